@@ -1,0 +1,175 @@
+"""AnvilLib's box-against-triangle queries. Touching counts as overlap; docs/anvillib.md has the details."""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from voxelcollide import _checks
+from voxelcollide._checks import NOT_A_VECTOR, Flags, Floats, VectorLike, pack_vector, unpack_vector
+from voxelcollide._mesh import TriangleMesh
+from voxelcollide._threads import in_parts
+from voxelcollide.kernels.anvil import INVALID, OVERLAP, PER_AXIS, SWEPT, Answer, ask
+from voxelcollide.kernels.runtime import dtype_of, size_of
+from voxelcollide.kernels.tolerances import MAX_MOTION
+from voxelcollide.kernels.vector import ZERO, Triangle, Vec3, absolute, dot, least, shadow
+
+Triangles: TypeAlias = ArrayLike | TriangleMesh
+
+_ANSWER_SIZE = size_of(Answer)
+_WIDE, _NARROW = np.dtype(np.float64), np.dtype(np.float32)
+
+
+def intersects_aabb_triangle(
+    box_min: VectorLike, box_max: VectorLike, triangles: Triangles, epsilon: float = 0.0
+) -> bool:
+    """Whether the box touches any triangle, or is within `epsilon` of one on every separating axis."""
+    return _ask_one(OVERLAP, box_min, box_max, ZERO, triangles, epsilon, bytearray(_ANSWER_SIZE)) == 1
+
+
+def per_axis_collision_aabb_triangle(
+    box_min: VectorLike, box_max: VectorLike, motion: VectorLike, triangles: Triangles, epsilon: float = 0.0
+) -> Vec3:
+    """How far the box can go along X, Y and Z, each swept alone from the starting box. Zero if it starts in overlap.
+
+    Applied whole, the result can end inside a triangle. To walk, use `World.move`.
+    """
+    answer = bytearray(_ANSWER_SIZE)
+    _ask_one(PER_AXIS, box_min, box_max, motion, triangles, epsilon, answer)
+    return unpack_vector(answer)
+
+
+def swept_collision_aabb_triangle(
+    box_min: VectorLike, box_max: VectorLike, motion: VectorLike, triangles: Triangles, epsilon: float = 0.0
+) -> Vec3:
+    """The part of `motion` that the box covers before its first contact. Zero if it starts in overlap or touching."""
+    answer = bytearray(_ANSWER_SIZE)
+    _ask_one(SWEPT, box_min, box_max, motion, triangles, epsilon, answer)
+    return unpack_vector(answer)
+
+
+def intersects_aabb_triangle_many(
+    box_mins: ArrayLike, box_maxs: ArrayLike, triangles: Triangles, epsilon: float = 0.0, *, threads: int = 1
+) -> Flags:
+    """`intersects_aabb_triangle` for (N, 3) corners. Returns N booleans."""
+    return np.array(_ask_many(OVERLAP, box_mins, box_maxs, ZERO, triangles, epsilon, threads)["overlapping"])
+
+
+def per_axis_collision_aabb_triangle_many(
+    box_mins: ArrayLike,
+    box_maxs: ArrayLike,
+    motions: ArrayLike,
+    triangles: Triangles,
+    epsilon: float = 0.0,
+    *,
+    threads: int = 1,
+) -> Floats:
+    """`per_axis_collision_aabb_triangle` for (N, 3) corners, with one motion or N. Returns (N, 3)."""
+    return np.array(_ask_many(PER_AXIS, box_mins, box_maxs, motions, triangles, epsilon, threads)["motion"])
+
+
+def swept_collision_aabb_triangle_many(
+    box_mins: ArrayLike,
+    box_maxs: ArrayLike,
+    motions: ArrayLike,
+    triangles: Triangles,
+    epsilon: float = 0.0,
+    *,
+    threads: int = 1,
+) -> Floats:
+    """`swept_collision_aabb_triangle` for (N, 3) corners, with one motion or N. Returns (N, 3)."""
+    return np.array(_ask_many(SWEPT, box_mins, box_maxs, motions, triangles, epsilon, threads)["motion"])
+
+
+def overlap_on_axis(
+    axis: VectorLike, v0: VectorLike, v1: VectorLike, v2: VectorLike, half_extents: VectorLike, epsilon: float = 0.0
+) -> bool:
+    """Whether a triangle and a box centred on the origin meet when projected on `axis`, which is not normalised."""
+    onto, half = _checks.point(axis, "axis"), _checks.point(half_extents, "half_extents")
+    if least(half) < 0:
+        raise ValueError(f"half_extents must not be negative, not {tuple(half)}")
+    cast = shadow(Triangle(_checks.point(v0, "v0"), _checks.point(v1, "v1"), _checks.point(v2, "v2")), onto)
+    reach = dot(absolute(onto), half) + _epsilon(epsilon)
+    return cast.low <= reach and cast.high >= -reach
+
+
+class AnvilLibCollision:
+    """The four queries under their Java names, for ported code."""
+
+    __module__ = "voxelcollide"
+
+    overlapOnAxis = staticmethod(overlap_on_axis)
+    sweptCollisionAABBTriangle = staticmethod(swept_collision_aabb_triangle)
+
+    @staticmethod
+    def intersectsAABBTriangle(box_min: VectorLike, box_max: VectorLike, /, *rest: Any, **options: Any) -> bool | Vec3:
+        """Java's overload: `(min, max, triangles, epsilon)` tests overlap; with a motion before the triangles it is the
+        per-axis sweep."""
+        if "motion" in options or (rest and _is_one_vector(rest[0])):
+            return per_axis_collision_aabb_triangle(box_min, box_max, *rest, **options)
+        return intersects_aabb_triangle(box_min, box_max, *rest, **options)
+
+
+def _is_one_vector(value: Any) -> bool:
+    return hasattr(value, "__getitem__") and len(value) > 0 and not hasattr(value[0], "__len__")
+
+
+def _buffers(triangles: Triangles) -> tuple[Any, Any, Any]:
+    """The kernel's float64 coordinates, float32 coordinates and tree."""
+    if isinstance(triangles, TriangleMesh):
+        return triangles._leaves, b"", triangles._nodes
+    ready = type(triangles) is np.ndarray and triangles.shape[1:] == (3, 3) and triangles.flags.c_contiguous
+    array: Any = triangles
+    if not (ready and (array.dtype is _WIDE or array.dtype is _NARROW)):
+        array = _checks.triangle_array(triangles)
+    return (b"", array, b"") if array.itemsize == 4 else (array, b"", b"")
+
+
+def _ask_one(
+    kind: int, low: VectorLike, high: VectorLike, motion: VectorLike, triangles: Triangles, epsilon: float, answer: Any
+) -> int:
+    wide, narrow, nodes = _buffers(triangles)
+    try:
+        lows, highs, motions = pack_vector(*low), pack_vector(*high), pack_vector(*motion)
+        overlaps = ask(kind, lows, highs, motions, epsilon + 0.0, wide, narrow, nodes, answer)
+    except NOT_A_VECTOR:
+        overlaps = INVALID
+    if overlaps == INVALID:
+        _explain(low, high, motion, triangles, epsilon)
+    return overlaps
+
+
+def _explain(low: VectorLike, high: VectorLike, motion: VectorLike, triangles: Triangles, epsilon: float) -> NoReturn:
+    """The kernel validates as it reads, which is much faster. When it refuses, find the argument to blame."""
+    _checks.point(low, "box_min")
+    _checks.point(high, "box_max")
+    _checks.motion(motion)
+    _epsilon(epsilon)
+    _check_triangles(triangles)
+    raise TypeError(f"epsilon must be a float, not {epsilon!r}")
+
+
+def _ask_many(
+    kind: int, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, triangles: Triangles, epsilon: float, threads: int
+) -> NDArray[Any]:
+    lows = _checks.points(mins, "box_mins")
+    highs, paths = _checks.points(maxs, "box_maxs", len(lows)), _checks.motions(motions, "motions", len(lows))
+    _check_triangles(triangles)
+    margin, buffers, answers = _epsilon(epsilon), _buffers(triangles), np.empty(len(lows), dtype_of(Answer))
+    in_parts(
+        lambda rows: ask(kind, lows[rows], highs[rows], paths[rows], margin, *buffers, answers[rows]),
+        len(lows),
+        threads,
+    )
+    return answers
+
+
+def _epsilon(value: float) -> float:
+    return _checks.number(value, "epsilon", 0.0, MAX_MOTION)
+
+
+def _check_triangles(triangles: Triangles) -> None:
+    if not isinstance(triangles, TriangleMesh):
+        _checks.triangles(triangles)

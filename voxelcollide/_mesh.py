@@ -1,0 +1,71 @@
+"""Triangle meshes with a bounding volume hierarchy."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from voxelcollide import _checks
+from voxelcollide._checks import Floats
+from voxelcollide._shapes import AABB
+from voxelcollide.kernels import bvh
+from voxelcollide.kernels.runtime import dtype_of
+
+
+class TriangleMesh:
+    """An immutable set of triangles, indexed so that a query visits only those near it.
+
+    Give it triangles, as (N, 3, 3) or a flat (3N, 3) vertex list, or (V, 3) vertices and (N, 3) integer `faces`.
+    It keeps its own copy.
+    """
+
+    __module__ = "voxelcollide"
+    __slots__ = ("__weakref__", "_leaves", "_nodes", "_triangles")
+
+    def __init__(self, triangles: ArrayLike, faces: ArrayLike | None = None) -> None:
+        own = np.array(_checks.triangles(triangles)) if faces is None else _indexed(triangles, faces)
+        own.flags.writeable = False
+        self._triangles = own
+        a, b, c = own[:, 0], own[:, 1], own[:, 2]
+        items, self._nodes = build_tree(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c))
+        self._leaves = own[items["number"]]  # the triangles in the order of the tree's leaves
+
+    @property
+    def triangles(self) -> Floats:
+        """The triangles as a read-only (N, 3, 3) array, in the order given."""
+        return self._triangles.view()
+
+    @property
+    def bounds(self) -> AABB | None:
+        """The smallest box around the mesh, or None if it has no triangles."""
+        return AABB(*self._nodes["bounds"][0]) if len(self) else None
+
+    def __len__(self) -> int:
+        return len(self._triangles)
+
+    def __repr__(self) -> str:
+        return f"<TriangleMesh of {len(self):,} triangles>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TriangleMesh, (self._triangles,)
+
+
+def build_tree(lows: Floats, highs: Floats) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The items, in leaf order, and the nodes of a hierarchy over boxes."""
+    items = np.empty(len(lows), dtype_of(bvh.Item))
+    items["bounds"][:, 0], items["bounds"][:, 1], items["number"] = lows, highs, np.arange(len(lows))
+    nodes = np.empty(2 * len(items), dtype_of(bvh.Node))
+    return items, nodes[: bvh.build(items, nodes)].copy() if len(items) else nodes
+
+
+def _indexed(vertices: ArrayLike, faces: ArrayLike) -> Floats:
+    corners, indices = _checks.points(vertices, "vertices"), _checks.numbers(faces, "faces", kinds="iu")
+    if indices.shape[1:] != (3,) and indices.shape != (0,):
+        raise ValueError(f"faces must have shape (N, 3), not {indices.shape}")
+    outside = (indices < 0) | (indices >= len(corners))
+    if outside.any():
+        face = int(outside.any(axis=1).argmax())
+        raise ValueError(f"faces[{face}] is {indices[face].tolist()}, out of range for {len(corners)} vertices")
+    return corners[indices.astype(np.intp).reshape(-1, 3)]

@@ -1,0 +1,276 @@
+"""Typed views of raw memory, in plain Python. `native.py` gives the same names their compiled meaning.
+
+Kernels use these in place of numpy arrays: rows have named fields, and nothing is reference counted. Python code uses
+them to fill what kernels read, and with the compiler off they run the kernels themselves, with every index checked.
+
+Every field takes whole 8-byte words, so no layout has padding. A field is a `float`, an `int`, a `bool`, a NamedTuple of
+fields (copied by value), a `Table[Row]` (an address and a length) or `Annotated[Table[Row], n]` (n rows in place).
+A record made by `local` may also hold a `List[Row]`, or a reference to another record.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+from collections.abc import Callable, Iterator
+from functools import cache
+from types import SimpleNamespace
+from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar, cast, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+Row = TypeVar("Row")
+SomeRecord = TypeVar("SomeRecord", bound="Record")
+
+# Narrow numbers, for the rows of a table. They are widened as they are read.
+UInt16 = Annotated[int, "H"]
+Int32 = Annotated[int, "i"]
+Float32 = Annotated[float, "f"]
+
+_NUMBER_CODES = {float: "d", int: "q", bool: "?7x"}
+_POINTER = struct.Struct("Qq")
+_FLOAT32 = struct.Struct("f")
+
+
+class RecordClass(type):
+    """Marks record classes, so that the compiler knows one when it is passed to `local`."""
+
+
+class Record(metaclass=RecordClass):
+    """A mutable struct, declared by annotations and passed by reference. `Walker()` allocates a zeroed one."""
+
+    memory: memoryview
+
+    def __init__(self, memory: Any = None) -> None:
+        vars(self)["memory"] = _bytes_of(bytearray(size_of(type(self))) if memory is None else memory)
+
+    def __getattr__(self, name: str) -> Any:
+        field = layout_of(type(self)).fields.get(name)
+        if field is None:
+            raise AttributeError(name)
+        return field.layout.read(self.memory, field.offset)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        field = layout_of(type(self)).fields[name]
+        field.layout.write(self.memory, field.offset, value)
+        if field.layout.kind == "table":
+            vars(self)[name] = value  # the memory holds only an address, so keep its owner alive
+
+    def assign(self, **fields: Any) -> Self:
+        for name, value in fields.items():
+            setattr(self, name, value)
+        return self
+
+
+class Table(Generic[Row]):
+    """A fixed number of rows in a contiguous buffer. It owns nothing: someone must keep the buffer alive."""
+
+    def __init__(self, row: Any, buffer: Any = b"") -> None:
+        self._row_type = row
+        self._row = layout_of(row)
+        self.memory = _bytes_of(buffer)
+
+    def __len__(self) -> int:
+        return len(self.memory) // self._row.size
+
+    def __getitem__(self, index: int) -> Row:
+        return cast(Row, self._row.read(self.memory, _checked(index, len(self)) * self._row.size))
+
+    def __setitem__(self, index: int, row: Row) -> None:
+        self._row.write(self.memory, _checked(index, len(self)) * self._row.size, row)
+
+    def __iter__(self) -> Iterator[Row]:
+        return (self[index] for index in range(len(self)))
+
+    def part(self, start: int, count: int) -> Table[Row]:
+        """The `count` rows from `start` on, sharing this table's memory."""
+        _checked(start, len(self) - count + 1)
+        return Table(self._row_type, self.memory[start * self._row.size : (start + count) * self._row.size])
+
+
+class List(Generic[Row]):
+    """Rows that grow on the heap. Only a field of a `local` record, which `release` must free."""
+
+    def __init__(self, row: Any) -> None:
+        self._row_type = row
+        self._rows: list[Row] = []
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: int) -> Row:
+        return self._rows[_checked(index, len(self._rows))]
+
+    def __setitem__(self, index: int, row: Row) -> None:
+        self._rows[_checked(index, len(self._rows))] = row
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self._rows)
+
+    def append(self, row: Row) -> None:
+        self._rows.append(row)
+
+    def grow(self) -> Row:
+        """Add a record whose fields are unset. It, like any other row, is valid until the list next grows."""
+        self._rows.append(cast(Row, SimpleNamespace()))
+        return self._rows[-1]
+
+    def truncate(self, count: int) -> None:
+        del self._rows[_checked(count, len(self._rows) + 1) :]
+
+
+def local(record: type[SomeRecord]) -> SomeRecord:
+    """A record on the stack, valid until the caller returns. It is zeroed, apart from rows held in place."""
+    fields = layout_of(record).fields
+    return cast(SomeRecord, SimpleNamespace(**{name: _blank(field.layout) for name, field in fields.items()}))
+
+
+def release(record: Record) -> None:
+    """Free the lists of a `local` record."""
+    for value in vars(record).values():
+        if isinstance(value, List):
+            value.truncate(0)
+
+
+def float32(value: float) -> float:
+    """The nearest float32, widened again."""
+    return cast(float, _FLOAT32.unpack(_FLOAT32.pack(value))[0])
+
+
+class Field(NamedTuple):
+    offset: int
+    layout: Layout
+
+
+class Layout(NamedTuple):
+    """How one annotation is stored."""
+
+    kind: str  # number, value, record, table, rows, list or reference
+    hint: Any  # the type itself; for a table, rows or a list, the type of a row
+    size: int
+    dtype: np.dtype[Any]
+    read: Callable[[memoryview, int], Any]
+    write: Callable[[memoryview, int, Any], None]
+    fields: dict[str, Field]
+
+
+def size_of(hint: Any) -> int:
+    return layout_of(hint).size
+
+
+def dtype_of(hint: Any) -> np.dtype[Any]:
+    """The numpy dtype of one row. A NamedTuple whose fields are alike, such as a vector, becomes a subarray."""
+    return layout_of(hint).dtype
+
+
+def layout_of(hint: Any) -> Layout:
+    return _layout_of(hint)
+
+
+@cache
+def _layout_of(hint: Any) -> Layout:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if hint in _NUMBER_CODES:
+        return _number(hint, _NUMBER_CODES[hint])
+    if origin is Annotated and isinstance(arguments[1], str):
+        return _number(*arguments)
+    if origin is Annotated:
+        return _rows_in_place(get_args(arguments[0])[0], arguments[1])
+    if origin is Table:
+        return _table(arguments[0])
+    if origin is List:
+        return _local_only("list", arguments[0], words=3)
+    if isinstance(hint, RecordClass):
+        return _record(hint)
+    if isinstance(hint, type) and issubclass(hint, tuple):
+        return _value(hint)
+    raise TypeError(f"a kernel cannot store {hint!r}")
+
+
+def _number(hint: type, code: str) -> Layout:
+    packer = struct.Struct(code)
+    return Layout(
+        "number", hint, packer.size, np.dtype(code[0]), lambda m, at: packer.unpack_from(m, at)[0], packer.pack_into, {}
+    )
+
+
+def _value(hint: Any) -> Layout:
+    fields, size, dtype = _fields(hint)
+    parts = list(fields.values())
+    first = parts[0].layout
+    if all(part.layout is first for part in parts) and first.dtype.itemsize == first.size:
+        dtype = np.dtype((first.dtype.base, (len(parts), *first.dtype.shape)))
+
+    def read(memory: memoryview, at: int) -> Any:
+        return tuple.__new__(hint, [part.layout.read(memory, at + part.offset) for part in parts])
+
+    def write(memory: memoryview, at: int, value: Any) -> None:
+        for part, item in zip(parts, value, strict=True):
+            part.layout.write(memory, at + part.offset, item)
+
+    return Layout("value", hint, size, dtype, read, write, fields)
+
+
+def _record(hint: Any) -> Layout:
+    fields, size, dtype = _fields(hint)
+    return Layout("record", hint, size, dtype, lambda m, at: hint(m[at : at + size]), _refuse, fields)
+
+
+def _fields(hint: Any) -> tuple[dict[str, Field], int, np.dtype[Any]]:
+    fields, size = {}, 0
+    for name, annotation in get_type_hints(hint, include_extras=True).items():
+        if name == "memory":
+            continue
+        is_record = isinstance(annotation, RecordClass)
+        fields[name] = Field(
+            size, _local_only("reference", annotation, words=1) if is_record else layout_of(annotation)
+        )
+        size += fields[name].layout.size
+    formats, offsets = [f.layout.dtype for f in fields.values()], [f.offset for f in fields.values()]
+    return fields, size, np.dtype({"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size})
+
+
+def _table(row: Any) -> Layout:
+    def read(memory: memoryview, at: int) -> Table[Any]:
+        address, count = _POINTER.unpack_from(memory, at)
+        return Table(row, (ctypes.c_ubyte * (count * size_of(row))).from_address(address) if count else b"")
+
+    def write(memory: memoryview, at: int, table: Table[Any]) -> None:
+        _POINTER.pack_into(memory, at, np.frombuffer(table.memory, np.uint8).ctypes.data, len(table))
+
+    return Layout("table", row, _POINTER.size, np.dtype((np.int64, 2)), read, write, {})
+
+
+def _rows_in_place(row: Any, count: int) -> Layout:
+    size = count * size_of(row)
+    return Layout(
+        "rows", row, size, np.dtype((np.void, size)), lambda m, at: Table(row, m[at : at + size]), _refuse, {}
+    )
+
+
+def _local_only(kind: str, hint: Any, words: int) -> Layout:
+    return Layout(kind, hint, 8 * words, np.dtype((np.void, 8 * words)), _refuse, _refuse, {})
+
+
+def _refuse(*_: Any) -> Any:
+    raise TypeError("this field cannot be copied to or from memory")
+
+
+def _blank(layout: Layout) -> Any:
+    if layout.kind == "reference":
+        return None
+    return List(layout.hint) if layout.kind == "list" else layout.read(memoryview(bytearray(layout.size)), 0)
+
+
+def _bytes_of(buffer: Any) -> memoryview:
+    if isinstance(buffer, np.ndarray):
+        if not buffer.flags.c_contiguous:
+            raise ValueError("ndarray is not C-contiguous")
+        return buffer.reshape(-1).view(np.uint8).data
+    return memoryview(buffer).cast("B")
+
+
+def _checked(index: int, count: int) -> int:
+    if not 0 <= index < count:
+        raise IndexError("kernel index out of range")
+    return index

@@ -1,0 +1,35 @@
+"""The limits and tolerances of movement, each with its reason."""
+
+# Minecraft's world border lies at 3e7. Floats are 2^-27 apart there, which the tolerances below allow for.
+MAX_COORDINATE = 2.0**25
+
+# Bounds the time that one call can take: Ctrl-C cannot stop a kernel.
+MAX_MOTION = 100_000.0
+MAX_BODY_SIZE = 64.0
+
+# An overlap this small counts as touching. It is Minecraft's figure, and 27 float64 spacings at 3e7.
+TOUCH = 1e-7
+
+# An overlap beyond this is real. Twice TOUCH, so that rounding a position that touches never makes it overlap.
+OVERLAP = 2 * TOUCH
+
+# The gap kept from a surface that is not axis-aligned: 256 spacings at 3e7. Aligned faces are met flush.
+SKIN = 2.0**-20
+
+# A slide that gets this far has left its corner, and forgets the planes that it met there.
+PROGRESS = 16 * SKIN
+
+# Motion towards a plane by less than this share of its length is parallel to it: projections round by about 1e-16.
+PARALLEL = 1e-12
+
+# How far down a body is swept to learn whether it is supported. Long enough to meet nearly upright walls.
+SUPPORT_PROBE = 2.0**-10
+
+# An overlap up to this deep is pushed out. Rounding a position to float32 causes no more within 2^21 of the origin.
+SHALLOW = 1 / 16
+
+# Long paths gather obstacles in legs of this length, so that their cost follows the path and not its bounding box.
+LEG = 4.0
+
+# Among triangles a body returns to the ground after each stride, or a fast one would leave a ramp and clear walls.
+STRIDE = 0.5

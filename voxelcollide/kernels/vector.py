@@ -1,0 +1,268 @@
+"""Vectors, boxes and triangles: the values that every kernel works with."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from voxelcollide.kernels.runtime import helper, inline
+
+
+class Vec3(NamedTuple):
+    """An immutable vector. It is a tuple, so it unpacks, hashes and compares like one.
+
+    `+` and `-` take any three numbers; `*` and `/` take one.
+    """
+
+    x: float
+    y: float
+    z: float
+
+    def __add__(self, other: Iterable[float]) -> Vec3:  # type: ignore[override]
+        x, y, z = other
+        return Vec3(self.x + x, self.y + y, self.z + z)
+
+    def __radd__(self, other: Iterable[float]) -> Vec3:
+        return self + other
+
+    def __sub__(self, other: Iterable[float]) -> Vec3:
+        x, y, z = other
+        return Vec3(self.x - x, self.y - y, self.z - z)
+
+    def __rsub__(self, other: Iterable[float]) -> Vec3:
+        return -self + other
+
+    def __mul__(self, factor: float) -> Vec3:  # type: ignore[override]
+        if hasattr(factor, "__len__"):
+            raise TypeError(f"a Vec3 is multiplied by one number, not by {factor!r}; see dot() and cross()")
+        return Vec3(self.x * factor, self.y * factor, self.z * factor)
+
+    def __rmul__(self, factor: float) -> Vec3:  # type: ignore[override]
+        return self * factor
+
+    def __truediv__(self, divisor: float) -> Vec3:
+        return Vec3(self.x / divisor, self.y / divisor, self.z / divisor)
+
+    def __neg__(self) -> Vec3:
+        return Vec3(-self.x, -self.y, -self.z)
+
+    def dot(self, other: Iterable[float]) -> float:
+        """The dot product."""
+        return dot(self, Vec3(*other))
+
+    def cross(self, other: Iterable[float]) -> Vec3:
+        """The right-handed cross product."""
+        return cross(self, Vec3(*other))
+
+    def length(self) -> float:
+        """The Euclidean length."""
+        return length(self)
+
+    def normalized(self) -> Vec3:
+        """The same direction with length 1. The zero vector stays zero."""
+        return normalized(self)
+
+
+Vec3.__module__ = "voxelcollide"  # its public home, for reprs and pickles
+
+ZERO = Vec3(0.0, 0.0, 0.0)
+UP = Vec3(0.0, 1.0, 0.0)
+
+
+class Box(NamedTuple):
+    low: Vec3
+    high: Vec3
+
+
+class Triangle(NamedTuple):
+    a: Vec3
+    b: Vec3
+    c: Vec3
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+
+NOWHERE = Box(Vec3(math.inf, math.inf, math.inf), Vec3(-math.inf, -math.inf, -math.inf))
+
+
+@inline
+def dot(a: Vec3, b: Vec3) -> float:
+    return a.x * b.x + a.y * b.y + a.z * b.z
+
+
+@inline
+def cross(a: Vec3, b: Vec3) -> Vec3:
+    return Vec3(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
+
+
+@inline
+def length(v: Vec3) -> float:
+    return math.sqrt(dot(v, v))
+
+
+@helper
+def normalized(v: Vec3) -> Vec3:
+    largest = greatest(absolute(v))
+    if largest == 0.0:
+        return ZERO
+    scaled = v / largest  # so that squaring neither overflows nor underflows
+    return scaled / length(scaled)
+
+
+@inline
+def absolute(v: Vec3) -> Vec3:
+    return Vec3(abs(v.x), abs(v.y), abs(v.z))
+
+
+@inline
+def minimum(a: Vec3, b: Vec3) -> Vec3:
+    return Vec3(min(a.x, b.x), min(a.y, b.y), min(a.z, b.z))
+
+
+@inline
+def maximum(a: Vec3, b: Vec3) -> Vec3:
+    return Vec3(max(a.x, b.x), max(a.y, b.y), max(a.z, b.z))
+
+
+@inline
+def least(v: Vec3) -> float:
+    return min(v.x, v.y, v.z)
+
+
+@inline
+def greatest(v: Vec3) -> float:
+    return max(v.x, v.y, v.z)
+
+
+@inline
+def greatest_axis(v: Vec3) -> int:
+    if v.x >= v.y and v.x >= v.z:
+        return 0
+    return 1 if v.y >= v.z else 2
+
+
+@inline
+def component(v: Vec3, axis: int) -> float:
+    """`v[axis]`, which numba compiles to a switch that can raise."""
+    return v.x if axis == 0 else v.y if axis == 1 else v.z
+
+
+@inline
+def along(axis: int, amount: float) -> Vec3:
+    return Vec3(amount if axis == 0 else 0.0, amount if axis == 1 else 0.0, amount if axis == 2 else 0.0)
+
+
+@inline
+def horizontal(v: Vec3) -> Vec3:
+    return Vec3(v.x, 0.0, v.z)
+
+
+@inline
+def with_y(v: Vec3, y: float) -> Vec3:
+    return Vec3(v.x, y, v.z)
+
+
+@inline
+def is_zero(v: Vec3) -> bool:
+    return v.x == 0.0 and v.y == 0.0 and v.z == 0.0
+
+
+@inline
+def within(v: Vec3, limit: float) -> bool:
+    """Whether every component is at most `limit` in size, and none is NaN."""
+    return (abs(v.x) <= limit) & (abs(v.y) <= limit) & (abs(v.z) <= limit)
+
+
+@inline
+def onto_plane(v: Vec3, unit_normal: Vec3) -> Vec3:
+    return v - unit_normal * dot(v, unit_normal)
+
+
+@inline
+def clamped(point: Vec3, box: Box) -> Vec3:
+    return minimum(maximum(point, box.low), box.high)
+
+
+@inline
+def middle(box: Box) -> Vec3:
+    return (box.low + box.high) * 0.5
+
+
+@inline
+def shifted(box: Box, offset: Vec3) -> Box:
+    return Box(box.low + offset, box.high + offset)
+
+
+@inline
+def grown(box: Box, margin: float) -> Box:
+    by = Vec3(margin, margin, margin)
+    return Box(box.low - by, box.high + by)
+
+
+@inline
+def swept(box: Box, motion: Vec3) -> Box:
+    return Box(box.low + minimum(motion, ZERO), box.high + maximum(motion, ZERO))
+
+
+@inline
+def union(a: Box, b: Box) -> Box:
+    return Box(minimum(a.low, b.low), maximum(a.high, b.high))
+
+
+@inline
+def intersection(a: Box, b: Box) -> Box:
+    return Box(maximum(a.low, b.low), minimum(a.high, b.high))
+
+
+@inline
+def gaps(a: Box, b: Box) -> Vec3:
+    """The distance between two boxes on each axis: negative where they overlap."""
+    return maximum(a.low - b.high, b.low - a.high)
+
+
+@inline
+def not_above(a: Vec3, b: Vec3) -> bool:
+    # `&` in place of `and`: one branch predicts better than three.
+    return (a.x <= b.x) & (a.y <= b.y) & (a.z <= b.z)
+
+
+@inline
+def touches(a: Box, b: Box) -> bool:
+    return not_above(a.low, b.high) & not_above(b.low, a.high)
+
+
+@inline
+def encloses(outer: Box, inner: Box) -> bool:
+    return not_above(outer.low, inner.low) & not_above(inner.high, outer.high)
+
+
+@inline
+def triangle_bounds(t: Triangle) -> Box:
+    return Box(minimum(minimum(t.a, t.b), t.c), maximum(maximum(t.a, t.b), t.c))
+
+
+@inline
+def triangle_shifted(t: Triangle, offset: Vec3) -> Triangle:
+    return Triangle(t.a + offset, t.b + offset, t.c + offset)
+
+
+@inline
+def face_normal(t: Triangle) -> Vec3:
+    """Perpendicular to the triangle, and as long as twice its area."""
+    return cross(t.b - t.a, t.c - t.b)
+
+
+@inline
+def edge(t: Triangle, index: int) -> Vec3:
+    return t.b - t.a if index == 0 else t.c - t.b if index == 1 else t.a - t.c
+
+
+@inline
+def shadow(t: Triangle, axis: Vec3) -> Interval:
+    """The triangle's projection on an axis."""
+    a, b, c = dot(axis, t.a), dot(axis, t.b), dot(axis, t.c)
+    return Interval(min(a, b, c), max(a, b, c))
