@@ -1,4 +1,4 @@
-"""Validation of arguments. Each check returns the value in the form that kernels take, or raises naming the argument."""
+"""Validation of arguments. Each check returns the value as kernels take it, or raises naming the argument."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def vector(value: VectorLike, name: str, limit: float = math.inf) -> Vec3:
     try:
         x, y, z = result = unpack_vector(pack_vector(*value))
     except NOT_A_VECTOR:
-        wrong_length = isinstance(value, (tuple, list, np.ndarray)) and getattr(value, "ndim", 1) and len(value) != 3
+        wrong_length = (isinstance(value, (tuple, list)) and len(value) != 3) or getattr(value, "shape", (3,)) != (3,)
         error = ValueError if wrong_length else TypeError
         raise error(f"{name} must be three numbers, not {reprlib.repr(value)}") from None
     if not (abs(x) < limit and abs(y) < limit and abs(z) < limit):

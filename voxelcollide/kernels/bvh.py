@@ -44,7 +44,7 @@ class Search(Record):
 
 
 class Path(NamedTuple):
-    """A box of half-size `reach`, or a point, moving from `start`. `pace` is the time that one unit takes on each axis."""
+    """A box of half-size `reach`, or a point, moving from `start`. `pace` is its time per unit on each axis."""
 
     start: Vec3
     pace: Vec3

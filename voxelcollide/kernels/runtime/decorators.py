@@ -1,6 +1,6 @@
 """The decorators of all compiled code.
 
-A function's annotations are its one signature. Nothing is compiled, and numba is not imported, until a kernel is called.
+A function's annotations are its one signature. numba is not even imported until a kernel is called.
 """
 
 from __future__ import annotations

@@ -3,9 +3,10 @@
 Kernels use these in place of numpy arrays: rows have named fields, and nothing is reference counted. Python code uses
 them to fill what kernels read, and with the compiler off they run the kernels themselves, with every index checked.
 
-Every field takes whole 8-byte words, so no layout has padding. A field is a `float`, an `int`, a `bool`, a NamedTuple of
-fields (copied by value), a `Table[Row]` (an address and a length) or `Annotated[Table[Row], n]` (n rows in place).
-A record made by `local` may also hold a `List[Row]`, or a reference to another record.
+Every field takes whole 8-byte words, so no layout has padding. A field is a `float`, an `int`, a `bool`, a NamedTuple
+of fields (copied by value), a `Table[Row]` (an address and a length) or `Annotated[Table[Row], n]` (n rows in place).
+A record made by `local` may also hold a `List[Row]`, or a reference to another record. A record may extend another,
+and then be passed in its place.
 """
 
 from __future__ import annotations

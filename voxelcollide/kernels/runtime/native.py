@@ -11,6 +11,7 @@ from typing import Any, get_args, get_origin
 
 from llvmlite import ir
 from numba.core import cgutils, config, imputils, types
+from numba.core.typeconv import Conversion
 from numba.core.typing import signature, templates
 from numba.extending import NativeValue, lower_builtin, models, register_model, typeof_impl, unbox
 
@@ -31,6 +32,9 @@ class RecordType(types.Type):  # type: ignore[misc]
     def __init__(self, hint: Any) -> None:
         self.hint = hint
         super().__init__(f"{hint.__module__}.{hint.__name__}")
+
+    def can_convert_to(self, context: Any, other: Any) -> Any:
+        return Conversion.safe if isinstance(other, RecordType) and issubclass(self.hint, other.hint) else None
 
 
 class RowsType(types.IterableType):  # type: ignore[misc]
@@ -173,6 +177,13 @@ def _set_field(context: Any, builder: Any, call: Any, arguments: Any, name: str)
     return _store(context, builder, layout, _offset(builder, arguments[0], at), value)
 
 
+def _as_base(context: Any, builder: Any, record: RecordType, base: RecordType, address: Any) -> Any:
+    if not issubclass(record.hint, base.hint):
+        raise TypeError(f"a {record} was passed for a {base}")
+    return address
+
+
+imputils.lower_cast(RecordType, RecordType)(_as_base)
 imputils.lower_getattr_generic(RecordType)(_get_field)
 imputils.lower_setattr_generic(RecordType)(_set_field)
 _types(memory.local, lambda record: signature(record.instance_type, record))
