@@ -140,6 +140,15 @@ def motions(values: ArrayLike, name: str, count: int) -> Floats:
     return array
 
 
+def boxes(mins: ArrayLike, maxs: ArrayLike) -> tuple[Floats, Floats]:
+    lows = points(mins, "mins")
+    highs = points(maxs, "maxs", len(lows))
+    if (lows > highs).any():
+        row = (lows > highs).any(axis=1).argmax()
+        raise ValueError(f"mins[{row}] must not exceed maxs[{row}] on any axis")
+    return lows, highs
+
+
 def column(values: ArrayLike, name: str, count: int, low: float, high: float, kinds: str = "fiu") -> NDArray[Any]:
     """`count` numbers from `low` to `high`. One number stands for all."""
     array = numbers(values, name, kinds)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import logging
 import pickle
 import sys
 from collections.abc import Callable
@@ -25,7 +26,6 @@ Function = Callable[..., Any]
 
 ENABLED = not numba.config.DISABLE_JIT
 
-announce: Callable[[], None] = lambda: None  # noqa: E731 - called before each compilation; the command line sets it
 _declared: set[Function] = set()
 _kept_alive: list[Any] = []
 
@@ -40,7 +40,7 @@ def machine_code(function: Function, helpers: dict[Function, bool]) -> Function:
         if stored := cache.read(platform, name):
             result = compiler.CompileResult._rebuild(context, *pickle.loads(stored))
         else:
-            announce()
+            logging.getLogger("voxelcollide").info("Compiling %s. This happens once; the result is cached.", name)
             for helper in helpers.keys() - _declared:
                 _declare(helper, always_inline=helpers[helper])
             result = _compile(function, _KernelLibrary, release_gil=True)

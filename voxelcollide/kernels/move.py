@@ -1,0 +1,255 @@
+"""A whole move: free a shallow start, then take Minecraft's path among boxes or, if triangles matter, slide.
+
+docs/movement.md describes the method.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from voxelcollide.kernels.axes import tightest_gap
+from voxelcollide.kernels.box_path import (
+    LOOK,
+    Route,
+    falls_short,
+    first_axis,
+    note_box_contacts,
+    route_among_boxes,
+    stands_on_box,
+)
+from voxelcollide.kernels.cast import FLUSH, TRIANGLES_ONLY, cast
+from voxelcollide.kernels.edge_guard import back_off, has_box_below
+from voxelcollide.kernels.escape import nearest_free
+from voxelcollide.kernels.mover import Contact, Gait, Mover, Outcome
+from voxelcollide.kernels.nearby import cover, look_from
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local, release
+from voxelcollide.kernels.scene import Scene
+from voxelcollide.kernels.slide import sweep_vertically
+from voxelcollide.kernels.stride import ground_within, in_the_air, snap_distance, stride, support_at
+from voxelcollide.kernels.tolerances import (
+    LEG,
+    MAX_COORDINATE,
+    MAX_MOTION,
+    OVERLAP,
+    PROGRESS,
+    SHALLOW,
+    SKIN,
+    STRIDE,
+    TOUCH,
+)
+from voxelcollide.kernels.vector import (
+    UP,
+    ZERO,
+    Box,
+    Vec3,
+    along,
+    component,
+    dot,
+    grown,
+    horizontal,
+    is_zero,
+    least,
+    length,
+    onto_plane,
+    shifted,
+    swept,
+    within,
+)
+
+INVALID = -1
+UNGUARDED = -1.0
+# A shallow start among a dense mesh can have many near ways out. One that has more is left as it is.
+ESCAPE_BUDGET = 4096
+
+
+class Rules(NamedTuple):
+    history: int  # see box_path
+    guard_depth: float  # edges are guarded when ground lies this close below the start; infinity for always
+
+
+class Body(Record):
+    box: Box
+    gait: Gait
+
+
+class Result(Record):
+    position: Vec3
+    motion: Vec3
+    ground_normal: Vec3
+    on_ground: bool
+    hit_wall: bool
+    hit_ceiling: bool
+    embedded: bool
+
+
+@helper
+def move(mover: Mover, wish: Vec3, rules: Rules) -> tuple[Outcome, Vec3]:
+    """Move the body from the mover's origin. Returns the outcome, and the wish as the edge guard left it."""
+    cover(mover, expected_region(mover, wish))
+    at = _free_start(mover)
+    guarding = rules.guard_depth >= 0.0 and wish.y <= 0.0
+    if not (mover.scene.has_triangles and _needs_sliding(mover, at, wish, guarding)):
+        kept = wish
+        if guarding and (rules.guard_depth == math.inf or has_box_below(mover, at, rules.guard_depth)):
+            kept = back_off(mover, in_the_air(at), wish, among_triangles=False)
+        route = route_among_boxes(mover, at, kept, rules.history)
+        if not (mover.scene.has_triangles and _meets_triangles(mover, at, kept, route)):
+            return _box_outcome(mover, at, kept, route), kept
+    return _slide(mover, at, wish, rules.guard_depth if guarding else UNGUARDED)
+
+
+@inline
+def expected_region(mover: Mover, wish: Vec3) -> Box:
+    """What one gather must hold to serve an ordinary move."""
+    region = swept(mover.body, wish if within(wish, LEG) else ZERO)
+    if not mover.scene.has_triangles:
+        return region
+    slope = UP * snap_distance(mover, wish)
+    return Box(region.low - slope, region.high + slope)
+
+
+@inline
+def _free_start(mover: Mover) -> Vec3:
+    gap = tightest_gap(mover, ZERO, -math.inf)[0]
+    mover.embedded = gap.size < -OVERLAP
+    return ZERO if gap.size >= SKIN / 4 else _push_out(mover, gap.size)
+
+
+@helper
+def _push_out(mover: Mover, gap: float) -> Vec3:
+    """Undo a shallow overlap, then restore the skin."""
+    at = ZERO
+    # Past TOUCH, not OVERLAP: the path among boxes already ignores a floor that is overlapped by so much.
+    if gap < -TOUCH:
+        depth = min(SHALLOW, least(mover.body.high - mover.body.low) / 4) + TOUCH
+        at = nearest_free(mover, 2 * depth, depth, ESCAPE_BUDGET)[1]
+    # Far from the origin, rounding each position would drag a sliding body into its wall.
+    for _ in range(3):
+        tightest = tightest_gap(mover, at, -OVERLAP)[0]
+        if tightest.skin == 0.0 or tightest.size >= SKIN / 4:
+            break
+        at += _make_room(mover, at, tightest.normal, SKIN / 2 - tightest.size)
+    return at
+
+
+@helper
+def _make_room(mover: Mover, at: Vec3, normal: Vec3, distance: float) -> Vec3:
+    """Back away from a surface, by at most half of the room on the other side."""
+    push = normal * (2 * distance)
+    impact = cast(mover, at, push, FLUSH)
+    if impact.obstacle >= 0 and dot(impact.normal, normal) > -0.9:  # a floor under a leaning wall: go along it
+        push = onto_plane(push, impact.normal)
+        impact = cast(mover, at, push, FLUSH)
+    return push * (impact.fraction / 2)
+
+
+@helper
+def _needs_sliding(mover: Mover, at: Vec3, wish: Vec3, guarding: bool) -> bool:
+    """Whether it is plain from the start that the path among boxes will not do."""
+    if mover.triangle_count == len(mover.obstacles) > 0:
+        return True
+    if not guarding:
+        return False
+    if not within(horizontal(wish), LEG):
+        return True
+    cover(mover, grown(swept(shifted(mover.body, at), horizontal(wish)), mover.gait.step_height + PROGRESS))
+    return mover.triangle_count > 0
+
+
+@helper
+def _meets_triangles(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> bool:
+    offset = route.offset
+    base, top, end = at + UP * route.fall, at + UP * offset.y, at + offset
+    turn = top + along(first_axis(wish), component(offset, first_axis(wish)))
+    if _blocked(mover, at, base) or _blocked(mover, base, top) or _blocked(mover, top, turn):
+        return True
+    if wish.y > 0.0:
+        return _blocked(mover, turn, end)
+    leaves_ground = not stands_on_box(mover, end) and stands_on_box(mover, base)
+    below = end - UP * (snap_distance(mover, offset) if leaves_ground else PROGRESS)
+    return _blocked(mover, turn, end) or _blocked(mover, top, top - UP * PROGRESS) or _blocked(mover, end, below)
+
+
+@helper
+def _blocked(mover: Mover, start: Vec3, end: Vec3) -> bool:
+    return cast(mover, start, end - start, TRIANGLES_ONLY).obstacle >= 0
+
+
+@inline
+def _box_outcome(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> Outcome:
+    if mover.records_contacts:
+        note_box_contacts(mover, at, wish, route)
+    end = at + route.offset
+    on_ground = wish.y <= 0.0 and stands_on_box(mover, end)
+    stopped, hit_wall = route.offset.y != wish.y, falls_short(route.offset, wish)
+    return Outcome(end, on_ground, UP if on_ground else ZERO, stopped, hit_wall, False)
+
+
+@helper
+def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Outcome, Vec3]:
+    """The path among triangles: vertically, then across in strides."""
+    rising = wish.y > 0.0
+    here = sweep_vertically(mover, at, wish.y)
+    if not rising and not here.stopped:
+        here = support_at(mover, here.at)
+    stopped, mover.ground = here.stopped, here.source
+    here = in_the_air(here.at) if rising else here
+    depth = min(guard_depth, mover.gait.step_height) + SKIN
+    guarding = guard_depth >= 0.0 and (here.stopped or ground_within(mover, here.at, depth).stopped)
+    strides, hit_wall, held_back = math.ceil(length(horizontal(wish)) / STRIDE), False, ZERO
+    for index in range(strides):
+        whole = horizontal(wish) / strides
+        part = back_off(mover, here, whole, among_triangles=True) if guarding else whole
+        held_back += whole - part
+        start, taken = here.at, stride(mover, here, part, rising)
+        here, hit_wall = taken.end, hit_wall or taken.hit_wall
+        if here.stopped:
+            mover.ground = here.source
+        if is_zero(horizontal(here.at - start)):  # every later stride would end here too
+            held_back += (whole - part) * (strides - index - 1)
+            break
+    stopped = stopped or here.stopped
+    return Outcome(here.at, here.stopped, here.normal, stopped, hit_wall, True), wish - held_back
+
+
+@inline
+def is_valid(position: Vec3, motion: Vec3) -> bool:
+    return within(position, MAX_COORDINATE) and dot(motion, motion) <= MAX_MOTION**2
+
+
+@kernel
+def move_all(
+    scene: Scene,
+    body: Body,
+    positions: Table[Vec3],
+    motions: Table[Vec3],
+    edge_guard: bool,
+    results: Table[Result],
+    contacts: Table[Contact],
+) -> int:
+    """Move each body. Returns INVALID or the number of contacts, which are recorded if there is room for any."""
+    mover = local(Mover)
+    mover.scene, mover.gait, mover.records_contacts = scene, body.gait, len(contacts) > 0
+    rules = Rules(LOOK, body.gait.step_height if edge_guard else UNGUARDED)
+    for index in range(len(positions)):
+        position, wish, result = positions[index], motions[index], results[index]
+        if not is_valid(position, wish):
+            release(mover)
+            return INVALID
+        look_from(mover, position, body.box)
+        outcome = move(mover, wish, rules)[0]
+        result.position, result.motion, result.embedded = position + outcome.at, outcome.at + ZERO, mover.embedded
+        result.on_ground, result.ground_normal = outcome.on_ground, outcome.ground_normal
+        result.hit_wall, result.hit_ceiling = outcome.hit_wall, hits_ceiling(outcome, wish)
+    count = len(mover.contacts)
+    for index in range(min(count, len(contacts))):
+        contacts[index] = mover.contacts[index]
+    release(mover)
+    return count
+
+
+@inline
+def hits_ceiling(outcome: Outcome, wish: Vec3) -> bool:
+    # Among boxes a step changes the rise too, but then upwards.
+    return wish.y > 0.0 and outcome.stopped_vertically and (outcome.on_triangles or outcome.at.y < wish.y - TOUCH)

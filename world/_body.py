@@ -1,0 +1,76 @@
+"""The box that walks."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from voxelcollide import AABB, _checks
+from voxelcollide._checks import VectorLike
+from voxelcollide.kernels import move
+from voxelcollide.kernels.mover import Gait
+from voxelcollide.kernels.nearby import upright_box
+from voxelcollide.kernels.tolerances import MAX_BODY_SIZE, TOUCH
+from voxelcollide.kernels.vector import shifted
+
+MIN_BODY_SIZE = 1e-3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Body:
+    """An upright box, whose position is the centre of its feet.
+
+    Attributes:
+        width: Along both X and Z, from 0.001 to 64.
+        height: From 0.001 to 64.
+        step_height: The highest ledge that it walks onto. With 0, the slightest bump stops it.
+        max_slope: The steepest ground that it stands on, in degrees up to 89. It slides down anything steeper.
+        snap_down: How far it is pulled down, each half block, to follow sloping triangles. With 0 it hops downhill.
+    """
+
+    __module__ = "voxelcollide.world"
+
+    width: float = 0.6
+    height: float = 1.8
+    step_height: float = 0.6
+    max_slope: float = 50.0
+    snap_down: float = 0.6
+
+    def __post_init__(self) -> None:
+        check_fields(self, BODY_RANGES)
+
+    def aabb(self, position: VectorLike) -> AABB:
+        """The space that it takes up with its feet at `position`."""
+        return AABB(*shifted(upright_box(self.width / 2, self.height), _checks.point(position, "position")))
+
+    def replace(self, **changes: float) -> Body:
+        """A copy with some fields changed."""
+        return dataclasses.replace(self, **changes)
+
+    @cached_property
+    def _packed(self) -> bytes:
+        return bytes(move.Body().assign(box=upright_box(self.width / 2, self.height), gait=gait_of(self)).memory)
+
+
+BODY_RANGES = {
+    "width": (MIN_BODY_SIZE, MAX_BODY_SIZE),
+    "height": (MIN_BODY_SIZE, MAX_BODY_SIZE),
+    "step_height": (0, MAX_BODY_SIZE),
+    "max_slope": (0, 89),
+    "snap_down": (0, MAX_BODY_SIZE),
+}
+
+
+def check_fields(settings: Any, ranges: dict[str, tuple[float, float]]) -> None:
+    """Check the numbers of a frozen dataclass, and make them plain floats."""
+    for name, (low, high) in ranges.items():
+        object.__setattr__(settings, name, _checks.number(getattr(settings, name), name, low, high))
+
+
+def gait_of(body: Body) -> Gait:
+    slope = math.radians(body.max_slope)
+    # The allowance makes a ramp of exactly the steepest slope walkable, however its normal rounds.
+    return Gait(body.step_height, math.cos(slope) - TOUCH, math.tan(slope), body.snap_down)

@@ -1,0 +1,212 @@
+"""The half of `World` that asks and changes nothing: moves, overlaps, sweeps, rays and free places."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from voxelcollide.world._body import Body
+from voxelcollide.world._chunks import Chunks
+from voxelcollide.world._gate import Gate
+from voxelcollide.world._palette import Palette
+from voxelcollide.world._results import (
+    CONTACT_SIZE,
+    HIT_SIZE,
+    RESULT_SIZE,
+    Hit,
+    Hits,
+    Move,
+    Moves,
+    read_hit,
+    read_hits,
+    read_moves,
+)
+from voxelcollide.world._solids import Solids
+
+from voxelcollide import AABB, Vec3, _checks
+from voxelcollide._checks import NOT_A_VECTOR, Flags, Floats, VectorLike, pack_vector
+from voxelcollide._threads import in_parts
+from voxelcollide.kernels import escape, queries
+from voxelcollide.kernels.move import INVALID, Result, move_all
+from voxelcollide.kernels.nearby import upright_box
+from voxelcollide.kernels.runtime import dtype_of, size_of
+from voxelcollide.kernels.scene import Scene
+from voxelcollide.kernels.tolerances import MAX_BODY_SIZE, MAX_MOTION
+from voxelcollide.kernels.vector import greatest
+
+MAX_FREE_DISTANCE = 32.0
+_USUAL_CONTACTS = 5  # a move with more is run again with room for all
+_FLAG_SIZE = size_of(bool)
+
+
+class WorldQueries:
+    """The base of `World`. Any number of threads may query at once; an edit waits for them."""
+
+    def __init__(self) -> None:
+        self._scene = Scene()
+        self._gate = Gate()
+        self._palette = Palette(self._scene)
+        self._chunks = Chunks(self._scene, self._palette)
+        self._solids = Solids(self._scene)
+
+    def move(self, body: Body, position: VectorLike, motion: VectorLike, *, edge_guard: bool = False) -> Move:
+        """Move a body as far as the world allows: sliding along walls, stepping up ledges and following slopes.
+
+        With `edge_guard` it will not walk off a drop deeper than its step height, like a sneaking player.
+        """
+        result, room = bytearray(RESULT_SIZE), _USUAL_CONTACTS
+        while True:
+            contacts = bytearray(room * CONTACT_SIZE)
+            try:
+                start, wish = pack_vector(*position), pack_vector(*motion)
+                with self._gate.lock:
+                    if self._solids.stale:
+                        self._solids.refresh()
+                    count = move_all(self._scene.memory, body._packed, start, wish, edge_guard, result, contacts)
+            except (*NOT_A_VECTOR, AttributeError):
+                _explain_move(body, position, motion)
+                raise
+            if count == INVALID:
+                _explain_move(body, position, motion)
+            if count <= room:
+                return Move(self, result, contacts, count)
+            room, position, motion = count, _checks.unpack_vector(start), _checks.unpack_vector(wish)
+
+    def move_many(
+        self, body: Body, positions: ArrayLike, motions: ArrayLike, *, edge_guard: bool = False, threads: int = 1
+    ) -> Moves:
+        """`move` for (N, 3) positions, with one motion or N. The bodies do not collide with each other."""
+        packed, guarded = _checks.instance(body, Body, "body")._packed, _checks.flag(edge_guard, "edge_guard")
+        starts = _checks.rows(positions, "positions")
+        wishes, results = _checks.rows(motions, "motions", len(starts)), np.empty(len(starts), dtype_of(Result))
+
+        def work(scene: Any, rows: slice) -> None:
+            if move_all(scene, packed, starts[rows], wishes[rows], guarded, results[rows], b"") == INVALID:
+                _checks.points(starts, "positions")
+                _checks.motions(wishes, "motions", len(starts))
+
+        self._run_batch(work, len(starts), threads)
+        return read_moves(results)
+
+    def overlaps(self, aabb: AABB) -> bool:
+        """Whether the box really overlaps a block or a solid. Touching does not count."""
+        box, result = _checks.instance(aabb, AABB, "aabb"), bytearray(_FLAG_SIZE)
+        self._run(queries.overlap_all, pack_vector(*box.min), pack_vector(*box.max), result)
+        return result[0] == 1
+
+    def overlaps_many(self, mins: ArrayLike, maxs: ArrayLike, *, threads: int = 1) -> Flags:
+        """`overlaps` for boxes given by (N, 3) corners."""
+        lows, highs = _checks.boxes(mins, maxs)
+        flags = np.zeros(len(lows), np.int64)
+        self._run_batch(lambda scene, r: queries.overlap_all(scene, lows[r], highs[r], flags[r]), len(lows), threads)
+        return flags.astype(np.bool_)
+
+    def sweep(self, aabb: AABB, motion: VectorLike) -> Hit | None:
+        """The first thing that a box meets on a straight path. It may move along or away from what it touches."""
+        box, path, hit = _checks.instance(aabb, AABB, "aabb"), _checks.motion(motion), bytearray(HIT_SIZE)
+        check_swept_size(greatest(box.max - box.min), "aabb")
+        self._run(queries.sweep_all, pack_vector(*box.min), pack_vector(*box.max), pack_vector(*path), hit)
+        return read_hit(self, hit)
+
+    def sweep_many(self, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, *, threads: int = 1) -> Hits:
+        """`sweep` for boxes given by (N, 3) corners, with one motion or N."""
+        lows, highs = _checks.boxes(mins, maxs)
+        paths, hits = _checks.motions(motions, "motions", len(lows)), np.empty(len(lows), dtype_of(queries.Hit))
+        check_swept_size((highs - lows).max(initial=0), "each box")
+        self._run_batch(lambda s, r: queries.sweep_all(s, lows[r], highs[r], paths[r], hits[r]), len(lows), threads)
+        return read_hits(self, hits)
+
+    def raycast(
+        self,
+        origin: VectorLike,
+        direction: VectorLike,
+        max_distance: float,
+        *,
+        passable: bool = False,
+        liquids: bool = False,
+    ) -> Hit | None:
+        """The first thing that a ray meets within `max_distance` blocks.
+
+        With `passable`, blocks that have no collision shape, such as flowers, count as full cubes. With `liquids`,
+        water and lava do.
+        """
+        start, heading = pack_vector(*_checks.point(origin, "origin")), _checks.vector(direction, "direction")
+        if not any(heading):
+            raise ValueError("direction must not be zero")
+        reach, hit = struct.pack("d", _checks.number(max_distance, "max_distance", 0, MAX_MOTION)), bytearray(HIT_SIZE)
+        self._run(queries.raycast_all, start, pack_vector(*heading), reach, passable, liquids, hit)
+        return read_hit(self, hit)
+
+    def raycast_many(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: ArrayLike,
+        *,
+        passable: bool = False,
+        liquids: bool = False,
+        threads: int = 1,
+    ) -> Hits:
+        """`raycast` for (N, 3) origins and directions. One origin, direction or distance may stand for all."""
+        starts, headings = _rays(origins, directions)
+        reach = np.ascontiguousarray(
+            _checks.column(max_distance, "max_distance", len(starts), 0, MAX_MOTION), np.float64
+        )
+        hits = np.empty(len(starts), dtype_of(queries.Hit))
+
+        def work(scene: Any, rows: slice) -> None:
+            queries.raycast_all(scene, starts[rows], headings[rows], reach[rows], passable, liquids, hits[rows])
+
+        self._run_batch(work, len(starts), threads)
+        return read_hits(self, hits)
+
+    def free_position(self, body: Body, position: VectorLike, *, max_distance: float = 16.0) -> Vec3 | None:
+        """The nearest place where the body overlaps nothing, or None if there is none within `max_distance` (up to 32).
+
+        Of places that are equally near, it takes the highest. The body may not be supported there.
+        """
+        box = upright_box(_checks.instance(body, Body, "body").width / 2, body.height)
+        start = _checks.point(position, "position")
+        reach = _checks.number(max_distance, "max_distance", 0, MAX_FREE_DISTANCE)
+        status, x, y, z = self._run(queries.free_place, start, box, reach)
+        if status == escape.GAVE_UP:
+            raise ValueError(f"the surroundings of {tuple(start)} are too intricate to search; lower max_distance")
+        return Vec3(x, y, z) if status == escape.FOUND else None
+
+    def _refresh(self) -> None:
+        if self._solids.stale:
+            self._solids.refresh()
+
+    def _run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
+        with self._gate.lock:
+            self._refresh()
+            return kernel(self._scene.memory, *arguments)
+
+    def _run_batch(self, work: Callable[[Any, slice], object], count: int, threads: int) -> None:
+        with self._gate.shared(self._refresh):
+            in_parts(lambda rows: work(self._scene.memory, rows), count, threads)
+
+
+def check_swept_size(size: float, name: str) -> None:
+    if size > MAX_BODY_SIZE:
+        raise ValueError(f"to be swept through a world, {name} must be at most {MAX_BODY_SIZE:g} wide, not {size:g}")
+
+
+def _explain_move(body: Body, position: VectorLike, motion: VectorLike) -> None:
+    """`move` leaves validation to its kernel, which is much faster. When that refuses, find the argument to blame."""
+    _checks.instance(body, Body, "body")
+    _checks.point(position, "position")
+    _checks.motion(motion)
+
+
+def _rays(origins: ArrayLike, directions: ArrayLike) -> tuple[Floats, Floats]:
+    given = _checks.numbers(origins, "origins"), _checks.numbers(directions, "directions")
+    count = next((len(array) for array in given if array.ndim and array.shape != (3,)), 1)
+    starts, headings = _checks.points(given[0], "origins", count), _checks.points(given[1], "directions", count, np.inf)
+    is_zero = (headings[:, 0] == 0) & (headings[:, 1] == 0) & (headings[:, 2] == 0)
+    if is_zero.any():
+        raise ValueError(f"directions[{is_zero.argmax()}] must not be zero")
+    return starts, headings

@@ -1,0 +1,231 @@
+"""What moves, sweeps and rays report."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from voxelcollide.world._chunks import Cell
+from voxelcollide.world._solids import Solid
+
+from voxelcollide import Vec3
+from voxelcollide._checks import Flags, Floats, Integers, unpack_vector
+from voxelcollide.kernels import move, mover, queries
+from voxelcollide.kernels.runtime import dtype_of, size_of
+from voxelcollide.kernels.scene import AIR
+
+if TYPE_CHECKING:
+    from voxelcollide.world._queries import WorldQueries
+
+RESULT_SIZE, CONTACT_SIZE, HIT_SIZE = size_of(move.Result), size_of(mover.Contact), size_of(queries.Hit)
+_FIELDS: Any = dtype_of(move.Result).fields
+_MOTION, _NORMAL, _ON_GROUND, _HIT_WALL, _HIT_CEILING, _EMBEDDED = (
+    int(_FIELDS[name][1]) for name in ("motion", "ground_normal", "on_ground", "hit_wall", "hit_ceiling", "embedded")
+)
+_CONTACT = struct.Struct("6d5q")
+_HIT = struct.Struct("8d8q")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contact:
+    """A surface that a move ran into.
+
+    Attributes:
+        point: Where, on the surface.
+        normal: The unit direction in which it pushed the body.
+        cell: The block's cell, or None for a solid.
+        block: The block's name, or None for a solid.
+        solid: The solid, or None for a block.
+    """
+
+    __module__ = "voxelcollide.world"
+
+    point: Vec3
+    normal: Vec3
+    cell: Cell | None
+    block: str | None
+    solid: Solid | None
+
+
+class Move:
+    """The result of `World.move`. Fields are decoded as they are read."""
+
+    __module__ = "voxelcollide.world"
+    __slots__ = ("_contact_count", "_contacts", "_result", "_world")
+
+    def __init__(self, world: WorldQueries, result: bytearray, contacts: bytearray, contact_count: int) -> None:
+        self._world, self._result = world, result
+        self._contacts, self._contact_count = contacts, contact_count
+
+    @property
+    def position(self) -> Vec3:
+        """Where the feet are now."""
+        return unpack_vector(self._result)
+
+    @property
+    def motion(self) -> Vec3:
+        """How far they went."""
+        return unpack_vector(self._result, _MOTION)
+
+    @property
+    def on_ground(self) -> bool:
+        """Whether the body ends supported, after a motion that was not upward."""
+        return self._result[_ON_GROUND] == 1
+
+    @property
+    def hit_wall(self) -> bool:
+        """Whether something shortened or turned the horizontal motion."""
+        return self._result[_HIT_WALL] == 1
+
+    @property
+    def hit_ceiling(self) -> bool:
+        """Whether something stopped an upward motion."""
+        return self._result[_HIT_CEILING] == 1
+
+    @property
+    def embedded(self) -> bool:
+        """Whether the body started in overlap."""
+        return self._result[_EMBEDDED] == 1
+
+    @property
+    def ground_normal(self) -> Vec3:
+        """The unit normal of the ground, or zero when not `on_ground`."""
+        return unpack_vector(self._result, _NORMAL)
+
+    @property
+    def contacts(self) -> tuple[Contact, ...]:
+        """What the body ran into, in order."""
+        rows = _CONTACT.iter_unpack(self._contacts[: self._contact_count * CONTACT_SIZE])
+        return tuple(Contact(point=Vec3(*r[:3]), normal=Vec3(*r[3:6]), **_source(self._world, r[6:])) for r in rows)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Move) and self._result == other._result and self.contacts == other.contacts
+
+    def __hash__(self) -> int:
+        return hash(bytes(self._result))
+
+    def __repr__(self) -> str:
+        flags = "".join(
+            f", {name}" for name in ("on_ground", "hit_wall", "hit_ceiling", "embedded") if getattr(self, name)
+        )
+        return f"<Move to {tuple(self.position)}{flags}>"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Moves:
+    """The result of `World.move_many`: the fields of `Move`, one row for each body."""
+
+    __module__ = "voxelcollide.world"
+
+    position: Floats
+    motion: Floats
+    on_ground: Flags
+    hit_wall: Flags
+    hit_ceiling: Flags
+    embedded: Flags
+    ground_normal: Floats
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    def __repr__(self) -> str:
+        return f"<Moves of {len(self):,} bodies, {self.on_ground.sum():,} on the ground>"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    """Where a ray or a sweep first meets something: a block, a solid or an entity.
+
+    Attributes:
+        distance: In blocks from the start; 0 if it starts inside.
+        fraction: Of the motion, or of the ray's `max_distance`.
+        point: Where, on the surface that was hit.
+        normal: The surface's unit normal, facing the start.
+        cell: The block's cell, or None.
+        adjacent_cell: Where a block would be placed against the surface; None for an entity.
+        block: The block's name, or None.
+        solid: The solid, or None.
+        entity: The entity's id, or None.
+    """
+
+    __module__ = "voxelcollide.world"
+
+    distance: float
+    fraction: float
+    point: Vec3
+    normal: Vec3
+    cell: Cell | None = None
+    adjacent_cell: Cell | None = None
+    block: str | None = None
+    solid: Solid | None = None
+    entity: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Hits:
+    """The results of a batch of rays or sweeps: the fields of `Hit`, one row for each. `hits[i]` is a `Hit` or None.
+
+    Where `hit` is false, `distance` and `fraction` are infinite and the rest is zero. `block` holds names or None;
+    `solid_id` holds `Solid.id`, or 0.
+    """
+
+    __module__ = "voxelcollide.world"
+
+    hit: Flags
+    distance: Floats
+    fraction: Floats
+    point: Floats
+    normal: Floats
+    cell: Integers
+    adjacent_cell: Integers
+    solid_id: Integers
+    _rows: NDArray[Any] = field(repr=False)
+    _world: WorldQueries = field(repr=False)
+
+    @property
+    def block(self) -> NDArray[np.object_]:
+        names = np.array([None, *(block.name for block in self._world._palette.types[1:])], dtype=object)
+        return names.take(self._rows["source"]["block"])
+
+    def __len__(self) -> int:
+        return len(self.hit)
+
+    def __getitem__(self, index: int) -> Hit | None:
+        return read_hit(self._world, self._rows[index].tobytes())
+
+    def __repr__(self) -> str:
+        return f"<Hits: {self.hit.sum():,} of {len(self):,}>"
+
+
+def read_moves(rows: NDArray[Any]) -> Moves:
+    return Moves(**{name: rows[name] for name in _FIELDS})
+
+
+def read_hit(world: WorldQueries, buffer: Any) -> Hit | None:
+    row = _HIT.unpack_from(buffer)
+    if row[0] == np.inf:
+        return None
+    point, normal, source = Vec3(*row[2:5]), Vec3(*row[5:8]), _source(world, row[11:])
+    return Hit(distance=row[0], fraction=row[1], point=point, normal=normal, adjacent_cell=row[8:11], **source)
+
+
+def read_hits(world: WorldQueries, rows: NDArray[Any]) -> Hits:
+    return Hits(
+        hit=rows["distance"] < np.inf,
+        **{name: rows[name] for name in ("distance", "fraction", "point", "normal", "adjacent_cell")},
+        cell=rows["source"]["cell"],
+        solid_id=rows["source"]["solid"],
+        _rows=rows,
+        _world=world,
+    )
+
+
+def _source(world: WorldQueries, words: Sequence[int]) -> dict[str, Any]:
+    x, y, z, block, solid = words
+    if block == AIR:
+        return {"cell": None, "block": None, "solid": world._solids.find(solid)}
+    return {"cell": (x, y, z), "block": world._palette.types[block].name, "solid": None}
