@@ -2,9 +2,31 @@
 
 from voxelcollide.world._block_type import BlockType
 from voxelcollide.world._body import Body
+from voxelcollide.world._character import Character, CharacterState
+from voxelcollide.world._frames import TICK_SECONDS
+from voxelcollide.world._input import Input, look_direction
+from voxelcollide.world._profile import MINECRAFT, Profile
 from voxelcollide.world._results import Contact, Hit, Hits, Move, Moves
 from voxelcollide.world._solids import Solid
 from voxelcollide.world._terrain import generate_terrain
 from voxelcollide.world._world import World
 
-__all__ = ["BlockType", "Body", "Contact", "Hit", "Hits", "Move", "Moves", "Solid", "World", "generate_terrain"]
+__all__ = [
+    "MINECRAFT",
+    "TICK_SECONDS",
+    "BlockType",
+    "Body",
+    "Character",
+    "CharacterState",
+    "Contact",
+    "Hit",
+    "Hits",
+    "Input",
+    "Move",
+    "Moves",
+    "Profile",
+    "Solid",
+    "World",
+    "generate_terrain",
+    "look_direction",
+]

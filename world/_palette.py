@@ -70,6 +70,8 @@ class Palette:
         self._rows[number], self.overhangs[number] = kind.memory, kind.overhangs
         self._scene.has_overhangs |= kind.overhangs
         self._scene.has_triangles |= bool(block.triangles)
+        self._scene.has_speed_factors |= kind.speed_factor != 1
+        self._scene.has_springs |= kind.springy
         self._kinds.append(kind)
         self.types.append(block)
         self._numbers[block.name] = number

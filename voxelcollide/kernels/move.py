@@ -87,7 +87,7 @@ class Result(Record):
 def move(mover: Mover, wish: Vec3, rules: Rules) -> tuple[Outcome, Vec3]:
     """Move the body from the mover's origin. Returns the outcome, and the wish as the edge guard left it."""
     cover(mover, expected_region(mover, wish))
-    at = _free_start(mover)
+    at = mover.start = _free_start(mover)
     guarding = rules.guard_depth >= 0.0 and wish.y <= 0.0
     if not (mover.scene.has_triangles and _needs_sliding(mover, at, wish, guarding)):
         kept = wish

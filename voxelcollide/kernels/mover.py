@@ -58,6 +58,7 @@ class Outcome(NamedTuple):
 class Mover(Nearby):
     gait: Gait
     embedded: bool
+    start: Vec3  # where the move began, once a shallow overlap was undone
     ground: Source  # what the body last stood on, among triangles
     records_contacts: bool
     contacts: List[Contact]

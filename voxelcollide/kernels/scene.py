@@ -86,8 +86,11 @@ class Scene(Record):
     solids: Table[Solid]  # by ascending id
     solid_items: Table[Item]
     solid_nodes: Table[Node]
+    # These spare a world the cost of what it does not use.
     has_overhangs: bool
     has_triangles: bool
+    has_speed_factors: bool
+    has_springs: bool
 
 
 @inline

@@ -1,0 +1,246 @@
+"""A player, moved tick by tick."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar, overload
+
+from voxelcollide.world._frames import AT_REST, Frames
+from voxelcollide.world._input import NO_INPUT, Input
+from voxelcollide.world._profile import MINECRAFT, Profile
+from voxelcollide.world._world import World
+
+from voxelcollide import AABB, Vec3, _checks
+from voxelcollide._checks import VectorLike, pack_vector, unpack_vector
+from voxelcollide.kernels.nearby import upright_box
+from voxelcollide.kernels.player.state import NOTHING, Walker
+from voxelcollide.kernels.player.tick import tick_all
+from voxelcollide.kernels.runtime import size_of
+from voxelcollide.kernels.runtime.memory import layout_of
+from voxelcollide.kernels.scene import NO_CELL
+from voxelcollide.kernels.tolerances import OVERLAP
+from voxelcollide.kernels.vector import UP, ZERO, Box, gaps, greatest, shifted
+
+Value = TypeVar("Value")
+
+_POSES = ("standing", "crouching", "crawling")
+_FIRST_ROW = bytes(size_of(int))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CharacterState:
+    """Everything that decides a character's future, from `Character.state`. It hashes, compares and pickles.
+
+    It is for rollback and search, not for saved games: its hidden part may change between releases.
+    """
+
+    __module__ = "voxelcollide.world"
+
+    position: Vec3
+    velocity: Vec3
+    _walker: bytes = field(repr=False)
+    _frames: Frames = field(repr=False)
+
+
+class _Reported(Generic[Value]):
+    """A read-only field of the walker record, named like the attribute."""
+
+    def __init__(self, doc: str) -> None:
+        self.__doc__ = doc
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name, self._field = name, layout_of(Walker).fields[name]
+
+    @overload
+    def __get__(self, character: None, owner: type) -> _Reported[Value]: ...
+    @overload
+    def __get__(self, character: Character, owner: type) -> Value: ...
+    def __get__(self, character: Character | None, owner: type) -> Any:
+        return self if character is None else self._field.layout.read(character._buffers()[2], self._field.offset)
+
+    def __set__(self, character: Character, value: Value) -> None:
+        raise AttributeError(f"{self._name} is reported by each tick, and cannot be set")
+
+
+class _Switch(_Reported[bool]):
+    def __set__(self, character: Character, value: bool) -> None:
+        self._field.layout.write(character._buffers()[2], self._field.offset, _checks.flag(value, self._name))
+
+
+class Character:
+    """A player that walks, sprints, jumps, sneaks, climbs and swims as in Minecraft, on blocks and meshes alike.
+
+    Call `tick` twenty times a second, or `advance` once a frame. Velocities are in blocks per tick.
+    """
+
+    __module__ = "voxelcollide.world"
+    __slots__ = ("__weakref__", "_frames", "_own", "_profile", "_world")
+
+    on_ground = _Switch("Minecraft's flag: the last fall was stopped. It lasts one tick past a ledge. Settable.")
+    flying = _Switch("Creative flight, with a tuning of our own: jump rises and sneak sinks. Settable.")
+    sprinting = _Switch("A sprint outlasts its key, so set this to False to end one at will.")
+    hit_wall = _Reported[bool]("Whether a wall shortened the last move.")
+    hit_ceiling = _Reported[bool]("Whether a ceiling stopped the last rise.")
+    in_water = _Reported[bool]("Whether any part of it is in water.")
+    in_lava = _Reported[bool]("Whether any part of it was in lava when the last tick began.")
+    climbing = _Reported[bool]("Whether its feet are in a ladder, a vine or the like.")
+    crushed = _Reported[bool]("Whether a moving solid has left it no room, even to crawl.")
+    fall_distance = _Reported[float]("How far it has fallen since it last stood, swam, climbed or stuck.")
+    landed_fall = _Reported[float]("The height of the fall that ended in the last tick, for fall damage; otherwise 0.")
+
+    def __init__(
+        self, world: World, position: VectorLike, *, profile: Profile = MINECRAFT, velocity: VectorLike = ZERO
+    ) -> None:
+        self._world, self._profile = (
+            _checks.instance(world, World, "world"),
+            _checks.instance(profile, Profile, "profile"),
+        )
+        self._own = _blank_buffers()
+        self.teleport(position, velocity=velocity)
+
+    def tick(self, input: Input = NO_INPUT) -> None:
+        """Move on by 1/20 s."""
+        self._run(_checks.instance(input, Input, "input"), False)
+        self._frames = AT_REST
+
+    def advance(self, seconds: float, input: Input = NO_INPUT, *, max_ticks: int = 20) -> int:
+        """Run the whole ticks that are due after a frame of `seconds`, and return how many there were.
+
+        A key that is pressed only between two ticks counts in the next. After a long pause at most `max_ticks` run.
+        """
+        elapsed, most = _checks.number(seconds, "seconds", 0), _checks.integer(max_ticks, "max_ticks", 1)
+        frames, due = self._frames.noting(_checks.instance(input, Input, "input")).after(elapsed, most)
+        for _ in range(due):
+            feet, eye_height, grounded = self.position, self.eye_height, self.on_ground
+            self._run(frames.with_taps(input), False)
+            moved, grew = self.position - feet, self.eye_height - eye_height
+            frames = frames.ticked(input, moved + UP * grew, grew + (moved.y if grounded and self.on_ground else 0.0))
+        self._frames = frames
+        return due
+
+    def teleport(self, position: VectorLike, *, velocity: VectorLike = ZERO) -> None:
+        """Start afresh somewhere else: standing, with no fall, sprint or flight under way."""
+        place, speed = _checks.point(position, "position"), _checks.motion(velocity, "velocity")
+        self.state = CharacterState(position=place, velocity=speed, _walker=bytes(size_of(Walker)), _frames=AT_REST)
+        self._watch_solids()
+
+    def overlaps(self, aabb: AABB) -> bool:
+        """Whether it really overlaps a box, such as the cell where a block is about to be placed."""
+        box = _checks.instance(aabb, AABB, "aabb")
+        return greatest(gaps(self._box(), Box(box.min, box.max))) < -OVERLAP
+
+    def copy(self) -> Character:
+        """An independent character in the same state and the same world."""
+        return _restored(self.world, self.profile, self.state)
+
+    @property
+    def world(self) -> World:
+        """The world that it moves in."""
+        return self._world
+
+    @property
+    def profile(self) -> Profile:
+        """Its size and feel. Settable."""
+        return self._profile
+
+    @profile.setter
+    def profile(self, profile: Profile) -> None:
+        self._profile = _checks.instance(profile, Profile, "profile")
+
+    @property
+    def position(self) -> Vec3:
+        """The centre of its feet. Setting it changes nothing else; see `teleport`."""
+        return unpack_vector(self._buffers()[0])
+
+    @position.setter
+    def position(self, position: VectorLike) -> None:
+        self._buffers()[0][:] = pack_vector(*_checks.point(position, "position"))
+        Walker(self._buffers()[2]).assign(support=NOTHING, support_cell=NO_CELL)
+        self._watch_solids()
+
+    @property
+    def velocity(self) -> Vec3:
+        """In blocks per tick. Settable, for knockback and launch pads."""
+        return unpack_vector(self._buffers()[1])
+
+    @velocity.setter
+    def velocity(self, velocity: VectorLike) -> None:
+        self._buffers()[1][:] = pack_vector(*_checks.motion(velocity, "velocity"))
+
+    @property
+    def pose(self) -> str:
+        """One of "standing", "crouching" and "crawling"."""
+        return _POSES[self._pose_number()]
+
+    @property
+    def aabb(self) -> AABB:
+        """The space that it takes up in its present pose."""
+        return AABB(*self._box())
+
+    @property
+    def eye_height(self) -> float:
+        """How far its eyes are above its feet in its present pose."""
+        return self.profile._poses[self._pose_number()].eye_height
+
+    @property
+    def eye(self) -> Vec3:
+        """Where to put the camera. After `advance` it is interpolated between ticks, and eased over steps."""
+        return self.position + UP * self.eye_height + self._frames.camera_offset()
+
+    @property
+    def state(self) -> CharacterState:
+        """A snapshot of everything but its world and profile. Assign one to go back to it exactly."""
+        position, velocity, walker = self._buffers()
+        return CharacterState(
+            position=unpack_vector(position),
+            velocity=unpack_vector(velocity),
+            _walker=bytes(walker),
+            _frames=self._frames,
+        )
+
+    @state.setter
+    def state(self, state: CharacterState) -> None:
+        if len(_checks.instance(state, CharacterState, "state")._walker) != size_of(Walker):
+            raise ValueError("state comes from another release of voxelcollide")
+        place, speed = _checks.point(state.position, "state.position"), _checks.vector(state.velocity, "state.velocity")
+        position, velocity, walker = self._buffers()
+        position[:], velocity[:], walker[:] = pack_vector(*place), pack_vector(*speed), state._walker
+        self._frames = state._frames
+
+    def __repr__(self) -> str:
+        return f"<Character at {tuple(self.position)}, {self.pose}{', on the ground' if self.on_ground else ''}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self.world, self.profile, self.state)
+
+    def _buffers(self) -> tuple[Any, Any, Any]:
+        """The memory of its position, its velocity and its walker record."""
+        return self._own
+
+    def _pose_number(self) -> int:
+        return Walker(self._buffers()[2]).pose
+
+    def _box(self) -> Box:
+        half_width, height = self.profile._half_width, self.profile._poses[self._pose_number()].height
+        return shifted(upright_box(half_width, height), self.position)
+
+    def _watch_solids(self) -> None:
+        if self._world._solids.by_id:
+            self._run(NO_INPUT, True)
+
+    def _run(self, keys: Input, only_watch: bool) -> None:
+        position, velocity, walker = self._buffers()
+        tuning = self.profile._packed
+        self._world._run(tick_all, _FIRST_ROW, tuning, _FIRST_ROW, keys._packed, walker, position, velocity, only_watch)
+
+
+def _blank_buffers() -> tuple[bytearray, bytearray, bytearray]:
+    return bytearray(size_of(Vec3)), bytearray(size_of(Vec3)), bytearray(size_of(Walker))
+
+
+def _restored(world: World, profile: Profile, state: CharacterState) -> Character:
+    character = object.__new__(Character)
+    character._world, character._profile = world, profile
+    character._own = _blank_buffers()
+    character.state = state
+    return character

@@ -1,0 +1,84 @@
+"""What a player asks for."""
+
+from __future__ import annotations
+
+import math
+import struct
+from dataclasses import dataclass, fields
+from typing import Any
+
+from voxelcollide import Vec3, _checks
+
+_KEYS = struct.Struct("3d?7x?7x?7x")
+
+
+@dataclass(frozen=True, init=False)
+class Input:
+    """The keys that are held for a tick.
+
+    Attributes:
+        forward, left: From -1 to 1.
+        yaw: In degrees: 0 faces +Z, and 90 faces -X.
+        jump: Also swims, climbs and flies up.
+        sprint: Starts a sprint, which lasts until `forward` is let go or a wall ends it.
+        sneak: Crouches, slows and guards edges; also sinks and flies down.
+    """
+
+    __module__ = "voxelcollide.world"
+
+    forward: float
+    left: float
+    yaw: float
+    jump: bool
+    sprint: bool
+    sneak: bool
+
+    def __init__(
+        self,
+        *,
+        forward: float = 0.0,
+        left: float = 0.0,
+        yaw: float = 0.0,
+        jump: bool = False,
+        sprint: bool = False,
+        sneak: bool = False,
+    ) -> None:
+        # Games make one of these every tick, so the usual case skips the slower checks.
+        if not (type(jump) is type(sprint) is type(sneak) is bool):
+            jump, sprint, sneak = (
+                _checks.flag(jump, "jump"),
+                _checks.flag(sprint, "sprint"),
+                _checks.flag(sneak, "sneak"),
+            )
+        forward, left = _checks.number(forward, "forward", -1, 1), _checks.number(left, "left", -1, 1)
+        yaw = _checks.number(yaw, "yaw")
+        self._packed: bytes
+        vars(self).update(
+            forward=forward,
+            left=left,
+            yaw=yaw,
+            jump=jump,
+            sprint=sprint,
+            sneak=sneak,
+            _packed=_KEYS.pack(forward, left, yaw, jump, sprint, sneak),
+        )
+
+    def replace(self, **changes: Any) -> Input:
+        """A copy with some fields changed."""
+        return Input(**{field.name: getattr(self, field.name) for field in fields(self)} | changes)
+
+
+NO_INPUT = Input()
+
+
+def look_direction(yaw: float, pitch: float) -> Vec3:
+    """The unit vector for angles in degrees: yaw 0 faces +Z, yaw 90 faces -X, and positive pitch looks down."""
+    (sin_yaw, cos_yaw), (sin_pitch, cos_pitch) = _sine_and_cosine(yaw, "yaw"), _sine_and_cosine(pitch, "pitch")
+    return Vec3(0.0 - sin_yaw * cos_pitch, 0.0 - sin_pitch, 0.0 + cos_yaw * cos_pitch)
+
+
+def _sine_and_cosine(degrees: float, name: str) -> tuple[float, float]:
+    """Exact at right angles, so that a ray along an axis stays in its plane."""
+    quarters, rest = divmod(_checks.number(degrees, name), 90)
+    sine, cosine = math.sin(math.radians(rest)), math.cos(math.radians(rest))
+    return ((sine, cosine), (cosine, -sine), (-sine, -cosine), (-cosine, sine))[int(quarters) % 4]
