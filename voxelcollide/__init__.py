@@ -17,7 +17,32 @@ from voxelcollide._anvil import (
 )
 from voxelcollide._errors import FormatError
 from voxelcollide._mesh import TriangleMesh
-from voxelcollide._shapes import AABB
+from voxelcollide._plane import Plane
+from voxelcollide._raycast import RayHit, raycast
+from voxelcollide._shape_queries import (
+    CastHit,
+    ClosestPoints,
+    Penetration,
+    closest_points,
+    distance,
+    intersects,
+    penetration,
+    shape_cast,
+)
+from voxelcollide._shapes import (
+    AABB,
+    OBB,
+    Capsule,
+    Cone,
+    ConvexHull,
+    ConvexShape,
+    Cylinder,
+    Frustum,
+    LineSegment,
+    Sphere,
+    Triangle,
+)
+from voxelcollide._spheres import resolve_sphere, slide_sphere
 from voxelcollide._warm_up import warm_up
 from voxelcollide.kernels.vector import Vec3
 
@@ -25,15 +50,38 @@ __version__ = "1.0.0"
 
 __all__ = [
     "AABB",
+    "OBB",
     "AnvilLibCollision",
+    "Capsule",
+    "CastHit",
+    "ClosestPoints",
+    "Cone",
+    "ConvexHull",
+    "ConvexShape",
+    "Cylinder",
     "FormatError",
+    "Frustum",
+    "LineSegment",
+    "Penetration",
+    "Plane",
+    "RayHit",
+    "Sphere",
+    "Triangle",
     "TriangleMesh",
     "Vec3",
+    "closest_points",
+    "distance",
+    "intersects",
     "intersects_aabb_triangle",
     "intersects_aabb_triangle_many",
     "overlap_on_axis",
+    "penetration",
     "per_axis_collision_aabb_triangle",
     "per_axis_collision_aabb_triangle_many",
+    "raycast",
+    "resolve_sphere",
+    "shape_cast",
+    "slide_sphere",
     "swept_collision_aabb_triangle",
     "swept_collision_aabb_triangle_many",
     "warm_up",

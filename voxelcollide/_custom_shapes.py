@@ -1,0 +1,67 @@
+"""Queries on any object with a `support_map`.
+
+A kernel cannot call Python, so it notes the first direction that it has no answer for. The object is asked, and the
+kernel runs again from the start. Custom shapes thus go through the very machine code that built-in ones do.
+"""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from voxelcollide import _checks
+from voxelcollide._checks import VectorLike
+from voxelcollide._convex import ConvexShape, bounds_from_support, pack
+from voxelcollide.kernels.convex.shape import CUSTOM
+from voxelcollide.kernels.vector import UP, ZERO, Vec3, is_zero, middle
+
+Result = TypeVar("Result")
+
+
+class Shape(Protocol):
+    """Any convex shape."""
+
+    def support_map(self, direction: Vec3, /) -> VectorLike: ...
+
+
+def support_of(shape: Shape, name: str) -> Callable[[Vec3], Vec3]:
+    """The shape's `support_map`, with its answers checked."""
+    if isinstance(shape, ConvexShape):
+        return shape.support_map
+    if not callable(getattr(shape, "support_map", None)):
+        raise TypeError(f"{name} must be a convex shape, with a support_map method, not {reprlib.repr(shape)}")
+    return lambda direction: _checks.point(shape.support_map(direction), f"the result of {name}.support_map")
+
+
+class _Transcript:
+    """What one object has been asked in one query, and what it answered."""
+
+    def __init__(self, shape: Shape, name: str) -> None:
+        self._support = support_of(shape, name)
+        self._bounds = bounds_from_support(self._support)
+        self._center, self._half = middle(self._bounds), (self._bounds.high - self._bounds.low) * 0.5
+        self._rows = np.array([UP])
+        self.answer()
+
+    def answer(self) -> bool:
+        """Answer the open question, if there is one, and bring `_packed` up to date."""
+        question = Vec3(*self._rows[-1].tolist())
+        if is_zero(question):
+            return False
+        self._rows = np.concatenate([self._rows, [self._support(question) - self._center, ZERO]])
+        self._packed = pack(CUSTOM, self._bounds, self._center, self._half, points=self._rows)
+        return True
+
+
+def run(query: Callable[..., Result], a: Shape, b: Shape, *rest: Any, names: tuple[str, str] = ("a", "b")) -> Result:
+    """Run a kernel on two shapes of any kind."""
+    first = a if isinstance(a, ConvexShape) else _Transcript(a, names[0])
+    second = b if isinstance(b, ConvexShape) else _Transcript(b, names[1])
+    transcripts = [shape for shape in (first, second) if isinstance(shape, _Transcript)]
+    while True:  # each run gets one question further, and a kernel asks only so many
+        result = query(first._packed, second._packed, *rest)
+        if not any([transcript.answer() for transcript in transcripts]):  # noqa: C419 - both must answer
+            return result

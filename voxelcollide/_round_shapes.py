@@ -1,0 +1,213 @@
+"""Shapes that are turned about an axis: spheres, segments, capsules, cylinders and cones."""
+
+from __future__ import annotations
+
+from typing import Self
+
+import numpy as np
+
+from voxelcollide import _checks, _frames, _surfaces
+from voxelcollide._checks import Floats, VectorLike
+from voxelcollide._convex import ConvexShape, pack
+from voxelcollide.kernels.convex.shape import (
+    ALIGNED,
+    ORIENTED,
+    TAPERED,
+    UNTURNED,
+    Frame,
+    into_frame,
+    out_of_frame,
+    outward,
+)
+from voxelcollide.kernels.vector import ZERO, Box, Vec3, dot, grown, length, maximum, minimum
+
+
+def _rim_point(center: Vec3, radius: float, frame: Frame, direction: Vec3) -> Vec3:
+    return center + out_of_frame(frame, outward(into_frame(frame, direction))) * radius
+
+
+class Sphere(ConvexShape):
+    """All points within `radius` of `center`."""
+
+    __module__ = "voxelcollide"
+    __slots__ = ("_center", "_radius")
+    _ARGUMENTS, _POSITIONS = ("center", "radius"), 1
+
+    def __init__(self, center: VectorLike, radius: float) -> None:
+        self._center, self._radius, self._row = _checks.point(center, "center"), _frames.size(radius, "radius"), b""
+
+    @property
+    def center(self) -> Vec3:
+        return self._center
+
+    @property
+    def radius(self) -> float:
+        return self._radius
+
+    def _box(self) -> Box:
+        return grown(Box(self._center, self._center), self._radius)
+
+    def _support(self, direction: Vec3) -> Vec3:
+        return self._center + direction * self._radius
+
+    def _pack(self) -> bytes:
+        return pack(ALIGNED, self._box(), self._center, ZERO, self._radius)
+
+    def _triangles(self, resolution: int) -> Floats:
+        return _surfaces.capsule(self._center, self._center, self._radius, UNTURNED, resolution)
+
+
+class _Rod(ConvexShape):
+    """A shape around the segment from `a` to `b`."""
+
+    __slots__ = ("_a", "_b", "_radius")
+    _POSITIONS = 2
+
+    def __init__(self, a: VectorLike, b: VectorLike, radius: float) -> None:
+        self._a, self._b = _checks.point(a, "a"), _checks.point(b, "b")
+        self._radius, self._row = _frames.size(radius, "radius"), b""
+
+    @property
+    def a(self) -> Vec3:
+        return self._a
+
+    @property
+    def b(self) -> Vec3:
+        return self._b
+
+    def _frame(self) -> Frame:
+        return _frames.frame_along(self._b - self._a)
+
+    def _end(self, direction: Vec3) -> Vec3:
+        return self._b if dot(self._b - self._a, direction) >= 0.0 else self._a
+
+    def _box(self) -> Box:
+        return grown(Box(minimum(self._a, self._b), maximum(self._a, self._b)), self._radius)
+
+    def _support(self, direction: Vec3) -> Vec3:
+        return self._end(direction) + direction * self._radius
+
+    def _pack(self) -> bytes:
+        half = Vec3(0.0, length(self._b - self._a) * 0.5, 0.0)
+        return pack(ORIENTED, self._box(), (self._a + self._b) * 0.5, half, self._radius, self._frame())
+
+
+class LineSegment(_Rod):
+    """The points from `a` to `b`."""
+
+    __module__ = "voxelcollide"
+    __slots__ = ()
+    _ARGUMENTS = ("a", "b")
+
+    def __init__(self, a: VectorLike, b: VectorLike) -> None:
+        super().__init__(a, b, 0.0)
+
+    def _triangles(self, resolution: int) -> Floats:
+        return np.array([[self._a, self._b, self._b]])
+
+
+class Capsule(_Rod):
+    """All points within `radius` of the segment from `a` to `b`."""
+
+    __module__ = "voxelcollide"
+    __slots__ = ()
+    _ARGUMENTS = ("a", "b", "radius")
+
+    @property
+    def radius(self) -> float:
+        return self._radius
+
+    def _triangles(self, resolution: int) -> Floats:
+        return _surfaces.capsule(self._a, self._b, self._radius, self._frame(), resolution)
+
+
+class Cylinder(_Rod):
+    """A cylinder whose flat ends are centered on `a` and `b`. If those are one point, it is a level disk."""
+
+    __module__ = "voxelcollide"
+    __slots__ = ()
+    _ARGUMENTS = ("a", "b", "radius")
+
+    @property
+    def radius(self) -> float:
+        return self._radius
+
+    def _box(self) -> Box:
+        reach = _disk_reach(self._frame(), self._radius)
+        return Box(minimum(self._a, self._b) - reach, maximum(self._a, self._b) + reach)
+
+    def _support(self, direction: Vec3) -> Vec3:
+        return _rim_point(self._end(direction), self._radius, self._frame(), direction)
+
+    def _pack(self) -> bytes:
+        half = Vec3(self._radius, length(self._b - self._a) * 0.5, self._radius)
+        return pack(TAPERED, self._box(), (self._a + self._b) * 0.5, half, frame=self._frame())
+
+    def _triangles(self, resolution: int) -> Floats:
+        rings = [(self._a, self._radius), (self._b, self._radius)]
+        return _surfaces.lathe(self._a, rings, self._b, self._frame(), resolution)
+
+
+class Cone(ConvexShape):
+    """A cone whose base lies `height` from its `apex`, in the direction `axis_direction`."""
+
+    __module__ = "voxelcollide"
+    __slots__ = ("_apex", "_axis", "_height", "_radius")
+    _ARGUMENTS, _POSITIONS = ("apex", "axis_direction", "height", "base_radius"), 1
+
+    def __init__(self, apex: VectorLike, axis_direction: VectorLike, height: float, base_radius: float) -> None:
+        self._apex, self._axis = _checks.point(apex, "apex"), _frames.unit(axis_direction, "axis_direction")
+        self._height, self._radius = _frames.size(height, "height"), _frames.size(base_radius, "base_radius")
+        self._row = b""
+
+    @classmethod
+    def from_axis_direction(
+        cls, apex: VectorLike, axis_direction: VectorLike, height: float, base_radius: float
+    ) -> Self:
+        """The cone that opens from `apex` along `axis_direction`, which may have any length but zero."""
+        return cls(apex, axis_direction, height, base_radius)
+
+    @property
+    def apex(self) -> Vec3:
+        return self._apex
+
+    @property
+    def axis_direction(self) -> Vec3:
+        """The unit vector from the apex toward the base."""
+        return self._axis
+
+    @property
+    def height(self) -> float:
+        return self._height
+
+    @property
+    def base_radius(self) -> float:
+        return self._radius
+
+    @property
+    def base_center(self) -> Vec3:
+        return self._apex + self._axis * self._height
+
+    def _frame(self) -> Frame:
+        return _frames.frame_along(-self._axis)
+
+    def _box(self) -> Box:
+        base, reach = self.base_center, _disk_reach(self._frame(), self._radius)
+        return Box(minimum(self._apex, base - reach), maximum(self._apex, base + reach))
+
+    def _support(self, direction: Vec3) -> Vec3:
+        to_rim = _rim_point(self._axis * self._height, self._radius, self._frame(), direction)
+        return self._apex + to_rim if dot(to_rim, direction) > 0.0 else self._apex
+
+    def _pack(self) -> bytes:
+        half = Vec3(self._radius, self._height * 0.5, 0.0)
+        return pack(TAPERED, self._box(), self._apex + self._axis * half.y, half, frame=self._frame())
+
+    def _triangles(self, resolution: int) -> Floats:
+        base = self.base_center
+        return _surfaces.lathe(base, [(base, self._radius)], self._apex, self._frame(), resolution)
+
+
+def _disk_reach(frame: Frame, radius: float) -> Vec3:
+    """How far a disk across the frame's Y reaches along each world axis."""
+    return Vec3(*[radius * length(Vec3(x, 0.0, z)) for x, z in zip(frame.x, frame.z, strict=True)])

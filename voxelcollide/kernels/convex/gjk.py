@@ -1,0 +1,154 @@
+"""Gilbert, Johnson and Keerthi's distance: the point of the Minkowski difference that is nearest to the origin."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from voxelcollide.kernels.convex.pair import NEGLIGIBLE, Contact, Corner, Pair, support, tolerance_of
+from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.vector import UP, ZERO, Vec3, cross, dot, length
+
+MAX_STEPS = 64
+
+# A triangle with an angle whose sine is below this has no normal worth the name, and is treated as its edges.
+COLLINEAR = 1e-14
+
+
+class Simplex(NamedTuple):
+    """The first `size` corners, newest first, and their point nearest to the origin. Four corners enclose it."""
+
+    nearest: Corner
+    size: int
+    a: Corner
+    b: Corner
+    c: Corner
+    d: Corner
+
+
+class Outcome(NamedTuple):
+    contact: Contact
+    simplex: Simplex
+
+
+@helper
+def area_normal(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
+    """A triangle's normal, as long as twice its area; zero if it is collinear.
+
+    It is crossed from the two shorter edges. Curved shapes give needles, whose long edges would cancel.
+    """
+    first, second, third = b - a, c - b, a - c
+    if dot(first, first) > dot(third, third):
+        first, second, third = second, third, first
+    if dot(second, second) > dot(third, third):
+        first, second = third, first
+    normal = cross(first, second)
+    least_area = COLLINEAR * COLLINEAR * dot(first, first) * dot(second, second)
+    return normal if dot(normal, normal) > least_area + NEGLIGIBLE * NEGLIGIBLE * NEGLIGIBLE * NEGLIGIBLE else ZERO
+
+
+@inline
+def _is_nearer(first: Simplex, second: Simplex) -> bool:
+    return dot(first.nearest.point, first.nearest.point) < dot(second.nearest.point, second.nearest.point)
+
+
+@helper
+def _on_segment(a: Corner, b: Corner) -> Simplex:
+    edge = b.point - a.point
+    progress, squared = -dot(a.point, edge), dot(edge, edge)
+    if progress <= 0.0 or squared == 0.0:
+        return Simplex(a, 1, a, a, a, a)
+    if progress >= squared:
+        return Simplex(b, 1, b, b, b, b)
+    # Cross products keep the point at right angles to the edge however near the origin is; a blend would not.
+    point = cross(edge, cross(a.point, edge)) / squared
+    return Simplex(Corner(point, a.on_b + (b.on_b - a.on_b) * (progress / squared)), 2, a, b, b, b)
+
+
+@helper
+def on_triangle(a: Corner, b: Corner, c: Corner) -> Simplex:
+    """The nearest part of a triangle, leaving out the edge `bc`: GJK has just improved on that."""
+    normal = area_normal(a.point, b.point, c.point)
+    of_a = dot(normal, cross(b.point, c.point - b.point))
+    of_b = dot(normal, cross(c.point, a.point - c.point))
+    of_c = dot(normal, cross(a.point, b.point - a.point))
+    total = of_a + of_b + of_c
+    if total > 0.0 and min(of_a, of_b, of_c) >= 0.0:
+        point = normal * (dot(normal, a.point) / dot(normal, normal))
+        on_b = a.on_b + (b.on_b - a.on_b) * (of_b / total) + (c.on_b - a.on_b) * (of_c / total)
+        return Simplex(Corner(point, on_b), 3, a, b, c, c)
+    first, second = _on_segment(a, b), _on_segment(a, c)
+    # Where the origin is beyond one edge only, that edge is the answer, though rounding may call it a tie.
+    if of_c < 0.0 <= of_b and first.size == 2:
+        return first
+    if of_b < 0.0 <= of_c and second.size == 2:
+        return second
+    return first if _is_nearer(first, second) else second
+
+
+@helper
+def _on_tetrahedron(a: Corner, b: Corner, c: Corner, d: Corner) -> Simplex:
+    """The nearest part of a tetrahedron, given that the origin is on a's side of `bcd`."""
+    base = area_normal(b.point, c.point, d.point)
+    if dot(base, a.point - b.point) < 0.0:
+        c, d, base = d, c, -base
+    # Each corner's weight is the volume between the origin and the face opposite, negative if it is outside.
+    of_a = abs(dot(base, b.point))
+    of_b = dot(area_normal(a.point, c.point, d.point), a.point)
+    of_c = dot(area_normal(a.point, d.point, b.point), a.point)
+    of_d = dot(area_normal(a.point, b.point, c.point), a.point)
+    if min(of_b, of_c, of_d) > 0.0:
+        blend = (b.on_b - a.on_b) * of_b + (c.on_b - a.on_b) * of_c + (d.on_b - a.on_b) * of_d
+        return Simplex(Corner(ZERO, a.on_b + blend / (of_a + of_b + of_c + of_d)), 4, a, b, c, d)
+    best = Simplex(Corner(Vec3(math.inf, 0.0, 0.0), ZERO), 0, a, b, c, d)
+    for _ in range(3):
+        if of_d <= 0.0:
+            face = on_triangle(a, b, c)
+            # The inside of a face that looks toward the origin cannot be beaten.
+            if face.size == 3 and of_d < 0.0:
+                return face
+            if _is_nearer(face, best):
+                best = face
+        b, c, d, of_b, of_c, of_d = c, d, b, of_c, of_d, of_b
+    return best
+
+
+@inline
+def _with_corner(simplex: Simplex, corner: Corner) -> Simplex:
+    if simplex.size == 1:
+        return _on_segment(corner, simplex.a)
+    if simplex.size == 2:
+        return on_triangle(corner, simplex.a, simplex.b)
+    return _on_tetrahedron(corner, simplex.a, simplex.b, simplex.c)
+
+
+@helper
+def gjk(pair: Pair, near: float, far: float) -> Outcome:
+    """The contact of the cores, whose gap is 0 if they meet: then its normal means nothing.
+
+    Stops early once they are known to be within `near`, or beyond `far`.
+    """
+    tolerance, apart = tolerance_of(pair), length(pair.offset)
+    normal = pair.offset / apart if apart > tolerance else UP
+    corner = support(pair, -normal)
+    simplex = Simplex(corner, 1, corner, corner, corner, corner)
+    distance, clearance = length(corner.point), dot(corner.point, normal)
+    for _ in range(MAX_STEPS):
+        if distance <= max(near, tolerance) or clearance > far:
+            break
+        direction = simplex.nearest.point / distance
+        corner = support(pair, -direction)
+        height = dot(corner.point, direction)
+        # The newest direction wins a tie, since it is the best aimed.
+        if height >= clearance:
+            clearance, normal = height, direction
+        if distance - height <= tolerance:
+            break
+        closer = _with_corner(simplex, corner)
+        # A step that gains nothing measurable still turns the direction. One that loses is rounding's work.
+        if length(closer.nearest.point) > distance + tolerance:
+            break
+        simplex, distance = closer, length(closer.nearest.point)
+    nearest = simplex.nearest
+    gap = distance if distance > tolerance and (clearance > 0.0 or distance <= near) else 0.0
+    return Outcome(Contact(gap, clearance, normal, nearest.on_b + nearest.point, nearest.on_b), simplex)
