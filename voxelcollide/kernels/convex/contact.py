@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.convex.closed_forms import closed_form
-from voxelcollide.kernels.convex.epa import epa
+from voxelcollide.kernels.convex.epa import epa, is_deeper
 from voxelcollide.kernels.convex.gjk import gjk
 from voxelcollide.kernels.convex.pair import Contact, Pair, has_closed_form, meeting_box, place, with_radii
 from voxelcollide.kernels.convex.shape import Convex, are_boxes
@@ -48,7 +48,7 @@ def signed_contact(pair: Pair, far: float) -> Contact:
     if has_closed_form(pair):
         return with_radii(pair, closed_form(pair))
     cores, simplex = gjk(pair, 0.0, far + pair.radius)
-    return with_radii(pair, cores if cores.gap > 0.0 else epa(pair, simplex, -math.inf, math.inf))
+    return with_radii(pair, cores if cores.gap > 0.0 else epa(pair, simplex))
 
 
 @helper
@@ -59,7 +59,7 @@ def deeper_than(pair: Pair, margin: float) -> bool:
     cores, simplex = gjk(pair, limit, limit)
     if limit > 0.0 or cores.clearance > limit:
         return cores.clearance <= limit and cores.gap < limit
-    return epa(pair, simplex, -limit, -limit).gap < limit
+    return is_deeper(pair, simplex, -limit)
 
 
 @helper

@@ -9,18 +9,22 @@ from __future__ import annotations
 import math
 from typing import Annotated, NamedTuple
 
-from voxelcollide.kernels.convex.gjk import Simplex, area_normal, on_triangle
+from voxelcollide.kernels.convex.gjk import Simplex, area_normal, blend, gjk, shadow_weights
 from voxelcollide.kernels.convex.pair import Contact, Corner, Pair, support, tolerance_of
 from voxelcollide.kernels.convex.shape import perpendicular
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, local
-from voxelcollide.kernels.vector import UP, Vec3, dot, is_zero, length, normalized
+from voxelcollide.kernels.vector import UP, ZERO, Vec3, dot, is_zero, least, length, normalized
 
 # Only curved shapes that are nearly concentric use them all, and there every direction is nearly as good.
-MAX_CORNERS = 192
+MAX_CORNERS = 128
 MAX_FACES = 2 * MAX_CORNERS
 
 # The bounds must agree to this many of GJK's tolerances. A face that a new corner clears by one is replaced.
 AGREEMENT = 100.0
+
+# How far apart the shapes are held to refine the answer, as a share of their size: enough for GJK to aim well.
+CLEAR = 1e-6
+MAX_REFINEMENTS = 16
 
 
 class Face(NamedTuple):
@@ -31,17 +35,26 @@ class Face(NamedTuple):
     c: int
 
 
+NO_FACE = Face(ZERO, 0.0, 0, 0, 0)
+
+
 class Edge(NamedTuple):
     start: int
     end: int
+
+
+class WayOut(NamedTuple):
+    """The difference ends `depth` from the origin, in a unit `direction`."""
+
+    depth: float
+    direction: Vec3
 
 
 class Polytope(Record):
     corner_count: int
     face_count: int
     edge_count: int
-    depth: float  # the best upper bound so far,
-    way_out: Vec3  # and the direction that gave it
+    best: WayOut
     corners: Annotated[Table[Corner], MAX_CORNERS]
     faces: Annotated[Table[Face], MAX_FACES]
     horizon: Annotated[Table[Edge], 3 * MAX_FACES]
@@ -50,8 +63,8 @@ class Polytope(Record):
 @helper
 def _probe(polytope: Polytope, pair: Pair, direction: Vec3) -> Corner:
     corner = support(pair, direction)
-    if dot(corner.point, direction) < polytope.depth:
-        polytope.depth, polytope.way_out = dot(corner.point, direction), direction
+    if dot(corner.point, direction) < polytope.best.depth:
+        polytope.best = WayOut(dot(corner.point, direction), direction)
     return corner
 
 
@@ -67,7 +80,7 @@ def _add_face(polytope: Polytope, a: int, b: int, c: int) -> bool:
     normal = area_normal(corners[a].point, corners[b].point, corners[c].point)
     if is_zero(normal) or polytope.face_count == MAX_FACES:
         return False
-    unit = normal / length(normal)
+    unit = normal * (1.0 / length(normal))
     polytope.faces[polytope.face_count] = Face(unit, dot(unit, corners[a].point), a, b, c)
     polytope.face_count += 1
     return True
@@ -87,7 +100,7 @@ def _start(polytope: Polytope, pair: Pair, simplex: Simplex, tolerance: float) -
             normal = area_normal(corners[0].point, corners[1].point, corners[2].point)
             across = across if is_zero(normal) else normalized(normal)
         ahead, behind = _probe(polytope, pair, across), _probe(polytope, pair, -across)
-        if polytope.depth <= 2.0 * tolerance:
+        if polytope.best.depth <= 2.0 * tolerance:
             return False
         _add_corner(polytope, ahead if dot(ahead.point + behind.point, across) >= 0.0 else behind)
     base = area_normal(corners[0].point, corners[1].point, corners[2].point)
@@ -137,58 +150,77 @@ def _expand(polytope: Polytope, corner: Corner, tolerance: float) -> bool:
 
 @inline
 def _nearest_face(polytope: Polytope) -> Face:
-    faces, best, least = polytope.faces, 0, math.inf
+    faces, best, nearest = polytope.faces, 0, math.inf
     for index in range(polytope.face_count):
         distance = faces[index].distance
-        if distance < least:
-            best, least = index, distance
+        if distance < nearest:
+            best, nearest = index, distance
     return faces[best]
 
 
-@inline
-def _seen_from(corner: Corner, viewpoint: Vec3) -> Corner:
-    return Corner(corner.point - viewpoint, corner.on_b)
-
-
 @helper
-def _witness(polytope: Polytope, fallback: Vec3, tolerance: float) -> Vec3:
-    """The point of `b` where the way out leaves the polytope.
+def _settle(polytope: Polytope, pair: Pair, simplex: Simplex, shallow: float, deep: float) -> Face:
+    """Expand the simplex that GJK ended with, and return the face that reached the surface, or NO_FACE.
 
-    The nearest face will not do: a flat side is several faces in one plane, and only one of them holds the point.
+    Gives up once the depth is known to be at most `shallow`, or above `deep`.
     """
-    target, corners = polytope.way_out * polytope.depth, polytope.corners
-    best, least = fallback, math.inf
-    if polytope.face_count > 0:
-        first = _nearest_face(polytope)
-        for index in range(-1, polytope.face_count):
-            face = first if index < 0 else polytope.faces[index]
-            if abs(dot(face.normal, target) - face.distance) >= least - tolerance:
-                continue
-            a, b = _seen_from(corners[face.a], target), _seen_from(corners[face.b], target)
-            c = _seen_from(corners[face.c], target)
-            for _ in range(2):
-                nearest = on_triangle(a, b, c).nearest
-                if length(nearest.point) < least:
-                    best, least = nearest.on_b, length(nearest.point)
-                a, b, c = b, c, a
-    return best
-
-
-@helper
-def epa(pair: Pair, simplex: Simplex, shallow: float, deep: float) -> Contact:
-    """The contact of cores that meet, from the simplex that GJK ended with.
-
-    Stops early once the depth is known to be at most `shallow`, or more than `deep`.
-    """
-    polytope, tolerance = local(Polytope), tolerance_of(pair)
-    polytope.depth, polytope.way_out = math.inf, UP
+    tolerance = tolerance_of(pair)
+    polytope.best = WayOut(math.inf, UP)
     if _start(polytope, pair, simplex, tolerance):
         for _ in range(MAX_CORNERS - 4):
             face = _nearest_face(polytope)
             corner = _probe(polytope, pair, face.normal)
-            if polytope.depth <= max(face.distance + AGREEMENT * tolerance, shallow) or face.distance > deep:
+            height = dot(corner.point, face.normal)
+            if height <= face.distance + AGREEMENT * tolerance:
+                polytope.best = WayOut(height, face.normal)
+                return face
+            if height <= shallow or face.distance > deep or not _expand(polytope, corner, tolerance):
                 break
-            if not _expand(polytope, corner, tolerance):
-                break
-    on_b = _witness(polytope, simplex.nearest.on_b, tolerance)
-    return Contact(-polytope.depth, -polytope.depth, -polytope.way_out, on_b + polytope.way_out * polytope.depth, on_b)
+    return NO_FACE
+
+
+@helper
+def is_deeper(pair: Pair, simplex: Simplex, depth: float) -> bool:
+    """Whether cores that meet overlap by more than `depth`."""
+    polytope = local(Polytope)
+    _settle(polytope, pair, simplex, depth, depth)
+    return polytope.best.depth > depth
+
+
+@inline
+def _contact(way: WayOut, on_b: Vec3) -> Contact:
+    return Contact(-way.depth, -way.depth, -way.direction, on_b + way.direction * way.depth, on_b)
+
+
+@helper
+def _refined(pair: Pair, way: WayOut) -> Contact:
+    """Let GJK find the points of a contact, with the shapes moved just clear along a way out.
+
+    Its direction is never a worse way. Where a whole ring of ways is equally good, as around the axis of a cone, it
+    finishes what no polytope could.
+    """
+    offset, on_b, tolerance = pair.offset, ZERO, tolerance_of(pair)
+    for _ in range(MAX_REFINEMENTS):
+        lift = way.direction * (way.depth + CLEAR * pair.size)
+        pair.offset = offset - lift
+        apart = gjk(pair, 0.0, math.inf).contact
+        on_b, depth = apart.on_b, -apart.clearance - dot(lift, apart.normal)
+        if depth >= way.depth - AGREEMENT * tolerance:
+            break
+        way = WayOut(depth, -apart.normal)
+    pair.offset = offset
+    return _contact(way, on_b)
+
+
+@helper
+def epa(pair: Pair, simplex: Simplex) -> Contact:
+    """The contact of cores that meet."""
+    polytope = local(Polytope)
+    face = _settle(polytope, pair, simplex, -math.inf, math.inf)
+    if not is_zero(face.normal):
+        a, b, c = polytope.corners[face.a], polytope.corners[face.b], polytope.corners[face.c]
+        weights = shadow_weights(a.point, b.point, c.point, face.normal)
+        # A flat side is several faces in one plane, and the nearest point may lie in another of them.
+        if least(weights) >= 0.0:
+            return _contact(polytope.best, blend(a, b, c, weights))
+    return _refined(pair, polytope.best)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from voxelcollide.kernels.convex.pair import NEGLIGIBLE, Contact, Corner, Pair, support, tolerance_of
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.vector import UP, ZERO, Vec3, cross, dot, length
+from voxelcollide.kernels.vector import UP, ZERO, Vec3, cross, dot, is_zero, least, length
 
 MAX_STEPS = 64
 
@@ -66,24 +66,44 @@ def _on_segment(a: Corner, b: Corner) -> Simplex:
 
 
 @helper
-def on_triangle(a: Corner, b: Corner, c: Corner) -> Simplex:
+def shadow_weights(a: Vec3, b: Vec3, c: Vec3, normal: Vec3) -> Vec3:
+    """Each corner's share in the origin's shadow on a triangle, not yet scaled to add up to 1."""
+    return Vec3(dot(normal, cross(b, c - b)), dot(normal, cross(c, a - c)), dot(normal, cross(a, b - a)))
+
+
+@inline
+def blend(a: Corner, b: Corner, c: Corner, weights: Vec3) -> Vec3:
+    total = weights.x + weights.y + weights.z
+    return a.on_b + ((b.on_b - a.on_b) * weights.y + (c.on_b - a.on_b) * weights.z) / total if total > 0.0 else a.on_b
+
+
+@helper
+def _on_triangle(a: Corner, b: Corner, c: Corner) -> Simplex:
     """The nearest part of a triangle, leaving out the edge `bc`: GJK has just improved on that."""
     normal = area_normal(a.point, b.point, c.point)
-    of_a = dot(normal, cross(b.point, c.point - b.point))
-    of_b = dot(normal, cross(c.point, a.point - c.point))
-    of_c = dot(normal, cross(a.point, b.point - a.point))
-    total = of_a + of_b + of_c
-    if total > 0.0 and min(of_a, of_b, of_c) >= 0.0:
+    weights = shadow_weights(a.point, b.point, c.point, normal)
+    if least(weights) >= 0.0 and not is_zero(weights):
         point = normal * (dot(normal, a.point) / dot(normal, normal))
-        on_b = a.on_b + (b.on_b - a.on_b) * (of_b / total) + (c.on_b - a.on_b) * (of_c / total)
-        return Simplex(Corner(point, on_b), 3, a, b, c, c)
+        return Simplex(Corner(point, blend(a, b, c, weights)), 3, a, b, c, c)
     first, second = _on_segment(a, b), _on_segment(a, c)
     # Where the origin is beyond one edge only, that edge is the answer, though rounding may call it a tie.
-    if of_c < 0.0 <= of_b and first.size == 2:
+    if weights.z < 0.0 <= weights.y and first.size == 2:
         return first
-    if of_b < 0.0 <= of_c and second.size == 2:
+    if weights.y < 0.0 <= weights.z and second.size == 2:
         return second
     return first if _is_nearer(first, second) else second
+
+
+@inline
+def _enclosed(a: Corner, b: Corner, c: Corner, d: Corner, base: Vec3) -> Vec3:
+    """The point of the second shape that belongs to the origin, found where the line from `a` through it meets `bcd`.
+
+    Weights by volume would be mostly rounding in the flat tetrahedra of shapes that barely overlap.
+    """
+    beyond = max(-dot(base, b.point), 0.0) / dot(base, a.point)
+    foot = a.point * -beyond
+    at_foot = blend(b, c, d, shadow_weights(b.point - foot, c.point - foot, d.point - foot, base))
+    return (at_foot + a.on_b * beyond) / (1.0 + beyond)
 
 
 @helper
@@ -92,18 +112,16 @@ def _on_tetrahedron(a: Corner, b: Corner, c: Corner, d: Corner) -> Simplex:
     base = area_normal(b.point, c.point, d.point)
     if dot(base, a.point - b.point) < 0.0:
         c, d, base = d, c, -base
-    # Each corner's weight is the volume between the origin and the face opposite, negative if it is outside.
-    of_a = abs(dot(base, b.point))
+    # The volume between the origin and the face opposite each corner: negative if the origin is outside that face.
     of_b = dot(area_normal(a.point, c.point, d.point), a.point)
     of_c = dot(area_normal(a.point, d.point, b.point), a.point)
     of_d = dot(area_normal(a.point, b.point, c.point), a.point)
-    if min(of_b, of_c, of_d) > 0.0:
-        blend = (b.on_b - a.on_b) * of_b + (c.on_b - a.on_b) * of_c + (d.on_b - a.on_b) * of_d
-        return Simplex(Corner(ZERO, a.on_b + blend / (of_a + of_b + of_c + of_d)), 4, a, b, c, d)
+    if min(of_b, of_c, of_d) > 0.0 and dot(base, a.point) > 0.0:
+        return Simplex(Corner(ZERO, _enclosed(a, b, c, d, base)), 4, a, b, c, d)
     best = Simplex(Corner(Vec3(math.inf, 0.0, 0.0), ZERO), 0, a, b, c, d)
     for _ in range(3):
         if of_d <= 0.0:
-            face = on_triangle(a, b, c)
+            face = _on_triangle(a, b, c)
             # The inside of a face that looks toward the origin cannot be beaten.
             if face.size == 3 and of_d < 0.0:
                 return face
@@ -118,7 +136,7 @@ def _with_corner(simplex: Simplex, corner: Corner) -> Simplex:
     if simplex.size == 1:
         return _on_segment(corner, simplex.a)
     if simplex.size == 2:
-        return on_triangle(corner, simplex.a, simplex.b)
+        return _on_triangle(corner, simplex.a, simplex.b)
     return _on_tetrahedron(corner, simplex.a, simplex.b, simplex.c)
 
 

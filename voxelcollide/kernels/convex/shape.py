@@ -113,8 +113,8 @@ def outward(v: Vec3) -> Vec3:
     return Vec3(v.x, 0.0, v.z) / math.sqrt(squared)
 
 
-@helper
-def tapered_support(half: Vec3, direction: Vec3) -> Vec3:
+@inline
+def _tapered_support(half: Vec3, direction: Vec3) -> Vec3:
     radial = outward(direction)
     bottom, top = radial * half.x - Vec3(0.0, half.y, 0.0), radial * half.z + Vec3(0.0, half.y, 0.0)
     return top if dot(top - bottom, direction) >= 0.0 else bottom
@@ -159,4 +159,4 @@ def core_support(shape: Convex, direction: Vec3) -> Vec3:
     turned = into_frame(frame, direction)
     if kind == ORIENTED:
         return out_of_frame(frame, signed_like(shape.half, turned))
-    return out_of_frame(frame, tapered_support(shape.half, turned))
+    return out_of_frame(frame, _tapered_support(shape.half, turned))
