@@ -1,0 +1,226 @@
+"""The expanding polytope algorithm: the shallowest way out of an overlap.
+
+A polytope grows inside the Minkowski difference, always at its face nearest to the origin. That face bounds the depth
+from below, and every support point bounds it from above. The answer is the best upper bound, so it always separates.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Annotated, NamedTuple
+
+from voxelcollide.kernels.convex.gjk import Simplex, area_normal, blend, gjk, shadow_weights
+from voxelcollide.kernels.convex.pair import Contact, Corner, Pair, support, tolerance_of
+from voxelcollide.kernels.convex.shape import perpendicular
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, local
+from voxelcollide.kernels.vector import UP, ZERO, Vec3, dot, is_zero, least, length, normalized
+
+# Only curved shapes that are nearly concentric use them all, and there every direction is nearly as good.
+MAX_CORNERS = 128
+MAX_FACES = 2 * MAX_CORNERS
+
+# The bounds must agree to this many of GJK's tolerances. A face that a new corner clears by one is replaced.
+AGREEMENT = 100.0
+
+# How far apart the shapes are held to refine the answer, as a share of their size: enough for GJK to aim well.
+CLEAR = 1e-6
+MAX_REFINEMENTS = 16
+
+
+class Face(NamedTuple):
+    normal: Vec3  # of unit length, outward
+    distance: float
+    a: int
+    b: int
+    c: int
+
+
+NO_FACE = Face(ZERO, 0.0, 0, 0, 0)
+
+
+class Edge(NamedTuple):
+    start: int
+    end: int
+
+
+class WayOut(NamedTuple):
+    """The difference ends `depth` from the origin, in a unit `direction`."""
+
+    depth: float
+    direction: Vec3
+
+
+class Polytope(Record):
+    corner_count: int
+    face_count: int
+    edge_count: int
+    best: WayOut
+    corners: Annotated[Table[Corner], MAX_CORNERS]
+    faces: Annotated[Table[Face], MAX_FACES]
+    horizon: Annotated[Table[Edge], 3 * MAX_FACES]
+
+
+@helper
+def _probe(polytope: Polytope, pair: Pair, direction: Vec3) -> Corner:
+    corner = support(pair, direction)
+    if dot(corner.point, direction) < polytope.best.depth:
+        polytope.best = WayOut(dot(corner.point, direction), direction)
+    return corner
+
+
+@inline
+def _add_corner(polytope: Polytope, corner: Corner) -> None:
+    polytope.corners[polytope.corner_count] = corner
+    polytope.corner_count += 1
+
+
+@helper
+def _add_face(polytope: Polytope, a: int, b: int, c: int) -> bool:
+    corners = polytope.corners
+    normal = area_normal(corners[a].point, corners[b].point, corners[c].point)
+    if is_zero(normal) or polytope.face_count == MAX_FACES:
+        return False
+    unit = normal * (1.0 / length(normal))
+    polytope.faces[polytope.face_count] = Face(unit, dot(unit, corners[a].point), a, b, c)
+    polytope.face_count += 1
+    return True
+
+
+@helper
+def _start(polytope: Polytope, pair: Pair, simplex: Simplex, tolerance: float) -> bool:
+    """Grow GJK's simplex into a tetrahedron. False if the way out turns up first: the cores touch, or are flat."""
+    corners = polytope.corners
+    corners[0], corners[1], corners[2], corners[3] = simplex.a, simplex.b, simplex.c, simplex.d
+    polytope.corner_count = simplex.size
+    for count in range(simplex.size, 4):
+        across = UP
+        if count > 1:
+            across = perpendicular(corners[1].point - corners[0].point)
+        if count > 2:
+            normal = area_normal(corners[0].point, corners[1].point, corners[2].point)
+            across = across if is_zero(normal) else normalized(normal)
+        ahead, behind = _probe(polytope, pair, across), _probe(polytope, pair, -across)
+        if polytope.best.depth <= 2.0 * tolerance:
+            return False
+        _add_corner(polytope, ahead if dot(ahead.point + behind.point, across) >= 0.0 else behind)
+    base = area_normal(corners[0].point, corners[1].point, corners[2].point)
+    if dot(base, corners[3].point - corners[0].point) > 0.0:
+        corners[1], corners[2] = corners[2], corners[1]
+    whole = _add_face(polytope, 0, 1, 2)
+    for side in range(3):
+        whole &= _add_face(polytope, (side + 1) % 3, side, 3)
+    if not whole:
+        _probe(polytope, pair, UP)
+    return whole
+
+
+@helper
+def _open_edge(polytope: Polytope, start: int, end: int) -> None:
+    """Note an edge of a removed face. One that two removed faces share is not on the horizon."""
+    horizon, count = polytope.horizon, polytope.edge_count
+    for index in range(count):
+        if horizon[index].start == end and horizon[index].end == start:
+            horizon[index] = horizon[count - 1]
+            polytope.edge_count = count - 1
+            return
+    horizon[count] = Edge(start, end)
+    polytope.edge_count = count + 1
+
+
+@helper
+def _expand(polytope: Polytope, corner: Corner, tolerance: float) -> bool:
+    """Replace the faces that `corner` sees by a fan around it. False if rounding has broken the polytope."""
+    faces = polytope.faces
+    polytope.edge_count = 0
+    for index in range(polytope.face_count - 1, -1, -1):
+        face = faces[index]
+        if dot(face.normal, corner.point) - face.distance > tolerance:
+            _open_edge(polytope, face.a, face.b)
+            _open_edge(polytope, face.b, face.c)
+            _open_edge(polytope, face.c, face.a)
+            polytope.face_count -= 1
+            faces[index] = faces[polytope.face_count]
+    _add_corner(polytope, corner)
+    whole = polytope.edge_count > 0
+    for index in range(polytope.edge_count):
+        edge = polytope.horizon[index]
+        whole &= _add_face(polytope, edge.start, edge.end, polytope.corner_count - 1)
+    return whole
+
+
+@inline
+def _nearest_face(polytope: Polytope) -> Face:
+    faces, best, nearest = polytope.faces, 0, math.inf
+    for index in range(polytope.face_count):
+        distance = faces[index].distance
+        if distance < nearest:
+            best, nearest = index, distance
+    return faces[best]
+
+
+@helper
+def _settle(polytope: Polytope, pair: Pair, simplex: Simplex, shallow: float, deep: float) -> Face:
+    """Expand the simplex that GJK ended with, and return the face that reached the surface, or NO_FACE.
+
+    Gives up once the depth is known to be at most `shallow`, or above `deep`.
+    """
+    tolerance = tolerance_of(pair)
+    polytope.best = WayOut(math.inf, UP)
+    if _start(polytope, pair, simplex, tolerance):
+        for _ in range(MAX_CORNERS - 4):
+            face = _nearest_face(polytope)
+            corner = _probe(polytope, pair, face.normal)
+            height = dot(corner.point, face.normal)
+            if height <= face.distance + AGREEMENT * tolerance:
+                polytope.best = WayOut(height, face.normal)
+                return face
+            if height <= shallow or face.distance > deep or not _expand(polytope, corner, tolerance):
+                break
+    return NO_FACE
+
+
+@helper
+def is_deeper(pair: Pair, simplex: Simplex, depth: float) -> bool:
+    """Whether cores that meet overlap by more than `depth`."""
+    polytope = local(Polytope)
+    _settle(polytope, pair, simplex, depth, depth)
+    return polytope.best.depth > depth
+
+
+@inline
+def _contact(way: WayOut, on_b: Vec3) -> Contact:
+    return Contact(-way.depth, -way.depth, -way.direction, on_b + way.direction * way.depth, on_b)
+
+
+@helper
+def _refined(pair: Pair, way: WayOut) -> Contact:
+    """Let GJK find the points of a contact, with the shapes moved just clear along a way out.
+
+    Its direction is never a worse way. Where a whole ring of ways is equally good, as around the axis of a cone, it
+    finishes what no polytope could.
+    """
+    offset, on_b, tolerance = pair.offset, ZERO, tolerance_of(pair)
+    for _ in range(MAX_REFINEMENTS):
+        lift = way.direction * (way.depth + CLEAR * pair.size)
+        pair.offset = offset - lift
+        apart = gjk(pair, 0.0, math.inf).contact
+        on_b, depth = apart.on_b, -apart.clearance - dot(lift, apart.normal)
+        if depth >= way.depth - AGREEMENT * tolerance:
+            break
+        way = WayOut(depth, -apart.normal)
+    pair.offset = offset
+    return _contact(way, on_b)
+
+
+@helper
+def epa(pair: Pair, simplex: Simplex) -> Contact:
+    """The contact of cores that meet."""
+    polytope = local(Polytope)
+    face = _settle(polytope, pair, simplex, -math.inf, math.inf)
+    if not is_zero(face.normal):
+        a, b, c = polytope.corners[face.a], polytope.corners[face.b], polytope.corners[face.c]
+        weights = shadow_weights(a.point, b.point, c.point, face.normal)
+        # A flat side is several faces in one plane, and the nearest point may lie in another of them.
+        if least(weights) >= 0.0:
+            return _contact(polytope.best, blend(a, b, c, weights))
+    return _refined(pair, polytope.best)
