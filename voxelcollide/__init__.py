@@ -15,6 +15,7 @@ from voxelcollide._anvil import (
     swept_collision_aabb_triangle,
     swept_collision_aabb_triangle_many,
 )
+from voxelcollide._broad_phase import overlapping_pairs
 from voxelcollide._errors import FormatError
 from voxelcollide._mesh import TriangleMesh
 from voxelcollide._plane import Plane
@@ -75,6 +76,7 @@ __all__ = [
     "intersects_aabb_triangle",
     "intersects_aabb_triangle_many",
     "overlap_on_axis",
+    "overlapping_pairs",
     "penetration",
     "per_axis_collision_aabb_triangle",
     "per_axis_collision_aabb_triangle_many",

@@ -3,6 +3,9 @@
 from voxelcollide.world._block_type import BlockType
 from voxelcollide.world._body import Body
 from voxelcollide.world._character import Character, CharacterState
+from voxelcollide.world._components import ALL_LAYERS, CollisionEvents, Entity, EntityContacts, Impact, WalkerStatus
+from voxelcollide.world._entities import Entities
+from voxelcollide.world._entity_store import EntitiesState
 from voxelcollide.world._frames import TICK_SECONDS
 from voxelcollide.world._input import Input, look_direction
 from voxelcollide.world._profile import MINECRAFT, Profile
@@ -12,20 +15,28 @@ from voxelcollide.world._terrain import generate_terrain
 from voxelcollide.world._world import World
 
 __all__ = [
+    "ALL_LAYERS",
     "MINECRAFT",
     "TICK_SECONDS",
     "BlockType",
     "Body",
     "Character",
     "CharacterState",
+    "CollisionEvents",
     "Contact",
+    "Entities",
+    "EntitiesState",
+    "Entity",
+    "EntityContacts",
     "Hit",
     "Hits",
+    "Impact",
     "Input",
     "Move",
     "Moves",
     "Profile",
     "Solid",
+    "WalkerStatus",
     "World",
     "generate_terrain",
     "look_direction",

@@ -156,6 +156,7 @@ class Character:
     def position(self, position: VectorLike) -> None:
         self._buffers()[0][:] = pack_vector(*_checks.point(position, "position"))
         Walker(self._buffers()[2]).assign(support=NOTHING, support_cell=NO_CELL)
+        self._changed()
         self._watch_solids()
 
     @property
@@ -206,6 +207,7 @@ class Character:
         position, velocity, walker = self._buffers()
         position[:], velocity[:], walker[:] = pack_vector(*place), pack_vector(*speed), state._walker
         self._frames = state._frames
+        self._changed()
 
     def __repr__(self) -> str:
         return f"<Character at {tuple(self.position)}, {self.pose}{', on the ground' if self.on_ground else ''}>"
@@ -216,6 +218,9 @@ class Character:
     def _buffers(self) -> tuple[Any, Any, Any]:
         """The memory of its position, its velocity and its walker record."""
         return self._own
+
+    def _changed(self) -> None:
+        """Called after its position or pose was assigned."""
 
     def _pose_number(self) -> int:
         return Walker(self._buffers()[2]).pose

@@ -15,7 +15,7 @@ from voxelcollide.world._colors import ColorLike, color_of
 from voxelcollide.world._queries import WorldQueries
 from voxelcollide.world._solids import Solid
 
-from voxelcollide import AABB, TriangleMesh, Vec3, _checks
+from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3, _checks
 from voxelcollide._checks import Floats, Integers, VectorLike
 from voxelcollide.kernels.scene import AIR
 from voxelcollide.kernels.vector import ZERO
@@ -153,6 +153,14 @@ class World(WorldQueries):
     def add_box(self, aabb: AABB, position: VectorLike = ZERO, *, color: ColorLike | None = None) -> Solid:
         """Add a box that is free of the grid. Bodies treat it as they do a block."""
         return self._add(_checks.instance(aabb, AABB, "aabb"), position, color)
+
+    def add_shape(
+        self, shape: ConvexShape, position: VectorLike = ZERO, *, color: ColorLike | None = None, resolution: int = 16
+    ) -> Solid:
+        """Add a convex shape. An `AABB` stays a box; any other becomes the mesh of `shape.to_triangles(resolution)`."""
+        if isinstance(_checks.instance(shape, ConvexShape, "shape"), AABB):
+            return self.add_box(shape.bounds, position, color=color)
+        return self.add_mesh(shape.to_triangles(resolution), position, color=color)
 
     def move_solid(self, solid: Solid, offset: VectorLike) -> None:
         """Shift a solid by `offset`. On their next tick it carries characters on it, and pushes those in its way."""

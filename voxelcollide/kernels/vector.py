@@ -20,14 +20,18 @@ class Vec3(NamedTuple):
     z: float
 
     def __add__(self, other: Iterable[float]) -> Vec3:  # type: ignore[override]
-        x, y, z = other
+        if getattr(other, "ndim", 1) > 1:
+            return NotImplemented  # numpy adds it to every row
+        x, y, z = map(float, other)
         return Vec3(self.x + x, self.y + y, self.z + z)
 
     def __radd__(self, other: Iterable[float]) -> Vec3:
         return self + other
 
     def __sub__(self, other: Iterable[float]) -> Vec3:
-        x, y, z = other
+        if getattr(other, "ndim", 1) > 1:
+            return NotImplemented
+        x, y, z = map(float, other)
         return Vec3(self.x - x, self.y - y, self.z - z)
 
     def __rsub__(self, other: Iterable[float]) -> Vec3:
@@ -36,12 +40,14 @@ class Vec3(NamedTuple):
     def __mul__(self, factor: float) -> Vec3:  # type: ignore[override]
         if hasattr(factor, "__len__"):
             raise TypeError(f"a Vec3 is multiplied by one number, not by {factor!r}; see dot() and cross()")
+        factor = float(factor)  # a numpy float32 would round the result
         return Vec3(self.x * factor, self.y * factor, self.z * factor)
 
     def __rmul__(self, factor: float) -> Vec3:  # type: ignore[override]
         return self * factor
 
     def __truediv__(self, divisor: float) -> Vec3:
+        divisor = float(divisor)
         return Vec3(self.x / divisor, self.y / divisor, self.z / divisor)
 
     def __neg__(self) -> Vec3:
@@ -49,11 +55,11 @@ class Vec3(NamedTuple):
 
     def dot(self, other: Iterable[float]) -> float:
         """The dot product."""
-        return dot(self, Vec3(*other))
+        return dot(self, Vec3(*map(float, other)))
 
     def cross(self, other: Iterable[float]) -> Vec3:
         """The right-handed cross product."""
-        return cross(self, Vec3(*other))
+        return cross(self, Vec3(*map(float, other)))
 
     def length(self) -> float:
         """The Euclidean length."""

@@ -1,0 +1,1 @@
+"""The systems that run over the columns of `Entities`."""

@@ -1,0 +1,109 @@
+"""The columns as kernels see them, and the simple passes over them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from voxelcollide.kernels.convex.shape import Convex
+from voxelcollide.kernels.player.state import Walker
+from voxelcollide.kernels.player.travel import ANY_VELOCITY, WHOLE_WORLD
+from voxelcollide.kernels.runtime import Record, Table, inline, kernel
+from voxelcollide.kernels.vector import Box, Vec3, clamped, shifted, with_y
+
+NONE = -1
+# The bits of `Crowd.flags`.
+ALIVE, WALKER, POSED, TRIGGER, PROJECTILE, LANDED = (1 << bit for bit in range(6))
+
+
+class Filter(NamedTuple):
+    layer: int
+    mask: int
+
+
+class Flight(NamedTuple):
+    gravity: float
+    drag: float
+    owner: int
+
+
+class Crowd(Record):
+    """One row for each entity, by ascending id. Rows of destroyed entities stay for a while, with no flags."""
+
+    count: int
+    ids: Table[int]
+    flags: Table[int]
+    positions: Table[Vec3]
+    velocities: Table[Vec3]
+    colliders: Table[int]  # an index into `shapes`, or NONE. If POSED, the first of three: one for each pose
+    filters: Table[Filter]
+    flights: Table[Flight]
+    walkers: Table[Walker]
+    shapes: Table[Convex]
+
+
+@inline
+def has_collider(crowd: Crowd, row: int) -> bool:
+    return (crowd.flags[row] & ALIVE != 0) & (crowd.colliders[row] != NONE)
+
+
+@inline
+def collider_of(crowd: Crowd, row: int) -> Convex:
+    return crowd.shapes[crowd.colliders[row] + (crowd.walkers[row].pose if crowd.flags[row] & POSED else 0)]
+
+
+@inline
+def bounds_of(crowd: Crowd, row: int) -> Box:
+    position = crowd.positions[row]
+    return shifted(collider_of(crowd, row).bounds, position) if has_collider(crowd, row) else Box(position, position)
+
+
+@inline
+def interact(a: Filter, b: Filter) -> bool:
+    return (a.layer & b.mask != 0) & (b.layer & a.mask != 0)
+
+
+@kernel
+def find_rows(crowd: Crowd, wanted: Table[int], rows: Table[int]) -> int:
+    """Look up the row of each id. Returns the index of the first id that is not alive, or NONE."""
+    ids, flags, count, row = crowd.ids, crowd.flags, crowd.count, -1
+    for index in range(len(wanted)):
+        row += 1  # ids usually come in order, so try the next row before searching
+        if row >= count or ids[row] != wanted[index]:
+            row, end = 0, count
+            while row < end:
+                half = (row + end) // 2
+                row, end = (half + 1, end) if ids[half] < wanted[index] else (row, half)
+        if row >= count or ids[row] != wanted[index] or flags[row] & ALIVE == 0:
+            return index
+        rows[index] = row
+    return NONE
+
+
+@kernel
+def scatter(column: Table[Vec3], rows: Table[int], values: Table[Vec3]) -> None:
+    """`column[rows] = values`, which numpy does ten times slower."""
+    for index in range(len(rows)):
+        column[rows[index]] = values[index]
+
+
+@kernel
+def read_bounds(crowd: Crowd, rows: Table[int], boxes: Table[Box]) -> None:
+    for index in range(len(rows)):
+        boxes[index] = bounds_of(crowd, rows[index])
+
+
+@inline
+def coast(crowd: Crowd, row: int) -> None:
+    """Move by the velocity, then let drag and gravity change it."""
+    flight, velocity = crowd.flights[row], crowd.velocities[row]
+    crowd.positions[row] = clamped(crowd.positions[row] + velocity, WHOLE_WORLD)
+    slowed = velocity * flight.drag
+    crowd.velocities[row] = clamped(with_y(slowed, slowed.y - flight.gravity), ANY_VELOCITY)
+
+
+@kernel
+def drift(crowd: Crowd) -> None:
+    """Move whatever is neither a walker nor a projectile. Nothing stops it."""
+    for row in range(crowd.count):
+        if crowd.flags[row] & (ALIVE | WALKER | PROJECTILE) == ALIVE:
+            coast(crowd, row)

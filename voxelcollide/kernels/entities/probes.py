@@ -1,0 +1,50 @@
+"""Questions from outside the crowd: what overlaps a shape, and what a moving shape meets first."""
+
+from __future__ import annotations
+
+import math
+
+from voxelcollide.kernels import bvh
+from voxelcollide.kernels.convex.cast import MISS, Impact, first_impact
+from voxelcollide.kernels.convex.contact import overlap_exceeds
+from voxelcollide.kernels.convex.shape import Convex
+from voxelcollide.kernels.entities.crowd import NONE, Crowd, bounds_of, collider_of, has_collider
+from voxelcollide.kernels.runtime import Table, inline, kernel
+from voxelcollide.kernels.tolerances import OVERLAP, SKIN
+from voxelcollide.kernels.vector import ZERO, Vec3, grown, middle, touches
+
+
+@inline
+def _is_wanted(crowd: Crowd, row: int, mask: int, excluded: Table[int]) -> bool:
+    wanted = crowd.filters[row].layer & mask != 0
+    for entity in excluded:
+        wanted &= entity != crowd.ids[row]
+    return wanted
+
+
+@kernel
+def find_overlapping(crowd: Crowd, shape: Convex, mask: int, excluded: Table[int], found: Table[int]) -> int:
+    count = 0
+    for row in range(crowd.count):
+        is_near = has_collider(crowd, row) and touches(bounds_of(crowd, row), shape.bounds)
+        if is_near and _is_wanted(crowd, row, mask, excluded):
+            found[count] = crowd.ids[row]
+            count += overlap_exceeds(shape, ZERO, collider_of(crowd, row), crowd.positions[row], OVERLAP)
+    return count
+
+
+@kernel
+def find_first(
+    crowd: Crowd, shape: Convex, motion: Vec3, mask: int, excluded: Table[int], result: Table[Impact]
+) -> int:
+    """The id of the first entity that the shape meets, or NONE. The lower id wins a tie."""
+    reach = grown(shape.bounds, SKIN)
+    path, best, entity = bvh.path_of(middle(reach), motion, (reach.high - reach.low) * 0.5), MISS, NONE
+    for row in range(crowd.count):
+        is_near = has_collider(crowd, row) and bvh.arrival(path, bounds_of(crowd, row), 1.0) < math.inf
+        if is_near and _is_wanted(crowd, row, mask, excluded):
+            impact = first_impact(shape, ZERO, motion, 1.0, collider_of(crowd, row), crowd.positions[row], OVERLAP)
+            if impact.fraction < best.fraction:
+                best, entity = impact, crowd.ids[row]
+    result[0] = best
+    return entity

@@ -1,0 +1,136 @@
+"""Projectiles: each is swept along its true path against the world and against the other entities."""
+
+from __future__ import annotations
+
+import math
+from typing import Annotated
+
+from voxelcollide.kernels import bvh
+from voxelcollide.kernels.bvh import Item, Node, Search
+from voxelcollide.kernels.convex.cast import Impact, first_impact
+from voxelcollide.kernels.convex.shape import HULL, Convex, are_boxes, set_box
+from voxelcollide.kernels.entities.crowd import (
+    LANDED,
+    PROJECTILE,
+    TRIGGER,
+    Crowd,
+    bounds_of,
+    coast,
+    collider_of,
+    has_collider,
+    interact,
+)
+from voxelcollide.kernels.nearby import Nearby, Obstacle, cover, look_from
+from voxelcollide.kernels.player.travel import WHOLE_WORLD
+from voxelcollide.kernels.queries import NO_HIT, Hit, hit_of, raycast, sweep
+from voxelcollide.kernels.runtime import Record, Table, helper, kernel, local, release
+from voxelcollide.kernels.scene import NO_SOURCE, Scene
+from voxelcollide.kernels.tolerances import LEG, OVERLAP, SUPPORT_PROBE
+from voxelcollide.kernels.vector import ZERO, Box, Vec3, clamped, is_zero, length, shifted, swept, touches
+
+
+class Shot(Record):
+    """One projectile's step."""
+
+    row: int
+    entity: int  # that it hit, or 0
+    hit: Hit
+
+
+class _Corners(Record):
+    points: Annotated[Table[Vec3], 3]
+
+
+@kernel
+def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
+    near = local(Nearby)
+    near.scene = scene
+    for shot in shots:
+        start, motion = crowd.positions[shot.row], crowd.velocities[shot.row]
+        bounds, shot.entity = bounds_of(crowd, shot.row), 0
+        if is_zero(bounds.high - bounds.low):
+            shot.hit = NO_HIT if is_zero(motion) else raycast(near, bounds.low, motion, length(motion))
+        elif are_boxes(collider_of(crowd, shot.row), collider_of(crowd, shot.row)):
+            shot.hit = sweep(near, bounds, motion)
+        else:
+            shot.hit = _sweep_shape(near, collider_of(crowd, shot.row), start, motion)
+    release(near)
+
+
+@helper
+def _sweep_shape(near: Nearby, shape: Convex, start: Vec3, motion: Vec3) -> Hit:
+    look_from(near, start, shape.bounds)
+    near.platform_level = shape.bounds.low.y + SUPPORT_PROBE
+    legs, best = max(math.ceil(length(motion) / LEG), 1), NO_HIT
+    for leg in range(legs):
+        path = swept(shifted(shape.bounds, motion * (leg / legs)), motion / legs)
+        cover(near, path)
+        for obstacle in near.obstacles:
+            if touches(path, obstacle.bounds):
+                impact = _impact_on(shape, motion, obstacle)
+                if impact.fraction < best.fraction:
+                    distance = impact.fraction * length(motion)
+                    best = hit_of(impact.fraction, distance, start + impact.point, impact.normal, obstacle.source)
+        if best.fraction <= (leg + 1) / legs:
+            break
+    return best
+
+
+@helper
+def _impact_on(shape: Convex, motion: Vec3, obstacle: Obstacle) -> Impact:
+    target, corners = local(Convex), local(_Corners).points
+    set_box(target, obstacle.bounds)
+    if obstacle.is_triangle:
+        triangle, center = obstacle.triangle, target.center
+        corners[0], corners[1], corners[2] = triangle.a - center, triangle.b - center, triangle.c - center
+        target.kind, target.points = HULL, corners
+    return first_impact(shape, ZERO, motion, 1.0, target, ZERO, OVERLAP)
+
+
+@kernel
+def shoot_at_entities(
+    crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot], items: Table[Item], nodes: Table[Node]
+) -> None:
+    """Targets have already moved, from `earlier`. The tree holds the box that each shot sweeps."""
+    search, point = local(Search), local(Convex)
+    set_box(point, Box(ZERO, ZERO))
+    for row in range(crowd.count):
+        if has_collider(crowd, row) and not crowd.flags[row] & (PROJECTILE | TRIGGER):
+            path = swept(bounds_of(crowd, row), earlier[row] - crowd.positions[row])
+            bvh.begin(search, nodes)
+            while search.waiting > 0:
+                leaf = bvh.next_in_box(search, nodes, path)
+                for item in items.part(leaf.first, leaf.size):
+                    if touches(item.bounds, path):
+                        _shoot_at(crowd, shots[item.number], point, row, earlier[row])
+
+
+@helper
+def _shoot_at(crowd: Crowd, shot: Shot, point: Convex, target: int, target_start: Vec3) -> None:
+    row = shot.row
+    if crowd.flights[row].owner == crowd.ids[target] or not interact(crowd.filters[row], crowd.filters[target]):
+        return
+    shape = collider_of(crowd, row) if has_collider(crowd, row) else point
+    # As the target sees it, so that two that cross within the tick still meet.
+    motion, dodge = crowd.velocities[row], crowd.positions[target] - target_start
+    met = first_impact(
+        shape, crowd.positions[row], motion - dodge, 1.0, collider_of(crowd, target), target_start, OVERLAP
+    )
+    if met.fraction < shot.hit.fraction:
+        place = met.point + dodge * met.fraction
+        shot.hit = hit_of(met.fraction, met.fraction * length(motion), place, met.normal, NO_SOURCE)
+        shot.entity = crowd.ids[target]
+
+
+@kernel
+def land(crowd: Crowd, shots: Table[Shot]) -> None:
+    for shot in shots:
+        row = shot.row
+        if shot.hit.fraction == math.inf:
+            coast(crowd, row)
+        else:
+            crowd.positions[row] = clamped(
+                crowd.positions[row] + crowd.velocities[row] * shot.hit.fraction, WHOLE_WORLD
+            )
+            crowd.velocities[row] = ZERO
+            crowd.flags[row] |= LANDED

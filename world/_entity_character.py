@@ -1,0 +1,54 @@
+"""A `Character` whose memory is one row of an `Entities`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from voxelcollide.world._character import Character
+from voxelcollide.world._entity_store import EntityStore
+from voxelcollide.world._frames import AT_REST
+from voxelcollide.world._input import Input
+from voxelcollide.world._profile import Profile
+
+from voxelcollide import _checks
+
+
+class EntityCharacter(Character):
+    __slots__ = ("_entity", "_store")
+
+    def __init__(self, store: EntityStore, entity: int) -> None:
+        assert store.world is not None  # a walker cannot be made without one
+        self._store, self._entity, self._world, self._frames = store, entity, store.world, AT_REST
+
+    @property
+    def profile(self) -> Profile:
+        with self._store._lock:
+            columns = self._store._columns
+            return columns.tunings.values[int(columns.profiles[self._row()])]
+
+    @profile.setter
+    def profile(self, profile: Profile) -> None:
+        self._store.configure(self._entity, profile=_checks.instance(profile, Profile, "profile"))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return EntityCharacter, (self._store, self._entity)
+
+    def _row(self) -> int:
+        return int(self._store._walker_rows(self._entity)[0])
+
+    def _buffers(self) -> tuple[Any, Any, Any]:
+        with self._store._lock:
+            columns, row = self._store._columns, self._row()
+            position, velocity, walker = (
+                column[row : row + 1].reshape(-1).view("u1").data
+                for column in (columns.positions, columns.velocities, columns.walkers)
+            )
+            return position, velocity, walker
+
+    def _changed(self) -> None:
+        self._store._pairs = None
+
+    def _run(self, keys: Input, only_watch: bool) -> None:
+        with self._store._lock:
+            super()._run(keys, only_watch)
+            self._changed()
