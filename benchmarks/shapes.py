@@ -1,6 +1,5 @@
 """Convex shapes against python-fcl: the time of one call from Python, and agreement on random pairs."""
 
-import collections
 import itertools
 
 import fcl
@@ -12,7 +11,6 @@ from tests import shape_oracle as oracle
 
 PEER = "python-fcl"
 AGREEMENT = 1e-3
-PROOF = 1e-6  # how exactly geometry must bear our answer out before a difference is laid to the peer
 KINDS = ("OBB", "Sphere", "Capsule", "Cylinder", "Cone", "ConvexHull")
 PAIRS_OF_EACH = 150
 TIMED = {"box-sphere": ("OBB", "Sphere"), "box-cone": ("OBB", "Cone"), "capsule-box": ("Capsule", "OBB")}
@@ -64,19 +62,20 @@ def speed_rows(name, kinds):
         for a, b in their_deep:
             fcl.collide(a, b, with_contact, fcl.CollisionResult())
 
-    times = best_times(our_tests, their_tests, our_depths, their_depths, calls=3, rounds=15)
-    note = f"{len(pairs)} random pairs, {len(deep)} of them overlapping"
+    tests = [time / len(pairs) for time in best_times(our_tests, their_tests, calls=3, rounds=15)]
+    depths = [time / len(deep) for time in best_times(our_depths, their_depths, calls=3, rounds=15)]
+    mix = f"{len(pairs)} random pairs, {len(deep)} of them overlapping"
     return [
-        Row(f"intersects, {name}", times[0] / len(pairs), times[1] / len(pairs), PEER, target=1, note=note),
-        Row(f"penetration, {name}", times[2] / len(deep), times[3] / len(deep), PEER, target=1),
+        Row(f"intersects, {name}", *tests, PEER, target=1, note=mix),
+        Row(f"penetration, {name}", *depths, PEER, target=1, note="against FCL's contact, its quickest depth"),
     ]
 
 
 def their_signed_distance(a, b):
-    result = fcl.CollisionResult()
-    if fcl.collide(a, b, fcl.CollisionRequest(num_max_contacts=8, enable_contact=True), result):
-        return -max(contact.penetration_depth for contact in result.contacts)
-    return fcl.distance(a, b, fcl.DistanceRequest(), fcl.DistanceResult())
+    """FCL's contacts are quicker, but for most kinds of shape their depth is some way out and not the shortest."""
+    result = fcl.DistanceResult()
+    fcl.distance(a, b, fcl.DistanceRequest(enable_signed_distance=True), result)
+    return result.min_distance
 
 
 def our_signed_distance(a, b):
@@ -84,43 +83,27 @@ def our_signed_distance(a, b):
     return vc.distance(a, b) if overlap is None else -overlap.depth
 
 
-def proves_peer_wrong(a, b, ours, theirs):
-    """Whether plain geometry, which shares no code with the kernels, confirms our answer over theirs."""
-    if ours > 0:
-        # Two points of the shapes this far apart, and an empty slab as thick: the distance is exactly ours.
-        on_a, on_b = vc.closest_points(a, b)
-        errors = oracle.outside(a, on_a), oracle.outside(b, on_b), (on_a - on_b).length() - ours
-        return max(*errors, ours - oracle.clearance(a, b, oracle.unit(on_a - on_b))) < PROOF
-    # A way out as short as ours exists, so a deeper answer is wrong. Against a shallower one, search for a shorter way.
-    separates = abs(oracle.clearance(a, b, vc.penetration(a, b).normal) - ours) < PROOF
-    return separates and (theirs < ours or oracle.best_clearance(a, b) < ours + PROOF)
-
-
 def agreement_row():
-    """Raises if an answer differs from FCL's by more than AGREEMENT, unless FCL's is shown to be the wrong one."""
+    """Raises if any distance or depth differs from FCL's by more than AGREEMENT."""
     rng = np.random.default_rng(1)
     kinds = list(itertools.combinations_with_replacement(KINDS, 2)) * PAIRS_OF_EACH
     pairs = [[oracle.random_shape(rng, kind, spread=1.2) for kind in pair] for pair in kinds]
     their_pairs = [[in_fcl(shape) for shape in pair] for pair in pairs]
-    counts = collections.Counter()
-    for (a, b), their_pair in zip(pairs, their_pairs, strict=True):
-        ours, theirs = our_signed_distance(a, b), their_signed_distance(*their_pair)
-        agree = abs(ours - theirs) <= AGREEMENT
-        if not agree and not proves_peer_wrong(a, b, ours, theirs):
-            raise AssertionError(f"the signed distance of {a} and {b} is {ours}, but {PEER} says {theirs}")
-        counts["distances" if ours > 0 else "depths", agree] += 1
-        counts["too deep"] += not agree and theirs < ours <= 0
-    note = "; ".join(
-        f"{counts[what, True]:,} of {counts[what, True] + counts[what, False]:,} {what} agree to {AGREEMENT}"
-        for what in ("distances", "depths")
-    )
-    note += f"; geometry confirms ours in the rest ({counts['too deep']:,} times by a way out shorter than FCL's)"
-    times = best_times(
-        lambda: [our_signed_distance(*pair) for pair in pairs],
-        lambda: [their_signed_distance(*pair) for pair in their_pairs],
-        rounds=3,
-    )
-    return Row("distance or depth, random pairs", times[0] / len(pairs), times[1] / len(pairs), PEER, note=note)
+
+    def our_answers():
+        return np.array([our_signed_distance(*pair) for pair in pairs])
+
+    def their_answers():
+        return np.array([their_signed_distance(*pair) for pair in their_pairs])
+
+    ours, theirs = our_answers(), their_answers()
+    errors = np.abs(ours - theirs)
+    worst = errors.argmax()
+    if not errors[worst] <= AGREEMENT:
+        raise AssertionError(f"the signed distance of {pairs[worst]} is {ours[worst]}, but {PEER} says {theirs[worst]}")
+    note = f"{(ours > 0).sum():,} distances and {(ours <= 0).sum():,} depths all agree to {errors[worst]:.1e}"
+    times = [time / len(pairs) for time in best_times(our_answers, their_answers, rounds=3)]
+    return Row("signed distance, random pairs", *times, PEER, note=note)
 
 
 def rows() -> list[Row]:

@@ -19,8 +19,11 @@ from voxelcollide.kernels.vector import UP, ZERO, Vec3, dot, is_zero, least, len
 MAX_CORNERS = 128
 MAX_FACES = 2 * MAX_CORNERS
 
-# The bounds must agree to this many of GJK's tolerances. A face that a new corner clears by one is replaced.
+# The bounds must agree to this many of GJK's tolerances, well clear of the one by which a corner must see a face.
 AGREEMENT = 100.0
+
+# Or to this share of the depth. On a curved surface each further digit takes two to four more corners.
+DEPTH_ERROR = 1e-8
 
 # How far apart the shapes are held to refine the answer, as a share of their size: enough for GJK to aim well.
 CLEAR = 1e-6
@@ -171,7 +174,7 @@ def _settle(polytope: Polytope, pair: Pair, simplex: Simplex, shallow: float, de
             face = _nearest_face(polytope)
             corner = _probe(polytope, pair, face.normal)
             height = dot(corner.point, face.normal)
-            if height <= face.distance + AGREEMENT * tolerance:
+            if height - face.distance <= max(AGREEMENT * tolerance, DEPTH_ERROR * height):
                 polytope.best = WayOut(height, face.normal)
                 return face
             if height <= shallow or face.distance > deep or not _expand(polytope, corner, tolerance):

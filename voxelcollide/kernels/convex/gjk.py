@@ -157,10 +157,11 @@ def gjk(pair: Pair, near: float, far: float) -> Outcome:
         direction = simplex.nearest.point / distance
         corner = support(pair, -direction)
         height = dot(corner.point, direction)
-        # The newest direction wins a tie, since it is the best aimed.
-        if height >= clearance:
+        # The last direction is kept even if an earlier one was as good: only it runs through the nearest points.
+        arrived = distance - height <= tolerance
+        if arrived or height > clearance:
             clearance, normal = height, direction
-        if distance - height <= tolerance:
+        if arrived:
             break
         closer = _with_corner(simplex, corner)
         # A step that gains nothing measurable still turns the direction. One that loses is rounding's work.

@@ -36,11 +36,16 @@ def _shared_point(pair: Pair, found: Contact) -> Vec3:
     return middle(intersection(Box(pair.offset - a.half, pair.offset + a.half), Box(-b.half, b.half)))
 
 
+@inline
+def _touches(pair: Pair) -> bool:
+    return separation(pair, 0.0, pair.slack).clearance <= pair.slack
+
+
 @kernel
 def touch(a: Convex, b: Convex) -> bool:
     pair = local(Pair)
     place(pair, a, ZERO, b, ZERO)
-    return separation(pair, 0.0, pair.slack).clearance <= pair.slack
+    return _touches(pair)
 
 
 @kernel
@@ -49,7 +54,8 @@ def nearest(a: Convex, b: Convex) -> Answer:
     pair = local(Pair)
     place(pair, a, ZERO, b, ZERO)
     found = separation(pair, -math.inf, math.inf)
-    if found.clearance > pair.slack:
+    # Within a tolerance of the slack, ask just as `touch` does, so that the two never disagree.
+    if found.clearance > pair.slack or (found.gap > pair.slack and not _touches(pair)):
         return _answer(found.gap, pair.origin + found.on_a, pair.origin + found.on_b)
     shared = _shared_point(pair, found)
     return _answer(0.0, pair.origin + shared, pair.origin + shared)
