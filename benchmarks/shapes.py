@@ -83,8 +83,19 @@ def our_signed_distance(a, b):
     return vc.distance(a, b) if overlap is None else -overlap.depth
 
 
+def is_proven(a, b, distance):
+    """Whether plain numpy confirms a distance: two points of the shapes that far apart, and an empty slab as thick."""
+    if not distance > 0:
+        return False
+    on_a, on_b = vc.closest_points(a, b)
+    slab = oracle.clearance(a, b, oracle.unit(on_a - on_b))
+    return (
+        max(oracle.outside(a, on_a), oracle.outside(b, on_b), (on_a - on_b).length() - distance, distance - slab) < 1e-7
+    )
+
+
 def agreement_row():
-    """Raises if any distance or depth differs from FCL's by more than AGREEMENT."""
+    """Raises if a depth or a distance differs from FCL's by more than AGREEMENT, unless the distance is proven ours."""
     rng = np.random.default_rng(1)
     kinds = list(itertools.combinations_with_replacement(KINDS, 2)) * PAIRS_OF_EACH
     pairs = [[oracle.random_shape(rng, kind, spread=1.2) for kind in pair] for pair in kinds]
@@ -98,10 +109,12 @@ def agreement_row():
 
     ours, theirs = our_answers(), their_answers()
     errors = np.abs(ours - theirs)
-    worst = errors.argmax()
-    if not errors[worst] <= AGREEMENT:
-        raise AssertionError(f"the signed distance of {pairs[worst]} is {ours[worst]}, but {PEER} says {theirs[worst]}")
-    note = f"{(ours > 0).sum():,} distances and {(ours <= 0).sum():,} depths all agree to {errors[worst]:.1e}"
+    disputed = np.flatnonzero(~(errors <= AGREEMENT))
+    for index in disputed:
+        if not is_proven(*pairs[index], ours[index]):
+            raise AssertionError(f"{pairs[index]} are {ours[index]} apart, but {PEER} says {theirs[index]}")
+    note = f"{(ours > 0).sum():,} distances and {(ours <= 0).sum():,} depths, {len(disputed)} beyond {AGREEMENT}"
+    note += " (FCL proven wrong)" if len(disputed) else ""
     times = [time / len(pairs) for time in best_times(our_answers, their_answers, rounds=3)]
     return Row("signed distance, random pairs", *times, PEER, note=note)
 

@@ -12,7 +12,7 @@ from typing import Annotated, NamedTuple
 from voxelcollide.kernels.convex.gjk import Simplex, area_normal, blend, gjk, shadow_weights
 from voxelcollide.kernels.convex.pair import Contact, Corner, Pair, support, tolerance_of
 from voxelcollide.kernels.convex.shape import perpendicular
-from voxelcollide.kernels.runtime import Record, Table, helper, inline, local
+from voxelcollide.kernels.runtime import Record, Table, UInt16, helper, inline, local
 from voxelcollide.kernels.vector import UP, ZERO, Vec3, dot, is_zero, least, length, normalized
 
 # Only curved shapes that are nearly concentric use them all, and there every direction is nearly as good.
@@ -32,13 +32,12 @@ MAX_REFINEMENTS = 16
 
 class Face(NamedTuple):
     normal: Vec3  # of unit length, outward
-    distance: float
     a: int
     b: int
     c: int
 
 
-NO_FACE = Face(ZERO, 0.0, 0, 0, 0)
+NO_FACE = Face(ZERO, 0, 0, 0)
 
 
 class Edge(NamedTuple):
@@ -56,10 +55,12 @@ class WayOut(NamedTuple):
 class Polytope(Record):
     corner_count: int
     face_count: int
-    edge_count: int
     best: WayOut
     corners: Annotated[Table[Corner], MAX_CORNERS]
     faces: Annotated[Table[Face], MAX_FACES]
+    distances: Annotated[Table[float], MAX_FACES]  # of each face from the origin; infinite while it is being replaced
+    owners: Annotated[Table[UInt16], MAX_CORNERS * MAX_CORNERS]  # the face with an edge from one corner to another
+    seen: Annotated[Table[int], MAX_FACES]
     horizon: Annotated[Table[Edge], 3 * MAX_FACES]
 
 
@@ -78,14 +79,14 @@ def _add_corner(polytope: Polytope, corner: Corner) -> None:
 
 
 @helper
-def _add_face(polytope: Polytope, a: int, b: int, c: int) -> bool:
-    corners = polytope.corners
+def _set_face(polytope: Polytope, index: int, a: int, b: int, c: int) -> bool:
+    corners, owners = polytope.corners, polytope.owners
     normal = area_normal(corners[a].point, corners[b].point, corners[c].point)
-    if is_zero(normal) or polytope.face_count == MAX_FACES:
+    if is_zero(normal):
         return False
     unit = normal * (1.0 / length(normal))
-    polytope.faces[polytope.face_count] = Face(unit, dot(unit, corners[a].point), a, b, c)
-    polytope.face_count += 1
+    polytope.faces[index], polytope.distances[index] = Face(unit, a, b, c), dot(unit, corners[a].point)
+    owners[a * MAX_CORNERS + b] = owners[b * MAX_CORNERS + c] = owners[c * MAX_CORNERS + a] = index
     return True
 
 
@@ -109,56 +110,54 @@ def _start(polytope: Polytope, pair: Pair, simplex: Simplex, tolerance: float) -
     base = area_normal(corners[0].point, corners[1].point, corners[2].point)
     if dot(base, corners[3].point - corners[0].point) > 0.0:
         corners[1], corners[2] = corners[2], corners[1]
-    whole = _add_face(polytope, 0, 1, 2)
+    polytope.face_count = 4
+    whole = _set_face(polytope, 3, 0, 1, 2)
     for side in range(3):
-        whole &= _add_face(polytope, (side + 1) % 3, side, 3)
+        whole &= _set_face(polytope, side, (side + 1) % 3, side, 3)
     if not whole:
         _probe(polytope, pair, UP)
     return whole
 
 
-@helper
-def _open_edge(polytope: Polytope, start: int, end: int) -> None:
-    """Note an edge of a removed face. One that two removed faces share is not on the horizon."""
-    horizon, count = polytope.horizon, polytope.edge_count
-    for index in range(count):
-        if horizon[index].start == end and horizon[index].end == start:
-            horizon[index] = horizon[count - 1]
-            polytope.edge_count = count - 1
-            return
-    horizon[count] = Edge(start, end)
-    polytope.edge_count = count + 1
-
-
-@helper
-def _expand(polytope: Polytope, corner: Corner, tolerance: float) -> bool:
+@inline
+def _expand(polytope: Polytope, nearest: int, corner: Corner, tolerance: float) -> bool:
     """Replace the faces that `corner` sees by a fan around it. False if rounding has broken the polytope."""
-    faces = polytope.faces
-    polytope.edge_count = 0
-    for index in range(polytope.face_count - 1, -1, -1):
-        face = faces[index]
-        if dot(face.normal, corner.point) - face.distance > tolerance:
-            _open_edge(polytope, face.a, face.b)
-            _open_edge(polytope, face.b, face.c)
-            _open_edge(polytope, face.c, face.a)
-            polytope.face_count -= 1
-            faces[index] = faces[polytope.face_count]
+    faces, seen, horizon, distances = polytope.faces, polytope.seen, polytope.horizon, polytope.distances
+    seen[0], distances[nearest] = nearest, math.inf
+    seen_count, edge_count = 1, 0
+    for visited in range(MAX_FACES):
+        if visited == seen_count:
+            break
+        face = faces[seen[visited]]
+        start, end, opposite = face.a, face.b, face.c
+        for _ in range(3):
+            neighbor = polytope.owners[end * MAX_CORNERS + start]
+            if dot(faces[neighbor].normal, corner.point) - distances[neighbor] > tolerance:
+                seen[seen_count], distances[neighbor] = neighbor, math.inf
+                seen_count += 1
+            elif distances[neighbor] < math.inf:
+                horizon[edge_count] = Edge(start, end)
+                edge_count += 1
+            start, end, opposite = end, opposite, start
+    # A patch of n faces with no corner inside it has n + 2 edges around it. The fan takes its rows, and two more.
+    if edge_count != seen_count + 2:
+        return False
+    seen[seen_count], seen[seen_count + 1] = polytope.face_count, polytope.face_count + 1
+    polytope.face_count += 2
     _add_corner(polytope, corner)
-    whole = polytope.edge_count > 0
-    for index in range(polytope.edge_count):
-        edge = polytope.horizon[index]
-        whole &= _add_face(polytope, edge.start, edge.end, polytope.corner_count - 1)
+    whole = True
+    for index in range(edge_count):
+        whole &= _set_face(polytope, seen[index], horizon[index].start, horizon[index].end, polytope.corner_count - 1)
     return whole
 
 
 @inline
-def _nearest_face(polytope: Polytope) -> Face:
-    faces, best, nearest = polytope.faces, 0, math.inf
+def _nearest_face(polytope: Polytope) -> int:
+    distances, best, nearest = polytope.distances, 0, math.inf
     for index in range(polytope.face_count):
-        distance = faces[index].distance
-        if distance < nearest:
-            best, nearest = index, distance
-    return faces[best]
+        if distances[index] < nearest:
+            best, nearest = index, distances[index]
+    return best
 
 
 @helper
@@ -171,13 +170,14 @@ def _settle(polytope: Polytope, pair: Pair, simplex: Simplex, shallow: float, de
     polytope.best = WayOut(math.inf, UP)
     if _start(polytope, pair, simplex, tolerance):
         for _ in range(MAX_CORNERS - 4):
-            face = _nearest_face(polytope)
+            nearest = _nearest_face(polytope)
+            face, distance = polytope.faces[nearest], polytope.distances[nearest]
             corner = _probe(polytope, pair, face.normal)
             height = dot(corner.point, face.normal)
-            if height - face.distance <= max(AGREEMENT * tolerance, DEPTH_ERROR * height):
+            if height - distance <= max(AGREEMENT * tolerance, DEPTH_ERROR * height):
                 polytope.best = WayOut(height, face.normal)
                 return face
-            if height <= shallow or face.distance > deep or not _expand(polytope, corner, tolerance):
+            if height <= shallow or distance > deep or not _expand(polytope, nearest, corner, tolerance):
                 break
     return NO_FACE
 
