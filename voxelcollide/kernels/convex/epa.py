@@ -153,11 +153,13 @@ def _expand(polytope: Polytope, nearest: int, corner: Corner, tolerance: float) 
 
 @inline
 def _nearest_face(polytope: Polytope) -> int:
+    """Faces come in twos, and comparing each two first halves the chain of comparisons that wait on each other."""
     distances, best, nearest = polytope.distances, 0, math.inf
-    for index in range(polytope.face_count):
-        if distances[index] < nearest:
-            best, nearest = index, distances[index]
-    return best
+    for index in range(0, polytope.face_count, 2):
+        first, second = distances[index], distances[index + 1]
+        if min(first, second) < nearest:
+            best, nearest = index, min(first, second)
+    return best + (distances[best + 1] < distances[best])
 
 
 @helper

@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
     simplex: Simplex
 
 
-@helper
+@inline
 def area_normal(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
     """A triangle's normal, as long as twice its area; zero if it is collinear.
 
