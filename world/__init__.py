@@ -3,13 +3,18 @@
 from voxelcollide.world._block_type import BlockType
 from voxelcollide.world._body import Body
 from voxelcollide.world._character import Character, CharacterState
+from voxelcollide.world._formats.loading import load
+from voxelcollide.world._formats.problems import LoadWarning, NoFloorWarning, UnknownBlockWarning
 from voxelcollide.world._frames import TICK_SECONDS
 from voxelcollide.world._input import Input, look_direction
 from voxelcollide.world._profile import MINECRAFT, Profile
 from voxelcollide.world._results import Contact, Hit, Hits, Move, Moves
 from voxelcollide.world._solids import Solid
+from voxelcollide.world._spawn import find_spawn
 from voxelcollide.world._terrain import generate_terrain
 from voxelcollide.world._world import World
+
+from voxelcollide import FormatError
 
 __all__ = [
     "MINECRAFT",
@@ -19,14 +24,20 @@ __all__ = [
     "Character",
     "CharacterState",
     "Contact",
+    "FormatError",
     "Hit",
     "Hits",
     "Input",
+    "LoadWarning",
     "Move",
     "Moves",
+    "NoFloorWarning",
     "Profile",
     "Solid",
+    "UnknownBlockWarning",
     "World",
+    "find_spawn",
     "generate_terrain",
+    "load",
     "look_direction",
 ]

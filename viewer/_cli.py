@@ -1,0 +1,93 @@
+"""The `voxelcollide` command. Each subcommand is a module with `add_arguments(parser)` and `run(arguments)`."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import ModuleType
+from typing import NoReturn
+
+from voxelcollide.viewer import _demo, _walk
+from voxelcollide.viewer._terminal import say
+from voxelcollide.world import LoadWarning
+
+import voxelcollide
+
+# The first line of each module's docstring is its help.
+COMMANDS: dict[str, ModuleType] = {
+    "demo": _demo,
+    "walk": _walk,
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. Whatever a user can put right is reported in one line."""
+    arguments = _parser().parse_args(argv)
+    try:
+        with _plain_notices():
+            status = int(COMMANDS[arguments.command].run(arguments))
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # as with `| head`; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except ValueError as error:
+        say(f"error: {error}")
+    except MemoryError:
+        say("error: out of memory")
+    except KeyboardInterrupt:
+        say("interrupted")
+        return 130
+    return 1
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        say(f"error: {message} (see `{self.prog} --help`)")
+        raise SystemExit(2)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="voxelcollide", description="Boxes that walk through worlds of blocks and triangles.")
+    parser.add_argument("--version", action="version", version=f"voxelcollide {voxelcollide.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, module in COMMANDS.items():
+        summary = (module.__doc__ or "").partition("\n")[0]
+        module.add_arguments(commands.add_parser(name, help=summary, description=summary))
+    return parser
+
+
+class _CompileNotice(logging.Handler):
+    """The library logs each kernel that it compiles. Users are told once."""
+
+    told = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not record.getMessage().startswith("Compiling"):
+            say(record.getMessage())
+        elif not self.told:
+            self.told = True
+            say("compiling the collision code for this machine. This happens once; later runs start at once.")
+
+
+@contextmanager
+def _plain_notices() -> Iterator[None]:
+    """Show compilation and warnings as single lines on standard error."""
+    logger, handler = logging.getLogger("voxelcollide"), _CompileNotice()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", LoadWarning)
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

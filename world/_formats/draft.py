@@ -1,0 +1,117 @@
+"""The world that a reader fills."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from voxelcollide.world._block_type import BlockType
+from voxelcollide.world._chunks import SHAPE, Cell, Cells
+from voxelcollide.world._formats.problems import MAX_CHUNKS, BadFile, check_limit
+from voxelcollide.world._palette import MAX_BLOCK_TYPES
+from voxelcollide.world._world import World
+
+from voxelcollide import Vec3
+from voxelcollide._checks import Integers
+from voxelcollide.kernels.scene import CHUNK_BITS, CHUNK_SIZE
+from voxelcollide.kernels.tolerances import MAX_COORDINATE
+
+Area: TypeAlias = tuple[Cell, Cell]
+NumberOf: TypeAlias = Callable[[int], int]  # from an index in a file to the number of its block in the draft
+Item = TypeVar("Item")
+
+
+class Draft:
+    """Takes cells in the file's coordinates, crops them to `area` and shifts them by `offset`.
+
+    Air never replaces a block. Only block types that some cell uses are added.
+    """
+
+    def __init__(self, offset: Vec3, area: Area | None, progress: bool) -> None:
+        self.world = World()
+        self.offset, self.area = offset, area
+        self.spawn_hint: Vec3 | None = None
+        self._shift = np.array(offset).astype(np.int64)
+        self._progress = progress
+
+    def track(self, items: Iterable[Item], total: int, unit: str) -> Iterator[Item]:
+        """Go through the items, with a progress bar if that takes long."""
+        if not self._progress:
+            yield from items
+            return
+        from tqdm import tqdm
+
+        yield from tqdm(items, "Loading", total, unit=unit, leave=False, delay=0.5)
+
+    def number_of(self, block: BlockType, *, custom: bool) -> int:
+        palette = self.world._palette
+        if block.name not in palette._numbers:
+            check_limit(len(palette.types) + 1, MAX_BLOCK_TYPES, "block types")
+            (palette.define if custom else palette.add)(block)
+        return palette._numbers[block.name]
+
+    def write(self, origin: Sequence[int], ids: NDArray[Any], count: int, number_of: NumberOf) -> None:
+        """Write an array indexed [x, y, z] of indices into a palette of `count` entries."""
+        low, end = np.array(origin), np.add(origin, ids.shape)
+        if self.area:
+            low, end = np.maximum(low, self.area[0]), np.minimum(end, np.add(self.area[1], 1))
+        if (end > low).all():
+            ids = ids[tuple(map(slice, low - origin, end - origin))]
+            low, high = self._placed(low, end - 1)
+            check_limit(math.prod(((high >> CHUNK_BITS) - (low >> CHUNK_BITS) + 1).tolist()), MAX_CHUNKS, "chunks")
+            self.world._chunks.write(tuple(low.tolist()), ids, _numbers(ids, count, number_of), skip_air=True)
+            self._check_size(0)
+
+    def write_layers(self, origin: Sequence[int], ids: NDArray[Any], count: int, number_of: NumberOf) -> None:
+        """`write` for a large array indexed [y, z, x], as Minecraft's are, one layer of chunks at a time."""
+        x, y, z = origin
+        if self.area is None:
+            check_limit(math.prod(-(-side // CHUNK_SIZE) for side in ids.shape), MAX_CHUNKS, "chunks")
+        starts = range(-((y + int(self._shift[1])) % CHUNK_SIZE), len(ids), CHUNK_SIZE)
+        for start in self.track(starts, len(starts), "layer"):
+            first = max(start, 0)
+            self.write((x, y + first, z), ids[first : start + CHUNK_SIZE].transpose(2, 0, 1), count, number_of)
+
+    def scatter(self, cells: Integers, ids: NDArray[Any], count: int, number_of: NumberOf) -> None:
+        """Write (N, 3) cells, each with an index into a palette of `count` entries."""
+        if self.area:
+            inside = ((cells >= self.area[0]) & (cells <= self.area[1])).all(axis=1)
+            cells, ids = cells[inside], ids[inside]
+        numbers = _numbers(ids, count, number_of)[ids]
+        cells, numbers = cells[numbers != 0], numbers[numbers != 0]
+        if not len(cells):
+            return
+        self._placed(cells.min(axis=0), cells.max(axis=0))
+        cells = cells + self._shift
+        order = np.lexsort((cells >> CHUNK_BITS).T)
+        cells, numbers = cells[order], numbers[order]
+        keys, within = cells >> CHUNK_BITS, np.ravel_multi_index(tuple((cells & (CHUNK_SIZE - 1)).T), SHAPE)
+        starts = [0, *(np.flatnonzero((keys[1:] != keys[:-1]).any(axis=1)) + 1).tolist()]
+        self._check_size(len(starts))
+        chunks = self.world._chunks
+        for key, start, end in zip(map(tuple, keys[starts].tolist()), starts, [*starts[1:], None], strict=True):
+            chunk = chunks._copy_of(key)
+            chunk.reshape(-1)[within[start:end]] = numbers[start:end]
+            chunks.put(key, chunk)
+
+    def _placed(self, low: Integers, high: Integers) -> tuple[Integers, Integers]:
+        low, high = low + self._shift, high + self._shift
+        if low.min() < -MAX_COORDINATE or high.max() >= MAX_COORDINATE:
+            raise BadFile(f"its blocks would lie from {low.tolist()} to {high.tolist()}, beyond ±{MAX_COORDINATE:,.0f}")
+        return low, high
+
+    def _check_size(self, more: int) -> None:
+        check_limit(len(self.world._chunks.cells) + more, MAX_CHUNKS, "chunks", "; load a part of it with `area`")
+
+
+def _numbers(ids: NDArray[Any], count: int, number_of: NumberOf) -> Cells:
+    if ids.size and not 0 <= ids.min() <= ids.max() < count:
+        wrong = ids.min() if ids.min() < 0 else ids.max()
+        raise BadFile(f"palette index {wrong} is out of range for a palette of {count:,} entries")
+    used, numbers = np.zeros(count, np.bool_), np.zeros(count, np.uint16)
+    used[ids.ravel(order="K")] = True
+    numbers[used] = [number_of(index) for index in np.flatnonzero(used).tolist()]
+    return numbers

@@ -1,0 +1,183 @@
+"""`load`: from a path to a world."""
+
+from __future__ import annotations
+
+import os
+import reprlib
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from voxelcollide.world._body import Body
+from voxelcollide.world._chunks import check_cell
+from voxelcollide.world._formats.draft import Area, Draft
+from voxelcollide.world._formats.gltf import read_gltf
+from voxelcollide.world._formats.identify import identify
+from voxelcollide.world._formats.obj import read_obj
+from voxelcollide.world._formats.place import place
+from voxelcollide.world._formats.problems import (
+    MAX_FILE_BYTES,
+    BadFile,
+    NoFloorWarning,
+    UnknownBlockWarning,
+    check_limit,
+    printable,
+)
+from voxelcollide.world._formats.stl import read_binary_stl, read_text_stl
+from voxelcollide.world._spawn import find_spawn
+from voxelcollide.world._world import World, _ordered
+
+from voxelcollide import FormatError, Vec3, _checks
+from voxelcollide._checks import Floats, VectorLike
+from voxelcollide.kernels.tolerances import MAX_COORDINATE
+
+_USUAL_UP = {"obj": "y", "gltf": "y", "binary stl": "z", "text stl": "z"}
+_SMALLEST_LEVEL = 2.5  # blocks across; models that are made to fit -1..1 fall below it
+
+
+def load(
+    path: str | os.PathLike[str],
+    up: str | None = None,
+    scale: float = 1.0,
+    *,
+    into: World | None = None,
+    offset: VectorLike = (0, 0, 0),
+    area: Iterable[Iterable[float]] | None = None,
+    progress: bool = False,
+) -> World:
+    """Read a file or a Minecraft save folder, whose format is recognised by its content, and return the world.
+
+    Args:
+        path: A .vcw, .vox, .schem, .schematic, .litematic, .nbt, .mca, OBJ, glTF, GLB or STL file, or a save folder.
+        up: The axis that points up in a mesh, "y" or "z". The default is "z" for STL and "y" for the others.
+        scale: Blocks for each unit of a mesh.
+        into: A world to add the file to. The file's air leaves its blocks alone, and an error leaves it unchanged.
+        offset: Where the file's origin goes. Whole numbers, if it has blocks.
+        area: Two opposite cells, as (x, y, z) or as (x, z) for all heights, in the file's own coordinates. Only the
+            blocks between them, both included, are loaded. Not for meshes or .vcw.
+        progress: Show a bar on standard error if loading takes long.
+
+    Raises:
+        FormatError: The file is damaged, too large, or in no format that can be read.
+        OSError: It cannot be opened.
+    """
+    file = checked_path(path)
+    if up not in (None, "y", "z"):
+        raise ValueError(f'up must be "y" or "z", not {reprlib.repr(up)}')
+    if _checks.number(scale, "scale") <= 0:
+        raise ValueError(f"scale must be above 0, not {scale}")
+    if into is not None:
+        _checks.instance(into, World, "into")
+    draft = Draft(_checks.point(offset, "offset"), _checked_area(area), _checks.flag(progress, "progress"))
+    name = printable(str(file))
+    try:
+        kind = identify(file)
+        _check_options(name, kind, up, scale, draft)
+        unknown = _read(file, kind, up, scale, draft, into)
+    except BadFile as error:
+        raise FormatError(f"{name}: {printable(str(error))}") from error.__cause__
+    if unknown:  # before `into` changes, since a filter may turn the warning into an error
+        warnings.warn(f"{name}: {unknown}", UnknownBlockWarning, stacklevel=2)
+    if into is not None:
+        return _place_keeping_spawn(draft, into, name)
+    if kind != "vcw":
+        draft.world.spawn = find_spawn(draft.world, near=draft.spawn_hint)
+        if complaint := _floor_complaint(draft, is_mesh=kind in _USUAL_UP):
+            warnings.warn(f"{name}: {complaint}", NoFloorWarning, stacklevel=2)
+    return draft.world
+
+
+def checked_path(path: Any) -> Path:
+    if not isinstance(path, (str, os.PathLike)):
+        raise TypeError(f"path must be a string or a Path, not {reprlib.repr(path)}")
+    if not os.fspath(path):
+        raise ValueError("path must not be empty")
+    return Path(path)
+
+
+def _checked_area(area: Any) -> Area | None:
+    if area is None:
+        return None
+    try:
+        first, second = (list(corner) for corner in area)
+    except (TypeError, ValueError):
+        first = second = []
+    if (len(first), len(second)) not in ((2, 2), (3, 3)):
+        raise ValueError(f"area must be two corners, each (x, z) or each (x, y, z), not {reprlib.repr(area)}")
+    if len(first) == 2:
+        first.insert(1, -MAX_COORDINATE)
+        second.insert(1, MAX_COORDINATE - 1)
+    return _ordered(check_cell(first, "each corner of area"), check_cell(second, "each corner of area"))
+
+
+def _check_options(name: str, kind: str, up: str | None, scale: float, draft: Draft) -> None:
+    if draft.area and (kind in _USUAL_UP or kind == "vcw"):
+        raise ValueError(f"area applies to Minecraft and MagicaVoxel files, and {name} is neither")
+    if kind not in _USUAL_UP:
+        if up is not None or scale != 1:
+            raise ValueError(f"up and scale apply to meshes, and {name} is not one")
+        if any(part % 1 for part in draft.offset):
+            raise ValueError(f"offset must be whole numbers for {name}, which is no mesh, not {tuple(draft.offset)}")
+
+
+def _read(file: Path, kind: str, up: str | None, scale: float, draft: Draft, into: World | None) -> str:
+    """Fill the draft, and return what there is to say about unknown blocks."""
+    data = _content(file)
+    with np.errstate(all="ignore"):  # numbers that are not finite are refused below
+        if kind == "obj":
+            triangles = read_obj(data, draft)
+        elif kind == "gltf":
+            triangles = read_gltf(data, file.parent)
+        else:
+            triangles = read_binary_stl(data) if kind == "binary stl" else read_text_stl(data)
+        _add_mesh(draft, triangles, up or _USUAL_UP[kind], scale)
+    return ""
+
+
+def _content(file: Path) -> bytes:
+    check_limit(file.stat().st_size, MAX_FILE_BYTES, "bytes")
+    return file.read_bytes()
+
+
+def _add_mesh(draft: Draft, triangles: Floats, up: str, scale: float) -> None:
+    if not len(triangles):
+        raise BadFile("it has no triangles: it is truncated, or holds only points, lines or curves")
+    if not np.isfinite(triangles).all():
+        raise BadFile("one of its vertices is not finite")
+    triangles = triangles * scale if up == "y" else triangles[..., [0, 2, 1]] * (scale, scale, -scale)
+    reach = max(np.abs(triangles).max(), np.abs(triangles + np.array(draft.offset)).max())
+    if not reach < MAX_COORDINATE:
+        raise BadFile(f"it would reach {reach:.3g} from the origin, beyond ±{MAX_COORDINATE:,.0f}; try a lower `scale`")
+    draft.world.add_mesh(triangles, draft.offset)
+
+
+def _place_keeping_spawn(draft: Draft, into: World, name: str) -> World:
+    """The world keeps its spawn, unless it has none or the file buries it."""
+
+    def is_free(spawn: Vec3) -> bool:
+        return not into.move(Body(), spawn, (0, 0, 0)).embedded
+
+    old = into.spawn
+    was_free = old is not None and is_free(old)
+    place(draft.world, into, name)
+    spawn = old or draft.world.spawn
+    if spawn is None or ((was_free or old is None) and not is_free(spawn)):
+        spawn = find_spawn(into, near=spawn or draft.spawn_hint)
+    into.spawn = spawn
+    return into
+
+
+def _floor_complaint(draft: Draft, is_mesh: bool) -> str:
+    bounds = draft.world.bounds
+    if bounds is None:
+        return "it has no blocks" + (" in that area" if draft.area else "")
+    size = bounds.max - bounds.min
+    measures = f"it measures {size.x:.3g} x {size.y:.3g} x {size.z:.3g} blocks"
+    if is_mesh and max(size.x, size.z) < _SMALLEST_LEVEL:
+        return f"{measures}, too small for a body {Body().height} tall to walk on; try a larger `scale`"
+    if draft.world.spawn is None:
+        advice = f"; {measures}, so try another `scale` or `up`" if is_mesh else ""
+        return f"it has no floor on which a body can stand{advice}"
+    return ""

@@ -1,0 +1,157 @@
+"""Finding a place for a body to start."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from voxelcollide.world._body import Body
+from voxelcollide.world._chunks import Cell
+from voxelcollide.world._world import World
+
+from voxelcollide import Vec3, _checks
+from voxelcollide._checks import Floats, VectorLike
+from voxelcollide.kernels.scene import CHUNK_SIZE
+from voxelcollide.kernels.tolerances import MAX_COORDINATE
+
+_ENOUGH_TRIES = 600  # after this many, the best place so far will do
+_COLUMNS_AT_ONCE = 16
+_MESH_POINTS = 4096
+_STROLL = 2.0  # a good place lets the body walk this far each way
+_SKY = 64.0
+_DEFAULT_BODY = Body()
+
+
+def find_spawn(world: World, body: Body = _DEFAULT_BODY, *, near: VectorLike | None = None) -> Vec3 | None:
+    """A place where the body fits and stands, or None if none is found. The world is not changed.
+
+    It prefers dry ground, with room to walk, under open sky, close to `near` or else to the middle of the world.
+    """
+    _checks.instance(body, Body, "body")
+    hint = None if near is None else _checks.point(near, "near")
+    with _checks.instance(world, World, "world")._gate.lock:
+        bounds = world.bounds
+        if bounds is None:
+            return None
+        middle = hint or (bounds.min + bounds.max) * 0.5
+        # The top of the ground; then caves, sea beds and triangles that face down; then places that need a nudge.
+        for outdoors, nudge in (True, False), (False, False), (False, True):
+            points = _candidates(world, body, middle, outdoors, keep_height=hint is not None)
+            spot = _best(world, body, itertools.islice(points, _ENOUGH_TRIES if nudge else None), nudge)
+            if spot is not None:
+                return spot
+    return None
+
+
+def _best(world: World, body: Body, points: Iterator[Vec3], nudge: bool) -> Vec3 | None:
+    best, best_merits = None, (False, -1, False)
+    for tries, point in enumerate(points):
+        spot = _settle(world, body, point, nudge)
+        if spot is not None and (merits := _merits(world, body, spot)) > best_merits:
+            best, best_merits = spot, merits
+        if best is not None and (best_merits == (True, 4, True) or tries >= _ENOUGH_TRIES):
+            break
+    return best
+
+
+def _settle(world: World, body: Body, point: Vec3, nudge: bool) -> Vec3 | None:
+    """Where the body comes to rest from a point on a surface, or with `nudge` from the nearest place where it fits."""
+    if max(map(abs, point)) > MAX_COORDINATE - 4 * (body.width + _STROLL):
+        return None
+    try:
+        start = world.free_position(body, point, max_distance=min(body.width + 0.5, 32)) if nudge else point
+    except ValueError:  # too intricate to search
+        return None
+    if start is None:
+        return None
+    landing = world.move(body, start, (0, -1 - body.width, 0))
+    if landing.embedded or not landing.on_ground:
+        return None
+    rest = world.move(body, landing.position, (0, -0.1, 0))
+    return landing.position if rest.on_ground and math.hypot(*rest.motion) < 1e-6 else None
+
+
+def _merits(world: World, body: Body, spot: Vec3) -> tuple[bool, int, bool]:
+    """Whether it is dry, in how many of four directions the body can walk, and whether the sky is open."""
+    block = world.block_type(world.get_block(map(math.floor, spot)))
+    strolls = [(_STROLL, -0.1, 0), (-_STROLL, -0.1, 0), (0, -0.1, _STROLL), (0, -0.1, -_STROLL)]
+    moves = [world.move(body, spot, stroll) for stroll in strolls]
+    room = sum(move.on_ground and not move.hit_wall for move in moves)
+    return not (block.liquid or block.drag), room, not world.move(body, spot, (0, _SKY, 0)).hit_ceiling
+
+
+def _candidates(world: World, body: Body, middle: Vec3, outdoors: bool, keep_height: bool) -> Iterator[Vec3]:
+    """Points on surfaces, the most promising first."""
+    columns: dict[tuple[int, int], list[Cell]] = {}
+    for key in world._chunks.cells:
+        columns.setdefault((key[0], key[2]), []).append(key)
+    center = middle.x / CHUNK_SIZE - 0.5, middle.z / CHUNK_SIZE - 0.5
+    stacks = [sorted(columns[c], reverse=True) for c in sorted(columns, key=lambda c: (math.dist(c, center), c))]
+    fronts, backs = _solid_points(world, body)
+    from_solids = fronts if outdoors else np.concatenate([fronts, backs])
+    for first in range(0, max(len(stacks), 1), _COLUMNS_AT_ONCE):
+        from_blocks = _block_points(world, stacks[first : first + _COLUMNS_AT_ONCE], outdoors)
+        points = np.concatenate([from_solids[: 0 if first else None], *from_blocks])
+        if len(points):
+            # Most of a level is ground, so its usual height leads away from roofs and pits.
+            height = middle.y if keep_height else np.quantile(points[:, 1], 0.35)
+            cost = (((points - (middle.x, height, middle.z)) * (1, 3, 1)) ** 2).sum(axis=1)
+            yield from (Vec3(*points[row].tolist()) for row in np.argsort(cost, kind="stable"))
+
+
+def _block_points(world: World, stacks: list[list[Cell]], outdoors: bool) -> Iterator[Floats]:
+    """The middle of the top of each solid block that has no full cube on it. Each stack of chunks runs downward."""
+    types = world._palette.types
+    tops = np.array(
+        [max([b[4] for b in t.boxes] + [v.y for f in t.triangles for v in f], default=np.nan) for t in types]
+    )
+    is_solid, is_cube = ~np.isnan(tops), np.array([block.is_full_cube for block in types])
+    is_wet = np.array([block.liquid is not None for block in types])
+    is_ground = is_solid & ~is_wet & np.array(["_leaves" not in block.name for block in types])
+    for stack in stacks:
+        shaded = np.zeros((CHUNK_SIZE, 1, CHUNK_SIZE), np.bool_)
+        for x, y, z in stack:
+            cells = world._chunks.cells[x, y, z]
+            exposed: NDArray[np.bool_]
+            if outdoors:
+                covers = (is_solid | is_wet)[cells]
+                exposed = is_ground[cells] & (covers[:, ::-1].cumsum(axis=1)[:, ::-1] == 1) & ~shaded
+                shaded |= covers.any(axis=1, keepdims=True)
+            else:
+                above = world._chunks.cells.get((x, y + 1, z), np.zeros_like(cells))
+                exposed = is_solid[cells] & ~is_cube[np.concatenate([cells[:, 1:], above[:, :1]], axis=1)]
+            points = np.argwhere(exposed).astype(np.float64)
+            points += (x * CHUNK_SIZE + 0.5, y * CHUNK_SIZE, z * CHUNK_SIZE + 0.5)
+            points[:, 1] += tops[cells[exposed]]
+            yield points
+            if shaded.all():
+                break
+
+
+def _solid_points(world: World, body: Body) -> tuple[Floats, Floats]:
+    """Points over boxes and walkable triangles: those wound to face up, and the others, which may be undersides."""
+    boxes = [solid.bounds for solid in world.solids if solid.box is not None]
+    lids = np.array([((b.min.x + b.max.x) / 2, b.max.y, (b.min.z + b.max.z) / 2) for b in boxes]).reshape(-1, 3)
+    triangles = world.triangles()
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    least = np.linalg.norm(normals, axis=1) * (math.cos(math.radians(body.max_slope)) - 1e-9)
+    fronts, backs = (_spread(triangles[s], normals[s], body) for s in (normals[:, 1] > least, -normals[:, 1] > least))
+    return np.concatenate([lids, fronts]), backs
+
+
+def _spread(triangles: Floats, normals: Floats, body: Body) -> Floats:
+    """Points spread evenly over the triangles' area, each lifted so that the body's corners clear the slope."""
+    if not len(triangles):
+        return np.zeros((0, 3))
+    areas = np.cumsum(np.abs(normals[:, 1])) / 2
+    steps = np.arange(int(np.clip(areas[-1] / body.width**2, 8, _MESH_POINTS))) + 0.5
+    chosen = np.searchsorted(areas, steps / len(steps) * areas[-1])
+    u, v = np.sqrt(steps * 0.7548776662 % 1)[:, None], (steps * 0.5698402910 % 1)[:, None]  # a low-discrepancy pair
+    a, b, c = triangles[chosen].transpose(1, 0, 2)
+    points: Floats = a + u * ((b - a) + v * (c - b))
+    tilt = np.abs(normals[chosen])
+    points[:, 1] += body.width / 2 * (tilt[:, 0] + tilt[:, 2]) / tilt[:, 1] + body.height / 32
+    return points
