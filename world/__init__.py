@@ -6,13 +6,18 @@ from voxelcollide.world._character import Character, CharacterState
 from voxelcollide.world._components import ALL_LAYERS, CollisionEvents, Entity, EntityContacts, Impact, WalkerStatus
 from voxelcollide.world._entities import Entities
 from voxelcollide.world._entity_store import EntitiesState
+from voxelcollide.world._formats.loading import load
+from voxelcollide.world._formats.problems import LoadWarning, NoFloorWarning, UnknownBlockWarning
 from voxelcollide.world._frames import TICK_SECONDS
 from voxelcollide.world._input import Input, look_direction
 from voxelcollide.world._profile import MINECRAFT, Profile
 from voxelcollide.world._results import Contact, Hit, Hits, Move, Moves
 from voxelcollide.world._solids import Solid
+from voxelcollide.world._spawn import find_spawn
 from voxelcollide.world._terrain import generate_terrain
 from voxelcollide.world._world import World
+
+from voxelcollide import FormatError
 
 __all__ = [
     "ALL_LAYERS",
@@ -28,16 +33,22 @@ __all__ = [
     "EntitiesState",
     "Entity",
     "EntityContacts",
+    "FormatError",
     "Hit",
     "Hits",
     "Impact",
     "Input",
+    "LoadWarning",
     "Move",
     "Moves",
+    "NoFloorWarning",
     "Profile",
     "Solid",
+    "UnknownBlockWarning",
     "WalkerStatus",
     "World",
+    "find_spawn",
     "generate_terrain",
+    "load",
     "look_direction",
 ]
