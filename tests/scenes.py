@@ -69,3 +69,11 @@ def case_world(case, shift):
     for box in case["solids"]:
         world.add_box(AABB(shift + box[:3], shift + box[3:]))
     return world
+
+
+def height_field(heights):
+    """Two triangles for each square of a grid of heights indexed [x, z], one unit apart."""
+    x, z = np.indices(heights.shape)
+    p = np.stack([x, heights, z], axis=-1)
+    halves = [np.stack(corners, axis=2) for corners in quad(p[:-1, :-1], p[:-1, 1:], p[1:, 1:], p[1:, :-1])]
+    return np.stack(halves, axis=2).reshape(-1, 3, 3)

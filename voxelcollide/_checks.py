@@ -109,7 +109,7 @@ def numbers(values: ArrayLike, name: str, kinds: str = "fiu") -> NDArray[Any]:
     except ValueError:
         raise ValueError(f"{name} must be a regular array of numbers, but its rows differ in length") from None
     if array.dtype.kind not in kinds and array.size:
-        wanted = "numbers" if "f" in kinds else "True or False" if "b" in kinds else "integers"
+        wanted = "numbers" if "f" in kinds else "True or False" if kinds[0] == "b" else "integers"
         raise TypeError(f"{name} must hold {wanted}, not {reprlib.repr(values)}")
     return array
 

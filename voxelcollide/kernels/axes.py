@@ -131,22 +131,22 @@ def widest_gap(near: Nearby, obstacle: Obstacle, at: Vec3) -> Gap:
 
 @inline
 def close_gap(near: Nearby, obstacle: Obstacle, at: Vec3) -> Gap:
-    """The widest gap if the obstacle overlaps the body or is within a quarter of its skin; else perhaps OPEN."""
+    """The widest gap of an obstacle that overlaps the body by over half of TOUCH. For any other it may be OPEN."""
     if greatest(gaps(shifted(near.body, at), obstacle.bounds)) >= -TOUCH / 2:
         return OPEN
-    if obstacle.is_triangle and gap_on(face_slab(near, obstacle), at).size >= SKIN / 4:
+    if obstacle.is_triangle and gap_on(face_slab(near, obstacle), at).size >= -TOUCH / 2:
         return OPEN
     return widest_gap(near, obstacle, at)
 
 
 @helper
-def tightest_gap(near: Nearby, at: Vec3, floor: float) -> tuple[Gap, int]:
-    """The least `close_gap` that is no less than `floor`, and the index of its obstacle; or OPEN and -1."""
+def tightest_gap(near: Nearby, at: Vec3) -> tuple[Gap, int]:
+    """The least `close_gap`, and the index of its obstacle; or OPEN and -1."""
     cover(near, shifted(near.body, at))
     tightest, found = OPEN, -1
     for index in range(len(near.obstacles)):
         gap = close_gap(near, near.obstacles[index], at)
-        if floor <= gap.size < tightest.size:
+        if gap.size < tightest.size:
             tightest, found = gap, index
     return tightest, found
 
@@ -154,4 +154,4 @@ def tightest_gap(near: Nearby, at: Vec3, floor: float) -> tuple[Gap, int]:
 @inline
 def overlap_at(near: Nearby, at: Vec3) -> float:
     """How deep the body is in the obstacle that it overlaps most; zero or less when it is clear."""
-    return -tightest_gap(near, at, -math.inf)[0].size
+    return -tightest_gap(near, at)[0].size

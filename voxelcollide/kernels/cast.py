@@ -87,7 +87,7 @@ def _stop_time(near: Nearby, obstacle: Obstacle, sweep: _Sweep) -> float:
     place = sweep.start + sweep.motion * stop
     for index in range(first, end):
         gap = gap_on(near.slabs[index], place)
-        if gap.size >= -TOUCH / 2 and dot(gap.normal, sweep.motion) > 0.0:
+        if gap.size >= -TOUCH and dot(gap.normal, sweep.motion) > 0.0:
             return math.inf
     return stop
 

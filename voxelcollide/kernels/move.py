@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.axes import tightest_gap
+from voxelcollide.kernels.axes import overlap_at
 from voxelcollide.kernels.box_path import (
     LOOK,
     Route,
@@ -18,7 +18,7 @@ from voxelcollide.kernels.box_path import (
     route_among_boxes,
     stands_on_box,
 )
-from voxelcollide.kernels.cast import FLUSH, TRIANGLES_ONLY, cast
+from voxelcollide.kernels.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.edge_guard import back_off, has_box_below
 from voxelcollide.kernels.escape import nearest_free
 from voxelcollide.kernels.mover import Contact, Gait, Mover, Outcome
@@ -51,7 +51,6 @@ from voxelcollide.kernels.vector import (
     is_zero,
     least,
     length,
-    onto_plane,
     shifted,
     swept,
     within,
@@ -111,37 +110,17 @@ def expected_region(mover: Mover, wish: Vec3) -> Box:
 
 @inline
 def _free_start(mover: Mover) -> Vec3:
-    gap = tightest_gap(mover, ZERO, -math.inf)[0]
-    mover.embedded = gap.size < -OVERLAP
-    return ZERO if gap.size >= SKIN / 4 else _push_out(mover, gap.size)
+    """Undo a shallow overlap.
 
-
-@helper
-def _push_out(mover: Mover, gap: float) -> Vec3:
-    """Undo a shallow overlap, then restore the skin."""
-    at = ZERO
-    # Past TOUCH, not OVERLAP: the path among boxes already ignores a floor that is overlapped by so much.
-    if gap < -TOUCH:
-        depth = min(SHALLOW, least(mover.body.high - mover.body.low) / 4) + TOUCH
-        at = nearest_free(mover, 2 * depth, depth, ESCAPE_BUDGET)[1]
-    # Far from the origin, rounding each position would drag a sliding body into its wall.
-    for _ in range(3):
-        tightest = tightest_gap(mover, at, -OVERLAP)[0]
-        if tightest.skin == 0.0 or tightest.size >= SKIN / 4:
-            break
-        at += _make_room(mover, at, tightest.normal, SKIN / 2 - tightest.size)
-    return at
-
-
-@helper
-def _make_room(mover: Mover, at: Vec3, normal: Vec3, distance: float) -> Vec3:
-    """Back away from a surface, by at most half of the room on the other side."""
-    push = normal * (2 * distance)
-    impact = cast(mover, at, push, FLUSH)
-    if impact.obstacle >= 0 and dot(impact.normal, normal) > -0.9:  # a floor under a leaning wall: go along it
-        push = onto_plane(push, impact.normal)
-        impact = cast(mover, at, push, FLUSH)
-    return push * (impact.fraction / 2)
+    It is undone well before TOUCH, past which the path among boxes would ignore a floor. That also keeps the rounding of
+    each position, far from the origin, from dragging a sliding body into its wall.
+    """
+    overlap = overlap_at(mover, ZERO)
+    mover.embedded = overlap > OVERLAP
+    if overlap <= TOUCH / 2:
+        return ZERO
+    depth = min(SHALLOW, least(mover.body.high - mover.body.low) / 4) + TOUCH
+    return nearest_free(mover, 2 * depth, depth, ESCAPE_BUDGET)[1]
 
 
 @helper
@@ -167,8 +146,11 @@ def _meets_triangles(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> bool:
     if wish.y > 0.0:
         return _blocked(mover, turn, end)
     leaves_ground = not stands_on_box(mover, end) and stands_on_box(mover, base)
-    below = end - UP * (snap_distance(mover, offset) if leaves_ground else PROGRESS)
-    return _blocked(mover, turn, end) or _blocked(mover, top, top - UP * PROGRESS) or _blocked(mover, end, below)
+    down = UP * -(snap_distance(mover, offset) if leaves_ground else PROGRESS)
+    if _blocked(mover, turn, end) or _blocked(mover, top, top - UP * PROGRESS) or _blocked(mover, end, end + down):
+        return True
+    # A fast body could pass right over a ramp that it should have followed down.
+    return leaves_ground and (_blocked(mover, top + down, turn + down) or _blocked(mover, turn + down, end + down))
 
 
 @helper

@@ -110,7 +110,7 @@ def _large_box_overlaps(near: Nearby, box: Box) -> bool:
 @helper
 def sweep(near: Nearby, box: Box, motion: Vec3) -> Hit:
     look_as_box(near, box, THINNEST)
-    gap, obstacle = tightest_gap(near, ZERO, -math.inf)
+    gap, obstacle = tightest_gap(near, ZERO)
     fraction, normal = 0.0, gap.normal
     if gap.size >= -OVERLAP:
         fraction, normal, obstacle = cast(near, ZERO, motion, FLUSH)
@@ -217,7 +217,7 @@ def _strike_solids(scene: Scene, ray: Ray, max_distance: float, sides: int) -> _
 
 @helper
 def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float) -> Hit:
-    """A ray in the plane of a face runs on its positive side, unless that would start it inside something."""
+    """A ray in the plane of a face runs on its positive side, unless that would stop it at once."""
     ray, best = ray_of(origin, normalized(direction)), NO_STRIKE
     look_from(near, origin, Box(ZERO, ZERO))
     near.platform_level = math.inf
@@ -227,13 +227,13 @@ def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float) ->
             strike = _strike_solids(near.scene, ray, max_distance, sides)
             reach = max(min(strike.distance, max_distance), 0.0)
             strike = _earlier(_strike_blocks(near, ray, reach, sides), strike)
-            if sides == 0 or strike.distance >= 0.0:
+            if sides == 0 or strike.distance > best.distance:
                 best = strike
-            if strike.distance >= 0.0:
+            if best.distance > 0.0:
                 break
     if best.distance > max_distance:
         return NO_HIT
-    distance = max(best.distance, 0.0)
+    distance = max(best.distance, 0.0) + 0.0
     fraction = distance / max_distance if max_distance > 0.0 else 0.0
     return hit_of(fraction, distance, origin + ray.direction * distance, best.normal, best.source)
 

@@ -13,6 +13,8 @@ from voxelcollide.kernels.slide import Drop, sweep_horizontally, sweep_verticall
 from voxelcollide.kernels.tolerances import PROGRESS, SKIN, SUPPORT_PROBE
 from voxelcollide.kernels.vector import UP, ZERO, Vec3, dot, horizontal, is_zero, length
 
+SHORTER_TRIES = 6
+
 
 class Stride(NamedTuple):
     end: Drop  # `stopped` says that the body is supported
@@ -42,6 +44,16 @@ def support_at(mover: Mover, at: Vec3) -> Drop:
 
 @helper
 def stride(mover: Mover, start: Drop, wish: Vec3, rising: bool) -> Stride:
+    """In a pocket of steep faces a body can slide back behind its start, and shake for ever. It then tries less."""
+    for attempt in range(SHORTER_TRIES):
+        taken = _stride(mover, start, wish / (1 << attempt), rising)
+        if dot(taken.end.at - start.at, wish) >= -SKIN * length(wish):
+            return Stride(taken.end, taken.hit_wall or attempt > 0)
+    return Stride(start, True)
+
+
+@inline
+def _stride(mover: Mover, start: Drop, wish: Vec3, rising: bool) -> Stride:
     contacts = len(mover.contacts)
     end = sweep_horizontally(mover, start.at, wish)
     hit_wall = falls_short(end - start.at, wish)

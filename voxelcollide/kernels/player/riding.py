@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.axes import tightest_gap
+from voxelcollide.kernels.axes import overlap_at, tightest_gap
 from voxelcollide.kernels.box_path import LOOK
 from voxelcollide.kernels.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.escape import nearest_free
@@ -16,7 +16,7 @@ from voxelcollide.kernels.nearby import find_solids, forget, gather_solid, look_
 from voxelcollide.kernels.player.state import CRAWLING, SIGHTINGS, Player, Sighting, fits, take_size
 from voxelcollide.kernels.runtime import helper
 from voxelcollide.kernels.scene import NO_SOLID, Solid, slot_of_solid
-from voxelcollide.kernels.tolerances import MAX_MOTION, OVERLAP, SUPPORT_PROBE
+from voxelcollide.kernels.tolerances import MAX_MOTION, OVERLAP, SHALLOW, SUPPORT_PROBE
 from voxelcollide.kernels.vector import UP, ZERO, Vec3, gaps, greatest, grown, is_zero, shifted, swept, within
 
 # A solid this near is watched, so it may move this far in one tick and still push rather than pass.
@@ -52,7 +52,7 @@ def follow_solids(player: Player) -> bool:
         if slot >= 0:
             solid = player.scene.solids[slot]
             travel = solid.position - sighting.position
-            if not is_zero(travel) and within(travel, MAX_MOTION / 2):
+            if not is_zero(travel) and within(travel, MAX_MOTION / 2) and _was_clear(player, solid, travel):
                 # Standing across two solids that move together, the player is carried once.
                 rides = not carried and _stood_on(player, solid, travel)
                 pressed |= _give_way(player, solid, travel, rides)
@@ -66,6 +66,13 @@ def _see_only(player: Player, solid: Solid, travel: Vec3) -> None:
     look_from(player, player.position, player.body)
     forget(player, grown(swept(player.body, travel), 2 * SUPPORT_PROBE))
     gather_solid(player, solid)
+
+
+@helper
+def _was_clear(player: Player, solid: Solid, travel: Vec3) -> bool:
+    """A solid that the player is already inside would drag it along as it withdraws."""
+    _see_only(player, solid, travel)
+    return overlap_at(player, travel) <= SHALLOW
 
 
 @helper
@@ -109,7 +116,7 @@ def _push(player: Player, solid_id: int, push: Vec3) -> None:
 def _leave_unwatched_solid(player: Player) -> bool:
     """A solid that came from afar, or is new, has no known path. Leave it by the shortest way."""
     look_from(player, player.position, player.body)
-    gap, index = tightest_gap(player, ZERO, -math.inf)
+    gap, index = tightest_gap(player, ZERO)
     if gap.size >= -OVERLAP or player.obstacles[index].source.solid == NO_SOLID or player.walker.crushed:
         return False
     solid = player.scene.solids[slot_of_solid(player.scene, player.obstacles[index].source.solid)]
