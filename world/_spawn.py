@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,23 @@ _SKY = 64.0
 _DEFAULT_BODY = Body()
 
 
+class _Merits(NamedTuple):
+    """Of a place, the most important first."""
+
+    is_dry: bool
+    level_ways: int  # of four directions, those in which the body can walk without a steep climb or drop
+    has_sky: bool
+
+
+class _Choice(NamedTuple):
+    spot: Vec3 | None
+    merits: _Merits
+
+
+_PERFECT, _GOOD_ENOUGH = _Merits(True, 4, True), _Merits(True, 3, False)
+_NOWHERE = _Choice(None, _Merits(False, -1, False))
+
+
 def find_spawn(world: World, body: Body = _DEFAULT_BODY, *, near: VectorLike | None = None) -> Vec3 | None:
     """A place where the body fits and stands, or None if none is found. The world is not changed.
 
@@ -37,22 +55,23 @@ def find_spawn(world: World, body: Body = _DEFAULT_BODY, *, near: VectorLike | N
         if bounds is None:
             return None
         middle = hint or (bounds.min + bounds.max) * 0.5
-        # The top of the ground; then caves, sea beds and triangles that face down; then places that need a nudge.
-        for outdoors, nudge in (True, False), (False, False), (False, True):
-            points = _candidates(world, body, middle, outdoors, keep_height=hint is not None)
-            spot = _best(world, body, itertools.islice(points, _ENOUGH_TRIES if nudge else None), nudge)
-            if spot is not None:
-                return spot
-    return None
+        best, keep_height = _NOWHERE, hint is not None
+        # First the top of the ground. If that is only roofs or water: rooms, caves, and triangles that face down.
+        for outdoors in True, False:
+            if best.merits < _GOOD_ENOUGH:
+                best = _improve(best, world, body, _candidates(world, body, middle, outdoors, keep_height), nudge=False)
+        if best.spot is None:
+            points = itertools.islice(_candidates(world, body, middle, False, keep_height), _ENOUGH_TRIES)
+            best = _improve(best, world, body, points, nudge=True)
+    return best.spot
 
 
-def _best(world: World, body: Body, points: Iterator[Vec3], nudge: bool) -> Vec3 | None:
-    best, best_merits = None, (False, -1, False)
+def _improve(best: _Choice, world: World, body: Body, points: Iterator[Vec3], nudge: bool) -> _Choice:
     for tries, point in enumerate(points):
         spot = _settle(world, body, point, nudge)
-        if spot is not None and (merits := _merits(world, body, spot)) > best_merits:
-            best, best_merits = spot, merits
-        if best is not None and (best_merits == (True, 4, True) or tries >= _ENOUGH_TRIES):
+        if spot is not None and (merits := _merits(world, body, spot)) > best.merits:
+            best = _Choice(spot, merits)
+        if best.spot is not None and (best.merits == _PERFECT or tries >= _ENOUGH_TRIES):
             break
     return best
 
@@ -74,13 +93,12 @@ def _settle(world: World, body: Body, point: Vec3, nudge: bool) -> Vec3 | None:
     return landing.position if rest.on_ground and math.hypot(*rest.motion) < 1e-6 else None
 
 
-def _merits(world: World, body: Body, spot: Vec3) -> tuple[bool, int, bool]:
-    """Whether it is dry, in how many of four directions the body can walk, and whether the sky is open."""
+def _merits(world: World, body: Body, spot: Vec3) -> _Merits:
     block = world.block_type(world.get_block(map(math.floor, spot)))
     strolls = [(_STROLL, -0.1, 0), (-_STROLL, -0.1, 0), (0, -0.1, _STROLL), (0, -0.1, -_STROLL)]
     moves = [world.move(body, spot, stroll) for stroll in strolls]
-    room = sum(move.on_ground and not move.hit_wall for move in moves)
-    return not (block.liquid or block.drag), room, not world.move(body, spot, (0, _SKY, 0)).hit_ceiling
+    ways = sum(move.on_ground and not move.hit_wall and abs(move.motion.y) < _STROLL / 4 for move in moves)
+    return _Merits(not (block.liquid or block.drag), ways, not world.move(body, spot, (0, _SKY, 0)).hit_ceiling)
 
 
 def _candidates(world: World, body: Body, middle: Vec3, outdoors: bool, keep_height: bool) -> Iterator[Vec3]:

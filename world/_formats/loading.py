@@ -16,6 +16,7 @@ from voxelcollide.world._formats.draft import Area, Draft
 from voxelcollide.world._formats.gltf import read_gltf
 from voxelcollide.world._formats.identify import identify
 from voxelcollide.world._formats.obj import read_obj
+from voxelcollide.world._formats.paths import checked_path
 from voxelcollide.world._formats.place import place
 from voxelcollide.world._formats.problems import (
     MAX_FILE_BYTES,
@@ -25,7 +26,12 @@ from voxelcollide.world._formats.problems import (
     check_limit,
     printable,
 )
+from voxelcollide.world._formats.region import read_region, read_save
+from voxelcollide.world._formats.schematics import read_schematic
+from voxelcollide.world._formats.states import States
 from voxelcollide.world._formats.stl import read_binary_stl, read_text_stl
+from voxelcollide.world._formats.vcw_reader import read_vcw
+from voxelcollide.world._formats.vox import read_vox
 from voxelcollide.world._spawn import find_spawn
 from voxelcollide.world._world import World, _ordered
 
@@ -71,14 +77,18 @@ def load(
     if into is not None:
         _checks.instance(into, World, "into")
     draft = Draft(_checks.point(offset, "offset"), _checked_area(area), _checks.flag(progress, "progress"))
-    name = printable(str(file))
+    name, states = printable(str(file)), States(draft, {} if into is None else into._palette.custom)
     try:
         kind = identify(file)
         _check_options(name, kind, up, scale, draft)
-        unknown = _read(file, kind, up, scale, draft, into)
+        if kind in _USUAL_UP:
+            with np.errstate(all="ignore"):  # numbers that are not finite are refused
+                _add_mesh(draft, _read_triangles(file, kind, draft), up or _USUAL_UP[kind], scale)
+        else:
+            _read_blocks(file, kind, draft, states)
     except BadFile as error:
         raise FormatError(f"{name}: {printable(str(error))}") from error.__cause__
-    if unknown:  # before `into` changes, since a filter may turn the warning into an error
+    if unknown := states.complaint():  # before `into` changes, since a filter may turn the warning into an error
         warnings.warn(f"{name}: {unknown}", UnknownBlockWarning, stacklevel=2)
     if into is not None:
         return _place_keeping_spawn(draft, into, name)
@@ -87,14 +97,6 @@ def load(
         if complaint := _floor_complaint(draft, is_mesh=kind in _USUAL_UP):
             warnings.warn(f"{name}: {complaint}", NoFloorWarning, stacklevel=2)
     return draft.world
-
-
-def checked_path(path: Any) -> Path:
-    if not isinstance(path, (str, os.PathLike)):
-        raise TypeError(f"path must be a string or a Path, not {reprlib.repr(path)}")
-    if not os.fspath(path):
-        raise ValueError("path must not be empty")
-    return Path(path)
 
 
 def _checked_area(area: Any) -> Area | None:
@@ -122,18 +124,26 @@ def _check_options(name: str, kind: str, up: str | None, scale: float, draft: Dr
             raise ValueError(f"offset must be whole numbers for {name}, which is no mesh, not {tuple(draft.offset)}")
 
 
-def _read(file: Path, kind: str, up: str | None, scale: float, draft: Draft, into: World | None) -> str:
-    """Fill the draft, and return what there is to say about unknown blocks."""
+def _read_blocks(file: Path, kind: str, draft: Draft, states: States) -> None:
+    if kind == "vcw":
+        read_vcw(file.read_bytes(), draft)
+    elif kind == "vox":
+        read_vox(_content(file), draft)
+    elif kind == "nbt":
+        read_schematic(_content(file), draft, states)
+    elif kind == "region":
+        read_region(file, draft, states)
+    else:
+        read_save(file, draft, states)
+
+
+def _read_triangles(file: Path, kind: str, draft: Draft) -> Floats:
     data = _content(file)
-    with np.errstate(all="ignore"):  # numbers that are not finite are refused below
-        if kind == "obj":
-            triangles = read_obj(data, draft)
-        elif kind == "gltf":
-            triangles = read_gltf(data, file.parent)
-        else:
-            triangles = read_binary_stl(data) if kind == "binary stl" else read_text_stl(data)
-        _add_mesh(draft, triangles, up or _USUAL_UP[kind], scale)
-    return ""
+    if kind == "obj":
+        return read_obj(data, draft)
+    if kind == "gltf":
+        return read_gltf(data, file.parent)
+    return read_binary_stl(data) if kind == "binary stl" else read_text_stl(data)
 
 
 def _content(file: Path) -> bytes:

@@ -1,0 +1,50 @@
+"""The layout of .vcw, which docs/vcw.md describes. Every later release must read version 1 as it is laid down here."""
+
+from __future__ import annotations
+
+import struct
+
+import numpy as np
+
+SIGNATURE = b"\x89VCW\r\n\x1a\n"
+VERSION = 1
+HEADER = struct.Struct("<8sI")  # the signature and the version; a gzip stream follows
+INDEX_SIZE = struct.Struct("<I")
+
+CHUNK = np.dtype([("key", "<i4", 3), ("array", "<u4")])
+CELL, COORDINATE = np.dtype("<u2"), np.dtype("<f8")
+ARRAY_BYTES, TRIANGLE_BYTES = 4096 * CELL.itemsize, 9 * COORDINATE.itemsize
+
+MAX_INDEX_BYTES = 1 << 28
+MAX_LISTED_CHUNKS = 1 << 23
+MAX_DATA_BYTES = 1 << 33
+
+# Listed here, not taken from BlockType, so that a new field cannot enter the format unnoticed.
+BLOCK_FIELDS = (
+    "name",
+    "boxes",
+    "triangles",
+    "color",
+    "slipperiness",
+    "speed_factor",
+    "jump_factor",
+    "bounce",
+    "springy",
+    "sticky_sides",
+    "climbable",
+    "one_way",
+    "liquid",
+    "liquid_height",
+    "waterlogged",
+    "drag",
+)
+
+
+def excess(index_bytes: int, chunks: int, arrays: int, triangles: int) -> str:
+    """What is too large about a world, if anything. The writer refuses whatever the reader would."""
+    sizes = (
+        (index_bytes, MAX_INDEX_BYTES, "bytes of block types and solids"),
+        (chunks, MAX_LISTED_CHUNKS, "chunks"),
+        (arrays * ARRAY_BYTES + triangles * TRIANGLE_BYTES, MAX_DATA_BYTES, "bytes of cells and triangles"),
+    )
+    return next((f"{size:,} {what}, and the limit is {limit:,}" for size, limit, what in sizes if size > limit), "")
