@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +13,8 @@ from numpy.typing import ArrayLike
 from voxelcollide.world._block_type import BlockType
 from voxelcollide.world._chunks import Cell, CellLike, Cells, check_cell, check_fill_size, size_between
 from voxelcollide.world._colors import ColorLike, color_of
+from voxelcollide.world._formats.paths import checked_path
+from voxelcollide.world._formats.vcw_writer import write_vcw
 from voxelcollide.world._queries import WorldQueries
 from voxelcollide.world._solids import Solid
 
@@ -169,6 +172,10 @@ class World(WorldQueries):
         """The triangles of every mesh in world coordinates, as (N, 3, 3). Blocks and boxes are left out."""
         placed = [solid.mesh.triangles + np.array(solid.position) for solid in self.solids if solid.mesh is not None]
         return np.concatenate([np.zeros((0, 3, 3)), *placed])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write blocks, block types, solids and spawn to a .vcw file for `load`. A failure leaves an old file whole."""
+        write_vcw(self, checked_path(path))
 
     def _add(self, shape: TriangleMesh | AABB, position: VectorLike, color: ColorLike | None) -> Solid:
         place, tint = _checks.point(position, "position"), None if color is None else color_of(color)
