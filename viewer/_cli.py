@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import NoReturn
 
-from voxelcollide.viewer import _demo, _walk
+from voxelcollide.viewer import _convert, _demo, _info, _walk
 from voxelcollide.viewer._terminal import say
 from voxelcollide.world import LoadWarning
 
@@ -22,6 +22,8 @@ import voxelcollide
 COMMANDS: dict[str, ModuleType] = {
     "demo": _demo,
     "walk": _walk,
+    "info": _info,
+    "convert": _convert,
 }
 
 
