@@ -125,6 +125,13 @@ def test_gltf_strips_fans_and_plain_lists(load, mode, indices):
     assert (len(triangles), area_of(triangles)) == (3, 20)
 
 
+def test_gltf_with_interleaved_vertices_and_no_indices(load):
+    document, binary = build.gltf(np.insert(FLOOR.reshape(-1, 1, 3), 1, (0, 1, 0), axis=1), [0])
+    document["bufferViews"][0]["byteStride"], document["accessors"][0]["count"] = 24, 6
+    del document["meshes"][0]["primitives"][0]["indices"]
+    assert np.array_equal(load(build.glb(document, binary)).triangles(), FLOOR)
+
+
 def changed_glb(indices=range(6), **changes):
     document, binary = build.gltf(FLOOR, indices)
     return build.glb(document | changes, binary)

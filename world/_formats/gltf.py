@@ -78,7 +78,7 @@ def _triangles(document: Any, binary: bytes, folder: Path) -> Floats:
     primitives = {id(primitive): primitive for _, primitive in instances}
     counts = {key: _triangle_count(document, primitive) for key, primitive in primitives.items()}
     check_limit(sum(counts[id(primitive)] for _, primitive in instances), MAX_TRIANGLES, "triangles")
-    local = dict(zip(primitives, _decode(document, list(primitives.values()), binary, folder), strict=True))
+    local = dict(zip(primitives, _decode(list(primitives.values()), _Data(document, binary, folder)), strict=True))
     placed = [(local[id(primitive)] @ m[:3, :3].T + m[:3, 3], np.linalg.det(m[:3, :3])) for m, primitive in instances]
     return np.concatenate([triangles[:, ::-1] if volume < 0 else triangles for triangles, volume in placed])
 
@@ -127,50 +127,66 @@ def _triangle_count(document: Any, primitive: Any) -> int:
     return max(0, corners // 3 if primitive.get("mode", _TRIANGLES) == _TRIANGLES else corners - 2)
 
 
-def _decode(document: Any, primitives: list[Any], binary: bytes, folder: Path) -> list[Floats]:
+class _Data:
+    """The accessors, views and buffers that the geometry uses, checked, and numbered afresh in order of use."""
+
+    def __init__(self, document: Any, binary: bytes, folder: Path) -> None:
+        self._document, self._binary, self._folder = document, binary, folder
+        self._numbers: dict[tuple[str, int], int] = {}
+        self._bytes = 0
+        self.tables: dict[str, list[Any]] = {"accessors": [], "bufferViews": [], "buffers": []}
+        self.files: dict[str, bytes] = {}
+
+    def accessor(self, index: int) -> int:
+        accessor = _at(self._document, "accessors", index)
+        if "sparse" in accessor or "bufferView" not in accessor:
+            raise BadFile("its geometry is in sparse accessors, which cannot be read; export it again without them")
+        view = self._view(accessor["bufferView"])
+        if not 0 < accessor["count"] <= self.tables["bufferViews"][view]["byteLength"]:
+            raise BadFile(f"accessor {index} reaches outside its buffer view")
+        return self._add("accessors", index, accessor | {"bufferView": view}, 12 * accessor["count"])
+
+    def _view(self, index: int) -> int:
+        view = _at(self._document, "bufferViews", index)
+        buffer = self._buffer(view["buffer"])
+        if not 0 <= view.get("byteOffset", 0) <= self.tables["buffers"][buffer]["byteLength"] - view["byteLength"]:
+            raise BadFile(f"buffer view {index} reaches outside its buffer, which is truncated or damaged")
+        return self._add("bufferViews", index, view | {"buffer": buffer}, max(view["byteLength"], 0))
+
+    def _buffer(self, index: int) -> int:
+        buffer, name = _at(self._document, "buffers", index), str(index)
+        if name not in self.files:
+            self.files[name] = _content(buffer, self._binary, self._folder)
+        return self._add("buffers", index, {"uri": name, "byteLength": len(self.files[name])}, len(self.files[name]))
+
+    def _add(self, kind: str, index: int, entry: Any, size: int) -> int:
+        if (kind, index) not in self._numbers:
+            self._bytes += size  # entries may overlap in the file, but each becomes a copy
+            check_limit(self._bytes, 3 * MAX_FILE_BYTES, "bytes of buffers, views and accessors")
+            self._numbers[kind, index] = len(self.tables[kind])
+            self.tables[kind].append(entry)
+        return self._numbers[kind, index]
+
+
+def _decode(primitives: list[Any], data: _Data) -> list[Floats]:
     """The triangles of each primitive."""
     from trimesh.exchange.gltf import load_gltf
 
-    accessors: dict[int, Any] = {}
-    views: dict[int, Any] = {}
-    buffers: dict[int, bytes] = {}
-
-    def keep(index: int) -> int:
-        accessor = _at(document, "accessors", index)
-        if "sparse" in accessor or "bufferView" not in accessor:
-            raise BadFile("its geometry is in sparse accessors, which cannot be read; export it again without them")
-        view = _at(document, "bufferViews", accessor["bufferView"])
-        if view["buffer"] not in buffers:
-            buffers[view["buffer"]] = _buffer(_at(document, "buffers", view["buffer"]), binary, folder)
-        size = len(buffers[view["buffer"]])
-        if not (0 < accessor["count"] <= view["byteLength"] <= size - view.get("byteOffset", 0) <= size):
-            raise BadFile(f"accessor {index} reaches outside its buffer: the file is truncated or damaged")
-        view = views.setdefault(
-            accessor["bufferView"], (len(views), view | {"buffer": [*buffers].index(view["buffer"])})
-        )
-        return int(accessors.setdefault(index, (len(accessors), accessor | {"bufferView": view[0]}))[0])
-
-    # trimesh skips fans, so they go through as strips, and `_corners` joins their vertices anew.
     meshes = []
     for number, primitive in enumerate(primitives):
-        plain: dict[str, Any] = {"attributes": {"POSITION": keep(primitive["attributes"]["POSITION"])}}
-        plain |= {"indices": keep(primitive["indices"])} if "indices" in primitive else {}
+        # trimesh skips fans, so they go through as strips, and `_corners` joins their vertices anew.
         mode = _TRIANGLES if primitive.get("mode", _TRIANGLES) == _TRIANGLES else _STRIP
-        meshes.append({"name": f"m{number}", "primitives": [plain | {"mode": mode}]})
-    bare = {
-        "asset": {"version": "2.0"},
-        "meshes": meshes,
-        "accessors": [accessor for _, accessor in accessors.values()],
-        "bufferViews": [view for _, view in views.values()],
-        "buffers": [{"uri": str(index), "byteLength": len(data)} for index, data in buffers.items()],
-    }
-    files = {str(index): data for index, data in buffers.items()}
-    geometry = load_gltf(io.BytesIO(json.dumps(bare).encode()), resolver=files, skip_materials=True)["geometry"]
+        plain = {"mode": mode, "attributes": {"POSITION": data.accessor(primitive["attributes"]["POSITION"])}}
+        if "indices" in primitive:
+            plain["indices"] = data.accessor(primitive["indices"])
+        meshes.append({"name": f"m{number}", "primitives": [plain]})
+    bare = json.dumps({"asset": {"version": "2.0"}, "meshes": meshes, **data.tables})
+    geometry = load_gltf(io.BytesIO(bare.encode()), resolver=data.files, skip_materials=True)["geometry"]
     return [_corners(geometry[f"m{number}"], primitive) for number, primitive in enumerate(primitives)]
 
 
 def _corners(mesh: Any, primitive: Any) -> Floats:
-    vertices, faces = np.asarray(mesh["vertices"], np.float64), np.asarray(mesh["faces"]).reshape(-1, 3)
+    vertices, faces = np.asarray(mesh["vertices"]), np.asarray(mesh["faces"]).reshape(-1, 3)
     if primitive.get("mode") == _FAN:
         ring = np.concatenate([faces[0], np.where(np.arange(1, len(faces)) % 2, faces[1:, 0], faces[1:, 2])])
         faces = np.stack([np.full(len(faces), ring[0]), ring[1:-1], ring[2:]], axis=1)
@@ -180,11 +196,11 @@ def _corners(mesh: Any, primitive: Any) -> Floats:
         or not 0 <= faces.min() <= faces.max() < len(vertices)
     ):
         raise BadFile("a face uses a vertex that does not exist")
-    triangles: Floats = vertices[faces]
+    triangles: Floats = vertices[faces].astype(np.float64)
     return triangles
 
 
-def _buffer(buffer: Any, binary: bytes, folder: Path) -> bytes:
+def _content(buffer: Any, binary: bytes, folder: Path) -> bytes:
     uri = buffer.get("uri")
     if uri is None:
         return binary
