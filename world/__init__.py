@@ -3,6 +3,9 @@
 from voxelcollide.world._block_type import BlockType
 from voxelcollide.world._body import Body
 from voxelcollide.world._character import Character, CharacterState
+from voxelcollide.world._components import ALL_LAYERS, CollisionEvents, Entity, EntityContacts, Impact, WalkerStatus
+from voxelcollide.world._entities import Entities
+from voxelcollide.world._entity_store import EntitiesState
 from voxelcollide.world._formats.loading import load
 from voxelcollide.world._formats.problems import LoadWarning, NoFloorWarning, UnknownBlockWarning
 from voxelcollide.world._frames import TICK_SECONDS
@@ -17,16 +20,23 @@ from voxelcollide.world._world import World
 from voxelcollide import FormatError
 
 __all__ = [
+    "ALL_LAYERS",
     "MINECRAFT",
     "TICK_SECONDS",
     "BlockType",
     "Body",
     "Character",
     "CharacterState",
+    "CollisionEvents",
     "Contact",
+    "Entities",
+    "EntitiesState",
+    "Entity",
+    "EntityContacts",
     "FormatError",
     "Hit",
     "Hits",
+    "Impact",
     "Input",
     "LoadWarning",
     "Move",
@@ -35,6 +45,7 @@ __all__ = [
     "Profile",
     "Solid",
     "UnknownBlockWarning",
+    "WalkerStatus",
     "World",
     "find_spawn",
     "generate_terrain",
