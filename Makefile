@@ -21,7 +21,7 @@ lint: $(VENV)/has-lint $(VENV)/has-viewer
 	cd build/typed && "$(abspath $(BIN))"/mypy --strict --config-file ../../pyproject.toml --cache-dir ../mypy voxelcollide
 
 bench: $(VENV)/has-bench
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks --write
 
 soak: $(VENV)/has-test
 	$(BIN)/python -m tests.soak

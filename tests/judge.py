@@ -125,9 +125,11 @@ def meets(index, center, half, motion, past_ramps=False):
                     if item < box_count:
                         if not past_ramps:
                             return True
-                    elif _triangle_in_path(triangles[item - box_count], center, half, motion):
-                        if not (past_ramps and _is_ramp(triangles[item - box_count], center, half, motion)):
-                            return True
+                        continue
+                    triangle = triangles[item - box_count]
+                    is_passed = past_ramps and _is_ramp(triangle, center, half, motion)
+                    if not is_passed and _triangle_in_path(triangle, center, half, motion):
+                        return True
     return False
 
 

@@ -1,4 +1,4 @@
-"""AnvilLib's queries against its own 40 checks and recorded answers (Anvil-Dev/AnvilLib), and against exact fractions."""
+"""The queries against AnvilLib's 40 checks and recorded answers (Anvil-Dev/AnvilLib), and against exact fractions."""
 
 import numpy as np
 import pytest

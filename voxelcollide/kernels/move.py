@@ -112,8 +112,8 @@ def expected_region(mover: Mover, wish: Vec3) -> Box:
 def _free_start(mover: Mover) -> Vec3:
     """Undo a shallow overlap.
 
-    It is undone well before TOUCH, past which the path among boxes would ignore a floor. That also keeps the rounding of
-    each position, far from the origin, from dragging a sliding body into its wall.
+    It is undone well before TOUCH, past which the path among boxes would ignore a floor. That also keeps the rounding
+    of each position, far from the origin, from dragging a sliding body into its wall.
     """
     overlap = overlap_at(mover, ZERO)
     mover.embedded = overlap > OVERLAP

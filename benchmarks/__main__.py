@@ -1,0 +1,96 @@
+"""Run benchmarks and print their tables. With --write, also put them, and a chart, into docs/performance.md."""
+
+import argparse
+import importlib
+import importlib.metadata
+import os
+import platform
+import re
+from pathlib import Path
+
+import voxelcollide as vc
+
+TITLES = {
+    "movement": "Movement and rays",
+    "anvillib": "AnvilLib's queries",
+    "entities": "Entities",
+    "shapes": "Convex shapes",
+    "files": "Files",
+    "viewer": "Viewer",
+    "start": "Start",
+}
+CHARTED_PEERS = {"Rapier": "#2a6fb0", "cKDTree": "#3d9970", "python-fcl": "#8e6bbf"}
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def duration(seconds):
+    unit, scale = next(pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 0)) if seconds >= pair[1])
+    return f"{seconds / (scale or 1e-9):.3g} {unit}"
+
+
+def table(rows):
+    lines = ["| what | ours | peer | times as fast | at least | note |", "| --- | ---: | --- | ---: | ---: | --- |"]
+    for row in rows:
+        peer, ratio = (f"{row.peer_name}: {duration(row.peer)}", f"{row.ratio:.3g}") if row.peer else ("", "")
+        target = "" if row.target is None else f"{row.target:.3g}" + " **missed**" * (row.ratio < row.target)
+        lines.append(f"| {row.name} | {duration(row.ours)} | {peer} | {ratio} | {target} | {row.note} |")
+    return "\n".join(lines)
+
+
+def machine():
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    versions = ", ".join(
+        f"{name} {importlib.metadata.version(name)}" for name in ("numba", "rapier3d", "scipy", "python-fcl")
+    )
+    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, {platform.system()}. " + (
+        f"Python {platform.python_version()}, {versions}."
+    )
+
+
+def draw(rows, path):
+    import matplotlib
+
+    matplotlib.use("Agg")
+    from matplotlib import pyplot
+
+    rows = [row for row in rows if row.peer_name in CHARTED_PEERS][::-1]
+    figure, axes = pyplot.subplots(figsize=(8, 0.28 * len(rows) + 1), layout="constrained")
+    for peer, color in CHARTED_PEERS.items():
+        places, ratios = zip(*[(i, row.ratio) for i, row in enumerate(rows) if row.peer_name == peer], strict=True)
+        bars = axes.barh(places, [ratio - 1 for ratio in ratios], left=1, color=color, label=f"against {peer}")
+        axes.bar_label(bars, [f"{ratio:.3g}" for ratio in ratios], padding=3, fontsize=9)
+    axes.set(xscale="log", xlabel="times as fast as the peer (left of the line, we lose)", xlim=(0.1, 300))
+    axes.set_yticks(range(len(rows)), [row.name for row in rows])
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.axvline(1, color="black", linewidth=1)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.margins(y=0.01)
+    axes.legend(loc="lower right", frameon=False)
+    figure.savefig(path, dpi=100)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"some of {', '.join(TITLES)}; all by default")
+    parser.add_argument("--write", action="store_true", help="rewrite the figures of the manual; needs all suites")
+    options = parser.parse_args()
+    if not set(options.suites) <= TITLES.keys() or (options.write and options.suites):
+        parser.error(f"name suites from {', '.join(TITLES)}, or use --write alone")
+    vc.warm_up(progress=True)
+    sections, everything = [machine()], []
+    print(sections[0], flush=True)
+    for suite in options.suites or TITLES:
+        rows = importlib.import_module(f"benchmarks.{suite}").rows()
+        everything += rows
+        sections.append(f"### {TITLES[suite]}\n\n{table(rows)}")
+        print(f"\n{sections[-1]}", flush=True)
+    if options.write:
+        draw(everything, DOCS / "images" / "speed.png")
+        page, start, end = DOCS / "performance.md", "<!-- figures -->", "<!-- end of figures -->"
+        before, _, after = re.split(f"{start}|{end}", page.read_text(encoding="utf-8"))
+        page.write_text("\n\n".join([before + start, *sections, end + after]), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""From `python` to the first tick, with an empty cache and with a full one, against a bare `import numba`."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+from benchmarks.measure import Row, best_times
+
+FIRST_TICK = """
+from voxelcollide.world import Character, Input, World
+world = World()
+world.fill((-8, -1, -8), (8, -1, 8), "stone")
+Character(world, (0, 0, 0)).tick(Input(forward=1))
+"""
+
+
+def rows():
+    with tempfile.TemporaryDirectory() as cache:
+
+        def run(code):
+            subprocess.run([sys.executable, "-c", code], env=os.environ | {"VOXELCOLLIDE_CACHE_DIR": cache}, check=True)
+
+        began = time.perf_counter()
+        run(FIRST_TICK)
+        cold = time.perf_counter() - began
+        warm, bare = best_times(lambda: run(FIRST_TICK), lambda: run("import numba"), rounds=5)
+    return [
+        Row("first tick, empty cache", cold, bare, "import numba", 1 / 80, "the limit is also 30 s"),
+        Row("first tick, cached", warm, bare, "import numba", 1 / 4, "the limit is also 1.5 s"),
+    ]
