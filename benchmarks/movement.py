@@ -14,7 +14,7 @@ from benchmarks.hills import SIZE, block_hills, mesh_hills
 from benchmarks.measure import Row, best_times
 
 BODY = Body()
-WALKERS, STEPS = 200, 80
+WALKERS, STEPS = 1000, 40
 STRIDE, JUMP, GRAVITY = 0.2, 0.42, 0.08
 LEAST_PROGRESS = 0.6  # of the distance wished for
 
@@ -95,12 +95,12 @@ def walking_rows(name, world, collider, targets):
     yaws = np.linspace(0, 360, WALKERS)
     starts = [(feet, Input(forward=1, yaw=yaw, jump=yaw < 180)) for feet, yaw in zip(steps[0][0], yaws, strict=True)]
     peer, single, batch, tick = (
-        t / len(calls) for t in best_times(theirs, singly, batches(world, steps), ticks, rounds=5)
+        t / len(calls) for t in best_times(theirs, singly, batches(world, steps), ticks, rounds=4)
     )
     note = f"walkers cover {progress:.0%} of their way, Rapier's {their_progress:.0%}"
     return [
         Row(f"move, {name}", single, peer, rapier.NAME, targets[0], note),
-        Row(f"move_many, {name}", batch, peer, rapier.NAME, targets[1], f"per body, in batches of {WALKERS}"),
+        Row(f"move_many, {name}", batch, peer, rapier.NAME, targets[1], f"per body, in batches of {WALKERS:,}"),
         Row(f"Character.tick, {name}", tick, peer, rapier.NAME, targets[2], "against a bare controller call"),
     ]
 
@@ -110,7 +110,7 @@ def scaling_rows(name, make):
     large = make(large_size)
     near, far = our_walk(small)[0], our_walk(large, large_size)[0]
     before, after = (t / (WALKERS * STEPS) for t in best_times(batches(small, near), batches(large, far)))
-    crowd = our_walk(small, walkers=50_000)[0][::20]
+    crowd = our_walk(small, walkers=50_000)[0][::10]
     one, two = (t / (50_000 * len(crowd)) for t in best_times(batches(small, crowd), batches(small, crowd, 2)))
     return [
         Row(f"move_many, {name}, 10x the world", after, before, "the small world"),

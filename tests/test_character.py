@@ -6,7 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
-from voxelcollide.world import MINECRAFT, Character, Input, World, look_direction
+from voxelcollide.world import MINECRAFT, Character, Input, World, look_angles, look_direction
 
 import voxelcollide as vc
 from tests.scenes import floor_world, mesh_world, strip, wall
@@ -264,11 +264,13 @@ def test_look_direction():
         (0, -1, 0),
     ]
     assert look_direction(210, -30) == pytest.approx((0.75**0.5 / 2, 0.5, -0.75))
+    assert look_angles(look_direction(210, -30) * 7) == pytest.approx((-150, -30))
+    assert look_angles((0, -1, -0.0)) == (0, 90)
 
 
 def test_overlaps_means_real_overlap():
     player = standing(floor_world())
-    assert [player.overlaps(vc.AABB((0, y, 0), (1, y + 1, 1))) for y in (-1, 0, 1, 2)] == [False, True, True, False]
+    assert [player.overlaps(vc.AABB.from_cell((0.9, y, 0))) for y in (-0.1, 0, 1.9, 2)] == [False, True, True, False]
 
 
 def test_state_and_copy_restore_exactly():

@@ -19,6 +19,11 @@ def test_no_overlap_tunnelling_or_stall(seed):
     assert faults == [0, 0, 0]
 
 
+@pytest.mark.parametrize("seed", [182, 197], ids=["a pocket of steep faces", "a ledge that gives no footing"])
+def test_scenes_that_trap_a_body_in_a_cycle(seed):
+    assert not soak.soak_scene(seed)[1:].any()
+
+
 @settings(max_examples=8)
 @given(st.integers(0, 2**32))
 def test_positions_rounded_to_float32_pass_through_nothing(seed):

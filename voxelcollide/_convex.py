@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import struct
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -136,6 +137,12 @@ class AABB(ConvexShape):
         self._min, self._max, self._row = _checks.point(min, "min"), _checks.point(max, "max"), b""
         if not not_above(self._min, self._max):
             raise ValueError(f"min {tuple(self._min)} must not exceed max {tuple(self._max)} on any axis")
+
+    @classmethod
+    def from_cell(cls, point: VectorLike) -> Self:
+        """The unit cube of a cell, or of the cell that holds a point."""
+        low = Vec3(*(float(math.floor(part)) for part in _checks.point(point, "point")))
+        return cls(low, low + (1, 1, 1))
 
     @property
     def min(self) -> Vec3:

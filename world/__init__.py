@@ -9,7 +9,7 @@ from voxelcollide.world._entity_store import EntitiesState
 from voxelcollide.world._formats.loading import load
 from voxelcollide.world._formats.problems import LoadWarning, NoFloorWarning, UnknownBlockWarning
 from voxelcollide.world._frames import TICK_SECONDS
-from voxelcollide.world._input import Input, look_direction
+from voxelcollide.world._input import Input, look_angles, look_direction
 from voxelcollide.world._profile import MINECRAFT, Profile
 from voxelcollide.world._results import Contact, Hit, Hits, Move, Moves
 from voxelcollide.world._solids import Solid
@@ -50,5 +50,6 @@ __all__ = [
     "find_spawn",
     "generate_terrain",
     "load",
+    "look_angles",
     "look_direction",
 ]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from voxelcollide import Vec3, _checks
+from voxelcollide._checks import VectorLike
 
 _KEYS = struct.Struct("3d?7x?7x?7x")
 
@@ -75,6 +76,12 @@ def look_direction(yaw: float, pitch: float) -> Vec3:
     """The unit vector for angles in degrees: yaw 0 faces +Z, yaw 90 faces -X, and positive pitch looks down."""
     (sin_yaw, cos_yaw), (sin_pitch, cos_pitch) = _sine_and_cosine(yaw, "yaw"), _sine_and_cosine(pitch, "pitch")
     return Vec3(0.0 - sin_yaw * cos_pitch, 0.0 - sin_pitch, 0.0 + cos_yaw * cos_pitch)
+
+
+def look_angles(direction: VectorLike) -> tuple[float, float]:
+    """The yaw, from -180 to 180, and the pitch that look along `direction`. With no horizontal part, the yaw is 0."""
+    x, y, z = _checks.vector(direction, "direction")
+    return math.degrees(math.atan2(0.0 - x, z + 0.0)), math.degrees(math.atan2(0.0 - y, math.hypot(x, z)))
 
 
 def _sine_and_cosine(degrees: float, name: str) -> tuple[float, float]:

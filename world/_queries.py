@@ -40,6 +40,7 @@ from voxelcollide.kernels.vector import greatest
 MAX_FREE_DISTANCE = 32.0
 _USUAL_CONTACTS = 5  # a move with more is run again with room for all
 _FLAG_SIZE = size_of(bool)
+_pack_number = struct.Struct("d").pack
 
 
 class WorldQueries:
@@ -133,11 +134,14 @@ class WorldQueries:
         With `passable`, blocks that have no collision shape, such as flowers, count as full cubes. With `liquids`,
         water and lava do.
         """
-        start, heading = pack_vector(*_checks.point(origin, "origin")), _checks.vector(direction, "direction")
-        if not any(heading):
-            raise ValueError("direction must not be zero")
-        reach, hit = struct.pack("d", _checks.number(max_distance, "max_distance", 0, MAX_MOTION)), bytearray(HIT_SIZE)
-        self._run(queries.raycast_all, start, pack_vector(*heading), reach, passable, liquids, hit)
+        hit = bytearray(HIT_SIZE)
+        try:
+            start, heading, reach = pack_vector(*origin), pack_vector(*direction), _pack_number(max_distance)
+        except NOT_A_VECTOR:
+            _explain_ray(origin, direction, max_distance)
+            raise
+        if not self._run(queries.raycast_all, start, heading, reach, passable, liquids, hit):
+            _explain_ray(origin, direction, max_distance)
         return read_hit(self, hit)
 
     def raycast_many(
@@ -158,7 +162,9 @@ class WorldQueries:
         hits = np.empty(len(starts), dtype_of(queries.Hit))
 
         def work(scene: Any, rows: slice) -> None:
-            queries.raycast_all(scene, starts[rows], headings[rows], reach[rows], passable, liquids, hits[rows])
+            rays = starts[rows], headings[rows], reach[rows]
+            if not queries.raycast_all(scene, *rays, passable, liquids, hits[rows]):
+                _explain_rays(starts, headings)
 
         self._run_batch(work, len(starts), threads)
         return read_hits(self, hits)
@@ -196,17 +202,25 @@ def check_swept_size(size: float, name: str) -> None:
 
 
 def _explain_move(body: Body, position: VectorLike, motion: VectorLike) -> None:
-    """`move` leaves validation to its kernel, which is much faster. When that refuses, find the argument to blame."""
+    """Moves and rays leave validation to their kernels, for speed. When one refuses, find the argument to blame."""
     _checks.instance(body, Body, "body")
     _checks.point(position, "position")
     _checks.motion(motion)
 
 
+def _explain_ray(origin: VectorLike, direction: VectorLike, max_distance: float) -> None:
+    _checks.point(origin, "origin")
+    _checks.direction(direction)
+    _checks.number(max_distance, "max_distance", 0, MAX_MOTION)
+
+
 def _rays(origins: ArrayLike, directions: ArrayLike) -> tuple[Floats, Floats]:
     given = _checks.numbers(origins, "origins"), _checks.numbers(directions, "directions")
     count = next((len(array) for array in given if array.ndim and array.shape != (3,)), 1)
-    starts, headings = _checks.points(given[0], "origins", count), _checks.points(given[1], "directions", count, np.inf)
-    is_zero = (headings[:, 0] == 0) & (headings[:, 1] == 0) & (headings[:, 2] == 0)
-    if is_zero.any():
-        raise ValueError(f"directions[{is_zero.argmax()}] must not be zero")
-    return starts, headings
+    return _checks.rows(given[0], "origins", count), _checks.rows(given[1], "directions", count)
+
+
+def _explain_rays(origins: Floats, directions: Floats) -> None:
+    _checks.points(origins, "origins")
+    is_zero = ~_checks.points(directions, "directions", limit=np.inf).any(axis=1)
+    raise ValueError(f"directions[{is_zero.argmax()}] must not be zero")

@@ -209,8 +209,12 @@ def read_hit(world: WorldQueries, buffer: Any) -> Hit | None:
     row = _HIT.unpack_from(buffer)
     if row[0] == np.inf:
         return None
-    point, normal, source = Vec3(*row[2:5]), Vec3(*row[5:8]), _source(world, row[11:])
-    return Hit(distance=row[0], fraction=row[1], point=point, normal=normal, adjacent_cell=row[8:11], **source)
+    hit, point, normal = object.__new__(Hit), tuple.__new__(Vec3, row[2:5]), tuple.__new__(Vec3, row[5:8])
+    # The constructor of a frozen dataclass would take longer than the ray did.
+    vars(hit).update(
+        _source(world, row[11:]), distance=row[0], fraction=row[1], point=point, normal=normal, adjacent_cell=row[8:11]
+    )
+    return hit
 
 
 def read_hits(world: WorldQueries, rows: NDArray[Any]) -> Hits:

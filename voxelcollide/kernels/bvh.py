@@ -44,11 +44,10 @@ class Search(Record):
 
 
 class Path(NamedTuple):
-    """A box of half-size `reach`, or a point, moving from `start`. `pace` is its time per unit on each axis."""
+    """A moving box, or point. `pace` is its time per unit on each axis."""
 
-    start: Vec3
+    start: Box
     pace: Vec3
-    reach: Vec3
 
 
 NO_LEAF = Node(NOWHERE, 0, 0)
@@ -61,6 +60,14 @@ def begin(search: Search, nodes: Table[Node]) -> None:
 
 
 @inline
+def _look_ahead(nodes: Table[Node], branch: Node) -> None:
+    """Fetch the grandchildren while the children are tested: a large tree is bound by the wait for memory."""
+    for child in range(branch.first, branch.first + 2):
+        nodes.prefetch(nodes[child].first)
+        nodes.prefetch(nodes[child].first + 1)
+
+
+@inline
 def next_in_box(search: Search, nodes: Table[Node], region: Box) -> Node:
     """The next leaf that touches `region`; its size is 0 when there are no more."""
     stack, waiting = search.nodes, search.waiting
@@ -70,6 +77,7 @@ def next_in_box(search: Search, nodes: Table[Node], region: Box) -> Node:
         if node.size > 0:
             search.waiting = waiting
             return node
+        _look_ahead(nodes, node)
         # Push both children and keep those that touch, without a branch to mispredict.
         stack[waiting] = node.first + 1
         waiting += touches(nodes[node.first + 1].bounds, region)
@@ -86,14 +94,15 @@ def _pace(speed: float) -> float:
 
 
 @helper
-def path_of(start: Vec3, velocity: Vec3, reach: Vec3) -> Path:
-    return Path(start, Vec3(_pace(velocity.x), _pace(velocity.y), _pace(velocity.z)), reach)
+def path_of(center: Vec3, velocity: Vec3, half_size: Vec3) -> Path:
+    pace = Vec3(_pace(velocity.x), _pace(velocity.y), _pace(velocity.z))
+    return Path(Box(center - half_size, center + half_size), pace)
 
 
 @inline
 def arrival(path: Path, box: Box, deadline: float) -> float:
     """When the path first touches `box`, or infinity if that is not between 0 and `deadline`."""
-    low, high = box.low - path.reach - path.start, box.high + path.reach - path.start
+    low, high = box.low - path.start.high, box.high - path.start.low
     at_low = Vec3(low.x * path.pace.x, low.y * path.pace.y, low.z * path.pace.z)
     at_high = Vec3(high.x * path.pace.x, high.y * path.pace.y, high.z * path.pace.z)
     enter = max(greatest(minimum(at_low, at_high)), 0.0)
@@ -109,6 +118,7 @@ def next_on_path(search: Search, nodes: Table[Node], path: Path, deadline: float
         node = nodes[stack[waiting]]
         reachable = arrival(path, node.bounds, deadline) < math.inf
         while reachable and node.size == 0:
+            _look_ahead(nodes, node)
             left = arrival(path, nodes[node.first].bounds, deadline)
             right = arrival(path, nodes[node.first + 1].bounds, deadline)
             stack[waiting] = node.first + (left <= right)

@@ -177,7 +177,7 @@ def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Outc
         here = support_at(mover, here.at)
     stopped, mover.ground = here.stopped, here.source
     here = in_the_air(here.at) if rising else here
-    depth = min(guard_depth, mover.gait.step_height) + SKIN
+    fallen, depth = here, min(guard_depth, mover.gait.step_height) + SKIN
     guarding = guard_depth >= 0.0 and (here.stopped or ground_within(mover, here.at, depth).stopped)
     strides, hit_wall, held_back = math.ceil(length(horizontal(wish)) / STRIDE), False, ZERO
     for index in range(strides):
@@ -191,6 +191,9 @@ def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Outc
         if is_zero(horizontal(here.at - start)):  # every later stride would end here too
             held_back += (whole - part) * (strides - index - 1)
             break
+    # A fall, a step up and a slide off the ledge can add up to nothing, which would hold the body in mid-air for ever.
+    if wish.y < 0.0 and not here.stopped and within(here.at - at, PROGRESS):
+        here = fallen
     stopped = stopped or here.stopped
     return Outcome(here.at, here.stopped, here.normal, stopped, hit_wall, True), wish - held_back
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from typing import NamedTuple
 
 from voxelcollide.kernels import bvh
@@ -16,7 +17,7 @@ from voxelcollide.kernels.nearby import Nearby, forget, gather_blocks, gather_ch
 from voxelcollide.kernels.rays import Ray, hit_triangle, nearest_triangle, ray_of
 from voxelcollide.kernels.runtime import Table, helper, inline, kernel, local, release
 from voxelcollide.kernels.scene import AIR, NO_CELL, NO_SOLID, NO_SOURCE, Cell, Scene, Source, cell_of
-from voxelcollide.kernels.tolerances import MAX_BODY_SIZE, OVERLAP, SKIN, TOUCH
+from voxelcollide.kernels.tolerances import MAX_BODY_SIZE, MAX_COORDINATE, MAX_MOTION, OVERLAP, SKIN, TOUCH
 from voxelcollide.kernels.vector import (
     ZERO,
     Box,
@@ -26,6 +27,7 @@ from voxelcollide.kernels.vector import (
     component,
     greatest_axis,
     grown,
+    is_zero,
     length,
     maximum,
     middle,
@@ -42,6 +44,7 @@ RAY_LEG = 2.0
 THINNEST = 1.5 * TOUCH
 # Enough for a body buried in solid blocks at the longest reach.
 FREE_PLACE_BUDGET = 8_000_000
+LARGEST = sys.float_info.max
 
 
 class Hit(NamedTuple):
@@ -173,6 +176,8 @@ def _strike_box(direction: Vec3, box: Box, sides: int, source: Source) -> _Strik
 def _strike_blocks(near: Nearby, ray: Ray, max_distance: float, sides: int) -> _Strike:
     """Gather the blocks along the stretch of the ray that lies among any, leg by leg."""
     bounds, best = grown(near.scene.block_bounds, 2.0), NO_STRIKE
+    if bounds.low.x > bounds.high.x:
+        return best
     enter = bvh.arrival(bvh.path_of(ray.origin, ray.direction, ZERO), bounds, max_distance)
     if enter == math.inf:
         return best
@@ -247,9 +252,15 @@ def raycast_all(
     passable: bool,
     liquids: bool,
     hits: Table[Hit],
-) -> None:
-    near = local(Nearby)
+) -> bool:
+    """Returns whether every ray was valid."""
+    near, valid = local(Nearby), True
     near.scene, near.picks_passable, near.picks_liquids = scene, passable, liquids
     for index in range(len(origins)):
-        hits[index] = raycast(near, origins[index], directions[index], max_distances[index])
+        origin, direction, reach = origins[index], directions[index], max_distances[index]
+        valid &= within(origin, MAX_COORDINATE) and within(direction, LARGEST) and not is_zero(direction)
+        valid &= 0.0 <= reach <= MAX_MOTION
+        if valid:
+            hits[index] = raycast(near, origin, direction, reach)
     release(near)
+    return valid

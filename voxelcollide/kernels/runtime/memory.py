@@ -83,6 +83,9 @@ class Table(Generic[Row]):
     def __iter__(self) -> Iterator[Row]:
         return (self[index] for index in range(len(self)))
 
+    def prefetch(self, index: int) -> None:
+        """Hint that a row will soon be read. Any index is harmless."""
+
     def part(self, start: int, count: int) -> Table[Row]:
         """The `count` rows from `start` on, sharing this table's memory."""
         _checked(start, len(self) - count + 1)

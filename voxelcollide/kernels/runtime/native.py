@@ -240,6 +240,7 @@ class _RowsMethods(templates.AttributeTemplate):  # type: ignore[misc]
         row = type_of(rows.row)
         methods = {
             (TableType, "part"): (rows, types.int64, types.int64),
+            (TableType, "prefetch"): (types.none, types.int64),
             (ListType, "append"): (types.none, row),
             (ListType, "grow"): (row,),
             (ListType, "truncate"): (types.none, types.int64),
@@ -300,6 +301,15 @@ def _part(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
     first, count = _rows_and_count(builder, call.args[0], table)
     _check_index(context, builder, start, builder.add(builder.sub(count, wanted), WORD(1)))
     return _span(builder, _row_address(builder, call.args[0], first, start), wanted)
+
+
+@_lowers("rows.prefetch", TableType, types.int64)
+def _prefetch(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+    offset = builder.mul(arguments[1], WORD(memory.size_of(call.args[0].row)))
+    row = builder.gep(builder.extract_value(arguments[0], 0), [offset])
+    for_reading, keep_cached, as_data = map(ir.IntType(32), (0, 3, 1))
+    _call_c(builder, "llvm.prefetch.p0", ir.VoidType(), row, for_reading, keep_cached, as_data)
+    return context.get_dummy_value()
 
 
 @_lowers("rows.grow", ListType)

@@ -1,0 +1,152 @@
+"""The public API, the layering of imports, and the code in the manual."""
+
+import ast
+import dataclasses
+import inspect
+import pickle
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import voxelcollide.viewer
+import voxelcollide.world
+
+import voxelcollide
+from tests.scenes import DATA
+
+ROOT = Path(__file__).parent.parent
+FOLDERS = {
+    package: Path(package.__file__).parent for package in (voxelcollide, voxelcollide.world, voxelcollide.viewer)
+}
+PACKAGES = list(FOLDERS)
+# Results that only the library makes: their fields are public, and their constructors are not.
+MADE_BY_US = {"Move", "Solid", "Hits", "CharacterState", "EntitiesState", "ConvexShape"}
+
+
+def signature(function):
+    parameters = inspect.signature(function).parameters.values()
+    return str(inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters]))
+
+
+def describe(name, value):
+    """A line for each thing that a program can rely on."""
+    if not inspect.isclass(value):
+        yield name + (signature(value) if callable(value) else f" = {value!r}")
+        return
+    is_error = issubclass(value, Exception)
+    yield name + (
+        f": {value.__base__.__name__}" if is_error else "" if value.__name__ in MADE_BY_US else signature(value)
+    )
+    fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
+    inherited = dir(Exception if is_error else tuple if issubclass(value, tuple) else object)
+    for member in sorted({*dir(value), *fields} - {*inherited}):
+        if not member.startswith("_"):
+            found = getattr(value, member, None)
+            yield f"{name}.{member}" + (signature(found) if inspect.isroutine(found) and callable(found) else "")
+
+
+def public_api():
+    return [line for p in PACKAGES for name in p.__all__ for line in describe(f"{p.__name__}.{name}", getattr(p, name))]
+
+
+def test_the_public_api_is_pinned():
+    """Released lines may only gain optional parameters. To add some: python -m tests.test_package"""
+    assert public_api() == (DATA / "public-api.txt").read_text().splitlines()
+
+
+@pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.__name__)
+def test_everything_public_is_listed_and_documented(package):
+    names = {name for name, value in vars(package).items() if not name.startswith("_") and not inspect.ismodule(value)}
+    assert names == set(package.__all__)
+    for value in filter(callable, map(vars(package).get, names)):
+        methods = [f for name, f in inspect.getmembers(value, inspect.isfunction) if not name.startswith("_")]
+        assert all(inspect.getdoc(each) for each in (value, *methods)), value
+
+
+def imports_of(pattern, package):
+    for path in sorted(FOLDERS[package].glob(pattern)):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize(
+    ("package", "pattern", "forbidden"),
+    [
+        (voxelcollide, "kernels/**/*.py", r"voxelcollide\.(?!kernels)"),
+        (voxelcollide, "_[a-z]*.py", r"voxelcollide\.(world|viewer)|numba"),
+        (voxelcollide.world, "**/*.py", r"voxelcollide\.viewer|numba"),
+        (voxelcollide.viewer, "**/*.py", r"voxelcollide\.(kernels|_[a-z]|world\._)|numba"),
+    ],
+)
+def test_imports_run_one_way(package, pattern, forbidden):
+    names = list(imports_of(pattern, package))
+    assert names
+    assert [name for name in names if re.match(forbidden, name)] == []
+
+
+def test_importing_loads_nothing_heavy():
+    code = "import sys, voxelcollide.world, voxelcollide.viewer; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "voxelcollide.world" in loaded
+    assert not {"numba", "pyglet", "trimesh", "pynbt"} & set(loaded)
+
+
+def test_vector_arithmetic():
+    v = voxelcollide.Vec3(1.0, 2.0, 2.0)
+    assert [v + (1, 1, 1), [1, 1, 1] - v, 2 * v, v / 2, -v] == [
+        (2, 3, 3),
+        (0, -1, -1),
+        (2, 4, 4),
+        (0.5, 1, 1),
+        (-1, -2, -2),
+    ]
+    assert (v.length(), v.dot((1, 0, 1)), v.cross((1, 0, 0)), (v * 1e300).normalized()) == (3, 3, (0, 2, -2), v / 3)
+    assert np.array_equal(v + np.eye(3), np.eye(3) + v)
+    assert {type(part) for part in (v + np.ones(3, np.float32)) * np.float32(2)} == {float}
+    assert pickle.loads(pickle.dumps(v)) == v
+
+
+def run_python(folder, *arguments):
+    result = subprocess.run([sys.executable, *map(str, arguments)], cwd=folder, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_the_code_and_the_links_of_the_manual(page, tmp_path):
+    """Blocks marked `python` run in order. Those marked `py` need a window or a file, and are only parsed."""
+    text = page.read_text(encoding="utf-8")
+    for block in re.findall(r"```py\n(.*?)```", text, re.DOTALL):
+        ast.parse(block)
+    run_python(tmp_path, "-c", "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)))
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
+    source = "../voxelcollide/"  # the tests may run beside an installed wheel, with no source folder
+    places = [
+        FOLDERS[voxelcollide] / link[len(source) :] if link.startswith(source) else page.parent / link for link in links
+    ]
+    assert [place for place in places if not place.exists()] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("example", "printed"),
+    [
+        ("parkour_bot", r"Replayed \d+ ticks and landed on gold_block"),
+        ("crowd", r"0 of 5,000 walkers overlap the world"),
+        ("arrows", r"[1-9]\d* of 12 mobs fell"),
+        ("siege", r"[1-9]\d* blocks placed, [1-9]\d* zombies shot"),
+    ],
+)
+def test_headless_examples(example, printed, tmp_path):
+    assert re.search(printed, run_python(tmp_path, ROOT / "examples" / f"{example}.py"))
+
+
+if __name__ == "__main__":
+    (DATA / "public-api.txt").write_text("\n".join(public_api()) + "\n")
