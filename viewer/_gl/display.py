@@ -1,0 +1,60 @@
+"""Finding out whether a window can open, and saying in one line what to do if not."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+_INSTALL = 'run `pip install "voxelcollide[viewer]"`'
+_DRIVER = "update the graphics driver, or install Mesa (on Debian: libgl1 libglx-mesa0 libegl1 libgl1-mesa-dri)"
+_NO_DISPLAY = "there is no display to open a window on; start it from a desktop, or take a screenshot instead"
+
+
+class DisplayError(RuntimeError):
+    """The viewer cannot open, because pyglet, a display or OpenGL 3.3 is missing. The message says what to do."""
+
+    __module__ = "voxelcollide.viewer"
+
+
+def prepare_display(*, offscreen: bool) -> bool:
+    """Set pyglet up and try a hidden window. Return whether OpenGL runs in software."""
+    try:
+        import pyglet
+    except ImportError:
+        raise DisplayError(f"the viewer needs pyglet; {_INSTALL}") from None
+    if pyglet.version.split(".")[0] != "2" or pyglet.version.startswith("2.0"):
+        raise DisplayError(f"the viewer needs pyglet 2.1, not {pyglet.version}; {_INSTALL}")
+    lacks_display = sys.platform == "linux" and not os.environ.get("DISPLAY")
+    if not offscreen and (lacks_display or pyglet.options.headless):
+        raise DisplayError(_NO_DISPLAY)
+    if "pyglet.gl" not in sys.modules:  # which reads these once
+        pyglet.options.debug_gl = pyglet.options.shadow_window = False
+        pyglet.options.headless = pyglet.options.headless or lacks_display
+    try:
+        window = open_window((64, 64))
+    except Exception as error:  # what pyglet raises depends on the platform, and on which library is missing
+        if type(error).__name__ == "NoSuchDisplayException":
+            raise DisplayError(_NO_DISPLAY) from error
+        raise DisplayError(f"the viewer needs OpenGL 3.3; {_DRIVER}") from error
+    info = window.context.get_info()
+    is_recent, renderer = info.have_version(3, 3), info.get_renderer().lower()
+    window.close()
+    if not is_recent:
+        raise DisplayError(f"the viewer needs OpenGL 3.3; {_DRIVER}")
+    return any(name in renderer for name in ("llvmpipe", "softpipe", "swiftshader", "software"))
+
+
+def open_window(size: tuple[int, int], caption: str = "", *, multisample: bool = False) -> Any:
+    """A hidden window with a current context."""
+    import pyglet.gl
+    import pyglet.window
+
+    samples = {"sample_buffers": 1, "samples": 4} if multisample else {}
+    config = pyglet.gl.Config(double_buffer=True, depth_size=24, major_version=3, minor_version=3, **samples)
+    try:
+        return pyglet.window.Window(*size, caption=caption, resizable=True, visible=False, config=config)
+    except pyglet.window.NoSuchConfigException:
+        if not multisample:
+            raise
+        return open_window(size, caption)

@@ -1,0 +1,113 @@
+"""Drawing a frame, pass by pass."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from pyglet import gl
+from voxelcollide.viewer._gl import shaders
+from voxelcollide.viewer._gl.objects import Program, Vertices, columns, create, texture
+from voxelcollide.viewer._gl.shadows import Shadows
+from voxelcollide.viewer._gl.stores import ChunkStore, ModelStore
+from voxelcollide.viewer._play.director import Director, Frame
+from voxelcollide.viewer._scene.cast import Batch
+from voxelcollide.viewer._scene.hud import HUD_VERTEX
+from voxelcollide.viewer._scene.lines import LINE_VERTEX
+from voxelcollide.viewer._scene.textures import SIZE, atlas
+
+_PATTERN_PERIOD = 256
+_WATER_DENSITY, _OPAQUE_DENSITY = 0.07, 0.9
+
+
+class Renderer:
+    """It belongs to the context that is current when it is made."""
+
+    def __init__(self, director: Director) -> None:
+        self._terrain = director.terrain
+        self._chunks, self._models = ChunkStore(), ModelStore()
+        self._shadows = Shadows(director.play, self._chunks, self._models)
+        self._chunk, self._clear_chunk = Program(*shaders.CHUNK), Program(*shaders.CLEAR_CHUNK)
+        self._figure, self._sky = Program(*shaders.FIGURE), Program(*shaders.SKY)
+        self._line, self._hud = Program(*shaders.LINE), Program(*shaders.HUD)
+        self._line_vertices, self._hud_vertices = Vertices(LINE_VERTEX), Vertices(HUD_VERTEX)
+        self._no_vertices = create(gl.glGenVertexArrays)
+        _upload_tiles()
+        gl.glDepthFunc(gl.GL_LEQUAL)
+        gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
+
+    def draw(self, frame: Frame, framebuffer: int = 0) -> None:
+        gl.glEnable(gl.GL_DEPTH_TEST)
+        gl.glDepthMask(True)
+        gl.glDisable(gl.GL_BLEND)
+        changed = self._chunks.apply(frame.chunk_changes)
+        uniforms = _uniforms(frame) | self._shadows.update(frame, changed, is_loading=self._terrain.backlog > 0)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
+        gl.glViewport(0, 0, *frame.size)
+        gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
+        self._draw_opaque(frame, uniforms)
+        gl.glDepthMask(False)
+        gl.glEnable(gl.GL_BLEND)
+        self._draw_clear(frame, uniforms)
+        self._draw_overlays(frame, uniforms)
+
+    def _draw_opaque(self, frame: Frame, uniforms: dict[str, Any]) -> None:
+        """Near things first and the sky last, so that few pixels are shaded twice."""
+        self._figure.use(**uniforms)
+        self._models.draw(self._figure, frame.figures + [solid for solid in frame.solids if not _is_clear(solid)])
+        gl.glEnable(gl.GL_CULL_FACE)
+        self._chunk.use(**uniforms)
+        self._chunks.draw(self._chunk, frame.chunks, frame.camera.anchor)
+        gl.glDisable(gl.GL_CULL_FACE)
+        self._sky.use(**uniforms)
+        gl.glBindVertexArray(self._no_vertices)
+        gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
+
+    def _draw_clear(self, frame: Frame, uniforms: dict[str, Any]) -> None:
+        """Far things first, and a little behind their place: a wet stair shares its sides with its water."""
+        gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
+        gl.glPolygonOffset(0.5, 2.0)
+        gl.glEnable(gl.GL_CULL_FACE)
+        self._clear_chunk.use(**uniforms)
+        self._chunks.draw(self._clear_chunk, reversed(frame.chunks), frame.camera.anchor, clear=True)
+        gl.glDisable(gl.GL_CULL_FACE)
+        if solids := [solid for solid in frame.solids if _is_clear(solid)]:
+            self._figure.use(**uniforms)
+            self._models.draw(self._figure, solids)
+        gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
+
+    def _draw_overlays(self, frame: Frame, uniforms: dict[str, Any]) -> None:
+        self._line.use(**uniforms)
+        self._line_vertices.stream(frame.lines)
+        gl.glDisable(gl.GL_DEPTH_TEST)
+        self._line_vertices.stream(frame.marks)
+        self._hud.use(**uniforms)
+        self._hud_vertices.stream(frame.hud)
+
+
+def _is_clear(solid: Batch) -> bool:
+    return bool(solid.instances["tint"][0, 3] < 255)
+
+
+def _uniforms(frame: Frame) -> dict[str, Any]:
+    camera, liquid = frame.camera, [0.0] * 4
+    if frame.liquid:
+        liquid = [channel / 255 * 0.75 for channel in frame.liquid[:3]]
+        liquid.append(_WATER_DENSITY if frame.liquid[3] < 255 else _OPAQUE_DENSITY)
+    return {
+        "view": columns(camera.matrix()),
+        "rays": columns(camera.axes.T * (*camera.slopes, 1)),
+        "eye": camera.eye - camera.anchor.tolist(),
+        "origin": (camera.anchor % _PATTERN_PERIOD).tolist(),
+        "reach": camera.reach,
+        "seconds": frame.seconds,
+        "liquid": liquid,
+        "size": frame.size,
+    }
+
+
+def _upload_tiles() -> None:
+    target, tiles = gl.GL_TEXTURE_2D_ARRAY, np.ascontiguousarray(atlas())
+    texture(0, target, {gl.GL_TEXTURE_MIN_FILTER: gl.GL_NEAREST_MIPMAP_LINEAR, gl.GL_TEXTURE_MAG_FILTER: gl.GL_NEAREST})
+    gl.glTexImage3D(target, 0, gl.GL_RGBA8, SIZE, SIZE, len(tiles), 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, tiles.ctypes.data)
+    gl.glGenerateMipmap(target)

@@ -1,0 +1,133 @@
+"""Composing each frame from the game, as arrays that are ready to draw."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from voxelcollide.viewer._play.controls import HELP
+from voxelcollide.viewer._play.inspector import Inspection, inspect
+from voxelcollide.viewer._play.play import Play
+from voxelcollide.viewer._scene.arrays import Array, Cell, Color, rgba
+from voxelcollide.viewer._scene.camera import Camera
+from voxelcollide.viewer._scene.cast import Batch
+from voxelcollide.viewer._scene.figures import INSTANCE, creature
+from voxelcollide.viewer._scene.hud import HUD_VERTEX, Hud, Row, dot_size, hud_vertices
+from voxelcollide.viewer._scene.lines import Lines, box_edges, ribbons
+from voxelcollide.viewer._scene.looks import outline_of
+from voxelcollide.viewer._scene.mesher import ChunkMesh
+from voxelcollide.viewer._scene.terrain import Terrain
+from voxelcollide.world import BlockType, World
+
+from voxelcollide import Vec3
+
+# Meshing gets this long in each frame, or this share of a slow one, where it is missed less than the chunks are.
+_MESHING_SECONDS, _MESHING_SHARE = 0.002, 0.2
+_OUTLINE, _SHIRT = rgba("101010d0"), rgba("2fa8a0")
+_HELP_ROWS = tuple(Row(keys, action) for keys, action in HELP)
+_NOTHING = Inspection((), [], [])
+_NO_HUD = np.zeros(0, HUD_VERTEX)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frame:
+    size: tuple[int, int]
+    camera: Camera
+    seconds: float
+    liquid: Color | None  # that the camera is in
+    chunk_changes: dict[Cell, ChunkMesh | None]
+    chunks: list[Cell]  # nearest first
+    solids: list[Batch]
+    figures: list[Batch]
+    lines: Array
+    marks: Array  # lines that are seen through everything
+    hud: Array
+
+
+class Director:
+    def __init__(self, play: Play) -> None:
+        self.play, self.terrain = play, Terrain(play.world)
+        self._frame_seconds = 0.0
+        self._inspection, self._inspected_tick = _NOTHING, -1
+        self._walked, self._feet = 0.0, play.player.position
+
+    def compose(self, size: tuple[int, int], last_frame_seconds: float, *, budget: float | None = None, pixel_ratio: int = 1) -> Frame:
+        """`budget` is the time to spend on meshing, if not the usual. The picture may be shrunk by `pixel_ratio`."""
+        play = self.play
+        camera = play.camera(size[0] / size[1])
+        self._frame_seconds += (last_frame_seconds - self._frame_seconds) * (0.1 if self._frame_seconds else 1)
+        usual_budget = max(_MESHING_SECONDS, _MESHING_SHARE * min(last_frame_seconds, 0.1))
+        changes = self.terrain.update(camera, usual_budget if budget is None else budget)
+        chunks = self.terrain.visible(camera)
+        if not play.shows_debug:
+            self._inspection, self._inspected_tick = _NOTHING, -1
+        elif self._inspected_tick != play.ticks:
+            summary = f"{len(chunks)} seen, {self.terrain.backlog} to mesh"
+            self._inspection, self._inspected_tick = inspect(play, self._frame_seconds, summary), play.ticks
+        figures = play.cast.actors(camera, play.share) + play.debris.batches(camera.anchor, play.share)
+        return Frame(
+            size=size,
+            camera=camera,
+            seconds=play.seconds,
+            liquid=liquid_at(play.world, camera.eye),
+            chunk_changes=changes,
+            chunks=chunks,
+            solids=play.cast.solids(camera, play.share),
+            figures=figures + self._player_figure(camera),
+            lines=ribbons(self._inspection.lines + self._outline(), camera),
+            marks=ribbons(self._inspection.marks, camera),
+            hud=_cached_hud(self._hud(size, pixel_ratio)) if play.shows_hud else _NO_HUD,
+        )
+
+    def _outline(self) -> list[Lines]:
+        target = self.play.target
+        if not (self.play.shows_hud and target and target.block):
+            return []
+        return [Lines(_edges_of(self.play.world.block_type(target.block)) + np.array(target.cell), _OUTLINE)]
+
+    def _player_figure(self, camera: Camera) -> list[Batch]:
+        player = self.play.player
+        if not self.play.is_third_person or (camera.eye - player.eye).length() < player.profile.width:
+            return []
+        feet = player.eye - (0, player.eye_height, 0)
+        self._walked += math.hypot(feet.x - self._feet.x, feet.z - self._feet.z)
+        self._feet = feet
+        stride = math.sin(self._walked * 2.8) * min(math.hypot(player.velocity.x, player.velocity.z) * 10, 1)
+        model = creature(player.profile.width, round(player.aabb.max.y - player.position.y, 3))
+        instance = feet - camera.anchor.tolist(), (math.radians(camera.yaw), stride, 1), _SHIRT
+        return [Batch(model, np.array([instance], INSTANCE))]
+
+    def _hud(self, size: tuple[int, int], pixel_ratio: int) -> Hud:
+        play = self.play
+        is_waiting = not play.controls.captured and play.options.screenshot is None
+        return Hud(
+            *size,
+            dot=dot_size(size[0] // pixel_ratio, size[1] // pixel_ratio) * pixel_ratio,
+            hotbar=tuple(map(play.world.block_type, play.hotbar)),
+            slot=play.slot,
+            notice=play.notice,
+            prompt="Click to play" if is_waiting else "",
+            left_panel=self._inspection.rows,
+            right_panel=_HELP_ROWS if play.shows_help else (),
+        )
+
+
+def liquid_at(world: World, point: Vec3) -> Color | None:
+    """The color of the liquid that a point is in."""
+    x, y, z = map(math.floor, point)
+    block = world.block_type(world.get_block((x, y, z)))
+    if block.liquid is None:
+        return None
+    if point.y - y > block.liquid_height and world.block_type(world.get_block((x, y + 1, z))).liquid != block.liquid:
+        return None
+    return (world.block_type(block.liquid) if block.waterlogged else block).color
+
+
+_cached_hud = lru_cache(maxsize=1)(hud_vertices)
+
+
+@lru_cache(maxsize=64)
+def _edges_of(block: BlockType) -> Array:
+    return box_edges(outline_of(block))

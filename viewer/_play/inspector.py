@@ -1,0 +1,141 @@
+"""The collision overlay: what the library sees around the player, and what it answers."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from voxelcollide.viewer._play.play import Play
+from voxelcollide.viewer._scene.arrays import Array, rgba
+from voxelcollide.viewer._scene.hud import GRAY, Row
+from voxelcollide.viewer._scene.lines import Lines, arrow, box_edges
+from voxelcollide.world import Body, Move, World, look_direction
+
+from voxelcollide import AABB, TriangleMesh, Vec3, per_axis_collision_aabb_triangle, swept_collision_aabb_triangle
+
+PROBE_SIZE, PROBE_LENGTH = 0.4, 5.0
+_PER_AXIS, _SWEPT, _CONTACT = rgba("ff9440"), rgba("4de1ff"), rgba("ff5c8a")
+_BLOCKS, _ENTITIES, _PLAYER = rgba("ffffff70"), rgba("ffe14d"), rgba("7dff7a")
+_UNIT_CUBE = AABB((0, 0, 0), (1, 1, 1))
+_NEARBY = 2.0
+_MOST_LINES = 600  # of each kind
+
+
+class Sweeps(NamedTuple):
+    per_axis: Vec3
+    swept: Vec3
+
+
+class Inspection(NamedTuple):
+    rows: tuple[Row, ...]
+    lines: list[Lines]  # hidden by what is in front of them
+    marks: list[Lines]  # seen through everything
+
+
+def inspect(play: Play, frame_seconds: float, chunks: str) -> Inspection:
+    player, motion = play.player, play.look * PROBE_LENGTH
+    probe = _grown(AABB(player.eye, player.eye), PROBE_SIZE / 2)
+    move, sweeps = _next_move(play), sweep_both_ways(play, probe, motion)
+    flags = [name for name in ("sprinting", "flying", "climbing", "in_water", "hit_wall") if getattr(player, name)]
+    slope = math.degrees(math.acos(min(move.ground_normal.y, 1)))
+    target = play.target
+    rows = (
+        Row("frame", f"{frame_seconds * 1000:.1f} ms, tick {play.tick_cost * 1000:.2f} ms"),
+        Row("chunks", chunks),
+        Row("position", _numbers(player.position)),
+        Row("velocity", _numbers(player.velocity)),
+        Row("yaw, pitch", f"{play.controls.yaw:8.1f}{play.controls.pitch:8.1f}"),
+        Row("ground", f"on_ground, slope {slope:.0f}" if player.on_ground and move.on_ground else "in the air"),
+        Row("state", " ".join([player.pose, *flags]), _PLAYER),
+        Row("target", (target.block or "a solid")[:24] if target else "nothing"),
+        Row(""),
+        Row("Contact normals of the next move", color=GRAY),
+        *(Row((c.block or "solid").partition("[")[0][:10], _numbers(c.normal), _CONTACT) for c in move.contacts[:3]),
+        *[Row("")] * max(4 - len(move.contacts), 1),
+        Row("A small box, swept where you look", color=GRAY),
+        Row("motion", _numbers(motion)),
+        Row("per axis", _numbers(sweeps.per_axis), _PER_AXIS),
+        Row("true swept", _numbers(sweeps.swept), _SWEPT),
+    )
+    marks = [Lines(arrow(contact.point, contact.normal * 0.7), _CONTACT, 3) for contact in move.contacts]
+    for result, color, width in (sweeps.per_axis, _PER_AXIS, 4), (sweeps.swept, _SWEPT, 2):
+        if result.length() > PROBE_SIZE:  # any nearer, the box would surround the eye
+            marks.append(Lines(box_edges([probe.min + result, probe.max + result]), color, width))
+    return Inspection(rows, _collision_shapes(play), marks)
+
+
+def sweep_both_ways(play: Play, box: AABB, motion: Vec3) -> Sweeps:
+    """AnvilLib's two sweeps, against the triangles of every block and solid on the way."""
+    region = AABB(box.min + np.minimum(motion, 0), box.max + np.maximum(motion, 0))
+    boxes, triangles = block_shapes(play.world, region)
+    cubes = boxes[:, None, None, 0] + (boxes[:, 1] - boxes[:, 0])[:, None, None] * _UNIT_CUBE.to_triangles()
+    obstacles: list[tuple[Array | TriangleMesh, Vec3]] = [
+        (np.concatenate([cubes.reshape(-1, 3, 3), triangles]), Vec3(0, 0, 0))
+    ]
+    for solid in play.cast.solids_near(region):
+        obstacles.append((solid.mesh if solid.mesh is not None else (solid.box or box).to_triangles(), solid.position))
+    per_axis, swept = (
+        [query(box.min - origin, box.max - origin, motion, surface) for surface, origin in obstacles]
+        for query in (per_axis_collision_aabb_triangle, swept_collision_aabb_triangle)
+    )
+    return Sweeps(Vec3(*(min(axis, key=abs) for axis in zip(*per_axis, strict=True))), min(swept, key=Vec3.length))
+
+
+def block_shapes(world: World, region: AABB) -> tuple[Array, Array]:
+    """The (N, 2, 3) collision boxes and (M, 3, 3) triangles of the blocks that may reach into a region."""
+    low = np.floor(region.min) - 1
+    ids, palette = world.get_blocks(low, np.floor(region.max) + 1)
+    boxes, triangles = [np.zeros((0, 2, 3))], [np.zeros((0, 3, 3))]
+    for index, name in enumerate(palette):
+        if (block := world.block_type(name)).is_solid:
+            cells = (np.argwhere(ids == index) + low)[:, None, None]
+            boxes.append((cells + np.reshape(block.boxes, (-1, 2, 3))).reshape(-1, 2, 3))
+            triangles.append((cells + np.reshape(block.triangles, (-1, 3, 3))).reshape(-1, 3, 3))
+    return np.concatenate(boxes), np.concatenate(triangles)
+
+
+def _next_move(play: Play) -> Move:
+    """A wall has already taken the speed that ran into it, so the keys are added to the velocity to find it again."""
+    player, keys = play.player, play.keys
+    wish = look_direction(keys.yaw, 0) * keys.forward + look_direction(keys.yaw - 90, 0) * keys.left
+    height, profile = player.aabb.max.y - player.position.y, player.profile
+    body = Body(width=profile.width, height=height, step_height=profile.step_height, max_slope=profile.max_slope)
+    return play.world.move(body, player.position, player.velocity + wish * 0.05)
+
+
+def _collision_shapes(play: Play) -> list[Lines]:
+    body = play.player.aabb
+    region = _grown(body, _NEARBY)
+    boxes, triangles = block_shapes(play.world, _grown(body, _NEARBY - 1))
+    edges = [box_edges(boxes[np.argsort(np.abs(boxes.mean(axis=1) - body.center).sum(axis=1))])[: 2 * _MOST_LINES]]
+    for solid in play.cast.solids_near(region):
+        if solid.mesh is None:
+            edges.append(box_edges([solid.bounds.min, solid.bounds.max]))
+        else:
+            triangles = np.concatenate([triangles, _within(solid.mesh, region, solid.position)])
+    edges.append(triangles[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2, 3)[:_MOST_LINES])
+    others = play.entities.overlapping(_grown(body, 24))[: _MOST_LINES // 12]
+    return [
+        Lines(np.concatenate(edges), _BLOCKS, 1.2),
+        Lines(box_edges(np.stack(play.entities.get_bounds(others), axis=1)), _ENTITIES),
+        Lines(box_edges([body.min, body.max] if play.is_third_person else []), _PLAYER),
+    ]
+
+
+def _within(mesh: TriangleMesh, region: AABB, position: Vec3) -> Array:
+    """The mesh's triangles whose bounds meet a region, in world coordinates. Each axis thins out the next one's work."""
+    triangles = mesh.triangles
+    for axis in 0, 2, 1:
+        a, b, c = triangles[:, :, axis].T
+        low, high = region.min[axis] - position[axis], region.max[axis] - position[axis]
+        triangles = triangles[((a <= high) | (b <= high) | (c <= high)) & ((a >= low) | (b >= low) | (c >= low))]
+    return triangles + np.array(position)
+
+
+def _grown(box: AABB, margin: float) -> AABB:
+    return AABB(box.min - (margin,) * 3, box.max + (margin,) * 3)
+
+
+def _numbers(vector: Vec3) -> str:
+    return "".join(f" {value:z7.2f}" for value in vector)

@@ -1,0 +1,210 @@
+"""One player in one world: what the keys do, and the clock that ticks everything."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from functools import partial
+
+from voxelcollide.viewer._play.building import break_block, place_block
+from voxelcollide.viewer._play.controls import Controls
+from voxelcollide.viewer._play.options import Options
+from voxelcollide.viewer._play.saving import Saver
+from voxelcollide.viewer._scene.camera import Camera
+from voxelcollide.viewer._scene.cast import Cast
+from voxelcollide.viewer._scene.debris import Debris
+from voxelcollide.world import TICK_SECONDS, Character, Entities, Hit, Impact, Input, World, find_spawn, look_direction
+
+from voxelcollide import AABB, Sphere, Vec3
+
+REACH = 6.0
+_LONGEST_FRAME = 0.25  # after a longer one the game falls behind, rather than stall again while it catches up
+_ABYSS = 32  # a player this far below everything starts again
+_NOTICE_SECONDS = 3.0
+_BALL, _BALL_COLOR = Sphere((0, 0, 0), 0.125), (245, 250, 255, 255)
+_BALL_SPEED, _BALL_TICKS = 1.5, 200
+_BOOM_LENGTH = 4.0  # from the head to the camera, in third person
+_SPRINT_ZOOM = 1.1
+
+
+class Play:
+    def __init__(self, world: World, entities: Entities, options: Options) -> None:
+        self.world, self.entities, self.options = world, entities, options
+        self.on_tick: Callable[[], object] = lambda: None
+        self.controls = Controls(options.yaw, options.pitch)
+        self.saver = Saver(world, options.save_path, options.title)
+        self.hotbar, self.slot = [world.block_type(name).name for name in options.hotbar], 0
+        self.shows_hud, self.shows_debug, self.shows_help = options.hud, options.debug, options.screenshot is None
+        self.is_third_person = self.is_over = False
+        self.notice, self._notice_seconds = "", 0.0
+        self.ticks, self.seconds, self.tick_cost = 0, 0.0, 0.0
+        self.keys = Input()
+        self.pressed: set[str] = set()  # since the last tick
+        self.impacts: list[Impact] = []
+        self.target: Hit | None = None
+        self._since_tick, self._zoom, self._floor = 0.0, 1.0, math.inf
+        self._balls: dict[int, int] = {}  # each with the tick at which it is removed
+        self._start = options.position or world.spawn or find_spawn(world, options.profile.body)
+        self._first_spawn = world.spawn
+        self.player = Character(world, self._start or (0, 0, 0), profile=options.profile)
+        if not (options.flying and options.position):
+            self._respawn()
+        self.player.flying |= options.flying
+        self.cast, self.debris = Cast(world, entities), Debris(world)
+        self._actions = self._bind_keys()
+
+    @property
+    def share(self) -> float:
+        """How much of the next tick has passed."""
+        return self._since_tick / TICK_SECONDS
+
+    @property
+    def look(self) -> Vec3:
+        return look_direction(self.controls.yaw, self.controls.pitch)
+
+    def update(self, seconds: float) -> None:
+        """Let the time of one frame pass."""
+        seconds = min(seconds, _LONGEST_FRAME)
+        self.keys, presses = self.controls.frame(seconds)
+        self.pressed.update(presses)
+        for key in presses:
+            if key in self._actions:
+                self._aim()
+                self._actions[key]()
+        self._run_clock(seconds)
+        self._aim()
+        self.seconds += seconds
+        self._zoom += ((_SPRINT_ZOOM if self.player.sprinting else 1) - self._zoom) * (1 - math.exp(-10 * seconds))
+        self._notice_seconds -= seconds
+        if self._notice_seconds <= 0:
+            self.notice = ""
+
+    def camera(self, aspect: float) -> Camera:
+        eye, yaw, pitch = self.player.eye, self.controls.yaw, self.controls.pitch
+        if self.is_third_person:
+            boom = self.look * -_BOOM_LENGTH
+            hit = self.world.sweep(AABB(eye - Vec3(0.1, 0.1, 0.1), eye + Vec3(0.1, 0.1, 0.1)), boom)
+            eye += boom * (hit.fraction if hit else 1)
+        fov, reach = self.options.fov * self._zoom, self.options.view_distance
+        return Camera(eye=eye, yaw=yaw, pitch=pitch, fov=fov, aspect=aspect, reach=reach)
+
+    def notify(self, text: str) -> None:
+        self.notice, self._notice_seconds = text, _NOTICE_SECONDS
+
+    def _run_clock(self, seconds: float) -> None:
+        """The frame is cut at each tick, so that the player and the rest of the world take turns."""
+        while not self.is_over and seconds >= (until_tick := TICK_SECONDS - self._since_tick):
+            start = time.perf_counter()
+            self.player.advance(until_tick, self.keys)
+            seconds, self._since_tick = seconds - until_tick, 0.0
+            self._tick()
+            self.tick_cost += (time.perf_counter() - start - self.tick_cost) * (0.1 if self.ticks > 1 else 1)
+        if not self.is_over:
+            self.player.advance(seconds, self.keys)
+            self._since_tick += seconds
+
+    def _tick(self) -> None:
+        self.ticks += 1
+        self.impacts = self.entities.step()
+        self.debris.tick()
+        # Before `on_tick`, because the player and the entities follow a solid that it moves only on their next tick.
+        self.cast.tick()
+        self.on_tick()
+        self.pressed = set()
+        self._clear_balls()
+        if self.player.position.y < self._floor:
+            bounds = self.world.bounds
+            self._floor = (bounds.min.y if bounds else 0) - _ABYSS
+            if self.player.position.y < self._floor and not self.player.flying:
+                self._respawn()
+                self.notify("You fell out of the world")
+
+    def _aim(self) -> None:
+        self.target = self.world.raycast(self.player.eye, self.look, REACH, passable=True)
+        if self.target and self.target.distance == 0:  # with its head in a vine, a player still aims at what lies beyond
+            self.target = self.world.raycast(self.player.eye, self.look, REACH)
+
+    def _bind_keys(self) -> dict[str, Callable[[], None]]:
+        def toggle(owner: object, name: str) -> Callable[[], None]:
+            return lambda: setattr(owner, name, not getattr(owner, name))
+
+        return {
+            "mouse_left": self._break,
+            "mouse_right": self._place,
+            "mouse_middle": self._pick,
+            "wheel_up": lambda: self._select((self.slot - 1) % len(self.hotbar)),
+            "wheel_down": lambda: self._select((self.slot + 1) % len(self.hotbar)),
+            **{str(slot + 1): partial(self._select, slot) for slot in range(len(self.hotbar))},
+            "q": self._throw,
+            "r": self._respawn,
+            "enter": self._save,
+            "f": self._toggle_flight,
+            "double_space": self._toggle_flight,
+            "h": toggle(self, "shows_help"),
+            "f1": toggle(self, "shows_hud"),
+            "f3": toggle(self, "shows_debug"),
+            "f5": toggle(self, "is_third_person"),
+        }
+
+    def _break(self) -> None:
+        if self.target and self.target.cell and self.target.block:
+            break_block(self.player, self.entities, self.target.cell)
+            self.debris.burst(Vec3(0.5, 0.5, 0.5) + self.target.cell, self.world.block_type(self.target.block).color)
+            self.saver.has_edits = True
+        elif self.target:
+            self.notify("Only blocks can be broken")
+
+    def _place(self) -> None:
+        if self.target:
+            placed = place_block(self.player, self.entities, self.hotbar[self.slot], self.target, self.controls.yaw)
+            self.saver.has_edits |= placed
+
+    def _pick(self) -> None:
+        if self.target and (block := self.target.block):
+            if block not in self.hotbar:
+                self.hotbar[self.slot] = block
+            self._select(self.hotbar.index(block))
+
+    def _select(self, slot: int) -> None:
+        self.slot = slot
+        self.notify(self.hotbar[slot].partition("[")[0].replace("_", " "))
+
+    def _toggle_flight(self) -> None:
+        self.player.flying = not self.player.flying
+        self.notify("Flying: Space rises, Shift sinks" if self.player.flying else "Walking")
+
+    def _throw(self) -> None:
+        velocity = self.look * _BALL_SPEED
+        ball = self.entities.create(
+            self.player.eye, collider=_BALL, projectile=True, velocity=velocity, gravity=0.03, drag=0.99
+        )
+        self.cast.colors[ball], self._balls[ball] = _BALL_COLOR, self.ticks + _BALL_TICKS
+
+    def _clear_balls(self) -> None:
+        for impact in self.impacts:
+            if impact.projectile in self._balls:
+                self._balls[impact.projectile] = self.ticks
+                self.debris.burst(impact.hit.point + impact.hit.normal * 0.3, _BALL_COLOR, spread=0.1)
+        for ball in [ball for ball, end in self._balls.items() if end <= self.ticks]:
+            del self._balls[ball]
+            if ball in self.entities:
+                self.entities.destroy(ball)
+
+    def _respawn(self) -> None:
+        """Go back to the start, or to the world's spawn if that has been set since. With no ground there, fly."""
+        start = (self._start if self.world.spawn == self._first_spawn else self.world.spawn) or Vec3(0, 0, 0)
+        body = self.player.profile.body
+        try:
+            start = self.world.free_position(body, start) or start
+        except ValueError:  # too intricate to search
+            self.notify("There is no free place near the spawn")
+        self.player.teleport(start)
+        self.player.flying = self.world.sweep(self.player.aabb, (0, -1024, 0)) is None
+        self._since_tick = 0.0  # as the player's own clock now is
+
+    def _save(self) -> None:
+        try:
+            self.notify(f"Saved {self.saver.save().name}")
+        except OSError as error:
+            self.notify(f"Not saved: {error.strerror or error}")

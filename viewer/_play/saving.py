@@ -1,0 +1,37 @@
+"""Where edits go."""
+
+from __future__ import annotations
+
+import itertools
+import tempfile
+from pathlib import Path
+
+from voxelcollide.world import World
+
+
+class Saver:
+    """Saves to `path` if one was chosen. Otherwise it takes a new file in the current folder, and keeps to it."""
+
+    def __init__(self, world: World, path: Path | None, name: str) -> None:
+        self.has_edits = False
+        self._world, self._path = world, path
+        self._name = "".join(c if c.isalnum() or c in "-_." else "-" for c in name).strip("-.")[:100] or "world"
+
+    def save(self) -> Path:
+        path = self._path or self._unused_path(Path.cwd())
+        self._world.save(path)
+        self._path, self.has_edits = path, False
+        return path
+
+    def rescue(self) -> Path:
+        """Save, when there will be no second chance: in a temporary folder if the usual place refuses."""
+        try:
+            return self.save()
+        except OSError:
+            self._path = self._unused_path(Path(tempfile.mkdtemp(prefix="voxelcollide-")))
+            return self.save()
+
+    def _unused_path(self, folder: Path) -> Path:
+        stem = self._name.partition("-edited")[0]
+        paths = (folder / f"{stem}-edited{f'-{n}' if n > 1 else ''}.vcw" for n in itertools.count(1))
+        return next(path for path in paths if not path.exists())

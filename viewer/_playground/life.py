@@ -1,0 +1,70 @@
+"""What moves in the playground. It uses `on_tick` as any prototype would."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from voxelcollide.viewer._game import Game
+from voxelcollide.viewer._playground.grounds import DECK, build_world
+from voxelcollide.viewer._scene.arrays import Array
+from voxelcollide.world import MINECRAFT, Entities
+
+from voxelcollide import AABB, Vec3
+
+FACING = 0.0, 8.0  # the yaw and the pitch at the start
+
+_PIG = MINECRAFT.replace(width=0.9, height=0.9, speed=0.04)
+_SHEEP = MINECRAFT.replace(width=1.0, height=1.25, speed=0.04)
+_PERSON = MINECRAFT.replace(speed=0.055)
+_MOBS = (
+    (_PIG, "#f2a3a8", [(14.5, 0, -9), (17.5, 0, -8), (16.5, 0, -11), (-2.5, 0, 0), (2, 0, -9)]),
+    (_SHEEP, "#f0ece2", [(9, 0, -1), (-9, 0, -0.5), (-8, 0, 9)]),
+    (_PERSON, "#d8564a", [(6, DECK, 14)]),
+    (_PERSON, "#4a86d8", [(0.5, 0, 3)]),
+)
+_ROAM = 9.0  # a mob that is further from where it began heads back
+_WHIM = 0.025  # the chance in each tick that it changes its mind
+_PLATFORM = AABB((-1.5, -0.4, -1.5), (1.5, 0, 1.5))
+_DOCKS = Vec3(-4.5, DECK, 14), Vec3(-11.5, DECK, 14)
+_ROUND_TRIP_TICKS = 180
+
+
+class Playground:
+    def __init__(self) -> None:
+        self.world = build_world()
+        self.entities = Entities(self.world)
+        self.platform = self.world.add_box(_PLATFORM, _platform_position(0), color="#f08a3c")
+        self._colors = {
+            self.entities.create(home, profile=profile): color for profile, color, homes in _MOBS for home in homes
+        }
+        self._mobs = np.array(list(self._colors))
+        self._homes = self.entities.get_positions(self._mobs)
+        self._chance = np.random.default_rng(3)
+        self._choose_ways(np.ones(len(self._mobs), np.bool_))
+
+    def tick(self, game: Game) -> None:
+        if game.ticks == 1:
+            for mob, color in self._colors.items():
+                game.set_color(mob, color)
+        self.world.move_solid(self.platform, _platform_position(game.ticks) - self.platform.position)
+        status = self.entities.get_status(self._mobs)
+        self._choose_ways(self._chance.random(len(self._mobs)) < np.where(status.hit_wall, 4 * _WHIM, _WHIM))
+        self.entities.set_inputs(self._mobs, jump=status.in_water | status.hit_wall)
+        for impact in game.impacts:
+            if impact.hit.entity in self._colors:
+                away = impact.hit.normal * -0.5
+                self.entities.set_velocities(impact.hit.entity, (away.x, 0.36, away.z))
+
+    def _choose_ways(self, is_restless: Array) -> None:
+        if is_restless.any():
+            mobs = self._mobs[is_restless]
+            x, _, z = (self._homes[is_restless] - self.entities.get_positions(mobs)).T
+            yaw = np.where(np.hypot(x, z) > _ROAM, np.degrees(np.arctan2(-x, z)), self._chance.uniform(0, 360, len(x)))
+            self.entities.set_inputs(mobs, yaw=yaw, forward=(self._chance.random(len(x)) < 0.65) * 1.0)
+
+
+def _platform_position(ticks: int) -> Vec3:
+    """It eases into each dock and waits there a moment. It starts halfway."""
+    share = min(max(0.5 + 0.56 * math.sin(ticks / _ROUND_TRIP_TICKS * math.tau), 0), 1)
+    return _DOCKS[0] + (_DOCKS[1] - _DOCKS[0]) * share

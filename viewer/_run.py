@@ -1,0 +1,100 @@
+"""`run`, from its arguments to the last save."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from voxelcollide.viewer._game import Game
+from voxelcollide.viewer._gl.display import prepare_display
+from voxelcollide.viewer._play.options import HOTBAR, Options, instance, listed, output_path, point
+from voxelcollide.viewer._play.play import Play
+from voxelcollide.viewer._terminal import say, wants_progress
+from voxelcollide.world import MINECRAFT, Entities, Profile, World
+
+from voxelcollide import warm_up
+
+
+def run(
+    world: World,
+    entities: Entities | None = None,
+    on_tick: Callable[[Game], object] | None = None,
+    *,
+    position: Iterable[float] | None = None,
+    yaw: float = 0.0,
+    pitch: float = 0.0,
+    flying: bool = False,
+    profile: Profile = MINECRAFT,
+    hotbar: Iterable[str] = HOTBAR,
+    title: str = "world",
+    size: tuple[int, int] = (1280, 720),
+    fov: float = 70.0,
+    view_distance: float = 128.0,
+    hud: bool = True,
+    debug: bool = False,
+    save_path: str | os.PathLike[str] | None = None,
+    autosave: bool = True,
+    screenshot: str | os.PathLike[str] | None = None,
+) -> None:
+    """Open a window in which a player walks through `world`, and return when it is closed.
+
+    Twenty times a second the player moves, `entities` are stepped, and then `on_tick` is called with the `Game`.
+
+    Args:
+        position: Where the player's feet start. The default is `world.spawn`, or else any place to stand.
+        yaw, pitch, flying, profile: How the player starts.
+        hotbar: The names of 1 to 9 blocks to build with.
+        title: Names the window, and the file that edits go to.
+        size: Of the window or the screenshot, in pixels.
+        fov: The vertical field of view, in degrees.
+        view_distance: In blocks.
+        hud, debug: Whether the overlay and the collision overlay are shown at first.
+        save_path: The .vcw file to save to. The default is a new one in the current folder, such as world-edited.vcw.
+        autosave: Save on closing, if the player has broken or placed a block since the last save.
+        screenshot: A .png file. No window is shown: one tick runs, and one finished frame is written there.
+
+    Raises:
+        DisplayError: If pyglet, a display or OpenGL 3.3 is missing.
+    """
+    instance(world, World, "world")
+    if entities is not None:
+        instance(entities, Entities, "entities")
+        if entities.world not in (None, world):
+            raise ValueError("entities belong to another world")
+    if on_tick is not None and not callable(on_tick):
+        raise TypeError(f"on_tick must be a function that takes the Game, not {on_tick!r}")
+    options = Options(
+        position=None if position is None else point(position, "position"),
+        yaw=yaw,
+        pitch=pitch,
+        flying=flying,
+        profile=profile,
+        hotbar=tuple(world.block_type(name).name for name in listed(hotbar, "hotbar")),
+        title=title,
+        size=listed(size, "size"),
+        fov=fov,
+        view_distance=view_distance,
+        hud=hud,
+        debug=debug,
+        save_path=output_path(save_path, "save_path", ".vcw"),
+        autosave=autosave,
+        screenshot=output_path(screenshot, "screenshot", ".png"),
+    )
+    is_software = prepare_display(offscreen=screenshot is not None)
+    warm_up(progress=wants_progress())
+    play = Play(world, Entities(world) if entities is None else entities, options)
+    if on_tick is not None:
+        play.on_tick = partial(on_tick, Game(play))
+
+    from voxelcollide.viewer._gl.screenshot import take_screenshot
+    from voxelcollide.viewer._gl.window import play_in_window
+
+    if options.screenshot is not None:
+        take_screenshot(play, options.screenshot)
+        return
+    try:
+        play_in_window(play, multisample=not is_software)
+    finally:
+        if autosave and play.saver.has_edits:
+            say(f"your edits are saved in {play.saver.rescue()}")

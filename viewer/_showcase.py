@@ -1,0 +1,39 @@
+"""Open a playground of blocks, meshes and mobs. With no display, let walkers wander and report instead."""
+
+from __future__ import annotations
+
+import argparse
+
+from voxelcollide.viewer import _demo, _run
+from voxelcollide.viewer._gl.display import DisplayError
+from voxelcollide.viewer._playground import FACING, Playground
+from voxelcollide.viewer._terminal import say
+from voxelcollide.viewer._view import add_window_arguments, get_ready, window_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--headless", action="store_true", help="run the walk, as any of the next five options does")
+    _demo.add_arguments(parser)
+    add_window_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.headless or _has_walk_options(arguments):
+        if arguments.screenshot:
+            raise ValueError("--screenshot shows the playground, so it cannot go with the options of the headless walk")
+        return _demo.run(arguments)
+    try:
+        get_ready(arguments)
+    except DisplayError as error:
+        say(f"error: {error}" if arguments.screenshot else f"{error}. Running the headless walk.")
+        return 1 if arguments.screenshot else _demo.run(arguments)
+    playground = Playground()
+    options = window_options(playground.world, arguments, FACING)
+    _run.run(playground.world, playground.entities, playground.tick, title="playground", **options)
+    return 0
+
+
+def _has_walk_options(arguments: argparse.Namespace) -> bool:
+    parser = argparse.ArgumentParser()
+    _demo.add_arguments(parser)
+    return any(getattr(arguments, name) != default for name, default in vars(parser.parse_args([])).items())
