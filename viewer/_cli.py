@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import NoReturn
 
-from voxelcollide.viewer import _convert, _demo, _info, _walk
+from voxelcollide.viewer import _convert, _info, _showcase, _view, _walk
 from voxelcollide.viewer._terminal import say
 from voxelcollide.world import LoadWarning
 
@@ -20,7 +20,8 @@ import voxelcollide
 
 # The first line of each module's docstring is its help.
 COMMANDS: dict[str, ModuleType] = {
-    "demo": _demo,
+    "demo": _showcase,
+    "view": _view,
     "walk": _walk,
     "info": _info,
     "convert": _convert,

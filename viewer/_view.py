@@ -32,7 +32,13 @@ def add_window_arguments(parser: argparse.ArgumentParser) -> None:
     """The options that `get_ready` and `window_options` read."""
     group = parser.add_argument_group("window and camera")
     add, place = group.add_argument, group.add_mutually_exclusive_group().add_argument
-    place("--eye", type=_real(-(2**24), 2**24), nargs=3, metavar=("X", "Y", "Z"), help="start flying, with the camera here")
+    place(
+        "--eye",
+        type=_real(-(2**24), 2**24),
+        nargs=3,
+        metavar=("X", "Y", "Z"),
+        help="start flying, with the camera here",
+    )
     place("--overview", action="store_true", help="start flying, with the whole world in the picture")
     add("--yaw", type=_real(), metavar="DEGREES", help="0 faces +Z, and 90 faces -X")
     add("--pitch", type=_real(-90, 90), metavar="DEGREES", help="positive looks down")
@@ -48,7 +54,13 @@ def add_window_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     source = None if arguments.file is None else Path(arguments.file)
-    if source and arguments.save and source.exists() and Path(arguments.save).exists() and source.samefile(arguments.save):
+    if (
+        source
+        and arguments.save
+        and source.exists()
+        and Path(arguments.save).exists()
+        and source.samefile(arguments.save)
+    ):
         raise ValueError("--save names the file that is being viewed, which is never overwritten; choose another")
     try:
         get_ready(arguments)
@@ -69,7 +81,9 @@ def get_ready(arguments: argparse.Namespace) -> None:
     warm_up(progress=wants_progress())
 
 
-def window_options(world: World, arguments: argparse.Namespace, facing: tuple[float, float] | None = None) -> dict[str, Any]:
+def window_options(
+    world: World, arguments: argparse.Namespace, facing: tuple[float, float] | None = None
+) -> dict[str, Any]:
     """The keyword arguments of `run`. `facing` is the yaw and pitch to use if the user gave none."""
     if arguments.overview:
         facing = _OVERVIEW_YAW, _OVERVIEW_PITCH
@@ -104,9 +118,11 @@ def _best_yaw(world: World, eye: Vec3 | None) -> float:
     if eye is None:
         return 0.0
     yaws = range(0, 360, 15)
-    hits = world.raycast_many(eye, [look_direction(yaw, pitch) for yaw in yaws for pitch in (-10, 0, 10, 20)], 4 * _GLANCE)
+    hits = world.raycast_many(
+        eye, [look_direction(yaw, pitch) for yaw in yaws for pitch in (-10, 0, 10, 20)], 4 * _GLANCE
+    )
     merits = np.sqrt(np.where(hits.hit, np.minimum(hits.distance, _GLANCE), 4)).reshape(len(yaws), -1).sum(axis=1)
-    return float(yaws[int(sum(np.roll(merits, shift) for shift in range(-2, 3)).argmax())])
+    return float(yaws[np.sum([np.roll(merits, shift) for shift in range(-2, 3)], axis=0).argmax()])
 
 
 def _real(low: float = -math.inf, high: float = math.inf) -> Callable[[str], float]:

@@ -51,7 +51,8 @@ def open_window(size: tuple[int, int], caption: str = "", *, multisample: bool =
     import pyglet.window
 
     samples = {"sample_buffers": 1, "samples": 4} if multisample else {}
-    config = pyglet.gl.Config(double_buffer=True, depth_size=24, major_version=3, minor_version=3, **samples)
+    platform_config: Any = pyglet.gl.Config  # abstract to a type checker
+    config = platform_config(double_buffer=True, depth_size=24, major_version=3, minor_version=3, **samples)
     try:
         return pyglet.window.Window(*size, caption=caption, resizable=True, visible=False, config=config)
     except pyglet.window.NoSuchConfigException:

@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 import ctypes
+import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from pyglet import gl
-from pyglet.graphics.shader import Shader, ShaderProgram
+from pyglet.graphics.shader import Shader
 from voxelcollide.viewer._scene.arrays import Array
 
 _TYPES = {"f4": gl.GL_FLOAT, "u2": gl.GL_UNSIGNED_SHORT, "u1": gl.GL_UNSIGNED_BYTE, "i1": gl.GL_BYTE}
 _WHOLE_NUMBERS = ("position", "occlusion", "style")  # other integer fields reach the shader as fractions of 1
+_SETTERS: dict[str, Callable[[int, Any], object]] = {
+    "float": gl.glUniform1f,
+    "vec2": lambda location, value: gl.glUniform2f(location, *value),
+    "vec3": lambda location, value: gl.glUniform3f(location, *value),
+    "vec4": lambda location, value: gl.glUniform4f(location, *value),
+    "mat3": lambda location, value: gl.glUniformMatrix3fv(location, 1, False, value),
+    "mat4": lambda location, value: gl.glUniformMatrix4fv(location, 1, False, value),
+    "sampler2DArray": gl.glUniform1i,
+    "sampler2DShadow": gl.glUniform1i,
+}
 
 
 def create(generate: Callable[..., Any]) -> int:
@@ -23,18 +34,35 @@ def create(generate: Callable[..., Any]) -> int:
 
 
 class Program:
+    """pyglet's own `ShaderProgram` refuses shadow samplers."""
+
     def __init__(self, vertex: str, fragment: str) -> None:
-        self._program = ShaderProgram(Shader(vertex, "vertex"), Shader(fragment, "fragment"))
-        self._names = set(self._program.uniforms)
+        self._id = gl.glCreateProgram()
+        shaders = Shader(vertex, "vertex"), Shader(fragment, "fragment")
+        for shader in shaders:
+            gl.glAttachShader(self._id, shader.id)
+        gl.glLinkProgram(self._id)
+        for shader in shaders:
+            shader.delete()
+        is_linked, log = gl.GLint(), ctypes.create_string_buffer(1000)
+        gl.glGetProgramiv(self._id, gl.GL_LINK_STATUS, is_linked)
+        if not is_linked.value:
+            gl.glGetProgramInfoLog(self._id, len(log), None, log)
+            raise RuntimeError(f"OpenGL could not link a shader: {log.value.decode(errors='replace')}")
+        declared = re.findall(r"uniform (\w+) (\w+);", vertex + fragment)
+        found = {name: (gl.glGetUniformLocation(self._id, name.encode()), kind) for kind, name in declared}
+        self._uniforms = {name: (location, _SETTERS[kind]) for name, (location, kind) in found.items() if location >= 0}
 
     def use(self, **uniforms: Any) -> None:
         """Make it current, and set those of the uniforms that it has."""
-        self._program.use()
-        for name in self._names.intersection(uniforms):
-            self._program[name] = uniforms[name]
+        gl.glUseProgram(self._id)
+        for name, (location, set_value) in self._uniforms.items():
+            if name in uniforms:
+                set_value(location, uniforms[name])
 
     def location(self, uniform: str) -> int:
-        return int(gl.glGetUniformLocation(self._program.id, uniform.encode()))
+        """-1 if it has no such uniform, which GL then ignores."""
+        return int(self._uniforms[uniform][0]) if uniform in self._uniforms else -1
 
 
 class Vertices:
@@ -47,7 +75,7 @@ class Vertices:
         gl.glBindVertexArray(self.array)
         self._describe(vertex, first_location=0, divisor=0)
         if instance is not None:
-            self._describe(instance, first_location=len(vertex), divisor=1)
+            self._describe(instance, first_location=len(vertex.names or ()), divisor=1)
 
     def upload(self, vertices: Array, usage: int = gl.GL_STATIC_DRAW) -> None:
         self.count = vertices.size
@@ -93,12 +121,13 @@ def texture(unit: int, target: int, settings: dict[int, int]) -> int:
     name = create(gl.glGenTextures)
     gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
     gl.glBindTexture(target, name)
-    for setting, value in (dict.fromkeys((gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T), gl.GL_CLAMP_TO_EDGE) | settings).items():
+    for setting, value in (
+        dict.fromkeys((gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T), gl.GL_CLAMP_TO_EDGE) | settings
+    ).items():
         gl.glTexParameteri(target, setting, value)
     return name
 
 
-def columns(matrix: Array) -> list[float]:
+def columns(matrix: Array) -> ctypes.Array[ctypes.c_float]:
     """A matrix as a uniform takes it."""
-    values: list[float] = matrix.T.ravel().tolist()
-    return values
+    return (ctypes.c_float * matrix.size).from_buffer_copy(matrix.T.astype(np.float32).tobytes())

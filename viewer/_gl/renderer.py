@@ -109,5 +109,7 @@ def _uniforms(frame: Frame) -> dict[str, Any]:
 def _upload_tiles() -> None:
     target, tiles = gl.GL_TEXTURE_2D_ARRAY, np.ascontiguousarray(atlas())
     texture(0, target, {gl.GL_TEXTURE_MIN_FILTER: gl.GL_NEAREST_MIPMAP_LINEAR, gl.GL_TEXTURE_MAG_FILTER: gl.GL_NEAREST})
-    gl.glTexImage3D(target, 0, gl.GL_RGBA8, SIZE, SIZE, len(tiles), 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, tiles.ctypes.data)
+    gl.glTexImage3D(
+        target, 0, gl.GL_RGBA8, SIZE, SIZE, len(tiles), 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, tiles.ctypes.data
+    )
     gl.glGenerateMipmap(target)

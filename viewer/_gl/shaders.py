@@ -55,7 +55,9 @@ float sunshine(vec3 place, vec3 normal) {
 vec3 lit(vec3 color, vec3 place, vec3 normal, float openness) {
     vec3 ambient = vec3(0.60, 0.65, 0.76) * (0.92 + 0.15 * normal.y + 0.09 * normal.z * normal.z);
     float sun = sqrt(max(dot(normal, SUN), 0.0)) * sunshine(place, normal);
-    return color * (ambient * openness + vec3(0.56, 0.47, 0.28) * sun * (0.4 + 0.6 * openness));
+    color *= ambient * openness + vec3(0.52, 0.42, 0.24) * sun * (0.4 + 0.6 * openness);
+    vec3 excess = max(color - 0.75, 0.0);  // eased off, or sunlit snow would lose its pattern
+    return color - excess + excess / (1.0 + 2.4 * excess);
 }
 """
 
@@ -190,10 +192,8 @@ float chance(vec2 cell) {
     return float(((mixed ^ (mixed >> 13)) * 1274126177u) >> 16) / 65535.0;
 }
 
-// Whether a ray passes through a cloud at some height above the eye.
-float cloud(vec3 direction, float height) {
-    vec2 cell = floor(direction.xz / direction.y * height + vec2(seconds * 0.04, 0.37));
-    return step(0.66, 0.35 * chance(cell) + 0.65 * chance(floor(cell / vec2(3.0, 2.0)) + 71.0));
+float cloud(vec2 cell) {
+    return step(0.68, 0.35 * chance(cell) + 0.65 * chance(floor(cell / vec2(3.0, 2.0)) + 71.0));
 }
 
 void main() {
@@ -201,10 +201,15 @@ void main() {
     vec3 across = normalize(cross(SUN, vec3(0.0, 1.0, 0.0)));
     float off_sun = max(abs(dot(direction, across)), abs(dot(direction, cross(SUN, across))));
     if (dot(direction, SUN) > 0.0) color += vec3(1.0, 0.9, 0.6) * (step(off_sun, 0.05) + 0.4 * exp(-off_sun * 14.0));
-    if (direction.y > 0.03) {
-        float base = cloud(direction, 5.0), side = max(cloud(direction, 5.12), cloud(direction, 5.24));
+    if (direction.y > 0.07) {
+        // The cells in which the ray enters and leaves the layer of clouds, and the one that it crosses in between.
+        vec2 slope = direction.xz / direction.y, drift = vec2(seconds * 0.04 + 0.5, 0.37);
+        vec2 entry = slope * 6.0 + drift, first = floor(entry), last = floor(slope * 6.22 + drift);
+        vec2 to_border = abs(first + step(0.0, slope) - entry) * abs(slope.yx);
+        vec2 between = to_border.x < to_border.y ? vec2(last.x, first.y) : vec2(first.x, last.y);
+        float base = cloud(first), side = max(cloud(between), cloud(last));
         vec3 white = mix(vec3(1.0), vec3(0.92, 0.94, 0.99), base);
-        color = mix(color, white, 0.85 * max(base, side) * smoothstep(0.05, 0.3, direction.y));
+        color = mix(color, white, 0.85 * max(base, side) * smoothstep(0.07, 0.3, direction.y));
     }
     pixel = vec4(liquid.a > 0.0 ? mix(liquid.rgb, color, 0.5 * max(direction.y, 0.0)) : color, 1.0);
 }
@@ -254,7 +259,9 @@ def _program(vertex: str, *fragment: str) -> tuple[str, str]:
 
 CHUNK = _program(_CHUNK_VERTEX, _ATMOSPHERE, _LIGHT, _CHUNK_INPUTS, _CHUNK_FRAGMENT)
 CLEAR_CHUNK = _program(_CHUNK_VERTEX, "#define CLEAR\n", _ATMOSPHERE, _LIGHT, _CHUNK_INPUTS, _CHUNK_FRAGMENT)
-CHUNK_SHADOW = _program(_CHUNK_VERTEX, _CHUNK_INPUTS, "void main() { if (look.y == SWAY || painted().a < 0.4) discard; }")
+CHUNK_SHADOW = _program(
+    _CHUNK_VERTEX, _CHUNK_INPUTS, "void main() { if (look.y == SWAY || painted().a < 0.4) discard; }"
+)
 FIGURE = _program(_FIGURE_VERTEX, _ATMOSPHERE, _LIGHT, _FIGURE_FRAGMENT)
 FIGURE_SHADOW = _program(_FIGURE_VERTEX, "void main() {}")
 SKY = _program(_SKY_VERTEX, _ATMOSPHERE, _SKY_FRAGMENT)

@@ -41,7 +41,10 @@ class Shadows:
         if has_strayed:
             self._center = np.round(wanted / texel) * texel  # whole texels, or every edge would shift
         matrix = np.eye(4)
-        matrix[:3, :3], matrix[:3, 3] = _AXES * self._scale[:, None], (_AXES @ camera.anchor - self._center) * self._scale
+        matrix[:3, :3], matrix[:3, 3] = (
+            _AXES * self._scale[:, None],
+            (_AXES @ camera.anchor - self._center) * self._scale,
+        )
         view = columns(matrix)
 
         self._is_outdated |= bool(self._covered(changed)) or self._scenery_revision != cast.scenery_revision

@@ -36,7 +36,9 @@ class ChunkStore:
             if old := self.chunks.pop(key, None):
                 old.vertices.delete()
             if mesh is not None and len(mesh.quads):
-                self.chunks[key] = _Chunk(self._upload(mesh.quads), mesh.opaque_count, len(mesh.quads) - mesh.opaque_count)
+                self.chunks[key] = _Chunk(
+                    self._upload(mesh.quads), mesh.opaque_count, len(mesh.quads) - mesh.opaque_count
+                )
             if old or key in self.chunks:
                 changed.append(key)
         return changed

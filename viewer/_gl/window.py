@@ -42,7 +42,9 @@ def play_in_window(play: Play, *, multisample: bool) -> None:
 def _loop(window: Any, events: _Events, director: Director, renderer: Renderer) -> None:
     play, started = director.play, time.perf_counter()
     while not play.is_over:
-        time.sleep(max(0, started + (_SHORTEST_FRAME if events.is_active else _SHORTEST_IDLE_FRAME) - time.perf_counter()))
+        time.sleep(
+            max(0, started + (_SHORTEST_FRAME if events.is_active else _SHORTEST_IDLE_FRAME) - time.perf_counter())
+        )
         seconds = time.perf_counter() - started
         started += seconds
         window.dispatch_events()

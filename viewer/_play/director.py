@@ -53,7 +53,9 @@ class Director:
         self._inspection, self._inspected_tick = _NOTHING, -1
         self._walked, self._feet = 0.0, play.player.position
 
-    def compose(self, size: tuple[int, int], last_frame_seconds: float, *, budget: float | None = None, pixel_ratio: int = 1) -> Frame:
+    def compose(
+        self, size: tuple[int, int], last_frame_seconds: float, *, budget: float | None = None, pixel_ratio: int = 1
+    ) -> Frame:
         """`budget` is the time to spend on meshing, if not the usual. The picture may be shrunk by `pixel_ratio`."""
         play = self.play
         camera = play.camera(size[0] / size[1])

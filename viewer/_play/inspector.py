@@ -124,13 +124,14 @@ def _collision_shapes(play: Play) -> list[Lines]:
 
 
 def _within(mesh: TriangleMesh, region: AABB, position: Vec3) -> Array:
-    """The mesh's triangles whose bounds meet a region, in world coordinates. Each axis thins out the next one's work."""
+    """The mesh's triangles whose bounds meet a region, in world coordinates."""
     triangles = mesh.triangles
     for axis in 0, 2, 1:
         a, b, c = triangles[:, :, axis].T
         low, high = region.min[axis] - position[axis], region.max[axis] - position[axis]
         triangles = triangles[((a <= high) | (b <= high) | (c <= high)) & ((a >= low) | (b >= low) | (c >= low))]
-    return triangles + np.array(position)
+    placed: Array = triangles + np.array(position)
+    return placed
 
 
 def _grown(box: AABB, margin: float) -> AABB:

@@ -14,7 +14,17 @@ from voxelcollide.world import MINECRAFT, Profile
 
 from voxelcollide import Vec3
 
-HOTBAR = ("stone_bricks", "oak_planks", "oak_stairs", "stone_slab", "oak_fence", "glass", "ladder", "ice", "slime_block")
+HOTBAR = (
+    "stone_bricks",
+    "oak_planks",
+    "oak_stairs",
+    "stone_slab",
+    "oak_fence",
+    "glass",
+    "ladder",
+    "ice",
+    "slime_block",
+)
 MAX_VIEW_DISTANCE = 2048
 MAX_SIZE = 4096
 

@@ -122,7 +122,9 @@ class Play:
 
     def _aim(self) -> None:
         self.target = self.world.raycast(self.player.eye, self.look, REACH, passable=True)
-        if self.target and self.target.distance == 0:  # with its head in a vine, a player still aims at what lies beyond
+        if (
+            self.target and self.target.distance == 0
+        ):  # with its head in a vine, a player still aims at what lies beyond
             self.target = self.world.raycast(self.player.eye, self.look, REACH)
 
     def _bind_keys(self) -> dict[str, Callable[[], None]]:

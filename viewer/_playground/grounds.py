@@ -81,13 +81,13 @@ def _tower(world: World) -> None:
         low, high = (-20 + layer, 12 + layer, 10 + layer), (-13 - layer, 12 + layer, 17 - layer)
         world.fill(low, high, "dark_prismarine")
     world.fill((-18, 0, 10), (-18, 8, 10), "ladder[facing=north]")
-    world.fill((-16, -1, 6), (-13, -1, 9), "slime_block")
-    world.fill((-16, -2, 6), (-13, -2, 9), "lime_concrete")
+    world.fill((-17, -1, 5), (-12, -1, 10), "smooth_stone")
+    world.fill((-16, 0, 6), (-13, 0, 9), "slime_block")
 
 
 def _pool(world: World) -> None:
     world.fill((-12, -4, -13), (-3, -1, -5), "smooth_sandstone")
-    world.fill((-11, -4, -12), (-4, -4, -6), "prismarine_bricks")
+    world.fill((-12, -4, -13), (-3, -2, -5), "prismarine_bricks")
     world.fill((-11, -3, -12), (-4, -1, -6), "water")
     world.fill((-5, -3, -12), (-4, -2, -6), "prismarine_bricks")
     for x, z in (-9, -7), (-7, -11), (-10, -10):
@@ -110,7 +110,9 @@ def _pen(world: World) -> None:
 def _curved_hill(world: World) -> None:
     """A bell-shaped mound of triangles, whose rim dips just below the grass."""
     radius, angle = np.meshgrid(np.linspace(0, 1, 13), np.linspace(0, math.tau, 37), indexing="ij")
-    points = np.stack([6.5 * radius * np.cos(angle), 1.6 * np.cos(radius * math.pi) + 1.55, 6.5 * radius * np.sin(angle)], -1)
+    points = np.stack(
+        [6.5 * radius * np.cos(angle), 1.6 * np.cos(radius * math.pi) + 1.55, 6.5 * radius * np.sin(angle)], -1
+    )
     a, b, c, d = points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]
     triangles = [np.stack(corners, axis=2).reshape(-1, 3, 3) for corners in ((a, c, d), (a[1:], b[1:], c[1:]))]
     world.add_mesh(np.concatenate(triangles), (-18.5, 0, -2.5), color="#e3a56b")

@@ -19,6 +19,7 @@ _MARKER = Sphere((0, 0, 0), 0.08)  # for an entity with no shape
 _RECHECKED_PER_TICK = 8  # nothing announces a new collider, so the entities are looked at again in turn
 _JUMP = 8.0  # an entity that moves further in a tick was put there, and does not glide
 _TURN_SHARE = 0.35
+_GOLDEN_ANGLE = 2.4
 _STRIDE_RADIANS = 4.5  # for each block walked
 
 _ACTOR = np.dtype(
@@ -94,7 +95,7 @@ class Cast:
 
     def solids_near(self, box: AABB) -> list[Solid]:
         gaps = np.abs(self._prop_boxes[:, 0] - box.center) - self._prop_boxes[:, 1] - box.half_extents
-        return [p.solid for p, near in zip(self._props.values(), (gaps <= 0).all(axis=1), strict=True) if near]
+        return [prop.solid for prop, gap in zip(self._props.values(), gaps.max(axis=1), strict=True) if gap <= 0]
 
     def actors(self, camera: Camera, share: float) -> list[Batch]:
         """The entities in range. Those behind the camera are kept for their shadows."""
@@ -156,6 +157,7 @@ class Cast:
         self._actors = np.zeros(len(ids), _ACTOR)
         self._actors["id"], self._actors["position"] = ids, positions
         self._actors["tint"] = np.array(_ENTITY_COLORS)[(ids - 1) % len(_ENTITY_COLORS)]
+        self._actors["yaw"] = ids * _GOLDEN_ANGLE  # until a walker moves, so that a herd does not stand in line
         self._actors[was_known] = known[np.isin(known["id"], ids)]
         for row in np.flatnonzero(~was_known).tolist():
             self._dress(row)

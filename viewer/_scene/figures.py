@@ -33,7 +33,11 @@ _SKIN, _HAIR, _TROUSERS = rgba("e0ac8400"), rgba("54381f00"), rgba("39406b00")
 # Each has a paint and a swing, which is greatest at its bottom.
 _Part = tuple[Box, Color, float]
 _QUADRUPED: tuple[list[_Part], list[_Part]] = (
-    [((-5.5, 4.5, -8, 5.5, 13, 4), _OWN, 0), ((-4.5, 7.5, 2, 4.5, 15, 9), _OWN, 0), ((-2, 8.3, 9, 2, 11, 10), _SHADED, 0)],
+    [
+        ((-5.5, 4.5, -8, 5.5, 13, 4), _OWN, 0),
+        ((-4.5, 7.5, 2, 4.5, 15, 9), _OWN, 0),
+        ((-2, 8.3, 9, 2, 11, 10), _SHADED, 0),
+    ],
     [
         ((1.5, 0, -7.5, 5, 4.5, -4), _SHADED, 3),
         ((1.5, 0, 0, 5, 4.5, 3.5), _SHADED, -3),

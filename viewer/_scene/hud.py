@@ -100,6 +100,8 @@ def _icon(block: BlockType) -> Array:
         row["position"] = (np.array(quad.corners) - 0.5) @ _ICON_AXES[:2].T * _SLOT / 2
         row["texel"] = [(u, 1 - v, TILES[quad.paint.tile]) for u, v in quad.uvs]
         row["color"] = (*(channel * light for channel in quad.paint.color[:3]), quad.paint.color[3])
+    if quads:
+        vertices["position"] -= (vertices["position"].min(axis=(0, 1)) + vertices["position"].max(axis=(0, 1))) / 2
     return vertices[:, [0, 1, 2, 0, 2, 3]].ravel()
 
 

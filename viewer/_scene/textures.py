@@ -63,7 +63,7 @@ def _turf() -> Array:
 
 
 def _grass_side() -> Array:
-    fringe = 3.6 + 1.5 * _stripes(9)
+    fringe = 5.2 + 1.6 * _stripes(9)
     soil = _colored("866043", _dirt() * np.where(fringe + 1 > _ROW, 0.75, 1))
     return _over(_colored("6aa84a", _turf()), soil, fringe > _ROW)
 
@@ -156,7 +156,7 @@ _PAINTERS: dict[str, Callable[[], Array]] = {
     "bark": _bark,
     "bark_across": lambda: _bark().transpose(1, 0, 2),
     "rings": _rings,
-    "leaves": lambda: _tile(1 + 0.17 * _noise(31, 2, 2) + 0.12 * _noise(32), _noise(33, 2, 1) > -0.68),
+    "leaves": lambda: _tile(1 + 0.17 * _noise(31, 2, 2) + 0.12 * _noise(32), _noise(33) + _noise(45, 2, 2) > -0.85),
     "glass": _glass,
     "ice": lambda: _tile(1 + 0.03 * _noise(34, 3, 2) + 0.13 * (((_ROW + _COLUMN) % 8 == 0) & (_noise(35, 4, 4) > 0))),
     "jelly": lambda: _tile(1.08 - 0.2 * (_INSET > 2) - 0.12 * (_INSET == 0) + 0.04 * _noise(36), 1 + (_INSET > 2)),
@@ -186,4 +186,5 @@ def atlas() -> Array:
     """Every tile and then every glyph, as bytes indexed [layer, row from the top, column, channel]."""
     ink = np.pad(font.glyphs(), ((0, 0), (0, SIZE - font.HEIGHT), (0, SIZE - font.WIDTH)))
     layers = [paint() for paint in _PAINTERS.values()] + [_tile(1.0, glyph) for glyph in ink]
-    return np.clip(np.rint(np.array(layers) * 128), 0, 255).astype(np.uint8)
+    pixels: Array = np.clip(np.rint(np.array(layers) * 128), 0, 255).astype(np.uint8)
+    return pixels
