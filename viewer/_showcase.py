@@ -25,8 +25,10 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         get_ready(arguments)
     except DisplayError as error:
-        say(f"error: {error}" if arguments.screenshot else f"{error}. Running the headless walk.")
-        return 1 if arguments.screenshot else _demo.run(arguments)
+        if arguments.screenshot:
+            raise
+        say(f"{error}. Running the headless walk.")
+        return _demo.run(arguments)
     playground = Playground()
     options = window_options(playground.world, arguments, FACING)
     _run.run(playground.world, playground.entities, playground.tick, title="playground", **options)

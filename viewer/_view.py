@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 from voxelcollide.viewer import _run
 from voxelcollide.viewer._arguments import add_world_arguments, open_world, whole_number
-from voxelcollide.viewer._gl.display import DisplayError, prepare_display
+from voxelcollide.viewer._gl.display import prepare_display
 from voxelcollide.viewer._play.options import MAX_SIZE, MAX_VIEW_DISTANCE, Options, number, output_path
-from voxelcollide.viewer._terminal import say, wants_progress
+from voxelcollide.viewer._terminal import wants_progress
 from voxelcollide.world import MINECRAFT, World, find_spawn, look_direction
 
 from voxelcollide import Vec3, warm_up
 
 _EYES = Vec3(0, MINECRAFT.height * MINECRAFT.eye_scale, 0)
-_OVERVIEW_YAW, _OVERVIEW_PITCH = 25.0, 30.0
+_OVERVIEW_YAW, _OVERVIEW_PITCH = 55.0, 28.0
 _GLANCE = 24.0
 
 
@@ -62,14 +62,10 @@ def run(arguments: argparse.Namespace) -> int:
         and source.samefile(arguments.save)
     ):
         raise ValueError("--save names the file that is being viewed, which is never overwritten; choose another")
-    try:
-        get_ready(arguments)
-        world = open_world(arguments)
-        title = source.resolve().stem if source else f"terrain-{arguments.terrain}"
-        _run.run(world, title=title, **window_options(world, arguments))
-    except DisplayError as error:
-        say(f"error: {error}")
-        return 1
+    get_ready(arguments)
+    world = open_world(arguments)
+    title = source.resolve().stem if source else f"terrain-{arguments.terrain}"
+    _run.run(world, title=title, **window_options(world, arguments))
     return 0
 
 
@@ -93,7 +89,7 @@ def window_options(
     pitch = pitch if arguments.pitch is None else arguments.pitch
     if arguments.overview and (bounds := world.bounds):
         radius = bounds.half_extents.length()
-        away = 1.15 * radius / math.tan(math.radians(arguments.fov) / 2) + 1
+        away = 1.2 * radius / math.tan(math.radians(arguments.fov) / 2) + 1
         eye = bounds.center - look_direction(yaw, pitch) * min(away, MAX_VIEW_DISTANCE / 2)
         distance = min(max(distance, (away + radius) * 1.5), MAX_VIEW_DISTANCE)
     return {

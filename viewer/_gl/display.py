@@ -8,10 +8,10 @@ from typing import Any
 
 _INSTALL = 'run `pip install "voxelcollide[viewer]"`'
 _DRIVER = "update the graphics driver, or install Mesa (on Debian: libgl1 libglx-mesa0 libegl1 libgl1-mesa-dri)"
-_NO_DISPLAY = "there is no display to open a window on; start it from a desktop, or take a screenshot instead"
+_NO_DISPLAY = "there is no display to open a window on; use a desktop, or draw a picture with --screenshot"
 
 
-class DisplayError(RuntimeError):
+class DisplayError(OSError):
     """The viewer cannot open, because pyglet, a display or OpenGL 3.3 is missing. The message says what to do."""
 
     __module__ = "voxelcollide.viewer"

@@ -17,7 +17,7 @@ from voxelcollide.viewer._scene.lines import LINE_VERTEX
 from voxelcollide.viewer._scene.textures import SIZE, atlas
 
 _PATTERN_PERIOD = 256
-_WATER_DENSITY, _OPAQUE_DENSITY = 0.07, 0.9
+_WATER_DENSITY, _OPAQUE_DENSITY = 0.05, 0.9
 
 
 class Renderer:

@@ -29,7 +29,7 @@ def take_screenshot(play: Play, path: Path) -> None:
     try:
         director = Director(play)
         frame = director.compose(size, 0.0, budget=math.inf, pixel_ratio=scale)
-        Renderer(director).draw(frame, _framebuffer(size))
+        Renderer(director).draw(frame, offscreen_framebuffer(size))
         pixels = np.empty((size[1], size[0], 4), np.uint8)
         gl.glReadPixels(0, 0, *size, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
     finally:
@@ -38,7 +38,7 @@ def take_screenshot(play: Play, path: Path) -> None:
     path.write_bytes(_png(np.rint(blocks.mean(axis=(1, 3), dtype=np.float32)).astype(np.uint8)))
 
 
-def _framebuffer(size: tuple[int, int]) -> int:
+def offscreen_framebuffer(size: tuple[int, int]) -> int:
     """A hidden window need not own its pixels, so the frame is drawn elsewhere."""
     framebuffer = create(gl.glGenFramebuffers)
     gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)

@@ -54,7 +54,7 @@ float sunshine(vec3 place, vec3 normal) {
 
 vec3 lit(vec3 color, vec3 place, vec3 normal, float openness) {
     vec3 ambient = vec3(0.60, 0.65, 0.76) * (0.92 + 0.15 * normal.y + 0.09 * normal.z * normal.z);
-    float sun = sqrt(max(dot(normal, SUN), 0.0)) * sunshine(place, normal);
+    float lean = max(dot(normal, SUN), 0.0), sun = lean * (1.7 - 0.7 * lean) * sunshine(place, normal);
     color *= ambient * openness + vec3(0.52, 0.42, 0.24) * sun * (0.4 + 0.6 * openness);
     vec3 excess = max(color - 0.75, 0.0);  // eased off, or sunlit snow would lose its pattern
     return color - excess + excess / (1.0 + 2.4 * excess);
@@ -124,6 +124,7 @@ void main() {
         color = mix(color, vec4(sky_color(mirrored), 1.0), 0.06 + 0.6 * pow(1.0 - min(abs(mirrored.y), 1.0), 4.0));
         color += 0.5 * glint;
     }
+    if (look.y == WATER && liquid.a > 0.0) color.a *= 0.5;
 #else
     color.a = 1.0;
 #endif

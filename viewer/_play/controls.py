@@ -22,7 +22,8 @@ HELP = (
     ("Enter", "save"),
     ("F3", "collision debug"),
     ("F5", "third person"),
-    ("H, F1", "hide help, all"),
+    ("F1", "hide overlay"),
+    ("H", "this help"),
     ("Esc", "release mouse"),
 )
 DEGREES_PER_PIXEL = 0.15

@@ -25,7 +25,7 @@ from voxelcollide import Vec3
 
 # Meshing gets this long in each frame, or this share of a slow one, where it is missed less than the chunks are.
 _MESHING_SECONDS, _MESHING_SHARE = 0.002, 0.2
-_OUTLINE, _SHIRT = rgba("101010d0"), rgba("2fa8a0")
+_OUTLINE, _SHIRT = rgba("101010d0"), rgba("f08a3c")
 _HELP_ROWS = tuple(Row(keys, action) for keys, action in HELP)
 _NOTHING = Inspection((), [], [])
 _NO_HUD = np.zeros(0, HUD_VERTEX)

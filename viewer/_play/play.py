@@ -36,7 +36,7 @@ class Play:
         self.saver = Saver(world, options.save_path, options.title)
         self.hotbar, self.slot = [world.block_type(name).name for name in options.hotbar], 0
         self.shows_hud, self.shows_debug, self.shows_help = options.hud, options.debug, options.screenshot is None
-        self.is_third_person = self.is_over = False
+        self.is_third_person = self.is_over = self._was_captured = False
         self.notice, self._notice_seconds = "", 0.0
         self.ticks, self.seconds, self.tick_cost = 0, 0.0, 0.0
         self.keys = Input()
@@ -68,6 +68,9 @@ class Play:
         seconds = min(seconds, _LONGEST_FRAME)
         self.keys, presses = self.controls.frame(seconds)
         self.pressed.update(presses)
+        if self._was_captured != self.controls.captured:
+            self._was_captured, self.shows_help = self.controls.captured, not self.controls.captured
+            self.notify("H shows the controls" if self._was_captured else "")
         for key in presses:
             if key in self._actions:
                 self._aim()

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from voxelcollide.viewer._scene.arrays import Array, Color, rgba
 from voxelcollide.viewer._scene.camera import Camera
-from voxelcollide.viewer._scene.figures import INSTANCE, Model, creature, model_of, shape_model
+from voxelcollide.viewer._scene.figures import INSTANCE, Model, creature, shape_model, solid_model
 from voxelcollide.world import Entities, Entity, Solid, World
 
 from voxelcollide import AABB, Sphere, Vec3
 
-_SOLID_COLOR = rgba("c9c2b2")
+_UNTINTED = rgba("ffffff")
 _ENTITY_COLORS = [rgba(code) for code in ("f0a0a4", "ece6da", "58b7c4", "e8b84c", "a88be0", "8fca6a")]
 _MARKER = Sphere((0, 0, 0), 0.08)  # for an entity with no shape
 _RECHECKED_PER_TICK = 8  # nothing announces a new collider, so the entities are looked at again in turn
@@ -53,11 +53,11 @@ class _Prop:
         self.has_moved = False
         self.center, self.half_extents = solid.bounds.center - solid.position, solid.bounds.half_extents
         triangles = solid.mesh.triangles if solid.mesh is not None else (solid.box or solid.bounds).to_triangles()
-        self.model = model_of(triangles - self.center, ruled=True)
+        self.model = solid_model(triangles - self.center, by_slope=solid.color is None)
 
     def batch(self, anchor: Array, share: float) -> Batch:
         offset = self.position + self.center - self.motion * (1 - share) - anchor.tolist()
-        return Batch(self.model, np.array([(offset, (0, 0, 1), self.solid.color or _SOLID_COLOR)], INSTANCE))
+        return Batch(self.model, np.array([(offset, (0, 0, 1), self.solid.color or _UNTINTED)], INSTANCE))
 
 
 class Cast:
@@ -151,6 +151,10 @@ class Cast:
         for _ in range(min(_RECHECKED_PER_TICK, len(actors))):
             self._next_recheck = (self._next_recheck + 1) % len(actors)
             self._dress(self._next_recheck)
+        if len(self._models) > 2 * len(actors):  # colliders that keep changing leave a trail of models
+            used, actors["model"] = np.unique(actors["model"], return_inverse=True)
+            models = list(self._models)
+            self._models = {models[old]: new for new, old in enumerate(used.tolist())}
 
     def _enroll(self, ids: Array, positions: Array) -> None:
         known, was_known = self._actors, np.isin(ids, self._actors["id"])

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from voxelcollide.viewer._scene.arrays import Array, Box, Color, rgba
+from voxelcollide.world import MINECRAFT
 
 from voxelcollide import AABB, ConvexShape
 
@@ -27,6 +28,7 @@ INSTANCE = np.dtype(
     ]
 )
 _OWN, _SHADED, _DARK, _PALE = rgba("ffffffff"), rgba("c8bcbcff"), rgba("20202800"), rgba("f8f8f800")
+_FLOOR, _SLOPE, _WALL = rgba("9cc48400"), rgba("e0c88400"), rgba("a4aabb00")
 _SKIN, _HAIR, _TROUSERS = rgba("e0ac8400"), rgba("54381f00"), rgba("39406b00")
 
 # Boxes in sixteenths of a body's width and height, facing +Z. Those in the second list of each are mirrored too.
@@ -74,13 +76,19 @@ class Model:
         return float(np.linalg.norm(self.vertices["position"], axis=1).max(initial=0))
 
 
-def model_of(triangles: Array, *, ruled: bool = False) -> Model:
-    return Model(_vertices(triangles), ruled)
+def solid_model(triangles: Array, *, by_slope: bool) -> Model:
+    """With `by_slope`, floors, slopes and whatever is too steep for a player each have a color of their own."""
+    vertices = _vertices(triangles)
+    if by_slope:
+        slopes = np.degrees(np.arccos(np.minimum(np.abs(vertices["normal"][:, 1:2]), 1)))
+        gentle = np.array(_FLOOR) + np.subtract(_SLOPE, _FLOOR) * slopes / MINECRAFT.max_slope
+        vertices["paint"] = np.where(slopes <= MINECRAFT.max_slope, gentle, _WALL)
+    return Model(vertices, ruled=True)
 
 
 @lru_cache(maxsize=1024)
 def shape_model(shape: ConvexShape) -> Model:
-    return model_of(shape.to_triangles())
+    return Model(_vertices(shape.to_triangles()))
 
 
 @lru_cache(maxsize=1024)

@@ -1,0 +1,96 @@
+"""`run`, `view` and `demo` where no window can or should open."""
+
+import subprocess
+import sys
+
+import pytest
+from voxelcollide.viewer import DisplayError, run
+from voxelcollide.viewer._cli import main
+from voxelcollide.world import Entities, World
+
+from tests.viewer_rig import environment
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+
+
+@pytest.fixture(autouse=True)
+def without_pyglet(monkeypatch, tmp_path):
+    """So that no test here can open a window, even if a check is missing."""
+    monkeypatch.setitem(sys.modules, "pyglet", None)
+    monkeypatch.chdir(tmp_path)
+
+
+def python(*arguments, **variables):
+    return subprocess.run([sys.executable, *arguments], env=environment() | variables, capture_output=True, text=True)
+
+
+def test_importing_the_viewer_does_not_import_pyglet():
+    result = python("-c", "import sys, voxelcollide.viewer._cli; print('pyglet' in sys.modules)")
+    assert result.stdout == "False\n"
+
+
+def test_without_pyglet_the_remedy_is_named(capsys):
+    with pytest.raises(DisplayError, match=r"voxelcollide\[viewer\]"):
+        run(World())
+    assert main(["view", "--terrain", "1"]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "pip install" in line
+
+
+@linux_only
+def test_without_a_display_view_says_so_in_one_line():
+    result = python("-m", "voxelcollide", "view", "--terrain", "1")
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 1
+    assert "no display" in line or "needs pyglet" in line
+
+
+@pytest.mark.slow
+def test_demo_falls_back_to_the_walk_unless_a_picture_was_wanted(capsys):
+    assert main(["demo"]) == 0
+    output = capsys.readouterr()
+    assert "Running the headless walk" in output.err
+    assert "moves per second" in output.out
+    assert main(["demo", "--screenshot", "a.png"]) == 1
+
+
+def test_an_option_of_the_walk_skips_the_window(capsys):
+    assert main(["demo", "--walkers", "2", "--ticks", "2"]) == 0
+    assert "pyglet" not in capsys.readouterr().err
+
+
+def test_save_may_not_name_the_imported_file(tmp_path, capsys):
+    World().save("level.vcw")
+    assert main(["view", "level.vcw", "--save", str(tmp_path / "level.vcw")]) == 1
+    assert "never overwritten" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("words", ["--fov 500", "--pitch nan", "--size 10 10", "--eye 0 0 0 --overview"])
+def test_bad_options_are_named(words, capsys):
+    with pytest.raises(SystemExit):
+        main(["view", "--terrain", "1", *words.split()])
+    assert words.split()[0] in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "error"),
+    [
+        ("world", "level.vcw", TypeError),
+        ("entities", [], TypeError),
+        ("entities", Entities(World()), ValueError),
+        ("on_tick", 3, TypeError),
+        ("position", (0, 0), ValueError),
+        ("position", (0, 0, float("nan")), ValueError),
+        ("yaw", "north", TypeError),
+        ("pitch", 100, ValueError),
+        ("hotbar", "stone", TypeError),
+        ("hotbar", [], ValueError),
+        ("size", (640.5, 480), ValueError),
+        ("view_distance", 0, ValueError),
+        ("save_path", "house.schem", ValueError),
+        ("screenshot", "missing/a.png", ValueError),
+    ],
+)
+def test_run_names_a_bad_argument_before_anything_opens(name, value, error):
+    with pytest.raises(error, match=name):
+        run(**{"world": World()} | {name: value})
