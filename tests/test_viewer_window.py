@@ -180,3 +180,11 @@ def test_glass_shadows_and_far_worlds_in_pixels(desktop, tmp_path):
     red, green, _ = glass.mean(axis=(0, 1))
     assert red > 2 * green > 3 * plain[..., 1].mean()
     assert roof[..., 0].mean() < 0.75 * plain[..., 0].mean()
+
+
+def test_an_old_opengl_is_reported_in_one_line(desktop, monkeypatch):
+    monkeypatch.setitem(desktop.environment, "MESA_GL_VERSION_OVERRIDE", "2.1")
+    result = desktop.python("-m", "voxelcollide", "view", "--terrain", 1)
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 1
+    assert "OpenGL 3.3" in line

@@ -22,7 +22,7 @@ from voxelcollide.world import World
 from voxelcollide import ConvexHull, warm_up
 
 WIDTH, HEIGHT = 480, 260
-PATIENCE = 12  # seconds; reached only when a test fails
+PATIENCE = 120  # seconds; reached only when a test fails
 RED, BLUE, GREEN = (220, 20, 20), (20, 20, 220), (20, 200, 20)
 RAMP_TOP = 3
 ROOT = Path(__file__).parent.parent

@@ -7,7 +7,7 @@ from voxelcollide.viewer._scene.quads import Effect
 
 from voxelcollide import Vec3
 
-SUN = Vec3(0.52, 0.72, -0.46).normalized()
+SUN = Vec3(0.64, 0.68, -0.33).normalized()
 
 _HEADER = f"""#version 330 core
 const vec3 SUN = vec3{tuple(SUN)};
@@ -53,9 +53,9 @@ float sunshine(vec3 place, vec3 normal) {
 }
 
 vec3 lit(vec3 color, vec3 place, vec3 normal, float openness) {
-    vec3 ambient = vec3(0.60, 0.65, 0.76) * (0.92 + 0.15 * normal.y + 0.09 * normal.z * normal.z);
+    vec3 ambient = vec3(0.65, 0.68, 0.77) * (0.92 + 0.15 * normal.y + 0.09 * normal.z * normal.z);
     float lean = max(dot(normal, SUN), 0.0), sun = lean * (1.7 - 0.7 * lean) * sunshine(place, normal);
-    color *= ambient * openness + vec3(0.52, 0.42, 0.24) * sun * (0.4 + 0.6 * openness);
+    color *= ambient * openness + vec3(0.50, 0.42, 0.26) * sun * (0.4 + 0.6 * openness);
     vec3 excess = max(color - 0.75, 0.0);  // eased off, or sunlit snow would lose its pattern
     return color - excess + excess / (1.0 + 2.4 * excess);
 }
