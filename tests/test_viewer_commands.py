@@ -54,8 +54,9 @@ def test_demo_falls_back_to_the_walk_unless_a_picture_was_wanted(capsys):
     assert main(["demo", "--screenshot", "a.png"]) == 1
 
 
+@pytest.mark.slow
 def test_an_option_of_the_walk_skips_the_window(capsys):
-    assert main(["demo", "--walkers", "2", "--ticks", "2"]) == 0
+    assert main(["demo", "--seed", "0"]) == 0
     assert "pyglet" not in capsys.readouterr().err
 
 

@@ -78,7 +78,7 @@ def test_breaks_places_and_saves_on_closing(viewer):
     viewer.send("click 3")
     viewer.until(lambda s: s["block"] == "green", "the placing")
     viewer.until_center_is(GREEN)
-    viewer.send("key x")
+    viewer.desktop.press_close_button(viewer.window)
     assert viewer.finish() == 0
     assert "world-edited.vcw" in viewer.output
     assert load(viewer.folder / "world-edited.vcw").get_block((0, 1, 3)) == "green"

@@ -12,6 +12,7 @@ import struct
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ WIDTH, HEIGHT = 480, 260
 PATIENCE = 120  # seconds; reached only when a test fails
 RED, BLUE, GREEN = (220, 20, 20), (20, 20, 220), (20, 200, 20)
 RAMP_TOP = 3
+CLIENT_MESSAGE = 33
 ROOT = Path(__file__).parent.parent
 
 
@@ -118,11 +120,23 @@ class Desktop:
         )
 
     def take_focus_away(self):
+        with self._xlib() as (xlib, display):
+            nobody = now = ctypes.c_ulong(0)
+            xlib.XSetInputFocus(display, nobody, 0, now)
+
+    def press_close_button(self, window):
+        """Send what a window manager would."""
+        with self._xlib() as (xlib, display):
+            protocols, delete = (xlib.XInternAtom(display, name, 0) for name in (b"WM_PROTOCOLS", b"WM_DELETE_WINDOW"))
+            message = struct.pack("iLiPLLil", CLIENT_MESSAGE, 0, 0, 0, window, protocols, 32, delete)
+            xlib.XSendEvent(display, ctypes.c_ulong(window), 0, ctypes.c_long(0), message.ljust(192, b"\0"))
+
+    @contextmanager
+    def _xlib(self):
         xlib = ctypes.CDLL(ctypes.util.find_library("X11"))
         xlib.XOpenDisplay.restype = ctypes.c_void_p
         display = ctypes.c_void_p(xlib.XOpenDisplay(self.name.encode()))
-        nobody = ctypes.c_ulong(0)
-        xlib.XSetInputFocus(display, nobody, 0, ctypes.c_ulong(0))
+        yield xlib, display
         xlib.XCloseDisplay(display)
 
     def close(self):
@@ -151,6 +165,7 @@ class Viewer:
     def focus(self):
         window = self.wait(lambda: self.send("search --onlyvisible --name voxelcollide").split(), "the window")[0]
         self.send(f"windowmove {window} 0 0 mousemove {WIDTH // 2} {HEIGHT // 2} windowfocus --sync {window}")
+        self.window = int(window)
 
     def wait(self, condition, what):
         deadline = time.monotonic() + PATIENCE

@@ -14,11 +14,15 @@ from voxelcollide.viewer._view import add_window_arguments, get_ready, window_op
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--headless", action="store_true", help="run the walk, as any of the next five options does")
     _demo.add_arguments(parser)
+    parser.set_defaults(**dict.fromkeys(_walk_defaults()))  # None, so that `run` can tell which were given
     add_window_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.headless or _has_walk_options(arguments):
+    defaults = _walk_defaults()
+    omitted = {name: default for name, default in defaults.items() if getattr(arguments, name) is None}
+    vars(arguments).update(omitted)
+    if arguments.headless or len(omitted) < len(defaults):
         if arguments.screenshot:
             raise ValueError("--screenshot shows the playground, so it cannot go with the options of the headless walk")
         return _demo.run(arguments)
@@ -35,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _has_walk_options(arguments: argparse.Namespace) -> bool:
+def _walk_defaults() -> dict[str, object]:
     parser = argparse.ArgumentParser()
     _demo.add_arguments(parser)
-    return any(getattr(arguments, name) != default for name, default in vars(parser.parse_args([])).items())
+    return vars(parser.parse_args([]))
