@@ -12,8 +12,8 @@ from voxelcollide.world import Character, Input
 import voxelcollide as vc
 from tests.scenes import BODY, floor_world, height_field, strip
 
-MOVES_HASH = "PIN_MOVES"
-TICKS_HASH = "PIN_TICKS"
+MOVES_HASH = "797354e0bc0a8582"
+TICKS_HASH = "79a6935f864d9fc4"
 WALKERS = 12
 
 

@@ -60,6 +60,7 @@ def test_inputs_hold_until_set_again():
     entities.set_inputs(walker, yaw=-90)
     run(entities, 30)
     assert entities.get_positions(walker)[0] > 5
+    assert entities.get(walker).input == Input(forward=1, yaw=-90)
 
 
 def test_others_move_by_velocity_gravity_and_drag():

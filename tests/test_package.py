@@ -23,7 +23,9 @@ FOLDERS = {
 }
 PACKAGES = list(FOLDERS)
 # Results that only the library makes: their fields are public, and their constructors are not.
-MADE_BY_US = {"Move", "Solid", "Hits", "CharacterState", "EntitiesState", "ConvexShape"}
+MADE_BY_US = re.compile(
+    r".*(Hits?|State|Status|Contacts?|Events)|Moves?|Solid|Entity|Impact|Game|Penetration|Closest.*|ConvexShape"
+)
 
 
 def signature(function):
@@ -38,7 +40,7 @@ def describe(name, value):
         return
     is_error = issubclass(value, Exception)
     yield name + (
-        f": {value.__base__.__name__}" if is_error else "" if value.__name__ in MADE_BY_US else signature(value)
+        f": {value.__base__.__name__}" if is_error else "" if MADE_BY_US.fullmatch(value.__name__) else signature(value)
     )
     fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
     inherited = dir(Exception if is_error else tuple if issubclass(value, tuple) else object)

@@ -30,7 +30,7 @@ def scaled(values: Table[float], index: int) -> float:
 PROGRAM = """
 import array, logging, sys
 from voxelcollide.kernels.probe import scaled
-logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="compiled")
+logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="compiled%(message).0s")
 print(scaled(array.array("d", [1, 5]), {}))
 """
 

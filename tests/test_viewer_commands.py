@@ -30,7 +30,7 @@ def test_importing_the_viewer_does_not_import_pyglet():
 
 
 def test_without_pyglet_the_remedy_is_named(capsys):
-    with pytest.raises(DisplayError, match=r"voxelcollide\[viewer\]"):
+    with pytest.raises(DisplayError, match=r"pip install \"pyglet"):
         run(World())
     assert main(["view", "--terrain", "1"]) == 1
     (line,) = capsys.readouterr().err.splitlines()

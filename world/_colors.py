@@ -20,7 +20,7 @@ _RULES = """
     red_sand red_sandstone:be6621  soul_sand soul_soil:51402f  nether_brick nether_bricks nether_wart:3b1b20
     red_mushroom:c8302c  brown_mushroom:97704f  cherry_leaves:eaa9c8  spruce_leaves:3d6340  birch_leaves:6b9447
     leaves vine vines azalea moss lily_pad dripleaf:4a8a32  cactus kelp seagrass sea_pickle melon:4e8f2f
-    birch_log birch_wood:d6d3c8  oak_log oak_wood:6d5533  spruce_log spruce_wood:45301b
+    birch_log birch_wood:d6d3c8  oak_log oak_wood:6d5533  spruce_log spruce_wood cherry_log:45301b
     dark_oak:4a3018  pale_oak:e3d9d5  oak:b08d55  spruce:745534  birch:cdbb80  jungle:a87853  acacia:ad5d32
     mangrove:763631  cherry:e2b2ac  bamboo:c2b04f  crimson:7e3a56  warped:2b7a70
     light_blue:3aafd9  light_gray:8e8e86  white:e9ecec  orange:f07613  magenta:bd44b3  yellow:f8c627  lime:70b919

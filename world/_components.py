@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 from voxelcollide.world._columns import Columns
+from voxelcollide.world._input import Input
 from voxelcollide.world._profile import Profile
 from voxelcollide.world._queries import check_swept_size
 from voxelcollide.world._results import Hit
@@ -49,6 +50,7 @@ class Entity:
         collider: Its shape, relative to `position`. Without one, a walker collides as its body, and a projectile flies
             as a point.
         profile: Makes it a walker, which moves like a `Character`.
+        input: The keys that a walker holds, or None.
         layer, mask: Bit sets. Two entities meet only if the layer of each shares a bit with the mask of the other.
         trigger: It is reported in collisions, but it pushes nothing and projectiles pass through it.
         projectile: It is swept against the world and the other entities, and stops at the first that it hits.
@@ -65,6 +67,7 @@ class Entity:
     velocity: Vec3
     collider: ConvexShape | None
     profile: Profile | None
+    input: Input | None
     layer: int
     mask: int
     trigger: bool
@@ -189,13 +192,14 @@ def assign(columns: Columns, rows: Integers | slice, values: dict[str, Any]) -> 
 
 def read(columns: Columns, row: int) -> Entity:
     flags, (gravity, drag, owner) = int(columns.flags[row]), columns.flights[row].item()
-    collider = columns.shapes.values.get(int(columns.colliders[row]))
+    collider, keys = columns.shapes.values.get(int(columns.colliders[row])), columns.keys[row]
     return Entity(
         id=int(columns.ids[row]),
         position=Vec3(*columns.positions[row].tolist()),
         velocity=Vec3(*columns.velocities[row].tolist()),
         collider=collider if isinstance(collider, ConvexShape) else None,
         profile=columns.tunings.values.get(int(columns.profiles[row])),
+        input=Input(**dict(zip(keys.dtype.names, keys.item(), strict=True))) if flags & WALKER else None,
         layer=int(columns.filters[row, 0]),
         mask=int(columns.filters[row, 1]),
         trigger=bool(flags & TRIGGER),

@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any
 
-_INSTALL = 'run `pip install "voxelcollide[viewer]"`'
+_INSTALL = 'run `pip install "pyglet>=2.1,<3"`'
 _DRIVER = "update the graphics driver, or install Mesa (on Debian: libgl1 libglx-mesa0 libegl1 libgl1-mesa-dri)"
 _NO_DISPLAY = "there is no display to open a window on; use a desktop, or draw a picture with --screenshot"
 

@@ -28,7 +28,7 @@ from voxelcollide.kernels.player.surroundings import (
 )
 from voxelcollide.kernels.player.travel import SHALLOW_DEPTH, add_lift, travel
 from voxelcollide.kernels.runtime import Table, float32, helper, inline, kernel, local, release
-from voxelcollide.kernels.scene import LAVA, WATER, Scene
+from voxelcollide.kernels.scene import LAVA, WATER, Scene, prefetch_cells
 from voxelcollide.kernels.vector import NOWHERE, ZERO, Vec3, dot, horizontal, length, with_y
 
 # Minecraft's figures. Those wrapped in float32 are floats there.
@@ -40,6 +40,7 @@ REST_SPEED, REST_SPEED_SQUARED = 0.003, 9e-6
 JUMP_COOLDOWN = 10
 # Beyond this a float32 yaw grows coarse, so whole turns are taken off first.
 LARGEST_YAW = 36_000.0
+LOOK_AHEAD = 2  # walkers
 
 
 @kernel
@@ -57,7 +58,9 @@ def tick_all(
     """Tick the walkers in `rows`. With `only_watch`, they merely note where the solids around them are."""
     player = local(Player)
     player.scene = scene
-    for row in rows:
+    for index in range(len(rows)):
+        prefetch_cells(scene, positions[rows[min(index + LOOK_AHEAD, len(rows) - 1)]])
+        row = rows[index]
         player.tuning, player.walker, player.keys = tunings[tuning_numbers[row]], walkers[row], keys[row]
         player.position, player.velocity, player.gait = positions[row], velocities[row], player.tuning.gait
         height = player.tuning.poses[player.walker.pose].height
@@ -98,7 +101,8 @@ def _tick(player: Player) -> None:
 @inline
 def _gather_ahead(player: Player) -> None:
     """One gather that is likely to serve the whole tick. Keys keep a walker at about twice its coasting velocity."""
-    cover(player, expected_region(player, with_y(player.velocity * 2.0, player.velocity.y)))
+    rise = player.tuning.jump_speed if player.keys.jump and player.walker.on_ground else player.velocity.y
+    cover(player, expected_region(player, with_y(player.velocity * 2.0, rise)))
 
 
 @inline
