@@ -339,3 +339,15 @@ def test_bad_input_leaves_the_player_unchanged(call, error, message):
     with pytest.raises(error, match=message):
         call(player)
     assert player.state == before
+
+
+@pytest.mark.parametrize(
+    ("block", "height", "speed", "reported"), [("cobweb", 3, -4, 0), ("air", 3, -4, 3), ("air", 9, 0, 9)]
+)
+def test_the_landing_reports_its_fall_and_its_block(block, height, speed, reported):
+    world = floor_world()
+    world.set_block((0, 0, 0), block)
+    player = Character(world, (0.5, height, 0.5), velocity=(0, speed, 0))
+    while not player.on_ground:
+        player.tick()
+    assert (player.landed_fall, player.ground_cell, player.ground_solid) == (pytest.approx(reported), (0, -1, 0), None)

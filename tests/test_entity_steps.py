@@ -182,3 +182,45 @@ def test_restoring_a_snapshot_replays_exactly():
     for _ in range(2):
         entities.restore(snapshot)
         assert play() == first
+
+
+@pytest.mark.parametrize("collider", [None, BALL])
+def test_bouncing_projectiles_stay_inside_a_closed_mesh(collider):
+    entities = Entities(mesh_world(vc.OBB.from_euler(ORIGIN, (3, 3, 3), (0, 0, 0)).to_triangles()))
+    velocities = np.round(np.random.default_rng(0).normal(0, 0.6, (6, 3)), 1)  # round numbers end right on a wall
+    ids = entities.create_many([ORIGIN] * 6, collider=collider, velocity=velocities, projectile=True)
+    bounces = 0
+    for _ in range(40):
+        for impact in entities.step():
+            row, normal = impact.projectile - ids[0], np.array(impact.hit.normal)
+            velocities[row] -= 2 * normal * (velocities[row] @ normal)
+            entities.set_velocities(impact.projectile, velocities[row])
+            bounces += 1
+    assert np.abs(entities.get_positions(ids)).max() <= 3
+    assert 10 < bounces < 100
+
+
+def test_a_walker_driven_through_its_view_moves_once():
+    world = floor_world()
+    entities, plain = Entities(world), Character(world, ORIGIN)
+    player = entities.create(ORIGIN, profile=MINECRAFT)
+    for frame in range(60):
+        entities.character(player).advance(1 / 60, Input(forward=1))
+        plain.advance(1 / 60, Input(forward=1))
+        if frame % 3 == 0:
+            entities.step()
+            entities.restore(entities.snapshot())
+    assert entities.character(player).state == plain.state
+    entities.set_inputs({player: "any iterable will do"}.keys(), forward=1, jump=0.0)
+    entities.step()
+    plain.tick(Input(forward=1))
+    assert entities.character(player).state == plain.state
+
+
+def test_results_stay_within_the_limits_of_arguments():
+    entities = Entities(World())
+    rocket = entities.create((2**25 - 1, 0, 0), velocity=(50_000, 0, 0), gravity=90_000)
+    run(entities, 3)
+    entities.set_velocities(rocket, entities.get_velocities(rocket))
+    assert entities.get_positions(rocket)[0] == 2**25
+    assert World().move(MINECRAFT.body, (2**25 - 1, 0, 0), (5, 0, 0)).position.x == 2**25

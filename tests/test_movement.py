@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from voxelcollide.world import Body, World
+from voxelcollide.world import MINECRAFT, Body, Input, World
 
 import voxelcollide as vc
 from tests.scenes import BODY, FAR, floor_world, mesh_world, quad, strip, walk, wall
@@ -248,3 +248,28 @@ def test_bad_bodies(field):
         Body(**field)
     with pytest.raises(TypeError, match="body"):
         World().move(field, (0, 0, 0), (0, 0, 0))
+
+
+@pytest.mark.parametrize(
+    "impostor", [MINECRAFT, Input(), vc.Sphere((0, 0, 0), 1)], ids=lambda value: type(value).__name__
+)
+def test_only_a_body_can_move(impostor):
+    with pytest.raises(TypeError, match="body must be of type Body"):
+        World().move(impostor, (0, 0, 0), (0, -1, 0))
+
+
+def test_the_edge_guard_allows_for_a_wall_beyond_the_drop():
+    world = World()
+    world.set_block((0, -1, 0), "stone")
+    world.fill((2, -1, 0), (2, 1, 0), "stone")
+    assert world.move(BODY, (1.25, 0, 0.5), (0.5, FALL, 0), edge_guard=True).on_ground
+
+
+@pytest.mark.parametrize("others", [0, 100])
+def test_a_result_outlives_its_solid(others):
+    world = World()
+    for x in range(others + 1):
+        world.add_box(vc.AABB((-1, -1, -1), (1, 0, 1)), (5 * x, 0, 0))
+    move, hits = world.move(BODY, (0, 1, 0), (0, -2, 0)), world.raycast_many((0, 1, 0), (0, -1, 0), [0.5, 2])
+    world.remove_solid(world.solids[0])
+    assert (move.contacts[0].solid.id, hits[0], hits[1].solid.id) == (1, None, 1)

@@ -4,7 +4,7 @@ import pytest
 from voxelcollide.world import Character, World
 
 import voxelcollide as vc
-from tests.scenes import floor_world
+from tests.scenes import floor_world, strip
 
 each_kind = pytest.mark.parametrize("as_mesh", [False, True], ids=["box", "mesh"])
 
@@ -86,3 +86,32 @@ def test_rolling_back_the_solid_and_the_player_replays_exactly():
     player.state = start
     run(player, platform, (0.125, 0.25, 0), 8)
     assert player.state == end
+
+
+@each_kind
+@pytest.mark.parametrize("offset", [(0.01, 0, 0.2), (0.01, 1, 0)], ids=str)
+def test_a_wall_that_brushes_past_pushes_only_outward(as_mesh, offset):
+    world = floor_world()
+    pusher = add(world, (-1, -30, -30), (-0.3, 30, 30), as_mesh)
+    player = Character(world, (0, 0, 0))
+    run(player, pusher, offset, 20)
+    assert player.position == pytest.approx((0.2, 0, 0), abs=1e-6)
+
+
+def test_a_ramp_slides_under_the_player():
+    world = floor_world()
+    ramp = world.add_mesh(strip((-11, 2), (-1, 0)))
+    player = Character(world, (0, 0, 0))
+    run(player, ramp, (0.5, 0, 0), 2)
+    assert player.position == pytest.approx((0, 0.06, 0), abs=1e-4)
+
+
+def test_rides_a_platform_inside_a_level_of_many_meshes():
+    world = World()
+    for size in range(20, 26):
+        add(world, (-size,) * 3, (size,) * 3, as_mesh=True)
+    platform = add(world, (-1, -1, -1), (1, 0, 1), as_mesh=False)
+    player = Character(world, (0, 0, 0))
+    run(player, platform, (0.1, -0.3, 0), 5)
+    assert player.position == pytest.approx(platform.position)
+    assert (player.ground_solid, player.ground_cell) == (platform, None)

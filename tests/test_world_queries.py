@@ -183,3 +183,11 @@ def test_free_position_finds_a_cave_of_the_exact_size_or_nothing():
 def test_bad_input(call, error, message):
     with pytest.raises(error, match=message):
         call(World())
+
+
+@pytest.mark.parametrize("step", [0.1, 0.3, 0.6, 1.2])
+def test_a_path_traced_in_steps_does_not_slip_through_a_wall(step):
+    world, x = mesh_world(strip((6, -9), (6, 9))), 0.0
+    while x < 9 and not world.raycast((x, 0, 1), (1, 0, 0), step):
+        x += step
+    assert x + step == pytest.approx(6)

@@ -138,9 +138,11 @@ def test_every_state_of_every_block_has_a_name_of_its_own():
 
 def test_a_definition_may_shadow_an_unused_name_and_then_keeps_its_meaning():
     world = World()
-    thin = world.define_block("ice", boxes=[(0, 0, 0, 1, 0.1, 1)], color="#102030")
+    thin = world.define_block("minecraft:ice", boxes=[(0, 0, 0, 1, 0.1, 1)], color="#102030")
     world.set_block((0, 0, 0), "minecraft:ice")
     assert world.block_type(world.get_block((0, 0, 0))) == thin == world.define_block(thin)
+    world.set_block((1, 0, 0), thin)
+    assert world.block_counts() == {"ice": 2}
     assert thin.color == (16, 32, 48, 255)
     assert world.define_block(world.block_type("slime_block").replace(name="jelly")).bounce == 1
     with pytest.raises(ValueError, match="already in use"):

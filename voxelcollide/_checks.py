@@ -109,7 +109,7 @@ def numbers(values: ArrayLike, name: str, kinds: str = "fiu") -> NDArray[Any]:
     except ValueError:
         raise ValueError(f"{name} must be a regular array of numbers, but its rows differ in length") from None
     if array.dtype.kind not in kinds and array.size:
-        wanted = "numbers" if "f" in kinds else "True or False" if kinds[0] == "b" else "integers"
+        wanted = "True or False" if kinds[0] == "b" else "numbers" if "f" in kinds else "integers"
         raise TypeError(f"{name} must hold {wanted}, not {reprlib.repr(values)}")
     return array
 
@@ -158,6 +158,14 @@ def column(values: ArrayLike, name: str, count: int, low: float, high: float, ki
         number(array.min().item(), name, low, high)
         number(array.max().item(), name, low, high)
     return np.broadcast_to(array, (count,))
+
+
+def flags(values: ArrayLike, name: str, count: int) -> Flags:
+    """`count` times what `flag` accepts. One stands for all."""
+    array = column(values, name, count, 0, 1, kinds="biuf")
+    if array.dtype.kind == "f" and (array % 1).any():
+        raise TypeError(f"{name} must hold True or False, not {reprlib.repr(values)}")
+    return array.astype(np.bool_, copy=False)
 
 
 def triangle_array(values: ArrayLike, name: str = "triangles") -> NDArray[Any]:

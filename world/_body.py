@@ -51,7 +51,7 @@ class Body:
         return dataclasses.replace(self, **changes)
 
     @cached_property
-    def _packed(self) -> bytes:
+    def _body_record(self) -> bytes:
         return bytes(move.Body().assign(box=upright_box(self.width / 2, self.height), gait=gait_of(self)).memory)
 
 

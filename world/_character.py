@@ -5,19 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, overload
 
+from voxelcollide.world._chunks import Cell
 from voxelcollide.world._frames import AT_REST, Frames
 from voxelcollide.world._input import NO_INPUT, Input
 from voxelcollide.world._profile import MINECRAFT, Profile
+from voxelcollide.world._solids import Solid
 from voxelcollide.world._world import World
 
 from voxelcollide import AABB, Vec3, _checks
 from voxelcollide._checks import VectorLike, pack_vector, unpack_vector
 from voxelcollide.kernels.nearby import upright_box
-from voxelcollide.kernels.player.state import NOTHING, Walker
+from voxelcollide.kernels.player.state import Walker
 from voxelcollide.kernels.player.tick import tick_all
 from voxelcollide.kernels.runtime import size_of
 from voxelcollide.kernels.runtime.memory import layout_of
-from voxelcollide.kernels.scene import NO_CELL
+from voxelcollide.kernels.scene import AIR, NO_SOURCE
 from voxelcollide.kernels.tolerances import OVERLAP
 from voxelcollide.kernels.vector import UP, ZERO, Box, gaps, greatest, shifted
 
@@ -101,7 +103,7 @@ class Character:
     def tick(self, input: Input = NO_INPUT) -> None:
         """Move on by 1/20 s."""
         self._run(_checks.instance(input, Input, "input"), False)
-        self._frames = AT_REST
+        self._keep(AT_REST)
 
     def advance(self, seconds: float, input: Input = NO_INPUT, *, max_ticks: int = 20) -> int:
         """Run the whole ticks that are due after a frame of `seconds`, and return how many there were.
@@ -115,7 +117,7 @@ class Character:
             self._run(frames.with_taps(input), False)
             moved, grew = self.position - feet, self.eye_height - eye_height
             frames = frames.ticked(input, moved + UP * grew, grew + (moved.y if grounded and self.on_ground else 0.0))
-        self._frames = frames
+        self._keep(frames)
         return due
 
     def teleport(self, position: VectorLike, *, velocity: VectorLike = ZERO) -> None:
@@ -155,7 +157,7 @@ class Character:
     @position.setter
     def position(self, position: VectorLike) -> None:
         self._buffers()[0][:] = pack_vector(*_checks.point(position, "position"))
-        Walker(self._buffers()[2]).assign(support=NOTHING, support_cell=NO_CELL)
+        Walker(self._buffers()[2]).support = NO_SOURCE
         self._changed()
         self._watch_solids()
 
@@ -167,6 +169,17 @@ class Character:
     @velocity.setter
     def velocity(self, velocity: VectorLike) -> None:
         self._buffers()[1][:] = pack_vector(*_checks.motion(velocity, "velocity"))
+
+    @property
+    def ground_cell(self) -> Cell | None:
+        """The cell of the block that it stands on, or None. At an edge, that need not be the one under its centre."""
+        support = Walker(self._buffers()[2]).support
+        return None if support.block == AIR else (support.cell.x, support.cell.y, support.cell.z)
+
+    @property
+    def ground_solid(self) -> Solid | None:
+        """The solid that it stands on, or None."""
+        return self._world._solids.by_id.get(Walker(self._buffers()[2]).support.solid)
 
     @property
     def pose(self) -> str:
@@ -218,6 +231,10 @@ class Character:
     def _buffers(self) -> tuple[Any, Any, Any]:
         """The memory of its position, its velocity and its walker record."""
         return self._own
+
+    def _keep(self, frames: Frames) -> None:
+        """Called at the end of `tick` and of `advance`."""
+        self._frames = frames
 
     def _changed(self) -> None:
         """Called after its position or pose was assigned."""

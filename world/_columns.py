@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -137,7 +137,8 @@ class Columns:
 
 def id_array(ids: Any, name: str) -> Integers:
     """One id or many, as a contiguous array."""
-    array = _checks.numbers(list(ids) if isinstance(ids, (set, frozenset)) else ids, name, kinds="iu")
+    is_loose = isinstance(ids, Iterable) and not isinstance(ids, (np.ndarray, Sequence))  # a set, a dict's keys, ...
+    array = _checks.numbers(list(ids) if is_loose else ids, name, kinds="iu")
     if array.ndim > 1:
         raise ValueError(f"{name} must be one id or a flat list of ids, not an array of shape {array.shape}")
     return np.ascontiguousarray(array, np.int64)

@@ -21,7 +21,7 @@ from voxelcollide._threads import MAX_THREADS
 from voxelcollide.kernels.convex import cast
 from voxelcollide.kernels.convex.contact import Overlap
 from voxelcollide.kernels.entities import crowd, pairs, probes, projectiles
-from voxelcollide.kernels.entities.crowd import ALIVE, LANDED, NONE, PROJECTILE, WALKER
+from voxelcollide.kernels.entities.crowd import ALIVE, DRIVEN, LANDED, NONE, PROJECTILE, WALKER
 from voxelcollide.kernels.runtime import Table, dtype_of, size_of
 from voxelcollide.kernels.tolerances import MAX_MOTION
 
@@ -47,14 +47,17 @@ class Entities(EntityStore):
             pairs.push_apart(columns.crowd.memory, self._overlapping_rows(), np.zeros((columns.count, 3)))
         earlier = columns.positions[: columns.count if len(shots) else 0].copy()
         self._pairs = None
-        self._tick(walkers, threads, only_watch=False)
+        self._tick(columns.rows_with(WALKER, without=DRIVEN), threads, only_watch=False)
         if len(walkers) < len(self):
             crowd.drift(columns.crowd.memory)
         return self._shoot(shots, earlier, threads) if len(shots) else []
 
     @locked
     def character(self, entity: int) -> Character:
-        """A live view of a walker, with all that `Character` has. Its `tick` and `advance` move this walker alone."""
+        """A live view of a walker, with all that `Character` has.
+
+        Once you call its `tick` or `advance`, `step` leaves moving this walker to you, until its next `set_inputs`.
+        """
         return EntityCharacter(self, int(self._columns.ids[self._walker_rows(_checks.integer(entity, "entity"))[0]]))
 
     @locked
@@ -150,8 +153,8 @@ class Entities(EntityStore):
         return [Impact(projectile=int(self._columns.ids[shot["row"]]), hit=self._hit_of(shot)) for shot in landed]
 
     def _hit_of(self, shot: Any) -> Hit:
-        row = shot["hit"]
-        if self._world is not None and not shot["entity"] and (hit := read_hit(self._world, row.tobytes())):
+        row, packed = shot["hit"], shot["hit"].tobytes()
+        if self._world is not None and not shot["entity"] and (hit := read_hit(self._world._legend(packed), packed)):
             return hit
         point, normal = Vec3(*row["point"].tolist()), Vec3(*row["normal"].tolist())
         distance, fraction = float(row["distance"]), float(row["fraction"])

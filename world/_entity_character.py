@@ -6,11 +6,12 @@ from typing import Any
 
 from voxelcollide.world._character import Character
 from voxelcollide.world._entity_store import EntityStore
-from voxelcollide.world._frames import AT_REST
+from voxelcollide.world._frames import AT_REST, Frames
 from voxelcollide.world._input import Input
 from voxelcollide.world._profile import Profile
 
 from voxelcollide import _checks
+from voxelcollide.kernels.entities.crowd import DRIVEN
 
 
 class EntityCharacter(Character):
@@ -18,7 +19,7 @@ class EntityCharacter(Character):
 
     def __init__(self, store: EntityStore, entity: int) -> None:
         assert store.world is not None  # a walker cannot be made without one
-        self._store, self._entity, self._world, self._frames = store, entity, store.world, AT_REST
+        self._store, self._entity, self._world = store, entity, store.world
 
     @property
     def profile(self) -> Profile:
@@ -29,6 +30,23 @@ class EntityCharacter(Character):
     @profile.setter
     def profile(self, profile: Profile) -> None:
         self._store.configure(self._entity, profile=_checks.instance(profile, Profile, "profile"))
+
+    @property
+    def _frames(self) -> Frames:
+        """The store keeps them, so that all views of one walker are alike."""
+        return self._store._frames.get(self._entity, AT_REST)
+
+    @_frames.setter
+    def _frames(self, frames: Frames) -> None:
+        if frames == AT_REST:
+            self._store._frames.pop(self._entity, None)
+        else:
+            self._keep(frames)
+
+    def _keep(self, frames: Frames) -> None:
+        with self._store._lock:
+            self._store._columns.flags[self._row()] |= DRIVEN
+            self._store._frames[self._entity] = frames
 
     def __reduce__(self) -> tuple[Any, ...]:
         return EntityCharacter, (self._store, self._entity)

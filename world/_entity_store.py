@@ -13,13 +13,13 @@ from numpy.typing import ArrayLike
 from voxelcollide.world import _components
 from voxelcollide.world._columns import Columns
 from voxelcollide.world._components import Components, Entity, WalkerStatus
+from voxelcollide.world._frames import Frames
 from voxelcollide.world._world import World
 
 from voxelcollide import _checks
 from voxelcollide._checks import Floats, Integers, VectorLike
 from voxelcollide.kernels.entities import crowd
-from voxelcollide.kernels.entities.crowd import ALIVE, WALKER
-from voxelcollide.kernels.player.state import NOTHING
+from voxelcollide.kernels.entities.crowd import ALIVE, DRIVEN, WALKER
 from voxelcollide.kernels.player.tick import tick_all
 
 Parameters = ParamSpec("Parameters")
@@ -52,6 +52,7 @@ class EntitiesState:
     _columns: tuple[Any, ...] = field(repr=False)
     _next_id: int = field(repr=False)
     _polled: Integers = field(repr=False)
+    _frames: dict[int, Frames] = field(repr=False)
 
 
 class EntityStore:
@@ -64,6 +65,7 @@ class EntityStore:
         self._next_id = 1
         self._pairs: Integers | None = None  # the overlapping rows, until something changes
         self._polled = NO_PAIRS
+        self._frames: dict[int, Frames] = {}  # of the walkers whose `Character` views have been advanced
 
     @property
     def world(self) -> World | None:
@@ -111,6 +113,8 @@ class EntityStore:
         """Attach or change components of living entities. None removes a collider, a profile or an owner."""
         rows = self._columns.rows_of(ids)
         _components.assign(self._columns, rows, self._checked(rows, components, len(rows)))
+        if components.get("profile", True) is None:
+            self._take_back(rows)
         if "profile" in components:
             self._moved(rows)
         self._tidy()
@@ -119,6 +123,7 @@ class EntityStore:
     def destroy(self, ids: ArrayLike) -> None:
         """Remove entities. Their ids raise when used again."""
         rows = np.unique(self._columns.rows_of(ids))
+        self._take_back(rows)
         self._columns.flags[rows] = 0
         self._columns.alive -= len(rows)
         self._tidy()
@@ -176,9 +181,10 @@ class EntityStore:
                 values[name] = _checks.column(value, name, len(rows), -limit, limit)
         for name, value in ("jump", jump), ("sprint", sprint), ("sneak", sneak):
             if value is not None:
-                values[name] = _checks.column(value, name, len(rows), 0, 1, "biu")
+                values[name] = _checks.flags(value, name, len(rows))
         for name, column in values.items():
             self._columns.keys[name][rows] = column
+        self._take_back(rows)
 
     @locked
     def get_status(self, ids: ArrayLike) -> WalkerStatus:
@@ -189,7 +195,9 @@ class EntityStore:
     @locked
     def snapshot(self) -> EntitiesState:
         """A copy of every entity, for `restore`. The world is not part of it."""
-        return EntitiesState(_columns=self._columns.export(), _next_id=self._next_id, _polled=self._polled)
+        return EntitiesState(
+            _columns=self._columns.export(), _next_id=self._next_id, _polled=self._polled, _frames=dict(self._frames)
+        )
 
     @locked
     def restore(self, state: EntitiesState) -> None:
@@ -198,6 +206,7 @@ class EntityStore:
         if self._world is None and len(columns.rows_with(WALKER)):
             raise ValueError("state has walkers, which need a world: use Entities(world)")
         self._columns, self._next_id, self._polled, self._pairs = columns, state._next_id, state._polled, None
+        self._frames = dict(state._frames)
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in vars(self).items() if k not in vars(EntityStore())} | {
@@ -232,13 +241,18 @@ class EntityStore:
         _components.check_together(self._columns, rows, values)
         return values
 
+    def _take_back(self, rows: Integers) -> None:
+        """Have `step` move these walkers again, if their views were driving them."""
+        for row in rows[self._columns.flags[rows] & DRIVEN != 0]:
+            self._columns.flags[row] &= ~DRIVEN
+            self._frames.pop(int(self._columns.ids[row]), None)
+
     def _moved(self, rows: Integers) -> None:
         """Walkers that were put somewhere else forget what they stood on, and look at the solids around them."""
         self._pairs = None
         if self._columns.tunings.values:
             walkers = rows[self._columns.flags[rows] & WALKER != 0]
-            self._columns.walkers["support"][walkers] = NOTHING
-            self._columns.walkers["support_cell"][walkers] = 0
+            self._columns.walkers["support"][walkers] = 0
             if self._world is not None and self._world._solids.by_id:
                 self._tick(walkers, threads=1, only_watch=True)
 

@@ -30,8 +30,12 @@ class Palette:
         self._rows = np.zeros((0, size_of(BlockKind)), np.uint8)
         self.add(AIR)
 
-    def find(self, name: str) -> BlockType:
+    def find(self, name: str | BlockType) -> BlockType:
         """The type that a name means here. Nothing is added."""
+        if isinstance(name, BlockType):
+            if self.find(name.name) != name:
+                raise ValueError(f"block {name.name!r} is defined otherwise in this world")
+            return self.find(name.name)
         if _checks.instance(name, str, "block") in self._numbers:
             return self.types[self._numbers[name]]
         known = minecraft_block(name)
@@ -39,7 +43,8 @@ class Palette:
             raise unknown_block(name, self.custom)
         return self.custom.get(known.name, known)
 
-    def number_of(self, name: str) -> int:
+    def number_of(self, block: str | BlockType) -> int:
+        name = self.find(block).name if isinstance(block, BlockType) else block
         try:
             return self._numbers[name]
         except (KeyError, TypeError):

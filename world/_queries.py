@@ -18,11 +18,13 @@ from voxelcollide.world._results import (
     RESULT_SIZE,
     Hit,
     Hits,
+    Legend,
     Move,
     Moves,
     read_hit,
     read_hits,
     read_moves,
+    solids_in,
 )
 from voxelcollide.world._solids import Solids
 
@@ -39,6 +41,7 @@ from voxelcollide.kernels.vector import greatest
 
 MAX_FREE_DISTANCE = 32.0
 _USUAL_CONTACTS = 5  # a move with more is run again with room for all
+_FEW_SOLIDS = 64
 _FLAG_SIZE = size_of(bool)
 _pack_number = struct.Struct("d").pack
 
@@ -59,6 +62,7 @@ class WorldQueries:
         With `edge_guard` it will not walk off a drop deeper than its step height, like a sneaking player.
         """
         result, room = bytearray(RESULT_SIZE), _USUAL_CONTACTS
+        guarded = edge_guard is not False and _checks.flag(edge_guard, "edge_guard")
         while True:
             contacts = bytearray(room * CONTACT_SIZE)
             try:
@@ -66,21 +70,22 @@ class WorldQueries:
                 with self._gate.lock:
                     if self._solids.stale:
                         self._solids.refresh()
-                    count = move_all(self._scene.memory, body._packed, start, wish, edge_guard, result, contacts)
+                    count = move_all(self._scene.memory, body._body_record, start, wish, guarded, result, contacts)
+                    legend = self._legend(contacts, CONTACT_SIZE)
             except (*NOT_A_VECTOR, AttributeError):
                 _explain_move(body, position, motion)
                 raise
             if count == INVALID:
                 _explain_move(body, position, motion)
             if count <= room:
-                return Move(self, result, contacts, count)
+                return Move(legend, result, contacts, count)
             room, position, motion = count, _checks.unpack_vector(start), _checks.unpack_vector(wish)
 
     def move_many(
         self, body: Body, positions: ArrayLike, motions: ArrayLike, *, edge_guard: bool = False, threads: int = 1
     ) -> Moves:
         """`move` for (N, 3) positions, with one motion or N. The bodies do not collide with each other."""
-        packed, guarded = _checks.instance(body, Body, "body")._packed, _checks.flag(edge_guard, "edge_guard")
+        packed, guarded = _checks.instance(body, Body, "body")._body_record, _checks.flag(edge_guard, "edge_guard")
         starts = _checks.rows(positions, "positions")
         wishes, results = _checks.rows(motions, "motions", len(starts)), np.empty(len(starts), dtype_of(Result))
 
@@ -110,7 +115,7 @@ class WorldQueries:
         box, path, hit = _checks.instance(aabb, AABB, "aabb"), _checks.motion(motion), bytearray(HIT_SIZE)
         check_swept_size(greatest(box.max - box.min), "aabb")
         self._run(queries.sweep_all, pack_vector(*box.min), pack_vector(*box.max), pack_vector(*path), hit)
-        return read_hit(self, hit)
+        return read_hit(self._legend(hit), hit)
 
     def sweep_many(self, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, *, threads: int = 1) -> Hits:
         """`sweep` for boxes given by (N, 3) corners, with one motion or N."""
@@ -118,7 +123,7 @@ class WorldQueries:
         paths, hits = _checks.motions(motions, "motions", len(lows)), np.empty(len(lows), dtype_of(queries.Hit))
         check_swept_size((highs - lows).max(initial=0), "each box")
         self._run_batch(lambda s, r: queries.sweep_all(s, lows[r], highs[r], paths[r], hits[r]), len(lows), threads)
-        return read_hits(self, hits)
+        return read_hits(self._legend(hits), hits)
 
     def raycast(
         self,
@@ -134,15 +139,15 @@ class WorldQueries:
         With `passable`, blocks that have no collision shape, such as flowers, count as full cubes. With `liquids`,
         water and lava do.
         """
-        hit = bytearray(HIT_SIZE)
+        hit, picks = bytearray(HIT_SIZE), _picks(passable, liquids)
         try:
             start, heading, reach = pack_vector(*origin), pack_vector(*direction), _pack_number(max_distance)
         except NOT_A_VECTOR:
             _explain_ray(origin, direction, max_distance)
             raise
-        if not self._run(queries.raycast_all, start, heading, reach, passable, liquids, hit):
+        if not self._run(queries.raycast_all, start, heading, reach, *picks, hit):
             _explain_ray(origin, direction, max_distance)
-        return read_hit(self, hit)
+        return read_hit(self._legend(hit), hit)
 
     def raycast_many(
         self,
@@ -155,7 +160,7 @@ class WorldQueries:
         threads: int = 1,
     ) -> Hits:
         """`raycast` for (N, 3) origins and directions. One origin, direction or distance may stand for all."""
-        starts, headings = _rays(origins, directions)
+        (starts, headings), picks = _rays(origins, directions, max_distance), _picks(passable, liquids)
         reach = np.ascontiguousarray(
             _checks.column(max_distance, "max_distance", len(starts), 0, MAX_MOTION), np.float64
         )
@@ -163,11 +168,11 @@ class WorldQueries:
 
         def work(scene: Any, rows: slice) -> None:
             rays = starts[rows], headings[rows], reach[rows]
-            if not queries.raycast_all(scene, *rays, passable, liquids, hits[rows]):
+            if not queries.raycast_all(scene, *rays, *picks, hits[rows]):
                 _explain_rays(starts, headings)
 
         self._run_batch(work, len(starts), threads)
-        return read_hits(self, hits)
+        return read_hits(self._legend(hits), hits)
 
     def free_position(self, body: Body, position: VectorLike, *, max_distance: float = 16.0) -> Vec3 | None:
         """The nearest place where the body overlaps nothing, or None if there is none within `max_distance` (up to 32).
@@ -181,6 +186,12 @@ class WorldQueries:
         if status == escape.GAVE_UP:
             raise ValueError(f"the surroundings of {tuple(start)} are too intricate to search; lower max_distance")
         return Vec3(x, y, z) if status == escape.FOUND else None
+
+    def _legend(self, rows: Any, row_size: int = HIT_SIZE) -> Legend:
+        by_id = self._solids.by_id
+        if len(by_id) <= _FEW_SOLIDS:  # quicker than looking
+            return self._palette.types, by_id.copy()
+        return self._palette.types, {i: solid for i in solids_in(rows, row_size) if (solid := by_id.get(i))}
 
     def _refresh(self) -> None:
         if self._solids.stale:
@@ -214,9 +225,15 @@ def _explain_ray(origin: VectorLike, direction: VectorLike, max_distance: float)
     _checks.number(max_distance, "max_distance", 0, MAX_MOTION)
 
 
-def _rays(origins: ArrayLike, directions: ArrayLike) -> tuple[Floats, Floats]:
+def _picks(passable: bool, liquids: bool) -> tuple[bool, bool]:
+    if passable is liquids is False:
+        return False, False
+    return _checks.flag(passable, "passable"), _checks.flag(liquids, "liquids")
+
+
+def _rays(origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike) -> tuple[Floats, Floats]:
     given = _checks.numbers(origins, "origins"), _checks.numbers(directions, "directions")
-    count = next((len(array) for array in given if array.ndim and array.shape != (3,)), 1)
+    count = next((len(array) for array in given if array.ndim and array.shape != (3,)), np.size(max_distance))
     return _checks.rows(given[0], "origins", count), _checks.rows(given[1], "directions", count)
 
 

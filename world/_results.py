@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import operator
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from voxelcollide.world._block_type import BlockType
 from voxelcollide.world._chunks import Cell
 from voxelcollide.world._solids import Solid
 
@@ -18,8 +20,8 @@ from voxelcollide.kernels import move, mover, queries
 from voxelcollide.kernels.runtime import dtype_of, size_of
 from voxelcollide.kernels.scene import AIR
 
-if TYPE_CHECKING:
-    from voxelcollide.world._queries import WorldQueries
+# What the numbers in a result stand for: the world's block types, and its solids by id.
+Legend: TypeAlias = tuple[list[BlockType], dict[int, Solid]]
 
 RESULT_SIZE, CONTACT_SIZE, HIT_SIZE = size_of(move.Result), size_of(mover.Contact), size_of(queries.Hit)
 _FIELDS: Any = dtype_of(move.Result).fields
@@ -55,10 +57,10 @@ class Move:
     """The result of `World.move`. Fields are decoded as they are read."""
 
     __module__ = "voxelcollide.world"
-    __slots__ = ("_contact_count", "_contacts", "_result", "_world")
+    __slots__ = ("_contact_count", "_contacts", "_legend", "_result")
 
-    def __init__(self, world: WorldQueries, result: bytearray, contacts: bytearray, contact_count: int) -> None:
-        self._world, self._result = world, result
+    def __init__(self, legend: Legend, result: bytearray, contacts: bytearray, contact_count: int) -> None:
+        self._legend, self._result = legend, result
         self._contacts, self._contact_count = contacts, contact_count
 
     @property
@@ -100,7 +102,7 @@ class Move:
     def contacts(self) -> tuple[Contact, ...]:
         """What the body ran into, in order."""
         rows = _CONTACT.iter_unpack(self._contacts[: self._contact_count * CONTACT_SIZE])
-        return tuple(Contact(point=Vec3(*r[:3]), normal=Vec3(*r[3:6]), **_source(self._world, r[6:])) for r in rows)
+        return tuple(Contact(point=Vec3(*r[:3]), normal=Vec3(*r[3:6]), **_source(self._legend, r[6:])) for r in rows)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Move) and self._result == other._result and self.contacts == other.contacts
@@ -184,18 +186,18 @@ class Hits:
     adjacent_cell: Integers
     solid_id: Integers
     _rows: NDArray[Any] = field(repr=False)
-    _world: WorldQueries = field(repr=False)
+    _legend: Legend = field(repr=False)
 
     @property
     def block(self) -> NDArray[np.object_]:
-        names = np.array([None, *(block.name for block in self._world._palette.types[1:])], dtype=object)
+        names = np.array([None, *(block.name for block in self._legend[0][1:])], dtype=object)
         return names.take(self._rows["source"]["block"])
 
     def __len__(self) -> int:
         return len(self.hit)
 
     def __getitem__(self, index: int) -> Hit | None:
-        return read_hit(self._world, self._rows[index].tobytes())
+        return read_hit(self._legend, self._rows[operator.index(index)].tobytes())
 
     def __repr__(self) -> str:
         return f"<Hits: {self.hit.sum():,} of {len(self):,}>"
@@ -205,31 +207,37 @@ def read_moves(rows: NDArray[Any]) -> Moves:
     return Moves(**{name: rows[name] for name in _FIELDS})
 
 
-def read_hit(world: WorldQueries, buffer: Any) -> Hit | None:
+def read_hit(legend: Legend, buffer: Any) -> Hit | None:
     row = _HIT.unpack_from(buffer)
     if row[0] == np.inf:
         return None
     hit, point, normal = object.__new__(Hit), tuple.__new__(Vec3, row[2:5]), tuple.__new__(Vec3, row[5:8])
     # The constructor of a frozen dataclass would take longer than the ray did.
     vars(hit).update(
-        _source(world, row[11:]), distance=row[0], fraction=row[1], point=point, normal=normal, adjacent_cell=row[8:11]
+        _source(legend, row[11:]), distance=row[0], fraction=row[1], point=point, normal=normal, adjacent_cell=row[8:11]
     )
     return hit
 
 
-def read_hits(world: WorldQueries, rows: NDArray[Any]) -> Hits:
+def read_hits(legend: Legend, rows: NDArray[Any]) -> Hits:
     return Hits(
         hit=rows["distance"] < np.inf,
         **{name: rows[name] for name in ("distance", "fraction", "point", "normal", "adjacent_cell")},
         cell=rows["source"]["cell"],
         solid_id=rows["source"]["solid"],
         _rows=rows,
-        _world=world,
+        _legend=legend,
     )
 
 
-def _source(world: WorldQueries, words: Sequence[int]) -> dict[str, Any]:
+def _source(legend: Legend, words: Sequence[int]) -> dict[str, Any]:
     x, y, z, block, solid = words
     if block == AIR:
-        return {"cell": None, "block": None, "solid": world._solids.find(solid)}
-    return {"cell": (x, y, z), "block": world._palette.types[block].name, "solid": None}
+        return {"cell": None, "block": None, "solid": legend[1].get(solid)}
+    return {"cell": (x, y, z), "block": legend[0][block].name, "solid": None}
+
+
+def solids_in(buffer: Any, row_size: int) -> set[int]:
+    """The solid ids of contacts or hits, which come last in each row."""
+    words = row_size // 8
+    return set(np.frombuffer(buffer, np.int64)[words - 1 :: words].tolist())

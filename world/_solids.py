@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from typing import Any
 
 import numpy as np
@@ -74,7 +73,6 @@ class Solids:
         self.revision = 0
         self.stale = False
         self._scene = scene
-        self._ever: weakref.WeakValueDictionary[int, Solid] = weakref.WeakValueDictionary()
         self._records: dict[int, SolidRecord] = {}
         self._slots: dict[int, int] = {}  # empty while the tree has to be built anew
         self._rows: Any = None
@@ -90,7 +88,7 @@ class Solids:
         self._changed(rebuild=True)
         if solid.mesh is None or len(solid.mesh):
             self._records[solid.id] = record
-        self.by_id[solid.id] = self._ever[solid.id] = solid
+        self.by_id[solid.id] = solid
         self.last_id = max(self.last_id, solid.id)
         return solid
 
@@ -110,10 +108,6 @@ class Solids:
         if solid.id in self._slots:
             row = self._rows[self._slots[solid.id]]
             row["position"], row["has_moved"] = position, True
-
-    def find(self, solid_id: int) -> Solid | None:
-        """The solid of a result. One that has since been removed is found as long as anyone holds it."""
-        return self._ever.get(solid_id)
 
     def refresh(self) -> None:
         if self._slots:

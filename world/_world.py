@@ -15,6 +15,7 @@ from voxelcollide.world._chunks import Cell, CellLike, Cells, check_cell, check_
 from voxelcollide.world._colors import ColorLike, color_of
 from voxelcollide.world._formats.paths import checked_path
 from voxelcollide.world._formats.vcw_writer import write_vcw
+from voxelcollide.world._minecraft_blocks import minecraft_block
 from voxelcollide.world._queries import WorldQueries
 from voxelcollide.world._solids import Solid
 
@@ -70,6 +71,8 @@ class World(WorldQueries):
         It may take the name of a Minecraft block that this world has not used. Once in use, a name keeps its meaning.
         """
         block = name.replace(**properties) if isinstance(name, BlockType) else BlockType(name, **properties)
+        if block.name.startswith("minecraft:") and (known := minecraft_block(block.name)):
+            block = block.replace(name=known.name)
         with self._gate:
             self._palette.define(block)
         return block
@@ -82,13 +85,13 @@ class World(WorldQueries):
         """The name of the block in a cell, without "minecraft:" and default properties; "air" when it is empty."""
         return self._palette.types[self._chunks.get(check_cell(cell, "cell"))].name
 
-    def set_block(self, cell: CellLike, block: str) -> None:
+    def set_block(self, cell: CellLike, block: str | BlockType) -> None:
         """Put a block in a cell; "air" empties it."""
         place = check_cell(cell, "cell")
         with self._gate:
             self._chunks.set(place, self._palette.number_of(block))
 
-    def fill(self, corner: CellLike, opposite: CellLike, block: str) -> None:
+    def fill(self, corner: CellLike, opposite: CellLike, block: str | BlockType) -> None:
         """Put a block in every cell between two opposite corners, both included."""
         low, high = _ordered(check_cell(corner, "corner"), check_cell(opposite, "opposite"))
         with self._gate:

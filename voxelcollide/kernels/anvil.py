@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels import bvh
 from voxelcollide.kernels.bvh import Node, Search
+from voxelcollide.kernels.limits import is_valid_motion
 from voxelcollide.kernels.runtime import Float32, Record, Table, helper, inline, kernel, local
 from voxelcollide.kernels.tolerances import MAX_COORDINATE, MAX_MOTION
 from voxelcollide.kernels.vector import (
@@ -225,7 +226,7 @@ def _pose(query: Query, kind: int, box: Box, motion: Vec3, epsilon: float) -> bo
     query.kind, query.box, query.motion, query.epsilon = kind, box, motion, epsilon
     query.overlapping, query.fractions = False, Vec3(1.0, 1.0, 1.0)
     in_range = within(box.low, MAX_COORDINATE) and within(box.high, MAX_COORDINATE)
-    return in_range and dot(motion, motion) <= MAX_MOTION**2 and 0.0 <= epsilon <= MAX_MOTION
+    return in_range and is_valid_motion(motion) and 0.0 <= epsilon <= MAX_MOTION
 
 
 @kernel

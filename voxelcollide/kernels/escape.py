@@ -23,6 +23,9 @@ SINGULAR = 1e-12
 # How far rounding may leave a solution outside a half-space that it was not solved for.
 SLACK = TOUCH / 16
 
+# The budget counts work, in tests against a box.
+TRIANGLE_COST, STEP_COST = 10, 100
+
 ANYWHERE = Plane(ZERO, 0.0)
 IMPOSSIBLE = Escape(Vec3(1e100, 0.0, 0.0), ANYWHERE, ANYWHERE, ANYWHERE)
 
@@ -33,7 +36,7 @@ def nearest_free(mover: Mover, reach: float, ignored_depth: float, budget: int) 
     heap, previous = mover.escapes, IMPOSSIBLE.offset
     heap.truncate(0)
     heap.append(Escape(ZERO, ANYWHERE, ANYWHERE, ANYWHERE))
-    for _ in range(budget):
+    while budget > 0:
         if len(heap) == 0:
             return NO_ROOM, ZERO
         nearest = _pop(heap)
@@ -41,6 +44,7 @@ def nearest_free(mover: Mover, reach: float, ignored_depth: float, budget: int) 
             continue
         previous = nearest.offset
         blocker = _deepest(mover, nearest.offset, ignored_depth)
+        budget -= len(mover.obstacles) + TRIANGLE_COST * mover.triangle_count + STEP_COST
         if blocker < 0:
             return FOUND, nearest.offset
         first, end = all_slabs(mover, mover.obstacles[blocker])

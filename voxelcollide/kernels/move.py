@@ -21,6 +21,7 @@ from voxelcollide.kernels.box_path import (
 from voxelcollide.kernels.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.edge_guard import back_off, has_box_below
 from voxelcollide.kernels.escape import nearest_free
+from voxelcollide.kernels.limits import is_valid_motion, kept_in_world
 from voxelcollide.kernels.mover import Contact, Gait, Mover, Outcome
 from voxelcollide.kernels.nearby import cover, look_from
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local, release
@@ -30,7 +31,6 @@ from voxelcollide.kernels.stride import ground_within, in_the_air, snap_distance
 from voxelcollide.kernels.tolerances import (
     LEG,
     MAX_COORDINATE,
-    MAX_MOTION,
     OVERLAP,
     PROGRESS,
     SHALLOW,
@@ -45,7 +45,6 @@ from voxelcollide.kernels.vector import (
     Vec3,
     along,
     component,
-    dot,
     grown,
     horizontal,
     is_zero,
@@ -59,7 +58,7 @@ from voxelcollide.kernels.vector import (
 INVALID = -1
 UNGUARDED = -1.0
 # A shallow start among a dense mesh can have many near ways out. One that has more is left as it is.
-ESCAPE_BUDGET = 4096
+ESCAPE_BUDGET = 4_000_000
 
 
 class Rules(NamedTuple):
@@ -89,10 +88,13 @@ def move(mover: Mover, wish: Vec3, rules: Rules) -> tuple[Outcome, Vec3]:
     at = mover.start = _free_start(mover)
     guarding = rules.guard_depth >= 0.0 and wish.y <= 0.0
     if not (mover.scene.has_triangles and _needs_sliding(mover, at, wish, guarding)):
-        kept = wish
-        if guarding and (rules.guard_depth == math.inf or has_box_below(mover, at, rules.guard_depth)):
-            kept = back_off(mover, in_the_air(at), wish, among_triangles=False)
+        is_guarded = guarding and (rules.guard_depth == math.inf or has_box_below(mover, at, rules.guard_depth))
+        kept = back_off(mover, in_the_air(at), wish, among_triangles=False) if is_guarded else wish
         route = route_among_boxes(mover, at, kept, rules.history)
+        # Minecraft guards only the wished end, and a wall can stop a fast body short of it, over the drop.
+        if is_guarded and rules.history == LOOK and not has_box_below(mover, at + route.offset, rules.guard_depth):
+            kept = UP * wish.y
+            route = Route(route.fall, UP * route.fall)
         if not (mover.scene.has_triangles and _meets_triangles(mover, at, kept, route)):
             return _box_outcome(mover, at, kept, route), kept
     return _slide(mover, at, wish, rules.guard_depth if guarding else UNGUARDED)
@@ -198,11 +200,6 @@ def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Outc
     return Outcome(here.at, here.stopped, here.normal, stopped, hit_wall, True), wish - held_back
 
 
-@inline
-def is_valid(position: Vec3, motion: Vec3) -> bool:
-    return within(position, MAX_COORDINATE) and dot(motion, motion) <= MAX_MOTION**2
-
-
 @kernel
 def move_all(
     scene: Scene,
@@ -219,12 +216,16 @@ def move_all(
     rules = Rules(LOOK, body.gait.step_height if edge_guard else UNGUARDED)
     for index in range(len(positions)):
         position, wish, result = positions[index], motions[index], results[index]
-        if not is_valid(position, wish):
+        if not (within(position, MAX_COORDINATE) and is_valid_motion(wish)):
             release(mover)
             return INVALID
         look_from(mover, position, body.box)
         outcome = move(mover, wish, rules)[0]
-        result.position, result.motion, result.embedded = position + outcome.at, outcome.at + ZERO, mover.embedded
+        result.position, result.motion, result.embedded = (
+            kept_in_world(position + outcome.at),
+            outcome.at + ZERO,
+            mover.embedded,
+        )
         result.on_ground, result.ground_normal = outcome.on_ground, outcome.ground_normal
         result.hit_wall, result.hit_ceiling = outcome.hit_wall, hits_ceiling(outcome, wish)
     count = len(mover.contacts)

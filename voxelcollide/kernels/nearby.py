@@ -79,6 +79,7 @@ class Nearby(Record):
     has_effects: bool  # some cell of the region acts on a body inside it
     platform_level: float  # a one-way box is solid when its top is no higher than this
     ignored_solid: int
+    only_solid: int  # if set, nothing else is seen
     picks_passable: bool  # these two make such blocks count as cubes, for rays
     picks_liquids: bool
 
@@ -105,7 +106,8 @@ def cover(near: Nearby, needed: Box) -> None:
 def _gather(near: Nearby, needed: Box) -> None:
     is_first = near.region.low.x > near.region.high.x
     forget(near, grown(needed, FIRST_MARGIN if is_first else LATER_MARGIN))
-    gather_blocks(near)
+    if near.only_solid == NO_SOLID:
+        gather_blocks(near)
     if len(near.scene.solid_nodes) > 0:
         gather_solids(near)
 
@@ -201,23 +203,36 @@ def find_solids(near: Nearby, world_region: Box) -> None:
         leaf = bvh.next_in_box(search, scene.solid_nodes, world_region)
         for item in scene.solid_items.part(leaf.first, leaf.size):
             if touches(item.bounds, world_region):
-                place = len(slots)
                 slots.append(item.number)
-                while place > 0 and slots[place - 1] > item.number:
-                    slots[place - 1], slots[place] = item.number, slots[place - 1]
-                    place -= 1
+    if len(slots) > 1:
+        _sort(slots)
+
+
+@helper
+def _sort(values: List[int]) -> None:
+    """Shell's sort: quick for the usual few, and tolerable for thousands."""
+    gap = len(values)
+    while gap > 1:
+        gap = max(gap * 4 // 9, 1)
+        for index in range(gap, len(values)):
+            value, place = values[index], index
+            while place >= gap and values[place - gap] > value:
+                values[place] = values[place - gap]
+                place -= gap
+            values[place] = value
 
 
 @helper
 def gather_solids(near: Nearby) -> None:
     find_solids(near, shifted(near.region, near.origin))
     for slot in near.solid_slots:
-        if near.scene.solids[slot].id != near.ignored_solid:
-            gather_solid(near, near.scene.solids[slot])
+        solid = near.scene.solids[slot]
+        if solid.id != near.ignored_solid if near.only_solid == NO_SOLID else solid.id == near.only_solid:
+            _gather_solid(near, solid)
 
 
 @helper
-def gather_solid(near: Nearby, solid: Solid) -> None:
+def _gather_solid(near: Nearby, solid: Solid) -> None:
     source, offset = Source(NO_CELL, AIR, solid.id), solid.position - near.origin
     if len(solid.nodes) == 0:
         _add_box(near, shifted(solid.bounds, offset), source)

@@ -42,8 +42,8 @@ from voxelcollide.kernels.vector import (
 RAY_LEG = 2.0
 # A box with no thickness would slip through the seam between two blocks, so a sweep gives it this half-size.
 THINNEST = 1.5 * TOUCH
-# Enough for a body buried in solid blocks at the longest reach.
-FREE_PLACE_BUDGET = 8_000_000
+# Enough for a body buried in solid blocks at the longest reach: some seconds.
+FREE_PLACE_BUDGET = 400_000_000
 LARGEST = sys.float_info.max
 
 
@@ -189,7 +189,7 @@ def _strike_blocks(near: Nearby, ray: Ray, max_distance: float, sides: int) -> _
         gather_blocks(near)
         for obstacle in near.obstacles:
             if obstacle.is_triangle:
-                hit = hit_triangle(ray, obstacle.triangle)
+                hit = hit_triangle(ray, obstacle.triangle, max_distance)
                 best = _earlier(best, _Strike(hit.distance, 1, hit.normal, obstacle.source))
             else:
                 best = _earlier(best, _strike_box(ray.direction, obstacle.bounds, sides, obstacle.source))
@@ -212,7 +212,7 @@ def _strike_solids(scene: Scene, ray: Ray, max_distance: float, sides: int) -> _
                 strike = _strike_box(ray.direction, shifted(solid.bounds, -origin), sides, source)
             else:
                 own_ray = Ray(origin, ray.direction, ray.right, ray.up)
-                hit = nearest_triangle(own_ray, solid.triangles, solid.nodes, min(best.distance, max_distance))
+                hit = nearest_triangle(own_ray, solid.triangles, solid.nodes, max_distance)
                 strike = _Strike(hit.distance, 1, hit.normal, source)
             # The older solid wins a tie, whatever the order of the tree.
             is_older = best.source.solid == NO_SOLID or solid.id < best.source.solid
@@ -230,7 +230,7 @@ def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float) ->
     for sides in range(8):
         if sides & idle_axes == sides:
             strike = _strike_solids(near.scene, ray, max_distance, sides)
-            reach = max(min(strike.distance, max_distance), 0.0)
+            reach = min(max(strike.distance, 0.0) + RAY_LEG, max_distance)
             strike = _earlier(_strike_blocks(near, ray, reach, sides), strike)
             if sides == 0 or strike.distance > best.distance:
                 best = strike

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from voxelcollide.kernels import bvh
 from voxelcollide.kernels.bvh import Node, Search
 from voxelcollide.kernels.runtime import Table, helper, inline, local
-from voxelcollide.kernels.tolerances import TOUCH
+from voxelcollide.kernels.tolerances import OVERLAP, SKIN, TOUCH
 from voxelcollide.kernels.vector import (
     ZERO,
     Triangle,
@@ -56,7 +56,7 @@ def _seen(ray: Ray, vertex: Vec3) -> Vec3:
 
 
 @inline
-def hit_triangle(ray: Ray, triangle: Triangle) -> RayHit:
+def hit_triangle(ray: Ray, triangle: Triangle, max_distance: float) -> RayHit:
     """Where the ray meets a triangle given relative to its origin. The normal faces the ray.
 
     Watertight, after Woop, Benthin and Wald: each vertex is projected alone, so neighbours agree on their shared edge.
@@ -74,20 +74,23 @@ def hit_triangle(ray: Ray, triangle: Triangle) -> RayHit:
     # A surface has no inside. A ray that starts on one is taken to rest on top: it hits going down, and is else free.
     if height <= TOUCH and (normal.y <= SKIMMING or descent <= SKIMMING):
         return MISS
+    # So a ray that ends touching must hit, or the next one along the same line would start on the surface, and pass.
+    if height - descent * max_distance > OVERLAP:
+        return MISS
     distance = min(max(height / descent, min(a.z, b.z, c.z)), max(a.z, b.z, c.z))
-    return RayHit(max(distance, 0.0), normal + ZERO) if distance >= -TOUCH / descent else MISS
+    return RayHit(min(max(distance, 0.0), max_distance), normal + ZERO) if distance >= -TOUCH / descent else MISS
 
 
 @helper
 def nearest_triangle(ray: Ray, triangles: Table[Triangle], nodes: Table[Node], max_distance: float) -> RayHit:
     """The first hit on a mesh within `max_distance`, or MISS."""
     search, best = local(Search), MISS
-    path = bvh.path_of(ray.origin, ray.direction, Vec3(TOUCH, TOUCH, TOUCH))
+    path = bvh.path_of(ray.origin, ray.direction, Vec3(SKIN, SKIN, SKIN))
     bvh.begin(search, nodes)
     while search.waiting > 0:
         leaf = bvh.next_on_path(search, nodes, path, min(best.distance, max_distance))
         for triangle in triangles.part(leaf.first, leaf.size):
-            hit = hit_triangle(ray, triangle_shifted(triangle, -ray.origin))
-            if hit.distance < best.distance and hit.distance <= max_distance:
+            hit = hit_triangle(ray, triangle_shifted(triangle, -ray.origin), max_distance)
+            if hit.distance < best.distance:
                 best = hit
     return best

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from voxelcollide.kernels.convex.shape import Convex
+from voxelcollide.kernels.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.player.state import Walker
-from voxelcollide.kernels.player.travel import ANY_VELOCITY, WHOLE_WORLD
 from voxelcollide.kernels.runtime import Record, Table, inline, kernel
-from voxelcollide.kernels.vector import Box, Vec3, clamped, shifted, with_y
+from voxelcollide.kernels.vector import Box, Vec3, shifted, with_y
 
 NONE = -1
 # The bits of `Crowd.flags`.
-ALIVE, WALKER, POSED, TRIGGER, PROJECTILE, LANDED = (1 << bit for bit in range(6))
+ALIVE, WALKER, POSED, TRIGGER, PROJECTILE, LANDED, DRIVEN = (1 << bit for bit in range(7))
 
 
 class Filter(NamedTuple):
@@ -96,9 +96,9 @@ def read_bounds(crowd: Crowd, rows: Table[int], boxes: Table[Box]) -> None:
 def coast(crowd: Crowd, row: int) -> None:
     """Move by the velocity, then let drag and gravity change it."""
     flight, velocity = crowd.flights[row], crowd.velocities[row]
-    crowd.positions[row] = clamped(crowd.positions[row] + velocity, WHOLE_WORLD)
+    crowd.positions[row] = kept_in_world(crowd.positions[row] + velocity)
     slowed = velocity * flight.drag
-    crowd.velocities[row] = clamped(with_y(slowed, slowed.y - flight.gravity), ANY_VELOCITY)
+    crowd.velocities[row] = kept_to_speed(with_y(slowed, slowed.y - flight.gravity))
 
 
 @kernel

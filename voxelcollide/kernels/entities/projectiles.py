@@ -20,13 +20,13 @@ from voxelcollide.kernels.entities.crowd import (
     has_collider,
     interact,
 )
+from voxelcollide.kernels.limits import kept_in_world
 from voxelcollide.kernels.nearby import Nearby, Obstacle, cover, look_from
-from voxelcollide.kernels.player.travel import WHOLE_WORLD
-from voxelcollide.kernels.queries import NO_HIT, Hit, hit_of, raycast, sweep
+from voxelcollide.kernels.queries import NO_HIT, Hit, hit_of, sweep
 from voxelcollide.kernels.runtime import Record, Table, helper, kernel, local, release
 from voxelcollide.kernels.scene import NO_SOURCE, Scene
 from voxelcollide.kernels.tolerances import LEG, OVERLAP, SUPPORT_PROBE
-from voxelcollide.kernels.vector import ZERO, Box, Vec3, clamped, is_zero, length, shifted, swept, touches
+from voxelcollide.kernels.vector import ZERO, Box, Vec3, is_zero, length, shifted, swept, touches
 
 
 class Shot(Record):
@@ -48,9 +48,8 @@ def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
     for shot in shots:
         start, motion = crowd.positions[shot.row], crowd.velocities[shot.row]
         bounds, shot.entity = bounds_of(crowd, shot.row), 0
-        if is_zero(bounds.high - bounds.low):
-            shot.hit = NO_HIT if is_zero(motion) else raycast(near, bounds.low, motion, length(motion))
-        elif are_boxes(collider_of(crowd, shot.row), collider_of(crowd, shot.row)):
+        # A point is swept too. A ray would not know which side of a triangle it had landed on.
+        if is_zero(bounds.high - bounds.low) or are_boxes(collider_of(crowd, shot.row), collider_of(crowd, shot.row)):
             shot.hit = sweep(near, bounds, motion)
         else:
             shot.hit = _sweep_shape(near, collider_of(crowd, shot.row), start, motion)
@@ -129,8 +128,6 @@ def land(crowd: Crowd, shots: Table[Shot]) -> None:
         if shot.hit.fraction == math.inf:
             coast(crowd, row)
         else:
-            crowd.positions[row] = clamped(
-                crowd.positions[row] + crowd.velocities[row] * shot.hit.fraction, WHOLE_WORLD
-            )
+            crowd.positions[row] = kept_in_world(crowd.positions[row] + crowd.velocities[row] * shot.hit.fraction)
             crowd.velocities[row] = ZERO
             crowd.flags[row] |= LANDED

@@ -12,20 +12,31 @@ from voxelcollide.kernels.box_path import LOOK
 from voxelcollide.kernels.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.escape import nearest_free
 from voxelcollide.kernels.move import ESCAPE_BUDGET, UNGUARDED, Rules, move
-from voxelcollide.kernels.nearby import find_solids, forget, gather_solid, look_from
+from voxelcollide.kernels.nearby import find_solids, look_from
 from voxelcollide.kernels.player.state import CRAWLING, SIGHTINGS, Player, Sighting, fits, take_size
 from voxelcollide.kernels.runtime import helper
 from voxelcollide.kernels.scene import NO_SOLID, Solid, slot_of_solid
-from voxelcollide.kernels.tolerances import MAX_MOTION, OVERLAP, SHALLOW, SUPPORT_PROBE
-from voxelcollide.kernels.vector import UP, ZERO, Vec3, gaps, greatest, grown, is_zero, shifted, swept, within
+from voxelcollide.kernels.tolerances import MAX_MOTION, OVERLAP, SHALLOW, SUPPORT_PROBE, TOUCH
+from voxelcollide.kernels.vector import UP, ZERO, Box, Vec3, gaps, greatest, grown, is_zero, shifted, within
 
 # A solid this near is watched, so it may move this far in one tick and still push rather than pass.
 WATCH_DISTANCE = 8.0
+APART, ON_TOP, INSIDE = range(3)
+
+
+@helper
+def _rank(player: Player, solid: Solid, body: Box) -> float:
+    """The solid underfoot comes first, then those that have ever moved; then the nearer, and of those the smaller."""
+    if solid.id == player.walker.support.solid:
+        return -1.0
+    size = greatest(solid.bounds.high - solid.bounds.low)
+    distance = max(greatest(gaps(body, shifted(solid.bounds, solid.position))), 0.0) + size / (size + 1.0)
+    return distance if solid.has_moved else distance + 2 * WATCH_DISTANCE
 
 
 @helper
 def watch_solids(player: Player) -> None:
-    """Remember the nearest solids, those that have ever moved first."""
+    """Remember the solids that are likeliest to matter on the next tick."""
     sightings, body = player.walker.sightings, shifted(player.body, player.position)
     find_solids(player, grown(body, WATCH_DISTANCE))
     for index in range(SIGHTINGS):
@@ -33,8 +44,7 @@ def watch_solids(player: Player) -> None:
         for place in range(len(player.solid_slots)):
             if player.solid_slots[place] >= 0:
                 solid = player.scene.solids[player.solid_slots[place]]
-                distance = max(greatest(gaps(body, shifted(solid.bounds, solid.position))), 0.0)
-                rank = distance if solid.has_moved else distance + 2 * WATCH_DISTANCE
+                rank = _rank(player, solid, body)
                 if rank < lowest:
                     best, lowest = place, rank
         sightings[index] = Sighting(NO_SOLID, ZERO)
@@ -52,34 +62,43 @@ def follow_solids(player: Player) -> bool:
         if slot >= 0:
             solid = player.scene.solids[slot]
             travel = solid.position - sighting.position
-            if not is_zero(travel) and within(travel, MAX_MOTION / 2) and _was_clear(player, solid, travel):
-                # Standing across two solids that move together, the player is carried once.
-                rides = not carried and _stood_on(player, solid, travel)
+            if is_zero(travel) or not within(travel, MAX_MOTION / 2):
+                continue
+            relation = _relation(player, solid, travel)
+            if relation != INSIDE:  # or it would drag a crushed player along as it withdraws
+                rides = relation == ON_TOP and not carried  # once, when standing across two that move together
                 pressed |= _give_way(player, solid, travel, rides)
                 carried |= rides
     return pressed or _leave_unwatched_solid(player)
 
 
 @helper
-def _see_only(player: Player, solid: Solid, travel: Vec3) -> None:
-    """Gather one solid along the path that the player took as seen from it: from `travel` to zero."""
-    look_from(player, player.position, player.body)
-    forget(player, grown(swept(player.body, travel), 2 * SUPPORT_PROBE))
-    gather_solid(player, solid)
+def _see_only(player: Player, solid_id: int, travel: Vec3) -> None:
+    """Put the player where it was, as one solid sees it, and hide everything else. NO_SOLID and zero undo that."""
+    player.only_solid = solid_id
+    look_from(player, player.position + travel, player.body)
 
 
 @helper
-def _was_clear(player: Player, solid: Solid, travel: Vec3) -> bool:
-    """A solid that the player is already inside would drag it along as it withdraws."""
-    _see_only(player, solid, travel)
-    return overlap_at(player, travel) <= SHALLOW
+def _relation(player: Player, solid: Solid, travel: Vec3) -> int:
+    """How the player stood to the solid before it moved."""
+    _see_only(player, solid.id, travel)
+    relation = INSIDE
+    if overlap_at(player, ZERO) <= SHALLOW:
+        below = cast(player, ZERO, UP * -SUPPORT_PROBE, KEEP_SKIN)
+        is_held = player.walker.on_ground or below.normal.y >= player.gait.min_ground_y
+        relation = ON_TOP if below.obstacle >= 0 and is_held else APART
+    _see_only(player, NO_SOLID, ZERO)
+    return relation
 
 
 @helper
-def _stood_on(player: Player, solid: Solid, travel: Vec3) -> bool:
-    _see_only(player, solid, travel)
-    impact = cast(player, travel, UP * -SUPPORT_PROBE, KEEP_SKIN)
-    return impact.obstacle >= 0 and (player.walker.on_ground or impact.normal.y >= player.gait.min_ground_y)
+def _shove(player: Player, solid: Solid, travel: Vec3) -> Vec3:
+    """As the solid sees it, the player walks against its travel, and slides. What it falls short by is the push."""
+    _see_only(player, solid.id, travel)
+    push = travel + move(player, -travel, Rules(LOOK, UNGUARDED))[0].at
+    _see_only(player, NO_SOLID, ZERO)
+    return ZERO if within(push, TOUCH / 16) else push
 
 
 @helper
@@ -88,8 +107,7 @@ def _give_way(player: Player, solid: Solid, travel: Vec3, rides: bool) -> bool:
     start = player.position
     for pose in range(player.walker.pose, CRAWLING + 1):
         take_size(player, pose)
-        _see_only(player, solid, travel)
-        push = travel if rides else travel * (1.0 - cast(player, travel, -travel, KEEP_SKIN).fraction)
+        push = travel if rides else _shove(player, solid, travel)
         _push(player, solid.id, push)
         if is_zero(push) and pose == player.walker.pose:
             return False

@@ -8,12 +8,11 @@ from voxelcollide.kernels.axes import overlap_at
 from voxelcollide.kernels.mover import Gait, Mover
 from voxelcollide.kernels.nearby import upright_box
 from voxelcollide.kernels.runtime import Record, Table, helper
-from voxelcollide.kernels.scene import Cell
+from voxelcollide.kernels.scene import Source
 from voxelcollide.kernels.tolerances import OVERLAP
 from voxelcollide.kernels.vector import NOWHERE, Vec3
 
 STANDING, CROUCHING, CRAWLING = range(3)
-NOTHING, ON_BLOCK, ON_SOLID = range(3)
 SIGHTINGS = 4
 
 
@@ -79,8 +78,7 @@ class Walker(Record):
     jump_cooldown: int
     fall_distance: float
     landed_fall: float
-    support: int
-    support_cell: Cell
+    support: Source
     sightings: Annotated[Table[Sighting], SIGHTINGS]
 
 

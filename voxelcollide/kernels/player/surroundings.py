@@ -6,12 +6,12 @@ import math
 
 from voxelcollide.kernels import bvh
 from voxelcollide.kernels.nearby import cover
-from voxelcollide.kernels.player.state import NOTHING, ON_BLOCK, ON_SOLID, Player
+from voxelcollide.kernels.player.state import Player
 from voxelcollide.kernels.runtime import float32, helper, inline
 from voxelcollide.kernels.scene import (
     AIR,
     LAVA,
-    NO_CELL,
+    NO_SOLID,
     NO_SOURCE,
     WATER,
     BlockKind,
@@ -113,12 +113,6 @@ def is_on_ladder(player: Player) -> bool:
 
 
 @helper
-def set_support(player: Player, source: Source) -> None:
-    player.walker.support = ON_BLOCK if source.block != AIR else ON_SOLID if source.solid != 0 else NOTHING
-    player.walker.support_cell = source.cell if source.block != AIR else NO_CELL
-
-
-@helper
 def box_underfoot(player: Player, offset: Vec3) -> Source:
     """Of the boxes right under the shifted body, the one whose cell is nearest. A tie goes to the last gathered."""
     at = player.position - player.origin
@@ -140,16 +134,16 @@ def box_underfoot(player: Player, offset: Vec3) -> Source:
 @helper
 def kind_below(player: Player, depth: float) -> BlockKind:
     """The block at `depth` under the feet, in the column that supports the player."""
-    walker, scene = player.walker, player.scene
-    if walker.support == ON_SOLID:
+    support, scene = player.walker.support, player.scene
+    if support.solid != NO_SOLID:
         return scene.kinds[AIR]
     cell = cell_of(player.position - UP * depth)
-    if walker.support == NOTHING:
+    if support.block == AIR:
         return kind_at(scene, cell)
-    kind = kind_at(scene, walker.support_cell)
-    if cell.y == walker.support_cell.y or kind.overhangs or len(kind.triangles) > 0:
+    kind = kind_at(scene, support.cell)
+    if cell.y == support.cell.y or kind.overhangs or len(kind.triangles) > 0:
         return kind
-    return kind_at(scene, Cell(walker.support_cell.x, cell.y, walker.support_cell.z))
+    return kind_at(scene, Cell(support.cell.x, cell.y, support.cell.z))
 
 
 @helper
@@ -194,7 +188,8 @@ def _feel_cell(player: Player, cell: Cell, moved: Vec3) -> None:
     path = bvh.path_of(middle(player.body) - moved, moved, (player.body.high - player.body.low) * 0.5)
     is_inside = greatest(gaps(player.body, space)) < 0.0
     if kind.entangles and (is_inside or 0.0 < bvh.arrival(path, space, 1.0) < math.inf):
-        player.walker.entangled, player.walker.drag, player.walker.fall_distance = True, kind.drag, 0.0
+        player.walker.entangled, player.walker.drag = True, kind.drag
+        player.walker.fall_distance = player.walker.landed_fall = 0.0
     if kind.sticky_sides and is_inside and len(kind.boxes) > 0 and not player.walker.on_ground:
         _slide_down(player, shifted(kind.boxes[0], corner))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from voxelcollide.kernels.limits import kept_to_speed
 from voxelcollide.kernels.move import expected_region
 from voxelcollide.kernels.nearby import cover, look_from, upright_box
 from voxelcollide.kernels.player.riding import follow_solids, watch_solids
@@ -67,7 +68,7 @@ def tick_all(
         look_from(player, player.position, upright_box(player.tuning.half_width, height))
         if not only_watch:
             _tick(player)
-            positions[row], velocities[row] = player.position, player.velocity + ZERO
+            positions[row], velocities[row] = player.position, kept_to_speed(player.velocity) + ZERO
         if len(scene.solids) > 0:
             watch_solids(player)
     release(player)

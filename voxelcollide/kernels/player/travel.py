@@ -6,6 +6,7 @@ import math
 
 from voxelcollide.kernels.axes import overlap_at
 from voxelcollide.kernels.box_path import AIRBORNE, GROUNDED
+from voxelcollide.kernels.limits import kept_in_world
 from voxelcollide.kernels.move import UNGUARDED, Rules, hits_ceiling, move
 from voxelcollide.kernels.mover import Outcome
 from voxelcollide.kernels.player.state import Player
@@ -17,12 +18,11 @@ from voxelcollide.kernels.player.surroundings import (
     is_on_ladder,
     kind_below,
     liquid_depth,
-    set_support,
     speed_factor,
 )
 from voxelcollide.kernels.runtime import float32, helper, inline
 from voxelcollide.kernels.scene import AIR, NO_SOLID, NO_SOURCE, WATER, cell_of, kind_at
-from voxelcollide.kernels.tolerances import MAX_COORDINATE, MAX_MOTION, OVERLAP
+from voxelcollide.kernels.tolerances import OVERLAP
 from voxelcollide.kernels.vector import (
     UP,
     ZERO,
@@ -30,7 +30,6 @@ from voxelcollide.kernels.vector import (
     Vec3,
     clamped,
     dot,
-    grown,
     horizontal,
     is_zero,
     normalized,
@@ -52,9 +51,6 @@ GLANCING_COSINE = math.cos(math.radians(8.0))
 FLIGHT_RESPONSE = 0.4
 FLIGHT_SPRINT = 2.0
 FLIGHT_CLIMB = 0.7
-
-WHOLE_WORLD = grown(Box(ZERO, ZERO), MAX_COORDINATE)
-ANY_VELOCITY = grown(Box(ZERO, ZERO), MAX_MOTION)
 
 
 @inline
@@ -157,8 +153,7 @@ def _fly(player: Player) -> None:
 @helper
 def _move(player: Player) -> None:
     """Move by the velocity, and take in what happened."""
-    walker, wish = player.walker, clamped(player.velocity, ANY_VELOCITY)
-    player.velocity = wish
+    walker, wish = player.walker, player.velocity
     if walker.entangled:
         wish = Vec3(wish.x * walker.drag.x, wish.y * walker.drag.y, wish.z * walker.drag.z)
         player.velocity, walker.entangled, walker.drag = ZERO, False, ZERO
@@ -167,7 +162,7 @@ def _move(player: Player) -> None:
     # Minecraft drops a move that was cut down to almost nothing.
     is_dropped = dot(moved, moved) <= SMALLEST_MOVE_SQUARED <= dot(wish, wish) - dot(moved, moved)
     offset = player.start if is_dropped and not outcome.on_triangles else outcome.at
-    player.position = clamped(player.position + offset, WHOLE_WORLD)
+    player.position = kept_in_world(player.position + offset)
     _meet_walls(player, outcome, wish, moved)
     _meet_ground(player, outcome, wish, moved)
     if not walker.flying:
@@ -211,17 +206,17 @@ def _is_glancing(player: Player, moved: Vec3) -> bool:
 
 @inline
 def _meet_ground(player: Player, outcome: Outcome, wish: Vec3, moved: Vec3) -> None:
-    walker, support = player.walker, NO_SOURCE
+    walker, support, was_on_ground = player.walker, NO_SOURCE, player.walker.on_ground
     walker.on_ground, walker.hit_ceiling = outcome.stopped_vertically and wish.y < 0.0, hits_ceiling(outcome, wish)
     if walker.on_ground:
         support = player.ground if outcome.on_triangles else box_underfoot(player, ZERO)
         if support.block == AIR and support.solid == NO_SOLID:
             support = box_underfoot(player, -horizontal(moved))
-    set_support(player, support)
+    walker.support = support
     if not walker.in_water:
         walker.in_water = liquid_depth(player, WATER) >= 0.0
     fallen = 0.0 if walker.in_water else walker.fall_distance + max(-moved.y, 0.0)
-    walker.landed_fall = fallen if walker.on_ground and walker.fall_distance > 0.0 else 0.0
+    walker.landed_fall = fallen if walker.on_ground and not was_on_ground else 0.0
     walker.fall_distance = 0.0 if walker.on_ground else fallen
     if outcome.stopped_vertically:
         may_bounce = player.velocity.y < 0.0 and not player.keys.sneak and not walker.flying

@@ -384,8 +384,11 @@ def _receive_table(table: TableType, value: Any, unboxer: Any) -> Any:
 
 
 def _receive_record(record: RecordType, value: Any, unboxer: Any) -> Any:
-    address, _, failed = _receive_buffer(unboxer, value)
-    return NativeValue(address, is_error=failed)
+    builder, (address, size, failed) = unboxer.builder, _receive_buffer(unboxer, value)
+    is_short = builder.and_(builder.not_(failed), builder.icmp_signed("<", size, WORD(memory.size_of(record.hint))))
+    with cgutils.if_unlikely(builder, is_short):
+        unboxer.pyapi.err_set_string("PyExc_TypeError", f"the buffer is too small for a {record}")
+    return NativeValue(address, is_error=builder.or_(failed, is_short))
 
 
 unbox(TableType)(_receive_table)
