@@ -1,5 +1,7 @@
 """Sponge, Litematica, structure and legacy files, and the block states in them."""
 
+import struct
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -227,3 +229,55 @@ REFUSALS = {
 def test_bad_files_are_refused_by_name_and_cause(load, cause):
     with pytest.raises(FormatError, match=rf"bad\.schem: .*{cause}"):
         load(REFUSALS[cause], name="bad.schem")
+
+
+def repeated(kind, count, payload):
+    return build.Tag(9, struct.pack(">bi", kind, count) + payload * count)
+
+
+def peak_bytes(action):
+    tracemalloc.start()
+    try:
+        action()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+EMPTY_COMPOUNDS = repeated(10, 600_000, b"\0")
+ONE_STONE = build.structure({(0, 0, 0): 0}, ["stone"])
+FLOODS = {
+    "too many NBT tags:": {"x": repeated(9, 6000, repeated(1, 1000, b"\0").payload)},
+    "no schematic or structure": {"x": EMPTY_COMPOUNDS},
+    "lacks the tag 'pos'": ONE_STONE | {"blocks": EMPTY_COMPOUNDS},
+    "in one palette": ONE_STONE | {"palette": EMPTY_COMPOUNDS},
+    "or list item": ONE_STONE | {"blocks": [{"nbt": EMPTY_COMPOUNDS}]},
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cause", FLOODS)
+def test_a_flood_of_tags_is_refused_without_being_built(load, cause):
+    data = nbt(FLOODS[cause])
+    load(nbt(ONE_STONE))  # imports take memory too
+
+    def refuse():
+        with pytest.raises(FormatError, match=cause):
+            load(data)
+
+    assert peak_bytes(refuse) < 25_000_000
+
+
+@pytest.mark.slow
+def test_tags_that_hold_no_blocks_take_no_memory(load):
+    data = nbt(ONE_STONE | {"entities": EMPTY_COMPOUNDS})
+    assert blocks_of(load(data)) == {(0, 0, 0): "stone"}
+    assert peak_bytes(lambda: load(data)) < 25_000_000
+
+
+def test_a_file_cut_anywhere_is_refused(load):
+    extras = {"a": b"123", "b": build.longs([1]), "c": ["xy"], "d": [[1, 2]], "e": {"f": "text"}}
+    data = nbt(ONE_STONE | extras, packed=False)
+    for size in range(2, len(data)):
+        with pytest.raises(FormatError, match="ends early"):
+            load(data[:size])

@@ -146,3 +146,8 @@ def test_a_decompression_bomb_is_refused_in_little_memory(tmp_path, megabytes, i
         assert tracemalloc.get_traced_memory()[1] < 32 << 20
     finally:
         tracemalloc.stop()
+
+
+def test_a_chunk_with_more_sections_than_heights_is_refused(tmp_path):
+    with pytest.raises(FormatError, match="too many sections"):
+        build.loader(tmp_path)(build.region(build.column(0, 0) | {"sections": [{}] * 257}))

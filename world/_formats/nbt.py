@@ -1,8 +1,10 @@
-"""NBT, parsed by PyNBT through a source that supplies the checks it lacks, and read with checked types."""
+"""NBT: checked in one quick pass, decoded by PyNBT only where it is needed, and read with checked types."""
 
 from __future__ import annotations
 
 import struct
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,11 +13,17 @@ from voxelcollide.world._formats.compression import inflate
 from voxelcollide.world._formats.problems import MAX_UNPACKED_BYTES, BadFile, check_limit, quoted
 
 MAX_TAGS = 5_000_000  # a structure file takes six for each block
+MAX_DECODED_TAGS = 500_000  # at once: a palette of every block state in the game has under half as many
 
-_END, _BYTE, _LAST_KIND = 0, 1, 12
+_END, _STRING, _LIST, _COMPOUND = 0, 8, 9, 10
+# By tag id: the bytes in a number, the bytes in each item of an array, and the name of PyNBT's class.
+_NUMBER_SIZES = {1: 1, 2: 2, 3: 4, 4: 8, 5: 4, 6: 8}
+_ITEM_SIZES = {7: 1, 11: 4, 12: 8}
+_CLASSES = "End Byte Short Int Long Float Double Byte_Array String List Compound Int_Array Long_Array".split()  # noqa: SIM905
 _STRUCTS = {code: struct.Struct(f">{code}").unpack_from for code in ("b", "h", "i", "q", "f", "d", "bi")}
 _ARRAY_ITEMS = {"i": ">i4", "q": ">u8"}
 _TRUNCATED = "it is truncated or damaged: its NBT data ends early"
+_TOO_DEEP = "its NBT tags are nested too deeply"
 
 
 def read_nbt_file(data: bytes) -> Compound:
@@ -23,72 +31,132 @@ def read_nbt_file(data: bytes) -> Compound:
 
 
 def parse_nbt(data: bytes) -> Compound:
-    from pynbt import TAG_Compound
-
+    """The root of a tree, all of which has been checked."""
     if not data.startswith(b"\x0a"):
         raise BadFile("its compressed content is not NBT; if it is another format, decompress it first")
+    return Compound(_Tag(data, _COMPOUND, 3 + int.from_bytes(data[1:3], "big")).value)
+
+
+class _Tag:
+    """A tag that is decoded only if it is asked for. Most never are: chests, entities, light and unfinished terrain."""
+
+    def __init__(self, data: bytes, kind: int, at: int) -> None:
+        self._data, self._kind, self._at = data, kind, at
+
+    @cached_property
+    def value(self) -> Any:
+        if self._kind != _COMPOUND:
+            return _decoded(_Source(self._data, self._at), self._kind)
+        places: dict[bytes, tuple[int, int]] = {}
+        try:
+            _Scanner(self._data).past_compound(self._at, places)
+        except (IndexError, struct.error):
+            raise BadFile(_TRUNCATED) from None
+        except RecursionError:
+            raise BadFile(_TOO_DEEP) from None
+        return {_as_ascii(name).decode(): _Tag(self._data, *place) for name, place in places.items()}
+
+    def compounds(self) -> Iterator[dict[str, Any]] | None:
+        """The items of a list, decoded in turn so that a bad one ends the work. None if they are no compounds."""
+        if self._kind != _LIST:
+            return None
+        kind, count = _STRUCTS["bi"](self._data, self._at)
+        source = _Source(self._data, self._at + 5)
+        return (_decoded(source, kind) for _ in range(count)) if kind == _COMPOUND or not count else None
+
+
+class _Scanner:
+    """Steps over tags, checks them and counts them, and builds nothing. Data that ends early raises IndexError.
+
+    On its own, PyNBT takes negative lengths and tag ids, arrays that are cut short, and lists of any length.
+    """
+
+    def __init__(self, data: bytes, limit: int = MAX_TAGS, what: str = "NBT tags") -> None:
+        self._data, self._tags, self._limit, self._what = data, 0, limit, what
+
+    def past_compound(self, at: int, places: dict[bytes, tuple[int, int]] | None = None) -> int:
+        """Where it ends. `places` gets the id and the start of each child."""
+        data = self._data
+        while (kind := data[at]) != _END:
+            start = at + 3 + (data[at + 1] << 8 | data[at + 2])
+            if places is not None:
+                places[data[at + 3 : start]] = kind, start
+            self._tags += 1
+            if self._tags > self._limit:
+                check_limit(self._tags, self._limit, self._what)
+            at = start + _NUMBER_SIZES[kind] if kind in _NUMBER_SIZES else self.past(kind, start)
+        return at + 1
+
+    def past(self, kind: int, at: int) -> int:
+        """The end of a tag that is no number."""
+        data = self._data
+        if kind == _STRING:
+            return at + 2 + (data[at] << 8 | data[at + 1])
+        if kind == _COMPOUND:
+            return self.past_compound(at)
+        if kind == _LIST:
+            return self._past_list(at)
+        if kind not in _ITEM_SIZES:
+            raise BadFile(f"its NBT data is damaged at byte {at:,}")
+        return at + 4 + int.from_bytes(data[at : at + 4], "big") * _ITEM_SIZES[kind]
+
+    def _past_list(self, at: int) -> int:
+        kind, count = _STRUCTS["bi"](self._data, at)
+        if not 0 <= kind < len(_CLASSES) or count < 0:
+            raise BadFile(f"its NBT data is damaged at byte {at:,}")
+        self._tags += count
+        check_limit(self._tags, self._limit, self._what)
+        at += 5
+        if kind in _NUMBER_SIZES:
+            return at + int(count) * _NUMBER_SIZES[kind]
+        for _ in range(count):
+            at = self.past_compound(at) if kind == _COMPOUND else self.past(kind, at)
+        return at
+
+
+def _decoded(source: _Source, kind: int) -> Any:
+    import pynbt
+
     try:
-        return Compound(TAG_Compound.read(_Source(data)))
-    except struct.error:
-        raise BadFile(_TRUNCATED) from None
+        if kind in (_LIST, _COMPOUND):
+            _Scanner(source.data, MAX_DECODED_TAGS, "NBT tags in one palette or list item").past(kind, source.at)
+        return getattr(pynbt, f"TAG_{_CLASSES[kind]}").read(source, has_name=False).value
     except RecursionError:
-        raise BadFile("its NBT tags are nested too deeply") from None
+        raise BadFile(_TOO_DEEP) from None
 
 
 class _Source:
     """What PyNBT reads from: `source(format, size)` for numbers, and `source.src.read(size)` for bytes.
 
-    On its own, PyNBT takes negative lengths and tag ids, accepts arrays that are cut short, builds lists of any length,
-    and makes a Python integer of each long.
+    It hands over arrays whole, where PyNBT's own would make a Python integer of each long.
     """
 
-    __slots__ = ("_at", "_bytes_ahead", "_data", "_last_code", "_tags")
+    __slots__ = ("_last_code", "at", "data")
 
-    def __init__(self, data: bytes) -> None:
-        self._data, self._at, self._tags, self._last_code = data, 1, 0, ""
-        self._bytes_ahead = 0  # how many of the next single bytes are values rather than tag ids
+    def __init__(self, data: bytes, at: int) -> None:
+        self.data, self.at, self._last_code = data, at, ""
 
     @property
     def src(self) -> _Source:
         return self
 
     def __call__(self, code: str, size: int) -> Any:
-        self._last_code = code
-        if code not in _STRUCTS:
-            return np.frombuffer(self._data, _ARRAY_ITEMS[code[-1]], int(code[:-1]), self._skip(size))
-        values = _STRUCTS[code](self._data, self._at)
-        self._at += size
-        if code == "b":
-            if self._bytes_ahead:
-                self._bytes_ahead -= 1
-            elif values[0] != _END:
-                self._expect(values[0], 1)
-        elif code == "bi":
-            self._expect(*values)
-        return values
+        start, self.at, self._last_code = self.at, self.at + size, code
+        if code in _STRUCTS:
+            return _STRUCTS[code](self.data, start)
+        return np.frombuffer(self.data, _ARRAY_ITEMS[code[-1]], int(code[:-1]), start)
 
     def read(self, size: int) -> bytes | memoryview:
-        if self._last_code != "h":
-            return memoryview(self._data)[self._skip(size) : self._at]
-        text = self._data[self._skip(size & 0xFFFF) : self._at]  # the length of a string is unsigned
-        if text.isascii() and 0 not in text:
-            return text
-        # Only ASCII names matter here, and tools disagree on how to encode the rest: a sign must not fail a file.
-        return text.decode(errors="backslashreplace").encode("ascii", "backslashreplace").replace(b"\0", b"\\x00")
+        start, is_text = self.at, self._last_code == "h"
+        self.at += size & 0xFFFF if is_text else size  # the length of a string is unsigned
+        return _as_ascii(self.data[start : self.at]) if is_text else memoryview(self.data)[start : self.at]
 
-    def _expect(self, kind: int, count: int) -> None:
-        if not 0 <= kind <= _LAST_KIND or count < 0 or (kind == _END and count):
-            raise BadFile(f"its NBT data is damaged at byte {self._at:,}")
-        self._bytes_ahead = count if kind == _BYTE else 0
-        self._tags += count
-        if self._tags > MAX_TAGS:
-            check_limit(self._tags, MAX_TAGS, "NBT tags")
 
-    def _skip(self, size: int) -> int:
-        if not 0 <= size <= len(self._data) - self._at:
-            raise BadFile(_TRUNCATED)
-        self._at += size
-        return self._at - size
+def _as_ascii(text: bytes) -> bytes:
+    """Only ASCII names matter here, and tools disagree on how to encode the rest: a sign must not fail a file."""
+    if text.isascii() and 0 not in text:
+        return text
+    return text.decode(errors="backslashreplace").encode("ascii", "backslashreplace").replace(b"\0", b"\\x00")
 
 
 class Compound:
@@ -121,11 +189,12 @@ class Compound:
         """The values in a list tag, unchecked."""
         return [tag.value for tag in self._child(name, list, "a list")]
 
-    def compounds(self, name: str) -> list[Compound]:
-        items = self.items(name)
-        if items and not isinstance(items[0], dict):
+    def compounds(self, name: str) -> Iterator[Compound]:
+        """The items of a list that is not itself inside a list."""
+        items = self._tag(name).compounds()
+        if items is None:
             raise BadFile(f"its tag {quoted(name)} is not a list of compounds")
-        return [Compound(item) for item in items]
+        return map(Compound, items)
 
     def byte_array(self, name: str) -> NDArray[np.uint8]:
         return np.frombuffer(self._child(name, bytearray, "a byte array"), np.uint8)
@@ -148,9 +217,12 @@ class Compound:
         return parts[0], parts[1], parts[2]
 
     def _child(self, name: str, kind: type | tuple[type, ...], what: str) -> Any:
-        if name not in self._tags:
-            raise BadFile(f"it lacks the tag {quoted(name)}")
-        value = self._tags[name].value
+        value = self._tag(name).value
         if not isinstance(value, kind):
             raise BadFile(f"its tag {quoted(name)} is not {what}")
         return value
+
+    def _tag(self, name: str) -> Any:
+        if name not in self._tags:
+            raise BadFile(f"it lacks the tag {quoted(name)}")
+        return self._tags[name]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from voxelcollide.kernels.tolerances import MAX_COORDINATE
 MAX_COLUMNS = 1 << 16  # 64 full regions
 MAX_COLUMN_BYTES = 64 << 20
 
+_MAX_SECTIONS = 256  # each has its own height, which is a byte
 _SECTOR, _SIDE = 4096, 32
 _GZIP, _ZLIB, _PLAIN, _LZ4, _EXTERNAL = 1, 2, 3, 4, 128
 _NAME = re.compile(r"r\.(-?\d{1,9})\.(-?\d{1,9})\.mca", re.IGNORECASE)
@@ -152,7 +154,9 @@ def _read_column(root: Compound, draft: Draft, states: States) -> bool:
     if not _is_finished(root):
         return False
     x, z = root.integer("xPos"), root.integer("zPos")
-    sections = [section for section in root.compounds("sections") if "block_states" in section]
+    listed = list(itertools.islice(root.compounds("sections"), _MAX_SECTIONS + 1))
+    check_limit(len(listed), _MAX_SECTIONS, "sections")
+    sections = [section for section in listed if "block_states" in section]
     heights = [section.integer("Y") for section in sections]
     if (
         max(abs(x), abs(z)) > MAX_COORDINATE
