@@ -152,3 +152,25 @@ def test_a_wide_body_is_moved_aside_until_it_fits():
     world.add_box(AABB((0, -1, 0), (3, 0, 3)))
     world.add_mesh([[(2, -1, 1.5), (3, -1, 1.5), (2.4, 30, 1.5)]])
     assert_stands(world, find_spawn(world, body), body)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("thickness", [1, 2, 3])
+def test_a_spawn_prefers_a_narrow_room_to_the_ridge_of_its_roof(thickness):
+    world = World()
+    world.fill((-2, -1, -8), (2, 2 + thickness, 8), "bricks")
+    world.fill((-1, 0, -7), (1, 2, 7), "air")
+    world.fill((-2, 0, -8), (-2, 9, 8), "air")
+    assert find_spawn(world).y == 0
+    assert find_spawn(world, near=(0, 3 + thickness, 0)).y == 3 + thickness
+
+
+@pytest.mark.slow
+def test_a_spawn_prefers_a_yard_to_a_flat_roof_but_not_the_inside_of_a_hollow_model():
+    world = World()
+    world.fill((-8, -1, -8), (8, 3, 8), "bricks")
+    world.fill((-7, 0, -7), (7, 2, 7), "air")
+    assert find_spawn(world).y == 4
+    world.fill((9, -1, -3), (15, -1, 3), "grass_block")
+    spot = find_spawn(world)
+    assert (spot.y, spot.x > 9) == (0, True)

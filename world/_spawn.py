@@ -22,7 +22,8 @@ _ENOUGH_TRIES = 600  # after this many, the best place so far will do
 _COLUMNS_AT_ONCE = 16
 _MESH_POINTS = 4096
 _STROLL = 2.0  # a good place lets the body walk this far each way
-_SKY = 64.0
+_SKY = 64
+_THICKEST_ROOF = 3  # in blocks; more is taken for the ground above a cave
 _DEFAULT_BODY = Body()
 
 
@@ -32,6 +33,7 @@ class _Merits(NamedTuple):
     is_dry: bool
     level_ways: int  # of four directions, those in which the body can walk without a steep climb or drop
     has_sky: bool
+    is_off_roof: bool
 
 
 class _Choice(NamedTuple):
@@ -39,14 +41,15 @@ class _Choice(NamedTuple):
     merits: _Merits
 
 
-_PERFECT, _GOOD_ENOUGH = _Merits(True, 4, True), _Merits(True, 3, False)
-_NOWHERE = _Choice(None, _Merits(False, -1, False))
+_PERFECT, _GOOD_ENOUGH = _Merits(True, 4, True, True), _Merits(True, 3, False, False)
+_NOWHERE = _Choice(None, _Merits(False, -1, False, False))
 
 
 def find_spawn(world: World, body: Body = _DEFAULT_BODY, *, near: VectorLike | None = None) -> Vec3 | None:
     """A place where the body fits and stands, or None if none is found. The world is not changed.
 
     It prefers dry ground, with room to walk, under open sky, close to `near` or else to the middle of the world.
+    Without `near` it also avoids roofs of blocks.
     """
     _checks.instance(body, Body, "body")
     hint = None if near is None else _checks.point(near, "near")
@@ -59,17 +62,20 @@ def find_spawn(world: World, body: Body = _DEFAULT_BODY, *, near: VectorLike | N
         # First the top of the ground. If that is only roofs or water: rooms, caves, and triangles that face down.
         for outdoors in True, False:
             if best.merits < _GOOD_ENOUGH:
-                best = _improve(best, world, body, _candidates(world, body, middle, outdoors, keep_height), nudge=False)
+                points = _candidates(world, body, middle, outdoors, keep_height)
+                best = _improve(best, world, body, points, nudge=False, avoid_roofs=not keep_height)
         if best.spot is None:
             points = itertools.islice(_candidates(world, body, middle, False, keep_height), _ENOUGH_TRIES)
-            best = _improve(best, world, body, points, nudge=True)
+            best = _improve(best, world, body, points, nudge=True, avoid_roofs=not keep_height)
     return best.spot
 
 
-def _improve(best: _Choice, world: World, body: Body, points: Iterator[Vec3], nudge: bool) -> _Choice:
+def _improve(
+    best: _Choice, world: World, body: Body, points: Iterator[Vec3], *, nudge: bool, avoid_roofs: bool
+) -> _Choice:
     for tries, point in enumerate(points):
         spot = _settle(world, body, point, nudge)
-        if spot is not None and (merits := _merits(world, body, spot)) > best.merits:
+        if spot is not None and (merits := _merits(world, body, spot, avoid_roofs)) > best.merits:
             best = _Choice(spot, merits)
         if best.spot is not None and (best.merits == _PERFECT or tries >= _ENOUGH_TRIES):
             break
@@ -93,12 +99,30 @@ def _settle(world: World, body: Body, point: Vec3, nudge: bool) -> Vec3 | None:
     return landing.position if rest.on_ground and math.hypot(*rest.motion) < 1e-6 else None
 
 
-def _merits(world: World, body: Body, spot: Vec3) -> _Merits:
+def _merits(world: World, body: Body, spot: Vec3, avoid_roofs: bool) -> _Merits:
     block = world.block_type(world.get_block(map(math.floor, spot)))
     strolls = [(_STROLL, -0.1, 0), (-_STROLL, -0.1, 0), (0, -0.1, _STROLL), (0, -0.1, -_STROLL)]
     moves = [world.move(body, spot, stroll) for stroll in strolls]
     ways = sum(move.on_ground and not move.hit_wall and abs(move.motion.y) < _STROLL / 4 for move in moves)
-    return _Merits(not (block.liquid or block.drag), ways, not world.move(body, spot, (0, _SKY, 0)).hit_ceiling)
+    has_sky = not world.move(body, spot, (0, _SKY, 0)).hit_ceiling
+    on_roof = avoid_roofs and has_sky and _is_over_a_room(world, body, spot)
+    # A ridge is worse than any room. A wide flat roof is not: it may be the surface of a hollow model.
+    return _Merits(not (block.liquid or block.drag), 0 if on_roof and ways < 4 else ways, has_sky, not on_roof)
+
+
+def _is_over_a_room(world: World, body: Body, spot: Vec3) -> bool:
+    """Whether a thin layer of blocks parts the spot from a space of the body's height, with a floor.
+
+    The columns around it count too, or the top of a wall would pass for ground.
+    """
+    x, y, z = map(math.floor, spot)
+    ids, palette = world.get_blocks((x - 1, max(y - _SKY, -int(MAX_COORDINATE)), z - 1), (x + 1, y, z + 1))
+    is_solid = np.array([bool(block.boxes or block.triangles) for block in map(world.block_type, palette)])
+    for column in is_solid[ids[:, ::-1]].transpose(0, 2, 1).reshape(9, -1):
+        depths = np.flatnonzero(column)[: _THICKEST_ROOF + 1]
+        if len(depths) and depths[0] <= 1 and (np.diff(depths) - 1 >= body.height).any():
+            return True
+    return False
 
 
 def _candidates(world: World, body: Body, middle: Vec3, outdoors: bool, keep_height: bool) -> Iterator[Vec3]:
