@@ -193,3 +193,9 @@ def camera(**changes):
 def test_bad_shapes_are_refused_by_name(make, error, words):
     with pytest.raises(error, match=words):
         make()
+
+
+def test_a_frustum_has_its_arguments_as_attributes():
+    view = vc.Frustum.from_camera((1, 2, 3), (0, 0, 5), (0, 2, 0), 1.25, 2, 0.5, 10)
+    assert (view.position, view.forward, view.up) == ((1, 2, 3), (0, 0, 1), (0, 1, 0))
+    assert (view.fov_y_radians, view.aspect, view.near, view.far) == (1.25, 2, 0.5, 10)

@@ -212,12 +212,39 @@ class Frustum(_Hull):
         return cls(position, forward, up, fov_y_radians, aspect, near, far)
 
     @property
+    def position(self) -> Vec3:
+        return self._camera[0]
+
+    @property
+    def forward(self) -> Vec3:
+        """With length 1."""
+        return self._camera[1]
+
+    @property
+    def up(self) -> Vec3:
+        """As given, but with length 1."""
+        return self._camera[2]
+
+    @property
+    def fov_y_radians(self) -> float:
+        return self._camera[3]
+
+    @property
+    def aspect(self) -> float:
+        return self._camera[4]
+
+    @property
+    def near(self) -> float:
+        return self._camera[5]
+
+    @property
+    def far(self) -> float:
+        return self._camera[6]
+
+    @property
     def corners(self) -> Floats:
         """The eight corners, in a read-only (8, 3) array."""
         return self._points.view()
-
-    def _values(self) -> tuple[Any, ...]:
-        return self._camera
 
     def _triangles(self, resolution: int) -> Floats:
         return _surfaces.hexahedron(self._points)
