@@ -199,3 +199,14 @@ def test_a_frustum_has_its_arguments_as_attributes():
     view = vc.Frustum.from_camera((1, 2, 3), (0, 0, 5), (0, 2, 0), 1.25, 2, 0.5, 10)
     assert (view.position, view.forward, view.up) == ((1, 2, 3), (0, 0, 1), (0, 1, 0))
     assert (view.fov_y_radians, view.aspect, view.near, view.far) == (1.25, 2, 0.5, 10)
+
+
+@every_kind
+def test_moving_a_shape_out_of_range_names_the_offset(kind):
+    with pytest.raises(ValueError, match=r"offset \(0.0, 1000000000.0, 0.0\) moves the shape out of range"):
+        samples(kind)[0].translated((0, 1e9, 0))
+
+
+def test_a_ray_at_bare_triangles_says_what_it_takes():
+    with pytest.raises(TypeError, match="shape must be a convex shape, a TriangleMesh or a Plane"):
+        vc.raycast(ORIGIN, (0, 1, 0), np.eye(3)[None])

@@ -74,9 +74,12 @@ class ConvexShape:
 
     def translated(self, offset: VectorLike) -> Self:
         """The same shape, moved by `offset`."""
-        by, values = _checks.vector(offset, "offset"), self._values()
+        by = _checks.vector(offset, "offset")
         make: Callable[..., Self] = type(self)
-        return make(*[point + by for point in values[: self._POSITIONS]], *values[self._POSITIONS :])
+        try:
+            return make(*self._moved_values(by))
+        except ValueError as error:
+            raise ValueError(f"offset {tuple(by)} moves the shape out of range: {error}") from None
 
     def to_triangles(self, resolution: int = 16) -> Floats:
         """The surface as (N, 3, 3) triangles: closed, counterclockwise from outside, with every vertex on the shape.
@@ -111,6 +114,10 @@ class ConvexShape:
     def _values(self) -> tuple[Any, ...]:
         """The constructor's arguments, in a form that hashes."""
         return tuple(getattr(self, name) for name in self._ARGUMENTS)
+
+    def _moved_values(self, by: Vec3) -> tuple[Any, ...]:
+        values = self._values()
+        return *[point + by for point in values[: self._POSITIONS]], *values[self._POSITIONS :]
 
     def _box(self) -> Box:
         return bounds_from_support(self._support)

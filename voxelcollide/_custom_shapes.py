@@ -27,11 +27,15 @@ class Shape(Protocol):
     def support_map(self, direction: Vec3, /) -> VectorLike: ...
 
 
+def is_shape(value: object) -> bool:
+    return callable(getattr(value, "support_map", None))
+
+
 def support_of(shape: Shape, name: str) -> Callable[[Vec3], Vec3]:
     """The shape's `support_map`, with its answers checked."""
     if isinstance(shape, ConvexShape):
         return shape.support_map
-    if not callable(getattr(shape, "support_map", None)):
+    if not is_shape(shape):
         raise TypeError(f"{name} must be a convex shape, with a support_map method, not {reprlib.repr(shape)}")
     return lambda direction: _checks.point(shape.support_map(direction), f"the result of {name}.support_map")
 

@@ -139,14 +139,14 @@ class ConvexHull(_Hull):
         """The points as given, in a read-only (N, 3) array."""
         return self._points.view()
 
-    def translated(self, offset: VectorLike) -> Self:
-        return type(self)(self._points + _checks.vector(offset, "offset"))
-
     def __repr__(self) -> str:
         return super().__repr__() if len(self._points) <= 8 else f"<ConvexHull of {len(self._points):,} points>"
 
     def _values(self) -> tuple[Any, ...]:
         return (tuple(map(tuple, self._points.tolist())),)
+
+    def _moved_values(self, by: Vec3) -> tuple[Any, ...]:
+        return (self._points + by,)
 
     def _triangles(self, resolution: int) -> Floats:
         return self._points.take(hull_faces(self._points), axis=0)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+import reprlib
 from dataclasses import dataclass
 
 from voxelcollide import _checks
 from voxelcollide._checks import VectorLike
-from voxelcollide._custom_shapes import Shape, run
+from voxelcollide._custom_shapes import Shape, is_shape, run
 from voxelcollide._mesh import TriangleMesh
 from voxelcollide._plane import Plane
 from voxelcollide._shapes import Sphere
@@ -43,8 +44,10 @@ def raycast(
         distance, *normal = _on_plane(start, heading, shape)
     elif isinstance(shape, TriangleMesh):
         distance, *normal = ray_on_mesh(start, heading, shape._leaves, shape._nodes, limit)
-    else:
+    elif is_shape(shape):
         distance, *normal = run(first_touch, _POINT, shape, start, heading, limit, names=("origin", "shape"))[:4]
+    else:
+        raise TypeError(f"shape must be a convex shape, a TriangleMesh or a Plane, not {reprlib.repr(shape)}")
     return RayHit(distance, start + heading * distance, Vec3(*normal)) if distance <= limit else None
 
 
