@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import subprocess
 import sys
 
@@ -97,6 +98,21 @@ def test_a_tiny_model_suggests_the_option(run):
 def test_convert_to_vcw(run):
     assert run("convert", "row.schem", "row.VCW")[0] == 0
     assert build.snapshot(load("row.VCW")) == build.snapshot(load("row.schem"))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs file modes")
+@pytest.mark.parametrize("name", ["out.vcw", "out.obj", "out.glb"])
+def test_convert_respects_the_mode_of_an_old_file(run, tmp_path, monkeypatch, name):
+    old = tmp_path / name
+    old.write_bytes(b"old")
+    old.chmod(0o400)
+    monkeypatch.setattr(os, "access", lambda path, _: bool(os.stat(path).st_mode & 0o200))  # root may write anything
+    status, _, (line,) = run("convert", "floor.obj", name)
+    assert (status, old.read_bytes()) == (1, b"old")
+    assert f"{name}: Permission denied" in line
+    old.chmod(0o600)
+    assert run("convert", "floor.obj", name)[0] == 0
+    assert (old.stat().st_mode & 0o777, len(load(old).triangles())) == (0o600, 2)
 
 
 @pytest.mark.parametrize("name", ["out.obj", "out.glb"])

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import errno
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -32,6 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise FileNotFoundError(errno.ENOENT, "No such folder", str(output.parent))
     if output.exists() and not output.is_file():
         raise ValueError(f"{output}: OUT is not a regular file")
+    if output.exists() and not os.access(output, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(output))
     if arguments.file and output.exists() and output.samefile(arguments.file):
         raise ValueError(f"{output}: OUT is the same file as IN, which would be lost")
     world = open_world(arguments)
@@ -52,6 +56,11 @@ def _export(world: World, output: Path, suffix: str) -> None:
         with tempfile.TemporaryDirectory(prefix=".voxelcollide-", dir=target.parent) as folder:
             whole = Path(folder, "surface")
             (_write_obj if suffix == ".obj" else _write_glb)(whole, *_welded(corners))
+            with whole.open("r+b") as file:
+                os.fsync(file.fileno())
+            if target.exists():
+                with contextlib.suppress(OSError):  # some file systems have no modes
+                    shutil.copymode(target, whole)
             os.replace(whole, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(output)) from None
