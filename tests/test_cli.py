@@ -76,6 +76,8 @@ def test_info(run):
     facts = json.loads(run("info", "row.schem", "--json", "--area", "0", "0", "2", "0")[1])
     assert facts["block_counts"] == {"stone": 1, "oak_slab": 1, "oak_slab[type=top]": 1}
     assert facts["bounds"] == {"min": [0, 0, 0], "max": [3, 1, 1]}
+    assert facts["format"] == "schem"
+    assert run("info", "floor.obj")[1].splitlines()[1].split() == ["format", "obj"]
     assert "oak_slab (2)" in run("info", "row.schem")[1]
     assert "12 x 1 x 16" in run("info", "floor.obj", "--scale", "2")[1]
     facts = json.loads(run("info", str(DATA / "version-1.vcw"), "--json")[1])

@@ -9,7 +9,7 @@ import warnings
 
 import numpy as np
 import pytest
-from voxelcollide.world import FormatError, LoadWarning
+from voxelcollide.world import FormatError, LoadWarning, file_format
 
 from tests import file_builders as build
 from tests.conftest import INTERPRETED
@@ -117,3 +117,12 @@ def test_a_file_that_is_cut_anywhere_is_refused(tmp_path, name):
     for size in range(0, len(data), 1 + len(data) // 100):
         with pytest.raises(FormatError):
             build.loader(tmp_path)(data[:size])
+
+
+FORMAT_NAMES = {"sponge": "schem", "gzip": "schem", "legacy": "schematic", "glb": "gltf"}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_each_undamaged_file_is_named_by_its_content(tmp_path, name):
+    (tmp_path / "level.txt").write_bytes(FILES[name])
+    assert file_format(tmp_path / "level.txt") == FORMAT_NAMES.get(name, name.split()[-1])

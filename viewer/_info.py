@@ -1,4 +1,4 @@
-"""Say what a file holds: its size, blocks, solids and spawn."""
+"""Say what a file holds: its format, size, blocks, solids and spawn."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 
 from voxelcollide.viewer._arguments import add_world_arguments, open_world
 from voxelcollide.viewer._terminal import show, show_table
-from voxelcollide.world import World
+from voxelcollide.world import World, file_format
 
 _BLOCKS_SHOWN = 10
 
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    facts = {"file": arguments.file} | _facts(open_world(arguments))
+    facts = {"file": arguments.file, "format": file_format(arguments.file)} | _facts(open_world(arguments))
     if arguments.json:
         show(json.dumps(facts))
     else:
@@ -45,7 +45,7 @@ def _facts(world: World) -> dict[str, Any]:
 
 
 def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
-    rows, bounds = [("file", facts["file"])], facts["bounds"]
+    rows, bounds = [("file", facts["file"]), ("format", facts["format"])], facts["bounds"]
     if bounds:
         rows.append(("size", _numbers(bounds["max"] - bounds["min"], " x ")))
         rows.append(("bounds", f"({_numbers(bounds['min'])}) to ({_numbers(bounds['max'])})"))

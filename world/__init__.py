@@ -6,7 +6,7 @@ from voxelcollide.world._character import Character, CharacterState
 from voxelcollide.world._components import ALL_LAYERS, CollisionEvents, Entity, EntityContacts, Impact, WalkerStatus
 from voxelcollide.world._entities import Entities
 from voxelcollide.world._entity_store import EntitiesState
-from voxelcollide.world._formats.loading import load
+from voxelcollide.world._formats.loading import file_format, load
 from voxelcollide.world._formats.problems import LoadWarning, NoFloorWarning, UnknownBlockWarning
 from voxelcollide.world._frames import TICK_SECONDS
 from voxelcollide.world._input import Input, look_angles, look_direction
@@ -47,6 +47,7 @@ __all__ = [
     "UnknownBlockWarning",
     "WalkerStatus",
     "World",
+    "file_format",
     "find_spawn",
     "generate_terrain",
     "load",

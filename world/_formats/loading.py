@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import reprlib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ from voxelcollide.world._formats.problems import (
     printable,
 )
 from voxelcollide.world._formats.region import read_region, read_save
-from voxelcollide.world._formats.schematics import read_schematic
+from voxelcollide.world._formats.schematics import open_schematic, read_schematic
 from voxelcollide.world._formats.states import States
 from voxelcollide.world._formats.stl import read_binary_stl, read_text_stl
 from voxelcollide.world._formats.vcw_reader import read_vcw
@@ -78,7 +79,7 @@ def load(
         _checks.instance(into, World, "into")
     draft = Draft(_checks.point(offset, "offset"), _checked_area(area), _checks.flag(progress, "progress"))
     name, states = printable(str(file)), States(draft, {} if into is None else into._palette.custom)
-    try:
+    with _naming(file):
         kind = identify(file)
         _check_options(name, kind, up, scale, draft)
         if kind in _USUAL_UP:
@@ -86,8 +87,6 @@ def load(
                 _add_mesh(draft, _read_triangles(file, kind, draft), up or _USUAL_UP[kind], scale)
         else:
             _read_blocks(file, kind, draft, states)
-    except BadFile as error:
-        raise FormatError(f"{name}: {printable(str(error))}") from error.__cause__
     if unknown := states.complaint():  # before `into` changes, since a filter may turn the warning into an error
         warnings.warn(f"{name}: {unknown}", UnknownBlockWarning, stacklevel=2)
     if into is not None:
@@ -97,6 +96,28 @@ def load(
         if complaint := _floor_complaint(draft, is_mesh=kind in _USUAL_UP):
             warnings.warn(f"{name}: {complaint}", NoFloorWarning, stacklevel=2)
     return draft.world
+
+
+def file_format(path: str | os.PathLike[str]) -> str:
+    """The format that `load` takes a file or folder for, going by its content. It may still turn out to be damaged.
+
+    One of "vcw", "vox", "schem", "schematic", "litematic", "structure", "region", "save", "obj", "gltf" and "stl".
+    Later releases may add more. It raises as `load` does.
+    """
+    file = checked_path(path)
+    with _naming(file):
+        kind = identify(file)
+        if kind == "nbt":
+            return open_schematic(_content(file))[0]
+    return "stl" if kind in ("binary stl", "text stl") else kind
+
+
+@contextlib.contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except BadFile as error:
+        raise FormatError(printable(f"{file}: {error}")) from error.__cause__
 
 
 def _checked_area(area: Any) -> Area | None:

@@ -15,22 +15,34 @@ from voxelcollide.world._formats.states import States, split_state
 _NEWEST_SPONGE = 3
 
 
-def read_schematic(data: bytes, draft: Draft, states: States) -> None:
+def open_schematic(data: bytes) -> tuple[str, Compound]:
+    """The name of its format, and the tag that holds it."""
     root = read_nbt_file(data)
     if root.holds("Schematic", dict):
         root = root.compound("Schematic")
     if "Regions" in root:
-        _read_litematic(root.compound("Regions"), draft, states)
-    elif root.holds("Blocks", bytearray):
-        read_legacy(root, _shape(root), draft, states)
-    elif "Width" in root:
-        _read_sponge(root, draft, states)
-    elif "size" in root and "blocks" in root:
-        _read_structure(root, draft, states)
-    elif root.holds("Data", dict):
+        return "litematic", root
+    if root.holds("Blocks", bytearray):
+        return "schematic", root
+    if "Width" in root:
+        return "schem", root
+    if "size" in root and "blocks" in root:
+        return "structure", root
+    if root.holds("Data", dict):
         raise BadFile("it holds a save's settings, not its blocks; load the folder that it is in")
+    raise BadFile(f"it is NBT, but no schematic or structure; its tags are {quoted(', '.join(root.names()))}")
+
+
+def read_schematic(data: bytes, draft: Draft, states: States) -> None:
+    kind, root = open_schematic(data)
+    if kind == "litematic":
+        _read_litematic(root.compound("Regions"), draft, states)
+    elif kind == "schematic":
+        read_legacy(root, _shape(root), draft, states)
+    elif kind == "schem":
+        _read_sponge(root, draft, states)
     else:
-        raise BadFile(f"it is NBT, but no schematic or structure; its tags are {quoted(', '.join(root.names()))}")
+        _read_structure(root, draft, states)
 
 
 def _shape(root: Compound) -> tuple[int, int, int]:
