@@ -4,11 +4,11 @@ import tracemalloc
 
 import numpy as np
 from scipy.spatial import cKDTree
-from voxelcollide.world import MINECRAFT, TICK_SECONDS, Entities
 
 import voxelcollide as vc
 from benchmarks.hills import block_hills
 from benchmarks.measure import Row, best_times
+from voxelcollide.world import MINECRAFT, TICK_SECONDS, Entities
 
 SIZE = np.array([0.6, 1.8, 0.6])
 CROWD = 100_000

@@ -9,11 +9,11 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from voxelcollide.world import load
 
 from benchmarks.measure import Row, best_times
 from tests import file_builders as build
 from tests.scenes import SAMPLES
+from voxelcollide.world import load
 
 # The largest sample is a region with 499,827 blocks, in 16 finished chunks.
 SAMPLE_COLUMNS = 16

@@ -1,9 +1,9 @@
 """The ground of the movement benchmarks: y = 2 sin(x/7) + 2 cos(z/9), as blocks and as triangles."""
 
 import numpy as np
-from voxelcollide.world import World
 
 from tests.scenes import height_field
+from voxelcollide.world import World
 
 SIZE = 256
 BOTTOM = -8

@@ -6,12 +6,12 @@ so neither side pays for the Python that steers the walkers.
 
 import numpy as np
 import rapier3d
-from voxelcollide.world import Body, Character, Input
 
 import voxelcollide as vc
 from benchmarks import rapier
 from benchmarks.hills import SIZE, block_hills, mesh_hills
 from benchmarks.measure import Row, best_times
+from voxelcollide.world import Body, Character, Input
 
 BODY = Body()
 WALKERS, STEPS = 1000, 40

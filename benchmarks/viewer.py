@@ -4,6 +4,9 @@ import math
 import statistics
 import time
 
+from benchmarks.measure import Row
+from tests.scenes import SAMPLES
+from voxelcollide import warm_up
 from voxelcollide.viewer import DisplayError, Game
 from voxelcollide.viewer._gl.display import open_window, prepare_display
 from voxelcollide.viewer._play.director import Director
@@ -13,10 +16,6 @@ from voxelcollide.viewer._playground import Playground
 from voxelcollide.viewer._scene.camera import Camera
 from voxelcollide.viewer._scene.terrain import Terrain
 from voxelcollide.world import Entities, generate_terrain, load
-
-from benchmarks.measure import Row
-from tests.scenes import SAMPLES
-from voxelcollide import warm_up
 
 REGION = SAMPLES / "mca" / "1.21.1" / "r.0.0.mca"
 SIZE = 1280, 720
@@ -73,6 +72,7 @@ def _drawn_frames(name, play):
     except DisplayError:
         return []
     from pyglet import gl
+
     from voxelcollide.viewer._gl.renderer import Renderer
     from voxelcollide.viewer._gl.screenshot import offscreen_framebuffer
 

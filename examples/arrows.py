@@ -2,9 +2,8 @@
 
 import math
 
-from voxelcollide.world import MINECRAFT, Entities, World
-
 from voxelcollide import Vec3
+from voxelcollide.world import MINECRAFT, Entities, World
 
 PIG = MINECRAFT.replace(width=0.9, height=0.9, speed=0.04)
 ARROW_SPEED, ARROW_GRAVITY = 3.0, 0.05

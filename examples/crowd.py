@@ -3,6 +3,7 @@
 import time
 
 import numpy as np
+
 from voxelcollide.world import MINECRAFT, Entities, generate_terrain
 
 COUNT, TICKS = 5000, 200

@@ -4,9 +4,8 @@ import math
 import random
 import sys
 
-from voxelcollide.world import MINECRAFT, Character, Entities, generate_terrain, look_angles, look_direction
-
 from voxelcollide import AABB, viewer
+from voxelcollide.world import MINECRAFT, Character, Entities, generate_terrain, look_angles, look_direction
 
 ZOMBIE = MINECRAFT.replace(speed=0.05, height=1.95)
 ARROW_SPEED = 3.0

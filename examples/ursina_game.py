@@ -4,9 +4,9 @@ Ursina's axes are left-handed. Collision is the same in a mirror, so positions p
 """
 
 from ursina import Entity, Mesh, Sky, Ursina, application, camera, color, destroy, held_keys, mouse, time
-from voxelcollide.world import Character, Input, World
 
 import voxelcollide as vc
+from voxelcollide.world import Character, Input, World
 
 RAMP = [[(2, 0, 2), (5, 0, 2), (5, 2, 6)], [(2, 0, 2), (5, 2, 6), (2, 2, 6)]]
 MOUSE_SPEED = 60

@@ -6,6 +6,7 @@ import struct
 import zlib
 
 import numpy as np
+
 from voxelcollide.world import load
 
 FLOOR = np.array([[(0, 0, 0), (0, 0, 8), (6, 0, 8)], [(0, 0, 0), (6, 0, 8), (6, 0.5, 0)]], float)

@@ -1,8 +1,7 @@
 """The world in data/version-1.vcw. That file is never written again, so this function never changes either."""
 
-from voxelcollide.world import World
-
 from voxelcollide import AABB, TriangleMesh
+from voxelcollide.world import World
 
 
 def version_1_world():

@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 
 import numpy as np
-from voxelcollide.world import Body, World
 
 from voxelcollide import AABB
+from voxelcollide.world import Body, World
 
 DATA = Path(__file__).parent / "data"
 SAMPLES = Path(__file__).parent.parent.parent / "shared" / "data" / "samples"

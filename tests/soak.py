@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
-from voxelcollide.world import Body, World, load
 
 import voxelcollide as vc
 from tests import judge
 from tests.scenes import FAR, SAMPLES, height_field, quad, strip
+from voxelcollide.world import Body, World, load
 
 BODIES = [Body(), Body(), Body(width=1, height=2, step_height=1), Body(width=0.25, height=0.25, step_height=0)]
 BLOCKS = [

@@ -6,10 +6,10 @@ import pickle
 
 import numpy as np
 import pytest
-from voxelcollide.world import MINECRAFT, Character, Input, World, look_angles, look_direction
 
 import voxelcollide as vc
 from tests.scenes import floor_world, mesh_world, strip, wall
+from voxelcollide.world import MINECRAFT, Character, Input, World, look_angles, look_direction
 
 WALK, SPRINT, SNEAK = Input(forward=1), Input(forward=1, sprint=True), Input(forward=1, sneak=True)
 JUMP = Input(jump=True)

@@ -8,15 +8,15 @@ import sys
 
 import numpy as np
 import pytest
-from voxelcollide.viewer import _info
-from voxelcollide.viewer._cli import main
-from voxelcollide.viewer._demo_world import demo_world
-from voxelcollide.world import World, load
 
 import voxelcollide
 from tests import file_builders as build
 from tests.scenes import DATA
 from voxelcollide import AABB
+from voxelcollide.viewer import _info
+from voxelcollide.viewer._cli import main
+from voxelcollide.viewer._demo_world import demo_world
+from voxelcollide.world import World, load
 
 BRIEFLY = "--walkers", "4", "--ticks", "10"
 

@@ -7,10 +7,10 @@ import threading
 
 import numpy as np
 import pytest
-from voxelcollide.world import Character, Input
 
 import voxelcollide as vc
 from tests.scenes import BODY, floor_world, height_field, strip
+from voxelcollide.world import Character, Input
 
 MOVES_HASH = "797354e0bc0a8582"
 TICKS_HASH = "79a6935f864d9fc4"

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from voxelcollide.world import MINECRAFT, Entities
 
 import voxelcollide as vc
 from tests.scenes import floor_world
+from voxelcollide.world import MINECRAFT, Entities
 
 ORIGIN = (0, 0, 0)
 UNIT_BOX = vc.AABB((-0.5, -0.5, -0.5), (0.5, 0.5, 0.5))

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import pytest
-from voxelcollide.world import MINECRAFT, Character, Entities, Input, World, generate_terrain
 
 import voxelcollide as vc
 from tests.scenes import floor_world, mesh_world, wall
+from voxelcollide.world import MINECRAFT, Character, Entities, Input, World, generate_terrain
 
 ORIGIN = (0, 0, 0)
 BALL = vc.Sphere(ORIGIN, 0.25)
@@ -137,10 +137,10 @@ def test_a_projectile_hits_the_nearest_of_entity_and_world_and_spares_its_owner(
     entities = Entities(world)
     archer, mob, _behind_wall = entities.create_many([ORIGIN, (5, 0, 0), (10, 0, 0)], profile=MINECRAFT)
     entities.create((2, 1, 0), collider=BALL, trigger=True)
-    entities.create_many([(0, 1, 0)] * 2, velocity=(20, 0, 0), projectile=True, owner=archer, mask=[1, 2])
+    entities.create_many([(0, 1.5, 0.1)] * 2, velocity=(20, 0, 0), projectile=True, owner=archer, mask=[1, 2])
     at_mob, at_wall = entities.step()
     assert (at_mob.hit.entity, at_mob.hit.distance) == (mob, pytest.approx(4.7))
-    assert (at_wall.hit.cell, at_wall.hit.distance) == ((8, 1, 0), 8)
+    assert (at_wall.hit.cell, at_wall.hit.distance) == ((8, 1, 0), pytest.approx(8))
 
 
 def test_a_projectile_meets_a_target_that_crosses_it_within_the_tick():

@@ -9,13 +9,13 @@ import warnings
 
 import numpy as np
 import pytest
-from voxelcollide.world import FormatError, LoadWarning, file_format
 
 from tests import file_builders as build
 from tests.conftest import INTERPRETED
 from tests.scenes import DATA
 from tests.test_formats_regions import lz4_stream
 from tests.test_formats_vcw import parts
+from voxelcollide.world import FormatError, LoadWarning, file_format
 
 ROUNDS = 4 if INTERPRETED else 150
 IDS = np.arange(12).reshape(2, 3, 2) % 3

@@ -8,10 +8,10 @@ import sys
 
 import numpy as np
 import pytest
-from voxelcollide.world import FormatError, NoFloorWarning
 
 from tests import file_builders as build
 from tests.file_builders import FLOOR
+from voxelcollide.world import FormatError, NoFloorWarning
 
 CLEAN = "# Café\nmtllib missing.mtl\no Étage\nv 0 0 0\nv 0 0 8\nv 6 0 8\nv 6 0.5 0\nusemtl béton\nf 1 2 3\nf 1 3 4\n"
 OBJ_FORMS = {

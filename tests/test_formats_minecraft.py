@@ -6,10 +6,10 @@ import warnings
 
 import numpy as np
 import pytest
-from voxelcollide.world import FormatError, NoFloorWarning, UnknownBlockWarning, World
 
 from tests import file_builders as build
 from tests.file_builders import blocks_of, nbt
+from voxelcollide.world import FormatError, NoFloorWarning, UnknownBlockWarning, World
 
 NORTH, SOUTH, WEST, EAST = 3, 2, 1, 0  # the data values of legacy stairs
 

@@ -4,13 +4,13 @@ import warnings
 
 import numpy as np
 import pytest
-from voxelcollide.world import Body, FormatError, UnknownBlockWarning, World, find_spawn
 
 from tests import file_builders as build
 from tests.file_builders import FLOOR, blocks_of, row_of, snapshot
 from tests.saved_world import version_1_world
 from tests.scenes import BODY, DATA, FAR, floor_world, mesh_world, strip
 from voxelcollide import AABB
+from voxelcollide.world import Body, FormatError, UnknownBlockWarning, World, find_spawn
 
 SAVED = (DATA / "version-1.vcw").read_bytes()
 WHITE_DOT = build.vox(build.vox_model((1, 1, 1), [(0, 0, 0, 1)]))

@@ -7,10 +7,10 @@ import zlib
 
 import numpy as np
 import pytest
-from voxelcollide.world import FormatError, NoFloorWarning, load
 
 from tests import file_builders as build
 from tests.file_builders import column, nbt, region, section
+from voxelcollide.world import FormatError, NoFloorWarning, load
 
 STONE = section(0, ["stone"])
 

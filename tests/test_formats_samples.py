@@ -5,10 +5,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from voxelcollide.viewer._cli import main
-from voxelcollide.world import load
 
 from tests.scenes import BODY, SAMPLES
+from voxelcollide.viewer._cli import main
+from voxelcollide.world import load
 
 ENTRIES = json.loads((SAMPLES / "manifest.json").read_text())["files"] if SAMPLES.is_dir() else []
 

@@ -9,13 +9,13 @@ import subprocess
 import sys
 
 import pytest
-from voxelcollide.world import BlockType, FormatError, World, load
 
 from tests import file_builders as build
 from tests.file_builders import snapshot
 from tests.saved_world import version_1_world
 from tests.scenes import DATA
 from voxelcollide import AABB
+from voxelcollide.world import BlockType, FormatError, World, load
 
 FIXTURE = DATA / "version-1.vcw"
 

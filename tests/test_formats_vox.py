@@ -5,10 +5,10 @@ import math
 
 import numpy as np
 import pytest
-from voxelcollide.world import FormatError
 
 from tests import file_builders as build
 from tests.file_builders import blocks_of, vox, vox_chunk, vox_group, vox_model, vox_shape, vox_transform
+from voxelcollide.world import FormatError
 
 SIZE, VOXELS = (3, 4, 5), [(0, 0, 0, 1), (2, 1, 0, 2), (1, 3, 4, 216)]
 MODEL, DOT = vox_model(SIZE, VOXELS), vox_model((1, 1, 1), [(0, 0, 0, 1)])

@@ -1,9 +1,9 @@
 """The player against other implementations: prismarine-physics' trajectories, and azalea's exact positions."""
 
 import pytest
-from voxelcollide.world import Character, Input, World
 
 from tests.scenes import floor_world, read_json
+from voxelcollide.world import Character, Input, World
 
 RESTING = (0, -0.0784000015258789, 0)
 

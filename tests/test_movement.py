@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import pytest
-from voxelcollide.world import MINECRAFT, Body, Input, World
 
 import voxelcollide as vc
 from tests.scenes import BODY, FAR, floor_world, mesh_world, quad, strip, walk, wall
+from voxelcollide.world import MINECRAFT, Body, Input, World
 
 FALL = -0.08
 SPEEDS = [0.001, 0.03, 0.2, 1, 7, 50]

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from voxelcollide.world import Body
 
 from tests.scenes import FAR, case_world, read_json
+from voxelcollide.world import Body
 
 CASES = read_json("movement-cases.json")
 

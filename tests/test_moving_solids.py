@@ -1,10 +1,10 @@
 """Solids that carry, push and crush a character."""
 
 import pytest
-from voxelcollide.world import Character, World
 
 import voxelcollide as vc
 from tests.scenes import floor_world, strip
+from voxelcollide.world import Character, World
 
 each_kind = pytest.mark.parametrize("as_mesh", [False, True], ids=["box", "mesh"])
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import voxelcollide.viewer
-import voxelcollide.world
 
 import voxelcollide
+import voxelcollide.viewer
+import voxelcollide.world
 from tests.scenes import DATA
 
 ROOT = Path(__file__).parent.parent

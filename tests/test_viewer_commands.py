@@ -4,11 +4,11 @@ import subprocess
 import sys
 
 import pytest
+
+from tests.viewer_rig import environment
 from voxelcollide.viewer import DisplayError, run
 from voxelcollide.viewer._cli import main
 from voxelcollide.world import Entities, World
-
-from tests.viewer_rig import environment
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 

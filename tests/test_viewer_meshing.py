@@ -5,6 +5,8 @@ import math
 
 import numpy as np
 import pytest
+
+from voxelcollide import Vec3
 from voxelcollide.viewer._scene import font
 from voxelcollide.viewer._scene.camera import Camera
 from voxelcollide.viewer._scene.catalog import STEPS
@@ -13,8 +15,6 @@ from voxelcollide.viewer._scene.terrain import Terrain
 from voxelcollide.viewer._scene.textures import TILES, atlas
 from voxelcollide.world import World, look_direction
 from voxelcollide.world._minecraft_blocks import _table
-
-from voxelcollide import Vec3
 
 CAMERA = Camera(eye=Vec3(8, 8, 8))
 

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 import pytest
+
+from voxelcollide import AABB, Sphere, Vec3
 from voxelcollide.viewer import Game
 from voxelcollide.viewer._play.controls import Controls
 from voxelcollide.viewer._play.director import Director, liquid_at
@@ -14,8 +16,6 @@ from voxelcollide.viewer._play.saving import Saver
 from voxelcollide.viewer._playground import Playground
 from voxelcollide.viewer._playground.grounds import DECK
 from voxelcollide.world import MINECRAFT, TICK_SECONDS, Character, Entities, Input, World, load
-
-from voxelcollide import AABB, Sphere, Vec3
 
 
 def start(**options):

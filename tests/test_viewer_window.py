@@ -6,10 +6,10 @@ import zlib
 
 import numpy as np
 import pytest
-from voxelcollide.viewer._play.controls import DEGREES_PER_PIXEL
-from voxelcollide.world import load
 
 from tests.viewer_rig import BLUE, GREEN, HEIGHT, RAMP_TOP, RED, WIDTH, Desktop, Viewer, scene
+from voxelcollide.viewer._play.controls import DEGREES_PER_PIXEL
+from voxelcollide.world import load
 
 pytestmark = pytest.mark.slow
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from voxelcollide.world import Body, World
 
 import voxelcollide as vc
 from tests import oracles
 from tests.scenes import BODY, FAR, floor_world, height_field, mesh_world, strip
+from voxelcollide.world import Body, World
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
 AXES = [tuple(row) for row in np.vstack([np.eye(3), -np.eye(3)])]  # the negative ones hold -0.0

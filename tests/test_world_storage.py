@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from voxelcollide.world import World, generate_terrain
 
 import voxelcollide as vc
 from tests.scenes import BODY, FAR, floor_world, strip, walk
+from voxelcollide.world import World, generate_terrain
 
 NAMES = ["air", "stone", "oak_slab", "oak_fence"]
 coordinate = st.sampled_from([-17, -16, -1, 0, 1, 15, 16])

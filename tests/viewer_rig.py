@@ -17,10 +17,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from voxelcollide.viewer import run
-from voxelcollide.world import World
 
 from voxelcollide import ConvexHull, warm_up
+from voxelcollide.viewer import run
+from voxelcollide.world import World
 
 WIDTH, HEIGHT = 480, 260
 PATIENCE = 120  # seconds; reached only when a test fails

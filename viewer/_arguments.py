@@ -5,10 +5,9 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable
 
+from voxelcollide import Vec3
 from voxelcollide.viewer._terminal import wants_progress
 from voxelcollide.world import World, find_spawn, generate_terrain, load
-
-from voxelcollide import Vec3
 
 
 def add_world_arguments(parser: argparse.ArgumentParser, *, terrain: bool = True, name: str = "FILE") -> None:

@@ -12,11 +12,10 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import NoReturn
 
+import voxelcollide
 from voxelcollide.viewer import _convert, _info, _showcase, _view, _walk
 from voxelcollide.viewer._terminal import say
 from voxelcollide.world import LoadWarning
-
-import voxelcollide
 
 # The first line of each module's docstring is its help.
 COMMANDS: dict[str, ModuleType] = {

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
+
 from voxelcollide.viewer._terminal import wants_progress
 from voxelcollide.world import BlockType, World
 

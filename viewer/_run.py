@@ -6,14 +6,13 @@ import os
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from voxelcollide import warm_up
 from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._gl.display import prepare_display
 from voxelcollide.viewer._play.options import HOTBAR, Options, instance, listed, output_path, point
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._terminal import say, wants_progress
 from voxelcollide.world import MINECRAFT, Entities, Profile, World
-
-from voxelcollide import warm_up
 
 
 def run(

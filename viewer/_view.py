@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from voxelcollide import Vec3, warm_up
 from voxelcollide.viewer import _run
 from voxelcollide.viewer._arguments import add_world_arguments, open_world, whole_number
 from voxelcollide.viewer._gl.display import prepare_display
 from voxelcollide.viewer._play.options import MAX_SIZE, MAX_VIEW_DISTANCE, Options, number, output_path
 from voxelcollide.viewer._terminal import wants_progress
 from voxelcollide.world import MINECRAFT, World, find_spawn, look_direction
-
-from voxelcollide import Vec3, warm_up
 
 _EYES = Vec3(0, MINECRAFT.height * MINECRAFT.eye_scale, 0)
 _OVERVIEW_YAW, _OVERVIEW_PITCH = 55.0, 28.0

@@ -11,11 +11,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
+
+from voxelcollide import AABB, Vec3
 from voxelcollide.viewer._arguments import add_world_arguments, open_world, starting_point, whole_number
 from voxelcollide.viewer._terminal import show, show_table, wants_progress
 from voxelcollide.world import Body, World
-
-from voxelcollide import AABB, Vec3
 
 Floats: TypeAlias = NDArray[np.float64]
 

@@ -1,5 +1,6 @@
 """Worlds of blocks and triangles, and the bodies, characters and entities that move through them."""
 
+from voxelcollide import FormatError
 from voxelcollide.world._block_type import BlockType
 from voxelcollide.world._body import Body
 from voxelcollide.world._character import Character, CharacterState
@@ -16,8 +17,6 @@ from voxelcollide.world._solids import Solid
 from voxelcollide.world._spawn import find_spawn
 from voxelcollide.world._terrain import generate_terrain
 from voxelcollide.world._world import World
-
-from voxelcollide import FormatError
 
 __all__ = [
     "ALL_LAYERS",

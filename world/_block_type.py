@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from voxelcollide.world._colors import Color, ColorLike, color_of, guess_color
 
 from voxelcollide import AABB, TriangleMesh, Vec3, _checks
 from voxelcollide._checks import Floats, VectorLike
+from voxelcollide.world._colors import Color, ColorLike, color_of, guess_color
 
 BoxTuple: TypeAlias = tuple[float, float, float, float, float, float]
 

@@ -5,13 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, overload
 
-from voxelcollide.world._chunks import Cell
-from voxelcollide.world._frames import AT_REST, Frames
-from voxelcollide.world._input import NO_INPUT, Input
-from voxelcollide.world._profile import MINECRAFT, Profile
-from voxelcollide.world._solids import Solid
-from voxelcollide.world._world import World
-
 from voxelcollide import AABB, Vec3, _checks
 from voxelcollide._checks import VectorLike, pack_vector, unpack_vector
 from voxelcollide.kernels.nearby import upright_box
@@ -22,6 +15,12 @@ from voxelcollide.kernels.runtime.memory import layout_of
 from voxelcollide.kernels.scene import AIR, NO_SOURCE
 from voxelcollide.kernels.tolerances import OVERLAP
 from voxelcollide.kernels.vector import UP, ZERO, Box, gaps, greatest, shifted
+from voxelcollide.world._chunks import Cell
+from voxelcollide.world._frames import AT_REST, Frames
+from voxelcollide.world._input import NO_INPUT, Input
+from voxelcollide.world._profile import MINECRAFT, Profile
+from voxelcollide.world._solids import Solid
+from voxelcollide.world._world import World
 
 Value = TypeVar("Value")
 

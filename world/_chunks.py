@@ -11,12 +11,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from voxelcollide.world._palette import Palette
 
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene import AIR, CHUNK_BITS, CHUNK_SIZE, Chunk, Scene, place_chunk
 from voxelcollide.kernels.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.vector import NOWHERE
+from voxelcollide.world._palette import Palette
 
 Cell: TypeAlias = tuple[int, int, int]
 CellLike: TypeAlias = Iterable[float]

@@ -7,7 +7,6 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from voxelcollide.world._profile import Profile
 
 from voxelcollide import AABB, ConvexShape, _checks
 from voxelcollide._checks import Integers
@@ -17,6 +16,7 @@ from voxelcollide.kernels.nearby import upright_box
 from voxelcollide.kernels.player.state import Keys, Tuning, Walker
 from voxelcollide.kernels.runtime import Table, dtype_of, size_of
 from voxelcollide.kernels.vector import Vec3
+from voxelcollide.world._profile import Profile
 
 Value = TypeVar("Value", bound=Hashable)
 

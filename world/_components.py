@@ -8,17 +8,17 @@ from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
-from voxelcollide.world._columns import Columns
-from voxelcollide.world._input import Input
-from voxelcollide.world._profile import Profile
-from voxelcollide.world._queries import check_swept_size
-from voxelcollide.world._results import Hit
 
 from voxelcollide import ConvexShape, Vec3, _checks
 from voxelcollide._checks import Flags, Floats, Integers
 from voxelcollide.kernels.entities.crowd import LANDED, NONE, POSED, PROJECTILE, TRIGGER, WALKER
 from voxelcollide.kernels.tolerances import MAX_MOTION
 from voxelcollide.kernels.vector import greatest
+from voxelcollide.world._columns import Columns
+from voxelcollide.world._input import Input
+from voxelcollide.world._profile import Profile
+from voxelcollide.world._queries import check_swept_size
+from voxelcollide.world._results import Hit
 
 ALL_LAYERS = 0xFFFFFFFF
 """The mask that accepts each of the 32 layers."""

@@ -6,12 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from voxelcollide.world._character import Character
-from voxelcollide.world._columns import id_array
-from voxelcollide.world._components import ALL_LAYERS, CollisionEvents, EntityContacts, Impact
-from voxelcollide.world._entity_character import EntityCharacter
-from voxelcollide.world._entity_store import EntityStore, locked
-from voxelcollide.world._results import Hit, read_hit
 
 from voxelcollide import ConvexShape, Sphere, Vec3, _checks
 from voxelcollide._broad_phase import packed_pairs
@@ -24,6 +18,12 @@ from voxelcollide.kernels.entities import crowd, pairs, probes, projectiles
 from voxelcollide.kernels.entities.crowd import ALIVE, DRIVEN, LANDED, NONE, PROJECTILE, WALKER
 from voxelcollide.kernels.runtime import Table, dtype_of, size_of
 from voxelcollide.kernels.tolerances import MAX_MOTION
+from voxelcollide.world._character import Character
+from voxelcollide.world._columns import id_array
+from voxelcollide.world._components import ALL_LAYERS, CollisionEvents, EntityContacts, Impact
+from voxelcollide.world._entity_character import EntityCharacter
+from voxelcollide.world._entity_store import EntityStore, locked
+from voxelcollide.world._results import Hit, read_hit
 
 
 class Entities(EntityStore):

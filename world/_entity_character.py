@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from voxelcollide import _checks
+from voxelcollide.kernels.entities.crowd import DRIVEN
 from voxelcollide.world._character import Character
 from voxelcollide.world._entity_store import EntityStore
 from voxelcollide.world._frames import AT_REST, Frames
 from voxelcollide.world._input import Input
 from voxelcollide.world._profile import Profile
-
-from voxelcollide import _checks
-from voxelcollide.kernels.entities.crowd import DRIVEN
 
 
 class EntityCharacter(Character):

@@ -10,17 +10,17 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
-from voxelcollide.world import _components
-from voxelcollide.world._columns import Columns
-from voxelcollide.world._components import Components, Entity, WalkerStatus
-from voxelcollide.world._frames import Frames
-from voxelcollide.world._world import World
 
 from voxelcollide import _checks
 from voxelcollide._checks import Floats, Integers, VectorLike
 from voxelcollide.kernels.entities import crowd
 from voxelcollide.kernels.entities.crowd import ALIVE, DRIVEN, WALKER
 from voxelcollide.kernels.player.tick import tick_all
+from voxelcollide.world import _components
+from voxelcollide.world._columns import Columns
+from voxelcollide.world._components import Components, Entity, WalkerStatus
+from voxelcollide.world._frames import Frames
+from voxelcollide.world._world import World
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

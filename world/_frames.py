@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from voxelcollide.world._input import NO_INPUT, Input
-
 from voxelcollide import Vec3
 from voxelcollide.kernels.vector import UP, ZERO
+from voxelcollide.world._input import NO_INPUT, Input
 
 TICK_SECONDS = 0.05
 """The length of one tick."""

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
-from voxelcollide.world._block_type import LIQUIDS, BlockType
-from voxelcollide.world._minecraft_blocks import AIR, ladder_and_hatch_facing, minecraft_block, unknown_block
 
 from voxelcollide import _checks
 from voxelcollide.kernels.runtime import Table, float32, size_of
 from voxelcollide.kernels.scene import BlockKind, Scene
 from voxelcollide.kernels.vector import ZERO, Box, Triangle
+from voxelcollide.world._block_type import LIQUIDS, BlockType
+from voxelcollide.world._minecraft_blocks import AIR, ladder_and_hatch_facing, minecraft_block, unknown_block
 
 MAX_BLOCK_TYPES = 1 << 16
 

@@ -6,10 +6,9 @@ import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
 
-from voxelcollide.world._body import BODY_RANGES, Body, check_fields, gait_of
-
 from voxelcollide.kernels.player.state import Pose, Tuning
 from voxelcollide.kernels.runtime import float32
+from voxelcollide.world._body import BODY_RANGES, Body, check_fields, gait_of
 
 # Minecraft's eyes sit lower in the smaller poses: at 1.27 of 1.5 and at 0.4 of 0.6, against 1.62 of 1.8.
 _CROUCH_EYES, _CRAWL_EYES = 1.27 / 1.5 / 0.9, 0.4 / 0.6 / 0.9

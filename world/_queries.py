@@ -8,6 +8,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from voxelcollide import AABB, Vec3, _checks
+from voxelcollide._checks import NOT_A_VECTOR, Flags, Floats, VectorLike, pack_vector
+from voxelcollide._threads import in_parts
+from voxelcollide.kernels import escape, queries
+from voxelcollide.kernels.move import INVALID, Result, move_all
+from voxelcollide.kernels.nearby import upright_box
+from voxelcollide.kernels.runtime import dtype_of, size_of
+from voxelcollide.kernels.scene import Scene
+from voxelcollide.kernels.tolerances import MAX_BODY_SIZE, MAX_MOTION
+from voxelcollide.kernels.vector import greatest
 from voxelcollide.world._body import Body
 from voxelcollide.world._chunks import Chunks
 from voxelcollide.world._gate import Gate
@@ -27,17 +38,6 @@ from voxelcollide.world._results import (
     solids_in,
 )
 from voxelcollide.world._solids import Solids
-
-from voxelcollide import AABB, Vec3, _checks
-from voxelcollide._checks import NOT_A_VECTOR, Flags, Floats, VectorLike, pack_vector
-from voxelcollide._threads import in_parts
-from voxelcollide.kernels import escape, queries
-from voxelcollide.kernels.move import INVALID, Result, move_all
-from voxelcollide.kernels.nearby import upright_box
-from voxelcollide.kernels.runtime import dtype_of, size_of
-from voxelcollide.kernels.scene import Scene
-from voxelcollide.kernels.tolerances import MAX_BODY_SIZE, MAX_MOTION
-from voxelcollide.kernels.vector import greatest
 
 MAX_FREE_DISTANCE = 32.0
 _USUAL_CONTACTS = 5  # a move with more is run again with room for all

@@ -10,15 +10,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from voxelcollide.world._block_type import BlockType
-from voxelcollide.world._chunks import Cell
-from voxelcollide.world._solids import Solid
 
 from voxelcollide import Vec3
 from voxelcollide._checks import Flags, Floats, Integers, unpack_vector
 from voxelcollide.kernels import move, mover, queries
 from voxelcollide.kernels.runtime import dtype_of, size_of
 from voxelcollide.kernels.scene import AIR
+from voxelcollide.world._block_type import BlockType
+from voxelcollide.world._chunks import Cell
+from voxelcollide.world._solids import Solid
 
 # What the numbers in a result stand for: the world's block types, and its solids by id.
 Legend: TypeAlias = tuple[list[BlockType], dict[int, Solid]]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from voxelcollide.world._colors import Color
 
 from voxelcollide import AABB, TriangleMesh, Vec3, _checks
 from voxelcollide._mesh import build_tree
@@ -14,6 +13,7 @@ from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene import Scene, place_solids
 from voxelcollide.kernels.scene import Solid as SolidRecord
 from voxelcollide.kernels.vector import ZERO, Box, Triangle, shifted
+from voxelcollide.world._colors import Color
 
 # Moves only stretch the tree. After about this many for each solid it is built anew.
 _MOVES_PER_BUILD = 16

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from voxelcollide.world._body import Body
-from voxelcollide.world._chunks import Cell
-from voxelcollide.world._world import World
 
 from voxelcollide import Vec3, _checks
 from voxelcollide._checks import Floats, VectorLike
 from voxelcollide.kernels.scene import CHUNK_SIZE
 from voxelcollide.kernels.tolerances import MAX_COORDINATE
+from voxelcollide.world._body import Body
+from voxelcollide.world._chunks import Cell
+from voxelcollide.world._world import World
 
 _ENOUGH_TRIES = 600  # after this many, the best place so far will do
 _COLUMNS_AT_ONCE = 16

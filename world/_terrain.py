@@ -5,10 +5,10 @@ from __future__ import annotations
 import random
 
 import numpy as np
-from voxelcollide.world._world import World
 
 from voxelcollide import _checks
 from voxelcollide._checks import Floats, Integers
+from voxelcollide.world._world import World
 
 _PALETTE = ["air", "stone", "dirt", "grass_block", "sand", "water"]
 _AIR, _STONE, _DIRT, _GRASS, _SAND, _WATER = range(6)

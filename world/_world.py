@@ -10,6 +10,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3, _checks
+from voxelcollide._checks import Floats, Integers, VectorLike
+from voxelcollide.kernels.scene import AIR
+from voxelcollide.kernels.vector import ZERO
 from voxelcollide.world._block_type import BlockType
 from voxelcollide.world._chunks import Cell, CellLike, Cells, check_cell, check_fill_size, size_between
 from voxelcollide.world._colors import ColorLike, color_of
@@ -18,11 +23,6 @@ from voxelcollide.world._formats.vcw_writer import write_vcw
 from voxelcollide.world._minecraft_blocks import minecraft_block
 from voxelcollide.world._queries import WorldQueries
 from voxelcollide.world._solids import Solid
-
-from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3, _checks
-from voxelcollide._checks import Floats, Integers, VectorLike
-from voxelcollide.kernels.scene import AIR
-from voxelcollide.kernels.vector import ZERO
 
 # Each of these results would take 2 to 3 gigabytes.
 MAX_READ_CELLS = 1 << 30

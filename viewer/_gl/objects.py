@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from pyglet import gl
 from pyglet.graphics.shader import Shader
+
 from voxelcollide.viewer._scene.arrays import Array
 
 _TYPES = {"f4": gl.GL_FLOAT, "u2": gl.GL_UNSIGNED_SHORT, "u1": gl.GL_UNSIGNED_BYTE, "i1": gl.GL_BYTE}

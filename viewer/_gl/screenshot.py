@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from pyglet import gl
+
 from voxelcollide.viewer._gl.display import DisplayError, open_window
 from voxelcollide.viewer._gl.objects import create
 from voxelcollide.viewer._gl.renderer import Renderer

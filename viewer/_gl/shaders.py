@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+from voxelcollide import Vec3
 from voxelcollide.viewer._scene.catalog import STEPS
 from voxelcollide.viewer._scene.quads import Effect
-
-from voxelcollide import Vec3
 
 SUN = Vec3(0.64, 0.68, -0.33).normalized()
 

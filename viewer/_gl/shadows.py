@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from pyglet import gl
+
 from voxelcollide.viewer._gl import shaders
 from voxelcollide.viewer._gl.objects import Program, columns, create, texture
 from voxelcollide.viewer._gl.stores import ChunkStore, ModelStore

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from pyglet import gl
+
 from voxelcollide.viewer._gl.objects import Program, Vertices, create, fill_buffer
 from voxelcollide.viewer._scene.arrays import Array, Cell
 from voxelcollide.viewer._scene.cast import Batch

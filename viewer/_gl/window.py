@@ -11,6 +11,7 @@ from typing import Any
 
 from pyglet.event import EVENT_HANDLED
 from pyglet.window import key, mouse
+
 from voxelcollide.viewer._gl.display import open_window
 from voxelcollide.viewer._gl.renderer import Renderer
 from voxelcollide.viewer._play.director import Director

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+
+from voxelcollide import Vec3
 from voxelcollide.viewer._play.controls import HELP
 from voxelcollide.viewer._play.inspector import Inspection, inspect
 from voxelcollide.viewer._play.play import Play
@@ -20,8 +22,6 @@ from voxelcollide.viewer._scene.looks import outline_of
 from voxelcollide.viewer._scene.mesher import ChunkMesh
 from voxelcollide.viewer._scene.terrain import Terrain
 from voxelcollide.world import BlockType, World
-
-from voxelcollide import Vec3
 
 # Meshing gets this long in each frame, or this share of a slow one, where it is missed less than the chunks are.
 _MESHING_SECONDS, _MESHING_SHARE = 0.002, 0.2

@@ -6,13 +6,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+
+from voxelcollide import AABB, TriangleMesh, Vec3, per_axis_collision_aabb_triangle, swept_collision_aabb_triangle
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._scene.arrays import Array, rgba
 from voxelcollide.viewer._scene.hud import GRAY, Row
 from voxelcollide.viewer._scene.lines import Lines, arrow, box_edges
 from voxelcollide.world import Body, Move, World, look_direction
-
-from voxelcollide import AABB, TriangleMesh, Vec3, per_axis_collision_aabb_triangle, swept_collision_aabb_triangle
 
 PROBE_SIZE, PROBE_LENGTH = 0.4, 5.0
 _PER_AXIS, _SWEPT, _CONTACT = rgba("ff9440"), rgba("4de1ff"), rgba("ff5c8a")

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from voxelcollide.world import MINECRAFT, Profile
-
 from voxelcollide import Vec3
+from voxelcollide.world import MINECRAFT, Profile
 
 HOTBAR = (
     "stone_bricks",

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from voxelcollide import AABB, Sphere, Vec3
 from voxelcollide.viewer._play.building import break_block, place_block
 from voxelcollide.viewer._play.controls import Controls
 from voxelcollide.viewer._play.options import Options
@@ -15,8 +16,6 @@ from voxelcollide.viewer._scene.camera import Camera
 from voxelcollide.viewer._scene.cast import Cast
 from voxelcollide.viewer._scene.debris import Debris
 from voxelcollide.world import TICK_SECONDS, Character, Entities, Hit, Impact, Input, World, find_spawn, look_direction
-
-from voxelcollide import AABB, Sphere, Vec3
 
 REACH = 6.0
 _LONGEST_FRAME = 0.25  # after a longer one the game falls behind, rather than stall again while it catches up

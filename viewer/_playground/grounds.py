@@ -6,11 +6,11 @@ import math
 import random
 
 import numpy as np
+
+from voxelcollide import OBB, ConvexHull
 from voxelcollide.viewer._play.building import join_fences
 from voxelcollide.viewer._playground.valley import plant_tree, plant_woods, raise_hills, sow_flowers
 from voxelcollide.world import World
-
-from voxelcollide import OBB, ConvexHull
 
 DECK = 4  # the height of the terrace
 RAMPS = ((20, "#58a6e0"), (32, "#62c073"), (45, "#f0bf45"), (60, "#e2604e"))  # the last is too steep to walk up

@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 
 import numpy as np
+
 from voxelcollide.viewer._scene.arrays import Array
 from voxelcollide.world import World
 

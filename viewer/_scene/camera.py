@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from voxelcollide.viewer._scene.arrays import Array
-from voxelcollide.world import look_direction
 
 from voxelcollide import Vec3
+from voxelcollide.viewer._scene.arrays import Array
+from voxelcollide.world import look_direction
 
 NEAR = 0.05
 

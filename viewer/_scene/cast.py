@@ -6,12 +6,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+
+from voxelcollide import AABB, Sphere, Vec3
 from voxelcollide.viewer._scene.arrays import Array, Color, rgba
 from voxelcollide.viewer._scene.camera import Camera
 from voxelcollide.viewer._scene.figures import INSTANCE, Model, creature, shape_model, solid_model
 from voxelcollide.world import Entities, Entity, Solid, World
-
-from voxelcollide import AABB, Sphere, Vec3
 
 _UNTINTED = rgba("ffffff")
 _ENTITY_COLORS = [rgba(code) for code in ("f0a0a4", "ece6da", "58b7c4", "e8b84c", "a88be0", "8fca6a")]

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
+
 from voxelcollide.viewer._scene.arrays import Array
 from voxelcollide.viewer._scene.looks import quads_of
 from voxelcollide.viewer._scene.quads import Quad

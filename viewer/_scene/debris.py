@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import numpy as np
+
+from voxelcollide import AABB, Vec3
 from voxelcollide.viewer._scene.arrays import Array, Color
 from voxelcollide.viewer._scene.cast import Batch
 from voxelcollide.viewer._scene.figures import INSTANCE, shape_model
 from voxelcollide.world import Body, World
-
-from voxelcollide import AABB, Vec3
 
 _SIZE, _COUNT, _GRAVITY = 0.11, 14, 0.04
 _BODY = Body(width=_SIZE, height=_SIZE, step_height=0, snap_down=0)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from voxelcollide.viewer._scene.arrays import Array, Box, Color, rgba
-from voxelcollide.world import MINECRAFT
 
 from voxelcollide import AABB, ConvexShape
+from voxelcollide.viewer._scene.arrays import Array, Box, Color, rgba
+from voxelcollide.world import MINECRAFT
 
 FIGURE_VERTEX = np.dtype(
     [

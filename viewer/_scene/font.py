@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+
 from voxelcollide.viewer._scene.arrays import Array
 
 WIDTH, HEIGHT = 5, 8

@@ -6,13 +6,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+
+from voxelcollide import Vec3
 from voxelcollide.viewer._scene import font
 from voxelcollide.viewer._scene.arrays import Array, Color, rgba
 from voxelcollide.viewer._scene.looks import quads_of
 from voxelcollide.viewer._scene.textures import FIRST_GLYPH, SIZE, TILES
 from voxelcollide.world import BlockType
-
-from voxelcollide import Vec3
 
 HUD_VERTEX = np.dtype([("position", "<f4", 2), ("texel", "<f4", 3), ("color", "u1", 4)])
 WHITE, GOLD, GRAY = rgba("ffffff"), rgba("ffd866"), rgba("b8c2d0")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from voxelcollide.viewer._scene.arrays import Array, Color
-from voxelcollide.viewer._scene.camera import Camera
 
 from voxelcollide import Vec3
+from voxelcollide.viewer._scene.arrays import Array, Color
+from voxelcollide.viewer._scene.camera import Camera
 
 LINE_VERTEX = np.dtype([("position", "<f4", 3), ("color", "u1", 4)])
 

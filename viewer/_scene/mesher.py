@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+
 from voxelcollide.viewer._scene.arrays import Array
 from voxelcollide.viewer._scene.catalog import STEPS, VERTEX, Catalog
 from voxelcollide.viewer._scene.quads import SIDES, TILE_AXES

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from voxelcollide.viewer._scene.arrays import Box, Color
-
 from voxelcollide import Vec3
+from voxelcollide.viewer._scene.arrays import Box, Color
 
 # A side is 2 * axis, plus 1 if it faces the negative way; so `side ^ 1` is its opposite.
 SIDES = range(6)

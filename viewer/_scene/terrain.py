@@ -8,13 +8,13 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
+
+from voxelcollide import Vec3
 from voxelcollide.viewer._scene.arrays import Array, Cell
 from voxelcollide.viewer._scene.camera import Camera
 from voxelcollide.viewer._scene.catalog import Catalog
 from voxelcollide.viewer._scene.mesher import CHUNK, PADDED, ChunkMesh, mesh_chunk
 from voxelcollide.world import World
-
-from voxelcollide import Vec3
 
 _AIR = np.zeros((CHUNK,) * 3, np.uint32)
 _DIAGONAL = CHUNK * math.sqrt(3)

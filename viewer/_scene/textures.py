@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
+
 from voxelcollide.viewer._scene import font
 from voxelcollide.viewer._scene.arrays import Array, rgba
 

@@ -14,7 +14,7 @@ from voxelcollide.kernels.contacts import contact_point
 from voxelcollide.kernels.escape import nearest_free
 from voxelcollide.kernels.mover import Mover
 from voxelcollide.kernels.nearby import Nearby, forget, gather_blocks, gather_chunk, gather_solids, look_from
-from voxelcollide.kernels.rays import Ray, hit_triangle, nearest_triangle, ray_of
+from voxelcollide.kernels.rays import Ray, RayHit, hit_triangle, nearest_triangle, ray_of
 from voxelcollide.kernels.runtime import Table, helper, inline, kernel, local, release
 from voxelcollide.kernels.scene import AIR, NO_CELL, NO_SOLID, NO_SOURCE, Cell, Scene, Source, cell_of
 from voxelcollide.kernels.tolerances import MAX_BODY_SIZE, MAX_COORDINATE, MAX_MOTION, OVERLAP, SKIN, TOUCH
@@ -149,6 +149,11 @@ def _earlier(a: _Strike, b: _Strike) -> _Strike:
     return b if b.distance < a.distance or (b.distance == a.distance and b.faces < a.faces) else a
 
 
+@inline
+def _strike_of(hit: RayHit, max_distance: float, source: Source) -> _Strike:
+    return _Strike(min(hit.distance, max_distance), 1, hit.normal, source) if hit.distance < math.inf else NO_STRIKE
+
+
 @helper
 def _strike_box(direction: Vec3, box: Box, sides: int, source: Source) -> _Strike:
     """A ray from the origin against a box. In the plane of a face, it runs on the side given by that axis's bit."""
@@ -190,7 +195,7 @@ def _strike_blocks(near: Nearby, ray: Ray, max_distance: float, sides: int) -> _
         for obstacle in near.obstacles:
             if obstacle.is_triangle:
                 hit = hit_triangle(ray, obstacle.triangle, max_distance)
-                best = _earlier(best, _Strike(hit.distance, 1, hit.normal, obstacle.source))
+                best = _earlier(best, _strike_of(hit, max_distance, obstacle.source))
             else:
                 best = _earlier(best, _strike_box(ray.direction, obstacle.bounds, sides, obstacle.source))
         if best.distance <= (leg + 1) * RAY_LEG:
@@ -213,7 +218,7 @@ def _strike_solids(scene: Scene, ray: Ray, max_distance: float, sides: int) -> _
             else:
                 own_ray = Ray(origin, ray.direction, ray.right, ray.up)
                 hit = nearest_triangle(own_ray, solid.triangles, solid.nodes, max_distance)
-                strike = _Strike(hit.distance, 1, hit.normal, source)
+                strike = _strike_of(hit, max_distance, source)
             # The older solid wins a tie, whatever the order of the tree.
             is_older = best.source.solid == NO_SOLID or solid.id < best.source.solid
             best = _earlier(strike, best) if is_older else _earlier(best, strike)

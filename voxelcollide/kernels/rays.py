@@ -78,12 +78,12 @@ def hit_triangle(ray: Ray, triangle: Triangle, max_distance: float) -> RayHit:
     if height - descent * max_distance > OVERLAP:
         return MISS
     distance = min(max(height / descent, min(a.z, b.z, c.z)), max(a.z, b.z, c.z))
-    return RayHit(min(max(distance, 0.0), max_distance), normal + ZERO) if distance >= -TOUCH / descent else MISS
+    return RayHit(max(distance, 0.0), normal + ZERO) if distance >= -TOUCH / descent else MISS
 
 
 @helper
 def nearest_triangle(ray: Ray, triangles: Table[Triangle], nodes: Table[Node], max_distance: float) -> RayHit:
-    """The first hit on a mesh within `max_distance`, or MISS."""
+    """The first hit on a mesh, or MISS. If the ray ends touching, the hit is a little beyond `max_distance`."""
     search, best = local(Search), MISS
     path = bvh.path_of(ray.origin, ray.direction, Vec3(SKIN, SKIN, SKIN))
     bvh.begin(search, nodes)

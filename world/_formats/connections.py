@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from voxelcollide._checks import Flags, Integers
 from voxelcollide.world._chunks import Cells
 from voxelcollide.world._formats.problems import check_limit
 from voxelcollide.world._formats.states import State
 from voxelcollide.world._minecraft_blocks import minecraft_block
 from voxelcollide.world._palette import MAX_BLOCK_TYPES
-
-from voxelcollide._checks import Flags, Integers
 
 _SIDES = ("north", "east", "south", "west")  # clockwise, so that side ^ 2 is the opposite one
 _UP, _DOWN = 4, 5

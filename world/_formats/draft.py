@@ -8,16 +8,16 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from voxelcollide.world._block_type import BlockType
-from voxelcollide.world._chunks import SHAPE, Cell, Cells
-from voxelcollide.world._formats.problems import MAX_CHUNKS, BadFile, check_limit
-from voxelcollide.world._palette import MAX_BLOCK_TYPES
-from voxelcollide.world._world import World
 
 from voxelcollide import Vec3
 from voxelcollide._checks import Integers
 from voxelcollide.kernels.scene import CHUNK_BITS, CHUNK_SIZE
 from voxelcollide.kernels.tolerances import MAX_COORDINATE
+from voxelcollide.world._block_type import BlockType
+from voxelcollide.world._chunks import SHAPE, Cell, Cells
+from voxelcollide.world._formats.problems import MAX_CHUNKS, BadFile, check_limit
+from voxelcollide.world._palette import MAX_BLOCK_TYPES
+from voxelcollide.world._world import World
 
 Area: TypeAlias = tuple[Cell, Cell]
 NumberOf: TypeAlias = Callable[[int], int]  # from an index in a file to the number of its block in the draft

@@ -11,6 +11,8 @@ from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
+
+from voxelcollide._checks import Floats
 from voxelcollide.world._formats.problems import (
     MAX_FILE_BYTES,
     MAX_INSTANCES,
@@ -21,8 +23,6 @@ from voxelcollide.world._formats.problems import (
     quoted,
 )
 from voxelcollide.world._formats.text import plain_text
-
-from voxelcollide._checks import Floats
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _UNREADABLE = (

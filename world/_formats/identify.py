@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+
 from voxelcollide.world._formats import vcw
 from voxelcollide.world._formats.problems import BadFile
 from voxelcollide.world._formats.stl import binary_size

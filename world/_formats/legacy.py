@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
 from voxelcollide.world._chunks import Cells
 from voxelcollide.world._formats.connections import connect
 from voxelcollide.world._formats.draft import Draft

@@ -11,6 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from voxelcollide import FormatError, Vec3, _checks
+from voxelcollide._checks import Floats, VectorLike
+from voxelcollide.kernels.tolerances import MAX_COORDINATE
 from voxelcollide.world._body import Body
 from voxelcollide.world._chunks import check_cell
 from voxelcollide.world._formats.draft import Area, Draft
@@ -35,10 +39,6 @@ from voxelcollide.world._formats.vcw_reader import read_vcw
 from voxelcollide.world._formats.vox import read_vox
 from voxelcollide.world._spawn import find_spawn
 from voxelcollide.world._world import World, _ordered
-
-from voxelcollide import FormatError, Vec3, _checks
-from voxelcollide._checks import Floats, VectorLike
-from voxelcollide.kernels.tolerances import MAX_COORDINATE
 
 _USUAL_UP = {"obj": "y", "gltf": "y", "binary stl": "z", "text stl": "z"}
 _SMALLEST_LEVEL = 2.5  # blocks across; models that are made to fit -1..1 fall below it

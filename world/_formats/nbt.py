@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
 from voxelcollide.world._formats.compression import inflate
 from voxelcollide.world._formats.problems import MAX_UNPACKED_BYTES, BadFile, check_limit, quoted
 

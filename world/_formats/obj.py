@@ -11,12 +11,12 @@ from array import array
 from collections.abc import Iterator
 
 import numpy as np
+
+from voxelcollide._checks import Floats
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.polygons import triangulate
 from voxelcollide.world._formats.problems import MAX_TRIANGLES, BadFile, check_limit, quoted
 from voxelcollide.world._formats.text import plain_text
-
-from voxelcollide._checks import Floats
 
 _KEYWORD = re.compile(rb"[a-z_]\w*")
 

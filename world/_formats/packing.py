@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
 from voxelcollide.world._formats.problems import BadFile
 
 _PIECE = 1 << 16

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
+
+from voxelcollide.kernels.scene import AIR
 from voxelcollide.world._chunks import Cell, Cells
 from voxelcollide.world._solids import Solid
 from voxelcollide.world._world import World
-
-from voxelcollide.kernels.scene import AIR
 
 
 def place(source: World, target: World, file: str) -> None:

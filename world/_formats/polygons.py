@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from voxelcollide.world._formats.problems import check_limit
 
 from voxelcollide._checks import Floats, Integers
+from voxelcollide.world._formats.problems import check_limit
 
 MAX_CONCAVE_CORNERS = 4096
 _STRAIGHT = 1e-9  # a turn this small, against the polygon's area, is rounding

@@ -10,6 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
+from voxelcollide import Vec3
+from voxelcollide.kernels.tolerances import MAX_COORDINATE
 from voxelcollide.world._formats.compression import inflate, unpack_lz4
 from voxelcollide.world._formats.draft import Area, Draft
 from voxelcollide.world._formats.identify import BEDROCK_REFUSAL
@@ -17,9 +20,6 @@ from voxelcollide.world._formats.nbt import Compound, parse_nbt, read_nbt_file
 from voxelcollide.world._formats.packing import unpack_padded
 from voxelcollide.world._formats.problems import BadFile, check_limit
 from voxelcollide.world._formats.states import States, state_of
-
-from voxelcollide import Vec3
-from voxelcollide.kernels.tolerances import MAX_COORDINATE
 
 MAX_COLUMNS = 1 << 16  # 64 full regions
 MAX_COLUMN_BYTES = 64 << 20

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 import numpy as np
+
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.legacy import read_legacy
 from voxelcollide.world._formats.nbt import MAX_TAGS, Compound, read_nbt_file

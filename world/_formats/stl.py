@@ -6,10 +6,10 @@ import io
 import re
 
 import numpy as np
-from voxelcollide.world._formats.problems import MAX_TRIANGLES, BadFile, check_limit
-from voxelcollide.world._formats.text import plain_text
 
 from voxelcollide._checks import Floats
+from voxelcollide.world._formats.problems import MAX_TRIANGLES, BadFile, check_limit
+from voxelcollide.world._formats.text import plain_text
 
 
 def binary_size(head: bytes) -> int:

@@ -7,6 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+
+from voxelcollide import AABB, TriangleMesh, _checks
+from voxelcollide.kernels.scene import CHUNK_SIZE
+from voxelcollide.kernels.tolerances import MAX_COORDINATE
 from voxelcollide.world._block_type import BlockType
 from voxelcollide.world._chunks import SHAPE, Cells
 from voxelcollide.world._colors import color_of
@@ -16,10 +20,6 @@ from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.problems import BadFile
 from voxelcollide.world._minecraft_blocks import minecraft_block
 from voxelcollide.world._solids import Solid
-
-from voxelcollide import AABB, TriangleMesh, _checks
-from voxelcollide.kernels.scene import CHUNK_SIZE
-from voxelcollide.kernels.tolerances import MAX_COORDINATE
 
 
 class _Stream:

@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
-from voxelcollide.world._chunks import Cells
-from voxelcollide.world._formats import vcw
 
 from voxelcollide import TriangleMesh
+from voxelcollide.world._chunks import Cells
+from voxelcollide.world._formats import vcw
 
 if TYPE_CHECKING:
     from voxelcollide.world._world import World

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
+
+from voxelcollide._checks import Integers
 from voxelcollide.world._block_type import BlockType
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.problems import MAX_INSTANCES, MAX_SCENE_DEPTH, BadFile, check_limit, quoted
-
-from voxelcollide._checks import Integers
 
 MAX_VOXELS = 1 << 28
 _MAX_VISITS = 4 * MAX_INSTANCES

@@ -81,4 +81,4 @@ def ray_on_mesh(
 ) -> tuple[float, float, float, float]:
     """The distance and the normal of the first hit. A miss is infinite."""
     distance, normal = nearest_triangle(ray_of(origin, direction), triangles, nodes, limit)
-    return distance, normal.x, normal.y, normal.z
+    return distance if distance <= limit else math.inf, normal.x, normal.y, normal.z
