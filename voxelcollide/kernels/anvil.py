@@ -173,10 +173,10 @@ def _vertex(coordinates: Table[float], first: int) -> Vec3:
 
 @helper
 def _all_in_range(coordinates: Table[float]) -> bool:
-    valid = True
+    valid = 0  # a count stays in vector registers as it is, where flags would have to be packed
     for index in range(len(coordinates)):
-        valid &= abs(coordinates[index]) <= MAX_COORDINATE
-    return valid
+        valid += abs(coordinates[index]) <= MAX_COORDINATE
+    return valid == len(coordinates)
 
 
 @helper
