@@ -191,3 +191,15 @@ def test_bad_input(arguments, error, message):
 def test_a_face_index_out_of_range(index):
     with pytest.raises(ValueError, match=r"faces\[1\].*out of range"):
         vc.TriangleMesh(np.eye(3), [(0, 1, 2), (0, 1, index)])
+
+
+def test_an_epsilon_too_large_for_a_float_is_named():
+    with pytest.raises(ValueError, match="epsilon"):
+        vc.intersects_aabb_triangle((0, 0, 0), (1, 1, 1), [], 10**400)
+
+
+def test_a_mesh_takes_vertices_by_name():
+    corners = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
+    assert vc.TriangleMesh(vertices=corners, faces=[(2, 1, 0)]).triangles.tolist() == [corners[::-1]]
+    with pytest.raises(TypeError, match="either triangles, or vertices"):
+        vc.TriangleMesh(corners, vertices=corners)

@@ -1,5 +1,6 @@
 """The player against the rules of Minecraft's movement, for what the recorded traces leave out."""
 
+import copy
 import itertools
 import math
 import pickle
@@ -304,6 +305,35 @@ def test_advance_keeps_a_tap_and_caps_a_pause():
     assert player.position.y == pytest.approx(0.42)
     assert [player.advance(3600), player.advance(0.01)] == [20, 0]
     assert player.position.y == 0
+
+
+def test_advance_keeps_a_second_tap_of_a_key_that_the_last_tick_saw():
+    player = standing(floor_world())
+    player.advance(0.05, WALK)
+    twin = player.copy()
+    assert [player.advance(0.015, keys) for keys in (Input(), WALK, Input(), Input())] == [0, 0, 0, 1]
+    twin.tick(WALK)
+    assert player.position == twin.position
+
+
+class Hero(Character):
+    pass
+
+
+@pytest.mark.parametrize("duplicate", [Hero.copy, copy.copy, copy.deepcopy])
+def test_a_copy_of_a_subclass_keeps_its_class_and_attributes(duplicate):
+    hero = Hero(floor_world(), (0, 3, 0))
+    hero.health = 3
+    twin = duplicate(hero)
+    hero.tick()
+    hero.tick()
+    hero.health = 2
+    assert (type(twin), twin.health, twin.position) == (Hero, 3, (0, 3, 0))
+
+
+def test_a_character_at_the_limit_of_coordinates_has_a_box():
+    edge = (2**25, 0, 0)
+    assert Character(World(), edge).aabb.max.x == MINECRAFT.body.aabb(edge).max.x == 2**25 + 0.3
 
 
 def test_the_eye_glides_over_a_step():

@@ -99,3 +99,15 @@ def test_queries_from_several_threads_see_whole_edits():
             reader.join()
     assert all(seen in ({0}, {1}, {2}, {3}) for seen in heights)
     assert len(heights) > 25
+
+
+@pytest.mark.slow
+def test_a_hit_names_its_solid_although_another_thread_removes_it():
+    world, starts = floor_world(), np.full((100_000, 3), 9.0)
+    for _ in range(10):
+        roof = world.add_box(vc.AABB((0, 2, 0), (20, 3, 20)))
+        remover = threading.Timer(0.003, world.remove_solid, [roof])
+        remover.start()
+        hit = world.raycast_many(starts, (0, -1, 0), 20)[0]
+        remover.join()
+        assert (hit.distance, hit.solid) in [(6, roof), (9, None)]

@@ -27,7 +27,7 @@ def turned(points, degrees):
     return np.asarray(points, float) @ [[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]]
 
 
-@pytest.mark.parametrize("speed", SPEEDS)
+@pytest.mark.parametrize("speed", [pytest.param(s, marks=[pytest.mark.slow] * (s > 10)) for s in SPEEDS])
 @pytest.mark.parametrize("degrees", [0.01, 1, 15, 30, 45, 60, 89, 90])
 def test_slides_along_a_wall_at_any_angle(degrees, speed):
     along, normal = turned([(1, 0, 0), (0, 0, 1)], degrees)

@@ -7,6 +7,7 @@ import pickle
 import re
 import subprocess
 import sys
+import typing
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ import voxelcollide
 import voxelcollide.viewer
 import voxelcollide.world
 from tests.scenes import DATA
+from voxelcollide.world._character import _Switch
+from voxelcollide.world._components import Components
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = {
@@ -26,6 +29,7 @@ PACKAGES = list(FOLDERS)
 MADE_BY_US = re.compile(
     r".*(Hits?|State|Status|Contacts?|Events)|Moves?|Solid|Entity|Impact|Game|Penetration|Closest.*|ConvexShape"
 )
+PROTOCOLS = {"__len__", "__iter__", "__getitem__", "__contains__"}
 
 
 def signature(function):
@@ -43,11 +47,16 @@ def describe(name, value):
         f": {value.__base__.__name__}" if is_error else "" if MADE_BY_US.fullmatch(value.__name__) else signature(value)
     )
     fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
-    inherited = dir(Exception if is_error else tuple if issubclass(value, tuple) else object)
-    for member in sorted({*dir(value), *fields} - {*inherited}):
-        if not member.startswith("_"):
-            found = getattr(value, member, None)
-            yield f"{name}.{member}" + (signature(found) if inspect.isroutine(found) and callable(found) else "")
+    builtin = next(base for base in value.__mro__ if base.__module__ == "builtins")
+    for member in sorted({*dir(value), *fields} - {*dir(builtin)}):
+        if not member.startswith("_") or member in PROTOCOLS:
+            yield f"{name}.{member}{details(getattr(value, member, None))}"
+
+
+def details(member):
+    if inspect.isroutine(member) and callable(member):
+        return signature(member).replace("**components", f"*, {', '.join(Components.__annotations__)}")
+    return " (settable)" if getattr(member, "fset", None) or isinstance(member, _Switch) else ""
 
 
 def public_api():
@@ -66,6 +75,9 @@ def test_everything_public_is_listed_and_documented(package):
     for value in filter(callable, map(vars(package).get, names)):
         methods = [f for name, f in inspect.getmembers(value, inspect.isfunction) if not name.startswith("_")]
         assert all(inspect.getdoc(each) for each in (value, *methods)), value
+        if dataclasses.is_dataclass(value):
+            assert typing.get_type_hints(value)
+            assert value.__match_args__ == ()
 
 
 def imports_of(pattern, package):

@@ -1,5 +1,6 @@
 """The compiler and its cache, in fresh processes on a copy of the package."""
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -46,9 +47,12 @@ class Install:
     def set_factor(self, value):
         (self.kernels / "probe_helper.py").write_text(HELPER.format(value))
 
-    def start(self, index=1, **variables):
+    def start(self, index=1, first="", **variables):
         plain = {k: v for k, v in os.environ.items() if not k.startswith(("NUMBA_", "VOXELCOLLIDE_"))}
-        command, environment = [sys.executable, "-B", "-c", PROGRAM.format(index)], {"XDG_CACHE_HOME": str(self.cache)}
+        command, environment = (
+            [sys.executable, "-B", "-c", first + PROGRAM.format(index)],
+            {"XDG_CACHE_HOME": str(self.cache)},
+        )
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.Popen(command, cwd=self.folder, env=plain | environment | variables, **pipes)
 
@@ -66,6 +70,21 @@ def test_a_changed_helper_in_another_file_gives_the_new_answer(install):
     assert install.run() == ["10.0"]
     install.set_factor(3.0)
     assert install.run() == ["compiled", "15.0"]
+
+
+def test_an_upgrade_under_a_running_program_leaves_no_stale_code(install):
+    upgrade = f"open('voxelcollide/kernels/probe_helper.py', 'w').write({HELPER.format(3.0)!r})"
+    assert install.run(first=f"import voxelcollide.kernels.probe; {upgrade}") == ["compiled", "10.0"]
+    assert install.run() == ["compiled", "15.0"]
+
+
+def test_an_install_of_bytecode_alone_is_keyed_on_that(install):
+    for factor in 2.0, 3.0:
+        install.set_factor(factor)
+        compileall.compile_dir(install.folder, legacy=True, force=True, quiet=1)
+        for source in list(install.folder.rglob("*.py")):
+            source.unlink()
+        assert [install.run(), install.run()] == [["compiled", str(5 * factor)], [str(5 * factor)]]
 
 
 @pytest.mark.parametrize(

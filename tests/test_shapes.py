@@ -63,7 +63,6 @@ def test_shapes_are_values(kind):
         assert shape != shape.translated((0, 0, 1))
         assert repr(shape) == "<ConvexHull of 12 points>" or eval(repr(shape), vars(vc)) == shape
         assert isinstance(shape, vc.ConvexShape)
-        assert type(shape).__module__ == "voxelcollide"
         for name in [name for name in dir(shape) if not name.startswith("_")] + ["anything"]:
             with pytest.raises(AttributeError):
                 setattr(shape, name, 1)

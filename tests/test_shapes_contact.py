@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+import pickle
 import subprocess
 import sys
 
@@ -205,7 +206,7 @@ def transcript():
         a, b, motion = random_shape(rng, first), random_shape(rng, second), rng.normal(size=3) * 4
         lines.append((vc.closest_points(a, b), vc.penetration(a, b), vc.shape_cast(a.translated(-motion), motion, b)))
         boxes = [random_shape(rng, "OBB") for _ in range(3)]
-        lines.append((vc.slide_sphere(-motion, 0.5, motion, boxes), vc.resolve_sphere(ORIGIN, 0.5, boxes, "planar")))
+        lines.append((vc.slide_sphere(-motion, 0.5, motion, boxes), vc.resolve_sphere(ORIGIN, 0.5, boxes, method="planar")))
     return "\n".join(map(repr, lines))
 
 
@@ -215,3 +216,21 @@ def test_the_same_bits_with_the_compiler_off():
     root, environment = os.path.dirname(os.path.dirname(__file__)), os.environ | {"NUMBA_DISABLE_JIT": "1"}
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=root, env=environment, text=True)
     assert printed.splitlines() == transcript().splitlines()
+
+
+@pytest.mark.parametrize(
+    ("ask", "field", "expected"),
+    [
+        (lambda: vc.penetration(vc.Sphere((1.5, 0, 0), 1), CUBE), "depth", 0.5),
+        (lambda: vc.closest_points(vc.Sphere((4, 0, 0), 1), CUBE), "distance", 2),
+        (lambda: vc.shape_cast(vc.Sphere((4, 0, 0), 1), (-8, 0, 0), CUBE), "fraction", 0.25),
+        (lambda: vc.raycast((4, 0, 0), (-1, 0, 0), CUBE), "distance", 3),
+    ],
+)
+def test_results_are_values(ask, field, expected):
+    result = ask()
+    assert getattr(result, field) == pytest.approx(expected)
+    assert len({result, ask(), pickle.loads(pickle.dumps(result))}) == 1
+    assert f"({field}=" in repr(result)
+    with pytest.raises(AttributeError):
+        setattr(result, field, 9)

@@ -31,7 +31,7 @@ def test_a_face_pushes_along_its_normal(method, axis):
         np.roll((1.2, 0.3, -0.4), axis),
         np.roll((1.5, 0.3, -0.4), axis),
     )
-    assert vc.resolve_sphere(rotation @ start + box.center, 0.5, [box], method) == pytest.approx(
+    assert vc.resolve_sphere(rotation @ start + box.center, 0.5, [box], method=method) == pytest.approx(
         rotation @ end + box.center
     )
 
@@ -45,15 +45,15 @@ def test_a_free_sphere_stays_exactly_where_it_is(method):
 def test_where_the_methods_differ():
     corner, inside = (1.1, 1.1, 1.1), (0.1, -0.7, 0.2)
     assert vc.resolve_sphere(corner, 0.5, [CUBE]) == pytest.approx([1 + 0.5 / 3**0.5] * 3)
-    assert vc.resolve_sphere(corner, 0.5, [CUBE], "planar") == pytest.approx((1 + 0.5 / 2**0.5, 1 + 0.5 / 2**0.5, 1.1))
+    assert vc.resolve_sphere(corner, 0.5, [CUBE], method="planar") == pytest.approx((1 + 0.5 / 2**0.5, 1 + 0.5 / 2**0.5, 1.1))
     assert vc.resolve_sphere(inside, 0.5, [CUBE]) == pytest.approx((0.1, -1.5, 0.2))
-    assert vc.resolve_sphere(inside, 0.5, [CUBE], "planar") == inside
+    assert vc.resolve_sphere(inside, 0.5, [CUBE], method="planar") == inside
 
 
 @both_methods
 def test_more_passes_work_a_sphere_out_of_a_wedge(method):
     wedge = [FLOOR, vc.OBB.from_euler((0, 2**0.5, 0), (9, 1, 9), (0, 0, 45))]
-    ends = [vc.resolve_sphere((1, 0.4, 0), 0.5, wedge, method, passes) for passes in (0, 1, 8, 100)]
+    ends = [vc.resolve_sphere((1, 0.4, 0), 0.5, wedge, method=method, max_passes=passes) for passes in (0, 1, 8, 100)]
     depths = [-min(gap(end, 0.5, box) for box in wedge) for end in ends]
     assert ends[0] == (1, 0.4, 0)
     assert depths[1] > depths[2] > 1e-9 > depths[3]
@@ -113,7 +113,7 @@ def test_a_sphere_never_leaves_a_thin_room_or_enters_its_clutter(rng, speed, rad
     ("call", "error", "words"),
     [
         (lambda: vc.resolve_sphere(ORIGIN, -1, [CUBE]), ValueError, "radius"),
-        (lambda: vc.resolve_sphere(ORIGIN, 1, [CUBE], "nearest"), ValueError, "method"),
+        (lambda: vc.resolve_sphere(ORIGIN, 1, [CUBE], method="nearest"), ValueError, "method"),
         (lambda: vc.resolve_sphere(ORIGIN, 1, [CUBE], max_passes=-1), ValueError, "max_passes"),
         (lambda: vc.resolve_sphere(ORIGIN, 1, CUBE), TypeError, "obbs"),
         (lambda: vc.slide_sphere(ORIGIN, 1, ORIGIN, [CUBE, vc.Sphere(ORIGIN, 1)]), TypeError, r"obbs\[1\]"),

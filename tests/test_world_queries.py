@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -191,3 +192,15 @@ def test_a_path_traced_in_steps_does_not_slip_through_a_wall(step):
     while x < 9 and not world.raycast((x, 0, 1), (1, 0, 0), step):
         x += step
     assert x + step == pytest.approx(6)
+
+
+def test_pickled_results_carry_only_the_solids_that_they_name():
+    world = World()
+    floor = world.add_box(vc.AABB((-2, -1, -2), (2, 0, 2)))
+    world.add_mesh(np.random.default_rng(0).uniform(100, 110, (500, 3, 3)))
+    saved = pickle.dumps((world.move(BODY, (0, 1, 0), (0, -2, 0)), world.raycast_many([(0, 1, 0)], (0, -1, 0), 5)))
+    move, hits = pickle.loads(saved)
+    assert move.contacts[0].solid.box == hits[0].solid.box == floor.box
+    assert len(saved) < 5000
+    with pytest.raises(ValueError, match="read-only"):
+        hits.distance[0] = 7

@@ -232,3 +232,14 @@ def test_bad_input_changes_nothing(call, error, message):
     with pytest.raises(error, match=message):
         call(world)
     assert (pickle.dumps(world), world.revision) == before
+
+
+def test_an_empty_mesh_has_no_part_in_the_bounds():
+    world = World()
+    world.add_mesh([], (500, 500, 500))
+    assert world.bounds is None
+
+
+def test_skip_air_must_be_a_flag():
+    with pytest.raises(TypeError, match="skip_air"):
+        World().set_blocks((0, 0, 0), [[[0]]], ["stone"], skip_air="no")

@@ -19,17 +19,9 @@ from voxelcollide._broad_phase import overlapping_pairs
 from voxelcollide._errors import FormatError
 from voxelcollide._mesh import TriangleMesh
 from voxelcollide._plane import Plane
-from voxelcollide._raycast import RayHit, raycast
-from voxelcollide._shape_queries import (
-    CastHit,
-    ClosestPoints,
-    Penetration,
-    closest_points,
-    distance,
-    intersects,
-    penetration,
-    shape_cast,
-)
+from voxelcollide._raycast import raycast
+from voxelcollide._results import CastHit, ClosestPoints, Penetration, RayHit
+from voxelcollide._shape_queries import closest_points, distance, intersects, penetration, shape_cast
 from voxelcollide._shapes import (
     AABB,
     OBB,

@@ -98,8 +98,6 @@ def overlap_on_axis(
 class AnvilLibCollision:
     """The four queries under their Java names, for ported code."""
 
-    __module__ = "voxelcollide"
-
     overlapOnAxis = staticmethod(overlap_on_axis)
     sweptCollisionAABBTriangle = staticmethod(swept_collision_aabb_triangle)
 
@@ -134,7 +132,7 @@ def _ask_one(
     try:
         lows, highs, motions = pack_vector(*low), pack_vector(*high), pack_vector(*motion)
         overlaps = ask(kind, lows, highs, motions, epsilon + 0.0, wide, narrow, nodes, answer)
-    except NOT_A_VECTOR:
+    except (*NOT_A_VECTOR, OverflowError):
         overlaps = INVALID
     if overlaps == INVALID:
         _explain(low, high, motion, triangles, epsilon)

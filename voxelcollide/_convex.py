@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import struct
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
@@ -11,10 +10,11 @@ import numpy as np
 
 from voxelcollide import _checks, _surfaces
 from voxelcollide._checks import Floats, VectorLike
-from voxelcollide.kernels.convex.shape import ALIGNED, UNTURNED, Frame
+from voxelcollide.kernels.convex.shape import ALIGNED, UNTURNED, Convex, Frame
+from voxelcollide.kernels.runtime import struct_of
 from voxelcollide.kernels.vector import Box, Vec3, middle, normalized, not_above
 
-_ROW = struct.Struct("q22dQq")  # the layout of `Convex`: setting its fields one by one takes twenty times as long
+_ROW = struct_of(Convex)
 
 MAX_RESOLUTION = 1024  # a sphere then has a million triangles
 
@@ -45,7 +45,6 @@ class ConvexShape:
     A shape of your own needs no base class, only a `support_map` method.
     """
 
-    __module__ = "voxelcollide"
     __slots__ = ("__weakref__", "_row")
 
     _ARGUMENTS: ClassVar[tuple[str, ...]] = ()  # the constructor's parameters, each of which is also a property
@@ -68,9 +67,7 @@ class ConvexShape:
     @property
     def bounds(self) -> AABB:
         """The smallest axis-aligned box around the shape."""
-        box = AABB.__new__(AABB)  # unchecked, since a shape at the limit of coordinates reaches beyond it
-        box._row, (box._min, box._max) = b"", self._box()
-        return box
+        return unchecked_aabb(self._box())
 
     def translated(self, offset: VectorLike) -> Self:
         """The same shape, moved by `offset`."""
@@ -136,7 +133,6 @@ class ConvexShape:
 class AABB(ConvexShape):
     """An axis-aligned box, from its lowest corner to its highest."""
 
-    __module__ = "voxelcollide"
     __slots__ = ("_max", "_min")
     _ARGUMENTS, _POSITIONS = ("min", "max"), 2
 
@@ -178,3 +174,10 @@ class AABB(ConvexShape):
 
     def _triangles(self, resolution: int) -> Floats:
         return _surfaces.hexahedron(np.where(_surfaces.CORNER_SIGNS > 0, self._max, self._min))
+
+
+def unchecked_aabb(box: Box) -> AABB:
+    """For the bounds of things, which reach beyond the limit of coordinates when they stand at it."""
+    aabb = AABB.__new__(AABB)
+    aabb._row, (aabb._min, aabb._max) = b"", box
+    return aabb

@@ -17,15 +17,19 @@ from voxelcollide.kernels.runtime import dtype_of
 class TriangleMesh:
     """An immutable set of triangles, indexed so that a query visits only those near it.
 
-    Give it triangles, as (N, 3, 3) or a flat (3N, 3) vertex list, or (V, 3) vertices and (N, 3) integer `faces`.
+    Give it triangles, as (N, 3, 3) or a flat (3N, 3) vertex list, or (V, 3) `vertices` and (N, 3) integer `faces`.
     It keeps its own copy.
     """
 
-    __module__ = "voxelcollide"
     __slots__ = ("__weakref__", "_leaves", "_nodes", "_triangles")
 
-    def __init__(self, triangles: ArrayLike, faces: ArrayLike | None = None) -> None:
-        own = np.array(_checks.triangles(triangles)) if faces is None else _indexed(triangles, faces)
+    def __init__(
+        self, triangles: ArrayLike | None = None, faces: ArrayLike | None = None, *, vertices: ArrayLike | None = None
+    ) -> None:
+        corners = vertices if triangles is None else triangles
+        if corners is None or (triangles is not None and vertices is not None):
+            raise TypeError("a TriangleMesh takes either triangles, or vertices and faces")
+        own = np.array(_checks.triangles(corners)) if faces is None else _indexed(corners, faces)
         own.flags.writeable = False
         self._triangles = own
         a, b, c = own[:, 0], own[:, 1], own[:, 2]

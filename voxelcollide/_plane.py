@@ -14,7 +14,6 @@ from voxelcollide.kernels.vector import Vec3, absolute, dot, maximum
 class Plane:
     """The plane through `point` whose front faces along `normal`, which may have any length but zero."""
 
-    __module__ = "voxelcollide"
     __slots__ = ("_normal", "_point")
 
     def __init__(self, point: VectorLike, normal: VectorLike) -> None:

@@ -12,7 +12,7 @@ from voxelcollide import _checks, _frames, _surfaces
 from voxelcollide._checks import Floats, VectorLike
 from voxelcollide._convex import ConvexShape, pack
 from voxelcollide._hull import hull_faces
-from voxelcollide.kernels.convex.shape import HULL, ORIENTED, UNTURNED, Frame, into_frame, out_of_frame, signed_like
+from voxelcollide.kernels.convex.shape import HULL, ORIENTED, Frame, into_frame, out_of_frame, signed_like
 from voxelcollide.kernels.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.vector import Box, Vec3, absolute, cross, least, length, middle, normalized
 
@@ -23,11 +23,12 @@ LEAST_TILT = 1e-9
 class OBB(ConvexShape):
     """A box turned by `rotation`, a 3x3 matrix whose columns are the box's axes."""
 
-    __module__ = "voxelcollide"
     __slots__ = ("_center", "_frame", "_half", "_rotation")
     _ARGUMENTS, _POSITIONS = ("center", "half_extents", "rotation"), 1
 
-    def __init__(self, center: VectorLike, half_extents: VectorLike, rotation: ArrayLike = UNTURNED) -> None:
+    def __init__(
+        self, center: VectorLike, half_extents: VectorLike, rotation: ArrayLike = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+    ) -> None:
         self._center, self._half = _checks.point(center, "center"), _checks.point(half_extents, "half_extents")
         if least(self._half) < 0.0:
             raise ValueError(f"half_extents must not be negative, not {tuple(self._half)}")
@@ -98,7 +99,6 @@ class _Hull(ConvexShape):
 class Triangle(_Hull):
     """A flat triangle, solid from both sides."""
 
-    __module__ = "voxelcollide"
     __slots__ = ()
     _ARGUMENTS, _POSITIONS = ("a", "b", "c"), 3
 
@@ -124,7 +124,6 @@ class Triangle(_Hull):
 class ConvexHull(_Hull):
     """The smallest convex shape around (N, 3) `points`. They may repeat, lie inside, or all lie in a plane or line."""
 
-    __module__ = "voxelcollide"
     __slots__ = ()
     _ARGUMENTS = ("points",)
 
@@ -155,7 +154,6 @@ class ConvexHull(_Hull):
 class Frustum(_Hull):
     """What a perspective camera sees between its `near` and `far` planes."""
 
-    __module__ = "voxelcollide"
     __slots__ = ("_camera",)
     _ARGUMENTS, _POSITIONS = ("position", "forward", "up", "fov_y_radians", "aspect", "near", "far"), 1
 

@@ -4,30 +4,19 @@ from __future__ import annotations
 
 import math
 import reprlib
-from dataclasses import dataclass
 
 from voxelcollide import _checks
 from voxelcollide._checks import VectorLike
 from voxelcollide._custom_shapes import Shape, is_shape, run
 from voxelcollide._mesh import TriangleMesh
 from voxelcollide._plane import Plane
+from voxelcollide._results import RayHit
 from voxelcollide._shapes import Sphere
 from voxelcollide.kernels.convex.queries import first_touch, ray_on_mesh
 from voxelcollide.kernels.tolerances import MAX_MOTION
 from voxelcollide.kernels.vector import ZERO, Vec3, dot
 
 _POINT = Sphere(ZERO, 0.0)
-
-
-@dataclass(slots=True)
-class RayHit:
-    """Where a ray meets a surface, and the surface's normal there."""
-
-    __module__ = "voxelcollide"
-
-    distance: float
-    point: Vec3
-    normal: Vec3
 
 
 def raycast(
@@ -48,7 +37,7 @@ def raycast(
         distance, *normal = run(first_touch, _POINT, shape, start, heading, limit, names=("origin", "shape"))[:4]
     else:
         raise TypeError(f"shape must be a convex shape, a TriangleMesh or a Plane, not {reprlib.repr(shape)}")
-    return RayHit(distance, start + heading * distance, Vec3(*normal)) if distance <= limit else None
+    return RayHit((distance, *normal, *(start + heading * distance))) if distance <= limit else None
 
 
 def _on_plane(start: Vec3, heading: Vec3, plane: Plane) -> tuple[float, float, float, float]:

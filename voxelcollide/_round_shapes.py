@@ -29,7 +29,6 @@ def _rim_point(center: Vec3, radius: float, frame: Frame, direction: Vec3) -> Ve
 class Sphere(ConvexShape):
     """All points within `radius` of `center`."""
 
-    __module__ = "voxelcollide"
     __slots__ = ("_center", "_radius")
     _ARGUMENTS, _POSITIONS = ("center", "radius"), 1
 
@@ -95,7 +94,6 @@ class _Rod(ConvexShape):
 class LineSegment(_Rod):
     """The points from `a` to `b`."""
 
-    __module__ = "voxelcollide"
     __slots__ = ()
     _ARGUMENTS = ("a", "b")
 
@@ -109,7 +107,6 @@ class LineSegment(_Rod):
 class Capsule(_Rod):
     """All points within `radius` of the segment from `a` to `b`."""
 
-    __module__ = "voxelcollide"
     __slots__ = ()
     _ARGUMENTS = ("a", "b", "radius")
 
@@ -124,7 +121,6 @@ class Capsule(_Rod):
 class Cylinder(_Rod):
     """A cylinder whose flat ends are centered on `a` and `b`. If those are one point, it is a level disk."""
 
-    __module__ = "voxelcollide"
     __slots__ = ()
     _ARGUMENTS = ("a", "b", "radius")
 
@@ -151,7 +147,6 @@ class Cylinder(_Rod):
 class Cone(ConvexShape):
     """A cone whose base lies `height` from its `apex`, in the direction `axis_direction`."""
 
-    __module__ = "voxelcollide"
     __slots__ = ("_apex", "_axis", "_height", "_radius")
     _ARGUMENTS, _POSITIONS = ("apex", "axis_direction", "height", "base_radius"), 1
 

@@ -3,53 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
 
 from voxelcollide import _checks
 from voxelcollide._checks import VectorLike
 from voxelcollide._convex import ConvexShape
 from voxelcollide._custom_shapes import Shape, run
+from voxelcollide._results import CastHit, ClosestPoints, Penetration
 from voxelcollide.kernels.convex.queries import first_touch, nearest, touch, way_out
-from voxelcollide.kernels.vector import ZERO, Vec3
-
-_new = tuple.__new__  # makes a Vec3 of a slice in half the time that its constructor takes
-
-
-@dataclass(slots=True)
-class ClosestPoints:
-    """The nearest point of each of two shapes. It unpacks as `point_a, point_b`."""
-
-    __module__ = "voxelcollide"
-
-    distance: float
-    point_a: Vec3
-    point_b: Vec3
-
-    def __iter__(self) -> Iterator[Vec3]:
-        return iter((self.point_a, self.point_b))
-
-
-@dataclass(slots=True)
-class Penetration:
-    """Moving `a` by `normal * depth` leaves it touching `b`. `point` is halfway between their deepest points."""
-
-    __module__ = "voxelcollide"
-
-    depth: float
-    normal: Vec3
-    point: Vec3
-
-
-@dataclass(slots=True)
-class CastHit:
-    """After `fraction` of its motion, `a` touches `b` at `point`. `normal` points from `b` toward `a`."""
-
-    __module__ = "voxelcollide"
-
-    fraction: float
-    normal: Vec3
-    point: Vec3
+from voxelcollide.kernels.vector import ZERO
 
 
 def intersects(a: Shape, b: Shape) -> bool:
@@ -66,8 +27,7 @@ def distance(a: Shape, b: Shape) -> float:
 
 def closest_points(a: Shape, b: Shape) -> ClosestPoints:
     """The point of each shape that is nearest to the other. If they meet, both are one point that they share."""
-    found = _nearest(a, b)
-    return ClosestPoints(found[0], _new(Vec3, found[1:4]), _new(Vec3, found[4:]))
+    return ClosestPoints(_nearest(a, b))
 
 
 def penetration(a: Shape, b: Shape) -> Penetration | None:
@@ -76,7 +36,7 @@ def penetration(a: Shape, b: Shape) -> Penetration | None:
         found = way_out(a._row or a._packed, b._row or b._packed)
     else:
         found = run(way_out, a, b)
-    return None if found[0] < 0.0 else Penetration(found[0], _new(Vec3, found[1:4]), _new(Vec3, found[4:]))
+    return None if found[0] < 0.0 else Penetration(found)
 
 
 def shape_cast(a: Shape, motion: VectorLike, b: Shape) -> CastHit | None:
@@ -85,7 +45,7 @@ def shape_cast(a: Shape, motion: VectorLike, b: Shape) -> CastHit | None:
     Shapes that meet at the start hit at fraction 0, whichever way `a` moves, with the normal of their `penetration`.
     """
     found = run(first_touch, a, b, ZERO, _checks.motion(motion), 1.0)
-    return None if found[0] == math.inf else CastHit(found[0], _new(Vec3, found[1:4]), _new(Vec3, found[4:]))
+    return None if found[0] == math.inf else CastHit(found)
 
 
 def _nearest(a: Shape, b: Shape) -> tuple[float, ...]:

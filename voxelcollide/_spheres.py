@@ -19,6 +19,7 @@ def resolve_sphere(
     center: VectorLike,
     radius: float,
     obbs: Iterable[OBB | AABB],
+    *,
     method: Literal["closest", "planar"] = "closest",
     max_passes: int = 8,
 ) -> Vec3:

@@ -21,7 +21,7 @@ SOURCE_HEIGHT = 8 / 9
 MAX_NAME_LENGTH = 512
 
 
-@dataclass(frozen=True, init=False, repr=False)
+@dataclass(frozen=True, init=False, repr=False, kw_only=True)
 class BlockType:
     """A kind of block. `World.define_block` takes the same arguments, and `World.block_type` returns one.
 
@@ -44,8 +44,6 @@ class BlockType:
         waterlogged: The liquid only surrounds the block, as with kelp or a wet fence.
         drag: None, or the factors by which it shortens the motion of a character inside, as a cobweb does.
     """
-
-    __module__ = "voxelcollide.world"
 
     name: str
     boxes: tuple[BoxTuple, ...]

@@ -10,6 +10,7 @@ from typing import Any
 
 from voxelcollide import AABB, _checks
 from voxelcollide._checks import VectorLike
+from voxelcollide._convex import unchecked_aabb
 from voxelcollide.kernels import move
 from voxelcollide.kernels.mover import Gait
 from voxelcollide.kernels.nearby import upright_box
@@ -31,8 +32,6 @@ class Body:
         snap_down: How far it is pulled down, each half block, to follow sloping triangles. With 0 it hops downhill.
     """
 
-    __module__ = "voxelcollide.world"
-
     width: float = 0.6
     height: float = 1.8
     step_height: float = 0.6
@@ -44,7 +43,7 @@ class Body:
 
     def aabb(self, position: VectorLike) -> AABB:
         """The space that it takes up with its feet at `position`."""
-        return AABB(*shifted(upright_box(self.width / 2, self.height), _checks.point(position, "position")))
+        return unchecked_aabb(shifted(upright_box(self.width / 2, self.height), _checks.point(position, "position")))
 
     def replace(self, **changes: float) -> Body:
         """A copy with some fields changed."""
@@ -68,6 +67,11 @@ def check_fields(settings: Any, ranges: dict[str, tuple[float, float]]) -> None:
     """Check the numbers of a frozen dataclass, and make them plain floats."""
     for name, (low, high) in ranges.items():
         object.__setattr__(settings, name, _checks.number(getattr(settings, name), name, low, high))
+
+
+def check_swept_size(size: float, name: str) -> None:
+    if size > MAX_BODY_SIZE:
+        raise ValueError(f"to be swept through a world, {name} must be at most {MAX_BODY_SIZE:g} wide, not {size:g}")
 
 
 def gait_of(body: Body) -> Gait:

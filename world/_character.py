@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, overload
 
 from voxelcollide import AABB, Vec3, _checks
 from voxelcollide._checks import VectorLike, pack_vector, unpack_vector
+from voxelcollide._convex import unchecked_aabb
 from voxelcollide.kernels.nearby import upright_box
 from voxelcollide.kernels.player.state import Walker
 from voxelcollide.kernels.player.tick import tick_all
@@ -34,8 +36,6 @@ class CharacterState:
 
     It is for rollback and search, not for saved games: its hidden part may change between releases.
     """
-
-    __module__ = "voxelcollide.world"
 
     position: Vec3
     velocity: Vec3
@@ -74,7 +74,6 @@ class Character:
     Call `tick` twenty times a second, or `advance` once a frame. Velocities are in blocks per tick.
     """
 
-    __module__ = "voxelcollide.world"
     __slots__ = ("__weakref__", "_frames", "_own", "_profile", "_world")
 
     on_ground = _Switch("Minecraft's flag: the last fall was stopped. It lasts one tick past a ledge. Settable.")
@@ -115,7 +114,7 @@ class Character:
             feet, eye_height, grounded = self.position, self.eye_height, self.on_ground
             self._run(frames.with_taps(input), False)
             moved, grew = self.position - feet, self.eye_height - eye_height
-            frames = frames.ticked(input, moved + UP * grew, grew + (moved.y if grounded and self.on_ground else 0.0))
+            frames = frames.ticked(moved + UP * grew, grew + (moved.y if grounded and self.on_ground else 0.0))
         self._keep(frames)
         return due
 
@@ -131,8 +130,8 @@ class Character:
         return greatest(gaps(self._box(), Box(box.min, box.max))) < -OVERLAP
 
     def copy(self) -> Character:
-        """An independent character in the same state and the same world."""
-        return _restored(self.world, self.profile, self.state)
+        """An independent character in the same state and the same world. A subclass keeps its own attributes."""
+        return copy.copy(self)
 
     @property
     def world(self) -> World:
@@ -188,7 +187,7 @@ class Character:
     @property
     def aabb(self) -> AABB:
         """The space that it takes up in its present pose."""
-        return AABB(*self._box())
+        return unchecked_aabb(self._box())
 
     @property
     def eye_height(self) -> float:
@@ -225,7 +224,7 @@ class Character:
         return f"<Character at {tuple(self.position)}, {self.pose}{', on the ground' if self.on_ground else ''}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (self.world, self.profile, self.state)
+        return restored, (type(self), self.world, self.profile, self.state), getattr(self, "__dict__", None)
 
     def _buffers(self) -> tuple[Any, Any, Any]:
         """The memory of its position, its velocity and its walker record."""
@@ -259,8 +258,8 @@ def _blank_buffers() -> tuple[bytearray, bytearray, bytearray]:
     return bytearray(size_of(Vec3)), bytearray(size_of(Vec3)), bytearray(size_of(Walker))
 
 
-def _restored(world: World, profile: Profile, state: CharacterState) -> Character:
-    character = object.__new__(Character)
+def restored(kind: type[Character], world: World, profile: Profile, state: CharacterState) -> Character:
+    character = object.__new__(kind)
     character._world, character._profile = world, profile
     character._own = _blank_buffers()
     character.state = state

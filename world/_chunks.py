@@ -51,6 +51,10 @@ def _whole(value: Any) -> int:
     return int(value)
 
 
+def ordered(a: Cell, b: Cell) -> tuple[Cell, Cell]:
+    return (min(a[0], b[0]), min(a[1], b[1]), min(a[2], b[2])), (max(a[0], b[0]), max(a[1], b[1]), max(a[2], b[2]))
+
+
 def size_between(low: Cell, high: Cell) -> Cell:
     return high[0] - low[0] + 1, high[1] - low[1] + 1, high[2] - low[2] + 1
 

@@ -14,10 +14,10 @@ from voxelcollide._checks import Flags, Floats, Integers
 from voxelcollide.kernels.entities.crowd import LANDED, NONE, POSED, PROJECTILE, TRIGGER, WALKER
 from voxelcollide.kernels.tolerances import MAX_MOTION
 from voxelcollide.kernels.vector import greatest
+from voxelcollide.world._body import check_swept_size
 from voxelcollide.world._columns import Columns
 from voxelcollide.world._input import Input
 from voxelcollide.world._profile import Profile
-from voxelcollide.world._queries import check_swept_size
 from voxelcollide.world._results import Hit
 
 ALL_LAYERS = 0xFFFFFFFF
@@ -60,8 +60,6 @@ class Entity:
         owner: The entity that a projectile passes through, or None.
     """
 
-    __module__ = "voxelcollide.world"
-
     id: int
     position: Vec3
     velocity: Vec3
@@ -82,8 +80,6 @@ class Entity:
 class Impact:
     """A projectile, by id, and what it hit during a step: `hit.entity`, `hit.cell` or `hit.solid`."""
 
-    __module__ = "voxelcollide.world"
-
     projectile: int
     hit: Hit
 
@@ -92,8 +88,6 @@ class Impact:
 class CollisionEvents:
     """The (K, 2) pairs of ids that began and that ended overlapping, ordered like `Entities.collisions`."""
 
-    __module__ = "voxelcollide.world"
-
     began: Integers
     ended: Integers
 
@@ -101,8 +95,6 @@ class CollisionEvents:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class EntityContacts:
     """For each of `pairs`: moving the first by `normal * depth` separates them, and `point` lies between them."""
-
-    __module__ = "voxelcollide.world"
 
     pairs: Integers
     depth: Floats
@@ -116,8 +108,6 @@ class EntityContacts:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class WalkerStatus:
     """What `Character` reports under the same names, with one row for each walker."""
-
-    __module__ = "voxelcollide.world"
 
     on_ground: Flags
     hit_wall: Flags

@@ -23,7 +23,7 @@ from voxelcollide.world._columns import id_array
 from voxelcollide.world._components import ALL_LAYERS, CollisionEvents, EntityContacts, Impact
 from voxelcollide.world._entity_character import EntityCharacter
 from voxelcollide.world._entity_store import EntityStore, locked
-from voxelcollide.world._results import Hit, read_hit
+from voxelcollide.world._results import Hit, Legend, read_hit
 
 
 class Entities(EntityStore):
@@ -31,8 +31,6 @@ class Entities(EntityStore):
 
     The world is optional; walkers need one. Wherever `ids` is a parameter, it takes one id or many.
     """
-
-    __module__ = "voxelcollide.world"
 
     @locked
     def step(self, *, threads: int = 1) -> list[Impact]:
@@ -141,24 +139,26 @@ class Entities(EntityStore):
     def _shoot(self, rows: Integers, earlier: Floats, threads: int) -> list[Impact]:
         memory, shots = self._columns.crowd.memory, np.zeros(len(rows), dtype_of(projectiles.Shot))
         shots["row"], shots["hit"]["fraction"] = rows, np.inf
+        legend: Legend = [], {}
         if self._world is not None:
-            self._world._run_batch(
-                lambda s, part: projectiles.shoot_at_world(s, memory, shots[part]), len(rows), threads
+            legend = self._world._find_hits(
+                lambda s, part: projectiles.shoot_at_world(s, memory, shots[part]), shots["hit"], threads
             )
         boxes, motions = self._bounds_of(rows), self._columns.velocities[rows]
         tree = build_tree(boxes[:, 0] + np.minimum(motions, 0), boxes[:, 1] + np.maximum(motions, 0))
         projectiles.shoot_at_entities(memory, earlier, shots, *tree)
         projectiles.land(memory, shots)
         landed = shots[shots["hit"]["fraction"] < np.inf]
-        return [Impact(projectile=int(self._columns.ids[shot["row"]]), hit=self._hit_of(shot)) for shot in landed]
+        return [Impact(projectile=int(self._columns.ids[shot["row"]]), hit=_hit_of(legend, shot)) for shot in landed]
 
-    def _hit_of(self, shot: Any) -> Hit:
-        row, packed = shot["hit"], shot["hit"].tobytes()
-        if self._world is not None and not shot["entity"] and (hit := read_hit(self._world._legend(packed), packed)):
-            return hit
-        point, normal = Vec3(*row["point"].tolist()), Vec3(*row["normal"].tolist())
-        distance, fraction = float(row["distance"]), float(row["fraction"])
-        return Hit(distance=distance, fraction=fraction, point=point, normal=normal, entity=int(shot["entity"]))
+
+def _hit_of(legend: Legend, shot: Any) -> Hit:
+    row = shot["hit"]
+    if not shot["entity"] and (hit := read_hit(legend, row.tobytes())):
+        return hit
+    point, normal = Vec3(*row["point"].tolist()), Vec3(*row["normal"].tolist())
+    distance, fraction = float(row["distance"]), float(row["fraction"])
+    return Hit(distance=distance, fraction=fraction, point=point, normal=normal, entity=int(shot["entity"]))
 
 
 def _filter(mask: int, exclude: ArrayLike | None) -> tuple[int, Integers]:

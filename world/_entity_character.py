@@ -6,7 +6,7 @@ from typing import Any
 
 from voxelcollide import _checks
 from voxelcollide.kernels.entities.crowd import DRIVEN
-from voxelcollide.world._character import Character
+from voxelcollide.world._character import Character, restored
 from voxelcollide.world._entity_store import EntityStore
 from voxelcollide.world._frames import AT_REST, Frames
 from voxelcollide.world._input import Input
@@ -46,6 +46,9 @@ class EntityCharacter(Character):
         with self._store._lock:
             self._store._columns.flags[self._row()] |= DRIVEN
             self._store._frames[self._entity] = frames
+
+    def __copy__(self) -> Character:
+        return restored(Character, self.world, self.profile, self.state)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return EntityCharacter, (self._store, self._entity)

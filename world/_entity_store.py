@@ -47,8 +47,6 @@ def locked(
 class EntitiesState:
     """A copy of all entities, from `Entities.snapshot`. It is for rollback, not for saved games."""
 
-    __module__ = "voxelcollide.world"
-
     _columns: tuple[Any, ...] = field(repr=False)
     _next_id: int = field(repr=False)
     _polled: Integers = field(repr=False)
@@ -93,7 +91,10 @@ class EntityStore:
         return True
 
     def create(self, position: VectorLike, **components: Unpack[Components]) -> int:
-        """Add an entity and return its id. The components are the fields of `Entity`."""
+        """Add an entity and return its id. `Entity` documents the components.
+
+        They are collider, profile, velocity, layer, mask, trigger, projectile, gravity, drag and owner.
+        """
         return int(self.create_many([_checks.point(position, "position")], **components)[0])
 
     @locked

@@ -20,8 +20,8 @@ _TAPPABLE = ("forward", "left", "jump", "sprint", "sneak")
 
 class Frames(NamedTuple):
     share: float = 0.0  # of the next tick that has passed
-    held: Input = NO_INPUT  # during the last tick
-    tapped: Input = NO_INPUT  # pressed since then
+    held: Input = NO_INPUT  # during the last frame
+    tapped: Input = NO_INPUT  # pressed since the last tick
     lag: float = 0.0  # how far the camera is below the eyes at the last tick
     earlier: Vec3 = ZERO  # where it was the tick before, relative to the eyes now
 
@@ -33,19 +33,18 @@ class Frames(NamedTuple):
 
     def noting(self, keys: Input) -> Frames:
         """Remember the keys that are newly pressed, in case they are let go before the next tick."""
-        new = {
-            name: value for name in _TAPPABLE if (value := getattr(keys, name)) and value != getattr(self.held, name)
-        }
-        return self._replace(tapped=self.tapped.replace(**new)) if new else self
+        changed = {name: value for name in _TAPPABLE if (value := getattr(keys, name)) != getattr(self.held, name)}
+        new = {name: value for name, value in changed.items() if value}
+        return self._replace(held=keys, tapped=self.tapped.replace(**new) if new else self.tapped)
 
     def with_taps(self, keys: Input) -> Input:
         if self.tapped is NO_INPUT:
             return keys
         return keys.replace(**{name: getattr(keys, name) or getattr(self.tapped, name) for name in _TAPPABLE})
 
-    def ticked(self, keys: Input, eye_motion: Vec3, jolt: float) -> Frames:
+    def ticked(self, eye_motion: Vec3, jolt: float) -> Frames:
         """`jolt` is the part of the eyes' rise that came from a step or a change of pose."""
-        return Frames(self.share, keys, NO_INPUT, (self.lag + jolt) * _LAG_KEPT, -eye_motion - UP * self.lag)
+        return Frames(self.share, self.held, NO_INPUT, (self.lag + jolt) * _LAG_KEPT, -eye_motion - UP * self.lag)
 
     def camera_offset(self) -> Vec3:
         share = max(self.share, 0.0)

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
-import struct
 from dataclasses import dataclass, fields
 from typing import Any
 
 from voxelcollide import Vec3, _checks
 from voxelcollide._checks import VectorLike
+from voxelcollide.kernels.player.state import Keys
+from voxelcollide.kernels.runtime import struct_of
 
-_KEYS = struct.Struct("3d?7x?7x?7x")
+_KEYS = struct_of(Keys)
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, kw_only=True)
 class Input:
     """The keys that are held for a tick.
 
@@ -24,8 +25,6 @@ class Input:
         sprint: Starts a sprint, which lasts until `forward` is let go or a wall ends it.
         sneak: Crouches, slows and guards edges; also sinks and flies down.
     """
-
-    __module__ = "voxelcollide.world"
 
     forward: float
     left: float

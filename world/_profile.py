@@ -53,8 +53,6 @@ class Profile:
         fly_speed: In flight; doubled by sprinting.
     """
 
-    __module__ = "voxelcollide.world"
-
     width: float = 0.6
     height: float = 1.8
     step_height: float = 0.6

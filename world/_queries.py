@@ -7,19 +7,19 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from voxelcollide import AABB, Vec3, _checks
 from voxelcollide._checks import NOT_A_VECTOR, Flags, Floats, VectorLike, pack_vector
 from voxelcollide._threads import in_parts
-from voxelcollide.kernels import escape, queries
+from voxelcollide.kernels import escape, mover, queries
 from voxelcollide.kernels.move import INVALID, Result, move_all
 from voxelcollide.kernels.nearby import upright_box
 from voxelcollide.kernels.runtime import dtype_of, size_of
 from voxelcollide.kernels.scene import Scene
-from voxelcollide.kernels.tolerances import MAX_BODY_SIZE, MAX_MOTION
+from voxelcollide.kernels.tolerances import MAX_MOTION
 from voxelcollide.kernels.vector import greatest
-from voxelcollide.world._body import Body
+from voxelcollide.world._body import Body, check_swept_size
 from voxelcollide.world._chunks import Chunks
 from voxelcollide.world._gate import Gate
 from voxelcollide.world._palette import Palette
@@ -32,10 +32,10 @@ from voxelcollide.world._results import (
     Legend,
     Move,
     Moves,
+    narrowed,
     read_hit,
     read_hits,
     read_moves,
-    solids_in,
 )
 from voxelcollide.world._solids import Solids
 
@@ -71,7 +71,7 @@ class WorldQueries:
                     if self._solids.stale:
                         self._solids.refresh()
                     count = move_all(self._scene.memory, body._body_record, start, wish, guarded, result, contacts)
-                    legend = self._legend(contacts, CONTACT_SIZE)
+                    legend = self._legend(contacts, mover.Contact)
             except (*NOT_A_VECTOR, AttributeError):
                 _explain_move(body, position, motion)
                 raise
@@ -114,16 +114,18 @@ class WorldQueries:
         """The first thing that a box meets on a straight path. It may move along or away from what it touches."""
         box, path, hit = _checks.instance(aabb, AABB, "aabb"), _checks.motion(motion), bytearray(HIT_SIZE)
         check_swept_size(greatest(box.max - box.min), "aabb")
-        self._run(queries.sweep_all, pack_vector(*box.min), pack_vector(*box.max), pack_vector(*path), hit)
-        return read_hit(self._legend(hit), hit)
+        with self._gate.lock:
+            self._refresh()
+            queries.sweep_all(self._scene.memory, pack_vector(*box.min), pack_vector(*box.max), pack_vector(*path), hit)
+            return read_hit(self._legend(hit), hit)
 
     def sweep_many(self, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, *, threads: int = 1) -> Hits:
         """`sweep` for boxes given by (N, 3) corners, with one motion or N."""
         lows, highs = _checks.boxes(mins, maxs)
         paths, hits = _checks.motions(motions, "motions", len(lows)), np.empty(len(lows), dtype_of(queries.Hit))
         check_swept_size((highs - lows).max(initial=0), "each box")
-        self._run_batch(lambda s, r: queries.sweep_all(s, lows[r], highs[r], paths[r], hits[r]), len(lows), threads)
-        return read_hits(self._legend(hits), hits)
+        legend = self._find_hits(lambda s, r: queries.sweep_all(s, lows[r], highs[r], paths[r], hits[r]), hits, threads)
+        return read_hits(legend, hits)
 
     def raycast(
         self,
@@ -145,9 +147,11 @@ class WorldQueries:
         except NOT_A_VECTOR:
             _explain_ray(origin, direction, max_distance)
             raise
-        if not self._run(queries.raycast_all, start, heading, reach, *picks, hit):
-            _explain_ray(origin, direction, max_distance)
-        return read_hit(self._legend(hit), hit)
+        with self._gate.lock:
+            self._refresh()
+            if not queries.raycast_all(self._scene.memory, start, heading, reach, *picks, hit):
+                _explain_ray(origin, direction, max_distance)
+            return read_hit(self._legend(hit), hit)
 
     def raycast_many(
         self,
@@ -171,8 +175,7 @@ class WorldQueries:
             if not queries.raycast_all(scene, *rays, *picks, hits[rows]):
                 _explain_rays(starts, headings)
 
-        self._run_batch(work, len(starts), threads)
-        return read_hits(self._legend(hits), hits)
+        return read_hits(self._find_hits(work, hits, threads), hits)
 
     def free_position(self, body: Body, position: VectorLike, *, max_distance: float = 16.0) -> Vec3 | None:
         """The nearest place where the body overlaps nothing, or None if there is none within `max_distance` (up to 32).
@@ -187,11 +190,12 @@ class WorldQueries:
             raise ValueError(f"the surroundings of {tuple(start)} are too intricate to search; lower max_distance")
         return Vec3(x, y, z) if status == escape.FOUND else None
 
-    def _legend(self, rows: Any, row_size: int = HIT_SIZE) -> Legend:
+    def _legend(self, rows: Any, row_type: Any = queries.Hit) -> Legend:
+        """Take it before letting edits in again, or a solid that was hit may be gone."""
         by_id = self._solids.by_id
         if len(by_id) <= _FEW_SOLIDS:  # quicker than looking
             return self._palette.types, by_id.copy()
-        return self._palette.types, {i: solid for i in solids_in(rows, row_size) if (solid := by_id.get(i))}
+        return narrowed((self._palette.types, by_id), rows, row_type)
 
     def _refresh(self) -> None:
         if self._solids.stale:
@@ -206,10 +210,10 @@ class WorldQueries:
         with self._gate.shared(self._refresh):
             in_parts(lambda rows: work(self._scene.memory, rows), count, threads)
 
-
-def check_swept_size(size: float, name: str) -> None:
-    if size > MAX_BODY_SIZE:
-        raise ValueError(f"to be swept through a world, {name} must be at most {MAX_BODY_SIZE:g} wide, not {size:g}")
+    def _find_hits(self, work: Callable[[Any, slice], object], hits: NDArray[Any], threads: int) -> Legend:
+        with self._gate.shared(self._refresh):
+            in_parts(lambda rows: work(self._scene.memory, rows), len(hits), threads)
+            return self._legend(hits)
 
 
 def _explain_move(body: Body, position: VectorLike, motion: VectorLike) -> None:

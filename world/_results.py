@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from voxelcollide import Vec3
 from voxelcollide._checks import Flags, Floats, Integers, unpack_vector
 from voxelcollide.kernels import move, mover, queries
-from voxelcollide.kernels.runtime import dtype_of, size_of
+from voxelcollide.kernels.runtime import dtype_of, size_of, struct_of
 from voxelcollide.kernels.scene import AIR
 from voxelcollide.world._block_type import BlockType
 from voxelcollide.world._chunks import Cell
@@ -28,8 +27,7 @@ _FIELDS: Any = dtype_of(move.Result).fields
 _MOTION, _NORMAL, _ON_GROUND, _HIT_WALL, _HIT_CEILING, _EMBEDDED = (
     int(_FIELDS[name][1]) for name in ("motion", "ground_normal", "on_ground", "hit_wall", "hit_ceiling", "embedded")
 )
-_CONTACT = struct.Struct("6d5q")
-_HIT = struct.Struct("8d8q")
+_CONTACT, _HIT = struct_of(mover.Contact), struct_of(queries.Hit)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,8 +42,6 @@ class Contact:
         solid: The solid, or None for a block.
     """
 
-    __module__ = "voxelcollide.world"
-
     point: Vec3
     normal: Vec3
     cell: Cell | None
@@ -56,7 +52,6 @@ class Contact:
 class Move:
     """The result of `World.move`. Fields are decoded as they are read."""
 
-    __module__ = "voxelcollide.world"
     __slots__ = ("_contact_count", "_contacts", "_legend", "_result")
 
     def __init__(self, legend: Legend, result: bytearray, contacts: bytearray, contact_count: int) -> None:
@@ -110,6 +105,10 @@ class Move:
     def __hash__(self) -> int:
         return hash(bytes(self._result))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        legend = narrowed(self._legend, self._contacts, mover.Contact)
+        return Move, (legend, self._result, self._contacts, self._contact_count)
+
     def __repr__(self) -> str:
         flags = "".join(
             f", {name}" for name in ("on_ground", "hit_wall", "hit_ceiling", "embedded") if getattr(self, name)
@@ -120,8 +119,6 @@ class Move:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Moves:
     """The result of `World.move_many`: the fields of `Move`, one row for each body."""
-
-    __module__ = "voxelcollide.world"
 
     position: Floats
     motion: Floats
@@ -154,8 +151,6 @@ class Hit:
         entity: The entity's id, or None.
     """
 
-    __module__ = "voxelcollide.world"
-
     distance: float
     fraction: float
     point: Vec3
@@ -172,10 +167,8 @@ class Hits:
     """The results of a batch of rays or sweeps: the fields of `Hit`, one row for each. `hits[i]` is a `Hit` or None.
 
     Where `hit` is false, `distance` and `fraction` are infinite and the rest is zero. `block` holds names or None;
-    `solid_id` holds `Solid.id`, or 0.
+    `solid_id` holds `Solid.id`, or 0. The arrays are read-only.
     """
-
-    __module__ = "voxelcollide.world"
 
     hit: Flags
     distance: Floats
@@ -199,6 +192,9 @@ class Hits:
     def __getitem__(self, index: int) -> Hit | None:
         return read_hit(self._legend, self._rows[operator.index(index)].tobytes())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return read_hits, (narrowed(self._legend, self._rows, queries.Hit), self._rows)
+
     def __repr__(self) -> str:
         return f"<Hits: {self.hit.sum():,} of {len(self):,}>"
 
@@ -220,8 +216,10 @@ def read_hit(legend: Legend, buffer: Any) -> Hit | None:
 
 
 def read_hits(legend: Legend, rows: NDArray[Any]) -> Hits:
+    hit = rows["distance"] < np.inf
+    hit.flags.writeable = rows.flags.writeable = False  # `hits[i]` reads the same memory
     return Hits(
-        hit=rows["distance"] < np.inf,
+        hit=hit,
         **{name: rows[name] for name in ("distance", "fraction", "point", "normal", "adjacent_cell")},
         cell=rows["source"]["cell"],
         solid_id=rows["source"]["solid"],
@@ -237,7 +235,8 @@ def _source(legend: Legend, words: Sequence[int]) -> dict[str, Any]:
     return {"cell": (x, y, z), "block": legend[0][block].name, "solid": None}
 
 
-def solids_in(buffer: Any, row_size: int) -> set[int]:
-    """The solid ids of contacts or hits, which come last in each row."""
-    words = row_size // 8
-    return set(np.frombuffer(buffer, np.int64)[words - 1 :: words].tolist())
+def narrowed(legend: Legend, rows: Any, row_type: Any) -> Legend:
+    """The legend with only the solids that some contacts or hits name."""
+    table = rows if isinstance(rows, np.ndarray) else np.frombuffer(rows, dtype_of(row_type))
+    types, solids = legend
+    return types, {id: solids[id] for id in set(table["source"]["solid"].tolist()) if id in solids}

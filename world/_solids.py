@@ -22,8 +22,6 @@ _MOVES_PER_BUILD = 16
 class Solid:
     """A mesh or a box in a world, as returned by `World.add_mesh`, `add_box` and `add_shape`."""
 
-    __module__ = "voxelcollide.world"
-
     def __init__(self, id: int, shape: TriangleMesh | AABB, position: Vec3, color: Color | None) -> None:
         self._id, self._shape, self._position, self._color = id, shape, position, color
         self._has_moved = False

@@ -16,7 +16,7 @@ from voxelcollide._checks import Floats, Integers, VectorLike
 from voxelcollide.kernels.scene import AIR
 from voxelcollide.kernels.vector import ZERO
 from voxelcollide.world._block_type import BlockType
-from voxelcollide.world._chunks import Cell, CellLike, Cells, check_cell, check_fill_size, size_between
+from voxelcollide.world._chunks import Cell, CellLike, Cells, check_cell, check_fill_size, ordered, size_between
 from voxelcollide.world._colors import ColorLike, color_of
 from voxelcollide.world._formats.paths import checked_path
 from voxelcollide.world._formats.vcw_writer import write_vcw
@@ -34,8 +34,6 @@ class World(WorldQueries):
 
     Every Minecraft block state is known by name, such as "stone" or "oak_stairs[facing=east]".
     """
-
-    __module__ = "voxelcollide.world"
 
     def __init__(self) -> None:
         super().__init__()
@@ -59,16 +57,15 @@ class World(WorldQueries):
     def bounds(self) -> AABB | None:
         """The smallest box around all occupied cells and solids, or None for an empty world."""
         with self._gate.lock:
-            corners: list[Any] = [
-                corner for s in self._solids.by_id.values() for corner in (s.bounds.min, s.bounds.max)
-            ]
+            boxes = [solid.bounds for solid in self.solids if solid.mesh is None or len(solid.mesh)]
+            corners: list[Any] = [corner for box in boxes for corner in (box.min, box.max)]
             corners += self._chunks.extent() if self._chunks.cells else []
         return AABB(np.min(corners, axis=0), np.max(corners, axis=0)) if corners else None
 
     def define_block(self, name: str | BlockType, **properties: Any) -> BlockType:
         """Add a block type of your own, from a name and the keyword arguments of `BlockType`, or from a `BlockType`.
 
-        It may take the name of a Minecraft block that this world has not used. Once in use, a name keeps its meaning.
+        It may take the name of a Minecraft block. Once a cell or a palette has used a name, it keeps its meaning.
         """
         block = name.replace(**properties) if isinstance(name, BlockType) else BlockType(name, **properties)
         if block.name.startswith("minecraft:") and (known := minecraft_block(block.name)):
@@ -91,9 +88,9 @@ class World(WorldQueries):
         with self._gate:
             self._chunks.set(place, self._palette.number_of(block))
 
-    def fill(self, corner: CellLike, opposite: CellLike, block: str | BlockType) -> None:
-        """Put a block in every cell between two opposite corners, both included."""
-        low, high = _ordered(check_cell(corner, "corner"), check_cell(opposite, "opposite"))
+    def fill(self, cell_min: CellLike, cell_max: CellLike, block: str | BlockType) -> None:
+        """Put a block in every cell between two opposite corners, both included, given in either order."""
+        low, high = _corners(cell_min, cell_max)
         with self._gate:
             if self._palette.find(block) is not self._palette.types[AIR]:
                 check_fill_size(low, high)
@@ -109,7 +106,7 @@ class World(WorldQueries):
             raise TypeError(f"palette must be a list of block names, not a {type(palette).__name__}")
         if array.ndim != 3:
             raise ValueError(f"ids must be indexed [x, y, z], not have shape {array.shape}")
-        names = list(palette)
+        names, skip_air = list(palette), _checks.flag(skip_air, "skip_air")
         if array.size == 0:
             return
         check_fill_size(low, check_cell(np.add(low, array.shape) - 1, "the far corner of ids"))
@@ -121,7 +118,7 @@ class World(WorldQueries):
 
     def get_blocks(self, cell_min: CellLike, cell_max: CellLike) -> tuple[Cells, list[str]]:
         """The `ids` and `palette` of the cells between two corners, both included. The palette starts with "air"."""
-        low, high = _ordered(check_cell(cell_min, "cell_min"), check_cell(cell_max, "cell_max"))
+        low, high = _corners(cell_min, cell_max)
         _check_count(math.prod(size_between(low, high)), MAX_READ_CELLS, "the region")
         with self._gate.lock:
             return self._chunks.read(low, high)
@@ -223,8 +220,8 @@ class World(WorldQueries):
         return copy.deepcopy(self)
 
 
-def _ordered(a: Cell, b: Cell) -> tuple[Cell, Cell]:
-    return (min(a[0], b[0]), min(a[1], b[1]), min(a[2], b[2])), (max(a[0], b[0]), max(a[1], b[1]), max(a[2], b[2]))
+def _corners(cell_min: CellLike, cell_max: CellLike) -> tuple[Cell, Cell]:
+    return ordered(check_cell(cell_min, "cell_min"), check_cell(cell_max, "cell_max"))
 
 
 def _check_count(count: int, limit: int, what: str) -> None:

@@ -16,7 +16,7 @@ from voxelcollide import FormatError, Vec3, _checks
 from voxelcollide._checks import Floats, VectorLike
 from voxelcollide.kernels.tolerances import MAX_COORDINATE
 from voxelcollide.world._body import Body
-from voxelcollide.world._chunks import check_cell
+from voxelcollide.world._chunks import check_cell, ordered
 from voxelcollide.world._formats.draft import Area, Draft
 from voxelcollide.world._formats.gltf import read_gltf
 from voxelcollide.world._formats.identify import identify
@@ -38,7 +38,7 @@ from voxelcollide.world._formats.stl import read_binary_stl, read_text_stl
 from voxelcollide.world._formats.vcw_reader import read_vcw
 from voxelcollide.world._formats.vox import read_vox
 from voxelcollide.world._spawn import find_spawn
-from voxelcollide.world._world import World, _ordered
+from voxelcollide.world._world import World
 
 _USUAL_UP = {"obj": "y", "gltf": "y", "binary stl": "z", "text stl": "z"}
 _SMALLEST_LEVEL = 2.5  # blocks across; models that are made to fit -1..1 fall below it
@@ -46,9 +46,9 @@ _SMALLEST_LEVEL = 2.5  # blocks across; models that are made to fit -1..1 fall b
 
 def load(
     path: str | os.PathLike[str],
+    *,
     up: str | None = None,
     scale: float = 1.0,
-    *,
     into: World | None = None,
     offset: VectorLike = (0, 0, 0),
     area: Iterable[Iterable[float]] | None = None,
@@ -132,7 +132,7 @@ def _checked_area(area: Any) -> Area | None:
     if len(first) == 2:
         first.insert(1, -MAX_COORDINATE)
         second.insert(1, MAX_COORDINATE - 1)
-    return _ordered(check_cell(first, "each corner of area"), check_cell(second, "each corner of area"))
+    return ordered(check_cell(first, "each corner of area"), check_cell(second, "each corner of area"))
 
 
 def _check_options(name: str, kind: str, up: str | None, scale: float, draft: Draft) -> None:

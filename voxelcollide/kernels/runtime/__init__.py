@@ -13,6 +13,7 @@ from voxelcollide.kernels.runtime.memory import (
     local,
     release,
     size_of,
+    struct_of,
 )
 
 __all__ = [
@@ -31,4 +32,5 @@ __all__ = [
     "local",
     "release",
     "size_of",
+    "struct_of",
 ]

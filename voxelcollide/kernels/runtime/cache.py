@@ -13,7 +13,6 @@ import shutil
 import sys
 import time
 import uuid
-from functools import cache
 from pathlib import Path
 
 _SOURCES = Path(__file__).parent.parent
@@ -47,11 +46,23 @@ def write(platform: str, name: str, payload: bytes) -> None:
             return
 
 
-@cache
+def _fingerprint() -> bytes:
+    """A hash of the kernels' source, or of their bytecode if that is all there is. Empty if neither can be read."""
+    files = sorted(_SOURCES.rglob("*.py")) or sorted(_SOURCES.rglob("*.pyc"))
+    try:
+        return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest() if files else b""
+    except OSError:
+        return b""
+
+
+_IMPORTED = _fingerprint()
+
+
 def _folders(platform: str) -> list[Path]:
-    digest = hashlib.sha256(platform.encode())
-    for source in sorted(_SOURCES.rglob("*.py")):
-        digest.update(source.read_bytes())
+    # After an upgrade under a running program, no key describes the code that it has loaded.
+    if not _IMPORTED or _fingerprint() != _IMPORTED:
+        return []
+    digest = hashlib.sha256(platform.encode() + _IMPORTED)
     return [root / f"kernels-{digest.hexdigest()[:20]}" for root in _roots()]
 
 

@@ -9,6 +9,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast, get_type_hints
 
+from voxelcollide.kernels.runtime import cache  # noqa: F401 - it notes the sources as they are now, at import
 from voxelcollide.kernels.runtime.memory import Table, layout_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])

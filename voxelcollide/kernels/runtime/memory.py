@@ -1,4 +1,4 @@
-"""Typed views of raw memory, in plain Python. `native.py` gives the same names their compiled meaning.
+"""Typed views of raw memory, in plain Python. `native/` gives the same names their compiled meaning.
 
 Kernels use these in place of numpy arrays: rows have named fields, and nothing is reference counted. Python code uses
 them to fill what kernels read, and with the compiler off they run the kernels themselves, with every index checked.
@@ -165,6 +165,17 @@ def size_of(hint: Any) -> int:
 def dtype_of(hint: Any) -> np.dtype[Any]:
     """The numpy dtype of one row. A NamedTuple whose fields are alike, such as a vector, becomes a subarray."""
     return layout_of(hint).dtype
+
+
+def struct_of(hint: Any) -> struct.Struct:
+    """Packs one row from its numbers, in order, far faster than by field. A table is its address and its length."""
+    return struct.Struct(_codes(layout_of(hint)))
+
+
+def _codes(layout: Layout) -> str:
+    if layout.fields:
+        return "".join(_codes(field.layout) for field in layout.fields.values())
+    return _POINTER.format if layout.kind == "table" else _NUMBER_CODES[layout.hint]
 
 
 def layout_of(hint: Any) -> Layout:

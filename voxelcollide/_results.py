@@ -1,0 +1,104 @@
+"""What questions about shapes report.
+
+A result wraps the numbers that its kernel returned. Making a frozen dataclass would take as long as the query did.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from voxelcollide.kernels.vector import Vec3
+
+
+class _Result:
+    """A number and two vectors. It is immutable, and compares, hashes and pickles by value."""
+
+    __slots__ = ("_numbers",)
+
+    _FIELDS: ClassVar[tuple[str, str, str]]
+
+    def __init__(self, numbers: tuple[float, ...]) -> None:
+        self._numbers = numbers
+
+    def _first(self) -> Vec3:
+        return tuple.__new__(Vec3, self._numbers[1:4])
+
+    def _second(self) -> Vec3:
+        return tuple.__new__(Vec3, self._numbers[4:])
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._numbers == other._numbers
+
+    def __hash__(self) -> int:
+        return hash(self._numbers)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)}' for name in self._FIELDS)})"
+
+
+class ClosestPoints(_Result):
+    """The nearest point of each of two shapes. It unpacks as `point_a, point_b`."""
+
+    __slots__ = ()
+    _FIELDS = "distance", "point_a", "point_b"
+
+    @property
+    def distance(self) -> float:
+        return self._numbers[0]
+
+    @property
+    def point_a(self) -> Vec3:
+        return self._first()
+
+    @property
+    def point_b(self) -> Vec3:
+        return self._second()
+
+    def __iter__(self) -> Iterator[Vec3]:
+        return iter((self.point_a, self.point_b))
+
+
+class _Touch(_Result):
+    __slots__ = ()
+
+    @property
+    def normal(self) -> Vec3:
+        return self._first()
+
+    @property
+    def point(self) -> Vec3:
+        return self._second()
+
+
+class Penetration(_Touch):
+    """Moving `a` by `normal * depth` leaves it touching `b`. `point` is halfway between their deepest points."""
+
+    __slots__ = ()
+    _FIELDS = "depth", "normal", "point"
+
+    @property
+    def depth(self) -> float:
+        return self._numbers[0]
+
+
+class CastHit(_Touch):
+    """After `fraction` of its motion, `a` touches `b` at `point`. `normal` points from `b` toward `a`."""
+
+    __slots__ = ()
+    _FIELDS = "fraction", "normal", "point"
+
+    @property
+    def fraction(self) -> float:
+        return self._numbers[0]
+
+
+class RayHit(_Touch):
+    """Where a ray meets a surface, and the surface's normal there."""
+
+    __slots__ = ()
+    _FIELDS = "distance", "normal", "point"
+
+    @property
+    def distance(self) -> float:
+        return self._numbers[0]
