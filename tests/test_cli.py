@@ -15,7 +15,7 @@ from tests.scenes import DATA
 from voxelcollide import AABB
 from voxelcollide.viewer import _info
 from voxelcollide.viewer._cli import main
-from voxelcollide.viewer._demo_world import demo_world
+from voxelcollide.viewer._playground import build_world
 from voxelcollide.world import World, load
 
 BRIEFLY = "--walkers", "4", "--ticks", "10"
@@ -58,7 +58,7 @@ def test_walk_fails_when_a_walker_is_in_overlap(run):
 @pytest.mark.slow
 @pytest.mark.parametrize("command", [("walk", "--terrain", "3"), ("walk", "demo.vcw")])
 def test_generated_worlds_are_walked_without_overlap(run, command):
-    demo = demo_world()
+    demo = build_world()
     assert demo.chunks()
     assert len(demo.triangles())
     demo.save("demo.vcw")

@@ -1,13 +1,17 @@
 """`run`, `view` and `demo` where no window can or should open."""
 
+import argparse
+import itertools
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from tests.viewer_rig import environment
-from voxelcollide.viewer import DisplayError, run
+from voxelcollide.viewer import DisplayError, _view, run
 from voxelcollide.viewer._cli import main
+from voxelcollide.viewer._scene.camera import Camera
 from voxelcollide.world import Entities, World
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
@@ -64,6 +68,30 @@ def test_save_may_not_name_the_imported_file(tmp_path, capsys):
     World().save("level.vcw")
     assert main(["view", "level.vcw", "--save", str(tmp_path / "level.vcw")]) == 1
     assert "never overwritten" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"), [("missing.vox", "No such file"), ("--terrain 1 --up z", "apply to files")]
+)
+def test_a_wrong_source_is_named_before_anything_compiles(words, cause, capsys):
+    assert main(["view", *words.split()]) == 1
+    assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("words", ["", "--size 200 800", "--fov 140", "--fov 10 --pitch 90"])
+def test_the_overview_shows_every_corner_of_the_world(words):
+    world, parser = World(), argparse.ArgumentParser()
+    world.fill((0, 0, 0), (39, 19, 29), "stone")
+    _view.add_window_arguments(parser)
+    options = _view.window_options(world, parser.parse_args(["--overview", *words.split()]))
+    camera = Camera(
+        eye=options["position"] + (0, 1.62, 0),
+        aspect=options["size"][0] / options["size"][1],
+        reach=options["view_distance"],
+        **{name: options[name] for name in ("yaw", "pitch", "fov")},
+    )
+    corners = np.array(list(itertools.product((0, 40), (0, 20), (0, 30))))
+    assert camera.sees(corners, np.zeros(3)).all()
 
 
 @pytest.mark.parametrize("words", ["--fov 500", "--pitch nan", "--size 10 10", "--eye 0 0 0 --overview"])

@@ -178,12 +178,60 @@ def test_game_reports_presses_once_and_checks_what_it_is_given():
         game.set_color(7, "#ff0000")
 
 
+def test_pressed_leaves_out_repeats_and_gestures():
+    play, seen = start(), []
+    play.on_tick = lambda: seen.extend(Game(play).pressed)
+    tap(play, "space", "space")
+    play.controls.scroll(1)
+    play.controls.press("mouse_left", 0)
+    wait(play, 20)
+    assert sorted(seen) == ["mouse_left", "space"]
+
+
+def test_the_first_tick_has_a_target_and_the_overlay_finds_the_ground():
+    play, seen = start(pitch=90), []
+    play.on_tick = lambda: seen.append(play.target.block)
+    wait(play, 1)
+    assert seen == ["stone"]
+    assert {row.label: row.text for row in inspect(play, 0.01, "").rows}["ground state"] == "on_ground, slope 0"
+
+
+def test_an_edit_beside_a_fence_leaves_its_other_arms_alone():
+    play = start(pitch=39)
+    play.world.set_block((1, 0, 2), "oak_fence[east=true,waterlogged=true]")
+    play.world.set_block((2, 0, 2), "oak_fence_gate")
+    tap(play, "mouse_right")
+    assert play.world.get_block((1, 0, 2)) == "oak_fence[east=true,waterlogged=true,west=true]"
+    tap(play, "mouse_left")
+    assert play.world.get_block((1, 0, 2)) == "oak_fence[east=true,waterlogged=true]"
+
+
+def test_a_ball_that_hits_nothing_is_cleared_away():
+    play = start(yaw=90, pitch=-30)
+    tap(play, "q")
+    wait(play, 199)
+    assert len(play.entities) == 1
+    wait(play, 1)
+    assert len(play.entities) == 0
+
+
+def test_a_world_too_large_to_save_does_not_end_the_game(monkeypatch):
+    def refuse(world, path):
+        raise ValueError("the world is too large to save")
+
+    monkeypatch.setattr(World, "save", refuse)
+    play = start()
+    tap(play, "enter")
+    assert play.notice == "Not saved: the world is too large to save"
+
+
 def test_saving_takes_a_new_file_and_keeps_to_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "castle-edited.vcw").write_text("earlier work")
     saver = Saver(start().world, None, "castle-edited")
     assert saver.save() == saver.save() == tmp_path / "castle-edited-2.vcw"
     assert (tmp_path / "castle-edited.vcw").read_text() == "earlier work"
+    assert Saver(World(), None, "half-edited-barn").save().name == "half-edited-barn-edited.vcw"
 
 
 def test_a_failed_save_is_reported_and_edits_are_rescued(tmp_path, monkeypatch):

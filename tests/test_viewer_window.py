@@ -135,7 +135,8 @@ def test_overlays_appear_and_edits_outlive_a_crash(viewer):
     assert load(viewer.folder / "world-edited.vcw").get_block((0, 1, 3)) == "air"
 
 
-def test_view_saves_beside_the_file_even_when_terminated(launch, tmp_path):
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP"])
+def test_view_saves_to_a_new_file_even_when_terminated(launch, tmp_path, ending):
     scene().save(tmp_path / "level.vcw")
     original = (tmp_path / "level.vcw").read_bytes()
     viewer = launch("voxelcollide", "view", "level.vcw", "--yaw", 0, "--size", WIDTH, HEIGHT)
@@ -144,8 +145,8 @@ def test_view_saves_beside_the_file_even_when_terminated(launch, tmp_path):
     viewer.wait((tmp_path / "level-edited.vcw").exists, "the save")
     viewer.send("click 1 click 1")
     viewer.until_center_is(BLUE)
-    viewer.process.terminate()
-    assert viewer.finish() == 128 + signal.SIGTERM
+    viewer.process.send_signal(signal.Signals[ending])
+    assert viewer.finish() == 128 + signal.Signals[ending]
     assert (tmp_path / "level.vcw").read_bytes() == original
     assert load(tmp_path / "level-edited.vcw").get_block((0, 1, 3)) == "air"
 

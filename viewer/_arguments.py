@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import math
+import os
 from collections.abc import Callable
 
-from voxelcollide import Vec3
 from voxelcollide.viewer._terminal import wants_progress
-from voxelcollide.world import World, find_spawn, generate_terrain, load
+from voxelcollide.world import World, generate_terrain, load
 
 
 def add_world_arguments(parser: argparse.ArgumentParser, *, terrain: bool = True, name: str = "FILE") -> None:
@@ -26,22 +28,21 @@ def add_world_arguments(parser: argparse.ArgumentParser, *, terrain: bool = True
     )
 
 
+def check_world_arguments(arguments: argparse.Namespace) -> None:
+    """Raise for the mistakes that show without loading anything."""
+    if arguments.file is not None:
+        os.stat(arguments.file)
+    elif arguments.up or arguments.area or arguments.scale != 1:
+        raise ValueError("--up, --scale and --area apply to files, not to --terrain")
+
+
 def open_world(arguments: argparse.Namespace) -> World:
     """The world that the arguments of `add_world_arguments` name."""
+    check_world_arguments(arguments)
     if arguments.file is None:
-        if arguments.up or arguments.area or arguments.scale != 1:
-            raise ValueError("--up, --scale and --area apply to files, not to --terrain")
         return generate_terrain(arguments.terrain)
     area = arguments.area and (arguments.area[:2], arguments.area[2:])
     return load(arguments.file, arguments.up, arguments.scale, area=area, progress=wants_progress())
-
-
-def starting_point(world: World) -> Vec3:
-    """The world's spawn, or else any place to stand."""
-    spawn = world.spawn or find_spawn(world)
-    if spawn is None:
-        raise ValueError("this world has nowhere to stand")
-    return spawn
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:
@@ -51,5 +52,18 @@ def whole_number(low: int, high: int) -> Callable[[str], int]:
         if not text.isdecimal() or not low <= int(text) <= high:
             raise argparse.ArgumentTypeError(f"must be a whole number from {low:,} to {high:,}, not {text!r}")
         return int(text)
+
+    return parse
+
+
+def real_number(low: float = -math.inf, high: float = math.inf) -> Callable[[str], float]:
+    """An argparse type."""
+
+    def parse(text: str) -> float:
+        with contextlib.suppress(ValueError):
+            if math.isfinite(value := float(text)) and low <= value <= high:
+                return value
+        span = f" from {low:,} to {high:,}" if high < math.inf else ""
+        raise argparse.ArgumentTypeError(f"must be a number{span}, not {text!r}")
 
     return parse

@@ -13,13 +13,13 @@ from types import ModuleType
 from typing import NoReturn
 
 import voxelcollide
-from voxelcollide.viewer import _convert, _info, _showcase, _view, _walk
+from voxelcollide.viewer import _convert, _demo, _info, _view, _walk
 from voxelcollide.viewer._terminal import say
 from voxelcollide.world import LoadWarning
 
 # The first line of each module's docstring is its help.
 COMMANDS: dict[str, ModuleType] = {
-    "demo": _showcase,
+    "demo": _demo,
     "view": _view,
     "walk": _walk,
     "info": _info,

@@ -11,6 +11,7 @@ from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._gl.display import prepare_display
 from voxelcollide.viewer._play.options import HOTBAR, Options, instance, listed, output_path, point
 from voxelcollide.viewer._play.play import Play
+from voxelcollide.viewer._signals import exiting_on_signals
 from voxelcollide.viewer._terminal import say, wants_progress
 from voxelcollide.world import MINECRAFT, Entities, Profile, World
 
@@ -92,8 +93,9 @@ def run(
     if options.screenshot is not None:
         take_screenshot(play, options.screenshot)
         return
-    try:
-        play_in_window(play, multisample=not is_software)
-    finally:
-        if autosave and play.saver.has_edits:
-            say(f"your edits are saved in {play.saver.rescue()}")
+    with exiting_on_signals():
+        try:
+            play_in_window(play, multisample=not is_software)
+        finally:
+            if autosave and play.saver.has_edits:
+                say(f"your edits are saved in {play.saver.rescue()}")

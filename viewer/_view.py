@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import math
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +11,21 @@ import numpy as np
 
 from voxelcollide import Vec3, warm_up
 from voxelcollide.viewer import _run
-from voxelcollide.viewer._arguments import add_world_arguments, open_world, whole_number
+from voxelcollide.viewer._arguments import (
+    add_world_arguments,
+    check_world_arguments,
+    open_world,
+    real_number,
+    whole_number,
+)
 from voxelcollide.viewer._gl.display import prepare_display
-from voxelcollide.viewer._play.options import MAX_SIZE, MAX_VIEW_DISTANCE, Options, number, output_path
+from voxelcollide.viewer._play.options import MAX_SIZE, MAX_VIEW_DISTANCE, Options, output_path
 from voxelcollide.viewer._terminal import wants_progress
 from voxelcollide.world import MINECRAFT, World, find_spawn, look_direction
 
 _EYES = Vec3(0, MINECRAFT.height * MINECRAFT.eye_scale, 0)
 _OVERVIEW_YAW, _OVERVIEW_PITCH = 55.0, 28.0
-_GLANCE = 24.0
+_GLANCE = 24.0  # blocks; anything at least this far away makes an equally good first sight
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,16 +39,16 @@ def add_window_arguments(parser: argparse.ArgumentParser) -> None:
     add, place = group.add_argument, group.add_mutually_exclusive_group().add_argument
     place(
         "--eye",
-        type=_real(-(2**24), 2**24),
+        type=real_number(-(2**24), 2**24),
         nargs=3,
         metavar=("X", "Y", "Z"),
         help="start flying, with the camera here",
     )
     place("--overview", action="store_true", help="start flying, with the whole world in the picture")
-    add("--yaw", type=_real(), metavar="DEGREES", help="0 faces +Z, and 90 faces -X")
-    add("--pitch", type=_real(-90, 90), metavar="DEGREES", help="positive looks down")
-    add("--fov", type=_real(10, 140), default=Options.fov, metavar="DEGREES", help="vertical (default: 70)")
-    add("--view-distance", type=_real(16, MAX_VIEW_DISTANCE), metavar="BLOCKS", help="default: 128")
+    add("--yaw", type=real_number(), metavar="DEGREES", help="0 faces +Z, and 90 faces -X")
+    add("--pitch", type=real_number(-90, 90), metavar="DEGREES", help="positive looks down")
+    add("--fov", type=real_number(10, 140), default=Options.fov, metavar="DEGREES", help="vertical (default: 70)")
+    add("--view-distance", type=real_number(16, MAX_VIEW_DISTANCE), metavar="BLOCKS", help="default: 128")
     size = whole_number(64, MAX_SIZE)
     add("--size", type=size, nargs=2, default=Options.size, metavar=("W", "H"), help="in pixels (default: 1280 720)")
     add("--debug", action="store_true", help="show the collision overlay, as F3 does")
@@ -53,18 +58,13 @@ def add_window_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    check_world_arguments(arguments)
     source = None if arguments.file is None else Path(arguments.file)
-    if (
-        source
-        and arguments.save
-        and source.exists()
-        and Path(arguments.save).exists()
-        and source.samefile(arguments.save)
-    ):
+    if source and arguments.save and Path(arguments.save).exists() and source.samefile(arguments.save):
         raise ValueError("--save names the file that is being viewed, which is never overwritten; choose another")
     get_ready(arguments)
     world = open_world(arguments)
-    title = source.resolve().stem if source else f"terrain-{arguments.terrain}"
+    title = _title_of(source) if source else f"terrain-{arguments.terrain}"
     _run.run(world, title=title, **window_options(world, arguments))
     return 0
 
@@ -89,7 +89,9 @@ def window_options(
     pitch = pitch if arguments.pitch is None else arguments.pitch
     if arguments.overview and (bounds := world.bounds):
         radius = bounds.half_extents.length()
-        away = 1.2 * radius / math.tan(math.radians(arguments.fov) / 2) + 1
+        width, height = arguments.size
+        narrower_slope = math.tan(math.radians(arguments.fov) / 2) * min(width / height, 1)
+        away = radius / math.sin(math.atan(narrower_slope)) + 1  # from where a sphere around the world just fits
         eye = bounds.center - look_direction(yaw, pitch) * min(away, MAX_VIEW_DISTANCE / 2)
         distance = min(max(distance, (away + radius) * 1.5), MAX_VIEW_DISTANCE)
     return {
@@ -107,6 +109,10 @@ def window_options(
     }
 
 
+def _title_of(source: Path) -> str:
+    return source.resolve().name if source.is_dir() else source.stem
+
+
 def _best_yaw(world: World, eye: Vec3 | None) -> float:
     """Face something, but not from close up: neither a wall nor the void makes a good first sight."""
     if eye is None and (feet := world.spawn or find_spawn(world)):
@@ -119,16 +125,3 @@ def _best_yaw(world: World, eye: Vec3 | None) -> float:
     )
     merits = np.sqrt(np.where(hits.hit, np.minimum(hits.distance, _GLANCE), 4)).reshape(len(yaws), -1).sum(axis=1)
     return float(yaws[np.sum([np.roll(merits, shift) for shift in range(-2, 3)], axis=0).argmax()])
-
-
-def _real(low: float = -math.inf, high: float = math.inf) -> Callable[[str], float]:
-    """An argparse type."""
-
-    def parse(text: str) -> float:
-        try:
-            return number(float(text), "it", low, high)
-        except ValueError:
-            span = f" from {low:,} to {high:,}" if high < math.inf else ""
-            raise argparse.ArgumentTypeError(f"must be a number{span}, not {text!r}") from None
-
-    return parse

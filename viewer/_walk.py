@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from voxelcollide import AABB, Vec3
-from voxelcollide.viewer._arguments import add_world_arguments, open_world, starting_point, whole_number
+from voxelcollide.viewer._arguments import add_world_arguments, open_world, whole_number
 from voxelcollide.viewer._terminal import show, show_table, wants_progress
-from voxelcollide.world import Body, World
+from voxelcollide.world import Body, World, find_spawn
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -82,7 +82,10 @@ def walk(world: World, walkers: int, ticks: int, seed: int, threads: int) -> Rep
     chance, bounds = np.random.default_rng(seed), world.bounds
     if bounds is None:
         raise ValueError("this world is empty")
-    starts = _drop_points(world, bounds, starting_point(world), walkers, chance)
+    spawn = world.spawn or find_spawn(world)
+    if spawn is None:
+        raise ValueError("this world has nowhere to stand")
+    starts = _drop_points(world, bounds, spawn, walkers, chance)
     positions, headings, rise = starts.copy(), chance.uniform(0, 2 * np.pi, walkers), np.zeros(walkers)
     overlapped, seconds, distance, falls = np.zeros(walkers, np.bool_), 0.0, 0.0, 0
     world.move_many(_BODY, positions[:1], (0, 0, 0))  # loads the kernel outside the timing

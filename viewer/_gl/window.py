@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import signal
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from pyglet.event import EVENT_HANDLED
@@ -23,7 +19,7 @@ _BUTTONS = {mouse.LEFT: "mouse_left", mouse.MIDDLE: "mouse_middle", mouse.RIGHT:
 _ALIASES = {"lshift": "shift", "rshift": "shift", "lctrl": "ctrl", "rctrl": "ctrl", "lalt": "alt", "ralt": "alt"}
 _ALIASES |= {"return": "enter", "num_enter": "enter"}
 # X11 reports what a key would type, so a sneaking player's digits arrive as these.
-_SHIFTED_DIGITS = {ord(sign): ord(digit) for sign, digit in zip("!@#$%^&*(", "123456789", strict=True)}
+_SHIFTED_DIGITS = {ord(sign): ord(digit) for sign, digit in zip("!@#$%^&*()", "1234567890", strict=True)}
 
 
 def play_in_window(play: Play, *, multisample: bool) -> None:
@@ -34,8 +30,7 @@ def play_in_window(play: Play, *, multisample: bool) -> None:
         window.push_handlers(events)
         renderer.draw(director.compose(play.options.size, 0.0, budget=_FIRST_MESHING_SECONDS))
         window.set_visible(True)
-        with _closing_on_termination():
-            _loop(window, events, director, renderer)
+        _loop(window, events, director, renderer)
     finally:
         window.close()
 
@@ -56,23 +51,6 @@ def _loop(window: Any, events: _Events, director: Director, renderer: Renderer) 
         if width > 0 and height > 0:  # a minimized window may have no pixels
             renderer.draw(director.compose((width, height), seconds))
             window.flip()
-
-
-@contextmanager
-def _closing_on_termination() -> Iterator[None]:
-    """SIGTERM would end the process with edits unsaved. A handler of the user's own is left alone."""
-    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        yield
-        return
-
-    def terminate(number: int, _: object) -> None:
-        raise SystemExit(128 + number)
-
-    signal.signal(signal.SIGTERM, terminate)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 class _Events:

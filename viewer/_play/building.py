@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from voxelcollide import AABB, Triangle, Vec3
 from voxelcollide.viewer._scene.arrays import Cell
 from voxelcollide.world import BlockType, Character, Entities, Hit, World, look_direction
 
 _STEPS = {"south": (0, 0, 1), "west": (-1, 0, 0), "north": (0, 0, -1), "east": (1, 0, 0)}  # in the order of yaw
+_OPPOSITE = {"south": "north", "west": "east", "north": "south", "east": "west"}
 
 
 def break_block(player: Character, entities: Entities, cell: Cell) -> None:
@@ -60,23 +62,28 @@ def _turned(world: World, block: str, cell: Cell, against: Hit, yaw: float) -> s
     return block
 
 
-def _joined(world: World, cell: Cell, block: str) -> str:
+def _joined(world: World, cell: Cell, block: str, sides: Iterable[str] = tuple(_STEPS)) -> str:
+    """A fence or a pane, with its arms on these sides fitted to its neighbors. Other blocks stay as they are."""
     family = _family(block)
     if family is None:
         return block
-    links = ["waterlogged=true"] if world.block_type(block).waterlogged else []
-    for direction, neighbor in _neighbors(cell).items():
-        other = world.get_block(neighbor)
-        links.append(f"{direction}={str(_family(other) == family or world.block_type(other).is_full_cube).lower()}")
-    return _state(world, block, ",".join(links))
+    properties, neighbors = dict(re.findall(r"(\w+)=(\w+)", block)), _neighbors(cell)
+    for side in sides:
+        other = world.get_block(neighbors[side])
+        is_joined = _family(other) == family or world.block_type(other).is_full_cube
+        properties[side] = str(is_joined).lower()
+    return _state(world, block, ",".join(f"{name}={value}" for name, value in properties.items()))
 
 
 def _join_neighbors(player: Character, entities: Entities, cell: Cell) -> None:
-    """Fences grow and lose arms, but none that would reach into anyone."""
+    """Fences grow or lose the arm toward a cell, unless it would reach into anyone.
+
+    Their other arms stay, since a file may have joined them to a gate or to bars, which `_joined` would not.
+    """
     world = player.world
-    for neighbor in _neighbors(cell).values():
+    for side, neighbor in _neighbors(cell).items():
         if _family(block := world.get_block(neighbor)):
-            joined = world.block_type(_joined(world, neighbor, block))
+            joined = world.block_type(_joined(world, neighbor, block, [_OPPOSITE[side]]))
             if not _is_in_the_way(player, entities, joined, neighbor):
                 world.set_block(neighbor, joined.name)
 

@@ -40,6 +40,7 @@ class Controls:
         self.yaw = self.pitch = 0.0
         self.turn(yaw, pitch)
         self.held: set[str] = set()
+        self.went_down: set[str] = set()  # since the last frame
         self.captured = False
         self._presses: list[str] = []
         self._last_press: tuple[str, float] = ("", -math.inf)
@@ -61,6 +62,7 @@ class Controls:
         is_double = self._last_press[0] == key and now - self._last_press[1] <= _DOUBLE_TAP_SECONDS
         self._last_press = ("" if is_double else key), now
         self.held.add(key)
+        self.went_down.add(key)
         self._presses += [key, "double_space"] if is_double and key == "space" else [key]
         self._until_repeat[key] = _REPEAT_SECONDS
         if key == "w":
@@ -89,9 +91,12 @@ class Controls:
         self.pitch = min(max(self.pitch + down, -90.0), 90.0)
 
     def frame(self, seconds: float) -> tuple[Input, list[str]]:
-        """The movement for a frame, and the presses since the last. A key that came and went in between counts."""
-        presses, self._presses = self._presses, []
-        down = self.held.union(presses)
+        """The movement for a frame, and the presses since the last. A key that came and went in between counts.
+
+        The presses include the repeats of a held key, "double_space", "wheel_up" and "wheel_down".
+        """
+        down, presses = self.held | self.went_down, self._presses
+        self.went_down, self._presses = set(), []
         for key in _REPEATING:
             if key in self.held and key not in presses:
                 self._until_repeat[key] -= seconds

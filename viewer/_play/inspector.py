@@ -19,6 +19,7 @@ _PER_AXIS, _SWEPT, _CONTACT = rgba("ff9440"), rgba("4de1ff"), rgba("ff5c8a")
 _BLOCKS, _ENTITIES, _PLAYER = rgba("ffffff70"), rgba("ffe14d"), rgba("7dff7a")
 _UNIT_CUBE = AABB((0, 0, 0), (1, 1, 1))
 _NEARBY = 2.0
+_RESTING = 1e-3  # blocks in a tick
 _MOST_LINES = 600  # of each kind
 
 
@@ -39,6 +40,8 @@ def inspect(play: Play, frame_seconds: float, chunks: str) -> Inspection:
     move, sweeps = _next_move(play), sweep_both_ways(play, probe, motion)
     flags = [name for name in ("sprinting", "flying", "climbing", "in_water", "hit_wall") if getattr(player, name)]
     slope = math.degrees(math.acos(min(move.ground_normal.y, 1)))
+    # A player that has just been put on the ground learns of it only in its second tick.
+    is_grounded = move.on_ground and (player.on_ground or abs(move.motion.y) < _RESTING)
     target = play.target
     rows = (
         Row("frame", f"{frame_seconds * 1000:.1f} ms, tick {play.tick_cost * 1000:.2f} ms"),
@@ -46,7 +49,7 @@ def inspect(play: Play, frame_seconds: float, chunks: str) -> Inspection:
         Row("position", _numbers(player.position)),
         Row("velocity", _numbers(player.velocity)),
         Row("yaw, pitch", f"{play.controls.yaw:8.1f}{play.controls.pitch:8.1f}"),
-        Row("ground state", f"on_ground, slope {slope:.0f}" if player.on_ground and move.on_ground else "in the air"),
+        Row("ground state", f"on_ground, slope {slope:.0f}" if is_grounded else "in the air"),
         Row("state", " ".join([player.pose, *flags]), _PLAYER),
         Row("target", (target.block or "a solid")[:24] if target else "nothing"),
         Row(""),

@@ -7,7 +7,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from voxelcollide import AABB, Sphere, Vec3
+from voxelcollide import AABB, Vec3
+from voxelcollide.viewer._play.balls import Balls
 from voxelcollide.viewer._play.building import break_block, place_block
 from voxelcollide.viewer._play.controls import Controls
 from voxelcollide.viewer._play.options import Options
@@ -21,8 +22,6 @@ REACH = 6.0
 _LONGEST_FRAME = 0.25  # after a longer one the game falls behind, rather than stall again while it catches up
 _ABYSS = 32  # a player this far below everything starts again
 _NOTICE_SECONDS = 3.0
-_BALL, _BALL_COLOR = Sphere((0, 0, 0), 0.125), (245, 250, 255, 255)
-_BALL_SPEED, _BALL_TICKS = 1.5, 200
 _BOOM_LENGTH = 4.0  # from the head to the camera, in third person
 _SPRINT_ZOOM = 1.1
 
@@ -43,7 +42,6 @@ class Play:
         self.impacts: list[Impact] = []
         self.target: Hit | None = None
         self._since_tick, self._zoom, self._floor = 0.0, 1.0, math.inf
-        self._balls: dict[int, int] = {}  # each with the tick at which it is removed
         self._start = options.position or world.spawn or find_spawn(world, options.profile.body)
         self._first_spawn = world.spawn
         self.player = Character(world, self._start or (0, 0, 0), profile=options.profile)
@@ -51,7 +49,9 @@ class Play:
             self._respawn()
         self.player.flying |= options.flying
         self.cast, self.debris = Cast(world, entities), Debris(world)
+        self._balls = Balls(entities, self.cast, self.debris)
         self._actions = self._bind_keys()
+        self._aim()
 
     @property
     def share(self) -> float:
@@ -65,8 +65,8 @@ class Play:
     def update(self, seconds: float) -> None:
         """Let the time of one frame pass."""
         seconds = min(seconds, _LONGEST_FRAME)
+        self.pressed |= self.controls.went_down
         self.keys, presses = self.controls.frame(seconds)
-        self.pressed.update(presses)
         if self._was_captured != self.controls.captured:
             self._was_captured, self.shows_help = self.controls.captured, not self.controls.captured
             self.notify("H shows the controls" if self._was_captured else "")
@@ -114,7 +114,7 @@ class Play:
         self.cast.tick()
         self.on_tick()
         self.pressed = set()
-        self._clear_balls()
+        self._balls.tick(self.impacts)
         if self.player.position.y < self._floor:
             bounds = self.world.bounds
             self._floor = (bounds.min.y if bounds else 0) - _ABYSS
@@ -124,9 +124,7 @@ class Play:
 
     def _aim(self) -> None:
         self.target = self.world.raycast(self.player.eye, self.look, REACH, passable=True)
-        if (
-            self.target and self.target.distance == 0
-        ):  # with its head in a vine, a player still aims at what lies beyond
+        if self.target and self.target.distance == 0:  # with its head in a vine, a player aims at what lies beyond
             self.target = self.world.raycast(self.player.eye, self.look, REACH)
 
     def _bind_keys(self) -> dict[str, Callable[[], None]]:
@@ -140,7 +138,7 @@ class Play:
             "wheel_up": lambda: self._select((self.slot - 1) % len(self.hotbar)),
             "wheel_down": lambda: self._select((self.slot + 1) % len(self.hotbar)),
             **{str(slot + 1): partial(self._select, slot) for slot in range(len(self.hotbar))},
-            "q": self._throw,
+            "q": lambda: self._balls.throw(self.player.eye, self.look),
             "r": self._respawn,
             "enter": self._save,
             "f": self._toggle_flight,
@@ -178,23 +176,6 @@ class Play:
         self.player.flying = not self.player.flying
         self.notify("Flying: Space rises, Shift sinks" if self.player.flying else "Walking")
 
-    def _throw(self) -> None:
-        velocity = self.look * _BALL_SPEED
-        ball = self.entities.create(
-            self.player.eye, collider=_BALL, projectile=True, velocity=velocity, gravity=0.03, drag=0.99
-        )
-        self.cast.colors[ball], self._balls[ball] = _BALL_COLOR, self.ticks + _BALL_TICKS
-
-    def _clear_balls(self) -> None:
-        for impact in self.impacts:
-            if impact.projectile in self._balls:
-                self._balls[impact.projectile] = self.ticks
-                self.debris.burst(impact.hit.point + impact.hit.normal * 0.3, _BALL_COLOR, spread=0.1)
-        for ball in [ball for ball, end in self._balls.items() if end <= self.ticks]:
-            del self._balls[ball]
-            if ball in self.entities:
-                self.entities.destroy(ball)
-
     def _respawn(self) -> None:
         """Go back to the start, or to the world's spawn if that has been set since. With no ground there, fly."""
         start = (self._start if self.world.spawn == self._first_spawn else self.world.spawn) or Vec3(0, 0, 0)
@@ -212,3 +193,5 @@ class Play:
             self.notify(f"Saved {self.saver.save().name}")
         except OSError as error:
             self.notify(f"Not saved: {error.strerror or error}")
+        except ValueError as error:  # too large for the format
+            self.notify(f"Not saved: {error}")

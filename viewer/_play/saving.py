@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 import tempfile
 from pathlib import Path
 
@@ -32,6 +33,6 @@ class Saver:
             return self.save()
 
     def _unused_path(self, folder: Path) -> Path:
-        stem = self._name.partition("-edited")[0]
+        stem = re.sub(r"-edited(-\d+)?$", "", self._name)
         paths = (folder / f"{stem}-edited{f'-{n}' if n > 1 else ''}.vcw" for n in itertools.count(1))
         return next(path for path in paths if not path.exists())

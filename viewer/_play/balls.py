@@ -1,0 +1,41 @@
+"""The balls that the player throws."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from voxelcollide import Sphere, Vec3
+from voxelcollide.viewer._scene.cast import Cast
+from voxelcollide.viewer._scene.debris import Debris
+from voxelcollide.world import Entities, Impact
+
+_SHAPE, _COLOR = Sphere((0, 0, 0), 0.125), (245, 250, 255, 255)
+_SPEED, _GRAVITY, _DRAG = 1.5, 0.03, 0.99
+_LIFETIME_TICKS = 200
+
+
+class Balls:
+    """They are projectiles among the game's other entities, so `on_tick` may destroy one first."""
+
+    def __init__(self, entities: Entities, cast: Cast, debris: Debris) -> None:
+        self._entities, self._cast, self._debris = entities, cast, debris
+        self._ticks_left: dict[int, int] = {}
+
+    def throw(self, origin: Vec3, direction: Vec3) -> None:
+        ball = self._entities.create(
+            origin, collider=_SHAPE, projectile=True, velocity=direction * _SPEED, gravity=_GRAVITY, drag=_DRAG
+        )
+        self._cast.colors[ball], self._ticks_left[ball] = _COLOR, _LIFETIME_TICKS
+
+    def tick(self, impacts: Iterable[Impact]) -> None:
+        """Clear away those that have hit something, or have flown for too long."""
+        for impact in impacts:
+            if impact.projectile in self._ticks_left:
+                self._ticks_left[impact.projectile] = 0
+                self._debris.burst(impact.hit.point + impact.hit.normal * 0.3, _COLOR, spread=0.1)
+        for ball in list(self._ticks_left):
+            self._ticks_left[ball] -= 1
+            if self._ticks_left[ball] <= 0:
+                del self._ticks_left[ball]
+                if ball in self._entities:
+                    self._entities.destroy(ball)
