@@ -146,6 +146,7 @@ def test_the_exported_surface_is_closed_and_has_no_inner_faces(run, name):
         ("convert row.schem out.stl", 1, "must end in"),
         ("convert floor.obj floor.obj", 1, "same file"),
         ("convert row.schem nowhere/out.obj", 1, "No such folder"),
+        ("walk floor.obj --walk 3", 2, "unrecognized arguments"),
         ("fly", 2, "invalid choice"),
     ],
 )

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import ModuleType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import voxelcollide
 from voxelcollide.viewer import _convert, _demo, _info, _view, _walk
@@ -50,6 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)  # or each new option could break a script that abbreviates
+
     def error(self, message: str) -> NoReturn:
         say(f"error: {message} (see `{self.prog} --help`)")
         raise SystemExit(2)
