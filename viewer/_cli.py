@@ -10,16 +10,16 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import ModuleType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import voxelcollide
-from voxelcollide.viewer import _convert, _info, _showcase, _view, _walk
+from voxelcollide.viewer import _convert, _demo, _info, _view, _walk
 from voxelcollide.viewer._terminal import say
 from voxelcollide.world import LoadWarning
 
 # The first line of each module's docstring is its help.
 COMMANDS: dict[str, ModuleType] = {
-    "demo": _showcase,
+    "demo": _demo,
     "view": _view,
     "walk": _walk,
     "info": _info,
@@ -50,6 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)  # or each new option could break a script that abbreviates
+
     def error(self, message: str) -> NoReturn:
         say(f"error: {message} (see `{self.prog} --help`)")
         raise SystemExit(2)
