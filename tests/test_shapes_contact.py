@@ -206,7 +206,9 @@ def transcript():
         a, b, motion = random_shape(rng, first), random_shape(rng, second), rng.normal(size=3) * 4
         lines.append((vc.closest_points(a, b), vc.penetration(a, b), vc.shape_cast(a.translated(-motion), motion, b)))
         boxes = [random_shape(rng, "OBB") for _ in range(3)]
-        lines.append((vc.slide_sphere(-motion, 0.5, motion, boxes), vc.resolve_sphere(ORIGIN, 0.5, boxes, method="planar")))
+        lines.append(
+            (vc.slide_sphere(-motion, 0.5, motion, boxes), vc.resolve_sphere(ORIGIN, 0.5, boxes, method="planar"))
+        )
     return "\n".join(map(repr, lines))
 
 

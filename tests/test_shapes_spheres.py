@@ -45,7 +45,9 @@ def test_a_free_sphere_stays_exactly_where_it_is(method):
 def test_where_the_methods_differ():
     corner, inside = (1.1, 1.1, 1.1), (0.1, -0.7, 0.2)
     assert vc.resolve_sphere(corner, 0.5, [CUBE]) == pytest.approx([1 + 0.5 / 3**0.5] * 3)
-    assert vc.resolve_sphere(corner, 0.5, [CUBE], method="planar") == pytest.approx((1 + 0.5 / 2**0.5, 1 + 0.5 / 2**0.5, 1.1))
+    assert vc.resolve_sphere(corner, 0.5, [CUBE], method="planar") == pytest.approx(
+        (1 + 0.5 / 2**0.5, 1 + 0.5 / 2**0.5, 1.1)
+    )
     assert vc.resolve_sphere(inside, 0.5, [CUBE]) == pytest.approx((0.1, -1.5, 0.2))
     assert vc.resolve_sphere(inside, 0.5, [CUBE], method="planar") == inside
 

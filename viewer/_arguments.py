@@ -42,7 +42,7 @@ def open_world(arguments: argparse.Namespace) -> World:
     if arguments.file is None:
         return generate_terrain(arguments.terrain)
     area = arguments.area and (arguments.area[:2], arguments.area[2:])
-    return load(arguments.file, arguments.up, arguments.scale, area=area, progress=wants_progress())
+    return load(arguments.file, up=arguments.up, scale=arguments.scale, area=area, progress=wants_progress())
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:

@@ -15,7 +15,6 @@ class Game:
     Later releases may add attributes.
     """
 
-    __module__ = "voxelcollide.viewer"
     __slots__ = ("__weakref__", "_play")
 
     def __init__(self, play: Play) -> None:
