@@ -15,9 +15,9 @@ FLOOR = np.array([[(0, 0, 0), (0, 0, 8), (6, 0, 8)], [(0, 0, 0), (6, 0, 8), (6, 
 def loader(folder):
     """A function that writes bytes to a file in `folder` and loads it."""
 
-    def load_bytes(data, *arguments, name="level", **options):
+    def load_bytes(data, name="level", **options):
         (folder / name).write_bytes(data)
-        return load(folder / name, *arguments, **options)
+        return load(folder / name, **options)
 
     return load_bytes
 

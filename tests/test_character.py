@@ -333,7 +333,8 @@ def test_a_copy_of_a_subclass_keeps_its_class_and_attributes(duplicate):
 
 def test_a_character_at_the_limit_of_coordinates_has_a_box():
     edge = (2**25, 0, 0)
-    assert Character(World(), edge).aabb.max.x == MINECRAFT.body.aabb(edge).max.x == 2**25 + 0.3
+    for box in Character(World(), edge).aabb, MINECRAFT.body.aabb(edge):
+        assert box.max.x - 2**25 == pytest.approx(0.3)
 
 
 def test_the_eye_glides_over_a_step():

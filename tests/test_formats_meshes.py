@@ -80,13 +80,13 @@ def test_concave_faces_keep_their_notch(load, outline, area, direction):
     ids=range(8),
 )
 def test_stl_forms_give_the_same_triangles(load, data):
-    assert np.array_equal(load(data, "y").triangles(), FLOOR)
+    assert np.array_equal(load(data, up="y").triangles(), FLOOR)
 
 
 def test_up_scale_and_offset(load):
     z_up = FLOOR[..., [0, 2, 1]] * (1, -1, 1)
     assert np.array_equal(load(build.binary_stl(z_up)).triangles(), FLOOR)
-    moved = load(build.obj(z_up), "z", 2, offset=(0.5, 3, -7))
+    moved = load(build.obj(z_up), up="z", scale=2, offset=(0.5, 3, -7))
     assert np.array_equal(moved.triangles(), FLOOR * 2 + (0.5, 3, -7))
 
 
@@ -174,7 +174,7 @@ def test_a_tiny_model_suggests_scale(load):
 
 def test_a_model_without_a_floor_says_so(load):
     with pytest.warns(NoFloorWarning, match="no floor.*`scale` or `up`"):
-        assert load(build.obj(FLOOR), "z").spawn is None
+        assert load(build.obj(FLOOR), up="z").spawn is None
 
 
 @pytest.mark.slow
