@@ -56,11 +56,14 @@ def speed_rows(name, kinds):
 
     def our_depths():
         for a, b in deep:
-            vc.penetration(a, b)
+            overlap = vc.penetration(a, b)
+            overlap.depth, overlap.normal  # noqa: B018
 
     def their_depths():
         for a, b in their_deep:
-            fcl.collide(a, b, with_contact, fcl.CollisionResult())
+            result = fcl.CollisionResult()
+            if fcl.collide(a, b, with_contact, result):
+                result.contacts[0].penetration_depth, result.contacts[0].normal
 
     tests = [time / len(pairs) for time in best_times(our_tests, their_tests, calls=3, rounds=15)]
     depths = [time / len(deep) for time in best_times(our_depths, their_depths, calls=3, rounds=15)]

@@ -16,17 +16,23 @@ Character(world, (0, 0, 0)).tick(Input(forward=1))
 """
 
 
+def against_limit(seconds, limit):
+    return f"the limit is also {limit} s" + " **missed**" * (seconds > limit)
+
+
 def rows():
     with tempfile.TemporaryDirectory() as cache:
+        # An installed package has bytecode, as numba does here, so let the checkout write its own.
+        variables = os.environ | {"VOXELCOLLIDE_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
 
         def run(code):
-            subprocess.run([sys.executable, "-c", code], env=os.environ | {"VOXELCOLLIDE_CACHE_DIR": cache}, check=True)
+            subprocess.run([sys.executable, "-c", code], env=variables, check=True)
 
         began = time.perf_counter()
         run(FIRST_TICK)
         cold = time.perf_counter() - began
         warm, bare = best_times(lambda: run(FIRST_TICK), lambda: run("import numba"), rounds=5)
     return [
-        Row("first tick, empty cache", cold, bare, "import numba", 1 / 80, "the limit is also 30 s"),
-        Row("first tick, cached", warm, bare, "import numba", 1 / 4, "the limit is also 1.5 s"),
+        Row("first tick, empty cache", cold, bare, "import numba", 1 / 80, against_limit(cold, 30)),
+        Row("first tick, cached", warm, bare, "import numba", 1 / 4, against_limit(warm, 1.5)),
     ]
