@@ -13,6 +13,7 @@ from benchmarks import rapier
 from benchmarks.measure import Row, best_times
 
 LOW, HIGH, MOTION = (0.0, 0.0, 0.0), (2.0, 2.0, 2.0), (0.5, 0.3, 0.2)
+SIZES = 1, 10, 100, 1000, 10_000
 PUBLISHED = {1000: (12.3e-6, 260e-6, 67e-6), 10_000: (161e-6, 2170e-6, 841e-6)}
 NAMES, TARGETS = ("overlap", "per axis", "true swept"), (2.5, 25, 12)
 
@@ -35,8 +36,9 @@ def queries(triangles):
 
 def rows():
     triangles, found = scattered(10_000), []
-    for count in 1, 10, 100, 1000, 10_000:
-        times = best_times(*queries(triangles[:count]), calls=300, rounds=15)
+    # These rows have no peer that a busy second would slow alike, so all sizes take turns for several seconds.
+    every = best_times(*(query for count in SIZES for query in queries(triangles[:count])), calls=100, rounds=300)
+    for count, times in zip(SIZES, np.reshape(every, (len(SIZES), len(NAMES))).tolist(), strict=True):
         if count in PUBLISHED:
             figures = zip(NAMES, times, PUBLISHED[count], TARGETS, strict=True)
             found += [Row(f"{n}, array of {count:,}", t, p, "AnvilLib, published", g) for n, t, p, g in figures]
