@@ -51,11 +51,19 @@ def machine_code(function: Function, helpers: dict[Function, bool]) -> Function:
 
 
 class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """Holds a helper as unoptimised IR.
+    """Holds a helper as unoptimised IR, without the code that it calls.
 
-    numba would optimise each function and generate its machine code, then do both again inside every caller. Doing it
-    once, in the kernel, compiles the mover several times sooner.
+    numba would link, optimise and generate machine code for each function, then do it all again inside every caller.
+    Doing it once, in the kernel, compiles the mover several times sooner.
     """
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.callees: list[Any] = []
+
+    def add_linking_library(self, library: Any) -> None:
+        library._ensure_finalized()
+        self.callees.append(library)
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
@@ -74,12 +82,31 @@ class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         super().__init__(*arguments)
         self.enable_object_caching()
 
+    def finalize(self) -> None:
+        self._linking_libraries: list[Any] = _callers_first(self._linking_libraries)
+        super().finalize()
+
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage == Linkage.linkonce_odr:
                 function.linkage = Linkage.internal
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
+
+
+def _callers_first(libraries: list[Any]) -> list[Any]:
+    """These and all that they call, in an order for the linker, which drops what nothing has called so far."""
+    finished: dict[Any, None] = {}
+
+    def visit(library: Any) -> None:
+        if library not in finished:
+            for callee in getattr(library, "callees", ()):
+                visit(callee)
+            finished[library] = None
+
+    for library in libraries:
+        visit(library)
+    return list(reversed(finished))
 
 
 @once
