@@ -95,7 +95,7 @@ def walking_rows(name, world, collider, targets):
     yaws = np.linspace(0, 360, WALKERS)
     starts = [(feet, Input(forward=1, yaw=yaw, jump=yaw < 180)) for feet, yaw in zip(steps[0][0], yaws, strict=True)]
     peer, single, batch, tick = (
-        t / len(calls) for t in best_times(theirs, singly, batches(world, steps), ticks, rounds=4)
+        t / len(calls) for t in best_times(theirs, singly, batches(world, steps), ticks, rounds=12)
     )
     note = f"walkers cover {progress:.0%} of their way, Rapier's {their_progress:.0%}"
     return [

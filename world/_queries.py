@@ -55,6 +55,7 @@ class WorldQueries:
         self._palette = Palette(self._scene)
         self._chunks = Chunks(self._scene, self._palette)
         self._solids = Solids(self._scene)
+        self._whole_legend: Legend | None = self._palette.types, {}  # while solids are few, results share one
 
     def move(self, body: Body, position: VectorLike, motion: VectorLike, *, edge_guard: bool = False) -> Move:
         """Move a body as far as the world allows: sliding along walls, stepping up ledges and following slopes.
@@ -69,9 +70,9 @@ class WorldQueries:
                 start, wish = pack_vector(*position), pack_vector(*motion)
                 with self._gate.lock:
                     if self._solids.stale:
-                        self._solids.refresh()
+                        self._refresh()
                     count = move_all(self._scene.memory, body._body_record, start, wish, guarded, result, contacts)
-                    legend = self._legend(contacts, mover.Contact)
+                    legend = self._whole_legend or self._legend(contacts, mover.Contact)
             except (*NOT_A_VECTOR, AttributeError):
                 _explain_move(body, position, motion)
                 raise
@@ -192,14 +193,13 @@ class WorldQueries:
 
     def _legend(self, rows: Any, row_type: Any = queries.Hit) -> Legend:
         """Take it before letting edits in again, or a solid that was hit may be gone."""
-        by_id = self._solids.by_id
-        if len(by_id) <= _FEW_SOLIDS:  # quicker than looking
-            return self._palette.types, by_id.copy()
-        return narrowed((self._palette.types, by_id), rows, row_type)
+        return self._whole_legend or narrowed((self._palette.types, self._solids.by_id), rows, row_type)
 
     def _refresh(self) -> None:
         if self._solids.stale:
             self._solids.refresh()
+            by_id = self._solids.by_id
+            self._whole_legend = (self._palette.types, by_id.copy()) if len(by_id) <= _FEW_SOLIDS else None
 
     def _run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
         with self._gate.lock:

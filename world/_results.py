@@ -27,6 +27,7 @@ _FIELDS: Any = dtype_of(move.Result).fields
 _MOTION, _NORMAL, _ON_GROUND, _HIT_WALL, _HIT_CEILING, _EMBEDDED = (
     int(_FIELDS[name][1]) for name in ("motion", "ground_normal", "on_ground", "hit_wall", "hit_ceiling", "embedded")
 )
+_new_tuple, _read_vector = tuple.__new__, struct_of(Vec3).unpack_from
 _CONTACT, _HIT = struct_of(mover.Contact), struct_of(queries.Hit)
 
 
@@ -61,7 +62,7 @@ class Move:
     @property
     def position(self) -> Vec3:
         """Where the feet are now."""
-        return unpack_vector(self._result)
+        return _new_tuple(Vec3, _read_vector(self._result))  # `unpack_vector`, less a call: every move is asked this
 
     @property
     def motion(self) -> Vec3:
@@ -207,7 +208,7 @@ def read_hit(legend: Legend, buffer: Any) -> Hit | None:
     row = _HIT.unpack_from(buffer)
     if row[0] == np.inf:
         return None
-    hit, point, normal = object.__new__(Hit), tuple.__new__(Vec3, row[2:5]), tuple.__new__(Vec3, row[5:8])
+    hit, point, normal = object.__new__(Hit), _new_tuple(Vec3, row[2:5]), _new_tuple(Vec3, row[5:8])
     # The constructor of a frozen dataclass would take longer than the ray did.
     vars(hit).update(
         _source(legend, row[11:]), distance=row[0], fraction=row[1], point=point, normal=normal, adjacent_cell=row[8:11]
