@@ -148,8 +148,7 @@ def editing_rows(blocks, triangles):
         blocks.set_block((100, -2, 100), "air")
         blocks.set_block((100, -2, 100), "stone")
 
-    vertices, faces = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)
-    vertices, faces = vertices.astype(np.float32), faces.reshape(-1, 3).astype(np.uint32)
+    vertices, faces = rapier.indexed(triangles)
     build = best_times(lambda: vc.TriangleMesh(triangles), lambda: rapier3d.Collider.trimesh(vertices, faces), rounds=3)
     crowded, steps = block_hills(), our_walk(blocks)[0]
     solids = [crowded.add_box(vc.AABB((0, 0, 0), (1, 1, 1)), (300 + i % 32 * 3, 0, i // 32 * 3)) for i in range(1000)]

@@ -14,9 +14,14 @@ def queries_of(collider):
     return world.query_pipeline, world
 
 
-def mesh_collider(triangles):
+def indexed(triangles):
+    """The vertices and faces, as Rapier takes them."""
     vertices, faces = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)
-    return rapier.Collider.trimesh(vertices.astype(np.float32), faces.reshape(-1, 3).astype(np.uint32))
+    return vertices.astype(np.float32), faces.reshape(-1, 3).astype(np.uint32)
+
+
+def mesh_collider(triangles):
+    return rapier.Collider.trimesh(*indexed(triangles))
 
 
 def voxel_collider(cells):

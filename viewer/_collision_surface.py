@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from voxelcollide.viewer._scene.arrays import Floats
+from voxelcollide.viewer._scene.mesher import CHUNK
 from voxelcollide.viewer._terminal import wants_progress
 from voxelcollide.world import BlockType, World
 
-Floats: TypeAlias = NDArray[np.float64]
-
-_CHUNK = 16
 _SIDES = [(axis, end) for axis in range(3) for end in (0, 1)]
 _ALWAYS = len(_SIDES)  # in place of a side, for triangles that no neighbour can hide
 
@@ -25,7 +24,7 @@ def collision_surface(world: World) -> Iterator[Floats]:
     shapes = cache(lambda name: _shape(world.block_type(name)))
     cubes = cache(lambda name: world.block_type(name).is_full_cube)
     for key in tqdm(sorted(world.chunks()), "Meshing", unit="chunk", leave=False, disable=not wants_progress()):
-        corner = np.multiply(key, _CHUNK)
+        corner = np.multiply(key, CHUNK)
         ids, palette = _with_margin(world, corner)
         own, is_cube = ids[1:-1, 1:-1, 1:-1], np.array([cubes(name) for name in palette])[ids]
         for side in range(_ALWAYS + 1):
@@ -46,7 +45,7 @@ def collision_surface(world: World) -> Iterator[Floats]:
 
 def _with_margin(world: World, corner: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
     """A chunk's cells and those around it. Beyond the edge of the world is air."""
-    low, high = corner - 1, corner + _CHUNK
+    low, high = corner - 1, corner + CHUNK
     first, last = np.maximum(low, -(2**25)), np.minimum(high, 2**25 - 1)
     ids, palette = world.get_blocks(first, last)
     return np.pad(ids, np.transpose([first - low, high - last])), palette

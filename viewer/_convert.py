@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide.viewer._arguments import add_world_arguments, open_world
-from voxelcollide.viewer._collision_surface import Floats, collision_surface
+from voxelcollide.viewer._collision_surface import collision_surface
+from voxelcollide.viewer._scene.arrays import Floats
 from voxelcollide.viewer._terminal import show
 from voxelcollide.world import World
 

@@ -6,7 +6,6 @@ import argparse
 import json
 import time
 from dataclasses import asdict, dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +13,9 @@ from tqdm import tqdm
 
 from voxelcollide import AABB, Vec3
 from voxelcollide.viewer._arguments import add_world_arguments, open_world, whole_number
+from voxelcollide.viewer._scene.arrays import Floats
 from voxelcollide.viewer._terminal import show, show_table, wants_progress
 from voxelcollide.world import Body, World, find_spawn
-
-Floats: TypeAlias = NDArray[np.float64]
 
 _BODY, _PROBE = Body(), Body(width=0.1, height=0.1)
 # In blocks and ticks, close to a Minecraft player's.

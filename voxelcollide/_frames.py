@@ -63,7 +63,7 @@ def frame_of(rows: tuple[tuple[float, ...], ...]) -> Frame:
 
 def euler_rotation(degrees: Vec3) -> Floats:
     """The rotation about the fixed X axis, then Y, then Z."""
-    (sx, cx), (sy, cy), (sz, cz) = map(_sine_and_cosine, degrees)
+    (sx, cx), (sy, cy), (sz, cz) = map(sine_and_cosine, degrees)
     rows = [
         [cy * cz, sx * sy * cz - cx * sz, cx * sy * cz + sx * sz],
         [cy * sz, sx * sy * sz + cx * cz, cx * sy * sz - sx * cz],
@@ -72,8 +72,8 @@ def euler_rotation(degrees: Vec3) -> Floats:
     return np.array([[value + 0.0 for value in row] for row in rows])  # adding zero turns -0.0 into 0.0
 
 
-def _sine_and_cosine(degrees: float) -> tuple[float, float]:
-    """Exact at right angles, so that a box turned by one still has aligned faces."""
+def sine_and_cosine(degrees: float) -> tuple[float, float]:
+    """Exact at right angles, so that a turned box still has aligned faces, and a ray along an axis stays on it."""
     angle = math.radians(math.fmod(degrees, 360.0))
     sine, cosine = math.sin(angle), math.cos(angle)
     return (float(round(sine)), float(round(cosine))) if degrees % 90.0 == 0.0 else (sine, cosine)

@@ -75,6 +75,7 @@ class Columns:
     walkers: NDArray[Any]
     keys: NDArray[Any]
     profiles: Integers
+    _published: NDArray[Any] | None  # the rows of shapes that the crowd points at
 
     def __init__(self, arrays: dict[str, NDArray[Any]], shapes: dict[int, Any], profiles: dict[int, Profile]) -> None:
         """Start from copies of the arrays that `export` gave."""
@@ -110,7 +111,7 @@ class Columns:
     def publish(self) -> None:
         """Show kernels the rows and the shapes that have been added."""
         self.crowd.count = self.count
-        if vars(self).get("_published") is not self.shapes.rows:
+        if self._published is not self.shapes.rows:
             self.crowd.shapes, self._published = Table(Convex, self.shapes.rows), self.shapes.rows
 
     def rows_of(self, ids: ArrayLike, name: str = "ids") -> Integers:
@@ -132,7 +133,8 @@ class Columns:
             count=self.count,
             **{name: Table(ROW_TYPES[name], array) for name, array in fresh.items() if name not in _PYTHON_ONLY},
         )
-        vars(self).update(fresh, _published=None)
+        vars(self).update(fresh)
+        self._published = None
 
 
 def id_array(ids: Any, name: str) -> Integers:

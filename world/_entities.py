@@ -141,8 +141,8 @@ class Entities(EntityStore):
         shots["row"], shots["hit"]["fraction"] = rows, np.inf
         legend: Legend = [], {}
         if self._world is not None:
-            legend = self._world._find_hits(
-                lambda s, part: projectiles.shoot_at_world(s, memory, shots[part]), shots["hit"], threads
+            legend = self._world._run_batch(
+                lambda s, part: projectiles.shoot_at_world(s, memory, shots[part]), len(rows), threads, shots["hit"]
             )
         boxes, motions = self._bounds_of(rows), self._columns.velocities[rows]
         tree = build_tree(boxes[:, 0] + np.minimum(motions, 0), boxes[:, 1] + np.maximum(motions, 0))

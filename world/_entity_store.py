@@ -210,9 +210,8 @@ class EntityStore:
         self._frames = dict(state._frames)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k not in vars(EntityStore())} | {
-            "": (self._world, self.snapshot())
-        }
+        rebuilt = vars(EntityStore())
+        return {k: v for k, v in vars(self).items() if k not in rebuilt} | {"": (self._world, self.snapshot())}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         world, snapshot = state.pop("")

@@ -33,8 +33,7 @@ class Frames(NamedTuple):
 
     def noting(self, keys: Input) -> Frames:
         """Remember the keys that are newly pressed, in case they are let go before the next tick."""
-        changed = {name: value for name in _TAPPABLE if (value := getattr(keys, name)) != getattr(self.held, name)}
-        new = {name: value for name, value in changed.items() if value}
+        new = {name: now for name in _TAPPABLE if (now := getattr(keys, name)) and now != getattr(self.held, name)}
         return self._replace(held=keys, tapped=self.tapped.replace(**new) if new else self.tapped)
 
     def with_taps(self, keys: Input) -> Input:

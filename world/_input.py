@@ -8,6 +8,7 @@ from typing import Any
 
 from voxelcollide import Vec3, _checks
 from voxelcollide._checks import VectorLike
+from voxelcollide._frames import sine_and_cosine
 from voxelcollide.kernels.player.state import Keys
 from voxelcollide.kernels.runtime import struct_of
 
@@ -73,7 +74,8 @@ NO_INPUT = Input()
 
 def look_direction(yaw: float, pitch: float) -> Vec3:
     """The unit vector for angles in degrees: yaw 0 faces +Z, yaw 90 faces -X, and positive pitch looks down."""
-    (sin_yaw, cos_yaw), (sin_pitch, cos_pitch) = _sine_and_cosine(yaw, "yaw"), _sine_and_cosine(pitch, "pitch")
+    sin_yaw, cos_yaw = sine_and_cosine(_checks.number(yaw, "yaw"))
+    sin_pitch, cos_pitch = sine_and_cosine(_checks.number(pitch, "pitch"))
     return Vec3(0.0 - sin_yaw * cos_pitch, 0.0 - sin_pitch, 0.0 + cos_yaw * cos_pitch)
 
 
@@ -81,10 +83,3 @@ def look_angles(direction: VectorLike) -> tuple[float, float]:
     """The yaw, from -180 to 180, and the pitch that look along `direction`. With no horizontal part, the yaw is 0."""
     x, y, z = _checks.vector(direction, "direction")
     return math.degrees(math.atan2(0.0 - x, z + 0.0)), math.degrees(math.atan2(0.0 - y, math.hypot(x, z)))
-
-
-def _sine_and_cosine(degrees: float, name: str) -> tuple[float, float]:
-    """Exact at right angles, so that a ray along an axis stays in its plane."""
-    quarters, rest = divmod(_checks.number(degrees, name), 90)
-    sine, cosine = math.sin(math.radians(rest)), math.cos(math.radians(rest))
-    return ((sine, cosine), (cosine, -sine), (-sine, -cosine), (-cosine, sine))[int(quarters) % 4]

@@ -33,9 +33,9 @@ class Palette:
     def find(self, name: str | BlockType) -> BlockType:
         """The type that a name means here. Nothing is added."""
         if isinstance(name, BlockType):
-            if self.find(name.name) != name:
+            if (own := self.find(name.name)) != name:
                 raise ValueError(f"block {name.name!r} is defined otherwise in this world")
-            return self.find(name.name)
+            return own
         if _checks.instance(name, str, "block") in self._numbers:
             return self.types[self._numbers[name]]
         known = minecraft_block(name)

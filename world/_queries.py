@@ -42,6 +42,7 @@ from voxelcollide.world._solids import Solids
 MAX_FREE_DISTANCE = 32.0
 _USUAL_CONTACTS = 5  # a move with more is run again with room for all
 _FEW_SOLIDS = 64
+_NO_HITS = np.zeros(0, dtype_of(queries.Hit))
 _FLAG_SIZE = size_of(bool)
 _pack_number = struct.Struct("d").pack
 
@@ -125,7 +126,9 @@ class WorldQueries:
         lows, highs = _checks.boxes(mins, maxs)
         paths, hits = _checks.motions(motions, "motions", len(lows)), np.empty(len(lows), dtype_of(queries.Hit))
         check_swept_size((highs - lows).max(initial=0), "each box")
-        legend = self._find_hits(lambda s, r: queries.sweep_all(s, lows[r], highs[r], paths[r], hits[r]), hits, threads)
+        legend = self._run_batch(
+            lambda s, r: queries.sweep_all(s, lows[r], highs[r], paths[r], hits[r]), len(hits), threads, hits
+        )
         return read_hits(legend, hits)
 
     def raycast(
@@ -176,7 +179,7 @@ class WorldQueries:
             if not queries.raycast_all(scene, *rays, *picks, hits[rows]):
                 _explain_rays(starts, headings)
 
-        return read_hits(self._find_hits(work, hits, threads), hits)
+        return read_hits(self._run_batch(work, len(hits), threads, hits), hits)
 
     def free_position(self, body: Body, position: VectorLike, *, max_distance: float = 16.0) -> Vec3 | None:
         """The nearest place where the body overlaps nothing, or None if there is none within `max_distance` (up to 32).
@@ -206,13 +209,12 @@ class WorldQueries:
             self._refresh()
             return kernel(self._scene.memory, *arguments)
 
-    def _run_batch(self, work: Callable[[Any, slice], object], count: int, threads: int) -> None:
+    def _run_batch(
+        self, work: Callable[[Any, slice], object], count: int, threads: int, hits: NDArray[Any] = _NO_HITS
+    ) -> Legend:
+        """Returns the legend of the `hits` that `work` writes."""
         with self._gate.shared(self._refresh):
             in_parts(lambda rows: work(self._scene.memory, rows), count, threads)
-
-    def _find_hits(self, work: Callable[[Any, slice], object], hits: NDArray[Any], threads: int) -> Legend:
-        with self._gate.shared(self._refresh):
-            in_parts(lambda rows: work(self._scene.memory, rows), len(hits), threads)
             return self._legend(hits)
 
 

@@ -57,7 +57,7 @@ def find_spawn(world: World, body: Body = _DEFAULT_BODY, *, near: VectorLike | N
         bounds = world.bounds
         if bounds is None:
             return None
-        middle = hint or (bounds.min + bounds.max) * 0.5
+        middle = hint or bounds.center
         best, keep_height = _NOWHERE, hint is not None
         # First the top of the ground. If that is only roofs or water: rooms, caves, and triangles that face down.
         for outdoors in True, False:
@@ -117,7 +117,7 @@ def _is_over_a_room(world: World, body: Body, spot: Vec3) -> bool:
     """
     x, y, z = map(math.floor, spot)
     ids, palette = world.get_blocks((x - 1, max(y - _SKY, -int(MAX_COORDINATE)), z - 1), (x + 1, y, z + 1))
-    is_solid = np.array([bool(block.boxes or block.triangles) for block in map(world.block_type, palette)])
+    is_solid = np.array([world.block_type(name).is_solid for name in palette])
     for column in is_solid[ids[:, ::-1]].transpose(0, 2, 1).reshape(9, -1):
         depths = np.flatnonzero(column)[: _THICKEST_ROOF + 1]
         if len(depths) and depths[0] <= 1 and (np.diff(depths) - 1 >= body.height).any():
@@ -176,7 +176,7 @@ def _block_points(world: World, stacks: list[list[Cell]], outdoors: bool) -> Ite
 def _solid_points(world: World, body: Body) -> tuple[Floats, Floats]:
     """Points over boxes and walkable triangles: those wound to face up, and the others, which may be undersides."""
     boxes = [solid.bounds for solid in world.solids if solid.box is not None]
-    lids = np.array([((b.min.x + b.max.x) / 2, b.max.y, (b.min.z + b.max.z) / 2) for b in boxes]).reshape(-1, 3)
+    lids = np.array([(b.center.x, b.max.y, b.center.z) for b in boxes]).reshape(-1, 3)
     triangles = world.triangles()
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     least = np.linalg.norm(normals, axis=1) * (math.cos(math.radians(body.max_slope)) - 1e-9)

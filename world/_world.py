@@ -195,13 +195,14 @@ class World(WorldQueries):
 
     def __getstate__(self) -> dict[str, Any]:
         """Kernels see the world through addresses, which mean nothing in another process: keep what they point at."""
+        rebuilt = vars(WorldQueries())
         with self._gate.lock:
             return {
                 "types": [(block, block.name in self._palette.custom) for block in self._palette.types[1:]],
                 "cells": {key: c.copy() if c.flags.writeable else c for key, c in self._chunks.cells.items()},
                 "solids": self.solids,
                 "last_solid_id": self._solids.last_id,
-                "others": {k: v for k, v in vars(self).items() if k not in vars(WorldQueries())},
+                "others": {k: v for k, v in vars(self).items() if k not in rebuilt},
             }
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels import bvh
-from voxelcollide.kernels.convex.cast import MISS, Impact, first_impact
+from voxelcollide.kernels.convex.cast import MISS, Impact, cast
 from voxelcollide.kernels.convex.contact import overlap_exceeds
 from voxelcollide.kernels.convex.shape import Convex
 from voxelcollide.kernels.entities.crowd import NONE, Crowd, bounds_of, collider_of, has_collider
@@ -43,7 +43,7 @@ def find_first(
     for row in range(crowd.count):
         is_near = has_collider(crowd, row) and bvh.arrival(path, bounds_of(crowd, row), 1.0) < math.inf
         if is_near and _is_wanted(crowd, row, mask, excluded):
-            impact = first_impact(shape, ZERO, motion, 1.0, collider_of(crowd, row), crowd.positions[row], OVERLAP)
+            impact = cast(shape, ZERO, motion, collider_of(crowd, row), crowd.positions[row], OVERLAP)
             if impact.fraction < best.fraction:
                 best, entity = impact, crowd.ids[row]
     result[0] = best

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from voxelcollide.kernels import bvh
 from voxelcollide.kernels.bvh import Item, Node, Search
-from voxelcollide.kernels.convex.cast import Impact, first_impact
+from voxelcollide.kernels.convex.cast import Impact, cast
 from voxelcollide.kernels.convex.shape import HULL, Convex, are_boxes, set_box
 from voxelcollide.kernels.entities.crowd import (
     LANDED,
@@ -83,7 +83,7 @@ def _impact_on(shape: Convex, motion: Vec3, obstacle: Obstacle) -> Impact:
         triangle, center = obstacle.triangle, target.center
         corners[0], corners[1], corners[2] = triangle.a - center, triangle.b - center, triangle.c - center
         target.kind, target.points = HULL, corners
-    return first_impact(shape, ZERO, motion, 1.0, target, ZERO, OVERLAP)
+    return cast(shape, ZERO, motion, target, ZERO, OVERLAP)
 
 
 @kernel
@@ -112,9 +112,7 @@ def _shoot_at(crowd: Crowd, shot: Shot, point: Convex, target: int, target_start
     shape = collider_of(crowd, row) if has_collider(crowd, row) else point
     # As the target sees it, so that two that cross within the tick still meet.
     motion, dodge = crowd.velocities[row], crowd.positions[target] - target_start
-    met = first_impact(
-        shape, crowd.positions[row], motion - dodge, 1.0, collider_of(crowd, target), target_start, OVERLAP
-    )
+    met = cast(shape, crowd.positions[row], motion - dodge, collider_of(crowd, target), target_start, OVERLAP)
     if met.fraction < shot.hit.fraction:
         place = met.point + dodge * met.fraction
         shot.hit = hit_of(met.fraction, met.fraction * length(motion), place, met.normal, NO_SOURCE)
