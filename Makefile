@@ -20,7 +20,7 @@ lint: $(VENV)/has-lint $(VENV)/has-viewer
 	ln -s "$(CURDIR)"/voxelcollide/* "$(CURDIR)"/world "$(CURDIR)"/viewer build/typed/voxelcollide/
 	cd build/typed && "$(abspath $(BIN))"/mypy --strict --config-file ../../pyproject.toml --cache-dir ../mypy voxelcollide
 
-bench: $(VENV)/has-bench
+bench: $(VENV)/has-bench $(VENV)/has-viewer
 	$(BIN)/python -m benchmarks --write
 
 soak: $(VENV)/has-test
