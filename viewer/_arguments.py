@@ -8,6 +8,7 @@ import math
 import os
 from collections.abc import Callable
 
+from voxelcollide.viewer._play.options import number
 from voxelcollide.viewer._terminal import wants_progress
 from voxelcollide.world import World, generate_terrain, load
 
@@ -61,8 +62,7 @@ def real_number(low: float = -math.inf, high: float = math.inf) -> Callable[[str
 
     def parse(text: str) -> float:
         with contextlib.suppress(ValueError):
-            if math.isfinite(value := float(text)) and low <= value <= high:
-                return value
+            return number(float(text), "it", low, high)
         span = f" from {low:,} to {high:,}" if high < math.inf else ""
         raise argparse.ArgumentTypeError(f"must be a number{span}, not {text!r}")
 
