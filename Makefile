@@ -9,7 +9,6 @@ demo: $(VENV)/has-viewer
 	$(BIN)/voxelcollide demo
 
 test: $(VENV)/has-test $(VENV)/has-viewer
-	$(BIN)/python -c "import voxelcollide; voxelcollide.warm_up(progress=True)"
 	$(BIN)/python -m pytest -n auto
 
 # mypy reads a tree of links that has the shape of the installed package.

@@ -8,8 +8,6 @@ import platform
 import re
 from pathlib import Path
 
-import voxelcollide as vc
-
 TITLES = {
     "movement": "Movement and rays",
     "anvillib": "AnvilLib's queries",
@@ -41,7 +39,7 @@ def machine():
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     versions = ", ".join(
-        f"{name} {importlib.metadata.version(name)}" for name in ("numba", "rapier3d", "scipy", "python-fcl")
+        f"{name} {importlib.metadata.version(name)}" for name in ("numpy", "rapier3d", "scipy", "python-fcl")
     )
     return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, {platform.system()}. " + (
         f"Python {platform.python_version()}, {versions}."
@@ -77,7 +75,6 @@ def main():
     options = parser.parse_args()
     if not set(options.suites) <= TITLES.keys() or (options.write and options.suites):
         parser.error(f"name suites from {', '.join(TITLES)}, or use --write alone")
-    vc.warm_up(progress=True)
     sections, everything = [machine()], []
     print(sections[0], flush=True)
     for suite in options.suites or TITLES:

@@ -6,7 +6,6 @@ import time
 
 from benchmarks.measure import Row
 from tests.scenes import SAMPLES
-from voxelcollide import warm_up
 from voxelcollide.viewer import DisplayError, Game
 from voxelcollide.viewer._gl.display import open_window, prepare_display
 from voxelcollide.viewer._play.director import Director
@@ -23,7 +22,6 @@ FRAME = 1 / 60
 
 
 def rows() -> list[Row]:
-    warm_up()
     found = [_meshing("generated terrain", generate_terrain(0)), *_frames("the playground", _playground())]
     if REGION.is_file():
         region = load(REGION)

@@ -12,7 +12,6 @@ world = generate_terrain(seed=7, size=192)
 entities = Entities(world)
 starts = np.random.default_rng(0).uniform((-90, 30, -90), (90, 30, 90), (COUNT, 3))
 ids = entities.create_many(starts, profile=MINECRAFT)
-entities.step()  # the first one loads the compiled code
 
 began = time.perf_counter()
 for _ in range(TICKS):

@@ -11,7 +11,6 @@ from voxelcollide.world import Character, Input, World
 RAMP = [[(2, 0, 2), (5, 0, 2), (5, 2, 6)], [(2, 0, 2), (5, 2, 6), (2, 2, 6)]]
 MOUSE_SPEED = 60
 
-vc.warm_up(progress=True)
 app = Ursina()
 world, cubes = World(), {}
 

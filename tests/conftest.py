@@ -3,7 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT") == "1"
+import voxelcollide  # noqa: F401 - in a checkout this builds the kernels, once for all workers
+
+INTERPRETED = os.environ.get("VOXELCOLLIDE_KERNELS") == "python"
 
 settings.register_profile(
     "seeded",
@@ -19,4 +21,4 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     for item in items:
         if INTERPRETED and item.get_closest_marker("slow"):
-            item.add_marker(pytest.mark.skip(reason="too heavy with the compiler off"))
+            item.add_marker(pytest.mark.skip(reason="too heavy for plain Python"))

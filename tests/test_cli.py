@@ -1,7 +1,6 @@
 """The command line, as a user meets it."""
 
 import json
-import logging
 import os
 import subprocess
 import sys
@@ -13,7 +12,6 @@ import voxelcollide
 from tests import file_builders as build
 from tests.scenes import DATA
 from voxelcollide import AABB
-from voxelcollide.viewer import _info
 from voxelcollide.viewer._cli import main
 from voxelcollide.viewer._playground import build_world
 from voxelcollide.world import World, load
@@ -34,7 +32,7 @@ def run(capsys, tmp_path, monkeypatch):
         except SystemExit as stop:
             status = stop.code
         out, err = capsys.readouterr()
-        return status, out, [line for line in err.splitlines() if "compiling the collision code" not in line]
+        return status, out, err.splitlines()
 
     return run_command
 
@@ -157,19 +155,6 @@ def test_errors_are_one_line(run, tmp_path, command, status, cause):
     assert line.startswith("voxelcollide: error: ")
     assert cause in line
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
-
-
-def test_compiling_is_announced_once(monkeypatch, capsys):
-    def compile_two(_):
-        for name in "ab":
-            logging.getLogger("voxelcollide").info("Compiling %s.", name)
-        return 0
-
-    monkeypatch.setattr(_info, "run", compile_two)
-    main(["info", "x"])
-    (line,) = capsys.readouterr().err.splitlines()
-    assert "compiling" in line
-    assert "happens once" in line
 
 
 def test_the_package_runs_as_a_program():

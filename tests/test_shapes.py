@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import voxelcollide as vc
 from tests import shape_oracle as oracle
 from tests.shape_oracle import DIRECTIONS, KINDS, lattice_shape, outside, random_shape, reach
-from voxelcollide.kernels.convex.shape import HULL, Convex
-from voxelcollide.kernels.runtime import size_of
+from voxelcollide._convex import record_of
+from voxelcollide.kernels.convex.shape import HULL
 
 ORIGIN = (0, 0, 0)
 every_kind = pytest.mark.parametrize("kind", KINDS)
@@ -81,14 +81,13 @@ def test_shapes_keep_their_own_arrays():
         hull.points[0] = 9
 
 
-def test_the_packed_row_has_the_layout_of_the_record():
+def test_the_record_describes_the_shape():
     capsule, triangle = vc.Capsule((1, 2, 3), (1, 2, 7), 0.5), vc.Triangle(ORIGIN, (2, 0, 0), (0, 4, 0))
-    row = Convex(capsule._packed)
-    assert len(capsule._packed) == size_of(Convex)
+    row = record_of(capsule)
     assert row.bounds == ((0.5, 1.5, 2.5), (1.5, 2.5, 7.5))
     assert (row.center, row.half, row.radius, row.frame.y) == ((1, 2, 5), (0, 2, 0), 0.5, (0, 0, 1))
-    assert Convex(triangle._packed).kind == HULL
-    assert list(Convex(triangle._packed).points) == [(-1, -2, 0), (1, -2, 0), (-1, 2, 0)]
+    assert record_of(triangle).kind == HULL
+    assert list(record_of(triangle).points) == [(-1, -2, 0), (1, -2, 0), (-1, 2, 0)]
 
 
 @every_kind

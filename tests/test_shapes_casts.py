@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 import voxelcollide as vc
 from tests import shape_oracle as oracle
 from tests.shape_oracle import KINDS, Custom, check_cast, lattice_shape, random_shape
+from voxelcollide._convex import record_of
 from voxelcollide.kernels.convex.cast import cast
 from voxelcollide.kernels.convex.contact import overlap_exceeds
 from voxelcollide.kernels.convex.shape import Convex
-from voxelcollide.kernels.runtime import kernel
 from voxelcollide.kernels.tolerances import OVERLAP
 from voxelcollide.kernels.vector import Vec3
 
@@ -122,7 +122,6 @@ def test_bad_input_is_refused_by_name(call, error, words):
         call()
 
 
-@kernel
 def _in_a_world(a: Convex, at_a: Vec3, motion: Vec3, b: Convex, at_b: Vec3) -> tuple[bool, float, float]:
     hit = cast(a, at_a, motion, b, at_b, OVERLAP)
     return overlap_exceeds(a, at_a, b, at_b, OVERLAP), hit.fraction, hit.normal.y
@@ -130,7 +129,7 @@ def _in_a_world(a: Convex, at_a: Vec3, motion: Vec3, b: Convex, at_b: Vec3) -> t
 
 def in_a_world(a, at, motion, b, far=0.0):
     return _in_a_world(
-        a._packed, Vec3(*map(float, at)) + [far] * 3, Vec3(*map(float, motion)), b._packed, Vec3(*[far] * 3)
+        record_of(a), Vec3(*map(float, at)) + [far] * 3, Vec3(*map(float, motion)), record_of(b), Vec3(*[far] * 3)
     )
 
 

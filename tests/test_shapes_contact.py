@@ -213,9 +213,9 @@ def transcript():
 
 
 @pytest.mark.slow
-def test_the_same_bits_with_the_compiler_off():
+def test_the_same_bits_in_plain_python():
     code = "from tests.test_shapes_contact import transcript; print(transcript())"
-    root, environment = os.path.dirname(os.path.dirname(__file__)), os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    root, environment = os.path.dirname(os.path.dirname(__file__)), os.environ | {"VOXELCOLLIDE_KERNELS": "python"}
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=root, env=environment, text=True)
     assert printed.splitlines() == transcript().splitlines()
 

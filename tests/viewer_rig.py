@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from voxelcollide import ConvexHull, warm_up
+from voxelcollide import ConvexHull
 from voxelcollide.viewer import run
 from voxelcollide.world import World
 
@@ -100,7 +100,6 @@ class Desktop:
         if failure:
             self.close()
             unavailable(failure)
-        warm_up()
 
     def python(self, *arguments, cwd=None):
         command = [sys.executable, *map(str, arguments)]

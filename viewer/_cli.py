@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import logging
 import os
 import sys
 import warnings
@@ -68,31 +67,10 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-class _CompileNotice(logging.Handler):
-    """The library logs each kernel that it compiles. Users are told once."""
-
-    told = False
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if not record.getMessage().startswith("Compiling"):
-            say(record.getMessage())
-        elif not self.told:
-            self.told = True
-            say("compiling the collision code for this machine. This happens once; later runs start at once.")
-
-
 @contextmanager
 def _plain_notices() -> Iterator[None]:
-    """Show compilation and warnings as single lines on standard error."""
-    logger, handler = logging.getLogger("voxelcollide"), _CompileNotice()
-    level = logger.level
-    logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("always", LoadWarning)
-            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
-            yield
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)
+    """Show warnings as single lines on standard error."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", LoadWarning)
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        yield

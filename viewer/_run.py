@@ -6,13 +6,12 @@ import os
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from voxelcollide import warm_up
 from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._gl.display import prepare_display
 from voxelcollide.viewer._play.options import HOTBAR, Options, instance, listed, output_path, point
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._signals import exiting_on_signals
-from voxelcollide.viewer._terminal import say, wants_progress
+from voxelcollide.viewer._terminal import say
 from voxelcollide.world import MINECRAFT, Entities, Profile, World
 
 
@@ -82,7 +81,6 @@ def run(
         screenshot=output_path(screenshot, "screenshot", ".png"),
     )
     is_software = prepare_display(offscreen=screenshot is not None)
-    warm_up(progress=wants_progress())
     play = Play(world, Entities(world) if entities is None else entities, options)
     if on_tick is not None:
         play.on_tick = partial(on_tick, Game(play))

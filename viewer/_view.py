@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from voxelcollide import Vec3, warm_up
+from voxelcollide import Vec3
 from voxelcollide.viewer import _run
 from voxelcollide.viewer._arguments import (
     add_world_arguments,
@@ -20,7 +20,6 @@ from voxelcollide.viewer._arguments import (
 )
 from voxelcollide.viewer._gl.display import prepare_display
 from voxelcollide.viewer._play.options import MAX_SIZE, MAX_VIEW_DISTANCE, Options, output_path
-from voxelcollide.viewer._terminal import wants_progress
 from voxelcollide.world import MINECRAFT, World, find_spawn, look_direction
 
 _EYES = Vec3(0, MINECRAFT.height * MINECRAFT.eye_scale, 0)
@@ -70,11 +69,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def get_ready(arguments: argparse.Namespace) -> None:
-    """Do all that can fail before anything slow, then compile."""
+    """Do all that can fail before anything slow, such as loading the world."""
     output_path(arguments.save, "--save", ".vcw")
     output_path(arguments.screenshot, "--screenshot", ".png")
     prepare_display(offscreen=arguments.screenshot is not None)
-    warm_up(progress=wants_progress())
 
 
 def window_options(

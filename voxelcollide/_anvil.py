@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from voxelcollide import _checks
-from voxelcollide._checks import NOT_A_VECTOR, Flags, Floats, VectorLike, pack_vector, unpack_vector
-from voxelcollide._mesh import TriangleMesh
+from voxelcollide._checks import Flags, Floats, VectorLike
+from voxelcollide._mesh import TriangleMesh, tree_of
 from voxelcollide._threads import in_parts
-from voxelcollide.kernels.anvil import INVALID, OVERLAP, PER_AXIS, SWEPT, Answer, ask
-from voxelcollide.kernels.runtime import dtype_of, size_of
+from voxelcollide.kernels.anvil import OVERLAP, PER_AXIS, SWEPT, Answer, ask_all, ask_one
+from voxelcollide.kernels.bvh import Node
+from voxelcollide.kernels.runtime import Float32, Table, dtype_of
 from voxelcollide.kernels.tolerances import MAX_MOTION
 from voxelcollide.kernels.vector import ZERO, Triangle, Vec3, absolute, dot, least, shadow
 
 Triangles: TypeAlias = ArrayLike | TriangleMesh
 
-_ANSWER_SIZE = size_of(Answer)
+_NO_WIDE, _NO_NARROW, _NO_NODES = Table(float), Table(Float32), Table(Node)
 _WIDE, _NARROW = np.dtype(np.float64), np.dtype(np.float32)
 
 
@@ -26,7 +27,7 @@ def intersects_aabb_triangle(
     box_min: VectorLike, box_max: VectorLike, triangles: Triangles, epsilon: float = 0.0
 ) -> bool:
     """Whether the box touches any triangle, or is within `epsilon` of one on every separating axis."""
-    return _ask_one(OVERLAP, box_min, box_max, ZERO, triangles, epsilon, bytearray(_ANSWER_SIZE)) == 1
+    return _ask_one(OVERLAP, box_min, box_max, ZERO, triangles, epsilon)[1]
 
 
 def per_axis_collision_aabb_triangle(
@@ -36,18 +37,14 @@ def per_axis_collision_aabb_triangle(
 
     Applied whole, the result can end inside a triangle. To walk, use `World.move`.
     """
-    answer = bytearray(_ANSWER_SIZE)
-    _ask_one(PER_AXIS, box_min, box_max, motion, triangles, epsilon, answer)
-    return unpack_vector(answer)
+    return _ask_one(PER_AXIS, box_min, box_max, motion, triangles, epsilon)[0]
 
 
 def swept_collision_aabb_triangle(
     box_min: VectorLike, box_max: VectorLike, motion: VectorLike, triangles: Triangles, epsilon: float = 0.0
 ) -> Vec3:
     """The part of `motion` that the box covers before its first contact. Zero if it starts in overlap or touching."""
-    answer = bytearray(_ANSWER_SIZE)
-    _ask_one(SWEPT, box_min, box_max, motion, triangles, epsilon, answer)
-    return unpack_vector(answer)
+    return _ask_one(SWEPT, box_min, box_max, motion, triangles, epsilon)[0]
 
 
 def intersects_aabb_triangle_many(
@@ -114,39 +111,28 @@ def _is_one_vector(value: Any) -> bool:
     return hasattr(value, "__getitem__") and len(value) > 0 and not hasattr(value[0], "__len__")
 
 
-def _buffers(triangles: Triangles) -> tuple[Any, Any, Any]:
+def _tables(triangles: Triangles) -> tuple[Table[float], Table[Float32], Table[Node]]:
     """The kernel's float64 coordinates, float32 coordinates and tree."""
     if isinstance(triangles, TriangleMesh):
-        return triangles._leaves, b"", triangles._nodes
+        tree = tree_of(triangles)
+        return tree.coordinates, _NO_NARROW, tree.nodes
     ready = type(triangles) is np.ndarray and triangles.shape[1:] == (3, 3) and triangles.flags.c_contiguous
     array: Any = triangles
     if not (ready and (array.dtype is _WIDE or array.dtype is _NARROW)):
         array = _checks.triangle_array(triangles)
-    return (b"", array, b"") if array.itemsize == 4 else (array, b"", b"")
+    if array.itemsize == 4:
+        return _NO_WIDE, Table(Float32, array), _NO_NODES
+    return Table(float, array), _NO_NARROW, _NO_NODES
 
 
 def _ask_one(
-    kind: int, low: VectorLike, high: VectorLike, motion: VectorLike, triangles: Triangles, epsilon: float, answer: Any
-) -> int:
-    wide, narrow, nodes = _buffers(triangles)
-    try:
-        lows, highs, motions = pack_vector(*low), pack_vector(*high), pack_vector(*motion)
-        overlaps = ask(kind, lows, highs, motions, epsilon + 0.0, wide, narrow, nodes, answer)
-    except (*NOT_A_VECTOR, OverflowError):
-        overlaps = INVALID
-    if overlaps == INVALID:
-        _explain(low, high, motion, triangles, epsilon)
-    return overlaps
-
-
-def _explain(low: VectorLike, high: VectorLike, motion: VectorLike, triangles: Triangles, epsilon: float) -> NoReturn:
-    """The kernel validates as it reads, which is much faster. When it refuses, find the argument to blame."""
-    _checks.point(low, "box_min")
-    _checks.point(high, "box_max")
-    _checks.motion(motion)
-    _epsilon(epsilon)
-    _check_triangles(triangles)
-    raise TypeError(f"epsilon must be a float, not {epsilon!r}")
+    kind: int, low: VectorLike, high: VectorLike, motion: VectorLike, triangles: Triangles, epsilon: float
+) -> tuple[Vec3, bool]:
+    wide, narrow, nodes = _tables(triangles)
+    allowed, overlapping, is_valid = ask_one(kind, low, high, motion, epsilon, wide, narrow, nodes)
+    if not is_valid:  # the kernel validates triangles as it reads them, which is much faster
+        _check_triangles(triangles)
+    return allowed, overlapping
 
 
 def _ask_many(
@@ -155,12 +141,13 @@ def _ask_many(
     lows = _checks.points(mins, "box_mins")
     highs, paths = _checks.points(maxs, "box_maxs", len(lows)), _checks.motions(motions, "motions", len(lows))
     _check_triangles(triangles)
-    margin, buffers, answers = _epsilon(epsilon), _buffers(triangles), np.empty(len(lows), dtype_of(Answer))
-    in_parts(
-        lambda rows: ask(kind, lows[rows], highs[rows], paths[rows], margin, *buffers, answers[rows]),
-        len(lows),
-        threads,
-    )
+    margin, tables, answers = _epsilon(epsilon), _tables(triangles), np.empty(len(lows), dtype_of(Answer))
+
+    def work(rows: slice) -> None:
+        vectors = Table(Vec3, lows[rows]), Table(Vec3, highs[rows]), Table(Vec3, paths[rows])
+        ask_all(kind, *vectors, margin, *tables, Table(Answer, answers[rows]))
+
+    in_parts(work, len(lows), threads)
     return answers
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,8 @@ from voxelcollide._checks import Floats, Integers
 from voxelcollide._mesh import build_tree
 from voxelcollide.kernels import broad_phase
 from voxelcollide.kernels.broad_phase import INDEX_BITS, INDEX_MASK, MAX_PAIRS, MIN_BUCKETS, UNUSUAL, Grid
-from voxelcollide.kernels.runtime import size_of
+from voxelcollide.kernels.runtime import Int32, Table
+from voxelcollide.kernels.vector import Box, Vec3
 
 METHODS = ("grid", "brute_force")
 _SAMPLES = 128
@@ -38,37 +40,39 @@ def packed_pairs(boxes: Floats, method: str) -> Integers:
         raise ValueError(f"method must be one of {METHODS}, not {method!r}")
     if len(boxes) < 2:
         return np.zeros(0, np.int64)
-    search = _grid_search(boxes) if method == "grid" else lambda pairs: broad_phase.pairs_by_brute_force(boxes, pairs)
+    search = _grid_search(boxes) if method == "grid" else partial(broad_phase.pairs_by_brute_force, Table(Box, boxes))
     pairs = np.empty(2 * len(boxes), np.int64)
-    count = search(pairs)
+    count = search(Table(int, pairs))
     if count > MAX_PAIRS:
         raise ValueError(
             f"more than {MAX_PAIRS:,} pairs of boxes overlap, which is the limit; are they piled on one spot?"
         )
     if count >= len(pairs):
         pairs = np.empty(count + 1, np.int64)
-        search(pairs)
+        search(Table(int, pairs))
     pairs[:count].sort()
     return pairs[:count]
 
 
-def _grid_search(boxes: Floats) -> Callable[[Integers], int]:
+def _grid_search(boxes: Floats) -> Callable[[Table[int]], int]:
     """File the boxes, and return a function that writes their pairs and counts them."""
     count, sample = len(boxes), boxes[:: len(boxes) // _SAMPLES | 1]
     median = np.sort(sample[:, 1] - sample[:, 0], axis=0)[len(sample) // 2]
     starts = np.empty(max(1 << (_BUCKETS_PER_BOX * count - 1).bit_length(), MIN_BUCKETS) + 4, np.int32)
     buckets, numbers, sorted_buckets = np.empty((3, count), np.int32)
-    grid, tables = bytearray(size_of(Grid)), (buckets, starts, np.empty_like(boxes), numbers, sorted_buckets)
-    broad_phase.set_up(grid, *tables)
-    usual = broad_phase.file_boxes(grid, boxes, tuple(median * _SMALLEST), tuple(median * _LARGEST))
-    tree = None
-    if usual < count:
-        unusual = np.flatnonzero(buckets == UNUSUAL)
-        tree = build_tree(boxes[unusual, 0], boxes[unusual, 1])
-        tree[0]["number"] = unusual[tree[0]["number"]]
-
-    def search(pairs: Integers) -> int:
-        found = broad_phase.pairs_in_grid(grid, pairs)
-        return broad_phase.pairs_in_tree(boxes, tables[0], *tree, pairs, found) if tree else found
-
-    return search
+    grid, table = Grid(), Table(Box, boxes)
+    grid.buckets, grid.starts, grid.boxes = (
+        Table(Int32, buckets),
+        Table(Int32, starts),
+        Table(Box, np.empty_like(boxes)),
+    )
+    grid.numbers, grid.sorted_buckets = Table(Int32, numbers), Table(Int32, sorted_buckets)
+    usual = broad_phase.file_boxes(grid, table, Vec3(*median * _SMALLEST), Vec3(*median * _LARGEST))
+    if usual == count:
+        return partial(broad_phase.pairs_in_grid, grid)
+    unusual = np.flatnonzero(buckets == UNUSUAL)
+    items, nodes = build_tree(boxes[unusual, 0], boxes[unusual, 1])
+    items.memory["number"] = unusual[items.memory["number"]]
+    return lambda pairs: broad_phase.pairs_in_tree(
+        table, grid.buckets, items, nodes, pairs, broad_phase.pairs_in_grid(grid, pairs)
+    )

@@ -1,105 +1,39 @@
-"""Validation of arguments. Each check returns the value as kernels take it, or raises naming the argument."""
+"""Validation of arguments, beyond the single values that kernels check. Each returns what kernels take, or raises."""
 
 from __future__ import annotations
 
-import math
-import operator
 import reprlib
-import struct
-from collections.abc import Iterable
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from voxelcollide.kernels.arguments import VectorLike as VectorLike
+from voxelcollide.kernels.arguments import check_range as check_range
+from voxelcollide.kernels.arguments import direction as direction
+from voxelcollide.kernels.arguments import flag as flag
+from voxelcollide.kernels.arguments import integer as integer
+from voxelcollide.kernels.arguments import motion as motion
+from voxelcollide.kernels.arguments import number as number
+from voxelcollide.kernels.arguments import point as point
+from voxelcollide.kernels.arguments import vector as vector
 from voxelcollide.kernels.tolerances import MAX_COORDINATE, MAX_MOTION
-from voxelcollide.kernels.vector import Vec3, dot, is_zero, normalized
 
-VectorLike: TypeAlias = Iterable[float]
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
 Kind = TypeVar("Kind")
-
-_THREE_FLOATS = struct.Struct("3d")
-
-# The fast way in and out of a kernel. `pack_vector(*v)` raises one of NOT_A_VECTOR unless v is three numbers.
-pack_vector = _THREE_FLOATS.pack
-NOT_A_VECTOR = (TypeError, struct.error)
-
-
-def unpack_vector(buffer: Any, offset: int = 0) -> Vec3:
-    return tuple.__new__(Vec3, _THREE_FLOATS.unpack_from(buffer, offset))
-
-
-def vector(value: VectorLike, name: str, limit: float = math.inf) -> Vec3:
-    """Three finite numbers, each within ±limit."""
-    try:
-        x, y, z = result = unpack_vector(pack_vector(*value))
-    except NOT_A_VECTOR:
-        wrong_length = (isinstance(value, (tuple, list)) and len(value) != 3) or getattr(value, "shape", (3,)) != (3,)
-        error = ValueError if wrong_length else TypeError
-        raise error(f"{name} must be three numbers, not {reprlib.repr(value)}") from None
-    if not (abs(x) < limit and abs(y) < limit and abs(z) < limit):
-        _check_range(np.array(result), name, limit)
-    return result
-
-
-def point(value: VectorLike, name: str) -> Vec3:
-    return vector(value, name, MAX_COORDINATE)
-
-
-def motion(value: VectorLike, name: str = "motion") -> Vec3:
-    result = vector(value, name)
-    if dot(result, result) > MAX_MOTION**2:
-        raise ValueError(f"{name} must be at most {MAX_MOTION:,.0f} long, not {tuple(result)}")
-    return result
-
-
-def direction(value: VectorLike, name: str = "direction") -> Vec3:
-    """A vector that is not zero, scaled to length 1."""
-    result = vector(value, name)
-    if is_zero(result):
-        raise ValueError(f"{name} must not be zero")
-    return normalized(result)
-
-
-def number(value: float, name: str, low: float = -math.inf, high: float = math.inf) -> float:
-    """A finite number from `low` to `high`."""
-    try:
-        finite = math.isfinite(value)
-    except TypeError:
-        raise TypeError(f"{name} must be a number, not {reprlib.repr(value)}") from None
-    except OverflowError:
-        finite = False
-    if not finite:
-        raise ValueError(f"{name} must be finite, not {reprlib.repr(value)}")
-    if not low <= value <= high:
-        raise ValueError(f"{name} must be {_range_text(low, high)}, not {value}")
-    return float(value)
-
-
-def integer(value: int, name: str, low: float = -math.inf, high: float = math.inf) -> int:
-    try:
-        result = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} must be an integer, not {reprlib.repr(value)}") from None
-    if not low <= result <= high:
-        raise ValueError(f"{name} must be {_range_text(low, high)}, not {result}")
-    return result
-
-
-def flag(value: Any, name: str) -> bool:
-    """True or False, also as the number 0 or 1, which is how input libraries report keys."""
-    if isinstance(value, (int, float, np.number, np.bool_)) and value in (0, 1):
-        return bool(value)
-    raise TypeError(f"{name} must be True or False, not {reprlib.repr(value)}")
 
 
 def instance(value: object, kind: type[Kind], name: str) -> Kind:
     if not isinstance(value, kind):
         raise TypeError(f"{name} must be of type {kind.__name__}, not {reprlib.repr(value)}")
     return value
+
+
+def reusable(value: VectorLike) -> VectorLike:
+    """A vector that can be read more than once. It is not checked."""
+    return tuple(value) if hasattr(value, "__next__") else value
 
 
 def numbers(values: ArrayLike, name: str, kinds: str = "fiu") -> NDArray[Any]:
@@ -128,7 +62,7 @@ def rows(values: ArrayLike, name: str, count: int | None = None) -> Floats:
 
 def points(values: ArrayLike, name: str, count: int | None = None, limit: float = MAX_COORDINATE) -> Floats:
     array = rows(values, name, count)
-    _check_range(array, name, limit)
+    check_range(array, name, limit)
     return array
 
 
@@ -180,19 +114,5 @@ def triangle_array(values: ArrayLike, name: str = "triangles") -> NDArray[Any]:
 
 def triangles(values: ArrayLike, name: str = "triangles") -> Floats:
     array = triangle_array(values, name).astype(np.float64, copy=False)
-    _check_range(array, name, MAX_COORDINATE)
+    check_range(array, name, MAX_COORDINATE)
     return array
-
-
-def _check_range(array: Floats, name: str, limit: float) -> None:
-    limit = min(limit, np.finfo(np.float64).max)
-    if array.size == 0 or (array.min() >= -limit and array.max() <= limit):
-        return
-    index = np.unravel_index(np.argmin(np.abs(array) <= limit), array.shape)
-    where = f"{name}[{index[0]}]" if array.ndim > 1 else name
-    rule = f"lie within ±{limit:,.0f}" if np.isfinite(array[index]) else "be finite"
-    raise ValueError(f"{where} must {rule}, but it holds {array[index]}")
-
-
-def _range_text(low: float, high: float) -> str:
-    return f"at least {low:,.10g}" if high == math.inf else f"from {low:,.10g} to {high:,.10g}"

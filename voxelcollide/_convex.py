@@ -10,16 +10,14 @@ import numpy as np
 
 from voxelcollide import _checks, _surfaces
 from voxelcollide._checks import Floats, VectorLike
-from voxelcollide.kernels.convex.shape import ALIGNED, UNTURNED, Convex, Frame
-from voxelcollide.kernels.runtime import struct_of
+from voxelcollide.kernels.convex.shape import ALIGNED, UNTURNED, Convex, Frame, set_fields
+from voxelcollide.kernels.runtime import Table
 from voxelcollide.kernels.vector import Box, Vec3, middle, normalized, not_above
-
-_ROW = struct_of(Convex)
 
 MAX_RESOLUTION = 1024  # a sphere then has a million triangles
 
 
-def pack(
+def new_record(
     kind: int,
     bounds: Box,
     center: Vec3,
@@ -27,11 +25,12 @@ def pack(
     radius: float = 0.0,
     frame: Frame = UNTURNED,
     points: Floats | None = None,
-) -> bytes:
-    """One `Convex` row. It holds the address of `points`, which the caller must keep alive."""
-    address, count = (0, 0) if points is None else (points.ctypes.data, len(points))
-    low, high = bounds
-    return _ROW.pack(kind, *low, *high, *center, *half, radius, *frame.x, *frame.y, *frame.z, address, count)
+) -> Convex:
+    record = Convex()
+    set_fields(record, kind, bounds, center, half, radius, frame)
+    if points is not None:
+        record.points = Table(Vec3, points)
+    return record
 
 
 def bounds_from_support(support: Callable[[Vec3], Vec3]) -> Box:
@@ -45,12 +44,12 @@ class ConvexShape:
     A shape of your own needs no base class, only a `support_map` method.
     """
 
-    __slots__ = ("__weakref__", "_row")
+    __slots__ = ("__weakref__", "_record")
 
     _ARGUMENTS: ClassVar[tuple[str, ...]] = ()  # the constructor's parameters, each of which is also a property
     _POSITIONS: ClassVar[int] = 0  # how many of the first of them are points
 
-    _row: bytes  # empty until a query needs it
+    _record: Convex | None  # None until a query needs it
 
     def __init__(self) -> None:
         raise TypeError("ConvexShape is only a base class: make an AABB, a Sphere or another shape")
@@ -101,13 +100,6 @@ class ConvexShape:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._values()
 
-    @property
-    def _packed(self) -> bytes:
-        """The shape as one `Convex` row, valid while the shape is alive."""
-        if not self._row:
-            self._row = self._pack()
-        return self._row
-
     def _values(self) -> tuple[Any, ...]:
         """The constructor's arguments, in a form that hashes."""
         return tuple(getattr(self, name) for name in self._ARGUMENTS)
@@ -123,7 +115,7 @@ class ConvexShape:
         """`support_map` for a direction of length 1 or 0."""
         raise NotImplementedError
 
-    def _pack(self) -> bytes:
+    def _make_record(self) -> Convex:
         raise NotImplementedError
 
     def _triangles(self, resolution: int) -> Floats:
@@ -137,7 +129,8 @@ class AABB(ConvexShape):
     _ARGUMENTS, _POSITIONS = ("min", "max"), 2
 
     def __init__(self, min: VectorLike, max: VectorLike) -> None:
-        self._min, self._max, self._row = _checks.point(min, "min"), _checks.point(max, "max"), b""
+        self._min, self._max = _checks.point(min, "min"), _checks.point(max, "max")
+        self._record = None
         if not not_above(self._min, self._max):
             raise ValueError(f"min {tuple(self._min)} must not exceed max {tuple(self._max)} on any axis")
 
@@ -169,15 +162,28 @@ class AABB(ConvexShape):
     def _support(self, direction: Vec3) -> Vec3:
         return Vec3(*[high if d >= 0.0 else low for d, low, high in zip(direction, *self._box(), strict=True)])
 
-    def _pack(self) -> bytes:
-        return pack(ALIGNED, self._box(), self.center, self.half_extents)
+    def _make_record(self) -> Convex:
+        return new_record(ALIGNED, self._box(), self.center, self.half_extents)
 
     def _triangles(self, resolution: int) -> Floats:
         return _surfaces.hexahedron(np.where(_surfaces.CORNER_SIGNS > 0, self._max, self._min))
 
 
+def record_of(shape: ConvexShape) -> Convex:
+    """The shape as kernels see it."""
+    if shape._record is None:
+        shape._record = shape._make_record()
+    return shape._record
+
+
+def box_of(aabb: AABB, name: str) -> Box:
+    """The corners of an argument that must be an AABB."""
+    return _checks.instance(aabb, AABB, name)._box()
+
+
 def unchecked_aabb(box: Box) -> AABB:
     """For the bounds of things, which reach beyond the limit of coordinates when they stand at it."""
     aabb = AABB.__new__(AABB)
-    aabb._row, (aabb._min, aabb._max) = b"", box
+    aabb._record = None
+    aabb._min, aabb._max = box
     return aabb

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from voxelcollide import _checks
 from voxelcollide._checks import VectorLike
-from voxelcollide._convex import ConvexShape, bounds_from_support, pack
-from voxelcollide.kernels.convex.shape import CUSTOM
+from voxelcollide._convex import ConvexShape, bounds_from_support, new_record, record_of
+from voxelcollide.kernels.convex.shape import CUSTOM, Convex
 from voxelcollide.kernels.vector import UP, ZERO, Vec3, is_zero, middle
 
 Result = TypeVar("Result")
@@ -51,21 +51,22 @@ class _Transcript:
         self.answer()
 
     def answer(self) -> bool:
-        """Answer the open question, if there is one, and bring `_packed` up to date."""
+        """Answer the open question, if there is one, and bring `record` up to date."""
         question = Vec3(*self._rows[-1].tolist())
         if is_zero(question):
             return False
         self._rows = np.concatenate([self._rows, [self._support(question) - self._center, ZERO]])
-        self._packed = pack(CUSTOM, self._bounds, self._center, self._half, points=self._rows)
+        self.record = new_record(CUSTOM, self._bounds, self._center, self._half, points=self._rows)
         return True
 
 
-def run(query: Callable[..., Result], a: Shape, b: Shape, *rest: Any, names: tuple[str, str] = ("a", "b")) -> Result:
+def run(query: Callable[[Convex, Convex], Result], a: Shape, b: Shape, names: tuple[str, str] = ("a", "b")) -> Result:
     """Run a kernel on two shapes of any kind."""
-    first = a if isinstance(a, ConvexShape) else _Transcript(a, names[0])
-    second = b if isinstance(b, ConvexShape) else _Transcript(b, names[1])
-    transcripts = [shape for shape in (first, second) if isinstance(shape, _Transcript)]
+    if isinstance(a, ConvexShape) and isinstance(b, ConvexShape):
+        return query(record_of(a), record_of(b))
+    shapes = [s if isinstance(s, ConvexShape) else _Transcript(s, name) for s, name in zip((a, b), names, strict=True)]
+    transcripts = [shape for shape in shapes if isinstance(shape, _Transcript)]
     while True:  # each run gets one question further, and a kernel asks only so many
-        result = query(first._packed, second._packed, *rest)
+        result = query(*[shape.record if isinstance(shape, _Transcript) else record_of(shape) for shape in shapes])
         if not any([transcript.answer() for transcript in transcripts]):  # noqa: C419 - both must answer
             return result

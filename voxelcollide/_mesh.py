@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from voxelcollide import _checks
 from voxelcollide._checks import Floats
 from voxelcollide._shapes import AABB
 from voxelcollide.kernels import bvh
-from voxelcollide.kernels.runtime import dtype_of
+from voxelcollide.kernels.runtime import Table, dtype_of
+from voxelcollide.kernels.vector import Triangle
+
+
+class MeshTree(NamedTuple):
+    """A mesh as kernels see it."""
+
+    triangles: Table[Triangle]  # in the order of the tree's leaves
+    coordinates: Table[float]  # the same memory
+    nodes: Table[bvh.Node]
 
 
 class TriangleMesh:
@@ -21,7 +30,7 @@ class TriangleMesh:
     It keeps its own copy.
     """
 
-    __slots__ = ("__weakref__", "_leaves", "_nodes", "_triangles")
+    __slots__ = ("__weakref__", "_tree", "_triangles")
 
     def __init__(
         self, triangles: ArrayLike | None = None, faces: ArrayLike | None = None, *, vertices: ArrayLike | None = None
@@ -33,8 +42,9 @@ class TriangleMesh:
         own.flags.writeable = False
         self._triangles = own
         a, b, c = own[:, 0], own[:, 1], own[:, 2]
-        items, self._nodes = build_tree(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c))
-        self._leaves = own[items["number"]]  # the triangles in the order of the tree's leaves
+        items, nodes = build_tree(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c))
+        leaves = own[items.memory["number"]]
+        self._tree = MeshTree(Table(Triangle, leaves), Table(float, leaves), nodes)
 
     @property
     def triangles(self) -> Floats:
@@ -44,7 +54,7 @@ class TriangleMesh:
     @property
     def bounds(self) -> AABB | None:
         """The smallest box around the mesh, or None if it has no triangles."""
-        return AABB(*self._nodes["bounds"][0]) if len(self) else None
+        return AABB(*self._tree.nodes[0].bounds) if len(self) else None
 
     def __len__(self) -> int:
         return len(self._triangles)
@@ -56,12 +66,17 @@ class TriangleMesh:
         return TriangleMesh, (self._triangles,)
 
 
-def build_tree(lows: Floats, highs: Floats) -> tuple[NDArray[Any], NDArray[Any]]:
+def tree_of(mesh: TriangleMesh) -> MeshTree:
+    return mesh._tree
+
+
+def build_tree(lows: Floats, highs: Floats) -> tuple[Table[bvh.Item], Table[bvh.Node]]:
     """The items, in leaf order, and the nodes of a hierarchy over boxes."""
     items = np.empty(len(lows), dtype_of(bvh.Item))
     items["bounds"][:, 0], items["bounds"][:, 1], items["number"] = lows, highs, np.arange(len(lows))
     nodes = np.empty(2 * len(items), dtype_of(bvh.Node))
-    return items, nodes[: bvh.build(items, nodes)].copy() if len(items) else nodes
+    used = bvh.build(Table(bvh.Item, items), Table(bvh.Node, nodes)) if len(items) else 0
+    return Table(bvh.Item, items), Table(bvh.Node, nodes[:used].copy())
 
 
 def _indexed(vertices: ArrayLike, faces: ArrayLike) -> Floats:

@@ -35,15 +35,9 @@ class Plane:
     def side(self, shape: Shape) -> int:
         """1 if a convex shape is wholly in front, -1 if it is wholly behind, and 0 if it touches or crosses."""
         support = support_of(shape, "shape")
-        if self._height(support(-self._normal)) > 0.0:
+        if height_over(self, support(-self._normal)) > 0.0:
             return 1
-        return -1 if self._height(support(self._normal)) < 0.0 else 0
-
-    def _height(self, point: Vec3) -> float:
-        """The signed distance, or 0 if rounding could account for it."""
-        height = dot(point - self._point, self._normal)
-        error = ROUNDING * dot(maximum(absolute(point), absolute(self._point)), absolute(self._normal))
-        return height if abs(height) > error else 0.0
+        return -1 if height_over(self, support(self._normal)) < 0.0 else 0
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Plane):
@@ -58,3 +52,10 @@ class Plane:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Plane, (self._point, self._normal)
+
+
+def height_over(plane: Plane, point: Vec3) -> float:
+    """The signed distance, or 0 if rounding could account for it."""
+    height = dot(point - plane.point, plane.normal)
+    error = ROUNDING * dot(maximum(absolute(point), absolute(plane.point)), absolute(plane.normal))
+    return height if abs(height) > error else 0.0

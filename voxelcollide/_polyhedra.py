@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from voxelcollide import _checks, _frames, _surfaces
 from voxelcollide._checks import Floats, VectorLike
-from voxelcollide._convex import ConvexShape, pack
+from voxelcollide._convex import ConvexShape, new_record
 from voxelcollide._hull import hull_faces
-from voxelcollide.kernels.convex.shape import HULL, ORIENTED, Frame, into_frame, out_of_frame, signed_like
+from voxelcollide.kernels.convex.shape import HULL, ORIENTED, Convex, Frame, into_frame, out_of_frame, signed_like
 from voxelcollide.kernels.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.vector import Box, Vec3, absolute, cross, least, length, middle, normalized
 
@@ -33,7 +33,8 @@ class OBB(ConvexShape):
         if least(self._half) < 0.0:
             raise ValueError(f"half_extents must not be negative, not {tuple(self._half)}")
         self._rotation = _frames.rotation_rows(rotation)
-        self._frame, self._row = _frames.frame_of(self._rotation), b""
+        self._frame = _frames.frame_of(self._rotation)
+        self._record = None
 
     @classmethod
     def from_euler(cls, center: VectorLike, half_extents: VectorLike, angles: VectorLike) -> Self:
@@ -63,8 +64,8 @@ class OBB(ConvexShape):
     def _support(self, direction: Vec3) -> Vec3:
         return self._center + out_of_frame(self._frame, signed_like(self._half, into_frame(self._frame, direction)))
 
-    def _pack(self) -> bytes:
-        return pack(ORIENTED, self._box(), self._center, self._half, frame=self._frame)
+    def _make_record(self) -> Convex:
+        return new_record(ORIENTED, self._box(), self._center, self._half, frame=self._frame)
 
     def _triangles(self, resolution: int) -> Floats:
         corners = [out_of_frame(self._frame, Vec3(*corner)) for corner in _surfaces.CORNER_SIGNS * self._half]
@@ -78,7 +79,8 @@ class _Hull(ConvexShape):
 
     def __init__(self, points: Floats) -> None:
         points.flags.writeable = False
-        self._points, self._row = points, b""
+        self._points = points
+        self._record = None
         self._bounds = Box(Vec3(*points.min(axis=0).tolist()), Vec3(*points.max(axis=0).tolist()))
         self._centered = points - middle(self._bounds)
 
@@ -91,9 +93,9 @@ class _Hull(ConvexShape):
     def _support(self, direction: Vec3) -> Vec3:
         return self._corner(int((self._centered * direction).sum(axis=1).argmax()))
 
-    def _pack(self) -> bytes:
+    def _make_record(self) -> Convex:
         box = self._bounds
-        return pack(HULL, box, middle(box), (box.high - box.low) * 0.5, points=self._centered)
+        return new_record(HULL, box, middle(box), (box.high - box.low) * 0.5, points=self._centered)
 
 
 class Triangle(_Hull):

@@ -1,6 +1,6 @@
 """What questions about shapes report.
 
-A result wraps the numbers that its kernel returned. Making a frozen dataclass would take as long as the query did.
+A result wraps the values that its kernel returned. Making a frozen dataclass would take as long as the query did.
 """
 
 from __future__ import annotations
@@ -14,24 +14,18 @@ from voxelcollide.kernels.vector import Vec3
 class _Result:
     """A number and two vectors. It is immutable, and compares, hashes and pickles by value."""
 
-    __slots__ = ("_numbers",)
+    __slots__ = ("_values",)
 
     _FIELDS: ClassVar[tuple[str, str, str]]
 
-    def __init__(self, numbers: tuple[float, ...]) -> None:
-        self._numbers = numbers
-
-    def _first(self) -> Vec3:
-        return tuple.__new__(Vec3, self._numbers[1:4])
-
-    def _second(self) -> Vec3:
-        return tuple.__new__(Vec3, self._numbers[4:])
+    def __init__(self, values: tuple[float, Vec3, Vec3]) -> None:
+        self._values = values
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self._numbers == other._numbers
+        return type(other) is type(self) and self._values == other._values
 
     def __hash__(self) -> int:
-        return hash(self._numbers)
+        return hash(self._values)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)}' for name in self._FIELDS)})"
@@ -45,15 +39,15 @@ class ClosestPoints(_Result):
 
     @property
     def distance(self) -> float:
-        return self._numbers[0]
+        return self._values[0]
 
     @property
     def point_a(self) -> Vec3:
-        return self._first()
+        return self._values[1]
 
     @property
     def point_b(self) -> Vec3:
-        return self._second()
+        return self._values[2]
 
     def __iter__(self) -> Iterator[Vec3]:
         return iter((self.point_a, self.point_b))
@@ -64,11 +58,11 @@ class _Touch(_Result):
 
     @property
     def normal(self) -> Vec3:
-        return self._first()
+        return self._values[1]
 
     @property
     def point(self) -> Vec3:
-        return self._second()
+        return self._values[2]
 
 
 class Penetration(_Touch):
@@ -79,7 +73,7 @@ class Penetration(_Touch):
 
     @property
     def depth(self) -> float:
-        return self._numbers[0]
+        return self._values[0]
 
 
 class CastHit(_Touch):
@@ -90,7 +84,7 @@ class CastHit(_Touch):
 
     @property
     def fraction(self) -> float:
-        return self._numbers[0]
+        return self._values[0]
 
 
 class RayHit(_Touch):
@@ -101,4 +95,4 @@ class RayHit(_Touch):
 
     @property
     def distance(self) -> float:
-        return self._numbers[0]
+        return self._values[0]

@@ -8,12 +8,13 @@ import numpy as np
 
 from voxelcollide import _checks, _frames, _surfaces
 from voxelcollide._checks import Floats, VectorLike
-from voxelcollide._convex import ConvexShape, pack
+from voxelcollide._convex import ConvexShape, new_record
 from voxelcollide.kernels.convex.shape import (
     ALIGNED,
     ORIENTED,
     TAPERED,
     UNTURNED,
+    Convex,
     Frame,
     into_frame,
     out_of_frame,
@@ -33,7 +34,8 @@ class Sphere(ConvexShape):
     _ARGUMENTS, _POSITIONS = ("center", "radius"), 1
 
     def __init__(self, center: VectorLike, radius: float) -> None:
-        self._center, self._radius, self._row = _checks.point(center, "center"), _frames.size(radius, "radius"), b""
+        self._center, self._radius = _checks.point(center, "center"), _frames.size(radius, "radius")
+        self._record = None
 
     @property
     def center(self) -> Vec3:
@@ -49,8 +51,8 @@ class Sphere(ConvexShape):
     def _support(self, direction: Vec3) -> Vec3:
         return self._center + direction * self._radius
 
-    def _pack(self) -> bytes:
-        return pack(ALIGNED, self._box(), self._center, ZERO, self._radius)
+    def _make_record(self) -> Convex:
+        return new_record(ALIGNED, self._box(), self._center, ZERO, self._radius)
 
     def _triangles(self, resolution: int) -> Floats:
         return _surfaces.capsule(self._center, self._center, self._radius, UNTURNED, resolution)
@@ -64,7 +66,8 @@ class _Rod(ConvexShape):
 
     def __init__(self, a: VectorLike, b: VectorLike, radius: float) -> None:
         self._a, self._b = _checks.point(a, "a"), _checks.point(b, "b")
-        self._radius, self._row = _frames.size(radius, "radius"), b""
+        self._radius = _frames.size(radius, "radius")
+        self._record = None
 
     @property
     def a(self) -> Vec3:
@@ -86,9 +89,9 @@ class _Rod(ConvexShape):
     def _support(self, direction: Vec3) -> Vec3:
         return self._end(direction) + direction * self._radius
 
-    def _pack(self) -> bytes:
+    def _make_record(self) -> Convex:
         half = Vec3(0.0, length(self._b - self._a) * 0.5, 0.0)
-        return pack(ORIENTED, self._box(), (self._a + self._b) * 0.5, half, self._radius, self._frame())
+        return new_record(ORIENTED, self._box(), (self._a + self._b) * 0.5, half, self._radius, self._frame())
 
 
 class LineSegment(_Rod):
@@ -135,9 +138,9 @@ class Cylinder(_Rod):
     def _support(self, direction: Vec3) -> Vec3:
         return _rim_point(self._end(direction), self._radius, self._frame(), direction)
 
-    def _pack(self) -> bytes:
+    def _make_record(self) -> Convex:
         half = Vec3(self._radius, length(self._b - self._a) * 0.5, self._radius)
-        return pack(TAPERED, self._box(), (self._a + self._b) * 0.5, half, frame=self._frame())
+        return new_record(TAPERED, self._box(), (self._a + self._b) * 0.5, half, frame=self._frame())
 
     def _triangles(self, resolution: int) -> Floats:
         rings = [(self._a, self._radius), (self._b, self._radius)]
@@ -153,7 +156,7 @@ class Cone(ConvexShape):
     def __init__(self, apex: VectorLike, axis_direction: VectorLike, height: float, base_radius: float) -> None:
         self._apex, self._axis = _checks.point(apex, "apex"), _frames.unit(axis_direction, "axis_direction")
         self._height, self._radius = _frames.size(height, "height"), _frames.size(base_radius, "base_radius")
-        self._row = b""
+        self._record = None
 
     @classmethod
     def from_axis_direction(
@@ -194,9 +197,9 @@ class Cone(ConvexShape):
         to_rim = _rim_point(self._axis * self._height, self._radius, self._frame(), direction)
         return self._apex + to_rim if dot(to_rim, direction) > 0.0 else self._apex
 
-    def _pack(self) -> bytes:
+    def _make_record(self) -> Convex:
         half = Vec3(self._radius, self._height * 0.5, 0.0)
-        return pack(TAPERED, self._box(), self._apex + self._axis * half.y, half, frame=self._frame())
+        return new_record(TAPERED, self._box(), self._apex + self._axis * half.y, half, frame=self._frame())
 
     def _triangles(self, resolution: int) -> Floats:
         base = self.base_center

@@ -6,36 +6,29 @@ import math
 
 from voxelcollide import _checks
 from voxelcollide._checks import VectorLike
-from voxelcollide._convex import ConvexShape
 from voxelcollide._custom_shapes import Shape, run
 from voxelcollide._results import CastHit, ClosestPoints, Penetration
 from voxelcollide.kernels.convex.queries import first_touch, nearest, touch, way_out
-from voxelcollide.kernels.vector import ZERO
 
 
 def intersects(a: Shape, b: Shape) -> bool:
     """Whether two convex shapes overlap or touch."""
-    if isinstance(a, ConvexShape) and isinstance(b, ConvexShape):
-        return touch(a._row or a._packed, b._row or b._packed)
     return run(touch, a, b)
 
 
 def distance(a: Shape, b: Shape) -> float:
     """The distance between two convex shapes: 0 when they meet."""
-    return _nearest(a, b)[0]
+    return run(nearest, a, b)[0]
 
 
 def closest_points(a: Shape, b: Shape) -> ClosestPoints:
     """The point of each shape that is nearest to the other. If they meet, both are one point that they share."""
-    return ClosestPoints(_nearest(a, b))
+    return ClosestPoints(run(nearest, a, b))
 
 
 def penetration(a: Shape, b: Shape) -> Penetration | None:
     """The shortest move of `a` that ends its overlap with `b`, or None if they do not meet. Touching has depth 0."""
-    if isinstance(a, ConvexShape) and isinstance(b, ConvexShape):
-        found = way_out(a._row or a._packed, b._row or b._packed)
-    else:
-        found = run(way_out, a, b)
+    found = run(way_out, a, b)
     return None if found[0] < 0.0 else Penetration(found)
 
 
@@ -44,11 +37,6 @@ def shape_cast(a: Shape, motion: VectorLike, b: Shape) -> CastHit | None:
 
     Shapes that meet at the start hit at fraction 0, whichever way `a` moves, with the normal of their `penetration`.
     """
-    found = run(first_touch, a, b, ZERO, _checks.motion(motion), 1.0)
+    path = _checks.reusable(motion)
+    found = run(lambda first, second: first_touch(first, second, path), a, b)
     return None if found[0] == math.inf else CastHit(found)
-
-
-def _nearest(a: Shape, b: Shape) -> tuple[float, ...]:
-    if isinstance(a, ConvexShape) and isinstance(b, ConvexShape):
-        return nearest(a._row or a._packed, b._row or b._packed)
-    return run(nearest, a, b)

@@ -8,8 +8,11 @@ from typing import Literal
 
 from voxelcollide import _checks, _frames
 from voxelcollide._checks import VectorLike
+from voxelcollide._convex import record_of
 from voxelcollide._shapes import AABB, OBB
+from voxelcollide.kernels.convex.shape import Convex
 from voxelcollide.kernels.convex.spheres import resolve, slide
+from voxelcollide.kernels.runtime import Table
 from voxelcollide.kernels.vector import Vec3
 
 MAX_PASSES = 10_000  # bounds the time that a sphere with no way out can take
@@ -31,9 +34,7 @@ def resolve_sphere(
     start, size, boxes = _checks.point(center, "center"), _frames.size(radius, "radius"), _rows(obbs)
     if not isinstance(method, str) or method not in ("closest", "planar"):
         raise ValueError(f"method must be 'closest' or 'planar', not {reprlib.repr(method)}")
-    return Vec3(
-        *resolve(start, size, boxes, method == "planar", _checks.integer(max_passes, "max_passes", 0, MAX_PASSES))
-    )
+    return resolve(start, size, boxes, method == "planar", _checks.integer(max_passes, "max_passes", 0, MAX_PASSES))
 
 
 def slide_sphere(center: VectorLike, radius: float, motion: VectorLike, obbs: Iterable[OBB | AABB]) -> Vec3:
@@ -42,15 +43,15 @@ def slide_sphere(center: VectorLike, radius: float, motion: VectorLike, obbs: It
     A sphere that starts in overlap is first pushed out, as by `resolve_sphere`.
     """
     start, size = _checks.point(center, "center"), _frames.size(radius, "radius")
-    return Vec3(*slide(start, size, _checks.motion(motion), _rows(obbs)))
+    return slide(start, size, _checks.motion(motion), _rows(obbs))
 
 
-def _rows(obbs: Iterable[OBB | AABB]) -> bytes:
+def _rows(obbs: Iterable[OBB | AABB]) -> Table[Convex]:
     if not isinstance(obbs, Iterable):
         raise TypeError(f"obbs must be a list of boxes, not {reprlib.repr(obbs)}")
     rows = []
     for index, box in enumerate(obbs):
         if not isinstance(box, (OBB, AABB)):
             raise TypeError(f"obbs[{index}] must be an OBB or an AABB, not {reprlib.repr(box)}")
-        rows.append(box._row or box._packed)
-    return b"".join(rows)
+        rows.append(record_of(box).memory)
+    return Table(Convex, b"".join(rows))

@@ -50,8 +50,8 @@ class Body:
         return dataclasses.replace(self, **changes)
 
     @cached_property
-    def _body_record(self) -> bytes:
-        return bytes(move.Body().assign(box=upright_box(self.width / 2, self.height), gait=gait_of(self)).memory)
+    def _record(self) -> move.Body:
+        return move.Body().assign(box=upright_box(self.width / 2, self.height), gait=gait_of(self))
 
 
 BODY_RANGES = {
@@ -61,6 +61,11 @@ BODY_RANGES = {
     "max_slope": (0, 89),
     "snap_down": (0, MAX_BODY_SIZE),
 }
+
+
+def body_record(body: Body) -> move.Body:
+    """An argument that must be a Body, as kernels see it."""
+    return (body if type(body) is Body else _checks.instance(body, Body, "body"))._record
 
 
 def check_fields(settings: Any, ranges: dict[str, tuple[float, float]]) -> None:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, overload
 
 from voxelcollide import AABB, Vec3, _checks
-from voxelcollide._checks import VectorLike, pack_vector, unpack_vector
+from voxelcollide._checks import VectorLike
 from voxelcollide._convex import unchecked_aabb
 from voxelcollide.kernels.nearby import upright_box
 from voxelcollide.kernels.player.state import Walker
-from voxelcollide.kernels.player.tick import tick_all
-from voxelcollide.kernels.runtime import size_of
+from voxelcollide.kernels.player.tick import tick_one
+from voxelcollide.kernels.runtime import Table, size_of
 from voxelcollide.kernels.runtime.memory import layout_of
 from voxelcollide.kernels.scene import AIR, NO_SOURCE
 from voxelcollide.kernels.tolerances import OVERLAP
@@ -27,7 +27,6 @@ from voxelcollide.world._world import World
 Value = TypeVar("Value")
 
 _POSES = ("standing", "crouching", "crawling")
-_FIRST_ROW = bytes(size_of(int))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,11 +149,11 @@ class Character:
     @property
     def position(self) -> Vec3:
         """The centre of its feet. Setting it changes nothing else; see `teleport`."""
-        return unpack_vector(self._buffers()[0])
+        return Table(Vec3, self._buffers()[0])[0]
 
     @position.setter
     def position(self, position: VectorLike) -> None:
-        self._buffers()[0][:] = pack_vector(*_checks.point(position, "position"))
+        Table(Vec3, self._buffers()[0])[0] = _checks.point(position, "position")
         Walker(self._buffers()[2]).support = NO_SOURCE
         self._changed()
         self._watch_solids()
@@ -162,11 +161,11 @@ class Character:
     @property
     def velocity(self) -> Vec3:
         """In blocks per tick. Settable, for knockback and launch pads."""
-        return unpack_vector(self._buffers()[1])
+        return Table(Vec3, self._buffers()[1])[0]
 
     @velocity.setter
     def velocity(self, velocity: VectorLike) -> None:
-        self._buffers()[1][:] = pack_vector(*_checks.motion(velocity, "velocity"))
+        Table(Vec3, self._buffers()[1])[0] = _checks.motion(velocity, "velocity")
 
     @property
     def ground_cell(self) -> Cell | None:
@@ -204,8 +203,8 @@ class Character:
         """A snapshot of everything but its world and profile. Assign one to go back to it exactly."""
         position, velocity, walker = self._buffers()
         return CharacterState(
-            position=unpack_vector(position),
-            velocity=unpack_vector(velocity),
+            position=Table(Vec3, position)[0],
+            velocity=Table(Vec3, velocity)[0],
             _walker=bytes(walker),
             _frames=self._frames,
         )
@@ -216,7 +215,7 @@ class Character:
             raise ValueError("state comes from another release of voxelcollide")
         place, speed = _checks.point(state.position, "state.position"), _checks.vector(state.velocity, "state.velocity")
         position, velocity, walker = self._buffers()
-        position[:], velocity[:], walker[:] = pack_vector(*place), pack_vector(*speed), state._walker
+        Table(Vec3, position)[0], Table(Vec3, velocity)[0], walker[:] = place, speed, state._walker
         self._frames = state._frames
         self._changed()
 
@@ -250,8 +249,10 @@ class Character:
 
     def _run(self, keys: Input, only_watch: bool) -> None:
         position, velocity, walker = self._buffers()
-        tuning = self.profile._packed
-        self._world._run(tick_all, _FIRST_ROW, tuning, _FIRST_ROW, keys._packed, walker, position, velocity, only_watch)
+        positions, velocities = Table(Vec3, position), Table(Vec3, velocity)
+        positions[0], velocities[0] = self._world._run(
+            tick_one, self.profile._packed, keys._packed, Walker(walker), positions[0], velocities[0], only_watch
+        )
 
 
 def _blank_buffers() -> tuple[bytearray, bytearray, bytearray]:

@@ -12,8 +12,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from voxelcollide.kernels.runtime import Table, dtype_of
+from voxelcollide.kernels.runtime import Table, UInt16, dtype_of
 from voxelcollide.kernels.scene import AIR, CHUNK_BITS, CHUNK_SIZE, Chunk, Scene, place_chunk
+from voxelcollide.kernels.scene import Cell as KernelCell
 from voxelcollide.kernels.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.vector import NOWHERE
 from voxelcollide.world._palette import Palette
@@ -177,7 +178,9 @@ class Chunks:
         if cells is not None:
             self.cells[key] = cells
             self._extend_bounds(key)
-        self._taken += place_chunk(self._table, key, b"" if cells is None else cells, overhangs)
+        self._taken += place_chunk(
+            Table(Chunk, self._table), KernelCell(*key), Table(UInt16, b"" if cells is None else cells), overhangs
+        )
         self._revise(key)
         if cells is None:
             self.cells.pop(key, None)
@@ -201,7 +204,7 @@ class Chunks:
         if self.cells:
             overhanging = set(map(tuple, self._table["key"][self._table["overhangs"]].tolist()))
             for key, cells in self.cells.items():
-                place_chunk(table, key, cells, key in overhanging)
+                place_chunk(Table(Chunk, table), KernelCell(*key), Table(UInt16, cells), key in overhanging)
         self._scene.chunks = Table(Chunk, table)
         self._table: NDArray[Any] = table
         self._taken = len(self.cells)

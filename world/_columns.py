@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from voxelcollide import AABB, ConvexShape, _checks
 from voxelcollide._checks import Integers
+from voxelcollide._convex import record_of
 from voxelcollide.kernels.convex.shape import Convex
 from voxelcollide.kernels.entities.crowd import ALIVE, NONE, Crowd, Filter, Flight, find_rows
 from voxelcollide.kernels.nearby import upright_box
 from voxelcollide.kernels.player.state import Keys, Tuning, Walker
-from voxelcollide.kernels.runtime import Table, dtype_of, size_of
+from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.vector import Vec3
 from voxelcollide.world._profile import Profile
 
@@ -39,17 +40,18 @@ class Catalog(Generic[Value]):
     """Values that entities share, each stored once, as one or more kernel rows. Entities hold the first's index."""
 
     def __init__(self, row: Any, pack: Callable[[Value], bytes]) -> None:
-        self.rows = np.zeros((0, size_of(row)), np.uint8)
+        self.rows = np.zeros(0, dtype_of(row))
         self.values: dict[int, Value] = {}
         self._indices: dict[Value, int] = {}
         self._pack, self._used = pack, 0
 
     def index_of(self, value: Value) -> int:
         if value not in self._indices:
-            packed = np.frombuffer(self._pack(value), np.uint8).reshape(-1, self.rows.shape[1])
+            packed = np.frombuffer(self._pack(value), self.rows.dtype)
             end = self._used + len(packed)
             if end > len(self.rows):
-                self.rows = np.resize(self.rows, (2 * end, self.rows.shape[1]))
+                rows, self.rows = self.rows, np.zeros(2 * end, self.rows.dtype)
+                self.rows[: len(rows)] = rows
             self.rows[self._used : end] = packed
             self.values[self._used], self._indices[value], self._used = value, self._used, end
         return self._indices[value]
@@ -81,7 +83,7 @@ class Columns:
         """Start from copies of the arrays that `export` gave."""
         self.count = self.alive = len(arrays["ids"]) if arrays else 0
         self.shapes: Catalog[ConvexShape | Profile] = Catalog(Convex, _pack_collider)
-        self.tunings: Catalog[Profile] = Catalog(Tuning, lambda profile: profile._packed)
+        self.tunings: Catalog[Profile] = Catalog(Tuning, lambda profile: bytes(profile._packed))
         self.crowd = Crowd()
         self._allocate(arrays, 2 * self.count + 16)
         self.colliders[: self.count] = self.shapes.renumbered(self.colliders[: self.count], shapes)
@@ -117,7 +119,7 @@ class Columns:
     def rows_of(self, ids: ArrayLike, name: str = "ids") -> Integers:
         wanted = id_array(ids, name)
         rows = np.empty(len(wanted), np.int64)
-        missing = find_rows(self.crowd.memory, wanted, rows)
+        missing = find_rows(self.crowd, Table(int, wanted), Table(int, rows))
         if missing != NONE:
             raise ValueError(f"{name}: there is no entity {wanted[missing]}; it was destroyed, or never created")
         return rows
@@ -154,5 +156,5 @@ def _raw(column: NDArray[Any]) -> NDArray[np.int64]:
 
 def _pack_collider(collider: ConvexShape | Profile) -> bytes:
     if isinstance(collider, ConvexShape):
-        return collider._packed
-    return b"".join(AABB(*upright_box(collider._half_width, pose.height))._packed for pose in collider._poses)
+        return bytes(record_of(collider))
+    return b"".join(bytes(record_of(AABB(*upright_box(collider._half_width, pose.height)))) for pose in collider._poses)

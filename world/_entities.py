@@ -10,14 +10,17 @@ from numpy.typing import ArrayLike
 from voxelcollide import ConvexShape, Sphere, Vec3, _checks
 from voxelcollide._broad_phase import packed_pairs
 from voxelcollide._checks import Floats, Integers, VectorLike
+from voxelcollide._convex import record_of
 from voxelcollide._mesh import build_tree
 from voxelcollide._threads import MAX_THREADS
-from voxelcollide.kernels.convex import cast
+from voxelcollide.kernels import queries
 from voxelcollide.kernels.convex.contact import Overlap
 from voxelcollide.kernels.entities import crowd, pairs, probes, projectiles
 from voxelcollide.kernels.entities.crowd import ALIVE, DRIVEN, LANDED, NONE, PROJECTILE, WALKER
-from voxelcollide.kernels.runtime import Table, dtype_of, size_of
+from voxelcollide.kernels.entities.projectiles import Shot
+from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.tolerances import MAX_MOTION
+from voxelcollide.kernels.vector import Box
 from voxelcollide.world._character import Character
 from voxelcollide.world._columns import id_array
 from voxelcollide.world._components import ALL_LAYERS, CollisionEvents, EntityContacts, Impact
@@ -42,12 +45,14 @@ class Entities(EntityStore):
         columns = self._columns
         walkers, shots = columns.rows_with(WALKER), columns.rows_with(ALIVE | PROJECTILE, without=LANDED)
         if len(walkers) > 1:
-            pairs.push_apart(columns.crowd.memory, self._overlapping_rows(), np.zeros((columns.count, 3)))
+            pairs.push_apart(
+                columns.crowd, Table(pairs.Rows, self._overlapping_rows()), Table(Vec3, np.zeros((columns.count, 3)))
+            )
         earlier = columns.positions[: columns.count if len(shots) else 0].copy()
         self._pairs = None
         self._tick(columns.rows_with(WALKER, without=DRIVEN), threads, only_watch=False)
         if len(walkers) < len(self):
-            crowd.drift(columns.crowd.memory)
+            crowd.drift(columns.crowd)
         return self._shoot(shots, earlier, threads) if len(shots) else []
 
     @locked
@@ -71,7 +76,7 @@ class Entities(EntityStore):
         """The pairs of `collisions`, each with its depth, normal and point."""
         rows = self._overlapping_rows()
         found = np.empty(len(rows), dtype_of(Overlap))
-        pairs.find_contacts(self._columns.crowd.memory, rows, found)
+        pairs.find_contacts(self._columns.crowd, Table(pairs.Rows, rows), Table(Overlap, found))
         return EntityContacts(
             pairs=self.collisions(), depth=found["depth"], normal=found["normal"], point=found["point"]
         )
@@ -88,9 +93,12 @@ class Entities(EntityStore):
 
         Only entities whose layer shares a bit with `mask` count, and none whose id is in `exclude`.
         """
-        packed, found = _checks.instance(shape, ConvexShape, "shape")._packed, np.empty(self._columns.count, np.int64)
+        packed, found = (
+            record_of(_checks.instance(shape, ConvexShape, "shape")),
+            np.empty(self._columns.count, np.int64),
+        )
         return found[
-            : probes.find_overlapping(self._columns.crowd.memory, packed, *_filter(mask, exclude), found)
+            : probes.find_overlapping(self._columns.crowd, packed, *_filter(mask, exclude), Table(int, found))
         ].copy()
 
     def raycast(
@@ -117,11 +125,11 @@ class Entities(EntityStore):
 
     @locked
     def _first_hit(self, shape: ConvexShape, motion: Vec3, mask: int, exclude: ArrayLike | None) -> Hit | None:
-        result = bytearray(size_of(cast.Impact))
-        entity = probes.find_first(self._columns.crowd.memory, shape._packed, motion, *_filter(mask, exclude), result)
+        entity, (fraction, normal, point) = probes.find_first(
+            self._columns.crowd, record_of(shape), motion, *_filter(mask, exclude)
+        )
         if entity == NONE:
             return None
-        fraction, normal, point = Table[cast.Impact](cast.Impact, result)[0]
         return Hit(distance=fraction * motion.length(), fraction=fraction, point=point, normal=normal, entity=entity)
 
     def _overlapping_rows(self) -> Integers:
@@ -130,39 +138,44 @@ class Entities(EntityStore):
         return self._pairs
 
     def _find_pairs(self, method: str) -> Integers:
-        memory, count = self._columns.crowd.memory, self._columns.count
+        memory, count = self._columns.crowd, self._columns.count
         rows, boxes = np.empty(count, np.int64), np.empty((count, 2, 3))
-        candidates = packed_pairs(boxes[: pairs.list_colliders(memory, rows, boxes)], method)
+        candidates = packed_pairs(boxes[: pairs.list_colliders(memory, Table(int, rows), Table(Box, boxes))], method)
         kept = np.empty((len(candidates), 2), np.int64)
-        return kept[: pairs.narrow(memory, rows, candidates, kept)]
+        return kept[: pairs.narrow(memory, Table(int, rows), Table(int, candidates), Table(pairs.Rows, kept))]
 
     def _shoot(self, rows: Integers, earlier: Floats, threads: int) -> list[Impact]:
-        memory, shots = self._columns.crowd.memory, np.zeros(len(rows), dtype_of(projectiles.Shot))
+        memory, shots = self._columns.crowd, np.zeros(len(rows), dtype_of(Shot))
         shots["row"], shots["hit"]["fraction"] = rows, np.inf
         legend: Legend = [], {}
         if self._world is not None:
             legend = self._world._run_batch(
-                lambda s, part: projectiles.shoot_at_world(s, memory, shots[part]), len(rows), threads, shots["hit"]
+                lambda s, part: projectiles.shoot_at_world(s, memory, Table(Shot, shots[part])),
+                len(rows),
+                threads,
+                shots["hit"],
             )
         boxes, motions = self._bounds_of(rows), self._columns.velocities[rows]
         tree = build_tree(boxes[:, 0] + np.minimum(motions, 0), boxes[:, 1] + np.maximum(motions, 0))
-        projectiles.shoot_at_entities(memory, earlier, shots, *tree)
-        projectiles.land(memory, shots)
+        projectiles.shoot_at_entities(memory, Table(Vec3, earlier), Table(Shot, shots), *tree)
+        projectiles.land(memory, Table(Shot, shots))
         landed = shots[shots["hit"]["fraction"] < np.inf]
         return [Impact(projectile=int(self._columns.ids[shot["row"]]), hit=_hit_of(legend, shot)) for shot in landed]
 
 
 def _hit_of(legend: Legend, shot: Any) -> Hit:
     row = shot["hit"]
-    if not shot["entity"] and (hit := read_hit(legend, row.tobytes())):
+    if not shot["entity"] and (hit := read_hit(legend, Table(queries.Hit, row.tobytes())[0])):
         return hit
     point, normal = Vec3(*row["point"].tolist()), Vec3(*row["normal"].tolist())
     distance, fraction = float(row["distance"]), float(row["fraction"])
     return Hit(distance=distance, fraction=fraction, point=point, normal=normal, entity=int(shot["entity"]))
 
 
-def _filter(mask: int, exclude: ArrayLike | None) -> tuple[int, Integers]:
-    return _checks.integer(mask, "mask", 0, ALL_LAYERS), id_array(() if exclude is None else exclude, "exclude")
+def _filter(mask: int, exclude: ArrayLike | None) -> tuple[int, Table[int]]:
+    return _checks.integer(mask, "mask", 0, ALL_LAYERS), Table(
+        int, id_array(() if exclude is None else exclude, "exclude")
+    )
 
 
 def _without(pairs: Integers, others: Integers) -> Integers:

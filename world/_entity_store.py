@@ -15,7 +15,10 @@ from voxelcollide import _checks
 from voxelcollide._checks import Floats, Integers, VectorLike
 from voxelcollide.kernels.entities import crowd
 from voxelcollide.kernels.entities.crowd import ALIVE, DRIVEN, WALKER
+from voxelcollide.kernels.player.state import Keys, Tuning, Walker
 from voxelcollide.kernels.player.tick import tick_all
+from voxelcollide.kernels.runtime import Table
+from voxelcollide.kernels.vector import Box, Vec3
 from voxelcollide.world import _components
 from voxelcollide.world._columns import Columns
 from voxelcollide.world._components import Components, Entity, WalkerStatus
@@ -143,7 +146,8 @@ class EntityStore:
     def set_positions(self, ids: ArrayLike, positions: ArrayLike) -> None:
         """Put entities at (N, 3) positions, or all at one."""
         rows = self._columns.rows_of(ids)
-        crowd.scatter(self._columns.positions, rows, _checks.points(positions, "positions", len(rows)))
+        places = Table(Vec3, _checks.points(positions, "positions", len(rows)))
+        crowd.scatter(Table(Vec3, self._columns.positions), Table(int, rows), places)
         self._moved(rows)
 
     @locked
@@ -231,7 +235,7 @@ class EntityStore:
 
     def _bounds_of(self, rows: Integers) -> Floats:
         boxes = np.empty((len(rows), 2, 3))
-        crowd.read_bounds(self._columns.crowd.memory, rows, boxes)
+        crowd.read_bounds(self._columns.crowd, Table(int, rows), Table(Box, boxes))
         return boxes
 
     def _checked(self, rows: Integers, components: Components, count: int) -> dict[str, Any]:
@@ -258,10 +262,17 @@ class EntityStore:
 
     def _tick(self, rows: Integers, threads: int, only_watch: bool) -> None:
         c = self._columns
-        tables = c.tunings.rows, c.profiles, c.keys, c.walkers, c.positions, c.velocities
+        tables = (
+            Table(Tuning, c.tunings.rows),
+            Table(int, c.profiles),
+            Table(Keys, c.keys),
+            Table(Walker, c.walkers),
+            Table(Vec3, c.positions),
+            Table(Vec3, c.velocities),
+        )
         if self._world is not None and len(rows):
             self._world._run_batch(
-                lambda scene, part: tick_all(scene, rows[part], *tables, only_watch), len(rows), threads
+                lambda scene, part: tick_all(scene, Table(int, rows[part]), *tables, only_watch), len(rows), threads
             )
 
     def _tidy(self) -> None:

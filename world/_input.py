@@ -10,9 +10,6 @@ from voxelcollide import Vec3, _checks
 from voxelcollide._checks import VectorLike
 from voxelcollide._frames import sine_and_cosine
 from voxelcollide.kernels.player.state import Keys
-from voxelcollide.kernels.runtime import struct_of
-
-_KEYS = struct_of(Keys)
 
 
 @dataclass(frozen=True, init=False, kw_only=True)
@@ -53,7 +50,7 @@ class Input:
             )
         forward, left = _checks.number(forward, "forward", -1, 1), _checks.number(left, "left", -1, 1)
         yaw = _checks.number(yaw, "yaw")
-        self._packed: bytes
+        self._packed: Keys
         vars(self).update(
             forward=forward,
             left=left,
@@ -61,7 +58,7 @@ class Input:
             jump=jump,
             sprint=sprint,
             sneak=sneak,
-            _packed=_KEYS.pack(forward, left, yaw, jump, sprint, sneak),
+            _packed=Keys(forward, left, yaw, jump, sprint, sneak),
         )
 
     def replace(self, **changes: Any) -> Input:

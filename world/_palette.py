@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide import _checks
-from voxelcollide.kernels.runtime import Table, float32, size_of
+from voxelcollide.kernels.runtime import Table, dtype_of, float32
 from voxelcollide.kernels.scene import BlockKind, Scene
 from voxelcollide.kernels.vector import ZERO, Box, Triangle
 from voxelcollide.world._block_type import LIQUIDS, BlockType
@@ -27,7 +27,7 @@ class Palette:
         self._scene = scene
         self._numbers: dict[str, int] = {}  # by every spelling seen so far
         self._kinds: list[BlockKind] = []  # each keeps its shape's memory alive
-        self._rows = np.zeros((0, size_of(BlockKind)), np.uint8)
+        self._rows = np.zeros(0, dtype_of(BlockKind))
         self.add(AIR)
 
     def find(self, name: str | BlockType) -> BlockType:
@@ -69,10 +69,11 @@ class Palette:
         self._check_room(1)
         number, kind = len(self.types), _kind_of(block)
         if number == len(self._rows):
-            self._rows = np.resize(self._rows, (2 * number + 16, size_of(BlockKind)))
+            rows, self._rows = self._rows, np.zeros(2 * number + 16, self._rows.dtype)
+            self._rows[:number] = rows
             self.overhangs = np.resize(self.overhangs, len(self._rows))
             self._scene.kinds = Table(BlockKind, self._rows)
-        self._rows[number], self.overhangs[number] = kind.memory, kind.overhangs
+        self._rows[number], self.overhangs[number] = np.frombuffer(kind.memory, self._rows.dtype)[0], kind.overhangs
         self._scene.has_overhangs |= kind.overhangs
         self._scene.has_triangles |= bool(block.triangles)
         self._scene.has_speed_factors |= kind.speed_factor != 1

@@ -99,7 +99,7 @@ class Profile:
         return [Pose(_size(height), float32(height * eyes)) for height, eyes in heights]
 
     @cached_property
-    def _packed(self) -> bytes:
+    def _packed(self) -> Tuning:
         single = (
             "sneak_factor",
             "air_acceleration",
@@ -119,7 +119,7 @@ class Profile:
         )
         for number, pose in enumerate(self._poses):
             tuning.poses[number] = pose
-        return bytes(tuning.memory)
+        return tuning
 
 
 def _size(value: float) -> float:

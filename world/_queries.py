@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -10,23 +9,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from voxelcollide import AABB, Vec3, _checks
-from voxelcollide._checks import NOT_A_VECTOR, Flags, Floats, VectorLike, pack_vector
+from voxelcollide._checks import Flags, Floats, VectorLike
+from voxelcollide._convex import box_of
 from voxelcollide._threads import in_parts
 from voxelcollide.kernels import escape, mover, queries
-from voxelcollide.kernels.move import INVALID, Result, move_all
+from voxelcollide.kernels.move import Result, move_all, move_one
 from voxelcollide.kernels.nearby import upright_box
-from voxelcollide.kernels.runtime import dtype_of, size_of
+from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene import Scene
 from voxelcollide.kernels.tolerances import MAX_MOTION
 from voxelcollide.kernels.vector import greatest
-from voxelcollide.world._body import Body, check_swept_size
+from voxelcollide.world._body import Body, body_record, check_swept_size
 from voxelcollide.world._chunks import Chunks
 from voxelcollide.world._gate import Gate
 from voxelcollide.world._palette import Palette
 from voxelcollide.world._results import (
-    CONTACT_SIZE,
-    HIT_SIZE,
-    RESULT_SIZE,
     Hit,
     Hits,
     Legend,
@@ -40,11 +37,8 @@ from voxelcollide.world._results import (
 from voxelcollide.world._solids import Solids
 
 MAX_FREE_DISTANCE = 32.0
-_USUAL_CONTACTS = 5  # a move with more is run again with room for all
 _FEW_SOLIDS = 64
 _NO_HITS = np.zeros(0, dtype_of(queries.Hit))
-_FLAG_SIZE = size_of(bool)
-_pack_number = struct.Struct("d").pack
 
 
 class WorldQueries:
@@ -63,36 +57,23 @@ class WorldQueries:
 
         With `edge_guard` it will not walk off a drop deeper than its step height, like a sneaking player.
         """
-        result, room = bytearray(RESULT_SIZE), _USUAL_CONTACTS
-        guarded = edge_guard is not False and _checks.flag(edge_guard, "edge_guard")
-        while True:
-            contacts = bytearray(room * CONTACT_SIZE)
-            try:
-                start, wish = pack_vector(*position), pack_vector(*motion)
-                with self._gate.lock:
-                    if self._solids.stale:
-                        self._refresh()
-                    count = move_all(self._scene.memory, body._body_record, start, wish, guarded, result, contacts)
-                    legend = self._whole_legend or self._legend(contacts, mover.Contact)
-            except (*NOT_A_VECTOR, AttributeError):
-                _explain_move(body, position, motion)
-                raise
-            if count == INVALID:
-                _explain_move(body, position, motion)
-            if count <= room:
-                return Move(legend, result, contacts, count)
-            room, position, motion = count, _checks.unpack_vector(start), _checks.unpack_vector(wish)
+        with self._gate.lock:
+            if self._solids.stale:
+                self._refresh()
+            result, contacts = move_one(self._scene, body_record(body), position, motion, edge_guard)
+            return Move(self._whole_legend or self._legend(contacts, mover.Contact), result, contacts)
 
     def move_many(
         self, body: Body, positions: ArrayLike, motions: ArrayLike, *, edge_guard: bool = False, threads: int = 1
     ) -> Moves:
         """`move` for (N, 3) positions, with one motion or N. The bodies do not collide with each other."""
-        packed, guarded = _checks.instance(body, Body, "body")._body_record, _checks.flag(edge_guard, "edge_guard")
+        packed, guarded = body_record(body), _checks.flag(edge_guard, "edge_guard")
         starts = _checks.rows(positions, "positions")
         wishes, results = _checks.rows(motions, "motions", len(starts)), np.empty(len(starts), dtype_of(Result))
 
-        def work(scene: Any, rows: slice) -> None:
-            if move_all(scene, packed, starts[rows], wishes[rows], guarded, results[rows], b"") == INVALID:
+        def work(scene: Scene, rows: slice) -> None:
+            vectors = Table(Vec3, starts[rows]), Table(Vec3, wishes[rows])
+            if not move_all(scene, packed, *vectors, guarded, Table(Result, results[rows])):
                 _checks.points(starts, "positions")
                 _checks.motions(wishes, "motions", len(starts))
 
@@ -101,25 +82,30 @@ class WorldQueries:
 
     def overlaps(self, aabb: AABB) -> bool:
         """Whether the box really overlaps a block or a solid. Touching does not count."""
-        box, result = _checks.instance(aabb, AABB, "aabb"), bytearray(_FLAG_SIZE)
-        self._run(queries.overlap_all, pack_vector(*box.min), pack_vector(*box.max), result)
-        return result[0] == 1
+        with self._gate.lock:
+            self._refresh()
+            return queries.overlap_one(self._scene, box_of(aabb, "aabb"))
 
     def overlaps_many(self, mins: ArrayLike, maxs: ArrayLike, *, threads: int = 1) -> Flags:
         """`overlaps` for boxes given by (N, 3) corners."""
         lows, highs = _checks.boxes(mins, maxs)
         flags = np.zeros(len(lows), np.int64)
-        self._run_batch(lambda scene, r: queries.overlap_all(scene, lows[r], highs[r], flags[r]), len(lows), threads)
+        self._run_batch(
+            lambda scene, r: queries.overlap_all(
+                scene, Table(Vec3, lows[r]), Table(Vec3, highs[r]), Table(bool, flags[r])
+            ),
+            len(lows),
+            threads,
+        )
         return flags.astype(np.bool_)
 
     def sweep(self, aabb: AABB, motion: VectorLike) -> Hit | None:
         """The first thing that a box meets on a straight path. It may move along or away from what it touches."""
-        box, path, hit = _checks.instance(aabb, AABB, "aabb"), _checks.motion(motion), bytearray(HIT_SIZE)
-        check_swept_size(greatest(box.max - box.min), "aabb")
+        box = box_of(aabb, "aabb")
+        check_swept_size(greatest(box.high - box.low), "aabb")
         with self._gate.lock:
             self._refresh()
-            queries.sweep_all(self._scene.memory, pack_vector(*box.min), pack_vector(*box.max), pack_vector(*path), hit)
-            return read_hit(self._legend(hit), hit)
+            return read_hit((self._palette.types, self._solids.by_id), queries.sweep_one(self._scene, box, motion))
 
     def sweep_many(self, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, *, threads: int = 1) -> Hits:
         """`sweep` for boxes given by (N, 3) corners, with one motion or N."""
@@ -127,7 +113,12 @@ class WorldQueries:
         paths, hits = _checks.motions(motions, "motions", len(lows)), np.empty(len(lows), dtype_of(queries.Hit))
         check_swept_size((highs - lows).max(initial=0), "each box")
         legend = self._run_batch(
-            lambda s, r: queries.sweep_all(s, lows[r], highs[r], paths[r], hits[r]), len(hits), threads, hits
+            lambda s, r: queries.sweep_all(
+                s, Table(Vec3, lows[r]), Table(Vec3, highs[r]), Table(Vec3, paths[r]), Table(queries.Hit, hits[r])
+            ),
+            len(hits),
+            threads,
+            hits,
         )
         return read_hits(legend, hits)
 
@@ -145,17 +136,11 @@ class WorldQueries:
         With `passable`, blocks that have no collision shape, such as flowers, count as full cubes. With `liquids`,
         water and lava do.
         """
-        hit, picks = bytearray(HIT_SIZE), _picks(passable, liquids)
-        try:
-            start, heading, reach = pack_vector(*origin), pack_vector(*direction), _pack_number(max_distance)
-        except NOT_A_VECTOR:
-            _explain_ray(origin, direction, max_distance)
-            raise
         with self._gate.lock:
-            self._refresh()
-            if not queries.raycast_all(self._scene.memory, start, heading, reach, *picks, hit):
-                _explain_ray(origin, direction, max_distance)
-            return read_hit(self._legend(hit), hit)
+            if self._solids.stale:
+                self._refresh()
+            hit = queries.raycast_one(self._scene, origin, direction, max_distance, passable, liquids)
+            return read_hit((self._palette.types, self._solids.by_id), hit)
 
     def raycast_many(
         self,
@@ -174,9 +159,9 @@ class WorldQueries:
         )
         hits = np.empty(len(starts), dtype_of(queries.Hit))
 
-        def work(scene: Any, rows: slice) -> None:
-            rays = starts[rows], headings[rows], reach[rows]
-            if not queries.raycast_all(scene, *rays, *picks, hits[rows]):
+        def work(scene: Scene, rows: slice) -> None:
+            rays = Table(Vec3, starts[rows]), Table(Vec3, headings[rows]), Table(float, reach[rows])
+            if not queries.raycast_all(scene, *rays, *picks, Table(queries.Hit, hits[rows])):
                 _explain_rays(starts, headings)
 
         return read_hits(self._run_batch(work, len(hits), threads, hits), hits)
@@ -189,10 +174,10 @@ class WorldQueries:
         box = upright_box(_checks.instance(body, Body, "body").width / 2, body.height)
         start = _checks.point(position, "position")
         reach = _checks.number(max_distance, "max_distance", 0, MAX_FREE_DISTANCE)
-        status, x, y, z = self._run(queries.free_place, start, box, reach)
+        status, place = self._run(queries.free_place, start, box, reach)
         if status == escape.GAVE_UP:
             raise ValueError(f"the surroundings of {tuple(start)} are too intricate to search; lower max_distance")
-        return Vec3(x, y, z) if status == escape.FOUND else None
+        return place if status == escape.FOUND else None
 
     def _legend(self, rows: Any, row_type: Any = queries.Hit) -> Legend:
         """Take it before letting edits in again, or a solid that was hit may be gone."""
@@ -207,28 +192,15 @@ class WorldQueries:
     def _run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
         with self._gate.lock:
             self._refresh()
-            return kernel(self._scene.memory, *arguments)
+            return kernel(self._scene, *arguments)
 
     def _run_batch(
-        self, work: Callable[[Any, slice], object], count: int, threads: int, hits: NDArray[Any] = _NO_HITS
+        self, work: Callable[[Scene, slice], object], count: int, threads: int, hits: NDArray[Any] = _NO_HITS
     ) -> Legend:
         """Returns the legend of the `hits` that `work` writes."""
         with self._gate.shared(self._refresh):
-            in_parts(lambda rows: work(self._scene.memory, rows), count, threads)
+            in_parts(lambda rows: work(self._scene, rows), count, threads)
             return self._legend(hits)
-
-
-def _explain_move(body: Body, position: VectorLike, motion: VectorLike) -> None:
-    """Moves and rays leave validation to their kernels, for speed. When one refuses, find the argument to blame."""
-    _checks.instance(body, Body, "body")
-    _checks.point(position, "position")
-    _checks.motion(motion)
-
-
-def _explain_ray(origin: VectorLike, direction: VectorLike, max_distance: float) -> None:
-    _checks.point(origin, "origin")
-    _checks.direction(direction)
-    _checks.number(max_distance, "max_distance", 0, MAX_MOTION)
 
 
 def _picks(passable: bool, liquids: bool) -> tuple[bool, bool]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import math
 import operator
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -11,24 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide import Vec3
-from voxelcollide._checks import Flags, Floats, Integers, unpack_vector
+from voxelcollide._checks import Flags, Floats, Integers
 from voxelcollide.kernels import move, mover, queries
-from voxelcollide.kernels.runtime import dtype_of, size_of, struct_of
-from voxelcollide.kernels.scene import AIR
+from voxelcollide.kernels.runtime import Table, dtype_of
+from voxelcollide.kernels.scene import AIR, Source
 from voxelcollide.world._block_type import BlockType
 from voxelcollide.world._chunks import Cell
 from voxelcollide.world._solids import Solid
 
 # What the numbers in a result stand for: the world's block types, and its solids by id.
 Legend: TypeAlias = tuple[list[BlockType], dict[int, Solid]]
-
-RESULT_SIZE, CONTACT_SIZE, HIT_SIZE = size_of(move.Result), size_of(mover.Contact), size_of(queries.Hit)
-_FIELDS: Any = dtype_of(move.Result).fields
-_MOTION, _NORMAL, _ON_GROUND, _HIT_WALL, _HIT_CEILING, _EMBEDDED = (
-    int(_FIELDS[name][1]) for name in ("motion", "ground_normal", "on_ground", "hit_wall", "hit_ceiling", "embedded")
-)
-_new_tuple, _read_vector = tuple.__new__, struct_of(Vec3).unpack_from
-_CONTACT, _HIT = struct_of(mover.Contact), struct_of(queries.Hit)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,64 +43,65 @@ class Contact:
 
 
 class Move:
-    """The result of `World.move`. Fields are decoded as they are read."""
+    """The result of `World.move`."""
 
-    __slots__ = ("_contact_count", "_contacts", "_legend", "_result")
+    __slots__ = ("_contacts", "_legend", "_result")
 
-    def __init__(self, legend: Legend, result: bytearray, contacts: bytearray, contact_count: int) -> None:
-        self._legend, self._result = legend, result
-        self._contacts, self._contact_count = contacts, contact_count
+    def __init__(self, legend: Legend, result: move.Result, contacts: bytes) -> None:
+        self._legend = legend
+        self._result = result
+        self._contacts = contacts
 
     @property
     def position(self) -> Vec3:
         """Where the feet are now."""
-        return _new_tuple(Vec3, _read_vector(self._result))  # `unpack_vector`, less a call: every move is asked this
+        return self._result.position
 
     @property
     def motion(self) -> Vec3:
         """How far they went."""
-        return unpack_vector(self._result, _MOTION)
+        return self._result.motion
 
     @property
     def on_ground(self) -> bool:
         """Whether the body ends supported, after a motion that was not upward."""
-        return self._result[_ON_GROUND] == 1
+        return self._result.on_ground
 
     @property
     def hit_wall(self) -> bool:
         """Whether something shortened or turned the horizontal motion."""
-        return self._result[_HIT_WALL] == 1
+        return self._result.hit_wall
 
     @property
     def hit_ceiling(self) -> bool:
         """Whether something stopped an upward motion."""
-        return self._result[_HIT_CEILING] == 1
+        return self._result.hit_ceiling
 
     @property
     def embedded(self) -> bool:
         """Whether the body started in overlap."""
-        return self._result[_EMBEDDED] == 1
+        return self._result.embedded
 
     @property
     def ground_normal(self) -> Vec3:
         """The unit normal of the ground, or zero when not `on_ground`."""
-        return unpack_vector(self._result, _NORMAL)
+        return self._result.ground_normal
 
     @property
     def contacts(self) -> tuple[Contact, ...]:
         """What the body ran into, in order."""
-        rows = _CONTACT.iter_unpack(self._contacts[: self._contact_count * CONTACT_SIZE])
-        return tuple(Contact(point=Vec3(*r[:3]), normal=Vec3(*r[3:6]), **_source(self._legend, r[6:])) for r in rows)
+        rows = Table(mover.Contact, self._contacts)
+        return tuple(Contact(point=row.point, normal=row.normal, **_source(self._legend, row.source)) for row in rows)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Move) and self._result == other._result and self.contacts == other.contacts
 
     def __hash__(self) -> int:
-        return hash(bytes(self._result))
+        return hash(self._result)
 
     def __reduce__(self) -> tuple[Any, ...]:
         legend = narrowed(self._legend, self._contacts, mover.Contact)
-        return Move, (legend, self._result, self._contacts, self._contact_count)
+        return Move, (legend, self._result, self._contacts)
 
     def __repr__(self) -> str:
         flags = "".join(
@@ -191,7 +184,7 @@ class Hits:
         return len(self.hit)
 
     def __getitem__(self, index: int) -> Hit | None:
-        return read_hit(self._legend, self._rows[operator.index(index)].tobytes())
+        return read_hit(self._legend, Table(queries.Hit, self._rows[operator.index(index)].tobytes())[0])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return read_hits, (narrowed(self._legend, self._rows, queries.Hit), self._rows)
@@ -201,18 +194,24 @@ class Hits:
 
 
 def read_moves(rows: NDArray[Any]) -> Moves:
-    return Moves(**{name: rows[name] for name in _FIELDS})
+    return Moves(**{name: rows[name] for name in move.Result._fields})
 
 
-def read_hit(legend: Legend, buffer: Any) -> Hit | None:
-    row = _HIT.unpack_from(buffer)
-    if row[0] == np.inf:
+def read_hit(legend: Legend, row: queries.Hit) -> Hit | None:
+    distance, fraction, point, normal, adjacent_cell, (cell, block, solid) = row
+    if distance == math.inf:
         return None
-    hit, point, normal = object.__new__(Hit), _new_tuple(Vec3, row[2:5]), _new_tuple(Vec3, row[5:8])
-    # The constructor of a frozen dataclass would take longer than the ray did.
-    vars(hit).update(
-        _source(legend, row[11:]), distance=row[0], fraction=row[1], point=point, normal=normal, adjacent_cell=row[8:11]
-    )
+    hit = object.__new__(Hit)  # the constructor of a frozen dataclass would take longer than the ray did
+    fields = hit.__dict__
+    fields["distance"] = distance
+    fields["fraction"] = fraction
+    fields["point"] = point
+    fields["normal"] = normal
+    fields["adjacent_cell"] = adjacent_cell[:]
+    if block == AIR:
+        fields["solid"] = legend[1].get(solid)
+    else:
+        fields["cell"], fields["block"] = cell[:], legend[0][block].name
     return hit
 
 
@@ -229,8 +228,8 @@ def read_hits(legend: Legend, rows: NDArray[Any]) -> Hits:
     )
 
 
-def _source(legend: Legend, words: Sequence[int]) -> dict[str, Any]:
-    x, y, z, block, solid = words
+def _source(legend: Legend, source: Source) -> dict[str, Any]:
+    (x, y, z), block, solid = source
     if block == AIR:
         return {"cell": None, "block": None, "solid": legend[1].get(solid)}
     return {"cell": (x, y, z), "block": legend[0][block].name, "solid": None}

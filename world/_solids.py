@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from voxelcollide import AABB, TriangleMesh, Vec3, _checks
-from voxelcollide._mesh import build_tree
+from voxelcollide._mesh import build_tree, tree_of
 from voxelcollide.kernels import bvh
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene import Scene, place_solids
 from voxelcollide.kernels.scene import Solid as SolidRecord
-from voxelcollide.kernels.vector import ZERO, Box, Triangle, shifted
+from voxelcollide.kernels.vector import ZERO, Box, shifted
 from voxelcollide.world._colors import Color
 
 # Moves only stretch the tree. After about this many for each solid it is built anew.
@@ -81,7 +81,7 @@ class Solids:
         _check_place(solid, solid.position, "position")
         record = SolidRecord().assign(id=solid.id, bounds=solid._local_bounds)
         if solid.mesh is not None:
-            record.assign(triangles=Table(Triangle, solid.mesh._leaves), nodes=Table(bvh.Node, solid.mesh._nodes))
+            record.assign(triangles=tree_of(solid.mesh).triangles, nodes=tree_of(solid.mesh).nodes)
             self._scene.has_triangles = True
         self._changed(rebuild=True)
         if solid.mesh is None or len(solid.mesh):
@@ -109,7 +109,7 @@ class Solids:
 
     def refresh(self) -> None:
         if self._slots:
-            place_solids(self._rows, self._tree[0])
+            place_solids(Table(SolidRecord, self._rows), self._tree[0])
             bvh.refit(*self._tree)
         else:
             self._build()
@@ -124,8 +124,8 @@ class Solids:
         self._rows, self._tree, self._moves = rows, build_tree(bounds[:, 0], bounds[:, 1]), 0
         self._scene.assign(
             solids=Table(SolidRecord, rows),
-            solid_items=Table(bvh.Item, self._tree[0]),
-            solid_nodes=Table(bvh.Node, self._tree[1]),
+            solid_items=self._tree[0],
+            solid_nodes=self._tree[1],
         )
         self._slots = {solid_id: slot for slot, solid_id in enumerate(self._records)}
 

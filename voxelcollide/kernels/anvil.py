@@ -6,10 +6,10 @@ import math
 from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels import bvh
+from voxelcollide.kernels.arguments import Distance, Motion, Point
 from voxelcollide.kernels.bvh import Node, Search
-from voxelcollide.kernels.limits import is_valid_motion
 from voxelcollide.kernels.runtime import Float32, Record, Table, helper, inline, kernel, local
-from voxelcollide.kernels.tolerances import MAX_COORDINATE, MAX_MOTION
+from voxelcollide.kernels.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.vector import (
     ZERO,
     Box,
@@ -34,11 +34,9 @@ from voxelcollide.kernels.vector import (
     touches,
     triangle_bounds,
     triangle_shifted,
-    within,
 )
 
 OVERLAP, PER_AXIS, SWEPT = range(3)
-INVALID = -1
 
 # A graze is a contact: a sweep may leave on one axis this much before it enters on another.
 GRAZE = 1e-12
@@ -220,17 +218,48 @@ def _is_open(query: Query) -> bool:
     return not query.overlapping and not_above(query.box.low, query.box.high)
 
 
-@helper
-def _pose(query: Query, kind: int, box: Box, motion: Vec3, epsilon: float) -> bool:
-    """Set up a query, and say whether it is valid."""
+@inline
+def _begin(query: Query, kind: int, box: Box, motion: Vec3, epsilon: float) -> None:
     query.kind, query.box, query.motion, query.epsilon = kind, box, motion, epsilon
     query.overlapping, query.fractions = False, Vec3(1.0, 1.0, 1.0)
-    in_range = within(box.low, MAX_COORDINATE) and within(box.high, MAX_COORDINATE)
-    return in_range and is_valid_motion(motion) and 0.0 <= epsilon <= MAX_MOTION
+
+
+@inline
+def _answer(query: Query) -> Answer:
+    motion, free = query.motion, ZERO if query.overlapping else query.fractions
+    allowed = Vec3(motion.x * free.x, motion.y * free.y, motion.z * free.z)
+    return Answer(allowed + ZERO, query.overlapping)  # adding zero clears a negative zero
+
+
+@helper
+def _search(query: Query, wide: Table[float], narrow: Table[Float32], nodes: Table[Node], validate: bool) -> bool:
+    """The triangles are in `wide` or in `narrow`; with `nodes`, they are a mesh that has been validated."""
+    if len(nodes) == 0:
+        return _scan_array(query, wide, narrow, validate)
+    _search_mesh(query, wide, nodes)
+    return True
 
 
 @kernel
-def ask(
+def ask_one(
+    kind: int,
+    box_min: Point,
+    box_max: Point,
+    motion: Motion,
+    epsilon: Distance,
+    wide: Table[float],
+    narrow: Table[Float32],
+    nodes: Table[Node],
+) -> tuple[Vec3, bool, bool]:
+    """The fields of an `Answer`, and whether the triangles are valid."""
+    query = local(Query)
+    _begin(query, kind, Box(Vec3(*box_min), Vec3(*box_max)), Vec3(*motion), epsilon)
+    is_valid = _search(query, wide, narrow, nodes, validate=True)
+    return _answer(query).motion, query.overlapping, is_valid
+
+
+@kernel
+def ask_all(
     kind: int,
     lows: Table[Vec3],
     highs: Table[Vec3],
@@ -240,22 +269,9 @@ def ask(
     narrow: Table[Float32],
     nodes: Table[Node],
     answers: Table[Answer],
-) -> int:
-    """Answer one query for each box. Returns how many boxes overlap, or INVALID if some number is out of range.
-
-    The triangles are in `wide` or in `narrow`; with `nodes`, they are a mesh that has been validated.
-    """
-    query, overlaps = local(Query), 0
+) -> None:
+    query = local(Query)
     for index in range(len(lows)):
-        motion = ZERO if kind == OVERLAP else motions[index]
-        if not _pose(query, kind, Box(lows[index], highs[index]), motion, epsilon):
-            return INVALID
-        if len(nodes) > 0:
-            _search_mesh(query, wide, nodes)
-        elif not _scan_array(query, wide, narrow, validate=index == 0):
-            return INVALID
-        free = ZERO if query.overlapping else query.fractions
-        allowed = Vec3(motion.x * free.x, motion.y * free.y, motion.z * free.z)
-        answers[index] = Answer(allowed + ZERO, query.overlapping)  # adding zero clears a negative zero
-        overlaps += query.overlapping
-    return overlaps
+        _begin(query, kind, Box(lows[index], highs[index]), motions[index], epsilon)
+        _search(query, wide, narrow, nodes, validate=False)
+        answers[index] = _answer(query)

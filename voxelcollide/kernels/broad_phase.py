@@ -29,7 +29,7 @@ BATCH = 512
 
 
 class Grid(Record):
-    """Scratch space for one search. Python provides the tables."""
+    """Scratch space for one search. Python provides the tables, and the record owns them."""
 
     buckets: Table[Int32]  # of each box, or UNUSUAL
     starts: Table[Int32]  # where each bucket begins in `boxes`: a power of two of them, and four to wrap around
@@ -53,20 +53,6 @@ class _Candidates(Record):
 @inline
 def _pair(a: int, b: int) -> int:
     return min(a, b) << INDEX_BITS | max(a, b)
-
-
-@kernel
-def set_up(
-    grid: Grid,
-    buckets: Table[Int32],
-    starts: Table[Int32],
-    boxes: Table[Box],
-    numbers: Table[Int32],
-    sorted_buckets: Table[Int32],
-) -> None:
-    """Python could fill these fields itself, but that takes as long as searching 500 boxes."""
-    grid.buckets, grid.starts, grid.boxes = buckets, starts, boxes
-    grid.numbers, grid.sorted_buckets = numbers, sorted_buckets
 
 
 @kernel

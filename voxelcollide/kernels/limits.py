@@ -1,10 +1,12 @@
-"""Keeping results within the limits that arguments must obey, so that any result can be passed back in."""
+"""The limits that arguments must obey. Results are kept within them too, so that any can be passed back in."""
 
 from __future__ import annotations
 
+import sys
+
 from voxelcollide.kernels.runtime import inline
 from voxelcollide.kernels.tolerances import MAX_COORDINATE, MAX_MOTION
-from voxelcollide.kernels.vector import ZERO, Box, Vec3, clamped, dot, grown, length
+from voxelcollide.kernels.vector import ZERO, Box, Vec3, clamped, dot, grown, is_zero, length, within
 
 WHOLE_WORLD = grown(Box(ZERO, ZERO), MAX_COORDINATE)
 
@@ -15,8 +17,23 @@ def kept_in_world(position: Vec3) -> Vec3:
 
 
 @inline
+def is_valid_point(point: Vec3) -> bool:
+    return within(point, MAX_COORDINATE)
+
+
+@inline
+def is_valid_direction(direction: Vec3) -> bool:
+    return within(direction, sys.float_info.max) and not is_zero(direction)
+
+
+@inline
+def is_valid_distance(distance: float) -> bool:
+    return 0.0 <= distance <= MAX_MOTION
+
+
+@inline
 def is_valid_motion(motion: Vec3) -> bool:
-    return dot(motion, motion) <= MAX_MOTION**2
+    return dot(motion, motion) <= MAX_MOTION * MAX_MOTION
 
 
 @inline

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from voxelcollide.kernels.arguments import Flag, Motion, Point
 from voxelcollide.kernels.axes import overlap_at
 from voxelcollide.kernels.box_path import (
     LOOK,
@@ -21,16 +22,15 @@ from voxelcollide.kernels.box_path import (
 from voxelcollide.kernels.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.edge_guard import back_off, has_box_below
 from voxelcollide.kernels.escape import nearest_free
-from voxelcollide.kernels.limits import is_valid_motion, kept_in_world
-from voxelcollide.kernels.mover import Contact, Gait, Mover, Outcome
+from voxelcollide.kernels.limits import is_valid_motion, is_valid_point, kept_in_world
+from voxelcollide.kernels.mover import Gait, Mover, Outcome
 from voxelcollide.kernels.nearby import cover, look_from
-from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local, release
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene import Scene
 from voxelcollide.kernels.slide import sweep_vertically
 from voxelcollide.kernels.stride import ground_within, in_the_air, snap_distance, stride, support_at
 from voxelcollide.kernels.tolerances import (
     LEG,
-    MAX_COORDINATE,
     OVERLAP,
     PROGRESS,
     SHALLOW,
@@ -55,7 +55,6 @@ from voxelcollide.kernels.vector import (
     within,
 )
 
-INVALID = -1
 UNGUARDED = -1.0
 # A shallow start among a dense mesh can have many near ways out. One that has more is left as it is.
 ESCAPE_BUDGET = 4_000_000
@@ -71,7 +70,7 @@ class Body(Record):
     gait: Gait
 
 
-class Result(Record):
+class Result(NamedTuple):
     position: Vec3
     motion: Vec3
     ground_normal: Vec3
@@ -200,39 +199,41 @@ def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Outc
     return Outcome(here.at, here.stopped, here.normal, stopped, hit_wall, True), wish - held_back
 
 
+@inline
+def _move_body(mover: Mover, body: Body, position: Vec3, wish: Vec3, edge_guard: bool) -> Result:
+    look_from(mover, position, body.box)
+    outcome = move(mover, wish, Rules(LOOK, body.gait.step_height if edge_guard else UNGUARDED))[0]
+    return Result(
+        position=kept_in_world(position + outcome.at),
+        motion=outcome.at + ZERO,
+        ground_normal=outcome.ground_normal,
+        on_ground=outcome.on_ground,
+        hit_wall=outcome.hit_wall,
+        hit_ceiling=hits_ceiling(outcome, wish),
+        embedded=mover.embedded,
+    )
+
+
+@quick_kernel
+def move_one(scene: Scene, body: Body, position: Point, motion: Motion, edge_guard: Flag) -> tuple[Result, bytes]:
+    """The result, and the rows of its contacts."""
+    mover = local(Mover)
+    mover.scene, mover.gait, mover.records_contacts = scene, body.gait, True
+    return _move_body(mover, body, Vec3(*position), Vec3(*motion), edge_guard), bytes(mover.contacts)
+
+
 @kernel
 def move_all(
-    scene: Scene,
-    body: Body,
-    positions: Table[Vec3],
-    motions: Table[Vec3],
-    edge_guard: bool,
-    results: Table[Result],
-    contacts: Table[Contact],
-) -> int:
-    """Move each body. Returns INVALID or the number of contacts, which are recorded if there is room for any."""
+    scene: Scene, body: Body, positions: Table[Vec3], motions: Table[Vec3], edge_guard: bool, results: Table[Result]
+) -> bool:
+    """Returns whether every position and motion was valid."""
     mover = local(Mover)
-    mover.scene, mover.gait, mover.records_contacts = scene, body.gait, len(contacts) > 0
-    rules = Rules(LOOK, body.gait.step_height if edge_guard else UNGUARDED)
+    mover.scene, mover.gait = scene, body.gait
     for index in range(len(positions)):
-        position, wish, result = positions[index], motions[index], results[index]
-        if not (within(position, MAX_COORDINATE) and is_valid_motion(wish)):
-            release(mover)
-            return INVALID
-        look_from(mover, position, body.box)
-        outcome = move(mover, wish, rules)[0]
-        result.position, result.motion, result.embedded = (
-            kept_in_world(position + outcome.at),
-            outcome.at + ZERO,
-            mover.embedded,
-        )
-        result.on_ground, result.ground_normal = outcome.on_ground, outcome.ground_normal
-        result.hit_wall, result.hit_ceiling = outcome.hit_wall, hits_ceiling(outcome, wish)
-    count = len(mover.contacts)
-    for index in range(min(count, len(contacts))):
-        contacts[index] = mover.contacts[index]
-    release(mover)
-    return count
+        if not (is_valid_point(positions[index]) and is_valid_motion(motions[index])):
+            return False
+        results[index] = _move_body(mover, body, positions[index], motions[index], edge_guard)
+    return True
 
 
 @inline

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import math
-import sys
 from typing import NamedTuple
 
 from voxelcollide.kernels import bvh
+from voxelcollide.kernels.arguments import Direction, Distance, Flag, Motion, Point
 from voxelcollide.kernels.axes import overlap_at, tightest_gap
 from voxelcollide.kernels.bvh import Search
 from voxelcollide.kernels.cast import FLUSH, cast
 from voxelcollide.kernels.contacts import contact_point
 from voxelcollide.kernels.escape import nearest_free
+from voxelcollide.kernels.limits import is_valid_direction, is_valid_distance, is_valid_point
 from voxelcollide.kernels.mover import Mover
 from voxelcollide.kernels.nearby import Nearby, forget, gather_blocks, gather_chunk, gather_solids, look_from
 from voxelcollide.kernels.rays import Ray, RayHit, hit_triangle, nearest_triangle, ray_of
-from voxelcollide.kernels.runtime import Table, helper, inline, kernel, local, release
+from voxelcollide.kernels.runtime import Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene import AIR, NO_CELL, NO_SOLID, NO_SOURCE, Cell, Scene, Source, cell_of
-from voxelcollide.kernels.tolerances import MAX_BODY_SIZE, MAX_COORDINATE, MAX_MOTION, OVERLAP, SKIN, TOUCH
+from voxelcollide.kernels.tolerances import MAX_BODY_SIZE, OVERLAP, SKIN, TOUCH
 from voxelcollide.kernels.vector import (
     ZERO,
     Box,
@@ -27,7 +28,6 @@ from voxelcollide.kernels.vector import (
     component,
     greatest_axis,
     grown,
-    is_zero,
     length,
     maximum,
     middle,
@@ -44,7 +44,6 @@ RAY_LEG = 2.0
 THINNEST = 1.5 * TOUCH
 # Enough for a body buried in solid blocks at the longest reach: some seconds.
 FREE_PLACE_BUDGET = 400_000_000
-LARGEST = sys.float_info.max
 
 
 class Hit(NamedTuple):
@@ -85,16 +84,26 @@ def look_as_box(near: Nearby, box: Box, least_half: float) -> None:
     look_from(near, feet, Box(with_y(-half, 0.0), with_y(half, 2 * half.y)))
 
 
+@helper
+def _overlaps(near: Nearby, box: Box) -> bool:
+    look_as_box(near, box, 0.0)
+    is_small = within(box.high - box.low, MAX_BODY_SIZE / 4)
+    return overlap_at(near, ZERO) > OVERLAP if is_small else _large_box_overlaps(near, box)
+
+
+@quick_kernel
+def overlap_one(scene: Scene, box: Box) -> bool:
+    near = local(Nearby)
+    near.scene = scene
+    return _overlaps(near, box)
+
+
 @kernel
 def overlap_all(scene: Scene, lows: Table[Vec3], highs: Table[Vec3], results: Table[bool]) -> None:
     near = local(Nearby)
     near.scene = scene
     for index in range(len(lows)):
-        box = Box(lows[index], highs[index])
-        look_as_box(near, box, 0.0)
-        is_small = within(box.high - box.low, MAX_BODY_SIZE / 4)
-        results[index] = overlap_at(near, ZERO) > OVERLAP if is_small else _large_box_overlaps(near, box)
-    release(near)
+        results[index] = _overlaps(near, Box(lows[index], highs[index]))
 
 
 @helper
@@ -123,24 +132,28 @@ def sweep(near: Nearby, box: Box, motion: Vec3) -> Hit:
     return hit_of(fraction, fraction * length(motion), point, normal, near.obstacles[obstacle].source)
 
 
+@quick_kernel
+def sweep_one(scene: Scene, box: Box, motion: Motion) -> Hit:
+    near = local(Nearby)
+    near.scene = scene
+    return sweep(near, box, Vec3(*motion))
+
+
 @kernel
 def sweep_all(scene: Scene, lows: Table[Vec3], highs: Table[Vec3], motions: Table[Vec3], hits: Table[Hit]) -> None:
     near = local(Nearby)
     near.scene = scene
     for index in range(len(lows)):
         hits[index] = sweep(near, Box(lows[index], highs[index]), motions[index])
-    release(near)
 
 
 @kernel
-def free_place(scene: Scene, position: Vec3, body: Box, reach: float) -> tuple[int, float, float, float]:
+def free_place(scene: Scene, position: Vec3, body: Box, reach: float) -> tuple[int, Vec3]:
     mover = local(Mover)
     mover.scene = scene
     look_from(mover, position, body)
     status, offset = nearest_free(mover, reach, math.inf, FREE_PLACE_BUDGET)
-    release(mover)
-    place = position + offset
-    return status, place.x, place.y, place.z
+    return status, position + offset
 
 
 @inline
@@ -248,6 +261,15 @@ def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float) ->
     return hit_of(fraction, distance, origin + ray.direction * distance, best.normal, best.source)
 
 
+@quick_kernel
+def raycast_one(
+    scene: Scene, origin: Point, direction: Direction, max_distance: Distance, passable: Flag, liquids: Flag
+) -> Hit:
+    near = local(Nearby)
+    near.scene, near.picks_passable, near.picks_liquids = scene, passable, liquids
+    return raycast(near, Vec3(*origin), Vec3(*direction), max_distance)
+
+
 @kernel
 def raycast_all(
     scene: Scene,
@@ -263,9 +285,7 @@ def raycast_all(
     near.scene, near.picks_passable, near.picks_liquids = scene, passable, liquids
     for index in range(len(origins)):
         origin, direction, reach = origins[index], directions[index], max_distances[index]
-        valid &= within(origin, MAX_COORDINATE) and within(direction, LARGEST) and not is_zero(direction)
-        valid &= 0.0 <= reach <= MAX_MOTION
+        valid &= is_valid_point(origin) and is_valid_direction(direction) and is_valid_distance(reach)
         if valid:
             hits[index] = raycast(near, origin, direction, reach)
-    release(near)
     return valid

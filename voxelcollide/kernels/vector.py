@@ -153,7 +153,7 @@ def greatest_axis(v: Vec3) -> int:
 
 @inline
 def component(v: Vec3, axis: int) -> float:
-    """`v[axis]`, which numba compiles to a switch that can raise."""
+    """`v[axis]`. A kernel can index a tuple only by a literal."""
     return v.x if axis == 0 else v.y if axis == 1 else v.z
 
 

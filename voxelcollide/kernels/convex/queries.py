@@ -4,22 +4,17 @@ from __future__ import annotations
 
 import math
 
+from voxelcollide.kernels.arguments import Direction, Distance, Motion, Point
 from voxelcollide.kernels.bvh import Node
 from voxelcollide.kernels.convex.cast import TOUCH_COUNTS, first_impact
 from voxelcollide.kernels.convex.contact import penetration, separation
 from voxelcollide.kernels.convex.pair import Contact, Pair, place
 from voxelcollide.kernels.convex.shape import Convex
-from voxelcollide.kernels.rays import nearest_triangle, ray_of
-from voxelcollide.kernels.runtime import Table, inline, kernel, local
-from voxelcollide.kernels.vector import ZERO, Box, Triangle, Vec3, intersection, is_zero, middle
+from voxelcollide.kernels.rays import RayHit, nearest_triangle, ray_of
+from voxelcollide.kernels.runtime import Table, inline, local, quick_kernel
+from voxelcollide.kernels.vector import ZERO, Box, Triangle, Vec3, intersection, is_zero, middle, normalized
 
-# A number and two vectors. A flat tuple reaches Python several times sooner than a named one.
-Answer = tuple[float, float, float, float, float, float, float]
-
-
-@inline
-def _answer(number: float, first: Vec3, second: Vec3) -> Answer:
-    return number, first.x, first.y, first.z, second.x, second.y, second.z
+Answer = tuple[float, Vec3, Vec3]
 
 
 @inline
@@ -41,14 +36,14 @@ def _touches(pair: Pair) -> bool:
     return separation(pair, 0.0, pair.slack).clearance <= pair.slack
 
 
-@kernel
+@quick_kernel
 def touch(a: Convex, b: Convex) -> bool:
     pair = local(Pair)
     place(pair, a, ZERO, b, ZERO)
     return _touches(pair)
 
 
-@kernel
+@quick_kernel
 def nearest(a: Convex, b: Convex) -> Answer:
     """The distance, and the nearest point of each shape. Shapes that meet give a point that they share, twice."""
     pair = local(Pair)
@@ -56,29 +51,45 @@ def nearest(a: Convex, b: Convex) -> Answer:
     found = separation(pair, -math.inf, math.inf)
     # Within a tolerance of the slack, ask just as `touch` does, so that the two never disagree.
     if found.clearance > pair.slack or (found.gap > pair.slack and not _touches(pair)):
-        return _answer(found.gap, pair.origin + found.on_a, pair.origin + found.on_b)
+        return found.gap, pair.origin + found.on_a, pair.origin + found.on_b
     shared = _shared_point(pair, found)
-    return _answer(0.0, pair.origin + shared, pair.origin + shared)
+    return 0.0, pair.origin + shared, pair.origin + shared
 
 
-@kernel
+@quick_kernel
 def way_out(a: Convex, b: Convex) -> Answer:
     """The depth, normal and point of an overlap. The depth is negative if there is none."""
     found = penetration(a, ZERO, b, ZERO)
-    return _answer(found.depth, found.normal, found.point)
+    return found.depth, found.normal, found.point
 
 
-@kernel
-def first_touch(a: Convex, b: Convex, start: Vec3, velocity: Vec3, limit: float) -> Answer:
-    """The time, normal and point at which `a`, leaving `start` at `velocity`, touches `b`. A miss is infinite."""
-    found = first_impact(a, start, velocity, limit, b, ZERO, TOUCH_COUNTS)
-    return _answer(found.fraction, found.normal, found.point)
+@quick_kernel
+def first_touch(a: Convex, b: Convex, motion: Motion) -> Answer:
+    """The fraction of its motion, the normal and the point at which `a` touches `b`. A miss is infinite."""
+    found = first_impact(a, ZERO, Vec3(*motion), 1.0, b, ZERO, TOUCH_COUNTS)
+    return found.fraction, found.normal, found.point
 
 
-@kernel
+@quick_kernel
+def ray_on_shape(point: Convex, shape: Convex, origin: Point, direction: Direction, max_distance: Distance) -> Answer:
+    """The distance, the normal and the point of a hit. `point` is a shape of no size. A miss is infinite."""
+    start, heading = Vec3(*origin), normalized(Vec3(*direction))
+    found = first_impact(point, start, heading, max_distance, shape, ZERO, TOUCH_COUNTS)
+    return _ray_answer(start, heading, max_distance, RayHit(found.fraction, found.normal))
+
+
+@quick_kernel
 def ray_on_mesh(
-    origin: Vec3, direction: Vec3, triangles: Table[Triangle], nodes: Table[Node], limit: float
-) -> tuple[float, float, float, float]:
-    """The distance and the normal of the first hit. A miss is infinite."""
-    distance, normal = nearest_triangle(ray_of(origin, direction), triangles, nodes, limit)
-    return distance if distance <= limit else math.inf, normal.x, normal.y, normal.z
+    triangles: Table[Triangle], nodes: Table[Node], origin: Point, direction: Direction, max_distance: Distance
+) -> Answer:
+    start, heading = Vec3(*origin), normalized(Vec3(*direction))
+    return _ray_answer(
+        start, heading, max_distance, nearest_triangle(ray_of(start, heading), triangles, nodes, max_distance)
+    )
+
+
+@inline
+def _ray_answer(origin: Vec3, heading: Vec3, max_distance: float, hit: RayHit) -> Answer:
+    if hit.distance > max_distance:
+        return math.inf, ZERO, ZERO
+    return hit.distance, hit.normal, origin + heading * hit.distance

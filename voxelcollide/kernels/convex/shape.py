@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.runtime import Record, Table, helper, inline
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, quick_kernel
 from voxelcollide.kernels.vector import (
     ZERO,
     Box,
@@ -54,6 +54,13 @@ class Convex(Record):
     radius: float
     frame: Frame
     points: Table[Vec3]
+
+
+@quick_kernel
+def set_fields(shape: Convex, kind: int, bounds: Box, center: Vec3, half: Vec3, radius: float, frame: Frame) -> None:
+    """Python could assign these itself, but that takes as long as ten queries."""
+    shape.kind, shape.bounds, shape.center = kind, bounds, center
+    shape.half, shape.radius, shape.frame = half, radius, frame
 
 
 @helper

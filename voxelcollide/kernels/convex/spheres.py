@@ -67,11 +67,10 @@ def _resolved(sphere: Convex, center: Vec3, boxes: Table[Convex], planar: bool, 
 
 
 @kernel
-def resolve(center: Vec3, radius: float, boxes: Table[Convex], planar: bool, passes: int) -> tuple[float, float, float]:
+def resolve(center: Vec3, radius: float, boxes: Table[Convex], planar: bool, passes: int) -> Vec3:
     sphere = local(Convex)
     set_sphere(sphere, ZERO, radius)
-    end = _resolved(sphere, center, boxes, planar, passes)
-    return end.x, end.y, end.z
+    return _resolved(sphere, center, boxes, planar, passes)
 
 
 @inline
@@ -107,7 +106,7 @@ def _first_wall(sphere: Convex, center: Vec3, motion: Vec3, wanted: Vec3, boxes:
 
 
 @kernel
-def slide(center: Vec3, radius: float, wanted: Vec3, boxes: Table[Convex]) -> tuple[float, float, float]:
+def slide(center: Vec3, radius: float, wanted: Vec3, boxes: Table[Convex]) -> Vec3:
     sphere, normals = local(Convex), local(_Walls).normals
     set_sphere(sphere, ZERO, radius)
     center = _resolved(sphere, center, boxes, False, PASSES_BEFORE_SLIDING)
@@ -126,4 +125,4 @@ def slide(center: Vec3, radius: float, wanted: Vec3, boxes: Table[Convex]) -> tu
         motion = _nearest_allowed(wanted, normals.part(0, count))
         if is_zero(motion):
             break
-    return center.x, center.y, center.z
+    return center

@@ -34,9 +34,7 @@ def find_overlapping(crowd: Crowd, shape: Convex, mask: int, excluded: Table[int
 
 
 @kernel
-def find_first(
-    crowd: Crowd, shape: Convex, motion: Vec3, mask: int, excluded: Table[int], result: Table[Impact]
-) -> int:
+def find_first(crowd: Crowd, shape: Convex, motion: Vec3, mask: int, excluded: Table[int]) -> tuple[int, Impact]:
     """The id of the first entity that the shape meets, or NONE. The lower id wins a tie."""
     reach = grown(shape.bounds, SKIN)
     path, best, entity = bvh.path_of(middle(reach), motion, (reach.high - reach.low) * 0.5), MISS, NONE
@@ -46,5 +44,4 @@ def find_first(
             impact = cast(shape, ZERO, motion, collider_of(crowd, row), crowd.positions[row], OVERLAP)
             if impact.fraction < best.fraction:
                 best, entity = impact, crowd.ids[row]
-    result[0] = best
-    return entity
+    return entity, best

@@ -23,7 +23,7 @@ from voxelcollide.kernels.entities.crowd import (
 from voxelcollide.kernels.limits import kept_in_world
 from voxelcollide.kernels.nearby import Nearby, Obstacle, cover, look_from
 from voxelcollide.kernels.queries import NO_HIT, Hit, hit_of, sweep
-from voxelcollide.kernels.runtime import Record, Table, helper, kernel, local, release
+from voxelcollide.kernels.runtime import Record, Table, helper, kernel, local
 from voxelcollide.kernels.scene import NO_SOURCE, Scene
 from voxelcollide.kernels.tolerances import LEG, OVERLAP, SUPPORT_PROBE
 from voxelcollide.kernels.vector import ZERO, Box, Vec3, is_zero, length, shifted, swept, touches
@@ -53,7 +53,6 @@ def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
             shot.hit = sweep(near, bounds, motion)
         else:
             shot.hit = _sweep_shape(near, collider_of(crowd, shot.row), start, motion)
-    release(near)
 
 
 @helper

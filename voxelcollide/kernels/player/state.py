@@ -16,7 +16,7 @@ STANDING, CROUCHING, CRAWLING = range(3)
 SIGHTINGS = 4
 
 
-class Keys(Record):
+class Keys(NamedTuple):
     forward: float
     left: float
     yaw: float

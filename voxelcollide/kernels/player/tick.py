@@ -28,7 +28,7 @@ from voxelcollide.kernels.player.surroundings import (
     liquid_depth,
 )
 from voxelcollide.kernels.player.travel import SHALLOW_DEPTH, add_lift, travel
-from voxelcollide.kernels.runtime import Table, float32, helper, inline, kernel, local, release
+from voxelcollide.kernels.runtime import Table, float32, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene import LAVA, WATER, Scene, prefetch_cells
 from voxelcollide.kernels.vector import NOWHERE, ZERO, Vec3, dot, horizontal, length, with_y
 
@@ -63,15 +63,30 @@ def tick_all(
         prefetch_cells(scene, positions[rows[min(index + LOOK_AHEAD, len(rows) - 1)]])
         row = rows[index]
         player.tuning, player.walker, player.keys = tunings[tuning_numbers[row]], walkers[row], keys[row]
-        player.position, player.velocity, player.gait = positions[row], velocities[row], player.tuning.gait
-        height = player.tuning.poses[player.walker.pose].height
-        look_from(player, player.position, upright_box(player.tuning.half_width, height))
-        if not only_watch:
-            _tick(player)
-            positions[row], velocities[row] = player.position, kept_to_speed(player.velocity) + ZERO
-        if len(scene.solids) > 0:
-            watch_solids(player)
-    release(player)
+        positions[row], velocities[row] = _run(player, positions[row], velocities[row], only_watch)
+
+
+@quick_kernel
+def tick_one(
+    scene: Scene, tuning: Tuning, keys: Keys, walker: Walker, position: Vec3, velocity: Vec3, only_watch: bool
+) -> tuple[Vec3, Vec3]:
+    """Changes the walker, and returns its new position and velocity."""
+    player = local(Player)
+    player.scene, player.tuning, player.walker, player.keys = scene, tuning, walker, keys
+    return _run(player, position, velocity, only_watch)
+
+
+@helper
+def _run(player: Player, position: Vec3, velocity: Vec3, only_watch: bool) -> tuple[Vec3, Vec3]:
+    player.position, player.velocity, player.gait = position, velocity, player.tuning.gait
+    height = player.tuning.poses[player.walker.pose].height
+    look_from(player, player.position, upright_box(player.tuning.half_width, height))
+    if not only_watch:
+        _tick(player)
+        position, velocity = player.position, kept_to_speed(player.velocity) + ZERO
+    if len(player.scene.solids) > 0:
+        watch_solids(player)
+    return position, velocity
 
 
 @helper

@@ -1,6 +1,6 @@
-"""What kernels are written with: two decorators, and typed views of raw memory."""
+"""What kernels are written with: decorators, and typed views of raw memory."""
 
-from voxelcollide.kernels.runtime.decorators import helper, inline, kernel, kernels
+from voxelcollide.kernels.runtime.decorators import Argument, helper, inline, kernel, quick_kernel
 from voxelcollide.kernels.runtime.memory import (
     Float32,
     Int32,
@@ -11,12 +11,11 @@ from voxelcollide.kernels.runtime.memory import (
     dtype_of,
     float32,
     local,
-    release,
     size_of,
-    struct_of,
 )
 
 __all__ = [
+    "Argument",
     "Float32",
     "Int32",
     "List",
@@ -28,9 +27,7 @@ __all__ = [
     "helper",
     "inline",
     "kernel",
-    "kernels",
     "local",
-    "release",
+    "quick_kernel",
     "size_of",
-    "struct_of",
 ]

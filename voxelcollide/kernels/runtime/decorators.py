@@ -1,22 +1,33 @@
-"""The decorators of all compiled code.
-
-A function's annotations are its one signature. numba is not even imported until a kernel is called.
-"""
+"""The decorators of all compiled code, and how a kernel receives its arguments from Python."""
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast, get_type_hints
+from typing import Any, NamedTuple, ParamSpec, TypeVar, cast, get_args, get_type_hints
 
-from voxelcollide.kernels.runtime import cache  # noqa: F401 - it notes the sources as they are now, at import
-from voxelcollide.kernels.runtime.memory import Table, layout_of
+from voxelcollide.kernels.runtime import loader
+from voxelcollide.kernels.runtime.memory import Record, Table, check_buffer, layout_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
+# The translator reads these.
 helpers: dict[Callable[..., Any], bool] = {}  # each helper, and whether it is always inlined
-kernels: list[Kernel] = []
+kernels: dict[Callable[..., Any], bool] = {}  # each entry point, and whether it releases the GIL
+
+
+class Argument(NamedTuple):
+    """Marks a parameter that comes straight from a user: `Annotated[what users pass, Argument(...)]`.
+
+    Compiled code accepts a plain value for which `is_valid` holds. It hands anything else to `check`, which converts it
+    or raises an error that names the parameter.
+    """
+
+    hint: Any  # what the kernel receives
+    check: Callable[[Any, str], Any]
+    is_valid: Callable[[Any], bool] | None = None  # a helper
 
 
 def helper(function: Function) -> Function:
@@ -31,48 +42,65 @@ def inline(function: Function) -> Function:
     return function
 
 
-def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
-    """Make `function` an entry point: compiled on first use, cached on disk, and run without the GIL.
-
-    Python passes any contiguous buffer for a `Table` or a `Record`, and a tuple for a NamedTuple.
-    """
-    kernels.append(Kernel(function))
-    return kernels[-1].call
+def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Make `function` an entry point that runs without the GIL. Its arguments are passed by position."""
+    kernels[function] = True
+    return _entry_point(function)
 
 
-class Kernel:
-    """An entry point that loads itself on first use."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
-        self.loaded = False
-        # A partial can be pointed at the machine code later, and costs a fifth of what a Python wrapper would.
-        self.call = functools.update_wrapper(functools.partial(self._load_and_call), function)
-
-    def load(self) -> None:
-        if self.loaded:
-            return
-        from voxelcollide.kernels.runtime import compiler
-
-        target = compiler.machine_code(self.function, helpers) if compiler.ENABLED else _interpreted(self.function)
-        cast(Any, self.call).__setstate__((target, (), {}, vars(self.call)))
-        self.loaded = True
-
-    def _load_and_call(self, *arguments: Any) -> Any:
-        self.load()
-        return self.call(*arguments)
+def quick_kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """A `kernel` that keeps the GIL: beside a busy thread, winning it back would take far longer than the work."""
+    kernels[function] = False
+    return _entry_point(function)
 
 
-def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
-    hints = [hint for name, hint in get_type_hints(function, include_extras=True).items() if name != "return"]
-    return lambda *arguments: function(*[_receive(hint, value) for hint, value in zip(hints, arguments, strict=True)])
+def name_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__name__}"
 
 
-def _receive(hint: Any, value: Any) -> Any:
-    """What the compiled entry point would make of a Python argument."""
+@functools.cache
+def parameters_of(function: Callable[..., Any]) -> list[tuple[str, Any]]:
+    return [pair for pair in get_type_hints(function, include_extras=True).items() if pair[0] != "return"]
+
+
+def argument_in(hint: Any) -> Argument | None:
+    return next((part for part in get_args(hint) if isinstance(part, Argument)), None)
+
+
+def _entry_point(function: Function) -> Function:
+    def receive(index: int, value: Any) -> Any:
+        return _received(*parameters_of(function)[index], value)
+
+    module = loader.compiled_module()
+    target = function if module is None else module.bind(name_of(function), receive)
+    if module is not None and not module.is_checked():
+        return cast(Function, target)
+
+    @functools.wraps(function)
+    def call_checked(*arguments: Any) -> Any:
+        return target(
+            *[_received(*pair, value) for pair, value in zip(parameters_of(function), arguments, strict=True)]
+        )
+
+    return cast(Function, call_checked)
+
+
+def _received(name: str, hint: Any, value: Any) -> Any:
+    """A Python argument as the kernel takes it."""
+    if argument := argument_in(hint):
+        hint, value = argument.hint, argument.check(value, name)
     layout = layout_of(hint)
-    if layout.kind == "table":
-        return Table(layout.hint, value)
+    if layout.kind == "number":
+        return hint(value)
     if layout.kind == "value":
-        return hint(*[_receive(part, item) for part, item in zip(get_type_hints(hint).values(), value, strict=True)])
-    return hint(value)
+        parts = zip(layout.fields.values(), value, strict=True)
+        return hint(*[_received(name, field.layout.hint, part) for field, part in parts])
+    if not (
+        isinstance(value, Table) and value.row == layout.hint if layout.kind == "table" else isinstance(value, hint)
+    ):
+        raise TypeError(f"{name} must be a {hint}, not {value!r}")
+    if isinstance(value, Record) and len(bytes(value)) < layout.size:
+        raise TypeError(f"{name} is too short for a {hint}")
+    if isinstance(value, Table):
+        check_buffer(value, name)
+    return value

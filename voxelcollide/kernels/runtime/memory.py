@@ -1,7 +1,7 @@
-"""Typed views of raw memory, in plain Python. `native/` gives the same names their compiled meaning.
+"""Typed views of raw memory, in plain Python. The translator's prelude gives the same names their compiled meaning.
 
 Kernels use these in place of numpy arrays: rows have named fields, and nothing is reference counted. Python code uses
-them to fill what kernels read, and with the compiler off they run the kernels themselves, with every index checked.
+them to fill what kernels read, and in plain-Python mode they run the kernels themselves, with every index checked.
 
 Every field takes whole 8-byte words, so no layout has padding. A field is a `float`, an `int`, a `bool`, a NamedTuple
 of fields (copied by value), a `Table[Row]` (an address and a length) or `Annotated[Table[Row], n]` (n rows in place).
@@ -14,7 +14,7 @@ from __future__ import annotations
 import ctypes
 import struct
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from types import SimpleNamespace
 from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar, cast, get_args, get_origin, get_type_hints
 
@@ -33,67 +33,90 @@ _POINTER = struct.Struct("Qq")
 _FLOAT32 = struct.Struct("f")
 
 
-class RecordClass(type):
-    """Marks record classes, so that the compiler knows one when it is passed to `local`."""
+class Record:
+    """A mutable struct, declared by annotations and passed by reference. `Walker()` allocates a zeroed one.
 
-
-class Record(metaclass=RecordClass):
-    """A mutable struct, declared by annotations and passed by reference. `Walker()` allocates a zeroed one."""
-
-    memory: memoryview
+    A record owns the tables that Python assigns to its fields: they live as long as it does.
+    """
 
     def __init__(self, memory: Any = None) -> None:
-        vars(self)["memory"] = _bytes_of(bytearray(size_of(type(self))) if memory is None else memory)
+        self.memory = bytearray(size_of(type(self))) if memory is None else memory
 
-    def __getattr__(self, name: str) -> Any:
-        field = layout_of(type(self)).fields.get(name)
-        if field is None:
-            raise AttributeError(name)
-        return field.layout.read(self.memory, field.offset)
+    def __init_subclass__(cls) -> None:
+        for name in cls.__annotations__:
+            setattr(cls, name, _FieldAccess(cls, name))
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        field = layout_of(type(self)).fields[name]
-        field.layout.write(self.memory, field.offset, value)
-        if field.layout.kind == "table":
-            vars(self)[name] = value  # the memory holds only an address, so keep its owner alive
+    def __bytes__(self) -> bytes:
+        return bytes(_bytes_of(self.memory))
 
     def assign(self, **fields: Any) -> Self:
         for name, value in fields.items():
-            setattr(self, name, value)
+            getattr(type(self), name).__set__(self, value)
         return self
 
 
-class Table(Generic[Row]):
-    """A fixed number of rows in a contiguous buffer. It owns nothing: someone must keep the buffer alive."""
+class _FieldAccess:
+    def __init__(self, record: type[Record], name: str) -> None:
+        self._record, self._name = record, name
 
-    def __init__(self, row: Any, buffer: Any = b"") -> None:
-        self._row_type = row
-        self._row = layout_of(row)
-        self.memory = _bytes_of(buffer)
+    @cached_property
+    def _field(self) -> Field:
+        return layout_of(self._record).fields[self._name]
+
+    def __get__(self, record: Record | None, _: type) -> Any:
+        if record is None:
+            return self
+        offset, layout = self._field
+        return layout.read(record.memory, offset)
+
+    def __set__(self, record: Record, value: Any) -> None:
+        offset, layout = self._field
+        layout.write(record.memory, offset, value)
+        if layout.kind == "table":
+            vars(record)[self._name] = value
+
+
+class Table(Generic[Row]):
+    """A fixed number of rows in a contiguous buffer, such as a numpy array."""
+
+    def __init__(self, row: type[Row], memory: Any = b"") -> None:
+        self.row, self.memory = row, memory
+
+    @cached_property
+    def _view(self) -> tuple[Layout, memoryview, int]:
+        layout, memory = layout_of(self.row), _bytes_of(self.memory)
+        return layout, memory, len(memory) // layout.size
 
     def __len__(self) -> int:
-        return len(self.memory) // self._row.size
+        return self._view[2]
 
     def __getitem__(self, index: int) -> Row:
-        return cast(Row, self._row.read(self.memory, _checked(index, len(self)) * self._row.size))
+        layout, memory, count = self._view
+        row: Row = layout.read(memory, _checked(index, count) * layout.size)
+        return row
 
     def __setitem__(self, index: int, row: Row) -> None:
-        self._row.write(self.memory, _checked(index, len(self)) * self._row.size, row)
+        layout, memory, count = self._view
+        layout.write(memory, _checked(index, count) * layout.size, row)
 
     def __iter__(self) -> Iterator[Row]:
         return (self[index] for index in range(len(self)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, (self.row, self.memory)
 
     def prefetch(self, index: int) -> None:
         """Hint that a row will soon be read. Any index is harmless."""
 
     def part(self, start: int, count: int) -> Table[Row]:
         """The `count` rows from `start` on, sharing this table's memory."""
-        _checked(start, len(self) - count + 1)
-        return Table(self._row_type, self.memory[start * self._row.size : (start + count) * self._row.size])
+        layout, memory, length = self._view
+        _checked(start, length - _checked(count, length + 1) + 1)
+        return Table(self.row, memory[start * layout.size : (start + count) * layout.size])
 
 
 class List(Generic[Row]):
-    """Rows that grow on the heap. Only a field of a `local` record, which `release` must free."""
+    """Rows that grow, as a field of a `local` record. Their memory is freed when the kernel returns."""
 
     def __init__(self, row: Any) -> None:
         self._row_type = row
@@ -111,6 +134,13 @@ class List(Generic[Row]):
     def __iter__(self) -> Iterator[Row]:
         return iter(self._rows)
 
+    def __bytes__(self) -> bytes:
+        """The rows, packed, for a kernel to return. Python reads them through a `Table`."""
+        table = Table(self._row_type, bytearray(len(self) * size_of(self._row_type)))
+        for index, row in enumerate(self):
+            table[index] = row
+        return bytes(table.memory)
+
     def append(self, row: Row) -> None:
         self._rows.append(row)
 
@@ -124,16 +154,9 @@ class List(Generic[Row]):
 
 
 def local(record: type[SomeRecord]) -> SomeRecord:
-    """A record on the stack, valid until the caller returns. It is zeroed, apart from rows held in place."""
+    """A record on the stack, valid until the caller returns. It is zeroed, but rows held in place are unset."""
     fields = layout_of(record).fields
     return cast(SomeRecord, SimpleNamespace(**{name: _blank(field.layout) for name, field in fields.items()}))
-
-
-def release(record: Record) -> None:
-    """Free the lists of a `local` record."""
-    for value in vars(record).values():
-        if isinstance(value, List):
-            value.truncate(0)
 
 
 def float32(value: float) -> float:
@@ -153,8 +176,8 @@ class Layout(NamedTuple):
     hint: Any  # the type itself; for a table, rows or a list, the type of a row
     size: int
     dtype: np.dtype[Any]
-    read: Callable[[memoryview, int], Any]
-    write: Callable[[memoryview, int, Any], None]
+    read: Callable[[Any, int], Any]
+    write: Callable[[Any, int, Any], None]
     fields: dict[str, Field]
 
 
@@ -167,15 +190,14 @@ def dtype_of(hint: Any) -> np.dtype[Any]:
     return layout_of(hint).dtype
 
 
-def struct_of(hint: Any) -> struct.Struct:
-    """Packs one row from its numbers, in order, far faster than by field. A table is its address and its length."""
-    return struct.Struct(_codes(layout_of(hint)))
-
-
-def _codes(layout: Layout) -> str:
-    if layout.fields:
-        return "".join(_codes(field.layout) for field in layout.fields.values())
-    return _POINTER.format if layout.kind == "table" else _NUMBER_CODES[layout.hint]
+def check_buffer(table: Table[Any], name: str) -> None:
+    """Refuse a table over an array of other elements than its rows have, or over a part of a row."""
+    layout, memory = layout_of(table.row), table.memory
+    element = np.dtype(np.int64) if layout.hint is bool else layout.dtype.base
+    if isinstance(memory, np.ndarray) and memory.dtype != element:
+        raise TypeError(f"{name} holds {memory.dtype}, but its rows are {table.row}")
+    if len(_bytes_of(memory)) % layout.size:
+        raise TypeError(f"{name} does not hold a whole number of {table.row}")
 
 
 def layout_of(hint: Any) -> Layout:
@@ -195,11 +217,15 @@ def _layout_of(hint: Any) -> Layout:
         return _table(arguments[0])
     if origin is List:
         return _local_only("list", arguments[0], words=3)
-    if isinstance(hint, RecordClass):
+    if _is_record(hint):
         return _record(hint)
     if isinstance(hint, type) and issubclass(hint, tuple):
         return _value(hint)
     raise TypeError(f"a kernel cannot store {hint!r}")
+
+
+def _is_record(hint: Any) -> bool:
+    return isinstance(hint, type) and issubclass(hint, Record)
 
 
 def _number(hint: type, code: str) -> Layout:
@@ -216,42 +242,49 @@ def _value(hint: Any) -> Layout:
     if all(part.layout is first for part in parts) and first.dtype.itemsize == first.size:
         dtype = np.dtype((first.dtype.base, (len(parts), *first.dtype.shape)))
 
-    def read(memory: memoryview, at: int) -> Any:
+    def read(memory: Any, at: int) -> Any:
         return tuple.__new__(hint, [part.layout.read(memory, at + part.offset) for part in parts])
 
-    def write(memory: memoryview, at: int, value: Any) -> None:
+    def write(memory: Any, at: int, value: Any) -> None:
         for part, item in zip(parts, value, strict=True):
             part.layout.write(memory, at + part.offset, item)
 
+    if all(part.layout.kind == "number" for part in parts):  # one call for the whole of a vector
+        flat = struct.Struct("".join(_NUMBER_CODES[part.layout.hint] for part in parts))
+        return Layout(
+            "value",
+            hint,
+            size,
+            dtype,
+            lambda memory, at: tuple.__new__(hint, flat.unpack_from(memory, at)),
+            lambda memory, at, value: flat.pack_into(memory, at, *value),
+            fields,
+        )
     return Layout("value", hint, size, dtype, read, write, fields)
 
 
 def _record(hint: Any) -> Layout:
     fields, size, dtype = _fields(hint)
-    return Layout("record", hint, size, dtype, lambda m, at: hint(m[at : at + size]), _refuse, fields)
+    return Layout("record", hint, size, dtype, lambda m, at: hint(_bytes_of(m)[at : at + size]), _refuse, fields)
 
 
 def _fields(hint: Any) -> tuple[dict[str, Field], int, np.dtype[Any]]:
     fields, size = {}, 0
     for name, annotation in get_type_hints(hint, include_extras=True).items():
-        if name == "memory":
-            continue
-        is_record = isinstance(annotation, RecordClass)
-        fields[name] = Field(
-            size, _local_only("reference", annotation, words=1) if is_record else layout_of(annotation)
-        )
-        size += fields[name].layout.size
+        layout = _local_only("reference", annotation, words=1) if _is_record(annotation) else layout_of(annotation)
+        fields[name] = Field(size, layout)
+        size += layout.size
     formats, offsets = [f.layout.dtype for f in fields.values()], [f.offset for f in fields.values()]
     return fields, size, np.dtype({"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size})
 
 
 def _table(row: Any) -> Layout:
-    def read(memory: memoryview, at: int) -> Table[Any]:
+    def read(memory: Any, at: int) -> Table[Any]:
         address, count = _POINTER.unpack_from(memory, at)
         return Table(row, (ctypes.c_ubyte * (count * size_of(row))).from_address(address) if count else b"")
 
-    def write(memory: memoryview, at: int, table: Table[Any]) -> None:
-        _POINTER.pack_into(memory, at, np.frombuffer(table.memory, np.uint8).ctypes.data, len(table))
+    def write(memory: Any, at: int, table: Table[Any]) -> None:
+        _POINTER.pack_into(memory, at, np.frombuffer(_bytes_of(table.memory), np.uint8).ctypes.data, len(table))
 
     return Layout("table", row, _POINTER.size, np.dtype((np.int64, 2)), read, write, {})
 
@@ -259,7 +292,13 @@ def _table(row: Any) -> Layout:
 def _rows_in_place(row: Any, count: int) -> Layout:
     size = count * size_of(row)
     return Layout(
-        "rows", row, size, np.dtype((np.void, size)), lambda m, at: Table(row, m[at : at + size]), _refuse, {}
+        "rows",
+        row,
+        size,
+        np.dtype((np.void, size)),
+        lambda m, at: Table(row, _bytes_of(m)[at : at + size]),
+        _refuse,
+        {},
     )
 
 
@@ -274,7 +313,7 @@ def _refuse(*_: Any) -> Any:
 def _blank(layout: Layout) -> Any:
     if layout.kind == "reference":
         return None
-    return List(layout.hint) if layout.kind == "list" else layout.read(memoryview(bytearray(layout.size)), 0)
+    return List(layout.hint) if layout.kind == "list" else layout.read(bytearray(layout.size), 0)
 
 
 def _bytes_of(buffer: Any) -> memoryview:

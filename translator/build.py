@@ -1,0 +1,103 @@
+"""Compiling the translated kernels with the clang inside PyPI's `ziglang`, for any platform from any other."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+FOLDER = Path(__file__).parent
+# No fused multiply-add, so that every processor gives Python's bits.
+_FLAGS = """-x c++ -std=c++20 -O3 -g0 -fPIC -ffp-contract=off -fwrapv -fno-math-errno -fno-strict-aliasing
+-fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector -fno-sanitize=all -fomit-frame-pointer
+-fvisibility=hidden -nostdinc -Werror=return-type -Wno-invalid-offsetof -Wno-extern-initializer
+-ferror-limit=3 -c""".split()  # noqa: SIM905
+_AVX2 = "baseline+avx2+bmi+bmi2"
+_WINDOWS_C_FUNCTIONS = "malloc free memcpy memmove memset sin fmod longjmp __intrinsic_setjmp"
+
+
+class Target(NamedTuple):
+    triple: str
+    wheel_tag: str
+    link_flags: tuple[str, ...]
+
+
+# A module refers to Python and to a few C functions by name alone, so on Linux any C library serves.
+_LINUX, _MACOS = ("-nostdlib",), ("-undefined", "dynamic_lookup")
+TARGETS = {
+    "linux-x86_64": Target("x86_64-linux-gnu", "manylinux_2_17_x86_64.musllinux_1_1_x86_64", _LINUX),
+    "linux-arm64": Target("aarch64-linux-gnu", "manylinux_2_17_aarch64.musllinux_1_1_aarch64", _LINUX),
+    "macos-x86_64": Target("x86_64-macos.11.0", "macosx_11_0_x86_64", _MACOS),
+    "macos-arm64": Target("aarch64-macos.11.0", "macosx_11_0_arm64", _MACOS),
+    "windows-x86_64": Target("x86_64-windows-gnu", "win_amd64", ("-nostdlib",)),
+}
+
+
+class BuildError(Exception):
+    """The compiler refused the kernels. Its message gives their file and line."""
+
+
+def this_platform() -> str:
+    """It may not be among the TARGETS."""
+    system = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
+    machine = platform.machine().lower()
+    if sys.platform == "win32":  # an x86-64 Python also runs on ARM
+        machine = "x86_64" if "AMD64" in sys.version else "arm64"
+    return f"{system}-{machine.replace('aarch64', 'arm64')}" if sys.maxsize > 2**32 else f"{system}-32bit"
+
+
+def compile_module(source: str, output: Path, platform_name: str, *, checked: bool = False) -> None:
+    """Compile what `translate` gave. `output` appears whole or not at all."""
+    target = TARGETS[platform_name]
+    has_avx2 = platform_name.endswith("x86_64") and not checked
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
+        folder = Path(scratch).resolve()
+        (folder / "kernels.cpp").write_text(source, encoding="utf-8")
+        units = {"baseline": ["kernels.cpp", "-DKERNELS=kernels_baseline", "-mcpu=baseline"]}
+        if has_avx2:
+            units["avx2"] = ["kernels.cpp", "-DKERNELS=kernels_avx2", f"-mcpu={_AVX2}"]
+        units["module"] = [str(FOLDER / "module.cpp"), "-mcpu=baseline", *["-DWITH_AVX2"] * has_avx2]
+        common = ["cc", "-target", target.triple, *_FLAGS, f"-I{FOLDER}", f"-DCHECKED={int(checked)}"]
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(lambda name: _zig(folder, *common, *units[name], "-o", f"{name}.o"), units))
+        libraries = _import_libraries(folder) if platform_name.startswith("windows") else []
+        objects = [f"{name}.o" for name in units]
+        _zig(
+            folder,
+            "cc",
+            "-target",
+            target.triple,
+            "-shared",
+            "-s",
+            *target.link_flags,
+            *objects,
+            *libraries,
+            "-o",
+            "out",
+        )
+        os.replace(folder / "out", output)
+
+
+def _import_libraries(folder: Path) -> list[str]:
+    """Windows links against lists of names. Making them here spares minutes of building MinGW's C runtime."""
+    declared = "".join(re.findall(r"^IMPORT .*", (FOLDER / "python.hpp").read_text(encoding="utf-8"), re.MULTILINE))
+    exports = {"python3": re.findall(r"\b_?Py\w+", declared), "ucrtbase": _WINDOWS_C_FUNCTIONS.split()}
+    for library, names in exports.items():
+        (folder / f"{library}.def").write_text("\n".join([f"LIBRARY {library}.dll", "EXPORTS", *names]))
+        _zig(folder, "dlltool", "-m", "i386:x86-64", "-d", f"{library}.def", "-l", f"{library}.lib")
+    return [f"{library}.lib" for library in exports]
+
+
+def _zig(folder: Path, *arguments: str) -> None:
+    variables = os.environ | {"ZIG_GLOBAL_CACHE_DIR": str(folder), "ZIG_LOCAL_CACHE_DIR": str(folder)}
+    command = [sys.executable, "-m", "ziglang", *arguments]
+    result = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, errors="replace")
+    if result.returncode:
+        raise BuildError("\n".join(line[:400] for line in result.stderr.splitlines()))

@@ -1,0 +1,289 @@
+"""The C++ of one function: a single pass over its syntax tree.
+
+The pass knows no types. A variable has the type of the first value assigned to it, which C++ infers, and the prelude
+refuses any operation that would not mean what it does in Python. Operands and arguments are read by value, and clang
+evaluates them from left to right on every platform that we build for.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import inspect
+import itertools
+import json
+import math
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, get_origin, get_type_hints
+
+from translator.declarations import Declarations, Unsupported, is_named_tuple, is_record
+from voxelcollide.kernels.runtime import Table, float32, local
+from voxelcollide.kernels.runtime.decorators import helpers, parameters_of
+
+_BUILT_IN = (len, abs, min, max, int, float, bytes, float32, math.sqrt, math.floor, math.ceil, math.sin)
+_METHODS = ("part", "prefetch", "append", "grow", "truncate")
+_OPERATORS: dict[type, str] = {
+    **{ast.Add: "get({} + {})", ast.Sub: "get({} - {})", ast.Mult: "get({} * {})", ast.USub: "get(-{})"},
+    **{ast.Div: "divide(call, {}, {})", ast.FloorDiv: "floor_divide(call, {}, {})", ast.Mod: "modulo(call, {}, {})"},
+    **{ast.LShift: "shift_left(call, {}, {})", ast.RShift: "shift_right(call, {}, {})", ast.Invert: "get(~{})"},
+    **{ast.BitAnd: "bit_and(call, {}, {})", ast.BitOr: "bit_or(call, {}, {})", ast.BitXor: "bit_xor(call, {}, {})"},
+    **{ast.Lt: "({} < {})", ast.LtE: "({} <= {})", ast.Gt: "({} > {})", ast.GtE: "({} >= {})"},
+    **{ast.Eq: "({} == {})", ast.NotEq: "({} != {})", ast.And: " && ", ast.Or: " || "},
+}
+
+
+class TranslationError(Exception):
+    """A kernel cannot be compiled. The message starts with its file and line."""
+
+
+@cache
+def _definitions(file: str) -> dict[str, ast.FunctionDef]:
+    tree = ast.parse(Path(file).read_text(encoding="utf-8"))
+    return {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
+
+
+class Function:
+    """Translates on construction, into `prototype` and `definition`."""
+
+    def __init__(self, function: Callable[..., Any], declarations: Declarations) -> None:
+        self._function, self._declare, code = function, declarations, function.__code__
+        self._file, self._line = code.co_filename, code.co_firstlineno
+        self._variables: dict[str, str] = {}  # the declaration of each, in the order of first assignment
+        self._temporaries = (f"t{number}" for number in itertools.count())
+        self._loops = 0
+        try:
+            self._translate(_definitions(self._file).get(function.__qualname__))
+        except Unsupported as error:
+            raise TranslationError(f"{self._file}:{self._line}: a kernel cannot use {error}") from None
+
+    def _translate(self, node: ast.FunctionDef | None) -> None:
+        hints, parameters = get_type_hints(self._function, include_extras=True), parameters_of(self._function)
+        if (
+            node is None
+            or "return" not in hints
+            or len(node.args.args) != len(inspect.signature(self._function).parameters)
+        ):
+            raise Unsupported("a function that is nested, or has no return type, or has other than plain parameters")
+        if node.args.defaults or len(parameters) != len(node.args.args):
+            raise Unsupported("a parameter with a default, or without a type")
+        self._result, self._variables = hints["return"], {name: "" for name, _ in parameters}
+        listed = ", ".join(["Call &call", *(f"{self._declare.type(hint)} {name}_" for name, hint in parameters)])
+        inline = "INLINE " if helpers.get(self._function) else ""
+        head = f"{inline}{self._declare.type(self._result)} {self._declare.function(self._function)}({listed})"
+        self.prototype, opening = f"{head};", self._located(f"{head} {{")
+        body = self._block(node.body[1:] if ast.get_docstring(node) else node.body)
+        self.definition = "".join([opening, *self._variables.values(), body, "}\n"])
+
+    def _located(self, text: str) -> str:
+        return f"\n#line {self._line} {json.dumps(self._file, ensure_ascii=False)}\n{text}"
+
+    def _block(self, statements: list[ast.stmt]) -> str:
+        return "".join(map(self._statement, statements))
+
+    def _statement(self, node: ast.stmt) -> str:
+        self._line = node.lineno
+        return self._located("{ ") + self._bare_statement(node) + " }"
+
+    def _bare_statement(self, node: ast.stmt) -> str:
+        match node:
+            case ast.Assign(targets, ast.IfExp(test, ast.Tuple() as body, orelse)):
+                first, second = self._assignment(targets, body), self._assignment(targets, orelse)
+                return f"if ({self._test(test)}) {{{first}}} else {{{second}}}"
+            case ast.Assign(targets, value):
+                return self._assignment(targets, value)
+            case ast.AugAssign(target, operator, value):
+                setup, place = self._fixed_place(target)
+                return f"{setup}set({place}, {self._operator(operator).format(f'get({place})', self._value(value))});"
+            case ast.If(test, body, orelse):
+                return f"if ({self._test(test)}) {{{self._block(body)}}} else {{{self._block(orelse)}}}"
+            case ast.While(test, body, []):
+                return f"while ({self._repeated(self._test, test)}) {{{self._repeated(self._block, body)}}}"
+            case ast.For(target, source, body, []):
+                head, item = self._loop_head(source)
+                return f"{head} {{ {self._store(target, item)}{self._repeated(self._block, body)}}}"
+            case ast.Return(None):
+                return "return;"
+            case ast.Return(ast.Tuple(items)) if get_origin(self._result) is tuple:
+                return f"return {self._declare.new(self._result, list(map(self._value, items)))};"
+            case ast.Return(ast.expr() as value):
+                return f"return as<{self._declare.type(self._result)}>({self._value(value)});"
+            case ast.Expr(ast.Call() as call):
+                return f"{self._value(call)};"
+            case ast.Break() | ast.Continue():
+                return f"{type(node).__name__.lower()};"
+        raise Unsupported(f"`{ast.unparse(node).splitlines()[0]}`")
+
+    def _assignment(self, targets: list[ast.expr], value: ast.expr) -> str:
+        """Evaluate the whole right side, and then assign from left to right."""
+        steps: list[str] = []
+
+        def evaluated(node: ast.expr) -> Any:
+            if isinstance(node, ast.Tuple):
+                return [evaluated(item) for item in node.elts]
+            name, code = next(self._temporaries), self._value(node)
+            steps.append(f"auto {name} = {code}; ")
+            return name, code
+
+        values = evaluated(value)
+        return "".join(steps + [self._store(target, values) for target in targets])
+
+    def _store(self, target: ast.expr, value: Any) -> str:
+        """`value` is a list of values, or a pair: code that reads it, and code of its type that needs no temporary."""
+        if isinstance(value, list):
+            if not isinstance(target, ast.Tuple) or len(target.elts) != len(value):
+                raise Unsupported("a tuple that is not unpacked at once, into as many names")
+            return "".join(map(self._store, target.elts, value))
+        if isinstance(target, ast.Tuple):
+            items = [tuple(f"get({code}.at(call, Index<{i}>()))" for code in value) for i in range(len(target.elts))]
+            return f"static_assert(decltype({value[1]})::size == {len(items)}); " + self._store(target, items)
+        if isinstance(target, ast.Name) and target.id not in self._variables:
+            self._variables[target.id] = self._located(f"decltype(get({value[1]})) {target.id}_{{}};")
+        return f"set({self._place(target)}, {value[0]}); "
+
+    def _loop_head(self, source: ast.expr) -> tuple[str, tuple[str, str]]:
+        index, rest = next(self._temporaries), next(self._temporaries)
+        match source:
+            case ast.Call(function, [_, *others] as limits, []) if self._global(function) is range and len(others) < 3:
+                given = [f"as<Int>({self._value(limit)})" for limit in limits]
+                start, stop, step, *_ = [*given, "1"] if others else ["0", *given, "1"]
+                head = f"Int {index} = {start}, {rest} = {stop}, step = {step}"
+                test = f"step > 0 ? {index} < {rest} : step < 0 && {index} > {rest}"
+                return f"for ({head}; {test}; {index} += step)", (index, "Int()")
+            case ast.Tuple([_, *_] as items):
+                listed = ", ".join(f"as<Int>({self._value(item)})" for item in items)
+                return f"Int {rest}[] = {{{listed}}}; for (Int {index} : {rest})", (index, "Int()")
+        rows = self._value(source)
+        head = f"auto {rest} = {rows}; for (Int {index} = 0; {index} < {rest}.length(); {index}++)"
+        return head, (f"get({rest}.at(call, {index}))", f"get({rows}.at(call, 0))")
+
+    def _repeated(self, translate: Callable[[Any], str], part: Any) -> str:
+        self._loops += 1
+        text = translate(part)
+        self._loops -= 1
+        return text
+
+    def _place(self, node: ast.expr) -> str:
+        match node:
+            case ast.Name(name) if name in self._variables:
+                return f"{name}_"
+            case ast.Attribute(owner, name):
+                return f"{self._value(owner)}->{name}_"
+            case ast.Subscript(rows, ast.Constant(int(index))):
+                return f"{self._value(rows)}.at(call, Index<{index}>())"
+            case ast.Subscript(rows, index):
+                return f"{self._value(rows)}.at(call, as<Int>({self._value(index)}))"
+        raise Unsupported(f"`{ast.unparse(node)}` here")
+
+    def _fixed_place(self, node: ast.expr) -> tuple[str, str]:
+        """For `place += value`: code that evaluates the parts of the place once, and the place."""
+        match node:
+            case ast.Attribute(owner, name):
+                return f"auto owner = {self._value(owner)}; ", f"owner->{name}_"
+            case ast.Subscript(rows, index):
+                return f"auto rows = {self._value(rows)}; Int i = as<Int>({self._value(index)}); ", "rows.at(call, i)"
+        return "", self._place(node)
+
+    def _test(self, node: ast.expr) -> str:
+        if isinstance(node, ast.BoolOp):
+            return f"({self._operator(node.op).join(map(self._test, node.values))})"
+        return f"truth({self._value(node)})"
+
+    def _value(self, node: ast.expr) -> str:
+        if (constant := self._global(node)) is not None:
+            return self._declare.constant(constant)
+        match node:
+            case ast.Constant(value):
+                return self._declare.constant(value)
+            case ast.Name():
+                return self._place(node)
+            case ast.Attribute() | ast.Subscript():
+                return f"get({self._place(node)})"
+            case ast.UnaryOp(ast.Not(), operand):
+                return f"(!{self._test(operand)})"
+            case ast.UnaryOp(operator, operand):
+                return self._operator(operator).format(self._value(operand))
+            case ast.BinOp(left, operator, right):
+                return self._operator(operator).format(self._value(left), self._value(right))
+            case ast.BoolOp(operator, operands):  # of anything but bools, Python would give an operand
+                return f"({self._operator(operator).join(f'as<bool>({self._value(each)})' for each in operands)})"
+            case ast.IfExp(test, body, orelse):
+                return f"get({self._test(test)} ? {self._value(body)} : {self._value(orelse)})"
+            case ast.Compare(left, [operator], [right]):
+                return self._operator(operator).format(self._value(left), self._value(right))
+            case ast.Compare():
+                return f"[&] {{ {''.join(self._chain(node))}return true; }}()"
+            case ast.Call():
+                return self._call(node)
+        raise Unsupported(f"`{ast.unparse(node)}`")
+
+    def _chain(self, node: ast.Compare) -> Iterator[str]:
+        """`a < b < c` evaluates `b` once, and `c` only if it has to."""
+        yield f"auto c0 = {self._value(node.left)}; "
+        for index, (operator, operand) in enumerate(zip(node.ops, node.comparators, strict=True)):
+            holds = self._operator(operator).format(f"c{index}", f"c{index + 1}")
+            yield f"auto c{index + 1} = {self._value(operand)}; if (!{holds}) return false; "
+
+    def _call(self, node: ast.Call) -> str:
+        target = self._global(node.func)
+        match node:
+            case ast.Call(_, [record], []) if target is local and is_record(hint := self._global(record)):
+                if self._loops or is_record(self._result) or get_origin(self._result) is Table:
+                    raise Unsupported("`local` in a loop, or in a function that could return it")
+                name = next(self._temporaries)
+                self._variables[f" {name}"] = self._located(f"{self._declare.struct(hint)} {name};")
+                return f"get({name})"
+            case ast.Call(_, [ast.Starred(value)], []) if is_named_tuple(target):
+                return f"as<{self._declare.type(target)}>({self._value(value)})"
+            case ast.Call(ast.Attribute(rows, method), arguments, []) if target is None and method in _METHODS:
+                values = [self._value(each) for each in arguments]
+                listed = values if method == "append" else [f"as<Int>({value})" for value in values]
+                return f"{self._value(rows)}.{method}({', '.join(['call', *listed])})"
+            case ast.Call(_, arguments, []) if any(target is known for known in _BUILT_IN):
+                return f"{target.__name__}_({', '.join(['call', *map(self._value, arguments)])})"
+        if is_named_tuple(target):
+            return self._declare.new(target, self._arguments(node, list(target._fields)))
+        if not inspect.isfunction(target) or target not in helpers:
+            raise Unsupported(f"`{ast.unparse(node.func)}`, which is no helper")
+        names, hints = [name for name, _ in parameters_of(target)], [hint for _, hint in parameters_of(target)]
+        values = [f"as<{self._declare.type(h)}>({v})" for h, v in zip(hints, self._arguments(node, names), strict=True)]
+        return f"{self._declare.function(target)}({', '.join(['call', *values])})"
+
+    def _arguments(self, node: ast.Call, names: list[str]) -> list[str]:
+        if len(node.args) > len(names) or [keyword.arg for keyword in node.keywords] != names[len(node.args) :]:
+            raise Unsupported(f"a call that does not give exactly ({', '.join(names)}), in that order")
+        return [self._value(each) for each in [*node.args, *(keyword.value for keyword in node.keywords)]]
+
+    def _global(self, node: ast.expr) -> Any:
+        """The object that a name outside the function, or an attribute of one, stands for; otherwise None."""
+        if isinstance(node, ast.Attribute) and (owner := self._global(node.value)) is not None:
+            return getattr(owner, node.attr, None)
+        if isinstance(node, ast.Name) and node.id not in self._function.__code__.co_varnames:
+            return self._function.__globals__.get(node.id, getattr(builtins, node.id, None))
+        return None
+
+    def _operator(self, node: ast.AST) -> str:
+        if type(node) not in _OPERATORS:
+            raise Unsupported(f"the operator {type(node).__name__}")
+        return _OPERATORS[type(node)]
+
+
+def translate(kernels: dict[Callable[..., Any], bool]) -> str:
+    """The C++ of these kernels and of all that they call. KERNELS names its table of entry points."""
+    declarations = Declarations()
+    done = [Function(kernel, declarations) for kernel in kernels]
+    entries = [declarations.entry_point(kernel, releases_gil) for kernel, releases_gil in kernels.items()]
+    translated = set(kernels)
+    while waiting := [function for function in declarations.functions if function not in translated]:
+        done += [Function(function, declarations) for function in waiting]
+        translated.update(waiting)
+    lines = ['#include "prelude.hpp"', '#include "python.hpp"', "namespace {", *declarations.lines]
+    lines += [
+        *(function.prototype for function in done),
+        "}",
+        'extern "C" const Method KERNELS[] = {',
+        *entries,
+        "{}};",
+    ]
+    return "\n".join([*lines, "namespace {", *(function.definition for function in done), "}\n"])

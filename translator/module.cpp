@@ -1,0 +1,63 @@
+// The extension module. On x86-64 it holds the kernels twice, and chooses by what the processor can run.
+#include "prelude.hpp"
+#include "python.hpp"
+
+extern "C" const Method kernels_baseline[], kernels_avx2[];
+
+static const Method *kernels() {
+#ifdef WITH_AVX2
+  unsigned a, b, c, d;
+  auto cpuid = [&](unsigned leaf) { asm("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "a"(leaf), "c"(0)); };
+  constexpr unsigned OS_XSAVE_AND_AVX = 3 << 27, OS_SAVES_YMM = 6, BMI_AND_AVX2 = 1 << 3 | 1 << 5 | 1 << 8;
+  if ((cpuid(0), a < 7) || (cpuid(1), ~c & OS_XSAVE_AND_AVX)) return kernels_baseline;
+  asm("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+  if (!(~a & OS_SAVES_YMM) && !(cpuid(7), ~b & BMI_AND_AVX2)) return kernels_avx2;
+#endif
+  return kernels_baseline;
+}
+
+static const Method *chosen;
+
+// bind(name, receive): the kernel of that name, as a built-in function.
+static Object *bind(Object *, Object *const *arguments, Int) {
+  for (const Method *kernel = chosen; kernel->name; kernel++)
+    if (PyUnicode_CompareWithASCIIString(arguments[0], kernel->name) == 0)
+      return PyCFunction_NewEx(kernel, arguments[1], nullptr);
+  Owned type{lookup("builtins", "ImportError")};
+  return type.object ? PyErr_Format(type.object, "the kernel %U has not been compiled", arguments[0]) : nullptr;
+}
+
+static const Method methods[] = {
+    {"bind", bind, FAST_CALL},
+    {"is_checked", [](Object *, Object *const *, Int) { return give(bool(CHECKED)); }, FAST_CALL},
+    {"uses_avx2", [](Object *, Object *const *, Int) { return give(chosen != kernels_baseline); }, FAST_CALL},
+    {},
+};
+
+static struct {
+  Object head = {1};
+  void *reserved[3] = {};
+  const char *name = "_compiled", *doc = nullptr;
+  Int state_size = -1;
+  const Method *functions = methods;
+  void *slots[4] = {};
+} definition;
+
+#ifdef _WIN32
+// What the C runtime's start-up code would supply. The probe touches each page of a large frame in turn, since that is
+// how Windows grows a stack.
+extern "C" int _fltused = 0;
+extern "C" int _DllMainCRTStartup(void *, unsigned, void *) { return 1; }
+asm(R"(.text; .globl ___chkstk_ms
+___chkstk_ms: push %rcx; push %rax; lea 24(%rsp), %rcx
+1: cmp $4096, %rax; jb 2f; sub $4096, %rcx; test %rcx, (%rcx); sub $4096, %rax; jmp 1b
+2: sub %rax, %rcx; test %rcx, (%rcx); pop %rax; pop %rcx; ret)");
+#define EXPORT __declspec(dllexport)
+#else
+#define EXPORT [[gnu::visibility("default")]]
+#endif
+
+extern "C" EXPORT Object *PyInit__compiled() {
+  constexpr int STABLE_ABI = 3;
+  return chosen = kernels(), PyModule_Create2(&definition, STABLE_ABI);
+}

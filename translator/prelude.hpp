@@ -1,0 +1,176 @@
+// What the kernels' language means in C++. No standard library is used, so the compiler needs none for any platform.
+// Each operation has Python's meaning or fails to compile. With CHECKED, it also raises wherever Python would.
+
+#ifdef _WIN32
+#define IMPORT extern "C" __declspec(dllimport)
+#define SET_JUMP(buffer) __intrinsic_setjmp(buffer, nullptr)
+#define LONG_JUMP longjmp
+IMPORT [[gnu::returns_twice]] int __intrinsic_setjmp(void *, void *);
+#else
+#define IMPORT extern "C"
+#define SET_JUMP _setjmp
+#define LONG_JUMP _longjmp
+IMPORT [[gnu::returns_twice]] int _setjmp(void *);
+#endif
+#define INLINE [[gnu::always_inline]] inline
+IMPORT [[noreturn]] void LONG_JUMP(void *, int);
+IMPORT void *malloc(__SIZE_TYPE__);
+IMPORT void free(void *);
+
+namespace {
+using Int = long long;
+using Float = double;
+template <class T, class U> concept Same = __is_same(T, U);
+template <class T> concept Integer = Same<T, Int> || Same<T, bool>;
+template <class T> concept Number = Integer<T> || Same<T, Float>;
+template <class T> concept Vector = T::is_vector;
+template <Int i> struct Index { constexpr operator Int() const { return i; } };  // a literal, which may index a tuple
+
+// One call of a kernel. It owns the memory of every list: the stack serves first, and then the heap.
+struct Call {
+  alignas(16) void *jump[64];
+  const char *error = nullptr, *file = nullptr;
+  int line = 0;
+  void **heap = nullptr;  // each block starts with the address of the one before
+  Int used = 0;
+  alignas(16) char stack[24 << 10];
+};
+
+// The first argument of every function: the call, and the line of the kernel that has been reached.
+struct Here {
+  Call &call;
+  const char *file;
+  int line;
+  INLINE Here(Call &c, const char *f = __builtin_FILE(), int l = __builtin_LINE()) : call(c), file(f), line(l) {}
+  [[noreturn]] INLINE void raise(const char *error) const {
+    call.error = error, call.file = file, call.line = line;
+    LONG_JUMP(call.jump, 1);
+  }
+  INLINE void check(bool holds, const char *error) const { if (CHECKED && !holds) raise(error); }
+  INLINE Int index(Int i, Int count) const { return check(0 <= i && i < count, "IndexError"), i; }
+};
+
+[[gnu::noinline]] void *allocate(Here here, Int size) {
+  Call &call = here.call;
+  size = (size + 15) & -16;
+  if (call.used + size <= Int(sizeof call.stack)) return call.stack + (call.used += size) - size;
+  void **block = (void **)malloc(size + 16);
+  if (!block) here.raise("MemoryError");
+  *block = call.heap, call.heap = block;
+  return block + 2;
+}
+
+// Memory. `get` reads a field or a row as a value, and `set` writes one.
+struct Record {};
+struct Flag { Int word; };  // a stored bool; numpy writes only its first byte
+struct Bytes { const void *data; Int size; };
+
+template <class T> struct Ref {
+  T *address;
+  INLINE T *operator->() const { return address; }
+};
+
+template <class T> struct Table {
+  T *rows;
+  Int count;
+  INLINE Int length() const { return count; }
+  INLINE T &at(Here here, Int i) const { return rows[here.index(i, count)]; }
+  INLINE void prefetch(Here, Int i) const { __builtin_prefetch((void *)(Int(rows) + i * sizeof(T))); }
+  INLINE Table part(Here here, Int start, Int n) const {
+    return {rows + here.index(start, count - here.index(n, count + 1) + 1), n};
+  }
+};
+template <class T, Int n> struct InPlace { T rows[n]; };
+template <class T> struct Growing : Table<T> { Int capacity; };
+template <class T> struct List;
+
+template <class T> INLINE T get(const T &value) requires(!__is_base_of(Record, T)) { return value; }
+template <class T> INLINE Ref<T> get(T &record) requires(__is_base_of(Record, T)) { return {&record}; }
+template <class T, Int n> INLINE Table<T> get(InPlace<T, n> &field) { return {field.rows, n}; }
+template <class T> INLINE List<T> get(Growing<T> &field) { return {&field}; }
+INLINE bool get(Flag flag) { return char(flag.word); }
+INLINE Int get(int value) { return value; }
+INLINE Int get(unsigned short value) { return value; }
+INLINE Float get(float value) { return value; }
+
+// The conversions that mypy allows: bool to int to float, and a record to one that it extends.
+template <class To> INLINE To as(Same<To> auto value) { return value; }
+template <Same<Int> To> INLINE To as(Same<bool> auto value) { return value; }
+template <Same<Float> To> INLINE To as(Integer auto value) { return value; }
+template <Same<Flag> To> INLINE To as(Same<bool> auto value) { return {value}; }
+template <Same<float> To> INLINE To as(Number auto value) { return value; }
+template <class To> INLINE To as(Integer auto value) requires(Same<To, int> || Same<To, unsigned short>) { return value; }
+template <class To, class T> INLINE To as(Ref<T> ref) requires(!Same<To, Ref<T>> && requires { To{ref.address}; }) {
+  return {ref.address};
+}
+template <class T, class U> INLINE void set(T &place, U value) requires requires { place = as<T>(value); } {
+  place = as<T>(value);
+}
+
+template <class T> struct List {
+  Growing<T> *list;
+  INLINE Int length() const { return list->count; }
+  INLINE T &at(Here here, Int i) const { return list->at(here, i); }
+  INLINE void truncate(Here here, Int count) const { list->count = here.index(count, list->count + 1); }
+  INLINE Ref<T> grow(Here here) const requires(__is_base_of(Record, T)) { return {&next(here)}; }
+  INLINE void append(Here here, auto row) const requires requires { as<T>(row); } { next(here) = as<T>(row); }
+  INLINE T &next(Here here) const {
+    if (list->count == list->capacity) [[unlikely]] {
+      void *rows = allocate(here, (list->capacity = 2 * list->count + 32) * sizeof(T));
+      if (list->count) __builtin_memcpy(rows, list->rows, list->count * sizeof(T));
+      list->rows = (T *)rows;
+    }
+    return list->rows[list->count++];
+  }
+};
+template <class T> INLINE Bytes bytes_(Here, List<T> rows) { return {rows.list->rows, rows.length() * Int(sizeof(T))}; }
+INLINE Int len_(Here, auto rows) requires requires { rows.length(); } { return rows.length(); }
+
+// Arithmetic. A structure has no operator unless it is given one here, so any other use of one fails to compile.
+INLINE constexpr bool truth(Number auto x) { return x != 0; }
+template <Vector V> INLINE V operator+(V a, V b) { return {a.x_ + b.x_, a.y_ + b.y_, a.z_ + b.z_}; }
+template <Vector V> INLINE V operator-(V a, V b) { return {a.x_ - b.x_, a.y_ - b.y_, a.z_ - b.z_}; }
+template <Vector V> INLINE V operator-(V a) { return {-a.x_, -a.y_, -a.z_}; }
+template <Vector V> INLINE V operator*(V a, Number auto k) { return {a.x_ * k, a.y_ * k, a.z_ * k}; }
+template <Vector V> INLINE V operator*(Number auto k, V a) { return a * k; }
+INLINE Float divide(Here h, Number auto a, Number auto b) { return h.check(b != 0, "ZeroDivisionError"), Float(a) / b; }
+template <Vector V> INLINE V divide(Here h, V a, Number auto k) { return {divide(h, a.x_, k), a.y_ / k, a.z_ / k}; }
+INLINE Int floor_divide(Here here, Integer auto a, Integer auto b) {
+  return here.check(b != 0, "ZeroDivisionError"), Int(a) / b - (Int(a) % b != 0 && (a < 0) != (b < 0));
+}
+INLINE auto modulo(Here here, Number auto a, Number auto b) {
+  if constexpr (Integer<decltype(a)> && Integer<decltype(b)>) return a - floor_divide(here, a, b) * b;
+  else {
+    Float rest = (here.check(b != 0, "ZeroDivisionError"), __builtin_fmod(a, b));
+    return rest == 0 ? __builtin_copysign(0.0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+  }
+}
+INLINE Int shift_left(Here h, Integer auto a, Integer auto n) { return h.check(n >= 0, "ValueError"), n < 64 ? Int(a) << n : 0; }
+INLINE Int shift_right(Here h, Integer auto a, Integer auto n) { return h.check(n >= 0, "ValueError"), Int(a) >> (n < 63 ? n : 63); }
+template <class A, class B> using Common = decltype(true ? A() : B());  // a bool only if both are
+template <Integer A, Integer B> INLINE Common<A, B> bit_and(Here, A a, B b) { return a & b; }
+template <Integer A, Integer B> INLINE Common<A, B> bit_or(Here, A a, B b) { return a | b; }
+template <Integer A, Integer B> INLINE Common<A, B> bit_xor(Here, A a, B b) { return a ^ b; }
+
+// The first argument wins a tie, and also a comparison with NaN.
+INLINE auto min_(Here, Number auto a, Number auto b) { return b < a ? b : a; }
+INLINE auto max_(Here, Number auto a, Number auto b) { return b > a ? b : a; }
+INLINE auto min_(Here h, Number auto a, Number auto b, Number auto c, Number auto... more) { return min_(h, min_(h, a, b), c, more...); }
+INLINE auto max_(Here h, Number auto a, Number auto b, Number auto c, Number auto... more) { return max_(h, max_(h, a, b), c, more...); }
+INLINE Int abs_(Here, Integer auto x) { return x < 0 ? -Int(x) : x; }
+INLINE Float abs_(Here, Same<Float> auto x) { return __builtin_fabs(x); }
+INLINE Float float_(Here, Number auto x) { return x; }
+INLINE Float float32_(Here, Number auto x) { return float(Float(x)); }
+INLINE Float sqrt_(Here here, Number auto x) { return here.check(!(x < 0), "ValueError"), __builtin_sqrt(x); }
+INLINE Float sin_(Here, Number auto x) { return __builtin_sin(x); }
+INLINE Int int_(Here here, Number auto x) { return here.check(x >= -0x1p63 && x < 0x1p63, "OverflowError"), Int(x); }
+INLINE Int floor_(Here here, Number auto x) {
+#if defined(__x86_64__) && !defined(__SSE4_1__)  // which has no instruction for it, and would call the C library
+  return int_(here, x) - (x < Int(x));
+#else
+  if constexpr (Integer<decltype(x)>) return x;
+  else return int_(here, __builtin_floor(x));
+#endif
+}
+INLINE Int ceil_(Here here, Number auto x) { return -floor_(here, get(-x)); }
+}  // namespace

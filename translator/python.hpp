@@ -1,0 +1,129 @@
+// Calls from Python. These few names of its stable ABI (3.11 and later) are declared here, so no headers are needed.
+
+struct Object { Int references; Object *type; };
+struct Buffer { void *data; Object *owner; Int size, rest[7]; };
+struct Method { const char *name; Object *(*call)(Object *, Object *const *, Int); int flags; const char *doc; };
+constexpr int FAST_CALL = 0x80, NEW_SLOT = 65, IS_LIST = 1 << 25, IS_TUPLE = 1 << 26;
+
+IMPORT Object _Py_NoneStruct, _Py_TrueStruct, _Py_FalseStruct, PyTuple_Type;
+IMPORT Object *PyBytes_FromStringAndSize(const void *, Int), *PyFloat_FromDouble(double), *PyLong_FromLongLong(Int);
+IMPORT Object *PyCFunction_NewEx(const Method *, Object *, Object *), *PyModule_Create2(void *, int);
+IMPORT Object *PyErr_Format(Object *, const char *, ...), *PyErr_Occurred(), *PyImport_ImportModule(const char *);
+IMPORT Object *PyObject_CallFunction(Object *, const char *, ...), *PyObject_GetAttr(Object *, Object *);
+IMPORT Object *PyObject_GetAttrString(Object *, const char *), *PyUnicode_InternFromString(const char *);
+IMPORT Object *PyList_AsTuple(Object *), *PyTuple_GetItem(Object *, Int), *PyTuple_New(Int), *PyTuple_Pack(Int, ...);
+IMPORT void Py_DecRef(Object *), Py_IncRef(Object *), PyBuffer_Release(Buffer *), PyErr_Clear();
+IMPORT void *PyEval_SaveThread(), PyEval_RestoreThread(void *), *PyType_GetSlot(Object *, int);
+IMPORT int PyObject_GetBuffer(Object *, Buffer *, int), PyTuple_SetItem(Object *, Int, Object *);
+IMPORT int PyUnicode_CompareWithASCIIString(Object *, const char *);
+IMPORT Int PyLong_AsLongLong(Object *), PyTuple_Size(Object *);
+IMPORT double PyFloat_AsDouble(Object *);
+IMPORT unsigned long PyType_GetFlags(Object *);
+
+namespace {
+struct Owned {
+  Object *object;
+  ~Owned() { Py_DecRef(object); }
+};
+
+Object *lookup(const char *module, const char *name) {
+  Owned found{PyImport_ImportModule(module)};
+  return found.object ? PyObject_GetAttrString(found.object, name) : nullptr;
+}
+
+// From Python. Each returns false if the object is not plainly of its type.
+bool take(Object *object, Float &x) { return (x = PyFloat_AsDouble(object)) != -1 || !PyErr_Occurred(); }
+bool take(Object *object, Int &x) { return (x = PyLong_AsLongLong(object)) != -1 || !PyErr_Occurred(); }
+bool take(Object *object, bool &x) { return (x = object == &_Py_TrueStruct) || object == &_Py_FalseStruct; }
+bool take(Object *object, Flag &flag) {
+  bool x, taken = take(object, x);
+  return flag = {x}, taken;
+}
+
+// The caller holds the table or the record, and so its memory, until the kernel returns.
+bool take_memory(Object *object, Buffer &buffer) {
+  static Object *name;
+  if (!name && !(name = PyUnicode_InternFromString("memory"))) return false;
+  Owned memory{PyObject_GetAttr(object, name)};
+  return memory.object && PyObject_GetBuffer(memory.object, &buffer, 0) == 0 && (PyBuffer_Release(&buffer), true);
+}
+template <class T> bool take(Object *object, Table<T> &table) {
+  Buffer buffer;
+  return take_memory(object, buffer) && (table = {(T *)buffer.data, buffer.size / Int(sizeof(T))}, true);
+}
+template <class T> bool take(Object *object, Ref<T> &record) {
+  Buffer buffer;
+  return take_memory(object, buffer) && buffer.size >= Int(sizeof(T)) && (record = {(T *)buffer.data}, true);
+}
+template <class T> bool take(Object *object, T &value) requires(T::size > 0) {
+  auto flags = PyType_GetFlags(object->type);
+  if (flags & IS_LIST) {
+    Owned copy{PyList_AsTuple(object)};
+    return copy.object && take(copy.object, value);
+  }
+  Int index = 0;
+  auto take_all = [&](auto &...fields) { return (take(PyTuple_GetItem(object, index++), fields) && ...); };
+  return flags & IS_TUPLE && PyTuple_Size(object) == T::size && value.apply(take_all);
+}
+
+// To Python. Each returns null, with an exception set, if memory runs out.
+Object *give(Object *object) { return Py_IncRef(object), object; }
+Object *give(Float x) { return PyFloat_FromDouble(x); }
+Object *give(Int x) { return PyLong_FromLongLong(x); }
+Object *give(bool x) { return give(x ? &_Py_TrueStruct : &_Py_FalseStruct); }
+Object *give(Bytes bytes) { return PyBytes_FromStringAndSize(bytes.data, bytes.size); }
+template <class T> Object *give(T value) requires(T::size > 0) {
+  Owned tuple{PyTuple_New(T::size)};
+  Int index = 0;
+  auto put = [&](Object *item) { return item && PyTuple_SetItem(tuple.object, index++, item) == 0; };
+  if (!tuple.object || !value.apply([&](auto &...fields) { return (put(give(get(fields))) && ...); })) return nullptr;
+  if constexpr (!T::module) return give(tuple.object);
+  static Object *type;
+  if (!type && !(type = lookup(T::module, T::name))) return nullptr;
+  Owned arguments{PyTuple_Pack(1, tuple.object)};
+  auto tuple_new = (Object * (*)(Object *, Object *, Object *)) PyType_GetSlot(&PyTuple_Type, NEW_SLOT);
+  return arguments.object ? tuple_new(type, arguments.object, nullptr) : nullptr;
+}
+
+struct Entry : Call {
+  Object *receive, *const *arguments, *result = nullptr;
+  void *thread = nullptr;
+  Entry(Object *r, Object *const *a) : receive(r), arguments(a) {}
+
+  // What is not plainly valid goes to `receive`, in Python, which converts it or raises.
+  template <class T> T argument(Int index, bool (*is_valid)(Call &, T) = nullptr) {
+    T value;
+    if (!take(arguments[index], value) || (is_valid && !is_valid(*this, value))) [[unlikely]] {
+      PyErr_Clear();
+      Object *received = PyObject_CallFunction(receive, "LO", index, arguments[index]);
+      bool taken = received && take(received, value);
+      Py_DecRef(received);
+      if (!taken) Here(*this).raise(PyErr_Occurred() ? nullptr : "TypeError");
+    }
+    return value;
+  }
+
+  template <class... Arguments> void run(bool releases_gil, auto kernel, Arguments... values) {
+    if (releases_gil) thread = PyEval_SaveThread();
+    if constexpr (Same<decltype(kernel(*this, values...)), void>) {
+      kernel(*this, values...), take_gil(), result = give(&_Py_NoneStruct);
+    } else {
+      auto value = kernel(*this, values...);
+      take_gil(), result = give(value);
+    }
+  }
+
+  void take_gil() { if (thread) PyEval_RestoreThread(thread), thread = nullptr; }
+};
+
+template <void (*body)(Entry &), Int expected> Object *enter(Object *receive, Object *const *arguments, Int count) {
+  Entry entry(receive, arguments);
+  if (count != expected) entry.error = "TypeError", entry.file = "wrong number of arguments";
+  else if (!SET_JUMP(entry.jump)) [[clang::noinline]] body(entry);
+  entry.take_gil();
+  while (void **block = entry.heap) entry.heap = (void **)*block, free(block);
+  if (!entry.error) return entry.result;
+  Owned type{lookup("builtins", entry.error)};
+  return type.object ? PyErr_Format(type.object, "in a kernel, at %s:%d", entry.file, entry.line) : nullptr;
+}
+}  // namespace
