@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 FOLDER = Path(__file__).parent
-# No fused multiply-add, so that every processor gives Python's bits.
+# No fused multiply-add, so that every processor gives Python's bits. Packing the parts of a Vec3 into one register
+# (SLP) costs more than it saves: it makes a BVH build a third slower.
 _FLAGS = """-x c++ -std=c++20 -O3 -g0 -fPIC -ffp-contract=off -fwrapv -fno-math-errno -fno-strict-aliasing
 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector -fno-sanitize=all -fomit-frame-pointer
 -fvisibility=hidden -nostdinc -Werror=return-type -Wno-invalid-offsetof -Wno-extern-initializer
--ferror-limit=3 -c""".split()  # noqa: SIM905
+-ferror-limit=50 -fno-slp-vectorize -c""".split()  # noqa: SIM905
 _AVX2 = "baseline+avx2+bmi+bmi2"
 _WINDOWS_C_FUNCTIONS = "malloc free memcpy memmove memset sin fmod longjmp __intrinsic_setjmp"
 
@@ -75,7 +76,6 @@ def compile_module(source: str, output: Path, platform_name: str, *, checked: bo
             "-target",
             target.triple,
             "-shared",
-            "-s",
             *target.link_flags,
             *objects,
             *libraries,

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
-from voxelcollide.kernels.runtime.decorators import argument_in, name_of, parameters_of
+from voxelcollide.kernels.runtime.decorators import LAZY, argument_in, name_of, parameters_of
 from voxelcollide.kernels.runtime.memory import List, Record, Table, layout_of
 from voxelcollide.kernels.vector import Vec3
 
@@ -46,6 +46,8 @@ class Declarations:
         """The type of a variable, a parameter or a result."""
         if argument := argument_in(hint):
             hint = argument.hint
+        if LAZY in get_args(hint):
+            return self._lazy(get_args(hint)[0])
         if hint in _PLAIN:
             return _PLAIN[hint]
         if get_origin(hint) in (Table, List):
@@ -54,7 +56,7 @@ class Declarations:
 
     def stored(self, hint: Any) -> str:
         """The type of a field."""
-        if get_origin(hint) is Annotated:
+        if get_origin(hint) is Annotated and LAZY not in get_args(hint):
             inner, detail = get_args(hint)
             return _NARROW.get(detail) or f"InPlace<{self._row(get_args(inner)[0])}, {detail}>"
         if get_origin(hint) is List:
@@ -70,7 +72,7 @@ class Declarations:
                 raise Unsupported(f"the type {hint!r}")
             name = self._structs[hint] = f"{hint.__name__}{len(self._structs)}"
             self.lines.append(self._record(hint, name) if is_record(hint) else self._tuple(hint, name))
-            if get_origin(hint) is not tuple and bytes not in fields_of(hint).values():
+            if get_origin(hint) is not tuple:
                 layout = layout_of(hint)
                 offsets = [f"__builtin_offsetof({name}, {key}_) == {at}" for key, (at, _) in layout.fields.items()]
                 self.lines.append(f"static_assert({' && '.join([f'sizeof({name}) == {layout.size}', *offsets])});")
@@ -94,6 +96,13 @@ class Declarations:
             f"static constexpr Int size = {len(fields)}; static constexpr bool is_vector = {int(hint is Vec3)}; "
             f'static constexpr const char *module = {home}, *name = "{hint.__name__}"; }};'
         )
+
+    def _lazy(self, hint: Any) -> str:
+        name = self.struct(hint)
+        getters = "".join(f'{{"{key}", read<{name}, &{name}::{key}_>}}, ' for key in fields_of(hint))
+        if (line := f"const Getter {name}_getters[] = {{{getters}{{}}}};") not in self.lines:
+            self.lines.append(line)
+        return f"Lazy<{name}, {name}_getters>"
 
     def new(self, hint: Any, values: list[str]) -> str:
         """A tuple of this type."""

@@ -26,6 +26,8 @@ template <class T> concept Number = Integer<T> || Same<T, Float>;
 template <class T> concept Vector = T::is_vector;
 template <Int i> struct Index { constexpr operator Int() const { return i; } };  // a literal, which may index a tuple
 
+constexpr char NO_MEMORY[] = "MemoryError";
+
 // One call of a kernel. It owns the memory of every list: the stack serves first, and then the heap.
 struct Call {
   alignas(16) void *jump[64];
@@ -50,12 +52,11 @@ struct Here {
   INLINE Int index(Int i, Int count) const { return check(0 <= i && i < count, "IndexError"), i; }
 };
 
-[[gnu::noinline]] void *allocate(Here here, Int size) {
-  Call &call = here.call;
+void *allocate(Call &call, Int size) {
   size = (size + 15) & -16;
   if (call.used + size <= Int(sizeof call.stack)) return call.stack + (call.used += size) - size;
   void **block = (void **)malloc(size + 16);
-  if (!block) here.raise("MemoryError");
+  if (!block) Here(call).raise(NO_MEMORY);
   *block = call.heap, call.heap = block;
   return block + 2;
 }
@@ -107,6 +108,12 @@ template <class T, class U> INLINE void set(T &place, U value) requires requires
   place = as<T>(value);
 }
 
+template <class T> [[gnu::noinline, gnu::cold]] void enlarge(Call &call, Growing<T> *list) {
+  void *rows = allocate(call, (list->capacity = 2 * list->count + 32) * sizeof(T));
+  if (list->count) __builtin_memcpy(rows, list->rows, list->count * sizeof(T));
+  list->rows = (T *)rows;
+}
+
 template <class T> struct List {
   Growing<T> *list;
   INLINE Int length() const { return list->count; }
@@ -115,11 +122,7 @@ template <class T> struct List {
   INLINE Ref<T> grow(Here here) const requires(__is_base_of(Record, T)) { return {&next(here)}; }
   INLINE void append(Here here, auto row) const requires requires { as<T>(row); } { next(here) = as<T>(row); }
   INLINE T &next(Here here) const {
-    if (list->count == list->capacity) [[unlikely]] {
-      void *rows = allocate(here, (list->capacity = 2 * list->count + 32) * sizeof(T));
-      if (list->count) __builtin_memcpy(rows, list->rows, list->count * sizeof(T));
-      list->rows = (T *)rows;
-    }
+    if (list->count == list->capacity) [[unlikely]] enlarge(here.call, list);
     return list->rows[list->count++];
   }
 };

@@ -3,15 +3,18 @@
 struct Object { Int references; Object *type; };
 struct Buffer { void *data; Object *owner; Int size, rest[7]; };
 struct Method { const char *name; Object *(*call)(Object *, Object *const *, Int); int flags; const char *doc; };
-constexpr int FAST_CALL = 0x80, NEW_SLOT = 65, IS_LIST = 1 << 25, IS_TUPLE = 1 << 26;
+struct Getter { const char *name; Object *(*get)(Object *, void *); void *unused[3]; };
+constexpr int FAST_CALL = 0x80, NEW_SLOT = 65, GETTERS_SLOT = 73, IS_LIST = 1 << 25, IS_TUPLE = 1 << 26;
 
 IMPORT Object _Py_NoneStruct, _Py_TrueStruct, _Py_FalseStruct, PyTuple_Type;
 IMPORT Object *PyBytes_FromStringAndSize(const void *, Int), *PyFloat_FromDouble(double), *PyLong_FromLongLong(Int);
 IMPORT Object *PyCFunction_NewEx(const Method *, Object *, Object *), *PyModule_Create2(void *, int);
-IMPORT Object *PyErr_Format(Object *, const char *, ...), *PyErr_Occurred(), *PyImport_ImportModule(const char *);
+IMPORT Object *PyErr_Format(Object *, const char *, ...), *PyErr_NoMemory(), *PyErr_Occurred();
+IMPORT Object *PyImport_ImportModule(const char *);
 IMPORT Object *PyObject_CallFunction(Object *, const char *, ...), *PyObject_GetAttr(Object *, Object *);
 IMPORT Object *PyObject_GetAttrString(Object *, const char *), *PyUnicode_InternFromString(const char *);
 IMPORT Object *PyList_AsTuple(Object *), *PyTuple_GetItem(Object *, Int), *PyTuple_New(Int), *PyTuple_Pack(Int, ...);
+IMPORT Object *PyType_FromSpec(void *), *PyType_GenericAlloc(Object *, Int);
 IMPORT void Py_DecRef(Object *), Py_IncRef(Object *), PyBuffer_Release(Buffer *), PyErr_Clear();
 IMPORT void *PyEval_SaveThread(), PyEval_RestoreThread(void *), *PyType_GetSlot(Object *, int);
 IMPORT int PyObject_GetBuffer(Object *, Buffer *, int), PyTuple_SetItem(Object *, Int, Object *);
@@ -72,6 +75,22 @@ Object *give(Float x) { return PyFloat_FromDouble(x); }
 Object *give(Int x) { return PyLong_FromLongLong(x); }
 Object *give(bool x) { return give(x ? &_Py_TrueStruct : &_Py_FalseStruct); }
 Object *give(Bytes bytes) { return PyBytes_FromStringAndSize(bytes.data, bytes.size); }
+template <class T> Object *give(T value) requires(T::size > 0);
+
+// A lazy result is one object that holds the struct, and converts each field as it is read.
+template <class T> struct Boxed { Object head; T value; };
+template <class T, auto field> Object *read(Object *self, void *) { return give(get(((Boxed<T> *)self)->value.*field)); }
+template <class T, const Getter *getters> struct Lazy { T value; };
+template <class T, const Getter *getters> Object *give(Lazy<T, getters> lazy) {
+  static struct { Int number; const void *value; } slots[] = {{GETTERS_SLOT, getters}, {}};
+  static struct { const char *name; int size, item_size, flags; void *slots; } spec = {"kernels.Lazy", sizeof(Boxed<T>), 0, 0, slots};
+  static Object *type;
+  Object *object = type || (type = PyType_FromSpec(&spec)) ? PyType_GenericAlloc(type, 0) : nullptr;
+  if (object) ((Boxed<T> *)object)->value = lazy.value;
+  return object;
+}
+template <class To, class T> INLINE To as(T value) requires(Same<decltype(To::value), T>) { return {value}; }
+
 template <class T> Object *give(T value) requires(T::size > 0) {
   Owned tuple{PyTuple_New(T::size)};
   Int index = 0;
@@ -123,6 +142,7 @@ template <void (*body)(Entry &), Int expected> Object *enter(Object *receive, Ob
   entry.take_gil();
   while (void **block = entry.heap) entry.heap = (void **)*block, free(block);
   if (!entry.error) return entry.result;
+  if (entry.error == NO_MEMORY) return PyErr_NoMemory();  // which needs no memory itself
   Owned type{lookup("builtins", entry.error)};
   return type.object ? PyErr_Format(type.object, "in a kernel, at %s:%d", entry.file, entry.line) : nullptr;
 }

@@ -26,7 +26,7 @@ from voxelcollide.world._columns import id_array
 from voxelcollide.world._components import ALL_LAYERS, CollisionEvents, EntityContacts, Impact
 from voxelcollide.world._entity_character import EntityCharacter
 from voxelcollide.world._entity_store import EntityStore, locked
-from voxelcollide.world._results import Hit, Legend, read_hit
+from voxelcollide.world._results import Hit, Legend, entity_hit, read_hit
 
 
 class Entities(EntityStore):
@@ -130,7 +130,7 @@ class Entities(EntityStore):
         )
         if entity == NONE:
             return None
-        return Hit(distance=fraction * motion.length(), fraction=fraction, point=point, normal=normal, entity=entity)
+        return entity_hit(entity, fraction * motion.length(), fraction, point, normal)
 
     def _overlapping_rows(self) -> Integers:
         if self._pairs is None:
@@ -169,7 +169,7 @@ def _hit_of(legend: Legend, shot: Any) -> Hit:
         return hit
     point, normal = Vec3(*row["point"].tolist()), Vec3(*row["normal"].tolist())
     distance, fraction = float(row["distance"]), float(row["fraction"])
-    return Hit(distance=distance, fraction=fraction, point=point, normal=normal, entity=int(shot["entity"]))
+    return entity_hit(int(shot["entity"]), distance, fraction, point, normal)
 
 
 def _filter(mask: int, exclude: ArrayLike | None) -> tuple[int, Table[int]]:

@@ -105,7 +105,10 @@ class WorldQueries:
         check_swept_size(greatest(box.high - box.low), "aabb")
         with self._gate.lock:
             self._refresh()
-            return read_hit((self._palette.types, self._solids.by_id), queries.sweep_one(self._scene, box, motion))
+            return read_hit(
+                self._whole_legend or (self._palette.types, self._solids.by_id.copy()),
+                queries.sweep_one(self._scene, box, motion),
+            )
 
     def sweep_many(self, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, *, threads: int = 1) -> Hits:
         """`sweep` for boxes given by (N, 3) corners, with one motion or N."""
@@ -140,7 +143,7 @@ class WorldQueries:
             if self._solids.stale:
                 self._refresh()
             hit = queries.raycast_one(self._scene, origin, direction, max_distance, passable, liquids)
-            return read_hit((self._palette.types, self._solids.by_id), hit)
+            return read_hit(self._whole_legend or (self._palette.types, self._solids.by_id.copy()), hit)
 
     def raycast_many(
         self,

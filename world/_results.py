@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import operator
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field, fields
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,15 +94,18 @@ class Move:
         rows = Table(mover.Contact, self._contacts)
         return tuple(Contact(point=row.point, normal=row.normal, **_source(self._legend, row.source)) for row in rows)
 
+    def _values(self) -> move.Result:
+        return move.Result(*[getattr(self._result, name) for name in move.Result._fields])
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Move) and self._result == other._result and self.contacts == other.contacts
+        return isinstance(other, Move) and self._values() == other._values() and self.contacts == other.contacts
 
     def __hash__(self) -> int:
-        return hash(self._result)
+        return hash(self._values())
 
     def __reduce__(self) -> tuple[Any, ...]:
         legend = narrowed(self._legend, self._contacts, mover.Contact)
-        return Move, (legend, self._result, self._contacts)
+        return Move, (legend, self._values(), self._contacts)
 
     def __repr__(self) -> str:
         flags = "".join(
@@ -129,8 +133,31 @@ class Moves:
         return f"<Moves of {len(self):,} bodies, {self.on_ground.sum():,} on the ground>"
 
 
+class _Found:
+    """Where a `Hit` keeps the kernel's result. Making all of its fields at once would take longer than the ray did."""
+
+    __slots__ = ("_legend", "_row")
+
+    _legend: Legend
+    _row: queries.Hit
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in ("distance", "fraction", "point", "normal"):
+                return getattr(self._row, name)
+            if name == "adjacent_cell":
+                return tuple(self._row.adjacent_cell)
+            if name in ("cell", "block", "solid"):
+                return _source(self._legend, self._row.source)[name]
+            raise AttributeError(f"'Hit' object has no attribute {name!r}")
+
+
+_set_legend, _set_row = vars(_Found)["_legend"].__set__, vars(_Found)["_row"].__set__
+
+
 @dataclass(frozen=True, kw_only=True)
-class Hit:
+class Hit(_Found):
     """Where a ray or a sweep first meets something: a block, a solid or an entity.
 
     Attributes:
@@ -149,11 +176,14 @@ class Hit:
     fraction: float
     point: Vec3
     normal: Vec3
-    cell: Cell | None = None
-    adjacent_cell: Cell | None = None
-    block: str | None = None
-    solid: Solid | None = None
+    cell: Cell | None
+    adjacent_cell: Cell | None
+    block: str | None
+    solid: Solid | None
     entity: int | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Hit, **{each.name: getattr(self, each.name) for each in fields(self)}), ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -198,21 +228,26 @@ def read_moves(rows: NDArray[Any]) -> Moves:
 
 
 def read_hit(legend: Legend, row: queries.Hit) -> Hit | None:
-    distance, fraction, point, normal, adjacent_cell, (cell, block, solid) = row
-    if distance == math.inf:
+    if row.distance == math.inf:
         return None
-    hit = object.__new__(Hit)  # the constructor of a frozen dataclass would take longer than the ray did
-    fields = hit.__dict__
-    fields["distance"] = distance
-    fields["fraction"] = fraction
-    fields["point"] = point
-    fields["normal"] = normal
-    fields["adjacent_cell"] = adjacent_cell[:]
-    if block == AIR:
-        fields["solid"] = legend[1].get(solid)
-    else:
-        fields["cell"], fields["block"] = cell[:], legend[0][block].name
+    hit = object.__new__(Hit)
+    _set_legend(hit, legend)
+    _set_row(hit, row)
     return hit
+
+
+def entity_hit(entity: int, distance: float, fraction: float, point: Vec3, normal: Vec3) -> Hit:
+    return Hit(
+        distance=distance,
+        fraction=fraction,
+        point=point,
+        normal=normal,
+        cell=None,
+        adjacent_cell=None,
+        block=None,
+        solid=None,
+        entity=entity,
+    )
 
 
 def read_hits(legend: Legend, rows: NDArray[Any]) -> Hits:

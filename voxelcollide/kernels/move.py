@@ -25,7 +25,7 @@ from voxelcollide.kernels.escape import nearest_free
 from voxelcollide.kernels.limits import is_valid_motion, is_valid_point, kept_in_world
 from voxelcollide.kernels.mover import Gait, Mover, Outcome
 from voxelcollide.kernels.nearby import cover, look_from
-from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local, quick_kernel
+from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene import Scene
 from voxelcollide.kernels.slide import sweep_vertically
 from voxelcollide.kernels.stride import ground_within, in_the_air, snap_distance, stride, support_at
@@ -215,7 +215,7 @@ def _move_body(mover: Mover, body: Body, position: Vec3, wish: Vec3, edge_guard:
 
 
 @quick_kernel
-def move_one(scene: Scene, body: Body, position: Point, motion: Motion, edge_guard: Flag) -> tuple[Result, bytes]:
+def move_one(scene: Scene, body: Body, position: Point, motion: Motion, edge_guard: Flag) -> tuple[Lazy[Result], bytes]:
     """The result, and the rows of its contacts."""
     mover = local(Mover)
     mover.scene, mover.gait, mover.records_contacts = scene, body.gait, True

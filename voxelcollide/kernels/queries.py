@@ -16,7 +16,7 @@ from voxelcollide.kernels.limits import is_valid_direction, is_valid_distance, i
 from voxelcollide.kernels.mover import Mover
 from voxelcollide.kernels.nearby import Nearby, forget, gather_blocks, gather_chunk, gather_solids, look_from
 from voxelcollide.kernels.rays import Ray, RayHit, hit_triangle, nearest_triangle, ray_of
-from voxelcollide.kernels.runtime import Table, helper, inline, kernel, local, quick_kernel
+from voxelcollide.kernels.runtime import Lazy, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene import AIR, NO_CELL, NO_SOLID, NO_SOURCE, Cell, Scene, Source, cell_of
 from voxelcollide.kernels.tolerances import MAX_BODY_SIZE, OVERLAP, SKIN, TOUCH
 from voxelcollide.kernels.vector import (
@@ -133,7 +133,7 @@ def sweep(near: Nearby, box: Box, motion: Vec3) -> Hit:
 
 
 @quick_kernel
-def sweep_one(scene: Scene, box: Box, motion: Motion) -> Hit:
+def sweep_one(scene: Scene, box: Box, motion: Motion) -> Lazy[Hit]:
     near = local(Nearby)
     near.scene = scene
     return sweep(near, box, Vec3(*motion))
@@ -264,7 +264,7 @@ def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float) ->
 @quick_kernel
 def raycast_one(
     scene: Scene, origin: Point, direction: Direction, max_distance: Distance, passable: Flag, liquids: Flag
-) -> Hit:
+) -> Lazy[Hit]:
     near = local(Nearby)
     near.scene, near.picks_passable, near.picks_liquids = scene, passable, liquids
     return raycast(near, Vec3(*origin), Vec3(*direction), max_distance)

@@ -1,6 +1,6 @@
 """What kernels are written with: decorators, and typed views of raw memory."""
 
-from voxelcollide.kernels.runtime.decorators import Argument, helper, inline, kernel, quick_kernel
+from voxelcollide.kernels.runtime.decorators import Argument, Lazy, helper, inline, kernel, quick_kernel
 from voxelcollide.kernels.runtime.memory import (
     Float32,
     Int32,
@@ -18,6 +18,7 @@ __all__ = [
     "Argument",
     "Float32",
     "Int32",
+    "Lazy",
     "List",
     "Record",
     "Table",

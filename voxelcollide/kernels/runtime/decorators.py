@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple, ParamSpec, TypeVar, cast, get_args, get_type_hints
+from typing import Annotated, Any, NamedTuple, ParamSpec, TypeAlias, TypeVar, cast, get_args, get_type_hints
 
 from voxelcollide.kernels.runtime import loader
 from voxelcollide.kernels.runtime.memory import Record, Table, check_buffer, layout_of
@@ -16,6 +16,11 @@ Result = TypeVar("Result")
 # The translator reads these.
 helpers: dict[Callable[..., Any], bool] = {}  # each helper, and whether it is always inlined
 kernels: dict[Callable[..., Any], bool] = {}  # each entry point, and whether it releases the GIL
+
+# A NamedTuple that a kernel returns as `Lazy[...]` reaches Python as one object, whose fields are converted as they are
+# read. Making them all would take longer than a move does. Use nothing of it but its attributes.
+LAZY = "lazy"
+Lazy: TypeAlias = Annotated[Result, LAZY]
 
 
 class Argument(NamedTuple):

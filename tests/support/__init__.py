@@ -1,0 +1,1 @@
+"""What the tests share: scenes, referees, file builders and rigs."""

@@ -1,0 +1,223 @@
+"""The translator against Python itself, construct by construct; and what it must refuse."""
+
+import importlib
+import inspect
+import itertools
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tests.support import constructs
+from voxelcollide import Vec3
+from voxelcollide.kernels.runtime import Float32, Int32, Table, UInt16, decorators, loader
+
+pytest.importorskip("translator.functions", reason="only a checkout has the translator")
+from translator.build import BuildError, compile_module, this_platform
+from translator.functions import TranslationError, translate
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("translator")]
+
+FUNCTIONS = [
+    function
+    for name, function in inspect.getmembers(constructs, inspect.isfunction)
+    if function.__module__ == constructs.__name__ and not name.startswith("_")
+]
+VALUES = {
+    int: [0, 1, -1, 2, -2, 3, 7, -7, 63, 64, 4999, 2**40 + 1, -(2**40)],
+    float: [0.0, -0.0, 0.1, -0.5, 1.0, -1.0, 2.5, -360.0, 1e-300, 1 + 2**-30, 2.0**60, math.inf, -math.inf, math.nan],
+    bool: [False, True],
+    Vec3: [Vec3(0.1, -0.0, 3.0), Vec3(-7.0, -1.0, 1e300)],
+}
+
+
+def parameter_types(function):
+    return [hint for _, hint in decorators.parameters_of(function)]
+
+
+class Build:
+    def __init__(self, path, checked):
+        compile_module(translate(dict.fromkeys(FUNCTIONS, True)), path, this_platform(), checked=checked)
+        self.path, self.module, self.checked = path, loader.load(str(path)), checked
+
+    def __getattr__(self, name):
+        return self.module.bind(f"{constructs.__name__}.{name}", lambda index, value: value)
+
+
+@pytest.fixture(scope="module")
+def builds(tmp_path_factory):
+    return [Build(tmp_path_factory.mktemp("built") / "constructs.so", checked) for checked in (False, True)]
+
+
+def outcome(function, arguments):
+    """`repr` tells -0.0 from 0.0 and True from 1, and finds one NaN equal to another."""
+    try:
+        return repr(function(*arguments))
+    except (ArithmeticError, ValueError):
+        return "raises"
+
+
+@pytest.mark.parametrize(
+    "function",
+    [f for f in FUNCTIONS if set(parameter_types(f)) <= VALUES.keys() and f.__name__ not in ("lazy", "hoard")],
+    ids=lambda function: function.__name__,
+)
+def test_a_construct_means_what_it_does_in_python(builds, function):
+    compared = 0
+    for arguments in itertools.product(*map(VALUES.get, parameter_types(function))):
+        expected = outcome(function, arguments)
+        compared += expected != "raises"
+        for build in builds:  # where Python raises, only the checked build has to
+            if build.checked or expected != "raises":
+                assert outcome(getattr(build, function.__name__), arguments) == expected, arguments
+    assert compared >= 4
+
+
+def test_a_lazy_result_has_the_fields_of_the_tuple(builds):
+    result = builds[0].lazy(True, -3, [1, 2, 3])
+    assert (result.flag, result.count, repr(result.place)) == (True, -3, repr(Vec3(1.0, 2.0, 3.0)))
+    assert hash(result.place) == hash((1, 2, 3))
+
+
+def test_narrow_rows_are_widened(builds):
+    def run(function):
+        arrays = np.uint16([65535]), np.int32([-5]), np.float32([0.1]), np.int64([0])
+        return function(*map(Table, (UInt16, Int32, Float32, bool), arrays)), [array.tolist() for array in arrays]
+
+    assert run(builds[0].narrow_rows) == run(builds[1].narrow_rows) == run(constructs.narrow_rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"), [("read_row", [-1]), ("read_row", [2]), ("read_part", [1, 2]), ("read_part", [1, -1])]
+)
+def test_the_checking_modes_check_indices(builds, name, arguments):
+    rows = Table(float, np.zeros(2))
+    with pytest.raises(IndexError):
+        getattr(constructs, name)(rows, *arguments)
+    line = inspect.getsourcelines(getattr(constructs, name))[1] + 1
+    with pytest.raises(IndexError, match=f"constructs.py:{line}$"):
+        getattr(builds[1], name)(rows, *arguments)
+
+
+@pytest.mark.parametrize(
+    "rows", [Table(float, np.zeros(2, np.int64)), Table(int, np.zeros(2)), Table(float, b"abc"), np.zeros(2)]
+)
+def test_the_checking_modes_check_the_elements_of_a_buffer(builds, rows, monkeypatch):
+    for module in builds[1].module, None:
+        monkeypatch.setattr(loader, "compiled_module", lambda module=module: module)
+        monkeypatch.setattr(decorators, "kernels", {})
+        read_row = decorators.kernel(constructs.read_row)
+        assert read_row(Table(float, np.ones(2)), 1) == 1
+        with pytest.raises(TypeError, match="rows"):
+            read_row(rows, 0)
+
+
+@pytest.mark.parametrize("arguments", [(), (1,), (1, "2"), (1, 2.0), (1, 2**64), (1, 2, 3)])
+def test_wrong_arguments_raise(builds, arguments):
+    with pytest.raises((TypeError, OverflowError)):
+        builds[0].bits(*arguments)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space")
+def test_running_out_of_memory_raises_and_frees_what_was_taken(builds):
+    program = f"""
+import resource
+from voxelcollide.kernels.runtime import loader
+hoard = loader.load({str(builds[0].path)!r}).bind("{constructs.__name__}.hoard", None)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + (200 << 20),) * 2)
+for _ in range(3):
+    try:
+        hoard(1 << 40)
+    except MemoryError:
+        print(hoard(1 << 22))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == [str(1 << 22)] * 3
+
+
+HEADER = """from tests.support.constructs import *
+from tests.support.constructs import _note
+NUMBERS = [1, 2]
+def plain(a: int) -> int:
+    return a
+"""
+TEMPLATE = (
+    "def kernel{}(a: int, x: float, flag: bool, v: Vec3, log: Log, rows: Table[int]) -> int:\n    {}\n    return 0\n"
+)
+NOT_TRANSLATED = [
+    "a = a**2",
+    "a = NUMBERS[0]",
+    "a = plain(a)",
+    "a = [a][0]",
+    "a = 2**64",
+    "a = 9223372036854775808",
+    "a = len('text')",
+    "a = (b := 1)",
+    "a = _note(digit=1, log=log)",
+    "a = rows[0:1]",
+    "b = a, a",
+    "b: int = 1",
+    "a, b = 1, 2, 3",
+    "x = v.length()",
+    "x = round(x)",
+    "flag = a in (1, 2)",
+    "flag = log is log",
+    "assert a",
+    "raise ValueError",
+    "while flag: b = local(Log)",
+]
+NOT_COMPILED = [
+    "a = x",
+    "a /= 2",
+    "flag = a",
+    "flag += flag",
+    "a = a or 1",
+    "a = _note(log, x)",
+    "a = rows[x]",
+    "x = x // 2",
+    "a = x & 1",
+    "flag = v == v",
+    "flag = not v",
+    "flag = not log",
+    "v.x = 1.0",
+    "v = v * v",
+    "log = log + 1",
+    "x = v[a]",
+    "x = v[3]",
+    "a, x = v",
+    "log.missing = 1",
+    "log.value = log.value + log.value",
+    "return x",
+    "return",
+]
+
+
+def kernels_of(statements, folder, monkeypatch):
+    """A kernel for each statement, with the file and line of that statement."""
+    file = folder / f"{folder.name}.py"
+    file.write_text(HEADER + "".join(TEMPLATE.format(*pair) for pair in enumerate(statements)))
+    monkeypatch.syspath_prepend(folder)
+    kernels = [getattr(importlib.import_module(file.stem), f"kernel{index}") for index in range(len(statements))]
+    return [(kernel, f"{file}:{kernel.__code__.co_firstlineno + 1}:") for kernel in kernels]
+
+
+@pytest.mark.parametrize("statement", NOT_TRANSLATED)
+def test_unsupported_syntax_is_refused_with_its_line(statement, tmp_path, monkeypatch):
+    ((kernel, place),) = kernels_of([statement], tmp_path, monkeypatch)
+    with pytest.raises(TranslationError) as error:
+        translate({kernel: True})
+    assert str(error.value).startswith(place)
+
+
+def test_unsupported_types_are_refused_with_their_line(tmp_path, monkeypatch):
+    kernels = kernels_of(["x = a + flag", *NOT_COMPILED], tmp_path, monkeypatch)
+    with pytest.raises(BuildError) as error:
+        compile_module(
+            translate({kernel: True for kernel, _ in kernels}), tmp_path / "out", this_platform(), checked=True
+        )
+    places = [line.partition(" ")[0] for line in str(error.value).splitlines() if ": error:" in line]
+    is_refused = [any(each.startswith(place) for each in places) for _, place in kernels]
+    assert [statement for statement, refused in zip(NOT_COMPILED, is_refused[1:], strict=True) if not refused] == []
+    assert not is_refused[0]
