@@ -23,7 +23,7 @@ bench: $(VENV)/has-bench $(VENV)/has-viewer
 	$(BIN)/python -m benchmarks --write
 
 soak: $(VENV)/has-test
-	$(BIN)/python -m tests.soak
+	$(BIN)/python -m tests.support.soak
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

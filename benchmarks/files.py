@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.measure import Row, best_times
 from tests import file_builders as build
-from tests.scenes import SAMPLES
+from tests.support.scenes import SAMPLES
 from voxelcollide.world import load
 
 # The largest sample is a region with 499,827 blocks, in 16 finished chunks.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.scenes import height_field
+from tests.support.scenes import height_field
 from voxelcollide.world import World
 
 SIZE = 256

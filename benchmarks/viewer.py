@@ -5,15 +5,15 @@ import statistics
 import time
 
 from benchmarks.measure import Row
-from tests.scenes import SAMPLES
+from tests.support.scenes import SAMPLES
 from voxelcollide.viewer import DisplayError, Game
 from voxelcollide.viewer._gl.display import open_window, prepare_display
 from voxelcollide.viewer._play.director import Director
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._playground import Playground
-from voxelcollide.viewer._scene.camera import Camera
-from voxelcollide.viewer._scene.terrain import Terrain
+from voxelcollide.viewer._render.blocks.terrain import Terrain
+from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.world import Entities, generate_terrain, load
 
 REGION = SAMPLES / "mca" / "1.21.1" / "r.0.0.mca"

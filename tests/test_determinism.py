@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import voxelcollide as vc
-from tests.scenes import BODY, floor_world, height_field, strip
+from tests.support.scenes import BODY, floor_world, height_field, strip
 from voxelcollide.world import Character, Input
 
 MOVES_HASH = "797354e0bc0a8582"

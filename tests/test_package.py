@@ -16,9 +16,9 @@ import pytest
 import voxelcollide
 import voxelcollide.viewer
 import voxelcollide.world
-from tests.scenes import DATA
-from voxelcollide.world._character import _Switch
-from voxelcollide.world._components import Components
+from tests.support.scenes import DATA
+from voxelcollide.world._character.character import _Switch
+from voxelcollide.world._entities.components import Components
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = {

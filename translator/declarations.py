@@ -7,9 +7,9 @@ import math
 from collections.abc import Callable
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
+from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.runtime.decorators import LAZY, argument_in, name_of, parameters_of
 from voxelcollide.kernels.runtime.memory import List, Record, Table, layout_of
-from voxelcollide.kernels.vector import Vec3
 
 _PLAIN = {int: "Int", float: "Float", bool: "bool", bytes: "Bytes", type(None): "void"}
 _NARROW = {"H": "unsigned short", "i": "int", "f": "float"}

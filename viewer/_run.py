@@ -6,12 +6,12 @@ import os
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from voxelcollide._support.terminal import say
 from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._gl.display import prepare_display
 from voxelcollide.viewer._play.options import HOTBAR, Options, instance, listed, output_path, point
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._signals import exiting_on_signals
-from voxelcollide.viewer._terminal import say
 from voxelcollide.world import MINECRAFT, Entities, Profile, World
 
 

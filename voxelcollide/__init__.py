@@ -5,7 +5,7 @@ This package holds geometry without a world. Worlds, characters and entities are
 
 import os as _os
 
-from voxelcollide._anvil import (
+from voxelcollide._queries.anvil import (
     AnvilLibCollision,
     intersects_aabb_triangle,
     intersects_aabb_triangle_many,
@@ -15,13 +15,11 @@ from voxelcollide._anvil import (
     swept_collision_aabb_triangle,
     swept_collision_aabb_triangle_many,
 )
-from voxelcollide._broad_phase import overlapping_pairs
-from voxelcollide._errors import FormatError
-from voxelcollide._mesh import TriangleMesh
-from voxelcollide._plane import Plane
-from voxelcollide._raycast import raycast
-from voxelcollide._results import CastHit, ClosestPoints, Penetration, RayHit
-from voxelcollide._shape_queries import closest_points, distance, intersects, penetration, shape_cast
+from voxelcollide._queries.broad_phase import overlapping_pairs
+from voxelcollide._queries.convex import closest_points, distance, intersects, penetration, shape_cast
+from voxelcollide._queries.raycast import raycast
+from voxelcollide._queries.results import CastHit, ClosestPoints, Penetration, RayHit
+from voxelcollide._queries.spheres import resolve_sphere, slide_sphere
 from voxelcollide._shapes import (
     AABB,
     OBB,
@@ -35,9 +33,11 @@ from voxelcollide._shapes import (
     Sphere,
     Triangle,
 )
-from voxelcollide._spheres import resolve_sphere, slide_sphere
+from voxelcollide._shapes.mesh import TriangleMesh
+from voxelcollide._shapes.plane import Plane
+from voxelcollide._support.errors import FormatError
 from voxelcollide._warm_up import warm_up
-from voxelcollide.kernels.vector import Vec3
+from voxelcollide.kernels.core.vector import Vec3
 
 __version__ = "1.0.0"
 

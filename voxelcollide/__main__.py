@@ -1,6 +1,6 @@
 """`python -m voxelcollide` runs the command line."""
 
-from voxelcollide.viewer._cli import main
+from voxelcollide._cli.main import main
 
 if __name__ == "__main__":
     raise SystemExit(main())

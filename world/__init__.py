@@ -1,20 +1,27 @@
 """Worlds of blocks and triangles, and the bodies, characters and entities that move through them."""
 
 from voxelcollide import FormatError
-from voxelcollide.world._block_type import BlockType
-from voxelcollide.world._body import Body
-from voxelcollide.world._character import Character, CharacterState
-from voxelcollide.world._components import ALL_LAYERS, CollisionEvents, Entity, EntityContacts, Impact, WalkerStatus
-from voxelcollide.world._entities import Entities
-from voxelcollide.world._entity_store import EntitiesState
+from voxelcollide.world._blocks.block_type import BlockType
+from voxelcollide.world._character.character import Character, CharacterState
+from voxelcollide.world._character.clock import TICK_SECONDS
+from voxelcollide.world._character.input import Input, look_angles, look_direction
+from voxelcollide.world._character.profile import MINECRAFT, Profile
+from voxelcollide.world._entities.components import (
+    ALL_LAYERS,
+    CollisionEvents,
+    Entity,
+    EntityContacts,
+    Impact,
+    WalkerStatus,
+)
+from voxelcollide.world._entities.entities import Entities
+from voxelcollide.world._entities.store import EntitiesState
 from voxelcollide.world._formats.loading import file_format, load
 from voxelcollide.world._formats.problems import LoadWarning, NoFloorWarning, UnknownBlockWarning
-from voxelcollide.world._frames import TICK_SECONDS
-from voxelcollide.world._input import Input, look_angles, look_direction
-from voxelcollide.world._profile import MINECRAFT, Profile
-from voxelcollide.world._results import Contact, Hit, Hits, Move, Moves
-from voxelcollide.world._solids import Solid
+from voxelcollide.world._queries.body import Body
+from voxelcollide.world._queries.results import Contact, Hit, Hits, Move, Moves
 from voxelcollide.world._spawn import find_spawn
+from voxelcollide.world._storage.solids import Solid
 from voxelcollide.world._terrain import generate_terrain
 from voxelcollide.world._world import World
 

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from voxelcollide import Vec3, _checks
-from voxelcollide._checks import Floats, VectorLike
-from voxelcollide.kernels.scene import CHUNK_SIZE
-from voxelcollide.kernels.tolerances import MAX_COORDINATE
-from voxelcollide.world._body import Body
-from voxelcollide.world._chunks import Cell
+from voxelcollide import Vec3
+from voxelcollide._support import checks
+from voxelcollide._support.checks import Floats, VectorLike
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
+from voxelcollide.kernels.scene.records import CHUNK_SIZE
+from voxelcollide.world._queries.body import Body
+from voxelcollide.world._storage.chunks import Cell
 from voxelcollide.world._world import World
 
 _ENOUGH_TRIES = 600  # after this many, the best place so far will do
@@ -51,9 +52,9 @@ def find_spawn(world: World, body: Body = _DEFAULT_BODY, *, near: VectorLike | N
     It prefers dry ground, with room to walk, under open sky, close to `near` or else to the middle of the world.
     Without `near` it also avoids roofs of blocks.
     """
-    _checks.instance(body, Body, "body")
-    hint = None if near is None else _checks.point(near, "near")
-    with _checks.instance(world, World, "world")._gate.lock:
+    checks.instance(body, Body, "body")
+    hint = None if near is None else checks.point(near, "near")
+    with checks.instance(world, World, "world")._gate.lock:
         bounds = world.bounds
         if bounds is None:
             return None

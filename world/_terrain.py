@@ -6,8 +6,8 @@ import random
 
 import numpy as np
 
-from voxelcollide import _checks
-from voxelcollide._checks import Floats, Integers
+from voxelcollide._support import checks
+from voxelcollide._support.checks import Floats, Integers
 from voxelcollide.world._world import World
 
 _PALETTE = ["air", "stone", "dirt", "grass_block", "sand", "water"]
@@ -24,8 +24,8 @@ def generate_terrain(seed: int = 0, *, size: int = 128, trees: bool = True, wate
 
     Lakes fill the hollows below y = 0, and the stone goes down to y = -16.
     """
-    size = _checks.integer(size, "size", 8, 4096)
-    chance = random.Random(_checks.integer(seed, "seed"))  # unlike numpy's, its stream is promised never to change
+    size = checks.integer(size, "size", 8, 4096)
+    chance = random.Random(checks.integer(seed, "seed"))  # unlike numpy's, its stream is promised never to change
     heights = np.rint(sum(_noise(chance, size, width) * height for width, height in _OCTAVES)).astype(np.int64)
     heights += _MEAN_HEIGHT
     world, start = World(), -(size // 2)

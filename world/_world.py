@@ -11,18 +11,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3, _checks
-from voxelcollide._checks import Floats, Integers, VectorLike
-from voxelcollide.kernels.scene import AIR
-from voxelcollide.kernels.vector import ZERO
-from voxelcollide.world._block_type import BlockType
-from voxelcollide.world._chunks import Cell, CellLike, Cells, check_cell, check_fill_size, ordered, size_between
-from voxelcollide.world._colors import ColorLike, color_of
-from voxelcollide.world._formats.paths import checked_path
-from voxelcollide.world._formats.vcw_writer import write_vcw
-from voxelcollide.world._minecraft_blocks import minecraft_block
-from voxelcollide.world._queries import WorldQueries
-from voxelcollide.world._solids import Solid
+from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3
+from voxelcollide._support import checks
+from voxelcollide._support.checks import Floats, Integers, VectorLike
+from voxelcollide._support.files import checked_path
+from voxelcollide.kernels.core.vector import ZERO
+from voxelcollide.kernels.scene.records import AIR
+from voxelcollide.world._blocks.block_type import BlockType
+from voxelcollide.world._blocks.colors import ColorLike, color_of
+from voxelcollide.world._blocks.minecraft import minecraft_block
+from voxelcollide.world._formats.vcw.writer import write_vcw
+from voxelcollide.world._queries.queries import WorldQueries
+from voxelcollide.world._storage.chunks import Cell, CellLike, Cells, check_cell, check_fill_size, ordered, size_between
+from voxelcollide.world._storage.solids import Solid
 
 # Each of these results would take 2 to 3 gigabytes.
 MAX_READ_CELLS = 1 << 30
@@ -46,7 +47,7 @@ class World(WorldQueries):
 
     @spawn.setter
     def spawn(self, position: VectorLike | None) -> None:
-        self._spawn = None if position is None else _checks.point(position, "spawn")
+        self._spawn = None if position is None else checks.point(position, "spawn")
 
     @property
     def revision(self) -> int:
@@ -101,12 +102,12 @@ class World(WorldQueries):
 
         Air empties its cell, unless `skip_air` is set.
         """
-        low, array = check_cell(origin, "origin"), _checks.numbers(ids, "ids", kinds="iub")
+        low, array = check_cell(origin, "origin"), checks.numbers(ids, "ids", kinds="iub")
         if isinstance(palette, (str, dict, set)) or not isinstance(palette, Iterable):
             raise TypeError(f"palette must be a list of block names, not a {type(palette).__name__}")
         if array.ndim != 3:
             raise ValueError(f"ids must be indexed [x, y, z], not have shape {array.shape}")
-        names, skip_air = list(palette), _checks.flag(skip_air, "skip_air")
+        names, skip_air = list(palette), checks.flag(skip_air, "skip_air")
         if array.size == 0:
             return
         check_fill_size(low, check_cell(np.add(low, array.shape) - 1, "the far corner of ids"))
@@ -155,19 +156,19 @@ class World(WorldQueries):
 
     def add_box(self, aabb: AABB, position: VectorLike = ZERO, *, color: ColorLike | None = None) -> Solid:
         """Add a box that is free of the grid. Bodies treat it as they do a block."""
-        return self._add(_checks.instance(aabb, AABB, "aabb"), position, color)
+        return self._add(checks.instance(aabb, AABB, "aabb"), position, color)
 
     def add_shape(
         self, shape: ConvexShape, position: VectorLike = ZERO, *, color: ColorLike | None = None, resolution: int = 16
     ) -> Solid:
         """Add a convex shape. An `AABB` stays a box; any other becomes the mesh of `shape.to_triangles(resolution)`."""
-        if isinstance(_checks.instance(shape, ConvexShape, "shape"), AABB):
+        if isinstance(checks.instance(shape, ConvexShape, "shape"), AABB):
             return self.add_box(shape.bounds, position, color=color)
         return self.add_mesh(shape.to_triangles(resolution), position, color=color)
 
     def move_solid(self, solid: Solid, offset: VectorLike) -> None:
         """Shift a solid by `offset`. On their next tick it carries characters on it, and pushes those in its way."""
-        shift = _checks.vector(offset, "offset")
+        shift = checks.vector(offset, "offset")
         with self._gate:
             self._solids.move(solid, shift)
 
@@ -186,7 +187,7 @@ class World(WorldQueries):
         write_vcw(self, checked_path(path))
 
     def _add(self, shape: TriangleMesh | AABB, position: VectorLike, color: ColorLike | None) -> Solid:
-        place, tint = _checks.point(position, "position"), None if color is None else color_of(color)
+        place, tint = checks.point(position, "position"), None if color is None else color_of(color)
         with self._gate:
             return self._solids.add(Solid(self._solids.last_id + 1, shape, place, tint))
 

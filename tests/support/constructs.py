@@ -3,8 +3,8 @@
 import math
 from typing import Annotated, NamedTuple
 
+from voxelcollide.kernels.core.vector import UP, Vec3
 from voxelcollide.kernels.runtime import Float32, Int32, Lazy, List, Record, Table, UInt16, float32, helper, local
-from voxelcollide.kernels.vector import UP, Vec3
 
 
 class Mixed(NamedTuple):

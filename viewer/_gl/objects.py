@@ -11,7 +11,7 @@ import numpy as np
 from pyglet import gl
 from pyglet.graphics.shader import Shader
 
-from voxelcollide.viewer._scene.arrays import Array
+from voxelcollide.viewer._render.arrays import Array
 
 _TYPES = {"f4": gl.GL_FLOAT, "u2": gl.GL_UNSIGNED_SHORT, "u1": gl.GL_UNSIGNED_BYTE, "i1": gl.GL_BYTE}
 _WHOLE_NUMBERS = ("position", "occlusion", "style")  # other integer fields reach the shader as fractions of 1

@@ -12,10 +12,10 @@ from voxelcollide.viewer._gl.objects import Program, Vertices, columns, create, 
 from voxelcollide.viewer._gl.shadows import Shadows
 from voxelcollide.viewer._gl.stores import ChunkStore, ModelStore
 from voxelcollide.viewer._play.director import Director, Frame
-from voxelcollide.viewer._scene.cast import Batch
-from voxelcollide.viewer._scene.hud import HUD_VERTEX
-from voxelcollide.viewer._scene.lines import LINE_VERTEX
-from voxelcollide.viewer._scene.textures import SIZE, atlas
+from voxelcollide.viewer._render.blocks.textures import SIZE, atlas
+from voxelcollide.viewer._render.hud import HUD_VERTEX
+from voxelcollide.viewer._render.interpolation import Batch
+from voxelcollide.viewer._render.lines import LINE_VERTEX
 
 _PATTERN_PERIOD = 256
 _WATER_DENSITY, _OPAQUE_DENSITY = 0.05, 0.9

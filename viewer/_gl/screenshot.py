@@ -16,7 +16,7 @@ from voxelcollide.viewer._gl.renderer import Renderer
 from voxelcollide.viewer._play.director import Director
 from voxelcollide.viewer._play.options import MAX_SIZE
 from voxelcollide.viewer._play.play import Play
-from voxelcollide.viewer._scene.arrays import Array
+from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.world import TICK_SECONDS
 
 

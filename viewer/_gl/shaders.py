@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from voxelcollide import Vec3
-from voxelcollide.viewer._scene.catalog import STEPS
-from voxelcollide.viewer._scene.quads import Effect
+from voxelcollide.viewer._render.blocks.catalog import STEPS
+from voxelcollide.viewer._render.blocks.quads import Effect
 
 SUN = Vec3(0.64, 0.68, -0.33).normalized()
 

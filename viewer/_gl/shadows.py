@@ -12,8 +12,8 @@ from voxelcollide.viewer._gl.objects import Program, columns, create, texture
 from voxelcollide.viewer._gl.stores import ChunkStore, ModelStore
 from voxelcollide.viewer._play.director import Frame
 from voxelcollide.viewer._play.play import Play
-from voxelcollide.viewer._scene.arrays import Array, Cell
-from voxelcollide.viewer._scene.mesher import CHUNK
+from voxelcollide.viewer._render.arrays import Array, Cell
+from voxelcollide.viewer._render.blocks.mesher import CHUNK
 
 _TEXELS = 2048
 _DEPTH = 8  # how far the map reaches toward the sun and away from it, in radii

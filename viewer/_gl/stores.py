@@ -10,11 +10,11 @@ import numpy as np
 from pyglet import gl
 
 from voxelcollide.viewer._gl.objects import Program, Vertices, create, fill_buffer
-from voxelcollide.viewer._scene.arrays import Array, Cell
-from voxelcollide.viewer._scene.cast import Batch
-from voxelcollide.viewer._scene.catalog import VERTEX
-from voxelcollide.viewer._scene.figures import FIGURE_VERTEX, INSTANCE, Model
-from voxelcollide.viewer._scene.mesher import CHUNK, ChunkMesh
+from voxelcollide.viewer._render.arrays import Array, Cell
+from voxelcollide.viewer._render.blocks.catalog import VERTEX
+from voxelcollide.viewer._render.blocks.mesher import CHUNK, ChunkMesh
+from voxelcollide.viewer._render.interpolation import Batch
+from voxelcollide.viewer._render.models import FIGURE_VERTEX, INSTANCE, Model
 
 _TWO_TRIANGLES = np.array([0, 1, 2, 0, 2, 3], np.uint32)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from voxelcollide import Sphere, Vec3
-from voxelcollide.viewer._scene.cast import Cast
-from voxelcollide.viewer._scene.debris import Debris
+from voxelcollide.viewer._render.debris import Debris
+from voxelcollide.viewer._render.interpolation import Cast
 from voxelcollide.world import Entities, Impact
 
 _SHAPE, _COLOR = Sphere((0, 0, 0), 0.125), (245, 250, 255, 255)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from voxelcollide import AABB, Triangle, Vec3
-from voxelcollide.viewer._scene.arrays import Cell
+from voxelcollide.viewer._render.arrays import Cell
 from voxelcollide.world import BlockType, Character, Entities, Hit, World, look_direction
 
 _STEPS = {"south": (0, 0, 1), "west": (-1, 0, 0), "north": (0, 0, -1), "east": (1, 0, 0)}  # in the order of yaw

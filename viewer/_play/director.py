@@ -12,15 +12,15 @@ from voxelcollide import Vec3
 from voxelcollide.viewer._play.controls import HELP
 from voxelcollide.viewer._play.inspector import Inspection, inspect
 from voxelcollide.viewer._play.play import Play
-from voxelcollide.viewer._scene.arrays import Array, Cell, Color, rgba
-from voxelcollide.viewer._scene.camera import Camera
-from voxelcollide.viewer._scene.cast import Batch
-from voxelcollide.viewer._scene.figures import INSTANCE, creature
-from voxelcollide.viewer._scene.hud import HUD_VERTEX, Hud, Row, dot_size, hud_vertices
-from voxelcollide.viewer._scene.lines import Lines, box_edges, ribbons
-from voxelcollide.viewer._scene.looks import outline_of
-from voxelcollide.viewer._scene.mesher import ChunkMesh
-from voxelcollide.viewer._scene.terrain import Terrain
+from voxelcollide.viewer._render.arrays import Array, Cell, Color, rgba
+from voxelcollide.viewer._render.blocks.looks import outline_of
+from voxelcollide.viewer._render.blocks.mesher import ChunkMesh
+from voxelcollide.viewer._render.blocks.terrain import Terrain
+from voxelcollide.viewer._render.camera import Camera
+from voxelcollide.viewer._render.hud import HUD_VERTEX, Hud, Row, dot_size, hud_vertices
+from voxelcollide.viewer._render.interpolation import Batch
+from voxelcollide.viewer._render.lines import Lines, box_edges, ribbons
+from voxelcollide.viewer._render.models import INSTANCE, creature
 from voxelcollide.world import BlockType, World
 
 # Meshing gets this long in each frame, or this share of a slow one, where it is missed less than the chunks are.

@@ -9,9 +9,9 @@ import numpy as np
 
 from voxelcollide import AABB, TriangleMesh, Vec3, per_axis_collision_aabb_triangle, swept_collision_aabb_triangle
 from voxelcollide.viewer._play.play import Play
-from voxelcollide.viewer._scene.arrays import Array, rgba
-from voxelcollide.viewer._scene.hud import GRAY, Row
-from voxelcollide.viewer._scene.lines import Lines, arrow, box_edges
+from voxelcollide.viewer._render.arrays import Array, rgba
+from voxelcollide.viewer._render.hud import GRAY, Row
+from voxelcollide.viewer._render.lines import Lines, arrow, box_edges
 from voxelcollide.world import Body, Move, World, look_direction
 
 PROBE_SIZE, PROBE_LENGTH = 0.4, 5.0

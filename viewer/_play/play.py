@@ -13,9 +13,9 @@ from voxelcollide.viewer._play.building import break_block, place_block
 from voxelcollide.viewer._play.controls import Controls
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.saving import Saver
-from voxelcollide.viewer._scene.camera import Camera
-from voxelcollide.viewer._scene.cast import Cast
-from voxelcollide.viewer._scene.debris import Debris
+from voxelcollide.viewer._render.camera import Camera
+from voxelcollide.viewer._render.debris import Debris
+from voxelcollide.viewer._render.interpolation import Cast
 from voxelcollide.world import TICK_SECONDS, Character, Entities, Hit, Impact, Input, World, find_spawn, look_direction
 
 REACH = 6.0

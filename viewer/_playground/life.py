@@ -9,7 +9,7 @@ import numpy as np
 from voxelcollide import AABB, Vec3
 from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._playground.grounds import DECK, build_world
-from voxelcollide.viewer._scene.arrays import Array
+from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.world import MINECRAFT, Entities
 
 FACING = 0.0, 8.0  # the yaw and the pitch at the start

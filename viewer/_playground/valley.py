@@ -6,7 +6,7 @@ import random
 
 import numpy as np
 
-from voxelcollide.viewer._scene.arrays import Array
+from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.world import World
 
 RADIUS, MEADOW = 72, 27

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide import Vec3
-from voxelcollide._checks import Integers
-from voxelcollide.kernels.scene import CHUNK_BITS, CHUNK_SIZE
-from voxelcollide.kernels.tolerances import MAX_COORDINATE
-from voxelcollide.world._block_type import BlockType
-from voxelcollide.world._chunks import SHAPE, Cell, Cells
+from voxelcollide._support.checks import Integers
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
+from voxelcollide.kernels.scene.records import CHUNK_BITS, CHUNK_SIZE
+from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._formats.problems import MAX_CHUNKS, BadFile, check_limit
-from voxelcollide.world._palette import MAX_BLOCK_TYPES
+from voxelcollide.world._storage.chunks import SHAPE, Cell, Cells
+from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
 from voxelcollide.world._world import World
 
 Area: TypeAlias = tuple[Cell, Cell]

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from voxelcollide.world._formats import vcw
+from voxelcollide.world._formats.meshes.stl import binary_size
 from voxelcollide.world._formats.problems import BadFile
-from voxelcollide.world._formats.stl import binary_size
 from voxelcollide.world._formats.text import plain_text
+from voxelcollide.world._formats.vcw import layout
 
 _HEAD = 1 << 20  # an OBJ file may open with a long comment
 _READABLE = ".vcw, .vox, .schem, .schematic, .litematic, .nbt, .mca, a Java save folder, OBJ, glTF, GLB and STL"
-_SIGNATURES = {vcw.SIGNATURE: "vcw", b"VOX ": "vox", b"glTF": "gltf", b"\x1f\x8b": "nbt"}
+_SIGNATURES = {layout.SIGNATURE: "vcw", b"VOX ": "vox", b"glTF": "gltf", b"\x1f\x8b": "nbt"}
 _FOREIGN = {
     b"PK\x03\x04": "a zip archive; unpack it first (a .mcworld holds a Bedrock world, which cannot be read)",
     b"\x89VCW": "a .vcw file that was damaged by being copied as text",

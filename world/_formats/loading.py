@@ -12,16 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from voxelcollide import FormatError, Vec3, _checks
-from voxelcollide._checks import Floats, VectorLike
-from voxelcollide.kernels.tolerances import MAX_COORDINATE
-from voxelcollide.world._body import Body
-from voxelcollide.world._chunks import check_cell, ordered
+from voxelcollide import FormatError, Vec3
+from voxelcollide._support import checks
+from voxelcollide._support.checks import Floats, VectorLike
+from voxelcollide._support.files import checked_path
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.world._formats.draft import Area, Draft
-from voxelcollide.world._formats.gltf import read_gltf
 from voxelcollide.world._formats.identify import identify
-from voxelcollide.world._formats.obj import read_obj
-from voxelcollide.world._formats.paths import checked_path
+from voxelcollide.world._formats.meshes.gltf import read_gltf
+from voxelcollide.world._formats.meshes.obj import read_obj
+from voxelcollide.world._formats.meshes.stl import read_binary_stl, read_text_stl
+from voxelcollide.world._formats.minecraft.region import read_region, read_save
+from voxelcollide.world._formats.minecraft.schematics import open_schematic, read_schematic
+from voxelcollide.world._formats.minecraft.states import States
 from voxelcollide.world._formats.place import place
 from voxelcollide.world._formats.problems import (
     MAX_FILE_BYTES,
@@ -31,13 +34,11 @@ from voxelcollide.world._formats.problems import (
     check_limit,
     printable,
 )
-from voxelcollide.world._formats.region import read_region, read_save
-from voxelcollide.world._formats.schematics import open_schematic, read_schematic
-from voxelcollide.world._formats.states import States
-from voxelcollide.world._formats.stl import read_binary_stl, read_text_stl
-from voxelcollide.world._formats.vcw_reader import read_vcw
+from voxelcollide.world._formats.vcw.reader import read_vcw
 from voxelcollide.world._formats.vox import read_vox
+from voxelcollide.world._queries.body import Body
 from voxelcollide.world._spawn import find_spawn
+from voxelcollide.world._storage.chunks import check_cell, ordered
 from voxelcollide.world._world import World
 
 _USUAL_UP = {"obj": "y", "gltf": "y", "binary stl": "z", "text stl": "z"}
@@ -73,11 +74,11 @@ def load(
     file = checked_path(path)
     if up not in (None, "y", "z"):
         raise ValueError(f'up must be "y" or "z", not {reprlib.repr(up)}')
-    if _checks.number(scale, "scale") <= 0:
+    if checks.number(scale, "scale") <= 0:
         raise ValueError(f"scale must be above 0, not {scale}")
     if into is not None:
-        _checks.instance(into, World, "into")
-    draft = Draft(_checks.point(offset, "offset"), _checked_area(area), _checks.flag(progress, "progress"))
+        checks.instance(into, World, "into")
+    draft = Draft(checks.point(offset, "offset"), _checked_area(area), checks.flag(progress, "progress"))
     name, states = printable(str(file)), States(draft, {} if into is None else into._palette.custom)
     with _naming(file):
         kind = identify(file)

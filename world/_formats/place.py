@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from voxelcollide.kernels.scene import AIR
-from voxelcollide.world._chunks import Cell, Cells
-from voxelcollide.world._solids import Solid
+from voxelcollide.kernels.scene.records import AIR
+from voxelcollide.world._storage.chunks import Cell, Cells
+from voxelcollide.world._storage.solids import Solid
 from voxelcollide.world._world import World
 
 

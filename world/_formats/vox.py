@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from voxelcollide._checks import Integers
-from voxelcollide.world._block_type import BlockType
+from voxelcollide._support.checks import Integers
+from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.problems import MAX_INSTANCES, MAX_SCENE_DEPTH, BadFile, check_limit, quoted
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from voxelcollide.kernels.convex.shape import Convex
-from voxelcollide.kernels.limits import kept_in_world, kept_to_speed
-from voxelcollide.kernels.player.state import Walker
+from voxelcollide.kernels.character.state import Walker
+from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
+from voxelcollide.kernels.core.vector import Box, Vec3, shifted, with_y
+from voxelcollide.kernels.geometry.convex.shape import Convex
 from voxelcollide.kernels.runtime import Record, Table, inline, kernel
-from voxelcollide.kernels.vector import Box, Vec3, shifted, with_y
 
 NONE = -1
 # The bits of `Crowd.flags`.

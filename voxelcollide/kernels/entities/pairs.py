@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.broad_phase import INDEX_BITS, INDEX_MASK
-from voxelcollide.kernels.convex.contact import Overlap, overlap_exceeds, penetration
+from voxelcollide.kernels.core.tolerances import OVERLAP
+from voxelcollide.kernels.core.vector import Box, Vec3, absolute, greatest, horizontal, is_zero, length, normalized
 from voxelcollide.kernels.entities.crowd import TRIGGER, WALKER, Crowd, bounds_of, collider_of, has_collider, interact
+from voxelcollide.kernels.geometry.broad_phase import INDEX_BITS, INDEX_MASK
+from voxelcollide.kernels.geometry.convex.contact import Overlap, overlap_exceeds, penetration
 from voxelcollide.kernels.runtime import Table, helper, kernel
-from voxelcollide.kernels.scene import Cell, hash_of
-from voxelcollide.kernels.tolerances import OVERLAP
-from voxelcollide.kernels.vector import Box, Vec3, absolute, greatest, horizontal, is_zero, length, normalized
+from voxelcollide.kernels.scene.records import Cell, hash_of
 
 # Minecraft's figures: the push of one mob on another, and the distance below which it finds no direction.
 PUSH = 0.05

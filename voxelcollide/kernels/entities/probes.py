@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels import bvh
-from voxelcollide.kernels.convex.cast import MISS, Impact, cast
-from voxelcollide.kernels.convex.contact import overlap_exceeds
-from voxelcollide.kernels.convex.shape import Convex
+from voxelcollide.kernels.core.tolerances import OVERLAP, SKIN
+from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, middle, touches
 from voxelcollide.kernels.entities.crowd import NONE, Crowd, bounds_of, collider_of, has_collider
+from voxelcollide.kernels.geometry import bvh
+from voxelcollide.kernels.geometry.convex.cast import MISS, Impact, cast
+from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
+from voxelcollide.kernels.geometry.convex.shape import Convex
 from voxelcollide.kernels.runtime import Table, inline, kernel
-from voxelcollide.kernels.tolerances import OVERLAP, SKIN
-from voxelcollide.kernels.vector import ZERO, Vec3, grown, middle, touches
 
 
 @inline

@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 from typing import Annotated
 
-from voxelcollide.kernels import bvh
-from voxelcollide.kernels.bvh import Item, Node, Search
-from voxelcollide.kernels.convex.cast import Impact, cast
-from voxelcollide.kernels.convex.shape import HULL, Convex, are_boxes, set_box
+from voxelcollide.kernels.core.limits import kept_in_world
+from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, SUPPORT_PROBE
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, is_zero, length, shifted, swept, touches
 from voxelcollide.kernels.entities.crowd import (
     LANDED,
     PROJECTILE,
@@ -20,13 +19,14 @@ from voxelcollide.kernels.entities.crowd import (
     has_collider,
     interact,
 )
-from voxelcollide.kernels.limits import kept_in_world
-from voxelcollide.kernels.nearby import Nearby, Obstacle, cover, look_from
-from voxelcollide.kernels.queries import NO_HIT, Hit, hit_of, sweep
+from voxelcollide.kernels.geometry import bvh
+from voxelcollide.kernels.geometry.bvh import Item, Node, Search
+from voxelcollide.kernels.geometry.convex.cast import Impact, cast
+from voxelcollide.kernels.geometry.convex.shape import HULL, Convex, are_boxes, set_box
 from voxelcollide.kernels.runtime import Record, Table, helper, kernel, local
-from voxelcollide.kernels.scene import NO_SOURCE, Scene
-from voxelcollide.kernels.tolerances import LEG, OVERLAP, SUPPORT_PROBE
-from voxelcollide.kernels.vector import ZERO, Box, Vec3, is_zero, length, shifted, swept, touches
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, cover, look_from
+from voxelcollide.kernels.scene.queries import NO_HIT, Hit, hit_of, sweep
+from voxelcollide.kernels.scene.records import NO_SOURCE, Scene
 
 
 class Shot(Record):

@@ -1,0 +1,162 @@
+"""The command line, as a user meets it."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import voxelcollide
+from tests import file_builders as build
+from tests.support.scenes import DATA
+from voxelcollide import AABB
+from voxelcollide._cli.main import main
+from voxelcollide.viewer._playground import build_world
+from voxelcollide.world import World, load
+
+BRIEFLY = "--walkers", "4", "--ticks", "10"
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs a command in a folder that holds two files, and gives its status, its output and its lines of errors."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "floor.obj").write_bytes(build.obj(build.FLOOR))
+    (tmp_path / "row.schem").write_bytes(build.row_of("stone", "oak_slab", "oak_slab[type=top]", "poppy"))
+
+    def run_command(*arguments):
+        try:
+            status = main(arguments)
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        return status, out, err.splitlines()
+
+    return run_command
+
+
+def test_walk_reports_and_repeats_with_its_seed(run):
+    first, again = (json.loads(run("walk", "floor.obj", *BRIEFLY, "--json", "--seed", "1")[1]) for _ in range(2))
+    assert (first["moves"], first["in_overlap"]) == (40, 0)
+    assert 0 < first["distance"] == again["distance"] < 40 * 0.216
+    assert first["moves_per_second"] == pytest.approx(40 / first["seconds"])
+
+
+def test_walk_fails_when_a_walker_is_in_overlap(run):
+    world = World()
+    world.add_box(AABB((-200, -200, -200), (200, 200, 200)))
+    world.spawn = (0, 0, 0)
+    world.save("buried.vcw")
+    status, out, _ = run("walk", "buried.vcw", *BRIEFLY, "--json")
+    assert (status, json.loads(out)["in_overlap"]) == (1, 4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", [("walk", "--terrain", "3"), ("walk", "demo.vcw")])
+def test_generated_worlds_are_walked_without_overlap(run, command):
+    demo = build_world()
+    assert demo.chunks()
+    assert len(demo.triangles())
+    demo.save("demo.vcw")
+    status, out, errors = run(*command, "--ticks", "100")
+    assert (status, errors, out.splitlines()[-1].split()) == (0, [], ["in", "overlap", "0"])
+
+
+@pytest.mark.slow
+def test_demo(run):
+    status, out, _ = run("demo", *BRIEFLY, "--json")
+    assert (status, json.loads(out)["in_overlap"]) == (0, 0)
+
+
+def test_info(run):
+    facts = json.loads(run("info", "row.schem", "--json", "--area", "0", "0", "2", "0")[1])
+    assert facts["block_counts"] == {"stone": 1, "oak_slab": 1, "oak_slab[type=top]": 1}
+    assert facts["bounds"] == {"min": [0, 0, 0], "max": [3, 1, 1]}
+    assert facts["format"] == "schem"
+    assert run("info", "floor.obj")[1].splitlines()[1].split() == ["format", "obj"]
+    assert "oak_slab (2)" in run("info", "row.schem")[1]
+    assert "12 x 1 x 16" in run("info", "floor.obj", "--scale", "2")[1]
+    facts = json.loads(run("info", str(DATA / "version-1.vcw"), "--json")[1])
+    assert (facts["meshes"], facts["triangles"], facts["boxes"]) == (2, 4, 1)
+
+
+def test_control_characters_never_reach_the_terminal(run, tmp_path):
+    (tmp_path / "odd").write_bytes(build.row_of("mod:\x1b]0;title\x07\x9b\u202e"))
+    status, out, errors = run("info", "odd")
+    assert (status, len(errors)) == (0, 1)
+    assert errors[0].startswith("voxelcollide: warning: odd: unknown blocks")
+    assert "mod:\\x1b]0;title" in out
+    assert "".join([*out.splitlines(), *errors, *run("info", "no\x1b[2J\nfile")[2]]).isprintable()
+
+
+def test_a_tiny_model_suggests_the_option(run):
+    assert "try a larger --scale" in run("info", "floor.obj", "--scale", "0.01")[2][0]
+
+
+def test_convert_to_vcw(run):
+    assert run("convert", "row.schem", "row.VCW")[0] == 0
+    assert build.snapshot(load("row.VCW")) == build.snapshot(load("row.schem"))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs file modes")
+@pytest.mark.parametrize("name", ["out.vcw", "out.obj", "out.glb"])
+def test_convert_respects_the_mode_of_an_old_file(run, tmp_path, monkeypatch, name):
+    old = tmp_path / name
+    old.write_bytes(b"old")
+    old.chmod(0o400)
+    monkeypatch.setattr(os, "access", lambda path, _: bool(os.stat(path).st_mode & 0o200))  # root may write anything
+    status, _, (line,) = run("convert", "floor.obj", name)
+    assert (status, old.read_bytes()) == (1, b"old")
+    assert f"{name}: Permission denied" in line
+    old.chmod(0o600)
+    assert run("convert", "floor.obj", name)[0] == 0
+    assert (old.stat().st_mode & 0o777, len(load(old).triangles())) == (0o600, 2)
+
+
+@pytest.mark.parametrize("name", ["out.obj", "out.glb"])
+def test_the_exported_surface_is_closed_and_has_no_inner_faces(run, name):
+    world, far = World(), 20_000_000
+    world.fill((far - 1, -1, -1), (far, 0, 0), "stone")
+    world.set_block((far + 3, 0, 0), "oak_slab")
+    world.set_block((far, 1, 0), "poppy")
+    world.add_box(AABB((0, 0, 0), (0.25, 1, 3)), (far, 5, 0))
+    world.add_mesh([[(0, 0, 0), (0, 0, 4), (4, 0, 0)]], (far + 8, 0, 0))
+    world.save("in.vcw")
+    assert run("convert", "in.vcw", name)[0] == 0
+    triangles = load(name).triangles() - (far, 0, 0)
+    assert len(triangles) == 48 + 12 + 12 + 1
+    assert np.linalg.det(triangles).sum() / 6 == pytest.approx(8 + 0.5 + 0.75)
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "cause"),
+    [
+        ("info missing.vox", 1, "missing.vox: No such file"),
+        ("info .", 1, "no Minecraft save"),
+        ("walk row.schem --scale 2", 1, "apply to meshes"),
+        ("walk floor.obj --scale -1", 1, "scale must be"),
+        ("walk --terrain 1 --up z", 1, "apply to files"),
+        ("walk", 2, "FILE --terrain is required"),
+        ("walk floor.obj --terrain 1", 2, "not allowed with"),
+        ("walk floor.obj --walkers 0", 2, "from 1 to"),
+        ("convert row.schem out.stl", 1, "must end in"),
+        ("convert floor.obj floor.obj", 1, "same file"),
+        ("convert row.schem nowhere/out.obj", 1, "No such folder"),
+        ("walk floor.obj --walk 3", 2, "unrecognized arguments"),
+        ("fly", 2, "invalid choice"),
+    ],
+)
+def test_errors_are_one_line(run, tmp_path, command, status, cause):
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    found, out, (line,) = run(*command.split())
+    assert (found, out) == (status, "")
+    assert line.startswith("voxelcollide: error: ")
+    assert cause in line
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_the_package_runs_as_a_program():
+    result = subprocess.run([sys.executable, "-m", "voxelcollide", "--version"], capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (0, f"voxelcollide {voxelcollide.__version__}\n")

@@ -1,0 +1,191 @@
+"""The real window, on an X server of its own, under real key and mouse events."""
+
+import signal
+import struct
+import zlib
+
+import numpy as np
+import pytest
+
+from tests.support.viewer_rig import BLUE, GREEN, HEIGHT, RAMP_TOP, RED, WIDTH, Desktop, Viewer, scene
+from voxelcollide.viewer._play.controls import DEGREES_PER_PIXEL
+from voxelcollide.world import load
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def desktop(tmp_path_factory):
+    desktop = Desktop(tmp_path_factory.mktemp("screen"))
+    yield desktop
+    desktop.close()
+
+
+@pytest.fixture
+def launch(desktop, tmp_path):
+    started = []
+
+    def launch(*arguments):
+        started.append(Viewer(desktop, tmp_path, "-m", *arguments))
+        started[-1].focus()
+        return started[-1]
+
+    yield launch
+    for viewer in started:
+        viewer.close()
+
+
+@pytest.fixture
+def viewer(launch, tmp_path):
+    viewer = launch("tests.support.viewer_rig")
+    viewer.wait((tmp_path / "state.json").exists, "the first tick")
+    return viewer
+
+
+def read_png(path):
+    data = path.read_bytes()
+    width, height = struct.unpack(">II", data[16:24])
+    rows = np.frombuffer(zlib.decompress(data[41:-16]), np.uint8).reshape(height, -1)
+    assert (rows[:, 0] == 2).all()
+    return rows[:, 1:].cumsum(axis=0, dtype=np.uint8).reshape(height, width, 3).astype(int)
+
+
+def test_walks_to_a_wall_respawns_and_climbs_a_ramp(viewer):
+    viewer.send("keydown w")
+    state = viewer.until(lambda s: s["position"][2] > 2.69, "the red block")
+    assert state["position"] == pytest.approx([0.5, 0, 2.7])
+    viewer.send("keyup w key r key t")
+    viewer.until(lambda s: s["yaw"] == 90 and s["position"][2] < 1, "the respawn and the turn")
+    viewer.send("keydown w")
+    state = viewer.until(lambda s: s["position"][0] < -11.69, "the wall beyond the ramp")
+    assert state["position"][:2] == pytest.approx([-11.7, RAMP_TOP])
+    assert state["on_ground"]
+    viewer.send("keyup w key x")
+    assert viewer.finish() == 0
+    assert not list(viewer.folder.glob("*.vcw"))
+
+
+def test_breaks_places_and_saves_on_closing(viewer):
+    viewer.until_center_is(RED)
+    viewer.send("click 1")
+    assert viewer.settle()["block"] == "red"  # the first click only takes the mouse
+    viewer.send("click 1")
+    viewer.until(lambda s: s["block"] == "air", "the break")
+    viewer.until_center_is(BLUE)
+    viewer.send("keydown shift key 2 keyup shift")
+    viewer.settle()
+    viewer.until(lambda s: s["pose"] == "standing", "standing up")
+    viewer.send("click 3")
+    viewer.until(lambda s: s["block"] == "green", "the placing")
+    viewer.until_center_is(GREEN)
+    viewer.desktop.press_close_button(viewer.window)
+    assert viewer.finish() == 0
+    assert "world-edited.vcw" in viewer.output
+    assert load(viewer.folder / "world-edited.vcw").get_block((0, 1, 3)) == "green"
+
+
+def test_the_mouse_looks_only_while_it_is_captured(viewer):
+    def nudge(x, y):
+        viewer.send(f"mousemove_relative -- {x} {y}")
+        return viewer.settle()
+
+    assert nudge(30, 0)["yaw"] == 0
+    viewer.send("click 1")
+    viewer.settle()
+    before = nudge(1, 0)
+    after = nudge(40, -20)
+    assert after["yaw"] - before["yaw"] == pytest.approx(40 * DEGREES_PER_PIXEL)
+    assert after["pitch"] - before["pitch"] == pytest.approx(-20 * DEGREES_PER_PIXEL)
+    viewer.send("mousedown 2")
+    dragged = nudge(-60, 0)
+    assert dragged["yaw"] - after["yaw"] == pytest.approx(-60 * DEGREES_PER_PIXEL)
+    viewer.send("mouseup 2 key Escape")
+    viewer.settle()
+    assert nudge(50, 0)["yaw"] == dragged["yaw"]
+    viewer.send("keydown Left")
+    viewer.until(lambda s: s["yaw"] < dragged["yaw"], "a turn by arrow key")
+
+
+def test_losing_focus_lets_go_of_keys_and_mouse(viewer):
+    viewer.send("click 1 keydown shift keydown w")
+    viewer.until(lambda s: s["held"] == ["shift", "w"] and s["pose"] == "crouching", "sneaking")
+    viewer.desktop.take_focus_away()
+    viewer.until(lambda s: s["held"] == [] and s["speed"] == 0 and s["pose"] == "standing", "a halt")
+    viewer.send("keyup w keyup shift")
+    viewer.focus()
+    viewer.send("mousemove_relative 20 0 mousemove_relative 20 0 keydown w")
+    assert viewer.until(lambda s: s["held"] == ["w"], "the same key again")["yaw"] == 0
+
+
+def test_overlays_appear_and_edits_outlive_a_crash(viewer):
+    def panel_brightness():
+        return viewer.desktop.pixels()[5:7, 10:100].mean()
+
+    viewer.until_center_is(RED)
+    sky = panel_brightness()
+    viewer.send("key F3 key F5")
+    viewer.wait(lambda: panel_brightness() < sky / 2, "the debug panel")
+    viewer.send("key F1")
+    viewer.wait(lambda: panel_brightness() > sky * 0.8, "the bare picture")
+    viewer.send("click 1 click 1")
+    viewer.until(lambda s: s["block"] == "air", "the break")
+    viewer.send("key z")
+    assert viewer.finish() == 1
+    assert "a mistake in on_tick" in viewer.output
+    assert load(viewer.folder / "world-edited.vcw").get_block((0, 1, 3)) == "air"
+
+
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP"])
+def test_view_saves_to_a_new_file_even_when_terminated(launch, tmp_path, ending):
+    scene().save(tmp_path / "level.vcw")
+    original = (tmp_path / "level.vcw").read_bytes()
+    viewer = launch("voxelcollide", "view", "level.vcw", "--yaw", 0, "--size", WIDTH, HEIGHT)
+    viewer.until_center_is(RED)
+    viewer.send("key Return")
+    viewer.wait((tmp_path / "level-edited.vcw").exists, "the save")
+    viewer.send("click 1 click 1")
+    viewer.until_center_is(BLUE)
+    viewer.process.send_signal(signal.Signals[ending])
+    assert viewer.finish() == 128 + signal.Signals[ending]
+    assert (tmp_path / "level.vcw").read_bytes() == original
+    assert load(tmp_path / "level-edited.vcw").get_block((0, 1, 3)) == "air"
+
+
+def test_screenshot_of_the_demo(desktop, tmp_path):
+    result = desktop.python("-m", "voxelcollide", "demo", "--screenshot", "a.png", "--size", 320, 180, cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    pixels = read_png(tmp_path / "a.png")
+    assert pixels.shape == (180, 320, 3)
+    assert pixels[:15].mean(axis=(0, 1)).argmax() == 2  # sky
+    assert (pixels[90:].argmax(axis=2) == 1).mean() > 0.2  # grass
+
+
+PICTURES = """
+from voxelcollide.viewer import run
+from voxelcollide.world import World
+for name, x, extra in ("plain", 0, "air"), ("far", 2**24, "air"), ("glass", 0, "glass"), ("roof", 0, "stone"):
+    world = World()
+    world.define_block("red", color=(220, 20, 20))
+    world.fill((x - 8, -1, -8), (x + 8, -1, 8), "red")
+    y = 6 if name == "roof" else 0
+    world.fill((x - 8, y, -8), (x + 8, y, 8), extra)
+    run(world, position=(x + 0.3, 2, 0.4), flying=True, pitch=80, hud=False, size=(96, 64), screenshot=name + ".png")
+"""
+
+
+def test_glass_shadows_and_far_worlds_in_pixels(desktop, tmp_path):
+    result = desktop.python("-c", PICTURES, cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    plain, far, glass, roof = (read_png(tmp_path / f"{name}.png") for name in ("plain", "far", "glass", "roof"))
+    assert np.abs(plain - far).max() <= 2
+    red, green, _ = glass.mean(axis=(0, 1))
+    assert red > 2 * green > 3 * plain[..., 1].mean()
+    assert roof[..., 0].mean() < 0.75 * plain[..., 0].mean()
+
+
+def test_an_old_opengl_is_reported_in_one_line(desktop, monkeypatch):
+    monkeypatch.setitem(desktop.environment, "MESA_GL_VERSION_OVERRIDE", "2.1")
+    result = desktop.python("-m", "voxelcollide", "view", "--terrain", 1)
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 1
+    assert "OpenGL 3.3" in line

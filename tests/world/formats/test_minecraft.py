@@ -1,0 +1,283 @@
+"""Sponge, Litematica, structure and legacy files, and the block states in them."""
+
+import struct
+import tracemalloc
+import warnings
+
+import numpy as np
+import pytest
+
+from tests import file_builders as build
+from tests.support.file_builders import blocks_of, nbt
+from voxelcollide.world import FormatError, NoFloorWarning, UnknownBlockWarning, World
+
+NORTH, SOUTH, WEST, EAST = 3, 2, 1, 0  # the data values of legacy stairs
+
+
+@pytest.fixture
+def load(tmp_path):
+    return build.loader(tmp_path)
+
+
+def many_states(count):
+    """Distinct states, with air somewhere other than first."""
+    names = [f"note_block[instrument={i},note={n}]" for i in ("bell", "bass", "hat") for n in range(1, 25)]
+    names += [name[:-1] + ",powered=true]" for name in names]
+    return ["stone", "air", "dirt", *names][:count]
+
+
+def assert_holds(world, origin, ids, palette):
+    found, names = world.get_blocks(origin, np.add(origin, ids.shape) - 1)
+    assert np.array_equal(np.array(names)[found], np.array(palette)[ids])
+    assert sum(world.block_counts().values()) == (np.array(palette)[ids] != "air").sum()
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("packed", [True, False])
+def test_sponge(load, version, packed):
+    palette = many_states(140)
+    ids = np.random.default_rng(1).integers(0, 140, (5, 18, 3))
+    world = load(nbt(build.sponge(ids, palette, version), packed=packed), name="HOUSE.OBJ", offset=(-2, -5, 15))
+    assert_holds(world, (-2, -5, 15), ids, palette)
+
+
+@pytest.mark.slow
+def test_arrays_longer_than_one_piece(load):
+    palette = many_states(140)
+    ids = np.random.default_rng(2).integers(0, 140, (61, 47, 53))
+    for root in build.sponge(ids, palette), build.litematic(build.litematic_region(ids, palette)):
+        assert_holds(load(nbt(root)), (0, 0, 0), ids, palette)
+
+
+def test_sponge_palettes_may_have_gaps_and_unused_unknown_entries(load):
+    root = build.sponge([[[70000, 3, 300]]], {"minecraft:dirt": 300, "mod:unused": 9, "stone": 70000, "cave_air": 3})
+    del root["Version"]
+    with warnings.catch_warnings(action="error"):
+        assert blocks_of(load(nbt(root))) == {(0, 0, 0): "stone", (0, 0, 2): "dirt"}
+
+
+def test_sponge_sizes_are_unsigned(load):
+    ids = np.zeros((40000, 1, 1), int)
+    ids[-1] = 1
+    assert blocks_of(load(nbt(build.sponge(ids, ["air", "stone"])))) == {(39999, 0, 0): "stone"}
+
+
+def test_sponge_3_without_blocks_is_an_empty_world(load):
+    with pytest.warns(NoFloorWarning, match="no blocks"):
+        assert load(nbt({"Schematic": {"Version": 3, **build.sizes([[[0]]])}})).bounds is None
+
+
+@pytest.mark.parametrize("count", [2, 5, 17, 70, 140])
+def test_litematic_with_negative_sizes_is_not_mirrored(load, count):
+    palette = many_states(count)
+    ids = np.random.default_rng(count).integers(0, count, (5, 3, 7))
+    world = load(nbt(build.litematic(build.litematic_region(ids, palette, (1, 10, -2), (-1, 1, -1)))))
+    assert_holds(world, (-3, 10, -8), ids, palette)
+
+
+def test_overlapping_litematic_regions_keep_blocks_over_air(load):
+    first = build.litematic_region([[[1, 1]]], ["air", "stone"])
+    second = build.litematic_region([[[0, 1, 1]]], ["air", "dirt"])
+    found = blocks_of(load(nbt(build.litematic(first, second))))
+    assert found == {(0, 0, 0): "stone", (0, 0, 1): "dirt", (0, 0, 2): "dirt"}
+
+
+def test_structures_and_their_palette_forms(load):
+    root = build.structure({(3, 0, 1): 1, (0, 2, 0): 0, (1, 1, 1): 2}, ["oak_slab[type=top]", "stone", "air"])
+    expected = {(3, 0, 1): "stone", (0, 2, 0): "oak_slab[type=top]"}
+    assert blocks_of(load(nbt(root))) == expected
+    newer = [{"id": "minecraft:oak_slab", "properties": {"type": "top"}}, {"": "minecraft:stone"}, {"id": "air"}]
+    assert blocks_of(load(nbt(root | {"palette": newer}))) == expected
+    assert blocks_of(load(nbt(root | {"palette": ["oak_slab[type=top]", "minecraft:stone", "air"]}))) == expected
+    root["palettes"] = [root.pop("palette"), [build.state("dirt")] * 3]
+    assert blocks_of(load(nbt(root))) == expected
+
+
+def test_older_names_and_properties_get_their_real_shapes(load):
+    renamed = {
+        "minecraft:grass_path": "dirt_path",
+        "grass": "short_grass",
+        "chain[axis=x]": "iron_chain[axis=x]",
+        "wall_sign[facing=east]": "oak_wall_sign[facing=east]",
+        "cobblestone_wall[east=true,north=false,up=true]": "cobblestone_wall[east=low]",
+        "jigsaw[facing=up]": "jigsaw",
+    }
+    with warnings.catch_warnings(action="error"):
+        world = load(build.row_of(*renamed))
+    assert list(blocks_of(world).values()) == list(renamed.values())
+
+
+def test_unknown_blocks_are_cubes_with_their_names_and_one_warning(load):
+    with pytest.warns(UnknownBlockWarning) as caught:
+        world = load(build.row_of("mod:pipe[b=1,a=2]", "mod:pipe", "minecraft:novel", "m:\x1b[2J=]", "snow[layers=9]"))
+    assert list(blocks_of(world).values()) == ["mod:pipe[a=2,b=1]", "mod:pipe", "novel", "m:\\x1b[2J=]", "snow"]
+    assert world.block_type("mod:pipe[a=2,b=1]").is_full_cube
+    (warning,) = caught
+    assert "full cubes: m:\\x1b, mod:pipe, novel; unknown property values" in str(warning.message)
+    assert warning.filename == build.__file__
+
+
+def test_odd_text_and_other_tags_do_not_matter(load):
+    extras = {"sign": "😀\0é" + "x" * 40000, "flags": [build.byte(-3), build.byte(0)], "b": build.byte(-1), "none": []}
+    assert blocks_of(load(nbt(extras | build.sponge([[[0]]], ["stone"])))) == {(0, 0, 0): "stone"}
+
+
+def test_legacy_ids_and_data(load):
+    found = blocks_of(load(nbt(build.legacy({(0, 0, 0): (35, 14), (1, 0, 2): (44, 11), (0, 1, 1): (208, 5)}))))
+    assert found == {(0, 0, 0): "red_wool", (1, 0, 2): "cobblestone_slab[type=top]", (0, 1, 1): "dirt_path"}
+
+
+@pytest.mark.parametrize(("tags", "high"), [({}, 0x20), ({"WEOffsetX": 0}, 0x02)])
+def test_legacy_ids_above_255(load, tags, high):
+    root = build.legacy({(0, 0, 0): (1, 3), (1, 0, 0): (1, 0)}, AddBlocks=bytes([high]), **tags)
+    with pytest.warns(UnknownBlockWarning, match="legacy:513"):
+        assert list(blocks_of(load(nbt(root))).values()) == ["legacy:513[data=3]", "stone"]
+
+
+def test_schematica_names_its_ids(load):
+    mapping = {"minecraft:planks": build.short(200), "Mod:stone": build.short(1)}
+    root = build.legacy({(0, 0, 0): (200, 1), (1, 0, 0): (1, 0)}, SchematicaMapping=mapping)
+    with pytest.warns(UnknownBlockWarning):
+        assert list(blocks_of(load(nbt(root))).values()) == ["spruce_planks", "Mod:stone"]
+
+
+def test_every_legacy_id_is_known(load):
+    cells = {(block, 0, data): (block, data) for block in (*range(253), 255) for data in range(16)}
+    with warnings.catch_warnings(action="error"):
+        assert sum(load(nbt(build.legacy(cells)), into=World()).block_counts().values()) == len(cells) - 16
+
+
+@pytest.mark.parametrize(
+    ("middle", "around", "expected"),
+    [
+        ((85, 0), {"w": (188, 0), "e": (1, 0), "n": (18, 0), "s": (113, 0)}, "oak_fence[east=true,west=true]"),
+        (
+            (85, 0),
+            {"w": (107, 0), "e": (107, 1), "n": (53, SOUTH), "s": (53, SOUTH)},
+            "oak_fence[north=true,west=true]",
+        ),
+        ((102, 0), {"w": (101, 0), "e": (85, 0), "n": (20, 0), "s": (44, 0)}, "glass_pane[north=true,west=true]"),
+        ((139, 0), {"w": (139, 1), "e": (43, 0)}, "cobblestone_wall[east=low,up=false,west=low]"),
+        ((139, 0), {"w": (139, 0), "n": (139, 0)}, "cobblestone_wall[north=low,west=low]"),
+        ((139, 0), {}, "cobblestone_wall"),
+        ((53, NORTH), {}, "oak_stairs"),
+        ((53, NORTH), {"n": (53, WEST)}, "oak_stairs[shape=outer_left]"),
+        ((53, NORTH), {"n": (67, EAST)}, "oak_stairs[shape=outer_right]"),
+        ((53, NORTH), {"s": (53, WEST)}, "oak_stairs[shape=inner_left]"),
+        ((53, EAST), {"w": (53, SOUTH)}, "oak_stairs[facing=east,shape=inner_right]"),
+        ((53, NORTH), {"n": (53, WEST), "e": (53, NORTH)}, "oak_stairs"),
+        ((53, NORTH), {"s": (53, WEST), "w": (53, NORTH)}, "oak_stairs"),
+        ((53, NORTH), {"n": (53, WEST + 4)}, "oak_stairs"),
+    ],
+)
+def test_legacy_shapes_follow_their_neighbours(load, middle, around, expected):
+    places = {"n": (1, 0, 0), "s": (1, 0, 2), "w": (0, 0, 1), "e": (2, 0, 1)}
+    cells = {(1, 0, 1): middle} | {places[side]: block for side, block in around.items()}
+    assert load(nbt(build.legacy(cells))).get_block((1, 0, 1)) == expected
+
+
+def test_legacy_door_halves_agree(load):
+    world = load(nbt(build.legacy({(0, 0, 0): (64, 5), (0, 1, 0): (64, 8), (2, 0, 0): (1, 0)})))
+    assert world.get_block((0, 0, 0)) == "oak_door[facing=south,open=true]"
+    assert world.get_block((0, 1, 0)) == "oak_door[facing=south,half=upper,open=true]"
+
+
+def test_area_crops_in_the_coordinates_of_the_file(load):
+    data = nbt(build.sponge(np.zeros((20, 20, 20), int), ["stone"]))
+    bounds = load(data, area=((17, 30, 3), (2, 18, -9)), offset=(100, 0, 0)).bounds
+    assert (bounds.min, bounds.max) == ((102, 18, 0), (118, 20, 4))
+    assert load(data, area=((0, 0), (1, 2))).block_counts() == {"stone": 2 * 20 * 3}
+
+
+ONE = build.sponge([[[0]]], ["stone"])
+PART = build.litematic_region([[[0]]], ["stone"])
+REFUSALS = {
+    "compressed data ends early": nbt(ONE)[:-9],
+    "compressed data is damaged": nbt(ONE)[:-8] + bytes(8),
+    "NBT data ends early": nbt(ONE, packed=False)[:-2],
+    "ends early$": nbt(ONE | {"x": build.Tag(7, b"\xff\xff\xff\xff")}),
+    "damaged at byte": nbt({"x": build.Tag(253, b"\0")} | ONE),
+    "NBT data is damaged": nbt({"x": build.Tag(9, b"\0\0\0\0\5")} | ONE),
+    "too many NBT tags": nbt({"x": build.Tag(9, b"\x0a\x7f\xff\xff\xff")}),
+    "nested too deeply": nbt({"x": build.Tag(10, b"\x0a\0\0" * 5000)}),
+    "too many cells": nbt(ONE | {name: build.short(60000) for name in ("Width", "Height", "Length")}),
+    "holds 2 cells, but its size calls for 1": nbt(ONE | {"BlockData": b"\0\0"}),
+    "middle of a number": nbt(ONE | {"BlockData": b"\0\x80"}),
+    "more than 5 bytes": nbt(ONE | {"BlockData": b"\x80" * 5 + b"\0"}),
+    "index 1 is out of range": nbt(ONE | {"BlockData": b"\1"}),
+    "index 0 is not in its palette": nbt(ONE | {"Palette": {"stone": 1}}),
+    "repeats an index": nbt(ONE | {"Palette": {"stone": 0, "dirt": 0}}),
+    "malformed": nbt(ONE | {"Palette": {"oak_slab[type": 0}}),
+    "version 4": nbt(ONE | {"Version": 4}),
+    "'Height' is not an integer": nbt(ONE | {"Height": "1"}),
+    "holds 2 longs": nbt(build.litematic(PART | {"BlockStates": build.longs([0, 0])})),
+    "index 3 is out of range": nbt(build.litematic(PART | {"BlockStates": build.longs([3])})),
+    "beyond ±33,554,432": nbt(build.litematic(PART | {"Position": {"x": 1 << 30, "y": 0, "z": 0}})),
+    "index -1 is out of range": nbt(build.structure({(0, 0, 0): -1}, ["stone"])),
+    "outside its size": nbt(build.structure({(0, 4, 0): 0}, ["stone"])),
+    "Bedrock": b"\x0a\0\0\x03\x0e\0format_version\1\0\0\0\0",
+    "from Bedrock": nbt(build.legacy({(0, 0, 0): (1, 0)}, Materials="Pocket")),
+    "load the folder": nbt({"Data": {}}),
+    "no schematic or structure": nbt({"servers": []}),
+    "zip archive": b"PK\3\4",
+    "none of the formats": b"<!DOCTYPE html>",
+    "is empty": b"",
+}
+
+
+@pytest.mark.parametrize("cause", REFUSALS)
+def test_bad_files_are_refused_by_name_and_cause(load, cause):
+    with pytest.raises(FormatError, match=rf"bad\.schem: .*{cause}"):
+        load(REFUSALS[cause], name="bad.schem")
+
+
+def repeated(kind, count, payload):
+    return build.Tag(9, struct.pack(">bi", kind, count) + payload * count)
+
+
+def peak_bytes(action):
+    tracemalloc.start()
+    try:
+        action()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+EMPTY_COMPOUNDS = repeated(10, 600_000, b"\0")
+ONE_STONE = build.structure({(0, 0, 0): 0}, ["stone"])
+FLOODS = {
+    "too many NBT tags:": {"x": repeated(9, 6000, repeated(1, 1000, b"\0").payload)},
+    "no schematic or structure": {"x": EMPTY_COMPOUNDS},
+    "lacks the tag 'pos'": ONE_STONE | {"blocks": EMPTY_COMPOUNDS},
+    "in one palette": ONE_STONE | {"palette": EMPTY_COMPOUNDS},
+    "or list item": ONE_STONE | {"blocks": [{"nbt": EMPTY_COMPOUNDS}]},
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cause", FLOODS)
+def test_a_flood_of_tags_is_refused_without_being_built(load, cause):
+    data = nbt(FLOODS[cause])
+    load(nbt(ONE_STONE))  # imports take memory too
+
+    def refuse():
+        with pytest.raises(FormatError, match=cause):
+            load(data)
+
+    assert peak_bytes(refuse) < 25_000_000
+
+
+@pytest.mark.slow
+def test_tags_that_hold_no_blocks_take_no_memory(load):
+    data = nbt(ONE_STONE | {"entities": EMPTY_COMPOUNDS})
+    assert blocks_of(load(data)) == {(0, 0, 0): "stone"}
+    assert peak_bytes(lambda: load(data)) < 25_000_000
+
+
+def test_a_file_cut_anywhere_is_refused(load):
+    extras = {"a": b"123", "b": build.longs([1]), "c": ["xy"], "d": [[1, 2]], "e": {"f": "text"}}
+    data = nbt(ONE_STONE | extras, packed=False)
+    for size in range(2, len(data)):
+        with pytest.raises(FormatError, match="ends early"):
+            load(data[:size])

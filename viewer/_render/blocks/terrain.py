@@ -1,0 +1,154 @@
+"""Keeping the meshes of the chunks around the camera up to date."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from voxelcollide import Vec3
+from voxelcollide.viewer._render.arrays import Array, Cell
+from voxelcollide.viewer._render.blocks.catalog import Catalog
+from voxelcollide.viewer._render.blocks.mesher import CHUNK, PADDED, ChunkMesh, mesh_chunk
+from voxelcollide.viewer._render.camera import Camera
+from voxelcollide.world import World
+
+_AIR = np.zeros((CHUNK,) * 3, np.uint32)
+_DIAGONAL = CHUNK * math.sqrt(3)
+_HALF_EXTENTS = np.full(3, CHUNK / 2 + 1)  # shapes may reach one cell beyond their own
+# For a neighbor at -1, 0 or 1 along an axis: the part of it that is needed, and where that goes in the padded chunk.
+_TAKEN = {-1: slice(CHUNK - 1, CHUNK), 0: slice(0, CHUNK), 1: slice(0, 1)}
+_PLACED = {-1: slice(0, 1), 0: slice(1, CHUNK + 1), 1: slice(CHUNK + 1, PADDED)}
+_NEIGHBORHOOD = [
+    (step, tuple(_TAKEN[s] for s in step), tuple(_PLACED[s] for s in step))
+    for step in itertools.product((-1, 0, 1), repeat=3)
+]
+# One block touches up to eight chunks. They are rebuilt together, whatever the budget, or a hole would flash.
+_ONE_EDIT = 8
+
+
+class Terrain:
+    """Decides which chunks to mesh and which to forget. The caller keeps the meshes."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._catalog = world, Catalog(world)
+        self._catalog.numbers_of(world.block_counts())
+        self._world_revision = -1
+        self._revisions: dict[Cell, int] = {}
+        self._cells: dict[Cell, Array] = {}  # as they were last read
+        self._meshed: set[Cell] = set()
+        self._stale: set[Cell] = set()
+        self._keys: list[Cell] = []
+        self._centers = np.zeros((0, 3))
+        self._surveyed_from: tuple[Cell, float] | None = None
+        self._near: list[Cell] = []  # nearest first
+        self._near_centers = self._centers
+        self._waiting: list[Cell] = []  # nearest last
+
+    @property
+    def backlog(self) -> int:
+        """How many chunks in range wait to be meshed."""
+        return len(self._waiting) + len(self._stale)
+
+    def update(self, camera: Camera, budget: float) -> dict[Cell, ChunkMesh | None]:
+        """Mesh for about `budget` seconds: changed chunks, then new ones, nearest first. None means "forget it"."""
+        deadline = time.perf_counter() + budget
+        changes: dict[Cell, ChunkMesh | None] = dict.fromkeys([*self._notice_edits(), *self._survey(camera)])
+        stale = sorted(self._stale, key=lambda key: math.dist(_center(key), camera.eye))
+        for count, key in enumerate(stale):
+            if count >= _ONE_EDIT and time.perf_counter() > deadline:
+                return changes
+            changes[key] = self.mesh(key)
+            self._stale.remove(key)
+        while self._waiting:
+            key = self._waiting.pop()
+            changes[key] = self.mesh(key)
+            self._meshed.add(key)
+            if time.perf_counter() > deadline:
+                break
+        return changes
+
+    def visible(self, camera: Camera) -> list[Cell]:
+        """The chunks in the picture, nearest first."""
+        return [self._near[row] for row in np.flatnonzero(camera.sees(self._near_centers, _HALF_EXTENTS)).tolist()]
+
+    def mesh(self, key: Cell) -> ChunkMesh:
+        """Mesh one chunk, as the world was at the last `update`."""
+        padded = np.zeros((PADDED,) * 3, np.uint32)
+        x, y, z = key
+        for (i, j, k), taken, placed in _NEIGHBORHOOD:
+            if (neighbor := (x + i, y + j, z + k)) in self._revisions:
+                padded[placed] = self._read(neighbor)[taken]
+        return mesh_chunk(padded, self._catalog)
+
+    def _read(self, key: Cell) -> Array:
+        if key not in self._cells:
+            low = [CHUNK * index for index in key]
+            ids, palette = self._world.get_blocks(low, [start + CHUNK - 1 for start in low])
+            self._cells[key] = self._catalog.numbers_of(palette).take(ids)
+        return self._cells[key]
+
+    def _notice_edits(self) -> set[Cell]:
+        """Mark the meshes that edits have spoiled, and return those whose chunks are gone."""
+        if self._world_revision == self._world.revision:
+            return set()
+        self._world_revision = self._world.revision
+        before, self._revisions = self._revisions, self._world.chunks()
+        if before == self._revisions:
+            return set()
+        gone = before.keys() - self._revisions.keys()
+        for key in [*gone, *(key for key, revision in self._revisions.items() if before.get(key) != revision)]:
+            old = self._cells.pop(key, None) if key in before else _AIR
+            if old is not None and self._meshed and not self._meshed.isdisjoint(_around(key)):
+                self._stale.update(self._meshed.intersection(_touched(key, old != self._read(key))))
+        if gone or len(before) != len(self._revisions):
+            self._keys = list(self._revisions)
+            self._centers = (np.array(self._keys).reshape(-1, 3) + 0.5) * CHUNK
+            self._surveyed_from = None
+        for key in gone:
+            self._cells.pop(key, None)
+        return self._forget(gone)
+
+    def _survey(self, camera: Camera) -> set[Cell]:
+        """On entering another chunk, list those in range, and return the meshes that are now well beyond it."""
+        x, y, z = (math.floor(value / CHUNK) for value in camera.eye)
+        if self._surveyed_from == ((x, y, z), camera.reach):
+            return set()
+        self._surveyed_from = (x, y, z), camera.reach
+        distances = np.linalg.norm(self._centers - _center((x, y, z)), axis=1)
+        rows = np.flatnonzero(distances <= camera.reach + _DIAGONAL)
+        rows = rows[np.argsort(distances[rows], kind="stable")]
+        self._near, self._near_centers = [self._keys[row] for row in rows.tolist()], self._centers[rows]
+        self._waiting = [key for key in reversed(self._near) if key not in self._meshed]
+        far = self._cells.keys() - self._near
+        far = {key for key in far if math.dist(key, (x, y, z)) * CHUNK > camera.reach + 3 * _DIAGONAL}
+        for key in far:
+            del self._cells[key]
+        # An edit to a chunk whose cells are not kept goes unnoticed, so no mesh that depends on them may stay.
+        return self._forget({neighbor for key in far for neighbor in _around(key)})
+
+    def _forget(self, keys: set[Cell]) -> set[Cell]:
+        dropped = keys & self._meshed
+        self._meshed -= dropped
+        self._stale -= dropped
+        return dropped
+
+
+def _center(key: Cell) -> Vec3:
+    return (Vec3(*key) + Vec3(0.5, 0.5, 0.5)) * CHUNK
+
+
+def _around(key: Cell) -> list[Cell]:
+    x, y, z = key
+    return [(x + i, y + j, z + k) for (i, j, k), _, _ in _NEIGHBORHOOD]
+
+
+def _touched(key: Cell, changed: Array) -> Iterator[Cell]:
+    """The chunks whose padding holds one of the changed cells."""
+    x, y, z = key
+    for (i, j, k), taken, _ in _NEIGHBORHOOD:
+        if changed[taken].any():
+            yield x - i, y - j, z - k

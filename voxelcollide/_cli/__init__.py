@@ -1,0 +1,1 @@
+"""The `voxelcollide` command. It sits above everything else."""

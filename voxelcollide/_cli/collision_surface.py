@@ -1,0 +1,67 @@
+"""Everything in a world that a body collides with, as triangles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from voxelcollide._support.terminal import wants_progress
+from voxelcollide.viewer._render.arrays import Floats
+from voxelcollide.viewer._render.blocks.mesher import CHUNK
+from voxelcollide.world import BlockType, World
+
+_SIDES = [(axis, end) for axis in range(3) for end in (0, 1)]
+_ALWAYS = len(_SIDES)  # in place of a side, for triangles that no neighbour can hide
+
+
+def collision_surface(world: World) -> Iterator[Floats]:
+    """Batches of (N, 3, 3) triangles, wound outward. Faces that lie against a full cube are left out."""
+    shapes = cache(lambda name: _shape(world.block_type(name)))
+    cubes = cache(lambda name: world.block_type(name).is_full_cube)
+    for key in tqdm(sorted(world.chunks()), "Meshing", unit="chunk", leave=False, disable=not wants_progress()):
+        corner = np.multiply(key, CHUNK)
+        ids, palette = _with_margin(world, corner)
+        own, is_cube = ids[1:-1, 1:-1, 1:-1], np.array([cubes(name) for name in palette])[ids]
+        for side in range(_ALWAYS + 1):
+            shown = own != 0
+            if side != _ALWAYS:
+                axis, end = _SIDES[side]
+                shown &= ~np.roll(is_cube, 1 - 2 * end, axis)[1:-1, 1:-1, 1:-1]
+            cells, indices = np.argwhere(shown) + corner, own[shown]
+            for index in np.unique(indices):
+                if len(triangles := shapes(palette[index])[side]):
+                    yield (cells[indices == index, None, None] + triangles).reshape(-1, 3, 3)
+    for solid in world.solids:
+        if solid.mesh is not None:
+            yield solid.mesh.triangles + np.array(solid.position)
+        else:
+            yield np.concatenate([_face((*solid.bounds.min, *solid.bounds.max), *side) for side in _SIDES])
+
+
+def _with_margin(world: World, corner: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
+    """A chunk's cells and those around it. Beyond the edge of the world is air."""
+    low, high = corner - 1, corner + CHUNK
+    first, last = np.maximum(low, -(2**25)), np.minimum(high, 2**25 - 1)
+    ids, palette = world.get_blocks(first, last)
+    return np.pad(ids, np.transpose([first - low, high - last])), palette
+
+
+def _shape(block: BlockType) -> list[Floats]:
+    """Its triangles, by the side of the cell on which they lie."""
+    groups: list[list[Any]] = [[] for _ in _SIDES] + [list(block.triangles)]
+    for box in block.boxes:
+        is_inside = min(box) >= 0 and max(box) <= 1
+        for side, (axis, end) in enumerate(_SIDES):
+            groups[side if is_inside and box[axis + 3 * end] == end else _ALWAYS].extend(_face(box, axis, end))
+    return [np.array(group, np.float64).reshape(-1, 3, 3) for group in groups]
+
+
+def _face(box: tuple[float, ...], axis: int, end: int) -> Floats:
+    picks = np.roll([(end, 0, 0), (end, 1, 0), (end, 1, 1), (end, 0, 1)], axis, axis=1)
+    corners = np.where(picks, box[3:], box[:3])
+    return corners[[(0, 1, 2), (0, 2, 3)] if end else [(0, 2, 1), (0, 3, 2)], :]

@@ -1,0 +1,1 @@
+"""Questions about shapes and triangles that need no world."""

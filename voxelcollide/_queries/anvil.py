@@ -1,0 +1,160 @@
+"""AnvilLib's box-against-triangle queries. Touching counts as overlap; docs/anvillib.md has the details."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from voxelcollide._shapes.mesh import TriangleMesh, tree_of
+from voxelcollide._support import checks
+from voxelcollide._support.checks import Flags, Floats, VectorLike
+from voxelcollide._support.threads import in_parts
+from voxelcollide.kernels.core.tolerances import MAX_MOTION
+from voxelcollide.kernels.core.vector import ZERO, Triangle, Vec3, absolute, dot, least, shadow
+from voxelcollide.kernels.geometry.anvil import OVERLAP, PER_AXIS, SWEPT, Answer, ask_all, ask_one
+from voxelcollide.kernels.geometry.bvh import Node
+from voxelcollide.kernels.runtime import Float32, Table, dtype_of
+
+Triangles: TypeAlias = ArrayLike | TriangleMesh
+
+_NO_WIDE, _NO_NARROW, _NO_NODES = Table(float), Table(Float32), Table(Node)
+_WIDE, _NARROW = np.dtype(np.float64), np.dtype(np.float32)
+
+
+def intersects_aabb_triangle(
+    box_min: VectorLike, box_max: VectorLike, triangles: Triangles, epsilon: float = 0.0
+) -> bool:
+    """Whether the box touches any triangle, or is within `epsilon` of one on every separating axis."""
+    return _ask_one(OVERLAP, box_min, box_max, ZERO, triangles, epsilon)[1]
+
+
+def per_axis_collision_aabb_triangle(
+    box_min: VectorLike, box_max: VectorLike, motion: VectorLike, triangles: Triangles, epsilon: float = 0.0
+) -> Vec3:
+    """How far the box can go along X, Y and Z, each swept alone from the starting box. Zero if it starts in overlap.
+
+    Applied whole, the result can end inside a triangle. To walk, use `World.move`.
+    """
+    return _ask_one(PER_AXIS, box_min, box_max, motion, triangles, epsilon)[0]
+
+
+def swept_collision_aabb_triangle(
+    box_min: VectorLike, box_max: VectorLike, motion: VectorLike, triangles: Triangles, epsilon: float = 0.0
+) -> Vec3:
+    """The part of `motion` that the box covers before its first contact. Zero if it starts in overlap or touching."""
+    return _ask_one(SWEPT, box_min, box_max, motion, triangles, epsilon)[0]
+
+
+def intersects_aabb_triangle_many(
+    box_mins: ArrayLike, box_maxs: ArrayLike, triangles: Triangles, epsilon: float = 0.0, *, threads: int = 1
+) -> Flags:
+    """`intersects_aabb_triangle` for (N, 3) corners. Returns N booleans."""
+    return np.array(_ask_many(OVERLAP, box_mins, box_maxs, ZERO, triangles, epsilon, threads)["overlapping"])
+
+
+def per_axis_collision_aabb_triangle_many(
+    box_mins: ArrayLike,
+    box_maxs: ArrayLike,
+    motions: ArrayLike,
+    triangles: Triangles,
+    epsilon: float = 0.0,
+    *,
+    threads: int = 1,
+) -> Floats:
+    """`per_axis_collision_aabb_triangle` for (N, 3) corners, with one motion or N. Returns (N, 3)."""
+    return np.array(_ask_many(PER_AXIS, box_mins, box_maxs, motions, triangles, epsilon, threads)["motion"])
+
+
+def swept_collision_aabb_triangle_many(
+    box_mins: ArrayLike,
+    box_maxs: ArrayLike,
+    motions: ArrayLike,
+    triangles: Triangles,
+    epsilon: float = 0.0,
+    *,
+    threads: int = 1,
+) -> Floats:
+    """`swept_collision_aabb_triangle` for (N, 3) corners, with one motion or N. Returns (N, 3)."""
+    return np.array(_ask_many(SWEPT, box_mins, box_maxs, motions, triangles, epsilon, threads)["motion"])
+
+
+def overlap_on_axis(
+    axis: VectorLike, v0: VectorLike, v1: VectorLike, v2: VectorLike, half_extents: VectorLike, epsilon: float = 0.0
+) -> bool:
+    """Whether a triangle and a box centred on the origin meet when projected on `axis`, which is not normalised."""
+    onto, half = checks.point(axis, "axis"), checks.point(half_extents, "half_extents")
+    if least(half) < 0:
+        raise ValueError(f"half_extents must not be negative, not {tuple(half)}")
+    cast = shadow(Triangle(checks.point(v0, "v0"), checks.point(v1, "v1"), checks.point(v2, "v2")), onto)
+    reach = dot(absolute(onto), half) + _epsilon(epsilon)
+    return cast.low <= reach and cast.high >= -reach
+
+
+class AnvilLibCollision:
+    """The four queries under their Java names, for ported code."""
+
+    overlapOnAxis = staticmethod(overlap_on_axis)
+    sweptCollisionAABBTriangle = staticmethod(swept_collision_aabb_triangle)
+
+    @staticmethod
+    def intersectsAABBTriangle(box_min: VectorLike, box_max: VectorLike, /, *rest: Any, **options: Any) -> bool | Vec3:
+        """Java's overload: `(min, max, triangles, epsilon)` tests overlap; with a motion before the triangles it is the
+        per-axis sweep."""
+        if "motion" in options or (rest and _is_one_vector(rest[0])):
+            return per_axis_collision_aabb_triangle(box_min, box_max, *rest, **options)
+        return intersects_aabb_triangle(box_min, box_max, *rest, **options)
+
+
+def _is_one_vector(value: Any) -> bool:
+    return hasattr(value, "__getitem__") and len(value) > 0 and not hasattr(value[0], "__len__")
+
+
+def _tables(triangles: Triangles) -> tuple[Table[float], Table[Float32], Table[Node]]:
+    """The kernel's float64 coordinates, float32 coordinates and tree."""
+    if isinstance(triangles, TriangleMesh):
+        tree = tree_of(triangles)
+        return tree.coordinates, _NO_NARROW, tree.nodes
+    ready = type(triangles) is np.ndarray and triangles.shape[1:] == (3, 3) and triangles.flags.c_contiguous
+    array: Any = triangles
+    if not (ready and (array.dtype is _WIDE or array.dtype is _NARROW)):
+        array = checks.triangle_array(triangles)
+    if array.itemsize == 4:
+        return _NO_WIDE, Table(Float32, array), _NO_NODES
+    return Table(float, array), _NO_NARROW, _NO_NODES
+
+
+def _ask_one(
+    kind: int, low: VectorLike, high: VectorLike, motion: VectorLike, triangles: Triangles, epsilon: float
+) -> tuple[Vec3, bool]:
+    wide, narrow, nodes = _tables(triangles)
+    allowed, overlapping, is_valid = ask_one(kind, low, high, motion, epsilon, wide, narrow, nodes)
+    if not is_valid:  # the kernel validates triangles as it reads them, which is much faster
+        _check_triangles(triangles)
+    return allowed, overlapping
+
+
+def _ask_many(
+    kind: int, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, triangles: Triangles, epsilon: float, threads: int
+) -> NDArray[Any]:
+    lows = checks.points(mins, "box_mins")
+    highs, paths = checks.points(maxs, "box_maxs", len(lows)), checks.motions(motions, "motions", len(lows))
+    _check_triangles(triangles)
+    margin, tables, answers = _epsilon(epsilon), _tables(triangles), np.empty(len(lows), dtype_of(Answer))
+
+    def work(rows: slice) -> None:
+        vectors = Table(Vec3, lows[rows]), Table(Vec3, highs[rows]), Table(Vec3, paths[rows])
+        ask_all(kind, *vectors, margin, *tables, Table(Answer, answers[rows]))
+
+    in_parts(work, len(lows), threads)
+    return answers
+
+
+def _epsilon(value: float) -> float:
+    return checks.number(value, "epsilon", 0.0, MAX_MOTION)
+
+
+def _check_triangles(triangles: Triangles) -> None:
+    if not isinstance(triangles, TriangleMesh):
+        checks.triangles(triangles)

@@ -1,0 +1,79 @@
+"""Sizes, directions and rotations: checked, and turned into the axes that shapes are built on."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from voxelcollide._support import checks
+from voxelcollide._support.checks import Floats, VectorLike
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
+from voxelcollide.kernels.core.vector import Vec3, cross, dot, is_zero, normalized, onto_plane
+from voxelcollide.kernels.geometry.convex.shape import UNTURNED, Frame, perpendicular
+
+# How far a matrix may be from a rotation. It admits float32, and sines typed to five places.
+ROTATION_ERROR = 1e-4
+
+# How far from 1 the squared length of a vector can be once it has been normalized.
+UNIT_ERROR = 1e-15
+
+
+def size(value: float, name: str) -> float:
+    return checks.number(value, name, 0.0, MAX_COORDINATE)
+
+
+def unit(value: VectorLike, name: str) -> Vec3:
+    """A direction of length 1. One that has it is left alone, so that a copy of a shape equals the shape."""
+    given = checks.vector(value, name)
+    return given if abs(dot(given, given) - 1.0) <= UNIT_ERROR else checks.direction(given, name)
+
+
+def frame_along(axis: Vec3) -> Frame:
+    """A right-handed frame whose Y runs along `axis`, or upward if that is zero."""
+    if is_zero(axis):
+        return UNTURNED
+    y = normalized(axis)
+    x = perpendicular(y)
+    return Frame(x, y, cross(x, y))
+
+
+def rotation_rows(rotation: ArrayLike) -> tuple[tuple[float, ...], ...]:
+    matrix = checks.points(rotation, "rotation") if checks.numbers(rotation, "rotation").shape == (3, 3) else None
+    if matrix is None:
+        raise ValueError(f"rotation must be a 3x3 matrix, not of shape {np.shape(rotation)}")
+    rows = tuple(map(tuple, matrix.tolist()))
+    x, y, z = (Vec3(*row) for row in rows)
+    errors = dot(x, x) - 1.0, dot(y, y) - 1.0, dot(z, z) - 1.0, dot(x, y), dot(y, z), dot(z, x)
+    if max(map(abs, errors)) > ROTATION_ERROR:
+        raise ValueError(f"rotation must have perpendicular columns of length 1, but it is {matrix.tolist()}")
+    if dot(cross(x, y), z) < 0.0:
+        raise ValueError(f"rotation must not mirror, but the determinant of {matrix.tolist()} is -1")
+    return rows
+
+
+def frame_of(rows: tuple[tuple[float, ...], ...]) -> Frame:
+    """The columns of a rotation, with what error it had taken out."""
+    first, second, _ = (Vec3(*column) for column in zip(*rows, strict=True))
+    x = normalized(first)
+    y = normalized(onto_plane(second, x))
+    return Frame(x, y, cross(x, y))
+
+
+def euler_rotation(degrees: Vec3) -> Floats:
+    """The rotation about the fixed X axis, then Y, then Z."""
+    (sx, cx), (sy, cy), (sz, cz) = map(sine_and_cosine, degrees)
+    rows = [
+        [cy * cz, sx * sy * cz - cx * sz, cx * sy * cz + sx * sz],
+        [cy * sz, sx * sy * sz + cx * cz, cx * sy * sz - sx * cz],
+        [-sy, sx * cy, cx * cy],
+    ]
+    return np.array([[value + 0.0 for value in row] for row in rows])  # adding zero turns -0.0 into 0.0
+
+
+def sine_and_cosine(degrees: float) -> tuple[float, float]:
+    """Exact at right angles, so that a turned box still has aligned faces, and a ray along an axis stays on it."""
+    angle = math.radians(math.fmod(degrees, 360.0))
+    sine, cosine = math.sin(angle), math.cos(angle)
+    return (float(round(sine)), float(round(cosine))) if degrees % 90.0 == 0.0 else (sine, cosine)

@@ -1,0 +1,118 @@
+"""Validation of arguments, beyond the single values that kernels check. Each returns what kernels take, or raises."""
+
+from __future__ import annotations
+
+import reprlib
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from voxelcollide.kernels.core.arguments import VectorLike as VectorLike
+from voxelcollide.kernels.core.arguments import check_range as check_range
+from voxelcollide.kernels.core.arguments import direction as direction
+from voxelcollide.kernels.core.arguments import flag as flag
+from voxelcollide.kernels.core.arguments import integer as integer
+from voxelcollide.kernels.core.arguments import motion as motion
+from voxelcollide.kernels.core.arguments import number as number
+from voxelcollide.kernels.core.arguments import point as point
+from voxelcollide.kernels.core.arguments import vector as vector
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, MAX_MOTION
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+Kind = TypeVar("Kind")
+
+
+def instance(value: object, kind: type[Kind], name: str) -> Kind:
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be of type {kind.__name__}, not {reprlib.repr(value)}")
+    return value
+
+
+def reusable(value: VectorLike) -> VectorLike:
+    """A vector that can be read more than once. It is not checked."""
+    return tuple(value) if hasattr(value, "__next__") else value
+
+
+def numbers(values: ArrayLike, name: str, kinds: str = "fiu") -> NDArray[Any]:
+    """An array of any shape whose dtype is one of numpy's `kinds`. Nothing is copied."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} must be a regular array of numbers, but its rows differ in length") from None
+    if array.dtype.kind not in kinds and array.size:
+        wanted = "True or False" if kinds[0] == "b" else "numbers" if "f" in kinds else "integers"
+        raise TypeError(f"{name} must hold {wanted}, not {reprlib.repr(values)}")
+    return array
+
+
+def rows(values: ArrayLike, name: str, count: int | None = None) -> Floats:
+    """A contiguous (N, 3) float64 array, its values unchecked. Given `count`, one vector stands for all rows."""
+    array = numbers(values, name)
+    if array.shape == (0,):
+        array = array.reshape(0, 3)
+    if count is not None and array.shape == (3,):
+        array = np.broadcast_to(array, (count, 3))
+    if array.ndim != 2 or array.shape[1] != 3 or count not in (None, len(array)):
+        raise ValueError(f"{name} must have shape ({'N' if count is None else count}, 3), not {array.shape}")
+    return np.ascontiguousarray(array, np.float64)
+
+
+def points(values: ArrayLike, name: str, count: int | None = None, limit: float = MAX_COORDINATE) -> Floats:
+    array = rows(values, name, count)
+    check_range(array, name, limit)
+    return array
+
+
+def motions(values: ArrayLike, name: str, count: int) -> Floats:
+    array = points(values, name, count, limit=MAX_MOTION)
+    if array.size and max(array.max(), -array.min()) > MAX_MOTION / 2:
+        longest = int(np.argmax((array * array).sum(axis=1)))
+        motion(array[longest], f"{name}[{longest}]")
+    return array
+
+
+def boxes(mins: ArrayLike, maxs: ArrayLike) -> tuple[Floats, Floats]:
+    lows = points(mins, "mins")
+    highs = points(maxs, "maxs", len(lows))
+    if (lows > highs).any():
+        row = (lows > highs).any(axis=1).argmax()
+        raise ValueError(f"mins[{row}] must not exceed maxs[{row}] on any axis")
+    return lows, highs
+
+
+def column(values: ArrayLike, name: str, count: int, low: float, high: float, kinds: str = "fiu") -> NDArray[Any]:
+    """`count` numbers from `low` to `high`. One number stands for all."""
+    array = numbers(values, name, kinds)
+    if array.shape not in ((), (count,)):
+        raise ValueError(f"{name} must be one value or {count} of them, not an array of shape {array.shape}")
+    if array.size:
+        number(array.min().item(), name, low, high)
+        number(array.max().item(), name, low, high)
+    return np.broadcast_to(array, (count,))
+
+
+def flags(values: ArrayLike, name: str, count: int) -> Flags:
+    """`count` times what `flag` accepts. One stands for all."""
+    array = column(values, name, count, 0, 1, kinds="biuf")
+    if array.dtype.kind == "f" and (array % 1).any():
+        raise TypeError(f"{name} must hold True or False, not {reprlib.repr(values)}")
+    return array.astype(np.bool_, copy=False)
+
+
+def triangle_array(values: ArrayLike, name: str = "triangles") -> NDArray[Any]:
+    """A contiguous (N, 3, 3) array, its values unchecked. float32 and float64 arrays are not copied."""
+    array = numbers(values, name)
+    if array.shape[1:] == (3,) and len(array) % 3:
+        raise ValueError(f"{name} has {len(array)} vertices, which is no multiple of 3")
+    if array.shape[1:] not in ((3,), (3, 3)) and array.shape != (0,):
+        raise ValueError(f"{name} must have shape (N, 3, 3) or (3N, 3), not {array.shape}")
+    return np.ascontiguousarray(array, np.float32 if array.dtype == np.float32 else np.float64).reshape(-1, 3, 3)
+
+
+def triangles(values: ArrayLike, name: str = "triangles") -> Floats:
+    array = triangle_array(values, name).astype(np.float64, copy=False)
+    check_range(array, name, MAX_COORDINATE)
+    return array

@@ -1,0 +1,205 @@
+"""How the blocks around a player act on it: liquids, the block underfoot, ladders, cobwebs and honey."""
+
+from __future__ import annotations
+
+import math
+
+from voxelcollide.kernels.character.state import Player
+from voxelcollide.kernels.core.tolerances import LEG, TOUCH
+from voxelcollide.kernels.core.vector import (
+    UP,
+    Box,
+    Vec3,
+    clamped,
+    dot,
+    gaps,
+    greatest,
+    grown,
+    horizontal,
+    length,
+    middle,
+    shifted,
+    swept,
+    with_y,
+)
+from voxelcollide.kernels.geometry import bvh
+from voxelcollide.kernels.runtime import float32, helper, inline
+from voxelcollide.kernels.scene.nearby import cover
+from voxelcollide.kernels.scene.records import (
+    AIR,
+    LAVA,
+    NO_SOLID,
+    NO_SOURCE,
+    WATER,
+    BlockKind,
+    Cell,
+    Scene,
+    Source,
+    cell_of,
+    corner_of,
+    kind_at,
+)
+
+# How far below the feet Minecraft looks for the block that sets friction and speed, and for the one that bounces.
+FRICTION_DEPTH = float32(0.500001)
+BOUNCE_DEPTH = float32(0.2)
+SUPPORT_DEPTH = 1e-6
+LIQUID_INSET = 0.001
+TOUCH_INSET = 1e-5
+HONEY_FALL = 0.05
+HALF_CELL = Vec3(0.5, 0.5, 0.5)
+
+
+@inline
+def _may_feel(player: Player, region: Box) -> bool:
+    """Whether any cell of a region, relative to the player, could act on it. Most ticks learn that none does."""
+    cover(player, shifted(region, player.position - player.origin))
+    return player.has_effects
+
+
+@helper
+def _surface(scene: Scene, cell: Cell, liquid: int) -> float:
+    """The height of a liquid in a cell, or minus infinity."""
+    kind = kind_at(scene, cell)
+    if kind.liquid != liquid:
+        return -math.inf
+    return cell.y + (1.0 if kind_at(scene, Cell(cell.x, cell.y + 1, cell.z)).liquid == liquid else kind.liquid_height)
+
+
+@helper
+def _highest_surface(scene: Scene, box: Box, liquid: int) -> float:
+    low, end, highest = cell_of(box.low), cell_of(-box.high), -math.inf
+    for x in range(low.x, -end.x):
+        for y in range(low.y, -end.y):
+            for z in range(low.z, -end.z):
+                highest = max(highest, _surface(scene, Cell(x, y, z), liquid))
+    return highest
+
+
+@helper
+def liquid_depth(player: Player, liquid: int) -> float:
+    """How deep the player stands in a liquid; negative when it does not."""
+    if not _may_feel(player, player.body):
+        return -1.0
+    box = grown(shifted(player.body, player.position), -min(LIQUID_INSET, player.tuning.half_width / 2))
+    return _highest_surface(player.scene, box, liquid) - box.low.y
+
+
+@helper
+def eyes_are_wet(player: Player) -> bool:
+    eye = player.position + UP * player.tuning.poses[player.walker.pose].eye_height
+    return _surface(player.scene, cell_of(eye), WATER) > eye.y
+
+
+@helper
+def is_dry(player: Player, offset: Vec3) -> bool:
+    """Whether the body, shifted, would meet no cell that holds liquid."""
+    box = shifted(player.body, player.position + offset)
+    return max(_highest_surface(player.scene, box, WATER), _highest_surface(player.scene, box, LAVA)) == -math.inf
+
+
+@helper
+def is_on_ladder(player: Player) -> bool:
+    if not _may_feel(player, player.body):
+        return False
+    feet = cell_of(player.position)
+    kind = kind_at(player.scene, feet)
+    if (
+        kind.hatch_facing != 0
+        and kind_at(player.scene, Cell(feet.x, feet.y - 1, feet.z)).ladder_facing == kind.hatch_facing
+    ):
+        return True
+    return kind.climbable
+
+
+@helper
+def box_underfoot(player: Player, offset: Vec3) -> Source:
+    """Of the boxes right under the shifted body, the one whose cell is nearest. A tie goes to the last gathered."""
+    at = player.position - player.origin
+    body = shifted(player.body, at + offset)
+    probe = Box(body.low - UP * SUPPORT_DEPTH, with_y(body.high, body.low.y))
+    cover(player, probe)
+    nearest, found = math.inf, NO_SOURCE
+    for obstacle in player.obstacles:
+        apart = gaps(probe, obstacle.bounds)
+        if not obstacle.is_triangle and max(apart.x, apart.z) < -TOUCH and apart.y < 0.0:
+            source = obstacle.source
+            center = corner_of(source.cell) + HALF_CELL - player.origin
+            away = at - (center if source.block != AIR else clamped(at, obstacle.bounds) - UP * 0.5)
+            if dot(away, away) <= nearest:
+                nearest, found = dot(away, away), source
+    return found
+
+
+@helper
+def kind_below(player: Player, depth: float) -> BlockKind:
+    """The block at `depth` under the feet, in the column that supports the player."""
+    support, scene = player.walker.support, player.scene
+    if support.solid != NO_SOLID:
+        return scene.kinds[AIR]
+    cell = cell_of(player.position - UP * depth)
+    if support.block == AIR:
+        return kind_at(scene, cell)
+    kind = kind_at(scene, support.cell)
+    if cell.y == support.cell.y or kind.overhangs or len(kind.triangles) > 0:
+        return kind
+    return kind_at(scene, Cell(support.cell.x, cell.y, support.cell.z))
+
+
+@helper
+def speed_factor(player: Player) -> float:
+    if not player.scene.has_speed_factors:
+        return 1.0
+    feet = kind_at(player.scene, cell_of(player.position))
+    if feet.speed_factor != 1.0 or (feet.liquid == WATER and not feet.waterlogged):
+        return feet.speed_factor
+    return kind_below(player, FRICTION_DEPTH).speed_factor
+
+
+@helper
+def jump_factor(player: Player) -> float:
+    factor = kind_at(player.scene, cell_of(player.position)).jump_factor
+    return factor if factor != 1.0 else kind_below(player, FRICTION_DEPTH).jump_factor
+
+
+@helper
+def feel_blocks(player: Player, moved: Vec3) -> None:
+    """Let every cell act that the body entered during its move, or is in at the end."""
+    legs = max(math.ceil(length(moved) / LEG), 1)
+    for leg in range(legs):
+        step, start = moved / legs, moved * (leg / legs - 1.0)
+        region = grown(swept(shifted(player.body, start), step), TOUCH_INSET)
+        if _may_feel(player, region):
+            low, high = cell_of(region.low + player.position), cell_of(region.high + player.position)
+            for x in range(low.x, high.x + 1):
+                for y in range(low.y, high.y + 1):
+                    for z in range(low.z, high.z + 1):
+                        _feel_cell(player, Cell(x, y, z), moved)
+
+
+@helper
+def _feel_cell(player: Player, cell: Cell, moved: Vec3) -> None:
+    kind = kind_at(player.scene, cell)
+    if not (kind.entangles or kind.sticky_sides):
+        return
+    # A body cannot get into the cell of a full cube, so there touching is enough.
+    corner = corner_of(cell) - player.position
+    space = grown(Box(corner, corner + HALF_CELL * 2), TOUCH_INSET if kind.is_cube else -TOUCH_INSET)
+    path = bvh.path_of(middle(player.body) - moved, moved, (player.body.high - player.body.low) * 0.5)
+    is_inside = greatest(gaps(player.body, space)) < 0.0
+    if kind.entangles and (is_inside or 0.0 < bvh.arrival(path, space, 1.0) < math.inf):
+        player.walker.entangled, player.walker.drag = True, kind.drag
+        player.walker.fall_distance = player.walker.landed_fall = 0.0
+    if kind.sticky_sides and is_inside and len(kind.boxes) > 0 and not player.walker.on_ground:
+        _slide_down(player, shifted(kind.boxes[0], corner))
+
+
+@helper
+def _slide_down(player: Player, block: Box) -> None:
+    gravity, drag, velocity = player.tuning.gravity, player.tuning.vertical_drag, player.velocity
+    fall = velocity.y / drag + gravity  # the speed before this tick's gravity
+    apart = gaps(player.body, block)
+    if block.high.y > TOUCH and max(apart.x, apart.z) > -TOUCH and fall < -gravity:
+        kept = -HONEY_FALL / fall if fall < -HONEY_FALL - gravity else 1.0
+        player.velocity = with_y(horizontal(velocity) * kept, (-HONEY_FALL - gravity) * drag)
+        player.walker.fall_distance = 0.0

@@ -1,0 +1,1 @@
+"""Vectors, tolerances and limits: the values that all kernels share."""

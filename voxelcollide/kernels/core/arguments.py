@@ -1,0 +1,119 @@
+"""Single values that come from users: their checks, and the parameter types by which a kernel applies them.
+
+Each check returns the value as kernels take it, or raises an error that names the argument.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+import reprlib
+import struct
+from collections.abc import Iterable
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxelcollide.kernels.core.limits import is_valid_direction, is_valid_distance, is_valid_motion, is_valid_point
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, MAX_MOTION
+from voxelcollide.kernels.core.vector import Vec3, dot, is_zero, normalized
+from voxelcollide.kernels.runtime import Argument
+
+VectorLike: TypeAlias = Iterable[float]
+
+_THREE_FLOATS = struct.Struct("3d")
+
+
+def vector(value: VectorLike, name: str, limit: float = math.inf) -> Vec3:
+    """Three finite numbers, each within ±limit."""
+    try:
+        x, y, z = result = Vec3(*_THREE_FLOATS.unpack(_THREE_FLOATS.pack(*value)))
+    except (TypeError, struct.error):
+        wrong_length = (isinstance(value, (tuple, list)) and len(value) != 3) or getattr(value, "shape", (3,)) != (3,)
+        error = ValueError if wrong_length else TypeError
+        raise error(f"{name} must be three numbers, not {reprlib.repr(value)}") from None
+    if not (abs(x) < limit and abs(y) < limit and abs(z) < limit):
+        check_range(np.array(result), name, limit)
+    return result
+
+
+def point(value: VectorLike, name: str) -> Vec3:
+    return vector(value, name, MAX_COORDINATE)
+
+
+def motion(value: VectorLike, name: str = "motion") -> Vec3:
+    result = vector(value, name)
+    if dot(result, result) > MAX_MOTION**2:
+        raise ValueError(f"{name} must be at most {MAX_MOTION:,.0f} long, not {tuple(result)}")
+    return result
+
+
+def nonzero(value: VectorLike, name: str) -> Vec3:
+    result = vector(value, name)
+    if is_zero(result):
+        raise ValueError(f"{name} must not be zero")
+    return result
+
+
+def direction(value: VectorLike, name: str = "direction") -> Vec3:
+    """A vector that is not zero, scaled to length 1."""
+    return normalized(nonzero(value, name))
+
+
+def number(value: float, name: str, low: float = -math.inf, high: float = math.inf) -> float:
+    """A finite number from `low` to `high`."""
+    try:
+        finite = math.isfinite(value)
+    except TypeError:
+        raise TypeError(f"{name} must be a number, not {reprlib.repr(value)}") from None
+    except OverflowError:
+        finite = False
+    if not finite:
+        raise ValueError(f"{name} must be finite, not {reprlib.repr(value)}")
+    if not low <= value <= high:
+        raise ValueError(f"{name} must be {_range_text(low, high)}, not {value}")
+    return float(value)
+
+
+def distance(value: float, name: str) -> float:
+    return number(value, name, 0.0, MAX_MOTION)
+
+
+def integer(value: int, name: str, low: float = -math.inf, high: float = math.inf) -> int:
+    try:
+        result = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {reprlib.repr(value)}") from None
+    if not low <= result <= high:
+        raise ValueError(f"{name} must be {_range_text(low, high)}, not {result}")
+    return result
+
+
+def flag(value: Any, name: str) -> bool:
+    """True or False, also as the number 0 or 1, which is how input libraries report keys."""
+    if isinstance(value, (int, float, np.number, np.bool_)) and value in (0, 1):
+        return bool(value)
+    raise TypeError(f"{name} must be True or False, not {reprlib.repr(value)}")
+
+
+def check_range(array: NDArray[np.float64], name: str, limit: float) -> None:
+    limit = min(limit, np.finfo(np.float64).max)
+    if array.size == 0 or (array.min() >= -limit and array.max() <= limit):
+        return
+    index = np.unravel_index(np.argmin(np.abs(array) <= limit), array.shape)
+    where = f"{name}[{index[0]}]" if array.ndim > 1 else name
+    rule = f"lie within ±{limit:,.0f}" if np.isfinite(array[index]) else "be finite"
+    raise ValueError(f"{where} must {rule}, but it holds {array[index]}")
+
+
+def _range_text(low: float, high: float) -> str:
+    return f"at least {low:,.10g}" if high == math.inf else f"from {low:,.10g} to {high:,.10g}"
+
+
+# A kernel turns such a vector into a `Vec3` by `Vec3(*position)`, which costs nothing when compiled.
+Point: TypeAlias = Annotated[VectorLike, Argument(Vec3, point, is_valid_point)]
+Motion: TypeAlias = Annotated[VectorLike, Argument(Vec3, motion, is_valid_motion)]
+Direction: TypeAlias = Annotated[VectorLike, Argument(Vec3, nonzero, is_valid_direction)]
+Distance: TypeAlias = Annotated[float, Argument(float, distance, is_valid_distance)]
+Flag: TypeAlias = Annotated[bool, Argument(bool, flag)]

@@ -1,0 +1,41 @@
+"""The limits that arguments must obey. Results are kept within them too, so that any can be passed back in."""
+
+from __future__ import annotations
+
+import sys
+
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, MAX_MOTION
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, clamped, dot, grown, is_zero, length, within
+from voxelcollide.kernels.runtime import inline
+
+WHOLE_WORLD = grown(Box(ZERO, ZERO), MAX_COORDINATE)
+
+
+@inline
+def kept_in_world(position: Vec3) -> Vec3:
+    return clamped(position, WHOLE_WORLD)
+
+
+@inline
+def is_valid_point(point: Vec3) -> bool:
+    return within(point, MAX_COORDINATE)
+
+
+@inline
+def is_valid_direction(direction: Vec3) -> bool:
+    return within(direction, sys.float_info.max) and not is_zero(direction)
+
+
+@inline
+def is_valid_distance(distance: float) -> bool:
+    return 0.0 <= distance <= MAX_MOTION
+
+
+@inline
+def is_valid_motion(motion: Vec3) -> bool:
+    return dot(motion, motion) <= MAX_MOTION * MAX_MOTION
+
+
+@inline
+def kept_to_speed(velocity: Vec3) -> Vec3:
+    return velocity if is_valid_motion(velocity) else velocity * ((MAX_MOTION - 1.0) / length(velocity))

@@ -1,0 +1,1 @@
+"""Geometry without a world: trees of boxes, rays, triangles and convex shapes."""

@@ -1,0 +1,1 @@
+"""Moving a body through a world. docs/movement.md describes the method."""

@@ -1,0 +1,170 @@
+"""Minecraft's movement among boxes: axis by axis, flush against faces, with its step-up. It sees no triangles."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, SKIN, TOUCH
+from voxelcollide.kernels.core.vector import (
+    ZERO,
+    Box,
+    Vec3,
+    absolute,
+    along,
+    component,
+    dot,
+    gaps,
+    greatest,
+    grown,
+    horizontal,
+    intersection,
+    shifted,
+    swept,
+    with_y,
+)
+from voxelcollide.kernels.movement.mover import Mover, note_contact
+from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, cover
+
+X, Y, Z = range(3)
+# Whether the body stood on something before this move: a Character knows, and a bare move has to look.
+LOOK, GROUNDED, AIRBORNE = range(3)
+# Minecraft looks this far below the feet for the heights that a step could take.
+STEP_SEARCH_DEPTH = 1e-5
+
+
+class Route(NamedTuple):
+    """Vertically by `fall`, then to the height of `offset`, which differs in a step, then along X and Z."""
+
+    fall: float
+    offset: Vec3
+
+
+@inline
+def _room(box: Box, obstacle: Obstacle, axis: int, forward: bool) -> float:
+    """How far the box can go before it meets the obstacle; infinity if that is not in its way."""
+    apart = gaps(box, obstacle.bounds)
+    ahead = component(obstacle.bounds.low - box.high if forward else box.low - obstacle.bounds.high, axis)
+    beside = max(component(apart, (axis + 1) % 3), component(apart, (axis + 2) % 3))
+    return ahead if (beside < -TOUCH) & (ahead >= -TOUCH) & (not obstacle.is_triangle) else math.inf
+
+
+@inline
+def clip(near: Nearby, at: Vec3, axis: int, distance: float) -> float:
+    """The part of `distance` that the body can go along one axis."""
+    box, wanted, done = shifted(near.body, at), abs(distance), 0.0
+    sign = 1.0 if distance > 0.0 else -1.0
+    while done < wanted:
+        reach = min(done + LEG, wanted)
+        cover(near, swept(shifted(box, along(axis, sign * done)), along(axis, sign * (reach - done))))
+        done = reach
+        for obstacle in near.obstacles:
+            done = min(done, _room(box, obstacle, axis, distance > 0.0))
+        if done < TOUCH and len(near.obstacles) > 0:
+            return 0.0
+        if done < reach:
+            break
+    return sign * done + 0.0
+
+
+@inline
+def first_axis(wish: Vec3) -> int:
+    return Z if abs(wish.x) < abs(wish.z) else X
+
+
+@helper
+def collide(near: Nearby, at: Vec3, wish: Vec3) -> Vec3:
+    """Y first, then the longer horizontal axis, then the other."""
+    y = clip(near, at, Y, wish.y)
+    z = clip(near, at + Vec3(0.0, y, 0.0), Z, wish.z) if first_axis(wish) == Z else 0.0
+    x = clip(near, at + Vec3(0.0, y, z), X, wish.x)
+    if first_axis(wish) == X:
+        z = clip(near, at + Vec3(x, y, 0.0), Z, wish.z)
+    return Vec3(x, y, z)
+
+
+@helper
+def stands_on_box(near: Nearby, at: Vec3) -> bool:
+    return clip(near, at, Y, -2 * SKIN) >= -SKIN
+
+
+@inline
+def falls_short(offset: Vec3, wish: Vec3) -> bool:
+    return greatest(absolute(horizontal(wish - offset))) >= TOUCH
+
+
+@inline
+def route_among_boxes(mover: Mover, at: Vec3, wish: Vec3, history: int) -> Route:
+    plain = collide(mover, at, wish)
+    if mover.gait.step_height > 0.0 and falls_short(plain, wish):
+        return _step_up(mover, at, wish, plain, history)
+    return Route(plain.y, plain)
+
+
+@helper
+def _step_up(mover: Mover, at: Vec3, wish: Vec3, plain: Vec3, history: int) -> Route:
+    """Try the heights of nearby boxes, lowest first, and take the first that gets farther."""
+    landing = wish.y < 0.0 and plain.y != wish.y
+    if not (landing or history == GROUNDED or (history == LOOK and stands_on_box(mover, at))):
+        return Route(plain.y, plain)
+    fall = plain.y if landing else 0.0
+    base = at + Vec3(0.0, fall, 0.0)
+    body = shifted(mover.body, base)
+    search = swept(body, with_y(wish, mover.gait.step_height + TOUCH))
+    search = swept(search, Vec3(0.0, 0.0 if landing else -STEP_SEARCH_DEPTH, 0.0))
+    # Of a long motion's bounding box, only the two places where an axis stopped can hold the step.
+    end = intersection(search, grown(shifted(body, horizontal(plain)), LEG + mover.gait.step_height))
+    turn = along(first_axis(wish), component(plain, first_axis(wish)))
+    corner = intersection(search, grown(shifted(body, turn), LEG + mover.gait.step_height))
+    height = -TOUCH
+    while True:
+        previous, height = height, _next_height(mover, end, base.y, height)
+        if greatest(absolute(horizontal(plain))) > LEG / 2:
+            height = min(height, _next_height(mover, corner, base.y, previous))
+        if height > mover.gait.step_height + TOUCH:
+            return Route(plain.y, plain)
+        if abs(height - plain.y) > TOUCH:
+            stepped = collide(mover, base, with_y(wish, max(height, 0.0)))
+            # A gain within the tolerance would lift the body beside the step, from where it falls back.
+            gain = greatest(horizontal(absolute(stepped) - absolute(plain)))
+            if gain > OVERLAP and dot(horizontal(stepped), stepped) > dot(horizontal(plain), plain):
+                return Route(fall, with_y(stepped, fall + stepped.y))
+
+
+@helper
+def _next_height(near: Nearby, region: Box, base: float, previous: float) -> float:
+    """The lowest top or bottom of a box in the region that is higher over `base` than `previous`."""
+    cover(near, region)
+    lowest = math.inf
+    for obstacle in near.obstacles:
+        if not obstacle.is_triangle and greatest(gaps(region, obstacle.bounds)) < 0.0:
+            bottom, top = obstacle.bounds.low.y - base, obstacle.bounds.high.y - base
+            lowest = min(lowest, bottom if bottom > previous else top if top > previous else math.inf)
+    return lowest
+
+
+@helper
+def note_box_contacts(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> None:
+    """Record every box that stopped the route."""
+    offset, first = route.offset, first_axis(wish)
+    top = at + Vec3(0.0, offset.y, 0.0)
+    if route.fall != wish.y and wish.y < 0.0:
+        _note_faces(mover, at + Vec3(0.0, route.fall, 0.0), Y, wish.y)
+    if wish.y > 0.0 and offset.y < wish.y:
+        _note_faces(mover, top, Y, wish.y)
+    if offset.y > route.fall:
+        _note_faces(mover, at + offset, Y, -1.0)
+    if abs(component(wish - offset, first)) >= TOUCH:
+        _note_faces(mover, top + along(first, component(offset, first)), first, component(wish, first))
+    if abs(component(wish - offset, 2 - first)) >= TOUCH:
+        _note_faces(mover, at + offset, 2 - first, component(wish, 2 - first))
+
+
+@helper
+def _note_faces(mover: Mover, at: Vec3, axis: int, heading: float) -> None:
+    box = shifted(mover.body, at)
+    cover(mover, grown(box, TOUCH))
+    for obstacle in mover.obstacles:
+        if _room(box, obstacle, axis, heading > 0.0) <= TOUCH:
+            note_contact(mover, obstacle, at, along(axis, -1.0 if heading > 0.0 else 1.0) + ZERO)

@@ -1,0 +1,134 @@
+"""The nearest place where an overlapping body is free.
+
+A best-first search. To leave an obstacle the body must cross one of its separating planes, so each candidate that still
+overlaps something branches on that obstacle's planes. No free place is nearer than the nearest open candidate, so the
+first free one is the nearest.
+"""
+
+from __future__ import annotations
+
+import math
+
+from voxelcollide.kernels.core.tolerances import TOUCH
+from voxelcollide.kernels.core.vector import ZERO, Vec3, cross, dot, is_zero, shifted
+from voxelcollide.kernels.movement.mover import Escape, Mover, Plane
+from voxelcollide.kernels.runtime import List, helper, inline
+from voxelcollide.kernels.scene.nearby import cover
+from voxelcollide.kernels.scene.separating_axes import all_slabs, close_gap
+
+FOUND, NO_ROOM, GAVE_UP = range(3)
+
+# Planes that are closer to parallel than this meet too far away to matter.
+SINGULAR = 1e-12
+# How far rounding may leave a solution outside a half-space that it was not solved for.
+SLACK = TOUCH / 16
+
+# The budget counts work, in tests against a box.
+TRIANGLE_COST, STEP_COST = 10, 100
+
+ANYWHERE = Plane(ZERO, 0.0)
+IMPOSSIBLE = Escape(Vec3(1e100, 0.0, 0.0), ANYWHERE, ANYWHERE, ANYWHERE)
+
+
+@helper
+def nearest_free(mover: Mover, reach: float, ignored_depth: float, budget: int) -> tuple[int, Vec3]:
+    """Search from the origin out to `reach`, passing over obstacles that are deeper than `ignored_depth` there."""
+    heap, previous = mover.escapes, IMPOSSIBLE.offset
+    heap.truncate(0)
+    heap.append(Escape(ZERO, ANYWHERE, ANYWHERE, ANYWHERE))
+    while budget > 0:
+        if len(heap) == 0:
+            return NO_ROOM, ZERO
+        nearest = _pop(heap)
+        if is_zero(nearest.offset - previous):  # reached again by another order of the same planes
+            continue
+        previous = nearest.offset
+        blocker = _deepest(mover, nearest.offset, ignored_depth)
+        budget -= len(mover.obstacles) + TRIANGLE_COST * mover.triangle_count + STEP_COST
+        if blocker < 0:
+            return FOUND, nearest.offset
+        first, end = all_slabs(mover, mover.obstacles[blocker])
+        for side in range(2 * first, 2 * end):
+            slab = mover.slabs[side // 2]
+            way_out = _beyond(nearest, Plane(slab.normal, slab.high) if side % 2 else Plane(-slab.normal, -slab.low))
+            if dot(way_out.offset, way_out.offset) <= reach * reach:
+                _push(heap, way_out)
+    return GAVE_UP, ZERO
+
+
+@helper
+def _deepest(mover: Mover, at: Vec3, ignored_depth: float) -> int:
+    cover(mover, shifted(mover.body, at))
+    deepest, found = -TOUCH / 2, -1
+    for index in range(len(mover.obstacles)):
+        obstacle = mover.obstacles[index]
+        gap = close_gap(mover, obstacle, at).size
+        if gap < deepest and (ignored_depth == math.inf or close_gap(mover, obstacle, ZERO).size >= -ignored_depth):
+            deepest, found = gap, index
+    return found
+
+
+@helper
+def _beyond(known: Escape, plane: Plane) -> Escape:
+    """Add a half-space that the known solution lies outside. The new one lies on it, and on up to two of the old."""
+    best = IMPOSSIBLE
+    for subset in range(7):
+        second = known.first if subset & 1 else known.second if subset & 2 else ANYWHERE
+        third = known.third if subset & 4 else known.second if subset == 3 else ANYWHERE
+        if subset == 4:
+            second, third = third, second
+        offset = _nearest_on(plane, second, third)
+        allowed = _holds(known.first, offset) and _holds(known.second, offset) and _holds(known.third, offset)
+        if allowed and dot(offset, offset) < dot(best.offset, best.offset):
+            best = Escape(offset, plane, second, third)
+    return best
+
+
+@inline
+def _holds(plane: Plane, point: Vec3) -> bool:
+    return dot(plane.normal, point) >= plane.offset - SLACK
+
+
+@helper
+def _nearest_on(a: Plane, b: Plane, c: Plane) -> Vec3:
+    """The point nearest the origin that lies on one, two or three planes."""
+    if is_zero(b.normal):
+        return a.normal * a.offset
+    third = Plane(cross(a.normal, b.normal), 0.0) if is_zero(c.normal) else c
+    bc, ca, ab = cross(b.normal, third.normal), cross(third.normal, a.normal), cross(a.normal, b.normal)
+    volume = dot(a.normal, bc)
+    return (bc * a.offset + ca * b.offset + ab * third.offset) / volume if abs(volume) > SINGULAR else IMPOSSIBLE.offset
+
+
+@helper
+def _precedes(a: Vec3, b: Vec3) -> bool:
+    """Nearer first, then higher. The rest only brings equal offsets together."""
+    if dot(a, a) != dot(b, b):
+        return dot(a, a) < dot(b, b)
+    return a.y > b.y if a.y != b.y else a.x > b.x if a.x != b.x else a.z > b.z
+
+
+@helper
+def _push(heap: List[Escape], escape: Escape) -> None:
+    place = len(heap)
+    heap.append(escape)
+    while place > 0 and _precedes(escape.offset, heap[(place - 1) // 2].offset):
+        heap[place] = heap[(place - 1) // 2]
+        place = (place - 1) // 2
+    heap[place] = escape
+
+
+@helper
+def _pop(heap: List[Escape]) -> Escape:
+    count, place = len(heap) - 1, 0
+    nearest, last = heap[0], heap[count]
+    while 2 * place + 1 < count:
+        child = 2 * place + 1
+        child += child + 1 < count and _precedes(heap[child + 1].offset, heap[child].offset)
+        if not _precedes(heap[child].offset, last.offset):
+            break
+        heap[place] = heap[child]
+        place = child
+    heap[place] = last
+    heap.truncate(count)
+    return nearest

@@ -1,0 +1,242 @@
+"""A whole move: free a shallow start, then take Minecraft's path among boxes or, if triangles matter, slide.
+
+docs/movement.md describes the method.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from voxelcollide.kernels.core.arguments import Flag, Motion, Point
+from voxelcollide.kernels.core.limits import is_valid_motion, is_valid_point, kept_in_world
+from voxelcollide.kernels.core.tolerances import (
+    LEG,
+    OVERLAP,
+    PROGRESS,
+    SHALLOW,
+    SKIN,
+    STRIDE,
+    TOUCH,
+)
+from voxelcollide.kernels.core.vector import (
+    UP,
+    ZERO,
+    Box,
+    Vec3,
+    along,
+    component,
+    grown,
+    horizontal,
+    is_zero,
+    least,
+    length,
+    shifted,
+    swept,
+    within,
+)
+from voxelcollide.kernels.movement.box_path import (
+    LOOK,
+    Route,
+    falls_short,
+    first_axis,
+    note_box_contacts,
+    route_among_boxes,
+    stands_on_box,
+)
+from voxelcollide.kernels.movement.depenetration import nearest_free
+from voxelcollide.kernels.movement.edge_guard import back_off, has_box_below
+from voxelcollide.kernels.movement.mover import Gait, Mover, Outcome
+from voxelcollide.kernels.movement.slide import sweep_vertically
+from voxelcollide.kernels.movement.stride import ground_within, in_the_air, snap_distance, stride, support_at
+from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
+from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
+from voxelcollide.kernels.scene.nearby import cover, look_from
+from voxelcollide.kernels.scene.records import Scene
+from voxelcollide.kernels.scene.separating_axes import overlap_at
+
+UNGUARDED = -1.0
+# A shallow start among a dense mesh can have many near ways out. One that has more is left as it is.
+ESCAPE_BUDGET = 4_000_000
+
+
+class Rules(NamedTuple):
+    history: int  # see box_path
+    guard_depth: float  # edges are guarded when ground lies this close below the start; infinity for always
+
+
+class Body(Record):
+    box: Box
+    gait: Gait
+
+
+class Result(NamedTuple):
+    position: Vec3
+    motion: Vec3
+    ground_normal: Vec3
+    on_ground: bool
+    hit_wall: bool
+    hit_ceiling: bool
+    embedded: bool
+
+
+@helper
+def move(mover: Mover, wish: Vec3, rules: Rules) -> tuple[Outcome, Vec3]:
+    """Move the body from the mover's origin. Returns the outcome, and the wish as the edge guard left it."""
+    cover(mover, expected_region(mover, wish))
+    at = mover.start = _free_start(mover)
+    guarding = rules.guard_depth >= 0.0 and wish.y <= 0.0
+    if not (mover.scene.has_triangles and _needs_sliding(mover, at, wish, guarding)):
+        is_guarded = guarding and (rules.guard_depth == math.inf or has_box_below(mover, at, rules.guard_depth))
+        kept = back_off(mover, in_the_air(at), wish, among_triangles=False) if is_guarded else wish
+        route = route_among_boxes(mover, at, kept, rules.history)
+        # Minecraft guards only the wished end, and a wall can stop a fast body short of it, over the drop.
+        if is_guarded and rules.history == LOOK and not has_box_below(mover, at + route.offset, rules.guard_depth):
+            kept = UP * wish.y
+            route = Route(route.fall, UP * route.fall)
+        if not (mover.scene.has_triangles and _meets_triangles(mover, at, kept, route)):
+            return _box_outcome(mover, at, kept, route), kept
+    return _slide(mover, at, wish, rules.guard_depth if guarding else UNGUARDED)
+
+
+@inline
+def expected_region(mover: Mover, wish: Vec3) -> Box:
+    """What one gather must hold to serve an ordinary move."""
+    region = swept(mover.body, wish if within(wish, LEG) else ZERO)
+    if not mover.scene.has_triangles:
+        return region
+    slope = UP * snap_distance(mover, wish)
+    return Box(region.low - slope, region.high + slope)
+
+
+@inline
+def _free_start(mover: Mover) -> Vec3:
+    """Undo a shallow overlap.
+
+    It is undone well before TOUCH, past which the path among boxes would ignore a floor. That also keeps the rounding
+    of each position, far from the origin, from dragging a sliding body into its wall.
+    """
+    overlap = overlap_at(mover, ZERO)
+    mover.embedded = overlap > OVERLAP
+    if overlap <= TOUCH / 2:
+        return ZERO
+    depth = min(SHALLOW, least(mover.body.high - mover.body.low) / 4) + TOUCH
+    return nearest_free(mover, 2 * depth, depth, ESCAPE_BUDGET)[1]
+
+
+@helper
+def _needs_sliding(mover: Mover, at: Vec3, wish: Vec3, guarding: bool) -> bool:
+    """Whether it is plain from the start that the path among boxes will not do."""
+    if mover.triangle_count == len(mover.obstacles) > 0:
+        return True
+    if not guarding:
+        return False
+    if not within(horizontal(wish), LEG):
+        return True
+    cover(mover, grown(swept(shifted(mover.body, at), horizontal(wish)), mover.gait.step_height + PROGRESS))
+    return mover.triangle_count > 0
+
+
+@helper
+def _meets_triangles(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> bool:
+    offset = route.offset
+    base, top, end = at + UP * route.fall, at + UP * offset.y, at + offset
+    turn = top + along(first_axis(wish), component(offset, first_axis(wish)))
+    if _blocked(mover, at, base) or _blocked(mover, base, top) or _blocked(mover, top, turn):
+        return True
+    if wish.y > 0.0:
+        return _blocked(mover, turn, end)
+    leaves_ground = not stands_on_box(mover, end) and stands_on_box(mover, base)
+    down = UP * -(snap_distance(mover, offset) if leaves_ground else PROGRESS)
+    if _blocked(mover, turn, end) or _blocked(mover, top, top - UP * PROGRESS) or _blocked(mover, end, end + down):
+        return True
+    # A fast body could pass right over a ramp that it should have followed down.
+    return leaves_ground and (_blocked(mover, top + down, turn + down) or _blocked(mover, turn + down, end + down))
+
+
+@helper
+def _blocked(mover: Mover, start: Vec3, end: Vec3) -> bool:
+    return cast(mover, start, end - start, TRIANGLES_ONLY).obstacle >= 0
+
+
+@inline
+def _box_outcome(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> Outcome:
+    if mover.records_contacts:
+        note_box_contacts(mover, at, wish, route)
+    end = at + route.offset
+    on_ground = wish.y <= 0.0 and stands_on_box(mover, end)
+    stopped, hit_wall = route.offset.y != wish.y, falls_short(route.offset, wish)
+    return Outcome(end, on_ground, UP if on_ground else ZERO, stopped, hit_wall, False)
+
+
+@helper
+def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Outcome, Vec3]:
+    """The path among triangles: vertically, then across in strides."""
+    rising = wish.y > 0.0
+    here = sweep_vertically(mover, at, wish.y)
+    if not rising and not here.stopped:
+        here = support_at(mover, here.at)
+    stopped, mover.ground = here.stopped, here.source
+    here = in_the_air(here.at) if rising else here
+    fallen, depth = here, min(guard_depth, mover.gait.step_height) + SKIN
+    guarding = guard_depth >= 0.0 and (here.stopped or ground_within(mover, here.at, depth).stopped)
+    strides, hit_wall, held_back = math.ceil(length(horizontal(wish)) / STRIDE), False, ZERO
+    for index in range(strides):
+        whole = horizontal(wish) / strides
+        part = back_off(mover, here, whole, among_triangles=True) if guarding else whole
+        held_back += whole - part
+        start, taken = here.at, stride(mover, here, part, rising)
+        here, hit_wall = taken.end, hit_wall or taken.hit_wall
+        if here.stopped:
+            mover.ground = here.source
+        if is_zero(horizontal(here.at - start)):  # every later stride would end here too
+            held_back += (whole - part) * (strides - index - 1)
+            break
+    # A fall, a step up and a slide off the ledge can add up to nothing, which would hold the body in mid-air for ever.
+    if wish.y < 0.0 and not here.stopped and within(here.at - at, PROGRESS):
+        here = fallen
+    stopped = stopped or here.stopped
+    return Outcome(here.at, here.stopped, here.normal, stopped, hit_wall, True), wish - held_back
+
+
+@inline
+def _move_body(mover: Mover, body: Body, position: Vec3, wish: Vec3, edge_guard: bool) -> Result:
+    look_from(mover, position, body.box)
+    outcome = move(mover, wish, Rules(LOOK, body.gait.step_height if edge_guard else UNGUARDED))[0]
+    return Result(
+        position=kept_in_world(position + outcome.at),
+        motion=outcome.at + ZERO,
+        ground_normal=outcome.ground_normal,
+        on_ground=outcome.on_ground,
+        hit_wall=outcome.hit_wall,
+        hit_ceiling=hits_ceiling(outcome, wish),
+        embedded=mover.embedded,
+    )
+
+
+@quick_kernel
+def move_one(scene: Scene, body: Body, position: Point, motion: Motion, edge_guard: Flag) -> tuple[Lazy[Result], bytes]:
+    """The result, and the rows of its contacts."""
+    mover = local(Mover)
+    mover.scene, mover.gait, mover.records_contacts = scene, body.gait, True
+    return _move_body(mover, body, Vec3(*position), Vec3(*motion), edge_guard), bytes(mover.contacts)
+
+
+@kernel
+def move_all(
+    scene: Scene, body: Body, positions: Table[Vec3], motions: Table[Vec3], edge_guard: bool, results: Table[Result]
+) -> bool:
+    """Returns whether every position and motion was valid."""
+    mover = local(Mover)
+    mover.scene, mover.gait = scene, body.gait
+    for index in range(len(positions)):
+        if not (is_valid_point(positions[index]) and is_valid_motion(motions[index])):
+            return False
+        results[index] = _move_body(mover, body, positions[index], motions[index], edge_guard)
+    return True
+
+
+@inline
+def hits_ceiling(outcome: Outcome, wish: Vec3) -> bool:
+    # Among boxes a step changes the rise too, but then upwards.
+    return wish.y > 0.0 and outcome.stopped_vertically and (outcome.on_triangles or outcome.at.y < wish.y - TOUCH)

@@ -1,0 +1,121 @@
+"""One stride among triangles: across, over a step if that gets farther, and back down to the ground."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from voxelcollide.kernels.core.tolerances import PROGRESS, SKIN, SUPPORT_PROBE
+from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, dot, horizontal, is_zero, length
+from voxelcollide.kernels.movement.box_path import falls_short
+from voxelcollide.kernels.movement.mover import Mover
+from voxelcollide.kernels.movement.slide import Drop, sweep_horizontally, sweep_vertically
+from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
+from voxelcollide.kernels.scene.records import NO_SOURCE
+
+SHORTER_TRIES = 6
+
+
+class Stride(NamedTuple):
+    end: Drop  # `stopped` says that the body is supported
+    hit_wall: bool
+
+
+@inline
+def in_the_air(at: Vec3) -> Drop:
+    return Drop(at, False, ZERO, False, NO_SOURCE)
+
+
+@helper
+def ground_within(mover: Mover, at: Vec3, depth: float) -> Drop:
+    """Where the body would come to rest if that is at most `depth` below; otherwise it is in the air at `at`."""
+    contacts = len(mover.contacts)
+    drop = sweep_vertically(mover, at, -max(depth, SUPPORT_PROBE))
+    mover.contacts.truncate(contacts)
+    return drop if drop.stopped and at.y - drop.at.y <= depth else in_the_air(at)
+
+
+@helper
+def support_at(mover: Mover, at: Vec3) -> Drop:
+    """What holds the body up where it is."""
+    ground = ground_within(mover, at, PROGRESS)
+    return Drop(at, ground.stopped, ground.normal, ground.on_triangle, ground.source)
+
+
+@helper
+def stride(mover: Mover, start: Drop, wish: Vec3, rising: bool) -> Stride:
+    """In a pocket of steep faces a body can slide back behind its start, and shake for ever. It then tries less."""
+    for attempt in range(SHORTER_TRIES):
+        taken = _stride(mover, start, wish / (1 << attempt), rising)
+        if dot(taken.end.at - start.at, wish) >= -SKIN * length(wish):
+            return Stride(taken.end, taken.hit_wall or attempt > 0)
+    return Stride(start, True)
+
+
+@inline
+def _stride(mover: Mover, start: Drop, wish: Vec3, rising: bool) -> Stride:
+    contacts = len(mover.contacts)
+    end = sweep_horizontally(mover, start.at, wish)
+    hit_wall = falls_short(end - start.at, wish)
+    if not start.stopped:
+        return Stride(in_the_air(end) if rising else support_at(mover, end), hit_wall)
+    if hit_wall and mover.gait.step_height > 0.0:
+        end, hit_wall = _step(mover, start.at, wish, end, contacts)
+    return Stride(_snap(mover, start, end), hit_wall)
+
+
+@helper
+def _snap(mover: Mover, start: Drop, end: Vec3) -> Drop:
+    """Follow a slope down. From block to block the body falls, as in Minecraft."""
+    rise = max(end.y - start.at.y, 0.0)
+    ground = ground_within(mover, end, snap_distance(mover, end - start.at) + rise)
+    if start.on_triangle or ground.on_triangle or end.y - ground.at.y <= rise + PROGRESS:
+        return ground
+    return in_the_air(end)
+
+
+@inline
+def snap_distance(mover: Mover, motion: Vec3) -> float:
+    return min(length(horizontal(motion)) * mover.gait.max_gradient, mover.gait.snap_down) + PROGRESS
+
+
+@helper
+def _step(mover: Mover, start: Vec3, wish: Vec3, blocked_at: Vec3, first_contact: int) -> tuple[Vec3, bool]:
+    """The end of a step if it gets farther than `blocked_at`, and whether the body still hits a wall."""
+    full_lift, contacts = mover.gait.step_height + 2 * SKIN, len(mover.contacts)
+    heading, end, hit_wall, kept = wish / length(wish), blocked_at, True, first_contact
+    lift = full_lift
+    for attempt in range(2):
+        stepped, worked, blocked = _step_by(mover, start, wish, lift)
+        if worked and dot(stepped - end, heading) > SKIN:
+            end, hit_wall, kept, contacts = stepped, blocked, contacts, len(mover.contacts)
+        mover.contacts.truncate(contacts)
+        if attempt > 0 or not hit_wall:
+            break
+        # The full lift runs into the lintel of a doorway with a sill. Try the lift that fits in the doorway.
+        lift *= cast(mover, start + wish, UP * full_lift, KEEP_SKIN).fraction
+        if not SKIN < lift < full_lift:
+            break
+    for index in range(kept, contacts):  # the contacts of the way not taken are dropped
+        mover.contacts[first_contact + index - kept] = mover.contacts[index]
+    mover.contacts.truncate(first_contact + contacts - kept)
+    return end, hit_wall
+
+
+@helper
+def _step_by(mover: Mover, start: Vec3, wish: Vec3, lift: float) -> tuple[Vec3, bool, bool]:
+    """Up, across and down. Returns the end, whether the body may stay there, and whether it hit a wall."""
+    top = start + UP * (lift * cast(mover, start, UP * lift, KEEP_SKIN).fraction)
+    width, contacts = mover.body.high.x - mover.body.low.x, len(mover.contacts)
+    for quarters in range(3):
+        # A slow body lands on the bevel of a kerb and would slide back for ever, so it reaches a little farther.
+        if quarters > 0 and quarters * width / 4 <= length(wish):
+            continue
+        reach = wish * (quarters * width / 4 / length(wish)) if quarters > 0 else wish
+        mover.contacts.truncate(contacts)
+        across = sweep_horizontally(mover, top, reach)
+        drop = sweep_vertically(mover, across, min(start.y - across.y, 0.0))
+        on_steep_face = not drop.stopped and not is_zero(drop.normal)
+        if not on_steep_face:
+            return drop.at, drop.stopped or quarters == 0, falls_short(across - top, reach)
+    return start, False, True

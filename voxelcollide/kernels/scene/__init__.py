@@ -1,0 +1,1 @@
+"""A world's memory, and what one body or ray meets in it."""

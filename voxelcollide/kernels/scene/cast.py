@@ -1,0 +1,108 @@
+"""Sweeping the body along a straight line until it meets an obstacle, by swept separating axes."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from voxelcollide.kernels.core.tolerances import LEG, PARALLEL, TOUCH
+from voxelcollide.kernels.core.vector import ZERO, Vec3, dot, gaps, greatest, length, shifted, swept
+from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, cover
+from voxelcollide.kernels.scene.separating_axes import Gap, all_slabs, face_slab, gap_on, widest_gap
+
+# A cast keeps the skin and sees everything, or leaves one of the two out.
+KEEP_SKIN, FLUSH, TRIANGLES_ONLY = range(3)
+
+
+class Impact(NamedTuple):
+    fraction: float
+    normal: Vec3
+    obstacle: int  # an index that holds until the next gather; -1 when the way is clear
+
+
+class _Sweep(NamedTuple):
+    start: Vec3
+    motion: Vec3
+    parallel: float  # an approach slower than this is none
+    skin_share: float
+
+
+CLEAR = Impact(1.0, ZERO, -1)
+
+
+@helper
+def cast(near: Nearby, at: Vec3, motion: Vec3, mode: int) -> Impact:
+    """How far the body gets from `at`. What it touches does not hold it back from moving along or away."""
+    distance = length(motion)
+    legs = math.ceil(distance / LEG)
+    for leg in range(legs):
+        step = motion if legs == 1 else motion / legs
+        sweep = _Sweep(at + step * leg, step, PARALLEL * distance / legs, 0.0 if mode == FLUSH else 1.0)
+        impact = _cast_leg(near, sweep, mode == TRIANGLES_ONLY)
+        if impact.obstacle >= 0:
+            return Impact((leg + impact.fraction) / legs, impact.normal, impact.obstacle)
+    return CLEAR
+
+
+@inline
+def _cast_leg(near: Nearby, sweep: _Sweep, triangles_only: bool) -> Impact:
+    path = swept(shifted(near.body, sweep.start), sweep.motion)
+    cover(near, path)
+    first, found = math.inf, -1
+    for index in range(len(near.obstacles)):
+        obstacle = near.obstacles[index]
+        if greatest(gaps(path, obstacle.bounds)) >= 0.0 or (triangles_only and not obstacle.is_triangle):
+            continue
+        if obstacle.is_triangle and _stays_clear(gap_on(face_slab(near, obstacle), sweep.start), sweep):
+            continue
+        stop = _stop_time(near, obstacle, sweep)
+        if stop < first:
+            first, found = stop, index
+            if stop == 0.0:
+                break
+    return CLEAR if found < 0 else Impact(first, _normal_at(near, near.obstacles[found], sweep, first), found)
+
+
+@inline
+def _stays_clear(gap: Gap, sweep: _Sweep) -> bool:
+    rate = dot(gap.normal, sweep.motion)
+    return (gap.size >= -TOUCH) & ((rate >= -sweep.parallel) | (gap.size + rate >= gap.skin * sweep.skin_share / 2))
+
+
+@helper
+def _stop_time(near: Nearby, obstacle: Obstacle, sweep: _Sweep) -> float:
+    """When the body must stop for this obstacle, or infinity."""
+    first, end = all_slabs(near, obstacle)
+    stop = -1.0
+    for index in range(first, end):
+        gap = gap_on(near.slabs[index], sweep.start)
+        if _stays_clear(gap, sweep):
+            return math.inf
+        if gap.size >= -TOUCH:
+            stop = max(stop, 0.0, (gap.size - gap.skin * sweep.skin_share) / -dot(gap.normal, sweep.motion))
+    if stop < 0.0:  # no axis separates: the overlap may not deepen
+        return 0.0 if dot(widest_gap(near, obstacle, sweep.start).normal, sweep.motion) < -sweep.parallel else math.inf
+    # The body misses if by then it has left on another axis.
+    place = sweep.start + sweep.motion * stop
+    for index in range(first, end):
+        gap = gap_on(near.slabs[index], place)
+        if gap.size >= -TOUCH and dot(gap.normal, sweep.motion) > 0.0:
+            return math.inf
+    return stop
+
+
+@helper
+def _normal_at(near: Nearby, obstacle: Obstacle, sweep: _Sweep, time: float) -> Vec3:
+    """Of the axes that separate at `time`, the one that opposes the motion least.
+
+    Any other could belong to an edge inside a flat surface, and would snag a body that slides over it.
+    """
+    first, end = all_slabs(near, obstacle)
+    place, normal, mildest = sweep.start + sweep.motion * time, ZERO, -math.inf
+    for index in range(first, end):
+        gap = gap_on(near.slabs[index], place)
+        rate = dot(gap.normal, sweep.motion)
+        if gap.size >= -TOUCH and mildest < rate < -sweep.parallel:
+            normal, mildest = gap.normal, rate
+    return (normal if mildest > -math.inf else widest_gap(near, obstacle, place).normal) + ZERO

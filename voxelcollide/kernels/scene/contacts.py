@@ -1,0 +1,69 @@
+"""Where the body touches an obstacle."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from voxelcollide.kernels.core.tolerances import SKIN
+from voxelcollide.kernels.core.vector import (
+    ZERO,
+    Box,
+    Triangle,
+    Vec3,
+    clamped,
+    component,
+    grown,
+    intersection,
+    middle,
+    shifted,
+)
+from voxelcollide.kernels.runtime import Record, Table, helper, local
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle
+
+# Each of a box's six faces adds at most one corner to a triangle. The rest is room for rounding.
+MAX_CORNERS = 16
+
+
+class _Polygons(Record):
+    corners: Annotated[Table[Vec3], MAX_CORNERS]
+    spare: Annotated[Table[Vec3], MAX_CORNERS]
+
+
+@helper
+def contact_point(near: Nearby, obstacle: Obstacle, at: Vec3) -> Vec3:
+    """The middle of the patch that the body shares with the obstacle, in world coordinates."""
+    body = shifted(near.body, at)
+    if obstacle.is_triangle:
+        return near.origin + _middle_inside(obstacle.triangle, grown(body, 2 * SKIN))
+    return near.origin + clamped(middle(intersection(body, obstacle.bounds)), obstacle.bounds)
+
+
+@helper
+def _middle_inside(triangle: Triangle, box: Box) -> Vec3:
+    polygons = local(_Polygons)
+    corners, spare = polygons.corners, polygons.spare
+    corners[0], corners[1], corners[2] = triangle.a, triangle.b, triangle.c
+    count = 3
+    for axis in range(3):
+        count = _clip(corners.part(0, count), spare, axis, component(box.low, axis), 1.0)
+        count = _clip(spare.part(0, count), corners, axis, component(box.high, axis), -1.0)
+    total = ZERO
+    for corner in corners.part(0, count):
+        total += corner
+    return total / count if count > 0 else clamped(triangle.a, box)
+
+
+@helper
+def _clip(corners: Table[Vec3], kept: Table[Vec3], axis: int, limit: float, side: float) -> int:
+    """Keep the part of a polygon on one side of a plane, and return its number of corners."""
+    count = 0
+    for index in range(len(corners)):
+        a, b = corners[index], corners[(index + 1) % len(corners)]
+        height_a, height_b = (component(a, axis) - limit) * side, (component(b, axis) - limit) * side
+        if height_a >= 0.0 and count < len(kept):
+            kept[count] = a
+            count += 1
+        if (height_a >= 0.0) != (height_b >= 0.0) and count < len(kept):
+            kept[count] = a + (b - a) * (height_a / (height_a - height_b))
+            count += 1
+    return count

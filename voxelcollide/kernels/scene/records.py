@@ -1,0 +1,182 @@
+"""A world as kernels see it: a hash table of chunks, the kinds of block, and a tree of solids."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from voxelcollide.kernels.core.vector import Box, Triangle, Vec3, shifted
+from voxelcollide.kernels.geometry.bvh import Item, Node
+from voxelcollide.kernels.runtime import Record, Table, UInt16, helper, inline, kernel
+
+CHUNK_BITS = 4
+CHUNK_SIZE = 1 << CHUNK_BITS
+AIR = 0
+NO_SOLID = 0
+DRY, WATER, LAVA = range(3)
+
+
+class Cell(NamedTuple):
+    x: int
+    y: int
+    z: int
+
+
+class Source(NamedTuple):
+    """What an obstacle belongs to: a block in a cell, or else a solid."""
+
+    cell: Cell
+    block: int
+    solid: int
+
+
+NO_CELL = Cell(0, 0, 0)
+NO_SOURCE = Source(NO_CELL, AIR, NO_SOLID)
+
+
+class BlockKind(Record):
+    """A `BlockType`, which documents the fields."""
+
+    is_cube: bool  # the common case, which needs no look at the tables
+    has_effect: bool  # it acts on a body that is inside its cell
+    boxes: Table[Box]
+    triangles: Table[Triangle]
+    overhangs: bool
+    one_way: bool
+    slipperiness: float
+    speed_factor: float
+    jump_factor: float
+    bounce: float
+    springy: bool
+    sticky_sides: bool
+    climbable: bool
+    liquid: int
+    liquid_height: float
+    waterlogged: bool
+    entangles: bool
+    drag: Vec3
+    ladder_facing: int  # from 1 to 4 for a ladder, else 0
+    hatch_facing: int  # likewise for an open trapdoor
+
+
+class Chunk(Record):
+    """A slot of the hash table. The slot of an emptied chunk keeps its key, with no cells."""
+
+    taken: bool
+    key: Cell
+    cells: Table[UInt16]  # indexed [x, y, z]
+    overhangs: bool
+
+
+class Solid(Record):
+    """A mesh or, with no nodes, a box, in its own coordinates."""
+
+    id: int
+    position: Vec3
+    bounds: Box
+    triangles: Table[Triangle]
+    nodes: Table[Node]
+    has_moved: bool
+
+
+class Scene(Record):
+    chunks: Table[Chunk]  # a power of two of them, at most half taken
+    block_bounds: Box  # around every block
+    kinds: Table[BlockKind]
+    solids: Table[Solid]  # by ascending id
+    solid_items: Table[Item]
+    solid_nodes: Table[Node]
+    # These spare a world the cost of what it does not use.
+    has_overhangs: bool
+    has_triangles: bool
+    has_speed_factors: bool
+    has_springs: bool
+
+
+@inline
+def cell_of(point: Vec3) -> Cell:
+    return Cell(math.floor(point.x), math.floor(point.y), math.floor(point.z))
+
+
+@inline
+def corner_of(cell: Cell) -> Vec3:
+    return Vec3(float(cell.x), float(cell.y), float(cell.z))
+
+
+@inline
+def chunk_key(cell: Cell) -> Cell:
+    return Cell(cell.x >> CHUNK_BITS, cell.y >> CHUNK_BITS, cell.z >> CHUNK_BITS)
+
+
+@inline
+def index_in_chunk(cell: Cell) -> int:
+    mask = CHUNK_SIZE - 1
+    return ((cell.x & mask) * CHUNK_SIZE + (cell.y & mask)) * CHUNK_SIZE + (cell.z & mask)
+
+
+@inline
+def same_cell(a: Cell, b: Cell) -> bool:
+    return (a.x == b.x) & (a.y == b.y) & (a.z == b.z)
+
+
+@inline
+def hash_of(cell: Cell) -> int:
+    """Stays below 2^63 for coordinates up to 2^31, so Python's integers and the compiler's agree."""
+    mixed = cell.x * 0x2C1B3C6D + cell.y * 0x297A2D39 + cell.z * 0x1B873593
+    mixed = ((mixed ^ (mixed >> 15)) & 0x7FFFFFFF) * 0x45D9F3B
+    return mixed >> 16
+
+
+@inline
+def find_chunk(chunks: Table[Chunk], key: Cell) -> Chunk:
+    """The slot that holds `key`, or the free one that would. It has no cells if the chunk is empty."""
+    mask = len(chunks) - 1
+    slot = hash_of(key) & mask
+    while chunks[slot].taken and not same_cell(chunks[slot].key, key):
+        slot = (slot + 1) & mask
+    return chunks[slot]
+
+
+@helper
+def kind_at(scene: Scene, cell: Cell) -> BlockKind:
+    cells = find_chunk(scene.chunks, chunk_key(cell)).cells
+    return scene.kinds[cells[index_in_chunk(cell)] if len(cells) > 0 else AIR]
+
+
+@helper
+def prefetch_cells(scene: Scene, feet: Vec3) -> None:
+    """Start fetching the cells around a body that will move soon. A scattered crowd waits for memory half the time."""
+    cell = cell_of(feet - Vec3(0.5, 0.5, 0.0))
+    cells, row, plane = find_chunk(scene.chunks, chunk_key(cell)).cells, CHUNK_SIZE, CHUNK_SIZE * CHUNK_SIZE
+    for offset in (0, 2 * row, 3 * row, plane, plane + 2 * row, plane + 3 * row):
+        cells.prefetch(index_in_chunk(cell) + offset)
+
+
+@helper
+def slot_of_solid(scene: Scene, solid_id: int) -> int:
+    """The solid's index, or -1 if it has been removed."""
+    low, high = 0, len(scene.solids)
+    while low < high:
+        half = (low + high) // 2
+        if scene.solids[half].id < solid_id:
+            low = half + 1
+        else:
+            high = half
+    return low if low < len(scene.solids) and scene.solids[low].id == solid_id else -1
+
+
+@kernel
+def place_chunk(chunks: Table[Chunk], key: Cell, cells: Table[UInt16], overhangs: bool) -> bool:
+    """Point the table at a chunk's cells. Returns whether that took a free slot."""
+    chunk = find_chunk(chunks, key)
+    was_free = not chunk.taken
+    chunk.taken, chunk.key, chunk.cells, chunk.overhangs = True, key, cells, overhangs
+    return was_free
+
+
+@kernel
+def place_solids(solids: Table[Solid], items: Table[Item]) -> None:
+    """Set each item's bounds to where its solid is now."""
+    for index in range(len(items)):
+        number = items[index].number
+        items[index] = Item(shifted(solids[number].bounds, solids[number].position), number)

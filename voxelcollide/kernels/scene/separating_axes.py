@@ -1,0 +1,157 @@
+"""Separating axes between the body and one obstacle: 3 for a box, up to 13 for a triangle."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
+from voxelcollide.kernels.core.vector import (
+    UP,
+    Box,
+    Triangle,
+    Vec3,
+    absolute,
+    along,
+    component,
+    dot,
+    edge,
+    face_normal,
+    gaps,
+    greatest,
+    greatest_axis,
+    middle,
+    shadow,
+    shifted,
+)
+from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, Slab, cover
+
+# An axis this short (squared) comes from a degenerate edge or face, and cannot be scaled to length 1.
+DEGENERATE = 1e-200
+
+
+class Gap(NamedTuple):
+    """The room between body and obstacle along a normal that points at the body. Negative for an overlap."""
+
+    size: float
+    normal: Vec3
+    skin: float
+
+
+OPEN = Gap(math.inf, UP, 0.0)
+
+
+@inline
+def _oblique_slab(body: Box, triangle: Triangle, axis: Vec3) -> Slab:
+    normal = axis * (1.0 / math.sqrt(dot(axis, axis)))
+    cast, center = shadow(triangle, normal), dot(normal, middle(body))
+    radius = dot(absolute(normal), body.high - body.low) * 0.5
+    return Slab(normal, cast.low - center - radius, cast.high - center + radius, SKIN)
+
+
+@inline
+def _is_oblique(axis: Vec3) -> bool:
+    return (axis.x != 0.0) + (axis.y != 0.0) + (axis.z != 0.0) > 1 and dot(axis, axis) > DEGENERATE
+
+
+@inline
+def _aligned_slab(body: Box, bounds: Box, axis: int) -> Slab:
+    return Slab(along(axis, 1.0), component(bounds.low - body.high, axis), component(bounds.high - body.low, axis), 0.0)
+
+
+@inline
+def face_slab(near: Nearby, obstacle: Obstacle) -> Slab:
+    """The axis most likely to separate a triangle. It settles most tests, so the others are computed only on need."""
+    if obstacle.slab_count == 0:
+        _add_face(near, obstacle)
+    return near.slabs[obstacle.first_slab]
+
+
+@helper
+def _add_face(near: Nearby, obstacle: Obstacle) -> None:
+    normal = face_normal(obstacle.triangle)
+    obstacle.first_slab, obstacle.slab_count = len(near.slabs), 1
+    if _is_oblique(normal):
+        near.slabs.append(_oblique_slab(near.body, obstacle.triangle, normal))
+    else:
+        near.slabs.append(_aligned_slab(near.body, obstacle.bounds, greatest_axis(absolute(normal))))
+
+
+@helper
+def all_slabs(near: Nearby, obstacle: Obstacle) -> tuple[int, int]:
+    """The range of `near.slabs` that holds every axis of the obstacle."""
+    if obstacle.slab_count <= 1:
+        if obstacle.is_triangle:
+            face = face_slab(near, obstacle)
+            obstacle.first_slab = len(near.slabs)
+            near.slabs.append(face)
+            _add_edges(near, obstacle.triangle)
+        else:
+            obstacle.first_slab = len(near.slabs)
+        for axis in range(3):
+            near.slabs.append(_aligned_slab(near.body, obstacle.bounds, axis))
+        obstacle.slab_count = len(near.slabs) - obstacle.first_slab
+    return obstacle.first_slab, obstacle.first_slab + obstacle.slab_count
+
+
+@helper
+def _add_edges(near: Nearby, triangle: Triangle) -> None:
+    for index in range(3):
+        side = edge(triangle, index)
+        _add_axis(near, triangle, Vec3(0.0, side.z, -side.y))
+        _add_axis(near, triangle, Vec3(-side.z, 0.0, side.x))
+        _add_axis(near, triangle, Vec3(side.y, -side.x, 0.0))
+
+
+@inline
+def _add_axis(near: Nearby, triangle: Triangle, axis: Vec3) -> None:
+    if _is_oblique(axis):
+        near.slabs.append(_oblique_slab(near.body, triangle, axis))
+
+
+@inline
+def gap_on(slab: Slab, at: Vec3) -> Gap:
+    place = dot(slab.normal, at)
+    above, below = place - slab.high, slab.low - place
+    return Gap(max(above, below), slab.normal * (1.0 if above >= below else -1.0), slab.skin)
+
+
+@helper
+def widest_gap(near: Nearby, obstacle: Obstacle, at: Vec3) -> Gap:
+    """The axis that separates best, or overlaps least."""
+    first, end = all_slabs(near, obstacle)
+    widest = gap_on(near.slabs[first], at)
+    for index in range(first + 1, end):
+        gap = gap_on(near.slabs[index], at)
+        if gap.size > widest.size:
+            widest = gap
+    return widest
+
+
+@inline
+def close_gap(near: Nearby, obstacle: Obstacle, at: Vec3) -> Gap:
+    """The widest gap of an obstacle that overlaps the body by over half of TOUCH. For any other it may be OPEN."""
+    if greatest(gaps(shifted(near.body, at), obstacle.bounds)) >= -TOUCH / 2:
+        return OPEN
+    if obstacle.is_triangle and gap_on(face_slab(near, obstacle), at).size >= -TOUCH / 2:
+        return OPEN
+    return widest_gap(near, obstacle, at)
+
+
+@helper
+def tightest_gap(near: Nearby, at: Vec3) -> tuple[Gap, int]:
+    """The least `close_gap`, and the index of its obstacle; or OPEN and -1."""
+    cover(near, shifted(near.body, at))
+    tightest, found = OPEN, -1
+    for index in range(len(near.obstacles)):
+        gap = close_gap(near, near.obstacles[index], at)
+        if gap.size < tightest.size:
+            tightest, found = gap, index
+    return tightest, found
+
+
+@inline
+def overlap_at(near: Nearby, at: Vec3) -> float:
+    """How deep the body is in the obstacle that it overlaps most; zero or less when it is clear."""
+    return -tightest_gap(near, at)[0].size

@@ -1,0 +1,1 @@
+"""Block types, block states, and the blocks of Minecraft."""

@@ -1,0 +1,1 @@
+"""One player: its keys, its profile and its clock."""

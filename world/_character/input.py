@@ -1,0 +1,83 @@
+"""What a player asks for."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, fields
+from typing import Any
+
+from voxelcollide import Vec3
+from voxelcollide._shapes.rotations import sine_and_cosine
+from voxelcollide._support import checks
+from voxelcollide._support.checks import VectorLike
+from voxelcollide.kernels.character.state import Keys
+
+
+@dataclass(frozen=True, init=False, kw_only=True)
+class Input:
+    """The keys that are held for a tick.
+
+    Attributes:
+        forward, left: From -1 to 1.
+        yaw: In degrees: 0 faces +Z, and 90 faces -X.
+        jump: Also swims, climbs and flies up.
+        sprint: Starts a sprint, which lasts until `forward` is let go or a wall ends it.
+        sneak: Crouches, slows and guards edges; also sinks and flies down.
+    """
+
+    forward: float
+    left: float
+    yaw: float
+    jump: bool
+    sprint: bool
+    sneak: bool
+
+    def __init__(
+        self,
+        *,
+        forward: float = 0.0,
+        left: float = 0.0,
+        yaw: float = 0.0,
+        jump: bool = False,
+        sprint: bool = False,
+        sneak: bool = False,
+    ) -> None:
+        # Games make one of these every tick, so the usual case skips the slower checks.
+        if not (type(jump) is type(sprint) is type(sneak) is bool):
+            jump, sprint, sneak = (
+                checks.flag(jump, "jump"),
+                checks.flag(sprint, "sprint"),
+                checks.flag(sneak, "sneak"),
+            )
+        forward, left = checks.number(forward, "forward", -1, 1), checks.number(left, "left", -1, 1)
+        yaw = checks.number(yaw, "yaw")
+        self._packed: Keys
+        vars(self).update(
+            forward=forward,
+            left=left,
+            yaw=yaw,
+            jump=jump,
+            sprint=sprint,
+            sneak=sneak,
+            _packed=Keys(forward, left, yaw, jump, sprint, sneak),
+        )
+
+    def replace(self, **changes: Any) -> Input:
+        """A copy with some fields changed."""
+        return Input(**{field.name: getattr(self, field.name) for field in fields(self)} | changes)
+
+
+NO_INPUT = Input()
+
+
+def look_direction(yaw: float, pitch: float) -> Vec3:
+    """The unit vector for angles in degrees: yaw 0 faces +Z, yaw 90 faces -X, and positive pitch looks down."""
+    sin_yaw, cos_yaw = sine_and_cosine(checks.number(yaw, "yaw"))
+    sin_pitch, cos_pitch = sine_and_cosine(checks.number(pitch, "pitch"))
+    return Vec3(0.0 - sin_yaw * cos_pitch, 0.0 - sin_pitch, 0.0 + cos_yaw * cos_pitch)
+
+
+def look_angles(direction: VectorLike) -> tuple[float, float]:
+    """The yaw, from -180 to 180, and the pitch that look along `direction`. With no horizontal part, the yaw is 0."""
+    x, y, z = checks.vector(direction, "direction")
+    return math.degrees(math.atan2(0.0 - x, z + 0.0)), math.degrees(math.atan2(0.0 - y, math.hypot(x, z)))

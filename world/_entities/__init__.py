@@ -1,0 +1,1 @@
+"""Many things at once: one class over one table, with its systems beside it."""

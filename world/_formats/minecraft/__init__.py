@@ -1,0 +1,1 @@
+"""The files of Minecraft's Java Edition and of its editors."""

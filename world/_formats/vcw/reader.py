@@ -1,0 +1,148 @@
+"""Reading .vcw."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from voxelcollide import AABB, TriangleMesh
+from voxelcollide._support import checks
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
+from voxelcollide.kernels.scene.records import CHUNK_SIZE
+from voxelcollide.world._blocks.block_type import BlockType
+from voxelcollide.world._blocks.colors import color_of
+from voxelcollide.world._blocks.minecraft import minecraft_block
+from voxelcollide.world._formats.compression import inflated_pieces
+from voxelcollide.world._formats.draft import Draft
+from voxelcollide.world._formats.problems import BadFile
+from voxelcollide.world._formats.vcw import layout
+from voxelcollide.world._storage.chunks import SHAPE, Cells
+from voxelcollide.world._storage.solids import Solid
+
+
+class _Stream:
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._rest = pieces, memoryview(b"")
+
+    def read(self, size: int) -> bytearray:
+        """Memory is taken only as data arrives, whatever size is claimed."""
+        data = bytearray()
+        while True:
+            taken, self._rest = self._rest[: size - len(data)], self._rest[size - len(data) :]
+            data += taken
+            if len(data) == size:
+                return data
+            piece = next(self._pieces, None)
+            if piece is None:
+                raise BadFile("it is damaged: it holds less than its index lists")
+            self._rest = memoryview(piece)
+
+    def finish(self) -> None:
+        if self._rest or any(self._pieces):
+            raise BadFile("it is damaged: it holds more than its index lists")
+
+
+def read_vcw(data: bytes, draft: Draft) -> None:
+    if len(data) < layout.HEADER.size:
+        raise BadFile("it is truncated")
+    _, version = layout.HEADER.unpack_from(data)
+    if version > layout.VERSION:
+        raise BadFile(
+            f"it is .vcw version {version}, and this release reads up to {layout.VERSION}; upgrade voxelcollide"
+        )
+    if version < 1:
+        raise BadFile("it is damaged: there is no .vcw version 0")
+    try:
+        _read_content(_Stream(inflated_pieces(memoryview(data)[layout.HEADER.size :])), draft)
+    except KeyError as error:
+        raise BadFile(f"it is damaged: its index lacks {error}") from None
+    except (TypeError, ValueError, RecursionError, OverflowError) as error:
+        cause = "it is damaged, or lies out of range at this offset" if any(draft.offset) else "it is damaged"
+        raise BadFile(f"{cause}: {str(error)[:200]}") from None
+
+
+def _read_content(stream: _Stream, draft: Draft) -> None:
+    (index_size,) = layout.INDEX_SIZE.unpack(stream.read(layout.INDEX_SIZE.size))
+    _check_size(index_size, 0, 0, 0)
+    index = json.loads(stream.read(index_size))
+    chunk_count = checks.integer(index["chunks"], "chunks", 0)
+    array_count = checks.integer(index["arrays"], "arrays", 0, chunk_count)
+    mesh_sizes = [checks.integer(size, "the size of a mesh", 0) for size in index["meshes"]]
+    _check_size(index_size, chunk_count, array_count, sum(mesh_sizes))
+    for number, entry in enumerate(index["blocks"], 1):
+        block, custom = _block(entry)
+        if draft.number_of(block, custom=custom) != number:
+            raise ValueError(f"block {block.name!r} is defined twice")
+    chunks = np.frombuffer(stream.read(chunk_count * layout.CHUNK.itemsize), layout.CHUNK)
+    arrays = [_array(stream, len(index["blocks"])) for _ in draft.track(range(array_count), array_count, "chunk")]
+    surfaces = [np.frombuffer(stream.read(size * layout.TRIANGLE_BYTES), layout.COORDINATE) for size in mesh_sizes]
+    stream.finish()
+    _place_chunks(chunks, arrays, draft)
+    _place_solids(index, [TriangleMesh(surface.reshape(-1, 3, 3)) for surface in surfaces], draft)
+    if index["spawn"] is not None:
+        draft.world.spawn = _shifted(index["spawn"], "spawn", draft)
+
+
+def _check_size(index_bytes: int, chunks: int, arrays: int, triangles: int) -> None:
+    if problem := layout.excess(index_bytes, chunks, arrays, triangles):
+        raise BadFile(f"it is too large: it has {problem}")
+
+
+def _block(entry: Any) -> tuple[BlockType, bool]:
+    """The type, and whether it is custom. A built-in block that this release defines otherwise stays as saved."""
+    saved = BlockType(**{name: entry[name] for name in layout.BLOCK_FIELDS})
+    if checks.flag(entry["built_in"], "built_in"):
+        try:
+            current = minecraft_block(saved.name)
+        except ValueError:  # it has lost a property
+            current = None
+        if current is not None and (current == saved or current == saved.replace(color=current.color)):
+            return current, False
+    return saved, True
+
+
+def _array(stream: _Stream, highest: int) -> Cells:
+    cells = np.frombuffer(stream.read(layout.ARRAY_BYTES), layout.CELL).astype(np.uint16).reshape(SHAPE)
+    if cells.max() > highest:
+        raise BadFile(f"palette index {cells.max()} is out of range for its {highest} block types")
+    cells.flags.writeable = False  # several chunks may share it
+    return cells
+
+
+def _place_chunks(chunks: Any, arrays: list[Cells], draft: Draft) -> None:
+    if not len(chunks):
+        return
+    corners = chunks["key"].astype(np.int64) * CHUNK_SIZE
+    if chunks["array"].max() >= len(arrays) or len(np.unique(corners, axis=0)) < len(corners):
+        raise ValueError("a chunk is listed twice, or refers to cells that do not exist")
+    moved, count = corners + np.array(draft.offset, np.int64), len(draft.world._palette.types)
+    if moved.min() < -MAX_COORDINATE or moved.max() >= MAX_COORDINATE:
+        raise ValueError(f"a chunk lies beyond ±{MAX_COORDINATE:,.0f}")
+    aligned = not (moved[0] % CHUNK_SIZE).any()
+    rows = zip((moved // CHUNK_SIZE if aligned else corners).tolist(), chunks["array"].tolist(), strict=True)
+    for place, number in draft.track(rows, len(chunks), "chunk"):
+        if aligned:
+            draft.world._chunks.put(tuple(place), arrays[number])
+        else:
+            draft.write(place, arrays[number], count, int)
+
+
+def _place_solids(index: Any, meshes: list[TriangleMesh], draft: Draft) -> None:
+    solids = draft.world._solids
+    last_id = checks.integer(index["last_solid_id"], "last_solid_id", 0, 1 << 53)
+    for entry in index["solids"]:
+        solid_id = checks.integer(entry["id"], "the id of a solid", solids.last_id + 1, last_id)
+        shape = (
+            AABB(*entry["box"]) if "box" in entry else meshes[checks.integer(entry["mesh"], "mesh", 0, len(meshes) - 1)]
+        )
+        color = None if entry["color"] is None else color_of(entry["color"])
+        solids.add(Solid(solid_id, shape, _shifted(entry["position"], "position", draft), color))
+    solids.last_id = last_id
+
+
+def _shifted(point: Any, name: str, draft: Draft) -> Any:
+    saved = checks.point(point, name)
+    return saved + draft.offset if any(draft.offset) else saved  # adding zero would lose the sign of -0.0

@@ -1,0 +1,123 @@
+"""Writing .vcw."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import hashlib
+import json
+import os
+import secrets
+import shutil
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+
+from voxelcollide import TriangleMesh
+from voxelcollide.world._formats.vcw import layout
+from voxelcollide.world._storage.chunks import Cells
+
+if TYPE_CHECKING:
+    from voxelcollide.world._world import World
+
+_GZIP = zlib.MAX_WBITS | 16
+_LEVEL = 4  # higher levels are several times slower on cells, and save little
+# Saving to one of these is a slip that would replace somebody's original with a file of another format.
+_OTHER_FORMATS = (".vox", ".schem", ".schematic", ".litematic", ".nbt", ".mca", ".obj", ".gltf", ".glb", ".stl")
+
+
+def write_vcw(world: World, path: Path) -> None:
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise ValueError(f"path ends in {path.suffix}, but save writes only the .vcw format")
+    with world._gate.shared(lambda: None), _replacing(path) as file:  # edits wait; queries go on
+        file.write(layout.HEADER.pack(layout.SIGNATURE, layout.VERSION))
+        stream = zlib.compressobj(_LEVEL, wbits=_GZIP)
+        for piece in _content(world):
+            file.write(stream.compress(piece))
+        file.write(stream.flush())
+
+
+def _content(world: World) -> Iterator[bytes]:
+    chunks, arrays = _distinct_chunks(world)
+    palette = world._palette
+    kept = np.array([block.name in palette.custom for block in palette.types])
+    for cells in arrays:
+        kept[cells] = True
+    kept[0] = False
+    blocks = [block for block, keep in zip(palette.types, kept, strict=True) if keep]
+    solids, meshes = _solids(world)
+    index = {
+        "blocks": [
+            {name: getattr(block, name) for name in layout.BLOCK_FIELDS}
+            | {"built_in": block.name not in palette.custom}
+            for block in blocks
+        ],
+        "chunks": len(chunks),
+        "arrays": len(arrays),
+        "meshes": [len(mesh) for mesh in meshes],
+        "solids": solids,
+        "last_solid_id": world._solids.last_id,
+        "spawn": world.spawn,
+    }
+    text = json.dumps(index, separators=(",", ":")).encode()
+    if problem := layout.excess(len(text), len(chunks), len(arrays), sum(map(len, meshes))):
+        raise ValueError(f"the world is too large to save: it has {problem}")
+    yield layout.INDEX_SIZE.pack(len(text)) + text
+    yield np.array(chunks, layout.CHUNK).tobytes()
+    numbers = kept.cumsum().astype(layout.CELL)
+    yield from (numbers.take(cells).tobytes() for cells in arrays)
+    yield from (mesh.triangles.astype(layout.COORDINATE, copy=False).tobytes() for mesh in meshes)
+
+
+def _distinct_chunks(world: World) -> tuple[list[Any], list[Cells]]:
+    """Each chunk's key with the number of its cells, and the arrays of cells, each content once."""
+    by_identity: dict[int, int] = {}
+    by_content: dict[bytes, int] = {}
+    chunks, arrays = [], list[Cells]()
+    for key in sorted(world._chunks.cells):
+        cells = world._chunks.cells[key]
+        if id(cells) not in by_identity:
+            by_identity[id(cells)] = by_content.setdefault(hashlib.sha256(cells.data).digest(), len(arrays))
+            if len(by_content) > len(arrays):
+                arrays.append(cells)
+        chunks.append((key, by_identity[id(cells)]))
+    return chunks, arrays
+
+
+def _solids(world: World) -> tuple[list[dict[str, Any]], list[TriangleMesh]]:
+    meshes = {id(solid.mesh): solid.mesh for solid in world.solids if solid.mesh is not None}
+    numbers = {identity: number for number, identity in enumerate(meshes)}
+    solids = [
+        {"id": solid.id, "position": solid.position, "color": solid.color}
+        | ({"mesh": numbers[id(solid.mesh)]} if solid.box is None else {"box": [solid.box.min, solid.box.max]})
+        for solid in world.solids
+    ]
+    return solids, list(meshes.values())
+
+
+@contextlib.contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """A new file beside `path`, which takes its place only once it is whole and on the disk."""
+    target = Path(os.path.realpath(path))  # a link keeps pointing at the world
+    if target.exists() and not target.is_file():
+        raise OSError(errno.EISDIR if target.is_dir() else errno.EINVAL, "Not a regular file", str(path))
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+    temporary = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            if target.exists():
+                with contextlib.suppress(OSError):  # some file systems have no modes
+                    shutil.copymode(target, temporary)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+    finally:
+        with contextlib.suppress(OSError):
+            temporary.unlink()

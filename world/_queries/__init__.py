@@ -1,0 +1,1 @@
+"""The bodies that a world moves, and the results of its queries."""

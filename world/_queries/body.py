@@ -1,0 +1,86 @@
+"""The box that walks."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from voxelcollide import AABB
+from voxelcollide._shapes.convex import unchecked_aabb
+from voxelcollide._support import checks
+from voxelcollide._support.checks import VectorLike
+from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE, TOUCH
+from voxelcollide.kernels.core.vector import shifted
+from voxelcollide.kernels.movement import move
+from voxelcollide.kernels.movement.mover import Gait
+from voxelcollide.kernels.scene.nearby import upright_box
+
+MIN_BODY_SIZE = 1e-3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Body:
+    """An upright box, whose position is the centre of its feet.
+
+    Attributes:
+        width: Along both X and Z, from 0.001 to 64.
+        height: From 0.001 to 64.
+        step_height: The highest ledge that it walks onto. With 0, the slightest bump stops it.
+        max_slope: The steepest ground that it stands on, in degrees up to 89. It slides down anything steeper.
+        snap_down: How far it is pulled down, each half block, to follow sloping triangles. With 0 it hops downhill.
+    """
+
+    width: float = 0.6
+    height: float = 1.8
+    step_height: float = 0.6
+    max_slope: float = 50.0
+    snap_down: float = 0.6
+
+    def __post_init__(self) -> None:
+        check_fields(self, BODY_RANGES)
+
+    def aabb(self, position: VectorLike) -> AABB:
+        """The space that it takes up with its feet at `position`."""
+        return unchecked_aabb(shifted(upright_box(self.width / 2, self.height), checks.point(position, "position")))
+
+    def replace(self, **changes: float) -> Body:
+        """A copy with some fields changed."""
+        return dataclasses.replace(self, **changes)
+
+    @cached_property
+    def _record(self) -> move.Body:
+        return move.Body().assign(box=upright_box(self.width / 2, self.height), gait=gait_of(self))
+
+
+BODY_RANGES = {
+    "width": (MIN_BODY_SIZE, MAX_BODY_SIZE),
+    "height": (MIN_BODY_SIZE, MAX_BODY_SIZE),
+    "step_height": (0, MAX_BODY_SIZE),
+    "max_slope": (0, 89),
+    "snap_down": (0, MAX_BODY_SIZE),
+}
+
+
+def body_record(body: Body) -> move.Body:
+    """An argument that must be a Body, as kernels see it."""
+    return (body if type(body) is Body else checks.instance(body, Body, "body"))._record
+
+
+def check_fields(settings: Any, ranges: dict[str, tuple[float, float]]) -> None:
+    """Check the numbers of a frozen dataclass, and make them plain floats."""
+    for name, (low, high) in ranges.items():
+        object.__setattr__(settings, name, checks.number(getattr(settings, name), name, low, high))
+
+
+def check_swept_size(size: float, name: str) -> None:
+    if size > MAX_BODY_SIZE:
+        raise ValueError(f"to be swept through a world, {name} must be at most {MAX_BODY_SIZE:g} wide, not {size:g}")
+
+
+def gait_of(body: Body) -> Gait:
+    slope = math.radians(body.max_slope)
+    # The allowance makes a ramp of exactly the steepest slope walkable, however its normal rounds.
+    return Gait(body.step_height, math.cos(slope) - TOUCH, math.tan(slope), body.snap_down)

@@ -1,0 +1,278 @@
+"""What moves, sweeps and rays report."""
+
+from __future__ import annotations
+
+import math
+import operator
+from dataclasses import dataclass, field, fields
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxelcollide import Vec3
+from voxelcollide._support.checks import Flags, Floats, Integers
+from voxelcollide.kernels.movement import move, mover
+from voxelcollide.kernels.runtime import Table, dtype_of
+from voxelcollide.kernels.scene import queries
+from voxelcollide.kernels.scene.records import AIR, Source
+from voxelcollide.world._blocks.block_type import BlockType
+from voxelcollide.world._storage.chunks import Cell
+from voxelcollide.world._storage.solids import Solid
+
+# What the numbers in a result stand for: the world's block types, and its solids by id.
+Legend: TypeAlias = tuple[list[BlockType], dict[int, Solid]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contact:
+    """A surface that a move ran into.
+
+    Attributes:
+        point: Where, on the surface.
+        normal: The unit direction in which it pushed the body.
+        cell: The block's cell, or None for a solid.
+        block: The block's name, or None for a solid.
+        solid: The solid, or None for a block.
+    """
+
+    point: Vec3
+    normal: Vec3
+    cell: Cell | None
+    block: str | None
+    solid: Solid | None
+
+
+class Move:
+    """The result of `World.move`."""
+
+    __slots__ = ("_contacts", "_legend", "_result")
+
+    def __init__(self, legend: Legend, result: move.Result, contacts: bytes) -> None:
+        self._legend = legend
+        self._result = result
+        self._contacts = contacts
+
+    @property
+    def position(self) -> Vec3:
+        """Where the feet are now."""
+        return self._result.position
+
+    @property
+    def motion(self) -> Vec3:
+        """How far they went."""
+        return self._result.motion
+
+    @property
+    def on_ground(self) -> bool:
+        """Whether the body ends supported, after a motion that was not upward."""
+        return self._result.on_ground
+
+    @property
+    def hit_wall(self) -> bool:
+        """Whether something shortened or turned the horizontal motion."""
+        return self._result.hit_wall
+
+    @property
+    def hit_ceiling(self) -> bool:
+        """Whether something stopped an upward motion."""
+        return self._result.hit_ceiling
+
+    @property
+    def embedded(self) -> bool:
+        """Whether the body started in overlap."""
+        return self._result.embedded
+
+    @property
+    def ground_normal(self) -> Vec3:
+        """The unit normal of the ground, or zero when not `on_ground`."""
+        return self._result.ground_normal
+
+    @property
+    def contacts(self) -> tuple[Contact, ...]:
+        """What the body ran into, in order."""
+        rows = Table(mover.Contact, self._contacts)
+        return tuple(Contact(point=row.point, normal=row.normal, **_source(self._legend, row.source)) for row in rows)
+
+    def _values(self) -> move.Result:
+        return move.Result(*[getattr(self._result, name) for name in move.Result._fields])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Move) and self._values() == other._values() and self.contacts == other.contacts
+
+    def __hash__(self) -> int:
+        return hash(self._values())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        legend = narrowed(self._legend, self._contacts, mover.Contact)
+        return Move, (legend, self._values(), self._contacts)
+
+    def __repr__(self) -> str:
+        flags = "".join(
+            f", {name}" for name in ("on_ground", "hit_wall", "hit_ceiling", "embedded") if getattr(self, name)
+        )
+        return f"<Move to {tuple(self.position)}{flags}>"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Moves:
+    """The result of `World.move_many`: the fields of `Move`, one row for each body."""
+
+    position: Floats
+    motion: Floats
+    on_ground: Flags
+    hit_wall: Flags
+    hit_ceiling: Flags
+    embedded: Flags
+    ground_normal: Floats
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    def __repr__(self) -> str:
+        return f"<Moves of {len(self):,} bodies, {self.on_ground.sum():,} on the ground>"
+
+
+class _Found:
+    """Where a `Hit` keeps the kernel's result. Making all of its fields at once would take longer than the ray did."""
+
+    __slots__ = ("_legend", "_row")
+
+    _legend: Legend
+    _row: queries.Hit
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in ("distance", "fraction", "point", "normal"):
+                return getattr(self._row, name)
+            if name == "adjacent_cell":
+                return tuple(self._row.adjacent_cell)
+            if name in ("cell", "block", "solid"):
+                return _source(self._legend, self._row.source)[name]
+            raise AttributeError(f"'Hit' object has no attribute {name!r}")
+
+
+_set_legend, _set_row = vars(_Found)["_legend"].__set__, vars(_Found)["_row"].__set__
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit(_Found):
+    """Where a ray or a sweep first meets something: a block, a solid or an entity.
+
+    Attributes:
+        distance: In blocks from the start; 0 if it starts inside.
+        fraction: Of the motion, or of the ray's `max_distance`.
+        point: Where, on the surface that was hit.
+        normal: The surface's unit normal, facing the start.
+        cell: The block's cell, or None.
+        adjacent_cell: Where a block would be placed against the surface; None for an entity.
+        block: The block's name, or None.
+        solid: The solid, or None.
+        entity: The entity's id, or None.
+    """
+
+    distance: float
+    fraction: float
+    point: Vec3
+    normal: Vec3
+    cell: Cell | None
+    adjacent_cell: Cell | None
+    block: str | None
+    solid: Solid | None
+    entity: int | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Hit, **{each.name: getattr(self, each.name) for each in fields(self)}), ()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Hits:
+    """The results of a batch of rays or sweeps: the fields of `Hit`, one row for each. `hits[i]` is a `Hit` or None.
+
+    Where `hit` is false, `distance` and `fraction` are infinite and the rest is zero. `block` holds names or None;
+    `solid_id` holds `Solid.id`, or 0. The arrays are read-only.
+    """
+
+    hit: Flags
+    distance: Floats
+    fraction: Floats
+    point: Floats
+    normal: Floats
+    cell: Integers
+    adjacent_cell: Integers
+    solid_id: Integers
+    _rows: NDArray[Any] = field(repr=False)
+    _legend: Legend = field(repr=False)
+
+    @property
+    def block(self) -> NDArray[np.object_]:
+        names = np.array([None, *(block.name for block in self._legend[0][1:])], dtype=object)
+        return names.take(self._rows["source"]["block"])
+
+    def __len__(self) -> int:
+        return len(self.hit)
+
+    def __getitem__(self, index: int) -> Hit | None:
+        return read_hit(self._legend, Table(queries.Hit, self._rows[operator.index(index)].tobytes())[0])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return read_hits, (narrowed(self._legend, self._rows, queries.Hit), self._rows)
+
+    def __repr__(self) -> str:
+        return f"<Hits: {self.hit.sum():,} of {len(self):,}>"
+
+
+def read_moves(rows: NDArray[Any]) -> Moves:
+    return Moves(**{name: rows[name] for name in move.Result._fields})
+
+
+def read_hit(legend: Legend, row: queries.Hit) -> Hit | None:
+    if row.distance == math.inf:
+        return None
+    hit = object.__new__(Hit)
+    _set_legend(hit, legend)
+    _set_row(hit, row)
+    return hit
+
+
+def entity_hit(entity: int, distance: float, fraction: float, point: Vec3, normal: Vec3) -> Hit:
+    return Hit(
+        distance=distance,
+        fraction=fraction,
+        point=point,
+        normal=normal,
+        cell=None,
+        adjacent_cell=None,
+        block=None,
+        solid=None,
+        entity=entity,
+    )
+
+
+def read_hits(legend: Legend, rows: NDArray[Any]) -> Hits:
+    hit = rows["distance"] < np.inf
+    hit.flags.writeable = rows.flags.writeable = False  # `hits[i]` reads the same memory
+    return Hits(
+        hit=hit,
+        **{name: rows[name] for name in ("distance", "fraction", "point", "normal", "adjacent_cell")},
+        cell=rows["source"]["cell"],
+        solid_id=rows["source"]["solid"],
+        _rows=rows,
+        _legend=legend,
+    )
+
+
+def _source(legend: Legend, source: Source) -> dict[str, Any]:
+    (x, y, z), block, solid = source
+    if block == AIR:
+        return {"cell": None, "block": None, "solid": legend[1].get(solid)}
+    return {"cell": (x, y, z), "block": legend[0][block].name, "solid": None}
+
+
+def narrowed(legend: Legend, rows: Any, row_type: Any) -> Legend:
+    """The legend with only the solids that some contacts or hits name."""
+    table = rows if isinstance(rows, np.ndarray) else np.frombuffer(rows, dtype_of(row_type))
+    types, solids = legend
+    return types, {id: solids[id] for id in set(table["source"]["solid"].tolist()) if id in solids}
