@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import Row, best_times
-from tests import file_builders as build
+from tests.support import file_builders as build
 from tests.support.scenes import SAMPLES
 from voxelcollide.world import load
 

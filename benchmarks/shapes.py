@@ -7,7 +7,7 @@ import numpy as np
 
 import voxelcollide as vc
 from benchmarks.measure import Row, best_times
-from tests import shape_oracle as oracle
+from tests.support import shape_oracle as oracle
 
 PEER = "python-fcl"
 AGREEMENT = 1e-3

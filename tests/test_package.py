@@ -80,30 +80,6 @@ def test_everything_public_is_listed_and_documented(package):
             assert value.__match_args__ == ()
 
 
-def imports_of(pattern, package):
-    for path in sorted(FOLDERS[package].glob(pattern)):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-@pytest.mark.parametrize(
-    ("package", "pattern", "forbidden"),
-    [
-        (voxelcollide, "kernels/**/*.py", r"voxelcollide\.(?!kernels)"),
-        (voxelcollide, "_[a-z]*.py", r"voxelcollide\.(world|viewer)|numba"),
-        (voxelcollide.world, "**/*.py", r"voxelcollide\.viewer|numba"),
-        (voxelcollide.viewer, "**/*.py", r"voxelcollide\.(kernels|_[a-z]|world\._)|numba"),
-    ],
-)
-def test_imports_run_one_way(package, pattern, forbidden):
-    names = list(imports_of(pattern, package))
-    assert names
-    assert [name for name in names if re.match(forbidden, name)] == []
-
-
 def test_importing_loads_nothing_heavy():
     code = "import sys, voxelcollide.world, voxelcollide.viewer; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

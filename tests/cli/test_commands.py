@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import voxelcollide
-from tests import file_builders as build
+from tests.support import file_builders as build
 from tests.support.scenes import DATA
 from voxelcollide import AABB
 from voxelcollide._cli.main import main

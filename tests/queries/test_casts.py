@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxelcollide as vc
-from tests import shape_oracle as oracle
+from tests.support import shape_oracle as oracle
 from tests.support.shape_oracle import KINDS, Custom, check_cast, lattice_shape, random_shape
 from voxelcollide._shapes.convex import record_of
 from voxelcollide.kernels.core.tolerances import OVERLAP

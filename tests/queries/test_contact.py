@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxelcollide as vc
-from tests import shape_oracle as oracle
+from tests.support import shape_oracle as oracle
 from tests.support.shape_oracle import KINDS, Custom, check_pair, lattice_shape, random_shape
 
 ORIGIN = (0, 0, 0)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxelcollide as vc
-from tests import shape_oracle as oracle
+from tests.support import shape_oracle as oracle
 from tests.support.shape_oracle import DIRECTIONS, KINDS, lattice_shape, outside, random_shape, reach
 from voxelcollide._shapes.convex import record_of
 from voxelcollide.kernels.geometry.convex.shape import HULL
@@ -85,7 +85,7 @@ def test_the_record_describes_the_shape():
     capsule, triangle = vc.Capsule((1, 2, 3), (1, 2, 7), 0.5), vc.Triangle(ORIGIN, (2, 0, 0), (0, 4, 0))
     row = record_of(capsule)
     assert row.bounds == ((0.5, 1.5, 2.5), (1.5, 2.5, 7.5))
-    assert (row.center, row.half, row.radius, row.frame.y) == ((1, 2, 5), (0, 2, 0), 0.5, (0, 0, 1))
+    assert (row.center, row.half, row.radius, row.basis.y) == ((1, 2, 5), (0, 2, 0), 0.5, (0, 0, 1))
     assert record_of(triangle).kind == HULL
     assert list(record_of(triangle).points) == [(-1, -2, 0), (1, -2, 0), (-1, 2, 0)]
 

@@ -12,7 +12,7 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import Flags, Floats, VectorLike
 from voxelcollide._support.threads import in_parts
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
-from voxelcollide.kernels.core.vector import ZERO, Triangle, Vec3, absolute, dot, least, shadow
+from voxelcollide.kernels.core.vector import ZERO, Triangle3, Vec3, absolute, dot, least, projection
 from voxelcollide.kernels.geometry.anvil import OVERLAP, PER_AXIS, SWEPT, Answer, ask_all, ask_one
 from voxelcollide.kernels.geometry.bvh import Node
 from voxelcollide.kernels.runtime import Float32, Table, dtype_of
@@ -87,7 +87,7 @@ def overlap_on_axis(
     onto, half = checks.point(axis, "axis"), checks.point(half_extents, "half_extents")
     if least(half) < 0:
         raise ValueError(f"half_extents must not be negative, not {tuple(half)}")
-    cast = shadow(Triangle(checks.point(v0, "v0"), checks.point(v1, "v1"), checks.point(v2, "v2")), onto)
+    cast = projection(Triangle3(checks.point(v0, "v0"), checks.point(v1, "v1"), checks.point(v2, "v2")), onto)
     reach = dot(absolute(onto), half) + _epsilon(epsilon)
     return cast.low <= reach and cast.high >= -reach
 

@@ -8,12 +8,12 @@ from voxelcollide._queries.custom_shapes import Shape, run
 from voxelcollide._queries.results import CastHit, ClosestPoints, Penetration
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
-from voxelcollide.kernels.geometry.convex.queries import first_touch, nearest, touch, way_out
+from voxelcollide.kernels.geometry.convex.queries import first_touch, intersect, nearest, penetrate
 
 
 def intersects(a: Shape, b: Shape) -> bool:
     """Whether two convex shapes overlap or touch."""
-    return run(touch, a, b)
+    return run(intersect, a, b)
 
 
 def distance(a: Shape, b: Shape) -> float:
@@ -28,7 +28,7 @@ def closest_points(a: Shape, b: Shape) -> ClosestPoints:
 
 def penetration(a: Shape, b: Shape) -> Penetration | None:
     """The shortest move of `a` that ends its overlap with `b`, or None if they do not meet. Touching has depth 0."""
-    found = run(way_out, a, b)
+    found = run(penetrate, a, b)
     return None if found[0] < 0.0 else Penetration(found)
 
 

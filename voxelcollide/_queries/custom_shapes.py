@@ -40,7 +40,7 @@ def support_of(shape: Shape, name: str) -> Callable[[Vec3], Vec3]:
     return lambda direction: checks.point(shape.support_map(direction), f"the result of {name}.support_map")
 
 
-class _Transcript:
+class _SupportCache:
     """What one object has been asked in one query, and what it answered."""
 
     def __init__(self, shape: Shape, name: str) -> None:
@@ -64,9 +64,11 @@ def run(query: Callable[[Convex, Convex], Result], a: Shape, b: Shape, names: tu
     """Run a kernel on two shapes of any kind."""
     if isinstance(a, ConvexShape) and isinstance(b, ConvexShape):
         return query(record_of(a), record_of(b))
-    shapes = [s if isinstance(s, ConvexShape) else _Transcript(s, name) for s, name in zip((a, b), names, strict=True)]
-    transcripts = [shape for shape in shapes if isinstance(shape, _Transcript)]
+    shapes = [
+        s if isinstance(s, ConvexShape) else _SupportCache(s, name) for s, name in zip((a, b), names, strict=True)
+    ]
+    transcripts = [shape for shape in shapes if isinstance(shape, _SupportCache)]
     while True:  # each run gets one question further, and a kernel asks only so many
-        result = query(*[shape.record if isinstance(shape, _Transcript) else record_of(shape) for shape in shapes])
+        result = query(*[shape.record if isinstance(shape, _SupportCache) else record_of(shape) for shape in shapes])
         if not any([transcript.answer() for transcript in transcripts]):  # noqa: C419 - both must answer
             return result

@@ -14,7 +14,7 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
 from voxelcollide.kernels.core.vector import ZERO, dot
-from voxelcollide.kernels.geometry.convex.queries import Answer, ray_on_mesh, ray_on_shape
+from voxelcollide.kernels.geometry.convex.queries import ShapeResult, ray_on_mesh, ray_on_shape
 
 _POINT = Sphere(ZERO, 0.0)
 
@@ -40,7 +40,7 @@ def raycast(
     return None if found[0] == math.inf else RayHit(found)
 
 
-def _on_plane(plane: Plane, origin: VectorLike, direction: VectorLike, max_distance: float) -> Answer:
+def _on_plane(plane: Plane, origin: VectorLike, direction: VectorLike, max_distance: float) -> ShapeResult:
     start, heading = checks.point(origin, "origin"), checks.direction(direction)
     limit = checks.number(max_distance, "max_distance", 0.0, MAX_MOTION)
     height, descent = height_over(plane, start), -dot(heading, plane.normal)

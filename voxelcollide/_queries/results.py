@@ -11,7 +11,7 @@ from typing import ClassVar
 from voxelcollide.kernels.core.vector import Vec3
 
 
-class _Result:
+class _ShapeResult:
     """A number and two vectors. It is immutable, and compares, hashes and pickles by value."""
 
     __slots__ = ("_values",)
@@ -31,7 +31,7 @@ class _Result:
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)}' for name in self._FIELDS)})"
 
 
-class ClosestPoints(_Result):
+class ClosestPoints(_ShapeResult):
     """The nearest point of each of two shapes. It unpacks as `point_a, point_b`."""
 
     __slots__ = ()
@@ -53,7 +53,7 @@ class ClosestPoints(_Result):
         return iter((self.point_a, self.point_b))
 
 
-class _Touch(_Result):
+class _Touch(_ShapeResult):
     __slots__ = ()
 
     @property

@@ -12,7 +12,7 @@ from voxelcollide._shapes import surfaces
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
 from voxelcollide.kernels.core.vector import Box, Vec3, middle, normalized, not_above
-from voxelcollide.kernels.geometry.convex.shape import ALIGNED, UNTURNED, Convex, Frame, set_fields
+from voxelcollide.kernels.geometry.convex.shape import ALIGNED, IDENTITY, Basis, Convex, set_fields
 from voxelcollide.kernels.runtime import Table
 
 MAX_RESOLUTION = 1024  # a sphere then has a million triangles
@@ -24,18 +24,18 @@ def new_record(
     center: Vec3,
     half: Vec3,
     radius: float = 0.0,
-    frame: Frame = UNTURNED,
+    basis: Basis = IDENTITY,
     points: Floats | None = None,
 ) -> Convex:
     record = Convex()
-    set_fields(record, kind, bounds, center, half, radius, frame)
+    set_fields(record, kind, bounds, center, half, radius, basis)
     if points is not None:
         record.points = Table(Vec3, points)
     return record
 
 
 def bounds_from_support(support: Callable[[Vec3], Vec3]) -> Box:
-    x, y, z = UNTURNED
+    x, y, z = IDENTITY
     return Box(Vec3(support(-x).x, support(-y).y, support(-z).z), Vec3(support(x).x, support(y).y, support(z).z))
 
 

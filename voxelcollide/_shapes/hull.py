@@ -20,7 +20,7 @@ def hull_faces(coordinates: Floats) -> list[Face]:
     everyone = range(len(points))
     a, b = min(everyone, key=points.__getitem__), max(everyone, key=points.__getitem__)
     c = max(everyone, key=lambda index: sum(part * part for part in _normal(points[a], points[b], points[index])))
-    base = _Plane(points, (a, b, c))
+    base = _FacePlane(points, (a, b, c))
     if not any(base.normal):
         return [(a, b, b)]
     d = max(everyone, key=lambda index: abs(base.height(points[index])))
@@ -51,7 +51,7 @@ def _edges(face: Face) -> list[tuple[int, int]]:
     return [(a, b), (b, c), (c, a)]
 
 
-class _Plane:
+class _FacePlane:
     """The plane of a face, and the points above it that it is to deal with."""
 
     def __init__(self, points: list[Point], face: Face) -> None:
@@ -66,13 +66,13 @@ class _Plane:
 
 def _quickhull(points: list[Point], base: Face, apex: int) -> list[Face]:
     """Grow the hull from a tetrahedron, whose `base` faces away from its `apex`."""
-    planes: dict[Face, _Plane] = {}
+    planes: dict[Face, _FacePlane] = {}
     owners: dict[tuple[int, int], Face] = {}
     waiting: list[Face] = []
 
     def add(faces: list[Face], loose: Iterable[int]) -> None:
         for face in faces:
-            planes[face] = _Plane(points, face)
+            planes[face] = _FacePlane(points, face)
             owners.update(dict.fromkeys(_edges(face), face))
         for index in loose:
             for face in faces:

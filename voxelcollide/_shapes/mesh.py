@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from voxelcollide._shapes import AABB
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats
-from voxelcollide.kernels.core.vector import Triangle
+from voxelcollide.kernels.core.vector import Triangle3
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.runtime import Table, dtype_of
 
@@ -18,7 +18,7 @@ from voxelcollide.kernels.runtime import Table, dtype_of
 class MeshTree(NamedTuple):
     """A mesh as kernels see it."""
 
-    triangles: Table[Triangle]  # in the order of the tree's leaves
+    triangles: Table[Triangle3]  # in the order of the tree's leaves
     coordinates: Table[float]  # the same memory
     nodes: Table[bvh.Node]
 
@@ -44,7 +44,7 @@ class TriangleMesh:
         a, b, c = own[:, 0], own[:, 1], own[:, 2]
         items, nodes = build_tree(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c))
         leaves = own[items.memory["number"]]
-        self._tree = MeshTree(Table(Triangle, leaves), Table(float, leaves), nodes)
+        self._tree = MeshTree(Table(Triangle3, leaves), Table(float, leaves), nodes)
 
     @property
     def triangles(self) -> Floats:

@@ -18,11 +18,11 @@ from voxelcollide.kernels.core.vector import Box, Vec3, absolute, cross, least, 
 from voxelcollide.kernels.geometry.convex.shape import (
     HULL,
     ORIENTED,
+    Basis,
     Convex,
-    Frame,
-    into_frame,
-    out_of_frame,
     signed_like,
+    to_local,
+    to_world,
 )
 
 # The sine of the least angle between a camera's `forward` and `up`. Below it, rounding would choose the roll.
@@ -32,7 +32,7 @@ LEAST_TILT = 1e-9
 class OBB(ConvexShape):
     """A box turned by `rotation`, a 3x3 matrix whose columns are the box's axes."""
 
-    __slots__ = ("_center", "_frame", "_half", "_rotation")
+    __slots__ = ("_center", "_basis", "_half", "_rotation")
     _ARGUMENTS, _POSITIONS = ("center", "half_extents", "rotation"), 1
 
     def __init__(
@@ -42,7 +42,7 @@ class OBB(ConvexShape):
         if least(self._half) < 0.0:
             raise ValueError(f"half_extents must not be negative, not {tuple(self._half)}")
         self._rotation = rotations.rotation_rows(rotation)
-        self._frame = rotations.frame_of(self._rotation)
+        self._basis = rotations.basis_of(self._rotation)
         self._record = None
 
     @classmethod
@@ -67,17 +67,17 @@ class OBB(ConvexShape):
         return self._center, self._half, self._rotation
 
     def _box(self) -> Box:
-        reach = out_of_frame(Frame(*map(absolute, self._frame)), self._half)
+        reach = to_world(Basis(*map(absolute, self._basis)), self._half)
         return Box(self._center - reach, self._center + reach)
 
     def _support(self, direction: Vec3) -> Vec3:
-        return self._center + out_of_frame(self._frame, signed_like(self._half, into_frame(self._frame, direction)))
+        return self._center + to_world(self._basis, signed_like(self._half, to_local(self._basis, direction)))
 
     def _make_record(self) -> Convex:
-        return new_record(ORIENTED, self._box(), self._center, self._half, frame=self._frame)
+        return new_record(ORIENTED, self._box(), self._center, self._half, basis=self._basis)
 
     def _triangles(self, resolution: int) -> Floats:
-        corners = [out_of_frame(self._frame, Vec3(*corner)) for corner in surfaces.CORNER_SIGNS * self._half]
+        corners = [to_world(self._basis, Vec3(*corner)) for corner in surfaces.CORNER_SIGNS * self._half]
         return surfaces.hexahedron(np.array(corners) + self._center)
 
 
@@ -198,9 +198,9 @@ class Frustum(_Hull):
                 f"far, fov_y_radians and aspect give a far plane that reaches beyond ±{MAX_COORDINATE:,.0f}"
             )
         left = normalized(cross(above, ahead))
-        frame = Frame(left, cross(ahead, left), ahead)
+        basis = Basis(left, cross(ahead, left), ahead)
         corners = [
-            eye + out_of_frame(frame, Vec3(x * slope * aspect, y * slope, 1.0)) * (far if z > 0 else near)
+            eye + to_world(basis, Vec3(x * slope * aspect, y * slope, 1.0)) * (far if z > 0 else near)
             for x, y, z in surfaces.CORNER_SIGNS.tolist()
         ]
         self._camera = eye, ahead, above, angle, aspect, near, far

@@ -11,7 +11,7 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.core.vector import Vec3, cross, dot, is_zero, normalized, onto_plane
-from voxelcollide.kernels.geometry.convex.shape import UNTURNED, Frame, perpendicular
+from voxelcollide.kernels.geometry.convex.shape import IDENTITY, Basis, perpendicular
 
 # How far a matrix may be from a rotation. It admits float32, and sines typed to five places.
 ROTATION_ERROR = 1e-4
@@ -30,13 +30,13 @@ def unit(value: VectorLike, name: str) -> Vec3:
     return given if abs(dot(given, given) - 1.0) <= UNIT_ERROR else checks.direction(given, name)
 
 
-def frame_along(axis: Vec3) -> Frame:
+def basis_along(axis: Vec3) -> Basis:
     """A right-handed frame whose Y runs along `axis`, or upward if that is zero."""
     if is_zero(axis):
-        return UNTURNED
+        return IDENTITY
     y = normalized(axis)
     x = perpendicular(y)
-    return Frame(x, y, cross(x, y))
+    return Basis(x, y, cross(x, y))
 
 
 def rotation_rows(rotation: ArrayLike) -> tuple[tuple[float, ...], ...]:
@@ -53,12 +53,12 @@ def rotation_rows(rotation: ArrayLike) -> tuple[tuple[float, ...], ...]:
     return rows
 
 
-def frame_of(rows: tuple[tuple[float, ...], ...]) -> Frame:
+def basis_of(rows: tuple[tuple[float, ...], ...]) -> Basis:
     """The columns of a rotation, with what error it had taken out."""
     first, second, _ = (Vec3(*column) for column in zip(*rows, strict=True))
     x = normalized(first)
     y = normalized(onto_plane(second, x))
-    return Frame(x, y, cross(x, y))
+    return Basis(x, y, cross(x, y))
 
 
 def euler_rotation(degrees: Vec3) -> Floats:

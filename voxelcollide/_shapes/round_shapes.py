@@ -13,19 +13,19 @@ from voxelcollide._support.checks import Floats, VectorLike
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, dot, grown, length, maximum, minimum
 from voxelcollide.kernels.geometry.convex.shape import (
     ALIGNED,
+    IDENTITY,
     ORIENTED,
     TAPERED,
-    UNTURNED,
+    Basis,
     Convex,
-    Frame,
-    into_frame,
-    out_of_frame,
     outward,
+    to_local,
+    to_world,
 )
 
 
-def _rim_point(center: Vec3, radius: float, frame: Frame, direction: Vec3) -> Vec3:
-    return center + out_of_frame(frame, outward(into_frame(frame, direction))) * radius
+def _rim_point(center: Vec3, radius: float, basis: Basis, direction: Vec3) -> Vec3:
+    return center + to_world(basis, outward(to_local(basis, direction))) * radius
 
 
 class Sphere(ConvexShape):
@@ -56,7 +56,7 @@ class Sphere(ConvexShape):
         return new_record(ALIGNED, self._box(), self._center, ZERO, self._radius)
 
     def _triangles(self, resolution: int) -> Floats:
-        return surfaces.capsule(self._center, self._center, self._radius, UNTURNED, resolution)
+        return surfaces.capsule(self._center, self._center, self._radius, IDENTITY, resolution)
 
 
 class _Rod(ConvexShape):
@@ -78,8 +78,8 @@ class _Rod(ConvexShape):
     def b(self) -> Vec3:
         return self._b
 
-    def _frame(self) -> Frame:
-        return rotations.frame_along(self._b - self._a)
+    def _basis(self) -> Basis:
+        return rotations.basis_along(self._b - self._a)
 
     def _end(self, direction: Vec3) -> Vec3:
         return self._b if dot(self._b - self._a, direction) >= 0.0 else self._a
@@ -92,7 +92,7 @@ class _Rod(ConvexShape):
 
     def _make_record(self) -> Convex:
         half = Vec3(0.0, length(self._b - self._a) * 0.5, 0.0)
-        return new_record(ORIENTED, self._box(), (self._a + self._b) * 0.5, half, self._radius, self._frame())
+        return new_record(ORIENTED, self._box(), (self._a + self._b) * 0.5, half, self._radius, self._basis())
 
 
 class LineSegment(_Rod):
@@ -119,7 +119,7 @@ class Capsule(_Rod):
         return self._radius
 
     def _triangles(self, resolution: int) -> Floats:
-        return surfaces.capsule(self._a, self._b, self._radius, self._frame(), resolution)
+        return surfaces.capsule(self._a, self._b, self._radius, self._basis(), resolution)
 
 
 class Cylinder(_Rod):
@@ -133,19 +133,19 @@ class Cylinder(_Rod):
         return self._radius
 
     def _box(self) -> Box:
-        reach = _disk_reach(self._frame(), self._radius)
+        reach = _disk_reach(self._basis(), self._radius)
         return Box(minimum(self._a, self._b) - reach, maximum(self._a, self._b) + reach)
 
     def _support(self, direction: Vec3) -> Vec3:
-        return _rim_point(self._end(direction), self._radius, self._frame(), direction)
+        return _rim_point(self._end(direction), self._radius, self._basis(), direction)
 
     def _make_record(self) -> Convex:
         half = Vec3(self._radius, length(self._b - self._a) * 0.5, self._radius)
-        return new_record(TAPERED, self._box(), (self._a + self._b) * 0.5, half, frame=self._frame())
+        return new_record(TAPERED, self._box(), (self._a + self._b) * 0.5, half, basis=self._basis())
 
     def _triangles(self, resolution: int) -> Floats:
         rings = [(self._a, self._radius), (self._b, self._radius)]
-        return surfaces.lathe(self._a, rings, self._b, self._frame(), resolution)
+        return surfaces.lathe(self._a, rings, self._b, self._basis(), resolution)
 
 
 class Cone(ConvexShape):
@@ -187,26 +187,26 @@ class Cone(ConvexShape):
     def base_center(self) -> Vec3:
         return self._apex + self._axis * self._height
 
-    def _frame(self) -> Frame:
-        return rotations.frame_along(-self._axis)
+    def _basis(self) -> Basis:
+        return rotations.basis_along(-self._axis)
 
     def _box(self) -> Box:
-        base, reach = self.base_center, _disk_reach(self._frame(), self._radius)
+        base, reach = self.base_center, _disk_reach(self._basis(), self._radius)
         return Box(minimum(self._apex, base - reach), maximum(self._apex, base + reach))
 
     def _support(self, direction: Vec3) -> Vec3:
-        to_rim = _rim_point(self._axis * self._height, self._radius, self._frame(), direction)
+        to_rim = _rim_point(self._axis * self._height, self._radius, self._basis(), direction)
         return self._apex + to_rim if dot(to_rim, direction) > 0.0 else self._apex
 
     def _make_record(self) -> Convex:
         half = Vec3(self._radius, self._height * 0.5, 0.0)
-        return new_record(TAPERED, self._box(), self._apex + self._axis * half.y, half, frame=self._frame())
+        return new_record(TAPERED, self._box(), self._apex + self._axis * half.y, half, basis=self._basis())
 
     def _triangles(self, resolution: int) -> Floats:
         base = self.base_center
-        return surfaces.lathe(base, [(base, self._radius)], self._apex, self._frame(), resolution)
+        return surfaces.lathe(base, [(base, self._radius)], self._apex, self._basis(), resolution)
 
 
-def _disk_reach(frame: Frame, radius: float) -> Vec3:
+def _disk_reach(basis: Basis, radius: float) -> Vec3:
     """How far a disk across the frame's Y reaches along each world axis."""
-    return Vec3(*[radius * length(Vec3(x, 0.0, z)) for x, z in zip(frame.x, frame.z, strict=True)])
+    return Vec3(*[radius * length(Vec3(x, 0.0, z)) for x, z in zip(basis.x, basis.z, strict=True)])

@@ -9,7 +9,7 @@ import numpy as np
 
 from voxelcollide._support.checks import Floats
 from voxelcollide.kernels.core.vector import Vec3
-from voxelcollide.kernels.geometry.convex.shape import Frame
+from voxelcollide.kernels.geometry.convex.shape import Basis
 
 CORNER_SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
@@ -22,10 +22,10 @@ def hexahedron(corners: Floats) -> Floats:
     return corners.take(_BOX_FACES, axis=0)
 
 
-def lathe(bottom: Vec3, rings: list[tuple[Vec3, float]], top: Vec3, frame: Frame, resolution: int) -> Floats:
+def lathe(bottom: Vec3, rings: list[tuple[Vec3, float]], top: Vec3, basis: Basis, resolution: int) -> Floats:
     """The surface from one pole to the other over rings, each a center and a radius, in the order of the frame's Y."""
     angles = np.arange(resolution) * (2.0 * math.pi / resolution)
-    circle = np.outer(np.cos(angles), frame.z) + np.outer(np.sin(angles), frame.x)
+    circle = np.outer(np.cos(angles), basis.z) + np.outer(np.sin(angles), basis.x)
     here = np.array([circle * radius + center for center, radius in [(bottom, 0.0), *rings, (top, 0.0)]])
     beside = np.roll(here, -1, axis=1)
     # Each band is two triangles a segment, less those that a pole would flatten.
@@ -34,10 +34,10 @@ def lathe(bottom: Vec3, rings: list[tuple[Vec3, float]], top: Vec3, frame: Frame
     return np.concatenate([lower, upper]).reshape(-1, 3, 3)
 
 
-def capsule(a: Vec3, b: Vec3, radius: float, frame: Frame, resolution: int) -> Floats:
+def capsule(a: Vec3, b: Vec3, radius: float, basis: Basis, resolution: int) -> Floats:
     steps = math.ceil(resolution / 4)
     latitudes = [step * math.pi / (2 * steps) for step in range(steps)]
-    cap = [(frame.y * (radius * math.sin(angle)), radius * math.cos(angle)) for angle in latitudes]
+    cap = [(basis.y * (radius * math.sin(angle)), radius * math.cos(angle)) for angle in latitudes]
     lower = [(a - rise, width) for rise, width in reversed(cap)]
     upper = [(b + rise, width) for rise, width in (cap[1:] if a == b else cap)]
-    return lathe(a - frame.y * radius, lower + upper, b + frame.y * radius, frame, resolution)
+    return lathe(a - basis.y * radius, lower + upper, b + basis.y * radius, basis, resolution)

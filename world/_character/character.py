@@ -18,7 +18,7 @@ from voxelcollide.kernels.runtime import Table, size_of
 from voxelcollide.kernels.runtime.memory import layout_of
 from voxelcollide.kernels.scene.nearby import upright_box
 from voxelcollide.kernels.scene.records import AIR, NO_SOURCE
-from voxelcollide.world._character.clock import AT_REST, Frames
+from voxelcollide.world._character.clock import AT_REST, Clock
 from voxelcollide.world._character.input import NO_INPUT, Input
 from voxelcollide.world._character.profile import MINECRAFT, Profile
 from voxelcollide.world._storage.chunks import Cell
@@ -40,7 +40,7 @@ class CharacterState:
     position: Vec3
     velocity: Vec3
     _walker: bytes = field(repr=False)
-    _frames: Frames = field(repr=False)
+    _frames: Clock = field(repr=False)
 
 
 class _Reported(Generic[Value]):
@@ -230,7 +230,7 @@ class Character:
         """The memory of its position, its velocity and its walker record."""
         return self._own
 
-    def _keep(self, frames: Frames) -> None:
+    def _keep(self, frames: Clock) -> None:
         """Called at the end of `tick` and of `advance`."""
         self._frames = frames
 

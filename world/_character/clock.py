@@ -18,20 +18,20 @@ _LAG_KEPT = 0.55
 _TAPPABLE = ("forward", "left", "jump", "sprint", "sneak")
 
 
-class Frames(NamedTuple):
+class Clock(NamedTuple):
     share: float = 0.0  # of the next tick that has passed
     held: Input = NO_INPUT  # during the last frame
     tapped: Input = NO_INPUT  # pressed since the last tick
     lag: float = 0.0  # how far the camera is below the eyes at the last tick
     earlier: Vec3 = ZERO  # where it was the tick before, relative to the eyes now
 
-    def after(self, seconds: float, max_ticks: int) -> tuple[Frames, int]:
+    def after(self, seconds: float, max_ticks: int) -> tuple[Clock, int]:
         """Let time pass, and count the ticks that are due. Time beyond `max_ticks` is dropped."""
         share = self.share + min(seconds / TICK_SECONDS, max_ticks + 1)
         due = int(share + _ROUNDING)
         return self._replace(share=share - due), min(due, max_ticks)
 
-    def noting(self, keys: Input) -> Frames:
+    def noting(self, keys: Input) -> Clock:
         """Remember the keys that are newly pressed, in case they are let go before the next tick."""
         new = {name: now for name in _TAPPABLE if (now := getattr(keys, name)) and now != getattr(self.held, name)}
         return self._replace(held=keys, tapped=self.tapped.replace(**new) if new else self.tapped)
@@ -41,13 +41,13 @@ class Frames(NamedTuple):
             return keys
         return keys.replace(**{name: getattr(keys, name) or getattr(self.tapped, name) for name in _TAPPABLE})
 
-    def ticked(self, eye_motion: Vec3, jolt: float) -> Frames:
+    def ticked(self, eye_motion: Vec3, jolt: float) -> Clock:
         """`jolt` is the part of the eyes' rise that came from a step or a change of pose."""
-        return Frames(self.share, self.held, NO_INPUT, (self.lag + jolt) * _LAG_KEPT, -eye_motion - UP * self.lag)
+        return Clock(self.share, self.held, NO_INPUT, (self.lag + jolt) * _LAG_KEPT, -eye_motion - UP * self.lag)
 
     def camera_offset(self) -> Vec3:
         share = max(self.share, 0.0)
         return self.earlier * (1 - share) - UP * (self.lag * share)
 
 
-AT_REST = Frames()
+AT_REST = Clock()

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from voxelcollide.kernels.character.state import Pose, Tuning
 from voxelcollide.kernels.runtime import float32
-from voxelcollide.world._queries.body import BODY_RANGES, Body, check_fields, gait_of
+from voxelcollide.world._queries.body import BODY_RANGES, Body, check_fields, step_settings
 
 # Minecraft's eyes sit lower in the smaller poses: at 1.27 of 1.5 and at 0.4 of 0.6, against 1.62 of 1.8.
 _CROUCH_EYES, _CRAWL_EYES = 1.27 / 1.5 / 0.9, 0.4 / 0.6 / 0.9
@@ -110,7 +110,7 @@ class Profile:
         )
         tuning = Tuning().assign(
             half_width=self._half_width,
-            gait=gait_of(self.body),
+            settings=step_settings(self.body),
             walk_speed=float32(self.speed),
             sprint_speed=float32(float32(self.speed) * (1 + float32(self.sprint_factor - 1))),
             sprint_air_acceleration=float32(float32(self.air_acceleration) * float32(self.sprint_factor)),

@@ -7,7 +7,7 @@ from typing import Any
 from voxelcollide._support import checks
 from voxelcollide.kernels.entities.crowd import DRIVEN
 from voxelcollide.world._character.character import Character, restored
-from voxelcollide.world._character.clock import AT_REST, Frames
+from voxelcollide.world._character.clock import AT_REST, Clock
 from voxelcollide.world._character.input import Input
 from voxelcollide.world._character.profile import Profile
 from voxelcollide.world._entities.store import EntityStore
@@ -31,18 +31,18 @@ class EntityCharacter(Character):
         self._store.configure(self._entity, profile=checks.instance(profile, Profile, "profile"))
 
     @property
-    def _frames(self) -> Frames:
+    def _frames(self) -> Clock:
         """The store keeps them, so that all views of one walker are alike."""
         return self._store._frames.get(self._entity, AT_REST)
 
     @_frames.setter
-    def _frames(self, frames: Frames) -> None:
+    def _frames(self, frames: Clock) -> None:
         if frames == AT_REST:
             self._store._frames.pop(self._entity, None)
         else:
             self._keep(frames)
 
-    def _keep(self, frames: Frames) -> None:
+    def _keep(self, frames: Clock) -> None:
         with self._store._lock:
             self._store._columns.flags[self._row()] |= DRIVEN
             self._store._frames[self._entity] = frames

@@ -166,7 +166,7 @@ class Entities(EntityStore):
 
 def _hit_of(legend: Legend, shot: Any) -> Hit:
     row = shot["hit"]
-    if not shot["entity"] and (hit := read_hit(legend, Table(queries.Hit, row.tobytes())[0])):
+    if not shot["entity"] and (hit := read_hit(legend, Table(queries.HitRow, row.tobytes())[0])):
         return hit
     point, normal = Vec3(*row["point"].tolist()), Vec3(*row["normal"].tolist())
     distance, fraction = float(row["distance"]), float(row["fraction"])

@@ -19,7 +19,7 @@ from voxelcollide.kernels.core.vector import Box, Vec3
 from voxelcollide.kernels.entities import crowd
 from voxelcollide.kernels.entities.crowd import ALIVE, DRIVEN, WALKER
 from voxelcollide.kernels.runtime import Table
-from voxelcollide.world._character.clock import Frames
+from voxelcollide.world._character.clock import Clock
 from voxelcollide.world._entities import components as _components
 from voxelcollide.world._entities.columns import Columns
 from voxelcollide.world._entities.components import Components, Entity, WalkerStatus
@@ -53,7 +53,7 @@ class EntitiesState:
     _columns: tuple[Any, ...] = field(repr=False)
     _next_id: int = field(repr=False)
     _polled: Integers = field(repr=False)
-    _frames: dict[int, Frames] = field(repr=False)
+    _frames: dict[int, Clock] = field(repr=False)
 
 
 class EntityStore:
@@ -66,7 +66,7 @@ class EntityStore:
         self._next_id = 1
         self._pairs: Integers | None = None  # the overlapping rows, until something changes
         self._polled = NO_PAIRS
-        self._frames: dict[int, Frames] = {}  # of the walkers whose `Character` views have been advanced
+        self._frames: dict[int, Clock] = {}  # of the walkers whose `Character` views have been advanced
 
     @property
     def world(self) -> World | None:

@@ -15,7 +15,7 @@ from voxelcollide._support.checks import VectorLike
 from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE, TOUCH
 from voxelcollide.kernels.core.vector import shifted
 from voxelcollide.kernels.movement import move
-from voxelcollide.kernels.movement.mover import Gait
+from voxelcollide.kernels.movement.mover import StepSettings
 from voxelcollide.kernels.scene.nearby import upright_box
 
 MIN_BODY_SIZE = 1e-3
@@ -51,8 +51,8 @@ class Body:
         return dataclasses.replace(self, **changes)
 
     @cached_property
-    def _record(self) -> move.Body:
-        return move.Body().assign(box=upright_box(self.width / 2, self.height), gait=gait_of(self))
+    def _record(self) -> move.BodyRecord:
+        return move.BodyRecord().assign(box=upright_box(self.width / 2, self.height), settings=step_settings(self))
 
 
 BODY_RANGES = {
@@ -64,7 +64,7 @@ BODY_RANGES = {
 }
 
 
-def body_record(body: Body) -> move.Body:
+def body_record(body: Body) -> move.BodyRecord:
     """An argument that must be a Body, as kernels see it."""
     return (body if type(body) is Body else checks.instance(body, Body, "body"))._record
 
@@ -80,7 +80,7 @@ def check_swept_size(size: float, name: str) -> None:
         raise ValueError(f"to be swept through a world, {name} must be at most {MAX_BODY_SIZE:g} wide, not {size:g}")
 
 
-def gait_of(body: Body) -> Gait:
+def step_settings(body: Body) -> StepSettings:
     slope = math.radians(body.max_slope)
     # The allowance makes a ramp of exactly the steepest slope walkable, however its normal rounds.
-    return Gait(body.step_height, math.cos(slope) - TOUCH, math.tan(slope), body.snap_down)
+    return StepSettings(body.step_height, math.cos(slope) - TOUCH, math.tan(slope), body.snap_down)

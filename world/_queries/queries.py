@@ -16,7 +16,7 @@ from voxelcollide._support.threads import in_parts
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
 from voxelcollide.kernels.core.vector import greatest
 from voxelcollide.kernels.movement import depenetration, mover
-from voxelcollide.kernels.movement.move import Result, move_all, move_one
+from voxelcollide.kernels.movement.move import MoveResult, move_all, move_one
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene import queries
 from voxelcollide.kernels.scene.nearby import upright_box
@@ -40,7 +40,7 @@ from voxelcollide.world._storage.solids import Solids
 
 MAX_FREE_DISTANCE = 32.0
 _FEW_SOLIDS = 64
-_NO_HITS = np.zeros(0, dtype_of(queries.Hit))
+_NO_HITS = np.zeros(0, dtype_of(queries.HitRow))
 
 
 class WorldQueries:
@@ -63,7 +63,7 @@ class WorldQueries:
             if self._solids.stale:
                 self._refresh()
             result, contacts = move_one(self._scene, body_record(body), position, motion, edge_guard)
-            return Move(self._whole_legend or self._legend(contacts, mover.Contact), result, contacts)
+            return Move(self._whole_legend or self._legend(contacts, mover.ContactRow), result, contacts)
 
     def move_many(
         self, body: Body, positions: ArrayLike, motions: ArrayLike, *, edge_guard: bool = False, threads: int = 1
@@ -71,11 +71,11 @@ class WorldQueries:
         """`move` for (N, 3) positions, with one motion or N. The bodies do not collide with each other."""
         packed, guarded = body_record(body), checks.flag(edge_guard, "edge_guard")
         starts = checks.rows(positions, "positions")
-        wishes, results = checks.rows(motions, "motions", len(starts)), np.empty(len(starts), dtype_of(Result))
+        wishes, results = checks.rows(motions, "motions", len(starts)), np.empty(len(starts), dtype_of(MoveResult))
 
         def work(scene: Scene, rows: slice) -> None:
             vectors = Table(Vec3, starts[rows]), Table(Vec3, wishes[rows])
-            if not move_all(scene, packed, *vectors, guarded, Table(Result, results[rows])):
+            if not move_all(scene, packed, *vectors, guarded, Table(MoveResult, results[rows])):
                 checks.points(starts, "positions")
                 checks.motions(wishes, "motions", len(starts))
 
@@ -115,11 +115,11 @@ class WorldQueries:
     def sweep_many(self, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, *, threads: int = 1) -> Hits:
         """`sweep` for boxes given by (N, 3) corners, with one motion or N."""
         lows, highs = checks.boxes(mins, maxs)
-        paths, hits = checks.motions(motions, "motions", len(lows)), np.empty(len(lows), dtype_of(queries.Hit))
+        paths, hits = checks.motions(motions, "motions", len(lows)), np.empty(len(lows), dtype_of(queries.HitRow))
         check_swept_size((highs - lows).max(initial=0), "each box")
         legend = self._run_batch(
             lambda s, r: queries.sweep_all(
-                s, Table(Vec3, lows[r]), Table(Vec3, highs[r]), Table(Vec3, paths[r]), Table(queries.Hit, hits[r])
+                s, Table(Vec3, lows[r]), Table(Vec3, highs[r]), Table(Vec3, paths[r]), Table(queries.HitRow, hits[r])
             ),
             len(hits),
             threads,
@@ -162,11 +162,11 @@ class WorldQueries:
         reach = np.ascontiguousarray(
             checks.column(max_distance, "max_distance", len(starts), 0, MAX_MOTION), np.float64
         )
-        hits = np.empty(len(starts), dtype_of(queries.Hit))
+        hits = np.empty(len(starts), dtype_of(queries.HitRow))
 
         def work(scene: Scene, rows: slice) -> None:
             rays = Table(Vec3, starts[rows]), Table(Vec3, headings[rows]), Table(float, reach[rows])
-            if not queries.raycast_all(scene, *rays, *picks, Table(queries.Hit, hits[rows])):
+            if not queries.raycast_all(scene, *rays, *picks, Table(queries.HitRow, hits[rows])):
                 _explain_rays(starts, headings)
 
         return read_hits(self._run_batch(work, len(hits), threads, hits), hits)
@@ -184,7 +184,7 @@ class WorldQueries:
             raise ValueError(f"the surroundings of {tuple(start)} are too intricate to search; lower max_distance")
         return place if status == depenetration.FOUND else None
 
-    def _legend(self, rows: Any, row_type: Any = queries.Hit) -> Legend:
+    def _legend(self, rows: Any, row_type: Any = queries.HitRow) -> Legend:
         """Take it before letting edits in again, or a solid that was hit may be gone."""
         return self._whole_legend or narrowed((self._palette.types, self._solids.by_id), rows, row_type)
 

@@ -49,7 +49,7 @@ class Move:
 
     __slots__ = ("_contacts", "_legend", "_result")
 
-    def __init__(self, legend: Legend, result: move.Result, contacts: bytes) -> None:
+    def __init__(self, legend: Legend, result: move.MoveResult, contacts: bytes) -> None:
         self._legend = legend
         self._result = result
         self._contacts = contacts
@@ -92,11 +92,11 @@ class Move:
     @property
     def contacts(self) -> tuple[Contact, ...]:
         """What the body ran into, in order."""
-        rows = Table(mover.Contact, self._contacts)
+        rows = Table(mover.ContactRow, self._contacts)
         return tuple(Contact(point=row.point, normal=row.normal, **_source(self._legend, row.source)) for row in rows)
 
-    def _values(self) -> move.Result:
-        return move.Result(*[getattr(self._result, name) for name in move.Result._fields])
+    def _values(self) -> move.MoveResult:
+        return move.MoveResult(*[getattr(self._result, name) for name in move.MoveResult._fields])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Move) and self._values() == other._values() and self.contacts == other.contacts
@@ -105,7 +105,7 @@ class Move:
         return hash(self._values())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        legend = narrowed(self._legend, self._contacts, mover.Contact)
+        legend = narrowed(self._legend, self._contacts, mover.ContactRow)
         return Move, (legend, self._values(), self._contacts)
 
     def __repr__(self) -> str:
@@ -140,7 +140,7 @@ class _Found:
     __slots__ = ("_legend", "_row")
 
     _legend: Legend
-    _row: queries.Hit
+    _row: queries.HitRow
 
     if not TYPE_CHECKING:
 
@@ -215,20 +215,20 @@ class Hits:
         return len(self.hit)
 
     def __getitem__(self, index: int) -> Hit | None:
-        return read_hit(self._legend, Table(queries.Hit, self._rows[operator.index(index)].tobytes())[0])
+        return read_hit(self._legend, Table(queries.HitRow, self._rows[operator.index(index)].tobytes())[0])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return read_hits, (narrowed(self._legend, self._rows, queries.Hit), self._rows)
+        return read_hits, (narrowed(self._legend, self._rows, queries.HitRow), self._rows)
 
     def __repr__(self) -> str:
         return f"<Hits: {self.hit.sum():,} of {len(self):,}>"
 
 
 def read_moves(rows: NDArray[Any]) -> Moves:
-    return Moves(**{name: rows[name] for name in move.Result._fields})
+    return Moves(**{name: rows[name] for name in move.MoveResult._fields})
 
 
-def read_hit(legend: Legend, row: queries.Hit) -> Hit | None:
+def read_hit(legend: Legend, row: queries.HitRow) -> Hit | None:
     if row.distance == math.inf:
         return None
     hit = object.__new__(Hit)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.core.vector import NOWHERE
 from voxelcollide.kernels.runtime import Table, UInt16, dtype_of
-from voxelcollide.kernels.scene.records import AIR, CHUNK_BITS, CHUNK_SIZE, Chunk, Scene, place_chunk
+from voxelcollide.kernels.scene.records import AIR, CHUNK_BITS, CHUNK_SIZE, ChunkSlot, Scene, place_chunk
 from voxelcollide.kernels.scene.records import Cell as KernelCell
 from voxelcollide.world._storage.palette import Palette
 
@@ -179,7 +179,7 @@ class Chunks:
             self.cells[key] = cells
             self._extend_bounds(key)
         self._taken += place_chunk(
-            Table(Chunk, self._table), KernelCell(*key), Table(UInt16, b"" if cells is None else cells), overhangs
+            Table(ChunkSlot, self._table), KernelCell(*key), Table(UInt16, b"" if cells is None else cells), overhangs
         )
         self._revise(key)
         if cells is None:
@@ -200,12 +200,12 @@ class Chunks:
 
     def _make_table(self) -> None:
         """Size the hash table afresh, which also frees the slots of emptied chunks."""
-        table = np.zeros(1 << (3 * len(self.cells) + 15).bit_length(), dtype_of(Chunk))
+        table = np.zeros(1 << (3 * len(self.cells) + 15).bit_length(), dtype_of(ChunkSlot))
         if self.cells:
             overhanging = set(map(tuple, self._table["key"][self._table["overhangs"]].tolist()))
             for key, cells in self.cells.items():
-                place_chunk(Table(Chunk, table), KernelCell(*key), Table(UInt16, cells), key in overhanging)
-        self._scene.chunks = Table(Chunk, table)
+                place_chunk(Table(ChunkSlot, table), KernelCell(*key), Table(UInt16, cells), key in overhanging)
+        self._scene.chunks = Table(ChunkSlot, table)
         self._table: NDArray[Any] = table
         self._taken = len(self.cells)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide._support import checks
-from voxelcollide.kernels.core.vector import ZERO, Box, Triangle
+from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3
 from voxelcollide.kernels.runtime import Table, dtype_of, float32
 from voxelcollide.kernels.scene.records import BlockKind, Scene
 from voxelcollide.world._blocks.block_type import LIQUIDS, BlockType
@@ -95,7 +95,7 @@ def _kind_of(block: BlockType) -> BlockKind:
         is_cube=block.is_full_cube and not block.one_way,
         has_effect=bool(block.liquid or block.drag or block.sticky_sides or block.climbable or hatch_facing),
         boxes=Table(Box, boxes),
-        triangles=Table(Triangle, triangles),
+        triangles=Table(Triangle3, triangles),
         overhangs=any(((shape < 0) | (shape > 1)).any() for shape in (boxes, triangles)),
         one_way=block.one_way,
         # Minecraft holds these as float32, and a tick is exact only if they are rounded alike.

@@ -12,8 +12,7 @@ from voxelcollide._support import checks
 from voxelcollide.kernels.core.vector import ZERO, Box, shifted
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.runtime import Table, dtype_of
-from voxelcollide.kernels.scene.records import Scene, place_solids
-from voxelcollide.kernels.scene.records import Solid as SolidRecord
+from voxelcollide.kernels.scene.records import Scene, SolidRow, place_solids
 from voxelcollide.world._blocks.colors import Color
 
 # Moves only stretch the tree. After about this many for each solid it is built anew.
@@ -72,7 +71,7 @@ class Solids:
         self.revision = 0
         self.stale = False
         self._scene = scene
-        self._records: dict[int, SolidRecord] = {}
+        self._records: dict[int, SolidRow] = {}
         self._slots: dict[int, int] = {}  # empty while the tree has to be built anew
         self._rows: Any = None
         self._tree: Any = None
@@ -80,7 +79,7 @@ class Solids:
 
     def add(self, solid: Solid) -> Solid:
         _check_place(solid, solid.position, "position")
-        record = SolidRecord().assign(id=solid.id, bounds=solid._local_bounds)
+        record = SolidRow().assign(id=solid.id, bounds=solid._local_bounds)
         if solid.mesh is not None:
             record.assign(triangles=tree_of(solid.mesh).triangles, nodes=tree_of(solid.mesh).nodes)
             self._scene.has_triangles = True
@@ -110,7 +109,7 @@ class Solids:
 
     def refresh(self) -> None:
         if self._slots:
-            place_solids(Table(SolidRecord, self._rows), self._tree[0])
+            place_solids(Table(SolidRow, self._rows), self._tree[0])
             bvh.refit(*self._tree)
         else:
             self._build()
@@ -118,13 +117,13 @@ class Solids:
 
     def _build(self) -> None:
         solids = [self.by_id[solid_id] for solid_id in self._records]
-        rows = np.frombuffer(bytearray().join(r.memory for r in self._records.values()), dtype_of(SolidRecord))
+        rows = np.frombuffer(bytearray().join(r.memory for r in self._records.values()), dtype_of(SolidRow))
         if solids:
             rows["position"], rows["has_moved"] = [s._position for s in solids], [s._has_moved for s in solids]
         bounds = rows["bounds"] + rows["position"][:, None]
         self._rows, self._tree, self._moves = rows, build_tree(bounds[:, 0], bounds[:, 1]), 0
         self._scene.assign(
-            solids=Table(SolidRecord, rows),
+            solids=Table(SolidRow, rows),
             solid_items=self._tree[0],
             solid_nodes=self._tree[1],
         )

@@ -10,8 +10,8 @@ import warnings
 import numpy as np
 import pytest
 
-from tests import file_builders as build
 from tests.conftest import INTERPRETED
+from tests.support import file_builders as build
 from tests.support.scenes import DATA
 from tests.world.formats.test_regions import lz4_stream
 from tests.world.formats.test_vcw import parts

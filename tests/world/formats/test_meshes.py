@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests import file_builders as build
+from tests.support import file_builders as build
 from tests.support.file_builders import FLOOR
 from voxelcollide.world import FormatError, NoFloorWarning
 

@@ -7,7 +7,7 @@ import warnings
 import numpy as np
 import pytest
 
-from tests import file_builders as build
+from tests.support import file_builders as build
 from tests.support.file_builders import blocks_of, nbt
 from voxelcollide.world import FormatError, NoFloorWarning, UnknownBlockWarning, World
 

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 
-from tests import file_builders as build
+from tests.support import file_builders as build
 from tests.support.file_builders import FLOOR, blocks_of, row_of, snapshot
 from tests.support.saved_world import version_1_world
 from tests.support.scenes import BODY, DATA, FAR, floor_world, mesh_world, strip

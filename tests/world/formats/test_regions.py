@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 import pytest
 
-from tests import file_builders as build
+from tests.support import file_builders as build
 from tests.support.file_builders import column, nbt, region, section
 from voxelcollide.world import FormatError, NoFloorWarning, load
 

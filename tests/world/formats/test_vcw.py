@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from tests import file_builders as build
+from tests.support import file_builders as build
 from tests.support.file_builders import snapshot
 from tests.support.saved_world import version_1_world
 from tests.support.scenes import DATA

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from tests import file_builders as build
+from tests.support import file_builders as build
 from tests.support.file_builders import blocks_of, vox, vox_chunk, vox_group, vox_model, vox_shape, vox_transform
 from voxelcollide.world import FormatError
 

@@ -11,12 +11,12 @@ from voxelcollide.kernels.character.state import CRAWLING, SIGHTINGS, Player, Si
 from voxelcollide.kernels.core.tolerances import MAX_MOTION, OVERLAP, SHALLOW, SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, Vec3, gaps, greatest, grown, is_zero, shifted, within
 from voxelcollide.kernels.movement.box_path import LOOK
-from voxelcollide.kernels.movement.depenetration import nearest_free
-from voxelcollide.kernels.movement.move import ESCAPE_BUDGET, UNGUARDED, Rules, move
+from voxelcollide.kernels.movement.depenetration import nearest_free_offset
+from voxelcollide.kernels.movement.move import ESCAPE_BUDGET, UNGUARDED, MoveRules, move
 from voxelcollide.kernels.runtime import helper
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
-from voxelcollide.kernels.scene.nearby import find_solids, look_from
-from voxelcollide.kernels.scene.records import NO_SOLID, Solid, slot_of_solid
+from voxelcollide.kernels.scene.nearby import begin_query, find_solids
+from voxelcollide.kernels.scene.records import NO_SOLID, SolidRow, slot_of_solid
 from voxelcollide.kernels.scene.separating_axes import overlap_at, tightest_gap
 
 # A solid this near is watched, so it may move this far in one tick and still push rather than pass.
@@ -25,7 +25,7 @@ APART, ON_TOP, INSIDE = range(3)
 
 
 @helper
-def _rank(player: Player, solid: Solid, body: Box) -> float:
+def _rank(player: Player, solid: SolidRow, body: Box) -> float:
     """The solid underfoot comes first, then those that have ever moved; then the nearer, and of those the smaller."""
     if solid.id == player.walker.support.solid:
         return -1.0
@@ -76,33 +76,33 @@ def follow_solids(player: Player) -> bool:
 def _see_only(player: Player, solid_id: int, travel: Vec3) -> None:
     """Put the player where it was, as one solid sees it, and hide everything else. NO_SOLID and zero undo that."""
     player.only_solid = solid_id
-    look_from(player, player.position + travel, player.body)
+    begin_query(player, player.position + travel, player.body)
 
 
 @helper
-def _relation(player: Player, solid: Solid, travel: Vec3) -> int:
+def _relation(player: Player, solid: SolidRow, travel: Vec3) -> int:
     """How the player stood to the solid before it moved."""
     _see_only(player, solid.id, travel)
     relation = INSIDE
     if overlap_at(player, ZERO) <= SHALLOW:
         below = cast(player, ZERO, UP * -SUPPORT_PROBE, KEEP_SKIN)
-        is_held = player.walker.on_ground or below.normal.y >= player.gait.min_ground_y
+        is_held = player.walker.on_ground or below.normal.y >= player.settings.min_ground_y
         relation = ON_TOP if below.obstacle >= 0 and is_held else APART
     _see_only(player, NO_SOLID, ZERO)
     return relation
 
 
 @helper
-def _shove(player: Player, solid: Solid, travel: Vec3) -> Vec3:
+def _shove(player: Player, solid: SolidRow, travel: Vec3) -> Vec3:
     """As the solid sees it, the player walks against its travel, and slides. What it falls short by is the push."""
     _see_only(player, solid.id, travel)
-    push = travel + move(player, -travel, Rules(LOOK, UNGUARDED))[0].at
+    push = travel + move(player, -travel, MoveRules(LOOK, UNGUARDED))[0].at
     _see_only(player, NO_SOLID, ZERO)
     return ZERO if within(push, TOUCH / 16) else push
 
 
 @helper
-def _give_way(player: Player, solid: Solid, travel: Vec3, rides: bool) -> bool:
+def _give_way(player: Player, solid: SolidRow, travel: Vec3, rides: bool) -> bool:
     """Go with the solid, ducking if that makes room. Returns whether it moved the player at all."""
     start = player.position
     for pose in range(player.walker.pose, CRAWLING + 1):
@@ -122,22 +122,22 @@ def _give_way(player: Player, solid: Solid, travel: Vec3, rides: bool) -> bool:
 
 @helper
 def _push(player: Player, solid_id: int, push: Vec3) -> None:
-    look_from(player, player.position, player.body)
+    begin_query(player, player.position, player.body)
     if not is_zero(push):
         player.ignored_solid = solid_id
-        player.position += move(player, push, Rules(LOOK, UNGUARDED))[0].at
+        player.position += move(player, push, MoveRules(LOOK, UNGUARDED))[0].at
         player.ignored_solid = NO_SOLID
-        look_from(player, player.position, player.body)
+        begin_query(player, player.position, player.body)
 
 
 @helper
 def _leave_unwatched_solid(player: Player) -> bool:
     """A solid that came from afar, or is new, has no known path. Leave it by the shortest way."""
-    look_from(player, player.position, player.body)
+    begin_query(player, player.position, player.body)
     gap, index = tightest_gap(player, ZERO)
     if gap.size >= -OVERLAP or player.obstacles[index].source.solid == NO_SOLID or player.walker.crushed:
         return False
     solid = player.scene.solids[slot_of_solid(player.scene, player.obstacles[index].source.solid)]
     if solid.has_moved:
-        _push(player, solid.id, nearest_free(player, player.body.high.y, math.inf, ESCAPE_BUDGET)[1])
+        _push(player, solid.id, nearest_free_offset(player, player.body.high.y, math.inf, ESCAPE_BUDGET)[1])
     return solid.has_moved

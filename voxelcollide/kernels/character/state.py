@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import NOWHERE, Vec3
-from voxelcollide.kernels.movement.mover import Gait, Mover
+from voxelcollide.kernels.movement.mover import Mover, StepSettings
 from voxelcollide.kernels.runtime import Record, Table, helper
 from voxelcollide.kernels.scene.nearby import upright_box
 from voxelcollide.kernels.scene.records import Source
@@ -35,7 +35,7 @@ class Tuning(Record):
 
     half_width: float
     poses: Annotated[Table[Pose], 3]
-    gait: Gait
+    settings: StepSettings
     walk_speed: float
     sprint_speed: float
     sneak_factor: float

@@ -24,7 +24,7 @@ from voxelcollide.kernels.core.vector import (
 )
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.runtime import float32, helper, inline
-from voxelcollide.kernels.scene.nearby import cover
+from voxelcollide.kernels.scene.nearby import ensure_gathered
 from voxelcollide.kernels.scene.records import (
     AIR,
     LAVA,
@@ -53,7 +53,7 @@ HALF_CELL = Vec3(0.5, 0.5, 0.5)
 @inline
 def _may_feel(player: Player, region: Box) -> bool:
     """Whether any cell of a region, relative to the player, could act on it. Most ticks learn that none does."""
-    cover(player, shifted(region, player.position - player.origin))
+    ensure_gathered(player, shifted(region, player.position - player.origin))
     return player.has_effects
 
 
@@ -118,7 +118,7 @@ def box_underfoot(player: Player, offset: Vec3) -> Source:
     at = player.position - player.origin
     body = shifted(player.body, at + offset)
     probe = Box(body.low - UP * SUPPORT_DEPTH, with_y(body.high, body.low.y))
-    cover(player, probe)
+    ensure_gathered(player, probe)
     nearest, found = math.inf, NO_SOURCE
     for obstacle in player.obstacles:
         apart = gaps(probe, obstacle.bounds)
@@ -185,9 +185,9 @@ def _feel_cell(player: Player, cell: Cell, moved: Vec3) -> None:
     # A body cannot get into the cell of a full cube, so there touching is enough.
     corner = corner_of(cell) - player.position
     space = grown(Box(corner, corner + HALF_CELL * 2), TOUCH_INSET if kind.is_cube else -TOUCH_INSET)
-    path = bvh.path_of(middle(player.body) - moved, moved, (player.body.high - player.body.low) * 0.5)
+    path = bvh.swept_box(middle(player.body) - moved, moved, (player.body.high - player.body.low) * 0.5)
     is_inside = greatest(gaps(player.body, space)) < 0.0
-    if kind.entangles and (is_inside or 0.0 < bvh.arrival(path, space, 1.0) < math.inf):
+    if kind.entangles and (is_inside or 0.0 < bvh.entry_time(path, space, 1.0) < math.inf):
         player.walker.entangled, player.walker.drag = True, kind.drag
         player.walker.fall_distance = player.walker.landed_fall = 0.0
     if kind.sticky_sides and is_inside and len(kind.boxes) > 0 and not player.walker.on_ground:

@@ -29,7 +29,7 @@ from voxelcollide.kernels.core.limits import kept_to_speed
 from voxelcollide.kernels.core.vector import NOWHERE, ZERO, Vec3, dot, horizontal, length, with_y
 from voxelcollide.kernels.movement.move import expected_region
 from voxelcollide.kernels.runtime import Table, float32, helper, inline, kernel, local, quick_kernel
-from voxelcollide.kernels.scene.nearby import cover, look_from, upright_box
+from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, upright_box
 from voxelcollide.kernels.scene.records import LAVA, WATER, Scene, prefetch_cells
 
 # Minecraft's figures. Those wrapped in float32 are floats there.
@@ -78,9 +78,9 @@ def tick_one(
 
 @helper
 def _run(player: Player, position: Vec3, velocity: Vec3, only_watch: bool) -> tuple[Vec3, Vec3]:
-    player.position, player.velocity, player.gait = position, velocity, player.tuning.gait
+    player.position, player.velocity, player.settings = position, velocity, player.tuning.settings
     height = player.tuning.poses[player.walker.pose].height
-    look_from(player, player.position, upright_box(player.tuning.half_width, height))
+    begin_query(player, player.position, upright_box(player.tuning.half_width, height))
     if not only_watch:
         _tick(player)
         position, velocity = player.position, kept_to_speed(player.velocity) + ZERO
@@ -118,7 +118,7 @@ def _tick(player: Player) -> None:
 def _gather_ahead(player: Player) -> None:
     """One gather that is likely to serve the whole tick. Keys keep a walker at about twice its coasting velocity."""
     rise = player.tuning.jump_speed if player.keys.jump and player.walker.on_ground else player.velocity.y
-    cover(player, expected_region(player, with_y(player.velocity * 2.0, rise)))
+    ensure_gathered(player, expected_region(player, with_y(player.velocity * 2.0, rise)))
 
 
 @inline

@@ -31,8 +31,8 @@ from voxelcollide.kernels.core.vector import (
     with_y,
 )
 from voxelcollide.kernels.movement.box_path import AIRBORNE, GROUNDED
-from voxelcollide.kernels.movement.move import UNGUARDED, Rules, hits_ceiling, move
-from voxelcollide.kernels.movement.mover import Outcome
+from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, hits_ceiling, move
+from voxelcollide.kernels.movement.mover import MoveOutcome
 from voxelcollide.kernels.runtime import float32, helper, inline
 from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE, WATER, cell_of, kind_at
 from voxelcollide.kernels.scene.separating_axes import overlap_at
@@ -157,7 +157,7 @@ def _move(player: Player) -> None:
     if walker.entangled:
         wish = Vec3(wish.x * walker.drag.x, wish.y * walker.drag.y, wish.z * walker.drag.z)
         player.velocity, walker.entangled, walker.drag = ZERO, False, ZERO
-    outcome, wish = move(player, wish, Rules(GROUNDED if walker.on_ground else AIRBORNE, _guard_depth(player)))
+    outcome, wish = move(player, wish, MoveRules(GROUNDED if walker.on_ground else AIRBORNE, _guard_depth(player)))
     moved = outcome.at - player.start
     # Minecraft drops a move that was cut down to almost nothing.
     is_dropped = dot(moved, moved) <= SMALLEST_MOVE_SQUARED <= dot(wish, wish) - dot(moved, moved)
@@ -174,7 +174,7 @@ def _guard_depth(player: Player) -> float:
     walker = player.walker
     if not player.keys.sneak or walker.flying or _stands_on_platform(player):
         return UNGUARDED
-    remainder = player.gait.step_height - walker.fall_distance
+    remainder = player.settings.step_height - walker.fall_distance
     return math.inf if walker.on_ground else remainder if remainder > 0.0 else UNGUARDED
 
 
@@ -185,7 +185,7 @@ def _stands_on_platform(player: Player) -> bool:
 
 
 @inline
-def _meet_walls(player: Player, outcome: Outcome, wish: Vec3, moved: Vec3) -> None:
+def _meet_walls(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) -> None:
     lost, velocity = horizontal(wish - moved), player.velocity
     lost = Vec3(lost.x if abs(lost.x) >= WALL_LOSS else 0.0, 0.0, lost.z if abs(lost.z) >= WALL_LOSS else 0.0)
     player.walker.hit_wall = outcome.hit_wall and not is_zero(lost)
@@ -205,7 +205,7 @@ def _is_glancing(player: Player, moved: Vec3) -> bool:
 
 
 @inline
-def _meet_ground(player: Player, outcome: Outcome, wish: Vec3, moved: Vec3) -> None:
+def _meet_ground(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) -> None:
     walker, support, was_on_ground = player.walker, NO_SOURCE, player.walker.on_ground
     walker.on_ground, walker.hit_ceiling = outcome.stopped_vertically and wish.y < 0.0, hits_ceiling(outcome, wish)
     if walker.on_ground:

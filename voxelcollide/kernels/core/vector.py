@@ -81,7 +81,7 @@ class Box(NamedTuple):
     high: Vec3
 
 
-class Triangle(NamedTuple):
+class Triangle3(NamedTuple):
     a: Vec3
     b: Vec3
     c: Vec3
@@ -247,28 +247,28 @@ def encloses(outer: Box, inner: Box) -> bool:
 
 
 @inline
-def triangle_bounds(t: Triangle) -> Box:
+def triangle_bounds(t: Triangle3) -> Box:
     return Box(minimum(minimum(t.a, t.b), t.c), maximum(maximum(t.a, t.b), t.c))
 
 
 @inline
-def triangle_shifted(t: Triangle, offset: Vec3) -> Triangle:
-    return Triangle(t.a + offset, t.b + offset, t.c + offset)
+def triangle_shifted(t: Triangle3, offset: Vec3) -> Triangle3:
+    return Triangle3(t.a + offset, t.b + offset, t.c + offset)
 
 
 @inline
-def face_normal(t: Triangle) -> Vec3:
+def face_normal(t: Triangle3) -> Vec3:
     """Perpendicular to the triangle, and as long as twice its area."""
     return cross(t.b - t.a, t.c - t.b)
 
 
 @inline
-def edge(t: Triangle, index: int) -> Vec3:
+def edge(t: Triangle3, index: int) -> Vec3:
     return t.b - t.a if index == 0 else t.c - t.b if index == 1 else t.a - t.c
 
 
 @inline
-def shadow(t: Triangle, axis: Vec3) -> Interval:
+def projection(t: Triangle3, axis: Vec3) -> Interval:
     """The triangle's projection on an axis."""
     a, b, c = dot(axis, t.a), dot(axis, t.b), dot(axis, t.c)
     return Interval(min(a, b, c), max(a, b, c))

@@ -8,7 +8,7 @@ from voxelcollide.kernels.core.tolerances import OVERLAP, SKIN
 from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, middle, touches
 from voxelcollide.kernels.entities.crowd import NONE, Crowd, bounds_of, collider_of, has_collider
 from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.geometry.convex.cast import MISS, Impact, cast
+from voxelcollide.kernels.geometry.convex.cast import MISS, TimeOfImpact, cast
 from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
 from voxelcollide.kernels.geometry.convex.shape import Convex
 from voxelcollide.kernels.runtime import Table, inline, kernel
@@ -34,12 +34,12 @@ def find_overlapping(crowd: Crowd, shape: Convex, mask: int, excluded: Table[int
 
 
 @kernel
-def find_first(crowd: Crowd, shape: Convex, motion: Vec3, mask: int, excluded: Table[int]) -> tuple[int, Impact]:
+def find_first(crowd: Crowd, shape: Convex, motion: Vec3, mask: int, excluded: Table[int]) -> tuple[int, TimeOfImpact]:
     """The id of the first entity that the shape meets, or NONE. The lower id wins a tie."""
     reach = grown(shape.bounds, SKIN)
-    path, best, entity = bvh.path_of(middle(reach), motion, (reach.high - reach.low) * 0.5), MISS, NONE
+    path, best, entity = bvh.swept_box(middle(reach), motion, (reach.high - reach.low) * 0.5), MISS, NONE
     for row in range(crowd.count):
-        is_near = has_collider(crowd, row) and bvh.arrival(path, bounds_of(crowd, row), 1.0) < math.inf
+        is_near = has_collider(crowd, row) and bvh.entry_time(path, bounds_of(crowd, row), 1.0) < math.inf
         if is_near and _is_wanted(crowd, row, mask, excluded):
             impact = cast(shape, ZERO, motion, collider_of(crowd, row), crowd.positions[row], OVERLAP)
             if impact.fraction < best.fraction:

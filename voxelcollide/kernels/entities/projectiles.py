@@ -21,11 +21,11 @@ from voxelcollide.kernels.entities.crowd import (
 )
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
-from voxelcollide.kernels.geometry.convex.cast import Impact, cast
+from voxelcollide.kernels.geometry.convex.cast import TimeOfImpact, cast
 from voxelcollide.kernels.geometry.convex.shape import HULL, Convex, are_boxes, set_box
 from voxelcollide.kernels.runtime import Record, Table, helper, kernel, local
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, cover, look_from
-from voxelcollide.kernels.scene.queries import NO_HIT, Hit, hit_of, sweep
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, begin_query, ensure_gathered
+from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of, sweep
 from voxelcollide.kernels.scene.records import NO_SOURCE, Scene
 
 
@@ -34,7 +34,7 @@ class Shot(Record):
 
     row: int
     entity: int  # that it hit, or 0
-    hit: Hit
+    hit: HitRow
 
 
 class _Corners(Record):
@@ -56,13 +56,13 @@ def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
 
 
 @helper
-def _sweep_shape(near: Nearby, shape: Convex, start: Vec3, motion: Vec3) -> Hit:
-    look_from(near, start, shape.bounds)
+def _sweep_shape(near: Nearby, shape: Convex, start: Vec3, motion: Vec3) -> HitRow:
+    begin_query(near, start, shape.bounds)
     near.platform_level = shape.bounds.low.y + SUPPORT_PROBE
     legs, best = max(math.ceil(length(motion) / LEG), 1), NO_HIT
     for leg in range(legs):
         path = swept(shifted(shape.bounds, motion * (leg / legs)), motion / legs)
-        cover(near, path)
+        ensure_gathered(near, path)
         for obstacle in near.obstacles:
             if touches(path, obstacle.bounds):
                 impact = _impact_on(shape, motion, obstacle)
@@ -75,7 +75,7 @@ def _sweep_shape(near: Nearby, shape: Convex, start: Vec3, motion: Vec3) -> Hit:
 
 
 @helper
-def _impact_on(shape: Convex, motion: Vec3, obstacle: Obstacle) -> Impact:
+def _impact_on(shape: Convex, motion: Vec3, obstacle: Obstacle) -> TimeOfImpact:
     target, corners = local(Convex), local(_Corners).points
     set_box(target, obstacle.bounds)
     if obstacle.is_triangle:

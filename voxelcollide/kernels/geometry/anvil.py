@@ -11,7 +11,7 @@ from voxelcollide.kernels.core.vector import (
     ZERO,
     Box,
     Interval,
-    Triangle,
+    Triangle3,
     Vec3,
     absolute,
     along,
@@ -26,7 +26,7 @@ from voxelcollide.kernels.core.vector import (
     middle,
     minimum,
     not_above,
-    shadow,
+    projection,
     swept,
     touches,
     triangle_bounds,
@@ -68,13 +68,13 @@ class _Block(Record):
 
 
 @inline
-def _window(window: Interval, triangle: Triangle, axis: Vec3, size: Vec3, motion: Vec3, epsilon: float) -> Interval:
+def _window(window: Interval, triangle: Triangle3, axis: Vec3, size: Vec3, motion: Vec3, epsilon: float) -> Interval:
     """Narrow the times at which box and triangle may meet to those at which they meet on `axis`.
 
     A zero axis needs no special case: everything meets on it.
     """
     margin = epsilon * length(axis) if epsilon > 0.0 else 0.0
-    cast, speed = shadow(triangle, axis), dot(axis, motion)
+    cast, speed = projection(triangle, axis), dot(axis, motion)
     low = cast.low - dot(maximum(axis, ZERO), size) - margin
     high = cast.high - dot(minimum(axis, ZERO), size) + margin
     if speed == 0.0:
@@ -84,7 +84,7 @@ def _window(window: Interval, triangle: Triangle, axis: Vec3, size: Vec3, motion
 
 
 @inline
-def _axis(triangle: Triangle, index: int) -> Vec3:
+def _axis(triangle: Triangle3, index: int) -> Vec3:
     if index == 0:
         return face_normal(triangle)
     if index < 4:
@@ -93,7 +93,7 @@ def _axis(triangle: Triangle, index: int) -> Vec3:
 
 
 @helper
-def _first_contact(triangle: Triangle, size: Vec3, motion: Vec3, epsilon: float) -> float:
+def _first_contact(triangle: Triangle3, size: Vec3, motion: Vec3, epsilon: float) -> float:
     """When a box from the origin to `size` first meets the triangle, from 0 to 1; infinity if it does not."""
     window = Interval(0.0, 1.0)
     for index in range(13):
@@ -110,7 +110,7 @@ def _reach(query: Query, motion: Vec3) -> Box:
 
 
 @helper
-def _contact(query: Query, triangle: Triangle, motion: Vec3) -> float:
+def _contact(query: Query, triangle: Triangle3, motion: Vec3) -> float:
     bounds, box = triangle_bounds(triangle), query.box
     if not touches(bounds, _reach(query, motion)):
         return math.inf
@@ -119,7 +119,7 @@ def _contact(query: Query, triangle: Triangle, motion: Vec3) -> float:
 
 
 @helper
-def _visit(query: Query, triangle: Triangle) -> None:
+def _visit(query: Query, triangle: Triangle3) -> None:
     """Let one triangle that passed the prefilter shorten the answer."""
     if _contact(query, triangle, ZERO) == 0.0:
         query.overlapping = True
@@ -131,7 +131,7 @@ def _visit(query: Query, triangle: Triangle) -> None:
 
 
 @helper
-def _free_on(query: Query, triangle: Triangle, axis: int) -> float:
+def _free_on(query: Query, triangle: Triangle3, axis: int) -> float:
     motion = along(axis, component(query.motion, axis))
     return min(component(query.fractions, axis), _contact(query, triangle, motion))
 
@@ -160,8 +160,8 @@ def _scan(query: Query, block: _Block, coordinates: Table[float]) -> None:
 
 
 @inline
-def _triangle(coordinates: Table[float], first: int) -> Triangle:
-    return Triangle(_vertex(coordinates, first), _vertex(coordinates, first + 3), _vertex(coordinates, first + 6))
+def _triangle(coordinates: Table[float], first: int) -> Triangle3:
+    return Triangle3(_vertex(coordinates, first), _vertex(coordinates, first + 3), _vertex(coordinates, first + 6))
 
 
 @inline
@@ -199,7 +199,7 @@ def _search_mesh(query: Query, coordinates: Table[float], nodes: Table[Node]) ->
     # A long sweep follows its path, whose bounding box could hold the whole mesh.
     size = region.high - region.low - absolute(query.motion)
     follow_path = query.kind == SWEPT and not not_above(absolute(query.motion), size)
-    path = bvh.path_of(middle(query.box), query.motion, size * 0.5)
+    path = bvh.swept_box(middle(query.box), query.motion, size * 0.5)
     bvh.begin(search, nodes)
     while search.waiting > 0 and _is_open(query):
         if follow_path:

@@ -43,11 +43,11 @@ class Search(Record):
     nodes: Annotated[Table[int], STACK_SIZE]
 
 
-class Path(NamedTuple):
-    """A moving box, or point. `pace` is its time per unit on each axis."""
+class SweptBox(NamedTuple):
+    """A moving box, or point. `inverse_velocity` is its time per unit on each axis."""
 
     start: Box
-    pace: Vec3
+    inverse_velocity: Vec3
 
 
 NO_LEAF = Node(NOWHERE, 0, 0)
@@ -88,39 +88,39 @@ def next_in_box(search: Search, nodes: Table[Node], region: Box) -> Node:
 
 
 @inline
-def _pace(speed: float) -> float:
+def _inverse(speed: float) -> float:
     # Finite, because 0 x infinity would be NaN on a face.
     return 1.0 / speed if abs(speed) > 1e-200 else 1e200
 
 
 @helper
-def path_of(center: Vec3, velocity: Vec3, half_size: Vec3) -> Path:
-    pace = Vec3(_pace(velocity.x), _pace(velocity.y), _pace(velocity.z))
-    return Path(Box(center - half_size, center + half_size), pace)
+def swept_box(center: Vec3, velocity: Vec3, half_size: Vec3) -> SweptBox:
+    inverse_velocity = Vec3(_inverse(velocity.x), _inverse(velocity.y), _inverse(velocity.z))
+    return SweptBox(Box(center - half_size, center + half_size), inverse_velocity)
 
 
 @inline
-def arrival(path: Path, box: Box, deadline: float) -> float:
+def entry_time(path: SweptBox, box: Box, deadline: float) -> float:
     """When the path first touches `box`, or infinity if that is not between 0 and `deadline`."""
     low, high = box.low - path.start.high, box.high - path.start.low
-    at_low = Vec3(low.x * path.pace.x, low.y * path.pace.y, low.z * path.pace.z)
-    at_high = Vec3(high.x * path.pace.x, high.y * path.pace.y, high.z * path.pace.z)
+    at_low = Vec3(low.x * path.inverse_velocity.x, low.y * path.inverse_velocity.y, low.z * path.inverse_velocity.z)
+    at_high = Vec3(high.x * path.inverse_velocity.x, high.y * path.inverse_velocity.y, high.z * path.inverse_velocity.z)
     enter = max(greatest(minimum(at_low, at_high)), 0.0)
     return enter if enter <= min(least(maximum(at_low, at_high)), deadline) else math.inf
 
 
 @inline
-def next_on_path(search: Search, nodes: Table[Node], path: Path, deadline: float) -> Node:
+def next_on_path(search: Search, nodes: Table[Node], path: SweptBox, deadline: float) -> Node:
     """The next leaf that the path touches by `deadline`, nearer ones first; its size is 0 when there are no more."""
     stack, waiting = search.nodes, search.waiting
     while waiting > 0:
         waiting -= 1
         node = nodes[stack[waiting]]
-        reachable = arrival(path, node.bounds, deadline) < math.inf
+        reachable = entry_time(path, node.bounds, deadline) < math.inf
         while reachable and node.size == 0:
             _look_ahead(nodes, node)
-            left = arrival(path, nodes[node.first].bounds, deadline)
-            right = arrival(path, nodes[node.first + 1].bounds, deadline)
+            left = entry_time(path, nodes[node.first].bounds, deadline)
+            right = entry_time(path, nodes[node.first + 1].bounds, deadline)
             stack[waiting] = node.first + (left <= right)
             waiting += max(left, right) < math.inf
             reachable = min(left, right) < math.inf

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from voxelcollide.kernels.core.tolerances import OVERLAP, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import (
     ZERO,
-    Triangle,
+    Triangle3,
     Vec3,
     absolute,
     along,
@@ -36,12 +36,12 @@ class Ray(NamedTuple):
     up: Vec3
 
 
-class RayHit(NamedTuple):
+class TriangleHit(NamedTuple):
     distance: float
     normal: Vec3
 
 
-MISS = RayHit(math.inf, ZERO)
+MISS = TriangleHit(math.inf, ZERO)
 
 
 @helper
@@ -51,17 +51,17 @@ def ray_of(origin: Vec3, unit_direction: Vec3) -> Ray:
 
 
 @inline
-def _seen(ray: Ray, vertex: Vec3) -> Vec3:
+def _in_ray_space(ray: Ray, vertex: Vec3) -> Vec3:
     return Vec3(dot(vertex, ray.right), dot(vertex, ray.up), dot(vertex, ray.direction))
 
 
 @inline
-def hit_triangle(ray: Ray, triangle: Triangle, max_distance: float) -> RayHit:
+def hit_triangle(ray: Ray, triangle: Triangle3, max_distance: float) -> TriangleHit:
     """Where the ray meets a triangle given relative to its origin. The normal faces the ray.
 
     Watertight, after Woop, Benthin and Wald: each vertex is projected alone, so neighbours agree on their shared edge.
     """
-    a, b, c = _seen(ray, triangle.a), _seen(ray, triangle.b), _seen(ray, triangle.c)
+    a, b, c = _in_ray_space(ray, triangle.a), _in_ray_space(ray, triangle.b), _in_ray_space(ray, triangle.c)
     u, v, w = b.x * c.y - b.y * c.x, c.x * a.y - c.y * a.x, a.x * b.y - a.y * b.x
     if (min(u, v, w) < 0.0) & (max(u, v, w) > 0.0):
         return MISS
@@ -78,14 +78,14 @@ def hit_triangle(ray: Ray, triangle: Triangle, max_distance: float) -> RayHit:
     if height - descent * max_distance > OVERLAP:
         return MISS
     distance = min(max(height / descent, min(a.z, b.z, c.z)), max(a.z, b.z, c.z))
-    return RayHit(max(distance, 0.0), normal + ZERO) if distance >= -TOUCH / descent else MISS
+    return TriangleHit(max(distance, 0.0), normal + ZERO) if distance >= -TOUCH / descent else MISS
 
 
 @helper
-def nearest_triangle(ray: Ray, triangles: Table[Triangle], nodes: Table[Node], max_distance: float) -> RayHit:
+def nearest_triangle(ray: Ray, triangles: Table[Triangle3], nodes: Table[Node], max_distance: float) -> TriangleHit:
     """The first hit on a mesh, or MISS. If the ray ends touching, the hit is a little beyond `max_distance`."""
     search, best = local(Search), MISS
-    path = bvh.path_of(ray.origin, ray.direction, Vec3(SKIN, SKIN, SKIN))
+    path = bvh.swept_box(ray.origin, ray.direction, Vec3(SKIN, SKIN, SKIN))
     bvh.begin(search, nodes)
     while search.waiting > 0:
         leaf = bvh.next_on_path(search, nodes, path, min(best.distance, max_distance))

@@ -23,9 +23,9 @@ from voxelcollide.kernels.core.vector import (
     swept,
     with_y,
 )
-from voxelcollide.kernels.movement.mover import Mover, note_contact
+from voxelcollide.kernels.movement.mover import Mover, record_contact
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, cover
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, ensure_gathered
 
 X, Y, Z = range(3)
 # Whether the body stood on something before this move: a Character knows, and a bare move has to look.
@@ -57,7 +57,7 @@ def clip(near: Nearby, at: Vec3, axis: int, distance: float) -> float:
     sign = 1.0 if distance > 0.0 else -1.0
     while done < wanted:
         reach = min(done + LEG, wanted)
-        cover(near, swept(shifted(box, along(axis, sign * done)), along(axis, sign * (reach - done))))
+        ensure_gathered(near, swept(shifted(box, along(axis, sign * done)), along(axis, sign * (reach - done))))
         done = reach
         for obstacle in near.obstacles:
             done = min(done, _room(box, obstacle, axis, distance > 0.0))
@@ -97,7 +97,7 @@ def falls_short(offset: Vec3, wish: Vec3) -> bool:
 @inline
 def route_among_boxes(mover: Mover, at: Vec3, wish: Vec3, history: int) -> Route:
     plain = collide(mover, at, wish)
-    if mover.gait.step_height > 0.0 and falls_short(plain, wish):
+    if mover.settings.step_height > 0.0 and falls_short(plain, wish):
         return _step_up(mover, at, wish, plain, history)
     return Route(plain.y, plain)
 
@@ -111,18 +111,18 @@ def _step_up(mover: Mover, at: Vec3, wish: Vec3, plain: Vec3, history: int) -> R
     fall = plain.y if landing else 0.0
     base = at + Vec3(0.0, fall, 0.0)
     body = shifted(mover.body, base)
-    search = swept(body, with_y(wish, mover.gait.step_height + TOUCH))
+    search = swept(body, with_y(wish, mover.settings.step_height + TOUCH))
     search = swept(search, Vec3(0.0, 0.0 if landing else -STEP_SEARCH_DEPTH, 0.0))
     # Of a long motion's bounding box, only the two places where an axis stopped can hold the step.
-    end = intersection(search, grown(shifted(body, horizontal(plain)), LEG + mover.gait.step_height))
+    end = intersection(search, grown(shifted(body, horizontal(plain)), LEG + mover.settings.step_height))
     turn = along(first_axis(wish), component(plain, first_axis(wish)))
-    corner = intersection(search, grown(shifted(body, turn), LEG + mover.gait.step_height))
+    corner = intersection(search, grown(shifted(body, turn), LEG + mover.settings.step_height))
     height = -TOUCH
     while True:
         previous, height = height, _next_height(mover, end, base.y, height)
         if greatest(absolute(horizontal(plain))) > LEG / 2:
             height = min(height, _next_height(mover, corner, base.y, previous))
-        if height > mover.gait.step_height + TOUCH:
+        if height > mover.settings.step_height + TOUCH:
             return Route(plain.y, plain)
         if abs(height - plain.y) > TOUCH:
             stepped = collide(mover, base, with_y(wish, max(height, 0.0)))
@@ -135,7 +135,7 @@ def _step_up(mover: Mover, at: Vec3, wish: Vec3, plain: Vec3, history: int) -> R
 @helper
 def _next_height(near: Nearby, region: Box, base: float, previous: float) -> float:
     """The lowest top or bottom of a box in the region that is higher over `base` than `previous`."""
-    cover(near, region)
+    ensure_gathered(near, region)
     lowest = math.inf
     for obstacle in near.obstacles:
         if not obstacle.is_triangle and greatest(gaps(region, obstacle.bounds)) < 0.0:
@@ -145,26 +145,26 @@ def _next_height(near: Nearby, region: Box, base: float, previous: float) -> flo
 
 
 @helper
-def note_box_contacts(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> None:
+def record_box_contacts(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> None:
     """Record every box that stopped the route."""
     offset, first = route.offset, first_axis(wish)
     top = at + Vec3(0.0, offset.y, 0.0)
     if route.fall != wish.y and wish.y < 0.0:
-        _note_faces(mover, at + Vec3(0.0, route.fall, 0.0), Y, wish.y)
+        _record_faces(mover, at + Vec3(0.0, route.fall, 0.0), Y, wish.y)
     if wish.y > 0.0 and offset.y < wish.y:
-        _note_faces(mover, top, Y, wish.y)
+        _record_faces(mover, top, Y, wish.y)
     if offset.y > route.fall:
-        _note_faces(mover, at + offset, Y, -1.0)
+        _record_faces(mover, at + offset, Y, -1.0)
     if abs(component(wish - offset, first)) >= TOUCH:
-        _note_faces(mover, top + along(first, component(offset, first)), first, component(wish, first))
+        _record_faces(mover, top + along(first, component(offset, first)), first, component(wish, first))
     if abs(component(wish - offset, 2 - first)) >= TOUCH:
-        _note_faces(mover, at + offset, 2 - first, component(wish, 2 - first))
+        _record_faces(mover, at + offset, 2 - first, component(wish, 2 - first))
 
 
 @helper
-def _note_faces(mover: Mover, at: Vec3, axis: int, heading: float) -> None:
+def _record_faces(mover: Mover, at: Vec3, axis: int, heading: float) -> None:
     box = shifted(mover.body, at)
-    cover(mover, grown(box, TOUCH))
+    ensure_gathered(mover, grown(box, TOUCH))
     for obstacle in mover.obstacles:
         if _room(box, obstacle, axis, heading > 0.0) <= TOUCH:
-            note_contact(mover, obstacle, at, along(axis, -1.0 if heading > 0.0 else 1.0) + ZERO)
+            record_contact(mover, obstacle, at, along(axis, -1.0 if heading > 0.0 else 1.0) + ZERO)

@@ -11,9 +11,9 @@ import math
 
 from voxelcollide.kernels.core.tolerances import TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Vec3, cross, dot, is_zero, shifted
-from voxelcollide.kernels.movement.mover import Escape, Mover, Plane
+from voxelcollide.kernels.movement.mover import Candidate, HalfSpace, Mover
 from voxelcollide.kernels.runtime import List, helper, inline
-from voxelcollide.kernels.scene.nearby import cover
+from voxelcollide.kernels.scene.nearby import ensure_gathered
 from voxelcollide.kernels.scene.separating_axes import all_slabs, close_gap
 
 FOUND, NO_ROOM, GAVE_UP = range(3)
@@ -26,16 +26,16 @@ SLACK = TOUCH / 16
 # The budget counts work, in tests against a box.
 TRIANGLE_COST, STEP_COST = 10, 100
 
-ANYWHERE = Plane(ZERO, 0.0)
-IMPOSSIBLE = Escape(Vec3(1e100, 0.0, 0.0), ANYWHERE, ANYWHERE, ANYWHERE)
+ANYWHERE = HalfSpace(ZERO, 0.0)
+IMPOSSIBLE = Candidate(Vec3(1e100, 0.0, 0.0), ANYWHERE, ANYWHERE, ANYWHERE)
 
 
 @helper
-def nearest_free(mover: Mover, reach: float, ignored_depth: float, budget: int) -> tuple[int, Vec3]:
+def nearest_free_offset(mover: Mover, reach: float, ignored_depth: float, budget: int) -> tuple[int, Vec3]:
     """Search from the origin out to `reach`, passing over obstacles that are deeper than `ignored_depth` there."""
-    heap, previous = mover.escapes, IMPOSSIBLE.offset
+    heap, previous = mover.candidates, IMPOSSIBLE.offset
     heap.truncate(0)
-    heap.append(Escape(ZERO, ANYWHERE, ANYWHERE, ANYWHERE))
+    heap.append(Candidate(ZERO, ANYWHERE, ANYWHERE, ANYWHERE))
     while budget > 0:
         if len(heap) == 0:
             return NO_ROOM, ZERO
@@ -50,7 +50,9 @@ def nearest_free(mover: Mover, reach: float, ignored_depth: float, budget: int) 
         first, end = all_slabs(mover, mover.obstacles[blocker])
         for side in range(2 * first, 2 * end):
             slab = mover.slabs[side // 2]
-            way_out = _beyond(nearest, Plane(slab.normal, slab.high) if side % 2 else Plane(-slab.normal, -slab.low))
+            way_out = _beyond(
+                nearest, HalfSpace(slab.normal, slab.high) if side % 2 else HalfSpace(-slab.normal, -slab.low)
+            )
             if dot(way_out.offset, way_out.offset) <= reach * reach:
                 _push(heap, way_out)
     return GAVE_UP, ZERO
@@ -58,7 +60,7 @@ def nearest_free(mover: Mover, reach: float, ignored_depth: float, budget: int) 
 
 @helper
 def _deepest(mover: Mover, at: Vec3, ignored_depth: float) -> int:
-    cover(mover, shifted(mover.body, at))
+    ensure_gathered(mover, shifted(mover.body, at))
     deepest, found = -TOUCH / 2, -1
     for index in range(len(mover.obstacles)):
         obstacle = mover.obstacles[index]
@@ -69,7 +71,7 @@ def _deepest(mover: Mover, at: Vec3, ignored_depth: float) -> int:
 
 
 @helper
-def _beyond(known: Escape, plane: Plane) -> Escape:
+def _beyond(known: Candidate, plane: HalfSpace) -> Candidate:
     """Add a half-space that the known solution lies outside. The new one lies on it, and on up to two of the old."""
     best = IMPOSSIBLE
     for subset in range(7):
@@ -80,21 +82,21 @@ def _beyond(known: Escape, plane: Plane) -> Escape:
         offset = _nearest_on(plane, second, third)
         allowed = _holds(known.first, offset) and _holds(known.second, offset) and _holds(known.third, offset)
         if allowed and dot(offset, offset) < dot(best.offset, best.offset):
-            best = Escape(offset, plane, second, third)
+            best = Candidate(offset, plane, second, third)
     return best
 
 
 @inline
-def _holds(plane: Plane, point: Vec3) -> bool:
+def _holds(plane: HalfSpace, point: Vec3) -> bool:
     return dot(plane.normal, point) >= plane.offset - SLACK
 
 
 @helper
-def _nearest_on(a: Plane, b: Plane, c: Plane) -> Vec3:
+def _nearest_on(a: HalfSpace, b: HalfSpace, c: HalfSpace) -> Vec3:
     """The point nearest the origin that lies on one, two or three planes."""
     if is_zero(b.normal):
         return a.normal * a.offset
-    third = Plane(cross(a.normal, b.normal), 0.0) if is_zero(c.normal) else c
+    third = HalfSpace(cross(a.normal, b.normal), 0.0) if is_zero(c.normal) else c
     bc, ca, ab = cross(b.normal, third.normal), cross(third.normal, a.normal), cross(a.normal, b.normal)
     volume = dot(a.normal, bc)
     return (bc * a.offset + ca * b.offset + ab * third.offset) / volume if abs(volume) > SINGULAR else IMPOSSIBLE.offset
@@ -109,17 +111,17 @@ def _precedes(a: Vec3, b: Vec3) -> bool:
 
 
 @helper
-def _push(heap: List[Escape], escape: Escape) -> None:
+def _push(heap: List[Candidate], candidate: Candidate) -> None:
     place = len(heap)
-    heap.append(escape)
-    while place > 0 and _precedes(escape.offset, heap[(place - 1) // 2].offset):
+    heap.append(candidate)
+    while place > 0 and _precedes(candidate.offset, heap[(place - 1) // 2].offset):
         heap[place] = heap[(place - 1) // 2]
         place = (place - 1) // 2
-    heap[place] = escape
+    heap[place] = candidate
 
 
 @helper
-def _pop(heap: List[Escape]) -> Escape:
+def _pop(heap: List[Candidate]) -> Candidate:
     count, place = len(heap) - 1, 0
     nearest, last = heap[0], heap[count]
     while 2 * place + 1 < count:

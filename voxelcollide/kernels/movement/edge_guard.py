@@ -5,10 +5,10 @@ from __future__ import annotations
 from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
 from voxelcollide.kernels.core.vector import Box, Vec3, gaps, greatest, shifted, with_y
 from voxelcollide.kernels.movement.mover import Mover
-from voxelcollide.kernels.movement.slide import Drop
+from voxelcollide.kernels.movement.slide import VerticalSweep
 from voxelcollide.kernels.movement.stride import ground_within, stride
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.nearby import Nearby, cover
+from voxelcollide.kernels.scene.nearby import Nearby, ensure_gathered
 
 BACK_OFF = 0.05
 
@@ -17,7 +17,7 @@ BACK_OFF = 0.05
 def has_box_below(near: Nearby, at: Vec3, depth: float) -> bool:
     body, inset = shifted(near.body, at), Vec3(TOUCH, 0.0, TOUCH)
     probe = Box(with_y(body.low + inset, at.y - depth - SKIN), with_y(body.high - inset, at.y))
-    cover(near, probe)
+    ensure_gathered(near, probe)
     found = False
     for obstacle in near.obstacles:
         found |= not obstacle.is_triangle and greatest(gaps(probe, obstacle.bounds)) < 0.0
@@ -25,8 +25,8 @@ def has_box_below(near: Nearby, at: Vec3, depth: float) -> bool:
 
 
 @helper
-def _keeps_footing(mover: Mover, start: Drop, x: float, z: float, among_triangles: bool) -> bool:
-    wish, depth = Vec3(x, 0.0, z), mover.gait.step_height
+def _keeps_footing(mover: Mover, start: VerticalSweep, x: float, z: float, among_triangles: bool) -> bool:
+    wish, depth = Vec3(x, 0.0, z), mover.settings.step_height
     if not among_triangles:
         return has_box_below(mover, start.at + wish, depth)
     # A probe cannot tell a steep face from ground, or see where a wall deflects the body, so try the stride itself.
@@ -42,7 +42,7 @@ def _shortened(distance: float) -> float:
 
 
 @helper
-def back_off(mover: Mover, start: Drop, wish: Vec3, among_triangles: bool) -> Vec3:
+def back_off(mover: Mover, start: VerticalSweep, wish: Vec3, among_triangles: bool) -> Vec3:
     """X alone, Z alone, then both together."""
     x, z = wish.x, wish.z
     if among_triangles and _keeps_footing(mover, start, x, z, among_triangles):

@@ -40,18 +40,18 @@ from voxelcollide.kernels.movement.box_path import (
     Route,
     falls_short,
     first_axis,
-    note_box_contacts,
+    record_box_contacts,
     route_among_boxes,
     stands_on_box,
 )
-from voxelcollide.kernels.movement.depenetration import nearest_free
+from voxelcollide.kernels.movement.depenetration import nearest_free_offset
 from voxelcollide.kernels.movement.edge_guard import back_off, has_box_below
-from voxelcollide.kernels.movement.mover import Gait, Mover, Outcome
+from voxelcollide.kernels.movement.mover import MoveOutcome, Mover, StepSettings
 from voxelcollide.kernels.movement.slide import sweep_vertically
 from voxelcollide.kernels.movement.stride import ground_within, in_the_air, snap_distance, stride, support_at
 from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
-from voxelcollide.kernels.scene.nearby import cover, look_from
+from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered
 from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
@@ -60,17 +60,17 @@ UNGUARDED = -1.0
 ESCAPE_BUDGET = 4_000_000
 
 
-class Rules(NamedTuple):
+class MoveRules(NamedTuple):
     history: int  # see box_path
     guard_depth: float  # edges are guarded when ground lies this close below the start; infinity for always
 
 
-class Body(Record):
+class BodyRecord(Record):
     box: Box
-    gait: Gait
+    settings: StepSettings
 
 
-class Result(NamedTuple):
+class MoveResult(NamedTuple):
     position: Vec3
     motion: Vec3
     ground_normal: Vec3
@@ -81,9 +81,9 @@ class Result(NamedTuple):
 
 
 @helper
-def move(mover: Mover, wish: Vec3, rules: Rules) -> tuple[Outcome, Vec3]:
+def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]:
     """Move the body from the mover's origin. Returns the outcome, and the wish as the edge guard left it."""
-    cover(mover, expected_region(mover, wish))
+    ensure_gathered(mover, expected_region(mover, wish))
     at = mover.start = _free_start(mover)
     guarding = rules.guard_depth >= 0.0 and wish.y <= 0.0
     if not (mover.scene.has_triangles and _needs_sliding(mover, at, wish, guarding)):
@@ -121,7 +121,7 @@ def _free_start(mover: Mover) -> Vec3:
     if overlap <= TOUCH / 2:
         return ZERO
     depth = min(SHALLOW, least(mover.body.high - mover.body.low) / 4) + TOUCH
-    return nearest_free(mover, 2 * depth, depth, ESCAPE_BUDGET)[1]
+    return nearest_free_offset(mover, 2 * depth, depth, ESCAPE_BUDGET)[1]
 
 
 @helper
@@ -133,7 +133,9 @@ def _needs_sliding(mover: Mover, at: Vec3, wish: Vec3, guarding: bool) -> bool:
         return False
     if not within(horizontal(wish), LEG):
         return True
-    cover(mover, grown(swept(shifted(mover.body, at), horizontal(wish)), mover.gait.step_height + PROGRESS))
+    ensure_gathered(
+        mover, grown(swept(shifted(mover.body, at), horizontal(wish)), mover.settings.step_height + PROGRESS)
+    )
     return mover.triangle_count > 0
 
 
@@ -160,17 +162,17 @@ def _blocked(mover: Mover, start: Vec3, end: Vec3) -> bool:
 
 
 @inline
-def _box_outcome(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> Outcome:
+def _box_outcome(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> MoveOutcome:
     if mover.records_contacts:
-        note_box_contacts(mover, at, wish, route)
+        record_box_contacts(mover, at, wish, route)
     end = at + route.offset
     on_ground = wish.y <= 0.0 and stands_on_box(mover, end)
     stopped, hit_wall = route.offset.y != wish.y, falls_short(route.offset, wish)
-    return Outcome(end, on_ground, UP if on_ground else ZERO, stopped, hit_wall, False)
+    return MoveOutcome(end, on_ground, UP if on_ground else ZERO, stopped, hit_wall, False)
 
 
 @helper
-def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Outcome, Vec3]:
+def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[MoveOutcome, Vec3]:
     """The path among triangles: vertically, then across in strides."""
     rising = wish.y > 0.0
     here = sweep_vertically(mover, at, wish.y)
@@ -178,7 +180,7 @@ def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Outc
         here = support_at(mover, here.at)
     stopped, mover.ground = here.stopped, here.source
     here = in_the_air(here.at) if rising else here
-    fallen, depth = here, min(guard_depth, mover.gait.step_height) + SKIN
+    fallen, depth = here, min(guard_depth, mover.settings.step_height) + SKIN
     guarding = guard_depth >= 0.0 and (here.stopped or ground_within(mover, here.at, depth).stopped)
     strides, hit_wall, held_back = math.ceil(length(horizontal(wish)) / STRIDE), False, ZERO
     for index in range(strides):
@@ -196,14 +198,14 @@ def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Outc
     if wish.y < 0.0 and not here.stopped and within(here.at - at, PROGRESS):
         here = fallen
     stopped = stopped or here.stopped
-    return Outcome(here.at, here.stopped, here.normal, stopped, hit_wall, True), wish - held_back
+    return MoveOutcome(here.at, here.stopped, here.normal, stopped, hit_wall, True), wish - held_back
 
 
 @inline
-def _move_body(mover: Mover, body: Body, position: Vec3, wish: Vec3, edge_guard: bool) -> Result:
-    look_from(mover, position, body.box)
-    outcome = move(mover, wish, Rules(LOOK, body.gait.step_height if edge_guard else UNGUARDED))[0]
-    return Result(
+def _move_body(mover: Mover, body: BodyRecord, position: Vec3, wish: Vec3, edge_guard: bool) -> MoveResult:
+    begin_query(mover, position, body.box)
+    outcome = move(mover, wish, MoveRules(LOOK, body.settings.step_height if edge_guard else UNGUARDED))[0]
+    return MoveResult(
         position=kept_in_world(position + outcome.at),
         motion=outcome.at + ZERO,
         ground_normal=outcome.ground_normal,
@@ -215,20 +217,27 @@ def _move_body(mover: Mover, body: Body, position: Vec3, wish: Vec3, edge_guard:
 
 
 @quick_kernel
-def move_one(scene: Scene, body: Body, position: Point, motion: Motion, edge_guard: Flag) -> tuple[Lazy[Result], bytes]:
+def move_one(
+    scene: Scene, body: BodyRecord, position: Point, motion: Motion, edge_guard: Flag
+) -> tuple[Lazy[MoveResult], bytes]:
     """The result, and the rows of its contacts."""
     mover = local(Mover)
-    mover.scene, mover.gait, mover.records_contacts = scene, body.gait, True
+    mover.scene, mover.settings, mover.records_contacts = scene, body.settings, True
     return _move_body(mover, body, Vec3(*position), Vec3(*motion), edge_guard), bytes(mover.contacts)
 
 
 @kernel
 def move_all(
-    scene: Scene, body: Body, positions: Table[Vec3], motions: Table[Vec3], edge_guard: bool, results: Table[Result]
+    scene: Scene,
+    body: BodyRecord,
+    positions: Table[Vec3],
+    motions: Table[Vec3],
+    edge_guard: bool,
+    results: Table[MoveResult],
 ) -> bool:
     """Returns whether every position and motion was valid."""
     mover = local(Mover)
-    mover.scene, mover.gait = scene, body.gait
+    mover.scene, mover.settings = scene, body.settings
     for index in range(len(positions)):
         if not (is_valid_point(positions[index]) and is_valid_motion(motions[index])):
             return False
@@ -237,6 +246,6 @@ def move_all(
 
 
 @inline
-def hits_ceiling(outcome: Outcome, wish: Vec3) -> bool:
+def hits_ceiling(outcome: MoveOutcome, wish: Vec3) -> bool:
     # Among boxes a step changes the rise too, but then upwards.
     return wish.y > 0.0 and outcome.stopped_vertically and (outcome.on_triangles or outcome.at.y < wish.y - TOUCH)

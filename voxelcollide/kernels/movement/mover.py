@@ -15,7 +15,7 @@ MAX_PLANES = 8
 SAME_NORMAL = 1 - 1e-9
 
 
-class Gait(NamedTuple):
+class StepSettings(NamedTuple):
     """How a body treats steps and slopes."""
 
     step_height: float
@@ -24,29 +24,29 @@ class Gait(NamedTuple):
     snap_down: float
 
 
-class Contact(NamedTuple):
+class ContactRow(NamedTuple):
     point: Vec3
     normal: Vec3
     source: Source
 
 
-class Plane(NamedTuple):
+class HalfSpace(NamedTuple):
     """The half-space where `dot(normal, point) >= offset`."""
 
     normal: Vec3
     offset: float
 
 
-class Escape(NamedTuple):
+class Candidate(NamedTuple):
     """The least offset that lies in three half-spaces. A half-space with a zero normal holds everything."""
 
     offset: Vec3
-    first: Plane
-    second: Plane
-    third: Plane
+    first: HalfSpace
+    second: HalfSpace
+    third: HalfSpace
 
 
-class Outcome(NamedTuple):
+class MoveOutcome(NamedTuple):
     at: Vec3  # the feet, relative to the origin
     on_ground: bool
     ground_normal: Vec3
@@ -56,20 +56,20 @@ class Outcome(NamedTuple):
 
 
 class Mover(Nearby):
-    gait: Gait
+    settings: StepSettings
     embedded: bool
     start: Vec3  # where the move began, once a shallow overlap was undone
     ground: Source  # what the body last stood on, among triangles
     records_contacts: bool
-    contacts: List[Contact]
-    escapes: List[Escape]
+    contacts: List[ContactRow]
+    candidates: List[Candidate]
     plane_count: int
     planes: Annotated[Table[Vec3], MAX_PLANES]  # the normals that the current slide has met
     walls: Annotated[Table[Vec3], MAX_PLANES * MAX_PLANES]
 
 
 @helper
-def note_contact(mover: Mover, obstacle: Obstacle, at: Vec3, normal: Vec3) -> None:
+def record_contact(mover: Mover, obstacle: Obstacle, at: Vec3, normal: Vec3) -> None:
     """Record a contact, unless it repeats one of the last few."""
     source = obstacle.source
     for index in range(max(len(mover.contacts) - MAX_PLANES, 0), len(mover.contacts)):
@@ -77,4 +77,4 @@ def note_contact(mover: Mover, obstacle: Obstacle, at: Vec3, normal: Vec3) -> No
         same_thing = known.source.solid == source.solid and same_cell(known.source.cell, source.cell)
         if same_thing and dot(known.normal, normal) > SAME_NORMAL:
             return
-    mover.contacts.append(Contact(contact_point(mover, obstacle, at), normal, source))
+    mover.contacts.append(ContactRow(contact_point(mover, obstacle, at), normal, source))

@@ -21,9 +21,9 @@ from voxelcollide.kernels.core.vector import (
     onto_plane,
     with_y,
 )
-from voxelcollide.kernels.movement.mover import MAX_PLANES, Mover, note_contact
+from voxelcollide.kernels.movement.mover import MAX_PLANES, Mover, record_contact
 from voxelcollide.kernels.runtime import Table, helper, inline
-from voxelcollide.kernels.scene.cast import KEEP_SKIN, Impact, cast
+from voxelcollide.kernels.scene.cast import KEEP_SKIN, ObstacleHit, cast
 from voxelcollide.kernels.scene.records import NO_SOURCE, Source
 
 # A slide over a finely divided surface meets a new plane at every triangle, so its casts grow with its length.
@@ -33,7 +33,7 @@ CASTS_PER_BLOCK = 16
 NO_WEDGE = 1e-12
 
 
-class Drop(NamedTuple):
+class VerticalSweep(NamedTuple):
     """The end of a vertical sweep, up or down."""
 
     at: Vec3
@@ -49,9 +49,9 @@ def _cast_limit(distance: float) -> int:
 
 
 @helper
-def _remember(mover: Mover, impact: Impact, at: Vec3, motion: Vec3) -> None:
+def _remember(mover: Mover, impact: ObstacleHit, at: Vec3, motion: Vec3) -> None:
     if mover.records_contacts:
-        note_contact(mover, mover.obstacles[impact.obstacle], at, impact.normal)
+        record_contact(mover, mover.obstacles[impact.obstacle], at, impact.normal)
     if length(motion) * impact.fraction > PROGRESS:
         mover.plane_count = 0
     mover.planes[mover.plane_count] = impact.normal
@@ -89,10 +89,10 @@ def _along_planes_or_creases(heading: Vec3, planes: Table[Vec3]) -> Vec3:
 
 
 @helper
-def sweep_vertically(mover: Mover, at: Vec3, distance: float) -> Drop:
+def sweep_vertically(mover: Mover, at: Vec3, distance: float) -> VerticalSweep:
     """Fall or rise. A gentle plane stops the body without drift; it slides along steep ones until they hold it."""
     heading = UP if distance > 0.0 else -UP
-    remaining, course, drop = abs(distance), heading, Drop(at, False, ZERO, False, NO_SOURCE)
+    remaining, course, drop = abs(distance), heading, VerticalSweep(at, False, ZERO, False, NO_SOURCE)
     mover.plane_count = 0
     for _ in range(_cast_limit(remaining)):
         motion = course * remaining
@@ -101,16 +101,16 @@ def sweep_vertically(mover: Mover, at: Vec3, distance: float) -> Drop:
         if impact.obstacle < 0:
             break
         obstacle = mover.obstacles[impact.obstacle]
-        drop = Drop(at, False, impact.normal, obstacle.is_triangle, obstacle.source)
+        drop = VerticalSweep(at, False, impact.normal, obstacle.is_triangle, obstacle.source)
         _remember(mover, impact, at, motion)
-        if -dot(impact.normal, heading) >= mover.gait.min_ground_y:
-            return Drop(at, True, impact.normal, drop.on_triangle, drop.source)
+        if -dot(impact.normal, heading) >= mover.settings.min_ground_y:
+            return VerticalSweep(at, True, impact.normal, drop.on_triangle, drop.source)
         planes = mover.planes.part(0, mover.plane_count)
         course, remaining = _along_planes_or_creases(heading, planes), remaining * (1.0 - impact.fraction)
-        is_gentle = length(horizontal(course)) >= mover.gait.min_ground_y * length(course)
+        is_gentle = length(horizontal(course)) >= mover.settings.min_ground_y * length(course)
         if is_gentle or dot(course, heading) < PARALLEL or len(planes) == MAX_PLANES:
-            return Drop(at, True, _mean_normal(planes, heading), drop.on_triangle, drop.source)
-    return Drop(at, False, drop.normal, drop.on_triangle, drop.source)
+            return VerticalSweep(at, True, _mean_normal(planes, heading), drop.on_triangle, drop.source)
+    return VerticalSweep(at, False, drop.normal, drop.on_triangle, drop.source)
 
 
 @helper
@@ -145,7 +145,7 @@ def sweep_horizontally(mover: Mover, at: Vec3, wish: Vec3) -> Vec3:
 @helper
 def _walls(mover: Mover) -> Table[Vec3]:
     """The upright walls that the remembered planes amount to."""
-    planes, gentle, count = mover.planes.part(0, mover.plane_count), mover.gait.min_ground_y, 0
+    planes, gentle, count = mover.planes.part(0, mover.plane_count), mover.settings.min_ground_y, 0
     for floor in planes:
         if abs(floor.y) < gentle:
             mover.walls[count] = normalized(horizontal(floor))
@@ -165,8 +165,8 @@ def _over_slopes(mover: Mover, course: Vec3) -> Vec3:
     """Add the rise that gentle floors need, or the dip that gentle ceilings need."""
     lowest, highest = -math.inf, math.inf
     for normal in mover.planes.part(0, mover.plane_count):
-        if normal.y >= mover.gait.min_ground_y:
+        if normal.y >= mover.settings.min_ground_y:
             lowest = max(lowest, -dot(normal, course) / normal.y)
-        elif -normal.y >= mover.gait.min_ground_y:
+        elif -normal.y >= mover.settings.min_ground_y:
             highest = min(highest, -dot(normal, course) / normal.y)
     return with_y(course, max(lowest, min(highest, 0.0)))

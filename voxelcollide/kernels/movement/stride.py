@@ -8,7 +8,7 @@ from voxelcollide.kernels.core.tolerances import PROGRESS, SKIN, SUPPORT_PROBE
 from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, dot, horizontal, is_zero, length
 from voxelcollide.kernels.movement.box_path import falls_short
 from voxelcollide.kernels.movement.mover import Mover
-from voxelcollide.kernels.movement.slide import Drop, sweep_horizontally, sweep_vertically
+from voxelcollide.kernels.movement.slide import VerticalSweep, sweep_horizontally, sweep_vertically
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.records import NO_SOURCE
@@ -17,17 +17,17 @@ SHORTER_TRIES = 6
 
 
 class Stride(NamedTuple):
-    end: Drop  # `stopped` says that the body is supported
+    end: VerticalSweep  # `stopped` says that the body is supported
     hit_wall: bool
 
 
 @inline
-def in_the_air(at: Vec3) -> Drop:
-    return Drop(at, False, ZERO, False, NO_SOURCE)
+def in_the_air(at: Vec3) -> VerticalSweep:
+    return VerticalSweep(at, False, ZERO, False, NO_SOURCE)
 
 
 @helper
-def ground_within(mover: Mover, at: Vec3, depth: float) -> Drop:
+def ground_within(mover: Mover, at: Vec3, depth: float) -> VerticalSweep:
     """Where the body would come to rest if that is at most `depth` below; otherwise it is in the air at `at`."""
     contacts = len(mover.contacts)
     drop = sweep_vertically(mover, at, -max(depth, SUPPORT_PROBE))
@@ -36,14 +36,14 @@ def ground_within(mover: Mover, at: Vec3, depth: float) -> Drop:
 
 
 @helper
-def support_at(mover: Mover, at: Vec3) -> Drop:
+def support_at(mover: Mover, at: Vec3) -> VerticalSweep:
     """What holds the body up where it is."""
     ground = ground_within(mover, at, PROGRESS)
-    return Drop(at, ground.stopped, ground.normal, ground.on_triangle, ground.source)
+    return VerticalSweep(at, ground.stopped, ground.normal, ground.on_triangle, ground.source)
 
 
 @helper
-def stride(mover: Mover, start: Drop, wish: Vec3, rising: bool) -> Stride:
+def stride(mover: Mover, start: VerticalSweep, wish: Vec3, rising: bool) -> Stride:
     """In a pocket of steep faces a body can slide back behind its start, and shake for ever. It then tries less."""
     for attempt in range(SHORTER_TRIES):
         taken = _stride(mover, start, wish / (1 << attempt), rising)
@@ -53,19 +53,19 @@ def stride(mover: Mover, start: Drop, wish: Vec3, rising: bool) -> Stride:
 
 
 @inline
-def _stride(mover: Mover, start: Drop, wish: Vec3, rising: bool) -> Stride:
+def _stride(mover: Mover, start: VerticalSweep, wish: Vec3, rising: bool) -> Stride:
     contacts = len(mover.contacts)
     end = sweep_horizontally(mover, start.at, wish)
     hit_wall = falls_short(end - start.at, wish)
     if not start.stopped:
         return Stride(in_the_air(end) if rising else support_at(mover, end), hit_wall)
-    if hit_wall and mover.gait.step_height > 0.0:
+    if hit_wall and mover.settings.step_height > 0.0:
         end, hit_wall = _step(mover, start.at, wish, end, contacts)
     return Stride(_snap(mover, start, end), hit_wall)
 
 
 @helper
-def _snap(mover: Mover, start: Drop, end: Vec3) -> Drop:
+def _snap(mover: Mover, start: VerticalSweep, end: Vec3) -> VerticalSweep:
     """Follow a slope down. From block to block the body falls, as in Minecraft."""
     rise = max(end.y - start.at.y, 0.0)
     ground = ground_within(mover, end, snap_distance(mover, end - start.at) + rise)
@@ -76,13 +76,13 @@ def _snap(mover: Mover, start: Drop, end: Vec3) -> Drop:
 
 @inline
 def snap_distance(mover: Mover, motion: Vec3) -> float:
-    return min(length(horizontal(motion)) * mover.gait.max_gradient, mover.gait.snap_down) + PROGRESS
+    return min(length(horizontal(motion)) * mover.settings.max_gradient, mover.settings.snap_down) + PROGRESS
 
 
 @helper
 def _step(mover: Mover, start: Vec3, wish: Vec3, blocked_at: Vec3, first_contact: int) -> tuple[Vec3, bool]:
     """The end of a step if it gets farther than `blocked_at`, and whether the body still hits a wall."""
-    full_lift, contacts = mover.gait.step_height + 2 * SKIN, len(mover.contacts)
+    full_lift, contacts = mover.settings.step_height + 2 * SKIN, len(mover.contacts)
     heading, end, hit_wall, kept = wish / length(wish), blocked_at, True, first_contact
     lift = full_lift
     for attempt in range(2):

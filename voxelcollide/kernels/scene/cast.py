@@ -8,14 +8,14 @@ from typing import NamedTuple
 from voxelcollide.kernels.core.tolerances import LEG, PARALLEL, TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Vec3, dot, gaps, greatest, length, shifted, swept
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, cover
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, ensure_gathered
 from voxelcollide.kernels.scene.separating_axes import Gap, all_slabs, face_slab, gap_on, widest_gap
 
 # A cast keeps the skin and sees everything, or leaves one of the two out.
 KEEP_SKIN, FLUSH, TRIANGLES_ONLY = range(3)
 
 
-class Impact(NamedTuple):
+class ObstacleHit(NamedTuple):
     fraction: float
     normal: Vec3
     obstacle: int  # an index that holds until the next gather; -1 when the way is clear
@@ -28,11 +28,11 @@ class _Sweep(NamedTuple):
     skin_share: float
 
 
-CLEAR = Impact(1.0, ZERO, -1)
+CLEAR = ObstacleHit(1.0, ZERO, -1)
 
 
 @helper
-def cast(near: Nearby, at: Vec3, motion: Vec3, mode: int) -> Impact:
+def cast(near: Nearby, at: Vec3, motion: Vec3, mode: int) -> ObstacleHit:
     """How far the body gets from `at`. What it touches does not hold it back from moving along or away."""
     distance = length(motion)
     legs = math.ceil(distance / LEG)
@@ -41,14 +41,14 @@ def cast(near: Nearby, at: Vec3, motion: Vec3, mode: int) -> Impact:
         sweep = _Sweep(at + step * leg, step, PARALLEL * distance / legs, 0.0 if mode == FLUSH else 1.0)
         impact = _cast_leg(near, sweep, mode == TRIANGLES_ONLY)
         if impact.obstacle >= 0:
-            return Impact((leg + impact.fraction) / legs, impact.normal, impact.obstacle)
+            return ObstacleHit((leg + impact.fraction) / legs, impact.normal, impact.obstacle)
     return CLEAR
 
 
 @inline
-def _cast_leg(near: Nearby, sweep: _Sweep, triangles_only: bool) -> Impact:
+def _cast_leg(near: Nearby, sweep: _Sweep, triangles_only: bool) -> ObstacleHit:
     path = swept(shifted(near.body, sweep.start), sweep.motion)
-    cover(near, path)
+    ensure_gathered(near, path)
     first, found = math.inf, -1
     for index in range(len(near.obstacles)):
         obstacle = near.obstacles[index]
@@ -61,7 +61,7 @@ def _cast_leg(near: Nearby, sweep: _Sweep, triangles_only: bool) -> Impact:
             first, found = stop, index
             if stop == 0.0:
                 break
-    return CLEAR if found < 0 else Impact(first, _normal_at(near, near.obstacles[found], sweep, first), found)
+    return CLEAR if found < 0 else ObstacleHit(first, _normal_at(near, near.obstacles[found], sweep, first), found)
 
 
 @inline

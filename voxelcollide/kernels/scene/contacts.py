@@ -8,7 +8,7 @@ from voxelcollide.kernels.core.tolerances import SKIN
 from voxelcollide.kernels.core.vector import (
     ZERO,
     Box,
-    Triangle,
+    Triangle3,
     Vec3,
     clamped,
     component,
@@ -39,7 +39,7 @@ def contact_point(near: Nearby, obstacle: Obstacle, at: Vec3) -> Vec3:
 
 
 @helper
-def _middle_inside(triangle: Triangle, box: Box) -> Vec3:
+def _middle_inside(triangle: Triangle3, box: Box) -> Vec3:
     polygons = local(_Polygons)
     corners, spare = polygons.corners, polygons.spare
     corners[0], corners[1], corners[2] = triangle.a, triangle.b, triangle.c

@@ -12,7 +12,7 @@ from voxelcollide.kernels.core.vector import (
     NOWHERE,
     ZERO,
     Box,
-    Triangle,
+    Triangle3,
     Vec3,
     encloses,
     grown,
@@ -32,9 +32,9 @@ from voxelcollide.kernels.scene.records import (
     NO_SOLID,
     BlockKind,
     Cell,
-    Chunk,
+    ChunkSlot,
     Scene,
-    Solid,
+    SolidRow,
     Source,
     cell_of,
     chunk_key,
@@ -64,7 +64,7 @@ class Obstacle(Record):
     first_slab: int
     slab_count: int  # of those computed so far
     source: Source
-    triangle: Triangle
+    triangle: Triangle3
 
 
 class Nearby(Record):
@@ -85,7 +85,7 @@ class Nearby(Record):
 
 
 @inline
-def look_from(near: Nearby, origin: Vec3, body: Box) -> None:
+def begin_query(near: Nearby, origin: Vec3, body: Box) -> None:
     """Start afresh, for a body whose feet are at `origin`."""
     near.origin, near.body, near.region, near.platform_level = origin, body, NOWHERE, SUPPORT_PROBE
 
@@ -96,7 +96,7 @@ def upright_box(half_width: float, height: float) -> Box:
 
 
 @inline
-def cover(near: Nearby, needed: Box) -> None:
+def ensure_gathered(near: Nearby, needed: Box) -> None:
     """Make sure that every obstacle touching `needed` has been gathered."""
     if not encloses(near.region, needed):
         _gather(near, needed)
@@ -105,7 +105,7 @@ def cover(near: Nearby, needed: Box) -> None:
 @helper
 def _gather(near: Nearby, needed: Box) -> None:
     is_first = near.region.low.x > near.region.high.x
-    forget(near, grown(needed, FIRST_MARGIN if is_first else LATER_MARGIN))
+    clear_obstacles(near, grown(needed, FIRST_MARGIN if is_first else LATER_MARGIN))
     if near.only_solid == NO_SOLID:
         gather_blocks(near)
     if len(near.scene.solid_nodes) > 0:
@@ -113,7 +113,7 @@ def _gather(near: Nearby, needed: Box) -> None:
 
 
 @inline
-def forget(near: Nearby, region: Box) -> None:
+def clear_obstacles(near: Nearby, region: Box) -> None:
     near.obstacles.truncate(0)
     near.slabs.truncate(0)
     near.region, near.triangle_count, near.has_effects = region, 0, False
@@ -133,7 +133,7 @@ def gather_blocks(near: Nearby) -> None:
 
 
 @inline
-def gather_chunk(near: Nearby, chunk: Chunk, world_region: Box) -> None:
+def gather_chunk(near: Nearby, chunk: ChunkSlot, world_region: Box) -> None:
     cells, kinds, key = chunk.cells, near.scene.kinds, chunk.key
     if len(cells) == 0:
         return
@@ -184,7 +184,7 @@ def _add_box(near: Nearby, box: Box, source: Source) -> None:
 
 
 @inline
-def _add_triangle(near: Nearby, triangle: Triangle, source: Source) -> None:
+def _add_triangle(near: Nearby, triangle: Triangle3, source: Source) -> None:
     bounds = triangle_bounds(triangle)
     if touches(bounds, near.region):
         obstacle = near.obstacles.grow()
@@ -232,7 +232,7 @@ def gather_solids(near: Nearby) -> None:
 
 
 @helper
-def _gather_solid(near: Nearby, solid: Solid) -> None:
+def _gather_solid(near: Nearby, solid: SolidRow) -> None:
     source, offset = Source(NO_CELL, AIR, solid.id), solid.position - near.origin
     if len(solid.nodes) == 0:
         _add_box(near, shifted(solid.bounds, offset), source)

@@ -28,13 +28,20 @@ from voxelcollide.kernels.core.vector import (
 )
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Search
-from voxelcollide.kernels.geometry.rays import Ray, RayHit, hit_triangle, nearest_triangle, ray_of
-from voxelcollide.kernels.movement.depenetration import nearest_free
+from voxelcollide.kernels.geometry.rays import Ray, TriangleHit, hit_triangle, nearest_triangle, ray_of
+from voxelcollide.kernels.movement.depenetration import nearest_free_offset
 from voxelcollide.kernels.movement.mover import Mover
 from voxelcollide.kernels.runtime import Lazy, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.contacts import contact_point
-from voxelcollide.kernels.scene.nearby import Nearby, forget, gather_blocks, gather_chunk, gather_solids, look_from
+from voxelcollide.kernels.scene.nearby import (
+    Nearby,
+    begin_query,
+    clear_obstacles,
+    gather_blocks,
+    gather_chunk,
+    gather_solids,
+)
 from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOLID, NO_SOURCE, Cell, Scene, Source, cell_of
 from voxelcollide.kernels.scene.separating_axes import overlap_at, tightest_gap
 
@@ -46,7 +53,7 @@ THINNEST = 1.5 * TOUCH
 FREE_PLACE_BUDGET = 400_000_000
 
 
-class Hit(NamedTuple):
+class HitRow(NamedTuple):
     distance: float  # infinity for a miss
     fraction: float
     point: Vec3
@@ -55,7 +62,7 @@ class Hit(NamedTuple):
     source: Source
 
 
-class _Strike(NamedTuple):
+class _Intersection(NamedTuple):
     """A ray's best hit so far."""
 
     distance: float  # negative when it starts inside
@@ -64,29 +71,29 @@ class _Strike(NamedTuple):
     source: Source
 
 
-NO_HIT = Hit(math.inf, math.inf, ZERO, ZERO, NO_CELL, NO_SOURCE)
-NO_STRIKE = _Strike(math.inf, 0, ZERO, NO_SOURCE)
+NO_HIT = HitRow(math.inf, math.inf, ZERO, ZERO, NO_CELL, NO_SOURCE)
+NO_INTERSECTION = _Intersection(math.inf, 0, ZERO, NO_SOURCE)
 
 
 @helper
-def hit_of(fraction: float, distance: float, point: Vec3, normal: Vec3, source: Source) -> Hit:
+def hit_of(fraction: float, distance: float, point: Vec3, normal: Vec3, source: Source) -> HitRow:
     axis = greatest_axis(absolute(normal))
     step = cell_of(along(axis, 1.0 if component(normal, axis) > 0.0 else -1.0))
     beside = Cell(source.cell.x + step.x, source.cell.y + step.y, source.cell.z + step.z)
     adjacent = cell_of(point + normal * (4 * SKIN)) if source.block == AIR else beside
-    return Hit(distance, fraction, point, normal + ZERO, adjacent, source)
+    return HitRow(distance, fraction, point, normal + ZERO, adjacent, source)
 
 
 @helper
-def look_as_box(near: Nearby, box: Box, least_half: float) -> None:
+def begin_box_query(near: Nearby, box: Box, least_half: float) -> None:
     half = maximum((box.high - box.low) * 0.5, Vec3(least_half, least_half, least_half))
     feet = with_y(middle(box), min(box.low.y, middle(box).y - least_half))
-    look_from(near, feet, Box(with_y(-half, 0.0), with_y(half, 2 * half.y)))
+    begin_query(near, feet, Box(with_y(-half, 0.0), with_y(half, 2 * half.y)))
 
 
 @helper
 def _overlaps(near: Nearby, box: Box) -> bool:
-    look_as_box(near, box, 0.0)
+    begin_box_query(near, box, 0.0)
     is_small = within(box.high - box.low, MAX_BODY_SIZE / 4)
     return overlap_at(near, ZERO) > OVERLAP if is_small else _large_box_overlaps(near, box)
 
@@ -110,18 +117,18 @@ def overlap_all(scene: Scene, lows: Table[Vec3], highs: Table[Vec3], results: Ta
 def _large_box_overlaps(near: Nearby, box: Box) -> bool:
     """Visit the chunks that exist, one at a time: the box may span billions that do not."""
     for chunk in near.scene.chunks:
-        forget(near, near.body)
+        clear_obstacles(near, near.body)
         gather_chunk(near, chunk, box)
         if overlap_at(near, ZERO) > OVERLAP:
             return True
-    forget(near, near.body)
+    clear_obstacles(near, near.body)
     gather_solids(near)
     return overlap_at(near, ZERO) > OVERLAP
 
 
 @helper
-def sweep(near: Nearby, box: Box, motion: Vec3) -> Hit:
-    look_as_box(near, box, THINNEST)
+def sweep(near: Nearby, box: Box, motion: Vec3) -> HitRow:
+    begin_box_query(near, box, THINNEST)
     gap, obstacle = tightest_gap(near, ZERO)
     fraction, normal = 0.0, gap.normal
     if gap.size >= -OVERLAP:
@@ -133,14 +140,14 @@ def sweep(near: Nearby, box: Box, motion: Vec3) -> Hit:
 
 
 @quick_kernel
-def sweep_one(scene: Scene, box: Box, motion: Motion) -> Lazy[Hit]:
+def sweep_one(scene: Scene, box: Box, motion: Motion) -> Lazy[HitRow]:
     near = local(Nearby)
     near.scene = scene
     return sweep(near, box, Vec3(*motion))
 
 
 @kernel
-def sweep_all(scene: Scene, lows: Table[Vec3], highs: Table[Vec3], motions: Table[Vec3], hits: Table[Hit]) -> None:
+def sweep_all(scene: Scene, lows: Table[Vec3], highs: Table[Vec3], motions: Table[Vec3], hits: Table[HitRow]) -> None:
     near = local(Nearby)
     near.scene = scene
     for index in range(len(lows)):
@@ -151,24 +158,28 @@ def sweep_all(scene: Scene, lows: Table[Vec3], highs: Table[Vec3], motions: Tabl
 def free_place(scene: Scene, position: Vec3, body: Box, reach: float) -> tuple[int, Vec3]:
     mover = local(Mover)
     mover.scene = scene
-    look_from(mover, position, body)
-    status, offset = nearest_free(mover, reach, math.inf, FREE_PLACE_BUDGET)
+    begin_query(mover, position, body)
+    status, offset = nearest_free_offset(mover, reach, math.inf, FREE_PLACE_BUDGET)
     return status, position + offset
 
 
 @inline
-def _earlier(a: _Strike, b: _Strike) -> _Strike:
+def _earlier(a: _Intersection, b: _Intersection) -> _Intersection:
     # On a seam one box is entered through an edge and its neighbour through a face. Only the face is exposed.
     return b if b.distance < a.distance or (b.distance == a.distance and b.faces < a.faces) else a
 
 
 @inline
-def _strike_of(hit: RayHit, max_distance: float, source: Source) -> _Strike:
-    return _Strike(min(hit.distance, max_distance), 1, hit.normal, source) if hit.distance < math.inf else NO_STRIKE
+def _intersection_of(hit: TriangleHit, max_distance: float, source: Source) -> _Intersection:
+    return (
+        _Intersection(min(hit.distance, max_distance), 1, hit.normal, source)
+        if hit.distance < math.inf
+        else NO_INTERSECTION
+    )
 
 
 @helper
-def _strike_box(direction: Vec3, box: Box, sides: int, source: Source) -> _Strike:
+def _intersect_box(direction: Vec3, box: Box, sides: int, source: Source) -> _Intersection:
     """A ray from the origin against a box. In the plane of a face, it runs on the side given by that axis's bit."""
     enter, leave, faces, normal = -math.inf, math.inf, 0, ZERO
     for axis in range(3):
@@ -176,50 +187,56 @@ def _strike_box(direction: Vec3, box: Box, sides: int, source: Source) -> _Strik
         if speed == 0.0:
             side = -TOUCH if sides >> axis & 1 else TOUCH
             if not low < side < high:
-                return NO_STRIKE
+                return NO_INTERSECTION
             continue
         first, last = (low / speed, high / speed) if speed > 0.0 else (high / speed, low / speed)
         if (high if speed > 0.0 else -low) <= TOUCH:  # on its way out from the start
-            return NO_STRIKE
+            return NO_INTERSECTION
         faces = 1 if first > enter else faces + (first == enter)
         if first > enter:
             enter, normal = first, along(axis, -1.0 if speed > 0.0 else 1.0)
         leave = min(leave, last)
     if enter > leave:
-        return NO_STRIKE
-    return _Strike(-1.0, 0, -direction, source) if enter < -TOUCH else _Strike(max(enter, 0.0), faces, normal, source)
+        return NO_INTERSECTION
+    return (
+        _Intersection(-1.0, 0, -direction, source)
+        if enter < -TOUCH
+        else _Intersection(max(enter, 0.0), faces, normal, source)
+    )
 
 
 @helper
-def _strike_blocks(near: Nearby, ray: Ray, max_distance: float, sides: int) -> _Strike:
+def _intersect_blocks(near: Nearby, ray: Ray, max_distance: float, sides: int) -> _Intersection:
     """Gather the blocks along the stretch of the ray that lies among any, leg by leg."""
-    bounds, best = grown(near.scene.block_bounds, 2.0), NO_STRIKE
+    bounds, best = grown(near.scene.block_bounds, 2.0), NO_INTERSECTION
     if bounds.low.x > bounds.high.x:
         return best
-    enter = bvh.arrival(bvh.path_of(ray.origin, ray.direction, ZERO), bounds, max_distance)
+    enter = bvh.entry_time(bvh.swept_box(ray.origin, ray.direction, ZERO), bounds, max_distance)
     if enter == math.inf:
         return best
     end = ray.origin + ray.direction * max_distance
-    leave = max_distance - min(bvh.arrival(bvh.path_of(end, -ray.direction, ZERO), bounds, max_distance), max_distance)
+    leave = max_distance - min(
+        bvh.entry_time(bvh.swept_box(end, -ray.direction, ZERO), bounds, max_distance), max_distance
+    )
     for leg in range(int(enter / RAY_LEG), int(leave / RAY_LEG) + 1):
         start = ray.direction * (leg * RAY_LEG)
-        forget(near, grown(swept(Box(start, start), ray.direction * RAY_LEG), SKIN))
+        clear_obstacles(near, grown(swept(Box(start, start), ray.direction * RAY_LEG), SKIN))
         gather_blocks(near)
         for obstacle in near.obstacles:
             if obstacle.is_triangle:
                 hit = hit_triangle(ray, obstacle.triangle, max_distance)
-                best = _earlier(best, _strike_of(hit, max_distance, obstacle.source))
+                best = _earlier(best, _intersection_of(hit, max_distance, obstacle.source))
             else:
-                best = _earlier(best, _strike_box(ray.direction, obstacle.bounds, sides, obstacle.source))
+                best = _earlier(best, _intersect_box(ray.direction, obstacle.bounds, sides, obstacle.source))
         if best.distance <= (leg + 1) * RAY_LEG:
             break
     return best
 
 
 @helper
-def _strike_solids(scene: Scene, ray: Ray, max_distance: float, sides: int) -> _Strike:
-    search, best = local(Search), NO_STRIKE
-    path = bvh.path_of(ray.origin, ray.direction, Vec3(SKIN, SKIN, SKIN))
+def _intersect_solids(scene: Scene, ray: Ray, max_distance: float, sides: int) -> _Intersection:
+    search, best = local(Search), NO_INTERSECTION
+    path = bvh.swept_box(ray.origin, ray.direction, Vec3(SKIN, SKIN, SKIN))
     bvh.begin(search, scene.solid_nodes)
     while search.waiting > 0:
         leaf = bvh.next_on_path(search, scene.solid_nodes, path, max(min(best.distance, max_distance), 0.0))
@@ -227,31 +244,31 @@ def _strike_solids(scene: Scene, ray: Ray, max_distance: float, sides: int) -> _
             solid = scene.solids[item.number]
             source, origin = Source(NO_CELL, AIR, solid.id), ray.origin - solid.position
             if len(solid.nodes) == 0:
-                strike = _strike_box(ray.direction, shifted(solid.bounds, -origin), sides, source)
+                found = _intersect_box(ray.direction, shifted(solid.bounds, -origin), sides, source)
             else:
                 own_ray = Ray(origin, ray.direction, ray.right, ray.up)
                 hit = nearest_triangle(own_ray, solid.triangles, solid.nodes, max_distance)
-                strike = _strike_of(hit, max_distance, source)
+                found = _intersection_of(hit, max_distance, source)
             # The older solid wins a tie, whatever the order of the tree.
             is_older = best.source.solid == NO_SOLID or solid.id < best.source.solid
-            best = _earlier(strike, best) if is_older else _earlier(best, strike)
+            best = _earlier(found, best) if is_older else _earlier(best, found)
     return best
 
 
 @helper
-def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float) -> Hit:
+def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float) -> HitRow:
     """A ray in the plane of a face runs on its positive side, unless that would stop it at once."""
-    ray, best = ray_of(origin, normalized(direction)), NO_STRIKE
-    look_from(near, origin, Box(ZERO, ZERO))
+    ray, best = ray_of(origin, normalized(direction)), NO_INTERSECTION
+    begin_query(near, origin, Box(ZERO, ZERO))
     near.platform_level = math.inf
     idle_axes = (direction.x == 0.0) + 2 * (direction.y == 0.0) + 4 * (direction.z == 0.0)
     for sides in range(8):
         if sides & idle_axes == sides:
-            strike = _strike_solids(near.scene, ray, max_distance, sides)
-            reach = min(max(strike.distance, 0.0) + RAY_LEG, max_distance)
-            strike = _earlier(_strike_blocks(near, ray, reach, sides), strike)
-            if sides == 0 or strike.distance > best.distance:
-                best = strike
+            found = _intersect_solids(near.scene, ray, max_distance, sides)
+            reach = min(max(found.distance, 0.0) + RAY_LEG, max_distance)
+            found = _earlier(_intersect_blocks(near, ray, reach, sides), found)
+            if sides == 0 or found.distance > best.distance:
+                best = found
             if best.distance > 0.0:
                 break
     if best.distance > max_distance:
@@ -264,7 +281,7 @@ def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float) ->
 @quick_kernel
 def raycast_one(
     scene: Scene, origin: Point, direction: Direction, max_distance: Distance, passable: Flag, liquids: Flag
-) -> Lazy[Hit]:
+) -> Lazy[HitRow]:
     near = local(Nearby)
     near.scene, near.picks_passable, near.picks_liquids = scene, passable, liquids
     return raycast(near, Vec3(*origin), Vec3(*direction), max_distance)
@@ -278,7 +295,7 @@ def raycast_all(
     max_distances: Table[float],
     passable: bool,
     liquids: bool,
-    hits: Table[Hit],
+    hits: Table[HitRow],
 ) -> bool:
     """Returns whether every ray was valid."""
     near, valid = local(Nearby), True

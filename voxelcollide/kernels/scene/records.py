@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.vector import Box, Triangle, Vec3, shifted
+from voxelcollide.kernels.core.vector import Box, Triangle3, Vec3, shifted
 from voxelcollide.kernels.geometry.bvh import Item, Node
 from voxelcollide.kernels.runtime import Record, Table, UInt16, helper, inline, kernel
 
@@ -40,7 +40,7 @@ class BlockKind(Record):
     is_cube: bool  # the common case, which needs no look at the tables
     has_effect: bool  # it acts on a body that is inside its cell
     boxes: Table[Box]
-    triangles: Table[Triangle]
+    triangles: Table[Triangle3]
     overhangs: bool
     one_way: bool
     slipperiness: float
@@ -59,7 +59,7 @@ class BlockKind(Record):
     hatch_facing: int  # likewise for an open trapdoor
 
 
-class Chunk(Record):
+class ChunkSlot(Record):
     """A slot of the hash table. The slot of an emptied chunk keeps its key, with no cells."""
 
     taken: bool
@@ -68,22 +68,22 @@ class Chunk(Record):
     overhangs: bool
 
 
-class Solid(Record):
+class SolidRow(Record):
     """A mesh or, with no nodes, a box, in its own coordinates."""
 
     id: int
     position: Vec3
     bounds: Box
-    triangles: Table[Triangle]
+    triangles: Table[Triangle3]
     nodes: Table[Node]
     has_moved: bool
 
 
 class Scene(Record):
-    chunks: Table[Chunk]  # a power of two of them, at most half taken
+    chunks: Table[ChunkSlot]  # a power of two of them, at most half taken
     block_bounds: Box  # around every block
     kinds: Table[BlockKind]
-    solids: Table[Solid]  # by ascending id
+    solids: Table[SolidRow]  # by ascending id
     solid_items: Table[Item]
     solid_nodes: Table[Node]
     # These spare a world the cost of what it does not use.
@@ -128,7 +128,7 @@ def hash_of(cell: Cell) -> int:
 
 
 @inline
-def find_chunk(chunks: Table[Chunk], key: Cell) -> Chunk:
+def find_chunk(chunks: Table[ChunkSlot], key: Cell) -> ChunkSlot:
     """The slot that holds `key`, or the free one that would. It has no cells if the chunk is empty."""
     mask = len(chunks) - 1
     slot = hash_of(key) & mask
@@ -166,7 +166,7 @@ def slot_of_solid(scene: Scene, solid_id: int) -> int:
 
 
 @kernel
-def place_chunk(chunks: Table[Chunk], key: Cell, cells: Table[UInt16], overhangs: bool) -> bool:
+def place_chunk(chunks: Table[ChunkSlot], key: Cell, cells: Table[UInt16], overhangs: bool) -> bool:
     """Point the table at a chunk's cells. Returns whether that took a free slot."""
     chunk = find_chunk(chunks, key)
     was_free = not chunk.taken
@@ -175,7 +175,7 @@ def place_chunk(chunks: Table[Chunk], key: Cell, cells: Table[UInt16], overhangs
 
 
 @kernel
-def place_solids(solids: Table[Solid], items: Table[Item]) -> None:
+def place_solids(solids: Table[SolidRow], items: Table[Item]) -> None:
     """Set each item's bounds to where its solid is now."""
     for index in range(len(items)):
         number = items[index].number

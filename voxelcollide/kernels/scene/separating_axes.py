@@ -9,7 +9,7 @@ from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
     Box,
-    Triangle,
+    Triangle3,
     Vec3,
     absolute,
     along,
@@ -21,11 +21,11 @@ from voxelcollide.kernels.core.vector import (
     greatest,
     greatest_axis,
     middle,
-    shadow,
+    projection,
     shifted,
 )
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, Slab, cover
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, Slab, ensure_gathered
 
 # An axis this short (squared) comes from a degenerate edge or face, and cannot be scaled to length 1.
 DEGENERATE = 1e-200
@@ -43,9 +43,9 @@ OPEN = Gap(math.inf, UP, 0.0)
 
 
 @inline
-def _oblique_slab(body: Box, triangle: Triangle, axis: Vec3) -> Slab:
+def _oblique_slab(body: Box, triangle: Triangle3, axis: Vec3) -> Slab:
     normal = axis * (1.0 / math.sqrt(dot(axis, axis)))
-    cast, center = shadow(triangle, normal), dot(normal, middle(body))
+    cast, center = projection(triangle, normal), dot(normal, middle(body))
     radius = dot(absolute(normal), body.high - body.low) * 0.5
     return Slab(normal, cast.low - center - radius, cast.high - center + radius, SKIN)
 
@@ -96,7 +96,7 @@ def all_slabs(near: Nearby, obstacle: Obstacle) -> tuple[int, int]:
 
 
 @helper
-def _add_edges(near: Nearby, triangle: Triangle) -> None:
+def _add_edges(near: Nearby, triangle: Triangle3) -> None:
     for index in range(3):
         side = edge(triangle, index)
         _add_axis(near, triangle, Vec3(0.0, side.z, -side.y))
@@ -105,7 +105,7 @@ def _add_edges(near: Nearby, triangle: Triangle) -> None:
 
 
 @inline
-def _add_axis(near: Nearby, triangle: Triangle, axis: Vec3) -> None:
+def _add_axis(near: Nearby, triangle: Triangle3, axis: Vec3) -> None:
     if _is_oblique(axis):
         near.slabs.append(_oblique_slab(near.body, triangle, axis))
 
@@ -142,7 +142,7 @@ def close_gap(near: Nearby, obstacle: Obstacle, at: Vec3) -> Gap:
 @helper
 def tightest_gap(near: Nearby, at: Vec3) -> tuple[Gap, int]:
     """The least `close_gap`, and the index of its obstacle; or OPEN and -1."""
-    cover(near, shifted(near.body, at))
+    ensure_gathered(near, shifted(near.body, at))
     tightest, found = OPEN, -1
     for index in range(len(near.obstacles)):
         gap = close_gap(near, near.obstacles[index], at)

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
-import errno
 import hashlib
 import json
-import os
-import secrets
-import shutil
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from voxelcollide import TriangleMesh
+from voxelcollide._support.files import replacing
 from voxelcollide.world._formats.vcw import layout
 from voxelcollide.world._storage.chunks import Cells
 
@@ -32,7 +28,7 @@ _OTHER_FORMATS = (".vox", ".schem", ".schematic", ".litematic", ".nbt", ".mca", 
 def write_vcw(world: World, path: Path) -> None:
     if path.suffix.lower() in _OTHER_FORMATS:
         raise ValueError(f"path ends in {path.suffix}, but save writes only the .vcw format")
-    with world._gate.shared(lambda: None), _replacing(path) as file:  # edits wait; queries go on
+    with world._gate.shared(lambda: None), replacing(path) as file:  # edits wait; queries go on
         file.write(layout.HEADER.pack(layout.SIGNATURE, layout.VERSION))
         stream = zlib.compressobj(_LEVEL, wbits=_GZIP)
         for piece in _content(world):
@@ -96,28 +92,3 @@ def _solids(world: World) -> tuple[list[dict[str, Any]], list[TriangleMesh]]:
         for solid in world.solids
     ]
     return solids, list(meshes.values())
-
-
-@contextlib.contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    """A new file beside `path`, which takes its place only once it is whole and on the disk."""
-    target = Path(os.path.realpath(path))  # a link keeps pointing at the world
-    if target.exists() and not target.is_file():
-        raise OSError(errno.EISDIR if target.is_dir() else errno.EINVAL, "Not a regular file", str(path))
-    if target.exists() and not os.access(target, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
-    temporary = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.tmp")
-    try:
-        with temporary.open("xb") as file:
-            if target.exists():
-                with contextlib.suppress(OSError):  # some file systems have no modes
-                    shutil.copymode(target, temporary)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
-    finally:
-        with contextlib.suppress(OSError):
-            temporary.unlink()

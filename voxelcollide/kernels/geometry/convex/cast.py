@@ -32,7 +32,7 @@ MAX_ADVANCES = 64
 TOUCH_COUNTS = -1.0
 
 
-class Impact(NamedTuple):
+class TimeOfImpact(NamedTuple):
     """When `a` meets `b`, in multiples of its motion; b's normal there, and the point on b."""
 
     fraction: float
@@ -40,11 +40,11 @@ class Impact(NamedTuple):
     point: Vec3
 
 
-MISS = Impact(math.inf, ZERO, ZERO)
+MISS = TimeOfImpact(math.inf, ZERO, ZERO)
 
 
 @helper
-def _enter_box(box: Box, motion: Vec3, limit: float, slack: float) -> Impact:
+def _enter_box(box: Box, motion: Vec3, limit: float, slack: float) -> TimeOfImpact:
     """When a point that leaves the origin enters the box, and by which face. The normal is zero if it starts within."""
     enter, normal, earliest, latest = 0.0, ZERO, 0.0, limit
     for axis in range(3):
@@ -58,11 +58,11 @@ def _enter_box(box: Box, motion: Vec3, limit: float, slack: float) -> Impact:
             earliest, latest = max(earliest, (low - slack) / speed), min(latest, (high + slack) / speed)
             if low > slack and low / speed > enter:
                 enter, normal = low / speed, along(axis, -sign)
-    return Impact(min(max(enter, earliest), latest), normal, ZERO) if earliest <= latest else MISS
+    return TimeOfImpact(min(max(enter, earliest), latest), normal, ZERO) if earliest <= latest else MISS
 
 
 @helper
-def _advance(pair: Pair, motion: Vec3, limit: float, entry: Impact) -> Impact:
+def _advance(pair: Pair, motion: Vec3, limit: float, entry: TimeOfImpact) -> TimeOfImpact:
     """Carry on from where the bounds meet to where the shapes do. The pair is left there."""
     time, normal = entry.fraction, entry.normal
     pair.offset += motion * time
@@ -85,7 +85,7 @@ def _advance(pair: Pair, motion: Vec3, limit: float, entry: Impact) -> Impact:
         step = min(found.clearance / closing, limit - time)
         time, normal = min(time + step, limit), found.normal
         pair.offset += motion * step
-    return Impact(time, normal + ZERO, pair.origin + point)
+    return TimeOfImpact(time, normal + ZERO, pair.origin + point)
 
 
 @helper
@@ -101,7 +101,7 @@ def _goes_in(pair: Pair, behind: Vec3, ahead: Vec3, normal: Vec3, margin: float)
         pair.offset = start + ahead * min(4.0 * margin / descent, 1.0)
         if closed_form(pair).gap - pair.radius < -margin:
             return True
-    pair.offset, pair.smear = start + behind, ahead - behind
+    pair.offset, pair.sweep = start + behind, ahead - behind
     return deeper_than(pair, margin)
 
 
@@ -113,7 +113,9 @@ def _at_most(motion: Vec3, time: float, reach: float) -> Vec3:
 
 
 @helper
-def first_impact(a: Convex, at_a: Vec3, motion: Vec3, limit: float, b: Convex, at_b: Vec3, margin: float) -> Impact:
+def first_impact(
+    a: Convex, at_a: Vec3, motion: Vec3, limit: float, b: Convex, at_b: Vec3, margin: float
+) -> TimeOfImpact:
     """`cast`, over `limit` times the motion."""
     bounds = meeting_box(a, at_a, b, at_b)
     if margin >= 0.0 and depth_inside(swept(bounds, motion * (-2.0 * limit))) <= margin:
@@ -128,11 +130,11 @@ def first_impact(a: Convex, at_a: Vec3, motion: Vec3, limit: float, b: Convex, a
     if depth_inside(bounds) >= -pair.slack:
         start = signed_contact(pair, pair.slack)
         if start.clearance <= pair.slack:
-            hit = Impact(0.0, start.normal + ZERO, pair.origin + start.on_b)
+            hit = TimeOfImpact(0.0, start.normal + ZERO, pair.origin + start.on_b)
             if margin < 0.0 or start.gap < -margin:
                 return hit
             return hit if _goes_in(pair, ZERO, _at_most(motion, limit, reach), hit.normal, margin) else MISS
-        entry = Impact(0.0, start.normal, ZERO)
+        entry = TimeOfImpact(0.0, start.normal, ZERO)
     hit = _advance(pair, motion, limit, entry)
     if margin < 0.0 or hit.fraction == math.inf:
         return hit
@@ -141,7 +143,7 @@ def first_impact(a: Convex, at_a: Vec3, motion: Vec3, limit: float, b: Convex, a
 
 
 @helper
-def cast(a: Convex, at_a: Vec3, motion: Vec3, b: Convex, at_b: Vec3, margin: float) -> Impact:
+def cast(a: Convex, at_a: Vec3, motion: Vec3, b: Convex, at_b: Vec3, margin: float) -> TimeOfImpact:
     """Where `a` first touches `b` on its way, or MISS. If they start in overlap, the normal is the shallowest way out.
 
     Given TOUCH_COUNTS, any touch is a hit. Given a positive `margin`, it is one only if the path leads deeper,

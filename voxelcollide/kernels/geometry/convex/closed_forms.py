@@ -23,26 +23,26 @@ from voxelcollide.kernels.core.vector import (
     middle,
     onto_plane,
 )
-from voxelcollide.kernels.geometry.convex.pair import Contact, Pair, tolerance_of
+from voxelcollide.kernels.geometry.convex.pair import Pair, Separation, tolerance_of
 from voxelcollide.kernels.geometry.convex.shape import (
     ALIGNED,
     TAPERED,
     Convex,
-    into_frame,
-    out_of_frame,
     outward,
     signed_like,
+    to_local,
+    to_world,
 )
 from voxelcollide.kernels.runtime import helper, inline
 
 
 @inline
-def _exact(gap: float, normal: Vec3, on_b: Vec3) -> Contact:
-    return Contact(gap, gap, normal, on_b + normal * gap, on_b)
+def _exact(gap: float, normal: Vec3, on_b: Vec3) -> Separation:
+    return Separation(gap, gap, normal, on_b + normal * gap, on_b)
 
 
 @helper
-def _boxes(offset: Vec3, half_a: Vec3, half_b: Vec3, tolerance: float) -> Contact:
+def _boxes(offset: Vec3, half_a: Vec3, half_b: Vec3, tolerance: float) -> Separation:
     gaps, b = absolute(offset) - (half_a + half_b), Box(-half_b, half_b)
     on_b = clamped(middle(intersection(Box(offset - half_a, offset + half_a), b)), b)
     if greatest(gaps) > tolerance:
@@ -53,7 +53,7 @@ def _boxes(offset: Vec3, half_a: Vec3, half_b: Vec3, tolerance: float) -> Contac
 
 
 @helper
-def _point_and_outline(point: Vec3, half: Vec3, tolerance: float) -> Contact:
+def _point_and_outline(point: Vec3, half: Vec3, tolerance: float) -> Separation:
     """A point with x >= 0 against the section of a tapered shape through its axis."""
     bottom, top = Vec3(half.x, -half.y, 0.0), Vec3(half.z, half.y, 0.0)
     slant = length(top - bottom)
@@ -78,20 +78,20 @@ def _point_and_outline(point: Vec3, half: Vec3, tolerance: float) -> Contact:
 
 
 @helper
-def _point_and_shape(point: Vec3, shape: Convex, tolerance: float) -> Contact:
-    frame = shape.frame
-    inside = into_frame(frame, point)
+def _point_and_shape(point: Vec3, shape: Convex, tolerance: float) -> Separation:
+    basis = shape.basis
+    inside = to_local(basis, point)
     if shape.kind == TAPERED:
         radial = outward(inside)
         flat = _point_and_outline(Vec3(dot(inside, radial), inside.y, 0.0), shape.half, tolerance)
         found = _exact(flat.gap, radial * flat.normal.x + UP * flat.normal.y, radial * flat.on_b.x + UP * flat.on_b.y)
     else:
         found = _boxes(inside, ZERO, shape.half, tolerance)
-    return _exact(found.gap, out_of_frame(frame, found.normal), out_of_frame(frame, found.on_b))
+    return _exact(found.gap, to_world(basis, found.normal), to_world(basis, found.on_b))
 
 
 @helper
-def closed_form(pair: Pair) -> Contact:
+def closed_form(pair: Pair) -> Separation:
     """The contact of the cores of a pair that `has_closed_form`, apart or overlapping."""
     a, b, tolerance = pair.a, pair.b, tolerance_of(pair)
     if a.kind == ALIGNED and b.kind == ALIGNED:

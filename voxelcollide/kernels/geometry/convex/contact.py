@@ -9,7 +9,7 @@ from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, least, minimum
 from voxelcollide.kernels.geometry.convex.closed_forms import closed_form
 from voxelcollide.kernels.geometry.convex.epa import epa, is_deeper
 from voxelcollide.kernels.geometry.convex.gjk import gjk
-from voxelcollide.kernels.geometry.convex.pair import Contact, Pair, has_closed_form, meeting_box, place, with_radii
+from voxelcollide.kernels.geometry.convex.pair import Pair, Separation, has_closed_form, meeting_box, place, with_radii
 from voxelcollide.kernels.geometry.convex.shape import Convex, are_boxes
 from voxelcollide.kernels.runtime import helper, inline, local
 
@@ -32,7 +32,7 @@ def depth_inside(box: Box) -> float:
 
 
 @helper
-def separation(pair: Pair, near: float, far: float) -> Contact:
+def separation(pair: Pair, near: float, far: float) -> Separation:
     """The contact of shapes whose cores are apart; of others, only that `clearance` is within the slack.
 
     It is rough if they are within `near`, or beyond `far`.
@@ -43,7 +43,7 @@ def separation(pair: Pair, near: float, far: float) -> Contact:
 
 
 @helper
-def signed_contact(pair: Pair, far: float) -> Contact:
+def signed_contact(pair: Pair, far: float) -> Separation:
     """The contact of two shapes, however deep. It is rough if they are beyond `far`."""
     if has_closed_form(pair):
         return with_radii(pair, closed_form(pair))

@@ -10,8 +10,8 @@ import math
 from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, dot, is_zero, least, length, normalized
-from voxelcollide.kernels.geometry.convex.gjk import Simplex, area_normal, blend, gjk, shadow_weights
-from voxelcollide.kernels.geometry.convex.pair import Contact, Corner, Pair, support, tolerance_of
+from voxelcollide.kernels.geometry.convex.gjk import Simplex, area_normal, barycentric_weights, blend, gjk
+from voxelcollide.kernels.geometry.convex.pair import Pair, Separation, SupportPoint, support, tolerance_of
 from voxelcollide.kernels.geometry.convex.shape import perpendicular
 from voxelcollide.kernels.runtime import Record, Table, UInt16, helper, inline, local
 
@@ -45,7 +45,7 @@ class Edge(NamedTuple):
     end: int
 
 
-class WayOut(NamedTuple):
+class Exit(NamedTuple):
     """The difference ends `depth` from the origin, in a unit `direction`."""
 
     depth: float
@@ -55,8 +55,8 @@ class WayOut(NamedTuple):
 class Polytope(Record):
     corner_count: int
     face_count: int
-    best: WayOut
-    corners: Annotated[Table[Corner], MAX_CORNERS]
+    best: Exit
+    corners: Annotated[Table[SupportPoint], MAX_CORNERS]
     faces: Annotated[Table[Face], MAX_FACES]
     distances: Annotated[Table[float], MAX_FACES]  # of each face from the origin; infinite while it is being replaced
     owners: Annotated[Table[UInt16], MAX_CORNERS * MAX_CORNERS]  # the face with an edge from one corner to another
@@ -65,15 +65,15 @@ class Polytope(Record):
 
 
 @helper
-def _probe(polytope: Polytope, pair: Pair, direction: Vec3) -> Corner:
+def _probe(polytope: Polytope, pair: Pair, direction: Vec3) -> SupportPoint:
     corner = support(pair, direction)
     if dot(corner.point, direction) < polytope.best.depth:
-        polytope.best = WayOut(dot(corner.point, direction), direction)
+        polytope.best = Exit(dot(corner.point, direction), direction)
     return corner
 
 
 @inline
-def _add_corner(polytope: Polytope, corner: Corner) -> None:
+def _add_corner(polytope: Polytope, corner: SupportPoint) -> None:
     polytope.corners[polytope.corner_count] = corner
     polytope.corner_count += 1
 
@@ -120,7 +120,7 @@ def _start(polytope: Polytope, pair: Pair, simplex: Simplex, tolerance: float) -
 
 
 @inline
-def _expand(polytope: Polytope, nearest: int, corner: Corner, tolerance: float) -> bool:
+def _expand(polytope: Polytope, nearest: int, corner: SupportPoint, tolerance: float) -> bool:
     """Replace the faces that `corner` sees by a fan around it. False if rounding has broken the polytope."""
     faces, seen, horizon, distances = polytope.faces, polytope.seen, polytope.horizon, polytope.distances
     seen[0], distances[nearest] = nearest, math.inf
@@ -169,7 +169,7 @@ def _settle(polytope: Polytope, pair: Pair, simplex: Simplex, shallow: float, de
     Gives up once the depth is known to be at most `shallow`, or above `deep`.
     """
     tolerance = tolerance_of(pair)
-    polytope.best = WayOut(math.inf, UP)
+    polytope.best = Exit(math.inf, UP)
     if _start(polytope, pair, simplex, tolerance):
         for _ in range(MAX_CORNERS - 4):
             nearest = _nearest_face(polytope)
@@ -177,7 +177,7 @@ def _settle(polytope: Polytope, pair: Pair, simplex: Simplex, shallow: float, de
             corner = _probe(polytope, pair, face.normal)
             height = dot(corner.point, face.normal)
             if height - distance <= max(AGREEMENT * tolerance, DEPTH_ERROR * height):
-                polytope.best = WayOut(height, face.normal)
+                polytope.best = Exit(height, face.normal)
                 return face
             if height <= shallow or distance > deep or not _expand(polytope, nearest, corner, tolerance):
                 break
@@ -193,12 +193,12 @@ def is_deeper(pair: Pair, simplex: Simplex, depth: float) -> bool:
 
 
 @inline
-def _contact(way: WayOut, on_b: Vec3) -> Contact:
-    return Contact(-way.depth, -way.depth, -way.direction, on_b + way.direction * way.depth, on_b)
+def _contact(way: Exit, on_b: Vec3) -> Separation:
+    return Separation(-way.depth, -way.depth, -way.direction, on_b + way.direction * way.depth, on_b)
 
 
 @helper
-def _refined(pair: Pair, way: WayOut) -> Contact:
+def _refined(pair: Pair, way: Exit) -> Separation:
     """Let GJK find the points of a contact, with the shapes moved just clear along a way out.
 
     Its direction is never a worse way. Where a whole ring of ways is equally good, as around the axis of a cone, it
@@ -212,19 +212,19 @@ def _refined(pair: Pair, way: WayOut) -> Contact:
         on_b, depth = apart.on_b, -apart.clearance - dot(lift, apart.normal)
         if depth >= way.depth - AGREEMENT * tolerance:
             break
-        way = WayOut(depth, -apart.normal)
+        way = Exit(depth, -apart.normal)
     pair.offset = offset
     return _contact(way, on_b)
 
 
 @helper
-def epa(pair: Pair, simplex: Simplex) -> Contact:
+def epa(pair: Pair, simplex: Simplex) -> Separation:
     """The contact of cores that meet."""
     polytope = local(Polytope)
     face = _settle(polytope, pair, simplex, -math.inf, math.inf)
     if not is_zero(face.normal):
         a, b, c = polytope.corners[face.a], polytope.corners[face.b], polytope.corners[face.c]
-        weights = shadow_weights(a.point, b.point, c.point, face.normal)
+        weights = barycentric_weights(a.point, b.point, c.point, face.normal)
         # A flat side is several faces in one plane, and the nearest point may lie in another of them.
         if least(weights) >= 0.0:
             return _contact(polytope.best, blend(a, b, c, weights))

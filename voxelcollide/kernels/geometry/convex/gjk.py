@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, cross, dot, is_zero, least, length
-from voxelcollide.kernels.geometry.convex.pair import NEGLIGIBLE, Contact, Corner, Pair, support, tolerance_of
+from voxelcollide.kernels.geometry.convex.pair import NEGLIGIBLE, Pair, Separation, SupportPoint, support, tolerance_of
 from voxelcollide.kernels.runtime import helper, inline
 
 MAX_STEPS = 64
@@ -18,16 +18,16 @@ COLLINEAR = 1e-14
 class Simplex(NamedTuple):
     """The first `size` corners, newest first, and their point nearest to the origin. Four corners enclose it."""
 
-    nearest: Corner
+    nearest: SupportPoint
     size: int
-    a: Corner
-    b: Corner
-    c: Corner
-    d: Corner
+    a: SupportPoint
+    b: SupportPoint
+    c: SupportPoint
+    d: SupportPoint
 
 
-class Outcome(NamedTuple):
-    contact: Contact
+class GjkResult(NamedTuple):
+    contact: Separation
     simplex: Simplex
 
 
@@ -53,7 +53,7 @@ def _is_nearer(first: Simplex, second: Simplex) -> bool:
 
 
 @helper
-def _on_segment(a: Corner, b: Corner) -> Simplex:
+def _on_segment(a: SupportPoint, b: SupportPoint) -> Simplex:
     edge = b.point - a.point
     progress, squared = -dot(a.point, edge), dot(edge, edge)
     if progress <= 0.0 or squared == 0.0:
@@ -62,29 +62,29 @@ def _on_segment(a: Corner, b: Corner) -> Simplex:
         return Simplex(b, 1, b, b, b, b)
     # Cross products keep the point at right angles to the edge however near the origin is; a blend would not.
     point = cross(edge, cross(a.point, edge)) / squared
-    return Simplex(Corner(point, a.on_b + (b.on_b - a.on_b) * (progress / squared)), 2, a, b, b, b)
+    return Simplex(SupportPoint(point, a.on_b + (b.on_b - a.on_b) * (progress / squared)), 2, a, b, b, b)
 
 
 @helper
-def shadow_weights(a: Vec3, b: Vec3, c: Vec3, normal: Vec3) -> Vec3:
+def barycentric_weights(a: Vec3, b: Vec3, c: Vec3, normal: Vec3) -> Vec3:
     """Each corner's share in the origin's shadow on a triangle, not yet scaled to add up to 1."""
     return Vec3(dot(normal, cross(b, c - b)), dot(normal, cross(c, a - c)), dot(normal, cross(a, b - a)))
 
 
 @inline
-def blend(a: Corner, b: Corner, c: Corner, weights: Vec3) -> Vec3:
+def blend(a: SupportPoint, b: SupportPoint, c: SupportPoint, weights: Vec3) -> Vec3:
     total = weights.x + weights.y + weights.z
     return a.on_b + ((b.on_b - a.on_b) * weights.y + (c.on_b - a.on_b) * weights.z) / total if total > 0.0 else a.on_b
 
 
 @helper
-def _on_triangle(a: Corner, b: Corner, c: Corner) -> Simplex:
+def _on_triangle(a: SupportPoint, b: SupportPoint, c: SupportPoint) -> Simplex:
     """The nearest part of a triangle, leaving out the edge `bc`: GJK has just improved on that."""
     normal = area_normal(a.point, b.point, c.point)
-    weights = shadow_weights(a.point, b.point, c.point, normal)
+    weights = barycentric_weights(a.point, b.point, c.point, normal)
     if least(weights) >= 0.0 and not is_zero(weights):
         point = normal * (dot(normal, a.point) / dot(normal, normal))
-        return Simplex(Corner(point, blend(a, b, c, weights)), 3, a, b, c, c)
+        return Simplex(SupportPoint(point, blend(a, b, c, weights)), 3, a, b, c, c)
     first, second = _on_segment(a, b), _on_segment(a, c)
     # Where the origin is beyond one edge only, that edge is the answer, though rounding may call it a tie.
     if weights.z < 0.0 <= weights.y and first.size == 2:
@@ -95,19 +95,19 @@ def _on_triangle(a: Corner, b: Corner, c: Corner) -> Simplex:
 
 
 @inline
-def _enclosed(a: Corner, b: Corner, c: Corner, d: Corner, base: Vec3) -> Vec3:
+def _enclosed(a: SupportPoint, b: SupportPoint, c: SupportPoint, d: SupportPoint, base: Vec3) -> Vec3:
     """The point of the second shape that belongs to the origin, found where the line from `a` through it meets `bcd`.
 
     Weights by volume would be mostly rounding in the flat tetrahedra of shapes that barely overlap.
     """
     beyond = max(-dot(base, b.point), 0.0) / dot(base, a.point)
     foot = a.point * -beyond
-    at_foot = blend(b, c, d, shadow_weights(b.point - foot, c.point - foot, d.point - foot, base))
+    at_foot = blend(b, c, d, barycentric_weights(b.point - foot, c.point - foot, d.point - foot, base))
     return (at_foot + a.on_b * beyond) / (1.0 + beyond)
 
 
 @helper
-def _on_tetrahedron(a: Corner, b: Corner, c: Corner, d: Corner) -> Simplex:
+def _on_tetrahedron(a: SupportPoint, b: SupportPoint, c: SupportPoint, d: SupportPoint) -> Simplex:
     """The nearest part of a tetrahedron, given that the origin is on a's side of `bcd`."""
     base = area_normal(b.point, c.point, d.point)
     if dot(base, a.point - b.point) < 0.0:
@@ -117,8 +117,8 @@ def _on_tetrahedron(a: Corner, b: Corner, c: Corner, d: Corner) -> Simplex:
     of_c = dot(area_normal(a.point, d.point, b.point), a.point)
     of_d = dot(area_normal(a.point, b.point, c.point), a.point)
     if min(of_b, of_c, of_d) > 0.0 and dot(base, a.point) > 0.0:
-        return Simplex(Corner(ZERO, _enclosed(a, b, c, d, base)), 4, a, b, c, d)
-    best = Simplex(Corner(Vec3(math.inf, 0.0, 0.0), ZERO), 0, a, b, c, d)
+        return Simplex(SupportPoint(ZERO, _enclosed(a, b, c, d, base)), 4, a, b, c, d)
+    best = Simplex(SupportPoint(Vec3(math.inf, 0.0, 0.0), ZERO), 0, a, b, c, d)
     for _ in range(3):
         if of_d <= 0.0:
             face = _on_triangle(a, b, c)
@@ -132,7 +132,7 @@ def _on_tetrahedron(a: Corner, b: Corner, c: Corner, d: Corner) -> Simplex:
 
 
 @inline
-def _with_corner(simplex: Simplex, corner: Corner) -> Simplex:
+def _with_corner(simplex: Simplex, corner: SupportPoint) -> Simplex:
     if simplex.size == 1:
         return _on_segment(corner, simplex.a)
     if simplex.size == 2:
@@ -141,7 +141,7 @@ def _with_corner(simplex: Simplex, corner: Corner) -> Simplex:
 
 
 @helper
-def gjk(pair: Pair, near: float, far: float) -> Outcome:
+def gjk(pair: Pair, near: float, far: float) -> GjkResult:
     """The contact of the cores, whose gap is 0 if they meet: then its normal means nothing.
 
     Stops early once they are known to be within `near`, or beyond `far`.
@@ -170,4 +170,4 @@ def gjk(pair: Pair, near: float, far: float) -> Outcome:
         simplex, distance = closer, length(closer.nearest.point)
     nearest = simplex.nearest
     gap = distance if distance > tolerance and (clearance > 0.0 or distance <= near) else 0.0
-    return Outcome(Contact(gap, clearance, normal, nearest.on_b + nearest.point, nearest.on_b), simplex)
+    return GjkResult(Separation(gap, clearance, normal, nearest.on_b + nearest.point, nearest.on_b), simplex)

@@ -25,20 +25,20 @@ class Pair(Record):
     b: Convex
     origin: Vec3  # where b's center is
     offset: Vec3  # where a's center is
-    smear: Vec3  # stretches `a` into all that it covers in moving this far
+    sweep: Vec3  # stretches `a` into all that it covers in moving this far
     radius: float  # both radii together
     size: float  # both widths together
     slack: float  # shapes that are no farther apart than this touch: the rest is rounding
 
 
-class Corner(NamedTuple):
+class SupportPoint(NamedTuple):
     """A point of the difference `a - b` of the cores, and the point of `b` that it came from."""
 
     point: Vec3
     on_b: Vec3
 
 
-class Contact(NamedTuple):
+class Separation(NamedTuple):
     """How two shapes lie. `normal` points from b to a, and distances are negative in overlap."""
 
     gap: float  # the best estimate of the distance
@@ -51,7 +51,7 @@ class Contact(NamedTuple):
 @helper
 def has_closed_form(pair: Pair) -> bool:
     a, b = pair.a, pair.b
-    if not is_zero(pair.smear):
+    if not is_zero(pair.sweep):
         return False
     if a.kind == ALIGNED and b.kind == ALIGNED:
         return True
@@ -70,7 +70,7 @@ def place(pair: Pair, a: Convex, at_a: Vec3, b: Convex, at_b: Vec3) -> None:
     pair.a, pair.b = a, b
     pair.origin = at_b + b.center
     pair.offset = (at_a - at_b) + (a.center - b.center)
-    pair.smear = ZERO
+    pair.sweep = ZERO
     pair.radius = a.radius + b.radius
     pair.size = greatest(a.bounds.high - a.bounds.low) + greatest(b.bounds.high - b.bounds.low)
     pair.slack = tolerance_of(pair) + ROUNDING * greatest(absolute(pair.origin))
@@ -84,16 +84,16 @@ def meeting_box(a: Convex, at_a: Vec3, b: Convex, at_b: Vec3) -> Box:
 
 
 @helper
-def support(pair: Pair, direction: Vec3) -> Corner:
+def support(pair: Pair, direction: Vec3) -> SupportPoint:
     """The point of the difference that is farthest along a unit direction."""
     on_a, on_b = core_support(pair.a, direction) + pair.offset, core_support(pair.b, -direction)
-    if dot(pair.smear, direction) > 0.0:
-        on_a += pair.smear
-    return Corner(on_a - on_b, on_b)
+    if dot(pair.sweep, direction) > 0.0:
+        on_a += pair.sweep
+    return SupportPoint(on_a - on_b, on_b)
 
 
 @inline
-def with_radii(pair: Pair, cores: Contact) -> Contact:
+def with_radii(pair: Pair, cores: Separation) -> Separation:
     """The contact of the whole shapes, given that of their cores."""
     on_a, on_b = cores.on_a - cores.normal * pair.a.radius, cores.on_b + cores.normal * pair.b.radius
-    return Contact(cores.gap - pair.radius, cores.clearance - pair.radius, cores.normal, on_a, on_b)
+    return Separation(cores.gap - pair.radius, cores.clearance - pair.radius, cores.normal, on_a, on_b)

@@ -5,20 +5,20 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels.core.arguments import Direction, Distance, Motion, Point
-from voxelcollide.kernels.core.vector import ZERO, Box, Triangle, Vec3, intersection, is_zero, middle, normalized
+from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3, Vec3, intersection, is_zero, middle, normalized
 from voxelcollide.kernels.geometry.bvh import Node
 from voxelcollide.kernels.geometry.convex.cast import TOUCH_COUNTS, first_impact
 from voxelcollide.kernels.geometry.convex.contact import penetration, separation
-from voxelcollide.kernels.geometry.convex.pair import Contact, Pair, place
+from voxelcollide.kernels.geometry.convex.pair import Pair, Separation, place
 from voxelcollide.kernels.geometry.convex.shape import Convex
-from voxelcollide.kernels.geometry.rays import RayHit, nearest_triangle, ray_of
+from voxelcollide.kernels.geometry.rays import TriangleHit, nearest_triangle, ray_of
 from voxelcollide.kernels.runtime import Table, inline, local, quick_kernel
 
-Answer = tuple[float, Vec3, Vec3]
+ShapeResult = tuple[float, Vec3, Vec3]
 
 
 @inline
-def _shared_point(pair: Pair, found: Contact) -> Vec3:
+def _shared_point(pair: Pair, found: Separation) -> Vec3:
     a, b = pair.a, pair.b
     core_a, core_b = found.on_a + found.normal * a.radius, found.on_b - found.normal * b.radius
     if found.gap + pair.radius >= 0.0:
@@ -37,19 +37,19 @@ def _touches(pair: Pair) -> bool:
 
 
 @quick_kernel
-def touch(a: Convex, b: Convex) -> bool:
+def intersect(a: Convex, b: Convex) -> bool:
     pair = local(Pair)
     place(pair, a, ZERO, b, ZERO)
     return _touches(pair)
 
 
 @quick_kernel
-def nearest(a: Convex, b: Convex) -> Answer:
+def nearest(a: Convex, b: Convex) -> ShapeResult:
     """The distance, and the nearest point of each shape. Shapes that meet give a point that they share, twice."""
     pair = local(Pair)
     place(pair, a, ZERO, b, ZERO)
     found = separation(pair, -math.inf, math.inf)
-    # Within a tolerance of the slack, ask just as `touch` does, so that the two never disagree.
+    # Within a tolerance of the slack, ask just as `intersect` does, so that the two never disagree.
     if found.clearance > pair.slack or (found.gap > pair.slack and not _touches(pair)):
         return found.gap, pair.origin + found.on_a, pair.origin + found.on_b
     shared = _shared_point(pair, found)
@@ -57,31 +57,33 @@ def nearest(a: Convex, b: Convex) -> Answer:
 
 
 @quick_kernel
-def way_out(a: Convex, b: Convex) -> Answer:
+def penetrate(a: Convex, b: Convex) -> ShapeResult:
     """The depth, normal and point of an overlap. The depth is negative if there is none."""
     found = penetration(a, ZERO, b, ZERO)
     return found.depth, found.normal, found.point
 
 
 @quick_kernel
-def first_touch(a: Convex, b: Convex, motion: Motion) -> Answer:
+def first_touch(a: Convex, b: Convex, motion: Motion) -> ShapeResult:
     """The fraction of its motion, the normal and the point at which `a` touches `b`. A miss is infinite."""
     found = first_impact(a, ZERO, Vec3(*motion), 1.0, b, ZERO, TOUCH_COUNTS)
     return found.fraction, found.normal, found.point
 
 
 @quick_kernel
-def ray_on_shape(point: Convex, shape: Convex, origin: Point, direction: Direction, max_distance: Distance) -> Answer:
+def ray_on_shape(
+    point: Convex, shape: Convex, origin: Point, direction: Direction, max_distance: Distance
+) -> ShapeResult:
     """The distance, the normal and the point of a hit. `point` is a shape of no size. A miss is infinite."""
     start, heading = Vec3(*origin), normalized(Vec3(*direction))
     found = first_impact(point, start, heading, max_distance, shape, ZERO, TOUCH_COUNTS)
-    return _ray_answer(start, heading, max_distance, RayHit(found.fraction, found.normal))
+    return _ray_answer(start, heading, max_distance, TriangleHit(found.fraction, found.normal))
 
 
 @quick_kernel
 def ray_on_mesh(
-    triangles: Table[Triangle], nodes: Table[Node], origin: Point, direction: Direction, max_distance: Distance
-) -> Answer:
+    triangles: Table[Triangle3], nodes: Table[Node], origin: Point, direction: Direction, max_distance: Distance
+) -> ShapeResult:
     start, heading = Vec3(*origin), normalized(Vec3(*direction))
     return _ray_answer(
         start, heading, max_distance, nearest_triangle(ray_of(start, heading), triangles, nodes, max_distance)
@@ -89,7 +91,7 @@ def ray_on_mesh(
 
 
 @inline
-def _ray_answer(origin: Vec3, heading: Vec3, max_distance: float, hit: RayHit) -> Answer:
+def _ray_answer(origin: Vec3, heading: Vec3, max_distance: float, hit: TriangleHit) -> ShapeResult:
     if hit.distance > max_distance:
         return math.inf, ZERO, ZERO
     return hit.distance, hit.normal, origin + heading * hit.distance

@@ -26,14 +26,14 @@ from voxelcollide.kernels.core.vector import (
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, quick_kernel
 
 # ALIGNED:  a box with half extents `half`.
-# ORIENTED: the same, turned by `frame`.
+# ORIENTED: the same, turned by `basis`.
 # TAPERED:  two disks, at -half.y and +half.y along frame.y, whose radii are half.x and half.z.
 # HULL:     the hull of `points`.
 # CUSTOM:   a Python object. `points` holds the directions asked so far, each followed by its answer, and one spare row.
 ALIGNED, ORIENTED, TAPERED, HULL, CUSTOM = range(5)
 
 
-class Frame(NamedTuple):
+class Basis(NamedTuple):
     """Three perpendicular unit axes."""
 
     x: Vec3
@@ -41,7 +41,7 @@ class Frame(NamedTuple):
     z: Vec3
 
 
-UNTURNED = Frame(Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0))
+IDENTITY = Basis(Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0))
 
 
 class Convex(Record):
@@ -52,15 +52,15 @@ class Convex(Record):
     center: Vec3
     half: Vec3  # zero only if the core is a point
     radius: float
-    frame: Frame
+    basis: Basis
     points: Table[Vec3]
 
 
 @quick_kernel
-def set_fields(shape: Convex, kind: int, bounds: Box, center: Vec3, half: Vec3, radius: float, frame: Frame) -> None:
+def set_fields(shape: Convex, kind: int, bounds: Box, center: Vec3, half: Vec3, radius: float, basis: Basis) -> None:
     """Python could assign these itself, but that takes as long as ten queries."""
     shape.kind, shape.bounds, shape.center = kind, bounds, center
-    shape.half, shape.radius, shape.frame = half, radius, frame
+    shape.half, shape.radius, shape.basis = half, radius, basis
 
 
 @helper
@@ -70,7 +70,7 @@ def set_box(shape: Convex, box: Box) -> None:
     shape.center = middle(box)
     shape.half = (box.high - box.low) * 0.5
     shape.radius = 0.0
-    shape.frame = UNTURNED
+    shape.basis = IDENTITY
 
 
 @helper
@@ -87,13 +87,13 @@ def are_boxes(a: Convex, b: Convex) -> bool:
 
 
 @inline
-def into_frame(frame: Frame, v: Vec3) -> Vec3:
-    return Vec3(dot(frame.x, v), dot(frame.y, v), dot(frame.z, v))
+def to_local(basis: Basis, v: Vec3) -> Vec3:
+    return Vec3(dot(basis.x, v), dot(basis.y, v), dot(basis.z, v))
 
 
 @inline
-def out_of_frame(frame: Frame, v: Vec3) -> Vec3:
-    return frame.x * v.x + frame.y * v.y + frame.z * v.z
+def to_world(basis: Basis, v: Vec3) -> Vec3:
+    return basis.x * v.x + basis.y * v.y + basis.z * v.z
 
 
 @helper
@@ -138,18 +138,18 @@ def _hull_support(points: Table[Vec3], direction: Vec3) -> Vec3:
 
 
 @inline
-def _custom_support(transcript: Table[Vec3], direction: Vec3) -> Vec3:
+def _custom_support(cache: Table[Vec3], direction: Vec3) -> Vec3:
     """Look the answer up. The first question without one goes in the spare row, and the query's result is void.
 
     Python then asks the object and runs the query again, which takes the same steps and gets one further.
     """
-    spare = len(transcript) - 1
+    spare = len(cache) - 1
     for index in range(0, spare, 2):
-        if is_zero(transcript[index] - direction):
-            return transcript[index + 1]
-    if is_zero(transcript[spare]):
-        transcript[spare] = direction
-    return transcript[1]
+        if is_zero(cache[index] - direction):
+            return cache[index + 1]
+    if is_zero(cache[spare]):
+        cache[spare] = direction
+    return cache[1]
 
 
 @helper
@@ -162,8 +162,8 @@ def core_support(shape: Convex, direction: Vec3) -> Vec3:
         return _hull_support(shape.points, direction)
     if kind == CUSTOM:
         return _custom_support(shape.points, direction)
-    frame = shape.frame
-    turned = into_frame(frame, direction)
+    basis = shape.basis
+    turned = to_local(basis, direction)
     if kind == ORIENTED:
-        return out_of_frame(frame, signed_like(shape.half, turned))
-    return out_of_frame(frame, _tapered_support(shape.half, turned))
+        return to_world(basis, signed_like(shape.half, turned))
+    return to_world(basis, _tapered_support(shape.half, turned))

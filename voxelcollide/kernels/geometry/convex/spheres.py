@@ -19,10 +19,10 @@ from voxelcollide.kernels.core.vector import (
     normalized,
     onto_plane,
 )
-from voxelcollide.kernels.geometry.convex.cast import MISS, Impact, cast
+from voxelcollide.kernels.geometry.convex.cast import MISS, TimeOfImpact, cast
 from voxelcollide.kernels.geometry.convex.closed_forms import closed_form
 from voxelcollide.kernels.geometry.convex.pair import Pair, place
-from voxelcollide.kernels.geometry.convex.shape import Convex, into_frame, out_of_frame, set_sphere
+from voxelcollide.kernels.geometry.convex.shape import Convex, set_sphere, to_local, to_world
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
 
 MAX_SLIDES = 32
@@ -43,12 +43,12 @@ def _push(sphere: Convex, center: Vec3, box: Convex, flat_axis: int) -> Vec3:
         return ZERO
     if flat_axis < 0:
         return found.normal * (sphere.radius - found.gap)
-    inside = into_frame(box.frame, pair.offset)
+    inside = to_local(box.basis, pair.offset)
     apart = onto_plane(inside - clamped(inside, Box(-box.half, box.half)), along(flat_axis, 1.0))
     # A center on the rectangle's outline counts as inside, whichever side rounding puts it.
     if length(apart) <= pair.slack:
         return ZERO
-    return out_of_frame(box.frame, apart * (sphere.radius / length(apart) - 1.0))
+    return to_world(box.basis, apart * (sphere.radius / length(apart) - 1.0))
 
 
 @helper
@@ -95,7 +95,7 @@ def _nearest_allowed(wanted: Vec3, walls: Table[Vec3]) -> Vec3:
 
 
 @inline
-def _first_wall(sphere: Convex, center: Vec3, motion: Vec3, wanted: Vec3, boxes: Table[Convex]) -> Impact:
+def _first_wall(sphere: Convex, center: Vec3, motion: Vec3, wanted: Vec3, boxes: Table[Convex]) -> TimeOfImpact:
     first = MISS
     for box in boxes:
         hit = cast(sphere, center, motion, box, ZERO, OVERLAP)
