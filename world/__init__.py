@@ -2,10 +2,11 @@
 
 from voxelcollide import FormatError
 from voxelcollide.world._blocks.block_type import BlockType
-from voxelcollide.world._character.character import Character, CharacterState
+from voxelcollide.world._character.character import Character
 from voxelcollide.world._character.clock import TICK_SECONDS
 from voxelcollide.world._character.input import Input, look_angles, look_direction
 from voxelcollide.world._character.profile import MINECRAFT, Profile
+from voxelcollide.world._character.state import CharacterState
 from voxelcollide.world._entities.components import (
     ALL_LAYERS,
     CollisionEvents,
@@ -14,8 +15,7 @@ from voxelcollide.world._entities.components import (
     Impact,
     WalkerStatus,
 )
-from voxelcollide.world._entities.entities import Entities
-from voxelcollide.world._entities.store import EntitiesState
+from voxelcollide.world._entities.entities import Entities, EntitiesState
 from voxelcollide.world._formats.loading import file_format, load
 from voxelcollide.world._formats.problems import LoadWarning, NoFloorWarning, UnknownBlockWarning
 from voxelcollide.world._queries.body import Body

@@ -16,8 +16,8 @@ from voxelcollide._support.checks import Floats, VectorLike
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.scene.records import CHUNK_SIZE
 from voxelcollide.world._queries.body import Body
-from voxelcollide.world._storage.chunks import Cell
-from voxelcollide.world._world import World
+from voxelcollide.world._storage.cells import Cell
+from voxelcollide.world._world import World, storage_of
 
 _ENOUGH_TRIES = 600  # after this many, the best place so far will do
 _COLUMNS_AT_ONCE = 16
@@ -54,7 +54,7 @@ def find_spawn(world: World, body: Body = _DEFAULT_BODY, *, near: VectorLike | N
     """
     checks.instance(body, Body, "body")
     hint = None if near is None else checks.point(near, "near")
-    with checks.instance(world, World, "world")._gate.lock:
+    with storage_of(world).lock:
         bounds = world.bounds
         if bounds is None:
             return None
@@ -129,7 +129,7 @@ def _is_over_a_room(world: World, body: Body, spot: Vec3) -> bool:
 def _candidates(world: World, body: Body, middle: Vec3, outdoors: bool, keep_height: bool) -> Iterator[Vec3]:
     """Points on surfaces, the most promising first."""
     columns: dict[tuple[int, int], list[Cell]] = {}
-    for key in world._chunks.cells:
+    for key in storage_of(world).view().chunks:
         columns.setdefault((key[0], key[2]), []).append(key)
     center = middle.x / CHUNK_SIZE - 0.5, middle.z / CHUNK_SIZE - 0.5
     stacks = [sorted(columns[c], reverse=True) for c in sorted(columns, key=lambda c: (math.dist(c, center), c))]
@@ -147,7 +147,8 @@ def _candidates(world: World, body: Body, middle: Vec3, outdoors: bool, keep_hei
 
 def _block_points(world: World, stacks: list[list[Cell]], outdoors: bool) -> Iterator[Floats]:
     """The middle of the top of each solid block that has no full cube on it. Each stack of chunks runs downward."""
-    types = world._palette.types
+    view = storage_of(world).view()
+    types = view.palette.types
     tops = np.array(
         [max([b[4] for b in t.boxes] + [v.y for f in t.triangles for v in f], default=np.nan) for t in types]
     )
@@ -157,14 +158,14 @@ def _block_points(world: World, stacks: list[list[Cell]], outdoors: bool) -> Ite
     for stack in stacks:
         shaded = np.zeros((CHUNK_SIZE, 1, CHUNK_SIZE), np.bool_)
         for x, y, z in stack:
-            cells = world._chunks.cells[x, y, z]
+            cells = view.chunks[x, y, z]
             exposed: NDArray[np.bool_]
             if outdoors:
                 covers = (is_solid | is_wet)[cells]
                 exposed = is_ground[cells] & (covers[:, ::-1].cumsum(axis=1)[:, ::-1] == 1) & ~shaded
                 shaded |= covers.any(axis=1, keepdims=True)
             else:
-                above = world._chunks.cells.get((x, y + 1, z), np.zeros_like(cells))
+                above = view.chunks.get((x, y + 1, z), np.zeros_like(cells))
                 exposed = is_solid[cells] & ~is_cube[np.concatenate([cells[:, 1:], above[:, :1]], axis=1)]
             points = np.argwhere(exposed).astype(np.float64)
             points += (x * CHUNK_SIZE + 0.5, y * CHUNK_SIZE, z * CHUNK_SIZE + 0.5)

@@ -1,4 +1,4 @@
-"""A world of blocks and solids: building it, and reading it back."""
+"""A world of blocks and solids: building it, reading it back, and asking it questions."""
 
 from __future__ import annotations
 
@@ -12,55 +12,66 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3
+from voxelcollide._shapes.convex import box_of
 from voxelcollide._support import checks
-from voxelcollide._support.checks import Floats, Integers, VectorLike
+from voxelcollide._support.checks import Flags, Floats, Integers, VectorLike
 from voxelcollide._support.files import checked_path
-from voxelcollide.kernels.core.vector import ZERO
-from voxelcollide.kernels.scene.records import AIR
+from voxelcollide.kernels.core.vector import ZERO, greatest
+from voxelcollide.kernels.movement.depenetration import FOUND, GAVE_UP, free_place
+from voxelcollide.kernels.movement.move import move_one
+from voxelcollide.kernels.scene.editing import read_cell
+from voxelcollide.kernels.scene.queries import overlap_one, sweep_one
+from voxelcollide.kernels.scene.raycast import raycast_one
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.colors import ColorLike, color_of
-from voxelcollide.world._blocks.minecraft import minecraft_block
-from voxelcollide.world._formats.vcw.writer import write_vcw
-from voxelcollide.world._queries.queries import WorldQueries
-from voxelcollide.world._storage.chunks import Cell, CellLike, Cells, check_cell, check_fill_size, ordered, size_between
-from voxelcollide.world._storage.solids import Solid
+from voxelcollide.world._blocks.minecraft import AIR, minecraft_block
+from voxelcollide.world._queries import batches
+from voxelcollide.world._queries.body import Body, body_record, check_swept_size
+from voxelcollide.world._queries.results import Hit, Hits, Move, Moves, read_hit
+from voxelcollide.world._storage import cells
+from voxelcollide.world._storage.cells import Cell, CellLike, Cells, check_fill_size, ordered, size_between
+from voxelcollide.world._storage.solids import Placement, Solid
+from voxelcollide.world._storage.storage import Edit, Storage
 
 # Each of these results would take 2 to 3 gigabytes.
 MAX_READ_CELLS = 1 << 30
 MAX_LISTED_CELLS = 1 << 27
+MAX_FREE_DISTANCE = 32.0
 
 
-class World(WorldQueries):
+class World:
     """Blocks on a grid, with meshes and free boxes among them. It starts empty.
 
     Every Minecraft block state is known by name, such as "stone" or "oak_stairs[facing=east]".
+    Any number of threads may use it at once, and no query sees half of an edit.
     """
 
     def __init__(self) -> None:
-        super().__init__()
-        self._spawn: Vec3 | None = None
+        self._storage = Storage()
 
     @property
     def spawn(self) -> Vec3 | None:
         """Where a player starts. `load` and `generate_terrain` set it, `save` keeps it, and you may assign it."""
-        return self._spawn
+        return self._storage.spawn()
 
     @spawn.setter
     def spawn(self, position: VectorLike | None) -> None:
-        self._spawn = None if position is None else checks.point(position, "spawn")
+        place = None if position is None else checks.point(position, "spawn")
+        self._storage.edit(lambda edit: setattr(edit, "spawn", place))
 
     @property
     def revision(self) -> int:
         """A number that grows with every change to blocks or solids."""
-        return self._chunks.revision + self._solids.revision
+        return self._storage.revision()
 
     @property
     def bounds(self) -> AABB | None:
         """The smallest box around all occupied cells and solids, or None for an empty world."""
-        with self._gate.lock:
+        with self._storage.lock:
             boxes = [solid.bounds for solid in self.solids if solid.mesh is None or len(solid.mesh)]
-            corners: list[Any] = [corner for box in boxes for corner in (box.min, box.max)]
-            corners += self._chunks.extent() if self._chunks.cells else []
+            view = self._storage.view()
+        corners: list[Any] = [corner for box in boxes for corner in (box.min, box.max)]
+        corners += cells.extent(view.chunks) if view.chunks else []
         return AABB(np.min(corners, axis=0), np.max(corners, axis=0)) if corners else None
 
     def define_block(self, name: str | BlockType, **properties: Any) -> BlockType:
@@ -71,38 +82,36 @@ class World(WorldQueries):
         block = name.replace(**properties) if isinstance(name, BlockType) else BlockType(name, **properties)
         if block.name.startswith("minecraft:") and (known := minecraft_block(block.name)):
             block = block.replace(name=known.name)
-        with self._gate:
-            self._palette.define(block)
+        self._storage.edit(lambda edit: edit.palette.add(block, custom=True))
         return block
 
     def block_type(self, name: str) -> BlockType:
         """The shape, color and behaviour of a block. An unknown name raises, with near misses."""
-        return self._palette.find(name)
+        return self._storage.palette().find(name)
 
     def get_block(self, cell: CellLike) -> str:
         """The name of the block in a cell, without "minecraft:" and default properties; "air" when it is empty."""
-        return self._palette.types[self._chunks.get(check_cell(cell, "cell"))].name
+        storage = self._storage
+        with storage.lock:
+            return storage.lookup.types[read_cell(storage.scene(), cell)].name
 
     def set_block(self, cell: CellLike, block: str | BlockType) -> None:
         """Put a block in a cell; "air" empties it."""
-        place = check_cell(cell, "cell")
-        with self._gate:
-            self._chunks.set(place, self._palette.number_of(block))
+        self._storage.set_block(cell, block)
 
     def fill(self, cell_min: CellLike, cell_max: CellLike, block: str | BlockType) -> None:
         """Put a block in every cell between two opposite corners, both included, given in either order."""
         low, high = _corners(cell_min, cell_max)
-        with self._gate:
-            if self._palette.find(block) is not self._palette.types[AIR]:
-                check_fill_size(low, high)
-            self._chunks.fill(low, high, self._palette.number_of(block))
+        if self._storage.palette().find(block) is not AIR:
+            check_fill_size(low, high)
+        self._storage.edit(lambda edit: edit.chunks.fill(low, high, edit.palette.number_of(block)))
 
     def set_blocks(self, origin: CellLike, ids: ArrayLike, palette: Iterable[str], *, skip_air: bool = False) -> None:
         """Write an integer array indexed [x, y, z], whose values are indices into `palette`, from the cell `origin` on.
 
         Air empties its cell, unless `skip_air` is set.
         """
-        low, array = check_cell(origin, "origin"), checks.numbers(ids, "ids", kinds="iub")
+        low, array = checks.cell(origin, "origin"), checks.numbers(ids, "ids", kinds="iub")
         if isinstance(palette, (str, dict, set)) or not isinstance(palette, Iterable):
             raise TypeError(f"palette must be a list of block names, not a {type(palette).__name__}")
         if array.ndim != 3:
@@ -110,43 +119,49 @@ class World(WorldQueries):
         names, skip_air = list(palette), checks.flag(skip_air, "skip_air")
         if array.size == 0:
             return
-        check_fill_size(low, check_cell(np.add(low, array.shape) - 1, "the far corner of ids"))
+        check_fill_size(low, checks.cell(np.add(low, array.shape) - 1, "the far corner of ids"))
         if array.min() < 0 or array.max() >= len(names):
             wrong = array.min() if array.min() < 0 else array.max()
             raise ValueError(f"ids holds {wrong}, out of range for a palette of {len(names)} names")
-        with self._gate:
-            self._chunks.write(low, array, self._palette.numbers_of(names), skip_air)
+
+        def write(edit: Edit) -> None:
+            edit.chunks.write(
+                low, array, np.array([edit.palette.number_of(name) for name in names], np.uint16), skip_air
+            )
+
+        self._storage.edit(write)
 
     def get_blocks(self, cell_min: CellLike, cell_max: CellLike) -> tuple[Cells, list[str]]:
         """The `ids` and `palette` of the cells between two corners, both included. The palette starts with "air"."""
         low, high = _corners(cell_min, cell_max)
         _check_count(math.prod(size_between(low, high)), MAX_READ_CELLS, "the region")
-        with self._gate.lock:
-            return self._chunks.read(low, high)
+        view = self._storage.view()
+        return cells.read_region(view.chunks, view.palette.types, low, high)
 
     def chunks(self) -> dict[Cell, int]:
         """Each chunk that has a block, with a revision that changes when its blocks do.
 
         Chunk (i, j, k) holds the 16 x 16 x 16 cells from (16i, 16j, 16k) on.
         """
-        return self._chunks.revisions.copy()
+        return self._storage.chunk_revisions()
 
     def block_counts(self) -> dict[str, int]:
         """How many cells hold each block other than air, the most common first."""
-        with self._gate.lock:
-            counts = zip((block.name for block in self._palette.types), self._chunks.counts().tolist(), strict=True)
-            return dict(sorted((pair for pair in counts if pair[1]), key=lambda pair: (-pair[1], pair[0])))
+        view = self._storage.view()
+        types = list(view.palette.types)
+        counts = zip((block.name for block in types), cells.count_blocks(view.chunks, len(types)).tolist(), strict=True)
+        return dict(sorted((pair for pair in counts if pair[1]), key=lambda pair: (-pair[1], pair[0])))
 
     def occupied_cells(self) -> Integers:
         """Every cell that is not air, as (N, 3) integers, chunk by chunk."""
-        with self._gate.lock:
-            _check_count(int(self._chunks.counts().sum()), MAX_LISTED_CELLS, "the world")
-            return self._chunks.occupied(sorted(self._chunks.cells))
+        view = self._storage.view()
+        _check_count(int(cells.count_blocks(view.chunks, len(view.palette.types)).sum()), MAX_LISTED_CELLS, "the world")
+        return cells.occupied_cells(view.chunks)
 
     @property
     def solids(self) -> tuple[Solid, ...]:
         """Every mesh and free box, oldest first."""
-        return tuple(self._solids.by_id.values())
+        return self._storage.solids()
 
     def add_mesh(
         self, mesh: TriangleMesh | ArrayLike, position: VectorLike = ZERO, *, color: ColorLike | None = None
@@ -169,61 +184,152 @@ class World(WorldQueries):
     def move_solid(self, solid: Solid, offset: VectorLike) -> None:
         """Shift a solid by `offset`. On their next tick it carries characters on it, and pushes those in its way."""
         shift = checks.vector(offset, "offset")
-        with self._gate:
-            self._solids.move(solid, shift)
+        self._storage.edit(lambda edit: edit.solids.move(solid, shift))
 
     def remove_solid(self, solid: Solid) -> None:
         """Take a solid out of the world."""
-        with self._gate:
-            self._solids.remove(solid)
+        self._storage.edit(lambda edit: edit.solids.remove(solid))
 
     def triangles(self) -> Floats:
         """The triangles of every mesh in world coordinates, as (N, 3, 3). Blocks and boxes are left out."""
-        placed = [solid.mesh.triangles + np.array(solid.position) for solid in self.solids if solid.mesh is not None]
+        with self._storage.lock:
+            placed = [
+                solid.mesh.triangles + np.array(solid.position) for solid in self.solids if solid.mesh is not None
+            ]
         return np.concatenate([np.zeros((0, 3, 3)), *placed])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write blocks, block types, solids and spawn to a .vcw file for `load`. A failure leaves an old file whole."""
-        write_vcw(self, checked_path(path))
+        from voxelcollide.world._formats.vcw.writer import write_vcw  # the formats are a layer above
+
+        write_vcw(self._storage, checked_path(path))
+
+    def move(self, body: Body, position: VectorLike, motion: VectorLike, *, edge_guard: bool = False) -> Move:
+        """Move a body as far as the world allows: sliding along walls, stepping up ledges and following slopes.
+
+        With `edge_guard` it will not walk off a drop deeper than its step height, like a sneaking player.
+        """
+        storage = self._storage
+        with storage.lock:
+            result, contacts = move_one(storage.scene(), body_record(body), position, motion, edge_guard)
+            return Move(storage.lookup, result, contacts)
+
+    def move_many(
+        self, body: Body, positions: ArrayLike, motions: ArrayLike, *, edge_guard: bool = False, threads: int = 1
+    ) -> Moves:
+        """`move` for (N, 3) positions, with one motion or N. The bodies do not collide with each other."""
+        return batches.move_many(self._storage.view(), body, positions, motions, edge_guard, threads)
+
+    def overlaps(self, aabb: AABB) -> bool:
+        """Whether the box really overlaps a block or a solid. Touching does not count."""
+        with self._storage.lock:
+            return overlap_one(self._storage.scene(), box_of(aabb, "aabb"))
+
+    def overlaps_many(self, mins: ArrayLike, maxs: ArrayLike, *, threads: int = 1) -> Flags:
+        """`overlaps` for boxes given by (N, 3) corners."""
+        return batches.overlaps_many(self._storage.view(), mins, maxs, threads)
+
+    def sweep(self, aabb: AABB, motion: VectorLike) -> Hit | None:
+        """The first thing that a box meets on a straight path. It may move along or away from what it touches."""
+        box, storage = box_of(aabb, "aabb"), self._storage
+        check_swept_size(greatest(box.high - box.low), "aabb")
+        with storage.lock:
+            return read_hit(sweep_one(storage.scene(), box, motion), storage.lookup)
+
+    def sweep_many(self, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, *, threads: int = 1) -> Hits:
+        """`sweep` for boxes given by (N, 3) corners, with one motion or N."""
+        return batches.sweep_many(self._storage.view(), mins, maxs, motions, threads)
+
+    def raycast(
+        self,
+        origin: VectorLike,
+        direction: VectorLike,
+        max_distance: float,
+        *,
+        passable: bool = False,
+        liquids: bool = False,
+    ) -> Hit | None:
+        """The first thing that a ray meets within `max_distance` blocks.
+
+        With `passable`, blocks that have no collision shape, such as flowers, count as full cubes. With `liquids`,
+        water and lava do.
+        """
+        storage = self._storage
+        with storage.lock:
+            return read_hit(
+                raycast_one(storage.scene(), origin, direction, max_distance, passable, liquids), storage.lookup
+            )
+
+    def raycast_many(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: ArrayLike,
+        *,
+        passable: bool = False,
+        liquids: bool = False,
+        threads: int = 1,
+    ) -> Hits:
+        """`raycast` for (N, 3) origins and directions. One origin, direction or distance may stand for all."""
+        return batches.raycast_many(self._storage.view(), origins, directions, max_distance, passable, liquids, threads)
+
+    def free_position(self, body: Body, position: VectorLike, *, max_distance: float = 16.0) -> Vec3 | None:
+        """The nearest place where the body overlaps nothing, or None if there is none within `max_distance` (up to 32).
+
+        Of places that are equally near, it takes the highest. The body may not be supported there.
+        """
+        box = body_record(body).box
+        start = checks.point(position, "position")
+        reach = checks.number(max_distance, "max_distance", 0, MAX_FREE_DISTANCE)
+        view = self._storage.view()
+        status, place = free_place(view.scene, start, box, reach)
+        if status == GAVE_UP:
+            raise ValueError(f"the surroundings of {tuple(start)} are too intricate to search; lower max_distance")
+        return place if status == FOUND else None
 
     def _add(self, shape: TriangleMesh | AABB, position: VectorLike, color: ColorLike | None) -> Solid:
         place, tint = checks.point(position, "position"), None if color is None else color_of(color)
-        with self._gate:
-            return self._solids.add(Solid(self._solids.last_id + 1, shape, place, tint))
+        return self._storage.edit(
+            lambda edit: edit.solids.add(Solid(edit.solids.last_id + 1, shape, Placement(place), tint))
+        )
 
     def __repr__(self) -> str:
-        return f"<World of {len(self._chunks.cells):,} chunks and {len(self._solids.by_id):,} solids>"
+        view = self._storage.view()
+        return f"<World of {len(view.chunks):,} chunks and {len(view.solids.by_id):,} solids>"
 
     def __getstate__(self) -> dict[str, Any]:
         """Kernels see the world through addresses, which mean nothing in another process: keep what they point at."""
-        rebuilt = vars(WorldQueries())
-        with self._gate.lock:
-            return {
-                "types": [(block, block.name in self._palette.custom) for block in self._palette.types[1:]],
-                "cells": {key: c.copy() if c.flags.writeable else c for key, c in self._chunks.cells.items()},
-                "solids": self.solids,
-                "last_solid_id": self._solids.last_id,
-                "others": {k: v for k, v in vars(self).items() if k not in rebuilt},
-            }
+        view = self._storage.view(lasting=True)
+        types = [(block, block.name in view.palette.custom) for block in view.palette.types]
+        contents = types, dict(view.chunks), list(view.solids.by_id.values()), view.last_solid_id, view.spawn
+        return vars(self) | {"_storage": contents}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        WorldQueries.__init__(self)
-        vars(self).update(state["others"])
-        for block, is_custom in state["types"]:
-            (self._palette.define if is_custom else self._palette.add)(block)
-        for key, cells in state["cells"].items():
-            cells.flags.writeable = False  # it may be shared
-            self._chunks.put(key, cells)
-        for solid in state["solids"]:
-            self._solids.add(solid)
-        self._solids.last_id = state["last_solid_id"]
+        types, chunks, solids, last_solid_id, spawn = state["_storage"]
+
+        def fill(edit: Edit) -> None:
+            for block, is_custom in types:
+                edit.palette.add(block, custom=is_custom)
+            for key, array in chunks.items():
+                edit.chunks.put(key, array)
+            for solid in solids:
+                edit.solids.add(solid)
+            edit.solids.last_id, edit.spawn = last_solid_id, spawn
+
+        vars(self).update(state, _storage=Storage())
+        self._storage.edit(fill)
 
     def __copy__(self) -> World:
         return copy.deepcopy(self)
 
 
+def storage_of(world: World, name: str = "world") -> Storage:
+    """The memory of an argument that must be a World, for the layers that build on it."""
+    return (world if type(world) is World else checks.instance(world, World, name))._storage
+
+
 def _corners(cell_min: CellLike, cell_max: CellLike) -> tuple[Cell, Cell]:
-    return ordered(check_cell(cell_min, "cell_min"), check_cell(cell_max, "cell_max"))
+    return ordered(checks.cell(cell_min, "cell_min"), checks.cell(cell_max, "cell_max"))
 
 
 def _check_count(count: int, limit: int, what: str) -> None:

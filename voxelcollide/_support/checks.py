@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from voxelcollide.kernels.core.arguments import VectorLike as VectorLike
+from voxelcollide.kernels.core.arguments import cell as cell
 from voxelcollide.kernels.core.arguments import check_range as check_range
 from voxelcollide.kernels.core.arguments import direction as direction
 from voxelcollide.kernels.core.arguments import flag as flag

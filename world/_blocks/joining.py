@@ -12,7 +12,7 @@ from voxelcollide._support.checks import Flags, Integers
 from voxelcollide.world._blocks.minecraft import minecraft_block
 from voxelcollide.world._formats.minecraft.states import State
 from voxelcollide.world._formats.problems import check_limit
-from voxelcollide.world._storage.chunks import Cells
+from voxelcollide.world._storage.cells import Cells
 from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
 
 _SIDES = ("north", "east", "south", "west")  # clockwise, so that side ^ 2 is the opposite one

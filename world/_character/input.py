@@ -51,7 +51,7 @@ class Input:
             )
         forward, left = checks.number(forward, "forward", -1, 1), checks.number(left, "left", -1, 1)
         yaw = checks.number(yaw, "yaw")
-        self._packed: Keys
+        self._keys: Keys
         vars(self).update(
             forward=forward,
             left=left,
@@ -59,7 +59,7 @@ class Input:
             jump=jump,
             sprint=sprint,
             sneak=sneak,
-            _packed=Keys(forward, left, yaw, jump, sprint, sneak),
+            _keys=Keys(forward, left, yaw, jump, sprint, sneak),
         )
 
     def replace(self, **changes: Any) -> Input:
@@ -68,6 +68,11 @@ class Input:
 
 
 NO_INPUT = Input()
+
+
+def keys_of(input: Input) -> Keys:
+    """An argument that must be an Input, as kernels see it."""
+    return (input if type(input) is Input else checks.instance(input, Input, "input"))._keys
 
 
 def look_direction(yaw: float, pitch: float) -> Vec3:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from voxelcollide.kernels.character.state import Pose, Tuning
+from voxelcollide.kernels.core.vector import Box
 from voxelcollide.kernels.runtime import float32
+from voxelcollide.kernels.scene.nearby import upright_box
 from voxelcollide.world._queries.body import BODY_RANGES, Body, check_fields, step_settings
 
 # Minecraft's eyes sit lower in the smaller poses: at 1.27 of 1.5 and at 0.4 of 0.6, against 1.62 of 1.8.
@@ -99,7 +101,7 @@ class Profile:
         return [Pose(_size(height), float32(height * eyes)) for height, eyes in heights]
 
     @cached_property
-    def _packed(self) -> Tuning:
+    def _tuning(self) -> Tuning:
         single = (
             "sneak_factor",
             "air_acceleration",
@@ -120,6 +122,19 @@ class Profile:
         for number, pose in enumerate(self._poses):
             tuning.poses[number] = pose
         return tuning
+
+
+def tuning_of(profile: Profile) -> Tuning:
+    return profile._tuning
+
+
+def body_box(profile: Profile, pose: int) -> Box:
+    """The body in a pose, relative to its feet."""
+    return upright_box(profile._half_width, profile._poses[pose].height)
+
+
+def eye_height_of(profile: Profile, pose: int) -> float:
+    return profile._poses[pose].eye_height
 
 
 def _size(value: float) -> float:

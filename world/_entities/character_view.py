@@ -1,74 +1,65 @@
-"""A `Character` whose memory is one row of an `Entities`."""
+"""The memory of a `Character` that is one row of an `Entities`."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
-from voxelcollide._support import checks
+import numpy as np
+
+from voxelcollide import Vec3
+from voxelcollide.kernels.character.state import Walker
 from voxelcollide.kernels.entities.crowd import DRIVEN
-from voxelcollide.world._character.character import Character, restored
-from voxelcollide.world._character.clock import AT_REST, Clock
-from voxelcollide.world._character.input import Input
-from voxelcollide.world._character.profile import Profile
-from voxelcollide.world._entities.store import EntityStore
+from voxelcollide.world._character.clock import AT_REST
+from voxelcollide.world._character.state import CharacterData
+from voxelcollide.world._entities import components
+from voxelcollide.world._entities.table import EntityTable, words
 
 
-class EntityCharacter(Character):
-    __slots__ = ("_entity", "_store")
+class RowMemory:
+    """The table keeps everything, the clock too, so that all views of one walker are alike."""
 
-    def __init__(self, store: EntityStore, entity: int) -> None:
-        assert store.world is not None  # a walker cannot be made without one
-        self._store, self._entity, self._world = store, entity, store.world
+    def __init__(
+        self, table: EntityTable, entity: int, recipe: tuple[Callable[..., RowMemory], tuple[Any, ...]]
+    ) -> None:
+        """`recipe` makes it again when it is unpickled."""
+        self._table, self._entity, self._recipe = table, entity, recipe
 
-    @property
-    def profile(self) -> Profile:
-        with self._store._lock:
-            columns = self._store._columns
-            return columns.tunings.values[int(columns.profiles[self._row()])]
+    def read(self) -> CharacterData:
+        table = self._table
+        with table.lock:
+            table.recover()
+            columns = table.columns
+            (row,) = columns.walker_rows(self._entity)
+            return CharacterData(
+                profile=columns.tunings.values[int(columns.profiles[row])],
+                position=Vec3(*columns.positions[row].tolist()),
+                velocity=Vec3(*columns.velocities[row].tolist()),
+                walker=Walker(words(columns.walkers)[row].tobytes()),
+                clock=table.clocks.get(self._entity, AT_REST),
+            )
 
-    @profile.setter
-    def profile(self, profile: Profile) -> None:
-        self._store.configure(self._entity, profile=checks.instance(profile, Profile, "profile"))
+    def write(self, data: CharacterData, is_driven: bool = False) -> None:
+        table = self._table
+        with table.lock:
+            table.recover()
+            columns = table.columns
+            (row,) = rows = columns.walker_rows(self._entity)
+            is_new_profile = data.profile is not columns.tunings.values[int(columns.profiles[row])]
 
-    @property
-    def _frames(self) -> Clock:
-        """The store keeps them, so that all views of one walker are alike."""
-        return self._store._frames.get(self._entity, AT_REST)
+            def apply() -> None:
+                if is_new_profile:
+                    components.assign(columns, rows, {"profile": data.profile})
+                columns.positions[row], columns.velocities[row] = data.position, data.velocity
+                words(columns.walkers)[row] = np.frombuffer(data.walker.memory, np.int64)
+                if is_driven or data.clock != AT_REST:
+                    columns.flags[row] |= DRIVEN
+                    table.clocks[self._entity] = data.clock
+                else:
+                    table.clocks.pop(self._entity, None)
 
-    @_frames.setter
-    def _frames(self, frames: Clock) -> None:
-        if frames == AT_REST:
-            self._store._frames.pop(self._entity, None)
-        else:
-            self._keep(frames)
-
-    def _keep(self, frames: Clock) -> None:
-        with self._store._lock:
-            self._store._columns.flags[self._row()] |= DRIVEN
-            self._store._frames[self._entity] = frames
-
-    def __copy__(self) -> Character:
-        return restored(Character, self.world, self.profile, self.state)
+            table.change(apply)
+            table.tidy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return EntityCharacter, (self._store, self._entity)
-
-    def _row(self) -> int:
-        return int(self._store._walker_rows(self._entity)[0])
-
-    def _buffers(self) -> tuple[Any, Any, Any]:
-        with self._store._lock:
-            columns, row = self._store._columns, self._row()
-            position, velocity, walker = (
-                column[row : row + 1].reshape(-1).view("u1").data
-                for column in (columns.positions, columns.velocities, columns.walkers)
-            )
-            return position, velocity, walker
-
-    def _changed(self) -> None:
-        self._store._pairs = None
-
-    def _run(self, keys: Input, only_watch: bool) -> None:
-        with self._store._lock:
-            super()._run(keys, only_watch)
-            self._changed()
+        return self._recipe

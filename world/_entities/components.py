@@ -17,7 +17,7 @@ from voxelcollide.kernels.core.vector import greatest
 from voxelcollide.kernels.entities.crowd import LANDED, NONE, POSED, PROJECTILE, TRIGGER, WALKER
 from voxelcollide.world._character.input import Input
 from voxelcollide.world._character.profile import Profile
-from voxelcollide.world._entities.columns import Columns
+from voxelcollide.world._entities.table import Columns
 from voxelcollide.world._queries.body import check_swept_size
 from voxelcollide.world._queries.results import Hit
 
@@ -158,6 +158,7 @@ def check_together(columns: Columns, rows: Integers, values: dict[str, Any]) -> 
 
 
 def assign(columns: Columns, rows: Integers | slice, values: dict[str, Any]) -> None:
+    """Doing this twice does what doing it once does, so it can be a step of a journal."""
     plain = {
         "velocity": columns.velocities,
         "layer": columns.filters[:, 0],
@@ -178,7 +179,6 @@ def assign(columns: Columns, rows: Integers | slice, values: dict[str, Any]) -> 
         _assign_profile(columns, rows, values["profile"])
     if "collider" in values or "profile" in values:
         _give_bodies(columns, np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows)
-    columns.publish()
 
 
 def read(columns: Columns, row: int) -> Entity:

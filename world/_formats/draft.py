@@ -15,9 +15,10 @@ from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.scene.records import CHUNK_BITS, CHUNK_SIZE
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._formats.problems import MAX_CHUNKS, BadFile, check_limit
-from voxelcollide.world._storage.chunks import SHAPE, Cell, Cells
+from voxelcollide.world._storage.cells import SHAPE, Cell, Cells
 from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
-from voxelcollide.world._world import World
+from voxelcollide.world._storage.storage import Edit
+from voxelcollide.world._world import World, storage_of
 
 Area: TypeAlias = tuple[Cell, Cell]
 NumberOf: TypeAlias = Callable[[int], int]  # from an index in a file to the number of its block in the draft
@@ -32,6 +33,7 @@ class Draft:
 
     def __init__(self, offset: Vec3, area: Area | None, progress: bool) -> None:
         self.world = World()
+        self.storage = storage_of(self.world)
         self.offset, self.area = offset, area
         self.spawn_hint: Vec3 | None = None
         self._shift = np.array(offset).astype(np.int64)
@@ -47,11 +49,20 @@ class Draft:
         yield from tqdm(items, "Loading", total, unit=unit, leave=False, delay=0.5)
 
     def number_of(self, block: BlockType, *, custom: bool) -> int:
-        palette = self.world._palette
-        if block.name not in palette._numbers:
+        palette = self.storage.palette()
+        if block.name not in palette.numbers:
             check_limit(len(palette.types) + 1, MAX_BLOCK_TYPES, "block types")
-            (palette.define if custom else palette.add)(block)
-        return palette._numbers[block.name]
+            self.storage.edit(lambda edit: edit.palette.add(block, custom=custom))
+        return palette.numbers[block.name]
+
+    def put_chunks(self, chunks: Iterable[tuple[Cell, Cells]]) -> None:
+        """Replace whole chunks, whose keys have been shifted already. Several may share an array."""
+
+        def put(edit: Edit) -> None:
+            for key, cells in chunks:
+                edit.chunks.put(key, cells)
+
+        self.storage.edit(put)
 
     def write(self, origin: Sequence[int], ids: NDArray[Any], count: int, number_of: NumberOf) -> None:
         """Write an array indexed [x, y, z] of indices into a palette of `count` entries."""
@@ -62,7 +73,8 @@ class Draft:
             ids = ids[tuple(map(slice, low - origin, end - origin))]
             low, high = self._placed(low, end - 1)
             check_limit(math.prod(((high >> CHUNK_BITS) - (low >> CHUNK_BITS) + 1).tolist()), MAX_CHUNKS, "chunks")
-            self.world._chunks.write(tuple(low.tolist()), ids, _numbers(ids, count, number_of), skip_air=True)
+            numbers = _numbers(ids, count, number_of)
+            self.storage.edit(lambda edit: edit.chunks.write(tuple(low.tolist()), ids, numbers, skip_air=True))
             self._check_size(0)
 
     def write_layers(self, origin: Sequence[int], ids: NDArray[Any], count: int, number_of: NumberOf) -> None:
@@ -91,11 +103,14 @@ class Draft:
         keys, within = cells >> CHUNK_BITS, np.ravel_multi_index(tuple((cells & (CHUNK_SIZE - 1)).T), SHAPE)
         starts = [0, *(np.flatnonzero((keys[1:] != keys[:-1]).any(axis=1)) + 1).tolist()]
         self._check_size(len(starts))
-        chunks = self.world._chunks
-        for key, start, end in zip(map(tuple, keys[starts].tolist()), starts, [*starts[1:], None], strict=True):
-            chunk = chunks._copy_of(key)
-            chunk.reshape(-1)[within[start:end]] = numbers[start:end]
-            chunks.put(key, chunk)
+
+        def write(edit: Edit) -> None:
+            for key, start, end in zip(map(tuple, keys[starts].tolist()), starts, [*starts[1:], None], strict=True):
+                chunk = edit.chunks.copy_of(key)
+                chunk.reshape(-1)[within[start:end]] = numbers[start:end]
+                edit.chunks.put(key, chunk)
+
+        self.storage.edit(write)
 
     def _placed(self, low: Integers, high: Integers) -> tuple[Integers, Integers]:
         low, high = low + self._shift, high + self._shift
@@ -104,7 +119,7 @@ class Draft:
         return low, high
 
     def _check_size(self, more: int) -> None:
-        check_limit(len(self.world._chunks.cells) + more, MAX_CHUNKS, "chunks", "; load a part of it with `area`")
+        check_limit(len(self.storage.view().chunks) + more, MAX_CHUNKS, "chunks", "; load a part of it with `area`")
 
 
 def _numbers(ids: NDArray[Any], count: int, number_of: NumberOf) -> Cells:

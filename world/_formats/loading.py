@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from voxelcollide import FormatError, Vec3
+from voxelcollide import FormatError
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
 from voxelcollide._support.files import checked_path
@@ -38,8 +38,8 @@ from voxelcollide.world._formats.vcw.reader import read_vcw
 from voxelcollide.world._formats.vox import read_vox
 from voxelcollide.world._queries.body import Body
 from voxelcollide.world._spawn import find_spawn
-from voxelcollide.world._storage.chunks import check_cell, ordered
-from voxelcollide.world._world import World
+from voxelcollide.world._storage.cells import ordered
+from voxelcollide.world._world import World, storage_of
 
 _USUAL_UP = {"obj": "y", "gltf": "y", "binary stl": "z", "text stl": "z"}
 _SMALLEST_LEVEL = 2.5  # blocks across; models that are made to fit -1..1 fall below it
@@ -79,7 +79,7 @@ def load(
     if into is not None:
         checks.instance(into, World, "into")
     draft = Draft(checks.point(offset, "offset"), _checked_area(area), checks.flag(progress, "progress"))
-    name, states = printable(str(file)), States(draft, {} if into is None else into._palette.custom)
+    name, states = printable(str(file)), States(draft, {} if into is None else storage_of(into).palette().custom)
     with _naming(file):
         kind = identify(file)
         _check_options(name, kind, up, scale, draft)
@@ -91,7 +91,8 @@ def load(
     if unknown := states.complaint():  # before `into` changes, since a filter may turn the warning into an error
         warnings.warn(f"{name}: {unknown}", UnknownBlockWarning, stacklevel=2)
     if into is not None:
-        return _place_keeping_spawn(draft, into, name)
+        place(draft.world, into, name, draft.spawn_hint)
+        return into
     if kind != "vcw":
         draft.world.spawn = find_spawn(draft.world, near=draft.spawn_hint)
         if complaint := _floor_complaint(draft, is_mesh=kind in _USUAL_UP):
@@ -133,7 +134,7 @@ def _checked_area(area: Any) -> Area | None:
     if len(first) == 2:
         first.insert(1, -MAX_COORDINATE)
         second.insert(1, MAX_COORDINATE - 1)
-    return ordered(check_cell(first, "each corner of area"), check_cell(second, "each corner of area"))
+    return ordered(checks.cell(first, "each corner of area"), checks.cell(second, "each corner of area"))
 
 
 def _check_options(name: str, kind: str, up: str | None, scale: float, draft: Draft) -> None:
@@ -183,22 +184,6 @@ def _add_mesh(draft: Draft, triangles: Floats, up: str, scale: float) -> None:
     if not reach < MAX_COORDINATE:
         raise BadFile(f"it would reach {reach:.3g} from the origin, beyond ±{MAX_COORDINATE:,.0f}; try a lower `scale`")
     draft.world.add_mesh(triangles, draft.offset)
-
-
-def _place_keeping_spawn(draft: Draft, into: World, name: str) -> World:
-    """The world keeps its spawn, unless it has none or the file buries it."""
-
-    def is_free(spawn: Vec3) -> bool:
-        return not into.move(Body(), spawn, (0, 0, 0)).embedded
-
-    old = into.spawn
-    was_free = old is not None and is_free(old)
-    place(draft.world, into, name)
-    spawn = old or draft.world.spawn
-    if spawn is None or ((was_free or old is None) and not is_free(spawn)):
-        spawn = find_spawn(into, near=spawn or draft.spawn_hint)
-    into.spawn = spawn
-    return into
 
 
 def _floor_complaint(draft: Draft, is_mesh: bool) -> str:

@@ -2,51 +2,65 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
+from voxelcollide import Vec3
 from voxelcollide.kernels.scene.records import AIR
-from voxelcollide.world._storage.chunks import Cell, Cells
-from voxelcollide.world._storage.solids import Solid
-from voxelcollide.world._world import World
+from voxelcollide.world._queries.body import Body
+from voxelcollide.world._spawn import find_spawn
+from voxelcollide.world._storage.cells import Cells
+from voxelcollide.world._storage.solids import renumbered
+from voxelcollide.world._storage.storage import Edit, View
+from voxelcollide.world._world import World, storage_of
 
 
-def place(source: World, target: World, file: str) -> None:
-    """Move the blocks and solids of `source`, which is used up, into `target`. A refusal changes nothing."""
-    with target._gate:
-        numbers = _plan_numbers(source, target, file)
-        merged = _merge_chunks(source, target, numbers)
-        for block, number in zip(source._palette.types, numbers.tolist(), strict=True):
-            if number == len(target._palette.types):
-                (target._palette.define if block.name in source._palette.custom else target._palette.add)(block)
-        for key, cells in merged.items():
-            target._chunks.put(key, cells)
-        taken = target._solids.last_id
-        target._solids.last_id += source._solids.last_id
-        for solid in source.solids:
-            target._solids.add(Solid(taken + solid.id, solid._shape, solid.position, solid.color))
+def place(source: World, target: World, file: str, spawn_hint: Vec3 | None) -> None:
+    """Add the blocks and solids of `source` to `target`, in one edit.
+
+    The target keeps its spawn, unless it has none or the file buries it.
+    """
+    storage, incoming = storage_of(target), storage_of(source).view(lasting=True)
+
+    def prepare(edit: Edit) -> None:
+        palette = storage.palette()
+        for block in incoming.palette.types:
+            if block.name in palette.numbers and palette.find(block.name) != block:
+                raise ValueError(f"{file} and the world that it is loaded into define block {block.name!r} differently")
+        _add(incoming, edit)
+        edit.spawn = _spawn_after(source, target, spawn_hint)
+
+    storage.edit(prepare)
 
 
-def _plan_numbers(source: World, target: World, file: str) -> Cells:
-    """The number that each block type of the source has, or will get, in the target."""
-    palette, numbers, added = target._palette, [], 0
-    for block in source._palette.types:
-        number = palette._numbers.get(block.name)
-        if number is None:
-            number, added = len(palette.types) + added, added + 1
-        elif palette.types[number] != block:
-            raise ValueError(f"{file} and the world that it is loaded into define block {block.name!r} differently")
-        numbers.append(number)
-    palette._check_room(added)
-    return np.array(numbers, np.uint16)
+def _add(source: View, edit: Edit) -> None:
+    custom = source.palette.custom
+    numbers = np.array(
+        [edit.palette.add(block, custom=block.name in custom) for block in source.palette.types], np.uint16
+    )
+    converted: dict[int, Cells] = {}  # by array, so that chunks which shared their cells still do
+    for key, cells in source.chunks.items():
+        if id(cells) not in converted:
+            converted[id(cells)] = numbers.take(cells)
+        new = converted[id(cells)]
+        edit.chunks.put(key, np.where(new == AIR, edit.chunks.copy_of(key), new) if edit.chunks.exists(key) else new)
+    taken = edit.solids.last_id
+    for solid in source.solids.by_id.values():
+        edit.solids.add(renumbered(solid, taken + solid.id))
+    edit.solids.last_id = taken + source.last_solid_id
 
 
-def _merge_chunks(source: World, target: World, numbers: Cells) -> dict[Cell, Cells]:
-    renumbered: dict[int, Cells] = {}  # by array, so that chunks which shared their cells still do
-    merged = {}
-    for key, cells in source._chunks.cells.items():
-        if id(cells) not in renumbered:
-            renumbered[id(cells)] = numbers.take(cells)
-            renumbered[id(cells)].flags.writeable = False
-        new, old = renumbered[id(cells)], target._chunks.cells.get(key)
-        merged[key] = new if old is None else np.where(new == AIR, old, new)
-    return merged
+def _spawn_after(source: World, target: World, hint: Vec3 | None) -> Vec3 | None:
+    old = target.spawn
+    if old is not None and (_is_buried(target, old) or not _is_buried(source, old)):
+        return old
+    merged = World()  # what the target is about to become
+    for part in target, source:
+        storage_of(merged).edit(partial(_add, storage_of(part).view(lasting=True)))
+    spawn = old or source.spawn
+    return find_spawn(merged, near=spawn or hint) if spawn is None or _is_buried(merged, spawn) else spawn
+
+
+def _is_buried(world: World, spawn: Vec3) -> bool:
+    return world.move(Body(), spawn, (0, 0, 0)).embedded

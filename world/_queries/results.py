@@ -6,7 +6,7 @@ import math
 import operator
 from dataclasses import dataclass, field, fields
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +17,9 @@ from voxelcollide.kernels.movement import move, mover
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene import queries
 from voxelcollide.kernels.scene.records import AIR, Source
-from voxelcollide.world._blocks.block_type import BlockType
-from voxelcollide.world._storage.chunks import Cell
+from voxelcollide.world._storage.cells import Cell
 from voxelcollide.world._storage.solids import Solid
-
-# What the numbers in a result stand for: the world's block types, and its solids by id.
-Legend: TypeAlias = tuple[list[BlockType], dict[int, Solid]]
+from voxelcollide.world._storage.storage import Lookup
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,10 +44,10 @@ class Contact:
 class Move:
     """The result of `World.move`."""
 
-    __slots__ = ("_contacts", "_legend", "_result")
+    __slots__ = ("_contacts", "_lookup", "_result")
 
-    def __init__(self, legend: Legend, result: move.MoveResult, contacts: bytes) -> None:
-        self._legend = legend
+    def __init__(self, lookup: Lookup, result: move.MoveResult, contacts: bytes) -> None:
+        self._lookup = lookup
         self._result = result
         self._contacts = contacts
 
@@ -93,7 +90,7 @@ class Move:
     def contacts(self) -> tuple[Contact, ...]:
         """What the body ran into, in order."""
         rows = Table(mover.ContactRow, self._contacts)
-        return tuple(Contact(point=row.point, normal=row.normal, **_source(self._legend, row.source)) for row in rows)
+        return tuple(Contact(point=row.point, normal=row.normal, **_source(self._lookup, row.source)) for row in rows)
 
     def _values(self) -> move.MoveResult:
         return move.MoveResult(*[getattr(self._result, name) for name in move.MoveResult._fields])
@@ -105,8 +102,8 @@ class Move:
         return hash(self._values())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        legend = narrowed(self._legend, self._contacts, mover.ContactRow)
-        return Move, (legend, self._values(), self._contacts)
+        lookup = _narrowed(self._lookup, self._contacts, mover.ContactRow)
+        return Move, (lookup, self._values(), self._contacts)
 
     def __repr__(self) -> str:
         flags = "".join(
@@ -137,9 +134,9 @@ class Moves:
 class _Found:
     """Where a `Hit` keeps the kernel's result. Making all of its fields at once would take longer than the ray did."""
 
-    __slots__ = ("_legend", "_row")
+    __slots__ = ("_lookup", "_row")
 
-    _legend: Legend
+    _lookup: Lookup
     _row: queries.HitRow
 
     if not TYPE_CHECKING:
@@ -150,11 +147,11 @@ class _Found:
             if name == "adjacent_cell":
                 return tuple(self._row.adjacent_cell)
             if name in ("cell", "block", "solid"):
-                return _source(self._legend, self._row.source)[name]
+                return _source(self._lookup, self._row.source)[name]
             raise AttributeError(f"'Hit' object has no attribute {name!r}")
 
 
-_set_legend, _set_row = vars(_Found)["_legend"].__set__, vars(_Found)["_row"].__set__
+_set_lookup, _set_row = vars(_Found)["_lookup"].__set__, vars(_Found)["_row"].__set__
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -204,21 +201,21 @@ class Hits:
     adjacent_cell: Integers
     solid_id: Integers
     _rows: NDArray[Any] = field(repr=False)
-    _legend: Legend = field(repr=False)
+    _lookup: Lookup = field(repr=False)
 
     @property
     def block(self) -> NDArray[np.object_]:
-        names = np.array([None, *(block.name for block in self._legend[0][1:])], dtype=object)
+        names = np.array([None, *(block.name for block in self._lookup.types[1:])], dtype=object)
         return names.take(self._rows["source"]["block"])
 
     def __len__(self) -> int:
         return len(self.hit)
 
     def __getitem__(self, index: int) -> Hit | None:
-        return read_hit(self._legend, Table(queries.HitRow, self._rows[operator.index(index)].tobytes())[0])
+        return read_hit(Table(queries.HitRow, self._rows[operator.index(index)].tobytes())[0], self._lookup)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return read_hits, (narrowed(self._legend, self._rows, queries.HitRow), self._rows)
+        return read_hits, (_narrowed(self._lookup, self._rows, queries.HitRow), self._rows)
 
     def __repr__(self) -> str:
         return f"<Hits: {self.hit.sum():,} of {len(self):,}>"
@@ -228,11 +225,11 @@ def read_moves(rows: NDArray[Any]) -> Moves:
     return Moves(**{name: rows[name] for name in move.MoveResult._fields})
 
 
-def read_hit(legend: Legend, row: queries.HitRow) -> Hit | None:
+def read_hit(row: queries.HitRow, lookup: Lookup) -> Hit | None:
     if row.distance == math.inf:
         return None
     hit = object.__new__(Hit)
-    _set_legend(hit, legend)
+    _set_lookup(hit, lookup)
     _set_row(hit, row)
     return hit
 
@@ -251,7 +248,7 @@ def entity_hit(entity: int, distance: float, fraction: float, point: Vec3, norma
     )
 
 
-def read_hits(legend: Legend, rows: NDArray[Any]) -> Hits:
+def read_hits(lookup: Lookup, rows: NDArray[Any]) -> Hits:
     hit = rows["distance"] < np.inf
     hit.flags.writeable = rows.flags.writeable = False  # `hits[i]` reads the same memory
     return Hits(
@@ -260,19 +257,19 @@ def read_hits(legend: Legend, rows: NDArray[Any]) -> Hits:
         cell=rows["source"]["cell"],
         solid_id=rows["source"]["solid"],
         _rows=rows,
-        _legend=legend,
+        _lookup=lookup,
     )
 
 
-def _source(legend: Legend, source: Source) -> dict[str, Any]:
+def _source(lookup: Lookup, source: Source) -> dict[str, Any]:
     (x, y, z), block, solid = source
     if block == AIR:
-        return {"cell": None, "block": None, "solid": legend[1].get(solid)}
-    return {"cell": (x, y, z), "block": legend[0][block].name, "solid": None}
+        return {"cell": None, "block": None, "solid": lookup.solids.get(solid)}
+    return {"cell": (x, y, z), "block": lookup.types[block].name, "solid": None}
 
 
-def narrowed(legend: Legend, rows: Any, row_type: Any) -> Legend:
-    """The legend with only the solids that some contacts or hits name."""
+def _narrowed(lookup: Lookup, rows: Any, row_type: Any) -> Lookup:
+    """The lookup with only the solids that some contacts or hits name, for a pickle."""
     table = rows if isinstance(rows, np.ndarray) else np.frombuffer(rows, dtype_of(row_type))
-    types, solids = legend
-    return types, {id: solids[id] for id in set(table["source"]["solid"].tolist()) if id in solids}
+    types, solids = lookup
+    return Lookup(types, {id: solids[id] for id in set(table["source"]["solid"].tolist()) if id in solids})

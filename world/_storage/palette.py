@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide._support import checks
+from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3
 from voxelcollide.kernels.runtime import Table, dtype_of, float32
 from voxelcollide.kernels.scene.records import BlockKind, Scene
 from voxelcollide.world._blocks.block_type import LIQUIDS, BlockType
-from voxelcollide.world._blocks.minecraft import AIR, ladder_and_hatch_facing, minecraft_block, unknown_block
+from voxelcollide.world._blocks.minecraft import ladder_and_hatch_facing, minecraft_block, unknown_block
 
 MAX_BLOCK_TYPES = 1 << 16
 
 
 class Palette:
-    """Numbers are never reused or changed, and 0 is air."""
+    """It only grows: numbers are never reused or changed, and 0 is air. So a reader needs no lock."""
 
     def __init__(self, scene: Scene) -> None:
         self.types: list[BlockType] = []
         self.custom: dict[str, BlockType] = {}
-        self.overhangs = np.zeros(0, np.bool_)
+        self.numbers: dict[str, int] = {}  # by every spelling seen so far
         self._scene = scene
-        self._numbers: dict[str, int] = {}  # by every spelling seen so far
-        self._kinds: list[BlockKind] = []  # each keeps its shape's memory alive
+        self._kinds: list[BlockKind] = []  # each owns the boxes and triangles that its row points at
         self._rows = np.zeros(0, dtype_of(BlockKind))
-        self.add(AIR)
+        self._overhangs: NDArray[np.bool_] | None = None
 
     def find(self, name: str | BlockType) -> BlockType:
         """The type that a name means here. Nothing is added."""
@@ -36,56 +34,79 @@ class Palette:
             if (own := self.find(name.name)) != name:
                 raise ValueError(f"block {name.name!r} is defined otherwise in this world")
             return own
-        if checks.instance(name, str, "block") in self._numbers:
-            return self.types[self._numbers[name]]
+        if checks.instance(name, str, "block") in self.numbers:
+            return self.types[self.numbers[name]]
         known = minecraft_block(name)
         if known is None:
             raise unknown_block(name, self.custom)
         return self.custom.get(known.name, known)
 
+    def plan(self, edit: PaletteEdit) -> tuple[Step, NDArray[np.bool_] | None]:
+        """The step, and whether each number will overhang its cell; None if none will."""
+        first, kinds = len(self.types), [_kind_of(block) for block in edit.added]
+        rows, overhangs, end = self._rows, self._overhangs, len(self.types) + len(kinds)
+        features = {name: True for kind in kinds for name in _features_of(kind)}
+        if end > len(rows):
+            rows = np.zeros(2 * end + 16, rows.dtype)
+            rows[:first] = self._rows[:first]
+        if kinds:  # no cell has these numbers yet, so nothing reads their rows
+            rows[first:end] = np.frombuffer(b"".join(map(bytes, kinds)), rows.dtype)
+            overhangs = rows["overhangs"] if overhangs is not None or "has_overhangs" in features else None
+
+        def apply() -> None:
+            if kinds:
+                self._scene.assign(kinds=Table(BlockKind, rows), **features)
+                self._rows, self._overhangs = rows, overhangs
+                self._kinds[first:], self.types[first:] = kinds, edit.added
+                self.custom.update(edit.custom)
+            self.numbers.update(edit.numbers)
+
+        return apply, overhangs
+
+
+class PaletteEdit:
+    """Block types to add. Nothing else is touched."""
+
+    def __init__(self, palette: Palette) -> None:
+        self.added: list[BlockType] = []
+        self.custom: dict[str, BlockType] = {}
+        self.numbers: dict[str, int] = {}
+        self._palette = palette
+
     def number_of(self, block: str | BlockType) -> int:
-        name = self.find(block).name if isinstance(block, BlockType) else block
-        try:
-            return self._numbers[name]
-        except (KeyError, TypeError):
-            return int(self.numbers_of([name])[0])
-
-    def numbers_of(self, names: Iterable[str]) -> NDArray[np.uint16]:
-        """The number of each name. If one is refused, none is added."""
-        found = [(name, self.find(name)) for name in names]
-        self._check_room(len({block.name for _, block in found} - self._numbers.keys()))
-        for name, block in found:
-            self._numbers[name] = self._numbers[block.name] if block.name in self._numbers else self.add(block)
-        return np.array([self._numbers[name] for name, _ in found], np.uint16)
-
-    def define(self, block: BlockType) -> None:
-        if block.name not in self._numbers:
-            self.add(block)
-            self.custom[block.name] = block
-        elif self.find(block.name) != block:
-            raise ValueError(f"block {block.name!r} is already in use in this world, with another definition")
-
-    def add(self, block: BlockType) -> int:
-        self._check_room(1)
-        number, kind = len(self.types), _kind_of(block)
-        if number == len(self._rows):
-            rows, self._rows = self._rows, np.zeros(2 * number + 16, self._rows.dtype)
-            self._rows[:number] = rows
-            self.overhangs = np.resize(self.overhangs, len(self._rows))
-            self._scene.kinds = Table(BlockKind, self._rows)
-        self._rows[number], self.overhangs[number] = np.frombuffer(kind.memory, self._rows.dtype)[0], kind.overhangs
-        self._scene.has_overhangs |= kind.overhangs
-        self._scene.has_triangles |= bool(block.triangles)
-        self._scene.has_speed_factors |= kind.speed_factor != 1
-        self._scene.has_springs |= kind.springy
-        self._kinds.append(kind)
-        self.types.append(block)
-        self._numbers[block.name] = number
+        """The number of a block that the world knows, whether or not it has used it."""
+        number = self.add(self._palette.find(block), custom=False)
+        if isinstance(block, str):
+            self.numbers[block] = number
         return number
 
-    def _check_room(self, count: int) -> None:
-        if len(self.types) + count > MAX_BLOCK_TYPES:
-            raise ValueError(f"a world can use at most {MAX_BLOCK_TYPES:,} block types")
+    def add(self, block: BlockType, *, custom: bool) -> int:
+        """The number of a type, which is added unless it is there. A name never gets a second meaning."""
+        types = self._palette.types
+        number = self._palette.numbers.get(block.name, self.numbers.get(block.name))
+        if number is None:
+            number = self.numbers[block.name] = len(types) + len(self.added)
+            if number == MAX_BLOCK_TYPES:
+                raise ValueError(f"a world can use at most {MAX_BLOCK_TYPES:,} block types")
+            self.added.append(block)
+            if custom:
+                self.custom[block.name] = block
+        elif (
+            known := types[number] if number < len(types) else self.added[number - len(types)]
+        ) is not block and known != block:
+            raise ValueError(f"block {block.name!r} is already in use in this world, with another definition")
+        return number
+
+
+def _features_of(kind: BlockKind) -> list[str]:
+    """The flags of the scene that this kind sets."""
+    flags = {
+        "has_overhangs": kind.overhangs,
+        "has_triangles": len(kind.triangles) > 0,
+        "has_speed_factors": kind.speed_factor != 1,
+        "has_springs": kind.springy,
+    }
+    return [name for name, is_set in flags.items() if is_set]
 
 
 def _kind_of(block: BlockType) -> BlockKind:

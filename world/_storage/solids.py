@@ -2,29 +2,42 @@
 
 from __future__ import annotations
 
-from typing import Any
+import copy
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxelcollide import AABB, TriangleMesh, Vec3
 from voxelcollide._shapes.mesh import build_tree, tree_of
 from voxelcollide._support import checks
+from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core.vector import ZERO, Box, shifted
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.runtime import Table, dtype_of
-from voxelcollide.kernels.scene.records import Scene, SolidRow, place_solids
+from voxelcollide.kernels.scene.editing import bound_solids
+from voxelcollide.kernels.scene.records import Scene, SolidRow
 from voxelcollide.world._blocks.colors import Color
 
 # Moves only stretch the tree. After about this many for each solid it is built anew.
 _MOVES_PER_BUILD = 16
 
 
+class Placement(NamedTuple):
+    """All about a solid that can change."""
+
+    position: Vec3
+    has_moved: bool = False
+
+
 class Solid:
     """A mesh or a box in a world, as returned by `World.add_mesh`, `add_box` and `add_shape`."""
 
-    def __init__(self, id: int, shape: TriangleMesh | AABB, position: Vec3, color: Color | None) -> None:
-        self._id, self._shape, self._position, self._color = id, shape, position, color
-        self._has_moved = False
+    def __init__(self, id: int, shape: TriangleMesh | AABB, placement: Placement, color: Color | None) -> None:
+        self._id = id
+        self._shape = shape
+        self._placement = placement
+        self._color = color
         bounds = shape.bounds if isinstance(shape, TriangleMesh) else shape
         self._local_bounds = Box(bounds.min, bounds.max) if bounds else Box(ZERO, ZERO)
 
@@ -46,12 +59,12 @@ class Solid:
     @property
     def position(self) -> Vec3:
         """Where its own origin is. `World.move_solid` changes it."""
-        return self._position
+        return self._placement.position
 
     @property
     def bounds(self) -> AABB:
         """The box around it, in world coordinates."""
-        return AABB(*shifted(self._local_bounds, self._position))
+        return AABB(*shifted(self._local_bounds, self._placement.position))
 
     @property
     def color(self) -> Color | None:
@@ -59,87 +72,134 @@ class Solid:
         return self._color
 
     def __repr__(self) -> str:
-        return f"<Solid {self._id}: {self._shape!r} at {tuple(self._position)}>"
+        return f"<Solid {self._id}: {self._shape!r} at {tuple(self._placement.position)}>"
+
+
+class SolidIndex(NamedTuple):
+    """The solids at one moment, as kernels see them. It never changes, and `by_id` owns what its rows point at."""
+
+    by_id: dict[int, Solid]
+    row_numbers: dict[int, int]  # by id; a mesh of no triangles has no row
+    rows: Table[SolidRow]
+    items: Table[bvh.Item]
+    nodes: Table[bvh.Node]
+    moves: int  # since the tree was built
 
 
 class Solids:
-    """Edits only take notes. `refresh` brings the scene up to date, and must precede a query while `stale` is set."""
+    """Edits only take notes. While `is_stale`, `plan_refresh` must bring the index up to date before a query."""
 
     def __init__(self, scene: Scene) -> None:
         self.by_id: dict[int, Solid] = {}
         self.last_id = 0
-        self.revision = 0
-        self.stale = False
+        self.is_stale = False
         self._scene = scene
-        self._records: dict[int, SolidRow] = {}
-        self._slots: dict[int, int] = {}  # empty while the tree has to be built anew
-        self._rows: Any = None
-        self._tree: Any = None
-        self._moves = 0
+        self._rows: dict[int, bytes] = {}  # of each solid, but for its placement
+        self._moved: dict[int, Solid] = {}  # since the last refresh
+        self._is_regrouped = False  # a solid was added or removed
+        self.index = self._built()
+
+    def plan(self, edit: SolidEdit) -> Step:
+        rows = {solid.id: _row_of(solid) for solid in edit.added if solid.mesh is None or len(solid.mesh)}
+
+        def apply() -> None:
+            self.is_stale, self.last_id = True, edit.last_id
+            self._is_regrouped |= bool(edit.added or edit.removed)
+            for solid in edit.removed:
+                self.by_id.pop(solid.id, None)
+                self._rows.pop(solid.id, None)
+            for solid in edit.added:
+                self.by_id[solid.id] = solid
+                self._scene.has_triangles |= solid.mesh is not None
+            self._rows.update(rows)
+            for solid, placement in edit.placements.items():
+                solid._placement = placement
+                self._moved[solid.id] = solid
+
+        return apply
+
+    def plan_refresh(self) -> Step:
+        is_stretched = self.index.moves + len(self._moved) > _MOVES_PER_BUILD * (len(self._rows) + 64)
+        index = self._built() if self._is_regrouped or is_stretched else self._refitted()
+
+        def apply() -> None:
+            self._scene.assign(solids=index.rows, solid_items=index.items, solid_nodes=index.nodes)
+            self.index, self._moved = index, {}
+            self.is_stale = self._is_regrouped = False
+
+        return apply
+
+    def _built(self) -> SolidIndex:
+        ids = sorted(self._rows)
+        rows = np.frombuffer(bytearray().join(map(self._rows.__getitem__, ids)), dtype_of(SolidRow))
+        _place_rows(rows, slice(None), [self.by_id[solid_id] for solid_id in ids])
+        bounds = rows["bounds"] + rows["position"][:, None]
+        numbers = {solid_id: number for number, solid_id in enumerate(ids)}
+        return SolidIndex(self.by_id.copy(), numbers, Table(SolidRow, rows), *build_tree(bounds[:, 0], bounds[:, 1]), 0)
+
+    def _refitted(self) -> SolidIndex:
+        old = self.index
+        rows, items, nodes = old.rows.copy(), old.items.copy(), old.nodes.copy()
+        moved = [solid for solid in self._moved.values() if solid.id in old.row_numbers]
+        _place_rows(rows.memory, [old.row_numbers[solid.id] for solid in moved], moved)
+        bound_solids(rows, items)
+        bvh.refit(items, nodes)
+        return SolidIndex(old.by_id, old.row_numbers, rows, items, nodes, old.moves + len(moved))
+
+
+class SolidEdit:
+    """Solids to add, remove and place. Nothing else is touched."""
+
+    def __init__(self, solids: Solids) -> None:
+        self.added: list[Solid] = []
+        self.removed: list[Solid] = []
+        self.placements: dict[Solid, Placement] = {}
+        self.last_id = solids.last_id
+        self._solids = solids
 
     def add(self, solid: Solid) -> Solid:
-        _check_place(solid, solid.position, "position")
-        record = SolidRow().assign(id=solid.id, bounds=solid._local_bounds)
-        if solid.mesh is not None:
-            record.assign(triangles=tree_of(solid.mesh).triangles, nodes=tree_of(solid.mesh).nodes)
-            self._scene.has_triangles = True
-        self._changed(rebuild=True)
-        if solid.mesh is None or len(solid.mesh):
-            self._records[solid.id] = record
-        self.by_id[solid.id] = solid
+        _check_place(solid, solid._placement, "position")
+        self.added.append(solid)
         self.last_id = max(self.last_id, solid.id)
         return solid
 
     def remove(self, solid: Solid) -> None:
-        self._check_member(solid)
-        self._changed(rebuild=True)
-        self._records.pop(solid.id, None)
-        del self.by_id[solid.id]
+        self.removed.append(self._member(solid))
 
     def move(self, solid: Solid, offset: Vec3) -> None:
-        self._check_member(solid)
-        position = solid.position + offset
-        _check_place(solid, position, "offset")
-        self._moves += 1
-        self._changed(rebuild=self._moves > _MOVES_PER_BUILD * (len(self._records) + 64))
-        solid._position, solid._has_moved = position, True
-        if solid.id in self._slots:
-            row = self._rows[self._slots[solid.id]]
-            row["position"], row["has_moved"] = position, True
+        placement = Placement(self._member(solid).position + offset, has_moved=True)
+        _check_place(solid, placement, "offset")
+        self.placements[solid] = placement
 
-    def refresh(self) -> None:
-        if self._slots:
-            place_solids(Table(SolidRow, self._rows), self._tree[0])
-            bvh.refit(*self._tree)
-        else:
-            self._build()
-        self.stale = False
-
-    def _build(self) -> None:
-        solids = [self.by_id[solid_id] for solid_id in self._records]
-        rows = np.frombuffer(bytearray().join(r.memory for r in self._records.values()), dtype_of(SolidRow))
-        if solids:
-            rows["position"], rows["has_moved"] = [s._position for s in solids], [s._has_moved for s in solids]
-        bounds = rows["bounds"] + rows["position"][:, None]
-        self._rows, self._tree, self._moves = rows, build_tree(bounds[:, 0], bounds[:, 1]), 0
-        self._scene.assign(
-            solids=Table(SolidRow, rows),
-            solid_items=self._tree[0],
-            solid_nodes=self._tree[1],
-        )
-        self._slots = {solid_id: slot for slot, solid_id in enumerate(self._records)}
-
-    def _changed(self, rebuild: bool) -> None:
-        self.revision += 1
-        self.stale = True
-        if rebuild:
-            self._slots = {}
-
-    def _check_member(self, solid: Solid) -> None:
-        if self.by_id.get(checks.instance(solid, Solid, "solid").id) is not solid:
+    def _member(self, solid: Solid) -> Solid:
+        if self._solids.by_id.get(checks.instance(solid, Solid, "solid").id) is not solid:
             raise ValueError(f"solid {solid.id} is not in this world: it was removed, or belongs to another")
+        return solid
 
 
-def _check_place(solid: Solid, position: Vec3, name: str) -> None:
-    for corner in shifted(solid._local_bounds, position):
+def renumbered(solid: Solid, id: int) -> Solid:
+    """A copy, for another world."""
+    twin = copy.copy(solid)
+    twin._id = id
+    return twin
+
+
+def _row_of(solid: Solid) -> bytes:
+    row = SolidRow().assign(id=solid.id, bounds=solid._local_bounds)
+    if solid.mesh is not None:
+        tree = tree_of(solid.mesh)
+        row.assign(triangles=tree.triangles, nodes=tree.nodes)
+    return bytes(row)
+
+
+def _place_rows(rows: NDArray[Any], numbers: slice | list[int], solids: list[Solid]) -> None:
+    if solids:
+        for name, column in zip(
+            Placement._fields, zip(*[solid._placement for solid in solids], strict=True), strict=True
+        ):
+            rows[name][numbers] = column
+
+
+def _check_place(solid: Solid, placement: Placement, name: str) -> None:
+    for corner in shifted(solid._local_bounds, placement.position):
         checks.point(corner, f"with this {name}, the solid")

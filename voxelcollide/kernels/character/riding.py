@@ -15,7 +15,7 @@ from voxelcollide.kernels.movement.depenetration import nearest_free_offset
 from voxelcollide.kernels.movement.move import ESCAPE_BUDGET, UNGUARDED, MoveRules, move
 from voxelcollide.kernels.runtime import helper
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
-from voxelcollide.kernels.scene.nearby import begin_query, find_solids
+from voxelcollide.kernels.scene.nearby import EVERYTHING, QueryFilter, begin_query, find_solids
 from voxelcollide.kernels.scene.records import NO_SOLID, SolidRow, slot_of_solid
 from voxelcollide.kernels.scene.separating_axes import overlap_at, tightest_gap
 
@@ -75,8 +75,9 @@ def follow_solids(player: Player) -> bool:
 @helper
 def _see_only(player: Player, solid_id: int, travel: Vec3) -> None:
     """Put the player where it was, as one solid sees it, and hide everything else. NO_SOLID and zero undo that."""
-    player.only_solid = solid_id
-    begin_query(player, player.position + travel, player.body)
+    begin_query(
+        player, player.position + travel, player.body, QueryFilter(SUPPORT_PROBE, NO_SOLID, solid_id, False, False)
+    )
 
 
 @helper
@@ -122,18 +123,17 @@ def _give_way(player: Player, solid: SolidRow, travel: Vec3, rides: bool) -> boo
 
 @helper
 def _push(player: Player, solid_id: int, push: Vec3) -> None:
-    begin_query(player, player.position, player.body)
+    begin_query(player, player.position, player.body, EVERYTHING)
     if not is_zero(push):
-        player.ignored_solid = solid_id
+        begin_query(player, player.position, player.body, QueryFilter(SUPPORT_PROBE, solid_id, NO_SOLID, False, False))
         player.position += move(player, push, MoveRules(LOOK, UNGUARDED))[0].at
-        player.ignored_solid = NO_SOLID
-        begin_query(player, player.position, player.body)
+        begin_query(player, player.position, player.body, EVERYTHING)
 
 
 @helper
 def _leave_unwatched_solid(player: Player) -> bool:
     """A solid that came from afar, or is new, has no known path. Leave it by the shortest way."""
-    begin_query(player, player.position, player.body)
+    begin_query(player, player.position, player.body, EVERYTHING)
     gap, index = tightest_gap(player, ZERO)
     if gap.size >= -OVERLAP or player.obstacles[index].source.solid == NO_SOLID or player.walker.crushed:
         return False

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels.core.tolerances import OVERLAP
-from voxelcollide.kernels.core.vector import NOWHERE, Vec3
+from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.movement.mover import Mover, StepSettings
 from voxelcollide.kernels.runtime import Record, Table, helper
-from voxelcollide.kernels.scene.nearby import upright_box
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query, upright_box
 from voxelcollide.kernels.scene.records import Source
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
@@ -88,6 +88,7 @@ class Player(Mover):
     tuning: Tuning
     walker: Walker
     keys: Keys
+    probe: Nearby  # scratch space, for questions about a body other than the present one
     position: Vec3
     velocity: Vec3
     heading: Vec3  # where the keys lead, at most 1 long
@@ -100,11 +101,14 @@ class Player(Mover):
 def take_size(player: Player, pose: int) -> None:
     height = player.tuning.poses[pose].height
     if height != player.body.high.y:
-        player.body, player.region = upright_box(player.tuning.half_width, height), NOWHERE
+        begin_query(player, player.origin, upright_box(player.tuning.half_width, height), player.filter)
 
 
 @helper
 def fits(player: Player, pose: int) -> bool:
-    """Whether the player would overlap nothing in this pose. It is left with that pose's size."""
-    take_size(player, pose)
-    return overlap_at(player, player.position - player.origin) <= OVERLAP
+    """Whether the player would overlap nothing in this pose."""
+    height, at = player.tuning.poses[pose].height, player.position - player.origin
+    if height == player.body.high.y:
+        return overlap_at(player, at) <= OVERLAP
+    begin_query(player.probe, player.origin, upright_box(player.tuning.half_width, height), player.filter)
+    return overlap_at(player.probe, at) <= OVERLAP

@@ -9,6 +9,7 @@ from voxelcollide.kernels.core.tolerances import LEG, TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
     Box,
+    Cell,
     Vec3,
     clamped,
     dot,
@@ -32,7 +33,6 @@ from voxelcollide.kernels.scene.records import (
     NO_SOURCE,
     WATER,
     BlockKind,
-    Cell,
     Scene,
     Source,
     cell_of,

@@ -26,11 +26,18 @@ from voxelcollide.kernels.character.surroundings import (
 )
 from voxelcollide.kernels.character.travel import SHALLOW_DEPTH, add_lift, travel
 from voxelcollide.kernels.core.limits import kept_to_speed
-from voxelcollide.kernels.core.vector import NOWHERE, ZERO, Vec3, dot, horizontal, length, with_y
+from voxelcollide.kernels.core.vector import ZERO, Vec3, dot, horizontal, length, with_y
 from voxelcollide.kernels.movement.move import expected_region
-from voxelcollide.kernels.runtime import Table, float32, helper, inline, kernel, local, quick_kernel
-from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, upright_box
-from voxelcollide.kernels.scene.records import LAVA, WATER, Scene, prefetch_cells
+from voxelcollide.kernels.runtime import float32, helper, inline, local, quick_kernel
+from voxelcollide.kernels.scene.nearby import (
+    EVERYTHING,
+    Nearby,
+    begin_query,
+    ensure_gathered,
+    upright_box,
+    with_platform_level,
+)
+from voxelcollide.kernels.scene.records import LAVA, WATER, Scene
 
 # Minecraft's figures. Those wrapped in float32 are floats there.
 RADIANS_PER_DEGREE = float32(0.017453292)
@@ -41,29 +48,6 @@ REST_SPEED, REST_SPEED_SQUARED = 0.003, 9e-6
 JUMP_COOLDOWN = 10
 # Beyond this a float32 yaw grows coarse, so whole turns are taken off first.
 LARGEST_YAW = 36_000.0
-LOOK_AHEAD = 2  # walkers
-
-
-@kernel
-def tick_all(
-    scene: Scene,
-    rows: Table[int],
-    tunings: Table[Tuning],
-    tuning_numbers: Table[int],
-    keys: Table[Keys],
-    walkers: Table[Walker],
-    positions: Table[Vec3],
-    velocities: Table[Vec3],
-    only_watch: bool,
-) -> None:
-    """Tick the walkers in `rows`. With `only_watch`, they merely note where the solids around them are."""
-    player = local(Player)
-    player.scene = scene
-    for index in range(len(rows)):
-        prefetch_cells(scene, positions[rows[min(index + LOOK_AHEAD, len(rows) - 1)]])
-        row = rows[index]
-        player.tuning, player.walker, player.keys = tunings[tuning_numbers[row]], walkers[row], keys[row]
-        positions[row], velocities[row] = _run(player, positions[row], velocities[row], only_watch)
 
 
 @quick_kernel
@@ -72,15 +56,17 @@ def tick_one(
 ) -> tuple[Vec3, Vec3]:
     """Changes the walker, and returns its new position and velocity."""
     player = local(Player)
-    player.scene, player.tuning, player.walker, player.keys = scene, tuning, walker, keys
-    return _run(player, position, velocity, only_watch)
+    player.probe = local(Nearby)
+    player.scene = player.probe.scene = scene
+    player.tuning, player.walker, player.keys = tuning, walker, keys
+    return run_tick(player, position, velocity, only_watch)
 
 
 @helper
-def _run(player: Player, position: Vec3, velocity: Vec3, only_watch: bool) -> tuple[Vec3, Vec3]:
+def run_tick(player: Player, position: Vec3, velocity: Vec3, only_watch: bool) -> tuple[Vec3, Vec3]:
     player.position, player.velocity, player.settings = position, velocity, player.tuning.settings
     height = player.tuning.poses[player.walker.pose].height
-    begin_query(player, player.position, upright_box(player.tuning.half_width, height))
+    begin_query(player, player.position, upright_box(player.tuning.half_width, height), EVERYTHING)
     if not only_watch:
         _tick(player)
         position, velocity = player.position, kept_to_speed(player.velocity) + ZERO
@@ -95,7 +81,7 @@ def _tick(player: Player) -> None:
     pressed = len(player.scene.solids) > 0 and follow_solids(player)
     start = player.position
     if keys.sneak:
-        player.platform_level, player.region = -math.inf, NOWHERE
+        begin_query(player, player.origin, player.body, with_platform_level(EVERYTHING, -math.inf))
     _gather_ahead(player)
     player.water_depth, player.lava_depth = liquid_depth(player, WATER), liquid_depth(player, LAVA)
     walker.in_water, walker.in_lava = player.water_depth >= 0.0, player.lava_depth >= 0.0
@@ -127,7 +113,6 @@ def _is_slow(player: Player) -> bool:
     if walker.flying:
         return False
     is_slow = (walker.was_sneaking or not fits(player, STANDING)) and fits(player, CROUCHING)
-    take_size(player, walker.pose)
     return is_slow or (walker.pose == CRAWLING and not walker.in_water)
 
 
@@ -195,6 +180,6 @@ def _update_pose(player: Player) -> bool:
     for pose in range(CROUCHING if player.keys.sneak and not player.walker.flying else STANDING, CRAWLING + 1):
         if fits(player, pose):
             player.walker.pose = pose
+            take_size(player, pose)
             return True
-    take_size(player, player.walker.pose)
     return False

@@ -15,9 +15,15 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from voxelcollide.kernels.core.limits import is_valid_direction, is_valid_distance, is_valid_motion, is_valid_point
-from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, MAX_MOTION
-from voxelcollide.kernels.core.vector import Vec3, dot, is_zero, normalized
+from voxelcollide.kernels.core.limits import (
+    is_valid_cell,
+    is_valid_direction,
+    is_valid_distance,
+    is_valid_motion,
+    is_valid_point,
+)
+from voxelcollide.kernels.core.tolerances import MAX_CELL, MAX_COORDINATE, MAX_MOTION
+from voxelcollide.kernels.core.vector import Cell, Vec3, dot, is_zero, normalized
 from voxelcollide.kernels.runtime import Argument
 
 VectorLike: TypeAlias = Iterable[float]
@@ -59,6 +65,27 @@ def nonzero(value: VectorLike, name: str) -> Vec3:
 def direction(value: VectorLike, name: str = "direction") -> Vec3:
     """A vector that is not zero, scaled to length 1."""
     return normalized(nonzero(value, name))
+
+
+def cell(value: Any, name: str) -> tuple[int, int, int]:
+    """Three whole numbers. Floats are accepted if they are whole, since other libraries' vectors hold floats."""
+    try:
+        x, y, z = value
+        if not (type(x) is type(y) is type(z) is int):
+            x, y, z = map(_whole, (x, y, z))
+    except (TypeError, ValueError, OverflowError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        advice = "math.floor finds the cell of a point"
+        raise kind(f"{name} must be three whole numbers, not {reprlib.repr(value)}; {advice}") from None
+    if not (-MAX_CELL <= x < MAX_CELL and -MAX_CELL <= y < MAX_CELL and -MAX_CELL <= z < MAX_CELL):
+        raise ValueError(f"{name} must lie within ±{MAX_CELL:,}, not {(x, y, z)}")
+    return x, y, z
+
+
+def _whole(value: Any) -> int:
+    if math.floor(value) != value:
+        raise ValueError(value)
+    return int(value)
 
 
 def number(value: float, name: str, low: float = -math.inf, high: float = math.inf) -> float:
@@ -117,3 +144,4 @@ Motion: TypeAlias = Annotated[VectorLike, Argument(Vec3, motion, is_valid_motion
 Direction: TypeAlias = Annotated[VectorLike, Argument(Vec3, nonzero, is_valid_direction)]
 Distance: TypeAlias = Annotated[float, Argument(float, distance, is_valid_distance)]
 Flag: TypeAlias = Annotated[bool, Argument(bool, flag)]
+CellArgument: TypeAlias = Annotated[Iterable[Any], Argument(Cell, cell, is_valid_cell)]

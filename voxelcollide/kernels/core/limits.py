@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, MAX_MOTION
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, clamped, dot, grown, is_zero, length, within
+from voxelcollide.kernels.core.tolerances import MAX_CELL, MAX_COORDINATE, MAX_MOTION
+from voxelcollide.kernels.core.vector import ZERO, Box, Cell, Vec3, clamped, dot, grown, is_zero, length, within
 from voxelcollide.kernels.runtime import inline
 
 WHOLE_WORLD = grown(Box(ZERO, ZERO), MAX_COORDINATE)
@@ -19,6 +19,11 @@ def kept_in_world(position: Vec3) -> Vec3:
 @inline
 def is_valid_point(point: Vec3) -> bool:
     return within(point, MAX_COORDINATE)
+
+
+@inline
+def is_valid_cell(cell: Cell) -> bool:
+    return min(cell.x, cell.y, cell.z) >= -MAX_CELL and max(cell.x, cell.y, cell.z) < MAX_CELL
 
 
 @inline

@@ -2,6 +2,7 @@
 
 # Minecraft's world border lies at 3e7. Floats are 2^-27 apart there, which the tolerances below allow for.
 MAX_COORDINATE = 2.0**25
+MAX_CELL = int(MAX_COORDINATE)
 
 # Bounds the time that one call can take: Ctrl-C cannot stop a kernel.
 MAX_MOTION = 100_000.0

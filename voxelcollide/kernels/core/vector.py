@@ -76,6 +76,12 @@ ZERO = Vec3(0.0, 0.0, 0.0)
 UP = Vec3(0.0, 1.0, 0.0)
 
 
+class Cell(NamedTuple):
+    x: int
+    y: int
+    z: int
+
+
 class Box(NamedTuple):
     low: Vec3
     high: Vec3

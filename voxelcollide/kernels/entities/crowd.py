@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from voxelcollide.kernels.character.state import Walker
+from voxelcollide.kernels.character.state import Keys, Tuning, Walker
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.vector import Box, Vec3, shifted, with_y
 from voxelcollide.kernels.geometry.convex.shape import Convex
@@ -38,7 +38,10 @@ class Crowd(Record):
     filters: Table[Filter]
     flights: Table[Flight]
     walkers: Table[Walker]
+    keys: Table[Keys]
+    profiles: Table[int]  # an index into `tunings`, or NONE
     shapes: Table[Convex]
+    tunings: Table[Tuning]
 
 
 @inline

@@ -6,12 +6,22 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.core.tolerances import OVERLAP
-from voxelcollide.kernels.core.vector import Box, Vec3, absolute, greatest, horizontal, is_zero, length, normalized
+from voxelcollide.kernels.core.vector import (
+    Box,
+    Cell,
+    Vec3,
+    absolute,
+    greatest,
+    horizontal,
+    is_zero,
+    length,
+    normalized,
+)
 from voxelcollide.kernels.entities.crowd import TRIGGER, WALKER, Crowd, bounds_of, collider_of, has_collider, interact
 from voxelcollide.kernels.geometry.broad_phase import INDEX_BITS, INDEX_MASK
 from voxelcollide.kernels.geometry.convex.contact import Overlap, overlap_exceeds, penetration
 from voxelcollide.kernels.runtime import Table, helper, kernel
-from voxelcollide.kernels.scene.records import Cell, hash_of
+from voxelcollide.kernels.scene.records import hash_of
 
 # Minecraft's figures: the push of one mob on another, and the distance below which it finds no direction.
 PUSH = 0.05
@@ -20,7 +30,7 @@ SAME_SPOT = 0.01
 MAX_PUSH = 0.15
 
 
-class Rows(NamedTuple):
+class RowPair(NamedTuple):
     first: int
     second: int
 
@@ -37,19 +47,19 @@ def list_colliders(crowd: Crowd, rows: Table[int], boxes: Table[Box]) -> int:
 
 
 @kernel
-def narrow(crowd: Crowd, rows: Table[int], candidates: Table[int], kept: Table[Rows]) -> int:
+def narrow(crowd: Crowd, rows: Table[int], candidates: Table[int], kept: Table[RowPair]) -> int:
     """Keep the pairs whose filters agree and whose shapes really overlap. Returns how many there are."""
     count, positions = 0, crowd.positions
     for candidate in candidates:
         a, b = rows[candidate >> INDEX_BITS], rows[candidate & INDEX_MASK]
         if interact(crowd.filters[a], crowd.filters[b]):
-            kept[count] = Rows(a, b)
+            kept[count] = RowPair(a, b)
             count += overlap_exceeds(collider_of(crowd, a), positions[a], collider_of(crowd, b), positions[b], OVERLAP)
     return count
 
 
 @kernel
-def find_contacts(crowd: Crowd, pairs: Table[Rows], contacts: Table[Overlap]) -> None:
+def find_contacts(crowd: Crowd, pairs: Table[RowPair], contacts: Table[Overlap]) -> None:
     for index in range(len(pairs)):
         a, b = pairs[index]
         contacts[index] = penetration(
@@ -58,7 +68,7 @@ def find_contacts(crowd: Crowd, pairs: Table[Rows], contacts: Table[Overlap]) ->
 
 
 @kernel
-def push_apart(crowd: Crowd, pairs: Table[Rows], pushes: Table[Vec3]) -> None:
+def push_apart(crowd: Crowd, pairs: Table[RowPair], pushes: Table[Vec3]) -> None:
     """Add to the velocity of overlapping walkers. Their own moves keep them out of walls. `pushes` starts zeroed."""
     for pair in pairs:
         a, b = crowd.flags[pair.first], crowd.flags[pair.second]
@@ -72,7 +82,7 @@ def push_apart(crowd: Crowd, pairs: Table[Rows], pushes: Table[Vec3]) -> None:
 
 
 @helper
-def _push_on_first(crowd: Crowd, pair: Rows) -> Vec3:
+def _push_on_first(crowd: Crowd, pair: RowPair) -> Vec3:
     apart = horizontal(crowd.positions[pair.first] - crowd.positions[pair.second])
     distance = greatest(absolute(apart))
     if distance >= SAME_SPOT:

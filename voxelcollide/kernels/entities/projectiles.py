@@ -24,7 +24,14 @@ from voxelcollide.kernels.geometry.bvh import Item, Node, Search
 from voxelcollide.kernels.geometry.convex.cast import TimeOfImpact, cast
 from voxelcollide.kernels.geometry.convex.shape import HULL, Convex, are_boxes, set_box
 from voxelcollide.kernels.runtime import Record, Table, helper, kernel, local
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, begin_query, ensure_gathered
+from voxelcollide.kernels.scene.nearby import (
+    EVERYTHING,
+    Nearby,
+    Obstacle,
+    begin_query,
+    ensure_gathered,
+    with_platform_level,
+)
 from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of, sweep
 from voxelcollide.kernels.scene.records import NO_SOURCE, Scene
 
@@ -57,8 +64,7 @@ def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
 
 @helper
 def _sweep_shape(near: Nearby, shape: Convex, start: Vec3, motion: Vec3) -> HitRow:
-    begin_query(near, start, shape.bounds)
-    near.platform_level = shape.bounds.low.y + SUPPORT_PROBE
+    begin_query(near, start, shape.bounds, with_platform_level(EVERYTHING, shape.bounds.low.y + SUPPORT_PROBE))
     legs, best = max(math.ceil(length(motion) / LEG), 1), NO_HIT
     for leg in range(legs):
         path = swept(shifted(shape.bounds, motion * (leg / legs)), motion / legs)

@@ -10,10 +10,11 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels.core.tolerances import TOUCH
-from voxelcollide.kernels.core.vector import ZERO, Vec3, cross, dot, is_zero, shifted
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, cross, dot, is_zero, shifted
 from voxelcollide.kernels.movement.mover import Candidate, HalfSpace, Mover
-from voxelcollide.kernels.runtime import List, helper, inline
-from voxelcollide.kernels.scene.nearby import ensure_gathered
+from voxelcollide.kernels.runtime import List, helper, inline, kernel, local
+from voxelcollide.kernels.scene.nearby import EVERYTHING, begin_query, ensure_gathered
+from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.kernels.scene.separating_axes import all_slabs, close_gap
 
 FOUND, NO_ROOM, GAVE_UP = range(3)
@@ -25,6 +26,8 @@ SLACK = TOUCH / 16
 
 # The budget counts work, in tests against a box.
 TRIANGLE_COST, STEP_COST = 10, 100
+# Enough for a body buried in solid blocks at the longest reach: some seconds.
+FREE_PLACE_BUDGET = 400_000_000
 
 ANYWHERE = HalfSpace(ZERO, 0.0)
 IMPOSSIBLE = Candidate(Vec3(1e100, 0.0, 0.0), ANYWHERE, ANYWHERE, ANYWHERE)
@@ -134,3 +137,12 @@ def _pop(heap: List[Candidate]) -> Candidate:
     heap[place] = last
     heap.truncate(count)
     return nearest
+
+
+@kernel
+def free_place(scene: Scene, position: Vec3, body: Box, reach: float) -> tuple[int, Vec3]:
+    mover = local(Mover)
+    mover.scene = scene
+    begin_query(mover, position, body, EVERYTHING)
+    status, offset = nearest_free_offset(mover, reach, math.inf, FREE_PLACE_BUDGET)
+    return status, position + offset

@@ -51,7 +51,7 @@ from voxelcollide.kernels.movement.slide import sweep_vertically
 from voxelcollide.kernels.movement.stride import ground_within, in_the_air, snap_distance, stride, support_at
 from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
-from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered
+from voxelcollide.kernels.scene.nearby import EVERYTHING, begin_query, ensure_gathered
 from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
@@ -203,7 +203,7 @@ def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Move
 
 @inline
 def _move_body(mover: Mover, body: BodyRecord, position: Vec3, wish: Vec3, edge_guard: bool) -> MoveResult:
-    begin_query(mover, position, body.box)
+    begin_query(mover, position, body.box, EVERYTHING)
     outcome = move(mover, wish, MoveRules(LOOK, body.settings.step_height if edge_guard else UNGUARDED))[0]
     return MoveResult(
         position=kept_in_world(position + outcome.at),

@@ -19,6 +19,7 @@ from types import SimpleNamespace
 from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
 Row = TypeVar("Row")
 SomeRecord = TypeVar("SomeRecord", bound="Record")
@@ -49,6 +50,12 @@ class Record:
     def __bytes__(self) -> bytes:
         return bytes(_bytes_of(self.memory))
 
+    def copy(self) -> Self:
+        """A record with memory of its own, which also owns the same tables."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), memory=bytearray(self.memory))
+        return twin
+
     def assign(self, **fields: Any) -> Self:
         for name, value in fields.items():
             getattr(type(self), name).__set__(self, value)
@@ -73,7 +80,7 @@ class _FieldAccess:
         offset, layout = self._field
         layout.write(record.memory, offset, value)
         if layout.kind == "table":
-            vars(record)[self._name] = value
+            record.__dict__[self._name] = value
 
 
 class Table(Generic[Row]):
@@ -104,6 +111,10 @@ class Table(Generic[Row]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Table, (self.row, self.memory)
+
+    def copy(self) -> Table[Row]:
+        """Of a table over a numpy array. numpy's own copy goes field by field, many times slower."""
+        return Table(self.row, _bytes_array(self.memory).copy().view(self.memory.dtype))
 
     def prefetch(self, index: int) -> None:
         """Hint that a row will soon be read. Any index is harmless."""
@@ -284,7 +295,10 @@ def _table(row: Any) -> Layout:
         return Table(row, (ctypes.c_ubyte * (count * size_of(row))).from_address(address) if count else b"")
 
     def write(memory: Any, at: int, table: Table[Any]) -> None:
-        _POINTER.pack_into(memory, at, np.frombuffer(_bytes_of(table.memory), np.uint8).ctypes.data, len(table))
+        array = table.memory if isinstance(table.memory, np.ndarray) else np.frombuffer(table.memory, np.uint8)
+        if not array.flags.c_contiguous:
+            raise ValueError("ndarray is not C-contiguous")
+        _POINTER.pack_into(memory, at, array.ctypes.data, array.nbytes // size_of(row))
 
     return Layout("table", row, _POINTER.size, np.dtype((np.int64, 2)), read, write, {})
 
@@ -316,12 +330,14 @@ def _blank(layout: Layout) -> Any:
     return List(layout.hint) if layout.kind == "list" else layout.read(bytearray(layout.size), 0)
 
 
+def _bytes_array(array: NDArray[Any]) -> NDArray[np.uint8]:
+    if not array.flags.c_contiguous:
+        raise ValueError("ndarray is not C-contiguous")
+    return array.reshape(-1).view(np.uint8)
+
+
 def _bytes_of(buffer: Any) -> memoryview:
-    if isinstance(buffer, np.ndarray):
-        if not buffer.flags.c_contiguous:
-            raise ValueError("ndarray is not C-contiguous")
-        return buffer.reshape(-1).view(np.uint8).data
-    return memoryview(buffer).cast("B")
+    return _bytes_array(buffer).data if isinstance(buffer, np.ndarray) else memoryview(buffer).cast("B")
 
 
 def _checked(index: int, count: int) -> int:

@@ -12,6 +12,7 @@ from voxelcollide.kernels.core.vector import (
     NOWHERE,
     ZERO,
     Box,
+    Cell,
     Triangle3,
     Vec3,
     encloses,
@@ -31,7 +32,6 @@ from voxelcollide.kernels.scene.records import (
     NO_CELL,
     NO_SOLID,
     BlockKind,
-    Cell,
     ChunkSlot,
     Scene,
     SolidRow,
@@ -67,6 +67,19 @@ class Obstacle(Record):
     triangle: Triangle3
 
 
+class QueryFilter(NamedTuple):
+    """What a query sees."""
+
+    platform_level: float  # a one-way box is solid when its top is no higher than this
+    ignored_solid: int
+    only_solid: int  # if set, nothing else is seen
+    picks_passable: bool  # these two make such blocks count as cubes, for rays
+    picks_liquids: bool
+
+
+EVERYTHING = QueryFilter(SUPPORT_PROBE, NO_SOLID, NO_SOLID, False, False)
+
+
 class Nearby(Record):
     scene: Scene
     origin: Vec3
@@ -77,17 +90,20 @@ class Nearby(Record):
     solid_slots: List[int]
     triangle_count: int
     has_effects: bool  # some cell of the region acts on a body inside it
-    platform_level: float  # a one-way box is solid when its top is no higher than this
-    ignored_solid: int
-    only_solid: int  # if set, nothing else is seen
-    picks_passable: bool  # these two make such blocks count as cubes, for rays
-    picks_liquids: bool
+    filter: QueryFilter
 
 
 @inline
-def begin_query(near: Nearby, origin: Vec3, body: Box) -> None:
+def begin_query(near: Nearby, origin: Vec3, body: Box, query_filter: QueryFilter) -> None:
     """Start afresh, for a body whose feet are at `origin`."""
-    near.origin, near.body, near.region, near.platform_level = origin, body, NOWHERE, SUPPORT_PROBE
+    near.origin, near.body = origin, body
+    near.filter = query_filter
+    near.region = NOWHERE
+
+
+@inline
+def with_platform_level(base: QueryFilter, level: float) -> QueryFilter:
+    return QueryFilter(level, base.ignored_solid, base.only_solid, base.picks_passable, base.picks_liquids)
 
 
 @inline
@@ -106,7 +122,7 @@ def ensure_gathered(near: Nearby, needed: Box) -> None:
 def _gather(near: Nearby, needed: Box) -> None:
     is_first = near.region.low.x > near.region.high.x
     clear_obstacles(near, grown(needed, FIRST_MARGIN if is_first else LATER_MARGIN))
-    if near.only_solid == NO_SOLID:
+    if near.filter.only_solid == NO_SOLID:
         gather_blocks(near)
     if len(near.scene.solid_nodes) > 0:
         gather_solids(near)
@@ -135,13 +151,13 @@ def gather_blocks(near: Nearby) -> None:
 @inline
 def gather_chunk(near: Nearby, chunk: ChunkSlot, world_region: Box) -> None:
     cells, kinds, key = chunk.cells, near.scene.kinds, chunk.key
-    if len(cells) == 0:
+    if len(cells) == 0 or (world_region.low.y >= key.y * CHUNK_SIZE + chunk.layers and not chunk.overhangs):
         return
     # Only where some shape overhangs its cell are the neighbouring cells worth a look; they cost as much as the rest.
     reach = grown(world_region, 1.0 if chunk.overhangs else 0.0)
     low, high = cell_of(reach.low), cell_of(reach.high)
     for x in range(max(low.x, key.x * CHUNK_SIZE), min(high.x + 1, (key.x + 1) * CHUNK_SIZE)):
-        for y in range(max(low.y, key.y * CHUNK_SIZE), min(high.y + 1, (key.y + 1) * CHUNK_SIZE)):
+        for y in range(max(low.y, key.y * CHUNK_SIZE), min(high.y + 1, key.y * CHUNK_SIZE + chunk.layers)):
             for z in range(max(low.z, key.z * CHUNK_SIZE), min(high.z + 1, (key.z + 1) * CHUNK_SIZE)):
                 block = cells[index_in_chunk(Cell(x, y, z))]
                 if block != AIR:
@@ -167,12 +183,14 @@ def _in_cell(near: Nearby, box: Box, cell: Cell) -> Box:
 def _add_shape(near: Nearby, kind: BlockKind, source: Source) -> None:
     for box in kind.boxes:
         placed = _in_cell(near, box, source.cell)
-        if not kind.one_way or placed.high.y <= near.platform_level:
+        if not kind.one_way or placed.high.y <= near.filter.platform_level:
             _add_box(near, placed, source)
     for triangle in kind.triangles:
         _add_triangle(near, triangle_shifted(triangle_shifted(triangle, corner_of(source.cell)), -near.origin), source)
     is_liquid = kind.liquid != DRY and not kind.waterlogged
-    if len(kind.boxes) + len(kind.triangles) == 0 and (near.picks_liquids if is_liquid else near.picks_passable):
+    if len(kind.boxes) + len(kind.triangles) == 0 and (
+        near.filter.picks_liquids if is_liquid else near.filter.picks_passable
+    ):
         _add_box(near, _in_cell(near, UNIT_CUBE, source.cell), source)
 
 
@@ -227,7 +245,11 @@ def gather_solids(near: Nearby) -> None:
     find_solids(near, shifted(near.region, near.origin))
     for slot in near.solid_slots:
         solid = near.scene.solids[slot]
-        if solid.id != near.ignored_solid if near.only_solid == NO_SOLID else solid.id == near.only_solid:
+        if (
+            solid.id != near.filter.ignored_solid
+            if near.filter.only_solid == NO_SOLID
+            else solid.id == near.filter.only_solid
+        ):
             _gather_solid(near, solid)
 
 

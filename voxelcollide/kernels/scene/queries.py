@@ -1,56 +1,43 @@
-"""Questions about a world that move nothing: overlaps, sweeps, rays and free places."""
+"""Whether a box overlaps the world, and what it meets first on a straight path."""
 
 from __future__ import annotations
 
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.arguments import Direction, Distance, Flag, Motion, Point
-from voxelcollide.kernels.core.limits import is_valid_direction, is_valid_distance, is_valid_point
+from voxelcollide.kernels.core.arguments import Motion
 from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE, OVERLAP, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import (
     ZERO,
     Box,
+    Cell,
     Vec3,
     absolute,
     along,
     component,
     greatest_axis,
-    grown,
     length,
     maximum,
     middle,
-    normalized,
-    shifted,
-    swept,
     with_y,
     within,
 )
-from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.geometry.bvh import Search
-from voxelcollide.kernels.geometry.rays import Ray, TriangleHit, hit_triangle, nearest_triangle, ray_of
-from voxelcollide.kernels.movement.depenetration import nearest_free_offset
-from voxelcollide.kernels.movement.mover import Mover
-from voxelcollide.kernels.runtime import Lazy, Table, helper, inline, kernel, local, quick_kernel
+from voxelcollide.kernels.runtime import Lazy, Table, helper, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.contacts import contact_point
 from voxelcollide.kernels.scene.nearby import (
+    EVERYTHING,
     Nearby,
     begin_query,
     clear_obstacles,
-    gather_blocks,
     gather_chunk,
     gather_solids,
 )
-from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOLID, NO_SOURCE, Cell, Scene, Source, cell_of
+from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOURCE, Scene, Source, cell_of
 from voxelcollide.kernels.scene.separating_axes import overlap_at, tightest_gap
 
-# A ray gathers blocks in legs of this length. Longer ones hold more cells that it never enters.
-RAY_LEG = 2.0
 # A box with no thickness would slip through the seam between two blocks, so a sweep gives it this half-size.
 THINNEST = 1.5 * TOUCH
-# Enough for a body buried in solid blocks at the longest reach: some seconds.
-FREE_PLACE_BUDGET = 400_000_000
 
 
 class HitRow(NamedTuple):
@@ -62,17 +49,7 @@ class HitRow(NamedTuple):
     source: Source
 
 
-class _Intersection(NamedTuple):
-    """A ray's best hit so far."""
-
-    distance: float  # negative when it starts inside
-    faces: int  # how many faces it enters at once: more than one on an edge or a corner
-    normal: Vec3
-    source: Source
-
-
 NO_HIT = HitRow(math.inf, math.inf, ZERO, ZERO, NO_CELL, NO_SOURCE)
-NO_INTERSECTION = _Intersection(math.inf, 0, ZERO, NO_SOURCE)
 
 
 @helper
@@ -88,7 +65,7 @@ def hit_of(fraction: float, distance: float, point: Vec3, normal: Vec3, source: 
 def begin_box_query(near: Nearby, box: Box, least_half: float) -> None:
     half = maximum((box.high - box.low) * 0.5, Vec3(least_half, least_half, least_half))
     feet = with_y(middle(box), min(box.low.y, middle(box).y - least_half))
-    begin_query(near, feet, Box(with_y(-half, 0.0), with_y(half, 2 * half.y)))
+    begin_query(near, feet, Box(with_y(-half, 0.0), with_y(half, 2 * half.y)), EVERYTHING)
 
 
 @helper
@@ -152,157 +129,3 @@ def sweep_all(scene: Scene, lows: Table[Vec3], highs: Table[Vec3], motions: Tabl
     near.scene = scene
     for index in range(len(lows)):
         hits[index] = sweep(near, Box(lows[index], highs[index]), motions[index])
-
-
-@kernel
-def free_place(scene: Scene, position: Vec3, body: Box, reach: float) -> tuple[int, Vec3]:
-    mover = local(Mover)
-    mover.scene = scene
-    begin_query(mover, position, body)
-    status, offset = nearest_free_offset(mover, reach, math.inf, FREE_PLACE_BUDGET)
-    return status, position + offset
-
-
-@inline
-def _earlier(a: _Intersection, b: _Intersection) -> _Intersection:
-    # On a seam one box is entered through an edge and its neighbour through a face. Only the face is exposed.
-    return b if b.distance < a.distance or (b.distance == a.distance and b.faces < a.faces) else a
-
-
-@inline
-def _intersection_of(hit: TriangleHit, max_distance: float, source: Source) -> _Intersection:
-    return (
-        _Intersection(min(hit.distance, max_distance), 1, hit.normal, source)
-        if hit.distance < math.inf
-        else NO_INTERSECTION
-    )
-
-
-@helper
-def _intersect_box(direction: Vec3, box: Box, sides: int, source: Source) -> _Intersection:
-    """A ray from the origin against a box. In the plane of a face, it runs on the side given by that axis's bit."""
-    enter, leave, faces, normal = -math.inf, math.inf, 0, ZERO
-    for axis in range(3):
-        speed, low, high = component(direction, axis), component(box.low, axis), component(box.high, axis)
-        if speed == 0.0:
-            side = -TOUCH if sides >> axis & 1 else TOUCH
-            if not low < side < high:
-                return NO_INTERSECTION
-            continue
-        first, last = (low / speed, high / speed) if speed > 0.0 else (high / speed, low / speed)
-        if (high if speed > 0.0 else -low) <= TOUCH:  # on its way out from the start
-            return NO_INTERSECTION
-        faces = 1 if first > enter else faces + (first == enter)
-        if first > enter:
-            enter, normal = first, along(axis, -1.0 if speed > 0.0 else 1.0)
-        leave = min(leave, last)
-    if enter > leave:
-        return NO_INTERSECTION
-    return (
-        _Intersection(-1.0, 0, -direction, source)
-        if enter < -TOUCH
-        else _Intersection(max(enter, 0.0), faces, normal, source)
-    )
-
-
-@helper
-def _intersect_blocks(near: Nearby, ray: Ray, max_distance: float, sides: int) -> _Intersection:
-    """Gather the blocks along the stretch of the ray that lies among any, leg by leg."""
-    bounds, best = grown(near.scene.block_bounds, 2.0), NO_INTERSECTION
-    if bounds.low.x > bounds.high.x:
-        return best
-    enter = bvh.entry_time(bvh.swept_box(ray.origin, ray.direction, ZERO), bounds, max_distance)
-    if enter == math.inf:
-        return best
-    end = ray.origin + ray.direction * max_distance
-    leave = max_distance - min(
-        bvh.entry_time(bvh.swept_box(end, -ray.direction, ZERO), bounds, max_distance), max_distance
-    )
-    for leg in range(int(enter / RAY_LEG), int(leave / RAY_LEG) + 1):
-        start = ray.direction * (leg * RAY_LEG)
-        clear_obstacles(near, grown(swept(Box(start, start), ray.direction * RAY_LEG), SKIN))
-        gather_blocks(near)
-        for obstacle in near.obstacles:
-            if obstacle.is_triangle:
-                hit = hit_triangle(ray, obstacle.triangle, max_distance)
-                best = _earlier(best, _intersection_of(hit, max_distance, obstacle.source))
-            else:
-                best = _earlier(best, _intersect_box(ray.direction, obstacle.bounds, sides, obstacle.source))
-        if best.distance <= (leg + 1) * RAY_LEG:
-            break
-    return best
-
-
-@helper
-def _intersect_solids(scene: Scene, ray: Ray, max_distance: float, sides: int) -> _Intersection:
-    search, best = local(Search), NO_INTERSECTION
-    path = bvh.swept_box(ray.origin, ray.direction, Vec3(SKIN, SKIN, SKIN))
-    bvh.begin(search, scene.solid_nodes)
-    while search.waiting > 0:
-        leaf = bvh.next_on_path(search, scene.solid_nodes, path, max(min(best.distance, max_distance), 0.0))
-        for item in scene.solid_items.part(leaf.first, leaf.size):
-            solid = scene.solids[item.number]
-            source, origin = Source(NO_CELL, AIR, solid.id), ray.origin - solid.position
-            if len(solid.nodes) == 0:
-                found = _intersect_box(ray.direction, shifted(solid.bounds, -origin), sides, source)
-            else:
-                own_ray = Ray(origin, ray.direction, ray.right, ray.up)
-                hit = nearest_triangle(own_ray, solid.triangles, solid.nodes, max_distance)
-                found = _intersection_of(hit, max_distance, source)
-            # The older solid wins a tie, whatever the order of the tree.
-            is_older = best.source.solid == NO_SOLID or solid.id < best.source.solid
-            best = _earlier(found, best) if is_older else _earlier(best, found)
-    return best
-
-
-@helper
-def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float) -> HitRow:
-    """A ray in the plane of a face runs on its positive side, unless that would stop it at once."""
-    ray, best = ray_of(origin, normalized(direction)), NO_INTERSECTION
-    begin_query(near, origin, Box(ZERO, ZERO))
-    near.platform_level = math.inf
-    idle_axes = (direction.x == 0.0) + 2 * (direction.y == 0.0) + 4 * (direction.z == 0.0)
-    for sides in range(8):
-        if sides & idle_axes == sides:
-            found = _intersect_solids(near.scene, ray, max_distance, sides)
-            reach = min(max(found.distance, 0.0) + RAY_LEG, max_distance)
-            found = _earlier(_intersect_blocks(near, ray, reach, sides), found)
-            if sides == 0 or found.distance > best.distance:
-                best = found
-            if best.distance > 0.0:
-                break
-    if best.distance > max_distance:
-        return NO_HIT
-    distance = max(best.distance, 0.0) + 0.0
-    fraction = distance / max_distance if max_distance > 0.0 else 0.0
-    return hit_of(fraction, distance, origin + ray.direction * distance, best.normal, best.source)
-
-
-@quick_kernel
-def raycast_one(
-    scene: Scene, origin: Point, direction: Direction, max_distance: Distance, passable: Flag, liquids: Flag
-) -> Lazy[HitRow]:
-    near = local(Nearby)
-    near.scene, near.picks_passable, near.picks_liquids = scene, passable, liquids
-    return raycast(near, Vec3(*origin), Vec3(*direction), max_distance)
-
-
-@kernel
-def raycast_all(
-    scene: Scene,
-    origins: Table[Vec3],
-    directions: Table[Vec3],
-    max_distances: Table[float],
-    passable: bool,
-    liquids: bool,
-    hits: Table[HitRow],
-) -> bool:
-    """Returns whether every ray was valid."""
-    near, valid = local(Nearby), True
-    near.scene, near.picks_passable, near.picks_liquids = scene, passable, liquids
-    for index in range(len(origins)):
-        origin, direction, reach = origins[index], directions[index], max_distances[index]
-        valid &= is_valid_point(origin) and is_valid_direction(direction) and is_valid_distance(reach)
-        if valid:
-            hits[index] = raycast(near, origin, direction, reach)
-    return valid

@@ -5,21 +5,15 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.vector import Box, Triangle3, Vec3, shifted
+from voxelcollide.kernels.core.vector import Box, Cell, Triangle3, Vec3
 from voxelcollide.kernels.geometry.bvh import Item, Node
-from voxelcollide.kernels.runtime import Record, Table, UInt16, helper, inline, kernel
+from voxelcollide.kernels.runtime import Record, Table, UInt16, helper, inline
 
 CHUNK_BITS = 4
 CHUNK_SIZE = 1 << CHUNK_BITS
 AIR = 0
 NO_SOLID = 0
 DRY, WATER, LAVA = range(3)
-
-
-class Cell(NamedTuple):
-    x: int
-    y: int
-    z: int
 
 
 class Source(NamedTuple):
@@ -65,7 +59,10 @@ class ChunkSlot(Record):
     taken: bool
     key: Cell
     cells: Table[UInt16]  # indexed [x, y, z]
+    layers: int  # above this many, every cell is air
     overhangs: bool
+    revision: int
+    generation: int  # the cells may be written in place while it equals the scene's
 
 
 class SolidRow(Record):
@@ -80,6 +77,8 @@ class SolidRow(Record):
 
 
 class Scene(Record):
+    revision: int
+    generation: int
     chunks: Table[ChunkSlot]  # a power of two of them, at most half taken
     block_bounds: Box  # around every block
     kinds: Table[BlockKind]
@@ -137,10 +136,15 @@ def find_chunk(chunks: Table[ChunkSlot], key: Cell) -> ChunkSlot:
     return chunks[slot]
 
 
+@inline
+def block_at(scene: Scene, cell: Cell) -> int:
+    cells = find_chunk(scene.chunks, chunk_key(cell)).cells
+    return cells[index_in_chunk(cell)] if len(cells) > 0 else AIR
+
+
 @helper
 def kind_at(scene: Scene, cell: Cell) -> BlockKind:
-    cells = find_chunk(scene.chunks, chunk_key(cell)).cells
-    return scene.kinds[cells[index_in_chunk(cell)] if len(cells) > 0 else AIR]
+    return scene.kinds[block_at(scene, cell)]
 
 
 @helper
@@ -163,20 +167,3 @@ def slot_of_solid(scene: Scene, solid_id: int) -> int:
         else:
             high = half
     return low if low < len(scene.solids) and scene.solids[low].id == solid_id else -1
-
-
-@kernel
-def place_chunk(chunks: Table[ChunkSlot], key: Cell, cells: Table[UInt16], overhangs: bool) -> bool:
-    """Point the table at a chunk's cells. Returns whether that took a free slot."""
-    chunk = find_chunk(chunks, key)
-    was_free = not chunk.taken
-    chunk.taken, chunk.key, chunk.cells, chunk.overhangs = True, key, cells, overhangs
-    return was_free
-
-
-@kernel
-def place_solids(solids: Table[SolidRow], items: Table[Item]) -> None:
-    """Set each item's bounds to where its solid is now."""
-    for index in range(len(items)):
-        number = items[index].number
-        items[index] = Item(shifted(solids[number].bounds, solids[number].position), number)

@@ -19,7 +19,7 @@ from voxelcollide.world._formats.minecraft.nbt import Compound
 from voxelcollide.world._formats.minecraft.packing import check_cell_count
 from voxelcollide.world._formats.minecraft.states import State, States, split_state
 from voxelcollide.world._formats.problems import BadFile, quoted
-from voxelcollide.world._storage.chunks import Cells
+from voxelcollide.world._storage.cells import Cells
 
 
 @cache

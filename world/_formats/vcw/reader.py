@@ -19,8 +19,8 @@ from voxelcollide.world._formats.compression import inflated_pieces
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.problems import BadFile
 from voxelcollide.world._formats.vcw import layout
-from voxelcollide.world._storage.chunks import SHAPE, Cells
-from voxelcollide.world._storage.solids import Solid
+from voxelcollide.world._storage.cells import SHAPE, Cells
+from voxelcollide.world._storage.solids import Placement, Solid, SolidEdit
 
 
 class _Stream:
@@ -81,7 +81,8 @@ def _read_content(stream: _Stream, draft: Draft) -> None:
     surfaces = [np.frombuffer(stream.read(size * layout.TRIANGLE_BYTES), layout.COORDINATE) for size in mesh_sizes]
     stream.finish()
     _place_chunks(chunks, arrays, draft)
-    _place_solids(index, [TriangleMesh(surface.reshape(-1, 3, 3)) for surface in surfaces], draft)
+    meshes = [TriangleMesh(surface.reshape(-1, 3, 3)) for surface in surfaces]
+    draft.storage.edit(lambda edit: _place_solids(index, meshes, edit.solids, draft))
     if index["spawn"] is not None:
         draft.world.spawn = _shifted(index["spawn"], "spawn", draft)
 
@@ -108,7 +109,6 @@ def _array(stream: _Stream, highest: int) -> Cells:
     cells = np.frombuffer(stream.read(layout.ARRAY_BYTES), layout.CELL).astype(np.uint16).reshape(SHAPE)
     if cells.max() > highest:
         raise BadFile(f"palette index {cells.max()} is out of range for its {highest} block types")
-    cells.flags.writeable = False  # several chunks may share it
     return cells
 
 
@@ -118,20 +118,19 @@ def _place_chunks(chunks: Any, arrays: list[Cells], draft: Draft) -> None:
     corners = chunks["key"].astype(np.int64) * CHUNK_SIZE
     if chunks["array"].max() >= len(arrays) or len(np.unique(corners, axis=0)) < len(corners):
         raise ValueError("a chunk is listed twice, or refers to cells that do not exist")
-    moved, count = corners + np.array(draft.offset, np.int64), len(draft.world._palette.types)
+    moved, count = corners + np.array(draft.offset, np.int64), len(draft.storage.palette().types)
     if moved.min() < -MAX_COORDINATE or moved.max() >= MAX_COORDINATE:
         raise ValueError(f"a chunk lies beyond ±{MAX_COORDINATE:,.0f}")
     aligned = not (moved[0] % CHUNK_SIZE).any()
     rows = zip((moved // CHUNK_SIZE if aligned else corners).tolist(), chunks["array"].tolist(), strict=True)
-    for place, number in draft.track(rows, len(chunks), "chunk"):
-        if aligned:
-            draft.world._chunks.put(tuple(place), arrays[number])
-        else:
-            draft.write(place, arrays[number], count, int)
+    if aligned:
+        draft.put_chunks((tuple(key), arrays[number]) for key, number in draft.track(rows, len(chunks), "chunk"))
+    else:
+        for corner, number in draft.track(rows, len(chunks), "chunk"):
+            draft.write(corner, arrays[number], count, int)
 
 
-def _place_solids(index: Any, meshes: list[TriangleMesh], draft: Draft) -> None:
-    solids = draft.world._solids
+def _place_solids(index: Any, meshes: list[TriangleMesh], solids: SolidEdit, draft: Draft) -> None:
     last_id = checks.integer(index["last_solid_id"], "last_solid_id", 0, 1 << 53)
     for entry in index["solids"]:
         solid_id = checks.integer(entry["id"], "the id of a solid", solids.last_id + 1, last_id)
@@ -139,7 +138,7 @@ def _place_solids(index: Any, meshes: list[TriangleMesh], draft: Draft) -> None:
             AABB(*entry["box"]) if "box" in entry else meshes[checks.integer(entry["mesh"], "mesh", 0, len(meshes) - 1)]
         )
         color = None if entry["color"] is None else color_of(entry["color"])
-        solids.add(Solid(solid_id, shape, _shifted(entry["position"], "position", draft), color))
+        solids.add(Solid(solid_id, shape, Placement(_shifted(entry["position"], "position", draft)), color))
     solids.last_id = last_id
 
 

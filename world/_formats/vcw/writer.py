@@ -7,17 +7,15 @@ import json
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from voxelcollide import TriangleMesh
 from voxelcollide._support.files import replacing
 from voxelcollide.world._formats.vcw import layout
-from voxelcollide.world._storage.chunks import Cells
-
-if TYPE_CHECKING:
-    from voxelcollide.world._world import World
+from voxelcollide.world._storage.cells import Cells
+from voxelcollide.world._storage.storage import Storage, View
 
 _GZIP = zlib.MAX_WBITS | 16
 _LEVEL = 4  # higher levels are several times slower on cells, and save little
@@ -25,38 +23,39 @@ _LEVEL = 4  # higher levels are several times slower on cells, and save little
 _OTHER_FORMATS = (".vox", ".schem", ".schematic", ".litematic", ".nbt", ".mca", ".obj", ".gltf", ".glb", ".stl")
 
 
-def write_vcw(world: World, path: Path) -> None:
+def write_vcw(storage: Storage, path: Path) -> None:
     if path.suffix.lower() in _OTHER_FORMATS:
         raise ValueError(f"path ends in {path.suffix}, but save writes only the .vcw format")
-    with world._gate.shared(lambda: None), replacing(path) as file:  # edits wait; queries go on
+    with storage.lock:  # a view does not hold solids still
+        view = storage.view()
+        solids, meshes = _solids(view)
+    with replacing(path) as file:
         file.write(layout.HEADER.pack(layout.SIGNATURE, layout.VERSION))
         stream = zlib.compressobj(_LEVEL, wbits=_GZIP)
-        for piece in _content(world):
+        for piece in _content(view, solids, meshes):
             file.write(stream.compress(piece))
         file.write(stream.flush())
 
 
-def _content(world: World) -> Iterator[bytes]:
-    chunks, arrays = _distinct_chunks(world)
-    palette = world._palette
-    kept = np.array([block.name in palette.custom for block in palette.types])
+def _content(view: View, solids: list[dict[str, Any]], meshes: list[TriangleMesh]) -> Iterator[bytes]:
+    chunks, arrays = _distinct_chunks(view)
+    types, custom = list(view.palette.types), view.palette.custom
+    kept = np.array([block.name in custom for block in types])
     for cells in arrays:
         kept[cells] = True
     kept[0] = False
-    blocks = [block for block, keep in zip(palette.types, kept, strict=True) if keep]
-    solids, meshes = _solids(world)
+    blocks = [block for block, keep in zip(types, kept, strict=True) if keep]
     index = {
         "blocks": [
-            {name: getattr(block, name) for name in layout.BLOCK_FIELDS}
-            | {"built_in": block.name not in palette.custom}
+            {name: getattr(block, name) for name in layout.BLOCK_FIELDS} | {"built_in": block.name not in custom}
             for block in blocks
         ],
         "chunks": len(chunks),
         "arrays": len(arrays),
         "meshes": [len(mesh) for mesh in meshes],
         "solids": solids,
-        "last_solid_id": world._solids.last_id,
-        "spawn": world.spawn,
+        "last_solid_id": view.last_solid_id,
+        "spawn": view.spawn,
     }
     text = json.dumps(index, separators=(",", ":")).encode()
     if problem := layout.excess(len(text), len(chunks), len(arrays), sum(map(len, meshes))):
@@ -68,13 +67,13 @@ def _content(world: World) -> Iterator[bytes]:
     yield from (mesh.triangles.astype(layout.COORDINATE, copy=False).tobytes() for mesh in meshes)
 
 
-def _distinct_chunks(world: World) -> tuple[list[Any], list[Cells]]:
+def _distinct_chunks(view: View) -> tuple[list[Any], list[Cells]]:
     """Each chunk's key with the number of its cells, and the arrays of cells, each content once."""
     by_identity: dict[int, int] = {}
     by_content: dict[bytes, int] = {}
     chunks, arrays = [], list[Cells]()
-    for key in sorted(world._chunks.cells):
-        cells = world._chunks.cells[key]
+    for key in sorted(view.chunks):
+        cells = view.chunks[key]
         if id(cells) not in by_identity:
             by_identity[id(cells)] = by_content.setdefault(hashlib.sha256(cells.data).digest(), len(arrays))
             if len(by_content) > len(arrays):
@@ -83,12 +82,12 @@ def _distinct_chunks(world: World) -> tuple[list[Any], list[Cells]]:
     return chunks, arrays
 
 
-def _solids(world: World) -> tuple[list[dict[str, Any]], list[TriangleMesh]]:
-    meshes = {id(solid.mesh): solid.mesh for solid in world.solids if solid.mesh is not None}
+def _solids(view: View) -> tuple[list[dict[str, Any]], list[TriangleMesh]]:
+    meshes = {id(solid.mesh): solid.mesh for solid in view.solids.by_id.values() if solid.mesh is not None}
     numbers = {identity: number for number, identity in enumerate(meshes)}
     solids = [
         {"id": solid.id, "position": solid.position, "color": solid.color}
         | ({"mesh": numbers[id(solid.mesh)]} if solid.box is None else {"box": [solid.box.min, solid.box.max]})
-        for solid in world.solids
+        for solid in view.solids.by_id.values()
     ]
     return solids, list(meshes.values())

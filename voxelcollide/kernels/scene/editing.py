@@ -1,0 +1,92 @@
+"""The kernels by which a world's storage keeps its scene up to date."""
+
+from __future__ import annotations
+
+from voxelcollide.kernels.core.arguments import CellArgument
+from voxelcollide.kernels.core.vector import Cell, shifted
+from voxelcollide.kernels.geometry.bvh import Item
+from voxelcollide.kernels.runtime import Table, UInt16, helper, quick_kernel
+from voxelcollide.kernels.scene.records import (
+    AIR,
+    CHUNK_SIZE,
+    ChunkSlot,
+    Scene,
+    SolidRow,
+    block_at,
+    chunk_key,
+    find_chunk,
+    index_in_chunk,
+)
+
+UNKNOWN_BLOCK = -1
+
+
+@quick_kernel
+def read_cell(scene: Scene, cell: CellArgument) -> int:
+    return block_at(scene, Cell(*cell))
+
+
+@quick_kernel
+def write_cell(scene: Scene, cell: CellArgument, block: int) -> tuple[bool, int, int, int]:
+    """Change one cell in place. Returns whether that was possible, and the cell.
+
+    It is not if the chunk's array is shared, or if the chunk would appear or vanish. The cell is written last, and all
+    before it is harmless, so that even as plain Python this cannot be left half done.
+    """
+    place = Cell(*cell)
+    chunk, index = find_chunk(scene.chunks, chunk_key(place)), index_in_chunk(place)
+    if block == block_at(scene, place):
+        return True, place.x, place.y, place.z
+    is_own = len(chunk.cells) > 0 and chunk.generation == scene.generation
+    if block == UNKNOWN_BLOCK or not is_own or (block == AIR and not _has_other_block(chunk.cells, index)):
+        return False, place.x, place.y, place.z
+    chunk.overhangs |= scene.kinds[block].overhangs
+    chunk.layers = max(chunk.layers, place.y % CHUNK_SIZE + 1)
+    scene.revision += 1
+    chunk.revision = scene.revision
+    chunk.cells[index] = block
+    return True, place.x, place.y, place.z
+
+
+@helper
+def _has_other_block(cells: Table[UInt16], index: int) -> bool:
+    for step in range(1, len(cells)):  # noqa: SIM110 - kernels have no generators
+        if cells[(index + step) & (len(cells) - 1)] != AIR:
+            return True
+    return False
+
+
+@quick_kernel
+def place_chunk(
+    slots: Table[ChunkSlot],
+    key: Cell,
+    cells: Table[UInt16],
+    layers: int,
+    overhangs: bool,
+    revision: int,
+    generation: int,
+) -> None:
+    """Point the hash table at a chunk's cells."""
+    chunk = find_chunk(slots, key)
+    chunk.key, chunk.taken = key, True
+    chunk.cells, chunk.layers, chunk.overhangs = cells, layers, overhangs
+    chunk.revision, chunk.generation = revision, generation
+
+
+@quick_kernel
+def rehash(old: Table[ChunkSlot], new: Table[ChunkSlot]) -> None:
+    """Copy the chunks that have cells into an empty table."""
+    for source in old:
+        if len(source.cells) > 0:
+            chunk = find_chunk(new, source.key)
+            chunk.key, chunk.taken = source.key, True
+            chunk.cells, chunk.layers, chunk.overhangs = source.cells, source.layers, source.overhangs
+            chunk.revision, chunk.generation = source.revision, source.generation
+
+
+@quick_kernel
+def bound_solids(solids: Table[SolidRow], items: Table[Item]) -> None:
+    """Set each item's bounds to where its solid is now."""
+    for index in range(len(items)):
+        number = items[index].number
+        items[index] = Item(shifted(solids[number].bounds, solids[number].position), number)

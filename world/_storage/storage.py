@@ -1,0 +1,160 @@
+"""The one owner of a world's memory. There are three ways in:
+
+- `edit` changes it, whole or not at all.
+- `view` gives it as it is now, for reading at leisure without the lock. Later edits do not show in a view.
+- A quick kernel may use `scene()` for as long as its caller holds `lock`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from voxelcollide import Vec3
+from voxelcollide._support.journal import Journal, Step
+from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, write_cell
+from voxelcollide.kernels.scene.records import Scene
+from voxelcollide.world._blocks.block_type import BlockType
+from voxelcollide.world._blocks.minecraft import AIR
+from voxelcollide.world._storage.cells import Cell, CellLike, ChunkMap
+from voxelcollide.world._storage.chunks import ChunkEdit, Chunks, Pin
+from voxelcollide.world._storage.palette import Palette, PaletteEdit
+from voxelcollide.world._storage.solids import Solid, SolidEdit, SolidIndex, Solids
+
+Result = TypeVar("Result")
+
+
+class Lookup(NamedTuple):
+    """What the numbers in a kernel's result stand for."""
+
+    types: list[BlockType]
+    solids: dict[int, Solid]
+
+
+class View(NamedTuple):
+    """A world at one moment. It keeps alive all that its scene points at."""
+
+    scene: Scene
+    palette: Palette  # which may have grown since
+    chunks: ChunkMap
+    solids: SolidIndex
+    last_solid_id: int
+    spawn: Vec3 | None
+    lookup: Lookup
+    pin: Pin
+
+
+class Edit:
+    """A change to a world, as it is prepared. Reading through it gives the world as it was before."""
+
+    def __init__(self, palette: Palette, chunks: Chunks, solids: Solids, spawn: Vec3 | None) -> None:
+        self.palette = PaletteEdit(palette)
+        self.chunks = ChunkEdit(chunks)
+        self.solids = SolidEdit(solids)
+        self.spawn = spawn
+
+
+class Storage(Journal):
+    def __init__(self) -> None:
+        super().__init__()
+        self._scene = Scene()
+        self._palette = Palette(self._scene)
+        self._chunks = Chunks(self._scene)
+        self._solids = Solids(self._scene)
+        self._spawn: Vec3 | None = None
+        self.lookup = Lookup(self._palette.types, {})  # for the results of `scene()`
+        self.edit(lambda edit: edit.palette.add(AIR, custom=False))
+
+    def scene(self) -> Scene:
+        if self.pending:
+            self.recover()
+        if self._solids.is_stale:
+            self.commit(self._solids.plan_refresh(), self._renew_lookup)
+        return self._scene
+
+    def view(self, *, lasting: bool = False) -> View:
+        """The arrays of a `lasting` view stay as they are even after the view itself is gone."""
+        with self.lock:
+            scene = self.scene()
+            if lasting:
+                scene.generation += 1
+            chunks, solids = self._chunks, self._solids
+            return View(
+                scene.copy(),
+                self._palette,
+                chunks.arrays,
+                solids.index,
+                solids.last_id,
+                self._spawn,
+                self.lookup,
+                chunks.pin(),
+            )
+
+    def edit(self, prepare: Callable[[Edit], Result]) -> Result:
+        """Let `prepare` describe a change, and make it. If anything raises before it is made, nothing changes."""
+        with self.lock:
+            self.recover()
+            edit = Edit(self._palette, self._chunks, self._solids, self._spawn)
+            result = prepare(edit)
+            self.commit(*self._plan(edit))
+            return result
+
+    def set_block(self, cell: CellLike, block: str | BlockType) -> None:
+        with self.lock:
+            if self.pending:
+                self.recover()
+            may_write = type(block) is str and self._chunks.pinned() is None
+            number = self._palette.numbers.get(block, UNKNOWN_BLOCK) if may_write else UNKNOWN_BLOCK  # type: ignore[arg-type]
+            is_done, x, y, z = write_cell(self._scene, cell, number)
+            if not is_done:
+                self.edit(lambda edit: edit.chunks.set((x, y, z), edit.palette.number_of(block)))
+
+    # These need no index of the solids, so they are cheap between edits.
+
+    def palette(self) -> Palette:
+        with self.lock:
+            self.recover()
+            return self._palette
+
+    def spawn(self) -> Vec3 | None:
+        with self.lock:
+            self.recover()
+            return self._spawn
+
+    def solids(self) -> tuple[Solid, ...]:
+        with self.lock:
+            self.recover()
+            return tuple(self._solids.by_id.values())
+
+    def solid(self, id: int) -> Solid | None:
+        with self.lock:
+            self.recover()
+            return self._solids.by_id.get(id)
+
+    def revision(self) -> int:
+        with self.lock:
+            self.recover()
+            return self._scene.revision
+
+    def chunk_revisions(self) -> dict[Cell, int]:
+        with self.lock:
+            self.recover()
+            return self._chunks.revisions()
+
+    def _plan(self, edit: Edit) -> list[Step]:
+        add_types, overhangs = self._palette.plan(edit.palette)
+        steps: list[Step] = [add_types, partial(setattr, self, "_spawn", edit.spawn)]
+        revision = self._scene.revision + 1
+        solids = edit.solids
+        changes_solids = solids.added or solids.removed or solids.placements or solids.last_id != self._solids.last_id
+        if edit.chunks.changed:
+            steps.append(self._chunks.plan(edit.chunks, overhangs, revision))
+        if changes_solids:
+            steps.append(self._solids.plan(solids))
+        if edit.chunks.changed or changes_solids:
+            steps.append(partial(setattr, self._scene, "revision", revision))
+        return steps
+
+    def _renew_lookup(self) -> None:
+        self.lookup = Lookup(self._palette.types, self._solids.index.by_id)
