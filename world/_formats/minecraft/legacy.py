@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from voxelcollide.world._blocks.joining import connect
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.identify import BEDROCK_REFUSAL
+from voxelcollide.world._formats.minecraft.legacy_shapes import connect
 from voxelcollide.world._formats.minecraft.nbt import Compound
 from voxelcollide.world._formats.minecraft.packing import check_cell_count
 from voxelcollide.world._formats.minecraft.states import State, States, split_state
