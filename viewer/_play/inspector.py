@@ -13,6 +13,7 @@ from voxelcollide.viewer._render.arrays import Array, rgba
 from voxelcollide.viewer._render.hud import GRAY, Row
 from voxelcollide.viewer._render.lines import Lines, arrow, box_edges
 from voxelcollide.world import Body, Move, World, look_direction
+from voxelcollide.world._blocks.states import base_name
 
 PROBE_SIZE, PROBE_LENGTH = 0.4, 5.0
 _PER_AXIS, _SWEPT, _CONTACT = rgba("ff9440"), rgba("4de1ff"), rgba("ff5c8a")
@@ -54,7 +55,7 @@ def inspect(play: Play, frame_seconds: float, chunks: str) -> Inspection:
         Row("target", (target.block or "a solid")[:24] if target else "nothing"),
         Row(""),
         Row("Contact normals of the next move", color=GRAY),
-        *(Row((c.block or "solid").partition("[")[0][:12], _numbers(c.normal), _CONTACT) for c in move.contacts[:3]),
+        *(Row(base_name(c.block or "solid")[:12], _numbers(c.normal), _CONTACT) for c in move.contacts[:3]),
         *[Row("")] * max(4 - len(move.contacts), 1),
         Row("A small box, swept where you look", color=GRAY),
         Row("motion", _numbers(motion)),

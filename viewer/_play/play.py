@@ -17,6 +17,7 @@ from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.viewer._render.debris import Debris
 from voxelcollide.viewer._render.interpolation import Cast
 from voxelcollide.world import TICK_SECONDS, Character, Entities, Hit, Impact, Input, World, find_spawn, look_direction
+from voxelcollide.world._blocks.states import base_name
 
 REACH = 6.0
 _LONGEST_FRAME = 0.25  # after a longer one the game falls behind, rather than stall again while it catches up
@@ -170,7 +171,7 @@ class Play:
 
     def _select(self, slot: int) -> None:
         self.slot = slot
-        self.notify(self.hotbar[slot].partition("[")[0].replace("_", " "))
+        self.notify(base_name(self.hotbar[slot]).replace("_", " "))
 
     def _toggle_flight(self) -> None:
         self.player.flying = not self.player.flying

@@ -11,6 +11,7 @@ from typing import Any
 from voxelcollide._cli.arguments import add_world_arguments, open_world
 from voxelcollide._support.terminal import show, show_table
 from voxelcollide.world import World, file_format
+from voxelcollide.world._blocks.states import base_name
 
 _BLOCKS_SHOWN = 10
 
@@ -53,7 +54,7 @@ def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
     rows += [(name, f"{facts[name]:,}") for name in ("blocks", "chunks", "meshes", "triangles", "boxes") if facts[name]]
     kinds = Counter[str]()
     for state, count in facts["block_counts"].items():
-        kinds[state.partition("[")[0]] += count
+        kinds[base_name(state)] += count
     for place, (name, count) in enumerate(kinds.most_common(_BLOCKS_SHOWN)):
         rows.append(("" if place else "most common", f"{name} ({count:,})"))
     if len(kinds) > _BLOCKS_SHOWN:

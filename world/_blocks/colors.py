@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from voxelcollide._support import checks
+from voxelcollide.world._blocks.states import base_name
 
 Color: TypeAlias = tuple[int, int, int, int]
 ColorLike: TypeAlias = str | Iterable[int]
@@ -57,7 +58,7 @@ def color_of(value: ColorLike, name: str = "color") -> Color:
 
 def guess_color(block_name: str) -> Color:
     """The color of the material that the name mentions, or else a muted one that depends only on the name."""
-    base = block_name.partition("[")[0].rpartition(":")[2]
+    base = base_name(block_name).rpartition(":")[2]
     padded = "_light_block_" if base in ("light", "structure_void") else f"_{base}_"
     for word, code in _WORDS:
         if word in padded:

@@ -12,10 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from voxelcollide.world._blocks.block_type import SOURCE_HEIGHT, BlockType
+from voxelcollide.world._blocks.states import BlockState, base_name, parse_state
 
 AIR = BlockType("air", boxes=(), color=(0, 0, 0, 0))
 
-_STATE = re.compile(r"(?:minecraft:)?(\w+)(?:\[([^\[\]]*)\])?")
+_NAME = re.compile(r"\w+")
+_KEY_OR_VALUE = re.compile(r"[^\[\]]+")
 _FACINGS = ("north", "south", "west", "east")
 _CLIMBABLE = {"climbable": True}
 _UNDER_WATER = {"liquid": "water", "waterlogged": True}
@@ -49,20 +51,22 @@ def property_values(block: str) -> dict[str, list[str]] | None:
     return dict(entry[0]) if entry else None
 
 
-def parse_state(text: str) -> tuple[str, dict[str, str]] | None:
-    """The block and the properties in a name like "minecraft:oak_stairs[half=top]", or None if it is not like that."""
-    match = _STATE.fullmatch(re.sub(r"\s*([\[\],=])\s*", r"\1", text.strip().lower()))
-    pairs = [pair.partition("=") for pair in (match[2] or "").split(",") if pair] if match else []
-    if not match or not all(key and value for key, _, value in pairs):
+def _minecraft_state(text: str) -> BlockState | None:
+    """The state in lower case and without "minecraft:", or None if the game could not have spelled it so."""
+    state = parse_state(text.lower())
+    if state is None:
         return None
-    return match[1], {key: value for key, _, value in pairs}
+    name = state.name.removeprefix("minecraft:")
+    parts = [*state.properties, *state.properties.values()]
+    is_valid = _NAME.fullmatch(name) and all(map(_KEY_OR_VALUE.fullmatch, parts))
+    return BlockState(name, state.properties) if is_valid else None
 
 
 @lru_cache(maxsize=4096)
 def minecraft_block(text: str) -> BlockType | None:
     """The state that `text` names, or None for an unknown block. A wrong property of a known block raises."""
-    parsed = parse_state(text)
-    if parsed is None or parsed[0] not in _table()["blocks"]:
+    parsed = _minecraft_state(text)
+    if parsed is None or parsed.name not in _table()["blocks"]:
         return None
     block, given = parsed
     if block in ("air", "cave_air", "void_air"):
@@ -73,14 +77,14 @@ def minecraft_block(text: str) -> BlockType | None:
     state = {key: given.get(key, value) for key, value in defaults.items()}
     for key, values in choices.items():
         index = index * len(values) + values.index(state[key])
-    changed = ",".join(f"{key}={value}" for key, value in sorted(state.items()) if value != defaults[key])
+    changed = {key: value for key, value in state.items() if value != defaults[key]}
     boxes = _table()["shapes"][shapes[index if len(shapes) > 1 else 0]]
-    return BlockType(f"{block}[{changed}]" if changed else block, boxes=boxes, **_behaviour(block, state))
+    return BlockType(str(BlockState(block, changed)), boxes=boxes, **_behaviour(block, state))
 
 
 def unknown_block(text: str, own_names: Iterable[str]) -> ValueError:
     """The error for a name that is no block, with near misses."""
-    block = text.strip().lower().partition("[")[0].removeprefix("minecraft:")
+    block = base_name(text.strip().lower()).removeprefix("minecraft:")
     if block in _table()["blocks"]:
         return ValueError(f"block {text!r} is malformed: properties are written like oak_stairs[facing=east,half=top]")
     near = difflib.get_close_matches(block, {*_table()["blocks"], *own_names}, n=3)
@@ -90,7 +94,7 @@ def unknown_block(text: str, own_names: Iterable[str]) -> ValueError:
 
 def ladder_and_hatch_facing(name: str) -> tuple[int, int]:
     """The facing, from 1 to 4, of a ladder and of an open trapdoor; else 0. A trapdoor continues a ladder below it."""
-    block, state = parse_state(name) or ("", {})
+    block, state = _minecraft_state(name) or ("", {})
     facing = _FACINGS.index(state["facing"]) + 1 if state.get("facing") in _FACINGS else 1
     return facing * (block == "ladder"), facing * (block.endswith("_trapdoor") and state.get("open") == "true")
 

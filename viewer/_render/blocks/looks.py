@@ -27,6 +27,7 @@ from voxelcollide.viewer._render.blocks.quads import (
 )
 from voxelcollide.viewer._render.blocks.textures import NEUTRAL, ORES
 from voxelcollide.world import BlockType, World
+from voxelcollide.world._blocks.states import state_or_name
 
 _CUBE: Box = (0, 0, 0, 1, 1, 1)
 _COMPASS = {"east": 0, "west": 1, "up": TOP, "down": BOTTOM, "south": 4, "north": 5}
@@ -60,8 +61,8 @@ class _Name(NamedTuple):
 
     @classmethod
     def of(cls, block: BlockType) -> _Name:
-        base, _, rest = block.name.partition("[")
-        return cls(base.rpartition(":")[2], dict(re.findall(r"(\w+)=(\w+)", rest)))
+        name, properties = state_or_name(block.name)
+        return cls(name.rpartition(":")[2], properties)
 
     def has(self, words: str) -> bool:
         return any(f"_{word}_" in f"_{self.base}_" for word in words.split())

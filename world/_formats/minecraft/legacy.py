@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from voxelcollide.world._blocks.states import BlockState
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.identify import BEDROCK_REFUSAL
 from voxelcollide.world._formats.minecraft.legacy_shapes import connect
 from voxelcollide.world._formats.minecraft.nbt import Compound
 from voxelcollide.world._formats.minecraft.packing import check_cell_count
-from voxelcollide.world._formats.minecraft.states import State, States, split_state
+from voxelcollide.world._formats.minecraft.states import States, checked_state
 from voxelcollide.world._formats.problems import BadFile, quoted
 from voxelcollide.world._storage.chunks import Cells
 
@@ -74,9 +75,9 @@ def _names_by_id(root: Compound) -> dict[int, str]:
     return {}
 
 
-def _state(block: int, data: int, names: dict[int, str]) -> State:
+def _state(block: int, data: int, names: dict[int, str]) -> BlockState:
     name = names.get(block, "").removeprefix("minecraft:")
     variants = None if ":" in name else _table()["states"].get(str(_table()["ids"].get(name, block)))
     if variants is None:
-        return name or f"legacy:{block}", {"data": str(data)} if data else {}
-    return split_state(variants[data])
+        return BlockState(name or f"legacy:{block}", {"data": str(data)} if data else {})
+    return checked_state(variants[data])

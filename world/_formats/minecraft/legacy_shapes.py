@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from voxelcollide._support.checks import Flags, Integers
 from voxelcollide.world._blocks.minecraft import minecraft_block
-from voxelcollide.world._formats.minecraft.states import State
+from voxelcollide.world._blocks.states import BlockState
 from voxelcollide.world._formats.problems import check_limit
 from voxelcollide.world._storage.chunks import Cells
 from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
@@ -25,7 +25,7 @@ _SHUNNED = ("_leaves", "barrier", "pumpkin", "jack_o_lantern", "melon", "shulker
 _PIECE = 1 << 20
 
 
-def connect(ids: Cells, palette: list[State]) -> None:
+def connect(ids: Cells, palette: list[BlockState]) -> None:
     """Join fences, panes and walls, turn stair corners and complete doors, in an array indexed [y, z, x].
 
     Both arguments are changed. The palette starts with air.
@@ -47,7 +47,7 @@ def connect(ids: Cells, palette: list[State]) -> None:
 class _Grid:
     """The cells as they were read, with what the rules need to know about each palette entry."""
 
-    def __init__(self, ids: Cells, palette: list[State]) -> None:
+    def __init__(self, ids: Cells, palette: list[BlockState]) -> None:
         self.before, self._after, self._palette = ids.copy(), ids.reshape(-1), palette
         self._states, self._variants = list(palette), dict[tuple[Any, ...], int]()
         self.family = self.column(lambda name, _: _family(name))
@@ -80,7 +80,7 @@ class _Grid:
                 name, old = self._states[key[0]]
                 new = {each: values[i] for (each, (_, values)), i in zip(properties.items(), key[1:], strict=True)}
                 self._variants[key] = len(self._palette)
-                self._palette.append((name, old | new))
+                self._palette.append(BlockState(name, old | new))
             indices.append(self._variants[key])
         self._after[cells] = np.array(indices)[inverse]
 

@@ -169,7 +169,7 @@ def _read_column(root: Compound, draft: Draft, states: States) -> bool:
         palette = blocks.items("palette")
         if len(palette) != 1:
             ids = unpack_padded(blocks.long_array("data"), max(4, (len(palette) - 1).bit_length()), 4096)
-        elif state_of(palette[0])[0] != "minecraft:air":
+        elif state_of(palette[0]).name != "minecraft:air":
             ids = np.zeros(4096, np.int64)
         else:
             continue

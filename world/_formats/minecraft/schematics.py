@@ -10,7 +10,7 @@ from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.minecraft.legacy import read_legacy
 from voxelcollide.world._formats.minecraft.nbt import MAX_TAGS, Compound, read_nbt_file
 from voxelcollide.world._formats.minecraft.packing import unpack_stream, unpack_varints
-from voxelcollide.world._formats.minecraft.states import States, split_state
+from voxelcollide.world._formats.minecraft.states import States, checked_state
 from voxelcollide.world._formats.problems import MAX_VOLUME, BadFile, check_limit, quoted
 
 _NEWEST_SPONGE = 3
@@ -73,7 +73,7 @@ def _read_sponge(root: Compound, draft: Draft, states: States) -> None:
     def number_of(index: int) -> int:
         if index not in names:
             raise BadFile(f"palette index {index} is not in its palette")
-        return states.number_of(split_state(names[index]))
+        return states.number_of(checked_state(names[index]))
 
     ids = unpack_varints(data, math.prod(shape)).reshape(shape)
     draft.write_layers((0, 0, 0), ids, max(names, default=-1) + 1, number_of)

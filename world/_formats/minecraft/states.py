@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from voxelcollide.world._blocks.block_type import MAX_NAME_LENGTH, BlockType
 from voxelcollide.world._blocks.minecraft import minecraft_block, property_values
+from voxelcollide.world._blocks.states import BlockState, parse_state
 from voxelcollide.world._formats.draft import Draft, NumberOf
 from voxelcollide.world._formats.minecraft.nbt import Compound
 from voxelcollide.world._formats.problems import BadFile, printable, quoted
-
-State: TypeAlias = tuple[str, dict[str, str]]
 
 _RENAMED = {
     "grass": "short_grass",
@@ -33,8 +32,8 @@ class States:
         self._unknown_blocks: set[str] = set()
         self._unknown_values: set[str] = set()
 
-    def number_of(self, state: State) -> int:
-        key = (state[0], *state[1].items())
+    def number_of(self, state: BlockState) -> int:
+        key = (state.name, *state.properties.items())
         if key not in self._numbers:
             self._numbers[key] = self._add(*state)
         return self._numbers[key]
@@ -57,7 +56,7 @@ class States:
         block = self._known(name, properties)
         if block is not None:
             return self._draft.number_of(self._defined.get(block.name, block), custom=block.name in self._defined)
-        full = printable(_spelled(name, properties))
+        full = printable(str(BlockState(name, properties)))
         if len(full) > MAX_NAME_LENGTH:
             raise BadFile(f"the name of block {quoted(full)} is over {MAX_NAME_LENGTH} characters long")
         block = self._defined.get(full)
@@ -82,36 +81,30 @@ class States:
                 valid[key] = value
             elif key in choices:
                 self._unknown_values.add(printable(f"{name}[{key}={given[:40]}]"))
-        return minecraft_block(_spelled(name, valid))
+        return minecraft_block(str(BlockState(name, valid)))
 
 
-def split_state(text: str) -> State:
-    """From text like "minecraft:oak_stairs[facing=east,half=top]"."""
-    name, bracket, rest = text.strip().partition("[")
-    pairs = [pair.partition("=") for pair in rest.removesuffix("]").split(",") if pair.strip()]
-    if bracket and not (rest.endswith("]") and all(sign for _, sign, _ in pairs)):
+def checked_state(text: str) -> BlockState:
+    """`parse_state` for text from a file, which is refused if it is malformed."""
+    state = parse_state(text)
+    if state is None:
         raise BadFile(f"the block state {quoted(text)} is malformed")
-    return name, {key.strip(): value.strip() for key, _, value in pairs}
+    return state
 
 
-def state_of(entry: Any) -> State:
+def state_of(entry: Any) -> BlockState:
     """From a palette entry: a compound with `Name` and `Properties`, or one of the shorter forms of newer games."""
     if isinstance(entry, str):
-        return split_state(entry)
+        return checked_state(entry)
     if not isinstance(entry, dict):
         raise BadFile("its palette holds something other than block states")
     tag = Compound(entry)
-    name, properties = split_state(tag.text(next((key for key in ("id", "") if key in tag), "Name")))
+    name, properties = checked_state(tag.text(next((key for key in ("id", "") if key in tag), "Name")))
     for key in "Properties", "properties":
         if key in tag:
             listed = tag.compound(key)
             properties |= {each: listed.text(each) for each in listed.names()}
-    return name, properties
-
-
-def _spelled(name: str, properties: dict[str, str]) -> str:
-    listed = ",".join(f"{key}={value}" for key, value in sorted(properties.items()))
-    return f"{name}[{listed}]" if listed else name
+    return BlockState(name, properties)
 
 
 def _some_of(names: set[str]) -> str:
