@@ -127,6 +127,26 @@ def test_blocks_are_turned_and_joined_as_they_are_placed(block, pitch, placed):
     assert play.world.get_block((0, 0, 2)) == placed
 
 
+@pytest.mark.parametrize(
+    ("block", "beside", "is_joined"),
+    [
+        ("oak_fence", "oak_fence_gate", True),
+        ("oak_fence", "oak_fence_gate[facing=east]", False),
+        ("oak_fence", "oak_stairs[facing=west]", True),
+        ("oak_fence", "oak_stairs[facing=east]", False),
+        ("oak_fence", "nether_brick_fence", False),
+        ("oak_fence", "oak_leaves", False),
+        ("glass_pane", "iron_bars", True),
+        ("glass_pane", "oak_fence_gate", False),
+    ],
+)
+def test_fences_and_panes_join_by_minecrafts_rules(block, beside, is_joined):
+    play = start(pitch=39, hotbar=(block,))
+    play.world.set_block((1, 0, 2), beside)
+    tap(play, "mouse_right")
+    assert play.world.get_block((0, 0, 2)) == block + "[east=true]" * is_joined
+
+
 def test_breaking_picking_and_replacing_a_plant():
     play = start(pitch=28)
     play.world.set_block((0, 0, 3), "gold_block")

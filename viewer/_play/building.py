@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 
 from voxelcollide import AABB, Triangle, Vec3
 from voxelcollide.viewer._render.arrays import Cell
 from voxelcollide.world import BlockType, Character, Entities, Hit, World, look_direction
+from voxelcollide.world._blocks.joining import SIDE_STEPS, SIDES, Neighbor, as_neighbor, has_arms, with_arms
+from voxelcollide.world._blocks.states import BlockState, base_name, state_or_name
 
-_STEPS = {"south": (0, 0, 1), "west": (-1, 0, 0), "north": (0, 0, -1), "east": (1, 0, 0)}  # in the order of yaw
-_OPPOSITE = {"south": "north", "west": "east", "north": "south", "east": "west"}
+_ALL_SIDES = range(len(SIDES))
+_SIDES_BY_YAW = (2, 3, 0, 1)  # south, west, north, east: the order that breaks a tie between two directions
 
 
 def break_block(player: Character, entities: Entities, cell: Cell) -> None:
@@ -48,61 +49,63 @@ def _is_in_the_way(player: Character, entities: Entities, block: BlockType, cell
 
 
 def _turned(world: World, block: str, cell: Cell, against: Hit, yaw: float) -> str:
-    base, normal = block.partition("[")[0], against.normal
+    name = base_name(block)
+    normal = against.normal
     half = "top" if normal.y < -0.5 or (normal.y < 0.5 and against.point.y - cell[1] > 0.5) else "bottom"
     ahead = look_direction(yaw, 0)
-    if base.endswith("_stairs"):
-        return _state(world, block, f"facing={_compass(ahead)},half={half}")
-    if base.endswith("_slab"):
-        return _state(world, block, f"type={half}")
-    if base.endswith("_log"):
-        return _state(world, block, f"axis={'xyz'[max(range(3), key=lambda axis: abs(normal[axis]))]}")
-    if base == "ladder":
-        return _state(world, block, f"facing={_compass(normal if abs(normal.y) < 0.5 else -ahead)}")
-    return block
-
-
-def _joined(world: World, cell: Cell, block: str, sides: Iterable[str] = tuple(_STEPS)) -> str:
-    """A fence or a pane, with its arms on these sides fitted to its neighbors. Other blocks stay as they are."""
-    family = _family(block)
-    if family is None:
+    if name.endswith("_stairs"):
+        properties = {"facing": _compass(ahead), "half": half}
+    elif name.endswith("_slab"):
+        properties = {"type": half}
+    elif name.endswith("_log"):
+        properties = {"axis": "xyz"[max(range(3), key=lambda axis: abs(normal[axis]))]}
+    elif name == "ladder":
+        properties = {"facing": _compass(normal if abs(normal.y) < 0.5 else -ahead)}
+    else:
         return block
-    properties, neighbors = dict(re.findall(r"(\w+)=(\w+)", block)), _neighbors(cell)
-    for side in sides:
-        other = world.get_block(neighbors[side])
-        is_joined = _family(other) == family or world.block_type(other).is_full_cube
-        properties[side] = str(is_joined).lower()
-    return _state(world, block, ",".join(f"{name}={value}" for name, value in properties.items()))
+    return _block_for(world, BlockState(name, properties), fallback=block)
+
+
+def _joined(world: World, cell: Cell, block: str, sides: Iterable[int] = _ALL_SIDES) -> str:
+    """A fence or a pane, with its arms on these sides fitted to its neighbors. Other blocks stay as they are."""
+    state = state_or_name(block)
+    if not has_arms(state.name):
+        return block
+    neighbors = {side: _neighbor_at(world, _beside(cell, side)) for side in sides}
+    return _block_for(world, with_arms(state, neighbors), fallback=block)
 
 
 def _join_neighbors(player: Character, entities: Entities, cell: Cell) -> None:
-    """Fences grow or lose the arm toward a cell, unless it would reach into anyone.
+    """Adjacent fences and panes grow or lose the arm toward a cell, unless it would reach into anyone.
 
-    Their other arms stay, since a file may have joined them to a gate or to bars, which `_joined` would not.
+    Their other arms stay as a file or a program set them.
     """
     world = player.world
-    for side, neighbor in _neighbors(cell).items():
-        if _family(block := world.get_block(neighbor)):
-            joined = world.block_type(_joined(world, neighbor, block, [_OPPOSITE[side]]))
-            if not _is_in_the_way(player, entities, joined, neighbor):
-                world.set_block(neighbor, joined.name)
+    for side in _ALL_SIDES:
+        adjacent = _beside(cell, side)
+        block = world.get_block(adjacent)
+        joined = _joined(world, adjacent, block, [side ^ 2])
+        if joined != block and not _is_in_the_way(player, entities, world.block_type(joined), adjacent):
+            world.set_block(adjacent, joined)
 
 
-def _neighbors(cell: Cell) -> dict[str, Cell]:
-    return {direction: (cell[0] + x, cell[1], cell[2] + z) for direction, (x, _, z) in _STEPS.items()}
+def _beside(cell: Cell, side: int) -> Cell:
+    x, _, z = SIDE_STEPS[side]
+    return cell[0] + x, cell[1], cell[2] + z
 
 
-def _family(block: str) -> str | None:
-    return next((kind for kind in ("_fence", "_pane") if block.partition("[")[0].endswith(kind)), None)
+def _neighbor_at(world: World, cell: Cell) -> Neighbor:
+    block = world.get_block(cell)
+    return as_neighbor(state_or_name(block), is_full_cube=world.block_type(block).is_full_cube)
 
 
 def _compass(direction: Vec3) -> str:
-    return max(_STEPS, key=lambda name: direction.dot(_STEPS[name]))
+    return SIDES[max(_SIDES_BY_YAW, key=lambda side: direction.dot(SIDE_STEPS[side]))]
 
 
-def _state(world: World, block: str, properties: str) -> str:
-    """The block with other properties, or as it is if a user defined it and it has none."""
+def _block_for(world: World, state: BlockState, fallback: str) -> str:
+    """The world's name for a state, or `fallback` if it has no such state, as with a block that a user defined."""
     try:
-        return world.block_type(f"{block.partition('[')[0]}[{properties}]").name
+        return world.block_type(str(state)).name
     except ValueError:
-        return block
+        return fallback

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from voxelcollide.world._blocks.states import BlockState
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.identify import BEDROCK_REFUSAL
-from voxelcollide.world._formats.minecraft.legacy_shapes import connect
+from voxelcollide.world._formats.minecraft.legacy_shapes import resolve_shapes
 from voxelcollide.world._formats.minecraft.nbt import Compound
 from voxelcollide.world._formats.minecraft.packing import check_cell_count
 from voxelcollide.world._formats.minecraft.states import States, checked_state
@@ -38,7 +38,7 @@ def read_legacy(root: Compound, shape: tuple[int, int, int], draft: Draft, state
     names = _names_by_id(root)
     palette = [_state(code >> 4, code & 15, names) for code in np.flatnonzero(used).tolist()]
     ids = (used.cumsum() - 1).astype(np.uint16)[ids]
-    connect(ids, palette)
+    resolve_shapes(ids, palette)
     draft.write_layers((0, 0, 0), ids, len(palette), lambda index: states.number_of(palette[index]))
 
 

@@ -9,51 +9,51 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide._support.checks import Flags, Integers
+from voxelcollide.world._blocks.joining import SIDE_STEPS, SIDES, Family, as_neighbor, joins
 from voxelcollide.world._blocks.minecraft import minecraft_block
 from voxelcollide.world._blocks.states import BlockState
 from voxelcollide.world._formats.problems import check_limit
 from voxelcollide.world._storage.chunks import Cells
 from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
 
-_SIDES = ("north", "east", "south", "west")  # clockwise, so that side ^ 2 is the opposite one
 _UP, _DOWN = 4, 5
-_STEPS = np.array([(0, -1, 0), (0, 0, 1), (0, 1, 0), (0, 0, -1), (1, 0, 0), (-1, 0, 0)])  # as (y, z, x)
+_STEPS = np.array([*SIDE_STEPS, (0, 1, 0), (0, -1, 0)])[:, [1, 2, 0]]  # as (y, z, x)
 _STAIR_SHAPES = ("straight", "outer_left", "outer_right", "inner_left", "inner_right")
 _BOOLEANS = ("false", "true")
-_FAMILIES = ("nether_brick_fence", "_fence", "_fence_gate", "stone_wall", "_pane", "_stairs", "_door", "chorus_plant")
-_SHUNNED = ("_leaves", "barrier", "pumpkin", "jack_o_lantern", "melon", "shulker_box")  # cubes that nothing joins
+_RENAMED_NON_CUBES = ("grass", "grass_path", "sign", "wall_sign")  # the table knows these by newer names
 _PIECE = 1 << 20
 
 
-def connect(ids: Cells, palette: list[BlockState]) -> None:
+def resolve_shapes(ids: Cells, palette: list[BlockState]) -> None:
     """Join fences, panes and walls, turn stair corners and complete doors, in an array indexed [y, z, x].
 
     Both arguments are changed. The palette starts with air.
     """
-    grid = _Grid(ids, palette)
-    dependent = (grid.family != "") & (grid.family != "_fence_gate")
+    grid = _LegacyCells(ids, palette)
+    dependent = (grid.family != Family.NONE) & (grid.family != Family.GATE)
     if not dependent.any():
         return
+    families = [family for family in Family if family in grid.family[dependent]]
     for start in range(0, ids.size, _PIECE):
         cells = start + np.flatnonzero(dependent[grid.before.reshape(-1)[start : start + _PIECE]])
         own = grid.before.reshape(-1)[cells]
-        for family in sorted(set(grid.family[dependent].tolist())):
+        for family in families:
             chosen = cells[(grid.family == family)[own]]
             if len(chosen):
-                rule = {"_stairs": _turn_stairs, "_door": _complete_doors}.get(family, _join_sides)
+                rule = {Family.STAIRS: _turn_stairs, Family.DOOR: _complete_doors}.get(family, _join_sides)
                 rule(grid, chosen, family)
 
 
-class _Grid:
+class _LegacyCells:
     """The cells as they were read, with what the rules need to know about each palette entry."""
 
     def __init__(self, ids: Cells, palette: list[BlockState]) -> None:
         self.before, self._after, self._palette = ids.copy(), ids.reshape(-1), palette
         self._states, self._variants = list(palette), dict[tuple[Any, ...], int]()
-        self.family = self.column(lambda name, _: _family(name))
-        self.facing = self.column(lambda _, p: _SIDES.index(p["facing"]) if p.get("facing") in _SIDES else 0)
+        self.neighbors = [as_neighbor(state, is_full_cube=_is_full_cube(state)) for state in palette]
+        self.family = np.array([neighbor.family for neighbor in self.neighbors])
+        self.facing = np.array([neighbor.facing for neighbor in self.neighbors])
         self.is_upper = self.column(lambda _, p: p.get("half") in ("top", "upper"))
-        self.is_sturdy = self.column(_is_sturdy)
 
     def column(self, fact: Callable[[str, dict[str, str]], Any]) -> NDArray[Any]:
         return np.array([fact(*state) for state in self._states])
@@ -85,41 +85,32 @@ class _Grid:
         self._after[cells] = np.array(indices)[inverse]
 
 
-def _family(name: str) -> str:
-    name = "" if ":" in name else name.replace("iron_bars", "iron_pane")
-    return next((family for family in _FAMILIES if name.endswith(family)), "")
-
-
-def _is_sturdy(name: str, properties: dict[str, str]) -> bool:
-    """Whether fences, panes and walls join it on every side. Unknown blocks become cubes, so they do."""
-    if name.endswith("_slab"):
-        return properties.get("type") == "double"
-    if name in ("grass", "grass_path", "sign", "wall_sign") or name.endswith(_SHUNNED):
+def _is_full_cube(state: BlockState) -> bool:
+    """Unknown blocks count, since they become cubes."""
+    if state.name.endswith("_slab"):
+        return state.properties.get("type") == "double"
+    if state.name in _RENAMED_NON_CUBES:
         return False
-    block = None if "[" in name else minecraft_block(name)
-    return block is None or block.is_full_cube or name == "soul_sand"
+    block = None if "[" in state.name else minecraft_block(state.name)
+    return block is None or block.is_full_cube
 
 
-def _join_sides(grid: _Grid, cells: Integers, family: str) -> None:
+def _join_sides(grid: _LegacyCells, cells: Integers, family: Family) -> None:
     joined: dict[str, Flags] = {}
-    for side, name in enumerate(_SIDES):
-        joins = grid.family == family
-        if family != "chorus_plant":
-            joins |= grid.is_sturdy | ((grid.family == "_stairs") & (grid.facing == side ^ 2))
-        if family not in ("_pane", "chorus_plant"):
-            joins |= (grid.family == "_fence_gate") & (grid.facing % 2 != side % 2)
-        joined[name] = joins[grid.beside(cells, side)]
-    if family == "stone_wall":
+    for side, name in enumerate(SIDES):
+        by_palette_entry = np.array([joins(family, side, neighbor) for neighbor in grid.neighbors])
+        joined[name] = by_palette_entry[grid.beside(cells, side)]
+    if family == Family.WALL:
         north, east, south, west = joined.values()
         is_straight = (north == south) & (east == west) & (north != east)
         joined["up"] = ~is_straight | grid.column(lambda name, _: name != "air")[grid.beside(cells, _UP)]
-    elif family == "chorus_plant":
+    elif family == Family.CHORUS_PLANT:
         stems = grid.column(lambda name, _: name in ("chorus_plant", "chorus_flower", "end_stone"))
         joined |= {"up": stems[grid.beside(cells, _UP)], "down": stems[grid.beside(cells, _DOWN)]}
     grid.assign(cells, {name: (flags, _BOOLEANS) for name, flags in joined.items()})
 
 
-def _turn_stairs(grid: _Grid, cells: Integers, family: str) -> None:
+def _turn_stairs(grid: _LegacyCells, cells: Integers, family: Family) -> None:
     """Stairs that meet others at a right angle turn, unless that would break a straight run."""
     facing, is_upper = grid.facing[grid.own(cells)], grid.is_upper[grid.own(cells)]
 
@@ -136,7 +127,7 @@ def _turn_stairs(grid: _Grid, cells: Integers, family: str) -> None:
     grid.assign(cells, {"shape": (shape, _STAIR_SHAPES)})
 
 
-def _complete_doors(grid: _Grid, cells: Integers, family: str) -> None:
+def _complete_doors(grid: _LegacyCells, cells: Integers, family: Family) -> None:
     """The lower half holds the facing and whether it is open, and the upper half holds the hinge."""
     own = grid.own(cells)
     is_upper = grid.is_upper[own]
@@ -146,7 +137,7 @@ def _complete_doors(grid: _Grid, cells: Integers, family: str) -> None:
     is_open = grid.column(lambda _, p: p.get("open") == "true")[lower]
     on_right = grid.column(lambda _, p: p.get("hinge") == "right")[upper]
     sides = {
-        "facing": (grid.facing[lower], _SIDES),
+        "facing": (grid.facing[lower], SIDES),
         "open": (is_open, _BOOLEANS),
         "hinge": (on_right, ("left", "right")),
     }
