@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from voxelcollide.viewer._play.options import instance, number
+from voxelcollide._support import checks
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.world import BlockType, Character, Entities, Hit, Impact, World
 
@@ -47,7 +47,7 @@ class Game:
 
     @yaw.setter
     def yaw(self, degrees: float) -> None:
-        self._play.controls.yaw = (number(degrees, "yaw") + 180) % 360 - 180
+        self._play.controls.yaw = (checks.number(degrees, "yaw") + 180) % 360 - 180
 
     @property
     def pitch(self) -> float:
@@ -56,7 +56,7 @@ class Game:
 
     @pitch.setter
     def pitch(self, degrees: float) -> None:
-        self._play.controls.pitch = number(degrees, "pitch", -90, 90)
+        self._play.controls.pitch = checks.number(degrees, "pitch", -90, 90)
 
     @property
     def target(self) -> Hit | None:
@@ -80,7 +80,7 @@ class Game:
 
     def notify(self, text: str) -> None:
         """Show a line of ASCII text above the hotbar for a few seconds."""
-        instance(text, str, "text")
+        checks.instance(text, str, "text")
         self._play.notify(text)
 
     def set_color(self, entity: int, color: str | Iterable[int]) -> None:

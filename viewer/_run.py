@@ -6,10 +6,12 @@ import os
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from voxelcollide._support import checks
+from voxelcollide._support.files import output_path
 from voxelcollide._support.terminal import say
 from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._gl.display import prepare_display
-from voxelcollide.viewer._play.options import HOTBAR, Options, instance, listed, output_path, point
+from voxelcollide.viewer._play.options import HOTBAR, Options
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._signals import exiting_on_signals
 from voxelcollide.world import MINECRAFT, Entities, Profile, World
@@ -56,22 +58,22 @@ def run(
     Raises:
         DisplayError: If pyglet, a display or OpenGL 3.3 is missing.
     """
-    instance(world, World, "world")
+    checks.instance(world, World, "world")
     if entities is not None:
-        instance(entities, Entities, "entities")
+        checks.instance(entities, Entities, "entities")
         if entities.world not in (None, world):
             raise ValueError("entities belong to another world")
     if on_tick is not None and not callable(on_tick):
         raise TypeError(f"on_tick must be a function that takes the Game, not {on_tick!r}")
     options = Options(
-        position=None if position is None else point(position, "position"),
+        position=None if position is None else checks.point(position, "position"),
         yaw=yaw,
         pitch=pitch,
         flying=flying,
         profile=profile,
-        hotbar=tuple(world.block_type(name).name for name in listed(hotbar, "hotbar")),
+        hotbar=tuple(world.block_type(name).name for name in checks.listed(hotbar, "hotbar")),
         title=title,
-        size=listed(size, "size"),
+        size=checks.listed(size, "size"),
         fov=fov,
         view_distance=view_distance,
         hud=hud,

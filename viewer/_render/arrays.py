@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float64]
 Cell: TypeAlias = tuple[int, int, int]
 Color: TypeAlias = tuple[int, int, int, int]
 Box: TypeAlias = tuple[float, float, float, float, float, float]

@@ -8,8 +8,8 @@ import math
 import os
 from collections.abc import Callable
 
+from voxelcollide._support import checks
 from voxelcollide._support.terminal import wants_progress
-from voxelcollide.viewer._play.options import number
 from voxelcollide.world import World, generate_terrain, load
 
 
@@ -50,9 +50,10 @@ def whole_number(low: int, high: int) -> Callable[[str], int]:
     """An argparse type."""
 
     def parse(text: str) -> int:
-        if not text.isdecimal() or not low <= int(text) <= high:
-            raise argparse.ArgumentTypeError(f"must be a whole number from {low:,} to {high:,}, not {text!r}")
-        return int(text)
+        if text.isdecimal():
+            with contextlib.suppress(ValueError):
+                return checks.integer(int(text), "it", low, high)
+        raise argparse.ArgumentTypeError(f"must be a whole number from {low:,} to {high:,}, not {text!r}")
 
     return parse
 
@@ -62,7 +63,7 @@ def real_number(low: float = -math.inf, high: float = math.inf) -> Callable[[str
 
     def parse(text: str) -> float:
         with contextlib.suppress(ValueError):
-            return number(float(text), "it", low, high)
+            return checks.number(float(text), "it", low, high)
         span = f" from {low:,} to {high:,}" if high < math.inf else ""
         raise argparse.ArgumentTypeError(f"must be a number{span}, not {text!r}")
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from voxelcollide._support.checks import Floats
 from voxelcollide._support.terminal import wants_progress
-from voxelcollide.viewer._render.arrays import Floats
 from voxelcollide.viewer._render.blocks.mesher import CHUNK
 from voxelcollide.world import BlockType, World
 

@@ -17,9 +17,10 @@ from voxelcollide._cli.arguments import (
     real_number,
     whole_number,
 )
+from voxelcollide._support.files import output_path
 from voxelcollide.viewer import _run
 from voxelcollide.viewer._gl.display import prepare_display
-from voxelcollide.viewer._play.options import MAX_SIZE, MAX_VIEW_DISTANCE, Options, output_path
+from voxelcollide.viewer._play.options import MAX_SIZE, MAX_VIEW_DISTANCE, Options
 from voxelcollide.world import MINECRAFT, World, find_spawn, look_direction
 
 _EYES = Vec3(0, MINECRAFT.height * MINECRAFT.eye_scale, 0)

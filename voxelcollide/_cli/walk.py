@@ -13,8 +13,8 @@ from tqdm import tqdm
 
 from voxelcollide import AABB, Vec3
 from voxelcollide._cli.arguments import add_world_arguments, open_world, whole_number
+from voxelcollide._support.checks import Floats
 from voxelcollide._support.terminal import show, show_table, wants_progress
-from voxelcollide.viewer._render.arrays import Floats
 from voxelcollide.world import Body, World, find_spawn
 
 _BODY, _PROBE = Body(), Body(width=0.1, height=0.1)

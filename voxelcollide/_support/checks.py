@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import reprlib
+from collections.abc import Iterable
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -29,6 +30,13 @@ def instance(value: object, kind: type[Kind], name: str) -> Kind:
     if not isinstance(value, kind):
         raise TypeError(f"{name} must be of type {kind.__name__}, not {reprlib.repr(value)}")
     return value
+
+
+def listed(values: Any, name: str) -> tuple[Any, ...]:
+    """The items of any iterable but a string. They are not checked."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise TypeError(f"{name} must be a list, not {reprlib.repr(values)}")
+    return tuple(values)
 
 
 def reusable(value: VectorLike) -> VectorLike:

@@ -12,22 +12,39 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 
-def checked_path(path: Any) -> Path:
+def checked_path(path: Any, name: str = "path") -> Path:
     if not isinstance(path, (str, os.PathLike)):
-        raise TypeError(f"path must be a string or a Path, not {reprlib.repr(path)}")
+        raise TypeError(f"{name} must be a string or a Path, not {reprlib.repr(path)}")
     if not os.fspath(path):
-        raise ValueError("path must not be empty")
+        raise ValueError(f"{name} must not be empty")
     return Path(path)
+
+
+def output_path(value: Any, name: str, suffix: str) -> Path | None:
+    """The absolute form of an optional path to write to. It is checked now, long before the file is written."""
+    if value is None:
+        return None
+    path = checked_path(value, name)
+    if path.suffix.lower() != suffix or path.is_dir():
+        raise ValueError(f"{name} must be a {suffix} file, not {str(path)!r}")
+    if not path.parent.is_dir():
+        raise ValueError(f"{name} lies in a folder that does not exist: {str(path.parent)!r}")
+    return path.absolute()
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise if something is at `path` that is no regular file, or is read-only."""
+    if path.exists() and not path.is_file():
+        raise OSError(errno.EISDIR if path.is_dir() else errno.EINVAL, "Not a regular file", str(path))
+    if path.exists() and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
 
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A new file beside `path`, which takes its place only once it is whole and on the disk."""
+    check_replaceable(path)
     target = Path(os.path.realpath(path))  # a link keeps pointing at the file
-    if target.exists() and not target.is_file():
-        raise OSError(errno.EISDIR if target.is_dir() else errno.EINVAL, "Not a regular file", str(path))
-    if target.exists() and not os.access(target, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
     temporary = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
     try:
         with temporary.open("xb") as file:

@@ -9,6 +9,8 @@ from typing import TextIO
 
 from tqdm import tqdm
 
+from voxelcollide._support.text import printable
+
 
 def say(message: str) -> None:
     """One line on standard error, above any progress bar. Arguments of `load` are named as options."""
@@ -32,6 +34,5 @@ def wants_progress() -> bool:
 
 
 def _safe(text: str, stream: TextIO) -> str:
-    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
     encoding = stream.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)
+    return printable(text).encode(encoding, "backslashreplace").decode(encoding)

@@ -16,6 +16,7 @@ from voxelcollide import FormatError, Vec3
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
 from voxelcollide._support.files import checked_path
+from voxelcollide._support.text import printable
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.world._formats.draft import Area, Draft
 from voxelcollide.world._formats.identify import identify
@@ -32,7 +33,6 @@ from voxelcollide.world._formats.problems import (
     NoFloorWarning,
     UnknownBlockWarning,
     check_limit,
-    printable,
 )
 from voxelcollide.world._formats.vcw.reader import read_vcw
 from voxelcollide.world._formats.vox import read_vox

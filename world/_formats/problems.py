@@ -38,11 +38,6 @@ def check_limit(count: int, limit: int, what: str, advice: str = "") -> None:
         raise BadFile(f"it has too many {what}: {count:,}, and the limit is {limit:,}{advice}")
 
 
-def printable(text: str) -> str:
-    """Text from a file, with control characters written as escapes."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
 def quoted(text: object) -> str:
     """A short piece of a file, for a message."""
     plain = text.decode(errors="replace") if isinstance(text, bytes) else str(text)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from voxelcollide._support.text import printable
 from voxelcollide.world._blocks.block_type import MAX_NAME_LENGTH, BlockType
 from voxelcollide.world._blocks.minecraft import minecraft_block, property_values
 from voxelcollide.world._blocks.states import BlockState, parse_state
 from voxelcollide.world._formats.draft import Draft, NumberOf
 from voxelcollide.world._formats.minecraft.nbt import Compound
-from voxelcollide.world._formats.problems import BadFile, printable, quoted
+from voxelcollide.world._formats.problems import BadFile, quoted
 
 _RENAMED = {
     "grass": "short_grass",
