@@ -20,28 +20,19 @@ from voxelcollide._support.text import printable
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.world._formats.draft import Area, Draft
 from voxelcollide.world._formats.identify import identify
-from voxelcollide.world._formats.meshes.gltf import read_gltf
-from voxelcollide.world._formats.meshes.obj import read_obj
-from voxelcollide.world._formats.meshes.stl import read_binary_stl, read_text_stl
-from voxelcollide.world._formats.minecraft.region import read_region, read_save
-from voxelcollide.world._formats.minecraft.schematics import open_schematic, read_schematic
 from voxelcollide.world._formats.minecraft.states import States
 from voxelcollide.world._formats.place import place
 from voxelcollide.world._formats.problems import (
-    MAX_FILE_BYTES,
     BadFile,
     NoFloorWarning,
     UnknownBlockWarning,
-    check_limit,
 )
-from voxelcollide.world._formats.vcw.reader import read_vcw
-from voxelcollide.world._formats.vox import read_vox
+from voxelcollide.world._formats.registry import FileFormat, MeshFormat
 from voxelcollide.world._queries.body import Body
 from voxelcollide.world._spawn import find_spawn
 from voxelcollide.world._storage.chunks import check_cell, ordered
 from voxelcollide.world._world import World
 
-_USUAL_UP = {"obj": "y", "gltf": "y", "binary stl": "z", "text stl": "z"}
 _SMALLEST_LEVEL = 2.5  # blocks across; models that are made to fit -1..1 fall below it
 
 
@@ -83,18 +74,18 @@ def load(
     with _naming(file):
         kind = identify(file)
         _check_options(name, kind, up, scale, draft)
-        if kind in _USUAL_UP:
+        if isinstance(kind, MeshFormat):
             with np.errstate(all="ignore"):  # numbers that are not finite are refused
-                _add_mesh(draft, _read_triangles(file, kind, draft), up or _USUAL_UP[kind], scale)
+                _add_mesh(draft, kind.read(file, draft), up or kind.default_up, scale)
         else:
-            _read_blocks(file, kind, draft, states)
+            kind.read(file, draft, states)
     if unknown := states.complaint():  # before `into` changes, since a filter may turn the warning into an error
         warnings.warn(f"{name}: {unknown}", UnknownBlockWarning, stacklevel=2)
     if into is not None:
         return _place_keeping_spawn(draft, into, name)
-    if kind != "vcw":
+    if not kind.stores_spawn:
         draft.world.spawn = find_spawn(draft.world, near=draft.spawn_hint)
-        if complaint := _floor_complaint(draft, is_mesh=kind in _USUAL_UP):
+        if complaint := _floor_complaint(draft, is_mesh=isinstance(kind, MeshFormat)):
             warnings.warn(f"{name}: {complaint}", NoFloorWarning, stacklevel=2)
     return draft.world
 
@@ -108,9 +99,7 @@ def file_format(path: str | os.PathLike[str]) -> str:
     file = checked_path(path)
     with _naming(file):
         kind = identify(file)
-        if kind == "nbt":
-            return open_schematic(_content(file))[0]
-    return "stl" if kind in ("binary stl", "text stl") else kind
+        return kind.variant(file) if kind.variant else kind.name
 
 
 @contextlib.contextmanager
@@ -136,41 +125,14 @@ def _checked_area(area: Any) -> Area | None:
     return ordered(check_cell(first, "each corner of area"), check_cell(second, "each corner of area"))
 
 
-def _check_options(name: str, kind: str, up: str | None, scale: float, draft: Draft) -> None:
-    if draft.area and (kind in _USUAL_UP or kind == "vcw"):
+def _check_options(name: str, kind: FileFormat, up: str | None, scale: float, draft: Draft) -> None:
+    if draft.area and not kind.takes_area:
         raise ValueError(f"area applies to Minecraft and MagicaVoxel files, and {name} is neither")
-    if kind not in _USUAL_UP:
+    if not isinstance(kind, MeshFormat):
         if up is not None or scale != 1:
             raise ValueError(f"up and scale apply to meshes, and {name} is not one")
         if any(part % 1 for part in draft.offset):
             raise ValueError(f"offset must be whole numbers for {name}, which is no mesh, not {tuple(draft.offset)}")
-
-
-def _read_blocks(file: Path, kind: str, draft: Draft, states: States) -> None:
-    if kind == "vcw":
-        read_vcw(file.read_bytes(), draft)
-    elif kind == "vox":
-        read_vox(_content(file), draft)
-    elif kind == "nbt":
-        read_schematic(_content(file), draft, states)
-    elif kind == "region":
-        read_region(file, draft, states)
-    else:
-        read_save(file, draft, states)
-
-
-def _read_triangles(file: Path, kind: str, draft: Draft) -> Floats:
-    data = _content(file)
-    if kind == "obj":
-        return read_obj(data, draft)
-    if kind == "gltf":
-        return read_gltf(data, file.parent)
-    return read_binary_stl(data) if kind == "binary stl" else read_text_stl(data)
-
-
-def _content(file: Path) -> bytes:
-    check_limit(file.stat().st_size, MAX_FILE_BYTES, "bytes")
-    return file.read_bytes()
 
 
 def _add_mesh(draft: Draft, triangles: Floats, up: str, scale: float) -> None:

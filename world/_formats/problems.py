@@ -10,6 +10,8 @@ MAX_TRIANGLES = 20_000_000
 MAX_INSTANCES = 100_000
 MAX_SCENE_DEPTH = 200
 
+BEDROCK_REFUSAL = "it is from Bedrock Edition, and only Java Edition's files can be read"
+
 
 class LoadWarning(UserWarning):
     """A file was loaded, but the world may not be what you expect."""

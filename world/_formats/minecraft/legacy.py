@@ -14,12 +14,11 @@ from numpy.typing import NDArray
 
 from voxelcollide.world._blocks.states import BlockState
 from voxelcollide.world._formats.draft import Draft
-from voxelcollide.world._formats.identify import BEDROCK_REFUSAL
 from voxelcollide.world._formats.minecraft.legacy_shapes import resolve_shapes
 from voxelcollide.world._formats.minecraft.nbt import Compound
 from voxelcollide.world._formats.minecraft.packing import check_cell_count
 from voxelcollide.world._formats.minecraft.states import States, checked_state
-from voxelcollide.world._formats.problems import BadFile, quoted
+from voxelcollide.world._formats.problems import BEDROCK_REFUSAL, BadFile, quoted
 from voxelcollide.world._storage.chunks import Cells
 
 

@@ -15,11 +15,10 @@ from voxelcollide import Vec3
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.world._formats.compression import inflate, unpack_lz4
 from voxelcollide.world._formats.draft import Area, Draft
-from voxelcollide.world._formats.identify import BEDROCK_REFUSAL
 from voxelcollide.world._formats.minecraft.nbt import Compound, parse_nbt, read_nbt_file
 from voxelcollide.world._formats.minecraft.packing import unpack_padded
 from voxelcollide.world._formats.minecraft.states import States, state_of
-from voxelcollide.world._formats.problems import BadFile, check_limit
+from voxelcollide.world._formats.problems import BEDROCK_REFUSAL, BadFile, check_limit
 
 MAX_COLUMNS = 1 << 16  # 64 full regions
 MAX_COLUMN_BYTES = 64 << 20
