@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide._queries.custom_shapes import Shape, run
+from voxelcollide._queries.custom_shapes import run
 from voxelcollide._queries.results import CastHit, ClosestPoints, Penetration
+from voxelcollide._shapes.support_maps import Shape
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide.kernels.geometry.convex.queries import first_touch, intersect, nearest, penetrate

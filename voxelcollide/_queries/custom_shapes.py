@@ -6,38 +6,17 @@ kernel runs again from the start. Custom shapes thus go through the very machine
 
 from __future__ import annotations
 
-import reprlib
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from voxelcollide._shapes.convex import ConvexShape, bounds_from_support, new_record, record_of
-from voxelcollide._support import checks
-from voxelcollide._support.checks import VectorLike
+from voxelcollide._shapes.support_maps import Shape, support_of
 from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, is_zero, middle
 from voxelcollide.kernels.geometry.convex.shape import CUSTOM, Convex
 
 Result = TypeVar("Result")
-
-
-class Shape(Protocol):
-    """Any convex shape."""
-
-    def support_map(self, direction: Vec3, /) -> VectorLike: ...
-
-
-def is_shape(value: object) -> bool:
-    return callable(getattr(value, "support_map", None))
-
-
-def support_of(shape: Shape, name: str) -> Callable[[Vec3], Vec3]:
-    """The shape's `support_map`, with its answers checked."""
-    if isinstance(shape, ConvexShape):
-        return shape.support_map
-    if not is_shape(shape):
-        raise TypeError(f"{name} must be a convex shape, with a support_map method, not {reprlib.repr(shape)}")
-    return lambda direction: checks.point(shape.support_map(direction), f"the result of {name}.support_map")
 
 
 class _SupportCache:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 import reprlib
 
-from voxelcollide._queries.custom_shapes import Shape, is_shape, run
+from voxelcollide._queries.custom_shapes import run
 from voxelcollide._queries.results import RayHit
 from voxelcollide._shapes import Sphere
 from voxelcollide._shapes.mesh import TriangleMesh, tree_of
 from voxelcollide._shapes.plane import Plane, height_over
+from voxelcollide._shapes.support_maps import Shape, is_shape
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide.kernels.core.tolerances import MAX_MOTION

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from voxelcollide._queries.custom_shapes import Shape, support_of
 from voxelcollide._shapes import rotations
+from voxelcollide._shapes.support_maps import Shape, support_of
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide.kernels.core.vector import Vec3, absolute, dot, maximum
