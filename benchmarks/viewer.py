@@ -8,7 +8,7 @@ from benchmarks.measure import Row
 from tests.support.scenes import SAMPLES
 from voxelcollide.viewer import DisplayError, Game
 from voxelcollide.viewer._gl.display import open_window, prepare_display
-from voxelcollide.viewer._play.director import Director
+from voxelcollide.viewer._play.composer import Director
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._playground import Playground

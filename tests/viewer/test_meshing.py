@@ -8,7 +8,7 @@ import pytest
 
 from voxelcollide import Vec3
 from voxelcollide.viewer._render import font
-from voxelcollide.viewer._render.blocks.catalog import STEPS
+from voxelcollide.viewer._render.blocks.look_table import STEPS
 from voxelcollide.viewer._render.blocks.looks import quads_of
 from voxelcollide.viewer._render.blocks.terrain import Terrain
 from voxelcollide.viewer._render.blocks.textures import TILES, atlas

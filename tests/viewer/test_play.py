@@ -7,8 +7,8 @@ import pytest
 
 from voxelcollide import AABB, Sphere, Vec3
 from voxelcollide.viewer import Game
+from voxelcollide.viewer._play.composer import Director, liquid_at
 from voxelcollide.viewer._play.controls import Controls
-from voxelcollide.viewer._play.director import Director, liquid_at
 from voxelcollide.viewer._play.inspector import inspect, sweep_both_ways
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play

@@ -11,7 +11,7 @@ from voxelcollide.viewer._gl import shaders
 from voxelcollide.viewer._gl.objects import Program, Vertices, columns, create, texture
 from voxelcollide.viewer._gl.shadows import Shadows
 from voxelcollide.viewer._gl.stores import ChunkStore, ModelStore
-from voxelcollide.viewer._play.director import Director, Frame
+from voxelcollide.viewer._play.composer import Director, Frame
 from voxelcollide.viewer._render.blocks.textures import SIZE, atlas
 from voxelcollide.viewer._render.hud import HUD_VERTEX
 from voxelcollide.viewer._render.interpolation import Batch

@@ -13,7 +13,7 @@ from pyglet import gl
 from voxelcollide.viewer._gl.display import DisplayError, open_window
 from voxelcollide.viewer._gl.objects import create
 from voxelcollide.viewer._gl.renderer import Renderer
-from voxelcollide.viewer._play.director import Director
+from voxelcollide.viewer._play.composer import Director
 from voxelcollide.viewer._play.options import MAX_SIZE
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from voxelcollide import Vec3
-from voxelcollide.viewer._render.blocks.catalog import STEPS
+from voxelcollide.viewer._render.blocks.look_table import STEPS
 from voxelcollide.viewer._render.blocks.quads import Effect
 
 SUN = Vec3(0.64, 0.68, -0.33).normalized()

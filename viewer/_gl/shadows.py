@@ -10,7 +10,7 @@ from pyglet import gl
 from voxelcollide.viewer._gl import shaders
 from voxelcollide.viewer._gl.objects import Program, columns, create, texture
 from voxelcollide.viewer._gl.stores import ChunkStore, ModelStore
-from voxelcollide.viewer._play.director import Frame
+from voxelcollide.viewer._play.composer import Frame
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array, Cell
 from voxelcollide.viewer._render.blocks.mesher import CHUNK

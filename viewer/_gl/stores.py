@@ -11,7 +11,7 @@ from pyglet import gl
 
 from voxelcollide.viewer._gl.objects import Program, Vertices, create, fill_buffer
 from voxelcollide.viewer._render.arrays import Array, Cell
-from voxelcollide.viewer._render.blocks.catalog import VERTEX
+from voxelcollide.viewer._render.blocks.look_table import VERTEX
 from voxelcollide.viewer._render.blocks.mesher import CHUNK, ChunkMesh
 from voxelcollide.viewer._render.interpolation import Batch
 from voxelcollide.viewer._render.models import FIGURE_VERTEX, INSTANCE, Model

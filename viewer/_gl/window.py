@@ -10,7 +10,7 @@ from pyglet.window import key, mouse
 
 from voxelcollide.viewer._gl.display import open_window
 from voxelcollide.viewer._gl.renderer import Renderer
-from voxelcollide.viewer._play.director import Director
+from voxelcollide.viewer._play.composer import Director
 from voxelcollide.viewer._play.play import Play
 
 _FIRST_MESHING_SECONDS = 0.6  # before the window shows, so that it opens on a landscape

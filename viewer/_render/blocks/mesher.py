@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxelcollide.viewer._render.arrays import Array
-from voxelcollide.viewer._render.blocks.catalog import STEPS, VERTEX, Catalog
+from voxelcollide.viewer._render.blocks.look_table import STEPS, VERTEX, Catalog
 from voxelcollide.viewer._render.blocks.quads import SIDES, TILE_AXES
 
 CHUNK = 16

@@ -11,7 +11,7 @@ import numpy as np
 
 from voxelcollide import Vec3
 from voxelcollide.viewer._render.arrays import Array, Cell
-from voxelcollide.viewer._render.blocks.catalog import Catalog
+from voxelcollide.viewer._render.blocks.look_table import Catalog
 from voxelcollide.viewer._render.blocks.mesher import CHUNK, PADDED, ChunkMesh, mesh_chunk
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.world import World
