@@ -8,7 +8,7 @@ from benchmarks.measure import Row
 from tests.support.scenes import SAMPLES
 from voxelcollide.viewer import DisplayError, Game
 from voxelcollide.viewer._gl.display import open_window, prepare_display
-from voxelcollide.viewer._play.composer import Director
+from voxelcollide.viewer._play.composer import FrameComposer
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._playground import Playground
@@ -54,11 +54,11 @@ def _frames(name, play):
     """A player runs and jumps in circles, from the first frame on, while the chunks around are still being meshed."""
     for key in "w", "space", "right":
         play.controls.press(key, 0)
-    director, times = Director(play), []
+    composer, times = FrameComposer(play), []
     for _ in range(600):
         start = time.perf_counter()
         play.update(FRAME)
-        director.compose(SIZE, FRAME)
+        composer.compose(SIZE, FRAME)
         times.append(time.perf_counter() - start)
     note = f"drawing excluded; mean of 600 frames, 99% under {statistics.quantiles(times, n=100)[-1] * 1000:.1f} ms"
     return [Row(f"Python time of a frame in {name}", statistics.mean(times), note=note), *_drawn_frames(name, play)]
@@ -76,12 +76,12 @@ def _drawn_frames(name, play):
 
     window = open_window((64, 64))
     try:
-        director, times = Director(play), []
-        renderer, framebuffer = Renderer(director), offscreen_framebuffer(SIZE)
+        composer, times = FrameComposer(play), []
+        renderer, framebuffer = Renderer(composer), offscreen_framebuffer(SIZE)
         for _ in range(17):
             play.update(3 / 16)  # a full turn in all
             start = time.perf_counter()
-            renderer.draw(director.compose(SIZE, FRAME, budget=math.inf), framebuffer)
+            renderer.draw(composer.compose(SIZE, FRAME, budget=math.inf), framebuffer)
             gl.glFinish()
             times.append(time.perf_counter() - start)
     finally:

@@ -85,7 +85,7 @@ class Game:
 
     def set_color(self, entity: int, color: str | Iterable[int]) -> None:
         """Draw an entity in a color: "#rrggbb", or three integers from 0 to 255."""
-        self._play.cast.colors[self.entities.get(entity).id] = BlockType("entity", color=color).color
+        self._play.interpolator.colors[self.entities.get(entity).id] = BlockType("entity", color=color).color
 
     def close(self) -> None:
         """Close the window after this tick, so that `run` returns."""

@@ -98,4 +98,4 @@ def run(
             play_in_window(play, multisample=not is_software)
         finally:
             if autosave and play.saver.has_edits:
-                say(f"your edits are saved in {play.saver.rescue()}")
+                say(f"your edits are saved in {play.saver.save_with_fallback()}")

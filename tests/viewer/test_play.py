@@ -7,7 +7,7 @@ import pytest
 
 from voxelcollide import AABB, Sphere, Vec3
 from voxelcollide.viewer import Game
-from voxelcollide.viewer._play.composer import Director, liquid_at
+from voxelcollide.viewer._play.composer import FrameComposer, liquid_at
 from voxelcollide.viewer._play.controls import Controls
 from voxelcollide.viewer._play.inspector import inspect, sweep_both_ways
 from voxelcollide.viewer._play.options import Options
@@ -182,7 +182,7 @@ def test_in_an_empty_world_the_player_flies():
     world = World()
     play = Play(world, Entities(world), Options(debug=True))
     wait(play, 5)
-    assert (play.player.position, Director(play).compose((640, 360), 0.01).chunks) == ((0, 0, 0), [])
+    assert (play.player.position, FrameComposer(play).compose((640, 360), 0.01).chunks) == ((0, 0, 0), [])
 
 
 def test_game_reports_presses_once_and_checks_what_it_is_given():
@@ -291,10 +291,10 @@ def test_a_rider_and_its_platform_are_drawn_in_step():
     platform = play.world.add_box(AABB((-2, 2, -2), (2, 3, 2)))
     wait(play, 3)
     play.on_tick = lambda: play.world.move_solid(platform, (0.02 * play.ticks, 0, 0))
-    director, gaps = Director(play), []
+    composer, gaps = FrameComposer(play), []
     for _ in range(30):
         play.update(0.013)
-        frame = director.compose((640, 360), 0.013)
+        frame = composer.compose((640, 360), 0.013)
         gaps.append(frame.camera.eye.x - frame.camera.anchor[0] - frame.solids[0].instances["offset"][0, 0])
     assert platform.position.x > 0.5
     assert gaps == pytest.approx([0.5] * 30, abs=1e-5)
@@ -306,13 +306,13 @@ def test_entities_glide_take_colors_and_change_shape():
     Game(play).set_color(ball, "#102030")
     play.update(2.5 * TICK_SECONDS)
     camera = play.camera(1)
-    ((_, instances),) = play.cast.actors(camera, play.share)
+    ((_, instances),) = play.interpolator.entity_batches(camera, play.tick_fraction)
     assert instances["offset"][0] + camera.anchor == pytest.approx((1.5, 1, 5))
     assert instances["tint"].tolist() == [[16, 32, 48, 255]]
     for radius in range(1, 6):
         play.entities.configure(ball, collider=Sphere((0, 0, 0), radius))
         wait(play, 1)
-        assert play.cast.actors(camera, 0)[0].model.radius == pytest.approx(radius)
+        assert play.interpolator.entity_batches(camera, 0)[0].model.radius == pytest.approx(radius)
 
 
 def test_the_camera_is_under_water_only_below_the_surface():

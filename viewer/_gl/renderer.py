@@ -11,7 +11,7 @@ from voxelcollide.viewer._gl import shaders
 from voxelcollide.viewer._gl.objects import Program, Vertices, columns, create, texture
 from voxelcollide.viewer._gl.shadows import Shadows
 from voxelcollide.viewer._gl.stores import ChunkStore, ModelStore
-from voxelcollide.viewer._play.composer import Director, Frame
+from voxelcollide.viewer._play.composer import Frame, FrameComposer
 from voxelcollide.viewer._render.blocks.textures import SIZE, atlas
 from voxelcollide.viewer._render.hud import HUD_VERTEX
 from voxelcollide.viewer._render.interpolation import Batch
@@ -24,10 +24,10 @@ _WATER_DENSITY, _OPAQUE_DENSITY = 0.05, 0.9
 class Renderer:
     """It belongs to the context that is current when it is made."""
 
-    def __init__(self, director: Director) -> None:
-        self._terrain = director.terrain
+    def __init__(self, composer: FrameComposer) -> None:
+        self._terrain = composer.terrain
         self._chunks, self._models = ChunkStore(), ModelStore()
-        self._shadows = Shadows(director.play, self._chunks, self._models)
+        self._shadows = Shadows(composer.play, self._chunks, self._models)
         self._chunk, self._clear_chunk = Program(*shaders.CHUNK), Program(*shaders.CLEAR_CHUNK)
         self._figure, self._sky = Program(*shaders.FIGURE), Program(*shaders.SKY)
         self._line, self._hud = Program(*shaders.LINE), Program(*shaders.HUD)
@@ -65,7 +65,7 @@ class Renderer:
         gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
 
     def _draw_clear(self, frame: Frame, uniforms: dict[str, Any]) -> None:
-        """Far things first, and a little behind their place: a wet stair shares its sides with its water."""
+        """Back to front, with a depth offset: a waterlogged block's faces coincide with its water's."""
         gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
         gl.glPolygonOffset(0.5, 2.0)
         gl.glEnable(gl.GL_CULL_FACE)

@@ -13,7 +13,7 @@ from pyglet import gl
 from voxelcollide.viewer._gl.display import DisplayError, open_window
 from voxelcollide.viewer._gl.objects import create
 from voxelcollide.viewer._gl.renderer import Renderer
-from voxelcollide.viewer._play.composer import Director
+from voxelcollide.viewer._play.composer import FrameComposer
 from voxelcollide.viewer._play.options import MAX_SIZE
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array
@@ -28,9 +28,9 @@ def take_screenshot(play: Play, path: Path) -> None:
     play.update(TICK_SECONDS)
     window = open_window((64, 64))
     try:
-        director = Director(play)
-        frame = director.compose(size, 0.0, budget=math.inf, pixel_ratio=scale)
-        Renderer(director).draw(frame, offscreen_framebuffer(size))
+        composer = FrameComposer(play)
+        frame = composer.compose(size, 0.0, budget=math.inf, pixel_ratio=scale)
+        Renderer(composer).draw(frame, offscreen_framebuffer(size))
         pixels = np.empty((size[1], size[0], 4), np.uint8)
         gl.glReadPixels(0, 0, *size, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
     finally:

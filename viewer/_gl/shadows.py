@@ -1,4 +1,4 @@
-"""The sun's shadows: one map for what stands still, which is seldom redrawn, and one for what moves."""
+"""Shadow mapping for the sun: one depth map for static geometry, which is seldom redrawn, and one for what moves."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _DEPTH = 8  # how far the map reaches toward the sun and away from it, in radii
 _STILL_UNIT, _MOVING_UNIT = 1, 2
 _ACROSS = shaders.SUN.cross((0, 1, 0)).normalized()
 _AXES = np.array([_ACROSS, shaders.SUN.cross(_ACROSS), -shaders.SUN])
-_PATIENCE = 0.25  # seconds between redraws while chunks are still arriving
+_REDRAW_INTERVAL = 0.25  # seconds between redraws while chunks are still arriving
 
 
 class Shadows:
@@ -31,15 +31,15 @@ class Shadows:
         self._chunk_program, self._figure_program = Program(*shaders.CHUNK_SHADOW), Program(*shaders.FIGURE_SHADOW)
         self._still, self._moving = _depth_map(_STILL_UNIT), _depth_map(_MOVING_UNIT)
         self._center = np.full(3, np.inf)  # along `_AXES`
-        self._scenery_revision, self._drawn_at = -1, 0.0
+        self._static_revision, self._drawn_at = -1, 0.0
         self._is_outdated, self._has_moving = False, True
 
     def update(self, frame: Frame, changed: list[Cell], is_loading: bool) -> dict[str, Any]:
         """Bring the maps up to date, and return the uniforms with which to read them."""
-        camera, cast, texel = frame.camera, self._play.cast, 2 * self._radius / _TEXELS
+        camera, interpolator, texel = frame.camera, self._play.interpolator, 2 * self._radius / _TEXELS
         wanted = _AXES @ (camera.eye + camera.axes[2] * self._radius / 3)
-        has_strayed = np.abs(wanted - self._center).max() > self._radius / 4
-        if has_strayed:
+        must_recenter = np.abs(wanted - self._center).max() > self._radius / 4
+        if must_recenter:
             self._center = np.round(wanted / texel) * texel  # whole texels, or every edge would shift
         matrix = np.eye(4)
         matrix[:3, :3], matrix[:3, 3] = (
@@ -48,18 +48,24 @@ class Shadows:
         )
         view = columns(matrix)
 
-        self._is_outdated |= bool(self._covered(changed)) or self._scenery_revision != cast.scenery_revision
+        self._is_outdated |= bool(self._covered(changed)) or self._static_revision != interpolator.static_revision
         gl.glViewport(0, 0, _TEXELS, _TEXELS)
         gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
         gl.glPolygonOffset(1.5, 2.0)
-        if has_strayed or (self._is_outdated and (not is_loading or frame.seconds > self._drawn_at + _PATIENCE)):
-            self._is_outdated, self._scenery_revision, self._drawn_at = False, cast.scenery_revision, frame.seconds
+        if must_recenter or (
+            self._is_outdated and (not is_loading or frame.seconds > self._drawn_at + _REDRAW_INTERVAL)
+        ):
+            self._is_outdated, self._static_revision, self._drawn_at = (
+                False,
+                interpolator.static_revision,
+                frame.seconds,
+            )
             _clear(self._still)
             self._chunk_program.use(view=view)
             self._chunks.draw(self._chunk_program, self._covered(list(self._chunks.chunks)), camera.anchor)
             self._figure_program.use(view=view)
-            self._models.draw(self._figure_program, cast.shadow_casters(camera, 1, moving=False))
-        moving = frame.figures + cast.shadow_casters(camera, self._play.share, moving=True)
+            self._models.draw(self._figure_program, interpolator.shadow_casters(camera, 1, moving=False))
+        moving = frame.figures + interpolator.shadow_casters(camera, self._play.tick_fraction, moving=True)
         if moving or self._has_moving:
             self._has_moving = bool(moving)
             _clear(self._moving)

@@ -19,7 +19,7 @@ from voxelcollide.viewer._render.models import FIGURE_VERTEX, INSTANCE, Model
 _TWO_TRIANGLES = np.array([0, 1, 2, 0, 2, 3], np.uint32)
 
 
-class _Chunk(NamedTuple):
+class _ChunkBuffers(NamedTuple):
     vertices: Vertices
     opaque_count: int
     clear_count: int
@@ -27,7 +27,7 @@ class _Chunk(NamedTuple):
 
 class ChunkStore:
     def __init__(self) -> None:
-        self.chunks: dict[Cell, _Chunk] = {}
+        self.chunks: dict[Cell, _ChunkBuffers] = {}
         self._indices, self._indexed_quads = create(gl.glGenBuffers), 0  # one list of indices serves every chunk
 
     def apply(self, changes: dict[Cell, ChunkMesh | None]) -> list[Cell]:
@@ -37,7 +37,7 @@ class ChunkStore:
             if old := self.chunks.pop(key, None):
                 old.vertices.delete()
             if mesh is not None and len(mesh.quads):
-                self.chunks[key] = _Chunk(
+                self.chunks[key] = _ChunkBuffers(
                     self._upload(mesh.quads), mesh.opaque_count, len(mesh.quads) - mesh.opaque_count
                 )
             if old or key in self.chunks:
@@ -69,16 +69,18 @@ class ChunkStore:
 class ModelStore:
     def __init__(self) -> None:
         self._models: weakref.WeakKeyDictionary[Model, Vertices] = weakref.WeakKeyDictionary()
-        self._orphans: list[Vertices] = []  # a model may die at any time, but GL may be called only while drawing
+        self._to_delete: list[
+            Vertices
+        ] = []  # a model may be collected at any time, but GL may be called only while drawing
 
     def draw(self, program: Program, batches: Iterable[Batch]) -> None:
-        while self._orphans:
-            self._orphans.pop().delete()
+        while self._to_delete:
+            self._to_delete.pop().delete()
         ruled = program.location("ruled")
         for model, instances in batches:
             if model not in self._models:
                 self._models[model] = Vertices(FIGURE_VERTEX, INSTANCE)
                 self._models[model].upload(model.vertices)
-                weakref.finalize(model, self._orphans.append, self._models[model])
+                weakref.finalize(model, self._to_delete.append, self._models[model])
             gl.glUniform1f(ruled, model.ruled)
             self._models[model].draw_instances(instances)

@@ -10,7 +10,7 @@ from pyglet.window import key, mouse
 
 from voxelcollide.viewer._gl.display import open_window
 from voxelcollide.viewer._gl.renderer import Renderer
-from voxelcollide.viewer._play.composer import Director
+from voxelcollide.viewer._play.composer import FrameComposer
 from voxelcollide.viewer._play.play import Play
 
 _FIRST_MESHING_SECONDS = 0.6  # before the window shows, so that it opens on a landscape
@@ -25,18 +25,18 @@ _SHIFTED_DIGITS = {ord(sign): ord(digit) for sign, digit in zip("!@#$%^&*()", "1
 def play_in_window(play: Play, *, multisample: bool) -> None:
     window = open_window(play.options.size, f"{play.options.title} - voxelcollide", multisample=multisample)
     try:
-        director, events = Director(play), _Events(window, play)
-        renderer = Renderer(director)
+        composer, events = FrameComposer(play), _EventHandler(window, play)
+        renderer = Renderer(composer)
         window.push_handlers(events)
-        renderer.draw(director.compose(play.options.size, 0.0, budget=_FIRST_MESHING_SECONDS))
+        renderer.draw(composer.compose(play.options.size, 0.0, budget=_FIRST_MESHING_SECONDS))
         window.set_visible(True)
-        _loop(window, events, director, renderer)
+        _loop(window, events, composer, renderer)
     finally:
         window.close()
 
 
-def _loop(window: Any, events: _Events, director: Director, renderer: Renderer) -> None:
-    play, started = director.play, time.perf_counter()
+def _loop(window: Any, events: _EventHandler, composer: FrameComposer, renderer: Renderer) -> None:
+    play, started = composer.play, time.perf_counter()
     while not play.is_over:
         time.sleep(
             max(0, started + (_SHORTEST_FRAME if events.is_active else _SHORTEST_IDLE_FRAME) - time.perf_counter())
@@ -49,11 +49,11 @@ def _loop(window: Any, events: _Events, director: Director, renderer: Renderer) 
         window.switch_to()
         width, height = window.get_framebuffer_size()
         if width > 0 and height > 0:  # a minimized window may have no pixels
-            renderer.draw(director.compose((width, height), seconds))
+            renderer.draw(composer.compose((width, height), seconds))
             window.flip()
 
 
-class _Events:
+class _EventHandler:
     """pyglet calls the `on_` methods. Some return EVENT_HANDLED, or it would close the window itself."""
 
     def __init__(self, window: Any, play: Play) -> None:

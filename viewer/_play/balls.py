@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from voxelcollide import Sphere, Vec3
 from voxelcollide.viewer._render.debris import Debris
-from voxelcollide.viewer._render.interpolation import Cast
+from voxelcollide.viewer._render.interpolation import Interpolator
 from voxelcollide.world import Entities, Impact
 
 _SHAPE, _COLOR = Sphere((0, 0, 0), 0.125), (245, 250, 255, 255)
@@ -17,15 +17,15 @@ _LIFETIME_TICKS = 200
 class Balls:
     """They are projectiles among the game's other entities, so `on_tick` may destroy one first."""
 
-    def __init__(self, entities: Entities, cast: Cast, debris: Debris) -> None:
-        self._entities, self._cast, self._debris = entities, cast, debris
+    def __init__(self, entities: Entities, interpolator: Interpolator, debris: Debris) -> None:
+        self._entities, self._interpolator, self._debris = entities, interpolator, debris
         self._ticks_left: dict[int, int] = {}
 
     def throw(self, origin: Vec3, direction: Vec3) -> None:
         ball = self._entities.create(
             origin, collider=_SHAPE, projectile=True, velocity=direction * _SPEED, gravity=_GRAVITY, drag=_DRAG
         )
-        self._cast.colors[ball], self._ticks_left[ball] = _COLOR, _LIFETIME_TICKS
+        self._interpolator.colors[ball], self._ticks_left[ball] = _COLOR, _LIFETIME_TICKS
 
     def tick(self, impacts: Iterable[Impact]) -> None:
         """Clear away those that have hit something, or have flown for too long."""

@@ -23,7 +23,7 @@ from voxelcollide.viewer._render.lines import Lines, box_edges, ribbons
 from voxelcollide.viewer._render.models import INSTANCE, creature
 from voxelcollide.world import BlockType, World
 
-# Meshing gets this long in each frame, or this share of a slow one, where it is missed less than the chunks are.
+# The time for meshing in each frame: these seconds, or this share of a slow frame if that is more.
 _MESHING_SECONDS, _MESHING_SHARE = 0.002, 0.2
 _OUTLINE, _SHIRT = rgba("101010d0"), rgba("f08a3c")
 _HELP_ROWS = tuple(Row(keys, action) for keys, action in HELP)
@@ -46,7 +46,7 @@ class Frame:
     hud: Array
 
 
-class Director:
+class FrameComposer:
     def __init__(self, play: Play) -> None:
         self.play, self.terrain = play, Terrain(play.world)
         self._frame_seconds = 0.0
@@ -68,7 +68,9 @@ class Director:
         elif self._inspected_tick != play.ticks:
             summary = f"{len(chunks)} seen, {self.terrain.backlog} to mesh"
             self._inspection, self._inspected_tick = inspect(play, self._frame_seconds, summary), play.ticks
-        figures = play.cast.actors(camera, play.share) + play.debris.batches(camera.anchor, play.share)
+        figures = play.interpolator.entity_batches(camera, play.tick_fraction) + play.debris.batches(
+            camera.anchor, play.tick_fraction
+        )
         return Frame(
             size=size,
             camera=camera,
@@ -76,7 +78,7 @@ class Director:
             liquid=liquid_at(play.world, camera.eye),
             chunk_changes=changes,
             chunks=chunks,
-            solids=play.cast.solids(camera, play.share),
+            solids=play.interpolator.solid_batches(camera, play.tick_fraction),
             figures=figures + self._player_figure(camera),
             lines=ribbons(self._inspection.lines + self._outline(), camera),
             marks=ribbons(self._inspection.marks, camera),

@@ -56,7 +56,7 @@ class Controls:
             self.captured = False
             self.held -= {name for name in self.held if name.startswith("mouse_")}
         elif key.startswith("mouse_") and not self.captured:
-            # This click only takes the mouse, and the jump of the pointer that follows is no look.
+            # This click only captures the mouse. Capturing warps the pointer, which must not turn the camera.
             self.captured = self._skip_motion = True
             return
         is_double = self._last_press[0] == key and now - self._last_press[1] <= _DOUBLE_TAP_SECONDS

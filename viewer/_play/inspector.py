@@ -77,7 +77,7 @@ def sweep_both_ways(play: Play, box: AABB, motion: Vec3) -> Sweeps:
     obstacles: list[tuple[Array | TriangleMesh, Vec3]] = [
         (np.concatenate([cubes.reshape(-1, 3, 3), triangles]), Vec3(0, 0, 0))
     ]
-    for solid in play.cast.solids_near(region):
+    for solid in play.interpolator.solids_near(region):
         obstacles.append((solid.mesh if solid.mesh is not None else (solid.box or box).to_triangles(), solid.position))
     per_axis, swept = (
         [query(box.min - origin, box.max - origin, motion, surface) for surface, origin in obstacles]
@@ -100,7 +100,7 @@ def block_shapes(world: World, region: AABB) -> tuple[Array, Array]:
 
 
 def _next_move(play: Play) -> Move:
-    """A wall has already taken the speed that ran into it, so the keys are added to the velocity to find it again."""
+    """Predict the next move. The velocity has no part into a wall, so the keys' direction is added to show it."""
     player, keys = play.player, play.keys
     wish = look_direction(keys.yaw, 0) * keys.forward + look_direction(keys.yaw - 90, 0) * keys.left
     height, profile = player.aabb.max.y - player.position.y, player.profile
@@ -113,7 +113,7 @@ def _collision_shapes(play: Play) -> list[Lines]:
     region = _grown(body, _NEARBY)
     boxes, triangles = block_shapes(play.world, _grown(body, _NEARBY - 1))
     edges = [box_edges(boxes[np.argsort(np.abs(boxes.mean(axis=1) - body.center).sum(axis=1))])[: 2 * _MOST_LINES]]
-    for solid in play.cast.solids_near(region):
+    for solid in play.interpolator.solids_near(region):
         if solid.mesh is None:
             edges.append(box_edges([solid.bounds.min, solid.bounds.max]))
         else:

@@ -15,13 +15,13 @@ from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.saving import Saver
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.viewer._render.debris import Debris
-from voxelcollide.viewer._render.interpolation import Cast
+from voxelcollide.viewer._render.interpolation import Interpolator
 from voxelcollide.world import TICK_SECONDS, Character, Entities, Hit, Impact, Input, World, find_spawn, look_direction
 from voxelcollide.world._blocks.states import base_name
 
 REACH = 6.0
-_LONGEST_FRAME = 0.25  # after a longer one the game falls behind, rather than stall again while it catches up
-_ABYSS = 32  # a player this far below everything starts again
+_LONGEST_FRAME = 0.25  # seconds; longer frames are clamped, or catching up would cause the next stall
+_VOID_DEPTH = 32  # a player this far below the world respawns
 _NOTICE_SECONDS = 3.0
 _BOOM_LENGTH = 4.0  # from the head to the camera, in third person
 _SPRINT_ZOOM = 1.1
@@ -49,13 +49,13 @@ class Play:
         if not (options.flying and options.position):
             self._respawn()
         self.player.flying |= options.flying
-        self.cast, self.debris = Cast(world, entities), Debris(world)
-        self._balls = Balls(entities, self.cast, self.debris)
+        self.interpolator, self.debris = Interpolator(world, entities), Debris(world)
+        self._balls = Balls(entities, self.interpolator, self.debris)
         self._actions = self._bind_keys()
         self._aim()
 
     @property
-    def share(self) -> float:
+    def tick_fraction(self) -> float:
         """How much of the next tick has passed."""
         return self._since_tick / TICK_SECONDS
 
@@ -96,7 +96,7 @@ class Play:
         self.notice, self._notice_seconds = text, _NOTICE_SECONDS
 
     def _run_clock(self, seconds: float) -> None:
-        """The frame is cut at each tick, so that the player and the rest of the world take turns."""
+        """Split the frame at tick boundaries: the player advances to each, and then the rest of the world ticks."""
         while not self.is_over and seconds >= (until_tick := TICK_SECONDS - self._since_tick):
             start = time.perf_counter()
             self.player.advance(until_tick, self.keys)
@@ -112,13 +112,13 @@ class Play:
         self.impacts = self.entities.step()
         self.debris.tick()
         # Before `on_tick`, because the player and the entities follow a solid that it moves only on their next tick.
-        self.cast.tick()
+        self.interpolator.tick()
         self.on_tick()
         self.pressed = set()
         self._balls.tick(self.impacts)
         if self.player.position.y < self._floor:
             bounds = self.world.bounds
-            self._floor = (bounds.min.y if bounds else 0) - _ABYSS
+            self._floor = (bounds.min.y if bounds else 0) - _VOID_DEPTH
             if self.player.position.y < self._floor and not self.player.flying:
                 self._respawn()
                 self.notify("You fell out of the world")
@@ -183,11 +183,11 @@ class Play:
         body = self.player.profile.body
         try:
             start = self.world.free_position(body, start) or start
-        except ValueError:  # too intricate to search
+        except ValueError:  # the geometry there exceeds the search's limit
             self.notify("There is no free place near the spawn")
         self.player.teleport(start)
         self.player.flying = self.world.sweep(self.player.aabb, (0, -1024, 0)) is None
-        self._since_tick = 0.0  # as the player's own clock now is
+        self._since_tick = 0.0  # teleporting has reset the player's own clock
 
     def _save(self) -> None:
         try:

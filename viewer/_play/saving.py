@@ -24,8 +24,8 @@ class Saver:
         self._path, self.has_edits = path, False
         return path
 
-    def rescue(self) -> Path:
-        """Save, when there will be no second chance: in a temporary folder if the usual place refuses."""
+    def save_with_fallback(self) -> Path:
+        """The save on exit. If the usual place cannot be written, it goes to a temporary folder."""
         try:
             return self.save()
         except OSError:

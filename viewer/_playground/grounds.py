@@ -18,14 +18,14 @@ PEN = (12, -13, 20, -6)  # x0, z0, x1, z1
 
 
 def build_world() -> World:
-    world, chance = World(), random.Random(7)
+    world, rng = World(), random.Random(7)
     heights = raise_hills(world)
     for build in _paths, _lookout, _terrace, _tower, _pool, _rink, _pen, _curved_hill, _boulders:
         build(world)
-    plant_woods(world, heights, chance)
+    plant_woods(world, heights, rng)
     for x, z, kind in (23, -1, "cherry"), (-22, -12, "oak"), (12, 22, "oak"), (-3, 23, "birch"), (21, 19, "birch"):
-        plant_tree(world, (x, 0, z), kind, chance)
-    sow_flowers(world, heights, chance)
+        plant_tree(world, (x, 0, z), kind, rng)
+    sow_flowers(world, heights, rng)
     world.spawn = (0.5, 3, -19.5)
     return world
 

@@ -23,8 +23,8 @@ _MOBS = (
     (_PERSON, "#d8564a", [(6, DECK, 14)]),
     (_PERSON, "#4a86d8", [(0.5, 0, 3)]),
 )
-_ROAM = 9.0  # a mob that is further from where it began heads back
-_WHIM = 0.025  # the chance in each tick that it changes its mind
+_ROAM_RADIUS = 9.0  # a mob that is further from where it began heads back
+_TURN_CHANCE = 0.025  # the chance in each tick that a mob picks a new heading
 _PLATFORM = AABB((-1.5, -0.4, -1.5), (1.5, 0, 1.5))
 _DOCKS = Vec3(-4.5, DECK, 14), Vec3(-11.5, DECK, 14)
 _ROUND_TRIP_TICKS = 180
@@ -40,8 +40,8 @@ class Playground:
         }
         self._mobs = np.array(list(self._colors))
         self._homes = self.entities.get_positions(self._mobs)
-        self._chance = np.random.default_rng(3)
-        self._choose_ways(np.ones(len(self._mobs), np.bool_))
+        self._rng = np.random.default_rng(3)
+        self._choose_headings(np.ones(len(self._mobs), np.bool_))
 
     def tick(self, game: Game) -> None:
         if game.ticks == 1:
@@ -49,19 +49,23 @@ class Playground:
                 game.set_color(mob, color)
         self.world.move_solid(self.platform, _platform_position(game.ticks) - self.platform.position)
         status = self.entities.get_status(self._mobs)
-        self._choose_ways(self._chance.random(len(self._mobs)) < np.where(status.hit_wall, 4 * _WHIM, _WHIM))
+        self._choose_headings(
+            self._rng.random(len(self._mobs)) < np.where(status.hit_wall, 4 * _TURN_CHANCE, _TURN_CHANCE)
+        )
         self.entities.set_inputs(self._mobs, jump=status.in_water | status.hit_wall)
         for impact in game.impacts:
             if impact.hit.entity in self._colors:
                 away = impact.hit.normal * -0.5
                 self.entities.set_velocities(impact.hit.entity, (away.x, 0.36, away.z))
 
-    def _choose_ways(self, is_restless: Array) -> None:
-        if is_restless.any():
-            mobs = self._mobs[is_restless]
-            x, _, z = (self._homes[is_restless] - self.entities.get_positions(mobs)).T
-            yaw = np.where(np.hypot(x, z) > _ROAM, np.degrees(np.arctan2(-x, z)), self._chance.uniform(0, 360, len(x)))
-            self.entities.set_inputs(mobs, yaw=yaw, forward=(self._chance.random(len(x)) < 0.65) * 1.0)
+    def _choose_headings(self, is_turning: Array) -> None:
+        if is_turning.any():
+            mobs = self._mobs[is_turning]
+            x, _, z = (self._homes[is_turning] - self.entities.get_positions(mobs)).T
+            yaw = np.where(
+                np.hypot(x, z) > _ROAM_RADIUS, np.degrees(np.arctan2(-x, z)), self._rng.uniform(0, 360, len(x))
+            )
+            self.entities.set_inputs(mobs, yaw=yaw, forward=(self._rng.random(len(x)) < 0.65) * 1.0)
 
 
 def _platform_position(ticks: int) -> Vec3:

@@ -31,39 +31,35 @@ def raise_hills(world: World) -> Array:
     return heights
 
 
-def plant_woods(world: World, heights: Array, chance: random.Random) -> None:
+def plant_woods(world: World, heights: Array, rng: random.Random) -> None:
     """One tree at most in each square of a grid, so that crowns seldom merge."""
     for i in range(4, 2 * RADIUS - 8, 7):
         for k in range(4, 2 * RADIUS - 8, 7):
-            x, z = i + chance.randrange(4) - RADIUS, k + chance.randrange(4) - RADIUS
+            x, z = i + rng.randrange(4) - RADIUS, k + rng.randrange(4) - RADIUS
             y = int(heights[x + RADIUS, z + RADIUS])
-            if (
-                max(abs(x), abs(z)) > MEADOW
-                and chance.random() < 0.62
-                and world.get_block((x, y - 1, z)) == "grass_block"
-            ):
-                kind = "spruce" if y > 7 else chance.choice(["oak", "oak", "oak", "birch", "birch", "cherry"])
-                plant_tree(world, (x, y, z), kind, chance)
+            if max(abs(x), abs(z)) > MEADOW and rng.random() < 0.62 and world.get_block((x, y - 1, z)) == "grass_block":
+                kind = "spruce" if y > 7 else rng.choice(["oak", "oak", "oak", "birch", "birch", "cherry"])
+                plant_tree(world, (x, y, z), kind, rng)
 
 
-def plant_tree(world: World, foot: tuple[int, int, int], kind: str, chance: random.Random) -> None:
+def plant_tree(world: World, foot: tuple[int, int, int], kind: str, rng: random.Random) -> None:
     radii = (2.3, 1.2, 2.1, 1.1, 1.1, 0.1) if kind == "spruce" else (2.3, 2.9, 2.3, 1.2)
-    bare = chance.randrange(2, 4) + (kind != "spruce")
+    bare = rng.randrange(2, 4) + (kind != "spruce")
     spread = np.hypot(*(np.indices((5, 5)) - 2))
     tree = np.zeros((5, bare + len(radii), 5), np.uint8)
     for layer, radius in enumerate(radii, bare):
-        tree[:, layer] = spread <= radius - 0.2 * chance.random() * (radius > 2.5)
+        tree[:, layer] = spread <= radius - 0.2 * rng.random() * (radius > 2.5)
     tree[2, :-2, 2] = 2
     x, y, z = foot
     wood = "spruce" if kind == "cherry" else kind
     world.set_blocks((x - 2, y, z - 2), tree, ["air", f"{kind}_leaves", f"{wood}_log"], skip_air=True)
 
 
-def sow_flowers(world: World, heights: Array, chance: random.Random) -> None:
+def sow_flowers(world: World, heights: Array, rng: random.Random) -> None:
     """On whatever grass is still under open sky."""
     for _ in range(2600):
-        x, z = (int(chance.triangular(-RADIUS, RADIUS - 1)) for _ in range(2))
+        x, z = (int(rng.triangular(-RADIUS, RADIUS - 1)) for _ in range(2))
         y = int(heights[x + RADIUS, z + RADIUS])
         is_free = world.get_block((x, y - 1, z)) == "grass_block" and world.get_block((x, y, z)) == "air"
         if is_free and world.raycast((x + 0.5, y + 0.01, z + 0.5), (0, 1, 0), 12) is None:
-            world.set_block((x, y, z), chance.choice(_FLOWERS) if chance.random() < 0.15 else "short_grass")
+            world.set_block((x, y, z), rng.choice(_FLOWERS) if rng.random() < 0.15 else "short_grass")

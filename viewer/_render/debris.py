@@ -1,4 +1,4 @@
-"""Crumbs that fly from a broken block or a burst ball."""
+"""Particles that fly from a broken block or a burst ball."""
 
 from __future__ import annotations
 
@@ -14,37 +14,37 @@ _SIZE, _COUNT, _GRAVITY = 0.11, 14, 0.04
 _BODY = Body(width=_SIZE, height=_SIZE, step_height=0, snap_down=0)
 _CUBE = AABB((-_SIZE / 2, 0, -_SIZE / 2), (_SIZE / 2, _SIZE, _SIZE / 2))
 _FADING_TICKS = 5
-_CRUMB = np.dtype(
+_PARTICLE = np.dtype(
     [("position", np.float64, 3), ("motion", np.float64, 3), ("ticks_left", np.int64), ("tint", np.uint8, 4)]
 )
 
 
 class Debris:
     def __init__(self, world: World) -> None:
-        self._world, self._crumbs = world, np.zeros(0, _CRUMB)
-        self._chance = np.random.default_rng(0)
+        self._world, self._particles = world, np.zeros(0, _PARTICLE)
+        self._rng = np.random.default_rng(0)
 
     def burst(self, center: Vec3, color: Color, spread: float = 0.35) -> None:
-        crumbs, outward = np.zeros(_COUNT, _CRUMB), self._chance.uniform(-1, 1, (_COUNT, 3))
-        crumbs["position"], crumbs["motion"] = outward * spread + center, outward * 0.09 + (0, 0.12, 0)
-        crumbs["ticks_left"] = self._chance.integers(8, 18, _COUNT)
-        crumbs["tint"] = 255
-        crumbs["tint"][:, :3] = self._chance.uniform(0.75, 1, (_COUNT, 1)) * color[:3]
-        self._crumbs = np.concatenate([self._crumbs, crumbs])
+        particles, outward = np.zeros(_COUNT, _PARTICLE), self._rng.uniform(-1, 1, (_COUNT, 3))
+        particles["position"], particles["motion"] = outward * spread + center, outward * 0.09 + (0, 0.12, 0)
+        particles["ticks_left"] = self._rng.integers(8, 18, _COUNT)
+        particles["tint"] = 255
+        particles["tint"][:, :3] = self._rng.uniform(0.75, 1, (_COUNT, 1)) * color[:3]
+        self._particles = np.concatenate([self._particles, particles])
 
     def tick(self) -> None:
-        if len(self._crumbs):
-            crumbs = self._crumbs = self._crumbs[self._crumbs["ticks_left"] > 0]
-            moves = self._world.move_many(_BODY, crumbs["position"], crumbs["motion"] * 0.92 - (0, _GRAVITY, 0))
-            crumbs["position"], crumbs["motion"] = moves.position, moves.motion
-            crumbs["ticks_left"] -= 1
+        if len(self._particles):
+            particles = self._particles = self._particles[self._particles["ticks_left"] > 0]
+            moves = self._world.move_many(_BODY, particles["position"], particles["motion"] * 0.92 - (0, _GRAVITY, 0))
+            particles["position"], particles["motion"] = moves.position, moves.motion
+            particles["ticks_left"] -= 1
 
-    def batches(self, anchor: Array, share: float) -> list[Batch]:
-        crumbs = self._crumbs
-        if not len(crumbs):
+    def batches(self, anchor: Array, tick_fraction: float) -> list[Batch]:
+        particles = self._particles
+        if not len(particles):
             return []
-        instances = np.zeros(len(crumbs), INSTANCE)
-        instances["offset"] = crumbs["position"] - crumbs["motion"] * (1 - share) - anchor
-        instances["pose"][:, 2] = np.minimum((crumbs["ticks_left"] + 1 - share) / _FADING_TICKS, 1)
-        instances["tint"] = crumbs["tint"]
+        instances = np.zeros(len(particles), INSTANCE)
+        instances["offset"] = particles["position"] - particles["motion"] * (1 - tick_fraction) - anchor
+        instances["pose"][:, 2] = np.minimum((particles["ticks_left"] + 1 - tick_fraction) / _FADING_TICKS, 1)
+        instances["tint"] = particles["tint"]
         return [Batch(shape_model(_CUBE), instances)]

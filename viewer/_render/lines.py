@@ -17,7 +17,7 @@ LINE_VERTEX = np.dtype([("position", "<f4", 3), ("color", "u1", 4)])
 _CORNERS = list(itertools.product((0, 1), repeat=3))
 _EDGES = np.array([pair for pair in itertools.combinations(_CORNERS, 2) if np.abs(np.subtract(*pair)).sum() == 1])
 _HALF_WIDTH = 1 / 720  # of half the picture's height, for each unit of `Lines.width`
-# Ribbons are pulled toward the eye along its rays: they look the same, but win against the faces that they lie on.
+# Ribbons are pulled toward the eye along its rays: they look the same, but do not z-fight with the faces below.
 _PULL = 0.985
 
 

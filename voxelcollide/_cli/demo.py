@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from voxelcollide._cli.view import add_window_arguments, get_ready, window_options
+from voxelcollide._cli.view import add_window_arguments, prepare_window, window_options
 from voxelcollide._cli.walk import add_walk_arguments, walk_and_report
 from voxelcollide._support.terminal import say
 from voxelcollide.viewer import _run
@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise ValueError("--screenshot shows the playground, so it cannot go with the options of the headless walk")
         return walk_and_report(build_world(), arguments)
     try:
-        get_ready(arguments)
+        prepare_window(arguments)
     except DisplayError as error:
         if arguments.screenshot:
             raise

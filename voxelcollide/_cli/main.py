@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 1
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         super().__init__(allow_abbrev=False, **settings)  # or each new option could break a script that abbreviates
 
@@ -58,7 +58,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="voxelcollide", description="Boxes that walk through worlds of blocks and triangles.")
+    parser = _ArgumentParser(prog="voxelcollide", description="Boxes that walk through worlds of blocks and triangles.")
     parser.add_argument("--version", action="version", version=f"voxelcollide {voxelcollide.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in COMMANDS.items():

@@ -25,7 +25,7 @@ from voxelcollide.world import MINECRAFT, World, find_spawn, look_direction
 
 _EYES = Vec3(0, MINECRAFT.height * MINECRAFT.eye_scale, 0)
 _OVERVIEW_YAW, _OVERVIEW_PITCH = 55.0, 28.0
-_GLANCE = 24.0  # blocks; anything at least this far away makes an equally good first sight
+_GOOD_DISTANCE = 24.0  # blocks; when choosing the first yaw, anything this far away scores best
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_window_arguments(parser: argparse.ArgumentParser) -> None:
-    """The options that `get_ready` and `window_options` read."""
+    """The options that `prepare_window` and `window_options` read."""
     group = parser.add_argument_group("window and camera")
     add, place = group.add_argument, group.add_mutually_exclusive_group().add_argument
     place(
@@ -62,14 +62,14 @@ def run(arguments: argparse.Namespace) -> int:
     source = None if arguments.file is None else Path(arguments.file)
     if source and arguments.save and Path(arguments.save).exists() and source.samefile(arguments.save):
         raise ValueError("--save names the file that is being viewed, which is never overwritten; choose another")
-    get_ready(arguments)
+    prepare_window(arguments)
     world = open_world(arguments)
     title = _title_of(source) if source else f"terrain-{arguments.terrain}"
     _run.run(world, title=title, **window_options(world, arguments))
     return 0
 
 
-def get_ready(arguments: argparse.Namespace) -> None:
+def prepare_window(arguments: argparse.Namespace) -> None:
     """Do all that can fail before anything slow, such as loading the world."""
     output_path(arguments.save, "--save", ".vcw")
     output_path(arguments.screenshot, "--screenshot", ".png")
@@ -113,14 +113,16 @@ def _title_of(source: Path) -> str:
 
 
 def _best_yaw(world: World, eye: Vec3 | None) -> float:
-    """Face something, but not from close up: neither a wall nor the void makes a good first sight."""
+    """The yaw whose rays hit the most distant geometry. Near hits and misses both score low."""
     if eye is None and (feet := world.spawn or find_spawn(world)):
         eye = feet + _EYES
     if eye is None:
         return 0.0
     yaws = range(0, 360, 15)
     hits = world.raycast_many(
-        eye, [look_direction(yaw, pitch) for yaw in yaws for pitch in (-10, 0, 10, 20)], 4 * _GLANCE
+        eye, [look_direction(yaw, pitch) for yaw in yaws for pitch in (-10, 0, 10, 20)], 4 * _GOOD_DISTANCE
     )
-    merits = np.sqrt(np.where(hits.hit, np.minimum(hits.distance, _GLANCE), 4)).reshape(len(yaws), -1).sum(axis=1)
-    return float(yaws[np.sum([np.roll(merits, shift) for shift in range(-2, 3)], axis=0).argmax()])
+    scores = (
+        np.sqrt(np.where(hits.hit, np.minimum(hits.distance, _GOOD_DISTANCE), 4)).reshape(len(yaws), -1).sum(axis=1)
+    )
+    return float(yaws[np.sum([np.roll(scores, shift) for shift in range(-2, 3)], axis=0).argmax()])

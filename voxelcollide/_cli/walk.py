@@ -22,7 +22,7 @@ _BODY, _PROBE = Body(), Body(width=0.1, height=0.1)
 _SPEED, _GRAVITY, _JUMP, _FASTEST_FALL = 0.215, 0.08, 0.42, 3.9
 _TURN_CHANCE, _JUMP_CHANCE = 0.02, 0.3
 _SPREAD = 48  # how far from the spawn walkers are dropped
-_ABYSS = 6  # walkers avoid drops this deep, and start again when they are this far below the world
+_CLIFF_DEPTH = 6  # walkers avoid drops this deep, and start again when they are this far below the world
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,34 +77,34 @@ def walk_and_report(world: World, arguments: argparse.Namespace) -> int:
 
 def walk(world: World, walkers: int, ticks: int, seed: int, threads: int) -> Report:
     """Only `move_many` is timed. A walker that ends any tick in overlap is counted."""
-    chance, bounds = np.random.default_rng(seed), world.bounds
+    rng, bounds = np.random.default_rng(seed), world.bounds
     if bounds is None:
         raise ValueError("this world is empty")
     spawn = world.spawn or find_spawn(world)
     if spawn is None:
         raise ValueError("this world has nowhere to stand")
-    starts = _drop_points(world, bounds, spawn, walkers, chance)
-    positions, headings, rise = starts.copy(), chance.uniform(0, 2 * np.pi, walkers), np.zeros(walkers)
+    starts = _drop_points(world, bounds, spawn, walkers, rng)
+    positions, headings, vertical_speed = starts.copy(), rng.uniform(0, 2 * np.pi, walkers), np.zeros(walkers)
     overlapped, seconds, distance, falls = np.zeros(walkers, np.bool_), 0.0, 0.0, 0
     world.move_many(_BODY, positions[:1], (0, 0, 0))  # loads the kernel outside the timing
     for _ in tqdm(range(ticks), "Walking", unit="tick", leave=False, disable=not wants_progress()):
-        rise = np.maximum(rise - _GRAVITY, -_FASTEST_FALL)
-        motions = np.stack([_SPEED * np.cos(headings), rise, _SPEED * np.sin(headings)], axis=1)
+        vertical_speed = np.maximum(vertical_speed - _GRAVITY, -_FASTEST_FALL)
+        motions = np.stack([_SPEED * np.cos(headings), vertical_speed, _SPEED * np.sin(headings)], axis=1)
         began = time.perf_counter()
         moves = world.move_many(_BODY, positions, motions, threads=threads)
         seconds += time.perf_counter() - began
         distance += float(np.hypot(moves.motion[:, 0], moves.motion[:, 2]).sum())
         overlapped |= _overlap(world, moves.position)
-        fallen = moves.position[:, 1] < bounds.min.y - _ABYSS
+        fallen = moves.position[:, 1] < bounds.min.y - _CLIFF_DEPTH
         falls += int(fallen.sum())
         positions = np.where(fallen[:, None], starts, moves.position)
-        luck, blocked = chance.random(walkers), moves.hit_wall & moves.on_ground
-        jumps = blocked & (luck < _JUMP_CHANCE)
-        rise[moves.on_ground | moves.hit_ceiling | fallen] = 0
-        rise[jumps] = _JUMP + _GRAVITY
-        turns = ~jumps & (blocked | (luck < _TURN_CHANCE))
-        turns |= _faces_abyss(world, positions, motions)
-        headings[turns] = chance.uniform(0, 2 * np.pi, int(turns.sum()))
+        roll, blocked = rng.random(walkers), moves.hit_wall & moves.on_ground
+        jumps = blocked & (roll < _JUMP_CHANCE)
+        vertical_speed[moves.on_ground | moves.hit_ceiling | fallen] = 0
+        vertical_speed[jumps] = _JUMP + _GRAVITY
+        turns = ~jumps & (blocked | (roll < _TURN_CHANCE))
+        turns |= _faces_cliff(world, positions, motions)
+        headings[turns] = rng.uniform(0, 2 * np.pi, int(turns.sum()))
     return Report(
         walkers=walkers,
         ticks=ticks,
@@ -117,12 +117,12 @@ def walk(world: World, walkers: int, ticks: int, seed: int, threads: int) -> Rep
     )
 
 
-def _drop_points(world: World, bounds: AABB, spawn: Vec3, count: int, chance: np.random.Generator) -> Floats:
-    """Random places on the ground around the spawn, from its height and from above. The spawn makes up the rest."""
+def _drop_points(world: World, bounds: AABB, spawn: Vec3, count: int, rng: np.random.Generator) -> Floats:
+    """Random places on the ground near the spawn, dropped from its height or from above. Misses start at the spawn."""
     low, high = np.maximum(bounds.min, np.subtract(spawn, _SPREAD)), np.minimum(bounds.max, np.add(spawn, _SPREAD))
     points, waiting = np.tile(np.array(spawn), (count, 1)), np.arange(count)
     for height in [spawn.y + 0.1, high[1] + 1] * 2:
-        tried = chance.uniform(np.minimum(low, high), np.maximum(low, high), (len(waiting), 3))
+        tried = rng.uniform(np.minimum(low, high), np.maximum(low, high), (len(waiting), 3))
         tried[:, 1] = height
         moves = world.move_many(_BODY, tried, (0, -3 * _SPREAD, 0))
         landed = moves.on_ground & ~moves.embedded
@@ -131,10 +131,10 @@ def _drop_points(world: World, bounds: AABB, spawn: Vec3, count: int, chance: np
     return points
 
 
-def _faces_abyss(world: World, positions: Floats, motions: Floats) -> NDArray[np.bool_]:
+def _faces_cliff(world: World, positions: Floats, motions: Floats) -> NDArray[np.bool_]:
     """Walkers shy away from deep drops, or on a small level they would spend their time falling."""
-    probes = world.move_many(_PROBE, positions + motions * (3, 0, 3), (0, -_ABYSS, 0))
-    return ~probes.embedded & (probes.motion[:, 1] < 0.01 - _ABYSS)
+    probes = world.move_many(_PROBE, positions + motions * (3, 0, 3), (0, -_CLIFF_DEPTH, 0))
+    return ~probes.embedded & (probes.motion[:, 1] < 0.01 - _CLIFF_DEPTH)
 
 
 def _overlap(world: World, positions: Floats) -> NDArray[np.bool_]:

@@ -55,7 +55,7 @@ def packed_pairs(boxes: Floats, method: str) -> Integers:
 
 
 def _grid_search(boxes: Floats) -> Callable[[Table[int]], int]:
-    """File the boxes, and return a function that writes their pairs and counts them."""
+    """Bin the boxes, and return a function that writes their pairs and counts them."""
     count, sample = len(boxes), boxes[:: len(boxes) // _SAMPLES | 1]
     median = np.sort(sample[:, 1] - sample[:, 0], axis=0)[len(sample) // 2]
     starts = np.empty(max(1 << (_BUCKETS_PER_BOX * count - 1).bit_length(), MIN_BUCKETS) + 4, np.int32)

@@ -1,7 +1,8 @@
 """Queries on any object with a `support_map`.
 
-A kernel cannot call Python, so it notes the first direction that it has no answer for. The object is asked, and the
-kernel runs again from the start. Custom shapes thus go through the very machine code that built-in ones do.
+A kernel cannot call Python, so it reads support points from a cache and records the first direction that is missing.
+Python adds that point and reruns the kernel, until nothing is missing. Custom shapes therefore go through the same
+compiled code as built-in ones.
 """
 
 from __future__ import annotations
@@ -20,21 +21,21 @@ Result = TypeVar("Result")
 
 
 class _SupportCache:
-    """What one object has been asked in one query, and what it answered."""
+    """The support points of one object in one query: rows of direction and point, then a row for a cache miss."""
 
     def __init__(self, shape: Shape, name: str) -> None:
         self._support = support_of(shape, name)
         self._bounds = bounds_from_support(self._support)
         self._center, self._half = middle(self._bounds), (self._bounds.high - self._bounds.low) * 0.5
         self._rows = np.array([UP])
-        self.answer()
+        self.fill_miss()
 
-    def answer(self) -> bool:
-        """Answer the open question, if there is one, and bring `record` up to date."""
-        question = Vec3(*self._rows[-1].tolist())
-        if is_zero(question):
+    def fill_miss(self) -> bool:
+        """Add the point that the kernel missed, and update `record`. False if it missed none."""
+        direction = Vec3(*self._rows[-1].tolist())
+        if is_zero(direction):
             return False
-        self._rows = np.concatenate([self._rows, [self._support(question) - self._center, ZERO]])
+        self._rows = np.concatenate([self._rows, [self._support(direction) - self._center, ZERO]])
         self.record = new_record(CUSTOM, self._bounds, self._center, self._half, points=self._rows)
         return True
 
@@ -46,8 +47,8 @@ def run(query: Callable[[Convex, Convex], Result], a: Shape, b: Shape, names: tu
     shapes = [
         s if isinstance(s, ConvexShape) else _SupportCache(s, name) for s, name in zip((a, b), names, strict=True)
     ]
-    transcripts = [shape for shape in shapes if isinstance(shape, _SupportCache)]
-    while True:  # each run gets one question further, and a kernel asks only so many
+    caches = [shape for shape in shapes if isinstance(shape, _SupportCache)]
+    while True:  # each run adds a support point, and a kernel's iterations are bounded
         result = query(*[shape.record if isinstance(shape, _SupportCache) else record_of(shape) for shape in shapes])
-        if not any([transcript.answer() for transcript in transcripts]):  # noqa: C419 - both must answer
+        if not any([cache.fill_miss() for cache in caches]):  # noqa: C419 - fill both
             return result

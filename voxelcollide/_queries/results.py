@@ -53,7 +53,7 @@ class ClosestPoints(_ShapeResult):
         return iter((self.point_a, self.point_b))
 
 
-class _Touch(_ShapeResult):
+class _ContactResult(_ShapeResult):
     __slots__ = ()
 
     @property
@@ -65,7 +65,7 @@ class _Touch(_ShapeResult):
         return self._values[2]
 
 
-class Penetration(_Touch):
+class Penetration(_ContactResult):
     """Moving `a` by `normal * depth` leaves it touching `b`. `point` is halfway between their deepest points."""
 
     __slots__ = ()
@@ -76,7 +76,7 @@ class Penetration(_Touch):
         return self._values[0]
 
 
-class CastHit(_Touch):
+class CastHit(_ContactResult):
     """After `fraction` of its motion, `a` touches `b` at `point`. `normal` points from `b` toward `a`."""
 
     __slots__ = ()
@@ -87,7 +87,7 @@ class CastHit(_Touch):
         return self._values[0]
 
 
-class RayHit(_Touch):
+class RayHit(_ContactResult):
     """Where a ray meets a surface, and the surface's normal there."""
 
     __slots__ = ()

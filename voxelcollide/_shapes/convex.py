@@ -183,7 +183,7 @@ def box_of(aabb: AABB, name: str) -> Box:
 
 
 def unchecked_aabb(box: Box) -> AABB:
-    """For the bounds of things, which reach beyond the limit of coordinates when they stand at it."""
+    """An AABB without the range check: the bounds of an object at the limit of coordinates reach beyond it."""
     aabb = AABB.__new__(AABB)
     aabb._record = None
     aabb._min, aabb._max = box

@@ -1,6 +1,7 @@
-"""The faces of a convex hull, by Quickhull.
+"""The faces of a convex hull, by Quickhull (Barber, Dobkin and Huhdanpaa, 1996).
 
-It runs on exact integers. Level geometry is full of points in one plane, where a tolerance would leave holes.
+The surface is closed, and no point lies outside it, because every test is made in exact integers.
+Level geometry is full of points in one plane, where a tolerance would leave holes.
 """
 
 from __future__ import annotations
@@ -17,13 +18,13 @@ Face: TypeAlias = tuple[int, int, int]
 def hull_faces(coordinates: Floats) -> list[Face]:
     """Indices of points, counterclockwise from outside. A flat hull has two sides, and a line one face of no area."""
     points = _as_integers(coordinates)
-    everyone = range(len(points))
-    a, b = min(everyone, key=points.__getitem__), max(everyone, key=points.__getitem__)
-    c = max(everyone, key=lambda index: sum(part * part for part in _normal(points[a], points[b], points[index])))
+    indices = range(len(points))
+    a, b = min(indices, key=points.__getitem__), max(indices, key=points.__getitem__)
+    c = max(indices, key=lambda index: sum(part * part for part in _normal(points[a], points[b], points[index])))
     base = _FacePlane(points, (a, b, c))
     if not any(base.normal):
         return [(a, b, b)]
-    d = max(everyone, key=lambda index: abs(base.height(points[index])))
+    d = max(indices, key=lambda index: abs(base.height(points[index])))
     if base.height(points[d]) != 0:
         return _quickhull(points, (a, c, b) if base.height(points[d]) > 0 else (a, b, c), d)
     # Flat: raise a pyramid over the points, and keep its floor.
@@ -52,7 +53,7 @@ def _edges(face: Face) -> list[tuple[int, int]]:
 
 
 class _FacePlane:
-    """The plane of a face, and the points above it that it is to deal with."""
+    """The plane of a face, and its outside set: the points above it that are assigned to it."""
 
     def __init__(self, points: list[Point], face: Face) -> None:
         self.normal = _normal(*[points[index] for index in face])
@@ -70,11 +71,11 @@ def _quickhull(points: list[Point], base: Face, apex: int) -> list[Face]:
     owners: dict[tuple[int, int], Face] = {}
     waiting: list[Face] = []
 
-    def add(faces: list[Face], loose: Iterable[int]) -> None:
+    def add(faces: list[Face], unassigned: Iterable[int]) -> None:
         for face in faces:
             planes[face] = _FacePlane(points, face)
             owners.update(dict.fromkeys(_edges(face), face))
-        for index in loose:
+        for index in unassigned:
             for face in faces:
                 if planes[face].height(points[index]) > 0:
                     planes[face].above.append(index)
@@ -86,15 +87,15 @@ def _quickhull(points: list[Point], base: Face, apex: int) -> list[Face]:
         face = waiting.pop()
         if face not in planes or not planes[face].above:
             continue
-        _, _, summit = max((planes[face].height(points[index]), points[index], index) for index in planes[face].above)
-        seen, loose, fan = [face], planes.pop(face).above, []
+        _, _, farthest = max((planes[face].height(points[index]), points[index], index) for index in planes[face].above)
+        seen, unassigned, fan = [face], planes.pop(face).above, []
         for visible in seen:
             for start, end in _edges(visible):
                 neighbor = owners[end, start]
-                if neighbor in planes and planes[neighbor].height(points[summit]) > 0:
+                if neighbor in planes and planes[neighbor].height(points[farthest]) > 0:
                     seen.append(neighbor)
-                    loose += planes.pop(neighbor).above
+                    unassigned += planes.pop(neighbor).above
                 elif neighbor in planes:
-                    fan.append((start, end, summit))
-        add(fan, loose)
+                    fan.append((start, end, farthest))
+        add(fan, unassigned)
     return list(planes)

@@ -25,7 +25,7 @@ def size(value: float, name: str) -> float:
 
 
 def unit(value: VectorLike, name: str) -> Vec3:
-    """A direction of length 1. One that has it is left alone, so that a copy of a shape equals the shape."""
+    """A direction of length 1. A unit vector is returned unchanged, so that a copy of a shape equals the shape."""
     given = checks.vector(value, name)
     return given if abs(dot(given, given) - 1.0) <= UNIT_ERROR else checks.direction(given, name)
 
@@ -54,7 +54,7 @@ def rotation_rows(rotation: ArrayLike) -> tuple[tuple[float, ...], ...]:
 
 
 def basis_of(rows: tuple[tuple[float, ...], ...]) -> Basis:
-    """The columns of a rotation, with what error it had taken out."""
+    """The columns of a rotation, orthonormalized to remove rounding error."""
     first, second, _ = (Vec3(*column) for column in zip(*rows, strict=True))
     x = normalized(first)
     y = normalized(onto_plane(second, x))

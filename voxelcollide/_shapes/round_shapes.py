@@ -1,4 +1,4 @@
-"""Shapes that are turned about an axis: spheres, segments, capsules, cylinders and cones."""
+"""Solids of revolution: spheres, segments, capsules, cylinders and cones."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ class Sphere(ConvexShape):
         return surfaces.capsule(self._center, self._center, self._radius, IDENTITY, resolution)
 
 
-class _Rod(ConvexShape):
+class _SegmentShape(ConvexShape):
     """A shape around the segment from `a` to `b`."""
 
     __slots__ = ("_a", "_b", "_radius")
@@ -95,7 +95,7 @@ class _Rod(ConvexShape):
         return new_record(ORIENTED, self._box(), (self._a + self._b) * 0.5, half, self._radius, self._basis())
 
 
-class LineSegment(_Rod):
+class LineSegment(_SegmentShape):
     """The points from `a` to `b`."""
 
     __slots__ = ()
@@ -108,7 +108,7 @@ class LineSegment(_Rod):
         return np.array([[self._a, self._b, self._b]])
 
 
-class Capsule(_Rod):
+class Capsule(_SegmentShape):
     """All points within `radius` of the segment from `a` to `b`."""
 
     __slots__ = ()
@@ -122,7 +122,7 @@ class Capsule(_Rod):
         return surfaces.capsule(self._a, self._b, self._radius, self._basis(), resolution)
 
 
-class Cylinder(_Rod):
+class Cylinder(_SegmentShape):
     """A cylinder whose flat ends are centered on `a` and `b`. If those are one point, it is a level disk."""
 
     __slots__ = ()

@@ -111,7 +111,7 @@ def _check_properties(block: str, given: dict[str, str], choices: dict[str, list
     for key, value in given.items():
         if key in choices and value not in choices[key]:
             raise ValueError(f"block {block!r} has no {key}={value}; choose from {', '.join(choices[key])}")
-        # A property that the block lacks is ignored, unless it looks like a slip for one that it has.
+        # A property that the block lacks is ignored, unless it looks like a typo of one that it has.
         if key not in choices and key not in _all_properties():
             for meant in difflib.get_close_matches(key, choices.keys() - given.keys(), n=1, cutoff=0.75):
                 raise ValueError(f"block {block!r} has no property {key!r}; did you mean {meant!r}?")

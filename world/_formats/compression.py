@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from voxelcollide.world._formats.problems import BadFile
 
 _PIECE = 1 << 20
-_KEPT_UNSEEN = 16 << 20  # more than this is first measured, so that a refusal takes little memory
+_MAX_UNMEASURED = 16 << 20  # larger content is measured before it is kept, so that a refusal takes little memory
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 _LZ4_HEADER = struct.Struct("<8sBII4x")
 _LZ4_STORED, _LZ4_PACKED = 1, 2
@@ -21,9 +21,9 @@ def inflate(data: bytes, limit: int) -> bytes:
     for piece in inflated_pieces(data):
         size += len(piece)
         _check_size(size, limit)
-        if size <= _KEPT_UNSEEN:
+        if size <= _MAX_UNMEASURED:
             pieces.append(piece)
-    return b"".join(pieces) if size <= _KEPT_UNSEEN else zlib.decompress(data, _GZIP_OR_ZLIB, size)
+    return b"".join(pieces) if size <= _MAX_UNMEASURED else zlib.decompress(data, _GZIP_OR_ZLIB, size)
 
 
 def inflated_pieces(data: bytes | memoryview) -> Iterator[bytes]:

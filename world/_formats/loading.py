@@ -71,7 +71,7 @@ def load(
         checks.instance(into, World, "into")
     draft = Draft(checks.point(offset, "offset"), _checked_area(area), checks.flag(progress, "progress"))
     name, states = printable(str(file)), States(draft, {} if into is None else into._palette.custom)
-    with _naming(file):
+    with _as_format_error(file):
         kind = identify(file)
         _check_options(name, kind, up, scale, draft)
         if isinstance(kind, MeshFormat):
@@ -79,14 +79,14 @@ def load(
                 _add_mesh(draft, kind.read(file, draft), up or kind.default_up, scale)
         else:
             kind.read(file, draft, states)
-    if unknown := states.complaint():  # before `into` changes, since a filter may turn the warning into an error
+    if unknown := states.warning_text():  # before `into` changes, since a filter may turn the warning into an error
         warnings.warn(f"{name}: {unknown}", UnknownBlockWarning, stacklevel=2)
     if into is not None:
         return _place_keeping_spawn(draft, into, name)
     if not kind.stores_spawn:
         draft.world.spawn = find_spawn(draft.world, near=draft.spawn_hint)
-        if complaint := _floor_complaint(draft, is_mesh=isinstance(kind, MeshFormat)):
-            warnings.warn(f"{name}: {complaint}", NoFloorWarning, stacklevel=2)
+        if warning := _floor_warning(draft, is_mesh=isinstance(kind, MeshFormat)):
+            warnings.warn(f"{name}: {warning}", NoFloorWarning, stacklevel=2)
     return draft.world
 
 
@@ -97,13 +97,13 @@ def file_format(path: str | os.PathLike[str]) -> str:
     Later releases may add more. It raises as `load` does.
     """
     file = checked_path(path)
-    with _naming(file):
+    with _as_format_error(file):
         kind = identify(file)
         return kind.variant(file) if kind.variant else kind.name
 
 
 @contextlib.contextmanager
-def _naming(file: Path) -> Iterator[None]:
+def _as_format_error(file: Path) -> Iterator[None]:
     try:
         yield
     except BadFile as error:
@@ -163,7 +163,7 @@ def _place_keeping_spawn(draft: Draft, into: World, name: str) -> World:
     return into
 
 
-def _floor_complaint(draft: Draft, is_mesh: bool) -> str:
+def _floor_warning(draft: Draft, is_mesh: bool) -> str:
     bounds = draft.world.bounds
     if bounds is None:
         return "it has no blocks" + (" in that area" if draft.area else "")

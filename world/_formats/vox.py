@@ -24,13 +24,13 @@ _Y_UP = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)])
 
 
 @dataclass(frozen=True)
-class _Model:
+class _VoxModel:
     size: Integers
     voxels: NDArray[np.uint8]  # rows of x, y, z and color
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Node:
+class _VoxNode:
     hidden: bool
     children: tuple[int, ...] = ()
     model: int | None = None
@@ -39,25 +39,25 @@ class _Node:
 
 
 @dataclass
-class _Scene:
-    models: list[_Model] = field(default_factory=list)
-    nodes: dict[int, _Node] = field(default_factory=dict)
+class _VoxScene:
+    models: list[_VoxModel] = field(default_factory=list)
+    nodes: dict[int, _VoxNode] = field(default_factory=dict)
     hidden_layers: set[int] = field(default_factory=set)
     colors: bytes = b""
 
-    def visible(self, number: int) -> _Node | None:
+    def visible(self, number: int) -> _VoxNode | None:
         if number not in self.nodes:
             raise BadFile(f"its scene refers to node {number}, which does not exist")
         node = self.nodes[number]
         return None if node.hidden or node.layer in self.hidden_layers else node
 
-    def model(self, number: int) -> _Model:
+    def model(self, number: int) -> _VoxModel:
         if not 0 <= number < len(self.models):
             raise BadFile(f"it refers to model {number}, but has {len(self.models)} models")
         return self.models[number]
 
 
-class _Reader:
+class _ByteReader:
     def __init__(self, data: memoryview) -> None:
         self.rest = data
 
@@ -78,7 +78,7 @@ class _Reader:
 
 
 def read_vox(data: bytes, draft: Draft) -> None:
-    scene = _parse(_Reader(memoryview(data)))
+    scene = _parse(_ByteReader(memoryview(data)))
     if scene.nodes:
         visits, instances, voxels, depth = _measure(scene, 0, [], {})
         check_limit(depth, MAX_SCENE_DEPTH, "levels of nesting")
@@ -105,15 +105,15 @@ def read_vox(data: bytes, draft: Draft) -> None:
             draft.scatter(voxels_here[:, axes] * signs + origin, voxels_here[:, 3], 256, number_of)
 
 
-def _parse(file: _Reader) -> _Scene:
+def _parse(file: _ByteReader) -> _VoxScene:
     if bytes(file.take(12)[8:]) != b"MAIN":
         raise BadFile("it lacks the MAIN chunk of a .vox file")
     own_size, children_size = file.integers(2)
     file.take(own_size)
-    scene, chunks, size = _Scene(), _Reader(file.take(children_size)), None
+    scene, chunks, size = _VoxScene(), _ByteReader(file.take(children_size)), None
     while chunks.rest:
         kind, (own_size, children_size) = bytes(chunks.take(4)), chunks.integers(2)
-        chunk = _Reader(chunks.take(own_size))
+        chunk = _ByteReader(chunks.take(own_size))
         chunks.take(children_size)
         if kind == b"SIZE":
             size = np.array(chunk.integers(3))
@@ -121,7 +121,7 @@ def _parse(file: _Reader) -> _Scene:
             voxels = np.frombuffer(chunk.take(4 * chunk.integer()), np.uint8).reshape(-1, 4)
             if size is None or any(voxels[:, axis].max() >= size[axis] for axis in range(3) if len(voxels)):
                 raise BadFile(f"model {len(scene.models)} has no size, or has voxels outside it")
-            scene.models.append(_Model(size, voxels))
+            scene.models.append(_VoxModel(size, voxels))
             size = None
         elif kind == b"RGBA":
             scene.colors = bytes(chunk.take(4 * 255))
@@ -134,19 +134,19 @@ def _parse(file: _Reader) -> _Scene:
     return scene
 
 
-def _node(kind: bytes, chunk: _Reader, hidden: bool) -> _Node:
+def _node(kind: bytes, chunk: _ByteReader, hidden: bool) -> _VoxNode:
     """Further models of a shape, and further frames of a transform, are animation."""
     if kind == b"nGRP":
-        return _Node(hidden=hidden, children=chunk.integers(chunk.integer()))
+        return _VoxNode(hidden=hidden, children=chunk.integers(chunk.integer()))
     if kind == b"nSHP":
-        return _Node(hidden=hidden, model=chunk.integer() if chunk.integer() > 0 else None)
+        return _VoxNode(hidden=hidden, model=chunk.integer() if chunk.integer() > 0 else None)
     child, _, layer, frames = chunk.integers(4)
     frame = chunk.attributes() if frames > 0 else {}
     shift = frame.get(b"_t", b"0 0 0").split()
     if len(shift) != 3 or not all(re.fullmatch(rb"-?\d{1,10}", part) for part in shift):
         raise BadFile(f"the translation {quoted(frame[b'_t'])} is not three integers")
     transform = _rotation(frame.get(b"_r", b"4")), np.array([int(part) for part in shift])
-    return _Node(hidden=hidden, children=(child,), layer=layer, transform=transform)
+    return _VoxNode(hidden=hidden, children=(child,), layer=layer, transform=transform)
 
 
 def _rotation(text: bytes) -> Integers:
@@ -159,13 +159,13 @@ def _rotation(text: bytes) -> Integers:
     return matrix
 
 
-def _measure(scene: _Scene, number: int, path: list[int], known: dict[int, tuple[int, ...]]) -> tuple[int, ...]:
+def _measure(scene: _VoxScene, number: int, path: list[int], known: dict[int, tuple[int, ...]]) -> tuple[int, ...]:
     """The visits, instances, voxels and depth under a node. Nodes are shared, so a small file can name vast numbers."""
     if number not in known:
         if number in path:
             raise BadFile(f"its scene is cyclic: node {number} contains itself")
         check_limit(len(path) + 1, MAX_SCENE_DEPTH, "levels of nesting")
-        node = scene.visible(number) or _Node(hidden=True)
+        node = scene.visible(number) or _VoxNode(hidden=True)
         parts = [_measure(scene, child, [*path, number], known) for child in node.children]
         parts.append((1, 0, 0, 0) if node.model is None else (1, 1, len(scene.model(node.model).voxels), 0))
         *counts, depths = zip(*parts, strict=True)
@@ -174,8 +174,8 @@ def _measure(scene: _Scene, number: int, path: list[int], known: dict[int, tuple
 
 
 def _instances(
-    scene: _Scene, number: int, turn: Integers, shift: Integers
-) -> Iterator[tuple[_Model, Integers, Integers]]:
+    scene: _VoxScene, number: int, turn: Integers, shift: Integers
+) -> Iterator[tuple[_VoxModel, Integers, Integers]]:
     node = scene.visible(number)
     if node is None:
         return

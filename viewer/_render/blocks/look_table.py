@@ -26,31 +26,32 @@ VERTEX = np.dtype(
     ]
 )
 INSIDE = 6  # in place of a side, for a quad that no neighbor can hide
-UNSHADED = 12  # in place of a ring of occluders; rings 0 to 5 lie in front of a side, and 6 to 11 beside the cell
+UNSHADED = 12  # in place of a ring of ambient occluders; rings 0 to 5 lie in front of a side, 6 to 11 beside the cell
 _GRID = 8
 _ALL_SIDES = [2**64 - 1] * 6
 
-# Each side of a cell is a grid of 8 x 8 squares, one bit each. A quad is hidden if all those that it needs are covered.
+# Face culling uses bit masks: each side of a cell is a grid of 8 x 8 squares, one bit each. A quad is hidden if the
+# neighbor's mask holds every square of the quad's footprint.
 _LOOK = np.dtype(
     [
         ("first", np.intp),
         ("count", np.intp),
         ("submerged", np.intp),  # the look to use under more of the same liquid
-        ("kin", np.int32),
-        ("filled_with", np.int32),  # its kin if that covers all six sides, or else -1
-        ("cover", np.uint64, 7),
-        ("kin_cover", np.uint64, 7),
+        ("cull_group", np.int32),
+        ("filled_with", np.int32),  # its cull group if that covers all six sides, or else -1
+        ("opaque_mask", np.uint64, 7),  # for each side, the squares that hide any neighbor's quad
+        ("group_mask", np.uint64, 7),  # and those that hide quads of the same cull group
         ("is_opaque_cube", np.bool_),
         ("is_all_border", np.bool_),
         ("occludes", np.bool_),
     ]
 )
 _QUAD = np.dtype(
-    [("side", np.intp), ("ring", np.intp), ("needs", np.uint64), ("kin", np.int32), ("is_clear", np.bool_)]
+    [("side", np.intp), ("ring", np.intp), ("footprint", np.uint64), ("cull_group", np.int32), ("is_clear", np.bool_)]
 )
 
 
-class Catalog:
+class LookTable:
     """Numbers each block's look as it is first met. Air is 0.
 
     Attributes:
@@ -61,7 +62,7 @@ class Catalog:
     def __init__(self, world: World) -> None:
         self._world = world
         self._numbers: dict[str, int] = {}
-        self._kins: dict[str, int] = {}
+        self._cull_groups: dict[str, int] = {}
         self._looks: list[Array] = []
         self._quads: list[Array] = []
         self._vertices: list[Array] = []
@@ -83,29 +84,29 @@ class Catalog:
 
     def _add_look(self, block: BlockType, quads: list[Quad], submerged: int | None = None) -> int:
         look, rows, number = np.zeros(1, _LOOK), np.zeros(len(quads), _QUAD), len(self._looks)
-        cover, kin_cover = [0] * 7, [0] * 7
-        kin = quads[-1].kin if quads else ""  # a waterlogged block goes with its liquid, which comes last
+        opaque_mask, group_mask = [0] * 7, [0] * 7
+        cull_group = quads[-1].cull_group if quads else ""  # a waterlogged block goes with its liquid, which comes last
         for index, quad in enumerate(quads):
             side = quad.side if quad.side is not None and quad.on_border else INSIDE
             is_clear = quad.paint.color[3] < 255
             is_shaded = quad.side is not None and not is_clear
             ring = UNSHADED if quad.side is None or not is_shaded else quad.side + (6 if side == INSIDE else 0)
-            needs = 1 if side == INSIDE else _squares(quad, touched=True) or 1
-            rows[index] = side, ring, needs, self._kin_number(quad.kin) or -1, is_clear
+            footprint = 1 if side == INSIDE else _squares(quad, touched=True) or 1
+            rows[index] = side, ring, footprint, self._group_number(quad.cull_group) or -1, is_clear
             if side != INSIDE and not is_clear and quad.paint.tile not in CUT_OUT:
-                cover[side] |= _squares(quad, touched=False)
-            if side != INSIDE and kin and quad.kin == kin:
-                kin_cover[side] |= needs
+                opaque_mask[side] |= _squares(quad, touched=False)
+            if side != INSIDE and cull_group and quad.cull_group == cull_group:
+                group_mask[side] |= footprint
         look[0] = (
             self._quad_count,
             len(quads),
             number if submerged is None else submerged,
-            self._kin_number(kin),
-            self._kin_number(kin) if kin_cover[:6] == _ALL_SIDES else -1,
-            cover,
-            kin_cover,
-            cover[:6] == _ALL_SIDES,
-            all(quad.on_border and quad.kin == kin for quad in quads),
+            self._group_number(cull_group),
+            self._group_number(cull_group) if group_mask[:6] == _ALL_SIDES else -1,
+            opaque_mask,
+            group_mask,
+            opaque_mask[:6] == _ALL_SIDES,
+            all(quad.on_border and quad.cull_group == cull_group for quad in quads),
             block.is_full_cube and block.color[3] == 255,
         )
         self._looks.append(look)
@@ -114,8 +115,8 @@ class Catalog:
         self._quad_count += len(quads)
         return number
 
-    def _kin_number(self, kin: str) -> int:
-        return self._kins.setdefault(kin, len(self._kins) + 1) if kin else 0
+    def _group_number(self, cull_group: str) -> int:
+        return self._cull_groups.setdefault(cull_group, len(self._cull_groups) + 1) if cull_group else 0
 
 
 def _squares(quad: Quad, touched: bool) -> int:

@@ -55,12 +55,12 @@ _PLANT_TILES = """
 _GLOWING = "glowstone shroomlight magma froglight lantern fire campfire portal"
 
 
-class _Name(NamedTuple):
+class _BlockName(NamedTuple):
     base: str
     properties: dict[str, str]  # a block's name leaves out those that have their default value
 
     @classmethod
-    def of(cls, block: BlockType) -> _Name:
+    def of(cls, block: BlockType) -> _BlockName:
         name, properties = state_or_name(block.name)
         return cls(name.rpartition(":")[2], properties)
 
@@ -78,11 +78,11 @@ class _Name(NamedTuple):
 
 def quads_of(block: BlockType, *, submerged: bool = False) -> list[Quad]:
     """Everything to draw for a block. `submerged` means that more of its liquid is above it."""
-    name, quads = _Name.of(block), []
+    name, quads = _BlockName.of(block), []
     if block.is_solid:
         quads += _solid(block, name)
     elif block.color[3] and (block.waterlogged or not block.liquid):
-        quads += _stand_in(block, name)
+        quads += _placeholder(block, name)
     if block.liquid and not (block.is_full_cube and block.color[3] == 255):
         quads += _liquid(block, 1.0 if submerged else block.liquid_height)
     return quads
@@ -91,7 +91,7 @@ def quads_of(block: BlockType, *, submerged: bool = False) -> list[Quad]:
 def outline_of(block: BlockType) -> Sequence[Box]:
     """The boxes to outline when the block is aimed at."""
     if block.boxes:
-        return _visible_boxes(block, _Name.of(block))
+        return _visible_boxes(block, _BlockName.of(block))
     corners = [corner for quad in quads_of(block) for corner in quad.corners]
     if not corners:
         return [_CUBE]
@@ -99,19 +99,19 @@ def outline_of(block: BlockType) -> Sequence[Box]:
     return [(min(xs), min(ys), min(zs), max(xs), max(ys), max(zs))]
 
 
-def _solid(block: BlockType, name: _Name) -> list[Quad]:
+def _solid(block: BlockType, name: _BlockName) -> list[Quad]:
     paints = _paints(block, name)
     tile = paints[0].tile
     if name.base == "ladder" and _is_minecraft(block):
         return _sheet(name.back, paints[0])
-    kin = "leaves" if tile == "leaves" else name.base if block.color[3] < 255 else ""
-    quads = list(box_faces(_visible_boxes(block, name), paints, kin))
+    cull_group = "leaves" if tile == "leaves" else name.base if block.color[3] < 255 else ""
+    quads = list(box_faces(_visible_boxes(block, name), paints, cull_group))
     if tile in ("leaves", "ladder"):
         quads += [quad.reversed() for quad in quads]
     return quads + [quad for triangle in block.triangles for quad in triangle_faces(triangle, paints[TOP])]
 
 
-def _paints(block: BlockType, name: _Name) -> list[Paint]:
+def _paints(block: BlockType, name: _BlockName) -> list[Paint]:
     tile = name.tile(_SOLID_TILES) or "plain"
     effect = Effect.GLOW if name.has(_GLOWING) else Effect.FOLIAGE if tile in ("leaves", "turf") else Effect.NONE
     paint = Paint(tile, block.color, effect)
@@ -128,7 +128,7 @@ def _paints(block: BlockType, name: _Name) -> list[Paint]:
     return [paint] * 6
 
 
-def _visible_boxes(block: BlockType, name: _Name) -> Sequence[Box]:
+def _visible_boxes(block: BlockType, name: _BlockName) -> Sequence[Box]:
     if not (name.has("fence wall") and _is_minecraft(block) and any(box[4] > 1 for box in block.boxes)):
         return block.boxes
     if name.has("wall"):
@@ -142,7 +142,7 @@ def _visible_boxes(block: BlockType, name: _Name) -> Sequence[Box]:
     return boxes
 
 
-def _stand_in(block: BlockType, name: _Name) -> list[Quad]:
+def _placeholder(block: BlockType, name: _BlockName) -> list[Quad]:
     color = block.color
     paint = Paint("plain", color, Effect.GLOW if name.has(_GLOWING) else Effect.NONE)
     if name.has("torch"):
@@ -165,7 +165,7 @@ def _stand_in(block: BlockType, name: _Name) -> list[Quad]:
     return list(box_faces([_CUBE], [ghost] * 6, name.base))
 
 
-def _fixture(name: _Name) -> list[Box]:
+def _fixture(name: _BlockName) -> list[Box]:
     """Boxes for things that are built, not grown."""
     if name.base == "powder_snow":
         return [_CUBE]
@@ -186,7 +186,7 @@ def _fixture(name: _Name) -> list[Box]:
     return []
 
 
-def _torch(name: _Name, flame: Paint) -> list[Quad]:
+def _torch(name: _BlockName, flame: Paint) -> list[Quad]:
     lift = 3 / 16 if name.has("wall") else 0.0
     parts = [((7 / 16, lift + low, 7 / 16, 9 / 16, lift + high, 9 / 16)) for low, high in ((0, 0.5), (0.5, 11 / 16))]
     stick, tip = (_against(name.back, part, 2 / 16) if lift else part for part in parts)

@@ -1,4 +1,9 @@
-"""From a chunk's cells to the quads that can be seen, shaded where they meet their neighbors."""
+"""Meshing a chunk by hidden-face culling, with ambient occlusion at the corners of each face.
+
+A quad is dropped only if its neighbor hides it; quads are not merged. The occlusion of a corner counts the three cells
+that touch it in front of the face, as is usual in voxel renderers. A mesh depends only on its chunk and on the one
+layer of cells around it.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxelcollide.viewer._render.arrays import Array
-from voxelcollide.viewer._render.blocks.look_table import STEPS, VERTEX, Catalog
+from voxelcollide.viewer._render.blocks.look_table import STEPS, VERTEX, LookTable
 from voxelcollide.viewer._render.blocks.quads import SIDES, TILE_AXES
 
 CHUNK = 16
@@ -24,7 +29,7 @@ _AROUND = [(-1, -1), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0)]
 
 
 def _rings() -> Array:
-    """The steps to the eight cells that can shade a quad, for each `ring` of the catalog."""
+    """The steps to the eight cells that can shade a quad, for each `ring` of the look table."""
     beside = np.array([[i * _STRIDES[u] + j * _STRIDES[v] for i, j in _AROUND] for u, v in TILE_AXES]).repeat(2, axis=0)
     return np.concatenate([beside + _STEP_TO[:6, None], beside, np.zeros((1, 8), np.intp)])
 
@@ -46,16 +51,16 @@ class ChunkMesh(NamedTuple):
     opaque_count: int
 
 
-def mesh_chunk(cells: Array, catalog: Catalog) -> ChunkMesh:
-    """`cells` holds the catalog's numbers for a chunk and one cell all around it."""
-    looks, quads = catalog.looks, catalog.quads
+def mesh_chunk(cells: Array, look_table: LookTable) -> ChunkMesh:
+    """`cells` holds the look table's numbers for a chunk and one cell all around it."""
+    looks, quads = look_table.looks, look_table.quads
     numbers = cells.reshape(-1).astype(np.intp)
-    kin = looks["kin"].take(numbers)
-    if kin.any():
-        sunk = np.flatnonzero((kin[:-PADDED] == kin[PADDED:]) & (kin[PADDED:] > 0))
-        numbers[sunk] = looks["submerged"].take(numbers.take(sunk))
+    cull_group = looks["cull_group"].take(numbers)
+    if cull_group.any():
+        submerged = np.flatnonzero((cull_group[:-PADDED] == cull_group[PADDED:]) & (cull_group[PADDED:] > 0))
+        numbers[submerged] = looks["submerged"].take(numbers.take(submerged))
 
-    exposed = np.flatnonzero(_IS_OWN & (numbers > 0) & ~_buried(numbers, kin, catalog))
+    exposed = np.flatnonzero(_IS_OWN & (numbers > 0) & ~_fully_hidden(numbers, cull_group, look_table))
     exposed_numbers = numbers.take(exposed)
     counts = looks["count"].take(exposed_numbers)
     cell = exposed.repeat(counts)
@@ -64,25 +69,25 @@ def mesh_chunk(cells: Array, catalog: Catalog) -> ChunkMesh:
     side = quads["side"].take(quad)
     neighbor = cell + _STEP_TO.take(side)
     facing = numbers.take(neighbor) * len(_FACING) + _FACING.take(side)
-    is_kin = kin.take(neighbor) == quads["kin"].take(quad)
-    covered = looks["cover"].take(facing) | looks["kin_cover"].take(facing) * is_kin
-    is_seen, is_clear = quads["needs"].take(quad) & ~covered != 0, quads["is_clear"].take(quad)
+    is_same_group = cull_group.take(neighbor) == quads["cull_group"].take(quad)
+    covered = looks["opaque_mask"].take(facing) | looks["group_mask"].take(facing) * is_same_group
+    is_seen, is_clear = quads["footprint"].take(quad) & ~covered != 0, quads["is_clear"].take(quad)
     opaque = np.flatnonzero(is_seen & ~is_clear)
     kept = np.concatenate([opaque, np.flatnonzero(is_seen & is_clear)])
     cell, quad = cell.take(kept), quad.take(kept)
 
     occluders = looks["occludes"].take(numbers).take(_RINGS.take(quads["ring"].take(quad), axis=0) + cell[:, None])
-    words = catalog.vertices.take(quad, axis=0)
+    words = look_table.vertices.take(quad, axis=0)
     words[:, :, 0] += (_SHIFTS.take(cell) + _OCCLUSIONS.take(np.packbits(occluders)))[:, None]
     return ChunkMesh(words.view(VERTEX).reshape(-1, 4), len(opaque))
 
 
-def _buried(numbers: Array, kin: Array, catalog: Catalog) -> Array:
+def _fully_hidden(numbers: Array, cull_group: Array, look_table: LookTable) -> Array:
     """Cells deep in rock or water. Most cells are, and leaving them out early is what makes meshing quick."""
-    is_opaque, is_buried = (catalog.looks[name].take(numbers) for name in ("is_opaque_cube", "is_all_border"))
-    filled_with = catalog.looks["filled_with"].take(numbers)
+    is_opaque, is_hidden = (look_table.looks[name].take(numbers) for name in ("is_opaque_cube", "is_all_border"))
+    filled_with = look_table.looks["filled_with"].take(numbers)
     middle = slice(_STRIDES[0], len(numbers) - _STRIDES[0])
     for step in _STEP_TO[:6].tolist():
         beside = slice(middle.start + step, middle.stop + step)
-        is_buried[middle] &= is_opaque[beside] | (filled_with[beside] == kin[middle])
-    return is_buried
+        is_hidden[middle] &= is_opaque[beside] | (filled_with[beside] == cull_group[middle])
+    return is_hidden

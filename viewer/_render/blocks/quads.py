@@ -42,7 +42,7 @@ class Quad(NamedTuple):
     normal: Vec3
     paint: Paint
     side: int | None = None  # for a face of a box
-    kin: str = ""  # neighbors of the same kin hide it, even if they are see-through
+    cull_group: str = ""  # a neighbor in the same group hides it even if see-through, as glass does glass
 
     @property
     def on_border(self) -> bool:
@@ -56,15 +56,15 @@ class Quad(NamedTuple):
         return self._replace(corners=self.corners[::-1], uvs=self.uvs[::-1])
 
 
-def box_faces(boxes: Sequence[Box], paints: Sequence[Paint], kin: str = "") -> Iterator[Quad]:
+def box_faces(boxes: Sequence[Box], paints: Sequence[Paint], cull_group: str = "") -> Iterator[Quad]:
     """The faces of boxes, with a paint for each side. Those that another of the boxes covers are left out."""
     for box in boxes:
         for side in SIDES:
             if not any(_covers(other, box, side) for other in boxes):
-                yield face(box, side, paints[side], kin)
+                yield face(box, side, paints[side], cull_group)
 
 
-def face(box: Box, side: int, paint: Paint, kin: str = "") -> Quad:
+def face(box: Box, side: int, paint: Paint, cull_group: str = "") -> Quad:
     axis = side // 2
     u, v = TILE_AXES[axis]
     across, upward = _tile_span(box[u], box[u + 3]), _tile_span(box[v], box[v + 3])
@@ -72,7 +72,9 @@ def face(box: Box, side: int, paint: Paint, kin: str = "") -> Quad:
     for i, j in _CORNERS:
         place = {axis: _level(box, side), u: box[u + 3 * i], v: box[v + 3 * j]}
         corners.append(Vec3(place[0], place[1], place[2]))
-    quad = Quad(tuple(corners), tuple((across[i], upward[j]) for i, j in _CORNERS), NORMALS[side], paint, side, kin)
+    quad = Quad(
+        tuple(corners), tuple((across[i], upward[j]) for i, j in _CORNERS), NORMALS[side], paint, side, cull_group
+    )
     is_counterclockwise = NORMALS[2 * u].cross(NORMALS[2 * v]) == NORMALS[side]
     return quad if is_counterclockwise else quad.reversed()
 

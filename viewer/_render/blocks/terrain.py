@@ -11,7 +11,7 @@ import numpy as np
 
 from voxelcollide import Vec3
 from voxelcollide.viewer._render.arrays import Array, Cell
-from voxelcollide.viewer._render.blocks.look_table import Catalog
+from voxelcollide.viewer._render.blocks.look_table import LookTable
 from voxelcollide.viewer._render.blocks.mesher import CHUNK, PADDED, ChunkMesh, mesh_chunk
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.world import World
@@ -34,8 +34,8 @@ class Terrain:
     """Decides which chunks to mesh and which to forget. The caller keeps the meshes."""
 
     def __init__(self, world: World) -> None:
-        self._world, self._catalog = world, Catalog(world)
-        self._catalog.numbers_of(world.block_counts())
+        self._world, self._look_table = world, LookTable(world)
+        self._look_table.numbers_of(world.block_counts())
         self._world_revision = -1
         self._revisions: dict[Cell, int] = {}
         self._cells: dict[Cell, Array] = {}  # as they were last read
@@ -43,7 +43,7 @@ class Terrain:
         self._stale: set[Cell] = set()
         self._keys: list[Cell] = []
         self._centers = np.zeros((0, 3))
-        self._surveyed_from: tuple[Cell, float] | None = None
+        self._range_key: tuple[Cell, float] | None = None
         self._near: list[Cell] = []  # nearest first
         self._near_centers = self._centers
         self._waiting: list[Cell] = []  # nearest last
@@ -56,7 +56,7 @@ class Terrain:
     def update(self, camera: Camera, budget: float) -> dict[Cell, ChunkMesh | None]:
         """Mesh for about `budget` seconds: changed chunks, then new ones, nearest first. None means "forget it"."""
         deadline = time.perf_counter() + budget
-        changes: dict[Cell, ChunkMesh | None] = dict.fromkeys([*self._notice_edits(), *self._survey(camera)])
+        changes: dict[Cell, ChunkMesh | None] = dict.fromkeys([*self._mark_edited(), *self._update_range(camera)])
         stale = sorted(self._stale, key=lambda key: math.dist(_center(key), camera.eye))
         for count, key in enumerate(stale):
             if count >= _ONE_EDIT and time.perf_counter() > deadline:
@@ -82,17 +82,17 @@ class Terrain:
         for (i, j, k), taken, placed in _NEIGHBORHOOD:
             if (neighbor := (x + i, y + j, z + k)) in self._revisions:
                 padded[placed] = self._read(neighbor)[taken]
-        return mesh_chunk(padded, self._catalog)
+        return mesh_chunk(padded, self._look_table)
 
     def _read(self, key: Cell) -> Array:
         if key not in self._cells:
             low = [CHUNK * index for index in key]
             ids, palette = self._world.get_blocks(low, [start + CHUNK - 1 for start in low])
-            self._cells[key] = self._catalog.numbers_of(palette).take(ids)
+            self._cells[key] = self._look_table.numbers_of(palette).take(ids)
         return self._cells[key]
 
-    def _notice_edits(self) -> set[Cell]:
-        """Mark the meshes that edits have spoiled, and return those whose chunks are gone."""
+    def _mark_edited(self) -> set[Cell]:
+        """Mark the meshes that edits have made stale, and return those whose chunks are gone."""
         if self._world_revision == self._world.revision:
             return set()
         self._world_revision = self._world.revision
@@ -107,17 +107,17 @@ class Terrain:
         if gone or len(before) != len(self._revisions):
             self._keys = list(self._revisions)
             self._centers = (np.array(self._keys).reshape(-1, 3) + 0.5) * CHUNK
-            self._surveyed_from = None
+            self._range_key = None
         for key in gone:
             self._cells.pop(key, None)
         return self._forget(gone)
 
-    def _survey(self, camera: Camera) -> set[Cell]:
+    def _update_range(self, camera: Camera) -> set[Cell]:
         """On entering another chunk, list those in range, and return the meshes that are now well beyond it."""
         x, y, z = (math.floor(value / CHUNK) for value in camera.eye)
-        if self._surveyed_from == ((x, y, z), camera.reach):
+        if self._range_key == ((x, y, z), camera.reach):
             return set()
-        self._surveyed_from = (x, y, z), camera.reach
+        self._range_key = (x, y, z), camera.reach
         distances = np.linalg.norm(self._centers - _center((x, y, z)), axis=1)
         rows = np.flatnonzero(distances <= camera.reach + _DIAGONAL)
         rows = rows[np.argsort(distances[rows], kind="stable")]

@@ -71,12 +71,12 @@ def _grass_side() -> Array:
 
 def _cobbles() -> Array:
     """The cells of a Voronoi diagram that wraps around."""
-    chance = np.random.default_rng(10)
-    centers = (np.indices((3, 3)).reshape(2, -1).T + chance.uniform(0.1, 0.9, (9, 2))) * SIZE / 3
+    rng = np.random.default_rng(10)
+    centers = (np.indices((3, 3)).reshape(2, -1).T + rng.uniform(0.1, 0.9, (9, 2))) * SIZE / 3
     offsets = (np.stack([_ROW, _COLUMN], axis=-1)[:, :, None] - centers + SIZE / 2) % SIZE - SIZE / 2
     distances = np.linalg.norm(offsets, axis=-1)
     nearest, second = np.moveaxis(np.sort(distances)[..., :2], -1, 0)
-    stones = chance.uniform(1.05, 1.3, 9)[distances.argmin(axis=-1)] - 0.04 * nearest
+    stones = rng.uniform(1.05, 1.3, 9)[distances.argmin(axis=-1)] - 0.04 * nearest
     return _tile(np.where(second - nearest < 0.8, 0.76, stones) + 0.04 * _noise(11))
 
 

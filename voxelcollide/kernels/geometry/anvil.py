@@ -1,4 +1,9 @@
-"""AnvilLib's box-against-triangle queries: a bounding-box prefilter, then the 13 separating axes."""
+"""AnvilLib's box-against-triangle queries: a bounding-box prefilter, then the separating axis test (SAT).
+
+The 13 axes are those of Akenine-Möller's triangle-box test (2001): the triangle's normal, the box's three axes, and the
+nine cross products of their edges. A sweep intersects the time intervals of overlap on all of them, so it finds the
+first contact however long the motion is. Touching counts as overlap.
+"""
 
 from __future__ import annotations
 
@@ -52,7 +57,7 @@ class Answer(NamedTuple):
 
 
 class Query(Record):
-    """One question, and its answer so far."""
+    """The arguments of one query, and its result so far."""
 
     kind: int
     box: Box
@@ -69,9 +74,9 @@ class _Block(Record):
 
 @inline
 def _window(window: Interval, triangle: Triangle3, axis: Vec3, size: Vec3, motion: Vec3, epsilon: float) -> Interval:
-    """Narrow the times at which box and triangle may meet to those at which they meet on `axis`.
+    """Intersect a time interval with the times at which the projections of box and triangle on `axis` overlap.
 
-    A zero axis needs no special case: everything meets on it.
+    A zero axis needs no special case: all projections on it overlap.
     """
     margin = epsilon * length(axis) if epsilon > 0.0 else 0.0
     cast, speed = projection(triangle, axis), dot(axis, motion)

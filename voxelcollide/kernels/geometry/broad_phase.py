@@ -1,7 +1,8 @@
-"""All touching pairs among many boxes.
+"""The broad phase: all touching pairs among many boxes, by a spatial hash grid.
 
-Boxes of about the usual size go into a uniform grid whose cells are as large as the largest of them. Each is filed
-under the cell of its lowest corner, so it can touch only boxes in the 27 cells around. The rest go into a tree.
+Boxes near the median size, called usual here, go into a uniform grid whose cells are as large as the largest of them.
+Each is stored under the cell of its lowest corner, so it can touch only boxes in the 27 cells around. The rest go into
+a bounding volume hierarchy. The pairs are those that brute force finds, each reported once.
 """
 
 from __future__ import annotations
@@ -102,7 +103,7 @@ def _sort_by_bucket(grid: Grid, boxes: Table[Box]) -> None:
 
 @kernel
 def pairs_in_grid(grid: Grid, pairs: Table[int]) -> int:
-    """Count the touching pairs, up to just past MAX_PAIRS, and write as many as there is room for, less one."""
+    """Count the touching pairs, stopping soon after MAX_PAIRS. Those that do not fit overwrite the last slot."""
     candidates, starts, mask = local(_Candidates), grid.starts, len(grid.starts) - 5
     candidates.pairs = pairs
     y, z, buckets = grid.y_stride, grid.z_stride, grid.sorted_buckets
@@ -121,7 +122,7 @@ def pairs_in_grid(grid: Grid, pairs: Table[int]) -> int:
 
 @inline
 def _list_run(grid: Grid, candidates: _Candidates, place: int, first: int, end: int) -> None:
-    """Write four candidates whatever the length of the run, and keep those that belong to it. Few runs are longer."""
+    """Pair a box with those from `first` to `end`. Writing four at a time avoids a branch, as few runs are longer."""
     while True:
         waiting, count = candidates.waiting, candidates.count
         for step in range(4):
@@ -153,7 +154,7 @@ def _test(grid: Grid, candidates: _Candidates) -> None:
 def pairs_in_tree(
     boxes: Table[Box], buckets: Table[Int32], items: Table[Item], nodes: Table[Node], pairs: Table[int], found: int
 ) -> int:
-    """Go on from `found` pairs with those that have an unusual box. The tree holds the unusual boxes."""
+    """Append the pairs that have an unusual box to the `found` pairs so far. The tree holds the unusual boxes."""
     search = local(Search)
     for index in range(len(boxes)):
         box, is_unusual = boxes[index], buckets[index] == UNUSUAL

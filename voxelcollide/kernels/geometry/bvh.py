@@ -1,4 +1,9 @@
-"""A bounding volume hierarchy over boxes: how it is built, and how it is searched."""
+"""A bounding volume hierarchy (BVH) over boxes: how it is built, and how it is searched.
+
+It is built top-down by the binned surface area heuristic (Wald, 2007), and searched with an explicit stack, by box
+overlap or by the slab test. A search returns every leaf that the query touches, and may return others, so callers test
+the items themselves.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +28,7 @@ from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, 
 
 LEAF_SIZE = 4
 BINS = 12
-# Below this depth every split halves its items, so that no tree of 2^40 items is deeper than the stack.
+# Deeper than this, nodes are split in half and not by cost, so that even 2^40 items cannot overflow the stack.
 FREE_DEPTH = 48
 STACK_SIZE = 96
 
@@ -61,7 +66,7 @@ def begin(search: Search, nodes: Table[Node]) -> None:
 
 @inline
 def _look_ahead(nodes: Table[Node], branch: Node) -> None:
-    """Fetch the grandchildren while the children are tested: a large tree is bound by the wait for memory."""
+    """Fetch the grandchildren while the children are tested: a large tree is limited by memory latency."""
     for child in range(branch.first, branch.first + 2):
         nodes.prefetch(nodes[child].first)
         nodes.prefetch(nodes[child].first + 1)

@@ -1,4 +1,8 @@
-"""A ray against one triangle, and against a mesh."""
+"""A ray against one triangle, and against a mesh.
+
+The test follows the watertight ray-triangle intersection of Woop, Benthin and Wald (2013): no ray passes between two
+triangles that share an edge. Triangles are hit from both sides.
+"""
 
 from __future__ import annotations
 
@@ -28,7 +32,7 @@ SKIMMING = 1e-9
 
 
 class Ray(NamedTuple):
-    """`direction` has length 1. `right` and `up` are perpendicular to it: the ray's own view of the world."""
+    """`direction` has length 1. `right` and `up` are perpendicular to it, and complete the basis of ray space."""
 
     origin: Vec3
     direction: Vec3
@@ -59,7 +63,7 @@ def _in_ray_space(ray: Ray, vertex: Vec3) -> Vec3:
 def hit_triangle(ray: Ray, triangle: Triangle3, max_distance: float) -> TriangleHit:
     """Where the ray meets a triangle given relative to its origin. The normal faces the ray.
 
-    Watertight, after Woop, Benthin and Wald: each vertex is projected alone, so neighbours agree on their shared edge.
+    Each vertex is projected on its own, so neighbouring triangles compute the same value for their shared edge.
     """
     a, b, c = _in_ray_space(ray, triangle.a), _in_ray_space(ray, triangle.b), _in_ray_space(ray, triangle.c)
     u, v, w = b.x * c.y - b.y * c.x, c.x * a.y - c.y * a.x, a.x * b.y - a.y * b.x
@@ -71,10 +75,10 @@ def hit_triangle(ray: Ray, triangle: Triangle3, max_distance: float) -> Triangle
     height, descent = -dot(normal, triangle.a), -dot(normal, ray.direction)
     if descent == 0.0 or height < -TOUCH:
         return MISS
-    # A surface has no inside. A ray that starts on one is taken to rest on top: it hits going down, and is else free.
+    # A ray that starts on a triangle is treated as starting just above it: it hits only if it points down into it.
     if height <= TOUCH and (normal.y <= SKIMMING or descent <= SKIMMING):
         return MISS
-    # So a ray that ends touching must hit, or the next one along the same line would start on the surface, and pass.
+    # A ray that ends touching counts as a hit. Otherwise a ray that continues it would start on the surface and pass.
     if height - descent * max_distance > OVERLAP:
         return MISS
     distance = min(max(height / descent, min(a.z, b.z, c.z)), max(a.z, b.z, c.z))

@@ -78,7 +78,9 @@ def _triangles(document: Any, binary: bytes, folder: Path) -> Floats:
     primitives = {id(primitive): primitive for _, primitive in instances}
     counts = {key: _triangle_count(document, primitive) for key, primitive in primitives.items()}
     check_limit(sum(counts[id(primitive)] for _, primitive in instances), MAX_TRIANGLES, "triangles")
-    local = dict(zip(primitives, _decode(list(primitives.values()), _Data(document, binary, folder)), strict=True))
+    local = dict(
+        zip(primitives, _decode(list(primitives.values()), _UsedBuffers(document, binary, folder)), strict=True)
+    )
     placed = [(local[id(primitive)] @ m[:3, :3].T + m[:3, 3], np.linalg.det(m[:3, :3])) for m, primitive in instances]
     return np.concatenate([triangles[:, ::-1] if volume < 0 else triangles for triangles, volume in placed])
 
@@ -127,7 +129,7 @@ def _triangle_count(document: Any, primitive: Any) -> int:
     return max(0, corners // 3 if primitive.get("mode", _TRIANGLES) == _TRIANGLES else corners - 2)
 
 
-class _Data:
+class _UsedBuffers:
     """The accessors, views and buffers that the geometry uses, checked, and numbered afresh in order of use."""
 
     def __init__(self, document: Any, binary: bytes, folder: Path) -> None:
@@ -168,7 +170,7 @@ class _Data:
         return self._numbers[kind, index]
 
 
-def _decode(primitives: list[Any], data: _Data) -> list[Floats]:
+def _decode(primitives: list[Any], data: _UsedBuffers) -> list[Floats]:
     """The triangles of each primitive."""
     from trimesh.exchange.gltf import load_gltf
 

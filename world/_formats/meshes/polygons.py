@@ -1,4 +1,8 @@
-"""Cutting polygons into triangles. A fan would cover the notch of a concave polygon, such as an L-shaped floor."""
+"""Polygon triangulation: a fan for a convex polygon, and ear clipping for a concave one.
+
+A fan would cover the notch of a concave polygon, such as an L-shaped floor. The triangles of a flat polygon that does
+not cross itself cover exactly that polygon.
+"""
 
 from __future__ import annotations
 

@@ -45,7 +45,7 @@ def resolve_shapes(ids: Cells, palette: list[BlockState]) -> None:
 
 
 class _LegacyCells:
-    """The cells as they were read, with what the rules need to know about each palette entry."""
+    """The cells of a legacy schematic as they were read, with what the rules need to know about each palette entry."""
 
     def __init__(self, ids: Cells, palette: list[BlockState]) -> None:
         self.before, self._after, self._palette = ids.copy(), ids.reshape(-1), palette

@@ -47,10 +47,10 @@ class _Tag:
     @cached_property
     def value(self) -> Any:
         if self._kind != _COMPOUND:
-            return _decoded(_Source(self._data, self._at), self._kind)
+            return _decoded(_PynbtInput(self._data, self._at), self._kind)
         places: dict[bytes, tuple[int, int]] = {}
         try:
-            _Scanner(self._data).past_compound(self._at, places)
+            _TagScanner(self._data).skip_compound(self._at, places)
         except (IndexError, struct.error):
             raise BadFile(_TRUNCATED) from None
         except RecursionError:
@@ -62,11 +62,11 @@ class _Tag:
         if self._kind != _LIST:
             return None
         kind, count = _STRUCTS["bi"](self._data, self._at)
-        source = _Source(self._data, self._at + 5)
+        source = _PynbtInput(self._data, self._at + 5)
         return (_decoded(source, kind) for _ in range(count)) if kind == _COMPOUND or not count else None
 
 
-class _Scanner:
+class _TagScanner:
     """Steps over tags, checks them and counts them, and builds nothing. Data that ends early raises IndexError.
 
     On its own, PyNBT takes negative lengths and tag ids, arrays that are cut short, and lists of any length.
@@ -75,7 +75,7 @@ class _Scanner:
     def __init__(self, data: bytes, limit: int = MAX_TAGS, what: str = "NBT tags") -> None:
         self._data, self._tags, self._limit, self._what = data, 0, limit, what
 
-    def past_compound(self, at: int, places: dict[bytes, tuple[int, int]] | None = None) -> int:
+    def skip_compound(self, at: int, places: dict[bytes, tuple[int, int]] | None = None) -> int:
         """Where it ends. `places` gets the id and the start of each child."""
         data = self._data
         while (kind := data[at]) != _END:
@@ -85,23 +85,23 @@ class _Scanner:
             self._tags += 1
             if self._tags > self._limit:
                 check_limit(self._tags, self._limit, self._what)
-            at = start + _NUMBER_SIZES[kind] if kind in _NUMBER_SIZES else self.past(kind, start)
+            at = start + _NUMBER_SIZES[kind] if kind in _NUMBER_SIZES else self.skip(kind, start)
         return at + 1
 
-    def past(self, kind: int, at: int) -> int:
-        """The end of a tag that is no number."""
+    def skip(self, kind: int, at: int) -> int:
+        """The end of a tag that is not a number."""
         data = self._data
         if kind == _STRING:
             return at + 2 + (data[at] << 8 | data[at + 1])
         if kind == _COMPOUND:
-            return self.past_compound(at)
+            return self.skip_compound(at)
         if kind == _LIST:
-            return self._past_list(at)
+            return self._skip_list(at)
         if kind not in _ITEM_SIZES:
             raise BadFile(f"its NBT data is damaged at byte {at:,}")
         return at + 4 + int.from_bytes(data[at : at + 4], "big") * _ITEM_SIZES[kind]
 
-    def _past_list(self, at: int) -> int:
+    def _skip_list(self, at: int) -> int:
         kind, count = _STRUCTS["bi"](self._data, at)
         if not 0 <= kind < len(_CLASSES) or count < 0:
             raise BadFile(f"its NBT data is damaged at byte {at:,}")
@@ -111,22 +111,22 @@ class _Scanner:
         if kind in _NUMBER_SIZES:
             return at + int(count) * _NUMBER_SIZES[kind]
         for _ in range(count):
-            at = self.past_compound(at) if kind == _COMPOUND else self.past(kind, at)
+            at = self.skip_compound(at) if kind == _COMPOUND else self.skip(kind, at)
         return at
 
 
-def _decoded(source: _Source, kind: int) -> Any:
+def _decoded(source: _PynbtInput, kind: int) -> Any:
     import pynbt
 
     try:
         if kind in (_LIST, _COMPOUND):
-            _Scanner(source.data, MAX_DECODED_TAGS, "NBT tags in one palette or list item").past(kind, source.at)
+            _TagScanner(source.data, MAX_DECODED_TAGS, "NBT tags in one palette or list item").skip(kind, source.at)
         return getattr(pynbt, f"TAG_{_CLASSES[kind]}").read(source, has_name=False).value
     except RecursionError:
         raise BadFile(_TOO_DEEP) from None
 
 
-class _Source:
+class _PynbtInput:
     """What PyNBT reads from: `source(format, size)` for numbers, and `source.src.read(size)` for bytes.
 
     It hands over arrays whole, where PyNBT's own would make a Python integer of each long.
@@ -138,7 +138,7 @@ class _Source:
         self.data, self.at, self._last_code = data, at, ""
 
     @property
-    def src(self) -> _Source:
+    def src(self) -> _PynbtInput:
         return self
 
     def __call__(self, code: str, size: int) -> Any:
@@ -154,7 +154,7 @@ class _Source:
 
 
 def _as_ascii(text: bytes) -> bytes:
-    """Only ASCII names matter here, and tools disagree on how to encode the rest: a sign must not fail a file."""
+    """Only ASCII names matter here, and tools disagree on how to encode the rest: a sign's text must not stop a load."""
     if text.isascii() and 0 not in text:
         return text
     return text.decode(errors="backslashreplace").encode("ascii", "backslashreplace").replace(b"\0", b"\\x00")

@@ -48,7 +48,7 @@ def unpack_stream(longs: NDArray[np.uint64], bits: int, count: int) -> NDArray[A
     right, left, mask = shift.astype(np.uint64), (63 - shift).astype(np.uint64), np.uint64((1 << bits) - 1)
     for start in range(0, count, _PIECE):
         piece = longs[start * bits // 64 :][: _PIECE * bits // 64].astype(np.uint64)
-        following = np.append(piece[1:], np.uint64(0)) << np.uint64(1)  # apart, since a shift by 64 is undefined
+        following = np.append(piece[1:], np.uint64(0)) << np.uint64(1)  # in two shifts, since one by 64 is undefined
         part = slice(count - start)
         out[start : start + _PIECE] = (piece[word[part]] >> right[part] | following[word[part]] << left[part]) & mask
     return out

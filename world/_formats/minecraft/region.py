@@ -32,7 +32,7 @@ _TOO_OLD = 'it is from before Minecraft 1.18; open the world in a newer game and
 
 
 @dataclass(frozen=True)
-class _Column:
+class _ChunkLocation:
     """Where one of Minecraft's chunks, a column of 16 x 16 blocks, is stored."""
 
     file: Path
@@ -47,7 +47,7 @@ def read_region(file: Path, draft: Draft, states: States) -> None:
 
 
 def read_save(folder: Path, draft: Draft, states: States) -> None:
-    columns: list[_Column] = []
+    columns: list[_ChunkLocation] = []
     for file, corner in _region_files(folder):
         # The game leaves empty files for regions that it has only looked at.
         if file.stat().st_size and _meets(draft.area, *corner, _SIDE):
@@ -80,7 +80,7 @@ def _meets(area: Area | None, x: int, z: int, side: int) -> bool:
     return area is None or all(area[0][a] >> 4 < at + side and at <= area[1][a] >> 4 for a, at in ((0, x), (2, z)))
 
 
-def _columns(file: Path, area: Area | None, corner: tuple[int, int] | None) -> Iterator[_Column]:
+def _columns(file: Path, area: Area | None, corner: tuple[int, int] | None) -> Iterator[_ChunkLocation]:
     """The columns that may meet the area. A file on its own may have been renamed, so its `corner` is not known."""
     with file.open("rb") as stream:
         header = stream.read(2 * _SECTOR)
@@ -100,10 +100,10 @@ def _columns(file: Path, area: Area | None, corner: tuple[int, int] | None) -> I
             if entry >> 8 < 2 or entry >> 8 in taken:
                 raise BadFile("its table of chunks is damaged, or it is no region file")
             taken.add(entry >> 8)
-            yield _Column(file, x, z, entry >> 8, entry & 255)
+            yield _ChunkLocation(file, x, z, entry >> 8, entry & 255)
 
 
-def _read_columns(columns: list[_Column], draft: Draft, states: States, name_files: bool) -> None:
+def _read_columns(columns: list[_ChunkLocation], draft: Draft, states: States, name_files: bool) -> None:
     finished = 0
     for column in draft.track(columns, len(columns), "chunk"):
         with _within(f"{column.file.name}, " * name_files + f"chunk ({column.x}, {column.z})"):
@@ -120,7 +120,7 @@ def _within(part: str) -> Iterator[None]:
         raise BadFile(f"{part}: {error}") from None
 
 
-def _content(column: _Column) -> bytes:
+def _content(column: _ChunkLocation) -> bytes:
     with column.file.open("rb") as stream:
         stream.seek(column.sector * _SECTOR)
         stored = stream.read(column.sectors * _SECTOR)
@@ -137,7 +137,7 @@ def _content(column: _Column) -> bytes:
     return packed if method == _PLAIN else unpack_lz4(packed, MAX_COLUMN_BYTES)
 
 
-def _external_content(column: _Column) -> bytes:
+def _external_content(column: _ChunkLocation) -> bytes:
     x, z = _first_column(column.file) or (0, 0)
     file = column.file.with_name(f"c.{x + column.x}.{z + column.z}.mcc")
     if not file.is_file():

@@ -43,7 +43,7 @@ class States:
         """For a palette of NBT values, which are read only if a cell uses them."""
         return lambda index: self.number_of(state_of(palette[index]))
 
-    def complaint(self) -> str:
+    def warning_text(self) -> str:
         kinds = (
             (self._unknown_blocks, "unknown blocks became full cubes"),
             (self._unknown_values, "unknown property values became the default"),

@@ -1,7 +1,7 @@
-"""One shape moving in a straight line against another.
+"""Shape casts: one shape moving in a straight line against another, by conservative advancement (Mirtich, 1996).
 
-The shape advances to the plane that separates the two, again and again. That is Newton's method on their distance: it
-never passes the first contact, lands exactly on flat faces, and closes on curved ones in a few steps.
+Each step moves the shape up to the plane that separates the two. That is Newton's method on their distance: it never
+passes the first contact, lands exactly on flat faces, and converges on curved ones in a few steps.
 """
 
 from __future__ import annotations
@@ -45,7 +45,7 @@ MISS = TimeOfImpact(math.inf, ZERO, ZERO)
 
 @helper
 def _enter_box(box: Box, motion: Vec3, limit: float, slack: float) -> TimeOfImpact:
-    """When a point that leaves the origin enters the box, and by which face. The normal is zero if it starts within."""
+    """The slab test: when a point from the origin enters the box, and by which face. From inside, the normal is 0."""
     enter, normal, earliest, latest = 0.0, ZERO, 0.0, limit
     for axis in range(3):
         speed, low, high = component(motion, axis), component(box.low, axis), component(box.high, axis)
@@ -63,7 +63,7 @@ def _enter_box(box: Box, motion: Vec3, limit: float, slack: float) -> TimeOfImpa
 
 @helper
 def _advance(pair: Pair, motion: Vec3, limit: float, entry: TimeOfImpact) -> TimeOfImpact:
-    """Carry on from where the bounds meet to where the shapes do. The pair is left there."""
+    """Advance from the contact of the bounding boxes to that of the shapes. `pair.offset` is left at the contact."""
     time, normal = entry.fraction, entry.normal
     pair.offset += motion * time
     exact, boxes = has_closed_form(pair), time > 0.0 and are_boxes(pair.a, pair.b)
@@ -74,7 +74,7 @@ def _advance(pair: Pair, motion: Vec3, limit: float, entry: TimeOfImpact) -> Tim
         if boxes:
             break
         if found.clearance <= tolerance_of(pair):
-            # Between cores that touch GJK finds no direction, and the plane that led here is the best there is.
+            # GJK gives no normal for cores that touch, so the normal of the previous step is kept for them.
             if closing > 0.0 and (exact or found.clearance + pair.radius > pair.slack):
                 normal = found.normal
             break
@@ -90,9 +90,9 @@ def _advance(pair: Pair, motion: Vec3, limit: float, entry: TimeOfImpact) -> Tim
 
 @helper
 def _goes_in(pair: Pair, behind: Vec3, ahead: Vec3, normal: Vec3, margin: float) -> bool:
-    """Whether `a`, which touches `b`, overlaps it by more than `margin` once smeared from `behind` to `ahead`.
+    """Whether `a`, which touches `b`, overlaps it by more than `margin` when swept from `behind` to `ahead`.
 
-    Smearing, unlike the depth at any one moment, also catches a ray that pierces a flat shape.
+    Testing the swept volume, and not the depth at one moment, also catches a ray that pierces a flat shape.
     """
     start, descent = pair.offset, -dot(normal, ahead)
     if descent <= 0.0:

@@ -54,7 +54,7 @@ def _boxes(offset: Vec3, half_a: Vec3, half_b: Vec3, tolerance: float) -> Separa
 
 @helper
 def _point_and_outline(point: Vec3, half: Vec3, tolerance: float) -> Separation:
-    """A point with x >= 0 against the section of a tapered shape through its axis."""
+    """The 2D case: a point with x >= 0 against a cylinder's or cone's cross-section through its axis."""
     bottom, top = Vec3(half.x, -half.y, 0.0), Vec3(half.z, half.y, 0.0)
     slant = length(top - bottom)
     side = Vec3(top.y - bottom.y, bottom.x - top.x, 0.0) / slant if slant > tolerance else Vec3(1.0, 0.0, 0.0)

@@ -33,9 +33,9 @@ def depth_inside(box: Box) -> float:
 
 @helper
 def separation(pair: Pair, near: float, far: float) -> Separation:
-    """The contact of shapes whose cores are apart; of others, only that `clearance` is within the slack.
+    """The contact of shapes whose cores are apart. If the cores overlap, it shows only that `clearance` <= the slack.
 
-    It is rough if they are within `near`, or beyond `far`.
+    GJK stops early, with an approximate result, if they are within `near` or beyond `far`.
     """
     if has_closed_form(pair):
         return with_radii(pair, closed_form(pair))
@@ -44,7 +44,7 @@ def separation(pair: Pair, near: float, far: float) -> Separation:
 
 @helper
 def signed_contact(pair: Pair, far: float) -> Separation:
-    """The contact of two shapes, however deep. It is rough if they are beyond `far`."""
+    """The contact of two shapes, however deep. It is approximate if they are beyond `far`."""
     if has_closed_form(pair):
         return with_radii(pair, closed_form(pair))
     cores, simplex = gjk(pair, 0.0, far + pair.radius)
@@ -76,7 +76,7 @@ def overlap_exceeds(a: Convex, at_a: Vec3, b: Convex, at_b: Vec3, margin: float)
 
 @helper
 def penetration(a: Convex, at_a: Vec3, b: Convex, at_b: Vec3) -> Overlap:
-    """The shallowest way out of `b` for `a`. The depth is 0 if they only touch, and negative if they do not."""
+    """The minimum translation of `a` out of `b`. The depth is 0 if they only touch, and negative if they do not."""
     pair = local(Pair)
     place(pair, a, at_a, b, at_b)
     found = signed_contact(pair, pair.slack)

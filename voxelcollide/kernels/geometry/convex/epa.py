@@ -1,7 +1,8 @@
-"""The expanding polytope algorithm: the shallowest way out of an overlap.
+"""The expanding polytope algorithm (EPA; van den Bergen, 2001): the penetration depth and direction of an overlap.
 
 A polytope grows inside the Minkowski difference, always at its face nearest to the origin. That face bounds the depth
-from below, and every support point bounds it from above. The answer is the best upper bound, so it always separates.
+from below, and every support point bounds it from above. The result is the best upper bound, so moving by it always
+separates the shapes, even if the iteration stopped early.
 """
 
 from __future__ import annotations
@@ -19,13 +20,13 @@ from voxelcollide.kernels.runtime import Record, Table, UInt16, helper, inline, 
 MAX_CORNERS = 128
 MAX_FACES = 2 * MAX_CORNERS
 
-# The bounds must agree to this many of GJK's tolerances, well clear of the one by which a corner must see a face.
+# EPA stops when its bounds agree within this many of GJK's tolerances. The test for visible faces uses just one.
 AGREEMENT = 100.0
 
-# Or to this share of the depth. On a curved surface each further digit takes two to four more corners.
+# It also stops within this share of the depth. On a curved surface each further digit takes two to four more corners.
 DEPTH_ERROR = 1e-8
 
-# How far apart the shapes are held to refine the answer, as a share of their size: enough for GJK to aim well.
+# How far apart the shapes are held to refine the answer, as a share of their size: enough for an accurate normal from GJK.
 CLEAR = 1e-6
 MAX_REFINEMENTS = 16
 
@@ -46,7 +47,7 @@ class Edge(NamedTuple):
 
 
 class Exit(NamedTuple):
-    """The difference ends `depth` from the origin, in a unit `direction`."""
+    """A separating translation: the Minkowski difference reaches `depth` from the origin along a unit `direction`."""
 
     depth: float
     direction: Vec3
@@ -92,7 +93,7 @@ def _set_face(polytope: Polytope, index: int, a: int, b: int, c: int) -> bool:
 
 @helper
 def _start(polytope: Polytope, pair: Pair, simplex: Simplex, tolerance: float) -> bool:
-    """Grow GJK's simplex into a tetrahedron. False if the way out turns up first: the cores touch, or are flat."""
+    """Grow GJK's simplex into a tetrahedron. False if the depth is already known: the cores touch, or are flat."""
     corners = polytope.corners
     corners[0], corners[1], corners[2], corners[3] = simplex.a, simplex.b, simplex.c, simplex.d
     polytope.corner_count = simplex.size
@@ -199,10 +200,10 @@ def _contact(way: Exit, on_b: Vec3) -> Separation:
 
 @helper
 def _refined(pair: Pair, way: Exit) -> Separation:
-    """Let GJK find the points of a contact, with the shapes moved just clear along a way out.
+    """Find the contact points by GJK, with the shapes moved just apart along a separating translation.
 
-    Its direction is never a worse way. Where a whole ring of ways is equally good, as around the axis of a cone, it
-    finishes what no polytope could.
+    GJK's normal never gives a greater depth, so it replaces the direction. This converges where a whole ring of
+    directions is equally good, as around the axis of a cone, and a polytope would run out of corners.
     """
     offset, on_b, tolerance = pair.offset, ZERO, tolerance_of(pair)
     for _ in range(MAX_REFINEMENTS):

@@ -1,4 +1,9 @@
-"""Gilbert, Johnson and Keerthi's distance: the point of the Minkowski difference that is nearest to the origin."""
+"""The GJK distance algorithm (Gilbert, Johnson and Keerthi, 1988).
+
+It finds the point of the Minkowski difference that is nearest to the origin, by refining a simplex of support points.
+It returns an estimate of the distance and a lower bound, which agree within the pair's tolerance once it has converged.
+It takes at most MAX_STEPS steps.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +16,7 @@ from voxelcollide.kernels.runtime import helper, inline
 
 MAX_STEPS = 64
 
-# A triangle with an angle whose sine is below this has no normal worth the name, and is treated as its edges.
+# A triangle with an angle whose sine is below this has no reliable normal, and is treated as its edges.
 COLLINEAR = 1e-14
 
 
@@ -35,7 +40,7 @@ class GjkResult(NamedTuple):
 def area_normal(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
     """A triangle's normal, as long as twice its area; zero if it is collinear.
 
-    It is crossed from the two shorter edges. Curved shapes give needles, whose long edges would cancel.
+    It uses the two shorter edges. Curved shapes give slivers, and the cross product of their long edges would cancel.
     """
     first, second, third = b - a, c - b, a - c
     if dot(first, first) > dot(third, third):
@@ -67,7 +72,7 @@ def _on_segment(a: SupportPoint, b: SupportPoint) -> Simplex:
 
 @helper
 def barycentric_weights(a: Vec3, b: Vec3, c: Vec3, normal: Vec3) -> Vec3:
-    """Each corner's share in the origin's shadow on a triangle, not yet scaled to add up to 1."""
+    """The barycentric coordinates of the origin's projection onto a triangle, not normalized."""
     return Vec3(dot(normal, cross(b, c - b)), dot(normal, cross(c, a - c)), dot(normal, cross(a, b - a)))
 
 
@@ -96,7 +101,7 @@ def _on_triangle(a: SupportPoint, b: SupportPoint, c: SupportPoint) -> Simplex:
 
 @inline
 def _enclosed(a: SupportPoint, b: SupportPoint, c: SupportPoint, d: SupportPoint, base: Vec3) -> Vec3:
-    """The point of the second shape that belongs to the origin, found where the line from `a` through it meets `bcd`.
+    """The witness point on the second shape for an enclosed origin, from where the ray from `a` to it meets `bcd`.
 
     Weights by volume would be mostly rounding in the flat tetrahedra of shapes that barely overlap.
     """
@@ -122,7 +127,7 @@ def _on_tetrahedron(a: SupportPoint, b: SupportPoint, c: SupportPoint, d: Suppor
     for _ in range(3):
         if of_d <= 0.0:
             face = _on_triangle(a, b, c)
-            # The inside of a face that looks toward the origin cannot be beaten.
+            # A point in the interior of a face that the origin is outside of is the nearest of all.
             if face.size == 3 and of_d < 0.0:
                 return face
             if _is_nearer(face, best):
@@ -164,7 +169,7 @@ def gjk(pair: Pair, near: float, far: float) -> GjkResult:
         if arrived:
             break
         closer = _with_corner(simplex, corner)
-        # A step that gains nothing measurable still turns the direction. One that loses is rounding's work.
+        # A step of no gain is taken, since it still improves the direction. A loss means that rounding dominates.
         if length(closer.nearest.point) > distance + tolerance:
             break
         simplex, distance = closer, length(closer.nearest.point)

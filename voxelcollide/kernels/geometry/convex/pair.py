@@ -11,10 +11,10 @@ from voxelcollide.kernels.runtime import Record, helper, inline
 # The error of a closed form, or of a position, as a share of the numbers in it: four to eight float64 spacings.
 ROUNDING = 2.0**-50
 
-# Where GJK stops, as a share of the shapes' size. Much less would drown in the rounding of its slivers of triangles.
+# Where GJK stops, as a share of the shapes' size. Much less would be below the rounding error of thin simplices.
 PRECISION = 1e-12
 
-# Added to every tolerance, so that a length above one can be raised to the sixth power and still be divided by.
+# Added to every tolerance, so that the sixth power of any length that exceeds a tolerance does not underflow.
 NEGLIGIBLE = 1e-40
 
 
@@ -25,7 +25,7 @@ class Pair(Record):
     b: Convex
     origin: Vec3  # where b's center is
     offset: Vec3  # where a's center is
-    sweep: Vec3  # stretches `a` into all that it covers in moving this far
+    sweep: Vec3  # `a` stands for the volume that it sweeps over this motion
     radius: float  # both radii together
     size: float  # both widths together
     slack: float  # shapes that are no farther apart than this touch: the rest is rounding
@@ -78,7 +78,7 @@ def place(pair: Pair, a: Convex, at_a: Vec3, b: Convex, at_b: Vec3) -> None:
 
 @helper
 def meeting_box(a: Convex, at_a: Vec3, b: Convex, at_b: Vec3) -> Box:
-    """The moves of `a` after which the bounds of the two meet."""
+    """The Minkowski difference of the bounding boxes: the translations of `a` that make them meet."""
     apart, of_a, of_b = at_b - at_a, a.bounds, b.bounds
     return Box(of_b.low - of_a.high + apart, of_b.high - of_a.low + apart)
 

@@ -29,7 +29,7 @@ from voxelcollide.kernels.runtime import Record, Table, helper, inline, quick_ke
 # ORIENTED: the same, turned by `basis`.
 # TAPERED:  two disks, at -half.y and +half.y along frame.y, whose radii are half.x and half.z.
 # HULL:     the hull of `points`.
-# CUSTOM:   a Python object. `points` holds the directions asked so far, each followed by its answer, and one spare row.
+# CUSTOM:   a Python object. `points` holds the cached directions, each followed by its point, and one spare row.
 ALIGNED, ORIENTED, TAPERED, HULL, CUSTOM = range(5)
 
 
@@ -58,7 +58,7 @@ class Convex(Record):
 
 @quick_kernel
 def set_fields(shape: Convex, kind: int, bounds: Box, center: Vec3, half: Vec3, radius: float, basis: Basis) -> None:
-    """Python could assign these itself, but that takes as long as ten queries."""
+    """Fill the record in one call: assigning its fields from Python takes as long as ten queries."""
     shape.kind, shape.bounds, shape.center = kind, bounds, center
     shape.half, shape.radius, shape.basis = half, radius, basis
 
@@ -139,9 +139,9 @@ def _hull_support(points: Table[Vec3], direction: Vec3) -> Vec3:
 
 @inline
 def _custom_support(cache: Table[Vec3], direction: Vec3) -> Vec3:
-    """Look the answer up. The first question without one goes in the spare row, and the query's result is void.
+    """Look up a cached support point. The first miss is recorded in the spare row, and invalidates the query.
 
-    Python then asks the object and runs the query again, which takes the same steps and gets one further.
+    Python then adds that point and reruns the query, which takes the same steps and gets one further.
     """
     spare = len(cache) - 1
     for index in range(0, spare, 2):

@@ -1,4 +1,8 @@
-"""A sphere among rotated boxes: pushed out of them, or slid along them."""
+"""A sphere among rotated boxes: iterative depenetration, and collide-and-slide.
+
+Depenetration pushes the sphere out of one box at a time, and may leave it in overlap if it is wedged. Sliding casts the
+sphere, stops at the first contact, and projects the remaining motion onto the contact planes, so it never tunnels.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +39,7 @@ class _Walls(Record):
 
 @helper
 def _push(sphere: Convex, center: Vec3, box: Convex, flat_axis: int) -> Vec3:
-    """The move that takes the sphere out of one box. Given an axis of the box, it is worked out looking along that."""
+    """The move that takes the sphere out of one box. With `flat_axis`, it is found in 2D, ignoring that axis."""
     pair = local(Pair)
     place(pair, sphere, center, box, ZERO)
     found = closed_form(pair)
