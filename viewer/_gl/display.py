@@ -38,7 +38,8 @@ def prepare_display(*, offscreen: bool) -> bool:
             raise DisplayError(_NO_DISPLAY) from error
         raise DisplayError(f"the viewer needs OpenGL 3.3; {_DRIVER}") from error
     info = window.context.get_info()
-    is_recent, renderer = info.have_version(3, 3), info.get_renderer().lower()
+    is_recent = info.have_version(3, 3)
+    renderer = info.get_renderer().lower()
     window.close()
     if not is_recent:
         raise DisplayError(f"the viewer needs OpenGL 3.3; {_DRIVER}")

@@ -45,7 +45,8 @@ class Program:
         gl.glLinkProgram(self._id)
         for shader in shaders:
             shader.delete()
-        is_linked, log = gl.GLint(), ctypes.create_string_buffer(1000)
+        is_linked = gl.GLint()
+        log = ctypes.create_string_buffer(1000)
         gl.glGetProgramiv(self._id, gl.GL_LINK_STATUS, is_linked)
         if not is_linked.value:
             gl.glGetProgramInfoLog(self._id, len(log), None, log)
@@ -70,7 +71,8 @@ class Vertices:
     """A vertex array whose attributes are the fields of a record type, in order, then those of an instance's."""
 
     def __init__(self, vertex: np.dtype[Any], instance: np.dtype[Any] | None = None) -> None:
-        self.array, self.count = create(gl.glGenVertexArrays), 0
+        self.array = create(gl.glGenVertexArrays)
+        self.count = 0
         self._buffers: list[int] = []
         self._uploaded: Array | None = None
         gl.glBindVertexArray(self.array)
@@ -105,7 +107,8 @@ class Vertices:
         self._buffers.append(create(gl.glGenBuffers))
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffers[-1])
         for location, (name, (field, offset, *_)) in enumerate((record.fields or {}).items(), first_location):
-            kind, count = _TYPES[field.base.str[1:]], field.itemsize // field.base.itemsize
+            kind = _TYPES[field.base.str[1:]]
+            count = field.itemsize // field.base.itemsize
             gl.glEnableVertexAttribArray(location)
             gl.glVertexAttribPointer(location, count, kind, name not in _WHOLE_NUMBERS, record.itemsize, offset)
             gl.glVertexAttribDivisor(location, divisor)

@@ -18,7 +18,8 @@ from voxelcollide.viewer._render.interpolation import Batch
 from voxelcollide.viewer._render.lines import LINE_VERTEX
 
 _PATTERN_PERIOD = 256
-_WATER_DENSITY, _OPAQUE_DENSITY = 0.05, 0.9
+_WATER_DENSITY = 0.05
+_OPAQUE_DENSITY = 0.9
 
 
 class Renderer:
@@ -26,12 +27,17 @@ class Renderer:
 
     def __init__(self, composer: FrameComposer) -> None:
         self._terrain = composer.terrain
-        self._chunks, self._models = ChunkStore(), ModelStore()
+        self._chunks = ChunkStore()
+        self._models = ModelStore()
         self._shadows = Shadows(composer.play, self._chunks, self._models)
-        self._chunk, self._clear_chunk = Program(*shaders.CHUNK), Program(*shaders.CLEAR_CHUNK)
-        self._figure, self._sky = Program(*shaders.FIGURE), Program(*shaders.SKY)
-        self._line, self._hud = Program(*shaders.LINE), Program(*shaders.HUD)
-        self._line_vertices, self._hud_vertices = Vertices(LINE_VERTEX), Vertices(HUD_VERTEX)
+        self._chunk = Program(*shaders.CHUNK)
+        self._clear_chunk = Program(*shaders.CLEAR_CHUNK)
+        self._figure = Program(*shaders.FIGURE)
+        self._sky = Program(*shaders.SKY)
+        self._line = Program(*shaders.LINE)
+        self._hud = Program(*shaders.HUD)
+        self._line_vertices = Vertices(LINE_VERTEX)
+        self._hud_vertices = Vertices(HUD_VERTEX)
         self._no_vertices = create(gl.glGenVertexArrays)
         _upload_tiles()
         gl.glDepthFunc(gl.GL_LEQUAL)
@@ -91,7 +97,8 @@ def _is_clear(solid: Batch) -> bool:
 
 
 def _uniforms(frame: Frame) -> dict[str, Any]:
-    camera, liquid = frame.camera, [0.0] * 4
+    camera = frame.camera
+    liquid = [0.0] * 4
     if frame.liquid:
         liquid = [channel / 255 * 0.75 for channel in frame.liquid[:3]]
         liquid.append(_WATER_DENSITY if frame.liquid[3] < 255 else _OPAQUE_DENSITY)
@@ -108,7 +115,8 @@ def _uniforms(frame: Frame) -> dict[str, Any]:
 
 
 def _upload_tiles() -> None:
-    target, tiles = gl.GL_TEXTURE_2D_ARRAY, np.ascontiguousarray(atlas())
+    target = gl.GL_TEXTURE_2D_ARRAY
+    tiles = np.ascontiguousarray(atlas())
     texture(0, target, {gl.GL_TEXTURE_MIN_FILTER: gl.GL_NEAREST_MIPMAP_LINEAR, gl.GL_TEXTURE_MAG_FILTER: gl.GL_NEAREST})
     gl.glTexImage3D(
         target, 0, gl.GL_RGBA8, SIZE, SIZE, len(tiles), 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, tiles.ctypes.data

@@ -25,27 +25,33 @@ _REDRAW_INTERVAL = 0.25  # seconds between redraws while chunks are still arrivi
 
 class Shadows:
     def __init__(self, play: Play, chunks: ChunkStore, models: ModelStore) -> None:
-        self._play, self._chunks, self._models = play, chunks, models
+        self._play = play
+        self._chunks = chunks
+        self._models = models
         self._radius = max(56.0, play.options.view_distance * 0.4)
         self._scale = 1 / (self._radius * np.array([1, 1, _DEPTH]))
-        self._chunk_program, self._figure_program = Program(*shaders.CHUNK_SHADOW), Program(*shaders.FIGURE_SHADOW)
-        self._still, self._moving = _depth_map(_STILL_UNIT), _depth_map(_MOVING_UNIT)
+        self._chunk_program = Program(*shaders.CHUNK_SHADOW)
+        self._figure_program = Program(*shaders.FIGURE_SHADOW)
+        self._still = _depth_map(_STILL_UNIT)
+        self._moving = _depth_map(_MOVING_UNIT)
         self._center = np.full(3, np.inf)  # along `_AXES`
-        self._static_revision, self._drawn_at = -1, 0.0
-        self._is_outdated, self._has_moving = False, True
+        self._static_revision = -1
+        self._drawn_at = 0.0
+        self._is_outdated = False
+        self._has_moving = True
 
     def update(self, frame: Frame, changed: list[Cell], is_loading: bool) -> dict[str, Any]:
         """Bring the maps up to date, and return the uniforms with which to read them."""
-        camera, interpolator, texel = frame.camera, self._play.interpolator, 2 * self._radius / _TEXELS
+        camera = frame.camera
+        interpolator = self._play.interpolator
+        texel = 2 * self._radius / _TEXELS
         wanted = _AXES @ (camera.eye + camera.axes[2] * self._radius / 3)
         must_recenter = np.abs(wanted - self._center).max() > self._radius / 4
         if must_recenter:
             self._center = np.round(wanted / texel) * texel  # whole texels, or every edge would shift
         matrix = np.eye(4)
-        matrix[:3, :3], matrix[:3, 3] = (
-            _AXES * self._scale[:, None],
-            (_AXES @ camera.anchor - self._center) * self._scale,
-        )
+        matrix[:3, :3] = _AXES * self._scale[:, None]
+        matrix[:3, 3] = (_AXES @ camera.anchor - self._center) * self._scale
         view = columns(matrix)
 
         self._is_outdated |= bool(self._covered(changed)) or self._static_revision != interpolator.static_revision
@@ -55,11 +61,9 @@ class Shadows:
         if must_recenter or (
             self._is_outdated and (not is_loading or frame.seconds > self._drawn_at + _REDRAW_INTERVAL)
         ):
-            self._is_outdated, self._static_revision, self._drawn_at = (
-                False,
-                interpolator.static_revision,
-                frame.seconds,
-            )
+            self._is_outdated = False
+            self._static_revision = interpolator.static_revision
+            self._drawn_at = frame.seconds
             _clear(self._still)
             self._chunk_program.use(view=view)
             self._chunks.draw(self._chunk_program, self._covered(list(self._chunks.chunks)), camera.anchor)

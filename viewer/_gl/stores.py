@@ -28,7 +28,8 @@ class _ChunkBuffers(NamedTuple):
 class ChunkStore:
     def __init__(self) -> None:
         self.chunks: dict[Cell, _ChunkBuffers] = {}
-        self._indices, self._indexed_quads = create(gl.glGenBuffers), 0  # one list of indices serves every chunk
+        self._indices = create(gl.glGenBuffers)  # one list of indices serves every chunk
+        self._indexed_quads = 0
 
     def apply(self, changes: dict[Cell, ChunkMesh | None]) -> list[Cell]:
         """Return the chunks in which anything appeared or vanished."""
@@ -46,7 +47,8 @@ class ChunkStore:
 
     def draw(self, program: Program, keys: Iterable[Cell], anchor: Array, *, clear: bool = False) -> None:
         """Draw the opaque quads of some chunks, or else the see-through ones."""
-        corner, (x, y, z) = program.location("corner"), anchor.tolist()
+        corner = program.location("corner")
+        (x, y, z) = anchor.tolist()
         for key in keys:
             chunk = self.chunks.get(key)
             if chunk and (count := chunk.clear_count if clear else chunk.opaque_count):

@@ -14,7 +14,8 @@ from voxelcollide.viewer._play.composer import FrameComposer
 from voxelcollide.viewer._play.play import Play
 
 _FIRST_MESHING_SECONDS = 0.6  # before the window shows, so that it opens on a landscape
-_SHORTEST_FRAME, _SHORTEST_IDLE_FRAME = 1 / 250, 1 / 30  # where vertical sync does not hold the loop back
+_SHORTEST_FRAME = 1 / 250  # where vertical sync does not hold the loop back
+_SHORTEST_IDLE_FRAME = 1 / 30
 _BUTTONS = {mouse.LEFT: "mouse_left", mouse.MIDDLE: "mouse_middle", mouse.RIGHT: "mouse_right"}
 _ALIASES = {"lshift": "shift", "rshift": "shift", "lctrl": "ctrl", "rctrl": "ctrl", "lalt": "alt", "ralt": "alt"}
 _ALIASES |= {"return": "enter", "num_enter": "enter"}
@@ -25,7 +26,8 @@ _SHIFTED_DIGITS = {ord(sign): ord(digit) for sign, digit in zip("!@#$%^&*()", "1
 def play_in_window(play: Play, *, multisample: bool) -> None:
     window = open_window(play.options.size, f"{play.options.title} - voxelcollide", multisample=multisample)
     try:
-        composer, events = FrameComposer(play), _EventHandler(window, play)
+        composer = FrameComposer(play)
+        events = _EventHandler(window, play)
         renderer = Renderer(composer)
         window.push_handlers(events)
         renderer.draw(composer.compose(play.options.size, 0.0, budget=_FIRST_MESHING_SECONDS))
@@ -36,7 +38,8 @@ def play_in_window(play: Play, *, multisample: bool) -> None:
 
 
 def _loop(window: Any, events: _EventHandler, composer: FrameComposer, renderer: Renderer) -> None:
-    play, started = composer.play, time.perf_counter()
+    play = composer.play
+    started = time.perf_counter()
     while not play.is_over:
         time.sleep(
             max(0, started + (_SHORTEST_FRAME if events.is_active else _SHORTEST_IDLE_FRAME) - time.perf_counter())
@@ -58,7 +61,9 @@ class _EventHandler:
 
     def __init__(self, window: Any, play: Play) -> None:
         self.is_active = True
-        self._window, self._play, self._controls = window, play, play.controls
+        self._window = window
+        self._play = play
+        self._controls = play.controls
         self._has_mouse = False
 
     def follow_capture(self) -> None:

@@ -9,8 +9,11 @@ from voxelcollide.viewer._render.debris import Debris
 from voxelcollide.viewer._render.interpolation import Interpolator
 from voxelcollide.world import Entities, Impact
 
-_SHAPE, _COLOR = Sphere((0, 0, 0), 0.125), (245, 250, 255, 255)
-_SPEED, _GRAVITY, _DRAG = 1.5, 0.03, 0.99
+_SHAPE = Sphere((0, 0, 0), 0.125)
+_COLOR = (245, 250, 255, 255)
+_SPEED = 1.5
+_GRAVITY = 0.03
+_DRAG = 0.99
 _LIFETIME_TICKS = 200
 
 
@@ -18,14 +21,17 @@ class Balls:
     """They are projectiles among the game's other entities, so `on_tick` may destroy one first."""
 
     def __init__(self, entities: Entities, interpolator: Interpolator, debris: Debris) -> None:
-        self._entities, self._interpolator, self._debris = entities, interpolator, debris
+        self._entities = entities
+        self._interpolator = interpolator
+        self._debris = debris
         self._ticks_left: dict[int, int] = {}
 
     def throw(self, origin: Vec3, direction: Vec3) -> None:
         ball = self._entities.create(
             origin, collider=_SHAPE, projectile=True, velocity=direction * _SPEED, gravity=_GRAVITY, drag=_DRAG
         )
-        self._interpolator.colors[ball], self._ticks_left[ball] = _COLOR, _LIFETIME_TICKS
+        self._interpolator.colors[ball] = _COLOR
+        self._ticks_left[ball] = _LIFETIME_TICKS
 
     def tick(self, impacts: Iterable[Impact]) -> None:
         """Clear away those that have hit something, or have flown for too long."""

@@ -24,8 +24,10 @@ from voxelcollide.viewer._render.models import INSTANCE, creature
 from voxelcollide.world import BlockType, World
 
 # The time for meshing in each frame: these seconds, or this share of a slow frame if that is more.
-_MESHING_SECONDS, _MESHING_SHARE = 0.002, 0.2
-_OUTLINE, _SHIRT = rgba("101010d0"), rgba("f08a3c")
+_MESHING_SECONDS = 0.002
+_MESHING_SHARE = 0.2
+_OUTLINE = rgba("101010d0")
+_SHIRT = rgba("f08a3c")
 _HELP_ROWS = tuple(Row(keys, action) for keys, action in HELP)
 _NOTHING = Inspection((), [], [])
 _NO_HUD = np.zeros(0, HUD_VERTEX)
@@ -48,10 +50,12 @@ class Frame:
 
 class FrameComposer:
     def __init__(self, play: Play) -> None:
-        self.play, self.terrain = play, Terrain(play.world)
+        self.play = play
+        self.terrain = Terrain(play.world)
         self._frame_seconds = 0.0
         self._inspection, self._inspected_tick = _NOTHING, -1
-        self._walked, self._feet = 0.0, play.player.position
+        self._walked = 0.0
+        self._feet = play.player.position
 
     def compose(
         self, size: tuple[int, int], last_frame_seconds: float, *, budget: float | None = None, pixel_ratio: int = 1

@@ -95,8 +95,10 @@ class Controls:
 
         The presses include the repeats of a held key, "double_space", "wheel_up" and "wheel_down".
         """
-        down, presses = self.held | self.went_down, self._presses
-        self.went_down, self._presses = set(), []
+        down = self.held | self.went_down
+        presses = self._presses
+        self.went_down = set()
+        self._presses = []
         for key in _REPEATING:
             if key in self.held and key not in presses:
                 self._until_repeat[key] -= seconds

@@ -15,9 +15,14 @@ from voxelcollide.viewer._render.lines import Lines, arrow, box_edges
 from voxelcollide.world import Body, Move, World, look_direction
 from voxelcollide.world._blocks.states import base_name
 
-PROBE_SIZE, PROBE_LENGTH = 0.4, 5.0
-_PER_AXIS, _SWEPT, _CONTACT = rgba("ff9440"), rgba("4de1ff"), rgba("ff5c8a")
-_BLOCKS, _ENTITIES, _PLAYER = rgba("ffffff70"), rgba("ffe14d"), rgba("7dff7a")
+PROBE_SIZE = 0.4
+PROBE_LENGTH = 5.0
+_PER_AXIS = rgba("ff9440")
+_SWEPT = rgba("4de1ff")
+_CONTACT = rgba("ff5c8a")
+_BLOCKS = rgba("ffffff70")
+_ENTITIES = rgba("ffe14d")
+_PLAYER = rgba("7dff7a")
 _UNIT_CUBE = AABB((0, 0, 0), (1, 1, 1))
 _NEARBY = 2.0
 _RESTING = 1e-3  # blocks in a tick
@@ -36,9 +41,11 @@ class Inspection(NamedTuple):
 
 
 def inspect(play: Play, frame_seconds: float, chunks: str) -> Inspection:
-    player, motion = play.player, play.look * PROBE_LENGTH
+    player = play.player
+    motion = play.look * PROBE_LENGTH
     probe = _grown(AABB(player.eye, player.eye), PROBE_SIZE / 2)
-    move, sweeps = _next_move(play), sweep_both_ways(play, probe, motion)
+    move = _next_move(play)
+    sweeps = sweep_both_ways(play, probe, motion)
     flags = [name for name in ("sprinting", "flying", "climbing", "in_water", "hit_wall") if getattr(player, name)]
     slope = math.degrees(math.acos(min(move.ground_normal.y, 1)))
     # A player that has just been put on the ground learns of it only in its second tick.
@@ -90,7 +97,8 @@ def block_shapes(world: World, region: AABB) -> tuple[Array, Array]:
     """The (N, 2, 3) collision boxes and (M, 3, 3) triangles of the blocks that may reach into a region."""
     low = np.floor(region.min) - 1
     ids, palette = world.get_blocks(low, np.floor(region.max) + 1)
-    boxes, triangles = [np.zeros((0, 2, 3))], [np.zeros((0, 3, 3))]
+    boxes = [np.zeros((0, 2, 3))]
+    triangles = [np.zeros((0, 3, 3))]
     for index, name in enumerate(palette):
         if (block := world.block_type(name)).is_solid:
             cells = (np.argwhere(ids == index) + low)[:, None, None]
@@ -101,9 +109,11 @@ def block_shapes(world: World, region: AABB) -> tuple[Array, Array]:
 
 def _next_move(play: Play) -> Move:
     """Predict the next move. The velocity has no part into a wall, so the keys' direction is added to show it."""
-    player, keys = play.player, play.keys
+    player = play.player
+    keys = play.keys
     wish = look_direction(keys.yaw, 0) * keys.forward + look_direction(keys.yaw - 90, 0) * keys.left
-    height, profile = player.aabb.max.y - player.position.y, player.profile
+    height = player.aabb.max.y - player.position.y
+    profile = player.profile
     body = Body(width=profile.width, height=height, step_height=profile.step_height, max_slope=profile.max_slope)
     return play.world.move(body, player.position, player.velocity + wish * 0.05)
 

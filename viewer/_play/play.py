@@ -29,27 +29,38 @@ _SPRINT_ZOOM = 1.1
 
 class Play:
     def __init__(self, world: World, entities: Entities, options: Options) -> None:
-        self.world, self.entities, self.options = world, entities, options
+        self.world = world
+        self.entities = entities
+        self.options = options
         self.on_tick: Callable[[], object] = lambda: None
         self.controls = Controls(options.yaw, options.pitch)
         self.saver = Saver(world, options.save_path, options.title)
-        self.hotbar, self.slot = [world.block_type(name).name for name in options.hotbar], 0
-        self.shows_hud, self.shows_debug, self.shows_help = options.hud, options.debug, options.screenshot is None
+        self.hotbar = [world.block_type(name).name for name in options.hotbar]
+        self.slot = 0
+        self.shows_hud = options.hud
+        self.shows_debug = options.debug
+        self.shows_help = options.screenshot is None
         self.is_third_person = self.is_over = self._was_captured = False
-        self.notice, self._notice_seconds = "", 0.0
-        self.ticks, self.seconds, self.tick_cost = 0, 0.0, 0.0
+        self.notice = ""
+        self._notice_seconds = 0.0
+        self.ticks = 0
+        self.seconds = 0.0
+        self.tick_cost = 0.0
         self.keys = Input()
         self.pressed: set[str] = set()  # since the last tick
         self.impacts: list[Impact] = []
         self.target: Hit | None = None
-        self._since_tick, self._zoom, self._floor = 0.0, 1.0, math.inf
+        self._since_tick = 0.0
+        self._zoom = 1.0
+        self._floor = math.inf
         self._start = options.position or world.spawn or find_spawn(world, options.profile.body)
         self._first_spawn = world.spawn
         self.player = Character(world, self._start or (0, 0, 0), profile=options.profile)
         if not (options.flying and options.position):
             self._respawn()
         self.player.flying |= options.flying
-        self.interpolator, self.debris = Interpolator(world, entities), Debris(world)
+        self.interpolator = Interpolator(world, entities)
+        self.debris = Debris(world)
         self._balls = Balls(entities, self.interpolator, self.debris)
         self._actions = self._bind_keys()
         self._aim()
@@ -69,7 +80,8 @@ class Play:
         self.pressed |= self.controls.went_down
         self.keys, presses = self.controls.frame(seconds)
         if self._was_captured != self.controls.captured:
-            self._was_captured, self.shows_help = self.controls.captured, not self.controls.captured
+            self._was_captured = self.controls.captured
+            self.shows_help = not self.controls.captured
             self.notify("H shows the controls" if self._was_captured else "")
         for key in presses:
             if key in self._actions:
@@ -84,23 +96,28 @@ class Play:
             self.notice = ""
 
     def camera(self, aspect: float) -> Camera:
-        eye, yaw, pitch = self.player.eye, self.controls.yaw, self.controls.pitch
+        eye = self.player.eye
+        yaw = self.controls.yaw
+        pitch = self.controls.pitch
         if self.is_third_person:
             boom = self.look * -_BOOM_LENGTH
             hit = self.world.sweep(AABB(eye - Vec3(0.1, 0.1, 0.1), eye + Vec3(0.1, 0.1, 0.1)), boom)
             eye += boom * (hit.fraction if hit else 1)
-        fov, reach = self.options.fov * self._zoom, self.options.view_distance
+        fov = self.options.fov * self._zoom
+        reach = self.options.view_distance
         return Camera(eye=eye, yaw=yaw, pitch=pitch, fov=fov, aspect=aspect, reach=reach)
 
     def notify(self, text: str) -> None:
-        self.notice, self._notice_seconds = text, _NOTICE_SECONDS
+        self.notice = text
+        self._notice_seconds = _NOTICE_SECONDS
 
     def _run_clock(self, seconds: float) -> None:
         """Split the frame at tick boundaries: the player advances to each, and then the rest of the world ticks."""
         while not self.is_over and seconds >= (until_tick := TICK_SECONDS - self._since_tick):
             start = time.perf_counter()
             self.player.advance(until_tick, self.keys)
-            seconds, self._since_tick = seconds - until_tick, 0.0
+            seconds = seconds - until_tick
+            self._since_tick = 0.0
             self._tick()
             self.tick_cost += (time.perf_counter() - start - self.tick_cost) * (0.1 if self.ticks > 1 else 1)
         if not self.is_over:

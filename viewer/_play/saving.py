@@ -15,13 +15,15 @@ class Saver:
 
     def __init__(self, world: World, path: Path | None, name: str) -> None:
         self.has_edits = False
-        self._world, self._path = world, path
+        self._world = world
+        self._path = path
         self._name = "".join(c if c.isalnum() or c in "-_." else "-" for c in name).strip("-.")[:100] or "world"
 
     def save(self) -> Path:
         path = self._path or self._unused_path(Path.cwd())
         self._world.save(path)
-        self._path, self.has_edits = path, False
+        self._path = path
+        self.has_edits = False
         return path
 
     def save_with_fallback(self) -> Path:

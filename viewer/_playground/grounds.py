@@ -18,7 +18,8 @@ PEN = (12, -13, 20, -6)  # x0, z0, x1, z1
 
 
 def build_world() -> World:
-    world, rng = World(), random.Random(7)
+    world = World()
+    rng = random.Random(7)
     heights = raise_hills(world)
     for build in _paths, _lookout, _terrace, _tower, _pool, _rink, _pen, _curved_hill, _boulders:
         build(world)
@@ -43,7 +44,8 @@ def _lookout(world: World) -> None:
     world.fill((-3, 0, -24), (3, 1, -19), "stone_bricks")
     world.fill((-3, 2, -24), (3, 2, -19), "spruce_planks")
     for step in range(5):
-        height, z = (5 - step) / 2, -18 + step
+        height = (5 - step) / 2
+        z = -18 + step
         if height >= 1:
             world.fill((-1, 0, z), (1, int(height) - 1, z), "stone_bricks")
         if height % 1:

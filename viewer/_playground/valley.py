@@ -9,7 +9,8 @@ import numpy as np
 from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.world import World
 
-RADIUS, MEADOW = 72, 27
+RADIUS = 72
+MEADOW = 27
 _BOTTOM, _TOP = -6, 34
 _GROUND = ["air", "stone", "dirt", "grass_block", "snow_block"]
 _FLOWERS = ("poppy", "dandelion", "cornflower", "oxeye_daisy", "allium")
@@ -24,7 +25,9 @@ def raise_hills(world: World) -> Array:
     lumps = 2.2 * np.sin(x / 5.3 + np.cos(z / 7.1) * 1.7) * np.cos(z / 6.1 + 0.5) + 0.7 * np.sin(x / 2.3 + z / 3.1)
     heights: Array = np.rint(rise * rise * (3 - 2 * rise) * ridge + np.minimum(rise * 3, 1) * (lumps + 1))
     heights = heights.astype(np.int64).clip(0, _TOP)
-    y, surface, rockiness = np.arange(_BOTTOM, _TOP)[None, :, None], heights[:, None], (heights + lumps)[:, None]
+    y = np.arange(_BOTTOM, _TOP)[None, :, None]
+    surface = heights[:, None]
+    rockiness = (heights + lumps)[:, None]
     is_top = y == surface - 1
     layers = [y >= surface, is_top & (rockiness > 21.5), (y < surface - 3) | (rockiness > 18), is_top]
     world.set_blocks((-RADIUS, _BOTTOM, -RADIUS), np.select(layers, [0, 4, 1, 3], 2), _GROUND)

@@ -15,10 +15,16 @@ from voxelcollide.viewer._render.blocks.textures import FIRST_GLYPH, SIZE, TILES
 from voxelcollide.world import BlockType
 
 HUD_VERTEX = np.dtype([("position", "<f4", 2), ("texel", "<f4", 3), ("color", "u1", 4)])
-WHITE, GOLD, GRAY = rgba("ffffff"), rgba("ffd866"), rgba("b8c2d0")
+WHITE = rgba("ffffff")
+GOLD = rgba("ffd866")
+GRAY = rgba("b8c2d0")
 
 # Lengths are in dots, each a whole number of pixels.
-_ADVANCE, _LINE_HEIGHT, _MARGIN, _PADDING, _SLOT = font.WIDTH + 1, font.HEIGHT + 2, 4, 4, 24
+_ADVANCE = font.WIDTH + 1
+_LINE_HEIGHT = font.HEIGHT + 2
+_MARGIN = 4
+_PADDING = 4
+_SLOT = 24
 _PANEL = rgba("10141cb4")
 _UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)])
 _ICON_AXES = np.array([(-0.707, 0, -0.707), (0.354, -0.866, -0.354), (0.612, 0.5, -0.612)])  # right, down, nearer
@@ -132,13 +138,16 @@ def _text(pieces: list[tuple[str, int, int, Color]]) -> Array:
     places = np.repeat(np.column_stack([lefts, tops]), lengths, axis=0) + columns[:, None] * (_ADVANCE, 0)
     corners = _UNIT_SQUARE * (font.WIDTH, font.HEIGHT)
     vertices = np.empty((len(codes), 6), HUD_VERTEX)
-    vertices["position"], vertices["color"] = places[:, None] + corners, np.repeat(colors, lengths, axis=0)[:, None]
-    vertices["texel"][..., :2], vertices["texel"][..., 2] = corners / SIZE, (codes - font.FIRST + FIRST_GLYPH)[:, None]
+    vertices["position"] = places[:, None] + corners
+    vertices["color"] = np.repeat(colors, lengths, axis=0)[:, None]
+    vertices["texel"][..., :2] = corners / SIZE
+    vertices["texel"][..., 2] = (codes - font.FIRST + FIRST_GLYPH)[:, None]
     return vertices.ravel()
 
 
 def _box(left: float, top: float, width: float, height: float, color: Color) -> Array:
     vertices = np.empty(6, HUD_VERTEX)
     vertices["position"] = _UNIT_SQUARE * (width, height) + (left, top)
-    vertices["texel"], vertices["color"] = (0.5, 0.5, TILES["blank"]), color
+    vertices["texel"] = (0.5, 0.5, TILES["blank"])
+    vertices["color"] = color
     return vertices

@@ -52,7 +52,9 @@ class _TrackedSolid:
     """A solid. Its model lies around its own center, since its triangles may be too far out for float32."""
 
     def __init__(self, solid: Solid) -> None:
-        self.solid, self.position, self.motion = solid, solid.position, Vec3(0, 0, 0)
+        self.solid = solid
+        self.position = solid.position
+        self.motion = Vec3(0, 0, 0)
         self.has_moved = False
         self.center, self.half_extents = solid.bounds.center - solid.position, solid.bounds.half_extents
         triangles = solid.mesh.triangles if solid.mesh is not None else (solid.box or solid.bounds).to_triangles()
@@ -74,13 +76,15 @@ class Interpolator:
     def __init__(self, world: World, entities: Entities) -> None:
         self.colors: dict[int, Color] = {}
         self.static_revision = 0
-        self._world, self._entities = world, entities
+        self._world = world
+        self._entities = entities
         self._solids: dict[int, _TrackedSolid] = {}
         self._solid_boxes = np.zeros((0, 2, 3))
         self._rows = np.zeros(0, _ENTITY_ROW)
         self._models: dict[Model, int] = {}
         self._next_recheck = 0
-        self._is_still, self._world_revision = False, -1
+        self._is_still = False
+        self._world_revision = -1
         self.tick()
 
     def tick(self) -> None:
@@ -117,9 +121,11 @@ class Interpolator:
         places = table["position"] - table["motion"] * (1 - tick_fraction)
         speeds = np.hypot(table["motion"][:, 0], table["motion"][:, 2])
         instances = np.empty(len(table), INSTANCE)
-        instances["offset"], instances["tint"] = places - camera.anchor, table["tint"]
+        instances["offset"] = places - camera.anchor
+        instances["tint"] = table["tint"]
         pose = instances["pose"]
-        pose[:, 0], pose[:, 2] = table["yaw"] - table["turn"] * (1 - tick_fraction), 1
+        pose[:, 0] = table["yaw"] - table["turn"] * (1 - tick_fraction)
+        pose[:, 2] = 1
         pose[:, 1] = np.sin((table["walked"] + speeds * tick_fraction) * _STRIDE_RADIANS) * np.minimum(speeds * 15, 1)
         distances = np.linalg.norm(places - camera.eye, axis=1)
         # A ball that has only just left the eye would fill the picture.
@@ -134,11 +140,14 @@ class Interpolator:
         before = self._solids
         static = [number for number, tracked in before.items() if not tracked.has_moved]
         self._solids = {solid.id: before.get(solid.id) or _TrackedSolid(solid) for solid in self._world.solids}
-        self._is_still, self._world_revision = True, self._world.revision
+        self._is_still = True
+        self._world_revision = self._world.revision
         for tracked in self._solids.values():
             if tracked.has_moved or tracked.position != tracked.solid.position:
-                tracked.motion, tracked.position = tracked.solid.position - tracked.position, tracked.solid.position
-                tracked.has_moved, self._is_still = True, False
+                tracked.motion = tracked.solid.position - tracked.position
+                tracked.position = tracked.solid.position
+                tracked.has_moved = True
+                self._is_still = False
         boxes = [(tracked.position + tracked.center, tracked.half_extents) for tracked in self._solids.values()]
         self._solid_boxes = np.array(boxes).reshape(-1, 2, 3)
         self.static_revision += static != [number for number, tracked in self._solids.items() if not tracked.has_moved]
@@ -158,7 +167,8 @@ class Interpolator:
         yaw_error = (np.arctan2(-motion[:, 0], motion[:, 2]) - table["yaw"] + math.pi) % math.tau - math.pi
         table["turn"] = yaw_error * is_walking * _TURN_SHARE
         table["yaw"] += table["turn"]
-        table["position"], table["motion"] = positions, motion
+        table["position"] = positions
+        table["motion"] = motion
         for _ in range(min(_RECHECKED_PER_TICK, len(table))):
             self._next_recheck = (self._next_recheck + 1) % len(table)
             self._update_model(self._next_recheck)
@@ -168,9 +178,11 @@ class Interpolator:
             self._models = {models[old]: new for new, old in enumerate(used.tolist())}
 
     def _match_rows(self, ids: Array, positions: Array) -> None:
-        known, was_known = self._rows, np.isin(ids, self._rows["id"])
+        known = self._rows
+        was_known = np.isin(ids, self._rows["id"])
         self._rows = np.zeros(len(ids), _ENTITY_ROW)
-        self._rows["id"], self._rows["position"] = ids, positions
+        self._rows["id"] = ids
+        self._rows["position"] = positions
         self._rows["tint"] = np.array(_ENTITY_COLORS)[(ids - 1) % len(_ENTITY_COLORS)]
         self._rows["yaw"] = ids * _GOLDEN_ANGLE  # so that walkers that have not moved face different ways
         self._rows[was_known] = known[np.isin(known["id"], ids)]
@@ -181,7 +193,8 @@ class Interpolator:
         entry = self._rows[row]
         entity = self._entities.get(int(entry["id"]))
         model = _model_for(entity)
-        entry["model"], entry["radius"] = self._models.setdefault(model, len(self._models)), model.radius
+        entry["model"] = self._models.setdefault(model, len(self._models))
+        entry["radius"] = model.radius
         entry["is_walker"] = entity.profile is not None and entity.collider is None
         entry["yaw"] *= entry["is_walker"]
 

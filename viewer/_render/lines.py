@@ -37,7 +37,8 @@ def box_edges(boxes: ArrayLike) -> Array:
 def arrow(start: Vec3, motion: Vec3) -> Array:
     tip = start + motion
     across = motion.cross((0, 1, 0) if abs(motion.y) < 0.9 * motion.length() else (1, 0, 0)).normalized() * 0.07
-    back, above = motion.normalized() * -0.16, motion.normalized().cross(across)
+    back = motion.normalized() * -0.16
+    above = motion.normalized().cross(across)
     return np.array([(start, tip), *((tip, tip + back + barb) for barb in (across, -across, above, -above))])
 
 

@@ -27,9 +27,16 @@ INSTANCE = np.dtype(
         ("tint", "u1", 4),
     ]
 )
-_OWN, _SHADED, _DARK, _PALE = rgba("ffffffff"), rgba("c8bcbcff"), rgba("20202800"), rgba("f8f8f800")
-_FLOOR, _SLOPE, _WALL = rgba("9cc48400"), rgba("e0c88400"), rgba("a4aabb00")
-_SKIN, _HAIR, _TROUSERS = rgba("e0ac8400"), rgba("54381f00"), rgba("39406b00")
+_OWN = rgba("ffffffff")
+_SHADED = rgba("c8bcbcff")
+_DARK = rgba("20202800")
+_PALE = rgba("f8f8f800")
+_FLOOR = rgba("9cc48400")
+_SLOPE = rgba("e0c88400")
+_WALL = rgba("a4aabb00")
+_SKIN = rgba("e0ac8400")
+_HAIR = rgba("54381f00")
+_TROUSERS = rgba("39406b00")
 
 # Boxes in sixteenths of a body's width and height, facing +Z. Those in the second list of each are mirrored too.
 # Each has a paint and a swing, which is greatest at its bottom.
@@ -100,7 +107,8 @@ def creature(width: float, height: float) -> Model:
     for box, paint, swing in [*single, *paired, *mirrored]:
         triangles = AABB(box[:3], box[3:]).to_triangles()
         vertices = _vertices(triangles * (width, height, width) / 16)
-        vertices["paint"], vertices["swing"] = paint, (triangles[..., 1].ravel() < box[4]) * swing * width / 16
+        vertices["paint"] = paint
+        vertices["swing"] = (triangles[..., 1].ravel() < box[4]) * swing * width / 16
         parts.append(vertices)
     return Model(np.concatenate(parts))
 
@@ -108,6 +116,7 @@ def creature(width: float, height: float) -> Model:
 def _vertices(triangles: Array) -> Array:
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     vertices = np.zeros((len(triangles), 3), FIGURE_VERTEX)
-    vertices["position"], vertices["paint"] = triangles, _OWN
+    vertices["position"] = triangles
+    vertices["paint"] = _OWN
     vertices["normal"] = (normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300))[:, None]
     return vertices.ravel()

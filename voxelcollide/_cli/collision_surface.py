@@ -26,13 +26,15 @@ def collision_surface(world: World) -> Iterator[Floats]:
     for key in tqdm(sorted(world.chunks()), "Meshing", unit="chunk", leave=False, disable=not wants_progress()):
         corner = np.multiply(key, CHUNK)
         ids, palette = _with_margin(world, corner)
-        own, is_cube = ids[1:-1, 1:-1, 1:-1], np.array([cubes(name) for name in palette])[ids]
+        own = ids[1:-1, 1:-1, 1:-1]
+        is_cube = np.array([cubes(name) for name in palette])[ids]
         for side in range(_ALWAYS + 1):
             shown = own != 0
             if side != _ALWAYS:
                 axis, end = _SIDES[side]
                 shown &= ~np.roll(is_cube, 1 - 2 * end, axis)[1:-1, 1:-1, 1:-1]
-            cells, indices = np.argwhere(shown) + corner, own[shown]
+            cells = np.argwhere(shown) + corner
+            indices = own[shown]
             for index in np.unique(indices):
                 if len(triangles := shapes(palette[index])[side]):
                     yield (cells[indices == index, None, None] + triangles).reshape(-1, 3, 3)

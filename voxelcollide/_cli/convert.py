@@ -56,7 +56,8 @@ def _export(world: World, output: Path, suffix: str) -> None:
 def _welded(corners: Floats) -> tuple[Floats, NDArray[np.int64]]:
     """Each distinct vertex once, and the faces."""
     order = np.lexsort(corners.T)
-    ordered, faces = corners[order], np.empty(len(corners), np.int64)
+    ordered = corners[order]
+    faces = np.empty(len(corners), np.int64)
     is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
     faces[order] = is_new.cumsum() - 1
     return ordered[is_new], faces.reshape(-1, 3)

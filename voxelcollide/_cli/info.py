@@ -31,7 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _facts(world: World) -> dict[str, Any]:
-    counts, bounds = world.block_counts(), world.bounds
+    counts = world.block_counts()
+    bounds = world.bounds
     meshes = [solid.mesh for solid in world.solids if solid.mesh is not None]
     return {
         "bounds": None if bounds is None else {"min": bounds.min, "max": bounds.max},
@@ -46,7 +47,8 @@ def _facts(world: World) -> dict[str, Any]:
 
 
 def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
-    rows, bounds = [("file", facts["file"]), ("format", facts["format"])], facts["bounds"]
+    rows = [("file", facts["file"]), ("format", facts["format"])]
+    bounds = facts["bounds"]
     if bounds:
         rows.append(("size", _numbers(bounds["max"] - bounds["min"], " x ")))
         rows.append(("bounds", f"({_numbers(bounds['min'])}) to ({_numbers(bounds['max'])})"))

@@ -36,7 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def add_window_arguments(parser: argparse.ArgumentParser) -> None:
     """The options that `prepare_window` and `window_options` read."""
     group = parser.add_argument_group("window and camera")
-    add, place = group.add_argument, group.add_mutually_exclusive_group().add_argument
+    add = group.add_argument
+    place = group.add_mutually_exclusive_group().add_argument
     place(
         "--eye",
         type=real_number(-(2**24), 2**24),
@@ -82,7 +83,8 @@ def window_options(
     """The keyword arguments of `run`. `facing` is the yaw and pitch to use if the user gave none."""
     if arguments.overview:
         facing = _OVERVIEW_YAW, _OVERVIEW_PITCH
-    eye, distance = arguments.eye and Vec3(*arguments.eye), Options.view_distance
+    eye = arguments.eye and Vec3(*arguments.eye)
+    distance = Options.view_distance
     yaw, pitch = facing or (_best_yaw(world, eye), 0.0)
     yaw = yaw if arguments.yaw is None else arguments.yaw
     pitch = pitch if arguments.pitch is None else arguments.pitch

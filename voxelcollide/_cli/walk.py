@@ -17,10 +17,15 @@ from voxelcollide._support.checks import Floats
 from voxelcollide._support.terminal import show, show_table, wants_progress
 from voxelcollide.world import Body, World, find_spawn
 
-_BODY, _PROBE = Body(), Body(width=0.1, height=0.1)
+_BODY = Body()
+_PROBE = Body(width=0.1, height=0.1)
 # In blocks and ticks, close to a Minecraft player's.
-_SPEED, _GRAVITY, _JUMP, _FASTEST_FALL = 0.215, 0.08, 0.42, 3.9
-_TURN_CHANCE, _JUMP_CHANCE = 0.02, 0.3
+_SPEED = 0.215
+_GRAVITY = 0.08
+_JUMP = 0.42
+_FASTEST_FALL = 3.9
+_TURN_CHANCE = 0.02
+_JUMP_CHANCE = 0.3
 _SPREAD = 48  # how far from the spawn walkers are dropped
 _CLIFF_DEPTH = 6  # walkers avoid drops this deep, and start again when they are this far below the world
 
@@ -77,15 +82,21 @@ def walk_and_report(world: World, arguments: argparse.Namespace) -> int:
 
 def walk(world: World, walkers: int, ticks: int, seed: int, threads: int) -> Report:
     """Only `move_many` is timed. A walker that ends any tick in overlap is counted."""
-    rng, bounds = np.random.default_rng(seed), world.bounds
+    rng = np.random.default_rng(seed)
+    bounds = world.bounds
     if bounds is None:
         raise ValueError("this world is empty")
     spawn = world.spawn or find_spawn(world)
     if spawn is None:
         raise ValueError("this world has nowhere to stand")
     starts = _drop_points(world, bounds, spawn, walkers, rng)
-    positions, headings, vertical_speed = starts.copy(), rng.uniform(0, 2 * np.pi, walkers), np.zeros(walkers)
-    overlapped, seconds, distance, falls = np.zeros(walkers, np.bool_), 0.0, 0.0, 0
+    positions = starts.copy()
+    headings = rng.uniform(0, 2 * np.pi, walkers)
+    vertical_speed = np.zeros(walkers)
+    overlapped = np.zeros(walkers, np.bool_)
+    seconds = 0.0
+    distance = 0.0
+    falls = 0
     world.move_many(_BODY, positions[:1], (0, 0, 0))  # loads the kernel outside the timing
     for _ in tqdm(range(ticks), "Walking", unit="tick", leave=False, disable=not wants_progress()):
         vertical_speed = np.maximum(vertical_speed - _GRAVITY, -_FASTEST_FALL)
@@ -98,7 +109,8 @@ def walk(world: World, walkers: int, ticks: int, seed: int, threads: int) -> Rep
         fallen = moves.position[:, 1] < bounds.min.y - _CLIFF_DEPTH
         falls += int(fallen.sum())
         positions = np.where(fallen[:, None], starts, moves.position)
-        roll, blocked = rng.random(walkers), moves.hit_wall & moves.on_ground
+        roll = rng.random(walkers)
+        blocked = moves.hit_wall & moves.on_ground
         jumps = blocked & (roll < _JUMP_CHANCE)
         vertical_speed[moves.on_ground | moves.hit_ceiling | fallen] = 0
         vertical_speed[jumps] = _JUMP + _GRAVITY
@@ -120,7 +132,8 @@ def walk(world: World, walkers: int, ticks: int, seed: int, threads: int) -> Rep
 def _drop_points(world: World, bounds: AABB, spawn: Vec3, count: int, rng: np.random.Generator) -> Floats:
     """Random places on the ground near the spawn, dropped from its height or from above. Misses start at the spawn."""
     low, high = np.maximum(bounds.min, np.subtract(spawn, _SPREAD)), np.minimum(bounds.max, np.add(spawn, _SPREAD))
-    points, waiting = np.tile(np.array(spawn), (count, 1)), np.arange(count)
+    points = np.tile(np.array(spawn), (count, 1))
+    waiting = np.arange(count)
     for height in [spawn.y + 0.1, high[1] + 1] * 2:
         tried = rng.uniform(np.minimum(low, high), np.maximum(low, high), (len(waiting), 3))
         tried[:, 1] = height

@@ -19,7 +19,9 @@ from voxelcollide.kernels.runtime import Float32, Table, dtype_of
 
 Triangles: TypeAlias = ArrayLike | TriangleMesh
 
-_NO_WIDE, _NO_NARROW, _NO_NODES = Table(float), Table(Float32), Table(Node)
+_NO_WIDE = Table(float)
+_NO_NARROW = Table(Float32)
+_NO_NODES = Table(Node)
 _WIDE, _NARROW = np.dtype(np.float64), np.dtype(np.float32)
 
 
@@ -84,7 +86,8 @@ def overlap_on_axis(
     axis: VectorLike, v0: VectorLike, v1: VectorLike, v2: VectorLike, half_extents: VectorLike, epsilon: float = 0.0
 ) -> bool:
     """Whether a triangle and a box centred on the origin meet when projected on `axis`, which is not normalised."""
-    onto, half = checks.point(axis, "axis"), checks.point(half_extents, "half_extents")
+    onto = checks.point(axis, "axis")
+    half = checks.point(half_extents, "half_extents")
     if least(half) < 0:
         raise ValueError(f"half_extents must not be negative, not {tuple(half)}")
     cast = projection(Triangle3(checks.point(v0, "v0"), checks.point(v1, "v1"), checks.point(v2, "v2")), onto)
@@ -139,9 +142,12 @@ def _ask_many(
     kind: int, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, triangles: Triangles, epsilon: float, threads: int
 ) -> NDArray[Any]:
     lows = checks.points(mins, "box_mins")
-    highs, paths = checks.points(maxs, "box_maxs", len(lows)), checks.motions(motions, "motions", len(lows))
+    highs = checks.points(maxs, "box_maxs", len(lows))
+    paths = checks.motions(motions, "motions", len(lows))
     _check_triangles(triangles)
-    margin, tables, answers = _epsilon(epsilon), _tables(triangles), np.empty(len(lows), dtype_of(Answer))
+    margin = _epsilon(epsilon)
+    tables = _tables(triangles)
+    answers = np.empty(len(lows), dtype_of(Answer))
 
     def work(rows: slice) -> None:
         vectors = Table(Vec3, lows[rows]), Table(Vec3, highs[rows]), Table(Vec3, paths[rows])

@@ -56,17 +56,18 @@ def packed_pairs(boxes: Floats, method: str) -> Integers:
 
 def _grid_search(boxes: Floats) -> Callable[[Table[int]], int]:
     """Bin the boxes, and return a function that writes their pairs and counts them."""
-    count, sample = len(boxes), boxes[:: len(boxes) // _SAMPLES | 1]
+    count = len(boxes)
+    sample = boxes[:: len(boxes) // _SAMPLES | 1]
     median = np.sort(sample[:, 1] - sample[:, 0], axis=0)[len(sample) // 2]
     starts = np.empty(max(1 << (_BUCKETS_PER_BOX * count - 1).bit_length(), MIN_BUCKETS) + 4, np.int32)
     buckets, numbers, sorted_buckets = np.empty((3, count), np.int32)
-    grid, table = Grid(), Table(Box, boxes)
-    grid.buckets, grid.starts, grid.boxes = (
-        Table(Int32, buckets),
-        Table(Int32, starts),
-        Table(Box, np.empty_like(boxes)),
-    )
-    grid.numbers, grid.sorted_buckets = Table(Int32, numbers), Table(Int32, sorted_buckets)
+    grid = Grid()
+    table = Table(Box, boxes)
+    grid.buckets = Table(Int32, buckets)
+    grid.starts = Table(Int32, starts)
+    grid.boxes = Table(Box, np.empty_like(boxes))
+    grid.numbers = Table(Int32, numbers)
+    grid.sorted_buckets = Table(Int32, sorted_buckets)
     usual = broad_phase.file_boxes(grid, table, Vec3(*median * _SMALLEST), Vec3(*median * _LARGEST))
     if usual == count:
         return partial(broad_phase.pairs_in_grid, grid)

@@ -42,9 +42,11 @@ def raycast(
 
 
 def _on_plane(plane: Plane, origin: VectorLike, direction: VectorLike, max_distance: float) -> ShapeResult:
-    start, heading = checks.point(origin, "origin"), checks.direction(direction)
+    start = checks.point(origin, "origin")
+    heading = checks.direction(direction)
     limit = checks.number(max_distance, "max_distance", 0.0, MAX_MOTION)
-    height, descent = height_over(plane, start), -dot(heading, plane.normal)
+    height = height_over(plane, start)
+    descent = -dot(heading, plane.normal)
     facing = plane.normal if descent >= 0.0 else ZERO - plane.normal
     distance = 0.0 if height == 0.0 else height / descent if height * descent > 0.0 else math.inf
     return (distance, facing, start + heading * distance) if distance <= limit else (math.inf, ZERO, ZERO)

@@ -31,7 +31,9 @@ def resolve_sphere(
     "closest" takes the shortest way out of each box. "planar" pushes a circle out of the box's XY, XZ and ZY rectangles
     in turn: it goes too far at edges and corners, and leaves alone a center that is inside the box.
     """
-    start, size, boxes = checks.point(center, "center"), rotations.size(radius, "radius"), _rows(obbs)
+    start = checks.point(center, "center")
+    size = rotations.size(radius, "radius")
+    boxes = _rows(obbs)
     if not isinstance(method, str) or method not in ("closest", "planar"):
         raise ValueError(f"method must be 'closest' or 'planar', not {reprlib.repr(method)}")
     return resolve(start, size, boxes, method == "planar", checks.integer(max_passes, "max_passes", 0, MAX_PASSES))
@@ -42,7 +44,8 @@ def slide_sphere(center: VectorLike, radius: float, motion: VectorLike, obbs: It
 
     A sphere that starts in overlap is first pushed out, as by `resolve_sphere`.
     """
-    start, size = checks.point(center, "center"), rotations.size(radius, "radius")
+    start = checks.point(center, "center")
+    size = rotations.size(radius, "radius")
     return slide(start, size, checks.motion(motion), _rows(obbs))
 
 

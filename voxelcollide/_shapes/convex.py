@@ -127,7 +127,8 @@ class AABB(ConvexShape):
     """An axis-aligned box, from its lowest corner to its highest."""
 
     __slots__ = ("_max", "_min")
-    _ARGUMENTS, _POSITIONS = ("min", "max"), 2
+    _ARGUMENTS = ("min", "max")
+    _POSITIONS = 2
 
     def __init__(self, min: VectorLike, max: VectorLike) -> None:
         self._min, self._max = checks.point(min, "min"), checks.point(max, "max")

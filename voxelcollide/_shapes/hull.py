@@ -28,7 +28,9 @@ def hull_faces(coordinates: Floats) -> list[Face]:
     if base.height(points[d]) != 0:
         return _quickhull(points, (a, c, b) if base.height(points[d]) > 0 else (a, b, c), d)
     # Flat: raise a pyramid over the points, and keep its floor.
-    (x, y, z), (up_x, up_y, up_z), apex = points[a], base.normal, len(points)
+    x, y, z = points[a]
+    up_x, up_y, up_z = base.normal
+    apex = len(points)
     floor = [
         face for face in _quickhull([*points, (x + up_x, y + up_y, z + up_z)], (a, c, b), apex) if apex not in face
     ]
@@ -88,7 +90,9 @@ def _quickhull(points: list[Point], base: Face, apex: int) -> list[Face]:
         if face not in planes or not planes[face].above:
             continue
         _, _, farthest = max((planes[face].height(points[index]), points[index], index) for index in planes[face].above)
-        seen, unassigned, fan = [face], planes.pop(face).above, []
+        seen = [face]
+        unassigned = planes.pop(face).above
+        fan = []
         for visible in seen:
             for start, end in _edges(visible):
                 neighbor = owners[end, start]

@@ -73,14 +73,17 @@ def tree_of(mesh: TriangleMesh) -> MeshTree:
 def build_tree(lows: Floats, highs: Floats) -> tuple[Table[bvh.Item], Table[bvh.Node]]:
     """The items, in leaf order, and the nodes of a hierarchy over boxes."""
     items = np.empty(len(lows), dtype_of(bvh.Item))
-    items["bounds"][:, 0], items["bounds"][:, 1], items["number"] = lows, highs, np.arange(len(lows))
+    items["bounds"][:, 0] = lows
+    items["bounds"][:, 1] = highs
+    items["number"] = np.arange(len(lows))
     nodes = np.empty(2 * len(items), dtype_of(bvh.Node))
     used = bvh.build(Table(bvh.Item, items), Table(bvh.Node, nodes)) if len(items) else 0
     return Table(bvh.Item, items), Table(bvh.Node, nodes[:used].copy())
 
 
 def _indexed(vertices: ArrayLike, faces: ArrayLike) -> Floats:
-    corners, indices = checks.points(vertices, "vertices"), checks.numbers(faces, "faces", kinds="iu")
+    corners = checks.points(vertices, "vertices")
+    indices = checks.numbers(faces, "faces", kinds="iu")
     if indices.shape[1:] != (3,) and indices.shape != (0,):
         raise ValueError(f"faces must have shape (N, 3), not {indices.shape}")
     outside = (indices < 0) | (indices >= len(corners))

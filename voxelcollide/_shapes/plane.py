@@ -18,7 +18,8 @@ class Plane:
     __slots__ = ("_normal", "_point")
 
     def __init__(self, point: VectorLike, normal: VectorLike) -> None:
-        self._point, self._normal = checks.point(point, "point"), rotations.unit(normal, "normal")
+        self._point = checks.point(point, "point")
+        self._normal = rotations.unit(normal, "normal")
 
     @property
     def point(self) -> Vec3:

@@ -33,7 +33,8 @@ class OBB(ConvexShape):
     """A box turned by `rotation`, a 3x3 matrix whose columns are the box's axes."""
 
     __slots__ = ("_basis", "_center", "_half", "_rotation")
-    _ARGUMENTS, _POSITIONS = ("center", "half_extents", "rotation"), 1
+    _ARGUMENTS = ("center", "half_extents", "rotation")
+    _POSITIONS = 1
 
     def __init__(
         self, center: VectorLike, half_extents: VectorLike, rotation: ArrayLike = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
@@ -111,7 +112,8 @@ class Triangle(_Hull):
     """A flat triangle, solid from both sides."""
 
     __slots__ = ()
-    _ARGUMENTS, _POSITIONS = ("a", "b", "c"), 3
+    _ARGUMENTS = ("a", "b", "c")
+    _POSITIONS = 3
 
     def __init__(self, a: VectorLike, b: VectorLike, c: VectorLike) -> None:
         super().__init__(np.array([checks.point(a, "a"), checks.point(b, "b"), checks.point(c, "c")]))
@@ -166,7 +168,8 @@ class Frustum(_Hull):
     """What a perspective camera sees between its `near` and `far` planes."""
 
     __slots__ = ("_camera",)
-    _ARGUMENTS, _POSITIONS = ("position", "forward", "up", "fov_y_radians", "aspect", "near", "far"), 1
+    _ARGUMENTS = ("position", "forward", "up", "fov_y_radians", "aspect", "near", "far")
+    _POSITIONS = 1
 
     def __init__(
         self,
@@ -178,14 +181,13 @@ class Frustum(_Hull):
         near: float,
         far: float,
     ) -> None:
-        eye, ahead, above = (
-            checks.point(position, "position"),
-            rotations.unit(forward, "forward"),
-            rotations.unit(up, "up"),
-        )
+        eye = checks.point(position, "position")
+        ahead = rotations.unit(forward, "forward")
+        above = rotations.unit(up, "up")
         if length(cross(above, ahead)) < LEAST_TILT:
             raise ValueError(f"up {tuple(above)} must not be parallel to forward {tuple(ahead)}")
-        angle, aspect = checks.number(fov_y_radians, "fov_y_radians"), checks.number(aspect, "aspect")
+        angle = checks.number(fov_y_radians, "fov_y_radians")
+        aspect = checks.number(aspect, "aspect")
         if not 0.0 < angle < math.pi:
             raise ValueError(f"fov_y_radians must be above 0 and below pi, not {angle}")
         if aspect <= 0.0:

@@ -32,10 +32,12 @@ class Sphere(ConvexShape):
     """All points within `radius` of `center`."""
 
     __slots__ = ("_center", "_radius")
-    _ARGUMENTS, _POSITIONS = ("center", "radius"), 1
+    _ARGUMENTS = ("center", "radius")
+    _POSITIONS = 1
 
     def __init__(self, center: VectorLike, radius: float) -> None:
-        self._center, self._radius = checks.point(center, "center"), rotations.size(radius, "radius")
+        self._center = checks.point(center, "center")
+        self._radius = rotations.size(radius, "radius")
         self._record = None
 
     @property
@@ -152,11 +154,14 @@ class Cone(ConvexShape):
     """A cone whose base lies `height` from its `apex`, in the direction `axis_direction`."""
 
     __slots__ = ("_apex", "_axis", "_height", "_radius")
-    _ARGUMENTS, _POSITIONS = ("apex", "axis_direction", "height", "base_radius"), 1
+    _ARGUMENTS = ("apex", "axis_direction", "height", "base_radius")
+    _POSITIONS = 1
 
     def __init__(self, apex: VectorLike, axis_direction: VectorLike, height: float, base_radius: float) -> None:
-        self._apex, self._axis = checks.point(apex, "apex"), rotations.unit(axis_direction, "axis_direction")
-        self._height, self._radius = rotations.size(height, "height"), rotations.size(base_radius, "base_radius")
+        self._apex = checks.point(apex, "apex")
+        self._axis = rotations.unit(axis_direction, "axis_direction")
+        self._height = rotations.size(height, "height")
+        self._radius = rotations.size(base_radius, "base_radius")
         self._record = None
 
     @classmethod
@@ -191,7 +196,8 @@ class Cone(ConvexShape):
         return rotations.basis_along(-self._axis)
 
     def _box(self) -> Box:
-        base, reach = self.base_center, _disk_reach(self._basis(), self._radius)
+        base = self.base_center
+        reach = _disk_reach(self._basis(), self._radius)
         return Box(minimum(self._apex, base - reach), maximum(self._apex, base + reach))
 
     def _support(self, direction: Vec3) -> Vec3:

@@ -73,7 +73,8 @@ def minecraft_block(text: str) -> BlockType | None:
         return AIR
     choices, default_index, shapes = _table()["blocks"][block]
     _check_properties(block, given, choices)
-    defaults, index = _state_at(default_index, choices), 0
+    defaults = _state_at(default_index, choices)
+    index = 0
     state = {key: given.get(key, value) for key, value in defaults.items()}
     for key, values in choices.items():
         index = index * len(values) + values.index(state[key])

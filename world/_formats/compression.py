@@ -17,7 +17,8 @@ _LZ4_STORED, _LZ4_PACKED = 1, 2
 
 def inflate(data: bytes, limit: int) -> bytes:
     """The content of a gzip or zlib stream."""
-    pieces, size = [], 0
+    pieces = []
+    size = 0
     for piece in inflated_pieces(data):
         size += len(piece)
         _check_size(size, limit)
@@ -28,11 +29,14 @@ def inflate(data: bytes, limit: int) -> bytes:
 
 def inflated_pieces(data: bytes | memoryview) -> Iterator[bytes]:
     """The same, a megabyte at a time. The checksum is tested after the last."""
-    stream, view, start = zlib.decompressobj(_GZIP_OR_ZLIB), memoryview(data), 0
+    stream = zlib.decompressobj(_GZIP_OR_ZLIB)
+    view = memoryview(data)
+    start = 0
     while not stream.eof:
         packed: bytes | memoryview = stream.unconsumed_tail
         if not packed:
-            packed, start = view[start : start + _PIECE], start + _PIECE
+            packed = view[start : start + _PIECE]
+            start = start + _PIECE
         try:
             piece = stream.decompress(packed, _PIECE)
         except zlib.error as error:
@@ -44,11 +48,13 @@ def inflated_pieces(data: bytes | memoryview) -> Iterator[bytes]:
 
 def unpack_lz4(data: bytes, limit: int) -> bytes:
     """The content of Java's LZ4 block stream. Its checksums are not tested."""
-    out, at = bytearray(), 0
+    out = bytearray()
+    at = 0
     try:
         while at < len(data):
             magic, token, packed_size, size = _LZ4_HEADER.unpack_from(data, at)
-            at, end = at + _LZ4_HEADER.size + packed_size, len(out) + size
+            at = at + _LZ4_HEADER.size + packed_size
+            end = len(out) + size
             _check_size(end, limit)
             if magic != b"LZ4Block" or at > len(data) or token >> 4 not in (_LZ4_STORED, _LZ4_PACKED):
                 raise ValueError
@@ -64,7 +70,8 @@ def unpack_lz4(data: bytes, limit: int) -> bytes:
 
 
 def _unpack_lz4_block(block: bytes, size: int) -> bytearray:
-    out, at = bytearray(), 0
+    out = bytearray()
+    at = 0
     while True:
         token = block[at]
         length, at = _lz4_length(block, at + 1, token >> 4)
@@ -84,7 +91,9 @@ def _unpack_lz4_block(block: bytes, size: int) -> bytearray:
 def _lz4_length(block: bytes, at: int, length: int) -> tuple[int, int]:
     more = length == 15
     while more:
-        length, more, at = length + block[at], block[at] == 255, at + 1
+        length = length + block[at]
+        more = block[at] == 255
+        at = at + 1
     return length, at
 
 

@@ -87,8 +87,10 @@ def read_vox(data: bytes, draft: Draft) -> None:
         check_limit(voxels, MAX_VOXELS, "voxels")
         placed = _instances(scene, 0, _Y_UP, _ORIGIN)
     else:
-        instances, placed = 1, iter([(scene.model(0), _Y_UP, _Y_UP @ (scene.model(0).size // 2))])
-    colors, numbers = scene.colors or _default_colors(), {0: 0}
+        instances = 1
+        placed = iter([(scene.model(0), _Y_UP, _Y_UP @ (scene.model(0).size // 2))])
+    colors = scene.colors or _default_colors()
+    numbers = {0: 0}
 
     def number_of(index: int) -> int:
         if index not in numbers:
@@ -98,7 +100,8 @@ def read_vox(data: bytes, draft: Draft) -> None:
 
     for model, rotation, shift in draft.track(placed, instances, "model"):
         # A voxel turns about its centre, which on a negated axis moves its lowest corner by one.
-        axes, signs = np.abs(rotation).argmax(axis=1), rotation.sum(axis=1)
+        axes = np.abs(rotation).argmax(axis=1)
+        signs = rotation.sum(axis=1)
         origin = shift - rotation @ (model.size // 2) - (signs < 0)
         for start in range(0, len(model.voxels), _PIECE):
             voxels_here = model.voxels[start : start + _PIECE]
@@ -110,9 +113,12 @@ def _parse(file: _ByteReader) -> _VoxScene:
         raise BadFile("it lacks the MAIN chunk of a .vox file")
     own_size, children_size = file.integers(2)
     file.take(own_size)
-    scene, chunks, size = _VoxScene(), _ByteReader(file.take(children_size)), None
+    scene = _VoxScene()
+    chunks = _ByteReader(file.take(children_size))
+    size = None
     while chunks.rest:
-        kind, (own_size, children_size) = bytes(chunks.take(4)), chunks.integers(2)
+        kind = bytes(chunks.take(4))
+        (own_size, children_size) = chunks.integers(2)
         chunk = _ByteReader(chunks.take(own_size))
         chunks.take(children_size)
         if kind == b"SIZE":
@@ -126,7 +132,8 @@ def _parse(file: _ByteReader) -> _VoxScene:
         elif kind == b"RGBA":
             scene.colors = bytes(chunk.take(4 * 255))
         elif kind in (b"nTRN", b"nGRP", b"nSHP", b"LAYR"):
-            number, hidden = chunk.integer(), chunk.attributes().get(b"_hidden") == b"1"
+            number = chunk.integer()
+            hidden = chunk.attributes().get(b"_hidden") == b"1"
             if kind != b"LAYR":
                 scene.nodes[number] = _node(kind, chunk, hidden)
             elif hidden and number >= 0:

@@ -74,7 +74,8 @@ class LookTable:
         if new := [name for name in listed if name not in self._numbers]:
             for name in new:
                 self._numbers[name] = self._add_block(self._world.block_type(name))
-            self.looks, self.quads = _columns(self._looks), _columns(self._quads)
+            self.looks = _columns(self._looks)
+            self.quads = _columns(self._quads)
             self.vertices = _joined(self._vertices).view("<u8").reshape(-1, 4, VERTEX.itemsize // 8)
         return np.array([self._numbers[name] for name in listed], np.uint32)
 
@@ -83,8 +84,11 @@ class LookTable:
         return self._add_look(block, quads_of(block), submerged)
 
     def _add_look(self, block: BlockType, quads: list[Quad], submerged: int | None = None) -> int:
-        look, rows, number = np.zeros(1, _LOOK), np.zeros(len(quads), _QUAD), len(self._looks)
-        opaque_mask, group_mask = [0] * 7, [0] * 7
+        look = np.zeros(1, _LOOK)
+        rows = np.zeros(len(quads), _QUAD)
+        number = len(self._looks)
+        opaque_mask = [0] * 7
+        group_mask = [0] * 7
         cull_group = quads[-1].cull_group if quads else ""  # a waterlogged block goes with its liquid, which comes last
         for index, quad in enumerate(quads):
             side = quad.side if quad.side is not None and quad.on_border else INSIDE

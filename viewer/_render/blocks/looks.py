@@ -78,7 +78,8 @@ class _BlockName(NamedTuple):
 
 def quads_of(block: BlockType, *, submerged: bool = False) -> list[Quad]:
     """Everything to draw for a block. `submerged` means that more of its liquid is above it."""
-    name, quads = _BlockName.of(block), []
+    name = _BlockName.of(block)
+    quads = []
     if block.is_solid:
         quads += _solid(block, name)
     elif block.color[3] and (block.waterlogged or not block.liquid):

@@ -43,7 +43,8 @@ def _occlusions() -> Array:
     return packed
 
 
-_RINGS, _OCCLUSIONS = _rings(), _occlusions()
+_RINGS = _rings()
+_OCCLUSIONS = _occlusions()
 
 
 class ChunkMesh(NamedTuple):
@@ -53,7 +54,8 @@ class ChunkMesh(NamedTuple):
 
 def mesh_chunk(cells: Array, look_table: LookTable) -> ChunkMesh:
     """`cells` holds the look table's numbers for a chunk and one cell all around it."""
-    looks, quads = look_table.looks, look_table.quads
+    looks = look_table.looks
+    quads = look_table.quads
     numbers = cells.reshape(-1).astype(np.intp)
     cull_group = looks["cull_group"].take(numbers)
     if cull_group.any():
@@ -71,7 +73,8 @@ def mesh_chunk(cells: Array, look_table: LookTable) -> ChunkMesh:
     facing = numbers.take(neighbor) * len(_FACING) + _FACING.take(side)
     is_same_group = cull_group.take(neighbor) == quads["cull_group"].take(quad)
     covered = looks["opaque_mask"].take(facing) | looks["group_mask"].take(facing) * is_same_group
-    is_seen, is_clear = quads["footprint"].take(quad) & ~covered != 0, quads["is_clear"].take(quad)
+    is_seen = quads["footprint"].take(quad) & ~covered != 0
+    is_clear = quads["is_clear"].take(quad)
     opaque = np.flatnonzero(is_seen & ~is_clear)
     kept = np.concatenate([opaque, np.flatnonzero(is_seen & is_clear)])
     cell, quad = cell.take(kept), quad.take(kept)

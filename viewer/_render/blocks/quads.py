@@ -107,7 +107,8 @@ def _level(box: Box, side: int) -> float:
 
 
 def _covers(other: Box, box: Box, side: int) -> bool:
-    axis, level = side // 2, _level(box, side)
+    axis = side // 2
+    level = _level(box, side)
     low, high = other[axis], other[axis + 3]
     lies_in_front = low < level <= high if side % 2 else low <= level < high
     return lies_in_front and all(other[a] <= box[a] and box[a + 3] <= other[a + 3] for a in TILE_AXES[axis])

@@ -34,7 +34,8 @@ class Terrain:
     """Decides which chunks to mesh and which to forget. The caller keeps the meshes."""
 
     def __init__(self, world: World) -> None:
-        self._world, self._look_table = world, LookTable(world)
+        self._world = world
+        self._look_table = LookTable(world)
         self._look_table.numbers_of(world.block_counts())
         self._world_revision = -1
         self._revisions: dict[Cell, int] = {}
@@ -96,7 +97,8 @@ class Terrain:
         if self._world_revision == self._world.revision:
             return set()
         self._world_revision = self._world.revision
-        before, self._revisions = self._revisions, self._world.chunks()
+        before = self._revisions
+        self._revisions = self._world.chunks()
         if before == self._revisions:
             return set()
         gone = before.keys() - self._revisions.keys()
@@ -121,7 +123,8 @@ class Terrain:
         distances = np.linalg.norm(self._centers - _center((x, y, z)), axis=1)
         rows = np.flatnonzero(distances <= camera.reach + _DIAGONAL)
         rows = rows[np.argsort(distances[rows], kind="stable")]
-        self._near, self._near_centers = [self._keys[row] for row in rows.tolist()], self._centers[rows]
+        self._near = [self._keys[row] for row in rows.tolist()]
+        self._near_centers = self._centers[rows]
         self._waiting = [key for key in reversed(self._near) if key not in self._meshed]
         far = self._cells.keys() - self._near
         far = {key for key in far if math.dist(key, (x, y, z)) * CHUNK > camera.reach + 3 * _DIAGONAL}

@@ -38,7 +38,8 @@ def _stripes(seed: int) -> Array:
 
 def _tile(shade: Array | float, alpha: Array | float = 1.0) -> Array:
     tile = np.empty((SIZE, SIZE, 4))
-    tile[..., :3], tile[..., 3] = np.asarray(shade)[..., None], alpha
+    tile[..., :3] = np.asarray(shade)[..., None]
+    tile[..., 3] = alpha
     return tile
 
 
@@ -107,7 +108,8 @@ def _glass() -> Array:
 
 
 def _ladder() -> Array:
-    rails, rungs = np.isin(_COLUMN, (2, 3, 12, 13)), (_ROW % 4 // 2 == 0) & (_COLUMN > 0) & (_COLUMN < 15)
+    rails = np.isin(_COLUMN, (2, 3, 12, 13))
+    rungs = (_ROW % 4 // 2 == 0) & (_COLUMN > 0) & (_COLUMN < 15)
     return _tile(np.where(rungs, 1.1 - 0.25 * (_ROW % 2), 0.8) + 0.05 * _noise(19), rails | rungs)
 
 

@@ -79,7 +79,8 @@ def _window(window: Interval, triangle: Triangle3, axis: Vec3, size: Vec3, motio
     A zero axis needs no special case: all projections on it overlap.
     """
     margin = epsilon * length(axis) if epsilon > 0.0 else 0.0
-    cast, speed = projection(triangle, axis), dot(axis, motion)
+    cast = projection(triangle, axis)
+    speed = dot(axis, motion)
     low = cast.low - dot(maximum(axis, ZERO), size) - margin
     high = cast.high - dot(minimum(axis, ZERO), size) + margin
     if speed == 0.0:
@@ -116,7 +117,8 @@ def _reach(query: Query, motion: Vec3) -> Box:
 
 @helper
 def _contact(query: Query, triangle: Triangle3, motion: Vec3) -> float:
-    bounds, box = triangle_bounds(triangle), query.box
+    bounds = triangle_bounds(triangle)
+    box = query.box
     if not touches(bounds, _reach(query, motion)):
         return math.inf
     # Measured from a corner, a triangle on either face touches exactly. From the centre, rounding would decide.
@@ -150,11 +152,14 @@ def _spans(coordinates: Table[float], first: int, low: float, high: float) -> bo
 @helper
 def _scan(query: Query, block: _Block, coordinates: Table[float]) -> None:
     """Visit a block of triangles. The prefilter keeps survivors axis by axis, with no branch to mispredict."""
-    region, survivors, kept = _reach(query, query.motion), block.survivors, 0
+    region = _reach(query, query.motion)
+    survivors = block.survivors
+    kept = 0
     for first in range(0, len(coordinates), 9):
         survivors[kept] = first
         kept += _spans(coordinates, first, region.low.x, region.high.x)
-    candidates, kept = survivors.part(0, kept), 0
+    candidates = survivors.part(0, kept)
+    kept = 0
     for first in candidates:
         survivors[kept] = first
         kept += _spans(coordinates, first + 1, region.low.y, region.high.y) & _spans(
@@ -185,7 +190,8 @@ def _all_in_range(coordinates: Table[float]) -> bool:
 @helper
 def _scan_array(query: Query, wide: Table[float], narrow: Table[Float32], validate: bool) -> bool:
     """Visit the triangles of whichever array is not empty. False if a coordinate is out of range."""
-    block, total = local(_Block), len(wide) + len(narrow)
+    block = local(_Block)
+    total = len(wide) + len(narrow)
     for start in range(0, total, 9 * BLOCK):
         count = min(9 * BLOCK, total - start)
         coordinates = wide.part(start, count) if len(wide) > 0 else block.widened.part(0, count)
@@ -200,7 +206,8 @@ def _scan_array(query: Query, wide: Table[float], narrow: Table[Float32], valida
 
 @helper
 def _search_mesh(query: Query, coordinates: Table[float], nodes: Table[Node]) -> None:
-    search, region = local(Search), _reach(query, query.motion)
+    search = local(Search)
+    region = _reach(query, query.motion)
     # A long sweep follows its path, whose bounding box could hold the whole mesh.
     size = region.high - region.low - absolute(query.motion)
     follow_path = query.kind == SWEPT and not not_above(absolute(query.motion), size)
@@ -225,13 +232,18 @@ def _is_open(query: Query) -> bool:
 
 @inline
 def _begin(query: Query, kind: int, box: Box, motion: Vec3, epsilon: float) -> None:
-    query.kind, query.box, query.motion, query.epsilon = kind, box, motion, epsilon
-    query.overlapping, query.fractions = False, Vec3(1.0, 1.0, 1.0)
+    query.kind = kind
+    query.box = box
+    query.motion = motion
+    query.epsilon = epsilon
+    query.overlapping = False
+    query.fractions = Vec3(1.0, 1.0, 1.0)
 
 
 @inline
 def _answer(query: Query) -> Answer:
-    motion, free = query.motion, ZERO if query.overlapping else query.fractions
+    motion = query.motion
+    free = ZERO if query.overlapping else query.fractions
     allowed = Vec3(motion.x * free.x, motion.y * free.y, motion.z * free.z)
     return Answer(allowed + ZERO, query.overlapping)  # adding zero clears a negative zero
 

@@ -25,7 +25,8 @@ UNUSUAL = -1
 Y_SHARE, Z_SHARE = 0.7548776662466927, 0.5698402909980532
 MIN_BUCKETS = 64
 # A cell is a little larger than its boxes: against rounding, and so that boxes on a lattice drift across buckets.
-CELL_GROWTH, CELL_MARGIN = 1.0137, 1e-6
+CELL_GROWTH = 1.0137
+CELL_MARGIN = 1e-6
 BATCH = 512
 
 
@@ -59,14 +60,18 @@ def _pair(a: int, b: int) -> int:
 @kernel
 def file_boxes(grid: Grid, boxes: Table[Box], smallest: Vec3, largest: Vec3) -> int:
     """Sort the boxes of the usual size into buckets, and return how many there are."""
-    cell, buckets, starts, size = ZERO, grid.buckets, grid.starts, len(grid.starts) - 4
+    cell = ZERO
+    buckets = grid.buckets
+    starts = grid.starts
+    size = len(grid.starts) - 4
     for index in range(len(boxes)):
         extent = boxes[index].high - boxes[index].low
         is_usual = not_above(smallest, extent) & not_above(extent, largest)
         buckets[index] = 0 if is_usual else UNUSUAL
         cell = maximum(cell, extent) if is_usual else cell
     cell = cell * CELL_GROWTH + Vec3(CELL_MARGIN, CELL_MARGIN, CELL_MARGIN)
-    scale, mask = Vec3(1.0 / cell.x, 1.0 / cell.y, 1.0 / cell.z), size - 1
+    scale = Vec3(1.0 / cell.x, 1.0 / cell.y, 1.0 / cell.z)
+    mask = size - 1
     y_stride, z_stride = int(size * Y_SHARE) | 1, int(size * Z_SHARE) | 1
     for bucket in range(len(starts)):
         starts[bucket] = 0
@@ -83,8 +88,13 @@ def file_boxes(grid: Grid, boxes: Table[Box], smallest: Vec3, largest: Vec3) -> 
 @helper
 def _sort_by_bucket(grid: Grid, boxes: Table[Box]) -> None:
     """A counting sort."""
-    buckets, starts, size, total = grid.buckets, grid.starts, len(grid.starts) - 4, 0
-    numbers, sorted_buckets, sorted_boxes = grid.numbers, grid.sorted_buckets, grid.boxes
+    buckets = grid.buckets
+    starts = grid.starts
+    size = len(grid.starts) - 4
+    total = 0
+    numbers = grid.numbers
+    sorted_buckets = grid.sorted_buckets
+    sorted_boxes = grid.boxes
     for bucket in buckets:
         starts[bucket if bucket != UNUSUAL else size] += 1
     for bucket in range(size):
@@ -95,7 +105,8 @@ def _sort_by_bucket(grid: Grid, boxes: Table[Box]) -> None:
             starts[buckets[index]] -= 1
             numbers[starts[buckets[index]]] = index
     for place in range(total):
-        sorted_boxes[place], sorted_buckets[place] = boxes[numbers[place]], buckets[numbers[place]]
+        sorted_boxes[place] = boxes[numbers[place]]
+        sorted_buckets[place] = buckets[numbers[place]]
     for bucket in range(4):
         starts[size + bucket] = total + starts[bucket]
     grid.count = total
@@ -104,9 +115,13 @@ def _sort_by_bucket(grid: Grid, boxes: Table[Box]) -> None:
 @kernel
 def pairs_in_grid(grid: Grid, pairs: Table[int]) -> int:
     """Count the touching pairs, stopping soon after MAX_PAIRS. Those that do not fit overwrite the last slot."""
-    candidates, starts, mask = local(_Candidates), grid.starts, len(grid.starts) - 5
+    candidates = local(_Candidates)
+    starts = grid.starts
+    mask = len(grid.starts) - 5
     candidates.pairs = pairs
-    y, z, buckets = grid.y_stride, grid.z_stride, grid.sorted_buckets
+    y = grid.y_stride
+    z = grid.z_stride
+    buckets = grid.sorted_buckets
     for place in range(grid.count):
         # Half of the neighbours are enough: the other half find this box in their turn.
         bucket = buckets[place]
@@ -124,7 +139,8 @@ def pairs_in_grid(grid: Grid, pairs: Table[int]) -> int:
 def _list_run(grid: Grid, candidates: _Candidates, place: int, first: int, end: int) -> None:
     """Pair a box with those from `first` to `end`. Writing four at a time avoids a branch, as few runs are longer."""
     while True:
-        waiting, count = candidates.waiting, candidates.count
+        waiting = candidates.waiting
+        count = candidates.count
         for step in range(4):
             waiting[count + step] = (place << INDEX_BITS) + first + step
         candidates.count = count + min(end - first, 4)
@@ -137,8 +153,13 @@ def _list_run(grid: Grid, candidates: _Candidates, place: int, first: int, end: 
 
 @helper
 def _test(grid: Grid, candidates: _Candidates) -> None:
-    boxes, numbers, pairs, found, count = grid.boxes, grid.numbers, candidates.pairs, candidates.found, grid.count
-    waiting, kept = candidates.waiting, 0
+    boxes = grid.boxes
+    numbers = grid.numbers
+    pairs = candidates.pairs
+    found = candidates.found
+    count = grid.count
+    waiting = candidates.waiting
+    kept = 0
     for candidate in waiting.part(0, candidates.count):
         a, b = candidate >> INDEX_BITS, candidate & INDEX_MASK
         b -= count if b >= count else 0  # a run may wrap around the end
@@ -147,7 +168,8 @@ def _test(grid: Grid, candidates: _Candidates) -> None:
     for candidate in waiting.part(0, kept):
         pairs[min(found, len(pairs) - 1)] = _pair(numbers[candidate >> INDEX_BITS], numbers[candidate & INDEX_MASK])
         found += 1
-    candidates.count, candidates.found = 0, found
+    candidates.count = 0
+    candidates.found = found
 
 
 @kernel
@@ -157,7 +179,8 @@ def pairs_in_tree(
     """Append the pairs that have an unusual box to the `found` pairs so far. The tree holds the unusual boxes."""
     search = local(Search)
     for index in range(len(boxes)):
-        box, is_unusual = boxes[index], buckets[index] == UNUSUAL
+        box = boxes[index]
+        is_unusual = buckets[index] == UNUSUAL
         bvh.begin(search, nodes)
         while search.waiting > 0 and found <= MAX_PAIRS:
             leaf = bvh.next_in_box(search, nodes, box)

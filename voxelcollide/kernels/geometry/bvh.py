@@ -75,7 +75,8 @@ def _look_ahead(nodes: Table[Node], branch: Node) -> None:
 @inline
 def next_in_box(search: Search, nodes: Table[Node], region: Box) -> Node:
     """The next leaf that touches `region`; its size is 0 when there are no more."""
-    stack, waiting = search.nodes, search.waiting
+    stack = search.nodes
+    waiting = search.waiting
     while waiting > 0:
         waiting -= 1
         node = nodes[stack[waiting]]
@@ -117,7 +118,8 @@ def entry_time(path: SweptBox, box: Box, deadline: float) -> float:
 @inline
 def next_on_path(search: Search, nodes: Table[Node], path: SweptBox, deadline: float) -> Node:
     """The next leaf that the path touches by `deadline`, nearer ones first; its size is 0 when there are no more."""
-    stack, waiting = search.nodes, search.waiting
+    stack = search.nodes
+    waiting = search.waiting
     while waiting > 0:
         waiting -= 1
         node = nodes[stack[waiting]]
@@ -156,14 +158,16 @@ class _Builder(Record):
 @kernel
 def build(items: Table[Item], nodes: Table[Node]) -> int:
     """Reorder at least one item into leaves, and return how many of the 2 x len(items) nodes are used."""
-    search, builder = local(Search), local(_Builder)
+    search = local(Search)
+    builder = local(_Builder)
     nodes[0] = _leaf(items, 0, len(items))
     used = 1
     begin(search, nodes)
     builder.depths[0] = 0
     while search.waiting > 0:
         search.waiting -= 1
-        index, depth = search.nodes[search.waiting], builder.depths[search.waiting]
+        index = search.nodes[search.waiting]
+        depth = builder.depths[search.waiting]
         node = nodes[index]
         if node.size <= LEAF_SIZE:
             continue
@@ -196,7 +200,8 @@ def _partition(builder: _Builder, items: Table[Item]) -> int:
     for item in items:
         centers = union(centers, Box(middle(item.bounds), middle(item.bounds)))
     axis = greatest_axis(centers.high - centers.low)
-    start, extent = component(centers.low, axis), greatest(centers.high - centers.low)
+    start = component(centers.low, axis)
+    extent = greatest(centers.high - centers.low)
     if extent < 1e-200:
         return 0
     scale = BINS / extent
@@ -205,7 +210,8 @@ def _partition(builder: _Builder, items: Table[Item]) -> int:
     for item in items:
         index = _bin_of(item, axis, start, scale)
         builder.bins[index] = _merged(builder.bins[index], Bin(item.bounds, 1))
-    cut, split = _cheapest_cut(builder), 0
+    cut = _cheapest_cut(builder)
+    split = 0
     for index in range(len(items)):
         if _bin_of(items[index], axis, start, scale) < cut:
             items[index], items[split] = items[split], items[index]

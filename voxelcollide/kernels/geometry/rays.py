@@ -72,7 +72,8 @@ def hit_triangle(ray: Ray, triangle: Triangle3, max_distance: float) -> Triangle
     normal = normalized(face_normal(triangle))
     if dot(normal, ray.direction) > 0.0:
         normal = -normal
-    height, descent = -dot(normal, triangle.a), -dot(normal, ray.direction)
+    height = -dot(normal, triangle.a)
+    descent = -dot(normal, ray.direction)
     if descent == 0.0 or height < -TOUCH:
         return MISS
     # A ray that starts on a triangle is treated as starting just above it: it hits only if it points down into it.
@@ -88,7 +89,8 @@ def hit_triangle(ray: Ray, triangle: Triangle3, max_distance: float) -> Triangle
 @helper
 def nearest_triangle(ray: Ray, triangles: Table[Triangle3], nodes: Table[Node], max_distance: float) -> TriangleHit:
     """The first hit on a mesh, or MISS. If the ray ends touching, the hit is a little beyond `max_distance`."""
-    search, best = local(Search), MISS
+    search = local(Search)
+    best = MISS
     path = bvh.swept_box(ray.origin, ray.direction, Vec3(SKIN, SKIN, SKIN))
     bvh.begin(search, nodes)
     while search.waiting > 0:

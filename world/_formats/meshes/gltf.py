@@ -96,7 +96,9 @@ def _instances(document: Any) -> list[tuple[Floats, int]]:
     if not document.get("scenes"):
         return [(np.eye(4), mesh) for mesh in range(len(document.get("meshes", ())))]
     roots = _at(document, "scenes", document.get("scene", 0)).get("nodes", [])
-    pending, seen, found = [(root, np.eye(4), 1) for root in reversed(roots)], set(), []
+    pending = [(root, np.eye(4), 1) for root in reversed(roots)]
+    seen = set()
+    found = []
     while pending:
         index, parent, depth = pending.pop()
         node = _at(document, "nodes", index)
@@ -133,7 +135,9 @@ class _UsedBuffers:
     """The accessors, views and buffers that the geometry uses, checked, and numbered afresh in order of use."""
 
     def __init__(self, document: Any, binary: bytes, folder: Path) -> None:
-        self._document, self._binary, self._folder = document, binary, folder
+        self._document = document
+        self._binary = binary
+        self._folder = folder
         self._numbers: dict[tuple[str, int], int] = {}
         self._bytes = 0
         self.tables: dict[str, list[Any]] = {"accessors": [], "bufferViews": [], "buffers": []}
@@ -156,7 +160,8 @@ class _UsedBuffers:
         return self._add("bufferViews", index, view | {"buffer": buffer}, max(view["byteLength"], 0))
 
     def _buffer(self, index: int) -> int:
-        buffer, name = _at(self._document, "buffers", index), str(index)
+        buffer = _at(self._document, "buffers", index)
+        name = str(index)
         if name not in self.files:
             self.files[name] = _content(buffer, self._binary, self._folder)
         return self._add("buffers", index, {"uri": name, "byteLength": len(self.files[name])}, len(self.files[name]))
@@ -188,7 +193,8 @@ def _decode(primitives: list[Any], data: _UsedBuffers) -> list[Floats]:
 
 
 def _corners(mesh: Any, primitive: Any) -> Floats:
-    vertices, faces = np.asarray(mesh["vertices"]), np.asarray(mesh["faces"]).reshape(-1, 3)
+    vertices = np.asarray(mesh["vertices"])
+    faces = np.asarray(mesh["faces"]).reshape(-1, 3)
     if primitive.get("mode") == _FAN:
         ring = np.concatenate([faces[0], np.where(np.arange(1, len(faces)) % 2, faces[1:, 0], faces[1:, 2])])
         faces = np.stack([np.full(len(faces), ring[0]), ring[1:-1], ring[2:]], axis=1)

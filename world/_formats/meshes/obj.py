@@ -23,7 +23,9 @@ _KEYWORD = re.compile(rb"[a-z_]\w*")
 
 def read_obj(data: bytes, draft: Draft) -> Floats:
     text = plain_text(data).lower().replace(b"\xc2\xa0", b" ").replace(b"\xa0", b" ")  # spaces pasted from a web page
-    coordinates, corners, sizes = array("d"), array("q"), array("q")
+    coordinates = array("d")
+    corners = array("q")
+    sizes = array("q")
     for number, words in _statements(text, draft):
         try:
             if words[0] == b"v":
@@ -40,7 +42,8 @@ def read_obj(data: bytes, draft: Draft) -> Floats:
         except (ValueError, OverflowError):
             needs = {b"v": "a vertex of three numbers", b"f": "a face of three or more indices, which count from 1"}
             raise BadFile(f"line {number}, {quoted(b' '.join(words))}, is not {needs.get(words[0], 'OBJ')}") from None
-    vertices, used = np.array(coordinates).reshape(-1, 3), np.array(corners, np.int64)
+    vertices = np.array(coordinates).reshape(-1, 3)
+    used = np.array(corners, np.int64)
     if used.size and not 0 <= used.min() <= used.max() < len(vertices):
         wrong = "a vertex before the first" if used.min() < 0 else f"vertex {used.max() + 1:,}"
         raise BadFile(f"a face uses {wrong}, but there are {len(vertices):,} vertices")

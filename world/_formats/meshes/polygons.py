@@ -17,10 +17,12 @@ _STRAIGHT = 1e-9  # a turn this small, against the polygon's area, is rounding
 
 def triangulate(vertices: Floats, corners: Integers, sizes: Integers) -> Floats:
     """The triangles, in order, of polygons whose vertex indices follow one another in `corners`."""
-    first_corner, first_triangle = np.cumsum(sizes) - sizes, np.cumsum(sizes - 2) - (sizes - 2)
+    first_corner = np.cumsum(sizes) - sizes
+    first_triangle = np.cumsum(sizes - 2) - (sizes - 2)
     triangles = np.empty((int((sizes - 2).sum()), 3, 3))
     for size in np.unique(sizes).tolist():
-        chosen, steps = np.flatnonzero(sizes == size), np.arange(size - 2)
+        chosen = np.flatnonzero(sizes == size)
+        steps = np.arange(size - 2)
         polygons = vertices[corners[first_corner[chosen, None] + np.arange(size)]]
         fan = np.stack([np.zeros_like(steps), steps + 1, steps + 2], axis=1)
         triangles[first_triangle[chosen, None] + steps] = polygons[:, fan]
@@ -39,10 +41,13 @@ def _clip_ears(polygon: Floats, normal: Floats) -> Integers:
     axis = int(np.abs(normal).argmax())
     # As complex numbers in the polygon's plane, counterclockwise.
     points = polygon[:, (axis + 1) % 3] + 1j * np.sign(normal[axis]) * polygon[:, (axis + 2) % 3]
-    ring, ears = list(range(len(points))), []
-    at, tries_left = 0, 16 * len(ring) + 1024
+    ring = list(range(len(points)))
+    ears = []
+    at = 0
+    tries_left = 16 * len(ring) + 1024
     while len(ring) > 3 and tries_left:
-        at, tries_left = at % len(ring), tries_left - 1
+        at = at % len(ring)
+        tries_left = tries_left - 1
         ear = [ring[at - 1], ring[at], ring[(at + 1) % len(ring)]]
         a, b, c = points[ear]
         turn = ((b - a).conjugate() * (c - b)).imag

@@ -43,7 +43,8 @@ def read_legacy(root: Compound, shape: tuple[int, int, int], draft: Draft, state
 
 def _codes(root: Compound, count: int) -> Cells:
     """For each cell, twelve bits of id and four of data."""
-    blocks, data = root.byte_array("Blocks"), root.byte_array("Data")
+    blocks = root.byte_array("Blocks")
+    data = root.byte_array("Data")
     check_cell_count(len(blocks), count)
     check_cell_count(len(data), count)
     codes = blocks.astype(np.uint16)

@@ -48,8 +48,11 @@ class _LegacyCells:
     """The cells of a legacy schematic as they were read, with what the rules need to know about each palette entry."""
 
     def __init__(self, ids: Cells, palette: list[BlockState]) -> None:
-        self.before, self._after, self._palette = ids.copy(), ids.reshape(-1), palette
-        self._states, self._variants = list(palette), dict[tuple[Any, ...], int]()
+        self.before = ids.copy()
+        self._after = ids.reshape(-1)
+        self._palette = palette
+        self._states = list(palette)
+        self._variants = dict[tuple[Any, ...], int]()
         self.neighbors = [as_neighbor(state, is_full_cube=_is_full_cube(state)) for state in palette]
         self.family = np.array([neighbor.family for neighbor in self.neighbors])
         self.facing = np.array([neighbor.facing for neighbor in self.neighbors])
@@ -112,7 +115,8 @@ def _join_sides(grid: _LegacyCells, cells: Integers, family: Family) -> None:
 
 def _turn_stairs(grid: _LegacyCells, cells: Integers, family: Family) -> None:
     """Stairs that meet others at a right angle turn, unless that would break a straight run."""
-    facing, is_upper = grid.facing[grid.own(cells)], grid.is_upper[grid.own(cells)]
+    facing = grid.facing[grid.own(cells)]
+    is_upper = grid.is_upper[grid.own(cells)]
 
     def stairs_beside(side: Integers) -> tuple[Flags, Integers]:
         other = grid.beside(cells, side)

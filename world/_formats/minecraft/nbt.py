@@ -42,7 +42,9 @@ class _Tag:
     """A tag that is decoded only if it is asked for. Most never are: chests, entities, light and unfinished terrain."""
 
     def __init__(self, data: bytes, kind: int, at: int) -> None:
-        self._data, self._kind, self._at = data, kind, at
+        self._data = data
+        self._kind = kind
+        self._at = at
 
     @cached_property
     def value(self) -> Any:
@@ -73,7 +75,10 @@ class _TagScanner:
     """
 
     def __init__(self, data: bytes, limit: int = MAX_TAGS, what: str = "NBT tags") -> None:
-        self._data, self._tags, self._limit, self._what = data, 0, limit, what
+        self._data = data
+        self._tags = 0
+        self._limit = limit
+        self._what = what
 
     def skip_compound(self, at: int, places: dict[bytes, tuple[int, int]] | None = None) -> int:
         """Where it ends. `places` gets the id and the start of each child."""
@@ -135,26 +140,31 @@ class _PynbtInput:
     __slots__ = ("_last_code", "at", "data")
 
     def __init__(self, data: bytes, at: int) -> None:
-        self.data, self.at, self._last_code = data, at, ""
+        self.data = data
+        self.at = at
+        self._last_code = ""
 
     @property
     def src(self) -> _PynbtInput:
         return self
 
     def __call__(self, code: str, size: int) -> Any:
-        start, self.at, self._last_code = self.at, self.at + size, code
+        start = self.at
+        self.at = self.at + size
+        self._last_code = code
         if code in _STRUCTS:
             return _STRUCTS[code](self.data, start)
         return np.frombuffer(self.data, _ARRAY_ITEMS[code[-1]], int(code[:-1]), start)
 
     def read(self, size: int) -> bytes | memoryview:
-        start, is_text = self.at, self._last_code == "h"
+        start = self.at
+        is_text = self._last_code == "h"
         self.at += size & 0xFFFF if is_text else size  # the length of a string is unsigned
         return _as_ascii(self.data[start : self.at]) if is_text else memoryview(self.data)[start : self.at]
 
 
 def _as_ascii(text: bytes) -> bytes:
-    """Only ASCII names matter here, and tools disagree on how to encode the rest: a sign's text must not stop a load."""
+    """Only ASCII names matter here, and tools disagree on how to encode the rest: a sign must not stop a load."""
     if text.isascii() and 0 not in text:
         return text
     return text.decode(errors="backslashreplace").encode("ascii", "backslashreplace").replace(b"\0", b"\\x00")

@@ -36,7 +36,8 @@ def unpack_varints(data: NDArray[np.uint8], count: int) -> NDArray[Any]:
         if values.max() > np.iinfo(out.dtype).max:
             out = out.astype(np.int64)
         out[done : done + len(values)] = values
-        at, done = at + ends[-1] + 1, done + len(values)
+        at = at + ends[-1] + 1
+        done = done + len(values)
     return out
 
 
@@ -45,7 +46,9 @@ def unpack_stream(longs: NDArray[np.uint64], bits: int, count: int) -> NDArray[A
     _check_long_count(len(longs), -(-count * bits // 64))
     out = np.empty(count, np.min_scalar_type((1 << bits) - 1))
     word, shift = np.divmod(np.arange(min(count, _PIECE)) * bits, 64)
-    right, left, mask = shift.astype(np.uint64), (63 - shift).astype(np.uint64), np.uint64((1 << bits) - 1)
+    right = shift.astype(np.uint64)
+    left = (63 - shift).astype(np.uint64)
+    mask = np.uint64((1 << bits) - 1)
     for start in range(0, count, _PIECE):
         piece = longs[start * bits // 64 :][: _PIECE * bits // 64].astype(np.uint64)
         following = np.append(piece[1:], np.uint64(0)) << np.uint64(1)  # in two shifts, since one by 64 is undefined

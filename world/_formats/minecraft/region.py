@@ -24,7 +24,8 @@ MAX_COLUMNS = 1 << 16  # 64 full regions
 MAX_COLUMN_BYTES = 64 << 20
 
 _MAX_SECTIONS = 256  # each has its own height, which is a byte
-_SECTOR, _SIDE = 4096, 32
+_SECTOR = 4096
+_SIDE = 32
 _GZIP, _ZLIB, _PLAIN, _LZ4, _EXTERNAL = 1, 2, 3, 4, 128
 _NAME = re.compile(r"r\.(-?\d{1,9})\.(-?\d{1,9})\.mca", re.IGNORECASE)
 _PLACES = ("region", "dimensions/minecraft/overworld/region", ".")
@@ -127,9 +128,11 @@ def _content(column: _ChunkLocation) -> bytes:
     size = int.from_bytes(stored[:4], "big")
     if not 0 < size <= len(stored) - 4:
         raise BadFile("it is truncated or damaged")
-    method, packed = stored[4], stored[5 : 4 + size]
+    method = stored[4]
+    packed = stored[5 : 4 + size]
     if method & _EXTERNAL:
-        method, packed = method - _EXTERNAL, _external_content(column)
+        method = method - _EXTERNAL
+        packed = _external_content(column)
     if method in (_GZIP, _ZLIB):
         return inflate(packed, MAX_COLUMN_BYTES)
     if method not in (_PLAIN, _LZ4):

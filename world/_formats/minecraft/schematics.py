@@ -57,15 +57,18 @@ def _shape(root: Compound) -> tuple[int, int, int]:
 
 
 def _read_sponge(root: Compound, draft: Draft, states: States) -> None:
-    version, shape = root.integer("Version") if "Version" in root else 0, _shape(root)
+    version = root.integer("Version") if "Version" in root else 0
+    shape = _shape(root)
     if version > _NEWEST_SPONGE:
         raise BadFile(f"it is a Sponge schematic of version {version}, and the newest known is {_NEWEST_SPONGE}")
     if "Blocks" in root:
-        palette, data = root.compound("Blocks").compound("Palette"), root.compound("Blocks").byte_array("Data")
+        palette = root.compound("Blocks").compound("Palette")
+        data = root.compound("Blocks").byte_array("Data")
     elif version == _NEWEST_SPONGE and "BlockData" not in root:
         return  # it holds only entities or biomes
     else:
-        palette, data = root.compound("Palette"), root.byte_array("BlockData")
+        palette = root.compound("Palette")
+        data = root.byte_array("BlockData")
     names = {palette.integer(name): name for name in palette.names()}
     if len(names) < len(palette.names()) or not all(0 <= index < MAX_TAGS for index in names):
         raise BadFile("its palette repeats an index, or has one that is out of range")
@@ -83,7 +86,8 @@ def _read_litematic(listed: Compound, draft: Draft, states: States) -> None:
     regions = [listed.compound(name) for name in listed.names()]
     check_limit(sum(abs(math.prod(region.triple("Size"))) for region in regions), MAX_VOLUME, "cells")
     for region in regions:
-        size, palette = region.triple("Size"), region.items("BlockStatePalette")
+        size = region.triple("Size")
+        palette = region.items("BlockStatePalette")
         if 0 in size:
             continue
         corner = [at + side + 1 if side < 0 else at for at, side in zip(region.triple("Position"), size, strict=True)]
@@ -101,7 +105,8 @@ def _read_structure(root: Compound, draft: Draft, states: States) -> None:
         palette = [tag.value for tag in first]
     else:
         palette = root.items("palette")
-    size, blocks = root.triple("size"), root.compounds("blocks")
+    size = root.triple("size")
+    blocks = root.compounds("blocks")
     rows = np.array([(*block.triple("pos"), block.integer("state")) for block in blocks], np.int64).reshape(-1, 4)
     outside = ((rows[:, :3] < 0) | (rows[:, :3] >= size)).any(axis=1)
     if outside.any():

@@ -28,7 +28,8 @@ class States:
     """Adds block types to a draft, and remembers the unknown ones. `defined` are the user's own, which come first."""
 
     def __init__(self, draft: Draft, defined: dict[str, BlockType]) -> None:
-        self._draft, self._defined = draft, defined
+        self._draft = draft
+        self._defined = defined
         self._numbers: dict[tuple[Any, ...], int] = {}
         self._unknown_blocks: set[str] = set()
         self._unknown_values: set[str] = set()

@@ -46,7 +46,10 @@ MISS = TimeOfImpact(math.inf, ZERO, ZERO)
 @helper
 def _enter_box(box: Box, motion: Vec3, limit: float, slack: float) -> TimeOfImpact:
     """The slab test: when a point from the origin enters the box, and by which face. From inside, the normal is 0."""
-    enter, normal, earliest, latest = 0.0, ZERO, 0.0, limit
+    enter = 0.0
+    normal = ZERO
+    earliest = 0.0
+    latest = limit
     for axis in range(3):
         speed, low, high = component(motion, axis), component(box.low, axis), component(box.high, axis)
         sign = 1.0 if speed >= 0.0 else -1.0
@@ -64,13 +67,16 @@ def _enter_box(box: Box, motion: Vec3, limit: float, slack: float) -> TimeOfImpa
 @helper
 def _advance(pair: Pair, motion: Vec3, limit: float, entry: TimeOfImpact) -> TimeOfImpact:
     """Advance from the contact of the bounding boxes to that of the shapes. `pair.offset` is left at the contact."""
-    time, normal = entry.fraction, entry.normal
+    time = entry.fraction
+    normal = entry.normal
     pair.offset += motion * time
-    exact, boxes = has_closed_form(pair), time > 0.0 and are_boxes(pair.a, pair.b)
+    exact = has_closed_form(pair)
+    boxes = time > 0.0 and are_boxes(pair.a, pair.b)
     point = ZERO
     for _ in range(MAX_ADVANCES):
         found = separation(pair, -math.inf, math.inf)
-        point, closing = found.on_b, -dot(found.normal, motion)
+        point = found.on_b
+        closing = -dot(found.normal, motion)
         if boxes:
             break
         if found.clearance <= tolerance_of(pair):
@@ -83,7 +89,8 @@ def _advance(pair: Pair, motion: Vec3, limit: float, entry: TimeOfImpact) -> Tim
         if closing <= 0.0 or time >= limit or (found.clearance <= pair.slack and found.clearance > closing * limit):
             break
         step = min(found.clearance / closing, limit - time)
-        time, normal = min(time + step, limit), found.normal
+        time = min(time + step, limit)
+        normal = found.normal
         pair.offset += motion * step
     return TimeOfImpact(time, normal + ZERO, pair.origin + point)
 
@@ -94,14 +101,16 @@ def _goes_in(pair: Pair, behind: Vec3, ahead: Vec3, normal: Vec3, margin: float)
 
     Testing the swept volume, and not the depth at one moment, also catches a ray that pierces a flat shape.
     """
-    start, descent = pair.offset, -dot(normal, ahead)
+    start = pair.offset
+    descent = -dot(normal, ahead)
     if descent <= 0.0:
         return False
     if has_closed_form(pair):
         pair.offset = start + ahead * min(4.0 * margin / descent, 1.0)
         if closed_form(pair).gap - pair.radius < -margin:
             return True
-    pair.offset, pair.sweep = start + behind, ahead - behind
+    pair.offset = start + behind
+    pair.sweep = ahead - behind
     return deeper_than(pair, margin)
 
 

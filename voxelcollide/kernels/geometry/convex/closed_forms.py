@@ -43,7 +43,8 @@ def _exact(gap: float, normal: Vec3, on_b: Vec3) -> Separation:
 
 @helper
 def _boxes(offset: Vec3, half_a: Vec3, half_b: Vec3, tolerance: float) -> Separation:
-    gaps, b = absolute(offset) - (half_a + half_b), Box(-half_b, half_b)
+    gaps = absolute(offset) - (half_a + half_b)
+    b = Box(-half_b, half_b)
     on_b = clamped(middle(intersection(Box(offset - half_a, offset + half_a), b)), b)
     if greatest(gaps) > tolerance:
         apart = signed_like(maximum(gaps, ZERO), offset)
@@ -93,7 +94,9 @@ def _point_and_shape(point: Vec3, shape: Convex, tolerance: float) -> Separation
 @helper
 def closed_form(pair: Pair) -> Separation:
     """The contact of the cores of a pair that `has_closed_form`, apart or overlapping."""
-    a, b, tolerance = pair.a, pair.b, tolerance_of(pair)
+    a = pair.a
+    b = pair.b
+    tolerance = tolerance_of(pair)
     if a.kind == ALIGNED and b.kind == ALIGNED:
         return _boxes(pair.offset, a.half, b.half, tolerance)
     if is_zero(a.half) and b.kind <= TAPERED:

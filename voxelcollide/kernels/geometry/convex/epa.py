@@ -23,10 +23,10 @@ MAX_FACES = 2 * MAX_CORNERS
 # EPA stops when its bounds agree within this many of GJK's tolerances. The test for visible faces uses just one.
 AGREEMENT = 100.0
 
-# It also stops within this share of the depth. On a curved surface each further digit takes two to four more corners.
+# Or within this share of the depth. On a curved surface each further digit takes two to four more corners.
 DEPTH_ERROR = 1e-8
 
-# How far apart the shapes are held to refine the answer, as a share of their size: enough for an accurate normal from GJK.
+# How far apart the shapes are held to refine the answer, as a share of their size: enough for a good GJK normal.
 CLEAR = 1e-6
 MAX_REFINEMENTS = 16
 
@@ -81,12 +81,14 @@ def _add_corner(polytope: Polytope, corner: SupportPoint) -> None:
 
 @helper
 def _set_face(polytope: Polytope, index: int, a: int, b: int, c: int) -> bool:
-    corners, owners = polytope.corners, polytope.owners
+    corners = polytope.corners
+    owners = polytope.owners
     normal = area_normal(corners[a].point, corners[b].point, corners[c].point)
     if is_zero(normal):
         return False
     unit = normal * (1.0 / length(normal))
-    polytope.faces[index], polytope.distances[index] = Face(unit, a, b, c), dot(unit, corners[a].point)
+    polytope.faces[index] = Face(unit, a, b, c)
+    polytope.distances[index] = dot(unit, corners[a].point)
     owners[a * MAX_CORNERS + b] = owners[b * MAX_CORNERS + c] = owners[c * MAX_CORNERS + a] = index
     return True
 
@@ -123,9 +125,14 @@ def _start(polytope: Polytope, pair: Pair, simplex: Simplex, tolerance: float) -
 @inline
 def _expand(polytope: Polytope, nearest: int, corner: SupportPoint, tolerance: float) -> bool:
     """Replace the faces that `corner` sees by a fan around it. False if rounding has broken the polytope."""
-    faces, seen, horizon, distances = polytope.faces, polytope.seen, polytope.horizon, polytope.distances
-    seen[0], distances[nearest] = nearest, math.inf
-    seen_count, edge_count = 1, 0
+    faces = polytope.faces
+    seen = polytope.seen
+    horizon = polytope.horizon
+    distances = polytope.distances
+    seen[0] = nearest
+    distances[nearest] = math.inf
+    seen_count = 1
+    edge_count = 0
     for visited in range(MAX_FACES):
         if visited == seen_count:
             break
@@ -134,7 +141,8 @@ def _expand(polytope: Polytope, nearest: int, corner: SupportPoint, tolerance: f
         for _ in range(3):
             neighbor = polytope.owners[end * MAX_CORNERS + start]
             if dot(faces[neighbor].normal, corner.point) - distances[neighbor] > tolerance:
-                seen[seen_count], distances[neighbor] = neighbor, math.inf
+                seen[seen_count] = neighbor
+                distances[neighbor] = math.inf
                 seen_count += 1
             elif distances[neighbor] < math.inf:
                 horizon[edge_count] = Edge(start, end)
@@ -155,7 +163,9 @@ def _expand(polytope: Polytope, nearest: int, corner: SupportPoint, tolerance: f
 @inline
 def _nearest_face(polytope: Polytope) -> int:
     """Faces come in twos, and comparing each two first halves the chain of comparisons that wait on each other."""
-    distances, best, nearest = polytope.distances, 0, math.inf
+    distances = polytope.distances
+    best = 0
+    nearest = math.inf
     for index in range(0, polytope.face_count, 2):
         first, second = distances[index], distances[index + 1]
         if min(first, second) < nearest:
@@ -174,7 +184,8 @@ def _settle(polytope: Polytope, pair: Pair, simplex: Simplex, shallow: float, de
     if _start(polytope, pair, simplex, tolerance):
         for _ in range(MAX_CORNERS - 4):
             nearest = _nearest_face(polytope)
-            face, distance = polytope.faces[nearest], polytope.distances[nearest]
+            face = polytope.faces[nearest]
+            distance = polytope.distances[nearest]
             corner = _probe(polytope, pair, face.normal)
             height = dot(corner.point, face.normal)
             if height - distance <= max(AGREEMENT * tolerance, DEPTH_ERROR * height):
@@ -205,12 +216,15 @@ def _refined(pair: Pair, way: Exit) -> Separation:
     GJK's normal never gives a greater depth, so it replaces the direction. This converges where a whole ring of
     directions is equally good, as around the axis of a cone, and a polytope would run out of corners.
     """
-    offset, on_b, tolerance = pair.offset, ZERO, tolerance_of(pair)
+    offset = pair.offset
+    on_b = ZERO
+    tolerance = tolerance_of(pair)
     for _ in range(MAX_REFINEMENTS):
         lift = way.direction * (way.depth + CLEAR * pair.size)
         pair.offset = offset - lift
         apart = gjk(pair, 0.0, math.inf).contact
-        on_b, depth = apart.on_b, -apart.clearance - dot(lift, apart.normal)
+        on_b = apart.on_b
+        depth = -apart.clearance - dot(lift, apart.normal)
         if depth >= way.depth - AGREEMENT * tolerance:
             break
         way = Exit(depth, -apart.normal)

@@ -60,7 +60,8 @@ def _is_nearer(first: Simplex, second: Simplex) -> bool:
 @helper
 def _on_segment(a: SupportPoint, b: SupportPoint) -> Simplex:
     edge = b.point - a.point
-    progress, squared = -dot(a.point, edge), dot(edge, edge)
+    progress = -dot(a.point, edge)
+    squared = dot(edge, edge)
     if progress <= 0.0 or squared == 0.0:
         return Simplex(a, 1, a, a, a, a)
     if progress >= squared:
@@ -151,11 +152,13 @@ def gjk(pair: Pair, near: float, far: float) -> GjkResult:
 
     Stops early once they are known to be within `near`, or beyond `far`.
     """
-    tolerance, apart = tolerance_of(pair), length(pair.offset)
+    tolerance = tolerance_of(pair)
+    apart = length(pair.offset)
     normal = pair.offset / apart if apart > tolerance else UP
     corner = support(pair, -normal)
     simplex = Simplex(corner, 1, corner, corner, corner, corner)
-    distance, clearance = length(corner.point), dot(corner.point, normal)
+    distance = length(corner.point)
+    clearance = dot(corner.point, normal)
     for _ in range(MAX_STEPS):
         if distance <= max(near, tolerance) or clearance > far:
             break
@@ -172,7 +175,8 @@ def gjk(pair: Pair, near: float, far: float) -> GjkResult:
         # A step of no gain is taken, since it still improves the direction. A loss means that rounding dominates.
         if length(closer.nearest.point) > distance + tolerance:
             break
-        simplex, distance = closer, length(closer.nearest.point)
+        simplex = closer
+        distance = length(closer.nearest.point)
     nearest = simplex.nearest
     gap = distance if distance > tolerance and (clearance > 0.0 or distance <= near) else 0.0
     return GjkResult(Separation(gap, clearance, normal, nearest.on_b + nearest.point, nearest.on_b), simplex)

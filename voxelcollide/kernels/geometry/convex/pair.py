@@ -79,7 +79,9 @@ def place(pair: Pair, a: Convex, at_a: Vec3, b: Convex, at_b: Vec3) -> None:
 @helper
 def meeting_box(a: Convex, at_a: Vec3, b: Convex, at_b: Vec3) -> Box:
     """The Minkowski difference of the bounding boxes: the translations of `a` that make them meet."""
-    apart, of_a, of_b = at_b - at_a, a.bounds, b.bounds
+    apart = at_b - at_a
+    of_a = a.bounds
+    of_b = b.bounds
     return Box(of_b.low - of_a.high + apart, of_b.high - of_a.low + apart)
 
 

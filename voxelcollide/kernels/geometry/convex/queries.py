@@ -75,7 +75,8 @@ def ray_on_shape(
     point: Convex, shape: Convex, origin: Point, direction: Direction, max_distance: Distance
 ) -> ShapeResult:
     """The distance, the normal and the point of a hit. `point` is a shape of no size. A miss is infinite."""
-    start, heading = Vec3(*origin), normalized(Vec3(*direction))
+    start = Vec3(*origin)
+    heading = normalized(Vec3(*direction))
     found = first_impact(point, start, heading, max_distance, shape, ZERO, TOUCH_COUNTS)
     return _ray_answer(start, heading, max_distance, TriangleHit(found.fraction, found.normal))
 
@@ -84,7 +85,8 @@ def ray_on_shape(
 def ray_on_mesh(
     triangles: Table[Triangle3], nodes: Table[Node], origin: Point, direction: Direction, max_distance: Distance
 ) -> ShapeResult:
-    start, heading = Vec3(*origin), normalized(Vec3(*direction))
+    start = Vec3(*origin)
+    heading = normalized(Vec3(*direction))
     return _ray_answer(
         start, heading, max_distance, nearest_triangle(ray_of(start, heading), triangles, nodes, max_distance)
     )

@@ -59,8 +59,12 @@ class Convex(Record):
 @quick_kernel
 def set_fields(shape: Convex, kind: int, bounds: Box, center: Vec3, half: Vec3, radius: float, basis: Basis) -> None:
     """Fill the record in one call: assigning its fields from Python takes as long as ten queries."""
-    shape.kind, shape.bounds, shape.center = kind, bounds, center
-    shape.half, shape.radius, shape.basis = half, radius, basis
+    shape.kind = kind
+    shape.bounds = bounds
+    shape.center = center
+    shape.half = half
+    shape.radius = radius
+    shape.basis = basis
 
 
 @helper

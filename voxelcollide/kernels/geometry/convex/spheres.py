@@ -111,10 +111,12 @@ def _first_wall(sphere: Convex, center: Vec3, motion: Vec3, wanted: Vec3, boxes:
 
 @kernel
 def slide(center: Vec3, radius: float, wanted: Vec3, boxes: Table[Convex]) -> Vec3:
-    sphere, normals = local(Convex), local(_Walls).normals
+    sphere = local(Convex)
+    normals = local(_Walls).normals
     set_sphere(sphere, ZERO, radius)
     center = _resolved(sphere, center, boxes, False, PASSES_BEFORE_SLIDING)
-    motion, count = wanted, 0
+    motion = wanted
+    count = 0
     for _ in range(MAX_SLIDES):
         hit = _first_wall(sphere, center, motion, wanted, boxes)
         if hit.fraction == math.inf:
