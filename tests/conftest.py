@@ -1,11 +1,8 @@
-import os
-
 import pytest
 from hypothesis import HealthCheck, settings
 
 import voxelcollide  # noqa: F401 - in a checkout this builds the kernels, once for all workers
-
-INTERPRETED = os.environ.get("VOXELCOLLIDE_KERNELS") == "python"
+from tests.support.kernel_mode import INTERPRETED
 
 settings.register_profile(
     "seeded",

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 import voxelcollide as vc
 from tests.support import shape_oracle as oracle
 from tests.support.shape_oracle import KINDS, Custom, check_pair, lattice_shape, random_shape
+from tests.support.transcript import transcript
 
 ORIGIN = (0, 0, 0)
 CUBE = vc.AABB((-1, -1, -1), (1, 1, 1))
@@ -200,22 +201,9 @@ def test_a_support_map_that_talks_nonsense_still_gets_an_answer():
         assert math.isfinite(signed_distance(noise, CUBE))
 
 
-def transcript():
-    rng = np.random.default_rng(8)
-    lines = []
-    for first, second in itertools.combinations_with_replacement(KINDS, 2):
-        a, b, motion = random_shape(rng, first), random_shape(rng, second), rng.normal(size=3) * 4
-        lines.append((vc.closest_points(a, b), vc.penetration(a, b), vc.shape_cast(a.translated(-motion), motion, b)))
-        boxes = [random_shape(rng, "OBB") for _ in range(3)]
-        lines.append(
-            (vc.slide_sphere(-motion, 0.5, motion, boxes), vc.resolve_sphere(ORIGIN, 0.5, boxes, method="planar"))
-        )
-    return "\n".join(map(repr, lines))
-
-
 @pytest.mark.slow
 def test_the_same_bits_in_plain_python():
-    code = "from tests.queries.test_contact import transcript; print(transcript())"
+    code = "from tests.support.transcript import transcript; print(transcript())"
     root, environment = Path(__file__).parents[2], os.environ | {"VOXELCOLLIDE_KERNELS": "python"}
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=root, env=environment, text=True)
     assert printed.splitlines() == transcript().splitlines()

@@ -245,3 +245,29 @@ def glb(document, binary):
     text += b" " * (-len(text) % 4)
     body = struct.pack("<I", len(text)) + b"JSON" + text + struct.pack("<I", len(binary)) + b"BIN\0" + binary
     return b"glTF" + struct.pack("<II", 2, 12 + len(body)) + body
+
+
+def lz4_stream(data):
+    """Runs of one byte become matches that overlap their own output."""
+
+    def long_form(length):
+        return b"" if length < 15 else b"\xff" * ((length - 15) // 255) + bytes([(length - 15) % 255])
+
+    block, start, at = b"", 0, 0
+    while at < len(data) - 12:
+        run = len(data[at:-5]) - len(data[at:-5].lstrip(data[at : at + 1]))
+        if run > 4:
+            literals, match = data[start : at + 1], run - 5
+            block += bytes([min(len(literals), 15) << 4 | min(match, 15)]) + long_form(len(literals))
+            block, start = block + literals + b"\1\0" + long_form(match), at + run
+        at += run
+    block += bytes([min(len(data) - start, 15) << 4]) + long_form(len(data) - start) + data[start:]
+    head = struct.Struct("<8sBIII").pack
+    return head(b"LZ4Block", 0x26, len(block), len(data), 0) + block + head(b"LZ4Block", 0x16, 0, 0, 0)
+
+
+def vcw_parts(data):
+    """The index and the arrays after it, read as docs/vcw.md says."""
+    content = gzip.decompress(data[12:])
+    (size,) = struct.unpack_from("<I", content)
+    return json.loads(content[4 : 4 + size]), content[4 + size :]

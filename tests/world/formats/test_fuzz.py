@@ -10,11 +10,9 @@ import warnings
 import numpy as np
 import pytest
 
-from tests.conftest import INTERPRETED
 from tests.support import file_builders as build
+from tests.support.kernel_mode import INTERPRETED
 from tests.support.scenes import DATA
-from tests.world.formats.test_regions import lz4_stream
-from tests.world.formats.test_vcw import parts
 from voxelcollide.world import FormatError, LoadWarning, file_format
 
 ROUNDS = 4 if INTERPRETED else 150
@@ -77,7 +75,7 @@ def with_odd_value(tree, values, chance):
 
 
 def vcw_with_odd_index(chance):
-    index, rest = parts(SAVED)
+    index, rest = build.vcw_parts(SAVED)
     index["blocks"] = [with_odd_value(b, ODD_JSON, chance) if chance.random() < 0.03 else b for b in index["blocks"]]
     others = with_odd_value(index | {"blocks": None}, ODD_JSON, chance)
     text = json.dumps(others | {"blocks": index["blocks"]}).encode()
@@ -90,7 +88,7 @@ MAKERS |= {
     "tags of a chunk": lambda c: build.region(
         COLUMN, method=3, pack=lambda _: build.nbt(with_odd_value(COLUMN, ODD_TAGS, c), packed=False)
     ),
-    "lz4": lambda c: build.region(COLUMN, method=4, pack=lambda data: damaged(lz4_stream(data), c)),
+    "lz4": lambda c: build.region(COLUMN, method=4, pack=lambda data: damaged(build.lz4_stream(data), c)),
     "json of glb": lambda c: build.glb(with_odd_value(DOCUMENT, ODD_JSON, c), BINARY),
     "index of vcw": vcw_with_odd_index,
 }

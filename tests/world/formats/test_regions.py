@@ -1,7 +1,6 @@
 """Region files and save folders."""
 
 import gzip
-import struct
 import tracemalloc
 import zlib
 
@@ -15,25 +14,6 @@ from voxelcollide.world import FormatError, NoFloorWarning, load
 STONE = section(0, ["stone"])
 
 
-def lz4_stream(data):
-    """Runs of one byte become matches that overlap their own output."""
-
-    def long_form(length):
-        return b"" if length < 15 else b"\xff" * ((length - 15) // 255) + bytes([(length - 15) % 255])
-
-    block, start, at = b"", 0, 0
-    while at < len(data) - 12:
-        run = len(data[at:-5]) - len(data[at:-5].lstrip(data[at : at + 1]))
-        if run > 4:
-            literals, match = data[start : at + 1], run - 5
-            block += bytes([min(len(literals), 15) << 4 | min(match, 15)]) + long_form(len(literals))
-            block, start = block + literals + b"\1\0" + long_form(match), at + run
-        at += run
-    block += bytes([min(len(data) - start, 15) << 4]) + long_form(len(data) - start) + data[start:]
-    head = struct.Struct("<8sBIII").pack
-    return head(b"LZ4Block", 0x26, len(block), len(data), 0) + block + head(b"LZ4Block", 0x16, 0, 0, 0)
-
-
 def write(folder, files):
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -41,7 +21,9 @@ def write(folder, files):
     return folder
 
 
-@pytest.mark.parametrize(("method", "pack"), [(1, gzip.compress), (2, zlib.compress), (3, bytes), (4, lz4_stream)])
+@pytest.mark.parametrize(
+    ("method", "pack"), [(1, gzip.compress), (2, zlib.compress), (3, bytes), (4, build.lz4_stream)]
+)
 @pytest.mark.parametrize("count", [3, 17])
 def test_sections_at_their_own_coordinates(tmp_path, method, pack, count):
     palette = ["air", *(f"note_block[note={note}]" for note in range(1, count))]
@@ -104,7 +86,7 @@ REFUSALS = {
     "8,192 bytes": GOOD[:5000],
     "table of chunks is damaged": GOOD[:4] * 2 + GOOD[8:],
     "compression method 9": region(column(0, 0, STONE), method=9),
-    "LZ4": region(column(0, 0, STONE), method=4, pack=lambda data: lz4_stream(data)[:-30]),
+    "LZ4": region(column(0, 0, STONE), method=4, pack=lambda data: build.lz4_stream(data)[:-30]),
     "index 2 is out of range": region(column(0, 0, section(0, ["air", "stone"], np.full((16, 16, 16), 2)))),
     "lacks the tag 'data'": region(column(0, 0, section(0, ["air", "stone"]))),
     "no finished terrain": region(column(0, 0, STONE, status="noise")),

@@ -20,15 +20,8 @@ from voxelcollide.world import BlockType, FormatError, World, load
 FIXTURE = DATA / "version-1.vcw"
 
 
-def parts(data):
-    """The index and the arrays after it, read as docs/vcw.md says."""
-    content = gzip.decompress(data[12:])
-    (size,) = struct.unpack_from("<I", content)
-    return json.loads(content[4 : 4 + size]), content[4 + size :]
-
-
 def edited(change=lambda index: None, arrays=lambda rest: rest):
-    index, rest = parts(FIXTURE.read_bytes())
+    index, rest = build.vcw_parts(FIXTURE.read_bytes())
     change(index)
     text = json.dumps(index).encode()
     return FIXTURE.read_bytes()[:12] + gzip.compress(struct.pack("<I", len(text)) + text + arrays(rest))
@@ -53,7 +46,7 @@ def test_everything_comes_back_exactly(tmp_path, fresh):
 
 def test_every_field_of_a_block_type_is_saved(tmp_path):
     version_1_world().save(tmp_path / "a")
-    saved = parts((tmp_path / "a").read_bytes())[0]["blocks"][0]
+    saved = build.vcw_parts((tmp_path / "a").read_bytes())[0]["blocks"][0]
     assert saved.keys() - {"built_in"} == {field.name for field in dataclasses.fields(BlockType)}
 
 
@@ -72,7 +65,7 @@ def test_equal_chunks_are_stored_once_and_edited_apart(tmp_path):
     world = World()
     world.fill((0, 0, 0), (159, 20, 159), "stone")
     world.save(tmp_path / "a")
-    assert parts((tmp_path / "a").read_bytes())[0]["arrays"] == 2
+    assert build.vcw_parts((tmp_path / "a").read_bytes())[0]["arrays"] == 2
     loaded = load(tmp_path / "a")
     loaded.set_block((0, 20, 0), "dirt")
     assert loaded.block_counts() == {"stone": 160 * 21 * 160 - 1, "dirt": 1}

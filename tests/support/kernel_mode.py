@@ -1,0 +1,5 @@
+"""How the kernels run in this test process."""
+
+import os
+
+INTERPRETED = os.environ.get("VOXELCOLLIDE_KERNELS") == "python"
