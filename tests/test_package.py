@@ -1,6 +1,7 @@
-"""The public API, the layering of imports, and the code in the manual."""
+"""The public API, the rules for names in the source, and the code in the manual."""
 
 import ast
+import collections
 import dataclasses
 import inspect
 import pickle
@@ -85,6 +86,69 @@ def test_importing_loads_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "voxelcollide.world" in loaded
     assert not {"numba", "pyglet", "trimesh", "pynbt"} & set(loaded)
+
+
+def source_trees():
+    """The syntax tree of every module, by its path. In a wheel, one package's folder holds the other two."""
+    paths = {path for folder in FOLDERS.values() for path in folder.rglob("*.py")}
+    return {path: ast.parse(path.read_text(encoding="utf-8")) for path in sorted(paths)}
+
+
+def is_own_object(node):
+    return ast.unparse(node) in ("self", "cls", "super()")
+
+
+def defined_names(tree):
+    """The functions, classes and variables of a module, and the attributes that its classes give themselves."""
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
+            yield node.name
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) and is_own_object(node.value):
+            yield node.attr
+
+
+def foreign_private_accesses(tree):
+    allowed = {*defined_names(tree), "_replace", "_fields"}  # the last two are NamedTuple's public API
+    for node in ast.walk(tree):
+        is_private = isinstance(node, ast.Attribute) and node.attr.startswith("_") and not node.attr.endswith("__")
+        if is_private and node.attr not in allowed and not is_own_object(node.value):
+            yield node.lineno, ast.unparse(node)
+
+
+def test_no_module_uses_the_private_attributes_of_another():
+    """The owning module exposes what its package needs by a function, such as `record_of(shape)`."""
+    found = [
+        f"{path}:{line}: {access}"
+        for path, tree in source_trees().items()
+        for line, access in foreign_private_accesses(tree)
+        if access != "os._exit"
+    ]
+    assert found == []
+
+
+@pytest.mark.parametrize(
+    ("code", "is_foreign"),
+    [
+        ("world._chunks", True),
+        ("world._chunks = None", True),
+        ("self._world._chunks", True),
+        ("self._chunks, cls._chunks, super()._chunks, row._replace, row.__class__", False),
+        ("self._chunks = None; other._chunks", False),
+    ],
+)
+def test_the_search_for_private_attributes(code, is_foreign):
+    assert any(foreign_private_accesses(ast.parse(code))) == is_foreign
+
+
+def test_no_two_classes_share_a_name():
+    places = collections.defaultdict(list)
+    for path, tree in source_trees().items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ClassDef):
+                places[node.name.lstrip("_")].append(f"{path}:{node.lineno}")
+    assert {name: found for name, found in places.items() if len(found) > 1} == {}
 
 
 def test_vector_arithmetic():
