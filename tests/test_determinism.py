@@ -4,6 +4,7 @@ import hashlib
 import pickle
 import random
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -101,13 +102,27 @@ def test_queries_from_several_threads_see_whole_edits():
     assert len(heights) > 25
 
 
-@pytest.mark.slow
-def test_a_hit_names_its_solid_although_another_thread_removes_it():
-    world, starts = floor_world(), np.full((100_000, 3), 9.0)
-    for _ in range(10):
-        roof = world.add_box(vc.AABB((0, 2, 0), (20, 3, 20)))
-        remover = threading.Timer(0.003, world.remove_solid, [roof])
+def test_a_hit_names_its_solid_although_another_thread_removes_it(monkeypatch):
+    """The race is forced: the removal starts inside the batch, just before the rays are handed to its threads."""
+    world = floor_world()
+    roof = world.add_box(vc.AABB((0, 2, 0), (20, 3, 20)))
+    is_removing = threading.Event()
+
+    def remove():
+        is_removing.set()
+        world.remove_solid(roof)
+
+    remover = threading.Thread(target=remove)
+
+    def pool_after_removal(workers):
         remover.start()
-        hit = world.raycast_many(starts, (0, -1, 0), 20)[0]
-        remover.join()
-        assert (hit.distance, hit.solid) in [(6, roof), (9, None)]
+        assert is_removing.wait(60)
+        remover.join(0.5)  # it times out only if an edit waits for the batch
+        return ThreadPoolExecutor(workers)
+
+    monkeypatch.setattr("voxelcollide._support.threads.ThreadPoolExecutor", pool_after_removal)
+    hits = world.raycast_many(np.full((512, 3), 9.0), (0, -1, 0), 20, threads=2)
+    assert is_removing.is_set(), "the batch made no thread pool, so there was no race"
+    remover.join()
+    assert {(hits[row].distance, hits[row].solid) for row in (0, 511)} == {(6, roof)}
+    assert world.raycast((9, 9, 9), (0, -1, 0), 20).distance == 9

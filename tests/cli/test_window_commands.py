@@ -25,6 +25,20 @@ def without_pyglet(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture
+def display_requests(monkeypatch):
+    """The arguments of each request for a display, all of which are refused."""
+    requests = []
+
+    def refuse(**options):
+        requests.append(options)
+        raise DisplayError("there is no display")
+
+    for module in "voxelcollide._cli.view", "voxelcollide.viewer._run":
+        monkeypatch.setattr(f"{module}.prepare_display", refuse)
+    return requests
+
+
 def python(*arguments, **variables):
     return subprocess.run([sys.executable, *arguments], env=environment() | variables, capture_output=True, text=True)
 
@@ -74,9 +88,15 @@ def test_save_may_not_name_the_imported_file(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("words", "cause"), [("missing.vox", "No such file"), ("--terrain 1 --up z", "apply to files")]
 )
-def test_a_wrong_source_is_named_before_anything_compiles(words, cause, capsys):
+def test_a_wrong_source_is_named_before_a_display_is_asked_for(words, cause, capsys, display_requests):
     assert main(["view", *words.split()]) == 1
     assert cause in capsys.readouterr().err
+    assert display_requests == []
+
+
+def test_a_good_source_gets_as_far_as_the_display(display_requests):
+    assert main(["view", "--terrain", "1"]) == 1
+    assert display_requests == [{"offscreen": False}]
 
 
 @pytest.mark.parametrize("words", ["", "--size 200 800", "--fov 140", "--fov 10 --pitch 90"])

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import judge, soak
-from tests.support.scenes import floor_world, strip, wall
+from tests.support.scenes import BODY, floor_world, mesh_world, strip, wall
+from voxelcollide import AABB
 
 pytestmark = pytest.mark.slow
 
@@ -19,9 +20,50 @@ def test_no_overlap_tunnelling_or_stall(seed):
     assert faults == [0, 0, 0]
 
 
-@pytest.mark.parametrize("seed", [182, 197], ids=["a pocket of steep faces", "a ledge that gives no footing"])
-def test_scenes_that_trap_a_body_in_a_cycle(seed):
-    assert not soak.soak_scene(seed)[1:].any()
+def verdict_on_move(world, start, wish):
+    move = world.move(BODY, start, wish)
+    rows = [np.array([row], float) for row in (start, wish, move.position)]
+    index = judge.index_world(world, np.zeros(3, int))
+    return judge.verdicts(index, BODY.width, BODY.height, BODY.step_height, *rows, np.array([move.on_ground]))[0]
+
+
+def test_a_pocket_of_steep_faces_does_not_trap_a_body():
+    """Whole strides slide back behind their start and cancel out. Only the shorter tries make progress."""
+    world = mesh_world(
+        [
+            [(-12, 0.638138133187353, 2), (-12, 0.394325316036741, 3), (-11, -0.07356542581868208, 3)],
+            [(-12, 0.394325316036741, 3), (-12, 1.0978059227183188, 4), (-11, -0.16030261863101902, 4)],
+            [(-12, -2, -12), (-12, -2, 12), (-12, 9, 12)],
+        ]
+    )
+    start = -11.640709161758423, 0.47381527353594965, 2.8601932860910892
+    wish = -9.081905255195514, -0.08, 2.9282929049888717
+    assert verdict_on_move(world, start, wish) == judge.FINE
+
+
+def test_a_ledge_that_gives_no_footing_does_not_hold_a_body_in_the_air():
+    """A fall, a step up and a slide off the ledge add up to nothing, unless the move keeps just the fall."""
+    world = mesh_world(
+        [
+            [
+                (-10.210795830807665, 0.6862059331502053, 2.5031370130458312),
+                (-11.6948381316571, -0.04408738178068328, 3.7119603109830823),
+                (-8.706801364761649, 3.779572999585893, 3.078431221604254),
+            ],
+            [
+                (-9.388585703607191, 5.976859688086817, 5.5930012731483325),
+                (-10.990388330615371, 2.4431467966270057, 3.1961736453647367),
+                (-13.960683979029039, 4.782717230958804, 2.147709815037001),
+            ],
+            [(-12, 0.5316261769070045, 3), (-11, 0.672066470152852, 4), (-11, 0.4023328806894534, 3)],
+            [(-11, 2, 3), (-11, 2, 4), (-10, 3, 4)],
+        ]
+    )
+    world.add_box(AABB((-11.5625, 0, 4), (-11.4375, 1, 4.5625)))
+    world.add_box(AABB((-11.5625, 3, 3), (-11.4375, 4, 3.5625)))
+    start = -11.300000000745058, 1.0, 3.682305783033371
+    wish = 0.7971238034202427, -0.52749786701312, -0.04050883742888439
+    assert verdict_on_move(world, start, wish) == judge.FINE
 
 
 @settings(max_examples=8)
