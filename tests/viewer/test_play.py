@@ -260,7 +260,7 @@ def test_a_failed_save_is_reported_and_edits_are_rescued(tmp_path, monkeypatch):
     tap(play, "mouse_left", "enter")
     assert play.notice.startswith("Not saved")
     assert play.saver.has_edits
-    assert load(play.saver.rescue()).get_block((0, -1, 0)) == "air"
+    assert load(play.saver.save_with_fallback()).get_block((0, -1, 0)) == "air"
 
 
 @pytest.mark.parametrize("wall", ["blocks", "box", "mesh"])

@@ -50,9 +50,10 @@ class Options:
         checks.number(self.pitch, "pitch", -90, 90)
         checks.number(self.fov, "fov", 10, 140)
         checks.number(self.view_distance, "view_distance", 16, MAX_VIEW_DISTANCE)
-        kinds = {"profile": Profile, "title": str} | dict.fromkeys(("flying", "hud", "debug", "autosave"), bool)
-        for name, kind in kinds.items():
-            checks.instance(getattr(self, name), kind, name)
+        checks.instance(self.profile, Profile, "profile")
+        checks.instance(self.title, str, "title")
+        for name in "flying", "hud", "debug", "autosave":
+            checks.instance(getattr(self, name), bool, name)
         if not 1 <= len(self.hotbar) <= len(HOTBAR):
             raise ValueError(f"hotbar must name 1 to {len(HOTBAR)} blocks, not {len(self.hotbar)}")
         if len(self.size) != 2 or not all(isinstance(n, numbers.Integral) and 64 <= n <= MAX_SIZE for n in self.size):
