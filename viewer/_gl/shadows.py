@@ -1,4 +1,4 @@
-"""The sun's shadows: one map for what stands still, which is seldom redrawn, and one for what moves."""
+"""Shadow mapping for the sun: one depth map for static geometry, which is seldom redrawn, and one for what moves."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pyglet import gl
 from voxelcollide.viewer._gl import shaders
 from voxelcollide.viewer._gl.objects import Program, columns, create, texture
 from voxelcollide.viewer._gl.stores import ChunkStore, ModelStore
-from voxelcollide.viewer._play.director import Frame
+from voxelcollide.viewer._play.composer import Frame
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array, Cell
 from voxelcollide.viewer._render.blocks.mesher import CHUNK
@@ -20,46 +20,56 @@ _DEPTH = 8  # how far the map reaches toward the sun and away from it, in radii
 _STILL_UNIT, _MOVING_UNIT = 1, 2
 _ACROSS = shaders.SUN.cross((0, 1, 0)).normalized()
 _AXES = np.array([_ACROSS, shaders.SUN.cross(_ACROSS), -shaders.SUN])
-_PATIENCE = 0.25  # seconds between redraws while chunks are still arriving
+_REDRAW_INTERVAL = 0.25  # seconds between redraws while chunks are still arriving
 
 
 class Shadows:
     def __init__(self, play: Play, chunks: ChunkStore, models: ModelStore) -> None:
-        self._play, self._chunks, self._models = play, chunks, models
+        self._play = play
+        self._chunks = chunks
+        self._models = models
         self._radius = max(56.0, play.options.view_distance * 0.4)
         self._scale = 1 / (self._radius * np.array([1, 1, _DEPTH]))
-        self._chunk_program, self._figure_program = Program(*shaders.CHUNK_SHADOW), Program(*shaders.FIGURE_SHADOW)
-        self._still, self._moving = _depth_map(_STILL_UNIT), _depth_map(_MOVING_UNIT)
+        self._chunk_program = Program(*shaders.CHUNK_SHADOW)
+        self._figure_program = Program(*shaders.FIGURE_SHADOW)
+        self._still = _depth_map(_STILL_UNIT)
+        self._moving = _depth_map(_MOVING_UNIT)
         self._center = np.full(3, np.inf)  # along `_AXES`
-        self._scenery_revision, self._drawn_at = -1, 0.0
-        self._is_outdated, self._has_moving = False, True
+        self._static_revision = -1
+        self._drawn_at = 0.0
+        self._is_outdated = False
+        self._has_moving = True
 
     def update(self, frame: Frame, changed: list[Cell], is_loading: bool) -> dict[str, Any]:
         """Bring the maps up to date, and return the uniforms with which to read them."""
-        camera, cast, texel = frame.camera, self._play.cast, 2 * self._radius / _TEXELS
+        camera = frame.camera
+        interpolator = self._play.interpolator
+        texel = 2 * self._radius / _TEXELS
         wanted = _AXES @ (camera.eye + camera.axes[2] * self._radius / 3)
-        has_strayed = np.abs(wanted - self._center).max() > self._radius / 4
-        if has_strayed:
+        must_recenter = np.abs(wanted - self._center).max() > self._radius / 4
+        if must_recenter:
             self._center = np.round(wanted / texel) * texel  # whole texels, or every edge would shift
         matrix = np.eye(4)
-        matrix[:3, :3], matrix[:3, 3] = (
-            _AXES * self._scale[:, None],
-            (_AXES @ camera.anchor - self._center) * self._scale,
-        )
+        matrix[:3, :3] = _AXES * self._scale[:, None]
+        matrix[:3, 3] = (_AXES @ camera.anchor - self._center) * self._scale
         view = columns(matrix)
 
-        self._is_outdated |= bool(self._covered(changed)) or self._scenery_revision != cast.scenery_revision
+        self._is_outdated |= bool(self._covered(changed)) or self._static_revision != interpolator.static_revision
         gl.glViewport(0, 0, _TEXELS, _TEXELS)
         gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
         gl.glPolygonOffset(1.5, 2.0)
-        if has_strayed or (self._is_outdated and (not is_loading or frame.seconds > self._drawn_at + _PATIENCE)):
-            self._is_outdated, self._scenery_revision, self._drawn_at = False, cast.scenery_revision, frame.seconds
+        if must_recenter or (
+            self._is_outdated and (not is_loading or frame.seconds > self._drawn_at + _REDRAW_INTERVAL)
+        ):
+            self._is_outdated = False
+            self._static_revision = interpolator.static_revision
+            self._drawn_at = frame.seconds
             _clear(self._still)
             self._chunk_program.use(view=view)
             self._chunks.draw(self._chunk_program, self._covered(list(self._chunks.chunks)), camera.anchor)
             self._figure_program.use(view=view)
-            self._models.draw(self._figure_program, cast.shadow_casters(camera, 1, moving=False))
-        moving = frame.figures + cast.shadow_casters(camera, self._play.share, moving=True)
+            self._models.draw(self._figure_program, interpolator.shadow_casters(camera, 1, moving=False))
+        moving = frame.figures + interpolator.shadow_casters(camera, self._play.tick_fraction, moving=True)
         if moving or self._has_moving:
             self._has_moving = bool(moving)
             _clear(self._moving)

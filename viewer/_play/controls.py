@@ -56,7 +56,7 @@ class Controls:
             self.captured = False
             self.held -= {name for name in self.held if name.startswith("mouse_")}
         elif key.startswith("mouse_") and not self.captured:
-            # This click only takes the mouse, and the jump of the pointer that follows is no look.
+            # This click only captures the mouse. Capturing warps the pointer, which must not turn the camera.
             self.captured = self._skip_motion = True
             return
         is_double = self._last_press[0] == key and now - self._last_press[1] <= _DOUBLE_TAP_SECONDS
@@ -95,8 +95,10 @@ class Controls:
 
         The presses include the repeats of a held key, "double_space", "wheel_up" and "wheel_down".
         """
-        down, presses = self.held | self.went_down, self._presses
-        self.went_down, self._presses = set(), []
+        down = self.held | self.went_down
+        presses = self._presses
+        self.went_down = set()
+        self._presses = []
         for key in _REPEATING:
             if key in self.held and key not in presses:
                 self._until_repeat[key] -= seconds

@@ -15,12 +15,13 @@ from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.saving import Saver
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.viewer._render.debris import Debris
-from voxelcollide.viewer._render.interpolation import Cast
+from voxelcollide.viewer._render.interpolation import Interpolator
 from voxelcollide.world import TICK_SECONDS, Character, Entities, Hit, Impact, Input, World, find_spawn, look_direction
+from voxelcollide.world._blocks.states import base_name
 
 REACH = 6.0
-_LONGEST_FRAME = 0.25  # after a longer one the game falls behind, rather than stall again while it catches up
-_ABYSS = 32  # a player this far below everything starts again
+_LONGEST_FRAME = 0.25  # seconds; longer frames are clamped, or catching up would cause the next stall
+_VOID_DEPTH = 32  # a player this far below the world respawns
 _NOTICE_SECONDS = 3.0
 _BOOM_LENGTH = 4.0  # from the head to the camera, in third person
 _SPRINT_ZOOM = 1.1
@@ -28,33 +29,44 @@ _SPRINT_ZOOM = 1.1
 
 class Play:
     def __init__(self, world: World, entities: Entities, options: Options) -> None:
-        self.world, self.entities, self.options = world, entities, options
+        self.world = world
+        self.entities = entities
+        self.options = options
         self.on_tick: Callable[[], object] = lambda: None
         self.controls = Controls(options.yaw, options.pitch)
         self.saver = Saver(world, options.save_path, options.title)
-        self.hotbar, self.slot = [world.block_type(name).name for name in options.hotbar], 0
-        self.shows_hud, self.shows_debug, self.shows_help = options.hud, options.debug, options.screenshot is None
+        self.hotbar = [world.block_type(name).name for name in options.hotbar]
+        self.slot = 0
+        self.shows_hud = options.hud
+        self.shows_debug = options.debug
+        self.shows_help = options.screenshot is None
         self.is_third_person = self.is_over = self._was_captured = False
-        self.notice, self._notice_seconds = "", 0.0
-        self.ticks, self.seconds, self.tick_cost = 0, 0.0, 0.0
+        self.notice = ""
+        self._notice_seconds = 0.0
+        self.ticks = 0
+        self.seconds = 0.0
+        self.tick_cost = 0.0
         self.keys = Input()
         self.pressed: set[str] = set()  # since the last tick
         self.impacts: list[Impact] = []
         self.target: Hit | None = None
-        self._since_tick, self._zoom, self._floor = 0.0, 1.0, math.inf
+        self._since_tick = 0.0
+        self._zoom = 1.0
+        self._floor = math.inf
         self._start = options.position or world.spawn or find_spawn(world, options.profile.body)
         self._first_spawn = world.spawn
         self.player = Character(world, self._start or (0, 0, 0), profile=options.profile)
         if not (options.flying and options.position):
             self._respawn()
         self.player.flying |= options.flying
-        self.cast, self.debris = Cast(world, entities), Debris(world)
-        self._balls = Balls(entities, self.cast, self.debris)
+        self.interpolator = Interpolator(world, entities)
+        self.debris = Debris(world)
+        self._balls = Balls(entities, self.interpolator, self.debris)
         self._actions = self._bind_keys()
         self._aim()
 
     @property
-    def share(self) -> float:
+    def tick_fraction(self) -> float:
         """How much of the next tick has passed."""
         return self._since_tick / TICK_SECONDS
 
@@ -68,7 +80,8 @@ class Play:
         self.pressed |= self.controls.went_down
         self.keys, presses = self.controls.frame(seconds)
         if self._was_captured != self.controls.captured:
-            self._was_captured, self.shows_help = self.controls.captured, not self.controls.captured
+            self._was_captured = self.controls.captured
+            self.shows_help = not self.controls.captured
             self.notify("H shows the controls" if self._was_captured else "")
         for key in presses:
             if key in self._actions:
@@ -83,23 +96,28 @@ class Play:
             self.notice = ""
 
     def camera(self, aspect: float) -> Camera:
-        eye, yaw, pitch = self.player.eye, self.controls.yaw, self.controls.pitch
+        eye = self.player.eye
+        yaw = self.controls.yaw
+        pitch = self.controls.pitch
         if self.is_third_person:
             boom = self.look * -_BOOM_LENGTH
             hit = self.world.sweep(AABB(eye - Vec3(0.1, 0.1, 0.1), eye + Vec3(0.1, 0.1, 0.1)), boom)
             eye += boom * (hit.fraction if hit else 1)
-        fov, reach = self.options.fov * self._zoom, self.options.view_distance
+        fov = self.options.fov * self._zoom
+        reach = self.options.view_distance
         return Camera(eye=eye, yaw=yaw, pitch=pitch, fov=fov, aspect=aspect, reach=reach)
 
     def notify(self, text: str) -> None:
-        self.notice, self._notice_seconds = text, _NOTICE_SECONDS
+        self.notice = text
+        self._notice_seconds = _NOTICE_SECONDS
 
     def _run_clock(self, seconds: float) -> None:
-        """The frame is cut at each tick, so that the player and the rest of the world take turns."""
+        """Split the frame at tick boundaries: the player advances to each, and then the rest of the world ticks."""
         while not self.is_over and seconds >= (until_tick := TICK_SECONDS - self._since_tick):
             start = time.perf_counter()
             self.player.advance(until_tick, self.keys)
-            seconds, self._since_tick = seconds - until_tick, 0.0
+            seconds = seconds - until_tick
+            self._since_tick = 0.0
             self._tick()
             self.tick_cost += (time.perf_counter() - start - self.tick_cost) * (0.1 if self.ticks > 1 else 1)
         if not self.is_over:
@@ -111,13 +129,13 @@ class Play:
         self.impacts = self.entities.step()
         self.debris.tick()
         # Before `on_tick`, because the player and the entities follow a solid that it moves only on their next tick.
-        self.cast.tick()
+        self.interpolator.tick()
         self.on_tick()
         self.pressed = set()
         self._balls.tick(self.impacts)
         if self.player.position.y < self._floor:
             bounds = self.world.bounds
-            self._floor = (bounds.min.y if bounds else 0) - _ABYSS
+            self._floor = (bounds.min.y if bounds else 0) - _VOID_DEPTH
             if self.player.position.y < self._floor and not self.player.flying:
                 self._respawn()
                 self.notify("You fell out of the world")
@@ -170,7 +188,7 @@ class Play:
 
     def _select(self, slot: int) -> None:
         self.slot = slot
-        self.notify(self.hotbar[slot].partition("[")[0].replace("_", " "))
+        self.notify(base_name(self.hotbar[slot]).replace("_", " "))
 
     def _toggle_flight(self) -> None:
         self.player.flying = not self.player.flying
@@ -182,11 +200,11 @@ class Play:
         body = self.player.profile.body
         try:
             start = self.world.free_position(body, start) or start
-        except ValueError:  # too intricate to search
+        except ValueError:  # the geometry there exceeds the search's limit
             self.notify("There is no free place near the spawn")
         self.player.teleport(start)
         self.player.flying = self.world.sweep(self.player.aabb, (0, -1024, 0)) is None
-        self._since_tick = 0.0  # as the player's own clock now is
+        self._since_tick = 0.0  # teleporting has reset the player's own clock
 
     def _save(self) -> None:
         try:

@@ -15,17 +15,19 @@ class Saver:
 
     def __init__(self, world: World, path: Path | None, name: str) -> None:
         self.has_edits = False
-        self._world, self._path = world, path
+        self._world = world
+        self._path = path
         self._name = "".join(c if c.isalnum() or c in "-_." else "-" for c in name).strip("-.")[:100] or "world"
 
     def save(self) -> Path:
         path = self._path or self._unused_path(Path.cwd())
         self._world.save(path)
-        self._path, self.has_edits = path, False
+        self._path = path
+        self.has_edits = False
         return path
 
-    def rescue(self) -> Path:
-        """Save, when there will be no second chance: in a temporary folder if the usual place refuses."""
+    def save_with_fallback(self) -> Path:
+        """The save on exit. If the usual place cannot be written, it goes to a temporary folder."""
         try:
             return self.save()
         except OSError:

@@ -17,7 +17,7 @@ LINE_VERTEX = np.dtype([("position", "<f4", 3), ("color", "u1", 4)])
 _CORNERS = list(itertools.product((0, 1), repeat=3))
 _EDGES = np.array([pair for pair in itertools.combinations(_CORNERS, 2) if np.abs(np.subtract(*pair)).sum() == 1])
 _HALF_WIDTH = 1 / 720  # of half the picture's height, for each unit of `Lines.width`
-# Ribbons are pulled toward the eye along its rays: they look the same, but win against the faces that they lie on.
+# Ribbons are pulled toward the eye along its rays: they look the same, but do not z-fight with the faces below.
 _PULL = 0.985
 
 
@@ -37,7 +37,8 @@ def box_edges(boxes: ArrayLike) -> Array:
 def arrow(start: Vec3, motion: Vec3) -> Array:
     tip = start + motion
     across = motion.cross((0, 1, 0) if abs(motion.y) < 0.9 * motion.length() else (1, 0, 0)).normalized() * 0.07
-    back, above = motion.normalized() * -0.16, motion.normalized().cross(across)
+    back = motion.normalized() * -0.16
+    above = motion.normalized().cross(across)
     return np.array([(start, tip), *((tip, tip + back + barb) for barb in (across, -across, above, -above))])
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from voxelcollide._cli.arguments import add_world_arguments, open_world
 from voxelcollide._support.terminal import show, show_table
 from voxelcollide.world import World, file_format
+from voxelcollide.world._blocks.states import base_name
 
 _BLOCKS_SHOWN = 10
 
@@ -30,7 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _facts(world: World) -> dict[str, Any]:
-    counts, bounds = world.block_counts(), world.bounds
+    counts = world.block_counts()
+    bounds = world.bounds
     meshes = [solid.mesh for solid in world.solids if solid.mesh is not None]
     return {
         "bounds": None if bounds is None else {"min": bounds.min, "max": bounds.max},
@@ -45,7 +47,8 @@ def _facts(world: World) -> dict[str, Any]:
 
 
 def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
-    rows, bounds = [("file", facts["file"]), ("format", facts["format"])], facts["bounds"]
+    rows = [("file", facts["file"]), ("format", facts["format"])]
+    bounds = facts["bounds"]
     if bounds:
         rows.append(("size", _numbers(bounds["max"] - bounds["min"], " x ")))
         rows.append(("bounds", f"({_numbers(bounds['min'])}) to ({_numbers(bounds['max'])})"))
@@ -53,7 +56,7 @@ def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
     rows += [(name, f"{facts[name]:,}") for name in ("blocks", "chunks", "meshes", "triangles", "boxes") if facts[name]]
     kinds = Counter[str]()
     for state, count in facts["block_counts"].items():
-        kinds[state.partition("[")[0]] += count
+        kinds[base_name(state)] += count
     for place, (name, count) in enumerate(kinds.most_common(_BLOCKS_SHOWN)):
         rows.append(("" if place else "most common", f"{name} ({count:,})"))
     if len(kinds) > _BLOCKS_SHOWN:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 import reprlib
 
-from voxelcollide._queries.custom_shapes import Shape, is_shape, run
+from voxelcollide._queries.custom_shapes import run
 from voxelcollide._queries.results import RayHit
 from voxelcollide._shapes import Sphere
 from voxelcollide._shapes.mesh import TriangleMesh, tree_of
 from voxelcollide._shapes.plane import Plane, height_over
+from voxelcollide._shapes.support_maps import Shape, is_shape
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
@@ -41,9 +42,11 @@ def raycast(
 
 
 def _on_plane(plane: Plane, origin: VectorLike, direction: VectorLike, max_distance: float) -> ShapeResult:
-    start, heading = checks.point(origin, "origin"), checks.direction(direction)
+    start = checks.point(origin, "origin")
+    heading = checks.direction(direction)
     limit = checks.number(max_distance, "max_distance", 0.0, MAX_MOTION)
-    height, descent = height_over(plane, start), -dot(heading, plane.normal)
+    height = height_over(plane, start)
+    descent = -dot(heading, plane.normal)
     facing = plane.normal if descent >= 0.0 else ZERO - plane.normal
     distance = 0.0 if height == 0.0 else height / descent if height * descent > 0.0 else math.inf
     return (distance, facing, start + heading * distance) if distance <= limit else (math.inf, ZERO, ZERO)

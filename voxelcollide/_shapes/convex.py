@@ -127,7 +127,8 @@ class AABB(ConvexShape):
     """An axis-aligned box, from its lowest corner to its highest."""
 
     __slots__ = ("_max", "_min")
-    _ARGUMENTS, _POSITIONS = ("min", "max"), 2
+    _ARGUMENTS = ("min", "max")
+    _POSITIONS = 2
 
     def __init__(self, min: VectorLike, max: VectorLike) -> None:
         self._min, self._max = checks.point(min, "min"), checks.point(max, "max")
@@ -183,7 +184,7 @@ def box_of(aabb: AABB, name: str) -> Box:
 
 
 def unchecked_aabb(box: Box) -> AABB:
-    """For the bounds of things, which reach beyond the limit of coordinates when they stand at it."""
+    """An AABB without the range check: the bounds of an object at the limit of coordinates reach beyond it."""
     aabb = AABB.__new__(AABB)
     aabb._record = None
     aabb._min, aabb._max = box

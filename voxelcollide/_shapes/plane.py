@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from voxelcollide._queries.custom_shapes import Shape, support_of
 from voxelcollide._shapes import rotations
+from voxelcollide._shapes.support_maps import Shape, support_of
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide.kernels.core.vector import Vec3, absolute, dot, maximum
@@ -18,7 +18,8 @@ class Plane:
     __slots__ = ("_normal", "_point")
 
     def __init__(self, point: VectorLike, normal: VectorLike) -> None:
-        self._point, self._normal = checks.point(point, "point"), rotations.unit(normal, "normal")
+        self._point = checks.point(point, "point")
+        self._normal = rotations.unit(normal, "normal")
 
     @property
     def point(self) -> Vec3:

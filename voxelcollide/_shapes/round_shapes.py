@@ -1,4 +1,4 @@
-"""Shapes that are turned about an axis: spheres, segments, capsules, cylinders and cones."""
+"""Solids of revolution: spheres, segments, capsules, cylinders and cones."""
 
 from __future__ import annotations
 
@@ -32,10 +32,12 @@ class Sphere(ConvexShape):
     """All points within `radius` of `center`."""
 
     __slots__ = ("_center", "_radius")
-    _ARGUMENTS, _POSITIONS = ("center", "radius"), 1
+    _ARGUMENTS = ("center", "radius")
+    _POSITIONS = 1
 
     def __init__(self, center: VectorLike, radius: float) -> None:
-        self._center, self._radius = checks.point(center, "center"), rotations.size(radius, "radius")
+        self._center = checks.point(center, "center")
+        self._radius = rotations.size(radius, "radius")
         self._record = None
 
     @property
@@ -59,7 +61,7 @@ class Sphere(ConvexShape):
         return surfaces.capsule(self._center, self._center, self._radius, IDENTITY, resolution)
 
 
-class _Rod(ConvexShape):
+class _SegmentShape(ConvexShape):
     """A shape around the segment from `a` to `b`."""
 
     __slots__ = ("_a", "_b", "_radius")
@@ -95,7 +97,7 @@ class _Rod(ConvexShape):
         return new_record(ORIENTED, self._box(), (self._a + self._b) * 0.5, half, self._radius, self._basis())
 
 
-class LineSegment(_Rod):
+class LineSegment(_SegmentShape):
     """The points from `a` to `b`."""
 
     __slots__ = ()
@@ -108,7 +110,7 @@ class LineSegment(_Rod):
         return np.array([[self._a, self._b, self._b]])
 
 
-class Capsule(_Rod):
+class Capsule(_SegmentShape):
     """All points within `radius` of the segment from `a` to `b`."""
 
     __slots__ = ()
@@ -122,7 +124,7 @@ class Capsule(_Rod):
         return surfaces.capsule(self._a, self._b, self._radius, self._basis(), resolution)
 
 
-class Cylinder(_Rod):
+class Cylinder(_SegmentShape):
     """A cylinder whose flat ends are centered on `a` and `b`. If those are one point, it is a level disk."""
 
     __slots__ = ()
@@ -152,11 +154,14 @@ class Cone(ConvexShape):
     """A cone whose base lies `height` from its `apex`, in the direction `axis_direction`."""
 
     __slots__ = ("_apex", "_axis", "_height", "_radius")
-    _ARGUMENTS, _POSITIONS = ("apex", "axis_direction", "height", "base_radius"), 1
+    _ARGUMENTS = ("apex", "axis_direction", "height", "base_radius")
+    _POSITIONS = 1
 
     def __init__(self, apex: VectorLike, axis_direction: VectorLike, height: float, base_radius: float) -> None:
-        self._apex, self._axis = checks.point(apex, "apex"), rotations.unit(axis_direction, "axis_direction")
-        self._height, self._radius = rotations.size(height, "height"), rotations.size(base_radius, "base_radius")
+        self._apex = checks.point(apex, "apex")
+        self._axis = rotations.unit(axis_direction, "axis_direction")
+        self._height = rotations.size(height, "height")
+        self._radius = rotations.size(base_radius, "base_radius")
         self._record = None
 
     @classmethod
@@ -191,7 +196,8 @@ class Cone(ConvexShape):
         return rotations.basis_along(-self._axis)
 
     def _box(self) -> Box:
-        base, reach = self.base_center, _disk_reach(self._basis(), self._radius)
+        base = self.base_center
+        reach = _disk_reach(self._basis(), self._radius)
         return Box(minimum(self._apex, base - reach), maximum(self._apex, base + reach))
 
     def _support(self, direction: Vec3) -> Vec3:

@@ -10,6 +10,8 @@ MAX_TRIANGLES = 20_000_000
 MAX_INSTANCES = 100_000
 MAX_SCENE_DEPTH = 200
 
+BEDROCK_REFUSAL = "it is from Bedrock Edition, and only Java Edition's files can be read"
+
 
 class LoadWarning(UserWarning):
     """A file was loaded, but the world may not be what you expect."""
@@ -36,11 +38,6 @@ class BadFile(Exception):
 def check_limit(count: int, limit: int, what: str, advice: str = "") -> None:
     if count > limit:
         raise BadFile(f"it has too many {what}: {count:,}, and the limit is {limit:,}{advice}")
-
-
-def printable(text: str) -> str:
-    """Text from a file, with control characters written as escapes."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def quoted(text: object) -> str:

@@ -38,7 +38,8 @@ def _stripes(seed: int) -> Array:
 
 def _tile(shade: Array | float, alpha: Array | float = 1.0) -> Array:
     tile = np.empty((SIZE, SIZE, 4))
-    tile[..., :3], tile[..., 3] = np.asarray(shade)[..., None], alpha
+    tile[..., :3] = np.asarray(shade)[..., None]
+    tile[..., 3] = alpha
     return tile
 
 
@@ -71,12 +72,12 @@ def _grass_side() -> Array:
 
 def _cobbles() -> Array:
     """The cells of a Voronoi diagram that wraps around."""
-    chance = np.random.default_rng(10)
-    centers = (np.indices((3, 3)).reshape(2, -1).T + chance.uniform(0.1, 0.9, (9, 2))) * SIZE / 3
+    rng = np.random.default_rng(10)
+    centers = (np.indices((3, 3)).reshape(2, -1).T + rng.uniform(0.1, 0.9, (9, 2))) * SIZE / 3
     offsets = (np.stack([_ROW, _COLUMN], axis=-1)[:, :, None] - centers + SIZE / 2) % SIZE - SIZE / 2
     distances = np.linalg.norm(offsets, axis=-1)
     nearest, second = np.moveaxis(np.sort(distances)[..., :2], -1, 0)
-    stones = chance.uniform(1.05, 1.3, 9)[distances.argmin(axis=-1)] - 0.04 * nearest
+    stones = rng.uniform(1.05, 1.3, 9)[distances.argmin(axis=-1)] - 0.04 * nearest
     return _tile(np.where(second - nearest < 0.8, 0.76, stones) + 0.04 * _noise(11))
 
 
@@ -107,7 +108,8 @@ def _glass() -> Array:
 
 
 def _ladder() -> Array:
-    rails, rungs = np.isin(_COLUMN, (2, 3, 12, 13)), (_ROW % 4 // 2 == 0) & (_COLUMN > 0) & (_COLUMN < 15)
+    rails = np.isin(_COLUMN, (2, 3, 12, 13))
+    rungs = (_ROW % 4 // 2 == 0) & (_COLUMN > 0) & (_COLUMN < 15)
     return _tile(np.where(rungs, 1.1 - 0.25 * (_ROW % 2), 0.8) + 0.05 * _noise(19), rails | rungs)
 
 

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from voxelcollide.world._blocks.joining import connect
+from voxelcollide.world._blocks.states import BlockState
 from voxelcollide.world._formats.draft import Draft
-from voxelcollide.world._formats.identify import BEDROCK_REFUSAL
+from voxelcollide.world._formats.minecraft.legacy_shapes import resolve_shapes
 from voxelcollide.world._formats.minecraft.nbt import Compound
 from voxelcollide.world._formats.minecraft.packing import check_cell_count
-from voxelcollide.world._formats.minecraft.states import State, States, split_state
-from voxelcollide.world._formats.problems import BadFile, quoted
+from voxelcollide.world._formats.minecraft.states import States, checked_state
+from voxelcollide.world._formats.problems import BEDROCK_REFUSAL, BadFile, quoted
 from voxelcollide.world._storage.cells import Cells
 
 
@@ -37,13 +37,14 @@ def read_legacy(root: Compound, shape: tuple[int, int, int], draft: Draft, state
     names = _names_by_id(root)
     palette = [_state(code >> 4, code & 15, names) for code in np.flatnonzero(used).tolist()]
     ids = (used.cumsum() - 1).astype(np.uint16)[ids]
-    connect(ids, palette)
+    resolve_shapes(ids, palette)
     draft.write_layers((0, 0, 0), ids, len(palette), lambda index: states.number_of(palette[index]))
 
 
 def _codes(root: Compound, count: int) -> Cells:
     """For each cell, twelve bits of id and four of data."""
-    blocks, data = root.byte_array("Blocks"), root.byte_array("Data")
+    blocks = root.byte_array("Blocks")
+    data = root.byte_array("Data")
     check_cell_count(len(blocks), count)
     check_cell_count(len(data), count)
     codes = blocks.astype(np.uint16)
@@ -74,9 +75,9 @@ def _names_by_id(root: Compound) -> dict[int, str]:
     return {}
 
 
-def _state(block: int, data: int, names: dict[int, str]) -> State:
+def _state(block: int, data: int, names: dict[int, str]) -> BlockState:
     name = names.get(block, "").removeprefix("minecraft:")
     variants = None if ":" in name else _table()["states"].get(str(_table()["ids"].get(name, block)))
     if variants is None:
-        return name or f"legacy:{block}", {"data": str(data)} if data else {}
-    return split_state(variants[data])
+        return BlockState(name or f"legacy:{block}", {"data": str(data)} if data else {})
+    return checked_state(variants[data])

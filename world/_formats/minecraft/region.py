@@ -15,17 +15,17 @@ from voxelcollide import Vec3
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.world._formats.compression import inflate, unpack_lz4
 from voxelcollide.world._formats.draft import Area, Draft
-from voxelcollide.world._formats.identify import BEDROCK_REFUSAL
 from voxelcollide.world._formats.minecraft.nbt import Compound, parse_nbt, read_nbt_file
 from voxelcollide.world._formats.minecraft.packing import unpack_padded
 from voxelcollide.world._formats.minecraft.states import States, state_of
-from voxelcollide.world._formats.problems import BadFile, check_limit
+from voxelcollide.world._formats.problems import BEDROCK_REFUSAL, BadFile, check_limit
 
 MAX_COLUMNS = 1 << 16  # 64 full regions
 MAX_COLUMN_BYTES = 64 << 20
 
 _MAX_SECTIONS = 256  # each has its own height, which is a byte
-_SECTOR, _SIDE = 4096, 32
+_SECTOR = 4096
+_SIDE = 32
 _GZIP, _ZLIB, _PLAIN, _LZ4, _EXTERNAL = 1, 2, 3, 4, 128
 _NAME = re.compile(r"r\.(-?\d{1,9})\.(-?\d{1,9})\.mca", re.IGNORECASE)
 _PLACES = ("region", "dimensions/minecraft/overworld/region", ".")
@@ -33,7 +33,7 @@ _TOO_OLD = 'it is from before Minecraft 1.18; open the world in a newer game and
 
 
 @dataclass(frozen=True)
-class _Column:
+class _ChunkLocation:
     """Where one of Minecraft's chunks, a column of 16 x 16 blocks, is stored."""
 
     file: Path
@@ -48,7 +48,7 @@ def read_region(file: Path, draft: Draft, states: States) -> None:
 
 
 def read_save(folder: Path, draft: Draft, states: States) -> None:
-    columns: list[_Column] = []
+    columns: list[_ChunkLocation] = []
     for file, corner in _region_files(folder):
         # The game leaves empty files for regions that it has only looked at.
         if file.stat().st_size and _meets(draft.area, *corner, _SIDE):
@@ -81,7 +81,7 @@ def _meets(area: Area | None, x: int, z: int, side: int) -> bool:
     return area is None or all(area[0][a] >> 4 < at + side and at <= area[1][a] >> 4 for a, at in ((0, x), (2, z)))
 
 
-def _columns(file: Path, area: Area | None, corner: tuple[int, int] | None) -> Iterator[_Column]:
+def _columns(file: Path, area: Area | None, corner: tuple[int, int] | None) -> Iterator[_ChunkLocation]:
     """The columns that may meet the area. A file on its own may have been renamed, so its `corner` is not known."""
     with file.open("rb") as stream:
         header = stream.read(2 * _SECTOR)
@@ -101,10 +101,10 @@ def _columns(file: Path, area: Area | None, corner: tuple[int, int] | None) -> I
             if entry >> 8 < 2 or entry >> 8 in taken:
                 raise BadFile("its table of chunks is damaged, or it is no region file")
             taken.add(entry >> 8)
-            yield _Column(file, x, z, entry >> 8, entry & 255)
+            yield _ChunkLocation(file, x, z, entry >> 8, entry & 255)
 
 
-def _read_columns(columns: list[_Column], draft: Draft, states: States, name_files: bool) -> None:
+def _read_columns(columns: list[_ChunkLocation], draft: Draft, states: States, name_files: bool) -> None:
     finished = 0
     for column in draft.track(columns, len(columns), "chunk"):
         with _within(f"{column.file.name}, " * name_files + f"chunk ({column.x}, {column.z})"):
@@ -121,16 +121,18 @@ def _within(part: str) -> Iterator[None]:
         raise BadFile(f"{part}: {error}") from None
 
 
-def _content(column: _Column) -> bytes:
+def _content(column: _ChunkLocation) -> bytes:
     with column.file.open("rb") as stream:
         stream.seek(column.sector * _SECTOR)
         stored = stream.read(column.sectors * _SECTOR)
     size = int.from_bytes(stored[:4], "big")
     if not 0 < size <= len(stored) - 4:
         raise BadFile("it is truncated or damaged")
-    method, packed = stored[4], stored[5 : 4 + size]
+    method = stored[4]
+    packed = stored[5 : 4 + size]
     if method & _EXTERNAL:
-        method, packed = method - _EXTERNAL, _external_content(column)
+        method = method - _EXTERNAL
+        packed = _external_content(column)
     if method in (_GZIP, _ZLIB):
         return inflate(packed, MAX_COLUMN_BYTES)
     if method not in (_PLAIN, _LZ4):
@@ -138,7 +140,7 @@ def _content(column: _Column) -> bytes:
     return packed if method == _PLAIN else unpack_lz4(packed, MAX_COLUMN_BYTES)
 
 
-def _external_content(column: _Column) -> bytes:
+def _external_content(column: _ChunkLocation) -> bytes:
     x, z = _first_column(column.file) or (0, 0)
     file = column.file.with_name(f"c.{x + column.x}.{z + column.z}.mcc")
     if not file.is_file():
@@ -169,7 +171,7 @@ def _read_column(root: Compound, draft: Draft, states: States) -> bool:
         palette = blocks.items("palette")
         if len(palette) != 1:
             ids = unpack_padded(blocks.long_array("data"), max(4, (len(palette) - 1).bit_length()), 4096)
-        elif state_of(palette[0])[0] != "minecraft:air":
+        elif state_of(palette[0]).name != "minecraft:air":
             ids = np.zeros(4096, np.int64)
         else:
             continue

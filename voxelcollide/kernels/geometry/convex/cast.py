@@ -1,7 +1,7 @@
-"""One shape moving in a straight line against another.
+"""Shape casts: one shape moving in a straight line against another, by conservative advancement (Mirtich, 1996).
 
-The shape advances to the plane that separates the two, again and again. That is Newton's method on their distance: it
-never passes the first contact, lands exactly on flat faces, and closes on curved ones in a few steps.
+Each step moves the shape up to the plane that separates the two. That is Newton's method on their distance: it never
+passes the first contact, lands exactly on flat faces, and converges on curved ones in a few steps.
 """
 
 from __future__ import annotations
@@ -45,8 +45,11 @@ MISS = TimeOfImpact(math.inf, ZERO, ZERO)
 
 @helper
 def _enter_box(box: Box, motion: Vec3, limit: float, slack: float) -> TimeOfImpact:
-    """When a point that leaves the origin enters the box, and by which face. The normal is zero if it starts within."""
-    enter, normal, earliest, latest = 0.0, ZERO, 0.0, limit
+    """The slab test: when a point from the origin enters the box, and by which face. From inside, the normal is 0."""
+    enter = 0.0
+    normal = ZERO
+    earliest = 0.0
+    latest = limit
     for axis in range(3):
         speed, low, high = component(motion, axis), component(box.low, axis), component(box.high, axis)
         sign = 1.0 if speed >= 0.0 else -1.0
@@ -63,18 +66,21 @@ def _enter_box(box: Box, motion: Vec3, limit: float, slack: float) -> TimeOfImpa
 
 @helper
 def _advance(pair: Pair, motion: Vec3, limit: float, entry: TimeOfImpact) -> TimeOfImpact:
-    """Carry on from where the bounds meet to where the shapes do. The pair is left there."""
-    time, normal = entry.fraction, entry.normal
+    """Advance from the contact of the bounding boxes to that of the shapes. `pair.offset` is left at the contact."""
+    time = entry.fraction
+    normal = entry.normal
     pair.offset += motion * time
-    exact, boxes = has_closed_form(pair), time > 0.0 and are_boxes(pair.a, pair.b)
+    exact = has_closed_form(pair)
+    boxes = time > 0.0 and are_boxes(pair.a, pair.b)
     point = ZERO
     for _ in range(MAX_ADVANCES):
         found = separation(pair, -math.inf, math.inf)
-        point, closing = found.on_b, -dot(found.normal, motion)
+        point = found.on_b
+        closing = -dot(found.normal, motion)
         if boxes:
             break
         if found.clearance <= tolerance_of(pair):
-            # Between cores that touch GJK finds no direction, and the plane that led here is the best there is.
+            # GJK gives no normal for cores that touch, so the normal of the previous step is kept for them.
             if closing > 0.0 and (exact or found.clearance + pair.radius > pair.slack):
                 normal = found.normal
             break
@@ -83,25 +89,28 @@ def _advance(pair: Pair, motion: Vec3, limit: float, entry: TimeOfImpact) -> Tim
         if closing <= 0.0 or time >= limit or (found.clearance <= pair.slack and found.clearance > closing * limit):
             break
         step = min(found.clearance / closing, limit - time)
-        time, normal = min(time + step, limit), found.normal
+        time = min(time + step, limit)
+        normal = found.normal
         pair.offset += motion * step
     return TimeOfImpact(time, normal + ZERO, pair.origin + point)
 
 
 @helper
 def _goes_in(pair: Pair, behind: Vec3, ahead: Vec3, normal: Vec3, margin: float) -> bool:
-    """Whether `a`, which touches `b`, overlaps it by more than `margin` once smeared from `behind` to `ahead`.
+    """Whether `a`, which touches `b`, overlaps it by more than `margin` when swept from `behind` to `ahead`.
 
-    Smearing, unlike the depth at any one moment, also catches a ray that pierces a flat shape.
+    Testing the swept volume, and not the depth at one moment, also catches a ray that pierces a flat shape.
     """
-    start, descent = pair.offset, -dot(normal, ahead)
+    start = pair.offset
+    descent = -dot(normal, ahead)
     if descent <= 0.0:
         return False
     if has_closed_form(pair):
         pair.offset = start + ahead * min(4.0 * margin / descent, 1.0)
         if closed_form(pair).gap - pair.radius < -margin:
             return True
-    pair.offset, pair.sweep = start + behind, ahead - behind
+    pair.offset = start + behind
+    pair.sweep = ahead - behind
     return deeper_than(pair, margin)
 
 

@@ -1,4 +1,8 @@
-"""A sphere among rotated boxes: pushed out of them, or slid along them."""
+"""A sphere among rotated boxes: iterative depenetration, and collide-and-slide.
+
+Depenetration pushes the sphere out of one box at a time, and may leave it in overlap if it is wedged. Sliding casts the
+sphere, stops at the first contact, and projects the remaining motion onto the contact planes, so it never tunnels.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +39,7 @@ class _Walls(Record):
 
 @helper
 def _push(sphere: Convex, center: Vec3, box: Convex, flat_axis: int) -> Vec3:
-    """The move that takes the sphere out of one box. Given an axis of the box, it is worked out looking along that."""
+    """The move that takes the sphere out of one box. With `flat_axis`, it is found in 2D, ignoring that axis."""
     pair = local(Pair)
     place(pair, sphere, center, box, ZERO)
     found = closed_form(pair)
@@ -107,10 +111,12 @@ def _first_wall(sphere: Convex, center: Vec3, motion: Vec3, wanted: Vec3, boxes:
 
 @kernel
 def slide(center: Vec3, radius: float, wanted: Vec3, boxes: Table[Convex]) -> Vec3:
-    sphere, normals = local(Convex), local(_Walls).normals
+    sphere = local(Convex)
+    normals = local(_Walls).normals
     set_sphere(sphere, ZERO, radius)
     center = _resolved(sphere, center, boxes, False, PASSES_BEFORE_SLIDING)
-    motion, count = wanted, 0
+    motion = wanted
+    count = 0
     for _ in range(MAX_SLIDES):
         hit = _first_wall(sphere, center, motion, wanted, boxes)
         if hit.fraction == math.inf:

@@ -23,9 +23,11 @@ from voxelcollide.viewer._render.lines import Lines, box_edges, ribbons
 from voxelcollide.viewer._render.models import INSTANCE, creature
 from voxelcollide.world import BlockType, World
 
-# Meshing gets this long in each frame, or this share of a slow one, where it is missed less than the chunks are.
-_MESHING_SECONDS, _MESHING_SHARE = 0.002, 0.2
-_OUTLINE, _SHIRT = rgba("101010d0"), rgba("f08a3c")
+# The time for meshing in each frame: these seconds, or this share of a slow frame if that is more.
+_MESHING_SECONDS = 0.002
+_MESHING_SHARE = 0.2
+_OUTLINE = rgba("101010d0")
+_SHIRT = rgba("f08a3c")
 _HELP_ROWS = tuple(Row(keys, action) for keys, action in HELP)
 _NOTHING = Inspection((), [], [])
 _NO_HUD = np.zeros(0, HUD_VERTEX)
@@ -46,12 +48,14 @@ class Frame:
     hud: Array
 
 
-class Director:
+class FrameComposer:
     def __init__(self, play: Play) -> None:
-        self.play, self.terrain = play, Terrain(play.world)
+        self.play = play
+        self.terrain = Terrain(play.world)
         self._frame_seconds = 0.0
         self._inspection, self._inspected_tick = _NOTHING, -1
-        self._walked, self._feet = 0.0, play.player.position
+        self._walked = 0.0
+        self._feet = play.player.position
 
     def compose(
         self, size: tuple[int, int], last_frame_seconds: float, *, budget: float | None = None, pixel_ratio: int = 1
@@ -68,7 +72,9 @@ class Director:
         elif self._inspected_tick != play.ticks:
             summary = f"{len(chunks)} seen, {self.terrain.backlog} to mesh"
             self._inspection, self._inspected_tick = inspect(play, self._frame_seconds, summary), play.ticks
-        figures = play.cast.actors(camera, play.share) + play.debris.batches(camera.anchor, play.share)
+        figures = play.interpolator.entity_batches(camera, play.tick_fraction) + play.debris.batches(
+            camera.anchor, play.tick_fraction
+        )
         return Frame(
             size=size,
             camera=camera,
@@ -76,7 +82,7 @@ class Director:
             liquid=liquid_at(play.world, camera.eye),
             chunk_changes=changes,
             chunks=chunks,
-            solids=play.cast.solids(camera, play.share),
+            solids=play.interpolator.solid_batches(camera, play.tick_fraction),
             figures=figures + self._player_figure(camera),
             lines=ribbons(self._inspection.lines + self._outline(), camera),
             marks=ribbons(self._inspection.marks, camera),

@@ -1,0 +1,148 @@
+"""Shapes that depend on neighbours. Before 1.13 the game worked them out as it ran, so files do not hold them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxelcollide._support.checks import Flags, Integers
+from voxelcollide.world._blocks.joining import SIDE_STEPS, SIDES, Family, as_neighbor, joins
+from voxelcollide.world._blocks.minecraft import minecraft_block
+from voxelcollide.world._blocks.states import BlockState
+from voxelcollide.world._formats.problems import check_limit
+from voxelcollide.world._storage.cells import Cells
+from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
+
+_UP, _DOWN = 4, 5
+_STEPS = np.array([*SIDE_STEPS, (0, 1, 0), (0, -1, 0)])[:, [1, 2, 0]]  # as (y, z, x)
+_STAIR_SHAPES = ("straight", "outer_left", "outer_right", "inner_left", "inner_right")
+_BOOLEANS = ("false", "true")
+_RENAMED_NON_CUBES = ("grass", "grass_path", "sign", "wall_sign")  # the table knows these by newer names
+_PIECE = 1 << 20
+
+
+def resolve_shapes(ids: Cells, palette: list[BlockState]) -> None:
+    """Join fences, panes and walls, turn stair corners and complete doors, in an array indexed [y, z, x].
+
+    Both arguments are changed. The palette starts with air.
+    """
+    grid = _LegacyCells(ids, palette)
+    dependent = (grid.family != Family.NONE) & (grid.family != Family.GATE)
+    if not dependent.any():
+        return
+    families = [family for family in Family if family in grid.family[dependent]]
+    for start in range(0, ids.size, _PIECE):
+        cells = start + np.flatnonzero(dependent[grid.before.reshape(-1)[start : start + _PIECE]])
+        own = grid.before.reshape(-1)[cells]
+        for family in families:
+            chosen = cells[(grid.family == family)[own]]
+            if len(chosen):
+                rule = {Family.STAIRS: _turn_stairs, Family.DOOR: _complete_doors}.get(family, _join_sides)
+                rule(grid, chosen, family)
+
+
+class _LegacyCells:
+    """The cells of a legacy schematic as they were read, with what the rules need to know about each palette entry."""
+
+    def __init__(self, ids: Cells, palette: list[BlockState]) -> None:
+        self.before = ids.copy()
+        self._after = ids.reshape(-1)
+        self._palette = palette
+        self._states = list(palette)
+        self._variants = dict[tuple[Any, ...], int]()
+        self.neighbors = [as_neighbor(state, is_full_cube=_is_full_cube(state)) for state in palette]
+        self.family = np.array([neighbor.family for neighbor in self.neighbors])
+        self.facing = np.array([neighbor.facing for neighbor in self.neighbors])
+        self.is_upper = self.column(lambda _, p: p.get("half") in ("top", "upper"))
+
+    def column(self, fact: Callable[[str, dict[str, str]], Any]) -> NDArray[Any]:
+        return np.array([fact(*state) for state in self._states])
+
+    def own(self, cells: Integers) -> Cells:
+        return self.before.reshape(-1)[cells]
+
+    def beside(self, cells: Integers, side: int | Integers) -> Cells:
+        """The palette index of each cell's neighbour; air beyond the edge."""
+        places = np.stack(np.unravel_index(cells, self.before.shape), axis=1) + _STEPS[side]
+        inside = ((places >= 0) & (places < self.before.shape)).all(axis=1)
+        found: Cells = self.before[tuple((places * inside[:, None]).T)] * inside
+        return found
+
+    def assign(self, cells: Integers, properties: dict[str, tuple[NDArray[Any], tuple[str, ...]]]) -> None:
+        """Give the cells properties, each as an index into a tuple of values."""
+        sizes = [len(self._states), *(len(values) for _, values in properties.values())]
+        codes = np.ravel_multi_index([self.own(cells), *(chosen for chosen, _ in properties.values())], sizes)
+        distinct, inverse = np.unique(codes, return_inverse=True)
+        indices = []
+        for key in map(tuple, np.transpose(np.unravel_index(distinct, sizes)).tolist()):
+            if key not in self._variants:
+                check_limit(len(self._palette) + 1, MAX_BLOCK_TYPES, "block types")
+                name, old = self._states[key[0]]
+                new = {each: values[i] for (each, (_, values)), i in zip(properties.items(), key[1:], strict=True)}
+                self._variants[key] = len(self._palette)
+                self._palette.append(BlockState(name, old | new))
+            indices.append(self._variants[key])
+        self._after[cells] = np.array(indices)[inverse]
+
+
+def _is_full_cube(state: BlockState) -> bool:
+    """Unknown blocks count, since they become cubes."""
+    if state.name.endswith("_slab"):
+        return state.properties.get("type") == "double"
+    if state.name in _RENAMED_NON_CUBES:
+        return False
+    block = None if "[" in state.name else minecraft_block(state.name)
+    return block is None or block.is_full_cube
+
+
+def _join_sides(grid: _LegacyCells, cells: Integers, family: Family) -> None:
+    joined: dict[str, Flags] = {}
+    for side, name in enumerate(SIDES):
+        by_palette_entry = np.array([joins(family, side, neighbor) for neighbor in grid.neighbors])
+        joined[name] = by_palette_entry[grid.beside(cells, side)]
+    if family == Family.WALL:
+        north, east, south, west = joined.values()
+        is_straight = (north == south) & (east == west) & (north != east)
+        joined["up"] = ~is_straight | grid.column(lambda name, _: name != "air")[grid.beside(cells, _UP)]
+    elif family == Family.CHORUS_PLANT:
+        stems = grid.column(lambda name, _: name in ("chorus_plant", "chorus_flower", "end_stone"))
+        joined |= {"up": stems[grid.beside(cells, _UP)], "down": stems[grid.beside(cells, _DOWN)]}
+    grid.assign(cells, {name: (flags, _BOOLEANS) for name, flags in joined.items()})
+
+
+def _turn_stairs(grid: _LegacyCells, cells: Integers, family: Family) -> None:
+    """Stairs that meet others at a right angle turn, unless that would break a straight run."""
+    facing = grid.facing[grid.own(cells)]
+    is_upper = grid.is_upper[grid.own(cells)]
+
+    def stairs_beside(side: Integers) -> tuple[Flags, Integers]:
+        other = grid.beside(cells, side)
+        return (grid.family == family)[other] & (grid.is_upper[other] == is_upper), grid.facing[other]
+
+    shape = np.zeros(len(cells), np.int64)
+    for left_shape, towards, flip in (3, facing ^ 2, 0), (1, facing, 2):  # an outer corner wins, so it comes last
+        meets, turn = stairs_beside(towards)
+        has_mate, mate_facing = stairs_beside(turn ^ flip)
+        turns = meets & (turn % 2 != facing % 2) & ~(has_mate & (mate_facing == facing))
+        shape[turns] = (left_shape + (turn != (facing - 1) % 4))[turns]
+    grid.assign(cells, {"shape": (shape, _STAIR_SHAPES)})
+
+
+def _complete_doors(grid: _LegacyCells, cells: Integers, family: Family) -> None:
+    """The lower half holds the facing and whether it is open, and the upper half holds the hinge."""
+    own = grid.own(cells)
+    is_upper = grid.is_upper[own]
+    other = grid.beside(cells, np.where(is_upper, _DOWN, _UP))
+    other = np.where((grid.family == family)[other] & (grid.is_upper[other] != is_upper), other, own)
+    lower, upper = np.where(is_upper, other, own), np.where(is_upper, own, other)
+    is_open = grid.column(lambda _, p: p.get("open") == "true")[lower]
+    on_right = grid.column(lambda _, p: p.get("hinge") == "right")[upper]
+    sides = {
+        "facing": (grid.facing[lower], SIDES),
+        "open": (is_open, _BOOLEANS),
+        "hinge": (on_right, ("left", "right")),
+    }
+    grid.assign(cells, sides)
