@@ -1,38 +1,68 @@
-"""python -m translator [compiled | checked] [PLATFORM]: compile the kernels unless that is done, and print the path."""
+"""Compile the kernels, unless that is done, and print the module's path."""
 
 from __future__ import annotations
 
+import argparse
 import importlib
 import os
 import pkgutil
 import sys
 from pathlib import Path
 
-from translator.build import TARGETS, BuildError, compile_module, this_platform
+os.environ["VOXELCOLLIDE_KERNELS"] = "python"  # or importing the kernels would ask for this very build
+importlib.import_module("numpy")
+# Cached bytecode outlives an edit that keeps a file's size and second, so all that follows is read from source.
+sys.dont_write_bytecode, sys.pycache_prefix = True, os.devnull
+
+from translator.build import TARGETS, BuildError, compile_module  # noqa: E402
+from translator.functions import TranslationError, translate  # noqa: E402
+from voxelcollide import kernels  # noqa: E402
+from voxelcollide.kernels.runtime import decorators, loader  # noqa: E402
 
 
-def main(mode: str = "compiled", platform_name: str = this_platform()) -> None:
-    os.environ["VOXELCOLLIDE_KERNELS"] = "python"  # or importing the kernels would ask for this very build
-    from translator.functions import TranslationError, translate
-    from voxelcollide import kernels
-    from voxelcollide.kernels.runtime import decorators, loader
+def build(mode: str, platform: str, folder: Path) -> str:
+    if platform not in TARGETS:
+        raise OSError(f"{platform} is not one of {', '.join(TARGETS)}")
+    sources = loader.sources_checksum()
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        if sys.platform != "win32":  # there, processes that start together each build the same file
+            import fcntl
 
-    if platform_name not in TARGETS:
-        sys.exit(f"the kernels cannot be compiled for {platform_name}, only for {', '.join(TARGETS)}")
-    output = Path(loader.checkout_path(mode))
-    if platform_name != this_platform():
-        output = output.parent / platform_name / output.name
-    if not output.exists():
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if found := loader.find_module(str(folder)):
+            return found
         for module in pkgutil.walk_packages(kernels.__path__, f"{kernels.__name__}."):
             importlib.import_module(module.name)
+        draft = folder / f"draft-{os.getpid()}"
+        compile_module(translate(decorators.kernels), draft, platform, checked=mode == "checked")
+        if loader.sources_checksum() != sources:
+            draft.unlink()
+            raise BuildError("a source changed during the build; run it again")
+        output = folder / loader.module_name(sources, str(draft))
         try:
-            compile_module(translate(decorators.kernels), output, platform_name, checked=mode == "checked")
-        except (TranslationError, BuildError) as error:
-            sys.exit(str(error))
-        for stale in set(output.parent.glob(f"{mode}-{sys.platform}-*")) - {output}:
-            stale.unlink(missing_ok=True)
-    print(output)
+            draft.replace(output)
+            for stale in set(folder.glob(f"*{output.suffix}")) - {output}:
+                stale.unlink()
+        except PermissionError:  # Windows keeps a module that a process has loaded
+            draft.unlink(missing_ok=True)
+        return str(output)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m translator", description=__doc__)
+    parser.add_argument("mode", nargs="?", choices=("compiled", "checked"), default="compiled")
+    parser.add_argument("platform", nargs="?", default=loader.this_platform(), help=", ".join(TARGETS))
+    parser.add_argument("--folder", help="where the module goes; by default under build/kernels")
+    options = parser.parse_args()
+    folder = options.folder or loader.checkout_folder(options.mode, options.platform)
+    try:
+        print(loader.find_module(folder) or build(options.mode, options.platform, Path(folder)))
+    except (TranslationError, BuildError) as error:
+        sys.exit(str(error))
+    except OSError as error:
+        parser.exit(loader.CANNOT_BUILD_HERE, f"the kernels cannot be compiled here ({error})\n")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

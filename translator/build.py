@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
-import platform
 import re
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
 
 FOLDER = Path(__file__).parent
 # No fused multiply-add, so that every processor gives Python's bits.
@@ -18,24 +16,16 @@ _FLAGS = """-x c++ -std=c++20 -O3 -g0 -fPIC -ffp-contract=off -fwrapv -fno-math-
 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector -fno-sanitize=all -fomit-frame-pointer
 -fvisibility=hidden -nostdinc -Werror=return-type -Wno-invalid-offsetof -Wno-extern-initializer
 -ferror-limit=3 -c""".split()  # noqa: SIM905
+# Without zig's own run-time library, which no kernel needs and which takes half a minute to build.
+_LINK = ["build-lib", "-dynamic", "-OReleaseFast", "-fno-compiler-rt", "-fno-ubsan-rt", "--name", "_compiled"]
 _AVX2 = "baseline+avx2+bmi+bmi2"
 _WINDOWS_C_FUNCTIONS = "malloc free memcpy memmove memset sin fmod longjmp __intrinsic_setjmp"
-
-
-class Target(NamedTuple):
-    triple: str
-    wheel_tag: str
-    link_flags: tuple[str, ...]
-
-
-# A module refers to Python and to a few C functions by name alone, so on Linux any C library serves.
-_LINUX, _MACOS = ("-nostdlib",), ("-undefined", "dynamic_lookup")
 TARGETS = {
-    "linux-x86_64": Target("x86_64-linux-gnu", "manylinux_2_17_x86_64.musllinux_1_1_x86_64", _LINUX),
-    "linux-arm64": Target("aarch64-linux-gnu", "manylinux_2_17_aarch64.musllinux_1_1_aarch64", _LINUX),
-    "macos-x86_64": Target("x86_64-macos.11.0", "macosx_11_0_x86_64", _MACOS),
-    "macos-arm64": Target("aarch64-macos.11.0", "macosx_11_0_arm64", _MACOS),
-    "windows-x86_64": Target("x86_64-windows-gnu", "win_amd64", ("-nostdlib",)),
+    "linux-x86_64": "x86_64-linux-gnu",
+    "linux-arm64": "aarch64-linux-gnu",
+    "macos-x86_64": "x86_64-macos.11.0",
+    "macos-arm64": "aarch64-macos.11.0",
+    "windows-x86_64": "x86_64-windows-gnu",
 }
 
 
@@ -43,18 +33,9 @@ class BuildError(Exception):
     """The compiler refused the kernels. Its message gives their file and line."""
 
 
-def this_platform() -> str:
-    """It may not be among the TARGETS."""
-    system = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
-    machine = platform.machine().lower()
-    if sys.platform == "win32":  # an x86-64 Python also runs on ARM
-        machine = "x86_64" if "AMD64" in sys.version else "arm64"
-    return f"{system}-{machine.replace('aarch64', 'arm64')}" if sys.maxsize > 2**32 else f"{system}-32bit"
-
-
 def compile_module(source: str, output: Path, platform_name: str, *, checked: bool = False) -> None:
     """Compile what `translate` gave. `output` appears whole or not at all."""
-    target = TARGETS[platform_name]
+    target = ["-target", TARGETS[platform_name]]
     has_avx2 = platform_name.endswith("x86_64") and not checked
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
@@ -64,25 +45,23 @@ def compile_module(source: str, output: Path, platform_name: str, *, checked: bo
         if has_avx2:
             units["avx2"] = ["kernels.cpp", "-DKERNELS=kernels_avx2", f"-mcpu={_AVX2}"]
         units["module"] = [str(FOLDER / "module.cpp"), "-mcpu=baseline", *["-DWITH_AVX2"] * has_avx2]
-        common = ["cc", "-target", target.triple, *_FLAGS, f"-I{FOLDER}", f"-DCHECKED={int(checked)}"]
+        common = ["cc", *target, *_FLAGS, f"-I{FOLDER}", f"-DCHECKED={int(checked)}"]
+        if not checked:  # a wheel should not tell where it was built
+            common.append(f"-fmacro-prefix-map={FOLDER.parent}{os.sep}=")
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(lambda name: _zig(folder, *common, *units[name], "-o", f"{name}.o"), units))
-        libraries = _import_libraries(folder) if platform_name.startswith("windows") else []
         objects = [f"{name}.o" for name in units]
-        _zig(
-            folder,
-            "cc",
-            "-target",
-            target.triple,
-            "-shared",
-            "-s",
-            *target.link_flags,
-            *objects,
-            *libraries,
-            "-o",
-            "out",
-        )
+        _zig(folder, *_LINK, *target, *objects, *_link_flags(folder, platform_name), "-femit-bin=out")
         os.replace(folder / "out", output)
+
+
+def _link_flags(folder: Path, platform_name: str) -> list[str]:
+    """A module refers to Python and to a few C functions by name alone, so on Linux any C library serves."""
+    if platform_name.startswith("windows"):
+        return ["-fstrip", "-fentry=start_library", *_import_libraries(folder)]
+    if platform_name.startswith("macos"):
+        return ["-fallow-shlib-undefined", "-install_name", "_compiled.abi3.so"]
+    return ["-fallow-shlib-undefined"]
 
 
 def _import_libraries(folder: Path) -> list[str]:

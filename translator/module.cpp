@@ -47,7 +47,7 @@ static struct {
 // What the C runtime's start-up code would supply. The probe touches each page of a large frame in turn, since that is
 // how Windows grows a stack.
 extern "C" int _fltused = 0;
-extern "C" int _DllMainCRTStartup(void *, unsigned, void *) { return 1; }
+extern "C" int start_library(void *, unsigned, void *) { return 1; }
 asm(R"(.text; .globl ___chkstk_ms
 ___chkstk_ms: push %rcx; push %rax; lea 24(%rsp), %rcx
 1: cmp $4096, %rax; jb 2f; sub $4096, %rcx; test %rcx, (%rcx); sub $4096, %rax; jmp 1b
