@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+pytest.importorskip("numba", reason="the referee needs numba")
+
 from tests import judge, soak
 from tests.scenes import floor_world, strip, wall
 
