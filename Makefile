@@ -29,7 +29,7 @@ bench: $(VENV)/has-viewer+bench
 	$(BIN)/python -m benchmarks --write
 
 soak: $(TOOLS)
-	$(BIN)/python -m tests.soak
+	$(BIN)/python -m tests.support.soak
 
 wheels: $(TOOLS)
 	rm -f dist/*.whl

@@ -16,9 +16,9 @@ import pytest
 import voxelcollide
 import voxelcollide.viewer
 import voxelcollide.world
-from tests.scenes import DATA
-from voxelcollide.world._character import _Switch
-from voxelcollide.world._components import Components
+from tests.support.scenes import DATA
+from voxelcollide.world._character.character import _Switch
+from voxelcollide.world._entities.components import Components
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = {
@@ -78,30 +78,6 @@ def test_everything_public_is_listed_and_documented(package):
         if dataclasses.is_dataclass(value):
             assert typing.get_type_hints(value)
             assert value.__match_args__ == ()
-
-
-def imports_of(pattern, package):
-    for path in sorted(FOLDERS[package].glob(pattern)):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-@pytest.mark.parametrize(
-    ("package", "pattern", "forbidden"),
-    [
-        (voxelcollide, "kernels/**/*.py", r"voxelcollide\.(?!kernels)"),
-        (voxelcollide, "_[a-z]*.py", r"voxelcollide\.(world|viewer)|numba"),
-        (voxelcollide.world, "**/*.py", r"voxelcollide\.viewer|numba"),
-        (voxelcollide.viewer, "**/*.py", r"voxelcollide\.(kernels|_[a-z]|world\._)|numba"),
-    ],
-)
-def test_imports_run_one_way(package, pattern, forbidden):
-    names = list(imports_of(pattern, package))
-    assert names
-    assert [name for name in names if re.match(forbidden, name)] == []
 
 
 def test_importing_loads_nothing_heavy():

@@ -11,11 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-# No fused multiply-add, so that every processor gives Python's bits.
+# No fused multiply-add, so that every processor gives Python's bits. Packing the parts of a Vec3 into one register
+# (SLP) costs more than it saves: it makes a BVH build a third slower.
 _FLAGS = """-x c++ -std=c++20 -O3 -g0 -fPIC -ffp-contract=off -fwrapv -fno-math-errno -fno-strict-aliasing
 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector -fno-sanitize=all -fomit-frame-pointer
 -fvisibility=hidden -nostdinc -Werror=return-type -Wno-invalid-offsetof -Wno-extern-initializer
--ferror-limit=3 -c""".split()  # noqa: SIM905
+-ferror-limit=50 -fno-slp-vectorize -c""".split()  # noqa: SIM905
 # Without zig's own run-time library, which no kernel needs and which takes half a minute to build.
 _LINK = ["build-lib", "-dynamic", "-OReleaseFast", "-fno-compiler-rt", "-fno-ubsan-rt", "--name", "_compiled"]
 _AVX2 = "baseline+avx2+bmi+bmi2"
