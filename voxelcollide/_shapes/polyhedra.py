@@ -32,7 +32,7 @@ LEAST_TILT = 1e-9
 class OBB(ConvexShape):
     """A box turned by `rotation`, a 3x3 matrix whose columns are the box's axes."""
 
-    __slots__ = ("_center", "_basis", "_half", "_rotation")
+    __slots__ = ("_basis", "_center", "_half", "_rotation")
     _ARGUMENTS, _POSITIONS = ("center", "half_extents", "rotation"), 1
 
     def __init__(
