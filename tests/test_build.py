@@ -79,9 +79,9 @@ def assert_runs_as_python(result, *words):
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     root = tmp_path_factory.mktemp("original")
-    for folder in ("translator", "voxelcollide/kernels/runtime"):
+    for folder in ("translator", "voxelcollide/kernels/runtime", "voxelcollide/kernels/core"):
         shutil.copytree(ROOT / folder, root / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    for file in ("voxelcollide/kernels/vector.py", "pyproject.toml", "README.md", "LICENSE", "NOTICE.md", ".gitignore"):
+    for file in ("pyproject.toml", "README.md", "LICENSE", "NOTICE.md", ".gitignore"):
         shutil.copy(ROOT / file, root / file)
     sources = {"__init__": "", "kernels/__init__": "", "kernels/probe": PROBE, "kernels/part": PART}
     for name, text in sources.items():
