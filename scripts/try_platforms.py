@@ -33,9 +33,9 @@ def interpreter(platform, *packages):
     return folder
 
 
-def windows():
+def windows(scratch):
     variables = {
-        "WINEPREFIX": str(KEPT / "wine"),
+        "WINEPREFIX": str(scratch / "wine"),
         "WINEDEBUG": "-all",
         "WINEDLLOVERRIDES": "ucrtbase=n,b;winedbg.exe,mscoree,mshtml=d",
     }
@@ -44,14 +44,14 @@ def windows():
     return "win_amd64", ["wine", python], variables
 
 
-def arm():
+def arm(scratch):
     folder = interpreter("linux-aarch64", "sysroot_linux-aarch64>=2.28")
     system = folder / "aarch64-conda-linux-gnu" / "sysroot"
     variables = {"LD_LIBRARY_PATH": str(folder / "lib")}  # for numpy's wheel, which needs libstdc++ and zlib
     return "aarch64", ["qemu-aarch64-static", "-L", system, folder / "bin" / "python"], variables
 
 
-def without_avx2():
+def without_avx2(scratch):
     command = ["qemu-x86_64-static", "-cpu", "Nehalem", interpreter("linux-64") / "bin" / "python"]
     return "x86_64", command, {"VOXELCOLLIDE_EXPECT_AVX2": "0"}
 
@@ -60,10 +60,10 @@ PLATFORMS = {"windows": windows, "arm": arm, "no-avx2": without_avx2}
 
 
 def passes(name):
-    machine, python, variables = PLATFORMS[name]()
-    tags = [machine] if name == "windows" else [f"manylinux_2_{minor}_{machine}" for minor in (17, 28)]
-    (wheel,) = ROOT.glob(f"dist/*{tags[0]}*.whl")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        machine, python, variables = PLATFORMS[name](Path(folder))
+        tags = [machine] if name == "windows" else [f"manylinux_2_{minor}_{machine}" for minor in (17, 28)]
+        (wheel,) = ROOT.glob(f"dist/*{tags[0]}*.whl")
         options = ["--target", folder, "--only-binary=:all:", "--python-version", PYTHON, "--no-compile", "--quiet"]
         options += [f"--platform={tag}" for tag in tags]
         packages = [wheel, "pytest", "hypothesis", "colorama"]  # pip judges markers here, and would leave out colorama
