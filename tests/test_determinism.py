@@ -117,7 +117,8 @@ def test_a_hit_names_its_solid_although_another_thread_removes_it(monkeypatch):
     def pool_after_removal(workers):
         remover.start()
         assert is_removing.wait(60)
-        remover.join(0.5)  # it times out only if an edit waits for the batch
+        remover.join(60)
+        assert world.solids == ()
         return ThreadPoolExecutor(workers)
 
     monkeypatch.setattr("voxelcollide._support.threads.ThreadPoolExecutor", pool_after_removal)

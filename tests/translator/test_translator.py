@@ -15,7 +15,7 @@ from voxelcollide import Vec3
 from voxelcollide.kernels.runtime import Float32, Int32, Table, UInt16, decorators, loader
 
 pytest.importorskip("translator.functions", reason="only a checkout has the translator")
-from translator.build import BuildError, compile_module, this_platform
+from translator.build import BuildError, compile_module
 from translator.functions import TranslationError, translate
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("translator")]
@@ -39,7 +39,7 @@ def parameter_types(function):
 
 class Build:
     def __init__(self, path, checked):
-        compile_module(translate(dict.fromkeys(FUNCTIONS, True)), path, this_platform(), checked=checked)
+        compile_module(translate(dict.fromkeys(FUNCTIONS, True)), path, loader.this_platform(), checked=checked)
         self.path, self.module, self.checked = path, loader.load(str(path)), checked
 
     def __getattr__(self, name):
@@ -215,7 +215,7 @@ def test_unsupported_types_are_refused_with_their_line(tmp_path, monkeypatch):
     kernels = kernels_of(["x = a + flag", *NOT_COMPILED], tmp_path, monkeypatch)
     with pytest.raises(BuildError) as error:
         compile_module(
-            translate({kernel: True for kernel, _ in kernels}), tmp_path / "out", this_platform(), checked=True
+            translate({kernel: True for kernel, _ in kernels}), tmp_path / "out", loader.this_platform(), checked=True
         )
     places = [line.partition(" ")[0] for line in str(error.value).splitlines() if ": error:" in line]
     is_refused = [any(each.startswith(place) for each in places) for _, place in kernels]

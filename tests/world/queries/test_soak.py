@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+pytest.importorskip("numba", reason="the referee needs numba")
+
 from tests.support import judge, soak
 from tests.support.scenes import BODY, floor_world, mesh_world, strip, wall
 from voxelcollide import AABB
