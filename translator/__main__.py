@@ -12,7 +12,8 @@ from pathlib import Path
 os.environ["VOXELCOLLIDE_KERNELS"] = "python"  # or importing the kernels would ask for this very build
 importlib.import_module("numpy")
 # Cached bytecode outlives an edit that keeps a file's size and second, so all that follows is read from source.
-sys.dont_write_bytecode, sys.pycache_prefix = True, os.devnull
+sys.dont_write_bytecode = True
+sys.pycache_prefix = os.devnull
 
 from translator.build import TARGETS, BuildError, compile_module  # noqa: E402
 from translator.functions import TranslationError, translate  # noqa: E402

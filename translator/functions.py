@@ -48,7 +48,9 @@ class Function:
     """Translates on construction, into `prototype` and `definition`."""
 
     def __init__(self, function: Callable[..., Any], declarations: Declarations) -> None:
-        self._function, self._declare, code = function, declarations, function.__code__
+        self._function = function
+        self._declare = declarations
+        code = function.__code__
         self._file, self._line = code.co_filename, code.co_firstlineno
         self._variables: dict[str, str] = {}  # the declaration of each, in the order of first assignment
         self._temporaries = (f"t{number}" for number in itertools.count())
@@ -59,7 +61,8 @@ class Function:
             raise TranslationError(f"{self._file}:{self._line}: a kernel cannot use {error}") from None
 
     def _translate(self, node: ast.FunctionDef | None) -> None:
-        hints, parameters = get_type_hints(self._function, include_extras=True), parameters_of(self._function)
+        hints = get_type_hints(self._function, include_extras=True)
+        parameters = parameters_of(self._function)
         if (
             node is None
             or "return" not in hints
@@ -68,11 +71,13 @@ class Function:
             raise Unsupported("a function that is nested, or has no return type, or has other than plain parameters")
         if node.args.defaults or len(parameters) != len(node.args.args):
             raise Unsupported("a parameter with a default, or without a type")
-        self._result, self._variables = hints["return"], {name: "" for name, _ in parameters}
+        self._result = hints["return"]
+        self._variables = {name: "" for name, _ in parameters}
         listed = ", ".join(["Call &call", *(f"{self._declare.type(hint)} {name}_" for name, hint in parameters)])
         inline = "INLINE " if helpers.get(self._function) else ""
         head = f"{inline}{self._declare.type(self._result)} {self._declare.function(self._function)}({listed})"
-        self.prototype, opening = f"{head};", self._located(f"{head} {{")
+        self.prototype = f"{head};"
+        opening = self._located(f"{head} {{")
         body = self._block(node.body[1:] if ast.get_docstring(node) else node.body)
         self.definition = "".join([opening, *self._variables.values(), body, "}\n"])
 
@@ -122,7 +127,8 @@ class Function:
         def evaluated(node: ast.expr) -> Any:
             if isinstance(node, ast.Tuple):
                 return [evaluated(item) for item in node.elts]
-            name, code = next(self._temporaries), self._value(node)
+            name = next(self._temporaries)
+            code = self._value(node)
             steps.append(f"auto {name} = {code}; ")
             return name, code
 
@@ -246,7 +252,8 @@ class Function:
             return self._declare.new(target, self._arguments(node, list(target._fields)))
         if not inspect.isfunction(target) or target not in helpers:
             raise Unsupported(f"`{ast.unparse(node.func)}`, which is no helper")
-        names, hints = [name for name, _ in parameters_of(target)], [hint for _, hint in parameters_of(target)]
+        names = [name for name, _ in parameters_of(target)]
+        hints = [hint for _, hint in parameters_of(target)]
         values = [f"as<{self._declare.type(h)}>({v})" for h, v in zip(hints, self._arguments(node, names), strict=True)]
         return f"{self._declare.function(target)}({', '.join(['call', *values])})"
 

@@ -40,7 +40,8 @@ class CompileKernels(BuildHookInterface):  # type: ignore[type-arg]  # its param
             return
         name = "_compiled.pyd" if target.startswith("windows") else "_compiled.abi3.so"
         build_data["force_include"][module] = f"voxelcollide/kernels/{name}"
-        build_data["tag"], build_data["pure_python"] = f"cp311-abi3-{WHEEL_TAGS[target]}", False
+        build_data["tag"] = f"cp311-abi3-{WHEEL_TAGS[target]}"
+        build_data["pure_python"] = False
 
     def _target(self) -> str | None:
         if chosen := os.environ.get("VOXELCOLLIDE_PLATFORM"):

@@ -59,7 +59,8 @@ def find_spawn(world: World, body: Body = _DEFAULT_BODY, *, near: VectorLike | N
         if bounds is None:
             return None
         middle = hint or bounds.center
-        best, keep_height = _NOWHERE, hint is not None
+        best = _NOWHERE
+        keep_height = hint is not None
         # First the top of the ground. If that is only roofs or water: rooms, caves, and triangles that face down.
         for outdoors in True, False:
             if best.merits < _GOOD_ENOUGH:
@@ -152,7 +153,8 @@ def _block_points(world: World, stacks: list[list[Cell]], outdoors: bool) -> Ite
     tops = np.array(
         [max([b[4] for b in t.boxes] + [v.y for f in t.triangles for v in f], default=np.nan) for t in types]
     )
-    is_solid, is_cube = ~np.isnan(tops), np.array([block.is_full_cube for block in types])
+    is_solid = ~np.isnan(tops)
+    is_cube = np.array([block.is_full_cube for block in types])
     is_wet = np.array([block.liquid is not None for block in types])
     is_ground = is_solid & ~is_wet & np.array(["_leaves" not in block.name for block in types])
     for stack in stacks:

@@ -28,7 +28,8 @@ def generate_terrain(seed: int = 0, *, size: int = 128, trees: bool = True, wate
     chance = random.Random(checks.integer(seed, "seed"))  # unlike numpy's, its stream is promised never to change
     heights = np.rint(sum(_noise(chance, size, width) * height for width, height in _OCTAVES)).astype(np.int64)
     heights += _MEAN_HEIGHT
-    world, start = World(), -(size // 2)
+    world = World()
+    start = -(size // 2)
     for x in range(0, size, 64):
         world.set_blocks((start + x, _BOTTOM, start), _columns(heights[x : x + 64], water), _PALETTE)
     x, z = _dry_spot_near_middle(heights)
@@ -53,7 +54,8 @@ def _noise(chance: random.Random, size: int, width: int) -> Floats:
 
 
 def _columns(heights: Integers, water: bool) -> Integers:
-    y, surface = np.arange(_BOTTOM, _TOP)[None, :, None], heights[:, None, :]
+    y = np.arange(_BOTTOM, _TOP)[None, :, None]
+    surface = heights[:, None, :]
     layers = [(y >= surface) & (y < 0) & water, y >= surface, y < surface - 4, surface <= 1, y == surface - 1]
     return np.select(layers, [_WATER, _AIR, _STONE, _SAND, _GRASS], _DIRT)
 

@@ -111,12 +111,14 @@ class World:
 
         Air empties its cell, unless `skip_air` is set.
         """
-        low, array = checks.cell(origin, "origin"), checks.numbers(ids, "ids", kinds="iub")
+        low = checks.cell(origin, "origin")
+        array = checks.numbers(ids, "ids", kinds="iub")
         if isinstance(palette, (str, dict, set)) or not isinstance(palette, Iterable):
             raise TypeError(f"palette must be a list of block names, not a {type(palette).__name__}")
         if array.ndim != 3:
             raise ValueError(f"ids must be indexed [x, y, z], not have shape {array.shape}")
-        names, skip_air = list(palette), checks.flag(skip_air, "skip_air")
+        names = list(palette)
+        skip_air = checks.flag(skip_air, "skip_air")
         if array.size == 0:
             return
         check_fill_size(low, checks.cell(np.add(low, array.shape) - 1, "the far corner of ids"))
@@ -231,7 +233,8 @@ class World:
 
     def sweep(self, aabb: AABB, motion: VectorLike) -> Hit | None:
         """The first thing that a box meets on a straight path. It may move along or away from what it touches."""
-        box, storage = box_of(aabb, "aabb"), self._storage
+        box = box_of(aabb, "aabb")
+        storage = self._storage
         check_swept_size(greatest(box.high - box.low), "aabb")
         with storage.lock:
             return read_hit(sweep_one(storage.scene(), box, motion), storage.lookup)
@@ -288,7 +291,8 @@ class World:
         return place if status == FOUND else None
 
     def _add(self, shape: TriangleMesh | AABB, position: VectorLike, color: ColorLike | None) -> Solid:
-        place, tint = checks.point(position, "position"), None if color is None else color_of(color)
+        place = checks.point(position, "position")
+        tint = None if color is None else color_of(color)
         return self._storage.edit(
             lambda edit: edit.solids.add(Solid(edit.solids.last_id + 1, shape, Placement(place), tint))
         )

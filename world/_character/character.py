@@ -90,11 +90,13 @@ class Character:
 
         A key that is pressed only between two ticks counts in the next. After a long pause at most `max_ticks` run.
         """
-        elapsed, most = checks.number(seconds, "seconds", 0), checks.integer(max_ticks, "max_ticks", 1)
+        elapsed = checks.number(seconds, "seconds", 0)
+        most = checks.integer(max_ticks, "max_ticks", 1)
         data = self._memory.read()
         clock, due = data.clock.noting(checks.instance(input, Input, "input")).after(elapsed, most)
         for _ in range(due):
-            before, data = data, self._ticked(data, keys_of(clock.with_taps(input)))
+            before = data
+            data = self._ticked(data, keys_of(clock.with_taps(input)))
             moved, grew = data.position - before.position, _eye_height(data) - _eye_height(before)
             stepped = moved.y if before.walker.on_ground and data.walker.on_ground else 0.0
             clock = clock.ticked(moved + UP * grew, grew + stepped)
@@ -205,7 +207,8 @@ class Character:
         return shifted(body_box(data.profile, data.walker.pose), data.position)
 
     def _afresh(self, profile: Profile, position: VectorLike, velocity: VectorLike) -> CharacterData:
-        place, speed = checks.point(position, "position"), checks.motion(velocity, "velocity")
+        place = checks.point(position, "position")
+        speed = checks.motion(velocity, "velocity")
         return self._watching(CharacterData(profile, place, speed, Walker(), AT_REST))
 
     def _watching(self, data: CharacterData) -> CharacterData:
@@ -213,7 +216,8 @@ class Character:
 
     def _ticked(self, data: CharacterData, keys: Keys, only_watch: bool = False) -> CharacterData:
         profile, position, velocity, old_walker, _ = data
-        walker, storage = Walker(bytearray(old_walker.memory)), storage_of(self._world)
+        walker = Walker(bytearray(old_walker.memory))
+        storage = storage_of(self._world)
         with storage.lock:
             position, velocity = tick_one(
                 storage.scene(), tuning_of(profile), keys, walker, position, velocity, only_watch

@@ -11,7 +11,7 @@ from voxelcollide.world._character.input import NO_INPUT, Input
 TICK_SECONDS = 0.05
 """The length of one tick."""
 
-# Sums of frame times round; a tick that is due within this share of itself runs now, at any frame rate alike.
+# Frame times do not add up exactly. A tick that is this close to being due runs now, so every frame rate ticks alike.
 _ROUNDING = 1e-9
 # The share of a step's jolt that the camera still lags behind after each tick.
 _LAG_KEPT = 0.55

@@ -44,11 +44,9 @@ class Input:
     ) -> None:
         # Games make one of these every tick, so the usual case skips the slower checks.
         if not (type(jump) is type(sprint) is type(sneak) is bool):
-            jump, sprint, sneak = (
-                checks.flag(jump, "jump"),
-                checks.flag(sprint, "sprint"),
-                checks.flag(sneak, "sneak"),
-            )
+            jump = checks.flag(jump, "jump")
+            sprint = checks.flag(sprint, "sprint")
+            sneak = checks.flag(sneak, "sneak")
         forward, left = checks.number(forward, "forward", -1, 1), checks.number(left, "left", -1, 1)
         yaw = checks.number(yaw, "yaw")
         self._keys: Keys

@@ -68,7 +68,8 @@ def state_of(data: CharacterData) -> CharacterState:
 def data_of(profile: Profile, state: CharacterState) -> CharacterData:
     if len(checks.instance(state, CharacterState, "state")._walker) != size_of(Walker):
         raise ValueError("state comes from another release of voxelcollide")
-    position, velocity = checks.point(state.position, "state.position"), checks.vector(state.velocity, "state.velocity")
+    position = checks.point(state.position, "state.position")
+    velocity = checks.vector(state.velocity, "state.velocity")
     return CharacterData(profile, position, velocity, Walker(state._walker), state._clock)
 
 

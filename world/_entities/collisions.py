@@ -29,14 +29,17 @@ def overlapping_rows(table: EntityTable) -> Integers:
 
 
 def find_pairs(columns: Columns, method: str) -> Integers:
-    crowd, rows, boxes = columns.crowd(), Table(int, np.empty(columns.count, np.int64)), np.empty((columns.count, 2, 3))
+    crowd = columns.crowd()
+    rows = Table(int, np.empty(columns.count, np.int64))
+    boxes = np.empty((columns.count, 2, 3))
     candidates = packed_pairs(boxes[: pairs.list_colliders(crowd, rows, Table(Box, boxes))], method)
     kept = np.empty((len(candidates), 2), np.int64)
     return kept[: pairs.narrow(crowd, rows, Table(int, candidates), Table(RowPair, kept))]
 
 
 def contacts(table: EntityTable) -> EntityContacts:
-    rows, columns = overlapping_rows(table), table.columns
+    rows = overlapping_rows(table)
+    columns = table.columns
     found = np.empty(len(rows), dtype_of(Overlap))
     pairs.find_contacts(columns.crowd(), Table(RowPair, rows), Table(Overlap, found))
     return EntityContacts(

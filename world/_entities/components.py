@@ -182,8 +182,10 @@ def assign(columns: Columns, rows: Integers | slice, values: dict[str, Any]) -> 
 
 
 def read(columns: Columns, row: int) -> Entity:
-    flags, (gravity, drag, owner) = int(columns.flags[row]), columns.flights[row].item()
-    collider, keys = columns.shapes.values.get(int(columns.colliders[row])), columns.keys[row]
+    flags = int(columns.flags[row])
+    (gravity, drag, owner) = columns.flights[row].item()
+    collider = columns.shapes.values.get(int(columns.colliders[row]))
+    keys = columns.keys[row]
     return Entity(
         id=int(columns.ids[row]),
         position=Vec3(*columns.positions[row].tolist()),
@@ -208,10 +210,8 @@ def _set_flag(columns: Columns, rows: Integers | slice, bit: int, value: bool) -
 
 def _assign_profile(columns: Columns, rows: Integers | slice, profile: Profile | None) -> None:
     if profile is None and (columns.flags[rows] & WALKER).any():  # so that it starts afresh if it ever walks again
-        columns.walkers[rows], columns.keys[rows] = (
-            np.zeros((), columns.walkers.dtype),
-            np.zeros((), columns.keys.dtype),
-        )
+        columns.walkers[rows] = np.zeros((), columns.walkers.dtype)
+        columns.keys[rows] = np.zeros((), columns.keys.dtype)
     columns.profiles[rows] = NONE if profile is None else columns.tunings.index_of(profile)
     _set_flag(columns, rows, WALKER, profile is not None)
 

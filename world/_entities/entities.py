@@ -118,12 +118,15 @@ class Entities:
     @_locked
     def create_many(self, positions: ArrayLike, **components: Unpack[Components]) -> Integers:
         """Add an entity at each of (N, 3) positions. Numbers and velocities may be one for all, or one for each."""
-        table, places = self._table, checks.points(positions, "positions")
+        table = self._table
+        places = checks.points(positions, "positions")
         values = self._checked(_NO_ROWS, DEFAULTS | components, len(places))
         ids = np.arange(table.next_id, table.next_id + len(places), dtype=np.int64)
         columns = table.columns.with_room(len(places))
         rows = slice(columns.count, columns.count + len(places))  # which mean nothing until the count includes them
-        columns.ids[rows], columns.flags[rows], columns.positions[rows] = ids, ALIVE, places
+        columns.ids[rows] = ids
+        columns.flags[rows] = ALIVE
+        columns.positions[rows] = places
         assign(columns, rows, values)
         self._look_around(columns, np.arange(rows.start, rows.stop))
         show = partial(setattr, columns, "count", rows.stop)
@@ -146,7 +149,8 @@ class Entities:
     @_locked
     def destroy(self, ids: ArrayLike) -> None:
         """Remove entities. Their ids raise when used again."""
-        table, rows = self._table, np.unique(self._columns.rows_of(ids))
+        table = self._table
+        rows = np.unique(self._columns.rows_of(ids))
         table.change(
             partial(self._take_back, rows), partial(table.columns.flags.put, rows, 0), alive=table.alive - len(rows)
         )
@@ -179,7 +183,8 @@ class Entities:
     @_locked
     def set_velocities(self, ids: ArrayLike, velocities: ArrayLike) -> None:
         """Give entities (N, 3) velocities, or all the same one. A projectile that has landed flies again."""
-        table, rows = self._table, self._columns.rows_of(ids)
+        table = self._table
+        rows = self._columns.rows_of(ids)
         values = {"velocity": checks.motions(velocities, "velocities", len(rows))}
         table.change(partial(assign, table.columns, rows, values), pairs=table.pairs)
 
@@ -202,7 +207,8 @@ class Entities:
         sneak: ArrayLike | None = None,
     ) -> None:
         """Set fields of the walkers' `Input`, each to one value for all or one for each. Each holds until set again."""
-        rows, values = self._columns.walker_rows(ids), {}
+        rows = self._columns.walker_rows(ids)
+        values = {}
         for name, value, limit in ("forward", forward, 1), ("left", left, 1), ("yaw", yaw, np.inf):
             if value is not None:
                 values[name] = checks.column(value, name, len(rows), -limit, limit)
@@ -257,7 +263,8 @@ class Entities:
     @_locked
     def poll_events(self) -> CollisionEvents:
         """The collisions that began and ended since this was last called. Destroying an entity ends its collisions."""
-        before, now = self._table.polled, self.collisions()
+        before = self._table.polled
+        now = self.collisions()
         events = CollisionEvents(began=collisions.without(now, before), ended=collisions.without(before, now))
         self._table.polled = now
         return events

@@ -42,13 +42,16 @@ def tick_walkers(columns: Columns, world: View, rows: Integers, threads: int, on
 
 
 def _shoot(before: Columns, after: Columns, world: View | None, rows: Integers, threads: int) -> list[Impact]:
-    record, shots = after.crowd(), np.zeros(len(rows), dtype_of(Shot))
-    shots["row"], shots["hit"]["fraction"] = rows, np.inf
+    record = after.crowd()
+    shots = np.zeros(len(rows), dtype_of(Shot))
+    shots["row"] = rows
+    shots["hit"]["fraction"] = np.inf
     if world is not None:
         in_parts(
             lambda part: projectiles.shoot_at_world(world.scene, record, Table(Shot, shots[part])), len(rows), threads
         )
-    boxes, motions = after.bounds_of(rows), after.velocities[rows]
+    boxes = after.bounds_of(rows)
+    motions = after.velocities[rows]
     tree = build_tree(boxes[:, 0] + np.minimum(motions, 0), boxes[:, 1] + np.maximum(motions, 0))
     projectiles.shoot_at_entities(record, Table(Vec3, before.positions), Table(Shot, shots), *tree)
     projectiles.land(record, Table(Shot, shots))

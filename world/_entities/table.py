@@ -54,7 +54,8 @@ class Catalog(Generic[Value]):
 
     def index_of(self, value: Value) -> int:
         if value not in self._indices:
-            packed, start = self._pack(value), self._used
+            packed = self._pack(value)
+            start = self._used
             if start + len(packed) > len(self.rows.memory):
                 self.rows = Table(self.rows.row, self.rows.memory + bytes(start + len(packed)))
             self._used += len(packed)
@@ -158,10 +159,8 @@ class Columns:
 def imported(rows: Rows) -> Columns:
     """New columns that hold a copy of what `export` gave."""
     count = len(rows.arrays.get("ids", ()))
-    shapes, tunings = (
-        Catalog(Convex, _pack_collider),
-        Catalog[Profile](Tuning, lambda profile: bytes(tuning_of(profile))),
-    )
+    shapes = Catalog(Convex, _pack_collider)
+    tunings = Catalog[Profile](Tuning, lambda profile: bytes(tuning_of(profile)))
     columns = Columns(_allocated(rows.arrays, 2 * count + 16), count, shapes, tunings)
     columns.colliders[:count] = shapes.renumbered(columns.colliders[:count], rows.shapes)
     columns.profiles[:count] = tunings.renumbered(columns.profiles[:count], rows.profiles)
@@ -187,7 +186,9 @@ class EntityTable(Journal):
 
     def draft(self, *, with_walkers: bool) -> Columns:
         """Columns in which to prepare a step. They have their own copy of what it writes, and share the rest."""
-        current, draft, self.spare = self.columns, self.spare, None
+        current = self.columns
+        draft = self.spare
+        self.spare = None
         own = _STEPPED if with_walkers else _STEPPED[:-1]
         if draft is None or any((draft.arrays[n] is a) == (n in own) for n, a in current.arrays.items()):
             arrays = current.arrays | {name: np.empty_like(current.arrays[name]) for name in own}

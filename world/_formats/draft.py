@@ -66,9 +66,11 @@ class Draft:
 
     def write(self, origin: Sequence[int], ids: NDArray[Any], count: int, number_of: NumberOf) -> None:
         """Write an array indexed [x, y, z] of indices into a palette of `count` entries."""
-        low, end = np.array(origin), np.add(origin, ids.shape)
+        low = np.array(origin)
+        end = np.add(origin, ids.shape)
         if self.area:
-            low, end = np.maximum(low, self.area[0]), np.minimum(end, np.add(self.area[1], 1))
+            low = np.maximum(low, self.area[0])
+            end = np.minimum(end, np.add(self.area[1], 1))
         if (end > low).all():
             ids = ids[tuple(map(slice, low - origin, end - origin))]
             low, high = self._placed(low, end - 1)
@@ -91,16 +93,20 @@ class Draft:
         """Write (N, 3) cells, each with an index into a palette of `count` entries."""
         if self.area:
             inside = ((cells >= self.area[0]) & (cells <= self.area[1])).all(axis=1)
-            cells, ids = cells[inside], ids[inside]
+            cells = cells[inside]
+            ids = ids[inside]
         numbers = _numbers(ids, count, number_of)[ids]
-        cells, numbers = cells[numbers != 0], numbers[numbers != 0]
+        cells = cells[numbers != 0]
+        numbers = numbers[numbers != 0]
         if not len(cells):
             return
         self._placed(cells.min(axis=0), cells.max(axis=0))
         cells = cells + self._shift
         order = np.lexsort((cells >> CHUNK_BITS).T)
-        cells, numbers = cells[order], numbers[order]
-        keys, within = cells >> CHUNK_BITS, np.ravel_multi_index(tuple((cells & (CHUNK_SIZE - 1)).T), SHAPE)
+        cells = cells[order]
+        numbers = numbers[order]
+        keys = cells >> CHUNK_BITS
+        within = np.ravel_multi_index(tuple((cells & (CHUNK_SIZE - 1)).T), SHAPE)
         starts = [0, *(np.flatnonzero((keys[1:] != keys[:-1]).any(axis=1)) + 1).tolist()]
         self._check_size(len(starts))
 

@@ -21,7 +21,8 @@ def place(source: World, target: World, file: str, spawn_hint: Vec3 | None) -> N
 
     The target keeps its spawn, unless it has none or the file buries it.
     """
-    storage, incoming = storage_of(target), storage_of(source).view(lasting=True)
+    storage = storage_of(target)
+    incoming = storage_of(source).view(lasting=True)
 
     def prepare(edit: Edit) -> None:
         palette = storage.palette()

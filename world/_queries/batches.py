@@ -22,7 +22,8 @@ from voxelcollide.world._storage.storage import View
 def move_many(
     view: View, body: Body, positions: ArrayLike, motions: ArrayLike, edge_guard: bool, threads: int
 ) -> Moves:
-    record, guarded = body_record(body), checks.flag(edge_guard, "edge_guard")
+    record = body_record(body)
+    guarded = checks.flag(edge_guard, "edge_guard")
     starts = checks.rows(positions, "positions")
     wishes = checks.rows(motions, "motions", len(starts))
     results = np.empty(len(starts), dtype_of(MoveResult))

@@ -151,7 +151,8 @@ class _Found:
             raise AttributeError(f"'Hit' object has no attribute {name!r}")
 
 
-_set_lookup, _set_row = vars(_Found)["_lookup"].__set__, vars(_Found)["_row"].__set__
+_set_lookup = vars(_Found)["_lookup"].__set__
+_set_row = vars(_Found)["_row"].__set__
 
 
 @dataclass(frozen=True, kw_only=True)

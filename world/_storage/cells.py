@@ -110,5 +110,6 @@ def _spans(low: Cell, high: Cell) -> list[range]:
 
 
 def _cut(start: int, low: int, high: int) -> tuple[slice, slice]:
-    first, end = max(start, low), min(start + CHUNK_SIZE, high + 1)
+    first = max(start, low)
+    end = min(start + CHUNK_SIZE, high + 1)
     return slice(first - start, end - start), slice(first - low, end - low)

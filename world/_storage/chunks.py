@@ -65,9 +65,13 @@ class Chunks:
     def plan(self, edit: ChunkEdit, overhangs: NDArray[np.bool_] | None, revision: int) -> Step:
         """`overhangs` tells it of each block number, unless none does."""
         added = [key for key in edit.changed if key not in self.arrays]
-        arrays, slots, taken, generation = self.arrays, self._slots, self._taken + len(added), self._scene.generation
+        arrays = self.arrays
+        slots = self._slots
+        taken = self._taken + len(added)
+        generation = self._scene.generation
         if is_pinned := self.pinned() is not None:
-            arrays, generation = arrays.copy(), generation + 1
+            arrays = arrays.copy()
+            generation = generation + 1
         if is_pinned or 2 * taken > len(slots):
             taken = len(arrays) + len(added)
             slots = _empty_table(taken)
@@ -79,7 +83,10 @@ class Chunks:
         def apply() -> None:
             if slots is not self._slots or bounds is not self._bounds:
                 self._scene.assign(chunks=slots, block_bounds=bounds, generation=generation)
-            self.arrays, self._slots, self._taken, self._bounds = arrays, slots, taken, bounds
+            self.arrays = arrays
+            self._slots = slots
+            self._taken = taken
+            self._bounds = bounds
             self.pinned = _unpinned
             for key, cells in edit.changed.items():
                 owner = generation if cells is edit.own_array else _SHARED

@@ -43,8 +43,11 @@ class Palette:
 
     def plan(self, edit: PaletteEdit) -> tuple[Step, NDArray[np.bool_] | None]:
         """The step, and whether each number will overhang its cell; None if none will."""
-        first, kinds = len(self.types), [_kind_of(block) for block in edit.added]
-        rows, overhangs, end = self._rows, self._overhangs, len(self.types) + len(kinds)
+        first = len(self.types)
+        kinds = [_kind_of(block) for block in edit.added]
+        rows = self._rows
+        overhangs = self._overhangs
+        end = len(self.types) + len(kinds)
         features = {name: True for kind in kinds for name in _features_of(kind)}
         if end > len(rows):
             rows = np.zeros(2 * end + 16, rows.dtype)
@@ -57,7 +60,8 @@ class Palette:
             if kinds:
                 self._scene.assign(kinds=Table(BlockKind, rows), **features)
                 self._rows, self._overhangs = rows, overhangs
-                self._kinds[first:], self.types[first:] = kinds, edit.added
+                self._kinds[first:] = kinds
+                self.types[first:] = edit.added
                 self.custom.update(edit.custom)
             self.numbers.update(edit.numbers)
 

@@ -103,7 +103,8 @@ class Solids:
         rows = {solid.id: _row_of(solid) for solid in edit.added if solid.mesh is None or len(solid.mesh)}
 
         def apply() -> None:
-            self.is_stale, self.last_id = True, edit.last_id
+            self.is_stale = True
+            self.last_id = edit.last_id
             self._is_regrouped |= bool(edit.added or edit.removed)
             for solid in edit.removed:
                 self.by_id.pop(solid.id, None)
@@ -124,7 +125,8 @@ class Solids:
 
         def apply() -> None:
             self._scene.assign(solids=index.rows, solid_items=index.items, solid_nodes=index.nodes)
-            self.index, self._moved = index, {}
+            self.index = index
+            self._moved = {}
             self.is_stale = self._is_regrouped = False
 
         return apply
@@ -139,7 +141,9 @@ class Solids:
 
     def _refitted(self) -> SolidIndex:
         old = self.index
-        rows, items, nodes = old.rows.copy(), old.items.copy(), old.nodes.copy()
+        rows = old.rows.copy()
+        items = old.items.copy()
+        nodes = old.nodes.copy()
         moved = [solid for solid in self._moved.values() if solid.id in old.row_numbers]
         _place_rows(rows.memory, [old.row_numbers[solid.id] for solid in moved], moved)
         bound_solids(rows, items)

@@ -37,10 +37,12 @@ def _rank(player: Player, solid: SolidRow, body: Box) -> float:
 @helper
 def watch_solids(player: Player) -> None:
     """Remember the solids that are likeliest to matter on the next tick."""
-    sightings, body = player.walker.sightings, shifted(player.body, player.position)
+    sightings = player.walker.sightings
+    body = shifted(player.body, player.position)
     find_solids(player, grown(body, WATCH_DISTANCE))
     for index in range(SIGHTINGS):
-        best, lowest = -1, math.inf
+        best = -1
+        lowest = math.inf
         for place in range(len(player.solid_slots)):
             if player.solid_slots[place] >= 0:
                 solid = player.scene.solids[player.solid_slots[place]]
@@ -50,7 +52,8 @@ def watch_solids(player: Player) -> None:
         sightings[index] = Sighting(NO_SOLID, ZERO)
         if best >= 0:
             solid = player.scene.solids[player.solid_slots[best]]
-            sightings[index], player.solid_slots[best] = Sighting(solid.id, solid.position), -1
+            sightings[index] = Sighting(solid.id, solid.position)
+            player.solid_slots[best] = -1
 
 
 @helper
@@ -95,7 +98,7 @@ def _relation(player: Player, solid: SolidRow, travel: Vec3) -> int:
 
 @helper
 def _shove(player: Player, solid: SolidRow, travel: Vec3) -> Vec3:
-    """As the solid sees it, the player walks against its travel, and slides. What it falls short by is the push."""
+    """Push-out by relative motion: sweep the player by -travel in the solid's frame, and return the blocked part."""
     _see_only(player, solid.id, travel)
     push = travel + move(player, -travel, MoveRules(LOOK, UNGUARDED))[0].at
     _see_only(player, NO_SOLID, ZERO)

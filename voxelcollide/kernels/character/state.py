@@ -107,7 +107,8 @@ def take_size(player: Player, pose: int) -> None:
 @helper
 def fits(player: Player, pose: int) -> bool:
     """Whether the player would overlap nothing in this pose."""
-    height, at = player.tuning.poses[pose].height, player.position - player.origin
+    height = player.tuning.poses[pose].height
+    at = player.position - player.origin
     if height == player.body.high.y:
         return overlap_at(player, at) <= OVERLAP
     begin_query(player.probe, player.origin, upright_box(player.tuning.half_width, height), player.filter)

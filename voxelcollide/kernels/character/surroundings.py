@@ -68,7 +68,9 @@ def _surface(scene: Scene, cell: Cell, liquid: int) -> float:
 
 @helper
 def _highest_surface(scene: Scene, box: Box, liquid: int) -> float:
-    low, end, highest = cell_of(box.low), cell_of(-box.high), -math.inf
+    low = cell_of(box.low)
+    end = cell_of(-box.high)
+    highest = -math.inf
     for x in range(low.x, -end.x):
         for y in range(low.y, -end.y):
             for z in range(low.z, -end.z):
@@ -119,7 +121,8 @@ def box_underfoot(player: Player, offset: Vec3) -> Source:
     body = shifted(player.body, at + offset)
     probe = Box(body.low - UP * SUPPORT_DEPTH, with_y(body.high, body.low.y))
     ensure_gathered(player, probe)
-    nearest, found = math.inf, NO_SOURCE
+    nearest = math.inf
+    found = NO_SOURCE
     for obstacle in player.obstacles:
         apart = gaps(probe, obstacle.bounds)
         if not obstacle.is_triangle and max(apart.x, apart.z) < -TOUCH and apart.y < 0.0:
@@ -127,14 +130,16 @@ def box_underfoot(player: Player, offset: Vec3) -> Source:
             center = corner_of(source.cell) + HALF_CELL - player.origin
             away = at - (center if source.block != AIR else clamped(at, obstacle.bounds) - UP * 0.5)
             if dot(away, away) <= nearest:
-                nearest, found = dot(away, away), source
+                nearest = dot(away, away)
+                found = source
     return found
 
 
 @helper
 def kind_below(player: Player, depth: float) -> BlockKind:
     """The block at `depth` under the feet, in the column that supports the player."""
-    support, scene = player.walker.support, player.scene
+    support = player.walker.support
+    scene = player.scene
     if support.solid != NO_SOLID:
         return scene.kinds[AIR]
     cell = cell_of(player.position - UP * depth)
@@ -167,7 +172,8 @@ def feel_blocks(player: Player, moved: Vec3) -> None:
     """Let every cell act that the body entered during its move, or is in at the end."""
     legs = max(math.ceil(length(moved) / LEG), 1)
     for leg in range(legs):
-        step, start = moved / legs, moved * (leg / legs - 1.0)
+        step = moved / legs
+        start = moved * (leg / legs - 1.0)
         region = grown(swept(shifted(player.body, start), step), TOUCH_INSET)
         if _may_feel(player, region):
             low, high = cell_of(region.low + player.position), cell_of(region.high + player.position)
@@ -188,7 +194,8 @@ def _feel_cell(player: Player, cell: Cell, moved: Vec3) -> None:
     path = bvh.swept_box(middle(player.body) - moved, moved, (player.body.high - player.body.low) * 0.5)
     is_inside = greatest(gaps(player.body, space)) < 0.0
     if kind.entangles and (is_inside or 0.0 < bvh.entry_time(path, space, 1.0) < math.inf):
-        player.walker.entangled, player.walker.drag = True, kind.drag
+        player.walker.entangled = True
+        player.walker.drag = kind.drag
         player.walker.fall_distance = player.walker.landed_fall = 0.0
     if kind.sticky_sides and is_inside and len(kind.boxes) > 0 and not player.walker.on_ground:
         _slide_down(player, shifted(kind.boxes[0], corner))
@@ -196,7 +203,9 @@ def _feel_cell(player: Player, cell: Cell, moved: Vec3) -> None:
 
 @helper
 def _slide_down(player: Player, block: Box) -> None:
-    gravity, drag, velocity = player.tuning.gravity, player.tuning.vertical_drag, player.velocity
+    gravity = player.tuning.gravity
+    drag = player.tuning.vertical_drag
+    velocity = player.velocity
     fall = velocity.y / drag + gravity  # the speed before this tick's gravity
     apart = gaps(player.body, block)
     if block.high.y > TOUCH and max(apart.x, apart.z) > -TOUCH and fall < -gravity:

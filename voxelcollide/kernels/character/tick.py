@@ -64,12 +64,15 @@ def tick_one(
 
 @helper
 def run_tick(player: Player, position: Vec3, velocity: Vec3, only_watch: bool) -> tuple[Vec3, Vec3]:
-    player.position, player.velocity, player.settings = position, velocity, player.tuning.settings
+    player.position = position
+    player.velocity = velocity
+    player.settings = player.tuning.settings
     height = player.tuning.poses[player.walker.pose].height
     begin_query(player, player.position, upright_box(player.tuning.half_width, height), EVERYTHING)
     if not only_watch:
         _tick(player)
-        position, velocity = player.position, kept_to_speed(player.velocity) + ZERO
+        position = player.position
+        velocity = kept_to_speed(player.velocity) + ZERO
     if len(player.scene.solids) > 0:
         watch_solids(player)
     return position, velocity
@@ -84,7 +87,8 @@ def _tick(player: Player) -> None:
         begin_query(player, player.origin, player.body, with_platform_level(EVERYTHING, -math.inf))
     _gather_ahead(player)
     player.water_depth, player.lava_depth = liquid_depth(player, WATER), liquid_depth(player, LAVA)
-    walker.in_water, walker.in_lava = player.water_depth >= 0.0, player.lava_depth >= 0.0
+    walker.in_water = player.water_depth >= 0.0
+    walker.in_lava = player.lava_depth >= 0.0
     is_slow = _is_slow(player)
     _update_sprint(player, is_slow)
     if walker.in_water and keys.sneak and not walker.flying:
@@ -97,12 +101,13 @@ def _tick(player: Player) -> None:
         _sink_into_springs(player)
         feel_blocks(player, player.position - start)
     has_room = _update_pose(player)
-    walker.crushed, walker.was_sneaking = (pressed or walker.crushed) and not has_room, keys.sneak
+    walker.crushed = (pressed or walker.crushed) and not has_room
+    walker.was_sneaking = keys.sneak
 
 
 @inline
 def _gather_ahead(player: Player) -> None:
-    """One gather that is likely to serve the whole tick. Keys keep a walker at about twice its coasting velocity."""
+    """Gather once for the whole tick. The keys will about double the velocity before the move, so allow for that."""
     rise = player.tuning.jump_speed if player.keys.jump and player.walker.on_ground else player.velocity.y
     ensure_gathered(player, expected_region(player, with_y(player.velocity * 2.0, rise)))
 
@@ -126,7 +131,8 @@ def _update_sprint(player: Player, is_slow: bool) -> None:
 
 @inline
 def _come_to_rest(player: Player) -> None:
-    across, up = horizontal(player.velocity), player.velocity.y
+    across = horizontal(player.velocity)
+    up = player.velocity.y
     player.velocity = with_y(
         ZERO if dot(across, across) < REST_SPEED_SQUARED else across, 0.0 if abs(up) < REST_SPEED else up
     )
@@ -139,7 +145,8 @@ def _table_sine(steps: float) -> float:
 
 @inline
 def _read_keys(player: Player, is_slow: bool) -> None:
-    keys, factor = player.keys, player.tuning.sneak_factor if is_slow else 1.0
+    keys = player.keys
+    factor = player.tuning.sneak_factor if is_slow else 1.0
     left = float32(float32(float32(keys.left) * KEY_STRENGTH) * factor)
     forward = float32(float32(float32(keys.forward) * KEY_STRENGTH) * factor)
     heading = Vec3(left, 0.0, forward)

@@ -40,7 +40,9 @@ from voxelcollide.kernels.scene.separating_axes import overlap_at
 # Minecraft's figures. Those wrapped in float32 are floats there.
 TRACTION = float32(0.21600002)  # 0.6 cubed, so that ordinary ground multiplies speed by one
 LADDER_SPEED = float32(0.15)
-WATER_DRAG, SPRINT_WATER_DRAG, LAVA_DRAG = float32(0.8), float32(0.9), 0.5
+WATER_DRAG = float32(0.8)
+SPRINT_WATER_DRAG = float32(0.9)
+LAVA_DRAG = 0.5
 SHALLOW_DEPTH = 0.4
 BANK_HEIGHT, BANK_HOP = float32(0.6), float32(0.3)
 SMALLEST_MOVE_SQUARED = 1e-7
@@ -92,7 +94,8 @@ def _walk(player: Player) -> None:
 
 @inline
 def _land_acceleration(player: Player, slipperiness: float) -> float:
-    tuning, sprinting = player.tuning, player.walker.sprinting
+    tuning = player.tuning
+    sprinting = player.walker.sprinting
     if not player.walker.on_ground:
         return tuning.sprint_air_acceleration if sprinting else tuning.air_acceleration
     cubed = float32(float32(slipperiness * slipperiness) * slipperiness)
@@ -120,7 +123,10 @@ def _hold_ladder(player: Player) -> None:
 
 @helper
 def _swim(player: Player) -> None:
-    walker, gravity, start, in_water = player.walker, player.tuning.gravity, player.position.y, player.walker.in_water
+    walker = player.walker
+    gravity = player.tuning.gravity
+    start = player.position.y
+    in_water = player.walker.in_water
     _accelerate(player, player.tuning.swim_acceleration)
     _move(player)
     walker.climbing = is_on_ladder(player)
@@ -142,7 +148,8 @@ def _swim(player: Player) -> None:
 
 @helper
 def _fly(player: Player) -> None:
-    keys, speed = player.keys, player.tuning.fly_speed
+    keys = player.keys
+    speed = player.tuning.fly_speed
     across = _turned(player.heading, player.facing) * (FLIGHT_SPRINT if player.walker.sprinting else 1.0)
     wanted = (across + UP * ((keys.jump - keys.sneak) * FLIGHT_CLIMB)) * speed
     player.velocity += (wanted - player.velocity) * FLIGHT_RESPONSE
@@ -186,7 +193,8 @@ def _stands_on_platform(player: Player) -> bool:
 
 @inline
 def _meet_walls(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) -> None:
-    lost, velocity = horizontal(wish - moved), player.velocity
+    lost = horizontal(wish - moved)
+    velocity = player.velocity
     lost = Vec3(lost.x if abs(lost.x) >= WALL_LOSS else 0.0, 0.0, lost.z if abs(lost.z) >= WALL_LOSS else 0.0)
     player.walker.hit_wall = outcome.hit_wall and not is_zero(lost)
     player.walker.ran_into_wall = player.walker.hit_wall and not _is_glancing(player, horizontal(moved))
@@ -206,8 +214,11 @@ def _is_glancing(player: Player, moved: Vec3) -> bool:
 
 @inline
 def _meet_ground(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) -> None:
-    walker, support, was_on_ground = player.walker, NO_SOURCE, player.walker.on_ground
-    walker.on_ground, walker.hit_ceiling = outcome.stopped_vertically and wish.y < 0.0, hits_ceiling(outcome, wish)
+    walker = player.walker
+    support = NO_SOURCE
+    was_on_ground = player.walker.on_ground
+    walker.on_ground = outcome.stopped_vertically and wish.y < 0.0
+    walker.hit_ceiling = hits_ceiling(outcome, wish)
     if walker.on_ground:
         support = player.ground if outcome.on_triangles else box_underfoot(player, ZERO)
         if support.block == AIR and support.solid == NO_SOLID:

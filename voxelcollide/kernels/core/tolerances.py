@@ -17,7 +17,7 @@ OVERLAP = 2 * TOUCH
 # The gap kept from a surface that is not axis-aligned: 256 spacings at 3e7. Aligned faces are met flush.
 SKIN = 2.0**-20
 
-# A slide that gets this far has left its corner, and forgets the planes that it met there.
+# A slide that moves this far has made progress, and forgets the planes that it met before.
 PROGRESS = 16 * SKIN
 
 # Motion towards a plane by less than this share of its length is parallel to it: projections round by about 1e-16.

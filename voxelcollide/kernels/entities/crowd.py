@@ -68,7 +68,10 @@ def interact(a: Filter, b: Filter) -> bool:
 @kernel
 def find_rows(crowd: Crowd, wanted: Table[int], rows: Table[int]) -> int:
     """Look up the row of each id. Returns the index of the first id that is not alive, or NONE."""
-    ids, flags, count, row = crowd.ids, crowd.flags, crowd.count, -1
+    ids = crowd.ids
+    flags = crowd.flags
+    count = crowd.count
+    row = -1
     for index in range(len(wanted)):
         row += 1  # ids usually come in order, so try the next row before searching
         if row >= count or ids[row] != wanted[index]:
@@ -98,7 +101,8 @@ def read_bounds(crowd: Crowd, rows: Table[int], boxes: Table[Box]) -> None:
 @inline
 def coast(crowd: Crowd, row: int) -> None:
     """Move by the velocity, then let drag and gravity change it."""
-    flight, velocity = crowd.flights[row], crowd.velocities[row]
+    flight = crowd.flights[row]
+    velocity = crowd.velocities[row]
     crowd.positions[row] = kept_in_world(crowd.positions[row] + velocity)
     slowed = velocity * flight.drag
     crowd.velocities[row] = kept_to_speed(with_y(slowed, slowed.y - flight.gravity))

@@ -41,7 +41,8 @@ def list_colliders(crowd: Crowd, rows: Table[int], boxes: Table[Box]) -> int:
     count = 0
     for row in range(crowd.count):
         if has_collider(crowd, row) and crowd.filters[row].layer != 0 and crowd.filters[row].mask != 0:
-            rows[count], boxes[count] = row, bounds_of(crowd, row)
+            rows[count] = row
+            boxes[count] = bounds_of(crowd, row)
             count += 1
     return count
 
@@ -49,7 +50,8 @@ def list_colliders(crowd: Crowd, rows: Table[int], boxes: Table[Box]) -> int:
 @kernel
 def narrow(crowd: Crowd, rows: Table[int], candidates: Table[int], kept: Table[RowPair]) -> int:
     """Keep the pairs whose filters agree and whose shapes really overlap. Returns how many there are."""
-    count, positions = 0, crowd.positions
+    count = 0
+    positions = crowd.positions
     for candidate in candidates:
         a, b = rows[candidate >> INDEX_BITS], rows[candidate & INDEX_MASK]
         if interact(crowd.filters[a], crowd.filters[b]):

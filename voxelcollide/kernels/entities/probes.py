@@ -37,11 +37,14 @@ def find_overlapping(crowd: Crowd, shape: Convex, mask: int, excluded: Table[int
 def find_first(crowd: Crowd, shape: Convex, motion: Vec3, mask: int, excluded: Table[int]) -> tuple[int, TimeOfImpact]:
     """The id of the first entity that the shape meets, or NONE. The lower id wins a tie."""
     reach = grown(shape.bounds, SKIN)
-    path, best, entity = bvh.swept_box(middle(reach), motion, (reach.high - reach.low) * 0.5), MISS, NONE
+    path = bvh.swept_box(middle(reach), motion, (reach.high - reach.low) * 0.5)
+    best = MISS
+    entity = NONE
     for row in range(crowd.count):
         is_near = has_collider(crowd, row) and bvh.entry_time(path, bounds_of(crowd, row), 1.0) < math.inf
         if is_near and _is_wanted(crowd, row, mask, excluded):
             impact = cast(shape, ZERO, motion, collider_of(crowd, row), crowd.positions[row], OVERLAP)
             if impact.fraction < best.fraction:
-                best, entity = impact, crowd.ids[row]
+                best = impact
+                entity = crowd.ids[row]
     return entity, best

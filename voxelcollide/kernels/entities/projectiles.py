@@ -53,8 +53,10 @@ def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
     near = local(Nearby)
     near.scene = scene
     for shot in shots:
-        start, motion = crowd.positions[shot.row], crowd.velocities[shot.row]
-        bounds, shot.entity = bounds_of(crowd, shot.row), 0
+        start = crowd.positions[shot.row]
+        motion = crowd.velocities[shot.row]
+        bounds = bounds_of(crowd, shot.row)
+        shot.entity = 0
         # A point is swept too. A ray would not know which side of a triangle it had landed on.
         if is_zero(bounds.high - bounds.low) or are_boxes(collider_of(crowd, shot.row), collider_of(crowd, shot.row)):
             shot.hit = sweep(near, bounds, motion)
@@ -65,7 +67,8 @@ def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
 @helper
 def _sweep_shape(near: Nearby, shape: Convex, start: Vec3, motion: Vec3) -> HitRow:
     begin_query(near, start, shape.bounds, with_platform_level(EVERYTHING, shape.bounds.low.y + SUPPORT_PROBE))
-    legs, best = max(math.ceil(length(motion) / LEG), 1), NO_HIT
+    legs = max(math.ceil(length(motion) / LEG), 1)
+    best = NO_HIT
     for leg in range(legs):
         path = swept(shifted(shape.bounds, motion * (leg / legs)), motion / legs)
         ensure_gathered(near, path)
@@ -82,12 +85,15 @@ def _sweep_shape(near: Nearby, shape: Convex, start: Vec3, motion: Vec3) -> HitR
 
 @helper
 def _impact_on(shape: Convex, motion: Vec3, obstacle: Obstacle) -> TimeOfImpact:
-    target, corners = local(Convex), local(_Corners).points
+    target = local(Convex)
+    corners = local(_Corners).points
     set_box(target, obstacle.bounds)
     if obstacle.is_triangle:
-        triangle, center = obstacle.triangle, target.center
+        triangle = obstacle.triangle
+        center = target.center
         corners[0], corners[1], corners[2] = triangle.a - center, triangle.b - center, triangle.c - center
-        target.kind, target.points = HULL, corners
+        target.kind = HULL
+        target.points = corners
     return cast(shape, ZERO, motion, target, ZERO, OVERLAP)
 
 
@@ -116,7 +122,8 @@ def _shoot_at(crowd: Crowd, shot: Shot, point: Convex, target: int, target_start
         return
     shape = collider_of(crowd, row) if has_collider(crowd, row) else point
     # As the target sees it, so that two that cross within the tick still meet.
-    motion, dodge = crowd.velocities[row], crowd.positions[target] - target_start
+    motion = crowd.velocities[row]
+    dodge = crowd.positions[target] - target_start
     met = cast(shape, crowd.positions[row], motion - dodge, collider_of(crowd, target), target_start, OVERLAP)
     if met.fraction < shot.hit.fraction:
         place = met.point + dodge * met.fraction

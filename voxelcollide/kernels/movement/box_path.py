@@ -1,4 +1,7 @@
-"""Minecraft's movement among boxes: axis by axis, flush against faces, with its step-up. It sees no triangles."""
+"""Minecraft's movement among boxes: the motion is clipped one axis at a time, and a blocked body tries to step up.
+
+The body ends flush against faces, exactly where the game would put it. Triangles are ignored here.
+"""
 
 from __future__ import annotations
 
@@ -53,7 +56,9 @@ def _room(box: Box, obstacle: Obstacle, axis: int, forward: bool) -> float:
 @inline
 def clip(near: Nearby, at: Vec3, axis: int, distance: float) -> float:
     """The part of `distance` that the body can go along one axis."""
-    box, wanted, done = shifted(near.body, at), abs(distance), 0.0
+    box = shifted(near.body, at)
+    wanted = abs(distance)
+    done = 0.0
     sign = 1.0 if distance > 0.0 else -1.0
     while done < wanted:
         reach = min(done + LEG, wanted)
@@ -119,7 +124,8 @@ def _step_up(mover: Mover, at: Vec3, wish: Vec3, plain: Vec3, history: int) -> R
     corner = intersection(search, grown(shifted(body, turn), LEG + mover.settings.step_height))
     height = -TOUCH
     while True:
-        previous, height = height, _next_height(mover, end, base.y, height)
+        previous = height
+        height = _next_height(mover, end, base.y, height)
         if greatest(absolute(horizontal(plain))) > LEG / 2:
             height = min(height, _next_height(mover, corner, base.y, previous))
         if height > mover.settings.step_height + TOUCH:
@@ -147,7 +153,8 @@ def _next_height(near: Nearby, region: Box, base: float, previous: float) -> flo
 @helper
 def record_box_contacts(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> None:
     """Record every box that stopped the route."""
-    offset, first = route.offset, first_axis(wish)
+    offset = route.offset
+    first = first_axis(wish)
     top = at + Vec3(0.0, offset.y, 0.0)
     if route.fall != wish.y and wish.y < 0.0:
         _record_faces(mover, at + Vec3(0.0, route.fall, 0.0), Y, wish.y)

@@ -1,8 +1,8 @@
-"""The nearest place where an overlapping body is free.
+"""Depenetration: the nearest place where an overlapping body is free, by a best-first (branch and bound) search.
 
-A best-first search. To leave an obstacle the body must cross one of its separating planes, so each candidate that still
-overlaps something branches on that obstacle's planes. No free place is nearer than the nearest open candidate, so the
-first free one is the nearest.
+To leave an obstacle, the body must cross one of its separating planes. So a candidate that still overlaps something
+branches into one candidate for each of those planes. Candidates are tried nearest first, and branching never brings one
+nearer, so the first free candidate is the nearest free place.
 """
 
 from __future__ import annotations
@@ -36,7 +36,8 @@ IMPOSSIBLE = Candidate(Vec3(1e100, 0.0, 0.0), ANYWHERE, ANYWHERE, ANYWHERE)
 @helper
 def nearest_free_offset(mover: Mover, reach: float, ignored_depth: float, budget: int) -> tuple[int, Vec3]:
     """Search from the origin out to `reach`, passing over obstacles that are deeper than `ignored_depth` there."""
-    heap, previous = mover.candidates, IMPOSSIBLE.offset
+    heap = mover.candidates
+    previous = IMPOSSIBLE.offset
     heap.truncate(0)
     heap.append(Candidate(ZERO, ANYWHERE, ANYWHERE, ANYWHERE))
     while budget > 0:
@@ -64,7 +65,8 @@ def nearest_free_offset(mover: Mover, reach: float, ignored_depth: float, budget
 @helper
 def _deepest(mover: Mover, at: Vec3, ignored_depth: float) -> int:
     ensure_gathered(mover, shifted(mover.body, at))
-    deepest, found = -TOUCH / 2, -1
+    deepest = -TOUCH / 2
+    found = -1
     for index in range(len(mover.obstacles)):
         obstacle = mover.obstacles[index]
         gap = close_gap(mover, obstacle, at).size
@@ -125,7 +127,8 @@ def _push(heap: List[Candidate], candidate: Candidate) -> None:
 
 @helper
 def _pop(heap: List[Candidate]) -> Candidate:
-    count, place = len(heap) - 1, 0
+    count = len(heap) - 1
+    place = 0
     nearest, last = heap[0], heap[count]
     while 2 * place + 1 < count:
         child = 2 * place + 1

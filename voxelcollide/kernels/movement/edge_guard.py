@@ -15,7 +15,8 @@ BACK_OFF = 0.05
 
 @helper
 def has_box_below(near: Nearby, at: Vec3, depth: float) -> bool:
-    body, inset = shifted(near.body, at), Vec3(TOUCH, 0.0, TOUCH)
+    body = shifted(near.body, at)
+    inset = Vec3(TOUCH, 0.0, TOUCH)
     probe = Box(with_y(body.low + inset, at.y - depth - SKIN), with_y(body.high - inset, at.y))
     ensure_gathered(near, probe)
     found = False
@@ -26,7 +27,8 @@ def has_box_below(near: Nearby, at: Vec3, depth: float) -> bool:
 
 @helper
 def _keeps_footing(mover: Mover, start: VerticalSweep, x: float, z: float, among_triangles: bool) -> bool:
-    wish, depth = Vec3(x, 0.0, z), mover.settings.step_height
+    wish = Vec3(x, 0.0, z)
+    depth = mover.settings.step_height
     if not among_triangles:
         return has_box_below(mover, start.at + wish, depth)
     # A probe cannot tell a steep face from ground, or see where a wall deflects the body, so try the stride itself.
@@ -51,7 +53,7 @@ def back_off(mover: Mover, start: VerticalSweep, wish: Vec3, among_triangles: bo
         x = _shortened(x)
     while z != 0.0 and not _keeps_footing(mover, start, 0.0, z, among_triangles):
         z = _shortened(z)
-    # Minecraft stops once either is zero. Among triangles the other has to be tried again.
+    # Minecraft stops shortening once X or Z is zero. Among triangles, what is left of the other must be tested too.
     while (x != 0.0 or z != 0.0) if among_triangles else (x != 0.0 and z != 0.0):
         if _keeps_footing(mover, start, x, z, among_triangles):
             break

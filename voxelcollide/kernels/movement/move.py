@@ -56,12 +56,12 @@ from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 UNGUARDED = -1.0
-# A shallow start among a dense mesh can have many near ways out. One that has more is left as it is.
+# Limits the search for a way out of a shallow overlap. If it runs out, in a dense mesh, the overlap is left.
 ESCAPE_BUDGET = 4_000_000
 
 
 class MoveRules(NamedTuple):
-    history: int  # see box_path
+    history: int  # whether the body stood on something before: LOOK, GROUNDED or AIRBORNE
     guard_depth: float  # edges are guarded when ground lies this close below the start; infinity for always
 
 
@@ -90,7 +90,7 @@ def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]
         is_guarded = guarding and (rules.guard_depth == math.inf or has_box_below(mover, at, rules.guard_depth))
         kept = back_off(mover, in_the_air(at), wish, among_triangles=False) if is_guarded else wish
         route = route_among_boxes(mover, at, kept, rules.history)
-        # Minecraft guards only the wished end, and a wall can stop a fast body short of it, over the drop.
+        # Minecraft checks for ground only where the motion would end. A wall can stop the body earlier, over the drop.
         if is_guarded and rules.history == LOOK and not has_box_below(mover, at + route.offset, rules.guard_depth):
             kept = UP * wish.y
             route = Route(route.fall, UP * route.fall)
@@ -113,8 +113,8 @@ def expected_region(mover: Mover, wish: Vec3) -> Box:
 def _free_start(mover: Mover) -> Vec3:
     """Undo a shallow overlap.
 
-    It is undone well before TOUCH, past which the path among boxes would ignore a floor. That also keeps the rounding
-    of each position, far from the origin, from dragging a sliding body into its wall.
+    The path among boxes ignores a floor that the body overlaps by more than TOUCH, so this acts from half of that.
+    Without it, rounding far from the origin would drag a sliding body a little deeper into its wall with each move.
     """
     overlap = overlap_at(mover, ZERO)
     mover.embedded = overlap > OVERLAP
@@ -167,7 +167,8 @@ def _box_outcome(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> MoveOutcom
         record_box_contacts(mover, at, wish, route)
     end = at + route.offset
     on_ground = wish.y <= 0.0 and stands_on_box(mover, end)
-    stopped, hit_wall = route.offset.y != wish.y, falls_short(route.offset, wish)
+    stopped = route.offset.y != wish.y
+    hit_wall = falls_short(route.offset, wish)
     return MoveOutcome(end, on_ground, UP if on_ground else ZERO, stopped, hit_wall, False)
 
 
@@ -180,15 +181,20 @@ def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Move
         here = support_at(mover, here.at)
     stopped, mover.ground = here.stopped, here.source
     here = in_the_air(here.at) if rising else here
-    fallen, depth = here, min(guard_depth, mover.settings.step_height) + SKIN
+    fallen = here
+    depth = min(guard_depth, mover.settings.step_height) + SKIN
     guarding = guard_depth >= 0.0 and (here.stopped or ground_within(mover, here.at, depth).stopped)
-    strides, hit_wall, held_back = math.ceil(length(horizontal(wish)) / STRIDE), False, ZERO
+    strides = math.ceil(length(horizontal(wish)) / STRIDE)
+    hit_wall = False
+    held_back = ZERO
     for index in range(strides):
         whole = horizontal(wish) / strides
         part = back_off(mover, here, whole, among_triangles=True) if guarding else whole
         held_back += whole - part
-        start, taken = here.at, stride(mover, here, part, rising)
-        here, hit_wall = taken.end, hit_wall or taken.hit_wall
+        start = here.at
+        taken = stride(mover, here, part, rising)
+        here = taken.end
+        hit_wall = hit_wall or taken.hit_wall
         if here.stopped:
             mover.ground = here.source
         if is_zero(horizontal(here.at - start)):  # every later stride would end here too
@@ -222,7 +228,9 @@ def move_one(
 ) -> tuple[Lazy[MoveResult], bytes]:
     """The result, and the rows of its contacts."""
     mover = local(Mover)
-    mover.scene, mover.settings, mover.records_contacts = scene, body.settings, True
+    mover.scene = scene
+    mover.settings = body.settings
+    mover.records_contacts = True
     return _move_body(mover, body, Vec3(*position), Vec3(*motion), edge_guard), bytes(mover.contacts)
 
 
@@ -237,7 +245,8 @@ def move_all(
 ) -> bool:
     """Returns whether every position and motion was valid."""
     mover = local(Mover)
-    mover.scene, mover.settings = scene, body.settings
+    mover.scene = scene
+    mover.settings = body.settings
     for index in range(len(positions)):
         if not (is_valid_point(positions[index]) and is_valid_motion(motions[index])):
             return False
@@ -247,5 +256,5 @@ def move_all(
 
 @inline
 def hits_ceiling(outcome: MoveOutcome, wish: Vec3) -> bool:
-    # Among boxes a step changes the rise too, but then upwards.
+    # Among boxes, a step up also sets `stopped_vertically`. Only a ceiling makes the rise shorter than wished.
     return wish.y > 0.0 and outcome.stopped_vertically and (outcome.on_triangles or outcome.at.y < wish.y - TOUCH)

@@ -10,7 +10,7 @@ from voxelcollide.kernels.scene.contacts import contact_point
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle
 from voxelcollide.kernels.scene.records import Source, same_cell
 
-# A slide gives up after meeting this many planes without getting anywhere.
+# A slide stops after meeting this many planes without making progress.
 MAX_PLANES = 8
 SAME_NORMAL = 1 - 1e-9
 

@@ -1,6 +1,7 @@
-"""Sliding among triangles and boxes together: a vertical sweep, and a horizontal one.
+"""Collide and slide, as in Quake's `PM_SlideMove`, split into a vertical sweep and a horizontal one.
 
-Each remembers the planes that it meets, and goes on in the best direction that all of them allow.
+A sweep casts the body, remembers the plane that it hit, and goes on in the direction nearest to the wanted one that
+leads into none of the remembered planes. It works on triangles and boxes together, and never ends in overlap.
 """
 
 from __future__ import annotations
@@ -92,7 +93,9 @@ def _along_planes_or_creases(heading: Vec3, planes: Table[Vec3]) -> Vec3:
 def sweep_vertically(mover: Mover, at: Vec3, distance: float) -> VerticalSweep:
     """Fall or rise. A gentle plane stops the body without drift; it slides along steep ones until they hold it."""
     heading = UP if distance > 0.0 else -UP
-    remaining, course, drop = abs(distance), heading, VerticalSweep(at, False, ZERO, False, NO_SOURCE)
+    remaining = abs(distance)
+    course = heading
+    drop = VerticalSweep(at, False, ZERO, False, NO_SOURCE)
     mover.plane_count = 0
     for _ in range(_cast_limit(remaining)):
         motion = course * remaining
@@ -106,7 +109,8 @@ def sweep_vertically(mover: Mover, at: Vec3, distance: float) -> VerticalSweep:
         if -dot(impact.normal, heading) >= mover.settings.min_ground_y:
             return VerticalSweep(at, True, impact.normal, drop.on_triangle, drop.source)
         planes = mover.planes.part(0, mover.plane_count)
-        course, remaining = _along_planes_or_creases(heading, planes), remaining * (1.0 - impact.fraction)
+        course = _along_planes_or_creases(heading, planes)
+        remaining = remaining * (1.0 - impact.fraction)
         is_gentle = length(horizontal(course)) >= mover.settings.min_ground_y * length(course)
         if is_gentle or dot(course, heading) < PARALLEL or len(planes) == MAX_PLANES:
             return VerticalSweep(at, True, _mean_normal(planes, heading), drop.on_triangle, drop.source)
@@ -127,7 +131,8 @@ def sweep_horizontally(mover: Mover, at: Vec3, wish: Vec3) -> Vec3:
     remaining = length(wish)
     if remaining == 0.0:
         return at
-    heading, motion = wish / remaining, wish
+    heading = wish / remaining
+    motion = wish
     mover.plane_count = 0
     for _ in range(_cast_limit(remaining)):
         impact = cast(mover, at, motion, KEEP_SKIN)
@@ -145,7 +150,9 @@ def sweep_horizontally(mover: Mover, at: Vec3, wish: Vec3) -> Vec3:
 @helper
 def _walls(mover: Mover) -> Table[Vec3]:
     """The upright walls that the remembered planes amount to."""
-    planes, gentle, count = mover.planes.part(0, mover.plane_count), mover.settings.min_ground_y, 0
+    planes = mover.planes.part(0, mover.plane_count)
+    gentle = mover.settings.min_ground_y
+    count = 0
     for floor in planes:
         if abs(floor.y) < gentle:
             mover.walls[count] = normalized(horizontal(floor))

@@ -1,4 +1,7 @@
-"""One stride among triangles: across, over a step if that gets farther, and back down to the ground."""
+"""One stride among triangles: slide across, step up if that gets farther, then snap down to the ground.
+
+Other engines call the last two auto-step and ground snapping. A stride is at most half a block long.
+"""
 
 from __future__ import annotations
 
@@ -44,7 +47,10 @@ def support_at(mover: Mover, at: Vec3) -> VerticalSweep:
 
 @helper
 def stride(mover: Mover, start: VerticalSweep, wish: Vec3, rising: bool) -> Stride:
-    """In a pocket of steep faces a body can slide back behind its start, and shake for ever. It then tries less."""
+    """Take the stride, or a shorter one if it would end behind its start.
+
+    That happens in a pocket of steep faces, where the body would otherwise climb and slide back for ever.
+    """
     for attempt in range(SHORTER_TRIES):
         taken = _stride(mover, start, wish / (1 << attempt), rising)
         if dot(taken.end.at - start.at, wish) >= -SKIN * length(wish):
@@ -82,13 +88,20 @@ def snap_distance(mover: Mover, motion: Vec3) -> float:
 @helper
 def _step(mover: Mover, start: Vec3, wish: Vec3, blocked_at: Vec3, first_contact: int) -> tuple[Vec3, bool]:
     """The end of a step if it gets farther than `blocked_at`, and whether the body still hits a wall."""
-    full_lift, contacts = mover.settings.step_height + 2 * SKIN, len(mover.contacts)
-    heading, end, hit_wall, kept = wish / length(wish), blocked_at, True, first_contact
+    full_lift = mover.settings.step_height + 2 * SKIN
+    contacts = len(mover.contacts)
+    heading = wish / length(wish)
+    end = blocked_at
+    hit_wall = True
+    kept = first_contact
     lift = full_lift
     for attempt in range(2):
         stepped, worked, blocked = _step_by(mover, start, wish, lift)
         if worked and dot(stepped - end, heading) > SKIN:
-            end, hit_wall, kept, contacts = stepped, blocked, contacts, len(mover.contacts)
+            end = stepped
+            hit_wall = blocked
+            kept = contacts
+            contacts = len(mover.contacts)
         mover.contacts.truncate(contacts)
         if attempt > 0 or not hit_wall:
             break
@@ -106,9 +119,10 @@ def _step(mover: Mover, start: Vec3, wish: Vec3, blocked_at: Vec3, first_contact
 def _step_by(mover: Mover, start: Vec3, wish: Vec3, lift: float) -> tuple[Vec3, bool, bool]:
     """Up, across and down. Returns the end, whether the body may stay there, and whether it hit a wall."""
     top = start + UP * (lift * cast(mover, start, UP * lift, KEEP_SKIN).fraction)
-    width, contacts = mover.body.high.x - mover.body.low.x, len(mover.contacts)
+    width = mover.body.high.x - mover.body.low.x
+    contacts = len(mover.contacts)
     for quarters in range(3):
-        # A slow body lands on the bevel of a kerb and would slide back for ever, so it reaches a little farther.
+        # A slow body would land on the steep bevel of a kerb and slide off it, so try again with a longer reach.
         if quarters > 0 and quarters * width / 4 <= length(wish):
             continue
         reach = wish * (quarters * width / 4 / length(wish)) if quarters > 0 else wish

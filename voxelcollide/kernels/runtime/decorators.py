@@ -93,7 +93,8 @@ def _entry_point(function: Function) -> Function:
 def _received(name: str, hint: Any, value: Any) -> Any:
     """A Python argument as the kernel takes it."""
     if argument := argument_in(hint):
-        hint, value = argument.hint, argument.check(value, name)
+        hint = argument.hint
+        value = argument.check(value, name)
     layout = layout_of(hint)
     if layout.kind == "number":
         return hint(value)

@@ -91,7 +91,8 @@ class Table(Generic[Row]):
 
     @cached_property
     def _view(self) -> tuple[Layout, memoryview, int]:
-        layout, memory = layout_of(self.row), _bytes_of(self.memory)
+        layout = layout_of(self.row)
+        memory = _bytes_of(self.memory)
         return layout, memory, len(memory) // layout.size
 
     def __len__(self) -> int:
@@ -203,7 +204,8 @@ def dtype_of(hint: Any) -> np.dtype[Any]:
 
 def check_buffer(table: Table[Any], name: str) -> None:
     """Refuse a table over an array of other elements than its rows have, or over a part of a row."""
-    layout, memory = layout_of(table.row), table.memory
+    layout = layout_of(table.row)
+    memory = table.memory
     element = np.dtype(np.int64) if layout.hint is bool else layout.dtype.base
     if isinstance(memory, np.ndarray) and memory.dtype != element:
         raise TypeError(f"{name} holds {memory.dtype}, but its rows are {table.row}")
@@ -217,7 +219,8 @@ def layout_of(hint: Any) -> Layout:
 
 @cache
 def _layout_of(hint: Any) -> Layout:
-    origin, arguments = get_origin(hint), get_args(hint)
+    origin = get_origin(hint)
+    arguments = get_args(hint)
     if hint in _NUMBER_CODES:
         return _number(hint, _NUMBER_CODES[hint])
     if origin is Annotated and isinstance(arguments[1], str):
@@ -280,12 +283,14 @@ def _record(hint: Any) -> Layout:
 
 
 def _fields(hint: Any) -> tuple[dict[str, Field], int, np.dtype[Any]]:
-    fields, size = {}, 0
+    fields = {}
+    size = 0
     for name, annotation in get_type_hints(hint, include_extras=True).items():
         layout = _local_only("reference", annotation, words=1) if _is_record(annotation) else layout_of(annotation)
         fields[name] = Field(size, layout)
         size += layout.size
-    formats, offsets = [f.layout.dtype for f in fields.values()], [f.offset for f in fields.values()]
+    formats = [f.layout.dtype for f in fields.values()]
+    offsets = [f.offset for f in fields.values()]
     return fields, size, np.dtype({"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size})
 
 

@@ -1,4 +1,8 @@
-"""Sweeping the body along a straight line until it meets an obstacle, by swept separating axes."""
+"""A shape cast by swept separating axes: the body moves in a straight line until it meets an obstacle.
+
+On each axis the gap changes linearly with time, so the time of impact is the latest time at which a gap closes. The
+cast is exact at any speed. It never deepens an overlap, and never stops a body that moves along or away from a surface.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, ensure_gathered
 from voxelcollide.kernels.scene.separating_axes import Gap, all_slabs, face_slab, gap_on, widest_gap
 
-# A cast keeps the skin and sees everything, or leaves one of the two out.
+# The modes of a cast: stop a skin's width short of oblique surfaces; stop flush; or keep the skin and ignore boxes.
 KEEP_SKIN, FLUSH, TRIANGLES_ONLY = range(3)
 
 
@@ -49,7 +53,8 @@ def cast(near: Nearby, at: Vec3, motion: Vec3, mode: int) -> ObstacleHit:
 def _cast_leg(near: Nearby, sweep: _Sweep, triangles_only: bool) -> ObstacleHit:
     path = swept(shifted(near.body, sweep.start), sweep.motion)
     ensure_gathered(near, path)
-    first, found = math.inf, -1
+    first = math.inf
+    found = -1
     for index in range(len(near.obstacles)):
         obstacle = near.obstacles[index]
         if greatest(gaps(path, obstacle.bounds)) >= 0.0 or (triangles_only and not obstacle.is_triangle):
@@ -99,10 +104,13 @@ def _normal_at(near: Nearby, obstacle: Obstacle, sweep: _Sweep, time: float) -> 
     Any other could belong to an edge inside a flat surface, and would snag a body that slides over it.
     """
     first, end = all_slabs(near, obstacle)
-    place, normal, mildest = sweep.start + sweep.motion * time, ZERO, -math.inf
+    place = sweep.start + sweep.motion * time
+    normal = ZERO
+    mildest = -math.inf
     for index in range(first, end):
         gap = gap_on(near.slabs[index], place)
         rate = dot(gap.normal, sweep.motion)
         if gap.size >= -TOUCH and mildest < rate < -sweep.parallel:
-            normal, mildest = gap.normal, rate
+            normal = gap.normal
+            mildest = rate
     return (normal if mildest > -math.inf else widest_gap(near, obstacle, place).normal) + ZERO

@@ -1,4 +1,4 @@
-"""Where the body touches an obstacle."""
+"""Contact points: a triangle is clipped to the body (Sutherland-Hodgman), and the corners are averaged."""
 
 from __future__ import annotations
 

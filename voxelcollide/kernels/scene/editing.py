@@ -34,7 +34,8 @@ def write_cell(scene: Scene, cell: CellArgument, block: int) -> tuple[bool, int,
     before it is harmless, so that even as plain Python this cannot be left half done.
     """
     place = Cell(*cell)
-    chunk, index = find_chunk(scene.chunks, chunk_key(place)), index_in_chunk(place)
+    chunk = find_chunk(scene.chunks, chunk_key(place))
+    index = index_in_chunk(place)
     if block == block_at(scene, place):
         return True, place.x, place.y, place.z
     is_own = len(chunk.cells) > 0 and chunk.generation == scene.generation
@@ -68,7 +69,8 @@ def place_chunk(
 ) -> None:
     """Point the hash table at a chunk's cells."""
     chunk = find_chunk(slots, key)
-    chunk.key, chunk.taken = key, True
+    chunk.key = key
+    chunk.taken = True
     chunk.cells, chunk.layers, chunk.overhangs = cells, layers, overhangs
     chunk.revision, chunk.generation = revision, generation
 
@@ -79,7 +81,8 @@ def rehash(old: Table[ChunkSlot], new: Table[ChunkSlot]) -> None:
     for source in old:
         if len(source.cells) > 0:
             chunk = find_chunk(new, source.key)
-            chunk.key, chunk.taken = source.key, True
+            chunk.key = source.key
+            chunk.taken = True
             chunk.cells, chunk.layers, chunk.overhangs = source.cells, source.layers, source.overhangs
             chunk.revision, chunk.generation = source.revision, source.generation
 

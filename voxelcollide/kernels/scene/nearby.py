@@ -1,6 +1,7 @@
-"""Gathering the obstacles around a body. All movement sees the world through this one list.
+"""The broad phase of one query: gathering the obstacles around a body. All movement sees the world through this list.
 
-Coordinates here are relative to `Nearby.origin`, so that they stay exact far from the world's centre.
+The list is a cache. `ensure_gathered` refills it whenever a sweep leaves the region that it covers. Coordinates are
+relative to `Nearby.origin`, so that they stay exact far from the world's centre.
 """
 
 from __future__ import annotations
@@ -44,7 +45,8 @@ from voxelcollide.kernels.scene.records import (
 )
 
 UNIT_CUBE = Box(ZERO, Vec3(1.0, 1.0, 1.0))
-# The first gather need only reach the ground underfoot. A body that leaves it is likely to stray again.
+# How far a gather reaches beyond what is needed. The first must include the ground underfoot. Later ones are wider,
+# because a body that has left the region once will probably leave it again.
 FIRST_MARGIN = 4 * SUPPORT_PROBE
 LATER_MARGIN = 1 / 8
 
@@ -132,12 +134,15 @@ def _gather(near: Nearby, needed: Box) -> None:
 def clear_obstacles(near: Nearby, region: Box) -> None:
     near.obstacles.truncate(0)
     near.slabs.truncate(0)
-    near.region, near.triangle_count, near.has_effects = region, 0, False
+    near.region = region
+    near.triangle_count = 0
+    near.has_effects = False
 
 
 @helper
 def gather_blocks(near: Nearby) -> None:
-    scene, region = near.scene, shifted(near.region, near.origin)
+    scene = near.scene
+    region = shifted(near.region, near.origin)
     reach = grown(region, 1.0 if scene.has_overhangs else 0.0)
     if not touches(reach, scene.block_bounds):
         return
@@ -150,10 +155,12 @@ def gather_blocks(near: Nearby) -> None:
 
 @inline
 def gather_chunk(near: Nearby, chunk: ChunkSlot, world_region: Box) -> None:
-    cells, kinds, key = chunk.cells, near.scene.kinds, chunk.key
+    cells = chunk.cells
+    kinds = near.scene.kinds
+    key = chunk.key
     if len(cells) == 0 or (world_region.low.y >= key.y * CHUNK_SIZE + chunk.layers and not chunk.overhangs):
         return
-    # Only where some shape overhangs its cell are the neighbouring cells worth a look; they cost as much as the rest.
+    # Looking at the neighbouring cells doubles the cost, so do it only in chunks where a shape overhangs its cell.
     reach = grown(world_region, 1.0 if chunk.overhangs else 0.0)
     low, high = cell_of(reach.low), cell_of(reach.high)
     for x in range(max(low.x, key.x * CHUNK_SIZE), min(high.x + 1, (key.x + 1) * CHUNK_SIZE)):
@@ -198,7 +205,10 @@ def _add_shape(near: Nearby, kind: BlockKind, source: Source) -> None:
 def _add_box(near: Nearby, box: Box, source: Source) -> None:
     if touches(box, near.region):
         obstacle = near.obstacles.grow()
-        obstacle.bounds, obstacle.source, obstacle.is_triangle, obstacle.slab_count = box, source, False, 0
+        obstacle.bounds = box
+        obstacle.source = source
+        obstacle.is_triangle = False
+        obstacle.slab_count = 0
 
 
 @inline
@@ -206,7 +216,10 @@ def _add_triangle(near: Nearby, triangle: Triangle3, source: Source) -> None:
     bounds = triangle_bounds(triangle)
     if touches(bounds, near.region):
         obstacle = near.obstacles.grow()
-        obstacle.bounds, obstacle.source, obstacle.is_triangle, obstacle.slab_count = bounds, source, True, 0
+        obstacle.bounds = bounds
+        obstacle.source = source
+        obstacle.is_triangle = True
+        obstacle.slab_count = 0
         obstacle.triangle = triangle
         near.triangle_count += 1
 
@@ -214,7 +227,9 @@ def _add_triangle(near: Nearby, triangle: Triangle3, source: Source) -> None:
 @helper
 def find_solids(near: Nearby, world_region: Box) -> None:
     """List the solids that touch a region, in ascending order, so that no result depends on the shape of the tree."""
-    search, scene, slots = local(Search), near.scene, near.solid_slots
+    search = local(Search)
+    scene = near.scene
+    slots = near.solid_slots
     slots.truncate(0)
     bvh.begin(search, scene.solid_nodes)
     while search.waiting > 0:
@@ -233,7 +248,8 @@ def _sort(values: List[int]) -> None:
     while gap > 1:
         gap = max(gap * 4 // 9, 1)
         for index in range(gap, len(values)):
-            value, place = values[index], index
+            value = values[index]
+            place = index
             while place >= gap and values[place - gap] > value:
                 values[place] = values[place - gap]
                 place -= gap
@@ -255,10 +271,12 @@ def gather_solids(near: Nearby) -> None:
 
 @helper
 def _gather_solid(near: Nearby, solid: SolidRow) -> None:
-    source, offset = Source(NO_CELL, AIR, solid.id), solid.position - near.origin
+    source = Source(NO_CELL, AIR, solid.id)
+    offset = solid.position - near.origin
     if len(solid.nodes) == 0:
         _add_box(near, shifted(solid.bounds, offset), source)
-    search, region = local(Search), shifted(near.region, -offset)
+    search = local(Search)
+    region = shifted(near.region, -offset)
     bvh.begin(search, solid.nodes)
     while search.waiting > 0:
         leaf = bvh.next_in_box(search, solid.nodes, region)

@@ -107,7 +107,8 @@ def _large_box_overlaps(near: Nearby, box: Box) -> bool:
 def sweep(near: Nearby, box: Box, motion: Vec3) -> HitRow:
     begin_box_query(near, box, THINNEST)
     gap, obstacle = tightest_gap(near, ZERO)
-    fraction, normal = 0.0, gap.normal
+    fraction = 0.0
+    normal = gap.normal
     if gap.size >= -OVERLAP:
         fraction, normal, obstacle = cast(near, ZERO, motion, FLUSH)
     if obstacle < 0:

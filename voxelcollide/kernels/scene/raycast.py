@@ -1,4 +1,7 @@
-"""Rays against a world: the slab test for boxes, and a watertight test for triangles."""
+"""Rays against a world: the slab test for boxes, and the watertight test of `geometry/rays.py` for triangles.
+
+A ray reports the first surface that it enters, and cannot slip through the seam between two blocks or two triangles.
+"""
 
 from __future__ import annotations
 
@@ -67,7 +70,10 @@ def _intersection_of(hit: TriangleHit, max_distance: float, source: Source) -> _
 @helper
 def _intersect_box(direction: Vec3, box: Box, sides: int, source: Source) -> _Intersection:
     """A ray from the origin against a box. In the plane of a face, it runs on the side given by that axis's bit."""
-    enter, leave, faces, normal = -math.inf, math.inf, 0, ZERO
+    enter = -math.inf
+    leave = math.inf
+    faces = 0
+    normal = ZERO
     for axis in range(3):
         speed, low, high = component(direction, axis), component(box.low, axis), component(box.high, axis)
         if speed == 0.0:
@@ -80,7 +86,8 @@ def _intersect_box(direction: Vec3, box: Box, sides: int, source: Source) -> _In
             return NO_INTERSECTION
         faces = 1 if first > enter else faces + (first == enter)
         if first > enter:
-            enter, normal = first, along(axis, -1.0 if speed > 0.0 else 1.0)
+            enter = first
+            normal = along(axis, -1.0 if speed > 0.0 else 1.0)
         leave = min(leave, last)
     if enter > leave:
         return NO_INTERSECTION
@@ -94,7 +101,8 @@ def _intersect_box(direction: Vec3, box: Box, sides: int, source: Source) -> _In
 @helper
 def _intersect_blocks(near: Nearby, ray: Ray, max_distance: float, sides: int) -> _Intersection:
     """Gather the blocks along the stretch of the ray that lies among any, leg by leg."""
-    bounds, best = grown(near.scene.block_bounds, 2.0), NO_INTERSECTION
+    bounds = grown(near.scene.block_bounds, 2.0)
+    best = NO_INTERSECTION
     if bounds.low.x > bounds.high.x:
         return best
     enter = bvh.entry_time(bvh.swept_box(ray.origin, ray.direction, ZERO), bounds, max_distance)
@@ -121,14 +129,16 @@ def _intersect_blocks(near: Nearby, ray: Ray, max_distance: float, sides: int) -
 
 @helper
 def _intersect_solids(scene: Scene, ray: Ray, max_distance: float, sides: int) -> _Intersection:
-    search, best = local(Search), NO_INTERSECTION
+    search = local(Search)
+    best = NO_INTERSECTION
     path = bvh.swept_box(ray.origin, ray.direction, Vec3(SKIN, SKIN, SKIN))
     bvh.begin(search, scene.solid_nodes)
     while search.waiting > 0:
         leaf = bvh.next_on_path(search, scene.solid_nodes, path, max(min(best.distance, max_distance), 0.0))
         for item in scene.solid_items.part(leaf.first, leaf.size):
             solid = scene.solids[item.number]
-            source, origin = Source(NO_CELL, AIR, solid.id), ray.origin - solid.position
+            source = Source(NO_CELL, AIR, solid.id)
+            origin = ray.origin - solid.position
             if len(solid.nodes) == 0:
                 found = _intersect_box(ray.direction, shifted(solid.bounds, -origin), sides, source)
             else:
@@ -144,7 +154,8 @@ def _intersect_solids(scene: Scene, ray: Ray, max_distance: float, sides: int) -
 @helper
 def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float, query_filter: QueryFilter) -> HitRow:
     """A ray in the plane of a face runs on its positive side, unless that would stop it at once."""
-    ray, best = ray_of(origin, normalized(direction)), NO_INTERSECTION
+    ray = ray_of(origin, normalized(direction))
+    best = NO_INTERSECTION
     begin_query(near, origin, Box(ZERO, ZERO), query_filter)
     idle_axes = (direction.x == 0.0) + 2 * (direction.y == 0.0) + 4 * (direction.z == 0.0)
     for sides in range(8):
@@ -189,10 +200,13 @@ def raycast_all(
     hits: Table[HitRow],
 ) -> bool:
     """Returns whether every ray was valid."""
-    near, valid = local(Nearby), True
+    near = local(Nearby)
+    valid = True
     near.scene = scene
     for index in range(len(origins)):
-        origin, direction, reach = origins[index], directions[index], max_distances[index]
+        origin = origins[index]
+        direction = directions[index]
+        reach = max_distances[index]
         valid &= is_valid_point(origin) and is_valid_direction(direction) and is_valid_distance(reach)
         if valid:
             hits[index] = raycast(

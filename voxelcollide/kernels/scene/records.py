@@ -151,7 +151,9 @@ def kind_at(scene: Scene, cell: Cell) -> BlockKind:
 def prefetch_cells(scene: Scene, feet: Vec3) -> None:
     """Start fetching the cells around a body that will move soon. A scattered crowd waits for memory half the time."""
     cell = cell_of(feet - Vec3(0.5, 0.5, 0.0))
-    cells, row, plane = find_chunk(scene.chunks, chunk_key(cell)).cells, CHUNK_SIZE, CHUNK_SIZE * CHUNK_SIZE
+    cells = find_chunk(scene.chunks, chunk_key(cell)).cells
+    row = CHUNK_SIZE
+    plane = CHUNK_SIZE * CHUNK_SIZE
     for offset in (0, 2 * row, 3 * row, plane, plane + 2 * row, plane + 3 * row):
         cells.prefetch(index_in_chunk(cell) + offset)
 
@@ -159,7 +161,8 @@ def prefetch_cells(scene: Scene, feet: Vec3) -> None:
 @helper
 def slot_of_solid(scene: Scene, solid_id: int) -> int:
     """The solid's index, or -1 if it has been removed."""
-    low, high = 0, len(scene.solids)
+    low = 0
+    high = len(scene.solids)
     while low < high:
         half = (low + high) // 2
         if scene.solids[half].id < solid_id:

@@ -1,4 +1,9 @@
-"""Separating axes between the body and one obstacle: 3 for a box, up to 13 for a triangle."""
+"""The separating axis test (SAT) between the body and one obstacle: 3 axes for a box, up to 13 for a triangle.
+
+The 13 are those of Akenine-Möller's triangle-box overlap test: the face normal, the box's 3 axes, and 9 cross products
+of edges. Two convex shapes overlap exactly when none of their axes separates them. Each axis is computed once per
+gather, and kept as a `Slab`.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +50,8 @@ OPEN = Gap(math.inf, UP, 0.0)
 @inline
 def _oblique_slab(body: Box, triangle: Triangle3, axis: Vec3) -> Slab:
     normal = axis * (1.0 / math.sqrt(dot(axis, axis)))
-    cast, center = projection(triangle, normal), dot(normal, middle(body))
+    cast = projection(triangle, normal)
+    center = dot(normal, middle(body))
     radius = dot(absolute(normal), body.high - body.low) * 0.5
     return Slab(normal, cast.low - center - radius, cast.high - center + radius, SKIN)
 
@@ -71,7 +77,8 @@ def face_slab(near: Nearby, obstacle: Obstacle) -> Slab:
 @helper
 def _add_face(near: Nearby, obstacle: Obstacle) -> None:
     normal = face_normal(obstacle.triangle)
-    obstacle.first_slab, obstacle.slab_count = len(near.slabs), 1
+    obstacle.first_slab = len(near.slabs)
+    obstacle.slab_count = 1
     if _is_oblique(normal):
         near.slabs.append(_oblique_slab(near.body, obstacle.triangle, normal))
     else:

@@ -25,7 +25,8 @@ from voxelcollide.world._storage.solids import Placement, Solid, SolidEdit
 
 class _Stream:
     def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces, self._rest = pieces, memoryview(b"")
+        self._pieces = pieces
+        self._rest = memoryview(b"")
 
     def read(self, size: int) -> bytearray:
         """Memory is taken only as data arrives, whatever size is claimed."""
@@ -118,7 +119,8 @@ def _place_chunks(chunks: Any, arrays: list[Cells], draft: Draft) -> None:
     corners = chunks["key"].astype(np.int64) * CHUNK_SIZE
     if chunks["array"].max() >= len(arrays) or len(np.unique(corners, axis=0)) < len(corners):
         raise ValueError("a chunk is listed twice, or refers to cells that do not exist")
-    moved, count = corners + np.array(draft.offset, np.int64), len(draft.storage.palette().types)
+    moved = corners + np.array(draft.offset, np.int64)
+    count = len(draft.storage.palette().types)
     if moved.min() < -MAX_COORDINATE or moved.max() >= MAX_COORDINATE:
         raise ValueError(f"a chunk lies beyond ±{MAX_COORDINATE:,.0f}")
     aligned = not (moved[0] % CHUNK_SIZE).any()

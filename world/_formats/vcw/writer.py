@@ -39,7 +39,8 @@ def write_vcw(storage: Storage, path: Path) -> None:
 
 def _content(view: View, solids: list[dict[str, Any]], meshes: list[TriangleMesh]) -> Iterator[bytes]:
     chunks, arrays = _distinct_chunks(view)
-    types, custom = list(view.palette.types), view.palette.custom
+    types = list(view.palette.types)
+    custom = view.palette.custom
     kept = np.array([block.name in custom for block in types])
     for cells in arrays:
         kept[cells] = True
@@ -71,7 +72,8 @@ def _distinct_chunks(view: View) -> tuple[list[Any], list[Cells]]:
     """Each chunk's key with the number of its cells, and the arrays of cells, each content once."""
     by_identity: dict[int, int] = {}
     by_content: dict[bytes, int] = {}
-    chunks, arrays = [], list[Cells]()
+    chunks = []
+    arrays = list[Cells]()
     for key in sorted(view.chunks):
         cells = view.chunks[key]
         if id(cells) not in by_identity:
