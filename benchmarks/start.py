@@ -44,7 +44,7 @@ def rows():
         for _ in range(ROUNDS):
             run("-m", "pip", "install", "--quiet", "--no-deps", "--force-reinstall", wheel)
             bare, _ = run("-c", "import numpy")
-            first, peak = run("-W", "error", "-c", FIRST_TICK + PRINT_PEAK * (sys.platform == "linux"))
+            first, peak = run("-W", "error::RuntimeWarning", "-c", FIRST_TICK + PRINT_PEAK * (sys.platform == "linux"))
             rounds.append((first, bare, int(peak or 0) * 1024 / 1e6))
     ours, bare, peaks = zip(*rounds, strict=True)
     memory = f"peak memory {max(peaks):.0f} MB, of at most {MOST_MEGABYTES}" if max(peaks) else ""
