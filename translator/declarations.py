@@ -118,6 +118,8 @@ class Declarations:
             return f"({value}LL)"
         if type(value) is float and not math.isnan(value):
             return f"({value.hex().replace('inf', '__builtin_inf()')})"
+        if type(value) is Table and len(value) == 0:
+            return f"Table<{self._row(value.row)}>()"
         if is_named_tuple(type(value)):
             return self.new(type(value), [self.constant(part) for part in value])
         raise Unsupported(f"the value {value!r}")

@@ -118,6 +118,7 @@ template <class T> struct List {
   Growing<T> *list;
   INLINE Int length() const { return list->count; }
   INLINE T &at(Here here, Int i) const { return list->at(here, i); }
+  INLINE Table<T> part(Here here, Int start, Int n) const { return list->part(here, start, n); }
   INLINE void truncate(Here here, Int count) const { list->count = here.index(count, list->count + 1); }
   INLINE Ref<T> grow(Here here) const requires(__is_base_of(Record, T)) { return {&next(here)}; }
   INLINE void append(Here here, auto row) const requires requires { as<T>(row); } { next(here) = as<T>(row); }

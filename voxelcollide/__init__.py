@@ -35,6 +35,7 @@ from voxelcollide._shapes import (
 )
 from voxelcollide._shapes.mesh import TriangleMesh
 from voxelcollide._shapes.plane import Plane
+from voxelcollide._shapes.rotations import rotation_matrix
 from voxelcollide._support.errors import FormatError
 from voxelcollide._warm_up import warm_up
 from voxelcollide.kernels.core.vector import Vec3
@@ -74,6 +75,7 @@ __all__ = [
     "per_axis_collision_aabb_triangle_many",
     "raycast",
     "resolve_sphere",
+    "rotation_matrix",
     "shape_cast",
     "slide_sphere",
     "swept_collision_aabb_triangle",

@@ -1,27 +1,20 @@
 """Worlds of blocks and triangles, and the bodies, characters and entities that move through them."""
 
 from voxelcollide import FormatError
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._character.character import Character
-from voxelcollide.world._character.clock import TICK_SECONDS
 from voxelcollide.world._character.input import Input, look_angles, look_direction
-from voxelcollide.world._character.profile import MINECRAFT, Profile
+from voxelcollide.world._character.profile import MINECRAFT, TICK_SECONDS, Profile
 from voxelcollide.world._character.state import CharacterState
-from voxelcollide.world._entities.components import (
-    ALL_LAYERS,
-    CollisionEvents,
-    Entity,
-    EntityContacts,
-    Impact,
-    WalkerStatus,
-)
+from voxelcollide.world._entities.components import CollisionEvents, Entity, EntityContacts, Impact, WalkerStatus
 from voxelcollide.world._entities.entities import Entities, EntitiesState
 from voxelcollide.world._formats.loading import file_format, load
 from voxelcollide.world._formats.problems import LoadWarning, NoFloorWarning, UnknownBlockWarning
 from voxelcollide.world._queries.body import Body
 from voxelcollide.world._queries.results import Contact, Hit, Hits, Move, Moves
 from voxelcollide.world._spawn import find_spawn
-from voxelcollide.world._storage.solids import Solid
+from voxelcollide.world._storage.solid import Solid
 from voxelcollide.world._terrain import generate_terrain
 from voxelcollide.world._world import World
 

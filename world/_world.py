@@ -13,13 +13,17 @@ from numpy.typing import ArrayLike
 
 from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3
 from voxelcollide._shapes.convex import box_of
+from voxelcollide._shapes.rotations import checked_basis
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Flags, Floats, Integers, VectorLike
 from voxelcollide._support.files import checked_path
+from voxelcollide.kernels.core.rotation import IDENTITY
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS
 from voxelcollide.kernels.core.vector import ZERO, greatest
 from voxelcollide.kernels.movement.depenetration import FOUND, GAVE_UP, free_place
 from voxelcollide.kernels.movement.move import move_one
 from voxelcollide.kernels.scene.editing import read_cell
+from voxelcollide.kernels.scene.filters import NO_IDS
 from voxelcollide.kernels.scene.queries import overlap_one, sweep_one
 from voxelcollide.kernels.scene.raycast import raycast_one
 from voxelcollide.world._blocks.block_type import BlockType
@@ -30,7 +34,7 @@ from voxelcollide.world._queries.body import Body, body_record, check_swept_size
 from voxelcollide.world._queries.results import Hit, Hits, Move, Moves, read_hit
 from voxelcollide.world._storage import cells
 from voxelcollide.world._storage.cells import Cell, CellLike, Cells, check_fill_size, ordered, size_between
-from voxelcollide.world._storage.solids import Placement, Solid
+from voxelcollide.world._storage.solid import Placement, Solid, Surface, world_triangles
 from voxelcollide.world._storage.storage import Edit, Storage
 
 # Each of these results would take 2 to 3 gigabytes.
@@ -166,27 +170,66 @@ class World:
         return self._storage.solids()
 
     def add_mesh(
-        self, mesh: TriangleMesh | ArrayLike, position: VectorLike = ZERO, *, color: ColorLike | None = None
+        self,
+        mesh: TriangleMesh | ArrayLike,
+        position: VectorLike = ZERO,
+        *,
+        color: ColorLike | None = None,
+        rotation: ArrayLike | None = None,
+        material: str | BlockType | None = None,
+        layer: int = 1,
     ) -> Solid:
-        """Add triangles, solid from both sides, with their origin at `position`. A `TriangleMesh` is not copied."""
-        return self._add(mesh if isinstance(mesh, TriangleMesh) else TriangleMesh(mesh), position, color)
+        """Add triangles, solid from both sides, with their origin at `position`. A `TriangleMesh` is not copied.
 
-    def add_box(self, aabb: AABB, position: VectorLike = ZERO, *, color: ColorLike | None = None) -> Solid:
-        """Add a box that is free of the grid. Bodies treat it as they do a block."""
-        return self._add(checks.instance(aabb, AABB, "aabb"), position, color)
+        Args:
+            rotation: A 3x3 matrix, such as `rotation_matrix` gives, that turns it about its origin.
+            material: A block, by name or as a `BlockType`, whose behaviour its surface has: ice, slime, a ladder.
+            layer: A bit set. Bodies and queries meet it only if their mask shares a bit with it.
+        """
+        surface = self._surface(color, material, layer)
+        return self._add(mesh if isinstance(mesh, TriangleMesh) else TriangleMesh(mesh), position, rotation, surface)
+
+    def add_box(
+        self,
+        aabb: AABB,
+        position: VectorLike = ZERO,
+        *,
+        color: ColorLike | None = None,
+        rotation: ArrayLike | None = None,
+        material: str | BlockType | None = None,
+        layer: int = 1,
+    ) -> Solid:
+        """Add a box that is free of the grid, with the options of `add_mesh`. It is solid throughout, turned or not."""
+        return self._add(checks.instance(aabb, AABB, "aabb"), position, rotation, self._surface(color, material, layer))
 
     def add_shape(
-        self, shape: ConvexShape, position: VectorLike = ZERO, *, color: ColorLike | None = None, resolution: int = 16
+        self,
+        shape: ConvexShape,
+        position: VectorLike = ZERO,
+        *,
+        color: ColorLike | None = None,
+        resolution: int = 16,
+        rotation: ArrayLike | None = None,
+        material: str | BlockType | None = None,
+        layer: int = 1,
     ) -> Solid:
         """Add a convex shape. An `AABB` stays a box; any other becomes the mesh of `shape.to_triangles(resolution)`."""
-        if isinstance(checks.instance(shape, ConvexShape, "shape"), AABB):
-            return self.add_box(shape.bounds, position, color=color)
-        return self.add_mesh(shape.to_triangles(resolution), position, color=color)
+        own = checks.instance(shape, ConvexShape, "shape")
+        form = own if isinstance(own, AABB) else TriangleMesh(own.to_triangles(resolution))
+        return self._add(form, position, rotation, self._surface(color, material, layer))
 
     def move_solid(self, solid: Solid, offset: VectorLike) -> None:
         """Shift a solid by `offset`. On their next tick it carries characters on it, and pushes those in its way."""
         shift = checks.vector(offset, "offset")
         self._storage.edit(lambda edit: edit.solids.move(solid, shift))
+
+    def place_solid(
+        self, solid: Solid, *, position: VectorLike | None = None, rotation: ArrayLike | None = None
+    ) -> None:
+        """Give a solid exactly this position, this rotation or both. It carries and pushes as after `move_solid`."""
+        place = None if position is None else checks.point(position, "position")
+        basis = None if rotation is None else checked_basis(rotation)
+        self._storage.edit(lambda edit: edit.solids.place(solid, place, basis, "position" if place else "rotation"))
 
     def remove_solid(self, solid: Solid) -> None:
         """Take a solid out of the world."""
@@ -195,9 +238,7 @@ class World:
     def triangles(self) -> Floats:
         """The triangles of every mesh in world coordinates, as (N, 3, 3). Blocks and boxes are left out."""
         with self._storage.lock:
-            placed = [
-                solid.mesh.triangles + np.array(solid.position) for solid in self.solids if solid.mesh is not None
-            ]
+            placed = [world_triangles(solid) for solid in self.solids if solid.mesh is not None]
         return np.concatenate([np.zeros((0, 3, 3)), *placed])
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -206,42 +247,85 @@ class World:
 
         write_vcw(self._storage, checked_path(path))
 
-    def move(self, body: Body, position: VectorLike, motion: VectorLike, *, edge_guard: bool = False) -> Move:
+    def move(
+        self,
+        body: Body,
+        position: VectorLike,
+        motion: VectorLike,
+        *,
+        edge_guard: bool = False,
+        exclude: Solid | Iterable[Solid] | None = None,
+    ) -> Move:
         """Move a body as far as the world allows: sliding along walls, stepping up ledges and following slopes.
 
         With `edge_guard` it will not walk off a drop deeper than its step height, like a sneaking player.
+        It ignores the solid or solids in `exclude`, and whatever lies on no layer of `body.mask`.
         """
         storage = self._storage
         with storage.lock:
-            result, contacts = move_one(storage.scene(), body_record(body), position, motion, edge_guard)
+            excluded = NO_IDS if exclude is None else storage.ids_of(exclude)
+            result, contacts = move_one(storage.scene(), body_record(body), excluded, position, motion, edge_guard)
             return Move(storage.lookup, result, contacts)
 
     def move_many(
-        self, body: Body, positions: ArrayLike, motions: ArrayLike, *, edge_guard: bool = False, threads: int = 1
+        self,
+        body: Body,
+        positions: ArrayLike,
+        motions: ArrayLike,
+        *,
+        edge_guard: bool = False,
+        threads: int = 1,
+        exclude: Solid | Iterable[Solid] | None = None,
     ) -> Moves:
         """`move` for (N, 3) positions, with one motion or N. The bodies do not collide with each other."""
-        return batches.move_many(self._storage.view(), body, positions, motions, edge_guard, threads)
+        return batches.move_many(
+            self._storage.view(), self._storage.ids_of(exclude), body, positions, motions, edge_guard, threads
+        )
 
-    def overlaps(self, aabb: AABB) -> bool:
-        """Whether the box really overlaps a block or a solid. Touching does not count."""
+    def overlaps(self, aabb: AABB, *, mask: int = ALL_LAYERS, exclude: Solid | Iterable[Solid] | None = None) -> bool:
+        """Whether the box really overlaps a block or a solid. Touching does not count.
+
+        Here and in the other queries, only the layers in `mask` count, and no solid in `exclude`.
+        """
         with self._storage.lock:
-            return overlap_one(self._storage.scene(), box_of(aabb, "aabb"))
+            return overlap_one(self._storage.scene(), mask, self._storage.ids_of(exclude), box_of(aabb, "aabb"))
 
-    def overlaps_many(self, mins: ArrayLike, maxs: ArrayLike, *, threads: int = 1) -> Flags:
+    def overlaps_many(
+        self,
+        mins: ArrayLike,
+        maxs: ArrayLike,
+        *,
+        threads: int = 1,
+        mask: int = ALL_LAYERS,
+        exclude: Solid | Iterable[Solid] | None = None,
+    ) -> Flags:
         """`overlaps` for boxes given by (N, 3) corners."""
-        return batches.overlaps_many(self._storage.view(), mins, maxs, threads)
+        return batches.overlaps_many(self._storage.view(), mask, self._storage.ids_of(exclude), mins, maxs, threads)
 
-    def sweep(self, aabb: AABB, motion: VectorLike) -> Hit | None:
+    def sweep(
+        self, aabb: AABB, motion: VectorLike, *, mask: int = ALL_LAYERS, exclude: Solid | Iterable[Solid] | None = None
+    ) -> Hit | None:
         """The first thing that a box meets on a straight path. It may move along or away from what it touches."""
         box = box_of(aabb, "aabb")
         storage = self._storage
         check_swept_size(greatest(box.high - box.low), "aabb")
         with storage.lock:
-            return read_hit(sweep_one(storage.scene(), box, motion), storage.lookup)
+            return read_hit(sweep_one(storage.scene(), mask, storage.ids_of(exclude), box, motion), storage.lookup)
 
-    def sweep_many(self, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, *, threads: int = 1) -> Hits:
+    def sweep_many(
+        self,
+        mins: ArrayLike,
+        maxs: ArrayLike,
+        motions: ArrayLike,
+        *,
+        threads: int = 1,
+        mask: int = ALL_LAYERS,
+        exclude: Solid | Iterable[Solid] | None = None,
+    ) -> Hits:
         """`sweep` for boxes given by (N, 3) corners, with one motion or N."""
-        return batches.sweep_many(self._storage.view(), mins, maxs, motions, threads)
+        return batches.sweep_many(
+            self._storage.view(), mask, self._storage.ids_of(exclude), mins, maxs, motions, threads
+        )
 
     def raycast(
         self,
@@ -251,16 +335,20 @@ class World:
         *,
         passable: bool = False,
         liquids: bool = False,
+        mask: int = ALL_LAYERS,
+        exclude: Solid | Iterable[Solid] | None = None,
     ) -> Hit | None:
         """The first thing that a ray meets within `max_distance` blocks.
 
         With `passable`, blocks that have no collision shape, such as flowers, count as full cubes. With `liquids`,
-        water and lava do.
+        water and lava do. One-way surfaces stop a ray only from above, unless `passable` is set.
         """
         storage = self._storage
         with storage.lock:
+            excluded = NO_IDS if exclude is None else storage.ids_of(exclude)
             return read_hit(
-                raycast_one(storage.scene(), origin, direction, max_distance, passable, liquids), storage.lookup
+                raycast_one(storage.scene(), mask, excluded, origin, direction, max_distance, passable, liquids),
+                storage.lookup,
             )
 
     def raycast_many(
@@ -272,9 +360,21 @@ class World:
         passable: bool = False,
         liquids: bool = False,
         threads: int = 1,
+        mask: int = ALL_LAYERS,
+        exclude: Solid | Iterable[Solid] | None = None,
     ) -> Hits:
         """`raycast` for (N, 3) origins and directions. One origin, direction or distance may stand for all."""
-        return batches.raycast_many(self._storage.view(), origins, directions, max_distance, passable, liquids, threads)
+        return batches.raycast_many(
+            self._storage.view(),
+            mask,
+            self._storage.ids_of(exclude),
+            origins,
+            directions,
+            max_distance,
+            passable,
+            liquids,
+            threads,
+        )
 
     def free_position(self, body: Body, position: VectorLike, *, max_distance: float = 16.0) -> Vec3 | None:
         """The nearest place where the body overlaps nothing, or None if there is none within `max_distance` (up to 32).
@@ -285,16 +385,24 @@ class World:
         start = checks.point(position, "position")
         reach = checks.number(max_distance, "max_distance", 0, MAX_FREE_DISTANCE)
         view = self._storage.view()
-        status, place = free_place(view.scene, start, box, reach)
+        status, place = free_place(view.scene, start, box, body.mask, reach)
         if status == GAVE_UP:
             raise ValueError(f"the surroundings of {tuple(start)} are too intricate to search; lower max_distance")
         return place if status == FOUND else None
 
-    def _add(self, shape: TriangleMesh | AABB, position: VectorLike, color: ColorLike | None) -> Solid:
-        place = checks.point(position, "position")
-        tint = None if color is None else color_of(color)
+    def _surface(self, color: ColorLike | None, material: str | BlockType | None, layer: int) -> Surface:
+        if not (material is None or isinstance(material, BlockType)):
+            material = self.block_type(checks.instance(material, str, "material"))
+        return Surface(None if color is None else color_of(color), material, checks.layers(layer, "layer"))
+
+    def _add(
+        self, shape: TriangleMesh | AABB, position: VectorLike, rotation: ArrayLike | None, surface: Surface
+    ) -> Solid:
+        placement = Placement(
+            checks.point(position, "position"), IDENTITY if rotation is None else checked_basis(rotation)
+        )
         return self._storage.edit(
-            lambda edit: edit.solids.add(Solid(edit.solids.last_id + 1, shape, Placement(place), tint))
+            lambda edit: edit.solids.add(Solid(edit.solids.last_id + 1, shape, placement, surface))
         )
 
     def __repr__(self) -> str:

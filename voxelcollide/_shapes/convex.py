@@ -11,8 +11,9 @@ import numpy as np
 from voxelcollide._shapes import surfaces
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
+from voxelcollide.kernels.core.rotation import IDENTITY, Basis
 from voxelcollide.kernels.core.vector import Box, Vec3, middle, normalized, not_above
-from voxelcollide.kernels.geometry.convex.shape import ALIGNED, IDENTITY, Basis, Convex, set_fields
+from voxelcollide.kernels.geometry.convex.shape import ALIGNED, Convex, set_fields
 from voxelcollide.kernels.runtime import Table
 
 MAX_RESOLUTION = 1024  # a sphere then has a million triangles

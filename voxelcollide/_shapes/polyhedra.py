@@ -13,17 +13,10 @@ from voxelcollide._shapes.convex import ConvexShape, new_record
 from voxelcollide._shapes.hull import hull_faces
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
+from voxelcollide.kernels.core.rotation import Basis, to_local, to_world
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.core.vector import Box, Vec3, absolute, cross, least, length, middle, normalized
-from voxelcollide.kernels.geometry.convex.shape import (
-    HULL,
-    ORIENTED,
-    Basis,
-    Convex,
-    signed_like,
-    to_local,
-    to_world,
-)
+from voxelcollide.kernels.geometry.convex.shape import HULL, ORIENTED, Convex, signed_like
 
 # The sine of the least angle between a camera's `forward` and `up`. Below it, rounding would choose the roll.
 LEAST_TILT = 1e-9

@@ -9,12 +9,15 @@ from numpy.typing import ArrayLike
 
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
+from voxelcollide.kernels.core.rotation import IDENTITY, Basis, chord_between
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
-from voxelcollide.kernels.core.vector import Vec3, cross, dot, is_zero, normalized, onto_plane
-from voxelcollide.kernels.geometry.convex.shape import IDENTITY, Basis, perpendicular
+from voxelcollide.kernels.core.vector import ZERO, Vec3, cross, dot, is_zero, normalized, onto_plane
+from voxelcollide.kernels.geometry.convex.shape import perpendicular
 
 # How far a matrix may be from a rotation. It admits float32, and sines typed to five places.
 ROTATION_ERROR = 1e-4
+# How far it may be before it is corrected. Even on a solid 1,000 blocks long, that is far less than a touch.
+DRIFT = 1e-12
 
 # How far from 1 the squared length of a vector can be once it has been normalized.
 UNIT_ERROR = 1e-15
@@ -59,6 +62,26 @@ def basis_of(rows: tuple[tuple[float, ...], ...]) -> Basis:
     x = normalized(first)
     y = normalized(onto_plane(second, x))
     return Basis(x, y, cross(x, y))
+
+
+def checked_basis(rotation: ArrayLike) -> Basis:
+    """The columns of a rotation: exactly as given, unless they need more than a rounding to be orthonormal."""
+    rows = rotation_rows(rotation)
+    given = Basis(*(Vec3(*column) + ZERO for column in zip(*rows, strict=True)))
+    exact = basis_of(rows)
+    return given if chord_between(given, exact) <= DRIFT else exact
+
+
+def rotation_matrix(axis: VectorLike, degrees: float) -> Floats:
+    """The 3x3 matrix that turns by `degrees` about `axis`, counterclockwise as seen from where the axis points.
+
+    `matrix @ point` turns a point, and `second @ first` combines two turns. Quarter turns about X, Y or Z are exact.
+    """
+    pole = checks.direction(axis, "axis")
+    sine, cosine = sine_and_cosine(checks.number(degrees, "degrees"))
+    # Rodrigues' formula, for each of the three axes.
+    columns = [pole * dot(v, pole) + onto_plane(v, pole) * cosine + cross(pole, v) * sine + ZERO for v in IDENTITY]
+    return np.array(columns).T.copy()
 
 
 def euler_rotation(degrees: Vec3) -> Floats:

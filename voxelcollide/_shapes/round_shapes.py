@@ -10,18 +10,9 @@ from voxelcollide._shapes import rotations, surfaces
 from voxelcollide._shapes.convex import ConvexShape, new_record
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
+from voxelcollide.kernels.core.rotation import IDENTITY, Basis, to_local, to_world
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, dot, grown, length, maximum, minimum
-from voxelcollide.kernels.geometry.convex.shape import (
-    ALIGNED,
-    IDENTITY,
-    ORIENTED,
-    TAPERED,
-    Basis,
-    Convex,
-    outward,
-    to_local,
-    to_world,
-)
+from voxelcollide.kernels.geometry.convex.shape import ALIGNED, ORIENTED, TAPERED, Convex, outward
 
 
 def _rim_point(center: Vec3, radius: float, basis: Basis, direction: Vec3) -> Vec3:

@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from voxelcollide._support.checks import Floats
+from voxelcollide.kernels.core.rotation import Basis
 from voxelcollide.kernels.core.vector import Vec3
-from voxelcollide.kernels.geometry.convex.shape import Basis
 
 CORNER_SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 

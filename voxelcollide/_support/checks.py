@@ -15,6 +15,7 @@ from voxelcollide.kernels.core.arguments import check_range as check_range
 from voxelcollide.kernels.core.arguments import direction as direction
 from voxelcollide.kernels.core.arguments import flag as flag
 from voxelcollide.kernels.core.arguments import integer as integer
+from voxelcollide.kernels.core.arguments import layers as layers
 from voxelcollide.kernels.core.arguments import motion as motion
 from voxelcollide.kernels.core.arguments import number as number
 from voxelcollide.kernels.core.arguments import point as point

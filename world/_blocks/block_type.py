@@ -20,6 +20,7 @@ FULL_CUBE: tuple[BoxTuple, ...] = ((0.0, 0.0, 0.0, 1.0, 1.0, 1.0),)
 LIQUIDS = (None, "water", "lava")
 SOURCE_HEIGHT = 8 / 9
 MAX_NAME_LENGTH = 512
+MAX_SURFACE_SPEED = 100.0
 
 
 @dataclass(frozen=True, init=False, repr=False, kw_only=True)
@@ -44,6 +45,8 @@ class BlockType:
         liquid_height: The liquid's surface within the cell, unless the same liquid is above.
         waterlogged: The liquid only surrounds the block, as with kelp or a wet fence.
         drag: None, or the factors by which it shortens the motion of a character inside, as a cobweb does.
+        surface_velocity: In blocks per 1/20 s. It carries a character that stands on it, as a conveyor does.
+        layer: A bit set. A body or a query meets the block only if its mask shares a bit with it.
     """
 
     name: str
@@ -62,6 +65,8 @@ class BlockType:
     liquid_height: float
     waterlogged: bool
     drag: Vec3 | None
+    surface_velocity: Vec3
+    layer: int
 
     def __init__(
         self,
@@ -82,6 +87,8 @@ class BlockType:
         liquid_height: float = SOURCE_HEIGHT,
         waterlogged: bool = False,
         drag: VectorLike | None = None,
+        surface_velocity: VectorLike = (0, 0, 0),
+        layer: int = 1,
     ) -> None:
         if not checks.instance(name, str, "name").strip() or not name.isprintable() or len(name) > MAX_NAME_LENGTH:
             raise ValueError(f"name must be 1 to {MAX_NAME_LENGTH} printable characters, not {name[:80]!r}")
@@ -107,6 +114,8 @@ class BlockType:
             liquid_height=checks.number(liquid_height, "liquid_height", 0, 1),
             waterlogged=checks.flag(waterlogged, "waterlogged"),
             drag=None if drag is None else Vec3(*(checks.number(f, "drag", 0, 4) for f in checks.vector(drag, "drag"))),
+            surface_velocity=checks.vector(surface_velocity, "surface_velocity", MAX_SURFACE_SPEED),
+            layer=checks.layers(layer, "layer"),
         )
         if self.one_way and self.triangles:
             raise ValueError("one_way needs a shape of boxes, not of triangles")

@@ -10,16 +10,17 @@ from voxelcollide._shapes.convex import unchecked_aabb
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide.kernels.character.state import Keys, Walker
-from voxelcollide.kernels.character.tick import tick_one
+from voxelcollide.kernels.character.tick import move_character, tick_one
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, gaps, greatest, shifted
 from voxelcollide.kernels.scene.records import AIR, NO_SOURCE
 from voxelcollide.world._character.clock import AT_REST
-from voxelcollide.world._character.input import NO_INPUT, Input, keys_of
-from voxelcollide.world._character.profile import MINECRAFT, Profile, body_box, eye_height_of, tuning_of
+from voxelcollide.world._character.input import NO_INPUT, Input, keys_of, look_angles
+from voxelcollide.world._character.profile import MINECRAFT, TICK_SECONDS, Profile, body_box, eye_height_of, tuning_of
 from voxelcollide.world._character.state import CharacterData, CharacterState, Memory, OwnMemory, data_of, state_of
+from voxelcollide.world._queries.results import Move
 from voxelcollide.world._storage.cells import Cell
-from voxelcollide.world._storage.solids import Solid
+from voxelcollide.world._storage.solid import Solid
 from voxelcollide.world._world import World, storage_of
 
 Value = TypeVar("Value")
@@ -57,7 +58,7 @@ class _Switch(_Reported[bool]):
 class Character:
     """A player that walks, sprints, jumps, sneaks, climbs and swims as in Minecraft, on blocks and meshes alike.
 
-    Call `tick` twenty times a second, or `advance` once a frame. Velocities are in blocks per tick.
+    Call `tick` at its profile's rate, or `advance` once a frame. Velocities are in blocks per tick.
     """
 
     __slots__ = ("__weakref__", "_memory", "_world")
@@ -71,6 +72,8 @@ class Character:
     in_lava = _Reported[bool]("Whether any part of it was in lava when the last tick began.")
     climbing = _Reported[bool]("Whether its feet are in a ladder, a vine or the like.")
     crushed = _Reported[bool]("Whether a moving solid has left it no room, even to crawl.")
+    ground_normal = _Reported[Vec3]("The unit normal of its ground, or zero when it is not `on_ground`.")
+    ground_velocity = _Reported[Vec3]("How far a moving solid or a conveyor under it carried it in the last tick.")
     fall_distance = _Reported[float]("How far it has fallen since it last stood, swam, climbed or stuck.")
     landed_fall = _Reported[float]("The height of the fall that ended in the last tick, for fall damage; otherwise 0.")
 
@@ -81,9 +84,28 @@ class Character:
         self._memory: Memory = OwnMemory(self._afresh(checks.instance(profile, Profile, "profile"), position, velocity))
 
     def tick(self, input: Input = NO_INPUT) -> None:
-        """Move on by 1/20 s."""
+        """Move on by one tick of its profile: 1/20 s, unless that was made by `at_rate`."""
         memory = self._memory
         memory.write(self._ticked(memory.read(), keys_of(input)), True)
+
+    def move(self, motion: VectorLike) -> Move:
+        """Take the place of `tick`, for a controller of your own: move by `motion`, with no keys, gravity or drag.
+
+        Solids carry and push it first, as in a tick, and it reports what a tick does. `velocity` is left alone. The
+        result's `motion` is its own part, without the ride.
+        """
+        data = self._memory.read()
+        walker = data.walker.copy()
+        storage = storage_of(self._world)
+        with storage.lock:
+            result, contacts = move_character(
+                storage.scene(), data.past, data.watched_from, tuning_of(data.profile), walker, data.position, motion
+            )
+            move = Move(storage.lookup, result, contacts)
+            past = storage.tree
+        position = move.position
+        self._memory.write(CharacterData(data.profile, position, data.velocity, walker, AT_REST, past, position), True)
+        return move
 
     def advance(self, seconds: float, input: Input = NO_INPUT, *, max_ticks: int = 20) -> int:
         """Run the whole ticks that are due after a frame of `seconds`, and return how many there were.
@@ -93,13 +115,15 @@ class Character:
         elapsed = checks.number(seconds, "seconds", 0)
         most = checks.integer(max_ticks, "max_ticks", 1)
         data = self._memory.read()
-        clock, due = data.clock.noting(checks.instance(input, Input, "input")).after(elapsed, most)
+        clock, due = data.clock.noting(checks.instance(input, Input, "input")).after(
+            elapsed / data.profile.tick_seconds, most
+        )
         for _ in range(due):
             before = data
             data = self._ticked(data, keys_of(clock.with_taps(input)))
             moved, grew = data.position - before.position, _eye_height(data) - _eye_height(before)
             stepped = moved.y if before.walker.on_ground and data.walker.on_ground else 0.0
-            clock = clock.ticked(moved + UP * grew, grew + stepped)
+            clock = clock.ticked(moved + UP * grew, grew + stepped, data.profile.tick_seconds / TICK_SECONDS)
         self._memory.write(data._replace(clock=clock), True)
         return due
 
@@ -139,7 +163,7 @@ class Character:
     def position(self, position: VectorLike) -> None:
         data = self._memory.read()
         walker = data.walker.copy().assign(support=NO_SOURCE)
-        self._memory.write(self._watching(data._replace(position=checks.point(position, "position"), walker=walker)))
+        self._memory.write(data._replace(position=checks.point(position, "position"), walker=walker))
 
     @property
     def velocity(self) -> Vec3:
@@ -160,6 +184,11 @@ class Character:
     def ground_solid(self) -> Solid | None:
         """The solid that it stands on, or None."""
         return storage_of(self._world).solid(self._memory.read().walker.support.solid)
+
+    @property
+    def ground_turn(self) -> float:
+        """How far its ground turned in the last tick, in degrees to add to a camera's yaw."""
+        return look_angles(self._memory.read().walker.ground_turn)[0]
 
     @property
     def pose(self) -> str:
@@ -209,20 +238,17 @@ class Character:
     def _afresh(self, profile: Profile, position: VectorLike, velocity: VectorLike) -> CharacterData:
         place = checks.point(position, "position")
         speed = checks.motion(velocity, "velocity")
-        return self._watching(CharacterData(profile, place, speed, Walker(), AT_REST))
+        return CharacterData(profile, place, speed, Walker(), AT_REST, storage_of(self._world).solid_tree(), place)
 
-    def _watching(self, data: CharacterData) -> CharacterData:
-        return self._ticked(data, keys_of(NO_INPUT), only_watch=True)._replace(clock=data.clock)
-
-    def _ticked(self, data: CharacterData, keys: Keys, only_watch: bool = False) -> CharacterData:
-        profile, position, velocity, old_walker, _ = data
+    def _ticked(self, data: CharacterData, keys: Keys) -> CharacterData:
+        profile, position, velocity, old_walker, _, past, watched_from = data
         walker = Walker(bytearray(old_walker.memory))
         storage = storage_of(self._world)
         with storage.lock:
             position, velocity = tick_one(
-                storage.scene(), tuning_of(profile), keys, walker, position, velocity, only_watch
+                storage.scene(), past, watched_from, tuning_of(profile), keys, walker, position, velocity
             )
-        return tuple.__new__(CharacterData, (profile, position, velocity, walker, AT_REST))
+            return tuple.__new__(CharacterData, (profile, position, velocity, walker, AT_REST, storage.tree, position))
 
 
 def character_over(kind: type[Character], world: World, memory: Memory) -> Character:

@@ -8,12 +8,9 @@ from voxelcollide import Vec3
 from voxelcollide.kernels.core.vector import UP, ZERO
 from voxelcollide.world._character.input import NO_INPUT, Input
 
-TICK_SECONDS = 0.05
-"""The length of one tick."""
-
 # Frame times do not add up exactly. A tick that is this close to being due runs now, so every frame rate ticks alike.
 _ROUNDING = 1e-9
-# The share of a step's jolt that the camera still lags behind after each tick.
+# The share of a step's jolt that the camera still lags behind after each 1/20 s.
 _LAG_KEPT = 0.55
 _TAPPABLE = ("forward", "left", "jump", "sprint", "sneak")
 
@@ -25,9 +22,9 @@ class Clock(NamedTuple):
     lag: float = 0.0  # how far the camera is below the eyes at the last tick
     earlier: Vec3 = ZERO  # where it was the tick before, relative to the eyes now
 
-    def after(self, seconds: float, max_ticks: int) -> tuple[Clock, int]:
+    def after(self, ticks: float, max_ticks: int) -> tuple[Clock, int]:
         """Let time pass, and count the ticks that are due. Time beyond `max_ticks` is dropped."""
-        share = self.share + min(seconds / TICK_SECONDS, max_ticks + 1)
+        share = self.share + min(ticks, max_ticks + 1)
         due = int(share + _ROUNDING)
         return self._replace(share=share - due), min(due, max_ticks)
 
@@ -41,9 +38,11 @@ class Clock(NamedTuple):
             return keys
         return keys.replace(**{name: getattr(keys, name) or getattr(self.tapped, name) for name in _TAPPABLE})
 
-    def ticked(self, eye_motion: Vec3, jolt: float) -> Clock:
+    def ticked(self, eye_motion: Vec3, jolt: float, tick_length: float) -> Clock:
         """`jolt` is the part of the eyes' rise that came from a step or a change of pose."""
-        return Clock(self.share, self.held, NO_INPUT, (self.lag + jolt) * _LAG_KEPT, -eye_motion - UP * self.lag)
+        return Clock(
+            self.share, self.held, NO_INPUT, (self.lag + jolt) * _LAG_KEPT**tick_length, -eye_motion - UP * self.lag
+        )
 
     def camera_offset(self) -> Vec3:
         share = max(self.share, 0.0)

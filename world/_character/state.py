@@ -8,9 +8,11 @@ from typing import Any, NamedTuple, Protocol
 from voxelcollide import Vec3
 from voxelcollide._support import checks
 from voxelcollide.kernels.character.state import Walker
-from voxelcollide.kernels.runtime import size_of
+from voxelcollide.kernels.movement.riding import watched_poses
+from voxelcollide.kernels.runtime import Table, size_of
+from voxelcollide.kernels.scene.records import SolidPose, SolidTree
 from voxelcollide.world._character.clock import Clock
-from voxelcollide.world._character.profile import Profile
+from voxelcollide.world._character.profile import Profile, tuning_of
 
 
 class CharacterData(NamedTuple):
@@ -21,6 +23,8 @@ class CharacterData(NamedTuple):
     velocity: Vec3
     walker: Walker  # never written once it is here
     clock: Clock
+    past: SolidTree  # where it last saw the solids
+    watched_from: Vec3
 
 
 class Memory(Protocol):
@@ -59,10 +63,14 @@ class CharacterState:
     velocity: Vec3
     _walker: bytes = field(repr=False)
     _clock: Clock = field(repr=False)
+    _solids: bytes = field(repr=False)  # the poses of those near it
 
 
 def state_of(data: CharacterData) -> CharacterState:
-    return CharacterState(position=data.position, velocity=data.velocity, _walker=bytes(data.walker), _clock=data.clock)
+    solids = watched_poses(data.past, data.watched_from, tuning_of(data.profile).size)
+    return CharacterState(
+        _solids=solids, position=data.position, velocity=data.velocity, _walker=bytes(data.walker), _clock=data.clock
+    )
 
 
 def data_of(profile: Profile, state: CharacterState) -> CharacterData:
@@ -70,7 +78,8 @@ def data_of(profile: Profile, state: CharacterState) -> CharacterData:
         raise ValueError("state comes from another release of voxelcollide")
     position = checks.point(state.position, "state.position")
     velocity = checks.vector(state.velocity, "state.velocity")
-    return CharacterData(profile, position, velocity, Walker(state._walker), state._clock)
+    past = SolidTree().assign(poses=Table(SolidPose, state._solids))
+    return CharacterData(profile, position, velocity, Walker(state._walker), state._clock, past, position)
 
 
 def _unpickled(profile: Profile, state: CharacterState) -> OwnMemory:

@@ -37,6 +37,8 @@ class RowMemory:
                 velocity=Vec3(*columns.velocities[row].tolist()),
                 walker=Walker(words(columns.walkers)[row].tobytes()),
                 clock=table.clocks.get(self._entity, AT_REST),
+                past=columns.pasts.values[int(columns.watches["past"][row])],
+                watched_from=Vec3(*columns.watches["center"][row].tolist()),
             )
 
     def write(self, data: CharacterData, is_driven: bool = False) -> None:
@@ -46,11 +48,13 @@ class RowMemory:
             columns = table.columns
             (row,) = rows = columns.walker_rows(self._entity)
             is_new_profile = data.profile is not columns.tunings.values[int(columns.profiles[row])]
+            watch = columns.pasts.index_of(data.past), data.watched_from
 
             def apply() -> None:
                 if is_new_profile:
                     components.assign(columns, rows, {"profile": data.profile})
                 columns.positions[row], columns.velocities[row] = data.position, data.velocity
+                columns.watches[row] = watch
                 words(columns.walkers)[row] = np.frombuffer(data.walker.memory, np.int64)
                 if is_driven or data.clock != AT_REST:
                     columns.flags[row] |= DRIVEN

@@ -10,13 +10,14 @@ from voxelcollide._queries.broad_phase import packed_pairs
 from voxelcollide._shapes.convex import record_of
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Integers
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS
 from voxelcollide.kernels.core.vector import Box
 from voxelcollide.kernels.entities import pairs, probes
 from voxelcollide.kernels.entities.crowd import NONE
 from voxelcollide.kernels.entities.pairs import RowPair
 from voxelcollide.kernels.geometry.convex.contact import Overlap
 from voxelcollide.kernels.runtime import Table, dtype_of
-from voxelcollide.world._entities.components import ALL_LAYERS, EntityContacts
+from voxelcollide.world._entities.components import EntityContacts
 from voxelcollide.world._entities.table import Columns, EntityTable, id_array
 from voxelcollide.world._queries.results import Hit, entity_hit
 

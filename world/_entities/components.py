@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from voxelcollide import ConvexShape, Vec3
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Flags, Floats, Integers
-from voxelcollide.kernels.core.tolerances import MAX_MOTION
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_MOTION
 from voxelcollide.kernels.core.vector import greatest
 from voxelcollide.kernels.entities.crowd import LANDED, NONE, POSED, PROJECTILE, TRIGGER, WALKER
 from voxelcollide.world._character.input import Input
@@ -20,9 +20,6 @@ from voxelcollide.world._character.profile import Profile
 from voxelcollide.world._entities.table import Columns
 from voxelcollide.world._queries.body import check_swept_size
 from voxelcollide.world._queries.results import Hit
-
-ALL_LAYERS = 0xFFFFFFFF
-"""The mask that accepts each of the 32 layers."""
 
 
 class Components(TypedDict, total=False):

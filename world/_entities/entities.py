@@ -14,16 +14,17 @@ from numpy.typing import ArrayLike
 from voxelcollide import ConvexShape, Sphere, Vec3
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, Integers, VectorLike
+from voxelcollide._support.journal import Step
 from voxelcollide._support.threads import MAX_THREADS
-from voxelcollide.kernels.core.tolerances import MAX_MOTION
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_MOTION
 from voxelcollide.kernels.entities.crowd import ALIVE, DRIVEN, WALKER, scatter
 from voxelcollide.kernels.runtime import Table
+from voxelcollide.kernels.scene.records import SolidTree
 from voxelcollide.world._character.character import Character, character_over
 from voxelcollide.world._character.clock import Clock
 from voxelcollide.world._entities import collisions
 from voxelcollide.world._entities.character_view import RowMemory
 from voxelcollide.world._entities.components import (
-    ALL_LAYERS,
     DEFAULTS,
     CollisionEvents,
     Components,
@@ -36,7 +37,7 @@ from voxelcollide.world._entities.components import (
     checked,
     read,
 )
-from voxelcollide.world._entities.step import step, tick_walkers
+from voxelcollide.world._entities.step import step
 from voxelcollide.world._entities.table import Columns, EntityTable, Rows, imported
 from voxelcollide.world._queries.results import Hit
 from voxelcollide.world._storage.storage import View
@@ -46,6 +47,7 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 _NO_ROWS = np.zeros(0, np.int64)
+_NO_SOLIDS = SolidTree()
 
 
 def _locked(
@@ -128,7 +130,7 @@ class Entities:
         columns.flags[rows] = ALIVE
         columns.positions[rows] = places
         assign(columns, rows, values)
-        self._look_around(columns, np.arange(rows.start, rows.stop))
+        self._watch(columns, rows)()
         show = partial(setattr, columns, "count", rows.stop)
         table.change(show, columns=columns, next_id=table.next_id + len(places), alive=table.alive + len(places))
         return ids
@@ -138,11 +140,11 @@ class Entities:
         """Attach or change components of living entities. None removes a collider, a profile or an owner."""
         columns = self._columns
         rows = columns.rows_of(ids)
-        steps = [partial(assign, columns, rows, self._checked(rows, components, len(rows)))]
+        steps: list[Step] = [partial(assign, columns, rows, self._checked(rows, components, len(rows)))]
         if components.get("profile", True) is None:
             steps.append(partial(self._take_back, rows))
         if "profile" in components:
-            steps.append(partial(self._look_around, columns, rows))
+            steps += [partial(self._forget_ground, rows), self._watch(columns, rows[columns.flags[rows] & WALKER == 0])]
         self._table.change(*steps)
         self._table.tidy()
 
@@ -173,7 +175,7 @@ class Entities:
         rows = columns.rows_of(ids)
         places = Table(Vec3, checks.points(positions, "positions", len(rows)))
         put = partial(scatter, Table(Vec3, columns.positions), Table(int, rows), places)
-        self._table.change(put, partial(self._look_around, columns, rows))
+        self._table.change(put, partial(self._forget_ground, rows))
 
     @_locked
     def get_velocities(self, ids: ArrayLike) -> Floats:
@@ -355,13 +357,19 @@ class Entities:
             self._table.clocks.pop(int(columns.ids[row]), None)
             columns.flags[row] &= ~DRIVEN
 
-    def _look_around(self, columns: Columns, rows: Integers) -> None:
-        """Walkers that were put somewhere else forget what they stood on, and look at the solids around them."""
-        if columns.tunings.values and (view := self._view()):
-            walkers = rows[columns.flags[rows] & WALKER != 0]
-            columns.walkers["support"][walkers] = 0
-            if view.solids.by_id:
-                tick_walkers(columns, view, walkers, threads=1, only_watch=True)
+    def _forget_ground(self, rows: Integers) -> None:
+        if self._columns.tunings.values:
+            self._columns.walkers["support"][rows] = 0
+
+    def _watch(self, columns: Columns, rows: Integers | slice) -> Step:
+        """The step that lets entities see the solids as they are now, so that only later moves carry them."""
+        past = columns.pasts.index_of(_NO_SOLIDS if self._world is None else storage_of(self._world).solid_tree())
+
+        def apply() -> None:
+            columns.watches["past"][rows] = past
+            columns.watches["center"][rows] = columns.positions[rows]
+
+        return apply
 
 
 def _row_memory(entities: Entities, entity: int) -> RowMemory:

@@ -20,6 +20,7 @@ from voxelcollide.world._storage.storage import View
 
 
 def step(table: EntityTable, world: View | None, threads: int) -> list[Impact]:
+    table.tidy()
     before = table.columns
     walker_count = len(before.rows_with(WALKER))
     after = table.draft(with_walkers=walker_count > 0)
@@ -27,7 +28,7 @@ def step(table: EntityTable, world: View | None, threads: int) -> list[Impact]:
         pushes = Table(Vec3, np.zeros((after.count, 3)))
         pairs.push_apart(after.crowd(), Table(pairs.RowPair, overlapping_rows(table)), pushes)
     if walker_count and world is not None:
-        tick_walkers(after, world, before.rows_with(WALKER, without=DRIVEN), threads, only_watch=False)
+        _tick_walkers(after, world, before.rows_with(WALKER, without=DRIVEN), threads)
     if walker_count < table.alive:
         crowd.drift(after.crowd())
     flying = before.rows_with(ALIVE | PROJECTILE, without=LANDED)
@@ -36,9 +37,10 @@ def step(table: EntityTable, world: View | None, threads: int) -> list[Impact]:
     return impacts
 
 
-def tick_walkers(columns: Columns, world: View, rows: Integers, threads: int, only_watch: bool) -> None:
+def _tick_walkers(columns: Columns, world: View, rows: Integers, threads: int) -> None:
+    present = columns.pasts.index_of(world.solids.tree)
     record = columns.crowd()
-    in_parts(lambda part: walkers.tick_all(world.scene, record, Table(int, rows[part]), only_watch), len(rows), threads)
+    in_parts(lambda part: walkers.tick_all(world.scene, record, Table(int, rows[part]), present), len(rows), threads)
 
 
 def _shoot(before: Columns, after: Columns, world: View | None, rows: Integers, threads: int) -> list[Impact]:

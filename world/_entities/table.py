@@ -15,9 +15,20 @@ from voxelcollide._support.checks import Floats, Integers
 from voxelcollide._support.journal import Journal, Step
 from voxelcollide.kernels.character.state import CRAWLING, Keys, Tuning, Walker
 from voxelcollide.kernels.core.vector import Box, Vec3
-from voxelcollide.kernels.entities.crowd import ALIVE, NONE, WALKER, Crowd, Filter, Flight, find_rows, read_bounds
+from voxelcollide.kernels.entities.crowd import (
+    ALIVE,
+    NONE,
+    WALKER,
+    Crowd,
+    Filter,
+    Flight,
+    Watch,
+    find_rows,
+    read_bounds,
+)
 from voxelcollide.kernels.geometry.convex.shape import Convex
 from voxelcollide.kernels.runtime import Table, dtype_of, size_of
+from voxelcollide.kernels.scene.records import SolidTree
 from voxelcollide.world._character.clock import Clock
 from voxelcollide.world._character.profile import Profile, body_box, tuning_of
 
@@ -34,8 +45,9 @@ ROW_TYPES: dict[str, Any] = {
     "walkers": Walker,
     "keys": Keys,
     "profiles": int,
+    "watches": Watch,
 }
-_STEPPED = ("flags", "positions", "velocities", "walkers")  # the columns that a step writes
+_STEPPED = ("flags", "positions", "velocities", "watches", "walkers")  # the columns that a step writes
 NO_PAIRS = np.zeros((0, 2), np.int64)
 
 
@@ -72,12 +84,19 @@ class Catalog(Generic[Value]):
         return indices[inverse]
 
 
+class Catalogs(NamedTuple):
+    shapes: Catalog[ConvexShape | Profile]
+    tunings: Catalog[Profile]
+    pasts: Catalog[SolidTree]
+
+
 class Rows(NamedTuple):
     """A copy of the living rows, and the values that they refer to."""
 
     arrays: dict[str, NDArray[Any]]
     shapes: dict[int, ConvexShape | Profile]
     profiles: dict[int, Profile]
+    pasts: dict[int, SolidTree]
 
 
 class Columns:
@@ -93,25 +112,22 @@ class Columns:
     walkers: NDArray[Any]
     keys: NDArray[Any]
     profiles: Integers
+    watches: NDArray[Any]
 
-    def __init__(
-        self,
-        arrays: dict[str, NDArray[Any]],
-        count: int,
-        shapes: Catalog[ConvexShape | Profile],
-        tunings: Catalog[Profile],
-    ) -> None:
+    def __init__(self, arrays: dict[str, NDArray[Any]], count: int, catalogs: Catalogs) -> None:
         vars(self).update(arrays)
-        self.arrays, self.count = arrays, count
-        self.shapes, self.tunings = shapes, tunings
+        self.arrays = arrays
+        self.count = count
+        self.catalogs = catalogs
+        self.shapes, self.tunings, self.pasts = catalogs
         self._crowd = Crowd().assign(**{name: Table(ROW_TYPES[name], array) for name, array in arrays.items()})
         self._shown: tuple[object, ...] = ()
 
     def crowd(self) -> Crowd:
         """The columns as kernels see them."""
-        count, shapes, tunings = shown = self.count, self.shapes.rows, self.tunings.rows
+        count, shapes, tunings, pasts = shown = self.count, self.shapes.rows, self.tunings.rows, self.pasts.rows
         if shown != self._shown:
-            self._crowd.assign(count=count, shapes=shapes, tunings=tunings)
+            self._crowd.assign(count=count, shapes=shapes, tunings=tunings, pasts=pasts)
             self._shown = shown
         return self._crowd
 
@@ -142,7 +158,7 @@ class Columns:
         """These columns, or larger ones, with `added` rows of zeros after the last."""
         if self.count + added > len(self.ids):
             used = {name: array[: self.count] for name, array in self.arrays.items()}
-            return Columns(_allocated(used, 2 * self.count + added), self.count, self.shapes, self.tunings)
+            return Columns(_allocated(used, 2 * self.count + added), self.count, self.catalogs)
         for array in self.arrays.values():
             words(array)[self.count : self.count + added] = 0
         return self
@@ -153,7 +169,7 @@ class Columns:
             name: words(array)[rows].view(array.dtype).reshape(len(rows), *array.shape[1:])
             for name, array in self.arrays.items()
         }
-        return Rows(arrays, dict(self.shapes.values), dict(self.tunings.values))
+        return Rows(arrays, dict(self.shapes.values), dict(self.tunings.values), dict(self.pasts.values))
 
 
 def imported(rows: Rows) -> Columns:
@@ -161,7 +177,9 @@ def imported(rows: Rows) -> Columns:
     count = len(rows.arrays.get("ids", ()))
     shapes = Catalog(Convex, _pack_collider)
     tunings = Catalog[Profile](Tuning, lambda profile: bytes(tuning_of(profile)))
-    columns = Columns(_allocated(rows.arrays, 2 * count + 16), count, shapes, tunings)
+    pasts = Catalog[SolidTree](SolidTree, bytes)
+    columns = Columns(_allocated(rows.arrays, 2 * count + 16), count, Catalogs(shapes, tunings, pasts))
+    columns.watches["past"][:count] = pasts.renumbered(columns.watches["past"][:count], rows.pasts)
     columns.colliders[:count] = shapes.renumbered(columns.colliders[:count], rows.shapes)
     columns.profiles[:count] = tunings.renumbered(columns.profiles[:count], rows.profiles)
     return columns
@@ -172,13 +190,14 @@ class EntityTable(Journal):
 
     def __init__(self) -> None:
         super().__init__()
-        self.columns = imported(Rows({}, {}, {}))
+        self.columns = imported(Rows({}, {}, {}, {}))
         self.alive = 0
         self.next_id = 1
         self.polled = NO_PAIRS
         self.clocks: dict[int, Clock] = {}  # of the walkers whose `Character` views have been advanced
         self.pairs: Integers | None = None  # a cache of the overlapping rows
         self.spare: Columns | None = None  # memory for the next `draft`
+        self._past_limit = 32
 
     def change(self, *steps: Step, **attributes: Any) -> None:
         """Run the steps and set the attributes, as one change."""
@@ -189,10 +208,10 @@ class EntityTable(Journal):
         current = self.columns
         draft = self.spare
         self.spare = None
-        own = _STEPPED if with_walkers else _STEPPED[:-1]
+        own = _STEPPED if with_walkers else _STEPPED[:-2]
         if draft is None or any((draft.arrays[n] is a) == (n in own) for n, a in current.arrays.items()):
             arrays = current.arrays | {name: np.empty_like(current.arrays[name]) for name in own}
-            draft = Columns(arrays, current.count, current.shapes, current.tunings)
+            draft = Columns(arrays, current.count, current.catalogs)
         draft.count = current.count
         for name in own:
             words(draft.arrays[name])[: draft.count] = words(current.arrays[name])[: draft.count]
@@ -203,6 +222,14 @@ class EntityTable(Journal):
         columns = self.columns
         if max(columns.count, len(columns.shapes.values), len(columns.tunings.values)) > 2 * self.alive + 64:
             self.change(columns=imported(columns.export()), spare=None)
+        elif len(columns.pasts.values) > self._past_limit:  # each step adds one, while solids move
+            pasts = Catalog[SolidTree](SolidTree, bytes)
+            watches = columns.watches.copy()
+            watches["past"][: columns.count] = pasts.renumbered(watches["past"][: columns.count], columns.pasts.values)
+            tidied = Columns(
+                columns.arrays | {"watches": watches}, columns.count, columns.catalogs._replace(pasts=pasts)
+            )
+            self.change(columns=tidied, spare=None, pairs=self.pairs, _past_limit=2 * len(pasts.values) + 32)
 
 
 def id_array(ids: Any, name: str) -> Integers:

@@ -11,7 +11,7 @@ from voxelcollide.kernels.scene.records import AIR
 from voxelcollide.world._queries.body import Body
 from voxelcollide.world._spawn import find_spawn
 from voxelcollide.world._storage.cells import Cells
-from voxelcollide.world._storage.solids import renumbered
+from voxelcollide.world._storage.solid import renumbered
 from voxelcollide.world._storage.storage import Edit, View
 from voxelcollide.world._world import World, storage_of
 

@@ -20,7 +20,13 @@ from voxelcollide.world._storage.storage import View
 
 
 def move_many(
-    view: View, body: Body, positions: ArrayLike, motions: ArrayLike, edge_guard: bool, threads: int
+    view: View,
+    excluded: Table[int],
+    body: Body,
+    positions: ArrayLike,
+    motions: ArrayLike,
+    edge_guard: bool,
+    threads: int,
 ) -> Moves:
     record = body_record(body)
     guarded = checks.flag(edge_guard, "edge_guard")
@@ -32,6 +38,7 @@ def move_many(
         if not move_all(
             view.scene,
             record,
+            excluded,
             _vectors(starts, rows),
             _vectors(wishes, rows),
             guarded,
@@ -44,18 +51,20 @@ def move_many(
     return read_moves(results)
 
 
-def overlaps_many(view: View, mins: ArrayLike, maxs: ArrayLike, threads: int) -> Flags:
+def overlaps_many(view: View, mask: int, excluded: Table[int], mins: ArrayLike, maxs: ArrayLike, threads: int) -> Flags:
     lows, highs = checks.boxes(mins, maxs)
     flags = np.zeros(len(lows), np.int64)
 
     def work(rows: slice) -> None:
-        overlap_all(view.scene, _vectors(lows, rows), _vectors(highs, rows), Table(bool, flags[rows]))
+        overlap_all(view.scene, mask, excluded, _vectors(lows, rows), _vectors(highs, rows), Table(bool, flags[rows]))
 
     in_parts(work, len(lows), threads)
     return flags.astype(np.bool_)
 
 
-def sweep_many(view: View, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, threads: int) -> Hits:
+def sweep_many(
+    view: View, mask: int, excluded: Table[int], mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, threads: int
+) -> Hits:
     lows, highs = checks.boxes(mins, maxs)
     paths = checks.motions(motions, "motions", len(lows))
     check_swept_size((highs - lows).max(initial=0), "each box")
@@ -63,7 +72,13 @@ def sweep_many(view: View, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike,
 
     def work(rows: slice) -> None:
         sweep_all(
-            view.scene, _vectors(lows, rows), _vectors(highs, rows), _vectors(paths, rows), Table(HitRow, hits[rows])
+            view.scene,
+            mask,
+            excluded,
+            _vectors(lows, rows),
+            _vectors(highs, rows),
+            _vectors(paths, rows),
+            Table(HitRow, hits[rows]),
         )
 
     in_parts(work, len(hits), threads)
@@ -72,6 +87,8 @@ def sweep_many(view: View, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike,
 
 def raycast_many(
     view: View,
+    mask: int,
+    excluded: Table[int],
     origins: ArrayLike,
     directions: ArrayLike,
     max_distance: ArrayLike,
@@ -86,7 +103,7 @@ def raycast_many(
 
     def work(rows: slice) -> None:
         rays = _vectors(starts, rows), _vectors(headings, rows), Table(float, reach[rows])
-        if not raycast_all(view.scene, *rays, *picks, Table(HitRow, hits[rows])):
+        if not raycast_all(view.scene, mask, excluded, *rays, *picks, Table(HitRow, hits[rows])):
             _explain_rays(starts, headings)
 
     in_parts(work, len(hits), threads)

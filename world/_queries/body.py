@@ -12,7 +12,7 @@ from voxelcollide import AABB
 from voxelcollide._shapes.convex import unchecked_aabb
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
-from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE, TOUCH
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_BODY_SIZE, TOUCH
 from voxelcollide.kernels.core.vector import shifted
 from voxelcollide.kernels.movement import move
 from voxelcollide.kernels.movement.mover import StepSettings
@@ -31,6 +31,7 @@ class Body:
         step_height: The highest ledge that it walks onto. With 0, the slightest bump stops it.
         max_slope: The steepest ground that it stands on, in degrees up to 89. It slides down anything steeper.
         snap_down: How far it is pulled down, each half block, to follow sloping triangles. With 0 it hops downhill.
+        mask: A bit set of the layers of blocks and solids that it meets.
     """
 
     width: float = 0.6
@@ -38,6 +39,7 @@ class Body:
     step_height: float = 0.6
     max_slope: float = 50.0
     snap_down: float = 0.6
+    mask: int = ALL_LAYERS
 
     def __post_init__(self) -> None:
         check_fields(self, BODY_RANGES)
@@ -46,13 +48,15 @@ class Body:
         """The space that it takes up with its feet at `position`."""
         return unchecked_aabb(shifted(upright_box(self.width / 2, self.height), checks.point(position, "position")))
 
-    def replace(self, **changes: float) -> Body:
+    def replace(self, **changes: Any) -> Body:
         """A copy with some fields changed."""
         return dataclasses.replace(self, **changes)
 
     @cached_property
     def _record(self) -> move.BodyRecord:
-        return move.BodyRecord().assign(box=upright_box(self.width / 2, self.height), settings=step_settings(self))
+        return move.BodyRecord().assign(
+            box=upright_box(self.width / 2, self.height), settings=step_settings(self), mask=self.mask
+        )
 
 
 BODY_RANGES = {
@@ -70,7 +74,8 @@ def body_record(body: Body) -> move.BodyRecord:
 
 
 def check_fields(settings: Any, ranges: dict[str, tuple[float, float]]) -> None:
-    """Check the numbers of a frozen dataclass, and make them plain floats."""
+    """Check the numbers of a frozen dataclass, and make them plain. It has a `mask` too."""
+    object.__setattr__(settings, "mask", checks.layers(settings.mask, "mask"))
     for name, (low, high) in ranges.items():
         object.__setattr__(settings, name, checks.number(getattr(settings, name), name, low, high))
 

@@ -18,7 +18,7 @@ from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene import queries
 from voxelcollide.kernels.scene.records import AIR, Source
 from voxelcollide.world._storage.cells import Cell
-from voxelcollide.world._storage.solids import Solid
+from voxelcollide.world._storage.solid import Solid
 from voxelcollide.world._storage.storage import Lookup
 
 

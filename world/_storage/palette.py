@@ -44,11 +44,11 @@ class Palette:
     def plan(self, edit: PaletteEdit) -> tuple[Step, NDArray[np.bool_] | None]:
         """The step, and whether each number will overhang its cell; None if none will."""
         first = len(self.types)
-        kinds = [_kind_of(block) for block in edit.added]
+        kinds = [kind_of(block) for block in edit.added]
         rows = self._rows
         overhangs = self._overhangs
         end = len(self.types) + len(kinds)
-        features = {name: True for kind in kinds for name in _features_of(kind)}
+        features = {name: True for kind in kinds for name in features_of(kind)}
         if end > len(rows):
             rows = np.zeros(2 * end + 16, rows.dtype)
             rows[:first] = self._rows[:first]
@@ -102,18 +102,19 @@ class PaletteEdit:
         return number
 
 
-def _features_of(kind: BlockKind) -> list[str]:
+def features_of(kind: BlockKind) -> list[str]:
     """The flags of the scene that this kind sets."""
     flags = {
         "has_overhangs": kind.overhangs,
         "has_triangles": len(kind.triangles) > 0,
         "has_speed_factors": kind.speed_factor != 1,
         "has_springs": kind.springy,
+        "has_materials": any(kind.surface_velocity),
     }
     return [name for name, is_set in flags.items() if is_set]
 
 
-def _kind_of(block: BlockType) -> BlockKind:
+def kind_of(block: BlockType) -> BlockKind:
     boxes, triangles = np.array(block.boxes, np.float64), np.array(block.triangles, np.float64)
     ladder_facing, hatch_facing = ladder_and_hatch_facing(block.name)
     return BlockKind().assign(
@@ -123,6 +124,8 @@ def _kind_of(block: BlockType) -> BlockKind:
         triangles=Table(Triangle3, triangles),
         overhangs=any(((shape < 0) | (shape > 1)).any() for shape in (boxes, triangles)),
         one_way=block.one_way,
+        layer=block.layer,
+        surface_velocity=block.surface_velocity,
         # Minecraft holds these as float32, and a tick is exact only if they are rounded alike.
         slipperiness=float32(block.slipperiness),
         speed_factor=float32(block.speed_factor),

@@ -1,78 +1,29 @@
-"""Meshes and free boxes in a world, and the tree that finds them."""
+"""The solids of a world, the tree that finds them, and changes to both."""
 
 from __future__ import annotations
 
-import copy
-from typing import Any, NamedTuple
+import os
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from voxelcollide import AABB, TriangleMesh, Vec3
-from voxelcollide._shapes.mesh import build_tree, tree_of
+from voxelcollide import Vec3
+from voxelcollide._shapes.mesh import build_tree
 from voxelcollide._support import checks
 from voxelcollide._support.journal import Step
-from voxelcollide.kernels.core.vector import ZERO, Box, shifted
+from voxelcollide.kernels.core.rotation import IDENTITY, Basis, keeps_boxes_aligned
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.runtime import Table, dtype_of
-from voxelcollide.kernels.scene.editing import bound_solids
-from voxelcollide.kernels.scene.records import Scene, SolidRow
-from voxelcollide.world._blocks.colors import Color
+from voxelcollide.kernels.scene.editing import bound_items, set_pose
+from voxelcollide.kernels.scene.records import Scene, SolidPose, SolidRow, SolidTree
+from voxelcollide.world._storage.palette import features_of
+from voxelcollide.world._storage.solid import Placement, Solid, check_placement, placement_of, row_of, set_placement
 
 # Moves only stretch the tree. After about this many for each solid it is built anew.
 _MOVES_PER_BUILD = 16
 
 
-class Placement(NamedTuple):
-    """All about a solid that can change."""
-
-    position: Vec3
-    has_moved: bool = False
-
-
-class Solid:
-    """A mesh or a box in a world, as returned by `World.add_mesh`, `add_box` and `add_shape`."""
-
-    def __init__(self, id: int, shape: TriangleMesh | AABB, placement: Placement, color: Color | None) -> None:
-        self._id = id
-        self._shape = shape
-        self._placement = placement
-        self._color = color
-        bounds = shape.bounds if isinstance(shape, TriangleMesh) else shape
-        self._local_bounds = Box(bounds.min, bounds.max) if bounds else Box(ZERO, ZERO)
-
-    @property
-    def id(self) -> int:
-        """A positive number that ascends within a world and is never reused. Batch results give solids by it."""
-        return self._id
-
-    @property
-    def mesh(self) -> TriangleMesh | None:
-        """Its triangles, relative to `position`; None for a box."""
-        return self._shape if isinstance(self._shape, TriangleMesh) else None
-
-    @property
-    def box(self) -> AABB | None:
-        """Its box, relative to `position`; None for a mesh."""
-        return self._shape if isinstance(self._shape, AABB) else None
-
-    @property
-    def position(self) -> Vec3:
-        """Where its own origin is. `World.move_solid` changes it."""
-        return self._placement.position
-
-    @property
-    def bounds(self) -> AABB:
-        """The box around it, in world coordinates."""
-        return AABB(*shifted(self._local_bounds, self._placement.position))
-
-    @property
-    def color(self) -> Color | None:
-        """Red, green, blue and alpha from 0 to 255, for a renderer; None if it was given none."""
-        return self._color
-
-    def __repr__(self) -> str:
-        return f"<Solid {self._id}: {self._shape!r} at {tuple(self._placement.position)}>"
+_Tables: TypeAlias = tuple[Table[SolidPose], Table[bvh.Item], Table[bvh.Node]]
 
 
 class SolidIndex(NamedTuple):
@@ -81,8 +32,8 @@ class SolidIndex(NamedTuple):
     by_id: dict[int, Solid]
     row_numbers: dict[int, int]  # by id; a mesh of no triangles has no row
     rows: Table[SolidRow]
-    items: Table[bvh.Item]
-    nodes: Table[bvh.Node]
+    tree: SolidTree
+    tables: _Tables  # that `tree` owns
     moves: int  # since the tree was built
 
 
@@ -94,13 +45,20 @@ class Solids:
         self.last_id = 0
         self.is_stale = False
         self._scene = scene
-        self._rows: dict[int, bytes] = {}  # of each solid, but for its placement
+        self._rows: dict[int, bytes] = {}
         self._moved: dict[int, Solid] = {}  # since the last refresh
         self._is_regrouped = False  # a solid was added or removed
         self.index = self._built()
 
+    def member(self, solid: Solid, name: str) -> Solid:
+        if self.by_id.get(checks.instance(solid, Solid, name).id) is not solid:
+            raise ValueError(f"{name}: solid {solid.id} is not in this world: it was removed, or belongs to another")
+        return solid
+
     def plan(self, edit: SolidEdit) -> Step:
-        rows = {solid.id: _row_of(solid) for solid in edit.added if solid.mesh is None or len(solid.mesh)}
+        rows = {solid.id: bytes(row_of(solid)) for solid in edit.added if solid.mesh is None or len(solid.mesh)}
+        placed = {solid: placement_of(solid) for solid in edit.added} | edit.placements
+        features = {name: True for solid, placement in placed.items() for name in _features_of(solid, placement)}
 
         def apply() -> None:
             self.is_stale = True
@@ -111,10 +69,10 @@ class Solids:
                 self._rows.pop(solid.id, None)
             for solid in edit.added:
                 self.by_id[solid.id] = solid
-                self._scene.has_triangles |= solid.mesh is not None
             self._rows.update(rows)
+            self._scene.assign(**features)
             for solid, placement in edit.placements.items():
-                solid._placement = placement
+                set_placement(solid, placement)
                 self._moved[solid.id] = solid
 
         return apply
@@ -124,7 +82,8 @@ class Solids:
         index = self._built() if self._is_regrouped or is_stretched else self._refitted()
 
         def apply() -> None:
-            self._scene.assign(solids=index.rows, solid_items=index.items, solid_nodes=index.nodes)
+            self._scene.solids = index.rows
+            self._scene.take_over(index.tree)
             self.index = index
             self._moved = {}
             self.is_stale = self._is_regrouped = False
@@ -133,22 +92,22 @@ class Solids:
 
     def _built(self) -> SolidIndex:
         ids = sorted(self._rows)
-        rows = np.frombuffer(bytearray().join(map(self._rows.__getitem__, ids)), dtype_of(SolidRow))
-        _place_rows(rows, slice(None), [self.by_id[solid_id] for solid_id in ids])
-        bounds = rows["bounds"] + rows["position"][:, None]
+        rows = Table(SolidRow, b"".join(map(self._rows.__getitem__, ids)))
+        poses = Table(SolidPose, np.zeros(len(ids), dtype_of(SolidPose)))
         numbers = {solid_id: number for number, solid_id in enumerate(ids)}
-        return SolidIndex(self.by_id.copy(), numbers, Table(SolidRow, rows), *build_tree(bounds[:, 0], bounds[:, 1]), 0)
+        _write_poses(rows, poses, {number: self.by_id[solid_id] for solid_id, number in numbers.items()})
+        bounds = poses.memory["bounds"]
+        tables = poses, *build_tree(bounds[:, 0], bounds[:, 1])
+        return SolidIndex(self.by_id.copy(), numbers, rows, _tree_of(tables), tables, 0)
 
     def _refitted(self) -> SolidIndex:
         old = self.index
-        rows = old.rows.copy()
-        items = old.items.copy()
-        nodes = old.nodes.copy()
-        moved = [solid for solid in self._moved.values() if solid.id in old.row_numbers]
-        _place_rows(rows.memory, [old.row_numbers[solid.id] for solid in moved], moved)
-        bound_solids(rows, items)
+        poses, items, nodes = tables = old.tables[0].copy(), old.tables[1].copy(), old.tables[2].copy()
+        moved = {old.row_numbers[id]: solid for id, solid in self._moved.items() if id in old.row_numbers}
+        _write_poses(old.rows, poses, moved)
+        bound_items(poses, items)
         bvh.refit(items, nodes)
-        return SolidIndex(old.by_id, old.row_numbers, rows, items, nodes, old.moves + len(moved))
+        return old._replace(tree=_tree_of(tables), tables=tables, moves=old.moves + len(moved))
 
 
 class SolidEdit:
@@ -162,48 +121,43 @@ class SolidEdit:
         self._solids = solids
 
     def add(self, solid: Solid) -> Solid:
-        _check_place(solid, solid._placement, "position")
+        check_placement(solid, placement_of(solid), "position")
         self.added.append(solid)
         self.last_id = max(self.last_id, solid.id)
         return solid
 
     def remove(self, solid: Solid) -> None:
-        self.removed.append(self._member(solid))
+        self.removed.append(self._solids.member(solid, "solid"))
 
     def move(self, solid: Solid, offset: Vec3) -> None:
-        placement = Placement(self._member(solid).position + offset, has_moved=True)
-        _check_place(solid, placement, "offset")
-        self.placements[solid] = placement
+        self.place(solid, self._solids.member(solid, "solid").position + offset, None, "offset")
 
-    def _member(self, solid: Solid) -> Solid:
-        if self._solids.by_id.get(checks.instance(solid, Solid, "solid").id) is not solid:
-            raise ValueError(f"solid {solid.id} is not in this world: it was removed, or belongs to another")
-        return solid
-
-
-def renumbered(solid: Solid, id: int) -> Solid:
-    """A copy, for another world."""
-    twin = copy.copy(solid)
-    twin._id = id
-    return twin
+    def place(self, solid: Solid, position: Vec3 | None, basis: Basis | None, name: str) -> None:
+        """What is None stays as it is. `name` is the argument to blame if the solid would lie out of range."""
+        old = placement_of(self._solids.member(solid, "solid"))
+        new = Placement(position or old.position, basis or old.basis, has_moved=True)
+        check_placement(solid, new, name)
+        self.placements[solid] = new if (new.position, new.basis) != (old.position, old.basis) else old
 
 
-def _row_of(solid: Solid) -> bytes:
-    row = SolidRow().assign(id=solid.id, bounds=solid._local_bounds)
-    if solid.mesh is not None:
-        tree = tree_of(solid.mesh)
-        row.assign(triangles=tree.triangles, nodes=tree.nodes)
-    return bytes(row)
+def _features_of(solid: Solid, placement: Placement) -> list[str]:
+    """The flags of the scene that this solid sets."""
+    flags = {
+        "has_triangles": solid.mesh is not None
+        or not (placement.basis is IDENTITY or keeps_boxes_aligned(placement.basis)),
+        "has_moved_solids": placement.has_moved,
+        "has_materials": solid.material is not None,
+    }
+    kinds = row_of(solid).material if solid.material else ()
+    return [name for name, is_set in flags.items() if is_set] + [name for kind in kinds for name in features_of(kind)]
 
 
-def _place_rows(rows: NDArray[Any], numbers: slice | list[int], solids: list[Solid]) -> None:
-    if solids:
-        for name, column in zip(
-            Placement._fields, zip(*[solid._placement for solid in solids], strict=True), strict=True
-        ):
-            rows[name][numbers] = column
+def _write_poses(rows: Table[SolidRow], poses: Table[SolidPose], solids: dict[int, Solid]) -> None:
+    for slot, solid in solids.items():
+        set_pose(rows, poses, slot, solid.id, *placement_of(solid))
 
 
-def _check_place(solid: Solid, placement: Placement, name: str) -> None:
-    for corner in shifted(solid._local_bounds, placement.position):
-        checks.point(corner, f"with this {name}, the solid")
+def _tree_of(tables: _Tables) -> SolidTree:
+    """Its stamp is random, so that it differs even from that of a tree unpickled from another process."""
+    poses, items, nodes = tables
+    return SolidTree().assign(stamp=int.from_bytes(os.urandom(7)), poses=poses, solid_items=items, solid_nodes=nodes)

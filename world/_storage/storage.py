@@ -7,20 +7,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from voxelcollide import Vec3
 from voxelcollide._support.journal import Journal, Step
+from voxelcollide.kernels.runtime import Table
 from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, write_cell
-from voxelcollide.kernels.scene.records import Scene
+from voxelcollide.kernels.scene.filters import NO_IDS
+from voxelcollide.kernels.scene.records import Scene, SolidTree
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.minecraft import AIR
 from voxelcollide.world._storage.cells import Cell, CellLike, ChunkMap
 from voxelcollide.world._storage.chunks import ChunkEdit, Chunks, Pin
 from voxelcollide.world._storage.palette import Palette, PaletteEdit
-from voxelcollide.world._storage.solids import Solid, SolidEdit, SolidIndex, Solids
+from voxelcollide.world._storage.solid import Solid
+from voxelcollide.world._storage.solids import SolidEdit, SolidIndex, Solids
 
 Result = TypeVar("Result")
 
@@ -64,13 +69,14 @@ class Storage(Journal):
         self._solids = Solids(self._scene)
         self._spawn: Vec3 | None = None
         self.lookup = Lookup(self._palette.types, {})  # for the results of `scene()`
+        self.tree = self._solids.index.tree  # where the solids of `scene()` are
         self.edit(lambda edit: edit.palette.add(AIR, custom=False))
 
     def scene(self) -> Scene:
         if self.pending:
             self.recover()
         if self._solids.is_stale:
-            self.commit(self._solids.plan_refresh(), self._renew_lookup)
+            self.commit(self._solids.plan_refresh(), self._publish_solids)
         return self._scene
 
     def view(self, *, lasting: bool = False) -> View:
@@ -90,6 +96,12 @@ class Storage(Journal):
                 self.lookup,
                 chunks.pin(),
             )
+
+    def solid_tree(self) -> SolidTree:
+        """Where the solids are now. It never changes, so a character keeps it as its memory of them."""
+        with self.lock:
+            self.scene()
+            return self.tree
 
     def edit(self, prepare: Callable[[Edit], Result]) -> Result:
         """Let `prepare` describe a change, and make it. If anything raises before it is made, nothing changes."""
@@ -132,6 +144,15 @@ class Storage(Journal):
             self.recover()
             return self._solids.by_id.get(id)
 
+    def ids_of(self, exclude: Solid | Iterable[Solid] | None) -> Table[int]:
+        """The ids in an `exclude` argument."""
+        if exclude is None:
+            return NO_IDS
+        listed = exclude if isinstance(exclude, Iterable) and not isinstance(exclude, str) else [exclude]
+        with self.lock:
+            self.recover()
+            return Table(int, np.array([self._solids.member(solid, "exclude").id for solid in listed], np.int64))
+
     def revision(self) -> int:
         with self.lock:
             self.recover()
@@ -156,5 +177,6 @@ class Storage(Journal):
             steps.append(partial(setattr, self._scene, "revision", revision))
         return steps
 
-    def _renew_lookup(self) -> None:
+    def _publish_solids(self) -> None:
         self.lookup = Lookup(self._palette.types, self._solids.index.by_id)
+        self.tree = self._solids.index.tree

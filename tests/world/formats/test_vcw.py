@@ -85,7 +85,7 @@ def test_a_built_in_block_keeps_the_shape_that_it_was_saved_with(tmp_path):
 
 GOOD = FIXTURE.read_bytes()
 REFUSALS = {
-    "version 2, and this release reads up to 1": lambda: GOOD[:8] + b"\2" + GOOD[9:],
+    "version 3, and this release reads up to 2": lambda: GOOD[:8] + b"\3" + GOOD[9:],
     "truncated": lambda: GOOD[:-1],
     "compressed data is damaged": lambda: GOOD[:-8] + bytes(8),
     "copied as text": lambda: GOOD.replace(b"\r\n", b"\n"),

@@ -6,14 +6,14 @@ from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import Vec3
-from voxelcollide.kernels.movement.mover import Mover, StepSettings
-from voxelcollide.kernels.runtime import Record, Table, helper
+from voxelcollide.kernels.movement.mover import StepSettings
+from voxelcollide.kernels.movement.riding import Rider
+from voxelcollide.kernels.runtime import Record, Table, helper, inline
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, upright_box
-from voxelcollide.kernels.scene.records import Source
+from voxelcollide.kernels.scene.records import AIR, Source
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 STANDING, CROUCHING, CRAWLING = range(3)
-SIGHTINGS = 4
 
 
 class Keys(NamedTuple):
@@ -31,7 +31,7 @@ class Pose(NamedTuple):
 
 
 class Tuning(Record):
-    """A `Profile`, rounded to float32 wherever Minecraft holds the figure so."""
+    """A `Profile` in Minecraft's units, and rounded to float32 wherever Minecraft holds the figure so."""
 
     half_width: float
     poses: Annotated[Table[Pose], 3]
@@ -49,13 +49,13 @@ class Tuning(Record):
     vertical_drag: float
     climb_speed: float
     fly_speed: float
-
-
-class Sighting(NamedTuple):
-    """Where a nearby solid was at the end of the last tick."""
-
-    solid: int
-    position: Vec3
+    rest_speed: float
+    rest_speed_squared: float
+    mask: int
+    size: float  # the larger of its width and its height
+    tick_length: float  # in ticks of 1/20 s
+    jump_length: float  # of a jump on level ground, likewise
+    jump_pace: float  # how fast time passes for the height of a jump, so that it lasts as long as at 20 ticks a second
 
 
 class Walker(Record):
@@ -79,10 +79,15 @@ class Walker(Record):
     fall_distance: float
     landed_fall: float
     support: Source
-    sightings: Annotated[Table[Sighting], SIGHTINGS]
+    ground_normal: Vec3
+    ground_velocity: Vec3
+    ground_turn: Vec3  # where the ground has turned +Z to, about Y, at any length; zero if it has not turned
+    # These two are kept only at other rates than Minecraft's.
+    jump_time: float  # since it jumped; 0 on the ground, and in a fall that began with no jump
+    jump_slipperiness: float  # of the ground that it jumped from
 
 
-class Player(Mover):
+class Player(Rider):
     """One walker during its tick."""
 
     tuning: Tuning
@@ -93,8 +98,18 @@ class Player(Mover):
     velocity: Vec3
     heading: Vec3  # where the keys lead, at most 1 long
     facing: Vec3
+    key_strength: float  # of a key that is fully pressed
+    thrust: Vec3  # what the keys have added to the velocity in this tick
+    is_pinned: bool  # crushed, and still inside the solid
+    trusts_support: bool  # no gravity presses it down, so ground right under it makes it `on_ground`
     water_depth: float  # negative when dry
     lava_depth: float
+
+
+@inline
+def as_support(source: Source) -> Source:
+    """Without the block's number, which differs between equal worlds that were built in another order."""
+    return Source(source.cell, int(source.block != AIR), source.solid)
 
 
 @helper

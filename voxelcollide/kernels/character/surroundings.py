@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels.character.state import Player
-from voxelcollide.kernels.core.tolerances import LEG, TOUCH
+from voxelcollide.kernels.core.tolerances import LEG, SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
     Box,
@@ -33,12 +33,13 @@ from voxelcollide.kernels.scene.records import (
     NO_SOURCE,
     WATER,
     BlockKind,
-    Scene,
     Source,
     cell_of,
     corner_of,
     kind_at,
+    material_of,
 )
+from voxelcollide.kernels.scene.separating_axes import face_slab, widest_gap
 
 # How far below the feet Minecraft looks for the block that sets friction and speed, and for the one that bounces.
 FRICTION_DEPTH = float32(0.500001)
@@ -47,6 +48,8 @@ SUPPORT_DEPTH = 1e-6
 LIQUID_INSET = 0.001
 TOUCH_INSET = 1e-5
 HONEY_FALL = 0.05
+# A body cannot be inside a solid as it is in a ladder's cell, so one that is this near counts as touching it.
+WALL_REACH = 1 / 16
 HALF_CELL = Vec3(0.5, 0.5, 0.5)
 
 
@@ -58,23 +61,32 @@ def _may_feel(player: Player, region: Box) -> bool:
 
 
 @helper
-def _surface(scene: Scene, cell: Cell, liquid: int) -> float:
-    """The height of a liquid in a cell, or minus infinity."""
-    kind = kind_at(scene, cell)
-    if kind.liquid != liquid:
-        return -math.inf
-    return cell.y + (1.0 if kind_at(scene, Cell(cell.x, cell.y + 1, cell.z)).liquid == liquid else kind.liquid_height)
+def felt_kind(player: Player, cell: Cell) -> BlockKind:
+    """The block in a cell; air if it is on a layer that the player does not meet."""
+    kind = kind_at(player.scene, cell)
+    return kind if kind.layer & player.tuning.mask else player.scene.kinds[AIR]
 
 
 @helper
-def _highest_surface(scene: Scene, box: Box, liquid: int) -> float:
+def _surface(player: Player, cell: Cell, liquid: int) -> float:
+    """The height of a liquid in a cell, or minus infinity."""
+    kind = felt_kind(player, cell)
+    if kind.liquid != liquid:
+        return -math.inf
+    return cell.y + (
+        1.0 if felt_kind(player, Cell(cell.x, cell.y + 1, cell.z)).liquid == liquid else kind.liquid_height
+    )
+
+
+@helper
+def _highest_surface(player: Player, box: Box, liquid: int) -> float:
     low = cell_of(box.low)
     end = cell_of(-box.high)
     highest = -math.inf
     for x in range(low.x, -end.x):
         for y in range(low.y, -end.y):
             for z in range(low.z, -end.z):
-                highest = max(highest, _surface(scene, Cell(x, y, z), liquid))
+                highest = max(highest, _surface(player, Cell(x, y, z), liquid))
     return highest
 
 
@@ -84,34 +96,51 @@ def liquid_depth(player: Player, liquid: int) -> float:
     if not _may_feel(player, player.body):
         return -1.0
     box = grown(shifted(player.body, player.position), -min(LIQUID_INSET, player.tuning.half_width / 2))
-    return _highest_surface(player.scene, box, liquid) - box.low.y
+    return _highest_surface(player, box, liquid) - box.low.y
 
 
 @helper
 def eyes_are_wet(player: Player) -> bool:
     eye = player.position + UP * player.tuning.poses[player.walker.pose].eye_height
-    return _surface(player.scene, cell_of(eye), WATER) > eye.y
+    return _surface(player, cell_of(eye), WATER) > eye.y
 
 
 @helper
 def is_dry(player: Player, offset: Vec3) -> bool:
     """Whether the body, shifted, would meet no cell that holds liquid."""
     box = shifted(player.body, player.position + offset)
-    return max(_highest_surface(player.scene, box, WATER), _highest_surface(player.scene, box, LAVA)) == -math.inf
+    return max(_highest_surface(player, box, WATER), _highest_surface(player, box, LAVA)) == -math.inf
 
 
 @helper
 def is_on_ladder(player: Player) -> bool:
-    if not _may_feel(player, player.body):
+    if not (_may_feel(player, player.body) or player.scene.has_materials):
         return False
     feet = cell_of(player.position)
-    kind = kind_at(player.scene, feet)
+    kind = felt_kind(player, feet)
     if (
         kind.hatch_facing != 0
-        and kind_at(player.scene, Cell(feet.x, feet.y - 1, feet.z)).ladder_facing == kind.hatch_facing
+        and felt_kind(player, Cell(feet.x, feet.y - 1, feet.z)).ladder_facing == kind.hatch_facing
     ):
         return True
-    return kind.climbable
+    return kind.climbable or (player.scene.has_materials and _touches_wall(player, sticky=False))
+
+
+@helper
+def _touches_wall(player: Player, sticky: bool) -> bool:
+    """Whether the player is against a steep face of a solid whose material is sticky, or else climbable."""
+    at = player.position - player.origin
+    ensure_gathered(player, grown(shifted(player.body, at), WALL_REACH))
+    for index in range(len(player.obstacles)):
+        obstacle = player.obstacles[index]
+        material = material_of(player.scene, obstacle.source.solid)
+        if (material.sticky_sides if sticky else material.climbable) and obstacle.bounds.high.y > at.y + SUPPORT_PROBE:
+            gap = widest_gap(player, obstacle, at)
+            has_face = obstacle.is_triangle and not obstacle.is_turned_box
+            normal = face_slab(player, obstacle).normal if has_face else gap.normal
+            if gap.size < WALL_REACH and max(abs(normal.y), abs(gap.normal.y)) < player.settings.min_ground_y:
+                return True
+    return False
 
 
 @helper
@@ -141,21 +170,21 @@ def kind_below(player: Player, depth: float) -> BlockKind:
     support = player.walker.support
     scene = player.scene
     if support.solid != NO_SOLID:
-        return scene.kinds[AIR]
+        return material_of(scene, support.solid)
     cell = cell_of(player.position - UP * depth)
     if support.block == AIR:
-        return kind_at(scene, cell)
-    kind = kind_at(scene, support.cell)
+        return felt_kind(player, cell)
+    kind = felt_kind(player, support.cell)
     if cell.y == support.cell.y or kind.overhangs or len(kind.triangles) > 0:
         return kind
-    return kind_at(scene, Cell(support.cell.x, cell.y, support.cell.z))
+    return felt_kind(player, Cell(support.cell.x, cell.y, support.cell.z))
 
 
 @helper
 def speed_factor(player: Player) -> float:
     if not player.scene.has_speed_factors:
         return 1.0
-    feet = kind_at(player.scene, cell_of(player.position))
+    feet = felt_kind(player, cell_of(player.position))
     if feet.speed_factor != 1.0 or (feet.liquid == WATER and not feet.waterlogged):
         return feet.speed_factor
     return kind_below(player, FRICTION_DEPTH).speed_factor
@@ -163,7 +192,7 @@ def speed_factor(player: Player) -> float:
 
 @helper
 def jump_factor(player: Player) -> float:
-    factor = kind_at(player.scene, cell_of(player.position)).jump_factor
+    factor = felt_kind(player, cell_of(player.position)).jump_factor
     return factor if factor != 1.0 else kind_below(player, FRICTION_DEPTH).jump_factor
 
 
@@ -181,11 +210,13 @@ def feel_blocks(player: Player, moved: Vec3) -> None:
                 for y in range(low.y, high.y + 1):
                     for z in range(low.z, high.z + 1):
                         _feel_cell(player, Cell(x, y, z), moved)
+    if player.scene.has_materials and not player.walker.on_ground and _touches_wall(player, sticky=True):
+        _slide_down(player)
 
 
 @helper
 def _feel_cell(player: Player, cell: Cell, moved: Vec3) -> None:
-    kind = kind_at(player.scene, cell)
+    kind = felt_kind(player, cell)
     if not (kind.entangles or kind.sticky_sides):
         return
     # A body cannot get into the cell of a full cube, so there touching is enough.
@@ -198,17 +229,28 @@ def _feel_cell(player: Player, cell: Cell, moved: Vec3) -> None:
         player.walker.drag = kind.drag
         player.walker.fall_distance = player.walker.landed_fall = 0.0
     if kind.sticky_sides and is_inside and len(kind.boxes) > 0 and not player.walker.on_ground:
-        _slide_down(player, shifted(kind.boxes[0], corner))
+        block = shifted(kind.boxes[0], corner)
+        apart = gaps(player.body, block)
+        if block.high.y > TOUCH and max(apart.x, apart.z) > -TOUCH:
+            _slide_down(player)
 
 
 @helper
-def _slide_down(player: Player, block: Box) -> None:
+def _slide_down(player: Player) -> None:
     gravity = player.tuning.gravity
     drag = player.tuning.vertical_drag
     velocity = player.velocity
     fall = velocity.y / drag + gravity  # the speed before this tick's gravity
-    apart = gaps(player.body, block)
-    if block.high.y > TOUCH and max(apart.x, apart.z) > -TOUCH and fall < -gravity:
+    if fall < -gravity:
         kept = -HONEY_FALL / fall if fall < -HONEY_FALL - gravity else 1.0
         player.velocity = with_y(horizontal(velocity) * kept, (-HONEY_FALL - gravity) * drag)
         player.walker.fall_distance = 0.0
+
+
+@inline
+def spring_factor(player: Player, rise: float) -> float:
+    """What a springy block leaves of the speed of a player that treads on it."""
+    is_treading = player.walker.on_ground and not player.keys.sneak and abs(rise) < 0.1
+    if is_treading and player.scene.has_springs and kind_below(player, BOUNCE_DEPTH).springy:
+        return 0.4 + 0.2 * abs(rise)
+    return 1.0

@@ -19,10 +19,11 @@ from voxelcollide.kernels.core.limits import (
     is_valid_cell,
     is_valid_direction,
     is_valid_distance,
+    is_valid_layers,
     is_valid_motion,
     is_valid_point,
 )
-from voxelcollide.kernels.core.tolerances import MAX_CELL, MAX_COORDINATE, MAX_MOTION
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_CELL, MAX_COORDINATE, MAX_MOTION
 from voxelcollide.kernels.core.vector import Cell, Vec3, dot, is_zero, normalized
 from voxelcollide.kernels.runtime import Argument
 
@@ -117,6 +118,10 @@ def integer(value: int, name: str, low: float = -math.inf, high: float = math.in
     return result
 
 
+def layers(value: int, name: str) -> int:
+    return integer(value, name, 0, ALL_LAYERS)
+
+
 def flag(value: Any, name: str) -> bool:
     """True or False, also as the number 0 or 1, which is how input libraries report keys."""
     if isinstance(value, (int, float, np.number, np.bool_)) and value in (0, 1):
@@ -145,3 +150,4 @@ Direction: TypeAlias = Annotated[VectorLike, Argument(Vec3, nonzero, is_valid_di
 Distance: TypeAlias = Annotated[float, Argument(float, distance, is_valid_distance)]
 Flag: TypeAlias = Annotated[bool, Argument(bool, flag)]
 CellArgument: TypeAlias = Annotated[Iterable[Any], Argument(Cell, cell, is_valid_cell)]
+Mask: TypeAlias = Annotated[int, Argument(int, layers, is_valid_layers)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from voxelcollide.kernels.core.tolerances import MAX_CELL, MAX_COORDINATE, MAX_MOTION
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_CELL, MAX_COORDINATE, MAX_MOTION
 from voxelcollide.kernels.core.vector import ZERO, Box, Cell, Vec3, clamped, dot, grown, is_zero, length, within
 from voxelcollide.kernels.runtime import inline
 
@@ -34,6 +34,11 @@ def is_valid_direction(direction: Vec3) -> bool:
 @inline
 def is_valid_distance(distance: float) -> bool:
     return 0.0 <= distance <= MAX_MOTION
+
+
+@inline
+def is_valid_layers(bits: int) -> bool:
+    return 0 <= bits <= ALL_LAYERS
 
 
 @inline

@@ -8,6 +8,9 @@ MAX_CELL = int(MAX_COORDINATE)
 MAX_MOTION = 100_000.0
 MAX_BODY_SIZE = 64.0
 
+ALL_LAYERS = 0xFFFFFFFF
+"""The mask that accepts each of the 32 layers."""
+
 # An overlap this small counts as touching. It is Minecraft's figure, and 27 float64 spacings at 3e7.
 TOUCH = 1e-7
 

@@ -9,6 +9,7 @@ from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.vector import Box, Vec3, shifted, with_y
 from voxelcollide.kernels.geometry.convex.shape import Convex
 from voxelcollide.kernels.runtime import Record, Table, inline, kernel
+from voxelcollide.kernels.scene.records import SolidTree
 
 NONE = -1
 # The bits of `Crowd.flags`.
@@ -26,6 +27,13 @@ class Flight(NamedTuple):
     owner: int
 
 
+class Watch(NamedTuple):
+    """How an entity last saw the solids."""
+
+    past: int  # an index into `Crowd.pasts`
+    center: Vec3
+
+
 class Crowd(Record):
     """One row for each entity, by ascending id. Rows of destroyed entities stay for a while, with no flags."""
 
@@ -40,6 +48,8 @@ class Crowd(Record):
     walkers: Table[Walker]
     keys: Table[Keys]
     profiles: Table[int]  # an index into `tunings`, or NONE
+    watches: Table[Watch]
+    pasts: Table[SolidTree]
     shapes: Table[Convex]
     tunings: Table[Tuning]
 

@@ -80,7 +80,8 @@ def push_apart(crowd: Crowd, pairs: Table[RowPair], pushes: Table[Vec3]) -> None
             pushes[pair.second] -= push
     for row in range(len(pushes)):
         if not is_zero(pushes[row]):
-            crowd.velocities[row] += pushes[row] * (MAX_PUSH / max(length(pushes[row]), MAX_PUSH))
+            ticks = crowd.tunings[crowd.profiles[row]].tick_length
+            crowd.velocities[row] += pushes[row] * (MAX_PUSH / max(length(pushes[row]), MAX_PUSH) * ticks * ticks)
 
 
 @helper

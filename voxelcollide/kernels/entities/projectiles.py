@@ -6,7 +6,7 @@ import math
 from typing import Annotated
 
 from voxelcollide.kernels.core.limits import kept_in_world
-from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, SUPPORT_PROBE
+from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, SKIN, SUPPORT_PROBE
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, is_zero, length, shifted, swept, touches
 from voxelcollide.kernels.entities.crowd import (
     LANDED,
@@ -21,17 +21,12 @@ from voxelcollide.kernels.entities.crowd import (
 )
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
-from voxelcollide.kernels.geometry.convex.cast import TimeOfImpact, cast
+from voxelcollide.kernels.geometry.convex.cast import MISS, TimeOfImpact, cast
+from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
 from voxelcollide.kernels.geometry.convex.shape import HULL, Convex, are_boxes, set_box
 from voxelcollide.kernels.runtime import Record, Table, helper, kernel, local
-from voxelcollide.kernels.scene.nearby import (
-    EVERYTHING,
-    Nearby,
-    Obstacle,
-    begin_query,
-    ensure_gathered,
-    with_platform_level,
-)
+from voxelcollide.kernels.scene.filters import EVERYTHING
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, begin_query, ensure_gathered
 from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of, sweep
 from voxelcollide.kernels.scene.records import NO_SOURCE, Scene
 
@@ -45,7 +40,7 @@ class Shot(Record):
 
 
 class _Corners(Record):
-    points: Annotated[Table[Vec3], 3]
+    points: Annotated[Table[Vec3], 8]
 
 
 @kernel
@@ -59,14 +54,14 @@ def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
         shot.entity = 0
         # A point is swept too. A ray would not know which side of a triangle it had landed on.
         if is_zero(bounds.high - bounds.low) or are_boxes(collider_of(crowd, shot.row), collider_of(crowd, shot.row)):
-            shot.hit = sweep(near, bounds, motion)
+            shot.hit = sweep(near, bounds, motion, EVERYTHING)
         else:
             shot.hit = _sweep_shape(near, collider_of(crowd, shot.row), start, motion)
 
 
 @helper
 def _sweep_shape(near: Nearby, shape: Convex, start: Vec3, motion: Vec3) -> HitRow:
-    begin_query(near, start, shape.bounds, with_platform_level(EVERYTHING, shape.bounds.low.y + SUPPORT_PROBE))
+    begin_query(near, start, shape.bounds, EVERYTHING)
     legs = max(math.ceil(length(motion) / LEG), 1)
     best = NO_HIT
     for leg in range(legs):
@@ -88,13 +83,23 @@ def _impact_on(shape: Convex, motion: Vec3, obstacle: Obstacle) -> TimeOfImpact:
     target = local(Convex)
     corners = local(_Corners).points
     set_box(target, obstacle.bounds)
-    if obstacle.is_triangle:
+    if obstacle.is_triangle and obstacle.is_turned_box:
+        a, b, c = obstacle.triangle
+        for index in range(8):
+            corners[index] = (a if index & 1 else -a) + (b if index & 2 else -b) + (c if index & 4 else -c)
+        target.kind = HULL
+        target.points = corners
+    elif obstacle.is_triangle:
         triangle = obstacle.triangle
         center = target.center
         corners[0], corners[1], corners[2] = triangle.a - center, triangle.b - center, triangle.c - center
         target.kind = HULL
-        target.points = corners
-    return cast(shape, ZERO, motion, target, ZERO, OVERLAP)
+        target.points = corners.part(0, 3)
+    impact = cast(shape, ZERO, motion, target, ZERO, OVERLAP)
+    if obstacle.is_triangle and obstacle.one_way:
+        is_inside = impact.fraction == 0.0 and overlap_exceeds(shape, ZERO, target, ZERO, SUPPORT_PROBE)
+        return MISS if is_inside or impact.normal.y <= SKIN else impact
+    return impact
 
 
 @kernel

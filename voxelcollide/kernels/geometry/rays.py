@@ -9,8 +9,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.tolerances import OVERLAP, SKIN, TOUCH
+from voxelcollide.kernels.core.tolerances import OVERLAP, PARALLEL, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import (
+    UP,
     ZERO,
     Triangle3,
     Vec3,
@@ -38,6 +39,8 @@ class Ray(NamedTuple):
     direction: Vec3
     right: Vec3
     up: Vec3
+    vertical: Vec3  # the world's Y, which differs in the coordinates of a turned mesh
+    tops_only: bool  # it passes through faces that do not look upward
 
 
 class TriangleHit(NamedTuple):
@@ -51,7 +54,7 @@ MISS = TriangleHit(math.inf, ZERO)
 @helper
 def ray_of(origin: Vec3, unit_direction: Vec3) -> Ray:
     right = cross(unit_direction, along(greatest_axis(-absolute(unit_direction)), 1.0))
-    return Ray(origin, unit_direction, right, cross(right, unit_direction))
+    return Ray(origin, unit_direction, right, cross(right, unit_direction), UP, False)
 
 
 @inline
@@ -74,10 +77,10 @@ def hit_triangle(ray: Ray, triangle: Triangle3, max_distance: float) -> Triangle
         normal = -normal
     height = -dot(normal, triangle.a)
     descent = -dot(normal, ray.direction)
-    if descent == 0.0 or height < -TOUCH:
+    if descent == 0.0 or height < -TOUCH or (ray.tops_only and dot(normal, ray.vertical) <= PARALLEL):
         return MISS
     # A ray that starts on a triangle is treated as starting just above it: it hits only if it points down into it.
-    if height <= TOUCH and (normal.y <= SKIMMING or descent <= SKIMMING):
+    if height <= TOUCH and (dot(normal, ray.vertical) <= SKIMMING or descent <= SKIMMING):
         return MISS
     # A ray that ends touching counts as a hit. Otherwise a ray that continues it would start on the surface and pass.
     if height - descent * max_distance > OVERLAP:

@@ -32,7 +32,8 @@ from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, ensure_gathered
 
 X, Y, Z = range(3)
 # Whether the body stood on something before this move: a Character knows, and a bare move has to look.
-LOOK, GROUNDED, AIRBORNE = range(3)
+# A crushed one is inside something, which this path would ignore, so it slides instead.
+LOOK, GROUNDED, AIRBORNE, CRUSHED = range(4)
 # Minecraft looks this far below the feet for the heights that a step could take.
 STEP_SEARCH_DEPTH = 1e-5
 

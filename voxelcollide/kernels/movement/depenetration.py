@@ -9,12 +9,14 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.core.tolerances import TOUCH
+from voxelcollide.kernels.core.tolerances import OVERLAP, SHALLOW, TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, cross, dot, is_zero, shifted
 from voxelcollide.kernels.movement.mover import Candidate, HalfSpace, Mover
 from voxelcollide.kernels.runtime import List, helper, inline, kernel, local
-from voxelcollide.kernels.scene.nearby import EVERYTHING, begin_query, ensure_gathered
-from voxelcollide.kernels.scene.records import Scene
+from voxelcollide.kernels.scene.cast import LEAVING, cast
+from voxelcollide.kernels.scene.filters import NO_IDS, seeing
+from voxelcollide.kernels.scene.nearby import Obstacle, begin_query, ensure_gathered
+from voxelcollide.kernels.scene.records import Scene, find_pose
 from voxelcollide.kernels.scene.separating_axes import all_slabs, close_gap
 
 FOUND, NO_ROOM, GAVE_UP = range(3)
@@ -26,6 +28,8 @@ SLACK = TOUCH / 16
 
 # The budget counts work, in tests against a box.
 TRIANGLE_COST, STEP_COST = 10, 100
+# Limits the search for a way out of a shallow overlap. If it runs out, in a dense mesh, the overlap is left.
+ESCAPE_BUDGET = 4_000_000
 # Enough for a body buried in solid blocks at the longest reach: some seconds.
 FREE_PLACE_BUDGET = 400_000_000
 
@@ -34,8 +38,13 @@ IMPOSSIBLE = Candidate(Vec3(1e100, 0.0, 0.0), ANYWHERE, ANYWHERE, ANYWHERE)
 
 
 @helper
-def nearest_free_offset(mover: Mover, reach: float, ignored_depth: float, budget: int) -> tuple[int, Vec3]:
-    """Search from the origin out to `reach`, passing over obstacles that are deeper than `ignored_depth` there."""
+def nearest_free_offset(
+    mover: Mover, reach: float, ignored_depth: float, budget: int, leaves_solids: bool
+) -> tuple[int, Vec3]:
+    """Search from the origin out to `reach`, passing over obstacles that are deeper than `ignored_depth` there.
+
+    With `leaves_solids`, no solid that has moved is passed over, and a place must be reachable in a straight line.
+    """
     heap = mover.candidates
     previous = IMPOSSIBLE.offset
     heap.truncate(0)
@@ -47,9 +56,11 @@ def nearest_free_offset(mover: Mover, reach: float, ignored_depth: float, budget
         if is_zero(nearest.offset - previous):  # reached again by another order of the same planes
             continue
         previous = nearest.offset
-        blocker = _deepest(mover, nearest.offset, ignored_depth)
+        blocker = _deepest(mover, nearest.offset, ignored_depth, leaves_solids)
         budget -= len(mover.obstacles) + TRIANGLE_COST * mover.triangle_count + STEP_COST
         if blocker < 0:
+            if leaves_solids and cast(mover, ZERO, nearest.offset, LEAVING).obstacle >= 0:
+                continue
             return FOUND, nearest.offset
         first, end = all_slabs(mover, mover.obstacles[blocker])
         for side in range(2 * first, 2 * end):
@@ -63,14 +74,34 @@ def nearest_free_offset(mover: Mover, reach: float, ignored_depth: float, budget
 
 
 @helper
-def _deepest(mover: Mover, at: Vec3, ignored_depth: float) -> int:
+def leave_moved_solids(mover: Mover, reach: float) -> tuple[int, Vec3]:
+    """The shortest way out of the solids that have moved into the body. It is zero if there are none."""
+    ensure_gathered(mover, mover.body)
+    for index in range(len(mover.obstacles)):
+        if _has_moved(mover, mover.obstacles[index]) and close_gap(mover, mover.obstacles[index], ZERO).size < -OVERLAP:
+            return nearest_free_offset(mover, reach, SHALLOW, ESCAPE_BUDGET, True)
+    return FOUND, ZERO
+
+
+@inline
+def _has_moved(mover: Mover, obstacle: Obstacle) -> bool:
+    slot = find_pose(mover.scene.poses, obstacle.source.solid)
+    return slot >= 0 and mover.scene.poses[slot].has_moved
+
+
+@helper
+def _deepest(mover: Mover, at: Vec3, ignored_depth: float, leaves_solids: bool) -> int:
     ensure_gathered(mover, shifted(mover.body, at))
     deepest = -TOUCH / 2
     found = -1
     for index in range(len(mover.obstacles)):
         obstacle = mover.obstacles[index]
         gap = close_gap(mover, obstacle, at).size
-        if gap < deepest and (ignored_depth == math.inf or close_gap(mover, obstacle, ZERO).size >= -ignored_depth):
+        if gap < deepest and (
+            ignored_depth == math.inf
+            or close_gap(mover, obstacle, ZERO).size >= -ignored_depth
+            or (leaves_solids and _has_moved(mover, obstacle))
+        ):
             deepest, found = gap, index
     return found
 
@@ -143,9 +174,9 @@ def _pop(heap: List[Candidate]) -> Candidate:
 
 
 @kernel
-def free_place(scene: Scene, position: Vec3, body: Box, reach: float) -> tuple[int, Vec3]:
+def free_place(scene: Scene, position: Vec3, body: Box, mask: int, reach: float) -> tuple[int, Vec3]:
     mover = local(Mover)
     mover.scene = scene
-    begin_query(mover, position, body, EVERYTHING)
-    status, offset = nearest_free_offset(mover, reach, math.inf, FREE_PLACE_BUDGET)
+    begin_query(mover, position, body, seeing(mask, NO_IDS))
+    status, offset = nearest_free_offset(mover, reach, math.inf, FREE_PLACE_BUDGET, False)
     return status, position + offset

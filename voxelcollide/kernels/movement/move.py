@@ -26,6 +26,7 @@ from voxelcollide.kernels.core.vector import (
     Vec3,
     along,
     component,
+    greatest,
     grown,
     horizontal,
     is_zero,
@@ -36,6 +37,7 @@ from voxelcollide.kernels.core.vector import (
     within,
 )
 from voxelcollide.kernels.movement.box_path import (
+    CRUSHED,
     LOOK,
     Route,
     falls_short,
@@ -44,30 +46,32 @@ from voxelcollide.kernels.movement.box_path import (
     route_among_boxes,
     stands_on_box,
 )
-from voxelcollide.kernels.movement.depenetration import nearest_free_offset
+from voxelcollide.kernels.movement.depenetration import ESCAPE_BUDGET, leave_moved_solids, nearest_free_offset
 from voxelcollide.kernels.movement.edge_guard import back_off, has_box_below
 from voxelcollide.kernels.movement.mover import MoveOutcome, Mover, StepSettings
 from voxelcollide.kernels.movement.slide import sweep_vertically
 from voxelcollide.kernels.movement.stride import ground_within, in_the_air, snap_distance, stride, support_at
 from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
-from voxelcollide.kernels.scene.nearby import EVERYTHING, begin_query, ensure_gathered
+from voxelcollide.kernels.scene.filters import seeing
+from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered
 from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 UNGUARDED = -1.0
-# Limits the search for a way out of a shallow overlap. If it runs out, in a dense mesh, the overlap is left.
-ESCAPE_BUDGET = 4_000_000
+# How far, beyond its own size, a body is moved to free it from a solid that has moved into it.
+LONGEST_PUSH = 4.0
 
 
 class MoveRules(NamedTuple):
-    history: int  # whether the body stood on something before: LOOK, GROUNDED or AIRBORNE
+    history: int  # whether the body stood on something before: see LOOK in box_path.py
     guard_depth: float  # edges are guarded when ground lies this close below the start; infinity for always
 
 
 class BodyRecord(Record):
     box: Box
     settings: StepSettings
+    mask: int
 
 
 class MoveResult(NamedTuple):
@@ -84,9 +88,9 @@ class MoveResult(NamedTuple):
 def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]:
     """Move the body from the mover's origin. Returns the outcome, and the wish as the edge guard left it."""
     ensure_gathered(mover, expected_region(mover, wish))
-    at = mover.start = _free_start(mover)
+    at = mover.start = _free_start(mover, rules.history == LOOK)
     guarding = rules.guard_depth >= 0.0 and wish.y <= 0.0
-    if not (mover.scene.has_triangles and _needs_sliding(mover, at, wish, guarding)):
+    if rules.history != CRUSHED and not (mover.scene.has_triangles and _needs_sliding(mover, at, wish, guarding)):
         is_guarded = guarding and (rules.guard_depth == math.inf or has_box_below(mover, at, rules.guard_depth))
         kept = back_off(mover, in_the_air(at), wish, among_triangles=False) if is_guarded else wish
         route = route_among_boxes(mover, at, kept, rules.history)
@@ -110,8 +114,8 @@ def expected_region(mover: Mover, wish: Vec3) -> Box:
 
 
 @inline
-def _free_start(mover: Mover) -> Vec3:
-    """Undo a shallow overlap.
+def _free_start(mover: Mover, leaves_solids: bool) -> Vec3:
+    """Undo a shallow overlap and, with `leaves_solids`, any overlap with a solid that has moved.
 
     The path among boxes ignores a floor that the body overlaps by more than TOUCH, so this acts from half of that.
     Without it, rounding far from the origin would drag a sliding body a little deeper into its wall with each move.
@@ -121,7 +125,11 @@ def _free_start(mover: Mover) -> Vec3:
     if overlap <= TOUCH / 2:
         return ZERO
     depth = min(SHALLOW, least(mover.body.high - mover.body.low) / 4) + TOUCH
-    return nearest_free_offset(mover, 2 * depth, depth, ESCAPE_BUDGET)[1]
+    if leaves_solids and mover.scene.has_moved_solids:
+        offset = leave_moved_solids(mover, LONGEST_PUSH + greatest(mover.body.high - mover.body.low))[1]
+        if not is_zero(offset):
+            return offset
+    return nearest_free_offset(mover, 2 * depth, depth, ESCAPE_BUDGET, False)[1]
 
 
 @helper
@@ -208,8 +216,10 @@ def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Move
 
 
 @inline
-def _move_body(mover: Mover, body: BodyRecord, position: Vec3, wish: Vec3, edge_guard: bool) -> MoveResult:
-    begin_query(mover, position, body.box, EVERYTHING)
+def _move_body(
+    mover: Mover, body: BodyRecord, excluded: Table[int], position: Vec3, wish: Vec3, edge_guard: bool
+) -> MoveResult:
+    begin_query(mover, position, body.box, seeing(body.mask, excluded))
     outcome = move(mover, wish, MoveRules(LOOK, body.settings.step_height if edge_guard else UNGUARDED))[0]
     return MoveResult(
         position=kept_in_world(position + outcome.at),
@@ -224,20 +234,21 @@ def _move_body(mover: Mover, body: BodyRecord, position: Vec3, wish: Vec3, edge_
 
 @quick_kernel
 def move_one(
-    scene: Scene, body: BodyRecord, position: Point, motion: Motion, edge_guard: Flag
+    scene: Scene, body: BodyRecord, excluded: Table[int], position: Point, motion: Motion, edge_guard: Flag
 ) -> tuple[Lazy[MoveResult], bytes]:
     """The result, and the rows of its contacts."""
     mover = local(Mover)
     mover.scene = scene
     mover.settings = body.settings
     mover.records_contacts = True
-    return _move_body(mover, body, Vec3(*position), Vec3(*motion), edge_guard), bytes(mover.contacts)
+    return _move_body(mover, body, excluded, Vec3(*position), Vec3(*motion), edge_guard), bytes(mover.contacts)
 
 
 @kernel
 def move_all(
     scene: Scene,
     body: BodyRecord,
+    excluded: Table[int],
     positions: Table[Vec3],
     motions: Table[Vec3],
     edge_guard: bool,
@@ -250,7 +261,7 @@ def move_all(
     for index in range(len(positions)):
         if not (is_valid_point(positions[index]) and is_valid_motion(motions[index])):
             return False
-        results[index] = _move_body(mover, body, positions[index], motions[index], edge_guard)
+        results[index] = _move_body(mover, body, excluded, positions[index], motions[index], edge_guard)
     return True
 
 

@@ -50,11 +50,22 @@ class Record:
     def __bytes__(self) -> bytes:
         return bytes(_bytes_of(self.memory))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The addresses in a pickle or a deep copy are those of the old tables."""
+        self.memory = state.pop("memory")
+        self.assign(**state)
+
     def copy(self) -> Self:
         """A record with memory of its own, which also owns the same tables."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), memory=bytearray(self.memory))
         return twin
+
+    def take_over(self, base: Record) -> None:
+        """Copy all fields of a record that this one extends."""
+        memory = self.memory
+        memory[: len(base.memory)] = base.memory
+        vars(self).update(vars(base) | {"memory": memory})
 
     def assign(self, **fields: Any) -> Self:
         for name, value in fields.items():
@@ -160,6 +171,13 @@ class List(Generic[Row]):
         """Add a record whose fields are unset. It, like any other row, is valid until the list next grows."""
         self._rows.append(cast(Row, SimpleNamespace()))
         return self._rows[-1]
+
+    def part(self, start: int, count: int) -> Table[Row]:
+        """Some rows, to read until the list next changes."""
+        _checked(start, len(self) - _checked(count, len(self) + 1) + 1)
+        rows = List[Row](self._row_type)
+        rows._rows = self._rows[start : start + count]
+        return cast(Table[Row], rows)
 
     def truncate(self, count: int) -> None:
         del self._rows[_checked(count, len(self._rows) + 1) :]

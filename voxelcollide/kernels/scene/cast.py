@@ -13,10 +13,13 @@ from voxelcollide.kernels.core.tolerances import LEG, PARALLEL, TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Vec3, dot, gaps, greatest, length, shifted, swept
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, ensure_gathered
-from voxelcollide.kernels.scene.separating_axes import Gap, all_slabs, face_slab, gap_on, widest_gap
+from voxelcollide.kernels.scene.separating_axes import Gap, all_slabs, face_slab, gap_on, lets_through, widest_gap
 
-# The modes of a cast: stop a skin's width short of oblique surfaces; stop flush; or keep the skin and ignore boxes.
-KEEP_SKIN, FLUSH, TRIANGLES_ONLY = range(3)
+# The modes of a cast.
+KEEP_SKIN = 0  # stop a skin's width short of oblique surfaces
+FLUSH = 1  # stop against them
+TRIANGLES_ONLY = 2  # keep the skin, and ignore boxes
+LEAVING = 3  # stop flush, and ignore what the body overlaps at the origin
 
 
 class ObstacleHit(NamedTuple):
@@ -42,31 +45,44 @@ def cast(near: Nearby, at: Vec3, motion: Vec3, mode: int) -> ObstacleHit:
     legs = math.ceil(distance / LEG)
     for leg in range(legs):
         step = motion if legs == 1 else motion / legs
-        sweep = _Sweep(at + step * leg, step, PARALLEL * distance / legs, 0.0 if mode == FLUSH else 1.0)
-        impact = _cast_leg(near, sweep, mode == TRIANGLES_ONLY)
+        sweep = _Sweep(
+            at + step * leg, step, PARALLEL * distance / legs, 0.0 if (mode == FLUSH) | (mode == LEAVING) else 1.0
+        )
+        impact = _cast_leg(near, sweep, mode)
         if impact.obstacle >= 0:
             return ObstacleHit((leg + impact.fraction) / legs, impact.normal, impact.obstacle)
     return CLEAR
 
 
 @inline
-def _cast_leg(near: Nearby, sweep: _Sweep, triangles_only: bool) -> ObstacleHit:
+def _cast_leg(near: Nearby, sweep: _Sweep, mode: int) -> ObstacleHit:
     path = swept(shifted(near.body, sweep.start), sweep.motion)
     ensure_gathered(near, path)
     first = math.inf
     found = -1
     for index in range(len(near.obstacles)):
         obstacle = near.obstacles[index]
-        if greatest(gaps(path, obstacle.bounds)) >= 0.0 or (triangles_only and not obstacle.is_triangle):
+        if greatest(gaps(path, obstacle.bounds)) >= 0.0 or (mode == TRIANGLES_ONLY and not obstacle.is_triangle):
             continue
         if obstacle.is_triangle and _stays_clear(gap_on(face_slab(near, obstacle), sweep.start), sweep):
             continue
         stop = _stop_time(near, obstacle, sweep)
-        if stop < first:
+        if stop < first and not _passes(near, obstacle, sweep, stop, mode):
             first, found = stop, index
             if stop == 0.0:
                 break
     return CLEAR if found < 0 else ObstacleHit(first, _normal_at(near, near.obstacles[found], sweep, first), found)
+
+
+@inline
+def _passes(near: Nearby, obstacle: Obstacle, sweep: _Sweep, time: float, mode: int) -> bool:
+    """Whether the body goes through an obstacle that it meets at `time`."""
+    if mode == LEAVING and widest_gap(near, obstacle, ZERO).size < -TOUCH / 2:
+        return True
+    if not (obstacle.is_triangle and obstacle.one_way):
+        return False
+    depth = min(widest_gap(near, obstacle, sweep.start).size, 0.0)
+    return lets_through(near, obstacle, Gap(depth, _normal_at(near, obstacle, sweep, time), 0.0))
 
 
 @inline

@@ -33,13 +33,36 @@ class _Polygons(Record):
 def contact_point(near: Nearby, obstacle: Obstacle, at: Vec3) -> Vec3:
     """The middle of the patch that the body shares with the obstacle, in world coordinates."""
     body = shifted(near.body, at)
-    if obstacle.is_triangle:
-        return near.origin + _middle_inside(obstacle.triangle, grown(body, 2 * SKIN))
-    return near.origin + clamped(middle(intersection(body, obstacle.bounds)), obstacle.bounds)
+    if not obstacle.is_triangle:
+        return near.origin + clamped(middle(intersection(body, obstacle.bounds)), obstacle.bounds)
+    box = grown(body, 2 * SKIN)
+    if obstacle.is_turned_box:
+        total, count = _box_corners_inside(middle(obstacle.bounds), obstacle.triangle, box)
+        return near.origin + (total / count if count > 0 else middle(body))
+    total, count = _corners_inside(obstacle.triangle, box)
+    return near.origin + (total / count if count > 0 else clamped(obstacle.triangle.a, box))
 
 
 @helper
-def _middle_inside(triangle: Triangle3, box: Box) -> Vec3:
+def _box_corners_inside(center: Vec3, half_axes: Triangle3, box: Box) -> tuple[Vec3, int]:
+    """`_corners_inside` for the 12 triangles of a turned box."""
+    a, b, c = half_axes
+    total, count = ZERO, 0
+    for _ in range(3):
+        for part in range(4):
+            face = center + (a if part & 1 else -a)
+            sum_here, count_here = _corners_inside(
+                Triangle3(face + b + c, face - b - c, face + (b - c if part & 2 else c - b)), box
+            )
+            total += sum_here
+            count += count_here
+        a, b, c = b, c, a
+    return total, count
+
+
+@helper
+def _corners_inside(triangle: Triangle3, box: Box) -> tuple[Vec3, int]:
+    """The sum and the number of the corners that a triangle has, once it is clipped to a box."""
     polygons = local(_Polygons)
     corners, spare = polygons.corners, polygons.spare
     corners[0], corners[1], corners[2] = triangle.a, triangle.b, triangle.c
@@ -50,7 +73,7 @@ def _middle_inside(triangle: Triangle3, box: Box) -> Vec3:
     total = ZERO
     for corner in corners.part(0, count):
         total += corner
-    return total / count if count > 0 else clamped(triangle.a, box)
+    return total, count
 
 
 @helper

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from voxelcollide.kernels.core.arguments import CellArgument
-from voxelcollide.kernels.core.vector import Cell, shifted
+from voxelcollide.kernels.core.rotation import Basis, turned_bounds
+from voxelcollide.kernels.core.vector import Cell, Vec3, shifted
 from voxelcollide.kernels.geometry.bvh import Item
 from voxelcollide.kernels.runtime import Table, UInt16, helper, quick_kernel
 from voxelcollide.kernels.scene.records import (
@@ -11,6 +12,7 @@ from voxelcollide.kernels.scene.records import (
     CHUNK_SIZE,
     ChunkSlot,
     Scene,
+    SolidPose,
     SolidRow,
     block_at,
     chunk_key,
@@ -88,8 +90,21 @@ def rehash(old: Table[ChunkSlot], new: Table[ChunkSlot]) -> None:
 
 
 @quick_kernel
-def bound_solids(solids: Table[SolidRow], items: Table[Item]) -> None:
-    """Set each item's bounds to where its solid is now."""
+def set_pose(
+    solids: Table[SolidRow],
+    poses: Table[SolidPose],
+    slot: int,
+    solid_id: int,
+    position: Vec3,
+    basis: Basis,
+    has_moved: bool,
+) -> None:
+    poses[slot] = SolidPose(
+        solid_id, position, basis, has_moved, shifted(turned_bounds(basis, solids[slot].bounds), position)
+    )
+
+
+@quick_kernel
+def bound_items(poses: Table[SolidPose], items: Table[Item]) -> None:
     for index in range(len(items)):
-        number = items[index].number
-        items[index] = Item(shifted(solids[number].bounds, solids[number].position), number)
+        items[index] = Item(poses[items[index].number].bounds, items[index].number)

@@ -8,7 +8,16 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE
+from voxelcollide.kernels.core.rotation import (
+    IDENTITY,
+    Basis,
+    inverse,
+    keeps_boxes_aligned,
+    same_basis,
+    to_world,
+    turned_bounds,
+)
+from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
     NOWHERE,
     ZERO,
@@ -26,6 +35,7 @@ from voxelcollide.kernels.core.vector import (
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Search
 from voxelcollide.kernels.runtime import List, Record, helper, inline, local
+from voxelcollide.kernels.scene.filters import QueryFilter, sees_solid
 from voxelcollide.kernels.scene.records import (
     AIR,
     CHUNK_SIZE,
@@ -35,13 +45,17 @@ from voxelcollide.kernels.scene.records import (
     BlockKind,
     ChunkSlot,
     Scene,
+    SolidPose,
     SolidRow,
+    SolidTree,
     Source,
     cell_of,
     chunk_key,
     corner_of,
     find_chunk,
+    find_pose,
     index_in_chunk,
+    is_one_way,
 )
 
 UNIT_CUBE = Box(ZERO, Vec3(1.0, 1.0, 1.0))
@@ -62,24 +76,14 @@ class Slab(NamedTuple):
 
 class Obstacle(Record):
     bounds: Box
-    is_triangle: bool
+    is_triangle: bool  # or a turned box: the path among boxes cannot handle either
     first_slab: int
     slab_count: int  # of those computed so far
     source: Source
-    triangle: Triangle3
-
-
-class QueryFilter(NamedTuple):
-    """What a query sees."""
-
-    platform_level: float  # a one-way box is solid when its top is no higher than this
-    ignored_solid: int
-    only_solid: int  # if set, nothing else is seen
-    picks_passable: bool  # these two make such blocks count as cubes, for rays
-    picks_liquids: bool
-
-
-EVERYTHING = QueryFilter(SUPPORT_PROBE, NO_SOLID, NO_SOLID, False, False)
+    # The rest is set only if `is_triangle`.
+    triangle: Triangle3  # of a turned box: the vectors from its centre to three of its faces
+    is_turned_box: bool
+    one_way: bool
 
 
 class Nearby(Record):
@@ -101,11 +105,6 @@ def begin_query(near: Nearby, origin: Vec3, body: Box, query_filter: QueryFilter
     near.origin, near.body = origin, body
     near.filter = query_filter
     near.region = NOWHERE
-
-
-@inline
-def with_platform_level(base: QueryFilter, level: float) -> QueryFilter:
-    return QueryFilter(level, base.ignored_solid, base.only_solid, base.picks_passable, base.picks_liquids)
 
 
 @inline
@@ -173,6 +172,8 @@ def gather_chunk(near: Nearby, chunk: ChunkSlot, world_region: Box) -> None:
 
 @inline
 def _add_block(near: Nearby, kind: BlockKind, source: Source) -> None:
+    if kind.layer & near.filter.mask == 0:
+        return
     near.has_effects |= kind.has_effect
     if kind.is_cube:
         _add_box(near, _in_cell(near, UNIT_CUBE, source.cell), source)
@@ -190,10 +191,12 @@ def _in_cell(near: Nearby, box: Box, cell: Cell) -> Box:
 def _add_shape(near: Nearby, kind: BlockKind, source: Source) -> None:
     for box in kind.boxes:
         placed = _in_cell(near, box, source.cell)
-        if not kind.one_way or placed.high.y <= near.filter.platform_level:
+        if not kind.one_way or _is_underfoot(near, placed):
             _add_box(near, placed, source)
     for triangle in kind.triangles:
-        _add_triangle(near, triangle_shifted(triangle_shifted(triangle, corner_of(source.cell)), -near.origin), source)
+        _add_triangle(
+            near, triangle_shifted(triangle_shifted(triangle, corner_of(source.cell)), -near.origin), source, False
+        )
     is_liquid = kind.liquid != DRY and not kind.waterlogged
     if len(kind.boxes) + len(kind.triangles) == 0 and (
         near.filter.picks_liquids if is_liquid else near.filter.picks_passable
@@ -212,8 +215,20 @@ def _add_box(near: Nearby, box: Box, source: Source) -> None:
 
 
 @inline
-def _add_triangle(near: Nearby, triangle: Triangle3, source: Source) -> None:
-    bounds = triangle_bounds(triangle)
+def _is_underfoot(near: Nearby, box: Box) -> bool:
+    """Whether a one-way box is solid for this query."""
+    return box.high.y <= near.body.low.y + near.filter.one_way_depth
+
+
+@inline
+def _add_triangle(near: Nearby, triangle: Triangle3, source: Source, one_way: bool) -> None:
+    _add_general(near, triangle_bounds(triangle), triangle, source, False, one_way)
+
+
+@inline
+def _add_general(
+    near: Nearby, bounds: Box, triangle: Triangle3, source: Source, is_turned_box: bool, one_way: bool
+) -> None:
     if touches(bounds, near.region):
         obstacle = near.obstacles.grow()
         obstacle.bounds = bounds
@@ -221,20 +236,21 @@ def _add_triangle(near: Nearby, triangle: Triangle3, source: Source) -> None:
         obstacle.is_triangle = True
         obstacle.slab_count = 0
         obstacle.triangle = triangle
+        obstacle.is_turned_box = is_turned_box
+        obstacle.one_way = one_way
         near.triangle_count += 1
 
 
 @helper
-def find_solids(near: Nearby, world_region: Box) -> None:
+def find_solids(near: Nearby, tree: SolidTree, world_region: Box) -> None:
     """List the solids that touch a region, in ascending order, so that no result depends on the shape of the tree."""
     search = local(Search)
-    scene = near.scene
     slots = near.solid_slots
     slots.truncate(0)
-    bvh.begin(search, scene.solid_nodes)
+    bvh.begin(search, tree.solid_nodes)
     while search.waiting > 0:
-        leaf = bvh.next_in_box(search, scene.solid_nodes, world_region)
-        for item in scene.solid_items.part(leaf.first, leaf.size):
+        leaf = bvh.next_in_box(search, tree.solid_nodes, world_region)
+        for item in tree.solid_items.part(leaf.first, leaf.size):
             if touches(item.bounds, world_region):
                 slots.append(item.number)
     if len(slots) > 1:
@@ -258,27 +274,59 @@ def _sort(values: List[int]) -> None:
 
 @helper
 def gather_solids(near: Nearby) -> None:
-    find_solids(near, shifted(near.region, near.origin))
+    scene = near.scene
+    region = shifted(near.region, near.origin)
+    elsewhere = near.filter.poses
+    find_solids(near, scene, region)
     for slot in near.solid_slots:
-        solid = near.scene.solids[slot]
-        if (
-            solid.id != near.filter.ignored_solid
-            if near.filter.only_solid == NO_SOLID
-            else solid.id == near.filter.only_solid
-        ):
-            _gather_solid(near, solid)
+        if len(elsewhere) == 0 or find_pose(elsewhere, scene.poses[slot].id) < 0:
+            _gather_solid(near, scene.solids[slot], scene.poses[slot])
+    for pose in elsewhere:
+        if touches(pose.bounds, region):
+            _gather_solid(near, scene.solids[find_pose(scene.poses, pose.id)], pose)
 
 
 @helper
-def _gather_solid(near: Nearby, solid: SolidRow) -> None:
-    source = Source(NO_CELL, AIR, solid.id)
-    offset = solid.position - near.origin
+def _gather_solid(near: Nearby, solid: SolidRow, pose: SolidPose) -> None:
+    one_way = is_one_way(solid)
+    if not sees_solid(near.filter, pose.id, solid.layer) or (one_way and near.filter.one_way_depth < 0.0):
+        return
+    near.has_effects |= len(solid.material) > 0 and solid.material[0].has_effect
+    source = Source(NO_CELL, AIR, pose.id)
+    offset = pose.position - near.origin
     if len(solid.nodes) == 0:
-        _add_box(near, shifted(solid.bounds, offset), source)
+        _add_free_box(near, solid.bounds, pose.basis, offset, source, one_way)
+    elif same_basis(pose.basis, IDENTITY):
+        _add_mesh(near, solid, IDENTITY, False, offset, source)
+    else:
+        _add_mesh(near, solid, pose.basis, True, offset, source)
+
+
+@inline
+def _add_free_box(near: Nearby, box: Box, basis: Basis, offset: Vec3, source: Source, one_way: bool) -> None:
+    bounds = shifted(turned_bounds(basis, box), offset)
+    if not keeps_boxes_aligned(basis):
+        half = (box.high - box.low) * 0.5
+        _add_general(
+            near, bounds, Triangle3(basis.x * half.x, basis.y * half.y, basis.z * half.z), source, True, one_way
+        )
+    elif not one_way or _is_underfoot(near, bounds):
+        _add_box(near, bounds, source)
+
+
+@inline
+def _add_mesh(near: Nearby, solid: SolidRow, basis: Basis, is_turned: bool, offset: Vec3, source: Source) -> None:
+    """The region goes into the mesh's own coordinates, so turning a mesh costs nothing until a body is near it."""
     search = local(Search)
+    one_way = is_one_way(solid)
     region = shifted(near.region, -offset)
+    if is_turned:
+        region = grown(turned_bounds(inverse(basis), region), TOUCH)
     bvh.begin(search, solid.nodes)
     while search.waiting > 0:
         leaf = bvh.next_in_box(search, solid.nodes, region)
-        for triangle in solid.triangles.part(leaf.first, leaf.size):
-            _add_triangle(near, triangle_shifted(triangle, offset), source)
+        for own in solid.triangles.part(leaf.first, leaf.size):
+            triangle = (
+                Triangle3(to_world(basis, own.a), to_world(basis, own.b), to_world(basis, own.c)) if is_turned else own
+            )
+            _add_triangle(near, triangle_shifted(triangle, offset), source, one_way)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.arguments import Motion
+from voxelcollide.kernels.core.arguments import Mask, Motion
 from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE, OVERLAP, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import (
     ZERO,
@@ -25,14 +25,8 @@ from voxelcollide.kernels.core.vector import (
 from voxelcollide.kernels.runtime import Lazy, Table, helper, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.contacts import contact_point
-from voxelcollide.kernels.scene.nearby import (
-    EVERYTHING,
-    Nearby,
-    begin_query,
-    clear_obstacles,
-    gather_chunk,
-    gather_solids,
-)
+from voxelcollide.kernels.scene.filters import QueryFilter, seeing
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles, gather_chunk, gather_solids
 from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOURCE, Scene, Source, cell_of
 from voxelcollide.kernels.scene.separating_axes import overlap_at, tightest_gap
 
@@ -62,32 +56,34 @@ def hit_of(fraction: float, distance: float, point: Vec3, normal: Vec3, source: 
 
 
 @helper
-def begin_box_query(near: Nearby, box: Box, least_half: float) -> None:
+def begin_box_query(near: Nearby, box: Box, least_half: float, query_filter: QueryFilter) -> None:
     half = maximum((box.high - box.low) * 0.5, Vec3(least_half, least_half, least_half))
     feet = with_y(middle(box), min(box.low.y, middle(box).y - least_half))
-    begin_query(near, feet, Box(with_y(-half, 0.0), with_y(half, 2 * half.y)), EVERYTHING)
+    begin_query(near, feet, Box(with_y(-half, 0.0), with_y(half, 2 * half.y)), query_filter)
 
 
 @helper
-def _overlaps(near: Nearby, box: Box) -> bool:
-    begin_box_query(near, box, 0.0)
+def _overlaps(near: Nearby, box: Box, query_filter: QueryFilter) -> bool:
+    begin_box_query(near, box, 0.0, query_filter)
     is_small = within(box.high - box.low, MAX_BODY_SIZE / 4)
     return overlap_at(near, ZERO) > OVERLAP if is_small else _large_box_overlaps(near, box)
 
 
 @quick_kernel
-def overlap_one(scene: Scene, box: Box) -> bool:
+def overlap_one(scene: Scene, mask: Mask, excluded: Table[int], box: Box) -> bool:
     near = local(Nearby)
     near.scene = scene
-    return _overlaps(near, box)
+    return _overlaps(near, box, seeing(mask, excluded))
 
 
 @kernel
-def overlap_all(scene: Scene, lows: Table[Vec3], highs: Table[Vec3], results: Table[bool]) -> None:
+def overlap_all(
+    scene: Scene, mask: Mask, excluded: Table[int], lows: Table[Vec3], highs: Table[Vec3], results: Table[bool]
+) -> None:
     near = local(Nearby)
     near.scene = scene
     for index in range(len(lows)):
-        results[index] = _overlaps(near, Box(lows[index], highs[index]))
+        results[index] = _overlaps(near, Box(lows[index], highs[index]), seeing(mask, excluded))
 
 
 @helper
@@ -104,8 +100,8 @@ def _large_box_overlaps(near: Nearby, box: Box) -> bool:
 
 
 @helper
-def sweep(near: Nearby, box: Box, motion: Vec3) -> HitRow:
-    begin_box_query(near, box, THINNEST)
+def sweep(near: Nearby, box: Box, motion: Vec3, query_filter: QueryFilter) -> HitRow:
+    begin_box_query(near, box, THINNEST, query_filter)
     gap, obstacle = tightest_gap(near, ZERO)
     fraction = 0.0
     normal = gap.normal
@@ -118,15 +114,23 @@ def sweep(near: Nearby, box: Box, motion: Vec3) -> HitRow:
 
 
 @quick_kernel
-def sweep_one(scene: Scene, box: Box, motion: Motion) -> Lazy[HitRow]:
+def sweep_one(scene: Scene, mask: Mask, excluded: Table[int], box: Box, motion: Motion) -> Lazy[HitRow]:
     near = local(Nearby)
     near.scene = scene
-    return sweep(near, box, Vec3(*motion))
+    return sweep(near, box, Vec3(*motion), seeing(mask, excluded))
 
 
 @kernel
-def sweep_all(scene: Scene, lows: Table[Vec3], highs: Table[Vec3], motions: Table[Vec3], hits: Table[HitRow]) -> None:
+def sweep_all(
+    scene: Scene,
+    mask: Mask,
+    excluded: Table[int],
+    lows: Table[Vec3],
+    highs: Table[Vec3],
+    motions: Table[Vec3],
+    hits: Table[HitRow],
+) -> None:
     near = local(Nearby)
     near.scene = scene
     for index in range(len(lows)):
-        hits[index] = sweep(near, Box(lows[index], highs[index]), motions[index])
+        hits[index] = sweep(near, Box(lows[index], highs[index]), motions[index], seeing(mask, excluded))

@@ -8,15 +8,25 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.arguments import Direction, Distance, Flag, Point
+from voxelcollide.kernels.core.arguments import Direction, Distance, Flag, Mask, Point
 from voxelcollide.kernels.core.limits import is_valid_direction, is_valid_distance, is_valid_point
-from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
+from voxelcollide.kernels.core.rotation import (
+    IDENTITY,
+    keeps_boxes_aligned,
+    same_basis,
+    to_local,
+    to_world,
+    turned_bounds,
+)
+from voxelcollide.kernels.core.tolerances import PARALLEL, SKIN, SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
+    UP,
     ZERO,
     Box,
     Vec3,
     along,
     component,
+    dot,
     grown,
     normalized,
     shifted,
@@ -26,15 +36,20 @@ from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Search
 from voxelcollide.kernels.geometry.rays import Ray, TriangleHit, hit_triangle, nearest_triangle, ray_of
 from voxelcollide.kernels.runtime import Lazy, Table, helper, inline, kernel, local, quick_kernel
-from voxelcollide.kernels.scene.nearby import (
-    Nearby,
-    QueryFilter,
-    begin_query,
-    clear_obstacles,
-    gather_blocks,
-)
+from voxelcollide.kernels.scene.filters import NO_POSES, QueryFilter, sees_solid
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles, gather_blocks
 from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of
-from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOLID, NO_SOURCE, Scene, Source
+from voxelcollide.kernels.scene.records import (
+    AIR,
+    NO_CELL,
+    NO_SOLID,
+    NO_SOURCE,
+    Scene,
+    SolidPose,
+    SolidRow,
+    Source,
+    is_one_way,
+)
 
 # A ray gathers blocks in legs of this length. Longer ones hold more cells that it never enters.
 RAY_LEG = 2.0
@@ -128,7 +143,9 @@ def _intersect_blocks(near: Nearby, ray: Ray, max_distance: float, sides: int) -
 
 
 @helper
-def _intersect_solids(scene: Scene, ray: Ray, max_distance: float, sides: int) -> _Intersection:
+def _intersect_solids(
+    scene: Scene, query_filter: QueryFilter, ray: Ray, max_distance: float, sides: int
+) -> _Intersection:
     search = local(Search)
     best = NO_INTERSECTION
     path = bvh.swept_box(ray.origin, ray.direction, Vec3(SKIN, SKIN, SKIN))
@@ -137,18 +154,59 @@ def _intersect_solids(scene: Scene, ray: Ray, max_distance: float, sides: int) -
         leaf = bvh.next_on_path(search, scene.solid_nodes, path, max(min(best.distance, max_distance), 0.0))
         for item in scene.solid_items.part(leaf.first, leaf.size):
             solid = scene.solids[item.number]
-            source = Source(NO_CELL, AIR, solid.id)
-            origin = ray.origin - solid.position
-            if len(solid.nodes) == 0:
-                found = _intersect_box(ray.direction, shifted(solid.bounds, -origin), sides, source)
-            else:
-                own_ray = Ray(origin, ray.direction, ray.right, ray.up)
-                hit = nearest_triangle(own_ray, solid.triangles, solid.nodes, max_distance)
-                found = _intersection_of(hit, max_distance, source)
-            # The older solid wins a tie, whatever the order of the tree.
-            is_older = best.source.solid == NO_SOLID or solid.id < best.source.solid
-            best = _earlier(found, best) if is_older else _earlier(best, found)
+            pose = scene.poses[item.number]
+            if sees_solid(query_filter, pose.id, solid.layer):
+                found = _intersect_solid(solid, pose, ray, max_distance, sides, query_filter.one_way_depth)
+                # The older solid wins a tie, whatever the order of the tree.
+                is_older = best.source.solid == NO_SOLID or pose.id < best.source.solid
+                best = _earlier(found, best) if is_older else _earlier(best, found)
     return best
+
+
+@inline
+def _intersect_solid(
+    solid: SolidRow, pose: SolidPose, ray: Ray, max_distance: float, sides: int, one_way_depth: float
+) -> _Intersection:
+    source = Source(NO_CELL, AIR, pose.id)
+    basis = pose.basis
+    origin = ray.origin - pose.position
+    one_way = is_one_way(solid) and one_way_depth < math.inf
+    if len(solid.nodes) == 0 and keeps_boxes_aligned(basis):
+        box = shifted(turned_bounds(basis, solid.bounds), -origin)
+        return (
+            NO_INTERSECTION
+            if one_way and box.high.y > one_way_depth
+            else _intersect_box(ray.direction, box, sides, source)
+        )
+    is_turned = not same_basis(basis, IDENTITY)
+    own = Ray(origin, ray.direction, ray.right, ray.up, UP, one_way)
+    if is_turned:
+        heading = to_local(basis, ray.direction)
+        own = Ray(
+            to_local(basis, origin),
+            heading,
+            to_local(basis, ray.right),
+            to_local(basis, ray.up),
+            to_local(basis, UP),
+            one_way,
+        )
+    if len(solid.nodes) > 0:
+        found = _intersection_of(
+            nearest_triangle(own, solid.triangles, solid.nodes, max_distance), max_distance, source
+        )
+    else:
+        found = _intersect_box(own.direction, shifted(solid.bounds, -own.origin), sides, source)
+        if one_way and (found.distance < 0.0 or dot(found.normal, own.vertical) <= PARALLEL):
+            return NO_INTERSECTION
+    return (
+        _Intersection(found.distance, found.faces, to_world(basis, found.normal), found.source) if is_turned else found
+    )
+
+
+@inline
+def _ray_filter(mask: int, excluded: Table[int], passable: bool, liquids: bool) -> QueryFilter:
+    """A ray that picks what bodies pass through also picks one-way surfaces, from any side."""
+    return QueryFilter(mask, excluded, math.inf if passable else SUPPORT_PROBE, NO_SOLID, NO_POSES, passable, liquids)
 
 
 @helper
@@ -160,7 +218,7 @@ def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float, qu
     idle_axes = (direction.x == 0.0) + 2 * (direction.y == 0.0) + 4 * (direction.z == 0.0)
     for sides in range(8):
         if sides & idle_axes == sides:
-            found = _intersect_solids(near.scene, ray, max_distance, sides)
+            found = _intersect_solids(near.scene, query_filter, ray, max_distance, sides)
             reach = min(max(found.distance, 0.0) + RAY_LEG, max_distance)
             found = _earlier(_intersect_blocks(near, ray, reach, sides), found)
             if sides == 0 or found.distance > best.distance:
@@ -176,7 +234,14 @@ def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float, qu
 
 @quick_kernel
 def raycast_one(
-    scene: Scene, origin: Point, direction: Direction, max_distance: Distance, passable: Flag, liquids: Flag
+    scene: Scene,
+    mask: Mask,
+    excluded: Table[int],
+    origin: Point,
+    direction: Direction,
+    max_distance: Distance,
+    passable: Flag,
+    liquids: Flag,
 ) -> Lazy[HitRow]:
     near = local(Nearby)
     near.scene = scene
@@ -185,13 +250,15 @@ def raycast_one(
         Vec3(*origin),
         Vec3(*direction),
         max_distance,
-        QueryFilter(math.inf, NO_SOLID, NO_SOLID, passable, liquids),
+        _ray_filter(mask, excluded, passable, liquids),
     )
 
 
 @kernel
 def raycast_all(
     scene: Scene,
+    mask: Mask,
+    excluded: Table[int],
     origins: Table[Vec3],
     directions: Table[Vec3],
     max_distances: Table[float],
@@ -209,7 +276,5 @@ def raycast_all(
         reach = max_distances[index]
         valid &= is_valid_point(origin) and is_valid_direction(direction) and is_valid_distance(reach)
         if valid:
-            hits[index] = raycast(
-                near, origin, direction, reach, QueryFilter(math.inf, NO_SOLID, NO_SOLID, passable, liquids)
-            )
+            hits[index] = raycast(near, origin, direction, reach, _ray_filter(mask, excluded, passable, liquids))
     return valid

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from voxelcollide.kernels.core.rotation import Basis
 from voxelcollide.kernels.core.vector import Box, Cell, Triangle3, Vec3
 from voxelcollide.kernels.geometry.bvh import Item, Node
 from voxelcollide.kernels.runtime import Record, Table, UInt16, helper, inline
@@ -33,6 +34,7 @@ class BlockKind(Record):
 
     is_cube: bool  # the common case, which needs no look at the tables
     has_effect: bool  # it acts on a body that is inside its cell
+    layer: int
     boxes: Table[Box]
     triangles: Table[Triangle3]
     overhangs: bool
@@ -49,6 +51,7 @@ class BlockKind(Record):
     waterlogged: bool
     entangles: bool
     drag: Vec3
+    surface_velocity: Vec3
     ladder_facing: int  # from 1 to 4 for a ladder, else 0
     hatch_facing: int  # likewise for an open trapdoor
 
@@ -68,26 +71,44 @@ class ChunkSlot(Record):
 class SolidRow(Record):
     """A mesh or, with no nodes, a box, in its own coordinates."""
 
-    id: int
-    position: Vec3
     bounds: Box
     triangles: Table[Triangle3]
     nodes: Table[Node]
-    has_moved: bool
+    layer: int
+    material: Table[BlockKind]  # one row, or none
 
 
-class Scene(Record):
+class SolidPose(NamedTuple):
+    """A solid's point `q` lies at `position + to_world(basis, q)`."""
+
+    id: int
+    position: Vec3
+    basis: Basis
+    has_moved: bool  # ever
+    bounds: Box  # in the world
+
+
+class SolidTree(Record):
+    """Where the solids are at one moment."""
+
+    stamp: int  # two trees with the same stamp are the same
+    poses: Table[SolidPose]  # by ascending id
+    solid_items: Table[Item]
+    solid_nodes: Table[Node]
+
+
+class Scene(SolidTree):
     revision: int
     generation: int
     chunks: Table[ChunkSlot]  # a power of two of them, at most half taken
     block_bounds: Box  # around every block
     kinds: Table[BlockKind]
-    solids: Table[SolidRow]  # by ascending id
-    solid_items: Table[Item]
-    solid_nodes: Table[Node]
+    solids: Table[SolidRow]  # in the order of `poses`
     # These spare a world the cost of what it does not use.
     has_overhangs: bool
-    has_triangles: bool
+    has_triangles: bool  # or turned boxes
+    has_moved_solids: bool
+    has_materials: bool  # on solids, or conveyors among the blocks
     has_speed_factors: bool
     has_springs: bool
 
@@ -159,14 +180,25 @@ def prefetch_cells(scene: Scene, feet: Vec3) -> None:
 
 
 @helper
-def slot_of_solid(scene: Scene, solid_id: int) -> int:
-    """The solid's index, or -1 if it has been removed."""
-    low = 0
-    high = len(scene.solids)
+def find_pose(poses: Table[SolidPose], solid_id: int) -> int:
+    """The solid's index, or -1."""
+    low, high = 0, len(poses)
     while low < high:
         half = (low + high) // 2
-        if scene.solids[half].id < solid_id:
+        if poses[half].id < solid_id:
             low = half + 1
         else:
             high = half
-    return low if low < len(scene.solids) and scene.solids[low].id == solid_id else -1
+    return low if low < len(poses) and poses[low].id == solid_id else -1
+
+
+@helper
+def material_of(scene: Scene, solid_id: int) -> BlockKind:
+    """Air stands for no material: it has the ordinary friction, and no other behaviour."""
+    slot = find_pose(scene.poses, solid_id) if scene.has_materials else -1
+    return scene.solids[slot].material[0] if slot >= 0 and len(scene.solids[slot].material) > 0 else scene.kinds[AIR]
+
+
+@inline
+def is_one_way(solid: SolidRow) -> bool:
+    return len(solid.material) > 0 and solid.material[0].one_way

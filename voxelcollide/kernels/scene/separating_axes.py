@@ -1,7 +1,9 @@
 """The separating axis test (SAT) between the body and one obstacle: 3 axes for a box, up to 13 for a triangle.
 
 The 13 are those of Akenine-Möller's triangle-box overlap test: the face normal, the box's 3 axes, and 9 cross products
-of edges. Two convex shapes overlap exactly when none of their axes separates them. Each axis is computed once per
+of edges. A turned box has two more faces.
+
+Two convex shapes overlap exactly when none of their axes separates them. Each axis is computed once per
 gather, and kept as a `Slab`.
 """
 
@@ -10,15 +12,17 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
+from voxelcollide.kernels.core.tolerances import PARALLEL, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
     Box,
+    Interval,
     Triangle3,
     Vec3,
     absolute,
     along,
     component,
+    cross,
     dot,
     edge,
     face_normal,
@@ -26,6 +30,7 @@ from voxelcollide.kernels.core.vector import (
     greatest,
     greatest_axis,
     middle,
+    normalized,
     projection,
     shifted,
 )
@@ -50,7 +55,11 @@ OPEN = Gap(math.inf, UP, 0.0)
 @inline
 def _oblique_slab(body: Box, triangle: Triangle3, axis: Vec3) -> Slab:
     normal = axis * (1.0 / math.sqrt(dot(axis, axis)))
-    cast = projection(triangle, normal)
+    return _slab_of(body, normal, projection(triangle, normal))
+
+
+@inline
+def _slab_of(body: Box, normal: Vec3, cast: Interval) -> Slab:
     center = dot(normal, middle(body))
     radius = dot(absolute(normal), body.high - body.low) * 0.5
     return Slab(normal, cast.low - center - radius, cast.high - center + radius, SKIN)
@@ -79,7 +88,9 @@ def _add_face(near: Nearby, obstacle: Obstacle) -> None:
     normal = face_normal(obstacle.triangle)
     obstacle.first_slab = len(near.slabs)
     obstacle.slab_count = 1
-    if _is_oblique(normal):
+    if obstacle.is_turned_box:
+        near.slabs.append(_aligned_slab(near.body, obstacle.bounds, 1))
+    elif _is_oblique(normal):
         near.slabs.append(_oblique_slab(near.body, obstacle.triangle, normal))
     else:
         near.slabs.append(_aligned_slab(near.body, obstacle.bounds, greatest_axis(absolute(normal))))
@@ -89,7 +100,10 @@ def _add_face(near: Nearby, obstacle: Obstacle) -> None:
 def all_slabs(near: Nearby, obstacle: Obstacle) -> tuple[int, int]:
     """The range of `near.slabs` that holds every axis of the obstacle."""
     if obstacle.slab_count <= 1:
-        if obstacle.is_triangle:
+        if obstacle.is_triangle and obstacle.is_turned_box:
+            obstacle.first_slab = len(near.slabs)
+            _add_turned_box(near, middle(obstacle.bounds), obstacle.triangle)
+        elif obstacle.is_triangle:
             face = face_slab(near, obstacle)
             obstacle.first_slab = len(near.slabs)
             near.slabs.append(face)
@@ -115,6 +129,31 @@ def _add_edges(near: Nearby, triangle: Triangle3) -> None:
 def _add_axis(near: Nearby, triangle: Triangle3, axis: Vec3) -> None:
     if _is_oblique(axis):
         near.slabs.append(_oblique_slab(near.body, triangle, axis))
+
+
+@helper
+def _add_turned_box(near: Nearby, center: Vec3, half_axes: Triangle3) -> None:
+    a, b, c = half_axes
+    for _ in range(3):
+        for index in range(4):
+            axis = cross(a, along(index, 1.0) if index < 3 else b)
+            if _is_oblique(axis):
+                normal = normalized(axis)
+                reach = abs(dot(normal, a)) + abs(dot(normal, b)) + abs(dot(normal, c))
+                near.slabs.append(
+                    _slab_of(near.body, normal, Interval(dot(normal, center) - reach, dot(normal, center) + reach))
+                )
+        a, b, c = b, c, a
+
+
+@inline
+def lets_through(near: Nearby, obstacle: Obstacle, gap: Gap) -> bool:
+    """Whether a one-way surface ignores a body that meets it so: from the side or below, or when already inside it."""
+    return (
+        obstacle.is_triangle
+        and obstacle.one_way
+        and (gap.normal.y <= PARALLEL or gap.size < -near.filter.one_way_depth)
+    )
 
 
 @inline
@@ -143,7 +182,8 @@ def close_gap(near: Nearby, obstacle: Obstacle, at: Vec3) -> Gap:
         return OPEN
     if obstacle.is_triangle and gap_on(face_slab(near, obstacle), at).size >= -TOUCH / 2:
         return OPEN
-    return widest_gap(near, obstacle, at)
+    gap = widest_gap(near, obstacle, at)
+    return OPEN if lets_through(near, obstacle, gap) else gap
 
 
 @helper

@@ -1,4 +1,4 @@
-"""The layout of .vcw, which docs/vcw.md describes. Every later release must read version 1 as it is laid down here."""
+"""The layout of .vcw, which docs/vcw.md describes. Every later release must read each version."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import struct
 import numpy as np
 
 SIGNATURE = b"\x89VCW\r\n\x1a\n"
-VERSION = 1
+VERSION = 2
 HEADER = struct.Struct("<8sI")  # the signature and the version; a gzip stream follows
 INDEX_SIZE = struct.Struct("<I")
 
@@ -37,7 +37,12 @@ BLOCK_FIELDS = (
     "liquid_height",
     "waterlogged",
     "drag",
+    "surface_velocity",
+    "layer",
 )
+# What version 2 added to a block and to a solid, with the value that it has in version 1.
+BLOCK_DEFAULTS = {"surface_velocity": (0, 0, 0), "layer": 1}
+SOLID_DEFAULTS = {"rotation": ((1, 0, 0), (0, 1, 0), (0, 0, 1)), "has_moved": False, "material": None, "layer": 1}
 
 
 def excess(index_bytes: int, chunks: int, arrays: int, triangles: int) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from voxelcollide import AABB, TriangleMesh
+from voxelcollide._shapes.rotations import checked_basis
 from voxelcollide._support import checks
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.scene.records import CHUNK_SIZE
@@ -20,7 +21,8 @@ from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.problems import BadFile
 from voxelcollide.world._formats.vcw import layout
 from voxelcollide.world._storage.cells import SHAPE, Cells
-from voxelcollide.world._storage.solids import Placement, Solid, SolidEdit
+from voxelcollide.world._storage.solid import Placement, Solid, Surface
+from voxelcollide.world._storage.solids import SolidEdit
 
 
 class _Stream:
@@ -57,7 +59,7 @@ def read_vcw(data: bytes, draft: Draft) -> None:
     if version < 1:
         raise BadFile("it is damaged: there is no .vcw version 0")
     try:
-        _read_content(_Stream(inflated_pieces(memoryview(data)[layout.HEADER.size :])), draft)
+        _read_content(_Stream(inflated_pieces(memoryview(data)[layout.HEADER.size :])), version, draft)
     except KeyError as error:
         raise BadFile(f"it is damaged: its index lacks {error}") from None
     except (TypeError, ValueError, RecursionError, OverflowError) as error:
@@ -65,10 +67,13 @@ def read_vcw(data: bytes, draft: Draft) -> None:
         raise BadFile(f"{cause}: {str(error)[:200]}") from None
 
 
-def _read_content(stream: _Stream, draft: Draft) -> None:
+def _read_content(stream: _Stream, version: int, draft: Draft) -> None:
     (index_size,) = layout.INDEX_SIZE.unpack(stream.read(layout.INDEX_SIZE.size))
     _check_size(index_size, 0, 0, 0)
     index = json.loads(stream.read(index_size))
+    if version == 1:
+        index["blocks"] = [entry | layout.BLOCK_DEFAULTS for entry in index["blocks"]]
+        index["solids"] = [entry | layout.SOLID_DEFAULTS for entry in index["solids"]]
     chunk_count = checks.integer(index["chunks"], "chunks", 0)
     array_count = checks.integer(index["arrays"], "arrays", 0, chunk_count)
     mesh_sizes = [checks.integer(size, "the size of a mesh", 0) for size in index["meshes"]]
@@ -93,9 +98,13 @@ def _check_size(index_bytes: int, chunks: int, arrays: int, triangles: int) -> N
         raise BadFile(f"it is too large: it has {problem}")
 
 
+def _block_type(entry: Any) -> BlockType:
+    return BlockType(**{name: entry[name] for name in layout.BLOCK_FIELDS})
+
+
 def _block(entry: Any) -> tuple[BlockType, bool]:
     """The type, and whether it is custom. A built-in block that this release defines otherwise stays as saved."""
-    saved = BlockType(**{name: entry[name] for name in layout.BLOCK_FIELDS})
+    saved = _block_type(entry)
     if checks.flag(entry["built_in"], "built_in"):
         try:
             current = minecraft_block(saved.name)
@@ -140,7 +149,10 @@ def _place_solids(index: Any, meshes: list[TriangleMesh], solids: SolidEdit, dra
             AABB(*entry["box"]) if "box" in entry else meshes[checks.integer(entry["mesh"], "mesh", 0, len(meshes) - 1)]
         )
         color = None if entry["color"] is None else color_of(entry["color"])
-        solids.add(Solid(solid_id, shape, Placement(_shifted(entry["position"], "position", draft)), color))
+        material = None if entry["material"] is None else _block_type(entry["material"])
+        position = _shifted(entry["position"], "position", draft)
+        placement = Placement(position, checked_basis(entry["rotation"]), checks.flag(entry["has_moved"], "has_moved"))
+        solids.add(Solid(solid_id, shape, placement, Surface(color, material, checks.layers(entry["layer"], "layer"))))
     solids.last_id = last_id
 
 

@@ -13,8 +13,10 @@ import numpy as np
 
 from voxelcollide import TriangleMesh
 from voxelcollide._support.files import replacing
+from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._formats.vcw import layout
 from voxelcollide.world._storage.cells import Cells
+from voxelcollide.world._storage.solid import placement_of
 from voxelcollide.world._storage.storage import Storage, View
 
 _GZIP = zlib.MAX_WBITS | 16
@@ -47,10 +49,7 @@ def _content(view: View, solids: list[dict[str, Any]], meshes: list[TriangleMesh
     kept[0] = False
     blocks = [block for block, keep in zip(types, kept, strict=True) if keep]
     index = {
-        "blocks": [
-            {name: getattr(block, name) for name in layout.BLOCK_FIELDS} | {"built_in": block.name not in custom}
-            for block in blocks
-        ],
+        "blocks": [_fields_of(block) | {"built_in": block.name not in custom} for block in blocks],
         "chunks": len(chunks),
         "arrays": len(arrays),
         "meshes": [len(mesh) for mesh in meshes],
@@ -66,6 +65,10 @@ def _content(view: View, solids: list[dict[str, Any]], meshes: list[TriangleMesh
     numbers = kept.cumsum().astype(layout.CELL)
     yield from (numbers.take(cells).tobytes() for cells in arrays)
     yield from (mesh.triangles.astype(layout.COORDINATE, copy=False).tobytes() for mesh in meshes)
+
+
+def _fields_of(block: BlockType) -> dict[str, Any]:
+    return {name: getattr(block, name) for name in layout.BLOCK_FIELDS}
 
 
 def _distinct_chunks(view: View) -> tuple[list[Any], list[Cells]]:
@@ -89,6 +92,8 @@ def _solids(view: View) -> tuple[list[dict[str, Any]], list[TriangleMesh]]:
     numbers = {identity: number for number, identity in enumerate(meshes)}
     solids = [
         {"id": solid.id, "position": solid.position, "color": solid.color}
+        | {"rotation": solid.rotation.tolist(), "has_moved": placement_of(solid).has_moved, "layer": solid.layer}
+        | {"material": solid.material and _fields_of(solid.material)}
         | ({"mesh": numbers[id(solid.mesh)]} if solid.box is None else {"box": [solid.box.min, solid.box.max]})
         for solid in view.solids.by_id.values()
     ]

@@ -5,6 +5,7 @@ With radii, that covers a sphere against all of those, a capsule or another sphe
 
 from __future__ import annotations
 
+from voxelcollide.kernels.core.rotation import to_local, to_world
 from voxelcollide.kernels.core.vector import (
     UP,
     ZERO,
@@ -24,15 +25,7 @@ from voxelcollide.kernels.core.vector import (
     onto_plane,
 )
 from voxelcollide.kernels.geometry.convex.pair import Pair, Separation, tolerance_of
-from voxelcollide.kernels.geometry.convex.shape import (
-    ALIGNED,
-    TAPERED,
-    Convex,
-    outward,
-    signed_like,
-    to_local,
-    to_world,
-)
+from voxelcollide.kernels.geometry.convex.shape import ALIGNED, TAPERED, Convex, outward, signed_like
 from voxelcollide.kernels.runtime import helper, inline
 
 

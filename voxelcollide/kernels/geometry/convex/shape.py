@@ -7,8 +7,8 @@ afterwards, which makes round shapes exact.
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
+from voxelcollide.kernels.core.rotation import IDENTITY, Basis, to_local, to_world
 from voxelcollide.kernels.core.vector import (
     ZERO,
     Box,
@@ -31,17 +31,6 @@ from voxelcollide.kernels.runtime import Record, Table, helper, inline, quick_ke
 # HULL:     the hull of `points`.
 # CUSTOM:   a Python object. `points` holds the cached directions, each followed by its point, and one spare row.
 ALIGNED, ORIENTED, TAPERED, HULL, CUSTOM = range(5)
-
-
-class Basis(NamedTuple):
-    """Three perpendicular unit axes."""
-
-    x: Vec3
-    y: Vec3
-    z: Vec3
-
-
-IDENTITY = Basis(Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0))
 
 
 class Convex(Record):
@@ -88,16 +77,6 @@ def set_sphere(shape: Convex, center: Vec3, radius: float) -> None:
 def are_boxes(a: Convex, b: Convex) -> bool:
     """Whether both shapes are their own bounds."""
     return a.kind == ALIGNED and b.kind == ALIGNED and a.radius + b.radius == 0.0
-
-
-@inline
-def to_local(basis: Basis, v: Vec3) -> Vec3:
-    return Vec3(dot(basis.x, v), dot(basis.y, v), dot(basis.z, v))
-
-
-@inline
-def to_world(basis: Basis, v: Vec3) -> Vec3:
-    return basis.x * v.x + basis.y * v.y + basis.z * v.z
 
 
 @helper

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from typing import Annotated
 
+from voxelcollide.kernels.core.rotation import to_local, to_world
 from voxelcollide.kernels.core.tolerances import OVERLAP, PARALLEL, PROGRESS
 from voxelcollide.kernels.core.vector import (
     ZERO,
@@ -26,7 +27,7 @@ from voxelcollide.kernels.core.vector import (
 from voxelcollide.kernels.geometry.convex.cast import MISS, TimeOfImpact, cast
 from voxelcollide.kernels.geometry.convex.closed_forms import closed_form
 from voxelcollide.kernels.geometry.convex.pair import Pair, place
-from voxelcollide.kernels.geometry.convex.shape import Convex, set_sphere, to_local, to_world
+from voxelcollide.kernels.geometry.convex.shape import Convex, set_sphere
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
 
 MAX_SLIDES = 32

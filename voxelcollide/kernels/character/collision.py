@@ -1,0 +1,126 @@
+"""One move of a player, and what it learns from it: walls, ground, falls and bounces."""
+
+from __future__ import annotations
+
+import math
+
+from voxelcollide.kernels.character.state import Player, as_support
+from voxelcollide.kernels.character.surroundings import (
+    BOUNCE_DEPTH,
+    box_underfoot,
+    kind_below,
+    liquid_depth,
+)
+from voxelcollide.kernels.core.limits import kept_in_world
+from voxelcollide.kernels.core.vector import (
+    UP,
+    ZERO,
+    Vec3,
+    dot,
+    horizontal,
+    is_zero,
+    normalized,
+    onto_plane,
+    with_y,
+)
+from voxelcollide.kernels.movement.box_path import AIRBORNE, CRUSHED, GROUNDED
+from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, hits_ceiling, move
+from voxelcollide.kernels.movement.mover import MoveOutcome
+from voxelcollide.kernels.runtime import float32, helper, inline
+from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE, WATER
+
+# Minecraft's figures.
+SMALLEST_MOVE_SQUARED = 1e-7
+WALL_LOSS = float32(1e-5)
+GLANCING_COSINE = math.cos(math.radians(8.0))
+
+
+@inline
+def turned(keys: Vec3, facing: Vec3) -> Vec3:
+    """From (left, 0, forward) to world axes."""
+    return Vec3(keys.x * facing.z + keys.z * facing.x, 0.0, keys.z * facing.z - keys.x * facing.x)
+
+
+@helper
+def move_by(player: Player, wish: Vec3, keeps_tiny_moves: bool) -> MoveOutcome:
+    walker = player.walker
+    if walker.entangled:
+        wish = Vec3(wish.x * walker.drag.x, wish.y * walker.drag.y, wish.z * walker.drag.z)
+        player.velocity = walker.drag = ZERO
+        walker.entangled = False
+    rules = MoveRules(GROUNDED if walker.on_ground else AIRBORNE, _guard_depth(player))
+    if player.is_pinned:  # it can walk out, but must not sink through the floor that holds it
+        rules = MoveRules(CRUSHED, UNGUARDED)
+        wish = horizontal(wish)
+        player.velocity = horizontal(player.velocity)
+    outcome, wish = move(player, wish, rules)
+    moved = outcome.at - player.start
+    is_dropped = dot(moved, moved) <= SMALLEST_MOVE_SQUARED <= dot(wish, wish) - dot(moved, moved)
+    is_dropped &= not (outcome.on_triangles or keeps_tiny_moves)
+    player.position = kept_in_world(player.position + (player.start if is_dropped else outcome.at))
+    _meet_walls(player, outcome, wish, moved)
+    _meet_ground(player, outcome, wish, moved)
+    return outcome
+
+
+@inline
+def _guard_depth(player: Player) -> float:
+    walker = player.walker
+    if not player.keys.sneak or walker.flying or _stands_on_platform(player):
+        return UNGUARDED
+    remainder = player.settings.step_height - walker.fall_distance
+    return math.inf if walker.on_ground else remainder if remainder > 0.0 else UNGUARDED
+
+
+@helper
+def _stands_on_platform(player: Player) -> bool:
+    """A sneaking player is about to sink through it, so the guard would find no ground and freeze it."""
+    return kind_below(player, BOUNCE_DEPTH).one_way
+
+
+@inline
+def _meet_walls(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) -> None:
+    lost = horizontal(wish - moved)
+    velocity = player.velocity
+    lost = Vec3(lost.x if abs(lost.x) >= WALL_LOSS else 0.0, 0.0, lost.z if abs(lost.z) >= WALL_LOSS else 0.0)
+    player.walker.hit_wall = outcome.hit_wall and not is_zero(lost)
+    player.walker.ran_into_wall = player.walker.hit_wall and not _is_glancing(
+        player, horizontal(moved) / player.tuning.tick_length
+    )
+    if player.walker.hit_wall and outcome.on_triangles:  # the wall can stand at any angle
+        player.velocity = onto_plane(velocity, normalized(lost))
+    elif player.walker.hit_wall:
+        player.velocity = Vec3(velocity.x if lost.x == 0.0 else 0.0, velocity.y, velocity.z if lost.z == 0.0 else 0.0)
+
+
+@helper
+def _is_glancing(player: Player, moved: Vec3) -> bool:
+    heading = turned(player.heading, player.facing)
+    if min(dot(heading, heading), dot(moved, moved)) < WALL_LOSS:
+        return False
+    return dot(normalized(heading), normalized(moved)) > GLANCING_COSINE
+
+
+@inline
+def _meet_ground(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) -> None:
+    walker = player.walker
+    support = NO_SOURCE
+    was_on_ground = player.walker.on_ground
+    walker.on_ground = (outcome.stopped_vertically and wish.y < 0.0) or (outcome.on_ground and player.trusts_support)
+    walker.hit_ceiling = hits_ceiling(outcome, wish)
+    if walker.on_ground:
+        support = player.ground if outcome.on_triangles else box_underfoot(player, ZERO)
+        if support.block == AIR and support.solid == NO_SOLID:
+            support = box_underfoot(player, -horizontal(moved))
+        walker.jump_time = 0.0
+    walker.support = as_support(support)
+    walker.ground_normal = (outcome.ground_normal + ZERO if outcome.on_ground else UP) if walker.on_ground else ZERO
+    if not walker.in_water:
+        walker.in_water = liquid_depth(player, WATER) >= 0.0
+    fallen = 0.0 if walker.in_water else walker.fall_distance + max(-moved.y, 0.0)
+    walker.landed_fall = fallen if walker.on_ground and not was_on_ground else 0.0
+    walker.fall_distance = 0.0 if walker.on_ground else fallen
+    if outcome.stopped_vertically:
+        may_bounce = player.velocity.y < 0.0 and not player.keys.sneak and not walker.flying
+        bounce = kind_below(player, BOUNCE_DEPTH).bounce if may_bounce else 0.0
+        player.velocity = with_y(player.velocity, -player.velocity.y * bounce + 0.0)

@@ -1,0 +1,306 @@
+"""Moving solids carry a body that stands on them, and push one that is in their way.
+
+The method is substepping with depenetration. All solids that have moved near the body go from their old poses to their
+new ones together. In each substep the body goes with the solid under it, and then moves to the nearest free place.
+Substeps are so short, and that search so near, that no surface can reach the body's centre, so it passes through
+nothing. If there is no free place, the body is crushed: it stays where it last was free, and the solid goes on.
+
+The caller remembers the old poses, so the world keeps no history and a restored state replays exactly.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from voxelcollide.kernels.core.rotation import IDENTITY, Basis, chord_between, rotation_between, same_basis
+from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, PROGRESS, SKIN, SUPPORT_PROBE, TOUCH
+from voxelcollide.kernels.core.vector import (
+    NOWHERE,
+    UP,
+    ZERO,
+    Box,
+    Vec3,
+    dot,
+    gaps,
+    greatest,
+    grown,
+    horizontal,
+    is_zero,
+    least,
+    length,
+    middle,
+    shifted,
+    swept,
+    touches,
+    union,
+)
+from voxelcollide.kernels.movement.depenetration import ESCAPE_BUDGET, FOUND, leave_moved_solids, nearest_free_offset
+from voxelcollide.kernels.movement.mover import Mover
+from voxelcollide.kernels.movement.solid_motion import SolidMotion, displacement, motion_between, pose_at
+from voxelcollide.kernels.movement.stride import ground_within
+from voxelcollide.kernels.runtime import List, helper, inline, local, quick_kernel
+from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
+from voxelcollide.kernels.scene.filters import QueryFilter, sees_solid, with_one_way_depth, with_poses
+from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, find_solids
+from voxelcollide.kernels.scene.records import NO_SOLID, SolidPose, SolidTree, find_pose
+from voxelcollide.kernels.scene.separating_axes import overlap_at
+
+# A solid this near is watched, so it may move this far in one tick and still push rather than pass.
+WATCH_DISTANCE = 8.0
+# In one substep, anything moves past the body by at most this share of its smallest side, and pushes it by twice that.
+# Together they are less than half of the side.
+SUBSTEP_SHARE = 1 / 8
+# A wedge pushes a body much farther than it moves itself, so substeps get this much shorter before a crush is declared.
+REFINEMENT = 32.0
+MAX_SUBSTEPS = 50_000
+NONE = -1
+
+
+class Rider(Mover):
+    """The last three lists run in parallel, by ascending id."""
+
+    own_filter: QueryFilter  # what the body sees when the solids are where the scene has them
+    motions: List[SolidMotion]
+    poses: List[SolidPose]  # at the start of the substep; one that has no bounds is ignored for the rest of the tick
+    next_poses: List[SolidPose]  # at its end
+
+
+class Ride(NamedTuple):
+    position: Vec3
+    crushed_at: float  # the share of the tick after which it had no room; infinity if it had
+    ground_velocity: Vec3
+    ground_turn: Basis
+
+
+class _Watched(Mover):
+    found: List[SolidPose]
+
+
+@inline
+def _watch(mover: Mover, past: SolidTree, center: Vec3, size: float) -> None:
+    """List the old poses that a body at `center` remembers. A past that has no tree holds those and no others."""
+    find_solids(mover, past, grown(Box(center, center), WATCH_DISTANCE + size))
+    for slot in range(len(past.poses) if len(past.solid_nodes) == 0 else 0):
+        mover.solid_slots.append(slot)
+
+
+@quick_kernel
+def watched_poses(past: SolidTree, center: Vec3, size: float) -> bytes:
+    """All of a past that matters to a body of this size, as rows of `SolidPose`."""
+    watched = local(_Watched)
+    _watch(watched, past, center, size)
+    for slot in watched.solid_slots:
+        pose = past.poses[slot]
+        watched.found.append(SolidPose(pose.id, pose.position + ZERO, pose.basis, False, pose.bounds))
+    return bytes(watched.found)
+
+
+@helper
+def find_motions(rider: Rider, past: SolidTree, center: Vec3, size: float) -> bool:
+    """List the watched solids that have moved since `past`, and return whether there are any."""
+    scene = rider.scene
+    rider.motions.truncate(0)
+    if past.stamp == scene.stamp:
+        return False
+    _watch(rider, past, center, size)
+    for old_slot in rider.solid_slots:
+        old = past.poses[old_slot]
+        slot = find_pose(scene.poses, old.id)
+        if slot >= 0 and sees_solid(rider.own_filter, old.id, scene.solids[slot].layer):
+            new = scene.poses[slot]
+            # A solid that has never moved can differ from `old` only if that comes from another world.
+            if new.has_moved and not (is_zero(new.position - old.position) and same_basis(new.basis, old.basis)):
+                rider.motions.append(motion_between(old, new, scene.solids[slot].bounds))
+    return len(rider.motions) > 0
+
+
+@helper
+def ride(rider: Rider, position: Vec3, support: int, is_grounded: bool) -> Ride:
+    """Play the listed motions. `support` is the solid that the body last stood on, if any."""
+    stride = least(rider.body.high - rider.body.low) * SUBSTEP_SHARE
+    carrier = _set_out(rider, position, stride, support, is_grounded)
+    velocity = ZERO
+    turn = IDENTITY
+    if carrier != NONE:
+        motion = rider.motions[carrier]
+        velocity = displacement(motion.old, motion.new, position)
+        if not same_basis(motion.old.basis, motion.new.basis):
+            turn = rotation_between(motion.old.basis, motion.new.basis)
+    position, crushed_at = _play(rider, position, stride, carrier, is_grounded or carrier != NONE)
+    begin_query(rider, position, rider.body, rider.own_filter)
+    # The body does not tilt with its ground, so a seesaw that levels out would leave it hanging by an edge's height.
+    tilt = length(turn.y - UP)
+    if tilt > 0.0 and crushed_at == math.inf:
+        position += ground_within(rider, ZERO, tilt * 2.0 * length(horizontal(rider.body.high)) + PROGRESS).at
+    return Ride(position, crushed_at, velocity, turn)
+
+
+@helper
+def leave_unwatched_solids(rider: Rider, position: Vec3) -> tuple[Vec3, bool]:
+    """Leave a solid that came from afar by the shortest way. Returns the position, and whether there was no way."""
+    begin_query(rider, position, rider.body, rider.own_filter)
+    if overlap_at(rider, ZERO) <= OVERLAP:
+        return position, False
+    status, offset = leave_moved_solids(rider, rider.body.high.y - rider.body.low.y)
+    return position + offset, status != FOUND
+
+
+@inline
+def _look(rider: Rider, position: Vec3, poses: List[SolidPose], only_solid: int) -> None:
+    begin_query(rider, position, rider.body, with_poses(rider.own_filter, poses.part(0, len(poses)), only_solid))
+
+
+@inline
+def _is_ignored(pose: SolidPose) -> bool:
+    return pose.bounds.low.x > pose.bounds.high.x
+
+
+@inline
+def _ignore(rider: Rider, index: int) -> None:
+    pose = rider.poses[index]
+    rider.poses[index] = rider.next_poses[index] = SolidPose(pose.id, pose.position, pose.basis, True, NOWHERE)
+
+
+@helper
+def _set_out(rider: Rider, position: Vec3, stride: float, support: int, is_grounded: bool) -> int:
+    """Put the solids at their old poses, and return the index of the one that carries the body, or NONE."""
+    rider.poses.truncate(0)
+    rider.next_poses.truncate(0)
+    for motion in rider.motions:
+        rider.poses.append(motion.old)
+        rider.next_poses.append(motion.old)
+    carrier = NONE
+    for index in range(len(rider.poses)):
+        old = rider.poses[index]
+        if touches(old.bounds, grown(shifted(rider.body, position), SUPPORT_PROBE)):
+            _look(rider, position, rider.poses, old.id)
+            if overlap_at(rider, ZERO) > stride / 2:  # or it would drag a crushed body along as it withdraws
+                _ignore(rider, index)
+            elif carrier == NONE or old.id == support:
+                below = cast(rider, ZERO, UP * -SUPPORT_PROBE, KEEP_SKIN)
+                if below.obstacle >= 0 and (is_grounded or below.normal.y >= rider.settings.min_ground_y):
+                    carrier = index
+    return carrier
+
+
+@helper
+def _play(rider: Rider, position: Vec3, stride: float, carrier: int, can_step: bool) -> tuple[Vec3, float]:
+    """Returns where the body ends, and when it was first crushed."""
+    time, step = 0.0, 1.0
+    crushed_at = math.inf
+    for _ in range(MAX_SUBSTEPS):
+        end = min(time + step, 1.0)
+        for index in range(len(rider.poses)):
+            if not _is_ignored(rider.poses[index]):
+                rider.next_poses[index] = pose_at(rider.motions[index], end)
+        carry = ZERO if carrier == NONE else displacement(rider.poses[carrier], rider.next_poses[carrier], position)
+        closing = _closing_distance(rider, position, carry, stride)
+        if closing > stride:
+            step = (end - time) / 2
+            continue
+        _look(rider, position + carry, rider.next_poses, NO_SOLID)
+        begin_query(rider, rider.origin, rider.body, with_one_way_depth(rider.filter, SUPPORT_PROBE + closing))
+        is_free, offset = _resolve(rider, stride, can_step)
+        if is_free:
+            position += carry + offset
+            if end == 1.0:
+                break
+            for index in range(len(rider.poses)):
+                rider.poses[index] = rider.next_poses[index]
+            time, step = end, 2 * (end - time)
+        elif max(closing, min(length(carry), stride)) > stride / REFINEMENT:
+            step = (end - time) / 2
+        else:
+            crusher = _crusher(rider, position + carry, carrier)
+            if crusher == NONE:  # the body was stuck in something else to begin with
+                return position, crushed_at
+            crushed_at = min(crushed_at, time)
+            _ignore(rider, crusher)
+            carrier = NONE if crusher == carrier else carrier
+    return position, crushed_at
+
+
+@helper
+def _closing_distance(rider: Rider, position: Vec3, carry: Vec3, stride: float) -> float:
+    """The farthest that any surface near the body moves past it in this substep."""
+    if length(carry) > LEG:
+        return math.inf
+    body = shifted(rider.body, position)
+    path = swept(body, carry)
+    radius = length(body.high - body.low) / 2 + stride
+    farthest = 0.0
+    for index in range(len(rider.poses)):
+        old, new = rider.poses[index], rider.next_poses[index]
+        if not _is_ignored(old):
+            turn = chord_between(old.basis, new.basis)
+            passed = union(old.bounds, new.bounds)
+            if touches(grown(passed, stride + turn * length(passed.high - passed.low)), path):
+                farthest = max(farthest, length(displacement(old, new, middle(body)) - carry) + turn * radius)
+    if farthest < min(length(carry), stride + TOUCH) and _passes_still_things(rider, position, carry):
+        return length(carry)
+    return farthest
+
+
+@helper
+def _passes_still_things(rider: Rider, position: Vec3, carry: Vec3) -> bool:
+    _look(rider, position, rider.poses, NO_SOLID)
+    path = swept(rider.body, carry)
+    ensure_gathered(rider, path)
+    passes = False
+    for obstacle in rider.obstacles:
+        passes |= (
+            greatest(gaps(path, obstacle.bounds)) < -TOUCH / 2
+            and find_pose(rider.filter.poses, obstacle.source.solid) < 0
+        )
+    return passes
+
+
+@helper
+def _resolve(rider: Rider, stride: float, can_step: bool) -> tuple[bool, Vec3]:
+    """The way out of whatever the substep has moved into the body, as a walking body would take it."""
+    status, offset = _nearest_free(rider, stride)
+    if status == FOUND and is_zero(horizontal(offset)):
+        return True, offset
+    if status == FOUND and offset.y >= rider.settings.min_ground_y * length(offset):
+        lift = UP * (dot(offset, offset) / offset.y)  # a gentle slope lifts the body, and does not push it aside
+        if lift.y <= 2 * stride and overlap_at(rider, lift) <= TOUCH / 2:
+            return True, lift
+    if can_step and rider.settings.step_height > 0.0:
+        stepped, way = _step_up(rider, stride)
+        if stepped and (status != FOUND or length(horizontal(way)) < length(horizontal(offset)) - TOUCH):
+            return True, way
+    return status == FOUND, offset
+
+
+@inline
+def _nearest_free(rider: Rider, stride: float) -> tuple[int, Vec3]:
+    """What overlaps the body by more than one substep could have caused was there before, and is ignored."""
+    return nearest_free_offset(rider, 2 * stride, 1.5 * stride + TOUCH, ESCAPE_BUDGET, False)
+
+
+@helper
+def _step_up(rider: Rider, stride: float) -> tuple[bool, Vec3]:
+    """Up, out of what is still in the way, and down onto gentle ground."""
+    origin, query_filter = rider.origin, rider.filter
+    lift = UP * (rider.settings.step_height + 2 * SKIN)
+    lift *= cast(rider, ZERO, lift, KEEP_SKIN).fraction
+    begin_query(rider, origin + lift, rider.body, query_filter)
+    status, aside = _nearest_free(rider, stride)
+    landing = cast(rider, aside, -lift, KEEP_SKIN)
+    way = aside + lift * (1.0 - landing.fraction)
+    return status == FOUND and landing.normal.y >= rider.settings.min_ground_y, way
+
+
+@helper
+def _crusher(rider: Rider, position: Vec3, carrier: int) -> int:
+    """The moving solid that is deepest in the body. If none is in it, the carrier has pressed it against something."""
+    found = carrier
+    deepest = TOUCH / 2
+    for index in range(len(rider.poses)):
+        if index != carrier and touches(rider.next_poses[index].bounds, shifted(rider.body, position)):
+            _look(rider, position, rider.next_poses, rider.next_poses[index].id)
+            depth = overlap_at(rider, ZERO)
+            if depth > deepest:
+                found, deepest = index, depth
+    return found

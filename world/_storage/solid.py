@@ -1,0 +1,150 @@
+"""A mesh or a free box in a world: the handle that users hold."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from voxelcollide import AABB, TriangleMesh, Vec3
+from voxelcollide._shapes.mesh import tree_of
+from voxelcollide._support import checks
+from voxelcollide._support.checks import Floats
+from voxelcollide.kernels.core.rotation import IDENTITY, Basis, turned_bounds
+from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3, shifted
+from voxelcollide.kernels.runtime import Table
+from voxelcollide.kernels.scene.records import BlockKind, SolidRow
+from voxelcollide.world._blocks.block_type import BlockType
+from voxelcollide.world._blocks.colors import Color
+from voxelcollide.world._storage.palette import kind_of
+
+
+class Placement(NamedTuple):
+    """All about a solid that can change."""
+
+    position: Vec3
+    basis: Basis = IDENTITY
+    has_moved: bool = False
+
+
+class Surface(NamedTuple):
+    color: Color | None = None
+    material: BlockType | None = None
+    layer: int = 1
+
+
+class Solid:
+    """A mesh or a box in a world, as returned by `World.add_mesh`, `add_box` and `add_shape`.
+
+    Its own point `q` lies at `position + rotation @ q`.
+    """
+
+    def __init__(self, id: int, shape: TriangleMesh | AABB, placement: Placement, surface: Surface) -> None:
+        self._id = id
+        self._shape = shape
+        self._placement = placement
+        self._surface = surface
+        self._row: SolidRow | None = None
+        bounds = shape.bounds if isinstance(shape, TriangleMesh) else shape
+        self._own_bounds = Box(bounds.min, bounds.max) if bounds else Box(ZERO, ZERO)
+
+    @property
+    def id(self) -> int:
+        """A positive number that ascends within a world and is never reused. Batch results give solids by it."""
+        return self._id
+
+    @property
+    def mesh(self) -> TriangleMesh | None:
+        """Its triangles, in its own coordinates; None for a box."""
+        return self._shape if isinstance(self._shape, TriangleMesh) else None
+
+    @property
+    def box(self) -> AABB | None:
+        """Its box, in its own coordinates; None for a mesh."""
+        return self._shape if isinstance(self._shape, AABB) else None
+
+    @property
+    def position(self) -> Vec3:
+        """Where its own origin is. `World.move_solid` and `place_solid` change it."""
+        return self._placement.position
+
+    @property
+    def rotation(self) -> Floats:
+        """A copy of the 3x3 matrix that turns it about its own origin. `World.place_solid` changes it."""
+        return np.array(self._placement.basis).T.copy()
+
+    @property
+    def bounds(self) -> AABB:
+        """The smallest box around it, in world coordinates. For a turned mesh, that takes a look at every triangle."""
+        position, basis, _ = self._placement
+        if basis == IDENTITY or not self.mesh:
+            return AABB(*shifted(turned_bounds(basis, self._own_bounds), position))
+        corners = world_triangles(self)
+        return AABB(corners.min(axis=(0, 1)), corners.max(axis=(0, 1)))
+
+    @property
+    def material(self) -> BlockType | None:
+        """The block whose behaviour its surface has; None for an ordinary surface."""
+        return self._surface.material
+
+    @property
+    def layer(self) -> int:
+        """A bit set. A body or a query meets the solid only if its mask shares a bit with it."""
+        return self._surface.layer
+
+    @property
+    def color(self) -> Color | None:
+        """Red, green, blue and alpha from 0 to 255, for a renderer; None if it was given none."""
+        return self._surface.color
+
+    def __repr__(self) -> str:
+        return f"<Solid {self._id}: {self._shape!r} at {tuple(self._placement.position)}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_row": None}
+
+
+def placement_of(solid: Solid) -> Placement:
+    return solid._placement
+
+
+def set_placement(solid: Solid, placement: Placement) -> None:
+    """For the world's storage alone, which also tells the kernels."""
+    solid._placement = placement
+
+
+def check_placement(solid: Solid, placement: Placement, name: str) -> None:
+    bounds = solid._own_bounds if placement.basis is IDENTITY else turned_bounds(placement.basis, solid._own_bounds)
+    for corner in shifted(bounds, placement.position):
+        checks.point(corner, f"with this {name}, the solid")
+
+
+def world_triangles(solid: Solid) -> Floats:
+    """Of a mesh."""
+    assert solid.mesh is not None
+    position, basis, _ = solid._placement
+    triangles = solid.mesh.triangles
+    turned: Floats = triangles if basis == IDENTITY else triangles @ np.array(basis)
+    return turned + np.array(position)
+
+
+def row_of(solid: Solid) -> SolidRow:
+    """The solid as kernels see it. The solid owns what the row points at."""
+    if solid._row is None:
+        row = SolidRow().assign(bounds=solid._own_bounds, layer=solid.layer)
+        if solid.mesh is not None:
+            tree = tree_of(solid.mesh)
+            row.assign(triangles=tree.triangles, nodes=tree.nodes)
+        if solid.material is not None:
+            kind = kind_of(solid.material).assign(boxes=Table(Box), triangles=Table(Triangle3))
+            row.material = Table(BlockKind, bytes(kind))
+        solid._row = row
+    return solid._row
+
+
+def renumbered(solid: Solid, id: int) -> Solid:
+    """A copy, for another world."""
+    twin = copy.copy(solid)
+    twin._id = id
+    return twin
