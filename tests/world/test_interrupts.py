@@ -87,6 +87,7 @@ CHANGES = {
     "World.add_shape": lambda g: g.world.add_shape(vc.Sphere((0, 9, 0), 0.5), resolution=4),
     "World.move_solid": lambda g: g.world.move_solid(g.lift, (0.5, 0, 0)),
     "World.move_solid and a batch": moving_and_asking,
+    "World.place_solid": lambda g: g.world.place_solid(g.lift, position=(0.5, 5, 0), rotation=np.diag([-1, 1, -1])),
     "World.remove_solid": lambda g: g.world.remove_solid(g.lift),
     "load into": lambda g: load("annex.vcw", into=g.world),
     "Entities.create": lambda g: g.entities.create((0, 0, 0), collider=vc.Sphere((0, 0, 0), 1)),
@@ -103,6 +104,7 @@ CHANGES = {
 CHARACTER_CHANGES = {
     "tick": lambda g, c: c.tick(Input(forward=1, jump=True)),
     "advance": lambda g, c: c.advance(0.17, Input(forward=1)),
+    "move": lambda g, c: c.move((0.1, 0, 0)),
     "teleport": lambda g, c: c.teleport((0.5, 6, 0.5)),
     "position": lambda g, c: setattr(c, "position", (0.5, 6, 0.5)),
     "velocity": lambda g, c: setattr(c, "velocity", (0, 1, 0)),

@@ -106,7 +106,7 @@ def _meet_ground(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) 
     walker = player.walker
     support = NO_SOURCE
     was_on_ground = player.walker.on_ground
-    walker.on_ground = (outcome.stopped_vertically and wish.y < 0.0) or (outcome.on_ground and player.trusts_support)
+    walker.on_ground = outcome.on_ground if player.trusts_support else outcome.stopped_vertically and wish.y < 0.0
     walker.hit_ceiling = hits_ceiling(outcome, wish)
     if walker.on_ground:
         support = player.ground if outcome.on_triangles else box_underfoot(player, ZERO)
