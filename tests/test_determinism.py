@@ -121,7 +121,7 @@ def test_a_hit_names_its_solid_although_another_thread_removes_it(monkeypatch):
         assert world.solids == ()
         return ThreadPoolExecutor(workers)
 
-    monkeypatch.setattr("voxelcollide._support.threads.ThreadPoolExecutor", pool_after_removal)
+    monkeypatch.setattr("concurrent.futures.ThreadPoolExecutor", pool_after_removal)
     hits = world.raycast_many(np.full((512, 3), 9.0), (0, -1, 0), 20, threads=2)
     assert is_removing.is_set(), "the batch made no thread pool, so there was no race"
     remover.join()

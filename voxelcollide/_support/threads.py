@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 from voxelcollide._support import checks
 
@@ -18,6 +17,8 @@ def in_parts(work: Callable[[slice], object], count: int, threads: int) -> None:
     if parts <= 1:
         work(slice(0, count))
         return
+    from concurrent.futures import ThreadPoolExecutor  # it takes a twentieth of the time to start
+
     first, *others = [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
     with ThreadPoolExecutor(len(others)) as pool:
         pending = [pool.submit(work, rows) for rows in others]

@@ -1,39 +1,15 @@
-"""`load`: from a path to a world."""
+"""`load` and `file_format`. The readers are imported on first use, so that a game that loads no file starts sooner."""
 
 from __future__ import annotations
 
-import contextlib
 import os
 import reprlib
-import warnings
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
 
-import numpy as np
-
-from voxelcollide import FormatError
 from voxelcollide._support import checks
-from voxelcollide._support.checks import Floats, VectorLike
+from voxelcollide._support.checks import VectorLike
 from voxelcollide._support.files import checked_path
-from voxelcollide._support.text import printable
-from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
-from voxelcollide.world._formats.draft import Area, Draft
-from voxelcollide.world._formats.identify import identify
-from voxelcollide.world._formats.minecraft.states import States
-from voxelcollide.world._formats.place import place
-from voxelcollide.world._formats.problems import (
-    BadFile,
-    NoFloorWarning,
-    UnknownBlockWarning,
-)
-from voxelcollide.world._formats.registry import FileFormat, MeshFormat
-from voxelcollide.world._queries.body import Body
-from voxelcollide.world._spawn import find_spawn
-from voxelcollide.world._storage.cells import ordered
-from voxelcollide.world._world import World, storage_of
-
-_SMALLEST_LEVEL = 2.5  # blocks across; models that are made to fit -1..1 fall below it
+from voxelcollide.world._world import World
 
 
 def load(
@@ -69,26 +45,9 @@ def load(
         raise ValueError(f"scale must be above 0, not {scale}")
     if into is not None:
         checks.instance(into, World, "into")
-    draft = Draft(checks.point(offset, "offset"), _checked_area(area), checks.flag(progress, "progress"))
-    name, states = printable(str(file)), States(draft, {} if into is None else storage_of(into).palette().custom)
-    with _as_format_error(file):
-        kind = identify(file)
-        _check_options(name, kind, up, scale, draft)
-        if isinstance(kind, MeshFormat):
-            with np.errstate(all="ignore"):  # numbers that are not finite are refused
-                _add_mesh(draft, kind.read(file, draft), up or kind.default_up, scale)
-        else:
-            kind.read(file, draft, states)
-    if unknown := states.warning_text():  # before `into` changes, since a filter may turn the warning into an error
-        warnings.warn(f"{name}: {unknown}", UnknownBlockWarning, stacklevel=2)
-    if into is not None:
-        place(draft.world, into, name, draft.spawn_hint)
-        return into
-    if not kind.stores_spawn:
-        draft.world.spawn = find_spawn(draft.world, near=draft.spawn_hint)
-        if warning := _floor_warning(draft, is_mesh=isinstance(kind, MeshFormat)):
-            warnings.warn(f"{name}: {warning}", NoFloorWarning, stacklevel=2)
-    return draft.world
+    from voxelcollide.world._formats.reading import read_world
+
+    return read_world(file, up, scale, into, checks.point(offset, "offset"), area, checks.flag(progress, "progress"))
 
 
 def file_format(path: str | os.PathLike[str]) -> str:
@@ -97,66 +56,6 @@ def file_format(path: str | os.PathLike[str]) -> str:
     One of "vcw", "vox", "schem", "schematic", "litematic", "structure", "region", "save", "obj", "gltf" and "stl".
     Later releases may add more. It raises as `load` does.
     """
-    file = checked_path(path)
-    with _as_format_error(file):
-        kind = identify(file)
-        return kind.variant(file) if kind.variant else kind.name
+    from voxelcollide.world._formats.reading import format_of
 
-
-@contextlib.contextmanager
-def _as_format_error(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except BadFile as error:
-        raise FormatError(printable(f"{file}: {error}")) from error.__cause__
-
-
-def _checked_area(area: Any) -> Area | None:
-    if area is None:
-        return None
-    try:
-        first, second = (list(corner) for corner in area)
-    except (TypeError, ValueError):
-        first = second = []
-    if (len(first), len(second)) not in ((2, 2), (3, 3)):
-        raise ValueError(f"area must be two corners, each (x, z) or each (x, y, z), not {reprlib.repr(area)}")
-    if len(first) == 2:
-        first.insert(1, -MAX_COORDINATE)
-        second.insert(1, MAX_COORDINATE - 1)
-    return ordered(checks.cell(first, "each corner of area"), checks.cell(second, "each corner of area"))
-
-
-def _check_options(name: str, kind: FileFormat, up: str | None, scale: float, draft: Draft) -> None:
-    if draft.area and not kind.takes_area:
-        raise ValueError(f"area applies to Minecraft and MagicaVoxel files, and {name} is neither")
-    if not isinstance(kind, MeshFormat):
-        if up is not None or scale != 1:
-            raise ValueError(f"up and scale apply to meshes, and {name} is not one")
-        if any(part % 1 for part in draft.offset):
-            raise ValueError(f"offset must be whole numbers for {name}, which is no mesh, not {tuple(draft.offset)}")
-
-
-def _add_mesh(draft: Draft, triangles: Floats, up: str, scale: float) -> None:
-    if not len(triangles):
-        raise BadFile("it has no triangles: it is truncated, or holds only points, lines or curves")
-    if not np.isfinite(triangles).all():
-        raise BadFile("one of its vertices is not finite")
-    triangles = triangles * scale if up == "y" else triangles[..., [0, 2, 1]] * (scale, scale, -scale)
-    reach = max(np.abs(triangles).max(), np.abs(triangles + np.array(draft.offset)).max())
-    if not reach < MAX_COORDINATE:
-        raise BadFile(f"it would reach {reach:.3g} from the origin, beyond ±{MAX_COORDINATE:,.0f}; try a lower `scale`")
-    draft.world.add_mesh(triangles, draft.offset)
-
-
-def _floor_warning(draft: Draft, is_mesh: bool) -> str:
-    bounds = draft.world.bounds
-    if bounds is None:
-        return "it has no blocks" + (" in that area" if draft.area else "")
-    size = bounds.max - bounds.min
-    measures = f"it measures {size.x:.3g} x {size.y:.3g} x {size.z:.3g} blocks"
-    if is_mesh and max(size.x, size.z) < _SMALLEST_LEVEL:
-        return f"{measures}, too small for a body {Body().height} tall to walk on; try a larger `scale`"
-    if draft.world.spawn is None:
-        advice = f"; {measures}, so try another `scale` or `up`" if is_mesh else ""
-        return f"it has no floor on which a body can stand{advice}"
-    return ""
+    return format_of(checked_path(path))
