@@ -14,6 +14,7 @@ from voxelcollide.world._formats.problems import LoadWarning, NoFloorWarning, Un
 from voxelcollide.world._queries.body import Body
 from voxelcollide.world._queries.results import Contact, Hit, Hits, Move, Moves
 from voxelcollide.world._spawn import find_spawn
+from voxelcollide.world._storage.snapshots import WorldState
 from voxelcollide.world._storage.solid import Solid
 from voxelcollide.world._terrain import generate_terrain
 from voxelcollide.world._world import World
@@ -46,6 +47,7 @@ __all__ = [
     "UnknownBlockWarning",
     "WalkerStatus",
     "World",
+    "WorldState",
     "file_format",
     "find_spawn",
     "generate_terrain",

@@ -32,8 +32,9 @@ from voxelcollide.world._blocks.minecraft import AIR, minecraft_block
 from voxelcollide.world._queries import batches
 from voxelcollide.world._queries.body import Body, body_record, check_swept_size
 from voxelcollide.world._queries.results import Hit, Hits, Move, Moves, read_hit
-from voxelcollide.world._storage import cells
+from voxelcollide.world._storage import cells, snapshots
 from voxelcollide.world._storage.cells import Cell, CellLike, Cells, check_fill_size, ordered, size_between
+from voxelcollide.world._storage.snapshots import WorldState
 from voxelcollide.world._storage.solid import Placement, Solid, Surface, world_triangles
 from voxelcollide.world._storage.storage import Edit, Storage
 
@@ -241,6 +242,17 @@ class World:
             placed = [world_triangles(solid) for solid in self.solids if solid.mesh is not None]
         return np.concatenate([np.zeros((0, 3, 3)), *placed])
 
+    def snapshot(self) -> WorldState:
+        """Its blocks, solids and spawn, for `restore`. No cells are copied, so it is cheap enough for every tick."""
+        return snapshots.snapshot(self._storage)
+
+    def restore(self, state: WorldState) -> None:
+        """Go back, or forward, to a snapshot of this world. Its solids return with their handles and ids.
+
+        Block types that were defined since then stay. The revisions of what changes go on growing.
+        """
+        snapshots.restore(self._storage, state)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write blocks, block types, solids and spawn to a .vcw file for `load`. A failure leaves an old file whole."""
         from voxelcollide.world._formats.vcw.writer import write_vcw  # the formats are a layer above
@@ -401,9 +413,7 @@ class World:
         placement = Placement(
             checks.point(position, "position"), IDENTITY if rotation is None else checked_basis(rotation)
         )
-        return self._storage.edit(
-            lambda edit: edit.solids.add(Solid(edit.solids.last_id + 1, shape, placement, surface))
-        )
+        return self._storage.edit(lambda edit: edit.solids.add(Solid(edit.solids.free_id(), shape, placement, surface)))
 
     def __repr__(self) -> str:
         view = self._storage.view()

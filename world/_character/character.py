@@ -11,7 +11,7 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide.kernels.character.state import Keys, Walker
 from voxelcollide.kernels.character.tick import move_character, tick_one
-from voxelcollide.kernels.core.tolerances import OVERLAP
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS, OVERLAP
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, gaps, greatest, shifted
 from voxelcollide.kernels.scene.records import AIR, NO_SOURCE
 from voxelcollide.world._character.clock import AT_REST
@@ -25,7 +25,7 @@ from voxelcollide.world._world import World, storage_of
 
 Value = TypeVar("Value")
 
-_POSES = ("standing", "crouching", "crawling")
+POSES = ("standing", "crouching", "crawling")
 
 
 class _Reported(Generic[Value]):
@@ -81,7 +81,9 @@ class Character:
         self, world: World, position: VectorLike, *, profile: Profile = MINECRAFT, velocity: VectorLike = ZERO
     ) -> None:
         self._world = checks.instance(world, World, "world")
-        self._memory: Memory = OwnMemory(self._afresh(checks.instance(profile, Profile, "profile"), position, velocity))
+        self._memory: Memory = OwnMemory(
+            self._afresh(checks.instance(profile, Profile, "profile"), ALL_LAYERS, position, velocity)
+        )
 
     def tick(self, input: Input = NO_INPUT) -> None:
         """Move on by one tick of its profile: 1/20 s, unless that was made by `at_rate`."""
@@ -99,12 +101,21 @@ class Character:
         storage = storage_of(self._world)
         with storage.lock:
             result, contacts = move_character(
-                storage.scene(), data.past, data.watched_from, tuning_of(data.profile), walker, data.position, motion
+                storage.scene(),
+                data.past,
+                data.watched_from,
+                tuning_of(data.profile),
+                data.world_mask,
+                walker,
+                data.position,
+                motion,
             )
             move = Move(storage.lookup, result, contacts)
             past = storage.tree
         position = move.position
-        self._memory.write(CharacterData(data.profile, position, data.velocity, walker, AT_REST, past, position), True)
+        self._memory.write(
+            CharacterData(data.profile, position, data.velocity, walker, AT_REST, past, position, data.world_mask), True
+        )
         return move
 
     def advance(self, seconds: float, input: Input = NO_INPUT, *, max_ticks: int = 20) -> int:
@@ -129,7 +140,8 @@ class Character:
 
     def teleport(self, position: VectorLike, *, velocity: VectorLike = ZERO) -> None:
         """Start afresh somewhere else: standing, with no fall, sprint or flight under way."""
-        self._memory.write(self._afresh(self.profile, position, velocity))
+        data = self._memory.read()
+        self._memory.write(self._afresh(data.profile, data.world_mask, position, velocity))
 
     def overlaps(self, aabb: AABB) -> bool:
         """Whether it really overlaps a box, such as the cell where a block is about to be placed."""
@@ -193,7 +205,7 @@ class Character:
     @property
     def pose(self) -> str:
         """One of "standing", "crouching" and "crawling"."""
-        return _POSES[self._memory.read().walker.pose]
+        return POSES[self._memory.read().walker.pose]
 
     @property
     def aabb(self) -> AABB:
@@ -218,7 +230,8 @@ class Character:
 
     @state.setter
     def state(self, state: CharacterState) -> None:
-        self._memory.write(data_of(self.profile, state))
+        data = self._memory.read()
+        self._memory.write(data_of(data.profile, data.world_mask, state))
 
     def __repr__(self) -> str:
         return f"<Character at {tuple(self.position)}, {self.pose}{', on the ground' if self.on_ground else ''}>"
@@ -235,20 +248,24 @@ class Character:
         data = self._memory.read()
         return shifted(body_box(data.profile, data.walker.pose), data.position)
 
-    def _afresh(self, profile: Profile, position: VectorLike, velocity: VectorLike) -> CharacterData:
+    def _afresh(self, profile: Profile, world_mask: int, position: VectorLike, velocity: VectorLike) -> CharacterData:
         place = checks.point(position, "position")
         speed = checks.motion(velocity, "velocity")
-        return CharacterData(profile, place, speed, Walker(), AT_REST, storage_of(self._world).solid_tree(), place)
+        return CharacterData(
+            profile, place, speed, Walker(), AT_REST, storage_of(self._world).solid_tree(), place, world_mask
+        )
 
     def _ticked(self, data: CharacterData, keys: Keys) -> CharacterData:
-        profile, position, velocity, old_walker, _, past, watched_from = data
+        profile, position, velocity, old_walker, _, past, watched_from, mask = data
         walker = Walker(bytearray(old_walker.memory))
         storage = storage_of(self._world)
         with storage.lock:
             position, velocity = tick_one(
-                storage.scene(), past, watched_from, tuning_of(profile), keys, walker, position, velocity
+                storage.scene(), past, watched_from, tuning_of(profile), mask, keys, walker, position, velocity
             )
-            return tuple.__new__(CharacterData, (profile, position, velocity, walker, AT_REST, storage.tree, position))
+            return tuple.__new__(
+                CharacterData, (profile, position, velocity, walker, AT_REST, storage.tree, position, mask)
+            )
 
 
 def character_over(kind: type[Character], world: World, memory: Memory) -> Character:

@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
+import math
+import reprlib
+import struct
+import zlib
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from voxelcollide import Vec3
 from voxelcollide._support import checks
-from voxelcollide.kernels.character.state import Walker
+from voxelcollide.kernels.character.state import CRAWLING, Keys, Walker
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, MAX_MOTION, SKIN
 from voxelcollide.kernels.movement.riding import watched_poses
-from voxelcollide.kernels.runtime import Table, size_of
+from voxelcollide.kernels.runtime import Table, dtype_of, size_of
 from voxelcollide.kernels.scene.records import SolidPose, SolidTree
 from voxelcollide.world._character.clock import Clock
+from voxelcollide.world._character.input import Input, keys_of
 from voxelcollide.world._character.profile import Profile, tuning_of
+
+_FIXED = struct.Struct("<7d" + "3d3?" * 2 + "4d")  # position, velocity and clock
 
 
 class CharacterData(NamedTuple):
@@ -25,6 +36,7 @@ class CharacterData(NamedTuple):
     clock: Clock
     past: SolidTree  # where it last saw the solids
     watched_from: Vec3
+    world_mask: int  # of its entity, if it is one
 
 
 class Memory(Protocol):
@@ -49,7 +61,7 @@ class OwnMemory:
         self._data = data
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self._data.profile, state_of(self._data))
+        return _unpickled, (self._data.profile, self._data.world_mask, state_of(self._data))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +77,76 @@ class CharacterState:
     _clock: Clock = field(repr=False)
     _solids: bytes = field(repr=False)  # the poses of those near it
 
+    def to_bytes(self) -> bytes:
+        """The state for the network, in a few hundred bytes. Only the same release of voxelcollide reads it."""
+        share, held, tapped, lag, earlier = self._clock
+        content = _FIXED.pack(*self.position, *self.velocity, share, *keys_of(held), *keys_of(tapped), lag, *earlier)
+        content += self._walker + self._solids
+        return _checksum(content) + content
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> CharacterState:
+        """The state that `to_bytes` gave. Bytes that are damaged, or from another release, raise `ValueError`."""
+        if not isinstance(data, (bytes, bytearray, memoryview)):
+            raise TypeError(f"data must be bytes, not {reprlib.repr(data)}")
+        checksum, content = bytes(data[:4]), bytes(data[4:])
+        solids_start = _FIXED.size + size_of(Walker)
+        if (
+            checksum != _checksum(content)
+            or len(content) < solids_start
+            or (len(content) - solids_start) % size_of(SolidPose)
+        ):
+            raise ValueError("data is damaged, or is no character's state from this release of voxelcollide")
+        numbers = _FIXED.unpack_from(content)
+        held, tapped = (Input(**Keys(*keys)._asdict()) for keys in (numbers[7:13], numbers[13:19]))
+        clock = Clock(
+            checks.number(numbers[6], "data", -1, 1),
+            held,
+            tapped,
+            checks.number(numbers[19], "data"),
+            checks.vector(numbers[20:], "data"),
+        )
+        walker, solids = content[_FIXED.size : solids_start], content[solids_start:]
+        check_walkers(np.frombuffer(walker, dtype_of(Walker)), "data")
+        check_poses(np.frombuffer(solids, dtype_of(SolidPose)), "data")
+        position, velocity = checks.point(numbers[:3], "data"), checks.motion(numbers[3:6], "data")
+        return cls(position=position, velocity=velocity, _walker=walker, _clock=clock, _solids=solids)
+
+
+def _checksum(content: bytes) -> bytes:
+    """It covers the layout of a walker too, so that another release's bytes do not pass."""
+    return zlib.crc32(content, zlib.crc32(repr(dtype_of(Walker)).encode())).to_bytes(4)
+
+
+def check_walkers(walkers: NDArray[Any], name: str) -> None:
+    """Refuse numbers from outside that a tick could not have written, and that a kernel could not bear."""
+    ranges = {
+        "pose": (0, CRAWLING),
+        "jump_cooldown": (0, 1000),
+        "drag": (0, 4),
+        "jump_slipperiness": (0, 2),
+        "pressing": (-3 * MAX_MOTION, 3 * MAX_MOTION),
+        "jump_time": (0, math.inf),
+        **dict.fromkeys(
+            ("fall_distance", "landed_fall", "ground_normal", "ground_velocity", "ground_turn"), (-math.inf, math.inf)
+        ),
+    }
+    for key, (low, high) in ranges.items():
+        checks.column(walkers[key].ravel(), f"{name}: {key}", walkers[key].size, low, high)
+    checks.points(walkers["support"]["cell"], f"{name}: support", limit=MAX_COORDINATE + 64)
+    if (walkers["pressed_solid"] != 0)[~(np.abs(walkers["pressing"]) > SKIN**2).any(axis=1)].any():
+        raise ValueError(f"{name}: a walker presses on a solid with no force")
+    if ((walkers["jump_time"] > 0) & (walkers["jump_slipperiness"] < 0.04) & ~walkers["on_ground"]).any():
+        raise ValueError(f"{name}: a walker has jumped from no ground")
+
+
+def check_poses(poses: NDArray[Any], name: str) -> None:
+    checks.points(poses["position"], f"{name}: the position of a solid")
+    checks.points(poses["bounds"].reshape(-1, 3), f"{name}: the bounds of a solid", limit=4 * MAX_COORDINATE)
+    checks.points(poses["basis"].reshape(-1, 3), f"{name}: the rotation of a solid", limit=1.001)
+    if (np.diff(poses["id"]) <= 0).any() or not np.allclose(np.linalg.det(poses["basis"]), 1):
+        raise ValueError(f"{name}: the solids are out of order, or turned by no rotation")
+
 
 def state_of(data: CharacterData) -> CharacterState:
     solids = watched_poses(data.past, data.watched_from, tuning_of(data.profile).size)
@@ -73,14 +155,14 @@ def state_of(data: CharacterData) -> CharacterState:
     )
 
 
-def data_of(profile: Profile, state: CharacterState) -> CharacterData:
+def data_of(profile: Profile, world_mask: int, state: CharacterState) -> CharacterData:
     if len(checks.instance(state, CharacterState, "state")._walker) != size_of(Walker):
         raise ValueError("state comes from another release of voxelcollide")
     position = checks.point(state.position, "state.position")
     velocity = checks.vector(state.velocity, "state.velocity")
     past = SolidTree().assign(poses=Table(SolidPose, state._solids))
-    return CharacterData(profile, position, velocity, Walker(state._walker), state._clock, past, position)
+    return CharacterData(profile, position, velocity, Walker(state._walker), state._clock, past, position, world_mask)
 
 
-def _unpickled(profile: Profile, state: CharacterState) -> OwnMemory:
-    return OwnMemory(data_of(profile, state))
+def _unpickled(profile: Profile, world_mask: int, state: CharacterState) -> OwnMemory:
+    return OwnMemory(data_of(profile, world_mask, state))

@@ -12,7 +12,7 @@ from voxelcollide.kernels.character.state import Walker
 from voxelcollide.kernels.entities.crowd import DRIVEN
 from voxelcollide.world._character.clock import AT_REST
 from voxelcollide.world._character.state import CharacterData
-from voxelcollide.world._entities import components
+from voxelcollide.world._entities import configuring
 from voxelcollide.world._entities.table import EntityTable, words
 
 
@@ -39,6 +39,7 @@ class RowMemory:
                 clock=table.clocks.get(self._entity, AT_REST),
                 past=columns.pasts.values[int(columns.watches["past"][row])],
                 watched_from=Vec3(*columns.watches["center"][row].tolist()),
+                world_mask=int(columns.physics["world_mask"][row]),
             )
 
     def write(self, data: CharacterData, is_driven: bool = False) -> None:
@@ -52,7 +53,7 @@ class RowMemory:
 
             def apply() -> None:
                 if is_new_profile:
-                    components.assign(columns, rows, {"profile": data.profile})
+                    configuring.assign(columns, rows, {"profile": data.profile})
                 columns.positions[row], columns.velocities[row] = data.position, data.velocity
                 columns.watches[row] = watch
                 words(columns.walkers)[row] = np.frombuffer(data.walker.memory, np.int64)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack
 
@@ -17,30 +17,29 @@ from voxelcollide._support.checks import Floats, Integers, VectorLike
 from voxelcollide._support.journal import Step
 from voxelcollide._support.threads import MAX_THREADS
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_MOTION
-from voxelcollide.kernels.entities.crowd import ALIVE, DRIVEN, WALKER, scatter
+from voxelcollide.kernels.entities.crowd import ALIVE, ASLEEP, DRIVEN, DYNAMIC, FROZEN, LANDED, SOLID, WALKER, scatter
 from voxelcollide.kernels.runtime import Table
+from voxelcollide.kernels.scene.raycast import raycast_one
 from voxelcollide.kernels.scene.records import SolidTree
 from voxelcollide.world._character.character import Character, character_over
 from voxelcollide.world._character.clock import Clock
-from voxelcollide.world._entities import collisions
+from voxelcollide.world._entities import collisions, probes
 from voxelcollide.world._entities.character_view import RowMemory
 from voxelcollide.world._entities.components import (
-    DEFAULTS,
     CollisionEvents,
     Components,
     Entity,
     EntityContacts,
     Impact,
     WalkerStatus,
-    assign,
-    check_together,
-    checked,
-    read,
 )
+from voxelcollide.world._entities.configuring import DEFAULTS, assign, check_together, checked, read, status
+from voxelcollide.world._entities.solids import sync_solids
 from voxelcollide.world._entities.step import step
-from voxelcollide.world._entities.table import Columns, EntityTable, Rows, imported
-from voxelcollide.world._queries.results import Hit
-from voxelcollide.world._storage.storage import View
+from voxelcollide.world._entities.table import Columns, EntityTable, Rows, imported, words
+from voxelcollide.world._queries.batches import checked_distances, checked_rays, explain_rays
+from voxelcollide.world._queries.results import Hit, Hits, read_hit
+from voxelcollide.world._storage.storage import Storage, View
 from voxelcollide.world._world import World, storage_of
 
 Parameters = ParamSpec("Parameters")
@@ -48,6 +47,7 @@ Result = TypeVar("Result")
 
 _NO_ROWS = np.zeros(0, np.int64)
 _NO_SOLIDS = SolidTree()
+_empty_world = functools.cache(Storage)  # for entities that have none
 
 
 def _locked(
@@ -113,7 +113,8 @@ class Entities:
     def create(self, position: VectorLike, **components: Unpack[Components]) -> int:
         """Add an entity and return its id. `Entity` documents the components.
 
-        They are collider, profile, velocity, layer, mask, trigger, projectile, gravity, drag and owner.
+        They are collider, profile, velocity, layer, mask, world_mask, trigger, projectile, owner, gravity, drag,
+        dynamic, bounce, friction, buoyancy, solid, pushable and frozen.
         """
         return int(self.create_many([checks.point(position, "position")], **components)[0])
 
@@ -132,7 +133,13 @@ class Entities:
         assign(columns, rows, values)
         self._watch(columns, rows)()
         show = partial(setattr, columns, "count", rows.stop)
-        table.change(show, columns=columns, next_id=table.next_id + len(places), alive=table.alive + len(places))
+        table.change(
+            show,
+            *self._syncing(np.arange(rows.start, rows.stop) if values.get("solid") else _NO_ROWS, are_solid=True),
+            columns=columns,
+            next_id=table.next_id + len(places),
+            alive=table.alive + len(places),
+        )
         return ids
 
     @_locked
@@ -144,8 +151,11 @@ class Entities:
         if components.get("profile", True) is None:
             steps.append(partial(self._take_back, rows))
         if "profile" in components:
-            steps += [partial(self._forget_ground, rows), self._watch(columns, rows[columns.flags[rows] & WALKER == 0])]
-        self._table.change(*steps)
+            steps.append(partial(self._forget_ground, rows))
+        if components.keys() & {"profile", "dynamic", "frozen"}:  # those that were not riding have seen nothing
+            flags = columns.flags[rows]
+            steps.append(self._watch(columns, rows[(flags & (WALKER | DYNAMIC) == 0) | (flags & FROZEN != 0)]))
+        self._table.change(*steps, *self._syncing(rows, bool(components.get("solid"))))
         self._table.tidy()
 
     @_locked
@@ -154,7 +164,10 @@ class Entities:
         table = self._table
         rows = np.unique(self._columns.rows_of(ids))
         table.change(
-            partial(self._take_back, rows), partial(table.columns.flags.put, rows, 0), alive=table.alive - len(rows)
+            partial(self._take_back, rows),
+            partial(table.columns.flags.put, rows, 0),
+            *self._syncing(rows),
+            alive=table.alive - len(rows),
         )
         table.tidy()
 
@@ -175,7 +188,7 @@ class Entities:
         rows = columns.rows_of(ids)
         places = Table(Vec3, checks.points(positions, "positions", len(rows)))
         put = partial(scatter, Table(Vec3, columns.positions), Table(int, rows), places)
-        self._table.change(put, partial(self._forget_ground, rows))
+        self._table.change(put, partial(self._displaced, rows), *self._syncing(rows))
 
     @_locked
     def get_velocities(self, ids: ArrayLike) -> Floats:
@@ -188,7 +201,7 @@ class Entities:
         table = self._table
         rows = self._columns.rows_of(ids)
         values = {"velocity": checks.motions(velocities, "velocities", len(rows))}
-        table.change(partial(assign, table.columns, rows, values), pairs=table.pairs)
+        table.change(partial(assign, table.columns, rows, values), pairs=table.pairs, index=table.index)
 
     @_locked
     def get_bounds(self, ids: ArrayLike) -> tuple[Floats, Floats]:
@@ -218,21 +231,25 @@ class Entities:
             if value is not None:
                 values[name] = checks.flags(value, name, len(rows))
         steps = [partial(self._columns.keys[name].__setitem__, rows, column) for name, column in values.items()]
-        self._table.change(*steps, partial(self._take_back, rows), pairs=self._table.pairs)
+        self._table.change(*steps, partial(self._take_back, rows), pairs=self._table.pairs, index=self._table.index)
 
     @_locked
     def get_status(self, ids: ArrayLike) -> WalkerStatus:
         """What the last step did to walkers: `on_ground`, `hit_wall` and the like, as arrays."""
-        rows = self._columns.walker_rows(ids)
-        return WalkerStatus(**{each.name: self._columns.walkers[each.name][rows] for each in fields(WalkerStatus)})
+        return status(self._columns, self._columns.walker_rows(ids))
 
     @_locked
     def step(self, *, threads: int = 1) -> list[Impact]:
         """Move on by one tick, and return what projectiles hit, by ascending id.
 
-        Walkers that overlap push each other, then walk like a `Character`. Other entities move by their velocity.
+        Walkers that overlap push each other, then walk like a `Character`. Dynamic entities fall, bounce and slide.
+        Other entities move by their velocity.
         """
-        return step(self._table, self._view(), checks.integer(threads, "threads", 1, MAX_THREADS))
+        return step(
+            self._table,
+            _empty_world() if self._world is None else storage_of(self._world),
+            checks.integer(threads, "threads", 1, MAX_THREADS),
+        )
 
     @_locked
     def character(self, entity: int) -> Character:
@@ -277,7 +294,31 @@ class Entities:
 
         Only entities whose layer shares a bit with `mask` count, and none whose id is in `exclude`.
         """
-        return collisions.overlapping(self._columns, checks.instance(shape, ConvexShape, "shape"), mask, exclude)
+        return probes.overlapping(
+            probes.wanted(self._table, mask, exclude), checks.instance(shape, ConvexShape, "shape")
+        )
+
+    @_locked
+    def overlapping_many(
+        self, mins: ArrayLike, maxs: ArrayLike, *, mask: int = ALL_LAYERS, exclude: ArrayLike | None = None
+    ) -> Integers:
+        """`overlapping` for boxes given by (N, 3) corners. Returns sorted (K, 2) rows: a box's index, and an entity."""
+        return probes.overlapping_many(probes.wanted(self._table, mask, exclude), *checks.boxes(mins, maxs))
+
+    @_locked
+    def nearest(
+        self, points: ArrayLike, max_distance: ArrayLike, *, mask: int = ALL_LAYERS, exclude: ArrayLike | None = None
+    ) -> Integers:
+        """For each of (N, 3) points, the entity whose position is nearest and within `max_distance`; 0 if none is.
+
+        One point gives one id. An entity needs no collider to be found, and the lower id wins a tie.
+        """
+        is_one = checks.numbers(points, "points").shape == (3,)
+        places = checks.points(points, "points", 1 if is_one else None)
+        found = probes.nearest(
+            probes.wanted(self._table, mask, exclude), places, checked_distances(max_distance, len(places))
+        )
+        return found[0] if is_one else found
 
     @_locked
     def raycast(
@@ -288,22 +329,60 @@ class Entities:
         *,
         mask: int = ALL_LAYERS,
         exclude: ArrayLike | None = None,
+        with_world: bool = False,
     ) -> Hit | None:
-        """The first entity that a ray meets. The world does not block it: pass the distance of the world's own hit."""
-        motion = checks.direction(direction) * checks.number(max_distance, "max_distance", 0, MAX_MOTION)
-        return collisions.first_hit(self._columns, Sphere(checks.point(origin, "origin"), 0.0), motion, mask, exclude)
+        """The first entity that a ray meets. With `with_world`, the block or solid that it meets, if that is nearer."""
+        start, heading = checks.point(origin, "origin"), checks.direction(direction)
+        reach = checks.number(max_distance, "max_distance", 0, MAX_MOTION)
+        among, world = probes.wanted(self._table, mask, exclude), self._view(with_world)
+        hit = probes.sweep(among, Sphere(start, 0.0), heading * reach)
+        if world is None:
+            return hit
+        blocked = raycast_one(
+            world.scene, ALL_LAYERS, probes.hidden_solids(self._table, among), start, heading, reach, False, False
+        )
+        return probes.nearer(hit, read_hit(blocked, world.lookup))
+
+    @_locked
+    def raycast_many(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: ArrayLike,
+        *,
+        mask: int = ALL_LAYERS,
+        exclude: ArrayLike | None = None,
+        with_world: bool = False,
+    ) -> Hits:
+        """`raycast` for (N, 3) origins and directions. One origin, direction or distance may stand for all."""
+        starts, headings, reach = checked_rays(origins, directions, max_distance)
+        explain_rays(starts, headings)
+        among = probes.wanted(self._table, mask, exclude)
+        return probes.raycast_many(
+            among, self._view(with_world), probes.hidden_solids(self._table, among), starts, headings, reach
+        )
 
     @_locked
     def sweep(
-        self, shape: ConvexShape, motion: VectorLike, *, mask: int = ALL_LAYERS, exclude: ArrayLike | None = None
+        self,
+        shape: ConvexShape,
+        motion: VectorLike,
+        *,
+        mask: int = ALL_LAYERS,
+        exclude: ArrayLike | None = None,
+        with_world: bool = False,
     ) -> Hit | None:
-        """The first entity that a shape meets on a straight path. The world does not block it."""
-        moving = checks.instance(shape, ConvexShape, "shape")
-        return collisions.first_hit(self._columns, moving, checks.motion(motion), mask, exclude)
+        """The first entity that a shape meets on a straight path. With `with_world`, blocks and solids count too."""
+        moving, path = checks.instance(shape, ConvexShape, "shape"), checks.motion(motion)
+        among, world = probes.wanted(self._table, mask, exclude), self._view(with_world)
+        hit = probes.sweep(among, moving, path)
+        if world is None:
+            return hit
+        return probes.nearer(hit, probes.sweep_in_world(world, probes.hidden_solids(self._table, among), moving, path))
 
     @_locked
     def snapshot(self) -> EntitiesState:
-        """A copy of every entity, for `restore`. The world is not part of it."""
+        """A copy of every entity, for `restore`. The world is not part of it, but the solids of solid entities are."""
         table = self._table
         return EntitiesState(
             _rows=table.columns.export(), _next_id=table.next_id, _polled=table.polled, _clocks=dict(table.clocks)
@@ -313,32 +392,44 @@ class Entities:
     def restore(self, state: EntitiesState) -> None:
         """Go back to a snapshot. Ids go back too, so that a replay creates the same ones."""
         columns = imported(checks.instance(state, EntitiesState, "state")._rows)
-        if self._world is None and len(columns.rows_with(WALKER)):
-            raise ValueError("state has walkers, which need a world: use Entities(world)")
+        if self._world is None and (columns.flags & (WALKER | SOLID)).any():
+            raise ValueError("state has walkers or solid entities, which need a world: use Entities(world)")
         self._table.change(
+            *([] if self._world is None else [partial(sync_solids, self._table, storage_of(self._world))]),
             columns=columns,
             alive=columns.count,
             next_id=state._next_id,
             polled=state._polled,
             clocks=dict(state._clocks),
+            seen_revision=-1,
         )
 
     def __repr__(self) -> str:
         return f"<Entities: {len(self):,}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_table": self.snapshot()}
+        return vars(self) | {"_table": (self._table.token, self.snapshot())}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _table=EntityTable())
-        self.restore(state["_table"])
+        self._table.token, saved = state["_table"]
+        self.restore(saved)
 
     @property
     def _columns(self) -> Columns:
         return self._table.columns
 
-    def _view(self) -> View | None:
-        return None if self._world is None else storage_of(self._world).view()
+    def _view(self, with_world: bool) -> View | None:
+        return storage_of(self._world).view() if checks.flag(with_world, "with_world") and self._world else None
+
+    def _syncing(self, rows: Integers, are_solid: bool = False) -> list[Step]:
+        """The step that brings the world's solids up to date after a change to these rows, if any is needed."""
+        solid = rows if are_solid else rows[self._columns.flags[rows] & SOLID != 0]
+        return (
+            [partial(sync_solids, self._table, storage_of(self._world), np.unique(solid))]
+            if self._world and len(solid)
+            else []
+        )
 
     def _row_of(self, entity: int) -> int:
         return int(self._columns.rows_of(checks.integer(entity, "entity", -(2**63), 2**63 - 1), "entity")[0])
@@ -347,6 +438,8 @@ class Entities:
         values = checked(components, count)
         if values.get("profile") and self._world is None:
             raise ValueError("a profile makes a walker, which needs a world: use Entities(world)")
+        if values.get("solid") and self._world is None:
+            raise ValueError("a solid entity needs a world: use Entities(world)")
         check_together(self._columns, rows, values)
         return values
 
@@ -356,6 +449,18 @@ class Entities:
         for row in rows[columns.flags[rows] & DRIVEN != 0]:
             self._table.clocks.pop(int(columns.ids[row]), None)
             columns.flags[row] &= ~DRIVEN
+
+    def _displaced(self, rows: Integers) -> None:
+        """What was put somewhere else wakes, and has let go of what it stood on or stuck in."""
+        columns = self._columns
+        kinds = np.bitwise_or.reduce(
+            columns.flags[: columns.count] if len(rows) > columns.count // 8 else columns.flags[rows]
+        )
+        if kinds & ASLEEP:
+            columns.wake(rows)
+        if kinds & LANDED:
+            words(columns.anchors)[rows] = 0
+        self._forget_ground(rows)
 
     def _forget_ground(self, rows: Integers) -> None:
         if self._columns.tunings.values:

@@ -2,68 +2,108 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from voxelcollide import Vec3
 from voxelcollide._shapes.mesh import build_tree
 from voxelcollide._support.checks import Integers
 from voxelcollide._support.threads import in_parts
-from voxelcollide.kernels.entities import crowd, pairs, projectiles, walkers
-from voxelcollide.kernels.entities.crowd import ALIVE, DRIVEN, LANDED, PROJECTILE, WALKER
+from voxelcollide.kernels.entities import crowd, dynamics, pairs, projectiles, solids, walkers
+from voxelcollide.kernels.entities.crowd import ASLEEP, DRIVEN, DYNAMIC, FROZEN, LANDED, PROJECTILE, SOLID, WALKER
 from voxelcollide.kernels.entities.projectiles import Shot
 from voxelcollide.kernels.runtime import Table, dtype_of
+from voxelcollide.kernels.scene.records import Scene, SolidTree
 from voxelcollide.world._entities.collisions import overlapping_rows
 from voxelcollide.world._entities.components import Impact
+from voxelcollide.world._entities.solids import sync_solids
 from voxelcollide.world._entities.table import Columns, EntityTable
 from voxelcollide.world._queries.results import entity_hit, read_hit
-from voxelcollide.world._storage.storage import View
+from voxelcollide.world._storage.solids import working_tree
+from voxelcollide.world._storage.storage import Lookup, Storage
+
+_NO_ROWS = np.zeros(0, np.int64)
 
 
-def step(table: EntityTable, world: View | None, threads: int) -> list[Impact]:
+def step(table: EntityTable, storage: Storage, threads: int) -> list[Impact]:
+    """The order is: pushes, drifting entities, solid ones, walkers, dynamic ones, and projectiles."""
     table.tidy()
-    before = table.columns
-    walker_count = len(before.rows_with(WALKER))
-    after = table.draft(with_walkers=walker_count > 0)
-    if walker_count > 1:
-        pushes = Table(Vec3, np.zeros((after.count, 3)))
-        pairs.push_apart(after.crowd(), Table(pairs.RowPair, overlapping_rows(table)), pushes)
-    if walker_count and world is not None:
-        _tick_walkers(after, world, before.rows_with(WALKER, without=DRIVEN), threads)
-    if walker_count < table.alive:
-        crowd.drift(after.crowd())
-    flying = before.rows_with(ALIVE | PROJECTILE, without=LANDED)
-    impacts = _shoot(before, after, world, flying, threads) if len(flying) else []
-    table.change(columns=after, spare=before)
+    if storage.restores != table.seen_restores:
+        table.change(partial(table.columns.wake, slice(0, table.columns.count)), partial(sync_solids, table, storage))
+    world, before = storage.view(), table.columns
+    kinds = int(np.bitwise_or.reduce(before.flags[: before.count]))
+    after = table.draft(kinds)
+    scene, tree = world.scene, world.solids.tree
+    has_changed = scene.revision != table.seen_revision
+    if kinds & WALKER and len(before.rows_with(WALKER)) > 1:
+        pairs.push_apart(
+            after.crowd(), Table(pairs.RowPair, overlapping_rows(table)), Table(Vec3, np.zeros((after.count, 3)))
+        )
+    crowd.drift(after.crowd())
+    moved = _NO_ROWS
+    if kinds & SOLID and len(rows := _restless_solids(before, after, kinds, has_changed)):
+        scene, tree = scene.copy(), working_tree(world.solids)
+        scene.take_over(tree)
+        _step_solids(after, scene, tree, rows)
+        moved = rows[(after.positions[rows] != before.positions[rows]).any(axis=1)]
+        has_changed |= len(moved) > 0
+    present = after.pasts.index_of(tree)
+    record = after.crowd()
+    if kinds & WALKER:
+        ticked = before.rows_with(WALKER, without=DRIVEN | FROZEN)
+        in_parts(lambda part: walkers.tick_all(scene, record, Table(int, ticked[part]), present), len(ticked), threads)
+    if kinds & DYNAMIC:
+        in_parts(
+            lambda part: dynamics.step_dynamics(scene, record, part.start, part.stop, present, has_changed),
+            after.count,
+            threads,
+        )
+    impacts = []
+    if kinds & LANDED:
+        projectiles.follow_anchors(scene, record, has_changed)
+    if kinds & PROJECTILE and len(flying := after.rows_with(PROJECTILE, without=LANDED | FROZEN)):
+        impacts = _shoot(before, after, scene, world.lookup, flying, threads)
+    steps = [partial(sync_solids, table, storage, moved)] if len(moved) else []
+    table.change(*steps, columns=after, spare=before, seen_revision=world.scene.revision)
     return impacts
 
 
-def _tick_walkers(columns: Columns, world: View, rows: Integers, threads: int) -> None:
-    present = columns.pasts.index_of(world.solids.tree)
-    record = columns.crowd()
-    in_parts(lambda part: walkers.tick_all(world.scene, record, Table(int, rows[part]), present), len(rows), threads)
+def _restless_solids(before: Columns, after: Columns, kinds: int, has_changed: bool) -> Integers:
+    """All solid entities that are not frozen, or none if nothing can move any of them."""
+    rows = before.rows_with(SOLID, without=FROZEN)
+    is_restless = (
+        has_changed
+        or (before.flags[rows] & (DYNAMIC | ASLEEP) == DYNAMIC).any()
+        or (after.positions[rows] != before.positions[rows]).any()
+        or (kinds & WALKER and before.walkers["pressed_solid"][: before.count].any())
+    )
+    return rows if is_restless else _NO_ROWS
 
 
-def _shoot(before: Columns, after: Columns, world: View | None, rows: Integers, threads: int) -> list[Impact]:
+def _step_solids(columns: Columns, scene: Scene, tree: SolidTree, rows: Integers) -> None:
+    lowest_first = rows[np.argsort(columns.bounds_of(rows)[:, 0, 1], kind="stable")]
+    present = columns.pasts.index_of(tree)
+    waiting = Table(int, np.zeros(len(tree.poses), np.int64))
+    solids.step_solids(scene, columns.crowd(), Table(int, lowest_first), waiting, present)
+
+
+def _shoot(before: Columns, after: Columns, scene: Scene, lookup: Lookup, rows: Integers, threads: int) -> list[Impact]:
     record = after.crowd()
     shots = np.zeros(len(rows), dtype_of(Shot))
     shots["row"] = rows
-    shots["hit"]["fraction"] = np.inf
-    if world is not None:
-        in_parts(
-            lambda part: projectiles.shoot_at_world(world.scene, record, Table(Shot, shots[part])), len(rows), threads
-        )
+    shots["velocity"] = motions = after.velocities[rows]
+    in_parts(lambda part: projectiles.shoot_at_world(scene, record, Table(Shot, shots[part])), len(rows), threads)
     boxes = after.bounds_of(rows)
-    motions = after.velocities[rows]
     tree = build_tree(boxes[:, 0] + np.minimum(motions, 0), boxes[:, 1] + np.maximum(motions, 0))
     projectiles.shoot_at_entities(record, Table(Vec3, before.positions), Table(Shot, shots), *tree)
-    projectiles.land(record, Table(Shot, shots))
+    projectiles.land(scene, record, Table(Vec3, before.positions), Table(Shot, shots))
     landed = Table(Shot, shots[shots["hit"]["fraction"] < np.inf])
-    return [_impact(int(after.ids[shot.row]), shot, world) for shot in landed]
+    return [_impact(int(after.ids[shot.row]), shot, lookup) for shot in landed]
 
 
-def _impact(projectile: int, shot: Shot, world: View | None) -> Impact:
+def _impact(projectile: int, shot: Shot, lookup: Lookup) -> Impact:
     row = shot.hit
-    hit = read_hit(row, world.lookup) if world is not None and not shot.entity else None
-    return Impact(
-        projectile=projectile, hit=hit or entity_hit(shot.entity, row.distance, row.fraction, row.point, row.normal)
-    )
+    hit = None if shot.entity else read_hit(row, lookup)
+    hit = hit or entity_hit(shot.entity, row.distance, row.fraction, row.point, row.normal)
+    return Impact(projectile=projectile, hit=hit, velocity=shot.velocity)

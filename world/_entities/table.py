@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,15 +19,22 @@ from voxelcollide.kernels.character.state import CRAWLING, Keys, Tuning, Walker
 from voxelcollide.kernels.core.vector import Box, Vec3
 from voxelcollide.kernels.entities.crowd import (
     ALIVE,
+    ASLEEP,
+    DYNAMIC,
     NONE,
+    PROJECTILE,
     WALKER,
+    Anchor,
     Crowd,
     Filter,
     Flight,
+    Physics,
     Watch,
     find_rows,
     read_bounds,
 )
+from voxelcollide.kernels.entities.probes import CrowdIndex
+from voxelcollide.kernels.geometry.broad_phase import Grid
 from voxelcollide.kernels.geometry.convex.shape import Convex
 from voxelcollide.kernels.runtime import Table, dtype_of, size_of
 from voxelcollide.kernels.scene.records import SolidTree
@@ -45,9 +54,21 @@ ROW_TYPES: dict[str, Any] = {
     "walkers": Walker,
     "keys": Keys,
     "profiles": int,
+    "physics": Physics,
+    "anchors": Anchor,
+    "signatures": int,
     "watches": Watch,
 }
-_STEPPED = ("flags", "positions", "velocities", "watches", "walkers")  # the columns that a step writes
+# The columns that a step writes, if any entity has one of these flags.
+_STEPPED = {
+    "flags": -1,
+    "positions": -1,
+    "velocities": -1,
+    "walkers": WALKER,
+    "watches": WALKER | DYNAMIC,
+    "signatures": DYNAMIC,
+    "anchors": PROJECTILE,
+}
 NO_PAIRS = np.zeros((0, 2), np.int64)
 
 
@@ -112,6 +133,9 @@ class Columns:
     walkers: NDArray[Any]
     keys: NDArray[Any]
     profiles: Integers
+    physics: NDArray[Any]
+    anchors: NDArray[Any]
+    signatures: Integers
     watches: NDArray[Any]
 
     def __init__(self, arrays: dict[str, NDArray[Any]], count: int, catalogs: Catalogs) -> None:
@@ -154,6 +178,9 @@ class Columns:
         read_bounds(self.crowd(), Table(int, rows), Table(Box, boxes))
         return boxes
 
+    def wake(self, rows: Integers | slice) -> None:
+        self.flags[rows] &= ~ASLEEP
+
     def with_room(self, added: int) -> Columns:
         """These columns, or larger ones, with `added` rows of zeros after the last."""
         if self.count + added > len(self.ids):
@@ -180,6 +207,7 @@ def imported(rows: Rows) -> Columns:
     pasts = Catalog[SolidTree](SolidTree, bytes)
     columns = Columns(_allocated(rows.arrays, 2 * count + 16), count, Catalogs(shapes, tunings, pasts))
     columns.watches["past"][:count] = pasts.renumbered(columns.watches["past"][:count], rows.pasts)
+    columns.wake(slice(0, count))
     columns.colliders[:count] = shapes.renumbered(columns.colliders[:count], rows.shapes)
     columns.profiles[:count] = tunings.renumbered(columns.profiles[:count], rows.profiles)
     return columns
@@ -196,19 +224,23 @@ class EntityTable(Journal):
         self.polled = NO_PAIRS
         self.clocks: dict[int, Clock] = {}  # of the walkers whose `Character` views have been advanced
         self.pairs: Integers | None = None  # a cache of the overlapping rows
+        self.index: tuple[CrowdIndex, Grid] | None = None  # a cache for queries
+        self.token = int.from_bytes(os.urandom(7))  # marks its solids in the world
+        self.seen_revision = -1  # of the world, at the last step
+        self.seen_restores = 0
         self.spare: Columns | None = None  # memory for the next `draft`
         self._past_limit = 32
 
     def change(self, *steps: Step, **attributes: Any) -> None:
-        """Run the steps and set the attributes, as one change."""
-        self.commit(*steps, lambda: vars(self).update({"pairs": None} | attributes))
+        """Set the attributes and run the steps, as one change. Caches are dropped unless they are given."""
+        self.commit(partial(vars(self).update, {"pairs": None, "index": None} | attributes), *steps)
 
-    def draft(self, *, with_walkers: bool) -> Columns:
+    def draft(self, kinds: int) -> Columns:
         """Columns in which to prepare a step. They have their own copy of what it writes, and share the rest."""
         current = self.columns
         draft = self.spare
         self.spare = None
-        own = _STEPPED if with_walkers else _STEPPED[:-2]
+        own = [name for name, flags in _STEPPED.items() if kinds & flags]
         if draft is None or any((draft.arrays[n] is a) == (n in own) for n, a in current.arrays.items()):
             arrays = current.arrays | {name: np.empty_like(current.arrays[name]) for name in own}
             draft = Columns(arrays, current.count, current.catalogs)

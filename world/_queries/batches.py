@@ -96,15 +96,14 @@ def raycast_many(
     liquids: bool,
     threads: int,
 ) -> Hits:
-    starts, headings = _rays(origins, directions, max_distance)
+    starts, headings, reach = checked_rays(origins, directions, max_distance)
     picks = checks.flag(passable, "passable"), checks.flag(liquids, "liquids")
-    reach = np.ascontiguousarray(checks.column(max_distance, "max_distance", len(starts), 0, MAX_MOTION), np.float64)
     hits = np.empty(len(starts), dtype_of(HitRow))
 
     def work(rows: slice) -> None:
         rays = _vectors(starts, rows), _vectors(headings, rows), Table(float, reach[rows])
         if not raycast_all(view.scene, mask, excluded, *rays, *picks, Table(HitRow, hits[rows])):
-            _explain_rays(starts, headings)
+            explain_rays(starts, headings)
 
     in_parts(work, len(hits), threads)
     return read_hits(view.lookup, hits)
@@ -114,13 +113,23 @@ def _vectors(array: Floats, rows: slice) -> Table[Vec3]:
     return Table(Vec3, array[rows])
 
 
-def _rays(origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike) -> tuple[Floats, Floats]:
+def checked_rays(origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike) -> tuple[Floats, Floats, Floats]:
+    """Arrays of one length. The values of the first two are left to `explain_rays`."""
     given = checks.numbers(origins, "origins"), checks.numbers(directions, "directions")
     count = next((len(array) for array in given if array.ndim and array.shape != (3,)), np.size(max_distance))
-    return checks.rows(given[0], "origins", count), checks.rows(given[1], "directions", count)
+    return (
+        checks.rows(given[0], "origins", count),
+        checks.rows(given[1], "directions", count),
+        checked_distances(max_distance, count),
+    )
 
 
-def _explain_rays(origins: Floats, directions: Floats) -> None:
+def checked_distances(max_distance: ArrayLike, count: int) -> Floats:
+    return np.ascontiguousarray(checks.column(max_distance, "max_distance", count, 0, MAX_MOTION), np.float64)
+
+
+def explain_rays(origins: Floats, directions: Floats) -> None:
     checks.points(origins, "origins")
     is_zero = ~checks.points(directions, "directions", limit=np.inf).any(axis=1)
-    raise ValueError(f"directions[{is_zero.argmax()}] must not be zero")
+    if is_zero.any():
+        raise ValueError(f"directions[{is_zero.argmax()}] must not be zero")

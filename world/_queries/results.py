@@ -148,6 +148,8 @@ class _Found:
                 return tuple(self._row.adjacent_cell)
             if name in ("cell", "block", "solid"):
                 return _source(self._lookup, self._row.source)[name]
+            if name == "entity":
+                return self.solid and self.solid.entity
             raise AttributeError(f"'Hit' object has no attribute {name!r}")
 
 
@@ -168,7 +170,7 @@ class Hit(_Found):
         adjacent_cell: Where a block would be placed against the surface; None for an entity.
         block: The block's name, or None.
         solid: The solid, or None.
-        entity: The entity's id, or None.
+        entity: The entity's id, or None. A solid entity that is met as a solid has both.
     """
 
     distance: float
@@ -179,7 +181,7 @@ class Hit(_Found):
     adjacent_cell: Cell | None
     block: str | None
     solid: Solid | None
-    entity: int | None = None
+    entity: int | None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Hit, **{each.name: getattr(self, each.name) for each in fields(self)}), ()
@@ -190,7 +192,7 @@ class Hits:
     """The results of a batch of rays or sweeps: the fields of `Hit`, one row for each. `hits[i]` is a `Hit` or None.
 
     Where `hit` is false, `distance` and `fraction` are infinite and the rest is zero. `block` holds names or None;
-    `solid_id` holds `Solid.id`, or 0. The arrays are read-only.
+    `solid_id` and `entity` hold ids, or 0. The arrays are read-only.
     """
 
     hit: Flags
@@ -203,6 +205,14 @@ class Hits:
     solid_id: Integers
     _rows: NDArray[Any] = field(repr=False)
     _lookup: Lookup = field(repr=False)
+    _entities: Integers | None = field(repr=False)  # of those that were not met as solids
+
+    @property
+    def entity(self) -> Integers:
+        ids, inverse = np.unique(self.solid_id, return_inverse=True)
+        solids = map(self._lookup.solids.get, ids.tolist())
+        driving = np.array([(solid and solid.entity) or 0 for solid in solids], np.int64)[inverse]
+        return driving if self._entities is None else driving + self._entities
 
     @property
     def block(self) -> NDArray[np.object_]:
@@ -213,10 +223,13 @@ class Hits:
         return len(self.hit)
 
     def __getitem__(self, index: int) -> Hit | None:
-        return read_hit(Table(queries.HitRow, self._rows[operator.index(index)].tobytes())[0], self._lookup)
+        row = Table(queries.HitRow, self._rows[operator.index(index)].tobytes())[0]
+        if self._entities is not None and self._entities[index]:
+            return entity_hit(int(self._entities[index]), row.distance, row.fraction, row.point, row.normal)
+        return read_hit(row, self._lookup)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return read_hits, (_narrowed(self._lookup, self._rows, queries.HitRow), self._rows)
+        return read_hits, (_narrowed(self._lookup, self._rows, queries.HitRow), self._rows, self._entities)
 
     def __repr__(self) -> str:
         return f"<Hits: {self.hit.sum():,} of {len(self):,}>"
@@ -249,7 +262,7 @@ def entity_hit(entity: int, distance: float, fraction: float, point: Vec3, norma
     )
 
 
-def read_hits(lookup: Lookup, rows: NDArray[Any]) -> Hits:
+def read_hits(lookup: Lookup, rows: NDArray[Any], entities: Integers | None = None) -> Hits:
     hit = rows["distance"] < np.inf
     hit.flags.writeable = rows.flags.writeable = False  # `hits[i]` reads the same memory
     return Hits(
@@ -259,6 +272,7 @@ def read_hits(lookup: Lookup, rows: NDArray[Any]) -> Hits:
         solid_id=rows["source"]["solid"],
         _rows=rows,
         _lookup=lookup,
+        _entities=entities,
     )
 
 

@@ -19,7 +19,7 @@ from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3, encloses, union
 from voxelcollide.kernels.runtime import Table, UInt16, dtype_of
 from voxelcollide.kernels.scene.editing import place_chunk, rehash
 from voxelcollide.kernels.scene.records import AIR, CHUNK_BITS, CHUNK_SIZE, ChunkSlot, Scene
-from voxelcollide.world._storage.cells import SHAPE, Cell, Cells, windows
+from voxelcollide.world._storage.cells import SHAPE, Cell, Cells, ChunkMap, windows
 
 _SHARED = 0  # the generation of an array that is never written
 
@@ -38,6 +38,7 @@ class Chunks:
         self._slots = _empty_table(0)
         self._taken = 0  # no fewer than the slots that hold a key
         self._bounds = NOWHERE
+        self._frozen: ChunkMap | None = None
         self._uniform: dict[int, Cells] = {}  # the one array of each chunk of a single block
         self._revisions: dict[Cell, int] = {}
         self._listed_revision = 0  # up to which `_revisions` is right
@@ -47,6 +48,13 @@ class Chunks:
         pin = self.pinned() or Pin()
         self.pinned = weakref.ref(pin)
         return pin
+
+    def frozen(self) -> ChunkMap:
+        """The chunks as they are now, for good. Until the next edit, each call gives the same mapping."""
+        if self._frozen is None:
+            self._scene.generation += 1
+            self._frozen = self.arrays.copy()
+        return self._frozen
 
     def revisions(self) -> dict[Cell, int]:
         slots = self._slots.memory
@@ -88,6 +96,7 @@ class Chunks:
             self._taken = taken
             self._bounds = bounds
             self.pinned = _unpinned
+            self._frozen = None
             for key, cells in edit.changed.items():
                 owner = generation if cells is edit.own_array else _SHARED
                 place_chunk(slots, vector.Cell(*key), *contents[id(cells)], revision, owner)
@@ -137,6 +146,11 @@ class ChunkEdit:
                 cells = self.copy_of(key)
                 np.copyto(cells[inside], incoming, where=incoming != AIR if skip_air else True)
                 self.put(key, cells)
+
+    def replace_all(self, chunks: ChunkMap) -> None:
+        old = self._chunks.arrays
+        self.changed = dict.fromkeys(old.keys() - chunks.keys())
+        self.changed.update((key, cells) for key, cells in chunks.items() if old.get(key) is not cells)
 
     def exists(self, key: Cell) -> bool:
         return key in self._chunks.arrays

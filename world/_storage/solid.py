@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import copy
+import os
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from voxelcollide import AABB, TriangleMesh, Vec3
+from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3
+from voxelcollide._shapes.convex import unchecked_aabb
 from voxelcollide._shapes.mesh import tree_of
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats
@@ -28,10 +30,20 @@ class Placement(NamedTuple):
     has_moved: bool = False
 
 
+class Driver(NamedTuple):
+    """The entity that a solid stands for."""
+
+    token: int  # of its `Entities`
+    entity: int
+    collider: ConvexShape
+    is_box: bool
+
+
 class Surface(NamedTuple):
     color: Color | None = None
     material: BlockType | None = None
     layer: int = 1
+    driver: Driver | None = None
 
 
 class Solid:
@@ -79,7 +91,7 @@ class Solid:
         """The smallest box around it, in world coordinates. For a turned mesh, that takes a look at every triangle."""
         position, basis, _ = self._placement
         if basis == IDENTITY or not self.mesh:
-            return AABB(*shifted(turned_bounds(basis, self._own_bounds), position))
+            return unchecked_aabb(shifted(turned_bounds(basis, self._own_bounds), position))
         corners = world_triangles(self)
         return AABB(corners.min(axis=(0, 1)), corners.max(axis=(0, 1)))
 
@@ -98,6 +110,11 @@ class Solid:
         """Red, green, blue and alpha from 0 to 255, for a renderer; None if it was given none."""
         return self._surface.color
 
+    @property
+    def entity(self) -> int | None:
+        """The id of the solid entity that it stands for, which alone moves and removes it; otherwise None."""
+        return self._surface.driver.entity if self._surface.driver else None
+
     def __repr__(self) -> str:
         return f"<Solid {self._id}: {self._shape!r} at {tuple(self._placement.position)}>"
 
@@ -107,6 +124,10 @@ class Solid:
 
 def placement_of(solid: Solid) -> Placement:
     return solid._placement
+
+
+def driver_of(solid: Solid) -> Driver | None:
+    return solid._surface.driver
 
 
 def set_placement(solid: Solid, placement: Placement) -> None:
@@ -125,14 +146,19 @@ def world_triangles(solid: Solid) -> Floats:
     assert solid.mesh is not None
     position, basis, _ = solid._placement
     triangles = solid.mesh.triangles
-    turned: Floats = triangles if basis == IDENTITY else triangles @ np.array(basis)
-    return turned + np.array(position)
+    placed: Floats = (triangles if basis == IDENTITY else triangles @ np.array(basis)) + np.array(position)
+    return placed
 
 
 def row_of(solid: Solid) -> SolidRow:
     """The solid as kernels see it. The solid owns what the row points at."""
     if solid._row is None:
-        row = SolidRow().assign(bounds=solid._own_bounds, layer=solid.layer)
+        row = SolidRow().assign(
+            bounds=solid._own_bounds,
+            layer=solid.layer,
+            is_driven=solid.entity is not None,
+            serial=int.from_bytes(os.urandom(6)),
+        )
         if solid.mesh is not None:
             tree = tree_of(solid.mesh)
             row.assign(triangles=tree.triangles, nodes=tree.nodes)

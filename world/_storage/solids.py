@@ -17,7 +17,15 @@ from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene.editing import bound_items, set_pose
 from voxelcollide.kernels.scene.records import Scene, SolidPose, SolidRow, SolidTree
 from voxelcollide.world._storage.palette import features_of
-from voxelcollide.world._storage.solid import Placement, Solid, check_placement, placement_of, row_of, set_placement
+from voxelcollide.world._storage.solid import (
+    Placement,
+    Solid,
+    check_placement,
+    driver_of,
+    placement_of,
+    row_of,
+    set_placement,
+)
 
 # Moves only stretch the tree. After about this many for each solid it is built anew.
 _MOVES_PER_BUILD = 16
@@ -42,6 +50,7 @@ class Solids:
 
     def __init__(self, scene: Scene) -> None:
         self.by_id: dict[int, Solid] = {}
+        self.driven: dict[tuple[int, int], Solid] = {}  # by the token of their `Entities`, and their entity
         self.last_id = 0
         self.is_stale = False
         self._scene = scene
@@ -67,8 +76,12 @@ class Solids:
             for solid in edit.removed:
                 self.by_id.pop(solid.id, None)
                 self._rows.pop(solid.id, None)
+                if driver := driver_of(solid):
+                    self.driven.pop(driver[:2], None)
             for solid in edit.added:
                 self.by_id[solid.id] = solid
+                if driver := driver_of(solid):
+                    self.driven[driver[:2]] = solid
             self._rows.update(rows)
             self._scene.assign(**features)
             for solid, placement in edit.placements.items():
@@ -98,11 +111,11 @@ class Solids:
         _write_poses(rows, poses, {number: self.by_id[solid_id] for solid_id, number in numbers.items()})
         bounds = poses.memory["bounds"]
         tables = poses, *build_tree(bounds[:, 0], bounds[:, 1])
-        return SolidIndex(self.by_id.copy(), numbers, rows, _tree_of(tables), tables, 0)
+        return SolidIndex(dict(sorted(self.by_id.items())), numbers, rows, _tree_of(tables), tables, 0)
 
     def _refitted(self) -> SolidIndex:
         old = self.index
-        poses, items, nodes = tables = old.tables[0].copy(), old.tables[1].copy(), old.tables[2].copy()
+        poses, items, nodes = tables = _copied(old.tables)
         moved = {old.row_numbers[id]: solid for id, solid in self._moved.items() if id in old.row_numbers}
         _write_poses(old.rows, poses, moved)
         bound_items(poses, items)
@@ -119,25 +132,54 @@ class SolidEdit:
         self.placements: dict[Solid, Placement] = {}
         self.last_id = solids.last_id
         self._solids = solids
+        self._added_ids: set[int] = set()
 
     def add(self, solid: Solid) -> Solid:
-        check_placement(solid, placement_of(solid), "position")
+        if solid.entity is None:  # an entity may stand at the very limit of coordinates
+            check_placement(solid, placement_of(solid), "position")
         self.added.append(solid)
+        self._added_ids.add(solid.id)
         self.last_id = max(self.last_id, solid.id)
         return solid
 
     def remove(self, solid: Solid) -> None:
-        self.removed.append(self._solids.member(solid, "solid"))
+        self.removed.append(self._own(solid))
 
     def move(self, solid: Solid, offset: Vec3) -> None:
-        self.place(solid, self._solids.member(solid, "solid").position + offset, None, "offset")
+        self.place(solid, self._own(solid).position + offset, None, "offset")
 
     def place(self, solid: Solid, position: Vec3 | None, basis: Basis | None, name: str) -> None:
         """What is None stays as it is. `name` is the argument to blame if the solid would lie out of range."""
-        old = placement_of(self._solids.member(solid, "solid"))
+        old = placement_of(self._own(solid))
         new = Placement(position or old.position, basis or old.basis, has_moved=True)
         check_placement(solid, new, name)
         self.placements[solid] = new if (new.position, new.basis) != (old.position, old.basis) else old
+
+    def driven(self, token: int, entity: int) -> Solid | None:
+        return self._solids.driven.get((token, entity))
+
+    def driven_by(self, token: int) -> list[Solid]:
+        return [solid for (owner, _), solid in self._solids.driven.items() if owner == token]
+
+    def free_id(self, wanted: int = 0) -> int:
+        """`wanted`, unless that is 0 or taken; otherwise a new id."""
+        holder = self._solids.by_id.get(wanted)
+        is_free = wanted and (holder is None or holder in self.removed) and wanted not in self._added_ids
+        return wanted if is_free else self.last_id + 1
+
+    def _own(self, solid: Solid) -> Solid:
+        if self._solids.member(solid, "solid").entity is not None:
+            raise ValueError(f"solid {solid.id} belongs to entity {solid.entity}: move or destroy that instead")
+        return solid
+
+
+def working_tree(index: SolidIndex) -> SolidTree:
+    """A copy of where the solids are, which kernels may change."""
+    return _tree_of(_copied(index.tables))
+
+
+def _copied(tables: _Tables) -> _Tables:
+    return tables[0].copy(), tables[1].copy(), tables[2].copy()
 
 
 def _features_of(solid: Solid, placement: Placement) -> list[str]:
@@ -146,6 +188,7 @@ def _features_of(solid: Solid, placement: Placement) -> list[str]:
         "has_triangles": solid.mesh is not None
         or not (placement.basis is IDENTITY or keeps_boxes_aligned(placement.basis)),
         "has_moved_solids": placement.has_moved,
+        "has_driven_solids": solid.entity is not None,
         "has_materials": solid.material is not None,
     }
     kinds = row_of(solid).material if solid.material else ()

@@ -63,6 +63,8 @@ class Edit:
 class Storage(Journal):
     def __init__(self) -> None:
         super().__init__()
+        self.identity = object()
+        self.restores = 0  # tells `Entities` that its solids may no longer be where it put them
         self._scene = Scene()
         self._palette = Palette(self._scene)
         self._chunks = Chunks(self._scene)
@@ -80,16 +82,14 @@ class Storage(Journal):
         return self._scene
 
     def view(self, *, lasting: bool = False) -> View:
-        """The arrays of a `lasting` view stay as they are even after the view itself is gone."""
+        """The chunks of a `lasting` view stay as they are even after the view itself is gone."""
         with self.lock:
             scene = self.scene()
-            if lasting:
-                scene.generation += 1
             chunks, solids = self._chunks, self._solids
             return View(
                 scene.copy(),
                 self._palette,
-                chunks.arrays,
+                chunks.frozen() if lasting else chunks.arrays,
                 solids.index,
                 solids.last_id,
                 self._spawn,
@@ -137,7 +137,7 @@ class Storage(Journal):
     def solids(self) -> tuple[Solid, ...]:
         with self.lock:
             self.recover()
-            return tuple(self._solids.by_id.values())
+            return tuple(solid for _, solid in sorted(self._solids.by_id.items()))
 
     def solid(self, id: int) -> Solid | None:
         with self.lock:

@@ -66,9 +66,13 @@ def _ride_or_duck(player: Player) -> bool:
 @helper
 def _follow_conveyor(player: Player) -> None:
     walker, scene = player.walker, player.scene
-    if walker.support.block == AIR and walker.support.solid == NO_SOLID:  # its position was set
-        walker.support = as_support(support_at(player, ZERO).source)
     support = walker.support
+    if support.block == AIR and support.solid == NO_SOLID:  # its position was set
+        support = as_support(support_at(player, ZERO).source)
+        _arrive(player, player.position)
+        slot = find_pose(scene.poses, support.solid)
+        if slot >= 0 and len(scene.solids[slot].material) > 0:
+            walker.support = support
     velocity = kind_at(scene, support.cell).surface_velocity if support.block != AIR else ZERO
     slot = find_pose(scene.poses, support.solid)
     if slot >= 0:

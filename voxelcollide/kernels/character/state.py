@@ -82,6 +82,8 @@ class Walker(Record):
     ground_normal: Vec3
     ground_velocity: Vec3
     ground_turn: Vec3  # where the ground has turned +Z to, about Y, at any length; zero if it has not turned
+    pressed_solid: int  # an entity's solid that stopped its last move, if any
+    pressing: Vec3  # the motion that this denied it
     # These two are kept only at other rates than Minecraft's.
     jump_time: float  # since it jumped; 0 on the ground, and in a fall that began with no jump
     jump_slipperiness: float  # of the ground that it jumped from

@@ -25,7 +25,7 @@ from voxelcollide.kernels.core.vector import (
 )
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.runtime import float32, helper, inline
-from voxelcollide.kernels.scene.nearby import ensure_gathered
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query, ensure_gathered
 from voxelcollide.kernels.scene.records import (
     AIR,
     LAVA,
@@ -61,32 +61,30 @@ def _may_feel(player: Player, region: Box) -> bool:
 
 
 @helper
-def felt_kind(player: Player, cell: Cell) -> BlockKind:
-    """The block in a cell; air if it is on a layer that the player does not meet."""
-    kind = kind_at(player.scene, cell)
-    return kind if kind.layer & player.tuning.mask else player.scene.kinds[AIR]
+def felt_kind(near: Nearby, cell: Cell) -> BlockKind:
+    """The block in a cell; air if it is on a layer that the query does not meet."""
+    kind = kind_at(near.scene, cell)
+    return kind if kind.layer & near.filter.mask else near.scene.kinds[AIR]
 
 
 @helper
-def _surface(player: Player, cell: Cell, liquid: int) -> float:
+def _surface(near: Nearby, cell: Cell, liquid: int) -> float:
     """The height of a liquid in a cell, or minus infinity."""
-    kind = felt_kind(player, cell)
+    kind = felt_kind(near, cell)
     if kind.liquid != liquid:
         return -math.inf
-    return cell.y + (
-        1.0 if felt_kind(player, Cell(cell.x, cell.y + 1, cell.z)).liquid == liquid else kind.liquid_height
-    )
+    return cell.y + (1.0 if felt_kind(near, Cell(cell.x, cell.y + 1, cell.z)).liquid == liquid else kind.liquid_height)
 
 
 @helper
-def _highest_surface(player: Player, box: Box, liquid: int) -> float:
+def highest_surface(near: Nearby, box: Box, liquid: int) -> float:
     low = cell_of(box.low)
     end = cell_of(-box.high)
     highest = -math.inf
     for x in range(low.x, -end.x):
         for y in range(low.y, -end.y):
             for z in range(low.z, -end.z):
-                highest = max(highest, _surface(player, Cell(x, y, z), liquid))
+                highest = max(highest, _surface(near, Cell(x, y, z), liquid))
     return highest
 
 
@@ -96,7 +94,7 @@ def liquid_depth(player: Player, liquid: int) -> float:
     if not _may_feel(player, player.body):
         return -1.0
     box = grown(shifted(player.body, player.position), -min(LIQUID_INSET, player.tuning.half_width / 2))
-    return _highest_surface(player, box, liquid) - box.low.y
+    return highest_surface(player, box, liquid) - box.low.y
 
 
 @helper
@@ -109,7 +107,7 @@ def eyes_are_wet(player: Player) -> bool:
 def is_dry(player: Player, offset: Vec3) -> bool:
     """Whether the body, shifted, would meet no cell that holds liquid."""
     box = shifted(player.body, player.position + offset)
-    return max(_highest_surface(player, box, WATER), _highest_surface(player, box, LAVA)) == -math.inf
+    return max(highest_surface(player, box, WATER), highest_surface(player, box, LAVA)) == -math.inf
 
 
 @helper
@@ -130,14 +128,16 @@ def is_on_ladder(player: Player) -> bool:
 def _touches_wall(player: Player, sticky: bool) -> bool:
     """Whether the player is against a steep face of a solid whose material is sticky, or else climbable."""
     at = player.position - player.origin
-    ensure_gathered(player, grown(shifted(player.body, at), WALL_REACH))
-    for index in range(len(player.obstacles)):
-        obstacle = player.obstacles[index]
+    near = player.probe
+    begin_query(near, player.origin, player.body, player.filter)
+    ensure_gathered(near, grown(shifted(player.body, at), WALL_REACH))
+    for index in range(len(near.obstacles)):
+        obstacle = near.obstacles[index]
         material = material_of(player.scene, obstacle.source.solid)
         if (material.sticky_sides if sticky else material.climbable) and obstacle.bounds.high.y > at.y + SUPPORT_PROBE:
-            gap = widest_gap(player, obstacle, at)
+            gap = widest_gap(near, obstacle, at)
             has_face = obstacle.is_triangle and not obstacle.is_turned_box
-            normal = face_slab(player, obstacle).normal if has_face else gap.normal
+            normal = face_slab(near, obstacle).normal if has_face else gap.normal
             if gap.size < WALL_REACH and max(abs(normal.y), abs(gap.normal.y)) < player.settings.min_ground_y:
                 return True
     return False

@@ -60,6 +60,7 @@ def tick_one(
     past: SolidTree,
     watched_from: Vec3,
     tuning: Tuning,
+    mask: int,
     keys: Keys,
     walker: Walker,
     position: Vec3,
@@ -69,19 +70,26 @@ def tick_one(
     player = local(Player)
     player.probe = local(Nearby)
     player.scene = player.probe.scene = scene
-    begin_tick(player, tuning, keys, walker, position, velocity)
+    begin_tick(player, tuning, mask, keys, walker, position, velocity)
     return run_tick(player, past, watched_from)
 
 
 @quick_kernel
 def move_character(
-    scene: Scene, past: SolidTree, watched_from: Vec3, tuning: Tuning, walker: Walker, position: Vec3, motion: Motion
+    scene: Scene,
+    past: SolidTree,
+    watched_from: Vec3,
+    tuning: Tuning,
+    mask: int,
+    walker: Walker,
+    position: Vec3,
+    motion: Motion,
 ) -> tuple[Lazy[MoveResult], bytes]:
     """A tick that moves by `motion`, with no keys, gravity or drag. Returns the result and its contacts' rows."""
     player = local(Player)
     player.probe = local(Nearby)
     player.scene = player.probe.scene = scene
-    begin_tick(player, tuning, NO_KEYS, walker, position, ZERO)
+    begin_tick(player, tuning, mask, NO_KEYS, walker, position, ZERO)
     is_crushed = follow_ground(player, past, watched_from)
     start = player.position
     _look_around(player, is_crushed)
@@ -104,13 +112,15 @@ def move_character(
 
 
 @inline
-def begin_tick(player: Player, tuning: Tuning, keys: Keys, walker: Walker, position: Vec3, velocity: Vec3) -> None:
+def begin_tick(
+    player: Player, tuning: Tuning, mask: int, keys: Keys, walker: Walker, position: Vec3, velocity: Vec3
+) -> None:
     player.tuning, player.keys, player.walker = tuning, keys, walker
     player.position = position
     player.velocity = velocity / tuning.tick_length
     player.thrust = ZERO
     player.settings = tuning.settings
-    player.own_filter = seeing(tuning.mask, NO_IDS)
+    player.own_filter = seeing(tuning.mask & mask, NO_IDS)
     begin_query(player, position, upright_box(tuning.half_width, tuning.poses[walker.pose].height), player.own_filter)
 
 

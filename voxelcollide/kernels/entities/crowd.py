@@ -8,12 +8,13 @@ from voxelcollide.kernels.character.state import Keys, Tuning, Walker
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.vector import Box, Vec3, shifted, with_y
 from voxelcollide.kernels.geometry.convex.shape import Convex
-from voxelcollide.kernels.runtime import Record, Table, inline, kernel
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel
 from voxelcollide.kernels.scene.records import SolidTree
 
 NONE = -1
 # The bits of `Crowd.flags`.
 ALIVE, WALKER, POSED, TRIGGER, PROJECTILE, LANDED, DRIVEN = (1 << bit for bit in range(7))
+DYNAMIC, SOLID, PUSHABLE, FROZEN, ASLEEP = (1 << bit for bit in range(7, 12))
 
 
 class Filter(NamedTuple):
@@ -25,6 +26,23 @@ class Flight(NamedTuple):
     gravity: float
     drag: float
     owner: int
+
+
+class Physics(NamedTuple):
+    bounce: float
+    friction: float
+    buoyancy: float
+    world_mask: int
+    solid: int  # the id of the solid that it drives, if any
+
+
+class Anchor(NamedTuple):
+    """What a projectile has landed in: a solid, an entity or, if it has a normal, a block."""
+
+    solid: int
+    entity: int
+    offset: Vec3  # in the solid's own coordinates, or from the entity
+    normal: Vec3
 
 
 class Watch(NamedTuple):
@@ -48,6 +66,9 @@ class Crowd(Record):
     walkers: Table[Walker]
     keys: Table[Keys]
     profiles: Table[int]  # an index into `tunings`, or NONE
+    physics: Table[Physics]
+    anchors: Table[Anchor]
+    signatures: Table[int]  # of the surroundings in which it fell asleep
     watches: Table[Watch]
     pasts: Table[SolidTree]
     shapes: Table[Convex]
@@ -75,21 +96,25 @@ def interact(a: Filter, b: Filter) -> bool:
     return (a.layer & b.mask != 0) & (b.layer & a.mask != 0)
 
 
+@helper
+def row_of(crowd: Crowd, entity: int) -> int:
+    """The row of a living entity, or NONE."""
+    row, end = 0, crowd.count
+    while row < end:
+        half = (row + end) // 2
+        row, end = (half + 1, end) if crowd.ids[half] < entity else (row, half)
+    return row if row < crowd.count and crowd.ids[row] == entity and crowd.flags[row] & ALIVE else NONE
+
+
 @kernel
 def find_rows(crowd: Crowd, wanted: Table[int], rows: Table[int]) -> int:
     """Look up the row of each id. Returns the index of the first id that is not alive, or NONE."""
-    ids = crowd.ids
-    flags = crowd.flags
-    count = crowd.count
     row = -1
     for index in range(len(wanted)):
         row += 1  # ids usually come in order, so try the next row before searching
-        if row >= count or ids[row] != wanted[index]:
-            row, end = 0, count
-            while row < end:
-                half = (row + end) // 2
-                row, end = (half + 1, end) if ids[half] < wanted[index] else (row, half)
-        if row >= count or ids[row] != wanted[index] or flags[row] & ALIVE == 0:
+        if row >= crowd.count or crowd.ids[row] != wanted[index] or crowd.flags[row] & ALIVE == 0:
+            row = row_of(crowd, wanted[index])
+        if row == NONE:
             return index
         rows[index] = row
     return NONE
@@ -120,7 +145,7 @@ def coast(crowd: Crowd, row: int) -> None:
 
 @kernel
 def drift(crowd: Crowd) -> None:
-    """Move whatever is neither a walker nor a projectile. Nothing stops it."""
+    """Move whatever is no walker, projectile or dynamic entity. Nothing stops it."""
     for row in range(crowd.count):
-        if crowd.flags[row] & (ALIVE | WALKER | PROJECTILE) == ALIVE:
+        if crowd.flags[row] & (ALIVE | WALKER | PROJECTILE | DYNAMIC | FROZEN) == ALIVE:
             coast(crowd, row)

@@ -17,7 +17,16 @@ from voxelcollide.kernels.core.vector import (
     length,
     normalized,
 )
-from voxelcollide.kernels.entities.crowd import TRIGGER, WALKER, Crowd, bounds_of, collider_of, has_collider, interact
+from voxelcollide.kernels.entities.crowd import (
+    FROZEN,
+    TRIGGER,
+    WALKER,
+    Crowd,
+    bounds_of,
+    collider_of,
+    has_collider,
+    interact,
+)
 from voxelcollide.kernels.geometry.broad_phase import INDEX_BITS, INDEX_MASK
 from voxelcollide.kernels.geometry.convex.contact import Overlap, overlap_exceeds, penetration
 from voxelcollide.kernels.runtime import Table, helper, kernel
@@ -74,7 +83,7 @@ def push_apart(crowd: Crowd, pairs: Table[RowPair], pushes: Table[Vec3]) -> None
     """Add to the velocity of overlapping walkers. Their own moves keep them out of walls. `pushes` starts zeroed."""
     for pair in pairs:
         a, b = crowd.flags[pair.first], crowd.flags[pair.second]
-        if a & b & WALKER and not (a | b) & TRIGGER:
+        if a & b & WALKER and not (a | b) & (TRIGGER | FROZEN):
             push = _push_on_first(crowd, pair)
             pushes[pair.first] += push
             pushes[pair.second] -= push

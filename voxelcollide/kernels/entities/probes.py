@@ -1,50 +1,266 @@
-"""Questions from outside the crowd: what overlaps a shape, and what a moving shape meets first."""
+"""Questions from outside the crowd: what overlaps a shape, what a moving shape meets first, and what is nearest.
+
+They go through the broad phase's grid and tree, so their cost follows what is near and not the size of the crowd. Of
+equal answers the lowest id wins, so none depends on how the grid is laid out.
+"""
 
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 from voxelcollide.kernels.core.tolerances import OVERLAP, SKIN
-from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, middle, touches
-from voxelcollide.kernels.entities.crowd import NONE, Crowd, bounds_of, collider_of, has_collider
+from voxelcollide.kernels.core.vector import (
+    ZERO,
+    Box,
+    Cell,
+    Vec3,
+    greatest,
+    grown,
+    intersection,
+    least,
+    length,
+    middle,
+    normalized,
+    shifted,
+    swept,
+    touches,
+    union,
+)
+from voxelcollide.kernels.entities.crowd import ALIVE, Crowd, bounds_of, collider_of, has_collider
 from voxelcollide.kernels.geometry import bvh
+from voxelcollide.kernels.geometry.broad_phase import MAX_PAIRS, Grid, bucket_of, cell_in
+from voxelcollide.kernels.geometry.bvh import Item, Node, Search
 from voxelcollide.kernels.geometry.convex.cast import MISS, TimeOfImpact, cast
 from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
-from voxelcollide.kernels.geometry.convex.shape import Convex
-from voxelcollide.kernels.runtime import Table, inline, kernel
+from voxelcollide.kernels.geometry.convex.shape import Convex, set_box, set_sphere
+from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local
+from voxelcollide.kernels.scene.records import same_cell
+
+
+class CrowdIndex(Record):
+    """Each living entity is filed by the box around its collider and its position."""
+
+    rows: Table[int]  # of each box
+    bounds: Box  # around them all
+    items: Table[Item]  # the boxes that are too large for the grid
+    nodes: Table[Node]
+
+
+class EntityHit(NamedTuple):
+    entity: int  # 0 for a miss
+    impact: TimeOfImpact
+
+
+class IndexPair(NamedTuple):
+    query: int
+    entity: int
+
+
+class _Probe(Record):
+    crowd: Crowd
+    index: CrowdIndex
+    grid: Grid
+    mask: int
+    excluded: Table[int]  # ascending
+    rows: List[int]  # of the wanted entities in the last region
+    found: List[IndexPair]
+
+
+@kernel
+def list_boxes(crowd: Crowd, index: CrowdIndex, boxes: Table[Box]) -> None:
+    count = 0
+    for row in range(crowd.count):
+        if crowd.flags[row] & ALIVE:
+            index.rows[count] = row
+            boxes[count] = union(bounds_of(crowd, row), Box(crowd.positions[row], crowd.positions[row]))
+            index.bounds = union(index.bounds, boxes[count])
+            count += 1
 
 
 @inline
-def _is_wanted(crowd: Crowd, row: int, mask: int, excluded: Table[int]) -> bool:
-    wanted = crowd.filters[row].layer & mask != 0
-    for entity in excluded:
-        wanted &= entity != crowd.ids[row]
-    return wanted
+def _begin(probe: _Probe, crowd: Crowd, index: CrowdIndex, grid: Grid, mask: int, excluded: Table[int]) -> None:
+    probe.crowd, probe.index, probe.grid = crowd, index, grid
+    probe.mask, probe.excluded = mask, excluded
+
+
+@helper
+def _consider(probe: _Probe, number: int) -> None:
+    row = probe.index.rows[number]
+    entity = probe.crowd.ids[row]
+    low, high = 0, len(probe.excluded)
+    while low < high:
+        half = (low + high) // 2
+        low, high = (half + 1, high) if probe.excluded[half] < entity else (low, half)
+    if probe.crowd.filters[row].layer & probe.mask and not (
+        low < len(probe.excluded) and probe.excluded[low] == entity
+    ):
+        probe.rows.append(row)
+
+
+@inline
+def _cell_count(grid: Grid, region: Box) -> float:
+    size = region.high - region.low
+    return (size.x * grid.scale.x + 2.0) * (size.y * grid.scale.y + 2.0) * (size.z * grid.scale.z + 2.0)
+
+
+@helper
+def _find(probe: _Probe, wanted: Box) -> None:
+    """List the wanted entities whose boxes touch a region, each once."""
+    grid, index = probe.grid, probe.index
+    probe.rows.truncate(0)
+    if not touches(wanted, index.bounds):
+        return
+    region = intersection(wanted, index.bounds)
+    if _cell_count(grid, region) < grid.count:
+        _find_in_cells(probe, region)
+    else:
+        for place in range(grid.count):
+            if touches(grid.boxes[place], region):
+                _consider(probe, grid.numbers[place])
+    search = local(Search)
+    bvh.begin(search, index.nodes)
+    while search.waiting > 0:
+        leaf = bvh.next_in_box(search, index.nodes, region)
+        for item in index.items.part(leaf.first, leaf.size):
+            if touches(item.bounds, region):
+                _consider(probe, item.number)
+
+
+@inline
+def _find_in_cells(probe: _Probe, region: Box) -> None:
+    """A box is filed under the cell of its lowest corner, so look one cell lower too. Cells may share a bucket."""
+    grid = probe.grid
+    first, last = cell_in(grid, region.low), cell_in(grid, region.high)
+    for z in range(first.z - 1, last.z + 1):
+        for y in range(first.y - 1, last.y + 1):
+            for x in range(first.x - 1, last.x + 1):
+                bucket = bucket_of(grid, Cell(x, y, z))
+                for place in range(grid.starts[bucket], grid.starts[bucket + 1]):
+                    box = grid.boxes[place]
+                    if touches(box, region) and same_cell(cell_in(grid, box.low), Cell(x, y, z)):
+                        _consider(probe, grid.numbers[place])
+
+
+@helper
+def _overlap(probe: _Probe, shape: Convex, query: int) -> None:
+    crowd = probe.crowd
+    _find(probe, shape.bounds)
+    for row in probe.rows:
+        if has_collider(crowd, row) and overlap_exceeds(
+            shape, ZERO, collider_of(crowd, row), crowd.positions[row], OVERLAP
+        ):
+            probe.found.append(IndexPair(query, crowd.ids[row]))
 
 
 @kernel
-def find_overlapping(crowd: Crowd, shape: Convex, mask: int, excluded: Table[int], found: Table[int]) -> int:
-    count = 0
-    for row in range(crowd.count):
-        is_near = has_collider(crowd, row) and touches(bounds_of(crowd, row), shape.bounds)
-        if is_near and _is_wanted(crowd, row, mask, excluded):
-            found[count] = crowd.ids[row]
-            count += overlap_exceeds(shape, ZERO, collider_of(crowd, row), crowd.positions[row], OVERLAP)
-    return count
+def overlap_shape(crowd: Crowd, index: CrowdIndex, grid: Grid, mask: int, excluded: Table[int], shape: Convex) -> bytes:
+    """Rows of `IndexPair`, in no order."""
+    probe = local(_Probe)
+    _begin(probe, crowd, index, grid, mask, excluded)
+    _overlap(probe, shape, 0)
+    return bytes(probe.found)
 
 
 @kernel
-def find_first(crowd: Crowd, shape: Convex, motion: Vec3, mask: int, excluded: Table[int]) -> tuple[int, TimeOfImpact]:
-    """The id of the first entity that the shape meets, or NONE. The lower id wins a tie."""
+def overlap_boxes(
+    crowd: Crowd, index: CrowdIndex, grid: Grid, mask: int, excluded: Table[int], boxes: Table[Box]
+) -> bytes:
+    """The same for many boxes. It stops once it has found more than MAX_PAIRS."""
+    probe = local(_Probe)
+    shape = local(Convex)
+    _begin(probe, crowd, index, grid, mask, excluded)
+    for query in range(len(boxes)):
+        if len(probe.found) <= MAX_PAIRS:
+            set_box(shape, boxes[query])
+            _overlap(probe, shape, query)
+    return bytes(probe.found)
+
+
+@helper
+def _first_hit(probe: _Probe, shape: Convex, motion: Vec3) -> EntityHit:
+    """Search the part of the path that lies among the crowd, in legs about a cell long."""
+    crowd = probe.crowd
     reach = grown(shape.bounds, SKIN)
-    path = bvh.swept_box(middle(reach), motion, (reach.high - reach.low) * 0.5)
-    best = MISS
-    entity = NONE
-    for row in range(crowd.count):
-        is_near = has_collider(crowd, row) and bvh.entry_time(path, bounds_of(crowd, row), 1.0) < math.inf
-        if is_near and _is_wanted(crowd, row, mask, excluded):
-            impact = cast(shape, ZERO, motion, collider_of(crowd, row), crowd.positions[row], OVERLAP)
-            if impact.fraction < best.fraction:
-                best = impact
-                entity = crowd.ids[row]
-    return entity, best
+    half = (reach.high - reach.low) * 0.5
+    path = bvh.swept_box(middle(reach), motion, half)
+    best = EntityHit(0, MISS)
+    enter = bvh.entry_time(path, probe.index.bounds, 1.0) if len(probe.index.rows) > 0 else math.inf
+    if enter == math.inf:
+        return best
+    leave = 1.0 - min(
+        bvh.entry_time(bvh.swept_box(middle(reach) + motion, -motion, half), probe.index.bounds, 1.0), 1.0 - enter
+    )
+    legs = math.ceil(length(motion) * (leave - enter) / max(1.0 / least(probe.grid.scale), greatest(half)) / 2) + 1
+    legs = 1 if legs * _cell_count(probe.grid, reach) > len(probe.index.rows) else legs
+    for leg in range(legs):
+        start, end = enter + (leave - enter) * leg / legs, enter + (leave - enter) * (leg + 1) / legs
+        _find(probe, swept(shifted(reach, motion * start), motion * (end - start)))
+        for row in probe.rows:
+            if has_collider(crowd, row) and bvh.entry_time(path, bounds_of(crowd, row), 1.0) < math.inf:
+                impact = cast(shape, ZERO, motion, collider_of(crowd, row), crowd.positions[row], OVERLAP)
+                is_tie = impact.fraction == best.impact.fraction and crowd.ids[row] < best.entity
+                if impact.fraction < best.impact.fraction or is_tie:
+                    best = EntityHit(crowd.ids[row], impact)
+        if best.impact.fraction < end:
+            break
+    return best
+
+
+@kernel
+def sweep_shape(
+    crowd: Crowd, index: CrowdIndex, grid: Grid, mask: int, excluded: Table[int], shape: Convex, motion: Vec3
+) -> EntityHit:
+    probe = local(_Probe)
+    _begin(probe, crowd, index, grid, mask, excluded)
+    return _first_hit(probe, shape, motion)
+
+
+@kernel
+def cast_rays(
+    crowd: Crowd,
+    index: CrowdIndex,
+    grid: Grid,
+    mask: int,
+    excluded: Table[int],
+    origins: Table[Vec3],
+    directions: Table[Vec3],
+    max_distances: Table[float],
+    hits: Table[EntityHit],
+) -> None:
+    probe = local(_Probe)
+    point = local(Convex)
+    _begin(probe, crowd, index, grid, mask, excluded)
+    for ray in range(len(origins)):
+        set_sphere(point, origins[ray], 0.0)
+        hits[ray] = _first_hit(probe, point, normalized(directions[ray]) * max_distances[ray])
+
+
+@kernel
+def find_nearest(
+    crowd: Crowd,
+    index: CrowdIndex,
+    grid: Grid,
+    mask: int,
+    excluded: Table[int],
+    points: Table[Vec3],
+    max_distances: Table[float],
+    nearest: Table[int],
+) -> None:
+    """Search ever wider, until the best so far lies within the search."""
+    probe = local(_Probe)
+    _begin(probe, crowd, index, grid, mask, excluded)
+    for query in range(len(points)):
+        point, limit = points[query], max_distances[query]
+        reach = 0.5 / least(grid.scale)
+        best, entity = math.inf, 0
+        while True:
+            reach = min(2.0 * reach, limit)
+            _find(probe, grown(Box(point, point), reach + SKIN))
+            for row in probe.rows:
+                distance = length(crowd.positions[row] - point)
+                if distance <= limit and (distance < best or (distance == best and crowd.ids[row] < entity)):
+                    best, entity = distance, crowd.ids[row]
+            if best <= reach or reach == limit:
+                break
+        nearest[query] = entity

@@ -6,29 +6,34 @@ import math
 from typing import Annotated
 
 from voxelcollide.kernels.core.limits import kept_in_world
-from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, SKIN, SUPPORT_PROBE
+from voxelcollide.kernels.core.rotation import to_local, to_world
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS, LEG, OVERLAP, SKIN, SUPPORT_PROBE
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, is_zero, length, shifted, swept, touches
 from voxelcollide.kernels.entities.crowd import (
+    FROZEN,
     LANDED,
+    NONE,
     PROJECTILE,
     TRIGGER,
+    Anchor,
     Crowd,
     bounds_of,
     coast,
     collider_of,
     has_collider,
     interact,
+    row_of,
 )
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
 from voxelcollide.kernels.geometry.convex.cast import MISS, TimeOfImpact, cast
 from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
 from voxelcollide.kernels.geometry.convex.shape import HULL, Convex, are_boxes, set_box
-from voxelcollide.kernels.runtime import Record, Table, helper, kernel, local
-from voxelcollide.kernels.scene.filters import EVERYTHING
+from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local
+from voxelcollide.kernels.scene.filters import QueryFilter, seeing
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, begin_query, ensure_gathered
 from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of, sweep
-from voxelcollide.kernels.scene.records import NO_SOURCE, Scene
+from voxelcollide.kernels.scene.records import NO_SOLID, NO_SOURCE, Scene, find_pose
 
 
 class Shot(Record):
@@ -36,6 +41,7 @@ class Shot(Record):
 
     row: int
     entity: int  # that it hit, or 0
+    velocity: Vec3
     hit: HitRow
 
 
@@ -43,25 +49,41 @@ class _Corners(Record):
     points: Annotated[Table[Vec3], 8]
 
 
+class _Shooter(Nearby):
+    owner: Annotated[Table[int], 1]  # the id of its solid
+
+
 @kernel
 def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
-    near = local(Nearby)
+    near = local(_Shooter)
     near.scene = scene
     for shot in shots:
-        start = crowd.positions[shot.row]
-        motion = crowd.velocities[shot.row]
-        bounds = bounds_of(crowd, shot.row)
-        shot.entity = 0
-        # A point is swept too. A ray would not know which side of a triangle it had landed on.
-        if is_zero(bounds.high - bounds.low) or are_boxes(collider_of(crowd, shot.row), collider_of(crowd, shot.row)):
-            shot.hit = sweep(near, bounds, motion, EVERYTHING)
-        else:
-            shot.hit = _sweep_shape(near, collider_of(crowd, shot.row), start, motion)
+        shot.hit = _sweep_projectile(near, crowd, shot.row, shot.velocity)
+
+
+@kernel
+def sweep_world(scene: Scene, excluded: Table[int], shape: Convex, motion: Vec3) -> Lazy[HitRow]:
+    near = local(Nearby)
+    near.scene = scene
+    return _sweep_shape(near, shape, ZERO, motion, seeing(ALL_LAYERS, excluded))
 
 
 @helper
-def _sweep_shape(near: Nearby, shape: Convex, start: Vec3, motion: Vec3) -> HitRow:
-    begin_query(near, start, shape.bounds, EVERYTHING)
+def _sweep_projectile(near: _Shooter, crowd: Crowd, row: int, motion: Vec3) -> HitRow:
+    owner = row_of(crowd, crowd.flights[row].owner) if crowd.flights[row].owner and len(near.scene.solids) > 0 else NONE
+    near.owner[0] = NO_SOLID if owner == NONE else crowd.physics[owner].solid
+    query_filter = seeing(crowd.physics[row].world_mask, near.owner)
+    if not has_collider(crowd, row):
+        return sweep(near, bounds_of(crowd, row), motion, query_filter)
+    return _sweep_shape(near, collider_of(crowd, row), crowd.positions[row], motion, query_filter)
+
+
+@helper
+def _sweep_shape(near: Nearby, shape: Convex, position: Vec3, motion: Vec3, query_filter: QueryFilter) -> HitRow:
+    # A point is swept too. A ray would not know which side of a triangle it had landed on.
+    if is_zero(shape.bounds.high - shape.bounds.low) or are_boxes(shape, shape):
+        return sweep(near, shifted(shape.bounds, position), motion, query_filter)
+    begin_query(near, position, shape.bounds, query_filter)
     legs = max(math.ceil(length(motion) / LEG), 1)
     best = NO_HIT
     for leg in range(legs):
@@ -72,7 +94,7 @@ def _sweep_shape(near: Nearby, shape: Convex, start: Vec3, motion: Vec3) -> HitR
                 impact = _impact_on(shape, motion, obstacle)
                 if impact.fraction < best.fraction:
                     distance = impact.fraction * length(motion)
-                    best = hit_of(impact.fraction, distance, start + impact.point, impact.normal, obstacle.source)
+                    best = hit_of(impact.fraction, distance, position + impact.point, impact.normal, obstacle.source)
         if best.fraction <= (leg + 1) / legs:
             break
     return best
@@ -137,12 +159,60 @@ def _shoot_at(crowd: Crowd, shot: Shot, point: Convex, target: int, target_start
 
 
 @kernel
-def land(crowd: Crowd, shots: Table[Shot]) -> None:
+def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -> None:
+    near = local(_Shooter)
+    near.scene = scene
     for shot in shots:
         row = shot.row
         if shot.hit.fraction == math.inf:
             coast(crowd, row)
         else:
-            crowd.positions[row] = kept_in_world(crowd.positions[row] + crowd.velocities[row] * shot.hit.fraction)
+            crowd.positions[row] = kept_in_world(crowd.positions[row] + shot.velocity * shot.hit.fraction)
             crowd.velocities[row] = ZERO
             crowd.flags[row] |= LANDED
+            crowd.anchors[row] = _anchor_of(near, crowd, earlier, shot)
+
+
+@helper
+def _anchor_of(near: _Shooter, crowd: Crowd, earlier: Table[Vec3], shot: Shot) -> Anchor:
+    position = crowd.positions[shot.row]
+    if shot.entity:
+        target = row_of(crowd, shot.entity)
+        target_then = earlier[target] + (crowd.positions[target] - earlier[target]) * shot.hit.fraction
+        return Anchor(NO_SOLID, shot.entity, position - target_then, ZERO)
+    if shot.hit.source.solid != NO_SOLID:
+        pose = near.scene.poses[find_pose(near.scene.poses, shot.hit.source.solid)]
+        return Anchor(pose.id, 0, to_local(pose.basis, position - pose.position), ZERO)
+    return Anchor(NO_SOLID, 0, ZERO, shot.hit.normal if _is_stuck(near, crowd, shot.row, shot.hit.normal) else ZERO)
+
+
+@inline
+def _is_stuck(near: _Shooter, crowd: Crowd, row: int, normal: Vec3) -> bool:
+    return _sweep_projectile(near, crowd, row, normal * -SUPPORT_PROBE).fraction < math.inf
+
+
+@kernel
+def follow_anchors(scene: Scene, crowd: Crowd, has_changed: bool) -> None:
+    """Move each landed projectile with what it hit, and let it fly again if that is gone."""
+    near = local(_Shooter)
+    near.scene = scene
+    for row in range(crowd.count):
+        if crowd.flags[row] & (LANDED | FROZEN) == LANDED:
+            anchor = crowd.anchors[row]
+            holds = True
+            if anchor.entity:
+                target = row_of(crowd, anchor.entity)
+                holds = target != NONE and has_collider(crowd, target)
+                if holds:
+                    crowd.positions[row] = kept_in_world(crowd.positions[target] + anchor.offset)
+            elif anchor.solid != NO_SOLID:
+                slot = find_pose(scene.poses, anchor.solid)
+                holds = slot >= 0
+                if holds:
+                    crowd.positions[row] = kept_in_world(
+                        scene.poses[slot].position + to_world(scene.poses[slot].basis, anchor.offset)
+                    )
+            elif has_changed and not is_zero(anchor.normal):
+                holds = _is_stuck(near, crowd, row, anchor.normal)
+            if not holds:
+                crowd.flags[row] &= ~LANDED

@@ -27,6 +27,7 @@ def tick_all(scene: Scene, crowd: Crowd, rows: Table[int], present: int) -> None
         begin_tick(
             player,
             crowd.tunings[crowd.profiles[row]],
+            crowd.physics[row].world_mask,
             crowd.keys[row],
             crowd.walkers[row],
             positions[row],

@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from typing import Annotated
 
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, maximum, not_above, touches
+from voxelcollide.kernels.core.vector import Box, Cell, Vec3, maximum, not_above, touches
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
 from voxelcollide.kernels.runtime import Int32, Record, Table, helper, inline, kernel, local
@@ -39,6 +39,7 @@ class Grid(Record):
     numbers: Table[Int32]  # their indices
     sorted_buckets: Table[Int32]
     count: int
+    scale: Vec3  # cells per block
     y_stride: int
     z_stride: int
 
@@ -57,10 +58,22 @@ def _pair(a: int, b: int) -> int:
     return min(a, b) << INDEX_BITS | max(a, b)
 
 
+@inline
+def cell_in(grid: Grid, point: Vec3) -> Cell:
+    scale = grid.scale
+    return Cell(math.floor(point.x * scale.x), math.floor(point.y * scale.y), math.floor(point.z * scale.z))
+
+
+@inline
+def bucket_of(grid: Grid, cell: Cell) -> int:
+    mask = len(grid.starts) - 5
+    return (cell.x + (cell.y & mask) * grid.y_stride + (cell.z & mask) * grid.z_stride) & mask
+
+
 @kernel
-def file_boxes(grid: Grid, boxes: Table[Box], smallest: Vec3, largest: Vec3) -> int:
+def file_boxes(grid: Grid, boxes: Table[Box], smallest: Vec3, largest: Vec3, least_cell: float) -> int:
     """Sort the boxes of the usual size into buckets, and return how many there are."""
-    cell = ZERO
+    cell = Vec3(least_cell, least_cell, least_cell)
     buckets = grid.buckets
     starts = grid.starts
     size = len(grid.starts) - 4
@@ -70,17 +83,13 @@ def file_boxes(grid: Grid, boxes: Table[Box], smallest: Vec3, largest: Vec3) -> 
         buckets[index] = 0 if is_usual else UNUSUAL
         cell = maximum(cell, extent) if is_usual else cell
     cell = cell * CELL_GROWTH + Vec3(CELL_MARGIN, CELL_MARGIN, CELL_MARGIN)
-    scale = Vec3(1.0 / cell.x, 1.0 / cell.y, 1.0 / cell.z)
-    mask = size - 1
-    y_stride, z_stride = int(size * Y_SHARE) | 1, int(size * Z_SHARE) | 1
+    grid.scale = Vec3(1.0 / cell.x, 1.0 / cell.y, 1.0 / cell.z)
+    grid.y_stride, grid.z_stride = int(size * Y_SHARE) | 1, int(size * Z_SHARE) | 1
     for bucket in range(len(starts)):
         starts[bucket] = 0
     for index in range(len(boxes)):
         if buckets[index] != UNUSUAL:
-            low = boxes[index].low
-            x, y, z = math.floor(low.x * scale.x), math.floor(low.y * scale.y), math.floor(low.z * scale.z)
-            buckets[index] = (x + (y & mask) * y_stride + (z & mask) * z_stride) & mask
-    grid.y_stride, grid.z_stride = y_stride, z_stride
+            buckets[index] = bucket_of(grid, cell_in(grid, boxes[index].low))
     _sort_by_bucket(grid, boxes)
     return grid.count
 

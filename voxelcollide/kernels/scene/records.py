@@ -76,6 +76,8 @@ class SolidRow(Record):
     nodes: Table[Node]
     layer: int
     material: Table[BlockKind]  # one row, or none
+    serial: int  # differs between two solids that have had the same id
+    is_driven: bool  # by an entity
 
 
 class SolidPose(NamedTuple):
@@ -108,6 +110,7 @@ class Scene(SolidTree):
     has_overhangs: bool
     has_triangles: bool  # or turned boxes
     has_moved_solids: bool
+    has_driven_solids: bool
     has_materials: bool  # on solids, or conveyors among the blocks
     has_speed_factors: bool
     has_springs: bool

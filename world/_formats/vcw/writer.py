@@ -88,13 +88,14 @@ def _distinct_chunks(view: View) -> tuple[list[Any], list[Cells]]:
 
 
 def _solids(view: View) -> tuple[list[dict[str, Any]], list[TriangleMesh]]:
-    meshes = {id(solid.mesh): solid.mesh for solid in view.solids.by_id.values() if solid.mesh is not None}
+    own = [solid for solid in view.solids.by_id.values() if solid.entity is None]
+    meshes = {id(solid.mesh): solid.mesh for solid in own if solid.mesh is not None}
     numbers = {identity: number for number, identity in enumerate(meshes)}
     solids = [
         {"id": solid.id, "position": solid.position, "color": solid.color}
         | {"rotation": solid.rotation.tolist(), "has_moved": placement_of(solid).has_moved, "layer": solid.layer}
         | {"material": solid.material and _fields_of(solid.material)}
         | ({"mesh": numbers[id(solid.mesh)]} if solid.box is None else {"box": [solid.box.min, solid.box.max]})
-        for solid in view.solids.by_id.values()
+        for solid in own
     ]
     return solids, list(meshes.values())

@@ -1,0 +1,52 @@
+"""Keeping the world's solids in step with the entities that drive them."""
+
+from __future__ import annotations
+
+from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3
+from voxelcollide._support.checks import Integers
+from voxelcollide.kernels.entities.crowd import DYNAMIC, SOLID
+from voxelcollide.kernels.scene.records import NO_SOLID
+from voxelcollide.world._entities.table import Columns, EntityTable
+from voxelcollide.world._storage.solid import Driver, Placement, Solid, Surface, driver_of
+from voxelcollide.world._storage.storage import Edit, Storage
+
+
+def sync_solids(table: EntityTable, storage: Storage, rows: Integers | None = None) -> None:
+    """Add, move and remove solids until they agree with these rows, or with all. It can be a step of a journal."""
+    columns = table.columns
+    restores = storage.restores
+
+    def prepare(edit: Edit) -> dict[int, int]:
+        chosen = columns.rows_with(SOLID) if rows is None else rows
+        if rows is None:
+            living = set(columns.ids[chosen].tolist())
+            for solid in edit.solids.driven_by(table.token):
+                if solid.entity not in living:
+                    edit.solids.removed.append(solid)
+        return {row: _sync(columns, row, table.token, edit) for row in chosen.tolist()}
+
+    for row, solid_id in storage.edit(prepare).items():
+        columns.physics["solid"][row] = solid_id
+    if rows is None:
+        table.seen_restores = restores
+
+
+def _sync(columns: Columns, row: int, token: int, edit: Edit) -> int:
+    """Returns the id of the row's solid, or 0."""
+    entity, flags = int(columns.ids[row]), int(columns.flags[row])
+    old = edit.solids.driven(token, entity)
+    collider = columns.shapes.values.get(int(columns.colliders[row]))
+    if not flags & SOLID or not isinstance(collider, ConvexShape):
+        edit.solids.removed += [old] if old else []
+        return NO_SOLID
+    # A dynamic entity moves as its bounding box, so others must meet that too.
+    driver = Driver(token, entity, collider, is_box=bool(flags & DYNAMIC) or isinstance(collider, AABB))
+    placement = Placement(Vec3(*columns.positions[row].tolist()), has_moved=True)
+    if old is not None and driver_of(old) == driver:
+        if old.position != placement.position:
+            edit.solids.placements[old] = placement
+        return old.id
+    edit.solids.removed += [old] if old else []
+    wanted = old.id if old else int(columns.physics["solid"][row])
+    shape = collider.bounds if driver.is_box else TriangleMesh(collider.to_triangles())
+    return edit.solids.add(Solid(edit.solids.free_id(wanted), shape, placement, Surface(driver=driver))).id

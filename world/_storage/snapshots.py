@@ -1,0 +1,51 @@
+"""A world at one moment, to go back to. It shares every array of cells with the world, and copies none."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from voxelcollide import Vec3
+from voxelcollide._support import checks
+from voxelcollide.world._storage.cells import ChunkMap
+from voxelcollide.world._storage.solid import Placement, Solid, placement_of
+from voxelcollide.world._storage.storage import Edit, Storage
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WorldState:
+    """A world's blocks, solids and spawn, from `World.snapshot`. It is for rollback in that world, not for saving."""
+
+    _identity: object = field(repr=False)
+    _chunks: ChunkMap = field(repr=False)
+    _solids: dict[Solid, Placement] = field(repr=False)
+    _last_solid_id: int = field(repr=False)
+    _spawn: Vec3 | None = field(repr=False)
+
+
+def snapshot(storage: Storage) -> WorldState:
+    with storage.lock:
+        view = storage.view(lasting=True)
+        return WorldState(
+            _identity=storage.identity,
+            _chunks=view.chunks,
+            _solids={solid: placement_of(solid) for solid in view.solids.by_id.values()},
+            _last_solid_id=view.last_solid_id,
+            _spawn=view.spawn,
+        )
+
+
+def restore(storage: Storage, state: WorldState) -> None:
+    if checks.instance(state, WorldState, "state")._identity is not storage.identity:
+        raise ValueError("state is a snapshot of another world")
+
+    def prepare(edit: Edit) -> None:
+        edit.chunks.replace_all(state._chunks)
+        present = {solid: placement_of(solid) for solid in storage.solids()}
+        edit.solids.removed = [solid for solid in present if solid not in state._solids]
+        edit.solids.added = [solid for solid in state._solids if solid not in present]
+        edit.solids.placements = {solid: old for solid, old in state._solids.items() if present.get(solid) is not old}
+        edit.solids.last_id = state._last_solid_id
+        edit.spawn = state._spawn
+        storage.restores += 1
+
+    storage.edit(prepare)
