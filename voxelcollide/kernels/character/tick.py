@@ -33,7 +33,7 @@ from voxelcollide.kernels.scene.nearby import (
     EVERYTHING,
     Nearby,
     begin_query,
-    ensure_gathered,
+    gather_unless_crowded,
     upright_box,
     with_platform_level,
 )
@@ -109,7 +109,7 @@ def _tick(player: Player) -> None:
 def _gather_ahead(player: Player) -> None:
     """Gather once for the whole tick. The keys will about double the velocity before the move, so allow for that."""
     rise = player.tuning.jump_speed if player.keys.jump and player.walker.on_ground else player.velocity.y
-    ensure_gathered(player, expected_region(player, with_y(player.velocity * 2.0, rise)))
+    gather_unless_crowded(player, expected_region(player, with_y(player.velocity * 2.0, rise)))
 
 
 @inline

@@ -51,7 +51,7 @@ from voxelcollide.kernels.movement.slide import sweep_vertically
 from voxelcollide.kernels.movement.stride import ground_within, in_the_air, snap_distance, stride, support_at
 from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
-from voxelcollide.kernels.scene.nearby import EVERYTHING, begin_query, ensure_gathered
+from voxelcollide.kernels.scene.nearby import EVERYTHING, begin_query, ensure_gathered, gather_unless_crowded
 from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
@@ -83,10 +83,11 @@ class MoveResult(NamedTuple):
 @helper
 def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]:
     """Move the body from the mover's origin. Returns the outcome, and the wish as the edge guard left it."""
-    ensure_gathered(mover, expected_region(mover, wish))
+    gather_unless_crowded(mover, expected_region(mover, wish))
+    only_triangles = mover.triangle_count == len(mover.obstacles) > 0
     at = mover.start = _free_start(mover)
     guarding = rules.guard_depth >= 0.0 and wish.y <= 0.0
-    if not (mover.scene.has_triangles and _needs_sliding(mover, at, wish, guarding)):
+    if not (mover.scene.has_triangles and (only_triangles or _needs_sliding(mover, at, wish, guarding))):
         is_guarded = guarding and (rules.guard_depth == math.inf or has_box_below(mover, at, rules.guard_depth))
         kept = back_off(mover, in_the_air(at), wish, among_triangles=False) if is_guarded else wish
         route = route_among_boxes(mover, at, kept, rules.history)
@@ -127,8 +128,6 @@ def _free_start(mover: Mover) -> Vec3:
 @helper
 def _needs_sliding(mover: Mover, at: Vec3, wish: Vec3, guarding: bool) -> bool:
     """Whether it is plain from the start that the path among boxes will not do."""
-    if mover.triangle_count == len(mover.obstacles) > 0:
-        return True
     if not guarding:
         return False
     if not within(horizontal(wish), LEG):

@@ -8,12 +8,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from voxelcollide.kernels.core.tolerances import PROGRESS, SKIN, SUPPORT_PROBE
-from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, dot, horizontal, is_zero, length
+from voxelcollide.kernels.core.vector import UP, ZERO, Box, Vec3, dot, horizontal, is_zero, length, with_y
 from voxelcollide.kernels.movement.box_path import falls_short
 from voxelcollide.kernels.movement.mover import Mover
 from voxelcollide.kernels.movement.slide import VerticalSweep, sweep_horizontally, sweep_vertically
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
+from voxelcollide.kernels.scene.nearby import change_body
 from voxelcollide.kernels.scene.records import NO_SOURCE
 
 SHORTER_TRIES = 6
@@ -106,13 +107,26 @@ def _step(mover: Mover, start: Vec3, wish: Vec3, blocked_at: Vec3, first_contact
         if attempt > 0 or not hit_wall:
             break
         # The full lift runs into the lintel of a doorway with a sill. Try the lift that fits in the doorway.
-        lift *= cast(mover, start + wish, UP * full_lift, KEEP_SKIN).fraction
+        lift *= _headroom(mover, start + wish, full_lift)
         if not SKIN < lift < full_lift:
             break
     for index in range(kept, contacts):  # the contacts of the way not taken are dropped
         mover.contacts[first_contact + index - kept] = mover.contacts[index]
     mover.contacts.truncate(first_contact + contacts - kept)
     return end, hit_wall
+
+
+@inline
+def _headroom(mover: Mover, at: Vec3, lift: float) -> float:
+    """The share of a lift that fits over a body at `at`, where it may be deep in a wall."""
+    if not mover.is_crowded:
+        return cast(mover, at, UP * lift, KEEP_SKIN).fraction
+    # Cast only the top of the body, to spare testing the thousands of triangles inside the rest.
+    body = mover.body
+    change_body(mover, Box(with_y(body.low, body.high.y - SUPPORT_PROBE), body.high))
+    share = cast(mover, at, UP * lift, KEEP_SKIN).fraction
+    change_body(mover, body)
+    return share
 
 
 @helper

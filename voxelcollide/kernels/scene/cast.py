@@ -9,14 +9,16 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.tolerances import LEG, PARALLEL, TOUCH
-from voxelcollide.kernels.core.vector import ZERO, Vec3, dot, gaps, greatest, length, shifted, swept
+from voxelcollide.kernels.core.tolerances import LEG, PARALLEL, SKIN, TOUCH
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, dot, gaps, greatest, grown, length, shifted, swept
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, ensure_gathered
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, gather_unless_crowded, gather_up_to
 from voxelcollide.kernels.scene.separating_axes import Gap, all_slabs, face_slab, gap_on, widest_gap
 
 # The modes of a cast: stop a skin's width short of oblique surfaces; stop flush; or keep the skin and ignore boxes.
 KEEP_SKIN, FLUSH, TRIANGLES_ONLY = range(3)
+# How many triangles of a crowd a cast tries first.
+FIRST_SAMPLE = 32
 
 
 class ObstacleHit(NamedTuple):
@@ -52,7 +54,40 @@ def cast(near: Nearby, at: Vec3, motion: Vec3, mode: int) -> ObstacleHit:
 @inline
 def _cast_leg(near: Nearby, sweep: _Sweep, triangles_only: bool) -> ObstacleHit:
     path = swept(shifted(near.body, sweep.start), sweep.motion)
-    ensure_gathered(near, path)
+    if near.is_crowded or not gather_unless_crowded(near, path):
+        return _cast_in_crowd(near, sweep, path, triangles_only)
+    return _first_hit(near, sweep, path, triangles_only)
+
+
+@helper
+def _cast_in_crowd(near: Nearby, sweep: _Sweep, path: Box, triangles_only: bool) -> ObstacleHit:
+    """Branch and bound: a hit among a sample of the triangles shortens the path, which then touches far fewer.
+
+    The sample grows until it holds all that the path touches, so the result is that of testing every triangle.
+    """
+    # What only touches the body's sides or back cannot stop it. What touches its front can.
+    inner = grown(shifted(near.body, sweep.start), -TOUCH / 2)
+    lead = Vec3(_sign(sweep.motion.x), _sign(sweep.motion.y), _sign(sweep.motion.z)) * SKIN
+    impact = CLEAR
+    deadline = 1.0
+    sample = FIRST_SAMPLE
+    is_settled = False
+    while not is_settled:
+        is_whole = gather_up_to(near, swept(inner, sweep.motion * deadline + lead), sample)
+        impact = _first_hit(near, sweep, path, triangles_only)
+        is_settled = is_whole or impact.fraction == 0.0
+        deadline = min(deadline, impact.fraction)
+        sample *= 4
+    return impact
+
+
+@inline
+def _sign(value: float) -> float:
+    return float((value > 0.0) - (value < 0.0))
+
+
+@inline
+def _first_hit(near: Nearby, sweep: _Sweep, path: Box, triangles_only: bool) -> ObstacleHit:
     first = math.inf
     found = -1
     for index in range(len(near.obstacles)):

@@ -49,6 +49,9 @@ UNIT_CUBE = Box(ZERO, Vec3(1.0, 1.0, 1.0))
 # because a body that has left the region once will probably leave it again.
 FIRST_MARGIN = 4 * SUPPORT_PROBE
 LATER_MARGIN = 1 / 8
+# Where meshes put more triangles than this in a region, it is cheaper to search them for each sweep than to list them.
+CROWD = 256
+NO_LIMIT = 1 << 62
 
 
 class Slab(NamedTuple):
@@ -91,6 +94,8 @@ class Nearby(Record):
     slabs: List[Slab]
     solid_slots: List[int]
     triangle_count: int
+    triangle_limit: int  # meshes add no more once the count is past it
+    is_crowded: bool  # this query has met a crowd of triangles, and now gathers only what each sweep needs
     has_effects: bool  # some cell of the region acts on a body inside it
     filter: QueryFilter
 
@@ -101,6 +106,13 @@ def begin_query(near: Nearby, origin: Vec3, body: Box, query_filter: QueryFilter
     near.origin, near.body = origin, body
     near.filter = query_filter
     near.region = NOWHERE
+    near.is_crowded = False
+
+
+@inline
+def change_body(near: Nearby, body: Box) -> None:
+    near.body = body
+    near.region = NOWHERE  # the slabs were those of the old body
 
 
 @inline
@@ -116,18 +128,36 @@ def upright_box(half_width: float, height: float) -> Box:
 @inline
 def ensure_gathered(near: Nearby, needed: Box) -> None:
     """Make sure that every obstacle touching `needed` has been gathered."""
-    if not encloses(near.region, needed):
-        _gather(near, needed)
+    if not encloses(near.region, needed) and (near.is_crowded or not _gather(near, needed)):
+        gather_up_to(near, needed, NO_LIMIT)
+
+
+@inline
+def gather_unless_crowded(near: Nearby, wanted: Box) -> bool:
+    """Like `ensure_gathered`, but a crowd of triangles is listed only in part. Returns whether the list is whole."""
+    return encloses(near.region, wanted) or _gather(near, wanted)
 
 
 @helper
-def _gather(near: Nearby, needed: Box) -> None:
+def _gather(near: Nearby, needed: Box) -> bool:
     is_first = near.region.low.x > near.region.high.x
-    clear_obstacles(near, grown(needed, FIRST_MARGIN if is_first else LATER_MARGIN))
+    return gather_up_to(near, grown(needed, FIRST_MARGIN if is_first else LATER_MARGIN), CROWD)
+
+
+@inline
+def gather_up_to(near: Nearby, region: Box, triangle_limit: int) -> bool:
+    """Gather every box of a region, and its triangles in order up to about a limit. Returns whether that is all."""
+    clear_obstacles(near, region)
+    near.triangle_limit = triangle_limit
     if near.filter.only_solid == NO_SOLID:
         gather_blocks(near)
     if len(near.scene.solid_nodes) > 0:
         gather_solids(near)
+        if near.triangle_count > triangle_limit:
+            near.is_crowded = True
+            near.region = NOWHERE
+            return False
+    return True
 
 
 @inline
@@ -136,6 +166,7 @@ def clear_obstacles(near: Nearby, region: Box) -> None:
     near.slabs.truncate(0)
     near.region = region
     near.triangle_count = 0
+    near.triangle_limit = NO_LIMIT
     near.has_effects = False
 
 
@@ -278,7 +309,7 @@ def _gather_solid(near: Nearby, solid: SolidRow) -> None:
     search = local(Search)
     region = shifted(near.region, -offset)
     bvh.begin(search, solid.nodes)
-    while search.waiting > 0:
+    while search.waiting > 0 and near.triangle_count <= near.triangle_limit:
         leaf = bvh.next_in_box(search, solid.nodes, region)
         for triangle in solid.triangles.part(leaf.first, leaf.size):
             _add_triangle(near, triangle_shifted(triangle, offset), source)

@@ -25,6 +25,7 @@ from voxelcollide.kernels.core.vector import (
     gaps,
     greatest,
     greatest_axis,
+    grown,
     middle,
     projection,
     shifted,
@@ -149,7 +150,7 @@ def close_gap(near: Nearby, obstacle: Obstacle, at: Vec3) -> Gap:
 @helper
 def tightest_gap(near: Nearby, at: Vec3) -> tuple[Gap, int]:
     """The least `close_gap`, and the index of its obstacle; or OPEN and -1."""
-    ensure_gathered(near, shifted(near.body, at))
+    ensure_gathered(near, grown(shifted(near.body, at), -TOUCH / 4))  # a fine, flat floor touches by thousands
     tightest, found = OPEN, -1
     for index in range(len(near.obstacles)):
         gap = close_gap(near, near.obstacles[index], at)
