@@ -11,7 +11,7 @@ import voxelcollide as vc
 from benchmarks import rapier
 from benchmarks.hills import SIZE, block_hills, mesh_hills
 from benchmarks.measure import Row, best_times
-from voxelcollide.world import Body, Character, Input
+from voxelcollide.world import Body, Character, Input, World
 
 BODY = Body()
 WALKERS, STEPS = 1000, 40
@@ -166,12 +166,39 @@ def editing_rows(blocks, triangles):
     ]
 
 
+def scan_rows():
+    """A floor and a wall of 1 cm triangles, with 2 mm of noise."""
+    x, z = np.meshgrid(*[np.linspace(-1.5, 1.5, 301)] * 2, indexing="ij")
+    points = np.stack([x, np.random.default_rng(0).normal(0, 0.002, x.shape), z], axis=-1)
+    a, b, c, d = points[:-1, :-1], points[1:, :-1], points[1:, 1:], points[:-1, 1:]
+    floor = np.concatenate([np.stack(half, axis=-2).reshape(-1, 3, 3) for half in ((a, b, c), (a, c, d))])
+    world = World()
+    world.add_mesh(np.concatenate([floor, floor[:, :, [0, 2, 1]] + (0, 1.5, 1.5)]))
+    keys = Input(forward=1, yaw=10)
+    ticks = 10
+
+    def walk_from(start, hits_wall):
+        def walk():
+            player = Character(world, start)
+            for _ in range(ticks):
+                player.tick(keys)
+            if player.hit_wall != hits_wall:
+                raise RuntimeError("the player is not where the row says")
+
+        return walk
+
+    times = best_times(walk_from((0.8, 0.01, -1.1), False), walk_from((0.8, 0.01, 1.19), True))
+    on_floor, at_wall = (time / ticks for time in times)
+    return [Row("Character.tick, along the wall of a 1 cm scan", at_wall, on_floor, "its open floor")]
+
+
 def rows():
     blocks, mesh = block_hills(), mesh_hills()
     voxels, trimesh = rapier.voxel_collider(blocks.occupied_cells()), rapier.mesh_collider(mesh.triangles())
     return [
         *walking_rows("blocks", blocks, voxels, (3, 30, 2)),
         *walking_rows("mesh", mesh, trimesh, (4, 7, None)),
+        *scan_rows(),
         *ray_rows("mesh", mesh, trimesh, 2),
         *ray_rows("blocks", blocks, voxels, None),
         *scaling_rows("blocks", block_hills),

@@ -2,6 +2,8 @@
 
 The list is a cache. `ensure_gathered` refills it whenever a sweep leaves the region that it covers. Coordinates are
 relative to `Nearby.origin`, so that they stay exact far from the world's centre.
+
+In a dense mesh the cache would cost more than it saves. There the list holds only what the last sweep or test needed.
 """
 
 from __future__ import annotations
