@@ -48,7 +48,15 @@ from voxelcollide.kernels.movement.depenetration import nearest_free_offset
 from voxelcollide.kernels.movement.edge_guard import back_off, has_box_below
 from voxelcollide.kernels.movement.mover import MoveOutcome, Mover, StepSettings
 from voxelcollide.kernels.movement.slide import sweep_vertically
-from voxelcollide.kernels.movement.stride import ground_within, in_the_air, snap_distance, stride, support_at
+from voxelcollide.kernels.movement.stride import (
+    Stride,
+    ground_within,
+    in_the_air,
+    loses_ground,
+    snap_distance,
+    stride,
+    support_at,
+)
 from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.scene.nearby import EVERYTHING, begin_query, ensure_gathered, gather_unless_crowded
@@ -192,6 +200,9 @@ def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Move
         held_back += whole - part
         start = here.at
         taken = stride(mover, here, part, rising)
+        # What the guard leaves of a stride points another way, so a wall can turn it against the wish.
+        if not is_zero(whole - part) and loses_ground(mover, here, taken.end, whole):
+            taken = Stride(here, True)
         here = taken.end
         hit_wall = hit_wall or taken.hit_wall
         if here.stopped:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from voxelcollide.kernels.core.tolerances import PROGRESS, SKIN, SUPPORT_PROBE
-from voxelcollide.kernels.core.vector import UP, ZERO, Box, Vec3, dot, horizontal, is_zero, length, with_y
+from voxelcollide.kernels.core.vector import UP, ZERO, Box, Vec3, dot, horizontal, is_zero, length, with_y, within
 from voxelcollide.kernels.movement.box_path import falls_short
 from voxelcollide.kernels.movement.mover import Mover
 from voxelcollide.kernels.movement.slide import VerticalSweep, sweep_horizontally, sweep_vertically
@@ -18,6 +18,9 @@ from voxelcollide.kernels.scene.nearby import change_body
 from voxelcollide.kernels.scene.records import NO_SOURCE
 
 SHORTER_TRIES = 6
+# A body that slides back is followed this far below its start, and then for this many strides in search of a way on.
+SLIDE_BACK_DEPTH = 1.0
+STRIDES_AHEAD = 8
 
 
 class Stride(NamedTuple):
@@ -48,18 +51,50 @@ def support_at(mover: Mover, at: Vec3) -> VerticalSweep:
 
 @helper
 def stride(mover: Mover, start: VerticalSweep, wish: Vec3, rising: bool) -> Stride:
-    """Take the stride, or a shorter one if it would end behind its start.
+    """Take the stride, or a shorter one if it would leave the body behind its start.
 
     That happens in a pocket of steep faces, where the body would otherwise climb and slide back for ever.
     """
     for attempt in range(SHORTER_TRIES):
         taken = _stride(mover, start, wish / (1 << attempt), rising)
-        if dot(taken.end.at - start.at, wish) >= -SKIN * length(wish):
+        if not loses_ground(mover, start, taken.end, wish):
             return Stride(taken.end, taken.hit_wall or attempt > 0)
     return Stride(start, True)
 
 
 @inline
+def loses_ground(mover: Mover, start: VerticalSweep, end: VerticalSweep, wish: Vec3) -> bool:
+    """Whether the body is behind its start, or has lost its footing and will slide back there."""
+    moved = end.at - start.at
+    # Rounding is forgiven only in a body that stays put. One that moves sideways would creep backward.
+    if dot(moved, wish) < (-SKIN * length(wish) if within(moved, PROGRESS) else 0.0):
+        return True
+    return start.stopped and not end.stopped and _slides_back(mover, start.at, end.at, wish)
+
+
+@helper
+def _slides_back(mover: Mover, start: Vec3, end: Vec3, wish: Vec3) -> bool:
+    """Whether the body lands behind `start`, at a place from which it cannot get a whole stride past it."""
+    here = _landing(mover, start, end)
+    if dot(here.at - start, wish) >= -SKIN * length(wish):
+        return False
+    contacts = len(mover.contacts)
+    is_held = True
+    for _ in range(STRIDES_AHEAD):
+        here = _landing(mover, start, _stride(mover, here, wish, rising=False).end.at)
+        is_held = here.stopped and dot(here.at - start, wish) <= dot(wish, wish)
+        if not is_held:
+            break
+    mover.contacts.truncate(contacts)
+    return is_held
+
+
+@inline
+def _landing(mover: Mover, start: Vec3, at: Vec3) -> VerticalSweep:
+    return ground_within(mover, at, max(at.y - start.y, 0.0) + SLIDE_BACK_DEPTH)
+
+
+@helper
 def _stride(mover: Mover, start: VerticalSweep, wish: Vec3, rising: bool) -> Stride:
     contacts = len(mover.contacts)
     end = sweep_horizontally(mover, start.at, wish)
