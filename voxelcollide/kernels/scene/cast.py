@@ -110,7 +110,7 @@ def _stays_clear(gap: Gap, sweep: _Sweep) -> bool:
     return (gap.size >= -TOUCH) & ((rate >= -sweep.parallel) | (gap.size + rate >= gap.skin * sweep.skin_share / 2))
 
 
-@helper
+@inline
 def _stop_time(near: Nearby, obstacle: Obstacle, sweep: _Sweep) -> float:
     """When the body must stop for this obstacle, or infinity."""
     first, end = all_slabs(near, obstacle)
@@ -132,7 +132,7 @@ def _stop_time(near: Nearby, obstacle: Obstacle, sweep: _Sweep) -> float:
     return stop
 
 
-@helper
+@inline
 def _normal_at(near: Nearby, obstacle: Obstacle, sweep: _Sweep, time: float) -> Vec3:
     """Of the axes that separate at `time`, the one that opposes the motion least.
 
