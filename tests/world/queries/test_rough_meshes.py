@@ -91,7 +91,8 @@ def test_a_sweep_in_a_dense_mesh_finds_the_first_hit_among_its_parts(noise, shif
 @pytest.mark.parametrize("noise", [0, 0.002])
 def test_a_body_slides_along_a_scanned_wall(noise):
     end = walk(mesh_world(scan(0.01, noise)), (0.803, 0.02, 0.7), (-0.04, -0.08, 0.1), 15)[-1]
-    assert end.on_ground and end.hit_wall
+    assert end.on_ground
+    assert end.hit_wall
     assert end.position.x < (0.7 if noise else 0.204)  # bumps hold a box back
     assert end.position[1:] == pytest.approx((0, 0.9), abs=5 * noise + 1e-9)
 

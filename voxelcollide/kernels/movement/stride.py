@@ -59,6 +59,10 @@ def stride(mover: Mover, start: VerticalSweep, wish: Vec3, rising: bool) -> Stri
         taken = _stride(mover, start, wish / (1 << attempt), rising)
         if not loses_ground(mover, start, taken.end, wish):
             return Stride(taken.end, taken.hit_wall or attempt > 0)
+        # With open room straight ahead the body is never held, wherever it slides next.
+        is_last = attempt == SHORTER_TRIES - 1
+        if is_last and not taken.hit_wall and dot(taken.end.at - start.at, wish) >= -SKIN * length(wish):
+            return Stride(taken.end, True)
     return Stride(start, True)
 
 
