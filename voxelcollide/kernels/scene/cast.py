@@ -19,6 +19,8 @@ from voxelcollide.kernels.scene.separating_axes import Gap, all_slabs, face_slab
 KEEP_SKIN, FLUSH, TRIANGLES_ONLY = range(3)
 # How many triangles of a crowd a cast tries first.
 FIRST_SAMPLE = 32
+# What the body would reach this much of its path after a known hit cannot come first, however the times round.
+LATER = 2.0**-10
 
 
 class ObstacleHit(NamedTuple):
@@ -101,6 +103,7 @@ def _first_hit(near: Nearby, sweep: _Sweep, path: Box, triangles_only: bool) -> 
             first, found = stop, index
             if stop == 0.0:
                 break
+            path = swept(shifted(near.body, sweep.start), sweep.motion * min(stop + LATER, 1.0))
     return CLEAR if found < 0 else ObstacleHit(first, _normal_at(near, near.obstacles[found], sweep, first), found)
 
 
