@@ -37,7 +37,7 @@ from voxelcollide.kernels.scene.nearby import (
     LATER_MARGIN,
     Nearby,
     begin_query,
-    ensure_gathered,
+    gather_unless_crowded,
     upright_box,
 )
 from voxelcollide.kernels.scene.records import LAVA, WATER, Scene, SolidTree
@@ -173,7 +173,7 @@ def _gather_ahead(player: Player) -> None:
     region = expected_region(player, with_y(player.velocity * 2.0, rise) * player.tuning.tick_length)
     # Gathering from solids is slow, and slides among them stray. A sneaking player hardly moves.
     is_wide = len(player.scene.solids) > 0 and not player.keys.sneak
-    ensure_gathered(player, grown(region, LATER_MARGIN - FIRST_MARGIN) if is_wide else region)
+    gather_unless_crowded(player, grown(region, LATER_MARGIN - FIRST_MARGIN) if is_wide else region)
 
 
 @inline

@@ -50,11 +50,19 @@ from voxelcollide.kernels.movement.depenetration import ESCAPE_BUDGET, leave_mov
 from voxelcollide.kernels.movement.edge_guard import back_off, has_box_below
 from voxelcollide.kernels.movement.mover import MoveOutcome, Mover, StepSettings
 from voxelcollide.kernels.movement.slide import sweep_vertically
-from voxelcollide.kernels.movement.stride import ground_within, in_the_air, snap_distance, stride, support_at
+from voxelcollide.kernels.movement.stride import (
+    Stride,
+    ground_within,
+    in_the_air,
+    loses_ground,
+    snap_distance,
+    stride,
+    support_at,
+)
 from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.scene.filters import seeing
-from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered
+from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, gather_unless_crowded
 from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
@@ -87,10 +95,13 @@ class MoveResult(NamedTuple):
 @helper
 def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]:
     """Move the body from the mover's origin. Returns the outcome, and the wish as the edge guard left it."""
-    ensure_gathered(mover, expected_region(mover, wish))
+    gather_unless_crowded(mover, expected_region(mover, wish))
+    only_triangles = mover.triangle_count == len(mover.obstacles) > 0
     at = mover.start = _free_start(mover, rules.history == LOOK)
     guarding = rules.guard_depth >= 0.0 and wish.y <= 0.0
-    if rules.history != CRUSHED and not (mover.scene.has_triangles and _needs_sliding(mover, at, wish, guarding)):
+    if rules.history != CRUSHED and not (
+        mover.scene.has_triangles and (only_triangles or _needs_sliding(mover, at, wish, guarding))
+    ):
         is_guarded = guarding and (rules.guard_depth == math.inf or has_box_below(mover, at, rules.guard_depth))
         kept = back_off(mover, in_the_air(at), wish, among_triangles=False) if is_guarded else wish
         route = route_among_boxes(mover, at, kept, rules.history)
@@ -135,8 +146,6 @@ def _free_start(mover: Mover, leaves_solids: bool) -> Vec3:
 @helper
 def _needs_sliding(mover: Mover, at: Vec3, wish: Vec3, guarding: bool) -> bool:
     """Whether it is plain from the start that the path among boxes will not do."""
-    if mover.triangle_count == len(mover.obstacles) > 0:
-        return True
     if not guarding:
         return False
     if not within(horizontal(wish), LEG):
@@ -201,6 +210,9 @@ def _slide(mover: Mover, at: Vec3, wish: Vec3, guard_depth: float) -> tuple[Move
         held_back += whole - part
         start = here.at
         taken = stride(mover, here, part, rising)
+        # What the guard leaves of a stride points another way, so a wall can turn it against the wish.
+        if not is_zero(whole - part) and loses_ground(mover, here, taken.end, whole):
+            taken = Stride(here, True)
         here = taken.end
         hit_wall = hit_wall or taken.hit_wall
         if here.stopped:

@@ -17,6 +17,7 @@ from voxelcollide.kernels.core.vector import (
     cross,
     dot,
     horizontal,
+    is_zero,
     length,
     normalized,
     onto_plane,
@@ -143,8 +144,29 @@ def sweep_horizontally(mover: Mover, at: Vec3, wish: Vec3) -> Vec3:
         if mover.plane_count == MAX_PLANES:
             break
         remaining *= 1.0 - impact.fraction
-        motion = _over_slopes(mover, _along_planes(heading, _walls(mover))) * remaining
+        course = _along_planes(heading, _walls(mover))
+        if is_zero(course) and mover.plane_count > 1:
+            course = _past_inner_edge(mover, at, heading, remaining)
+        motion = _over_slopes(mover, course) * remaining
     return at
+
+
+@helper
+def _past_inner_edge(mover: Mover, at: Vec3, heading: Vec3, remaining: float) -> Vec3:
+    """The way along the last plane alone, if that is open. Otherwise zero.
+
+    A body whose corner lies exactly on an edge inside a wall can take that edge for a second wall.
+    """
+    normal = mover.planes[mover.plane_count - 1]
+    course = onto_plane(heading, normal)
+    if (
+        normal.y != 0.0
+        or length(course) * remaining * cast(mover, at, course * remaining, KEEP_SKIN).fraction <= PROGRESS
+    ):
+        return ZERO
+    mover.planes[0] = normal
+    mover.plane_count = 1
+    return course
 
 
 @helper
