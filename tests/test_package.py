@@ -28,7 +28,7 @@ FOLDERS = {
 PACKAGES = list(FOLDERS)
 # Results that only the library makes: their fields are public, and their constructors are not.
 MADE_BY_US = re.compile(
-    r".*(Hits?|State|Status|Contacts?|Events)|Moves?|Solid|Entity|Impact|Game|Penetration|Closest.*|ConvexShape"
+    r".*(Hits?|State|Status|Contacts?|Events)|Moves?|Solid|Entity|Impact|(Saved)?Game|Penetration|Closest.*|ConvexShape"
 )
 PROTOCOLS = {"__len__", "__iter__", "__getitem__", "__contains__"}
 

@@ -9,6 +9,7 @@ from voxelcollide.world._character.profile import MINECRAFT, TICK_SECONDS, Profi
 from voxelcollide.world._character.state import CharacterState
 from voxelcollide.world._entities.components import CollisionEvents, Entity, EntityContacts, Impact, WalkerStatus
 from voxelcollide.world._entities.entities import Entities, EntitiesState
+from voxelcollide.world._formats.games import SavedGame, load_game, save_game
 from voxelcollide.world._formats.loading import file_format, load
 from voxelcollide.world._formats.problems import LoadWarning, NoFloorWarning, UnknownBlockWarning
 from voxelcollide.world._queries.body import Body
@@ -43,6 +44,7 @@ __all__ = [
     "Moves",
     "NoFloorWarning",
     "Profile",
+    "SavedGame",
     "Solid",
     "UnknownBlockWarning",
     "WalkerStatus",
@@ -52,6 +54,8 @@ __all__ = [
     "find_spawn",
     "generate_terrain",
     "load",
+    "load_game",
     "look_angles",
     "look_direction",
+    "save_game",
 ]

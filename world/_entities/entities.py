@@ -36,7 +36,7 @@ from voxelcollide.world._entities.components import (
 from voxelcollide.world._entities.configuring import DEFAULTS, assign, check_together, checked, read, status
 from voxelcollide.world._entities.solids import sync_solids
 from voxelcollide.world._entities.step import step
-from voxelcollide.world._entities.table import Columns, EntityTable, Rows, imported, words
+from voxelcollide.world._entities.table import Columns, Contents, EntityTable, Rows, imported, words
 from voxelcollide.world._queries.batches import checked_distances, checked_rays, explain_rays
 from voxelcollide.world._queries.results import Hit, Hits, read_hit
 from voxelcollide.world._storage.storage import Storage, View
@@ -475,6 +475,20 @@ class Entities:
             columns.watches["center"][rows] = columns.positions[rows]
 
         return apply
+
+
+def table_of(entities: Entities) -> EntityTable:
+    return entities._table
+
+
+def entities_from(world: World, contents: Contents) -> Entities:
+    """New entities from outside. It checks that their components go together; the caller has checked the rest."""
+    rows, next_id, polled, clocks = contents
+    columns = imported(rows)
+    check_together(columns, np.arange(columns.count), {})
+    entities = Entities(world)
+    entities.restore(EntitiesState(_rows=rows, _next_id=next_id, _polled=polled, _clocks=clocks))
+    return entities
 
 
 def _row_memory(entities: Entities, entity: int) -> RowMemory:

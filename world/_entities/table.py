@@ -120,6 +120,15 @@ class Rows(NamedTuple):
     pasts: dict[int, SolidTree]
 
 
+class Contents(NamedTuple):
+    """A copy of all that a table holds, apart from its caches."""
+
+    rows: Rows
+    next_id: int
+    polled: Integers
+    clocks: dict[int, Clock]
+
+
 class Columns:
     """The arrays. Destroying an entity only clears its flags, and the rows from `count` on mean nothing."""
 
@@ -234,6 +243,9 @@ class EntityTable(Journal):
     def change(self, *steps: Step, **attributes: Any) -> None:
         """Set the attributes and run the steps, as one change. Caches are dropped unless they are given."""
         self.commit(partial(vars(self).update, {"pairs": None, "index": None} | attributes), *steps)
+
+    def contents(self) -> Contents:
+        return Contents(self.columns.export(), self.next_id, self.polled, dict(self.clocks))
 
     def draft(self, kinds: int) -> Columns:
         """Columns in which to prepare a step. They have their own copy of what it writes, and share the rest."""

@@ -24,6 +24,8 @@ def load(
 ) -> World:
     """Read a file or a Minecraft save folder, whose format is recognised by its content, and return the world.
 
+    Of a saved game it gives the world alone, without the solids of its entities. `load_game` gives the rest.
+
     Args:
         path: A .vcw, .vox, .schem, .schematic, .litematic, .nbt, .mca, OBJ, glTF, GLB or STL file, or a save folder.
         up: The axis that points up in a mesh, "y" or "z". The default is "z" for STL and "y" for the others.

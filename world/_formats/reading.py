@@ -16,6 +16,7 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats
 from voxelcollide._support.text import printable
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
+from voxelcollide.world._entities.entities import Entities
 from voxelcollide.world._formats.draft import Area, Draft
 from voxelcollide.world._formats.identify import identify
 from voxelcollide.world._formats.minecraft.states import States
@@ -26,6 +27,7 @@ from voxelcollide.world._formats.problems import (
     UnknownBlockWarning,
 )
 from voxelcollide.world._formats.registry import FileFormat, MeshFormat
+from voxelcollide.world._formats.vcw.game_reader import read_vcw_game
 from voxelcollide.world._queries.body import Body
 from voxelcollide.world._spawn import find_spawn
 from voxelcollide.world._storage.cells import ordered
@@ -57,6 +59,14 @@ def read_world(
         if warning := _floor_warning(draft, is_mesh=isinstance(kind, MeshFormat)):
             warnings.warn(f"{name}: {warning}", NoFloorWarning, stacklevel=3)
     return draft.world
+
+
+def read_game(file: Path) -> tuple[World, Entities, Any]:
+    draft = Draft(Vec3(0.0, 0.0, 0.0), None, progress=False)
+    with _as_format_error(file):
+        if identify(file).name != "vcw":
+            raise BadFile("it is no .vcw file, so it holds no saved game; `load` reads the other formats")
+        return draft.world, *read_vcw_game(file.read_bytes(), draft)
 
 
 def format_of(file: Path) -> str:

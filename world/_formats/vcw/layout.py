@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +15,13 @@ INDEX_SIZE = struct.Struct("<I")
 CHUNK = np.dtype([("key", "<i4", 3), ("array", "<u4")])
 CELL, COORDINATE = np.dtype("<u2"), np.dtype("<f8")
 ARRAY_BYTES, TRIANGLE_BYTES = 4096 * CELL.itemsize, 9 * COORDINATE.itemsize
+FIELD_TYPES: dict[str, np.dtype[Any]] = {"uint8": np.dtype("u1"), "int64": np.dtype("<i8"), "float64": COORDINATE}
 
 MAX_INDEX_BYTES = 1 << 28
 MAX_LISTED_CHUNKS = 1 << 23
 MAX_DATA_BYTES = 1 << 33
+MAX_TABLE_BYTES = 1 << 32
+MAX_DATA_DEPTH = 100  # of the lists and dicts in a game's own data
 
 # Listed here, not taken from BlockType, so that a new field cannot enter the format unnoticed.
 BLOCK_FIELDS = (
@@ -45,11 +49,12 @@ BLOCK_DEFAULTS = {"surface_velocity": (0, 0, 0), "layer": 1}
 SOLID_DEFAULTS = {"rotation": ((1, 0, 0), (0, 1, 0), (0, 0, 1)), "has_moved": False, "material": None, "layer": 1}
 
 
-def excess(index_bytes: int, chunks: int, arrays: int, triangles: int) -> str:
+def excess(index_bytes: int, chunks: int, arrays: int, triangles: int, table_bytes: int) -> str:
     """What is too large about a world, if anything. The writer refuses whatever the reader would."""
     sizes = (
-        (index_bytes, MAX_INDEX_BYTES, "bytes of block types and solids"),
+        (index_bytes, MAX_INDEX_BYTES, "bytes of block types, solids, colliders and data"),
         (chunks, MAX_LISTED_CHUNKS, "chunks"),
         (arrays * ARRAY_BYTES + triangles * TRIANGLE_BYTES, MAX_DATA_BYTES, "bytes of cells and triangles"),
+        (table_bytes, MAX_TABLE_BYTES, "bytes of entities"),
     )
     return next((f"{size:,} {what}, and the limit is {limit:,}" for size, limit, what in sizes if size > limit), "")

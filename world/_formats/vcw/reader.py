@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -20,6 +21,7 @@ from voxelcollide.world._formats.compression import inflated_pieces
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.problems import BadFile
 from voxelcollide.world._formats.vcw import layout
+from voxelcollide.world._formats.vcw.tables import SavedTable, listed_bytes, read_tables
 from voxelcollide.world._storage.cells import SHAPE, Cells
 from voxelcollide.world._storage.solid import Placement, Solid, Surface
 from voxelcollide.world._storage.solids import SolidEdit
@@ -49,6 +51,11 @@ class _Stream:
 
 
 def read_vcw(data: bytes, draft: Draft) -> None:
+    read_parts(data, draft)
+
+
+def read_parts(data: bytes, draft: Draft) -> tuple[dict[str, Any], dict[str, SavedTable]]:
+    """Fill the draft's world, and return the index and the tables, which hold the rest of a saved game."""
     if len(data) < layout.HEADER.size:
         raise BadFile("it is truncated")
     _, version = layout.HEADER.unpack_from(data)
@@ -58,8 +65,15 @@ def read_vcw(data: bytes, draft: Draft) -> None:
         )
     if version < 1:
         raise BadFile("it is damaged: there is no .vcw version 0")
+    with as_damage(draft):
+        return _read_content(_Stream(inflated_pieces(memoryview(data)[layout.HEADER.size :])), version, draft)
+
+
+@contextlib.contextmanager
+def as_damage(draft: Draft) -> Iterator[None]:
+    """What the checks of arguments raise is the file's fault."""
     try:
-        _read_content(_Stream(inflated_pieces(memoryview(data)[layout.HEADER.size :])), version, draft)
+        yield
     except KeyError as error:
         raise BadFile(f"it is damaged: its index lacks {error}") from None
     except (TypeError, ValueError, RecursionError, OverflowError) as error:
@@ -67,9 +81,9 @@ def read_vcw(data: bytes, draft: Draft) -> None:
         raise BadFile(f"{cause}: {str(error)[:200]}") from None
 
 
-def _read_content(stream: _Stream, version: int, draft: Draft) -> None:
+def _read_content(stream: _Stream, version: int, draft: Draft) -> tuple[dict[str, Any], dict[str, SavedTable]]:
     (index_size,) = layout.INDEX_SIZE.unpack(stream.read(layout.INDEX_SIZE.size))
-    _check_size(index_size, 0, 0, 0)
+    _check_size(index_size, 0, 0, 0, 0)
     index = json.loads(stream.read(index_size))
     if version == 1:
         index["blocks"] = [entry | layout.BLOCK_DEFAULTS for entry in index["blocks"]]
@@ -77,7 +91,8 @@ def _read_content(stream: _Stream, version: int, draft: Draft) -> None:
     chunk_count = checks.integer(index["chunks"], "chunks", 0)
     array_count = checks.integer(index["arrays"], "arrays", 0, chunk_count)
     mesh_sizes = [checks.integer(size, "the size of a mesh", 0) for size in index["meshes"]]
-    _check_size(index_size, chunk_count, array_count, sum(mesh_sizes))
+    listing = index.get("tables", [])
+    _check_size(index_size, chunk_count, array_count, sum(mesh_sizes), listed_bytes(listing))
     for number, entry in enumerate(index["blocks"], 1):
         block, custom = _block(entry)
         if draft.number_of(block, custom=custom) != number:
@@ -85,16 +100,18 @@ def _read_content(stream: _Stream, version: int, draft: Draft) -> None:
     chunks = np.frombuffer(stream.read(chunk_count * layout.CHUNK.itemsize), layout.CHUNK)
     arrays = [_array(stream, len(index["blocks"])) for _ in draft.track(range(array_count), array_count, "chunk")]
     surfaces = [np.frombuffer(stream.read(size * layout.TRIANGLE_BYTES), layout.COORDINATE) for size in mesh_sizes]
+    tables = read_tables(listing, stream.read)
     stream.finish()
     _place_chunks(chunks, arrays, draft)
     meshes = [TriangleMesh(surface.reshape(-1, 3, 3)) for surface in surfaces]
     draft.storage.edit(lambda edit: _place_solids(index, meshes, edit.solids, draft))
     if index["spawn"] is not None:
         draft.world.spawn = _shifted(index["spawn"], "spawn", draft)
+    return index, tables
 
 
-def _check_size(index_bytes: int, chunks: int, arrays: int, triangles: int) -> None:
-    if problem := layout.excess(index_bytes, chunks, arrays, triangles):
+def _check_size(index_bytes: int, chunks: int, arrays: int, triangles: int, table_bytes: int) -> None:
+    if problem := layout.excess(index_bytes, chunks, arrays, triangles, table_bytes):
         raise BadFile(f"it is too large: it has {problem}")
 
 

@@ -7,7 +7,7 @@ import json
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from voxelcollide import TriangleMesh
 from voxelcollide._support.files import replacing
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._formats.vcw import layout
+from voxelcollide.world._formats.vcw.tables import SavedTable, content_of, listed_bytes, listing_of
 from voxelcollide.world._storage.cells import Cells
 from voxelcollide.world._storage.solid import placement_of
 from voxelcollide.world._storage.storage import Storage, View
@@ -25,21 +26,38 @@ _LEVEL = 4  # higher levels are several times slower on cells, and save little
 _OTHER_FORMATS = (".vox", ".schem", ".schematic", ".litematic", ".nbt", ".mca", ".obj", ".gltf", ".glb", ".stl")
 
 
+class StillWorld(NamedTuple):
+    """A world at one moment, with its solids as the index lists them."""
+
+    view: View
+    solids: list[dict[str, Any]]
+    meshes: list[TriangleMesh]
+
+
 def write_vcw(storage: Storage, path: Path) -> None:
-    if path.suffix.lower() in _OTHER_FORMATS:
-        raise ValueError(f"path ends in {path.suffix}, but save writes only the .vcw format")
+    write_still(still_of(storage), path, {}, {})
+
+
+def still_of(storage: Storage) -> StillWorld:
     with storage.lock:  # a view does not hold solids still
         view = storage.view()
-        solids, meshes = _solids(view)
+        return StillWorld(view, *_solids(view))
+
+
+def write_still(still: StillWorld, path: Path, additions: dict[str, Any], tables: dict[str, SavedTable]) -> None:
+    """A saved game has `additions` to the index, and tables."""
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise ValueError(f"path ends in {path.suffix}, but save writes only the .vcw format")
     with replacing(path) as file:
         file.write(layout.HEADER.pack(layout.SIGNATURE, layout.VERSION))
         stream = zlib.compressobj(_LEVEL, wbits=_GZIP)
-        for piece in _content(view, solids, meshes):
+        for piece in _content(still, additions, tables):
             file.write(stream.compress(piece))
         file.write(stream.flush())
 
 
-def _content(view: View, solids: list[dict[str, Any]], meshes: list[TriangleMesh]) -> Iterator[bytes]:
+def _content(still: StillWorld, additions: dict[str, Any], tables: dict[str, SavedTable]) -> Iterator[bytes]:
+    view, solids, meshes = still
     chunks, arrays = _distinct_chunks(view)
     types = list(view.palette.types)
     custom = view.palette.custom
@@ -56,15 +74,19 @@ def _content(view: View, solids: list[dict[str, Any]], meshes: list[TriangleMesh
         "solids": solids,
         "last_solid_id": view.last_solid_id,
         "spawn": view.spawn,
+        "tables": listing_of(tables),
     }
-    text = json.dumps(index, separators=(",", ":")).encode()
-    if problem := layout.excess(len(text), len(chunks), len(arrays), sum(map(len, meshes))):
+    text = json.dumps(index | additions, separators=(",", ":")).encode()
+    if problem := layout.excess(
+        len(text), len(chunks), len(arrays), sum(map(len, meshes)), listed_bytes(index["tables"])
+    ):
         raise ValueError(f"the world is too large to save: it has {problem}")
     yield layout.INDEX_SIZE.pack(len(text)) + text
     yield np.array(chunks, layout.CHUNK).tobytes()
     numbers = kept.cumsum().astype(layout.CELL)
     yield from (numbers.take(cells).tobytes() for cells in arrays)
     yield from (mesh.triangles.astype(layout.COORDINATE, copy=False).tobytes() for mesh in meshes)
+    yield from content_of(tables)
 
 
 def _fields_of(block: BlockType) -> dict[str, Any]:

@@ -1,0 +1,78 @@
+"""What saved entities must obey beyond the range of each field. The writer refuses whatever the reader would."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxelcollide import AABB, ConvexShape
+from voxelcollide._support.checks import Integers
+from voxelcollide.kernels.entities.crowd import DRIVEN, DYNAMIC, LANDED, NONE, PROJECTILE, SOLID
+from voxelcollide.world._character.state import check_poses, check_walkers
+from voxelcollide.world._formats.problems import MAX_TRIANGLES
+from voxelcollide.world._formats.vcw import game_layout
+
+
+def check_counts(entities: int, pasts: int, poses: int, pairs: int) -> None:
+    _check_count(entities, game_layout.MAX_ENTITIES, "entities")
+    _check_count(pasts, game_layout.MAX_PASTS, "pasts")
+    _check_count(poses, game_layout.MAX_POSES, "poses of solids in pasts")
+    _check_count(pairs, game_layout.MAX_PAIRS, "polled pairs")
+
+
+def check_rows(arrays: dict[str, NDArray[Any]], next_id: int, shapes: int, profiles: int, pasts: int) -> None:
+    """The rows refer to shapes, profiles and pasts by their numbers in the file."""
+    flags = arrays["flags"]
+    problems = {
+        "the ids of the entities do not ascend to next_id": np.diff(arrays["ids"], append=next_id) <= 0,
+        "an entity has a collider that does not exist": arrays["colliders"] >= shapes,
+        "an entity has a profile that does not exist": arrays["profiles"] >= profiles,
+        "an entity watches a past that does not exist": arrays["watches"]["past"] >= pasts,
+        "an entity has landed, but is no projectile": flags & (LANDED | PROJECTILE) == LANDED,
+        "an entity is driven, but is no walker": (flags & DRIVEN != 0) & (arrays["profiles"] == NONE),
+        "an entity has a solid, but is not solid": (flags & SOLID == 0) & (arrays["physics"]["solid"] != 0),
+    }
+    for problem, rows in problems.items():
+        if rows.any():
+            raise ValueError(problem)
+    check_walkers(arrays["walkers"], "walker")
+
+
+def check_solids(arrays: dict[str, NDArray[Any]], shapes: Sequence[ConvexShape]) -> None:
+    """Each solid entity gets a mesh of its own, unless it is a box. So a small file could take all memory."""
+    flags = arrays["flags"]
+    _check_count(int(np.count_nonzero(flags & SOLID)), game_layout.MAX_SOLID_ENTITIES, "solid entities")
+    numbers, counts = np.unique(arrays["colliders"][flags & (SOLID | DYNAMIC) == SOLID], return_counts=True)
+    triangles = 0
+    for number, count in zip(numbers.tolist(), counts.tolist(), strict=True):
+        if number != NONE and not isinstance(shapes[number], AABB):
+            triangles += count * len(shapes[number].to_triangles())
+            _check_count(triangles, MAX_TRIANGLES, "triangles in solid entities")
+
+
+def check_clocks(arrays: dict[str, NDArray[Any]], entities: Iterable[int]) -> None:
+    if not np.isin(np.fromiter(entities, np.int64), arrays["ids"][arrays["flags"] & DRIVEN != 0]).all():
+        raise ValueError("a clock belongs to no driven walker")
+
+
+def check_past(poses: NDArray[Any]) -> None:
+    check_poses(poses, "a past")
+    if (poses["bounds"][:, 0] > poses["bounds"][:, 1]).any():
+        raise ValueError("a past: the bounds of a solid are inside out")
+    if (np.abs(poses["basis"] @ poses["basis"].transpose(0, 2, 1) - np.eye(3)) > 1e-9).any():
+        raise ValueError("a past: the axes of a solid are not perpendicular and of length 1")
+
+
+def check_pairs(pairs: Integers, next_id: int) -> None:
+    first, second = np.diff(pairs, axis=0).T
+    is_sorted = ((first > 0) | ((first == 0) & (second > 0))).all()
+    if not is_sorted or (pairs[:, 0] >= pairs[:, 1]).any() or (pairs >= next_id).any():
+        raise ValueError("the polled pairs are out of order, or name an entity that never was")
+
+
+def _check_count(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise ValueError(f"there are too many {what}: {count:,}, and the limit is {limit:,}")
