@@ -1,7 +1,20 @@
-"""The world in data/version-1.vcw. That file is never written again, so this function never changes either."""
+"""What the files data/version-*.vcw hold. They are never written again, so these functions never change either."""
 
-from voxelcollide import AABB, TriangleMesh
-from voxelcollide.world import World
+from voxelcollide import (
+    AABB,
+    OBB,
+    Capsule,
+    Cone,
+    ConvexHull,
+    Cylinder,
+    Frustum,
+    LineSegment,
+    Sphere,
+    Triangle,
+    TriangleMesh,
+    rotation_matrix,
+)
+from voxelcollide.world import MINECRAFT, Entities, Input, Profile, World
 
 
 def version_1_world():
@@ -39,3 +52,114 @@ def version_1_world():
     world.remove_solid(world.add_mesh([]))
     world.spawn = (-3.3, 0, 10.7)
     return world
+
+
+VERSION_2_DATA = {"health": 19.5, "name": "Zoë", "bag": [["torch", 3], None, True], "seed": 2**70, "quests": {}}
+VERSION_2_SHAPES = [
+    AABB((-0.25, 0, -0.2), (0.25, 1 / 3, 0.2)),
+    OBB((0, 0.1, 0), (0.1, 0.2, 0.3), ((0.6, 0, 0.8), (0, 1, 0), (-0.8, 0, 0.6))),
+    Sphere((0, 0.3, 0), 0.3),
+    LineSegment((0, 0, 0), (0.1, 0.2, 0.3)),
+    Capsule((0, 0.2, 0), (0, 0.7, 0.1), 0.2),
+    Cylinder((0, 0, 0), (0.1, 0.6, 0), 0.3),
+    Cone((0, 1, 0), (0.1, -1, 0), 1, 0.4),
+    Triangle((0, 0, 0), (1, 0, 0), (0, 0.5, 1)),
+    ConvexHull([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1), (0.1, 0.1, 0.1)]),
+    Frustum((0, 0, 0), (0, 0.1, 1), (0, 1, 0), 1.1, 1.5, 0.1, 0.9),
+]
+VERSION_2_PROFILE = Profile(
+    width=0.5,
+    height=1.6,
+    step_height=0.55,
+    max_slope=45,
+    snap_down=0.5,
+    eye_scale=0.85,
+    crouch_scale=0.8,
+    crawl_scale=0.3,
+    speed=0.012,
+    sprint_factor=1.4,
+    sneak_factor=0.35,
+    air_acceleration=0.002,
+    swim_acceleration=0.003,
+    jump_speed=0.15,
+    sprint_jump_boost=0.06,
+    gravity=0.009,
+    horizontal_drag=0.97,
+    vertical_drag=0.99,
+    climb_speed=0.07,
+    fly_speed=0.2,
+    rest_speed=0.001,
+    tick_seconds=1 / 60,
+    mask=7,
+)
+
+
+def version_2_world():
+    """The world in data/version-2.vcw, but for the solids of its entities and the moves of its turntable, solid 6."""
+    world = version_1_world()
+    world.define_block("belt", surface_velocity=(0.1, 0, -0.05), layer=2, color="#333333")
+    world.fill((16, -1, 0), (63, -1, 15), "stone")
+    world.set_block((17, -1, 2), "belt")
+    for x, name in (20, "water"), (23, "lava"), (26, "ladder"), (29, "cobweb"), (32, "stone"):
+        world.fill((x, 0, 2), (x, 1, 2), name)
+    world.set_block((35, 2, 2), "stone")
+    world.add_box(AABB((-2, 0, -2), (2, 0.5, 2)), (20, 0, 10), material="belt", layer=3)
+    turn = ((0.8, -0.6, 0), (0.6, 0.8, 0), (0, 0, 1))
+    world.add_mesh(world.solids[0].mesh, (26, 0, 10), rotation=turn, material="ice", layer=4)
+    return world
+
+
+def version_2_game():
+    """The world and the entities in data/version-2.vcw. No saved field has its default in every row."""
+    world = version_2_world()
+    turntable = world.solids[3]
+    entities = Entities(world)
+    for number, shape in enumerate(VERSION_2_SHAPES):  # ids 1 to 10
+        entities.create((40 + 2 * number, 0, 12), collider=shape, solid=number % 2 == 0, trigger=number == 1)
+    entities.destroy(entities.create((0, 0, 0)))
+    entities.create((42, 0, 12), collider=VERSION_2_SHAPES[2], layer=6, mask=5, frozen=True)  # 12, in the trigger
+    floating = {"gravity": 0.04, "drag": 0.98, "bounce": 0.5, "friction": 0.3, "buoyancy": 2, "world_mask": 3}
+    entities.create((20.5, 3, 2.5), collider=VERSION_2_SHAPES[0], dynamic=True, **floating)  # 13
+    crate = AABB((-0.5, 0, -0.5), (0.5, 1, 0.5))
+    entities.create((40.5, 0, 3), collider=crate, dynamic=True, solid=True, pushable=True, gravity=0.04)  # 14
+    for place in (19, 2, 9), (50, 2, 12), (50, 2, 2):  # 15 to 17 land in a solid, an entity and a block
+        entities.create(place, projectile=True, velocity=(0, -1, 0), gravity=0.05, owner=12)
+    rider = entities.create((21, 0.5, 10), profile=MINECRAFT)  # 18
+    entities.set_inputs(rider, left=-0.25, yaw=30, sneak=True)
+    entities.create((17.5, 0, 2.5), profile=MINECRAFT, collider=VERSION_2_SHAPES[4])  # 19
+    press = entities.create((55.5, 2, 2.5), collider=crate, solid=True, velocity=(0, -0.2, 0))  # 20
+    # Each of these is frozen once a step has left it so.
+    wanted = [
+        ((20.5, 0, 2.5), {}, "in_water"),
+        ((23.5, 0, 2.5), {}, "in_lava"),
+        ((26.5, 0, 2.5), {}, "climbing"),
+        ((29.5, 0, 2.5), {}, "on_ground"),
+        ((32.5, 0, 1.699), {"forward": 1, "sprint": True}, "hit_wall"),
+        ((35.5, 0, 2.5), {"jump": True}, "hit_ceiling"),
+        ((37.5, 1, 2.5), {}, "landed_fall"),
+        ((37.5, 9, 6.5), {"forward": 1, "sprint": True}, "fall_distance"),
+        ((40.5, 0, 2), {"forward": 1}, "hit_wall"),
+        ((55.5, 0, 2.5), {}, "crushed"),
+    ]
+    waiting = {}
+    for place, keys, state in wanted:  # 21 to 30
+        walker = entities.create(place, profile=MINECRAFT)
+        entities.set_inputs(walker, **keys)
+        waiting[walker] = state
+    for tick in range(1, 11):
+        world.place_solid(turntable, rotation=rotation_matrix((0, 1, 0), 3 * tick))
+        entities.step()
+        for walker, state in waiting.items():
+            entities.configure(walker, frozen=bool(getattr(entities.character(walker), state)))
+    entities.set_velocities(press, (0, 0, 0))
+    entities.poll_events()
+    player = entities.character(entities.create((60.5, 0, 5), profile=VERSION_2_PROFILE))  # 31
+    player.advance(0.04)
+    player.advance(0.051, Input(forward=0.5, yaw=-70, jump=True, sneak=True))
+    player.advance(0.001, Input(left=1, yaw=-71, sprint=True, sneak=True))
+    flier = entities.character(entities.create((19, 4, 11), profile=MINECRAFT))  # 32
+    flier.flying = True
+    flier.state = flier.state
+    entities.destroy(entities.create((0, 0, 0)))
+    world.move_solid(turntable, (0.1, 0.05, 0))
+    return world, entities
