@@ -15,8 +15,10 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.scene.records import CHUNK_SIZE
+from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._queries.body import Body
 from voxelcollide.world._storage.cells import Cell
+from voxelcollide.world._storage.solid import world_triangles
 from voxelcollide.world._world import World, storage_of
 
 _ENOUGH_TRIES = 600  # after this many, the best place so far will do
@@ -109,7 +111,8 @@ def _merits(world: World, body: Body, spot: Vec3, avoid_roofs: bool) -> _Merits:
     has_sky = not world.move(body, spot, (0, _SKY, 0)).hit_ceiling
     on_roof = avoid_roofs and has_sky and _is_over_a_room(world, body, spot)
     # A ridge is worse than any room. A wide flat roof is not: it may be the surface of a hollow model.
-    return _Merits(not (block.liquid or block.drag), 0 if on_roof and ways < 4 else ways, has_sky, not on_roof)
+    is_dry = not (_meets(body, block) and (block.liquid or block.drag))
+    return _Merits(is_dry, 0 if on_roof and ways < 4 else ways, has_sky, not on_roof)
 
 
 def _is_over_a_room(world: World, body: Body, spot: Vec3) -> bool:
@@ -119,12 +122,16 @@ def _is_over_a_room(world: World, body: Body, spot: Vec3) -> bool:
     """
     x, y, z = map(math.floor, spot)
     ids, palette = world.get_blocks((x - 1, max(y - _SKY, -int(MAX_COORDINATE)), z - 1), (x + 1, y, z + 1))
-    is_solid = np.array([world.block_type(name).is_solid for name in palette])
+    is_solid = np.array([block.is_solid and _meets(body, block) for block in map(world.block_type, palette)])
     for column in is_solid[ids[:, ::-1]].transpose(0, 2, 1).reshape(9, -1):
         depths = np.flatnonzero(column)[: _THICKEST_ROOF + 1]
         if len(depths) and depths[0] <= 1 and (np.diff(depths) - 1 >= body.height).any():
             return True
     return False
+
+
+def _meets(body: Body, block: BlockType) -> bool:
+    return bool(block.layer & body.mask)
 
 
 def _candidates(world: World, body: Body, middle: Vec3, outdoors: bool, keep_height: bool) -> Iterator[Vec3]:
@@ -137,7 +144,7 @@ def _candidates(world: World, body: Body, middle: Vec3, outdoors: bool, keep_hei
     fronts, backs = _solid_points(world, body)
     from_solids = fronts if outdoors else np.concatenate([fronts, backs])
     for first in range(0, max(len(stacks), 1), _COLUMNS_AT_ONCE):
-        from_blocks = _block_points(world, stacks[first : first + _COLUMNS_AT_ONCE], outdoors)
+        from_blocks = _block_points(world, body, stacks[first : first + _COLUMNS_AT_ONCE], outdoors)
         points = np.concatenate([from_solids[: 0 if first else None], *from_blocks])
         if len(points):
             # Most of a level is ground, so its usual height leads away from roofs and pits.
@@ -146,16 +153,17 @@ def _candidates(world: World, body: Body, middle: Vec3, outdoors: bool, keep_hei
             yield from (Vec3(*points[row].tolist()) for row in np.argsort(cost, kind="stable"))
 
 
-def _block_points(world: World, stacks: list[list[Cell]], outdoors: bool) -> Iterator[Floats]:
+def _block_points(world: World, body: Body, stacks: list[list[Cell]], outdoors: bool) -> Iterator[Floats]:
     """The middle of the top of each solid block that has no full cube on it. Each stack of chunks runs downward."""
     view = storage_of(world).view()
     types = view.palette.types
     tops = np.array(
         [max([b[4] for b in t.boxes] + [v.y for f in t.triangles for v in f], default=np.nan) for t in types]
     )
-    is_solid = ~np.isnan(tops)
-    is_cube = np.array([block.is_full_cube for block in types])
-    is_wet = np.array([block.liquid is not None for block in types])
+    is_met = np.array([_meets(body, block) for block in types])
+    is_solid = is_met & ~np.isnan(tops)
+    is_cube = is_met & np.array([block.is_full_cube for block in types])
+    is_wet = is_met & np.array([block.liquid is not None for block in types])
     is_ground = is_solid & ~is_wet & np.array(["_leaves" not in block.name for block in types])
     for stack in stacks:
         shaded = np.zeros((CHUNK_SIZE, 1, CHUNK_SIZE), np.bool_)
@@ -179,13 +187,30 @@ def _block_points(world: World, stacks: list[list[Cell]], outdoors: bool) -> Ite
 
 def _solid_points(world: World, body: Body) -> tuple[Floats, Floats]:
     """Points over boxes and walkable triangles: those wound to face up, and the others, which may be undersides."""
-    boxes = [solid.bounds for solid in world.solids if solid.box is not None]
-    lids = np.array([(b.center.x, b.max.y, b.center.z) for b in boxes]).reshape(-1, 3)
-    triangles = world.triangles()
+    lids = []
+    meshes = [np.zeros((0, 3, 3))]
+    turned_boxes = [np.zeros((0, 3, 3))]
+    for solid in world.solids:
+        if not solid.layer & body.mask:
+            continue
+        if solid.box is None:
+            meshes.append(world_triangles(solid))
+        elif np.abs(solid.rotation[1]).max() == 1:  # its top is level
+            bounds = solid.bounds
+            lids.append((bounds.center.x, bounds.max.y, bounds.center.z))
+        else:
+            turned_boxes.append(solid.box.to_triangles() @ solid.rotation.T + solid.position)
+    fronts = _walkable_points(np.concatenate(meshes + turned_boxes), body, facing=1)
+    backs = _walkable_points(np.concatenate(meshes), body, facing=-1)
+    return np.concatenate([np.reshape(lids, (-1, 3)), fronts]), backs
+
+
+def _walkable_points(triangles: Floats, body: Body, *, facing: int) -> Floats:
+    """Over the gentle triangles that are wound to face up, for a `facing` of 1, or down, for -1."""
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     least = np.linalg.norm(normals, axis=1) * (math.cos(math.radians(body.max_slope)) - 1e-9)
-    fronts, backs = (_spread(triangles[s], normals[s], body) for s in (normals[:, 1] > least, -normals[:, 1] > least))
-    return np.concatenate([lids, fronts]), backs
+    is_chosen = facing * normals[:, 1] > least
+    return _spread(triangles[is_chosen], normals[is_chosen], body)
 
 
 def _spread(triangles: Floats, normals: Floats, body: Body) -> Floats:

@@ -1,5 +1,6 @@
 """The command line, as a user meets it."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 import voxelcollide
 from tests.support import file_builders as build
 from tests.support.scenes import DATA
-from voxelcollide import AABB
+from voxelcollide import AABB, rotation_matrix
 from voxelcollide._cli.main import main
 from voxelcollide.viewer._playground import build_world
 from voxelcollide.world import World, load
@@ -160,3 +161,40 @@ def test_errors_are_one_line(run, tmp_path, command, status, cause):
 def test_the_package_runs_as_a_program():
     result = subprocess.run([sys.executable, "-m", "voxelcollide", "--version"], capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (0, f"voxelcollide {voxelcollide.__version__}\n")
+
+
+@pytest.fixture(params=["box", "mesh"])
+def turned_corners(request, run):
+    """Saves a slab that is tilted by 30 degrees about Z as turned.vcw, and gives its corners."""
+    world, slab = World(), AABB((1, 0, -6), (13, 1, 6))
+    add, form = (world.add_box, slab) if request.param == "box" else (world.add_mesh, slab.to_triangles())
+    add(form, (100, 20, 0), rotation=rotation_matrix((0, 0, 1), 30))
+    world.save("turned.vcw")
+    corners = itertools.product((1, 13), (0, 1), (-6, 6))
+    return np.array([(100 + x * 0.75**0.5 - y / 2, 20 + x / 2 + y * 0.75**0.5, z) for x, y, z in corners])
+
+
+@pytest.mark.parametrize("name", ["out.obj", "out.glb"])
+def test_convert_turns_solids(run, turned_corners, name):
+    assert run("convert", "turned.vcw", name)[0] == 0
+    triangles = load(name).triangles()
+    gaps = np.linalg.norm(triangles.reshape(-1, 1, 3) - turned_corners, axis=2)
+    assert max(gaps.min(axis=0).max(), gaps.min(axis=1).max()) < 1e-5
+    assert np.linalg.det(triangles - turned_corners[0]).sum() / 6 == pytest.approx(144)  # closed, and wound outward
+
+
+def test_info_bounds_turned_solids(run, turned_corners):
+    bounds = json.loads(run("info", "turned.vcw", "--json")[1])["bounds"]
+    assert bounds == {
+        "min": pytest.approx(turned_corners.min(axis=0)),
+        "max": pytest.approx(turned_corners.max(axis=0)),
+    }
+
+
+def test_walkers_stay_on_turned_solids(run, turned_corners, monkeypatch):
+    places = []
+    monkeypatch.setattr("voxelcollide._cli.walk._overlap", lambda _, at: places.append(at) or np.zeros(len(at), bool))
+    assert run("walk", "turned.vcw", "--walkers", "20", "--ticks", "3")[0] == 0
+    x, y, _ = (np.concatenate(places) - (100, 20, 0)).T
+    above_top = y * 0.75**0.5 - (x + 0.3) / 2 - 1
+    assert np.abs(above_top[(x > 1) & (x < 10)]).max() < 1e-4

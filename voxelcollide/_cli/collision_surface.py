@@ -13,7 +13,7 @@ from tqdm import tqdm
 from voxelcollide._support.checks import Floats
 from voxelcollide._support.terminal import wants_progress
 from voxelcollide.viewer._render.blocks.mesher import CHUNK
-from voxelcollide.world import BlockType, World
+from voxelcollide.world import BlockType, Solid, World
 
 _SIDES = [(axis, end) for axis in range(3) for end in (0, 1)]
 _ALWAYS = len(_SIDES)  # in place of a side, for triangles that no neighbour can hide
@@ -39,10 +39,14 @@ def collision_surface(world: World) -> Iterator[Floats]:
                 if len(triangles := shapes(palette[index])[side]):
                     yield (cells[indices == index, None, None] + triangles).reshape(-1, 3, 3)
     for solid in world.solids:
-        if solid.mesh is not None:
-            yield solid.mesh.triangles + np.array(solid.position)
-        else:
-            yield np.concatenate([_face((*solid.bounds.min, *solid.bounds.max), *side) for side in _SIDES])
+        yield _own_triangles(solid) @ solid.rotation.T + np.array(solid.position)
+
+
+def _own_triangles(solid: Solid) -> Floats:
+    if solid.box is not None:
+        return np.concatenate([_face((*solid.box.min, *solid.box.max), *side) for side in _SIDES])
+    assert solid.mesh is not None
+    return solid.mesh.triangles
 
 
 def _with_margin(world: World, corner: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:

@@ -9,7 +9,7 @@ from tests.support import file_builders as build
 from tests.support.file_builders import FLOOR, blocks_of, row_of, snapshot
 from tests.support.saved_world import version_1_world
 from tests.support.scenes import BODY, DATA, FAR, floor_world, mesh_world, strip
-from voxelcollide import AABB
+from voxelcollide import AABB, rotation_matrix
 from voxelcollide.world import Body, FormatError, UnknownBlockWarning, World, find_spawn
 
 SAVED = (DATA / "version-1.vcw").read_bytes()
@@ -174,3 +174,37 @@ def test_a_spawn_prefers_a_yard_to_a_flat_roof_but_not_the_inside_of_a_hollow_mo
     world.fill((9, -1, -3), (15, -1, 3), "grass_block")
     spot = find_spawn(world)
     assert (spot.y, spot.x > 9) == (0, True)
+
+
+@pytest.mark.parametrize("degrees", [20, 90, 110, 180, 200])
+def test_a_spawn_is_on_the_upper_face_of_a_turned_box(degrees):
+    world = World()
+    world.add_box(AABB((-15, -15, -15), (15, 15, 15)), (100, 0, 0), rotation=rotation_matrix((0, 0, 1), degrees))
+    spot = find_spawn(world)
+    sine, cosine = np.sin(np.radians(degrees % 90)), np.cos(np.radians(degrees % 90))
+    uphill_edge = spot.x - 100 + BODY.width / 2
+    assert spot.y * cosine - uphill_edge * sine == pytest.approx(15, abs=1e-4)
+    assert_stands(world, spot)
+
+
+def test_a_spawn_is_on_a_turned_mesh():
+    world = World()
+    world.add_mesh([[(0, 0, 0), (9, 0, 0), (0, 9, 0)]], (0, 5, 0), rotation=rotation_matrix((1, 0, 0), -90))
+    x, y, z = find_spawn(world)
+    assert (y, x > 0, z < 0, x - z < 9) == (pytest.approx(5, abs=1e-4), True, True, True)
+
+
+@pytest.mark.parametrize("cover", ["blocks", "box", "mesh"])
+def test_a_spawn_is_under_what_the_body_does_not_meet(cover):
+    world, body = World(), Body(mask=1)
+    world.fill((-8, -1, -8), (8, -1, 8), "stone")
+    slab = AABB((-99, 0, -99), (99, 9, 99))
+    if cover == "blocks":
+        world.define_block("mist", layer=2)
+        world.fill((-8, 0, -8), (8, 8, 8), "mist")
+    elif cover == "box":
+        world.add_box(slab, layer=2)
+    else:
+        world.add_mesh(slab.to_triangles(), layer=2)
+    assert find_spawn(world, body, near=(0, 9, 0)).y == pytest.approx(0, abs=1e-4)
+    assert find_spawn(world, near=(0, 9, 0)).y == pytest.approx(9, abs=1e-4)
