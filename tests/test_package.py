@@ -193,6 +193,7 @@ def test_the_code_and_the_links_of_the_manual(page, tmp_path):
     ("example", "printed"),
     [
         ("parkour_bot", r"Replayed \d+ ticks and landed on gold_block"),
+        ("platformer", r"(?s)coyote time.*double jumps.*lift.*ferry.*windmill.*dashes.*reaches the goal"),
         ("crowd", r"0 of 5,000 walkers overlap the world"),
         ("arrows", r"[1-9]\d* of 12 mobs fell"),
         ("siege", r"[1-9]\d* blocks placed, [1-9]\d* zombies shot"),
