@@ -40,7 +40,8 @@ def run(
 ) -> None:
     """Open a window in which a player walks through `world`, and return when it is closed.
 
-    Twenty times a second the player moves, `entities` are stepped, and then `on_tick` is called with the `Game`.
+    In each tick the player moves, `entities` are stepped, and then `on_tick` is called with the `Game`. Ticks come at
+    the rate of the player's profile: twenty a second, unless it was made by `Profile.at_rate`.
 
     Args:
         position: Where the player's feet start. The default is `world.spawn`, or else any place to stand.

@@ -14,7 +14,7 @@ from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._play.saving import Saver
 from voxelcollide.viewer._playground import Playground
-from voxelcollide.viewer._playground.grounds import DECK
+from voxelcollide.viewer._playground.grounds import CONVEYOR, DECK, TURNTABLE
 from voxelcollide.world import MINECRAFT, TICK_SECONDS, Character, Entities, Input, World, load
 
 
@@ -306,7 +306,7 @@ def test_entities_glide_take_colors_and_change_shape():
     Game(play).set_color(ball, "#102030")
     play.update(2.5 * TICK_SECONDS)
     camera = play.camera(1)
-    ((_, instances),) = play.interpolator.entity_batches(camera, play.tick_fraction)
+    ((_, instances, _),) = play.interpolator.entity_batches(camera, play.tick_fraction)
     assert instances["offset"][0] + camera.anchor == pytest.approx((1.5, 1, 5))
     assert instances["tint"].tolist() == [[16, 32, 48, 255]]
     for radius in range(1, 6):
@@ -340,5 +340,10 @@ def test_the_playground_can_be_played():
     play.controls.release("w")
     walk(ground.platform.position, 60)
     assert math.dist(play.player.position, ground.platform.position) < 0.5
+    walk(Vec3(0, 0.3, 0) + TURNTABLE + ground.turntable[0].rotation @ (-2, 0, 0), 45)
+    assert math.dist(play.player.position, TURNTABLE + ground.turntable[0].rotation @ (-2, 0.3, 0)) < 0.3
+    assert play.controls.yaw == pytest.approx(-90, abs=7)
+    walk(Vec3(-3, 0.25, 0) + CONVEYOR, 40)
+    assert play.player.position == pytest.approx(Vec3(1, 0.25, 0) + CONVEYOR, abs=0.31)
     assert np.linalg.norm(ground.entities.get_positions(ground.entities.ids) - homes, axis=1).min() > 0
     assert not ground.world.overlaps_many(*ground.entities.get_bounds(ground.entities.ids)).any()

@@ -14,8 +14,8 @@ from voxelcollide.viewer._gl.stores import ChunkStore, ModelStore
 from voxelcollide.viewer._play.composer import Frame, FrameComposer
 from voxelcollide.viewer._render.blocks.textures import SIZE, atlas
 from voxelcollide.viewer._render.hud import HUD_VERTEX
-from voxelcollide.viewer._render.interpolation import Batch
 from voxelcollide.viewer._render.lines import LINE_VERTEX
+from voxelcollide.viewer._render.models import Batch
 
 _PATTERN_PERIOD = 256
 _WATER_DENSITY = 0.05

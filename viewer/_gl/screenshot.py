@@ -17,7 +17,6 @@ from voxelcollide.viewer._play.composer import FrameComposer
 from voxelcollide.viewer._play.options import MAX_SIZE
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array
-from voxelcollide.world import TICK_SECONDS
 
 
 def take_screenshot(play: Play, path: Path) -> None:
@@ -25,7 +24,7 @@ def take_screenshot(play: Play, path: Path) -> None:
     width, height = play.options.size
     scale = 2 if max(width, height) <= MAX_SIZE // 2 else 1
     size = width * scale, height * scale
-    play.update(TICK_SECONDS)
+    play.update(play.tick_seconds)
     window = open_window((64, 64))
     try:
         composer = FrameComposer(play)

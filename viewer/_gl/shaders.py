@@ -5,12 +5,14 @@ from __future__ import annotations
 from voxelcollide import Vec3
 from voxelcollide.viewer._render.blocks.look_table import STEPS
 from voxelcollide.viewer._render.blocks.quads import Effect
+from voxelcollide.world import MINECRAFT
 
 SUN = Vec3(0.64, 0.68, -0.33).normalized()
 
 _HEADER = f"""#version 330 core
 const vec3 SUN = vec3{tuple(SUN)};
 const float STEPS = {STEPS}.0;
+const float MAX_SLOPE = {MINECRAFT.max_slope};
 const int {", ".join(f"{effect.name} = {effect.value}" for effect in Effect)};
 uniform mat4 view;
 uniform vec3 eye;
@@ -139,16 +141,27 @@ layout(location = 3) in float swing;
 layout(location = 4) in vec3 offset;
 layout(location = 5) in vec3 pose;
 layout(location = 6) in vec4 own_color;
+uniform mat3 basis;
+uniform vec3 flow;
+uniform float by_slope;
 out vec3 place, local;
-flat out vec3 facing;
+flat out vec3 facing, own_facing;
 flat out vec4 tint;
 
+vec3 slope_color(vec3 direction) {
+    float steepness = degrees(acos(min(abs(direction.y), 1.0))) / MAX_SLOPE;
+    vec3 level = vec3(156, 196, 132), sloping = vec3(224, 200, 132), wall = vec3(164, 170, 187);
+    return (steepness > 1.0001 ? wall : mix(level, sloping, steepness)) / 255.0;
+}
+
 void main() {
-    mat3 turn = mat3(cos(pose.x), 0.0, sin(pose.x), 0.0, 1.0, 0.0, -sin(pose.x), 0.0, cos(pose.x));
-    local = position;
+    mat3 turn = basis * mat3(cos(pose.x), 0.0, sin(pose.x), 0.0, 1.0, 0.0, -sin(pose.x), 0.0, cos(pose.x));
+    local = position - mod(flow * seconds, 2.0);
     place = offset + turn * (position + vec3(0.0, 0.0, swing * pose.y)) * pose.z;
+    own_facing = normal;
     facing = turn * normal;
     tint = vec4(paint.rgb * mix(vec3(1.0), own_color.rgb, paint.a), own_color.a);
+    if (by_slope > 0.0) tint.rgb = slope_color(facing);
     gl_Position = view * vec4(place, 1.0);
 }
 """
@@ -156,12 +169,12 @@ void main() {
 _FIGURE_FRAGMENT = """
 uniform float ruled;
 in vec3 place, local;
-flat in vec3 facing;
+flat in vec3 facing, own_facing;
 flat in vec4 tint;
 out vec4 pixel;
 
 void main() {
-    vec3 normal = faceforward(facing, place - eye, facing), lean = abs(normal);
+    vec3 normal = faceforward(facing, place - eye, facing), lean = abs(own_facing);
     vec2 chart = lean.y > 0.4 ? local.xz : lean.x > lean.z ? local.zy : local.xy;
     vec2 blur = fwidth(chart) + 1e-5, to_line = abs(fract(chart + 0.5) - 0.5);
     vec2 line = clamp((0.018 - to_line) / blur + 0.5, 0.0, 1.0), checker = clamp(sin(chart * 3.14159265) / blur, -1, 1);

@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from pyglet import gl
 
-from voxelcollide.viewer._gl.objects import Program, Vertices, create, fill_buffer
+from voxelcollide.viewer._gl.objects import Program, Vertices, columns, create, fill_buffer
 from voxelcollide.viewer._render.arrays import Array, Cell
 from voxelcollide.viewer._render.blocks.look_table import VERTEX
 from voxelcollide.viewer._render.blocks.mesher import CHUNK, ChunkMesh
-from voxelcollide.viewer._render.interpolation import Batch
-from voxelcollide.viewer._render.models import FIGURE_VERTEX, INSTANCE, Model
+from voxelcollide.viewer._render.models import FIGURE_VERTEX, INSTANCE, Batch, Model
 
 _TWO_TRIANGLES = np.array([0, 1, 2, 0, 2, 3], np.uint32)
 
@@ -78,11 +77,14 @@ class ModelStore:
     def draw(self, program: Program, batches: Iterable[Batch]) -> None:
         while self._to_delete:
             self._to_delete.pop().delete()
-        ruled = program.location("ruled")
-        for model, instances in batches:
+        ruled, by_slope, flow, basis = map(program.location, ("ruled", "by_slope", "flow", "basis"))
+        for model, instances, rotation in batches:
             if model not in self._models:
                 self._models[model] = Vertices(FIGURE_VERTEX, INSTANCE)
                 self._models[model].upload(model.vertices)
                 weakref.finalize(model, self._to_delete.append, self._models[model])
             gl.glUniform1f(ruled, model.ruled)
+            gl.glUniform1f(by_slope, model.by_slope)
+            gl.glUniform3f(flow, *model.flow)
+            gl.glUniformMatrix3fv(basis, 1, False, columns(rotation))
             self._models[model].draw_instances(instances)

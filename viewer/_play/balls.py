@@ -11,6 +11,7 @@ from voxelcollide.world import Entities, Impact
 
 _SHAPE = Sphere((0, 0, 0), 0.125)
 _COLOR = (245, 250, 255, 255)
+# In ticks of 1/20 s.
 _SPEED = 1.5
 _GRAVITY = 0.03
 _DRAG = 0.99
@@ -26,12 +27,18 @@ class Balls:
         self._debris = debris
         self._ticks_left: dict[int, int] = {}
 
-    def throw(self, origin: Vec3, direction: Vec3) -> None:
+    def throw(self, origin: Vec3, direction: Vec3, tick_length: float) -> None:
+        """`tick_length` is that of the game's ticks, in twentieths of a second."""
         ball = self._entities.create(
-            origin, collider=_SHAPE, projectile=True, velocity=direction * _SPEED, gravity=_GRAVITY, drag=_DRAG
+            origin,
+            collider=_SHAPE,
+            projectile=True,
+            velocity=direction * _SPEED * tick_length,
+            gravity=_GRAVITY * tick_length**2,
+            drag=_DRAG**tick_length,
         )
         self._interpolator.colors[ball] = _COLOR
-        self._ticks_left[ball] = _LIFETIME_TICKS
+        self._ticks_left[ball] = round(_LIFETIME_TICKS / tick_length)
 
     def tick(self, impacts: Iterable[Impact]) -> None:
         """Clear away those that have hit something, or have flown for too long."""

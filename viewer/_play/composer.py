@@ -18,9 +18,8 @@ from voxelcollide.viewer._render.blocks.mesher import ChunkMesh
 from voxelcollide.viewer._render.blocks.terrain import Terrain
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.viewer._render.hud import HUD_VERTEX, Hud, Row, dot_size, hud_vertices
-from voxelcollide.viewer._render.interpolation import Batch
 from voxelcollide.viewer._render.lines import Lines, box_edges, ribbons
-from voxelcollide.viewer._render.models import INSTANCE, creature
+from voxelcollide.viewer._render.models import INSTANCE, Batch, creature
 from voxelcollide.world import BlockType, World
 
 # The time for meshing in each frame: these seconds, or this share of a slow frame if that is more.
@@ -102,7 +101,8 @@ class FrameComposer:
         feet = player.eye - (0, player.eye_height, 0)
         self._walked += math.hypot(feet.x - self._feet.x, feet.z - self._feet.z)
         self._feet = feet
-        stride = math.sin(self._walked * 2.8) * min(math.hypot(player.velocity.x, player.velocity.z) * 10, 1)
+        speed = math.hypot(player.velocity.x, player.velocity.z) / self.play.tick_length
+        stride = math.sin(self._walked * 2.8) * min(speed * 10, 1)
         model = creature(player.profile.width, round(player.aabb.max.y - player.position.y, 3))
         instance = feet - camera.anchor.tolist(), (math.radians(camera.yaw), stride, 1), _SHIRT
         return [Batch(model, np.array([instance], INSTANCE))]

@@ -12,7 +12,7 @@ from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array, rgba
 from voxelcollide.viewer._render.hud import GRAY, Row
 from voxelcollide.viewer._render.lines import Lines, arrow, box_edges
-from voxelcollide.world import Body, Move, World, look_direction
+from voxelcollide.world import Body, Move, Solid, World, look_direction
 from voxelcollide.world._blocks.states import base_name
 
 PROBE_SIZE = 0.4
@@ -25,6 +25,7 @@ _ENTITIES = rgba("ffe14d")
 _PLAYER = rgba("7dff7a")
 _UNIT_CUBE = AABB((0, 0, 0), (1, 1, 1))
 _NEARBY = 2.0
+_MARGIN = 1e-6  # for rounding
 _RESTING = 1e-3  # blocks in a tick
 _MOST_LINES = 600  # of each kind
 
@@ -85,7 +86,10 @@ def sweep_both_ways(play: Play, box: AABB, motion: Vec3) -> Sweeps:
         (np.concatenate([cubes.reshape(-1, 3, 3), triangles]), Vec3(0, 0, 0))
     ]
     for solid in play.interpolator.solids_near(region):
-        obstacles.append((solid.mesh if solid.mesh is not None else (solid.box or box).to_triangles(), solid.position))
+        if solid.mesh is not None and np.array_equal(solid.rotation, np.eye(3)):
+            obstacles.append((solid.mesh, solid.position))
+        else:
+            obstacles.append((_triangles_near(solid, region), Vec3(0, 0, 0)))
     per_axis, swept = (
         [query(box.min - origin, box.max - origin, motion, surface) for surface, origin in obstacles]
         for query in (per_axis_collision_aabb_triangle, swept_collision_aabb_triangle)
@@ -114,8 +118,14 @@ def _next_move(play: Play) -> Move:
     wish = look_direction(keys.yaw, 0) * keys.forward + look_direction(keys.yaw - 90, 0) * keys.left
     height = player.aabb.max.y - player.position.y
     profile = player.profile
-    body = Body(width=profile.width, height=height, step_height=profile.step_height, max_slope=profile.max_slope)
-    return play.world.move(body, player.position, player.velocity + wish * 0.05)
+    body = Body(
+        width=profile.width,
+        height=height,
+        step_height=profile.step_height,
+        max_slope=profile.max_slope,
+        mask=profile.mask,
+    )
+    return play.world.move(body, player.position, player.velocity + wish * 0.05 * play.tick_length)
 
 
 def _collision_shapes(play: Play) -> list[Lines]:
@@ -124,10 +134,10 @@ def _collision_shapes(play: Play) -> list[Lines]:
     boxes, triangles = block_shapes(play.world, _grown(body, _NEARBY - 1))
     edges = [box_edges(boxes[np.argsort(np.abs(boxes.mean(axis=1) - body.center).sum(axis=1))])[: 2 * _MOST_LINES]]
     for solid in play.interpolator.solids_near(region):
-        if solid.mesh is None:
-            edges.append(box_edges([solid.bounds.min, solid.bounds.max]))
+        if solid.box is not None:
+            edges.append(_placed(solid, box_edges([solid.box.min, solid.box.max])))
         else:
-            triangles = np.concatenate([triangles, _within(solid.mesh, region, solid.position)])
+            triangles = np.concatenate([triangles, _triangles_near(solid, region)])
     edges.append(triangles[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2, 3)[:_MOST_LINES])
     others = play.entities.overlapping(_grown(body, 24))[: _MOST_LINES // 12]
     return [
@@ -137,14 +147,20 @@ def _collision_shapes(play: Play) -> list[Lines]:
     ]
 
 
-def _within(mesh: TriangleMesh, region: AABB, position: Vec3) -> Array:
-    """The mesh's triangles whose bounds meet a region, in world coordinates."""
-    triangles = mesh.triangles
+def _triangles_near(solid: Solid, region: AABB) -> Array:
+    """In world coordinates, the triangles that may meet a region. They are chosen in the solid's own coordinates."""
+    triangles = solid.mesh.triangles if solid.mesh is not None else (solid.box or region).to_triangles()
+    center = np.subtract(region.center, solid.position) @ solid.rotation
+    reach = np.array(region.half_extents) @ np.abs(solid.rotation) + _MARGIN
     for axis in 0, 2, 1:
         a, b, c = triangles[:, :, axis].T
-        low, high = region.min[axis] - position[axis], region.max[axis] - position[axis]
+        low, high = center[axis] - reach[axis], center[axis] + reach[axis]
         triangles = triangles[((a <= high) | (b <= high) | (c <= high)) & ((a >= low) | (b >= low) | (c >= low))]
-    placed: Array = triangles + np.array(position)
+    return _placed(solid, triangles)
+
+
+def _placed(solid: Solid, points: Array) -> Array:
+    placed: Array = points @ solid.rotation.T + solid.position
     return placed
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from voxelcollide import AABB, Vec3
+from voxelcollide.viewer._play.aiming import aim
 from voxelcollide.viewer._play.balls import Balls
 from voxelcollide.viewer._play.building import break_block, place_block
 from voxelcollide.viewer._play.controls import Controls
@@ -51,6 +52,7 @@ class Play:
         self.impacts: list[Impact] = []
         self.target: Hit | None = None
         self._since_tick = 0.0
+        self._ground_turn = 0.0
         self._zoom = 1.0
         self._floor = math.inf
         self._start = options.position or world.spawn or find_spawn(world, options.profile.body)
@@ -66,13 +68,28 @@ class Play:
         self._aim()
 
     @property
+    def tick_seconds(self) -> float:
+        """The whole game ticks at the rate of the player's profile."""
+        return self.player.profile.tick_seconds
+
+    @property
+    def tick_length(self) -> float:
+        """The same, in twentieths of a second."""
+        return self.tick_seconds / TICK_SECONDS
+
+    @property
     def tick_fraction(self) -> float:
         """How much of the next tick has passed."""
-        return self._since_tick / TICK_SECONDS
+        return self._since_tick / self.tick_seconds
+
+    @property
+    def camera_yaw(self) -> float:
+        """It takes up the last turn of the ground between ticks, in step with the picture of the ground."""
+        return self.controls.yaw - self._ground_turn * (1 - self.tick_fraction)
 
     @property
     def look(self) -> Vec3:
-        return look_direction(self.controls.yaw, self.controls.pitch)
+        return look_direction(self.camera_yaw, self.controls.pitch)
 
     def update(self, seconds: float) -> None:
         """Let the time of one frame pass."""
@@ -97,7 +114,7 @@ class Play:
 
     def camera(self, aspect: float) -> Camera:
         eye = self.player.eye
-        yaw = self.controls.yaw
+        yaw = self.camera_yaw
         pitch = self.controls.pitch
         if self.is_third_person:
             boom = self.look * -_BOOM_LENGTH
@@ -113,7 +130,7 @@ class Play:
 
     def _run_clock(self, seconds: float) -> None:
         """Split the frame at tick boundaries: the player advances to each, and then the rest of the world ticks."""
-        while not self.is_over and seconds >= (until_tick := TICK_SECONDS - self._since_tick):
+        while not self.is_over and seconds >= (until_tick := self.tick_seconds - self._since_tick):
             start = time.perf_counter()
             self.player.advance(until_tick, self.keys)
             seconds = seconds - until_tick
@@ -126,24 +143,26 @@ class Play:
 
     def _tick(self) -> None:
         self.ticks += 1
+        self._ground_turn = self.player.ground_turn
+        if self._ground_turn:
+            self.controls.turn(self._ground_turn, 0)
+            self.keys = self.keys.replace(yaw=self.controls.yaw)
         self.impacts = self.entities.step()
-        self.debris.tick()
+        self.debris.tick(self.tick_length)
         # Before `on_tick`, because the player and the entities follow a solid that it moves only on their next tick.
-        self.interpolator.tick()
+        self.interpolator.tick(self.tick_length)
         self.on_tick()
         self.pressed = set()
         self._balls.tick(self.impacts)
-        if self.player.position.y < self._floor:
+        if self.player.position.y < self._floor and not self.player.flying:
             bounds = self.world.bounds
             self._floor = (bounds.min.y if bounds else 0) - _VOID_DEPTH
-            if self.player.position.y < self._floor and not self.player.flying:
+            if self.player.position.y < self._floor:
                 self._respawn()
                 self.notify("You fell out of the world")
 
     def _aim(self) -> None:
-        self.target = self.world.raycast(self.player.eye, self.look, REACH, passable=True)
-        if self.target and self.target.distance == 0:  # with its head in a vine, a player aims at what lies beyond
-            self.target = self.world.raycast(self.player.eye, self.look, REACH)
+        self.target = aim(self.world, self.player.eye, self.look, REACH)
 
     def _bind_keys(self) -> dict[str, Callable[[], None]]:
         def toggle(owner: object, name: str) -> Callable[[], None]:
@@ -156,7 +175,7 @@ class Play:
             "wheel_up": lambda: self._select((self.slot - 1) % len(self.hotbar)),
             "wheel_down": lambda: self._select((self.slot + 1) % len(self.hotbar)),
             **{str(slot + 1): partial(self._select, slot) for slot in range(len(self.hotbar))},
-            "q": lambda: self._balls.throw(self.player.eye, self.look),
+            "q": lambda: self._balls.throw(self.player.eye, self.look, self.tick_length),
             "r": self._respawn,
             "enter": self._save,
             "f": self._toggle_flight,
@@ -203,7 +222,8 @@ class Play:
         except ValueError:  # the geometry there exceeds the search's limit
             self.notify("There is no free place near the spawn")
         self.player.teleport(start)
-        self.player.flying = self.world.sweep(self.player.aabb, (0, -1024, 0)) is None
+        self.player.flying = self.world.sweep(self.player.aabb, (0, -1024, 0), mask=body.mask) is None
+        self._ground_turn = 0.0
         self._since_tick = 0.0  # teleporting has reset the player's own clock
 
     def _save(self) -> None:

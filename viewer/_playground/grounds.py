@@ -7,21 +7,23 @@ import random
 
 import numpy as np
 
-from voxelcollide import OBB, ConvexHull
+from voxelcollide import AABB, OBB, ConvexHull
 from voxelcollide.viewer._play.building import join_fences
 from voxelcollide.viewer._playground.valley import plant_tree, plant_woods, raise_hills, sow_flowers
-from voxelcollide.world import World
+from voxelcollide.world import BlockType, World
 
 DECK = 4  # the height of the terrace
 RAMPS = ((20, "#58a6e0"), (32, "#62c073"), (45, "#f0bf45"), (60, "#e2604e"))  # the last is too steep to walk up
 PEN = (12, -13, 20, -6)  # x0, z0, x1, z1
+TURNTABLE = (-7.5, 0, -17.5)  # the foot of its axle
+CONVEYOR = (8, 0, -16)  # the middle of its foot
 
 
 def build_world() -> World:
     world = World()
     rng = random.Random(7)
     heights = raise_hills(world)
-    for build in _paths, _lookout, _terrace, _tower, _pool, _rink, _pen, _curved_hill, _boulders:
+    for build in _paths, _lookout, _terrace, _tower, _pool, _rink, _pen, _curved_hill, _boulders, _machines:
         build(world)
     plant_woods(world, heights, rng)
     for x, z, kind in (23, -1, "cherry"), (-22, -12, "oak"), (12, 22, "oak"), (-3, 23, "birch"), (21, 19, "birch"):
@@ -124,6 +126,18 @@ def _boulders(world: World) -> None:
     world.add_shape(OBB.from_euler((-7, 0.7, 3.5), (2, 1, 1.5), (12, 30, 22)), color="#a585e0")
     world.fill((4, 0, 1), (5, 0, 2), "honey_block")
     world.set_block((7, 0, 1), "cobweb")
+
+
+def _machines(world: World) -> None:
+    """Either side of the steps from the start: a pad for the turntable, and a conveyor that runs away from the path."""
+    x, _, z = map(math.floor, TURNTABLE)
+    world.fill((x - 3, -1, z - 3), (x + 3, -1, z + 3), "smooth_stone")
+    x, _, z = CONVEYOR
+    world.fill((x - 5, -1, z - 2), (x + 4, -1, z + 1), "smooth_stone")
+    belt = BlockType("conveyor", color="#6f7888", surface_velocity=(0.1, 0, 0))
+    world.add_box(AABB((-4, 0, -1), (4, 0.25, 1)), CONVEYOR, material=belt)
+    for side in -1.1, 1.1:
+        world.add_box(AABB((-4, 0, side - 0.1), (4, 0.35, side + 0.1)), CONVEYOR, color="#f0bf45")
 
 
 def _border(x0: int, z0: int, x1: int, z1: int) -> list[tuple[int, int]]:

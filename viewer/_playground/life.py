@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from voxelcollide import AABB, Vec3
+from voxelcollide import AABB, Cylinder, Vec3, rotation_matrix
 from voxelcollide.viewer._game import Game
-from voxelcollide.viewer._playground.grounds import DECK, build_world
+from voxelcollide.viewer._playground.grounds import DECK, TURNTABLE, build_world
 from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.world import MINECRAFT, Entities
 
@@ -28,6 +28,9 @@ _TURN_CHANCE = 0.025  # the chance in each tick that a mob picks a new heading
 _PLATFORM = AABB((-1.5, -0.4, -1.5), (1.5, 0, 1.5))
 _DOCKS = Vec3(-4.5, DECK, 14), Vec3(-11.5, DECK, 14)
 _ROUND_TRIP_TICKS = 180
+_DISC = Cylinder((0, 0, 0), (0, 0.3, 0), 3)
+_BENCH = AABB((1.4, 0.3, -1), (2.2, 1, 1))
+_TURN = 2.0  # degrees in a tick
 
 
 class Playground:
@@ -35,6 +38,10 @@ class Playground:
         self.world = build_world()
         self.entities = Entities(self.world)
         self.platform = self.world.add_box(_PLATFORM, _platform_position(0), color="#f08a3c")
+        self.turntable = (
+            self.world.add_shape(_DISC, TURNTABLE, color="#4fb8b0", resolution=48),
+            self.world.add_box(_BENCH, TURNTABLE, color="#e2604e"),
+        )
         self._colors = {
             self.entities.create(home, profile=profile): color for profile, color, homes in _MOBS for home in homes
         }
@@ -48,6 +55,8 @@ class Playground:
             for mob, color in self._colors.items():
                 game.set_color(mob, color)
         self.world.move_solid(self.platform, _platform_position(game.ticks) - self.platform.position)
+        for part in self.turntable:
+            self.world.place_solid(part, rotation=rotation_matrix((0, 1, 0), _TURN * game.ticks))
         status = self.entities.get_status(self._mobs)
         self._choose_headings(
             self._rng.random(len(self._mobs)) < np.where(status.hit_wall, 4 * _TURN_CHANCE, _TURN_CHANCE)

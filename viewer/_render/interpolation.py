@@ -6,22 +6,21 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from voxelcollide import AABB, Sphere, Vec3
+from voxelcollide import AABB, Sphere
 from voxelcollide.viewer._render.arrays import Array, Color, rgba
 from voxelcollide.viewer._render.camera import Camera
-from voxelcollide.viewer._render.models import INSTANCE, Model, creature, shape_model, solid_model
+from voxelcollide.viewer._render.models import INSTANCE, Batch, Model, creature, shape_model
+from voxelcollide.viewer._render.solids import TrackedSolid
 from voxelcollide.world import Entities, Entity, Solid, World
 
-_UNTINTED = rgba("ffffff")
 _ENTITY_COLORS = [rgba(code) for code in ("f0a0a4", "ece6da", "58b7c4", "e8b84c", "a88be0", "8fca6a")]
 _MARKER = Sphere((0, 0, 0), 0.08)  # for an entity with no shape
 _RECHECKED_PER_TICK = 8  # no event reports a changed collider, so entities are polled in turn
 _TELEPORT_DISTANCE = 8.0  # a longer move in one tick is not interpolated
-_TURN_SHARE = 0.35
+_TURN_SHARE = 0.35  # in 1/20 s
 _GOLDEN_ANGLE = 2.4
 _STRIDE_RADIANS = 4.5  # for each block walked
 
@@ -41,30 +40,6 @@ _ENTITY_ROW = np.dtype(
 )
 
 
-class Batch(NamedTuple):
-    """A model, and an array of INSTANCE for the places where it is drawn."""
-
-    model: Model
-    instances: Array
-
-
-class _TrackedSolid:
-    """A solid. Its model lies around its own center, since its triangles may be too far out for float32."""
-
-    def __init__(self, solid: Solid) -> None:
-        self.solid = solid
-        self.position = solid.position
-        self.motion = Vec3(0, 0, 0)
-        self.has_moved = False
-        self.center, self.half_extents = solid.bounds.center - solid.position, solid.bounds.half_extents
-        triangles = solid.mesh.triangles if solid.mesh is not None else (solid.box or solid.bounds).to_triangles()
-        self.model = solid_model(triangles - self.center, by_slope=solid.color is None)
-
-    def batch(self, anchor: Array, tick_fraction: float) -> Batch:
-        offset = self.position + self.center - self.motion * (1 - tick_fraction) - anchor.tolist()
-        return Batch(self.model, np.array([(offset, (0, 0, 1), self.solid.color or _UNTINTED)], INSTANCE))
-
-
 class Interpolator:
     """Tracks every solid and entity from tick to tick, and turns them into batches to draw.
 
@@ -78,16 +53,19 @@ class Interpolator:
         self.static_revision = 0
         self._world = world
         self._entities = entities
-        self._solids: dict[int, _TrackedSolid] = {}
+        self._solids: dict[int, TrackedSolid] = {}
         self._solid_boxes = np.zeros((0, 2, 3))
         self._rows = np.zeros(0, _ENTITY_ROW)
         self._models: dict[Model, int] = {}
         self._next_recheck = 0
+        self._tick_length = 1.0
         self._is_still = False
         self._world_revision = -1
         self.tick()
 
-    def tick(self) -> None:
+    def tick(self, tick_length: float = 1.0) -> None:
+        """`tick_length` is in twentieths of a second."""
+        self._tick_length = tick_length
         if not self._is_still or self._world_revision != self._world.revision:
             self._follow_solids()
         self._follow_entities()
@@ -126,7 +104,8 @@ class Interpolator:
         pose = instances["pose"]
         pose[:, 0] = table["yaw"] - table["turn"] * (1 - tick_fraction)
         pose[:, 2] = 1
-        pose[:, 1] = np.sin((table["walked"] + speeds * tick_fraction) * _STRIDE_RADIANS) * np.minimum(speeds * 15, 1)
+        swing = np.minimum(speeds / self._tick_length * 15, 1)
+        pose[:, 1] = np.sin((table["walked"] + speeds * tick_fraction) * _STRIDE_RADIANS) * swing
         distances = np.linalg.norm(places - camera.eye, axis=1)
         # A ball that has only just left the eye would fill the picture.
         is_shown = (distances < camera.reach + table["radius"]) & (distances > np.minimum(table["radius"] * 4, 0.6))
@@ -139,17 +118,12 @@ class Interpolator:
     def _follow_solids(self) -> None:
         before = self._solids
         static = [number for number, tracked in before.items() if not tracked.has_moved]
-        self._solids = {solid.id: before.get(solid.id) or _TrackedSolid(solid) for solid in self._world.solids}
-        self._is_still = True
+        self._solids = {solid.id: before.get(solid.id) or TrackedSolid(solid) for solid in self._world.solids}
         self._world_revision = self._world.revision
         for tracked in self._solids.values():
-            if tracked.has_moved or tracked.position != tracked.solid.position:
-                tracked.motion = tracked.solid.position - tracked.position
-                tracked.position = tracked.solid.position
-                tracked.has_moved = True
-                self._is_still = False
-        boxes = [(tracked.position + tracked.center, tracked.half_extents) for tracked in self._solids.values()]
-        self._solid_boxes = np.array(boxes).reshape(-1, 2, 3)
+            tracked.follow()
+        self._is_still = not any(tracked.has_moved for tracked in self._solids.values())
+        self._solid_boxes = np.array([tracked.box for tracked in self._solids.values()]).reshape(-1, 2, 3)
         self.static_revision += static != [number for number, tracked in self._solids.items() if not tracked.has_moved]
 
     def _follow_entities(self) -> None:
@@ -163,9 +137,9 @@ class Interpolator:
         motion = positions - table["position"]
         motion[np.abs(motion).max(axis=1) > _TELEPORT_DISTANCE] = 0
         table["walked"] += np.hypot(table["motion"][:, 0], table["motion"][:, 2])
-        is_walking = table["is_walker"] & (np.hypot(motion[:, 0], motion[:, 2]) > 0.01)
+        is_walking = table["is_walker"] & (np.hypot(motion[:, 0], motion[:, 2]) > 0.01 * self._tick_length)
         yaw_error = (np.arctan2(-motion[:, 0], motion[:, 2]) - table["yaw"] + math.pi) % math.tau - math.pi
-        table["turn"] = yaw_error * is_walking * _TURN_SHARE
+        table["turn"] = yaw_error * is_walking * (1 - (1 - _TURN_SHARE) ** self._tick_length)
         table["yaw"] += table["turn"]
         table["position"] = positions
         table["motion"] = motion

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from voxelcollide import AABB, ConvexShape
+from voxelcollide import AABB, ConvexShape, Vec3
 from voxelcollide.viewer._render.arrays import Array, Box, Color, rgba
-from voxelcollide.world import MINECRAFT
 
 FIGURE_VERTEX = np.dtype(
     [
@@ -27,13 +27,12 @@ INSTANCE = np.dtype(
         ("tint", "u1", 4),
     ]
 )
+_NO_FLOW = Vec3(0, 0, 0)
+_UNTURNED = np.eye(3)
 _OWN = rgba("ffffffff")
 _SHADED = rgba("c8bcbcff")
 _DARK = rgba("20202800")
 _PALE = rgba("f8f8f800")
-_FLOOR = rgba("9cc48400")
-_SLOPE = rgba("e0c88400")
-_WALL = rgba("a4aabb00")
 _SKIN = rgba("e0ac8400")
 _HAIR = rgba("54381f00")
 _TROUSERS = rgba("39406b00")
@@ -73,24 +72,34 @@ _BIPED: tuple[list[_Part], list[_Part]] = (
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Three vertices for each triangle. A `ruled` model is drawn with a grid of one block, to judge slopes by."""
+    """Three vertices for each triangle.
+
+    Attributes:
+        ruled: It is drawn with a grid of one block, to judge slopes by.
+        by_slope: Floors, slopes and whatever is too steep for a player each have a color of their own.
+        flow: How fast the grid moves over it, in blocks a second.
+    """
 
     vertices: Array
     ruled: bool = False
+    by_slope: bool = False
+    flow: Vec3 = _NO_FLOW
 
     @cached_property
     def radius(self) -> float:
         return float(np.linalg.norm(self.vertices["position"], axis=1).max(initial=0))
 
 
-def solid_model(triangles: Array, *, by_slope: bool) -> Model:
-    """With `by_slope`, floors, slopes and whatever is too steep for a player each have a color of their own."""
-    vertices = _vertices(triangles)
-    if by_slope:
-        slopes = np.degrees(np.arccos(np.minimum(np.abs(vertices["normal"][:, 1:2]), 1)))
-        gentle = np.array(_FLOOR) + np.subtract(_SLOPE, _FLOOR) * slopes / MINECRAFT.max_slope
-        vertices["paint"] = np.where(slopes <= MINECRAFT.max_slope, gentle, _WALL)
-    return Model(vertices, ruled=True)
+class Batch(NamedTuple):
+    """A model, an array of INSTANCE for the places where it is drawn, and a matrix that turns it in all of them."""
+
+    model: Model
+    instances: Array
+    rotation: Array = _UNTURNED
+
+
+def solid_model(triangles: Array, *, by_slope: bool, flow: Vec3) -> Model:
+    return Model(_vertices(triangles), ruled=True, by_slope=by_slope, flow=flow)
 
 
 @lru_cache(maxsize=1024)
