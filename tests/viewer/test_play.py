@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from tests.support.playing import start, tap, wait
 from voxelcollide import AABB, Sphere, Vec3
 from voxelcollide.viewer import Game
 from voxelcollide.viewer._play.composer import FrameComposer, liquid_at
@@ -16,27 +17,6 @@ from voxelcollide.viewer._play.saving import Saver
 from voxelcollide.viewer._playground import Playground
 from voxelcollide.viewer._playground.grounds import CONVEYOR, DECK, TURNTABLE
 from voxelcollide.world import MINECRAFT, TICK_SECONDS, Character, Entities, Input, World, load
-
-
-def start(**options):
-    world = World()
-    world.fill((-8, -1, -8), (8, -1, 24), "stone")
-    world.spawn = (0.5, 0, 0.5)
-    play = Play(world, Entities(world), Options(**options))
-    play.controls.captured = True
-    return play
-
-
-def tap(play, *keys):
-    for key in keys:
-        play.controls.press(key, play.seconds)
-        play.controls.release(key)
-    play.update(0.001)
-
-
-def wait(play, ticks):
-    for _ in range(ticks):
-        play.update(TICK_SECONDS)
 
 
 def test_a_tap_between_two_frames_counts_once():
