@@ -1,6 +1,7 @@
 """A compiled referee for moves. It clips triangles and searches a lattice, and shares no code with the library."""
 
 import heapq
+import itertools
 
 import numba
 import numpy as np
@@ -8,15 +9,48 @@ import numpy as np
 CELL = 2.0
 OVERLAP = 2.5e-7  # the library promises no more than 2e-7; the rest allows for rounding at 3e7
 FROZEN = 1e-6
-FINE, OVERLAPPED, TUNNELLED, STALLED = range(4)
+TOUCHING = 1e-5  # the library keeps 1e-6 from oblique surfaces
+FINE, OVERLAPPED, TUNNELLED, STALLED, FELL, PASSED_THROUGH, FALSELY_CRUSHED = range(7)
+FAULTS = "overlaps", "tunnellings", "stalls", "falls off a guarded edge", "passes of a moving surface", "false crushes"
+STILL = (0.0, 0.0, 0.0)
+SPECK = (1e-9, 1e-9, 1e-9)
+# Corner 4x + 2y + z of a box is high on the axes whose digit is 1.
+_BOX_FACES = (0, 1, 3, 2), (4, 5, 7, 6), (0, 1, 5, 4), (2, 3, 7, 6), (0, 2, 6, 4), (1, 3, 7, 5)
+
+compiled = numba.njit(cache=True)
+
+
+def own_triangles(solid):
+    """The surface of a solid, in its own coordinates."""
+    if solid.mesh is not None:
+        return np.array(solid.mesh.triangles)
+    corners = np.array(list(itertools.product(*zip(solid.box.min, solid.box.max, strict=True))))
+    return corners[[half for a, b, c, d in _BOX_FACES for half in ((a, b, c), (a, c, d))]]
+
+
+def _is_plain_box(solid):
+    return solid.box is not None and np.array_equal(solid.rotation, np.eye(3))
+
+
+def are_in_boxes(world, center, points):
+    """Which points lie in a box solid. The index holds only the surface of a turned one."""
+    inside = np.zeros(len(points), bool)
+    for solid in world.solids:
+        if solid.box is not None:
+            own = (points - np.array(solid.position - center)) @ solid.rotation
+            inside |= ((own > np.array(solid.box.min)) & (own < np.array(solid.box.max))).all(axis=1)
+    return inside
 
 
 def index_world(world, center):
     """The world's boxes and triangles relative to `center`, filed in a grid."""
-    boxes = [
-        np.ravel([solid.bounds.min - center, solid.bounds.max - center])[None] for solid in world.solids if solid.box
-    ]
-    triangles = [solid.mesh.triangles + np.array(solid.position - center) for solid in world.solids if solid.mesh]
+    boxes, triangles = [], []
+    for solid in world.solids:
+        position = np.array(solid.position - center)
+        if _is_plain_box(solid):
+            boxes.append(np.ravel([position + solid.box.min, position + solid.box.max])[None])
+        else:
+            triangles.append(own_triangles(solid) @ solid.rotation.T + position)
     for chunk in world.chunks():
         corner = np.multiply(chunk, 16)
         ids, palette = world.get_blocks(corner, corner + 15)
@@ -34,7 +68,7 @@ def index_world(world, center):
     return bounds, triangles, origin, shape, *_file(first, last, shape)
 
 
-@numba.njit
+@compiled
 def _file(first, last, shape):
     starts = np.zeros(shape.prod() + 1, np.int64)
     members = np.zeros(0, np.int64)
@@ -53,9 +87,25 @@ def _file(first, last, shape):
     return starts, members
 
 
-@numba.njit
-def _triangle_in_path(triangle, center, half, motion):
+@compiled
+def _plane_of(triangle, center):
+    """The triangle's normal, of any length and not downward, and how far along it `center` lies from the triangle."""
+    x, y, z = triangle[0, 0], triangle[0, 1], triangle[0, 2]
+    ax, ay, az = triangle[1, 0] - x, triangle[1, 1] - y, triangle[1, 2] - z
+    bx, by, bz = triangle[2, 0] - x, triangle[2, 1] - y, triangle[2, 2] - z
+    side = 1.0 if az * bx >= ax * bz else -1.0
+    nx, ny, nz = (ay * bz - az * by) * side, (az * bx - ax * bz) * side, (ax * by - ay * bx) * side
+    return nx, ny, nz, nx * (center[0] - x) + ny * (center[1] - y) + nz * (center[2] - z)
+
+
+@compiled
+def triangle_in_path(triangle, center, half, motion):
     """Clip the triangle by the twelve planes around a moving box, and see whether anything is left."""
+    nx, ny, nz, before = _plane_of(triangle, center)
+    after = before + nx * motion[0] + ny * motion[1] + nz * motion[2]
+    radius = abs(nx) * half[0] + abs(ny) * half[1] + abs(nz) * half[2] + 1e-12
+    if min(before, after) > radius or max(before, after) < -radius:  # only to save time
+        return False
     polygon, spare, count = np.empty((20, 3)), np.empty((20, 3)), 3
     for corner in range(3):
         for axis in range(3):
@@ -78,12 +128,14 @@ def _triangle_in_path(triangle, center, half, motion):
                         for axis in range(3):
                             spare[kept, axis] = polygon[a, axis] + (polygon[b, axis] - polygon[a, axis]) * share
                         kept += 1
+            if kept == 0:
+                return False
             polygon, spare, count = spare, polygon, kept
-    return count > 0
+    return True
 
 
-@numba.njit
-def _box_in_path(box, center, half, motion):
+@compiled
+def box_in_path(box, center, half, motion):
     enter, leave = 0.0, 1.0
     for axis in range(3):
         low, high = box[axis] - half[axis] - center[axis], box[axis + 3] + half[axis] - center[axis]
@@ -95,32 +147,36 @@ def _box_in_path(box, center, half, motion):
     return enter <= leave
 
 
-@numba.njit
+@compiled
 def _is_ramp(triangle, center, half, motion):
     """Under 45 degrees, with the moved box clear of its plane. On its free edge a box may slide, however flat it is."""
-    normal = np.cross(triangle[1] - triangle[0], triangle[2] - triangle[0])
-    height = (normal * (np.array(center) + np.array(motion) - triangle[0])).sum() * np.sign(normal[1])
-    return np.hypot(normal[0], normal[2]) < abs(normal[1]) and height > (np.abs(normal) * np.array(half)).sum()
+    nx, ny, nz, height = _plane_of(triangle, center)
+    height += nx * motion[0] + ny * motion[1] + nz * motion[2]
+    return np.hypot(nx, nz) < ny and height > abs(nx) * half[0] + ny * half[1] + abs(nz) * half[2]
 
 
-@numba.njit
-def meets(index, center, half, motion, past_ramps=False):
-    """Whether a moving box meets anything; with `past_ramps`, any triangle that is no ramp under it."""
+@compiled
+def meets(index, center, half, motion):
+    """Whether a moving box meets anything."""
+    return _meets(index, center, half, motion, np.bool_(False))
+
+
+@compiled
+def _meets(index, center, half, motion, past_ramps):
+    """With `past_ramps`, only triangles count, and none that is a ramp under the box."""
     bounds, triangles, origin, shape, starts, members = index
     box_count = len(bounds) - len(triangles)
 
     def span(axis):
         low, high = center[axis] - half[axis] + min(motion[axis], 0), center[axis] + half[axis] + max(motion[axis], 0)
-        return range(
-            max(int((low - origin[axis]) // CELL), 0), min(int((high - origin[axis]) // CELL) + 1, shape[axis])
-        )
+        return range(max(int((low - origin[axis]) / CELL), 0), min(int((high - origin[axis]) / CELL) + 1, shape[axis]))
 
     for x in span(0):
         for y in span(1):
             for z in span(2):
                 cell = (x * shape[1] + y) * shape[2] + z
                 for item in members[starts[cell] : starts[cell + 1]]:
-                    if not _box_in_path(bounds[item], center, half, motion):
+                    if not box_in_path(bounds[item], center, half, motion):
                         continue
                     if item < box_count:
                         if not past_ramps:
@@ -128,34 +184,33 @@ def meets(index, center, half, motion, past_ramps=False):
                         continue
                     triangle = triangles[item - box_count]
                     is_passed = past_ramps and _is_ramp(triangle, center, half, motion)
-                    if not is_passed and _triangle_in_path(triangle, center, half, motion):
+                    if not is_passed and triangle_in_path(triangle, center, half, motion):
                         return True
     return False
 
 
-@numba.njit
+@compiled
 def _is_reachable(index, start, end, spacing, reach):
     """Whether a point can get from start to end on a lattice, without straying farther than `reach`."""
-    speck = (1e-9, 1e-9, 1e-9)
     frontier, seen = [(0.0, 0, 0, 0)], {(0, 0, 0)}
     while frontier:
         _, i, j, k = heapq.heappop(frontier)
         here = start[0] + i * spacing, start[1] + j * spacing, start[2] + k * spacing
         rest = end[0] - here[0], end[1] - here[1], end[2] - here[2]
         distance = abs(rest[0]) + abs(rest[1]) + abs(rest[2])
-        if distance <= 3 * spacing and not meets(index, here, speck, rest):
+        if distance <= 3 * spacing and not meets(index, here, SPECK, rest):
             return True
         for di, dj, dk in ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)):
             node, step = (i + di, j + dj, k + dk), (di * spacing, dj * spacing, dk * spacing)
             within = max(abs(node[0]), abs(node[2])) * spacing <= reach[0] and abs(node[1]) * spacing <= reach[1]
-            if within and node not in seen and not meets(index, here, speck, step):
+            if within and node not in seen and not meets(index, here, SPECK, step):
                 seen.add(node)
                 left = (rest[0] - step[0]) ** 2 + (rest[1] - step[1]) ** 2 + (rest[2] - step[2]) ** 2
                 heapq.heappush(frontier, (left, *node))
     return False
 
 
-@numba.njit
+@compiled
 def _has_room(index, center, half, wish, can_step):
     """Whether a body that did not move had room: to fall, to go on level, or to go up gentle ground."""
     across, slim = np.hypot(wish[0], wish[2]), (half[0] - 5e-8, half[1] - 5e-8, half[2] - 5e-8)
@@ -171,15 +226,19 @@ def _has_room(index, center, half, wish, can_step):
     return (
         can_step
         and is_open
-        and not meets(index, beyond, (half[0] + 1e-5, half[1], half[2] + 1e-5), (0.0, 0.03, 0.0), True)
+        and not _meets(index, beyond, (half[0] + 1e-5, half[1], half[2] + 1e-5), (0.0, 0.03, 0.0), np.bool_(True))
     )
 
 
-@numba.njit
-def verdicts(index, width, height, step_height, starts, wishes, ends, grounded):
-    """For each move of feet from a clear start: FINE, OVERLAPPED, TUNNELLED or STALLED."""
+@compiled
+def verdicts(index, width, height, step_height, starts, wishes, ends, stood, grounded, guards):
+    """For each move of feet from a clear start: FINE, OVERLAPPED, TUNNELLED, STALLED or FELL.
+
+    `stood` and `grounded` say whether each began and ended on the ground, and `guards` whether the edge guard was on.
+    """
     half, result = (width / 2, height / 2, width / 2), np.zeros(len(starts), np.int64)
     core = (half[0] - OVERLAP, half[1] - OVERLAP, half[2] - OVERLAP)
+    wide = (half[0] + TOUCHING, half[1] + TOUCHING, half[2] + TOUCHING)
     for row in range(len(starts)):
         start = starts[row, 0], starts[row, 1] + half[1], starts[row, 2]
         end, wish = (
@@ -188,12 +247,16 @@ def verdicts(index, width, height, step_height, starts, wishes, ends, grounded):
         )
         moved = end[0] - start[0], end[1] - start[1], end[2] - start[2]
         travel = np.hypot(wish[0], wish[2]) + abs(wish[1]) + width
-        if meets(index, end, core, (0.0, 0.0, 0.0)):
+        if meets(index, end, core, STILL):
             result[row] = OVERLAPPED
+        elif guards and stood[row] and wish[1] <= 0 and not meets(index, end, wide, (0.0, -step_height, 0.0)):
+            result[row] = FELL
         elif max(abs(moved[0]), abs(moved[1]), abs(moved[2])) < FROZEN:
-            if _has_room(index, end, half, wish, grounded[row] and step_height > 0.05):
+            # The guard may hold a body at an edge, so then only room to fall counts.
+            tried = (0.0, wish[1], 0.0) if guards and grounded[row] else wish
+            if _has_room(index, end, half, tried, grounded[row] and step_height > 0.05):
                 result[row] = STALLED
-        elif meets(index, start, (1e-9, 1e-9, 1e-9), moved):
+        elif meets(index, start, SPECK, moved):
             # The straight line crosses a surface, so the body must have gone around.
             reach = travel, max(travel, abs(moved[1])) + step_height + height
             if not _is_reachable(index, start, end, min(width, height) / 2.5, reach):
@@ -201,7 +264,7 @@ def verdicts(index, width, height, step_height, starts, wishes, ends, grounded):
     return result
 
 
-@numba.njit
+@compiled
 def are_clear(index, width, height, feet):
     half = (width / 2, height / 2, width / 2)
-    return np.array([not meets(index, (x, y + half[1], z), half, (0.0, 0.0, 0.0)) for x, y, z in feet])
+    return np.array([not meets(index, (x, y + half[1], z), half, STILL) for x, y, z in feet])

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 import voxelcollide as vc
 from tests.support import judge
+from tests.support.moving_soak import soak_solids
 from tests.support.scenes import FAR, SAMPLES, height_field, quad, strip
 from voxelcollide.world import Body, World, load
 
@@ -24,12 +25,25 @@ BLOCKS = [
     "ramp",
 ]
 WALKERS, TICKS = 1000, 50
+SHIFTS = 0, 0, FAR, -FAR
 SIZE = 12  # half the width of a generated scene
 INSIDE = (-SIZE, 0, -SIZE), (SIZE, 5, SIZE)
 
 
-def random_scene(rng, shifts=(0, 0, FAR, -FAR)):
-    """Blocks, rough ground, loose triangles and boxes, in a cage. Returns the world and its centre."""
+def box_scene(rng):
+    """Blocks and upright boxes, in a cage. Returns the world and its centre."""
+    world, center = World(), rng.choice(SHIFTS) * np.array([1, 0, 1])
+    world.fill(center + (-SIZE - 1, -1, -SIZE - 1), center + (SIZE, 9, SIZE), "stone")
+    world.fill(center + (-SIZE, 0, -SIZE), center + (SIZE - 1, 8, SIZE - 1), "air")
+    for cell in rng.integers((-SIZE, 0, -SIZE), (SIZE, 4, SIZE), (rng.choice([60, 400]), 3)):
+        world.set_block(center + cell, rng.choice(BLOCKS[:-1]))
+    for corner in rng.uniform((-SIZE, -1, -SIZE), (SIZE, 3, SIZE), (rng.choice([0, 20]), 3)):
+        world.add_box(vc.AABB(corner, corner + rng.uniform(0, 2, 3)), center)
+    return world, center
+
+
+def random_scene(rng, shifts=SHIFTS):
+    """Blocks, rough ground, loose triangles and boxes, some turned, in a cage. Returns the world and its centre."""
     world, center = World(), rng.choice(shifts) * np.array([1, 0, 1])
     world.define_block("ramp", triangles=np.add(strip((0, 0), (1, 1), (1, 0), half_width=0.5), (0, 0, 0.5)))
     world.fill(center + (-SIZE, -1, -SIZE), center + (SIZE, -1, SIZE), "stone")
@@ -37,6 +51,13 @@ def random_scene(rng, shifts=(0, 0, FAR, -FAR)):
         world.set_block(center + rng.integers((-SIZE, 0, -SIZE), (SIZE, 4, SIZE)), rng.choice(BLOCKS))
     for corner in rng.uniform((-SIZE, -1, -SIZE), (SIZE, 3, SIZE), (rng.choice([0, 20]), 3)):
         world.add_box(vc.AABB(corner, corner + rng.uniform(0, 2, 3)), center)
+    for place in rng.uniform((-SIZE, 0, -SIZE), (SIZE, 3, SIZE), (rng.choice([0, 20]), 3)):
+        half = 10 ** rng.uniform(-1.5, 0.3, 3)
+        turn = vc.rotation_matrix(rng.normal(0, 1, 3) if rng.random() < 0.6 else (0, 1, 0), 15 * rng.integers(24))
+        if rng.random() < 0.7:
+            world.add_box(vc.AABB(-half, half), center + place, rotation=turn)
+        else:
+            world.add_mesh(vc.AABB(-half, half).to_triangles(), center + place, rotation=turn)
     count = rng.choice([0, 40, 200])
     loose = rng.uniform((-SIZE, 0, -SIZE), (SIZE, 4, SIZE), (count, 1, 3)) + rng.normal(0, 1.5, (count, 3, 3))
     loose[::3] = np.round(loose[::3] * 2) / 2  # aligned faces and shared edges
@@ -55,9 +76,11 @@ def random_scene(rng, shifts=(0, 0, FAR, -FAR)):
 
 def wander(world, center, index, region, rng, walkers=WALKERS, rounded=False):
     """Let walkers loose, and count the verdicts on their moves."""
-    body, counts = BODIES[rng.integers(len(BODIES))], np.zeros(4, np.int64)
+    body, counts = BODIES[rng.integers(len(BODIES))], np.zeros(1 + len(judge.FAULTS), np.int64)
     feet = rng.uniform(*region, (4 * walkers, 3))
-    feet = feet[judge.are_clear(index, body.width, body.height, feet)][:walkers] + center
+    is_clear = judge.are_clear(index, body.width, body.height, feet) & ~judge.are_in_boxes(world, center, feet)
+    feet = feet[is_clear][:walkers] + center
+    guards, on_ground = rng.random() < 0.25, np.zeros(len(feet), bool)
     speed = 10 ** rng.uniform(-3, 1.7, len(feet))
     speed[::2] = rng.uniform(0.05, 0.6, len(speed[::2]))
     angle, fall = rng.uniform(0, 2 * np.pi, len(feet)), np.zeros(len(feet))
@@ -66,26 +89,23 @@ def wander(world, center, index, region, rng, walkers=WALKERS, rounded=False):
         wishes = np.stack([np.cos(angle) * speed, fall - 0.08, np.sin(angle) * speed], axis=1)
         wishes[::7, 0] = 0  # along an axis
         starts = feet.astype(np.float32).astype(np.float64) if rounded else feet
-        moves = world.move_many(body, starts, wishes)
-        found = judge.verdicts(
-            index,
-            body.width,
-            body.height,
-            body.step_height,
-            feet - center,
-            wishes,
-            moves.position - center,
-            moves.on_ground,
-        )
+        moves = world.move_many(body, starts, wishes, edge_guard=guards)
+        size, paths = (body.width, body.height, body.step_height), (feet - center, wishes, moves.position - center)
+        found = judge.verdicts(index, *size, *paths, on_ground, moves.on_ground.copy(), guards)
         for row in np.flatnonzero(found)[:2]:
-            print(
-                f"verdict {found[row]}: {body} from {starts[row].tolist()} by {wishes[row].tolist()}", file=sys.stderr
-            )
-        counts += np.bincount(found, minlength=4)
+            move = f"{body} from {starts[row].tolist()} by {wishes[row].tolist()}, edge_guard={guards}"
+            print(f"{judge.FAULTS[found[row] - 1]}: {move}", file=sys.stderr)
+        counts += np.bincount(found, minlength=len(counts))
         jumps = moves.on_ground & (rng.random(len(feet)) < 0.1)
         fall = np.where(jumps, 0.5, np.where(moves.on_ground | moves.hit_ceiling, 0, wishes[:, 1] * 0.98))
-        feet = moves.position
+        feet, on_ground = moves.position, moves.on_ground.copy()
     return counts
+
+
+def soak_boxes(seed, walkers=5 * WALKERS):
+    rng = np.random.default_rng(seed)
+    world, center = box_scene(rng)
+    return wander(world, center, judge.index_world(world, center), INSIDE, rng, walkers)
 
 
 def soak_scene(seed, walkers=WALKERS):
@@ -102,26 +122,45 @@ def soak_level(path, rounds):
     return sum(wander(world, center, index, region, np.random.default_rng(seed)) for seed in range(rounds))
 
 
+# Each kind of scene, with its share of the moves.
+KINDS = {"boxes": (soak_boxes, 0.7), "triangles": (soak_scene, 0.2), "solids": (soak_solids, 0.1)}
+
+
+def soak_kind(kind, moves, first_seed):
+    """Scenes of one kind, until they have made that many moves. Returns the counts and the number of scenes."""
+    total, seed = np.zeros(1 + len(judge.FAULTS), np.int64), first_seed
+    with tqdm(desc=kind, total=moves, unit="move", unit_scale=True, disable=None) as bar:
+        while total.sum() < moves:
+            counts = KINDS[kind][0](seed)
+            if counts[1:].any():
+                print(f"in the scene of kind {kind} and seed {seed}", file=sys.stderr)
+            total, seed = total + counts, seed + 1
+            bar.update(int(counts.sum()))
+    return total, seed - first_seed
+
+
+def report(counts, place):
+    faults = ", ".join(f"{count} {name}" for count, name in zip(counts[1:], judge.FAULTS, strict=True))
+    print(f"{counts.sum():,} moves in {place}: {faults}", flush=True)
+    return counts
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     samples = [path for path in sorted(SAMPLES.rglob("*/*.*")) if path.parent.name != "licences" and path.is_file()]
     parser.add_argument("levels", nargs="*", type=Path, default=samples, help="world files to walk as well")
-    parser.add_argument("--moves", type=int, default=10_000_000, help="in generated scenes")
+    parser.add_argument("--moves", type=int, default=100_000_000, help="in generated scenes")
+    parser.add_argument("--only", choices=KINDS, action="append", help="run only this kind's share of the moves")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    total, seed = np.zeros(4, np.int64), options.seed
-    with tqdm(total=options.moves, unit="move", unit_scale=True, disable=None) as bar:
-        while total.sum() < options.moves:
-            counts = soak_scene(seed)
-            if counts[1:].any():
-                print(f"in the scene of seed {seed}", file=sys.stderr)
-            total, seed = total + counts, seed + 1
-            bar.update(int(counts.sum()))
-    for path in tqdm(options.levels, unit="level", disable=None):
-        total += soak_level(path, rounds=4)
-    print(f"{total.sum():,} moves in {seed - options.seed} scenes and {len(options.levels)} levels:", end=" ")
-    print("{} overlaps, {} tunnellings, {} stalls".format(*total[1:]))
-    return int(total[1:].any())
+    total = 0
+    for kind in options.only or KINDS:
+        counts, scenes = soak_kind(kind, round(options.moves * KINDS[kind][1]), options.seed)
+        total += report(counts, f"{scenes} scenes of {kind}")
+    if options.levels:
+        counts = sum(soak_level(path, rounds=4) for path in tqdm(options.levels, unit="level", disable=None))
+        total += report(counts, f"{len(options.levels)} levels")
+    return int(report(total, "all")[1:].any())
 
 
 if __name__ == "__main__":

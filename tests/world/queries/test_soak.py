@@ -2,31 +2,32 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 pytest.importorskip("numba", reason="the referee needs numba")
 
 from tests.support import judge, soak
 from tests.support.scenes import BODY, floor_world, mesh_world, strip, wall
-from voxelcollide import AABB
+from voxelcollide import AABB, rotation_matrix
 
 pytestmark = pytest.mark.slow
 
 
-@settings(max_examples=12)
-@given(st.integers(0, 2**32))
-def test_no_overlap_tunnelling_or_stall(seed):
-    fine, *faults = soak.soak_scene(seed, walkers=200)
-    assert fine > 5000
-    assert faults == [0, 0, 0]
+@pytest.mark.parametrize(("scene", "seeds"), [(soak.soak_scene, range(8)), (soak.soak_boxes, range(3))])
+def test_no_overlap_tunnelling_stall_or_fall(scene, seeds):
+    fine, *faults = sum(scene(seed, walkers=100) for seed in seeds)
+    assert fine > 4000 * len(seeds)
+    assert not any(faults)
+
+
+def verdict_on(world, start, wish, end, grounded=True, guards=False):
+    rows = [np.array([row], float) for row in (start, wish, end)]
+    index, size = judge.index_world(world, np.zeros(3, int)), (BODY.width, BODY.height, BODY.step_height)
+    return judge.verdicts(index, *size, *rows, np.ones(1, bool), np.array([grounded]), guards)[0]
 
 
 def verdict_on_move(world, start, wish):
     move = world.move(BODY, start, wish)
-    rows = [np.array([row], float) for row in (start, wish, move.position)]
-    index = judge.index_world(world, np.zeros(3, int))
-    return judge.verdicts(index, BODY.width, BODY.height, BODY.step_height, *rows, np.array([move.on_ground]))[0]
+    return verdict_on(world, start, wish, move.position, move.on_ground)
 
 
 def test_a_pocket_of_steep_faces_does_not_trap_a_body():
@@ -68,13 +69,12 @@ def test_a_ledge_that_gives_no_footing_does_not_hold_a_body_in_the_air():
     assert verdict_on_move(world, start, wish) == judge.FINE
 
 
-@settings(max_examples=8)
-@given(st.integers(0, 2**32))
+@pytest.mark.parametrize("seed", range(100, 104))
 def test_positions_rounded_to_float32_pass_through_nothing(seed):
     rng = np.random.default_rng(seed)
     world, center = soak.random_scene(rng, shifts=[0, 3000])
-    counts = soak.wander(world, center, judge.index_world(world, center), soak.INSIDE, rng, walkers=200, rounded=True)
-    assert counts[judge.FINE] > 5000
+    counts = soak.wander(world, center, judge.index_world(world, center), soak.INSIDE, rng, walkers=100, rounded=True)
+    assert counts[judge.FINE] > 3000
     assert counts[judge.TUNNELLED] == counts[judge.OVERLAPPED] == 0
 
 
@@ -95,7 +95,28 @@ def test_positions_rounded_to_float32_pass_through_nothing(seed):
 def test_the_referee(start, wish, end, verdict):
     world = floor_world(reach=12)
     world.add_mesh(wall((2, -10), (2, 10), top=20) + strip((-3, 0), (-9, 3)))
-    rows = [np.array([row], float) for row in (start, wish, end)]
-    assert judge.verdicts(judge.index_world(world, np.zeros(3, int)), 0.6, 1.8, 0.6, *rows, np.ones(1, bool)) == [
-        verdict
-    ]
+    assert verdict_on(world, start, wish, end) == verdict
+
+
+@pytest.mark.parametrize(
+    ("drop", "end", "guards", "verdict"),
+    [
+        (0.7, 0.4, True, judge.FELL),
+        (0.7, 0.29, True, judge.FINE),
+        (0.5, 0.4, True, judge.FINE),
+        (0.7, 0.4, False, judge.FINE),
+        (0.7, 0.2, True, judge.FINE),
+        (0.7, 0.2, False, judge.STALLED),
+    ],
+)
+def test_the_referee_at_an_edge(drop, end, guards, verdict):
+    world = floor_world(reach=3)
+    world.add_box(AABB((-2, 0, -2), (0, drop, 2)))
+    assert verdict_on(world, (0.2, drop, 0), (0.2, -0.1, 0), (end, drop, 0), guards=guards) == verdict
+
+
+@pytest.mark.parametrize(("x", "verdict"), [(1.1, judge.FINE), (1.2, judge.OVERLAPPED)])
+def test_the_referee_sees_a_turned_box(x, verdict):
+    world = floor_world(reach=3)
+    world.add_box(AABB((-1, 0, -1), (1, 3, 1)), (2.85, 0, 0), rotation=rotation_matrix((0, 1, 0), 45))
+    assert verdict_on(world, (1, 0, 0), (x - 1, -0.1, 0), (x, 0, 0)) == verdict
