@@ -75,28 +75,35 @@ class Referee:
         swept = self.screws.swept
         near = np.flatnonzero(((swept[:, :3] < high) & (swept[:, 3:] > low)).all(axis=1))
         moving = near[self.screws.speeds[near] > 0]
-        probe, size = Character(self.world, self.center + start, profile=self.profile), (self.width, self.heights[-1])
-        precision = min(size) * moving_judge.LASTING / 4 / self.screws.speeds[moving].max(initial=1e-9)
-        free, time, place = 0.0, 1.0, self._crushed_at(probe, state)
-        if place is None:
+        scene, size = (self.index, self.shapes, self.screws, near), (self.width, self.heights[-1])
+        probe = Character(self.world, self.center + start, profile=self.profile)
+        is_crushed, crushed_place = self._replay(probe, state)
+        if not is_crushed:
             return True
         # Most bodies still are where they were crushed, which spares the search.
-        if moving_judge.is_trapped(self.index, self.shapes, self.screws, near, place, *size):
+        if moving_judge.is_trapped(*scene, crushed_place, *size):
             return False
-        while time - free > precision:
-            middle = (free + time) / 2
-            self._place(moving, middle)
-            found = self._crushed_at(probe, state)
-            free, time, place = (middle, time, place) if found is None else (free, middle, found)
+        precision = min(size) * moving_judge.LASTING / 4 / self.screws.speeds[moving].max(initial=1e-9)
+        free_time, free_place, crushed_time = 0.0, start, 1.0
+        while crushed_time - free_time > precision:
+            time = (free_time + crushed_time) / 2
+            self._place(moving, time)
+            is_crushed, place = self._replay(probe, state)
+            if is_crushed:
+                crushed_time, crushed_place = time, place
+            else:
+                free_time, free_place = time, place
         self._place(moving, 1.0)
-        if hasattr(sys, "dbg"):
-            sys.dbg(locals())
-        return moving_judge.has_room(self.index, self.shapes, self.screws, near, time, place, *size)
+        # One replay may feel a brief squeeze that the next slips through. Then the crush came earlier, and elsewhere.
+        if moving_judge.is_trapped(*scene, crushed_place, *size):
+            return False
+        return moving_judge.has_room(*scene, crushed_time, free_place, *size)
 
-    def _crushed_at(self, probe, state):
+    def _replay(self, probe, state):
+        """Whether the solids crush a body in this state, and where they leave it."""
         probe.state = state
         move = probe.move((0, 0, 0))
-        return np.array(move.position) - self.center - np.array(move.motion) if probe.crushed else None
+        return probe.crushed, np.array(move.position) - self.center - np.array(move.motion)
 
     def _place(self, numbers, time):
         poses = moving_judge.poses_at(self.screws, time)

@@ -147,6 +147,13 @@ def leave_unwatched_solids(rider: Rider, position: Vec3) -> tuple[Vec3, bool]:
 
 
 @inline
+def _look_ahead(rider: Rider, position: Vec3, closing: float, only_solid: int) -> None:
+    """See the solids where the substep ends. A one-way surface that has risen into the feet in it still holds them."""
+    _look(rider, position, rider.next_poses, only_solid)
+    begin_query(rider, position, rider.body, with_one_way_depth(rider.filter, SUPPORT_PROBE + closing))
+
+
+@inline
 def _look(rider: Rider, position: Vec3, poses: List[SolidPose], only_solid: int) -> None:
     begin_query(rider, position, rider.body, with_poses(rider.own_filter, poses.part(0, len(poses)), only_solid))
 
@@ -157,9 +164,13 @@ def _is_ignored(pose: SolidPose) -> bool:
 
 
 @inline
+def _ignored(pose: SolidPose) -> SolidPose:
+    return SolidPose(pose.id, pose.position, pose.basis, True, NOWHERE)
+
+
+@inline
 def _ignore(rider: Rider, index: int) -> None:
-    pose = rider.poses[index]
-    rider.poses[index] = rider.next_poses[index] = SolidPose(pose.id, pose.position, pose.basis, True, NOWHERE)
+    rider.poses[index] = rider.next_poses[index] = _ignored(rider.poses[index])
 
 
 @helper
@@ -199,9 +210,11 @@ def _play(rider: Rider, position: Vec3, stride: float, carrier: int, can_step: b
         if closing > stride:
             step = (end - time) / 2
             continue
-        _look(rider, position + carry, rider.next_poses, NO_SOLID)
-        begin_query(rider, rider.origin, rider.body, with_one_way_depth(rider.filter, SUPPORT_PROBE + closing))
-        is_free, offset = _resolve(rider, stride, can_step)
+        is_free, offset = _resolve(rider, position + carry, closing, stride, can_step)
+        is_shortest = max(closing, min(length(carry), stride)) <= stride / REFINEMENT
+        if is_shortest and not is_free and not is_zero(carry):  # its ground slips away under a body that is held
+            closing, carry = closing + length(carry), ZERO
+            is_free, offset = _resolve(rider, position, closing, stride, can_step)
         if is_free:
             position += carry + offset
             if end == 1.0:
@@ -209,10 +222,10 @@ def _play(rider: Rider, position: Vec3, stride: float, carrier: int, can_step: b
             for index in range(len(rider.poses)):
                 rider.poses[index] = rider.next_poses[index]
             time, step = end, 2 * (end - time)
-        elif max(closing, min(length(carry), stride)) > stride / REFINEMENT:
+        elif not is_shortest:
             step = (end - time) / 2
         else:
-            crusher = _crusher(rider, position + carry, carrier)
+            crusher = _crusher(rider, position, closing, stride, carrier)
             if crusher == NONE:  # the body was stuck in something else to begin with
                 return position, crushed_at
             crushed_at = min(crushed_at, time)
@@ -257,8 +270,9 @@ def _passes_still_things(rider: Rider, position: Vec3, carry: Vec3) -> bool:
 
 
 @helper
-def _resolve(rider: Rider, stride: float, can_step: bool) -> tuple[bool, Vec3]:
+def _resolve(rider: Rider, position: Vec3, closing: float, stride: float, can_step: bool) -> tuple[bool, Vec3]:
     """The way out of whatever the substep has moved into the body, as a walking body would take it."""
+    _look_ahead(rider, position, closing, NO_SOLID)
     status, offset = _nearest_free(rider, stride)
     if status == FOUND and is_zero(horizontal(offset)):
         return True, offset
@@ -289,18 +303,28 @@ def _step_up(rider: Rider, stride: float) -> tuple[bool, Vec3]:
     status, aside = _nearest_free(rider, stride)
     landing = cast(rider, aside, -lift, KEEP_SKIN)
     way = aside + lift * (1.0 - landing.fraction)
-    return status == FOUND and landing.normal.y >= rider.settings.min_ground_y, way
+    is_step = landing.normal.y >= rider.settings.min_ground_y and way.y <= rider.settings.step_height + PROGRESS
+    return status == FOUND and is_step, way
 
 
 @helper
-def _crusher(rider: Rider, position: Vec3, carrier: int) -> int:
-    """The moving solid that is deepest in the body. If none is in it, the carrier has pressed it against something."""
-    found = carrier
-    deepest = TOUCH / 2
+def _crusher(rider: Rider, position: Vec3, closing: float, stride: float, carrier: int) -> int:
+    """Which of the moving solids in the body must go on through it, or NONE if none is in it.
+
+    Best is one without which there is room, so that the rest still hold the body. Then comes one that is not its
+    ground, and then the deepest.
+    """
+    found, best_rank, deepest = NONE, -1, 0.0
     for index in range(len(rider.poses)):
-        if index != carrier and touches(rider.next_poses[index].bounds, shifted(rider.body, position)):
-            _look(rider, position, rider.next_poses, rider.next_poses[index].id)
-            depth = overlap_at(rider, ZERO)
-            if depth > deepest:
-                found, deepest = index, depth
+        pose = rider.next_poses[index]
+        if not touches(pose.bounds, shifted(rider.body, position)):
+            continue
+        _look_ahead(rider, position, closing, pose.id)
+        depth = overlap_at(rider, ZERO)
+        if depth > TOUCH / 2:
+            rider.next_poses[index] = _ignored(pose)
+            rank = 2 * int(_resolve(rider, position, closing, stride, False)[0]) + int(index != carrier)
+            rider.next_poses[index] = pose
+            if rank > best_rank or (rank == best_rank and depth > deepest):
+                found, best_rank, deepest = index, rank, depth
     return found
