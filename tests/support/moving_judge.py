@@ -25,7 +25,7 @@ from tests.support.judge import (
 )
 
 MOST_NODES = 3_000_000  # a search that finds no way among so many has found none
-CLOSE_BY, LASTING = 1 / 8, 1 / 256  # as shares of the body's smallest side; see `has_room`
+CLOSE_BY, ONLY_JUST, LASTING = 1 / 8, 1 / 32, 1 / 256  # as shares of the body's smallest side; see `is_crushed`
 
 _ACROSS = [(np.cos(angle), 0, np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 24, endpoint=False)]
 _WAYS = [np.add(way, (0, rise, 0)) for way in _ACROSS for rise in (-1, -0.4, 0, 0.4, 1)] + [(0, 1, 0), (0, -1, 0)]
@@ -266,42 +266,23 @@ def verdicts(index, shapes, screws, size, starts, start_heights, ends, end_heigh
 
 
 @compiled
-def has_room(index, shapes, screws, solids, time, feet, width, height):
-    """Whether a body that is crushed at `time` has a place close by that is clear then, and stays clear for a moment.
+def is_crushed(index, shapes, screws, time, feet, width, height):
+    """Whether solids have only just come into a body at `time`, and no place close by is clear.
 
-    Close by is within an eighth of its smallest side, too near to be beyond a surface. The moment lasts until the
-    fastest of the solids has moved 1/256 of that side.
+    Close by is too near to lie beyond a surface. A place must stay clear for a moment, while the fastest solid moves
+    by LASTING, because the library's solids keep not quite an even pace along their screws.
     """
-    side, half = min(width, height), (width / 2 - 1e-8, height / 2 - 1e-8, width / 2 - 1e-8)
+    side, center = min(width, height), (feet[0], feet[1] + height / 2, feet[2])
+    half, solids = (width / 2 - 1e-8, height / 2 - 1e-8, width / 2 - 1e-8), np.arange(len(screws.old))
     fastest = 1e-9
     for solid in solids:
-        fastest = max(fastest, screws.speeds[solid])
+        if box_in_path(screws.swept[solid], center, _moved(half, (1.0, 1.0, 1.0), side * CLOSE_BY), STILL):
+            fastest = max(fastest, screws.speeds[solid])
     now, soon = poses_at(screws, time), poses_at(screws, min(time + side * LASTING / fastest, 1.0))
+    if not _is_clear(index, shapes, now, solids, center, _moved(half, (1.0, 1.0, 1.0), -side * ONLY_JUST)):
+        return False
     for x, y, z in _NUDGES:
-        center = _moved((feet[0], feet[1] + height / 2, feet[2]), (x, y, z), side * CLOSE_BY)
-        if _is_clear(index, shapes, now, solids, center, half) and _is_clear(index, shapes, soon, solids, center, half):
-            return True
-    return False
-
-
-@compiled
-def is_trapped(index, shapes, screws, solids, feet, width, height):
-    """Whether solids come into a body that stays at this place, and it has no room whenever they do."""
-    side, center = min(width, height), (feet[0], feet[1] + height / 2, feet[2])
-    core, fastest = (width / 2 - OVERLAP, height / 2 - OVERLAP, width / 2 - OVERLAP), 1e-9
-    for solid in solids:
-        fastest = max(fastest, screws.speeds[solid])
-    ticks, was_clear, is_met = int(4 * fastest / side) + 1, False, False
-    for tick in range(ticks + 1):
-        is_clear = _is_clear(index, shapes, poses_at(screws, tick / ticks), solids, center, core)
-        if was_clear and not is_clear:
-            free, time = (tick - 1) / ticks, tick / ticks
-            for _ in range(10):
-                middle = (free + time) / 2
-                is_free = _is_clear(index, shapes, poses_at(screws, middle), solids, center, core)
-                free, time = (middle, time) if is_free else (free, middle)
-            if has_room(index, shapes, screws, solids, time, feet, width, height):
-                return False
-            is_met = True
-        was_clear = is_clear
-    return is_met
+        place = _moved(center, (x, y, z), side * CLOSE_BY)
+        if _is_clear(index, shapes, now, solids, place, half) and _is_clear(index, shapes, soon, solids, place, half):
+            return False
+    return True

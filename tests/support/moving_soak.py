@@ -7,7 +7,11 @@ import numpy as np
 import voxelcollide as vc
 from tests.support import judge, machines, moving_judge
 from tests.support.scenes import FAR, height_field
+from voxelcollide.kernels.character.crush_report import first_crush
 from voxelcollide.world import MINECRAFT, Character, Entities, Input, World
+from voxelcollide.world._character.profile import tuning_of
+from voxelcollide.world._character.state import data_of
+from voxelcollide.world._world import storage_of
 
 PROFILES = [
     MINECRAFT,
@@ -65,51 +69,18 @@ class Referee:
             self.index, self.shapes, self.screws, size, *paths, own_speeds, crushed
         )
         for row in np.flatnonzero(crushed & began_clear & (found == judge.FINE)):
-            if self.had_room(state_before(row), starts[row], ends[row]):
+            if self.is_false_crush(state_before(row)):
                 found[row] = judge.FALSELY_CRUSHED
         return found
 
-    def had_room(self, state, start, end):
-        """Find the time and place of a crush, by playing the tick again up to some time, and look for room there."""
-        low, high = np.minimum(start, end) - 2, np.maximum(start, end) + 2 + (0, self.heights[0], 0)
-        swept = self.screws.swept
-        near = np.flatnonzero(((swept[:, :3] < high) & (swept[:, 3:] > low)).all(axis=1))
-        moving = near[self.screws.speeds[near] > 0]
-        scene, size = (self.index, self.shapes, self.screws, near), (self.width, self.heights[-1])
-        probe = Character(self.world, self.center + start, profile=self.profile)
-        is_crushed, crushed_place = self._replay(probe, state)
-        if not is_crushed:
-            return True
-        # Most bodies still are where they were crushed, which spares the search.
-        if moving_judge.is_trapped(*scene, crushed_place, *size):
-            return False
-        precision = min(size) * moving_judge.LASTING / 4 / self.screws.speeds[moving].max(initial=1e-9)
-        free_time, free_place, crushed_time = 0.0, start, 1.0
-        while crushed_time - free_time > precision:
-            time = (free_time + crushed_time) / 2
-            self._place(moving, time)
-            is_crushed, place = self._replay(probe, state)
-            if is_crushed:
-                crushed_time, crushed_place = time, place
-            else:
-                free_time, free_place = time, place
-        self._place(moving, 1.0)
-        # One replay may feel a brief squeeze that the next slips through. Then the crush came earlier, and elsewhere.
-        if moving_judge.is_trapped(*scene, crushed_place, *size):
-            return False
-        return moving_judge.has_room(*scene, crushed_time, free_place, *size)
-
-    def _replay(self, probe, state):
-        """Whether the solids crush a body in this state, and where they leave it."""
-        probe.state = state
-        move = probe.move((0, 0, 0))
-        return probe.crushed, np.array(move.position) - self.center - np.array(move.motion)
-
-    def _place(self, numbers, time):
-        poses = moving_judge.poses_at(self.screws, time)
-        for number in numbers:
-            position, rotation = self.center + poses[number, :, 3], poses[number, :, :3]
-            self.world.place_solid(self.solids[number], position=position, rotation=rotation)
+    def is_false_crush(self, state):
+        """The library says when and where the body had no room, and the referee looks."""
+        data, storage = data_of(self.profile, state), storage_of(self.world)
+        with storage.lock:
+            body = tuning_of(self.profile), data.walker, data.position
+            time, place = first_crush(storage.scene(), data.past, data.watched_from, *body)
+        scene, size = (self.index, self.shapes, self.screws), (self.width, self.heights[-1])
+        return time > 1 or not moving_judge.is_crushed(*scene, time, np.array(place) - self.center, *size)
 
     def _exact(self, heights):
         return self.heights[np.abs(heights[:, None] - self.heights).argmin(axis=1)]

@@ -36,7 +36,7 @@ def verdict_on(referee, start, end, crushed=False, state=None):
     referee.watch()
     before, after = ((np.array([feet], float), np.array([1.8])) for feet in (start, end))
     if state is None:
-        referee.had_room = lambda *_: False
+        referee.is_false_crush = lambda *_: False
     return referee.verdicts(before, after, np.array([0.5]), np.array([crushed]), lambda _: state)[0]
 
 

@@ -58,12 +58,14 @@ NONE = -1
 
 
 class Rider(Mover):
-    """The last three lists run in parallel, by ascending id."""
+    """The three lists run in parallel, by ascending id."""
 
     own_filter: QueryFilter  # what the body sees when the solids are where the scene has them
     motions: List[SolidMotion]
     poses: List[SolidPose]  # at the start of the substep; one that has no bounds is ignored for the rest of the tick
     next_poses: List[SolidPose]  # at its end
+    crush_time: float  # if the last ride crushed the body: the end of the first substep that left it no room
+    crush_place: Vec3  # and where it stood
 
 
 class Ride(NamedTuple):
@@ -228,7 +230,9 @@ def _play(rider: Rider, position: Vec3, stride: float, carrier: int, can_step: b
             crusher = _crusher(rider, position, closing, stride, carrier)
             if crusher == NONE:  # the body was stuck in something else to begin with
                 return position, crushed_at
-            crushed_at = min(crushed_at, time)
+            if crushed_at == math.inf:
+                crushed_at = time
+                rider.crush_time, rider.crush_place = end, position
             _ignore(rider, crusher)
             carrier = NONE if crusher == carrier else carrier
     return position, crushed_at
