@@ -9,10 +9,10 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.tolerances import LEG, PARALLEL, TOUCH
-from voxelcollide.kernels.core.vector import ZERO, Vec3, dot, gaps, greatest, length, shifted, swept
+from voxelcollide.kernels.core.tolerances import LEG, PARALLEL, SKIN, TOUCH
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, dot, gaps, greatest, grown, length, shifted, swept
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, ensure_gathered
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, gather_unless_crowded, gather_up_to
 from voxelcollide.kernels.scene.separating_axes import Gap, all_slabs, face_slab, gap_on, lets_through, widest_gap
 
 # The modes of a cast.
@@ -20,6 +20,10 @@ KEEP_SKIN = 0  # stop a skin's width short of oblique surfaces
 FLUSH = 1  # stop against them
 TRIANGLES_ONLY = 2  # keep the skin, and ignore boxes
 LEAVING = 3  # stop flush, and ignore what the body overlaps at the origin
+# How many triangles of a crowd a cast tries first.
+FIRST_SAMPLE = 32
+# What the body would reach this much of its path after a known hit cannot come first, however the times round.
+LATER = 2.0**-10
 
 
 class ObstacleHit(NamedTuple):
@@ -57,7 +61,40 @@ def cast(near: Nearby, at: Vec3, motion: Vec3, mode: int) -> ObstacleHit:
 @inline
 def _cast_leg(near: Nearby, sweep: _Sweep, mode: int) -> ObstacleHit:
     path = swept(shifted(near.body, sweep.start), sweep.motion)
-    ensure_gathered(near, path)
+    if near.is_crowded or not gather_unless_crowded(near, path):
+        return _cast_in_crowd(near, sweep, path, mode)
+    return _first_hit(near, sweep, path, mode)
+
+
+@helper
+def _cast_in_crowd(near: Nearby, sweep: _Sweep, path: Box, mode: int) -> ObstacleHit:
+    """Branch and bound: a hit among a sample of the triangles shortens the path, which then touches far fewer.
+
+    The sample grows until it holds all that the path touches, so the result is that of testing every triangle.
+    """
+    # What only touches the body's sides or back cannot stop it. What touches its front can.
+    inner = grown(shifted(near.body, sweep.start), -TOUCH / 2)
+    lead = Vec3(_sign(sweep.motion.x), _sign(sweep.motion.y), _sign(sweep.motion.z)) * SKIN
+    impact = CLEAR
+    deadline = 1.0
+    sample = FIRST_SAMPLE
+    is_settled = False
+    while not is_settled:
+        is_whole = gather_up_to(near, swept(inner, sweep.motion * deadline + lead), sample)
+        impact = _first_hit(near, sweep, path, mode)
+        is_settled = is_whole or impact.fraction == 0.0
+        deadline = min(deadline, impact.fraction)
+        sample *= 4
+    return impact
+
+
+@inline
+def _sign(value: float) -> float:
+    return float((value > 0.0) - (value < 0.0))
+
+
+@inline
+def _first_hit(near: Nearby, sweep: _Sweep, path: Box, mode: int) -> ObstacleHit:
     first = math.inf
     found = -1
     for index in range(len(near.obstacles)):
@@ -71,6 +108,7 @@ def _cast_leg(near: Nearby, sweep: _Sweep, mode: int) -> ObstacleHit:
             first, found = stop, index
             if stop == 0.0:
                 break
+            path = swept(shifted(near.body, sweep.start), sweep.motion * min(stop + LATER, 1.0))
     return CLEAR if found < 0 else ObstacleHit(first, _normal_at(near, near.obstacles[found], sweep, first), found)
 
 
@@ -91,7 +129,7 @@ def _stays_clear(gap: Gap, sweep: _Sweep) -> bool:
     return (gap.size >= -TOUCH) & ((rate >= -sweep.parallel) | (gap.size + rate >= gap.skin * sweep.skin_share / 2))
 
 
-@helper
+@inline
 def _stop_time(near: Nearby, obstacle: Obstacle, sweep: _Sweep) -> float:
     """When the body must stop for this obstacle, or infinity."""
     first, end = all_slabs(near, obstacle)
@@ -113,7 +151,7 @@ def _stop_time(near: Nearby, obstacle: Obstacle, sweep: _Sweep) -> float:
     return stop
 
 
-@helper
+@inline
 def _normal_at(near: Nearby, obstacle: Obstacle, sweep: _Sweep, time: float) -> Vec3:
     """Of the axes that separate at `time`, the one that opposes the motion least.
 
