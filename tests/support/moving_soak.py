@@ -8,7 +8,7 @@ import voxelcollide as vc
 from tests.support import judge, machines, moving_judge
 from tests.support.scenes import FAR, height_field
 from voxelcollide.kernels.character.crush_report import first_crush
-from voxelcollide.world import MINECRAFT, Character, Entities, Input, World
+from voxelcollide.world import ALL_LAYERS, MINECRAFT, Character, Entities, Input, World
 from voxelcollide.world._character.profile import tuning_of
 from voxelcollide.world._character.state import data_of
 from voxelcollide.world._world import storage_of
@@ -75,7 +75,8 @@ class Referee:
 
     def is_false_crush(self, state):
         """The library says when and where the body had no room, and the referee looks."""
-        data, storage = data_of(self.profile, state), storage_of(self.world)
+        storage = storage_of(self.world)
+        data = data_of(self.profile, ALL_LAYERS, state)
         with storage.lock:
             body = tuning_of(self.profile), data.walker, data.position
             time, place = first_crush(storage.scene(), data.past, data.watched_from, *body)

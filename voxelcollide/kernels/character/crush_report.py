@@ -19,7 +19,7 @@ def first_crush(
     """The share of the next tick at which it has no room even to crawl, or infinity; and where it was last free."""
     player = local(Player)
     player.scene = scene
-    begin_tick(player, tuning, NO_KEYS, walker, position, ZERO)
+    begin_tick(player, tuning, tuning.mask, NO_KEYS, walker, position, ZERO)
     take_size(player, CRAWLING)
     if not find_motions(player, past, watched_from, tuning.size):
         return math.inf, position
