@@ -110,7 +110,7 @@ def defined_names(tree):
 
 
 def foreign_private_accesses(tree):
-    allowed = {*defined_names(tree), "_replace", "_fields"}  # the last two are NamedTuple's public API
+    allowed = {*defined_names(tree), "_replace", "_fields", "_asdict"}  # these three are NamedTuple's public API
     for node in ast.walk(tree):
         is_private = isinstance(node, ast.Attribute) and node.attr.startswith("_") and not node.attr.endswith("__")
         if is_private and node.attr not in allowed and not is_own_object(node.value):

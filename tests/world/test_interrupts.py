@@ -24,6 +24,7 @@ BOX = vc.AABB((0, 0, 0), (1, 1, 1))
 IDS = np.random.default_rng(0).integers(0, 3, (20, 2, 20))
 LOW, HIGH = np.array([-4, -1, -4]), np.array([20, 1, 20])
 CELLS = np.indices(HIGH - LOW + 1).reshape(3, -1).T + LOW
+CRATE = {"collider": BOX, "dynamic": True, "solid": True, "gravity": 0.1}
 POINTS = 40  # of each call, for each way of cutting it short
 
 
@@ -37,6 +38,9 @@ class Game:
         self.walkers = self.entities.create_many([(3, 0, 3), (3.2, 0, 3), (0.5, 6, 0.5)], profile=MINECRAFT)
         self.arrow = self.entities.create((0, 0.2, -3), projectile=True, velocity=(0, -1, 0))
         self.entities.create((9, 9, 9), collider=BOX, velocity=(0.5, 0, 0))
+        self.crate = self.entities.create((-3, 1, 3), **CRATE)
+        self.saved_world = self.world.snapshot()
+        self.world.set_block((-1, 0, 3), "dirt")
         self.player, self.view = Character(self.world, (-2, 0, -2)), self.entities.character(self.walkers[1])
         self.saved, self.state = self.entities.snapshot(), self.player.state
         self.entities.set_inputs(self.walkers, forward=1)
@@ -89,6 +93,9 @@ CHANGES = {
     "World.move_solid and a batch": moving_and_asking,
     "World.place_solid": lambda g: g.world.place_solid(g.lift, position=(0.5, 5, 0), rotation=np.diag([-1, 1, -1])),
     "World.remove_solid": lambda g: g.world.remove_solid(g.lift),
+    "World.restore": lambda g: g.world.restore(g.saved_world),
+    "Entities.create of a solid": lambda g: g.entities.create((-3, 3, 3), **CRATE),
+    "Entities.destroy of a solid": lambda g: g.entities.destroy(g.crate),
     "load into": lambda g: load("annex.vcw", into=g.world),
     "Entities.create": lambda g: g.entities.create((0, 0, 0), collider=vc.Sphere((0, 0, 0), 1)),
     "Entities.create_many": lambda g: g.entities.create_many(IDS[:, 0, :3], profile=MINECRAFT.replace(width=1)),

@@ -118,7 +118,8 @@ class Interpolator:
     def _follow_solids(self) -> None:
         before = self._solids
         static = [number for number, tracked in before.items() if not tracked.has_moved]
-        self._solids = {solid.id: before.get(solid.id) or TrackedSolid(solid) for solid in self._world.solids}
+        own = [solid for solid in self._world.solids if solid.entity is None]  # the rest are drawn as entities
+        self._solids = {solid.id: before.get(solid.id) or TrackedSolid(solid) for solid in own}
         self._world_revision = self._world.revision
         for tracked in self._solids.values():
             tracked.follow()

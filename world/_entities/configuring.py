@@ -112,6 +112,8 @@ def _check_one(has: dict[str, bool], collider: ConvexShape | None) -> None:
     for kind in "solid", "dynamic":
         if has[kind] and collider is None:
             raise ValueError(f"a {kind} entity needs a collider")
+    if collider is not None and has["solid"]:
+        checks.points([collider.bounds.min, collider.bounds.max], "the bounds of a solid entity's collider")
     if collider is not None and (has["projectile"] or has["dynamic"]):
         size = collider.bounds.max - collider.bounds.min
         check_swept_size(

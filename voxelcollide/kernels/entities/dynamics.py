@@ -174,16 +174,17 @@ def step_dynamic(rider: Rider, crowd: Crowd, row: int, excluded: Table[int]) -> 
 def _move(rider: Rider, velocity: Vec3, gravity: float, drag: float, physics: Physics) -> tuple[Vec3, Vec3]:
     """Returns how far it moves, and its new velocity."""
     ensure_gathered(rider, swept(rider.body, velocity - UP * gravity if within(velocity, 2.0) else ZERO))
-    start = ZERO
-    if overlap_at(rider, ZERO) > TOUCH / 2:
-        status, start = nearest_free_offset(rider, _push_out_reach(rider.body), math.inf, PUSH_OUT_BUDGET, True)
-        if status != FOUND:
-            return ZERO, ZERO
+    has_room, start = _way_out(rider)
+    if not has_room:
+        return ZERO, ZERO
     under = _share_under(rider, start, abs(gravity) * physics.buoyancy) if rider.has_effects else 0.0
     weight = gravity * (1.0 - physics.buoyancy * under)
     flown = _fly(rider, start, velocity, weight, physics)
     # A bounce ends above the surface, with the speed of a whole tick's fall. Take back what that has added.
-    allowed = max(dot(velocity, velocity) - 2.0 * weight * (flown.offset.y - start.y), 0.0)
+    allowed = dot(velocity, velocity) - 2.0 * weight * (flown.offset.y - start.y)
+    if allowed < 0.0:  # it is too slow to climb that high
+        flown = Flown(start, ZERO, flown.ground_normal, flown.ground)
+        allowed = 0.0
     after = flown.velocity
     if dot(after, after) > allowed:
         after *= math.sqrt(allowed) / length(after)
@@ -198,6 +199,21 @@ def _move(rider: Rider, velocity: Vec3, gravity: float, drag: float, physics: Ph
         is_still = is_zero(velocity) and (not is_held or within(flown.offset - start, PROGRESS))
         return start if is_still else flown.offset, ZERO
     return flown.offset, after
+
+
+@helper
+def way_out(rider: Rider, crowd: Crowd, row: int, excluded: Table[int]) -> tuple[bool, Vec3]:
+    """Returns whether there is room for it nearby, and the offset to there: zero if it overlaps nothing."""
+    _begin(rider, crowd, row, excluded)
+    return _way_out(rider)
+
+
+@inline
+def _way_out(rider: Rider) -> tuple[bool, Vec3]:
+    if overlap_at(rider, ZERO) <= TOUCH / 2:
+        return True, ZERO
+    status, offset = nearest_free_offset(rider, _push_out_reach(rider.body), math.inf, PUSH_OUT_BUDGET, True)
+    return status == FOUND, offset if status == FOUND else ZERO
 
 
 @helper

@@ -6,10 +6,11 @@ sees the others where they really are, and none moves into another. The lowest g
 
 from __future__ import annotations
 
-from voxelcollide.kernels.core.tolerances import LEG
-from voxelcollide.kernels.core.vector import Vec3, dot, encloses, grown, is_zero, length, shifted, union
+from voxelcollide.kernels.core.limits import kept_in_world
+from voxelcollide.kernels.core.tolerances import LEG, TOUCH
+from voxelcollide.kernels.core.vector import Box, Vec3, dot, encloses, grown, is_zero, length, shifted, union
 from voxelcollide.kernels.entities.crowd import ASLEEP, DYNAMIC, FROZEN, PUSHABLE, WALKER, Crowd, Watch, bounds_of
-from voxelcollide.kernels.entities.dynamics import follow_solids, step_dynamic
+from voxelcollide.kernels.entities.dynamics import follow_solids, step_dynamic, way_out
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
 from voxelcollide.kernels.movement.riding import Rider
@@ -78,13 +79,16 @@ def _step(stepper: _Stepper, crowd: Crowd, row: int, present: int, only_if_pushe
     ignored.truncate(0)
     ignored.append(crowd.physics[row].solid)
     is_disturbed, is_crushed = follow_solids(stepper, crowd, row, ignored.part(0, 1))
-    if is_crushed:  # perhaps only against others that have yet to move, and that it can push in its turn
+    has_room, offset = way_out(stepper, crowd, row, ignored.part(0, 1))
+    if is_crushed or not (has_room and is_zero(offset)):
+        # Perhaps it is held only by others that have yet to move, and that it can push in its turn.
         crowd.positions[row] = start
-        find_solids(stepper, scene, grown(bounds_of(crowd, row), LEG))
-        for slot in stepper.solid_slots:
-            if stepper.waiting[slot]:
-                ignored.append(scene.poses[slot].id)
+        _ignore_waiting(stepper, grown(bounds_of(crowd, row), LEG))
         follow_solids(stepper, crowd, row, ignored.part(0, len(ignored)))
+        offset = way_out(stepper, crowd, row, ignored.part(0, len(ignored)))[1]
+        crowd.positions[row] = kept_in_world(crowd.positions[row] + offset)
+        _ignore_waiting(stepper, grown(bounds_of(crowd, row), -TOUCH / 2))
+        is_disturbed = True
     if only_if_pushed and is_zero(crowd.positions[row] - start):
         return False
     if is_disturbed:
@@ -94,6 +98,16 @@ def _step(stepper: _Stepper, crowd: Crowd, row: int, present: int, only_if_pushe
     stepper.waiting[_slot_of(scene, crowd, row)] = 0
     _place(scene, _slot_of(scene, crowd, row), crowd.positions[row])
     return True
+
+
+@helper
+def _ignore_waiting(stepper: _Stepper, region: Box) -> None:
+    """Ignore the entity's own solid, and those in the region that have yet to move."""
+    stepper.ignored.truncate(1)
+    find_solids(stepper, stepper.scene, region)
+    for slot in stepper.solid_slots:
+        if stepper.waiting[slot]:
+            stepper.ignored.append(stepper.scene.poses[slot].id)
 
 
 @helper
