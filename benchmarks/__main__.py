@@ -12,6 +12,7 @@ TITLES = {
     "movement": "Movement and rays",
     "anvillib": "AnvilLib's queries",
     "entities": "Entities",
+    "dynamics": "Dynamic entities",
     "shapes": "Convex shapes",
     "files": "Files",
     "viewer": "Viewer",
@@ -27,11 +28,15 @@ def duration(seconds):
 
 
 def table(rows):
-    lines = ["| what | ours | peer | times as fast | at least | note |", "| --- | ---: | --- | ---: | ---: | --- |"]
+    lines = [
+        "| what | ours | peer | times as fast | in a typical round | at least | note |",
+        "| --- | ---: | --- | ---: | ---: | ---: | --- |",
+    ]
     for row in rows:
         peer, ratio = (f"{row.peer_name}: {duration(row.peer)}", f"{row.ratio:.3g}") if row.peer else ("", "")
         target = "" if row.target is None else f"{row.target:.3g}" + " **missed**" * (row.ratio < row.target)
-        lines.append(f"| {row.name} | {duration(row.ours)} | {peer} | {ratio} | {target} | {row.note} |")
+        typical = "" if row.typical_ratio is None else f"{row.typical_ratio:.3g}"
+        lines.append(f"| {row.name} | {duration(row.ours)} | {peer} | {ratio} | {typical} | {target} | {row.note} |")
     return "\n".join(lines)
 
 

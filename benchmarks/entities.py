@@ -1,5 +1,6 @@
-"""All pairs among many boxes against scipy's k-d tree, and a step of a large crowd."""
+"""All pairs among many boxes against scipy's k-d tree, a step of a large crowd, queries and snapshots."""
 
+import itertools
 import tracemalloc
 
 import numpy as np
@@ -8,10 +9,11 @@ from scipy.spatial import cKDTree
 import voxelcollide as vc
 from benchmarks.hills import block_hills
 from benchmarks.measure import Row, best_times
-from voxelcollide.world import MINECRAFT, TICK_SECONDS, Entities
+from voxelcollide.world import MINECRAFT, TICK_SECONDS, Entities, World
 
 SIZE = np.array([0.6, 1.8, 0.6])
 CROWD = 100_000
+PLACES = 200
 
 
 def pair_row(count, target):
@@ -53,5 +55,47 @@ def crowd_rows():
     ]
 
 
+def queries_among(count):
+    """Each query asks at the same 200 places, in crowds of one density."""
+    rng, entities = np.random.default_rng(0), Entities()
+    side = (8 * SIZE.prod()) ** (1 / 3)
+    entities.create_many(rng.uniform(0, side * count ** (1 / 3), (count, 3)), collider=vc.AABB(-SIZE / 2, SIZE / 2))
+    places = rng.uniform(0, side * 8, (PLACES, 3)).tolist()
+    balls = [vc.Sphere(place, 1) for place in places]
+    return {
+        "overlapping": lambda: [entities.overlapping(ball) for ball in balls],
+        "raycast": lambda: [entities.raycast(place, (1, 0.2, 0.5), 5) for place in places],
+        "sweep": lambda: [entities.sweep(ball, (2, 0, 1)) for ball in balls],
+        "nearest": lambda: [entities.nearest(place, 5) for place in places],
+    }
+
+
+def query_rows():
+    many, few = queries_among(CROWD), queries_among(1000)
+    return [
+        Row(f"{name} among {CROWD:,}", *(t / PLACES for t in best_times(many[name], few[name])), "among 1,000", 1 / 3)
+        for name in many
+    ]
+
+
+def snapshot_row():
+    world, blocks = World(), itertools.cycle(["stone", "air"])
+    world.fill((0, 0, 0), (1599, 0, 1599), "stone")
+
+    def tick():
+        world.set_block((5, 1, 5), next(blocks))
+        return world.snapshot()
+
+    def rollback():
+        world.set_block((5, 2, 5), "stone")
+        world.restore(saved)
+
+    saved = tick()
+    edit, back = best_times(tick, rollback, calls=20)
+    note = f"an edit and a restore take {back * 1000:.2g} ms"
+    return Row(f"an edit and World.snapshot, {len(world.chunks()):,} chunks", edit, TICK_SECONDS, "one tick", note=note)
+
+
 def rows():
-    return [pair_row(10_000, 10), pair_row(100_000, 10), pair_row(1_000_000, None), *crowd_rows()]
+    pairs = [pair_row(10_000, 10), pair_row(100_000, 10), pair_row(1_000_000, None)]
+    return [*pairs, *crowd_rows(), *query_rows(), snapshot_row()]

@@ -1,7 +1,20 @@
 """Timing, and the row that every benchmark reports."""
 
+import statistics
 import time
 from dataclasses import dataclass
+
+
+class Timing(float):
+    """The seconds of the best round. `typical` is the median round."""
+
+    def __new__(cls, best, typical):
+        timing = super().__new__(cls, best)
+        timing.typical = typical
+        return timing
+
+    def __truediv__(self, count):
+        return Timing(float(self) / count, self.typical / count)
 
 
 @dataclass(frozen=True)
@@ -17,12 +30,18 @@ class Row:
 
     @property
     def ratio(self):
-        return None if self.peer is None else self.peer / self.ours
+        return None if self.peer is None else float(self.peer) / self.ours
+
+    @property
+    def typical_ratio(self):
+        if self.peer is None or not isinstance(self.ours, Timing):
+            return None
+        return getattr(self.peer, "typical", self.peer) / self.ours.typical
 
 
 def best_times(*functions, calls=1, rounds=7):
-    """The best time of one call of each function. They take turns, so that a busy moment hurts all alike."""
-    best = [float("inf")] * len(functions)
+    """The `Timing` of one call of each function. They take turns, so that a busy moment hurts all alike."""
+    times = [[] for _ in functions]
     for function in functions:
         function()
     for _ in range(rounds):
@@ -30,5 +49,5 @@ def best_times(*functions, calls=1, rounds=7):
             start = time.perf_counter()
             for _ in range(calls):
                 function()
-            best[index] = min(best[index], (time.perf_counter() - start) / calls)
-    return best
+            times[index].append((time.perf_counter() - start) / calls)
+    return [Timing(min(each), statistics.median(each)) for each in times]

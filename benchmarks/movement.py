@@ -139,7 +139,7 @@ def ray_rows(name, world, collider, target):
     peer, batch, single = (time / count for time in times)
     return [
         Row(f"raycast_many, {name}", batch, peer, rapier.NAME, target, "per ray"),
-        Row(f"raycast, {name}", single, peer, rapier.NAME),
+        Row(f"raycast, {name}", single, peer, rapier.NAME, 1),
     ]
 
 
@@ -196,8 +196,8 @@ def rows():
     blocks, mesh = block_hills(), mesh_hills()
     voxels, trimesh = rapier.voxel_collider(blocks.occupied_cells()), rapier.mesh_collider(mesh.triangles())
     return [
-        *walking_rows("blocks", blocks, voxels, (3, 30, 2)),
-        *walking_rows("mesh", mesh, trimesh, (4, 7, None)),
+        *walking_rows("blocks", blocks, voxels, (7, 30, 2)),
+        *walking_rows("mesh", mesh, trimesh, (6, 7, None)),
         *scan_rows(),
         *ray_rows("mesh", mesh, trimesh, 2),
         *ray_rows("blocks", blocks, voxels, None),

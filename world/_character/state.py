@@ -127,9 +127,9 @@ def check_walkers(walkers: NDArray[Any], name: str) -> None:
         "jump_slipperiness": (0, 2),
         "pressing": (-3 * MAX_MOTION, 3 * MAX_MOTION),
         "jump_time": (0, math.inf),
-        **dict.fromkeys(
-            ("fall_distance", "landed_fall", "ground_normal", "ground_velocity", "ground_turn"), (-math.inf, math.inf)
-        ),
+        "ground_normal": (-1.001, 1.001),
+        **dict.fromkeys(("ground_velocity", "ground_turn"), (-16 * MAX_COORDINATE, 16 * MAX_COORDINATE)),
+        **dict.fromkeys(("fall_distance", "landed_fall"), (-math.inf, math.inf)),
     }
     for key, (low, high) in ranges.items():
         checks.column(walkers[key].ravel(), f"{name}: {key}", walkers[key].size, low, high)
@@ -146,6 +146,10 @@ def check_poses(poses: NDArray[Any], name: str) -> None:
     checks.points(poses["basis"].reshape(-1, 3), f"{name}: the rotation of a solid", limit=1.001)
     if (np.diff(poses["id"]) <= 0).any() or not np.allclose(np.linalg.det(poses["basis"]), 1):
         raise ValueError(f"{name}: the solids are out of order, or turned by no rotation")
+    if (poses["bounds"][:, 0] > poses["bounds"][:, 1]).any():
+        raise ValueError(f"{name}: the bounds of a solid are inside out")
+    if (np.abs(poses["basis"] @ poses["basis"].transpose(0, 2, 1) - np.eye(3)) > 1e-9).any():
+        raise ValueError(f"{name}: the axes of a solid are not perpendicular and of length 1")
 
 
 def state_of(data: CharacterData) -> CharacterState:

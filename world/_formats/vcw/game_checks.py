@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from voxelcollide import AABB, ConvexShape
 from voxelcollide._support.checks import Integers
 from voxelcollide.kernels.entities.crowd import DRIVEN, DYNAMIC, LANDED, NONE, PROJECTILE, SOLID
-from voxelcollide.world._character.state import check_poses, check_walkers
+from voxelcollide.world._character.state import check_walkers
 from voxelcollide.world._formats.problems import MAX_TRIANGLES
 from voxelcollide.world._formats.vcw import game_layout
 
@@ -56,14 +56,6 @@ def check_solids(arrays: dict[str, NDArray[Any]], shapes: Sequence[ConvexShape])
 def check_clocks(arrays: dict[str, NDArray[Any]], entities: Iterable[int]) -> None:
     if not np.isin(np.fromiter(entities, np.int64), arrays["ids"][arrays["flags"] & DRIVEN != 0]).all():
         raise ValueError("a clock belongs to no driven walker")
-
-
-def check_past(poses: NDArray[Any]) -> None:
-    check_poses(poses, "a past")
-    if (poses["bounds"][:, 0] > poses["bounds"][:, 1]).any():
-        raise ValueError("a past: the bounds of a solid are inside out")
-    if (np.abs(poses["basis"] @ poses["basis"].transpose(0, 2, 1) - np.eye(3)) > 1e-9).any():
-        raise ValueError("a past: the axes of a solid are not perpendicular and of length 1")
 
 
 def check_pairs(pairs: Integers, next_id: int) -> None:

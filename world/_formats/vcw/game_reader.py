@@ -16,6 +16,7 @@ from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene.records import SolidPose, SolidTree
 from voxelcollide.world._character.clock import Clock
 from voxelcollide.world._character.profile import Profile
+from voxelcollide.world._character.state import check_poses
 from voxelcollide.world._entities.entities import Entities, entities_from
 from voxelcollide.world._entities.table import ROW_TYPES, Contents, Rows
 from voxelcollide.world._formats.draft import Draft
@@ -83,7 +84,7 @@ def _past(poses: NDArray[Any], is_whole: bool) -> SolidTree:
     """A past that came from a `CharacterState` holds only the solids that its walker watches, and has no tree."""
     past = SolidTree().assign(stamp=int.from_bytes(os.urandom(7)))
     if len(poses):
-        game_checks.check_past(poses)
+        check_poses(poses, "a past")
         past.poses = Table(SolidPose, poses.tobytes())
         if is_whole:
             past.solid_items, past.solid_nodes = build_tree(poses["bounds"][:, 0], poses["bounds"][:, 1])

@@ -11,6 +11,7 @@ from voxelcollide._support.checks import Integers
 from voxelcollide.kernels.entities.crowd import NONE, POSED
 from voxelcollide.kernels.runtime import dtype_of
 from voxelcollide.kernels.scene.records import SolidPose
+from voxelcollide.world._character.state import check_poses
 from voxelcollide.world._entities.entities import Entities, table_of
 from voxelcollide.world._entities.table import Contents
 from voxelcollide.world._formats.vcw import game_checks, game_entries, game_layout
@@ -53,7 +54,7 @@ def _saved(contents: Contents) -> tuple[dict[str, Any], dict[str, SavedTable]]:
     game_checks.check_clocks(arrays, clocks)
     memories = [bytes(tree.poses.memory) for tree in trees if len(tree.poses)]
     for memory in memories:
-        game_checks.check_past(np.frombuffer(memory, dtype_of(SolidPose)))
+        check_poses(np.frombuffer(memory, dtype_of(SolidPose)), "a past")
     poses = np.frombuffer(b"".join(memories), dtype_of(SolidPose))
     entry = {
         "next_id": next_id,

@@ -1,0 +1,83 @@
+"""Dynamic boxes on the hills: falling, against Rapier's bodies with locked rotations, and at rest."""
+
+import numpy as np
+import rapier3d
+
+import voxelcollide as vc
+from benchmarks import rapier
+from benchmarks.hills import SIZE, block_hills, mesh_hills
+from benchmarks.measure import Row, best_times
+from voxelcollide.world import TICK_SECONDS, Entities
+
+COUNT, TICKS = 10_000, 30
+HALF, GRAVITY = 0.125, 0.04
+ITEM = {"collider": vc.AABB((-HALF,) * 3, (HALF,) * 3), "dynamic": True, "gravity": GRAVITY}
+
+
+def starts():
+    """So far apart that no two meet, since Rapier's boxes would collide with each other and ours would not."""
+    x, z = np.indices((100, COUNT // 100)).reshape(2, -1) * (SIZE - 40) / 100 + 20
+    return np.stack([x, np.random.default_rng(0).uniform(5, 8, COUNT), z], axis=1)
+
+
+def falling_row(name, world, collider):
+    entities = Entities(world)
+    ids = entities.create_many(starts(), **ITEM)
+    saved = entities.snapshot()
+    physics = rapier3d.PhysicsWorld(gravity=(0, -GRAVITY / TICK_SECONDS**2, 0))
+    physics.set_num_threads(1)
+    physics.integration_parameters.dt = TICK_SECONDS
+    physics.add_collider(collider)
+    bodies = [
+        physics.add_body(
+            rapier3d.RigidBody.dynamic(translation=tuple(start)).enabled_rotations((False, False, False)),
+            colliders=[rapier3d.Collider.cuboid(HALF, HALF, HALF).friction(1.2)],
+        )
+        for start in starts().tolist()
+    ]
+    their_saved = physics.snapshot()
+    rounds = 5
+    fresh = [rapier3d.PhysicsWorld.restore(their_saved) for _ in range(rounds + 1)]
+    for each in fresh:
+        each.set_num_threads(1)
+    used = []
+
+    def ours():
+        entities.restore(saved)
+        for _ in range(TICKS):
+            entities.step()
+
+    def theirs():
+        used.append(fresh.pop())
+        for _ in range(TICKS):
+            used[-1].step()
+
+    times = [time / TICKS for time in best_times(ours, theirs, rounds=rounds)]
+    heights = np.array([used[-1].rigid_bodies[body].translation.y for body in bodies])
+    agree = (np.abs(heights - entities.get_positions(ids)[:, 1]) < 0.3).mean()
+    if agree < 0.9:
+        raise RuntimeError(f"only {agree:.0%} of the boxes land where Rapier's do")
+    note = f"mean of {TICKS} ticks; {agree:.0%} end within 0.3 of the height of Rapier's"
+    return Row(f"step of {COUNT:,} falling boxes, {name}", *times, rapier.NAME, 5, note)
+
+
+def resting_row(world):
+    resting, moving = Entities(world), Entities(world)
+    ids = resting.create_many(starts(), **ITEM)
+    moving.create_many(starts(), bounce=1, **ITEM)
+    for _ in range(60):
+        resting.step()
+    if resting.get_velocities(ids).any():
+        raise RuntimeError("the boxes have not come to rest")
+    return Row(
+        f"step of {COUNT:,} resting boxes", *best_times(resting.step, moving.step, calls=20), "bouncing ones", 20
+    )
+
+
+def rows():
+    blocks, mesh = block_hills(), mesh_hills()
+    return [
+        falling_row("blocks", blocks, rapier.voxel_collider(blocks.occupied_cells())),
+        falling_row("mesh", mesh, rapier.mesh_collider(mesh.triangles())),
+        resting_row(blocks),
+    ]
