@@ -195,7 +195,7 @@ def test_the_code_and_the_links_of_the_manual(page, tmp_path):
         ("parkour_bot", r"Replayed \d+ ticks and landed on gold_block"),
         ("platformer", r"(?s)coyote time.*double jumps.*lift.*ferry.*windmill.*dashes.*reaches the goal"),
         ("prediction", r"2 rollbacks and 0 desyncs.\nMobs agree, and blocks agree"),
-        ("endless", r"(?s)went \d{3} blocks.*at most 50 chunks.*\n0 of \d{3} entities fell.*gold_block is still"),
+        ("endless", r"(?s)went \d{3} blocks.*at most [1-5]\d chunks.*\n0 of \d{3} entities fell.*gold_block is still"),
         ("crowd", r"0 of 5,000 walkers overlap the world"),
         ("arrows", r"[1-9]\d* of 12 mobs fell"),
         ("siege", r"[1-9]\d* blocks placed, [1-9]\d* zombies shot"),

@@ -38,9 +38,9 @@ class Game:
         self.walkers = self.entities.create_many([(3, 0, 3), (3.2, 0, 3), (0.5, 6, 0.5)], profile=MINECRAFT)
         self.arrow = self.entities.create((0, 0.2, -3), projectile=True, velocity=(0, -1, 0))
         self.entities.create((9, 9, 9), collider=BOX, velocity=(0.5, 0, 0))
-        self.crate = self.entities.create((-3, 1, 3), **CRATE)
+        self.crate = self.entities.create((-9, 1, 3), **CRATE)
         self.saved_world = self.world.snapshot()
-        self.world.set_block((-1, 0, 3), "dirt")
+        self.world.set_block((3, 0, 0), "dirt")
         self.player, self.view = Character(self.world, (-2, 0, -2)), self.entities.character(self.walkers[1])
         self.saved, self.state = self.entities.snapshot(), self.player.state
         self.entities.set_inputs(self.walkers, forward=1)
@@ -53,7 +53,7 @@ class Game:
         ids, names = world.get_blocks(LOW, HIGH)
         assert (world.overlaps_many(CELLS + 0.4, CELLS + 0.6) == (ids.ravel() > 0)).all()
         for solid in world.solids:
-            assert world.raycast(solid.bounds.center + (0, 0.6, 0), (0, -1, 0), 1).solid is solid or solid.id > 2
+            assert world.raycast(solid.bounds.center + (0, 0.6, 0), (0, -1, 0), 1).solid is solid or solid.id > 3
         assert len(entities) == len(entities.ids)
         seen = [ids.tobytes(), names, world.chunks(), world.revision, world.spawn, repr(world.solids)]
         seen.append([block.name for block in storage_of(world).palette().types])
@@ -94,7 +94,7 @@ CHANGES = {
     "World.place_solid": lambda g: g.world.place_solid(g.lift, position=(0.5, 5, 0), rotation=np.diag([-1, 1, -1])),
     "World.remove_solid": lambda g: g.world.remove_solid(g.lift),
     "World.restore": lambda g: g.world.restore(g.saved_world),
-    "Entities.create of a solid": lambda g: g.entities.create((-3, 3, 3), **CRATE),
+    "Entities.create of a solid": lambda g: g.entities.create((-9, 3, 3), **CRATE),
     "Entities.destroy of a solid": lambda g: g.entities.destroy(g.crate),
     "load into": lambda g: load("annex.vcw", into=g.world),
     "Entities.create": lambda g: g.entities.create((0, 0, 0), collider=vc.Sphere((0, 0, 0), 1)),

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import _thread
 from collections.abc import Callable
+from queue import SimpleQueue
 
 from voxelcollide._support import checks
 
@@ -12,16 +14,32 @@ _SMALLEST_SHARE = 256
 
 
 def in_parts(work: Callable[[slice], object], count: int, threads: int) -> None:
-    """Call `work` on slices that together cover `count` rows. No thread outlives the call, so forking stays safe."""
+    """Call `work` on slices that together cover `count` rows. No work outlives the call, so forking stays safe.
+
+    `threading` and `concurrent.futures` will not do: Ctrl-C can leave the locks that they write in Python held.
+    """
     parts = min(checks.integer(threads, "threads", 1, MAX_THREADS), count // _SMALLEST_SHARE)
     if parts <= 1:
         work(slice(0, count))
         return
-    from concurrent.futures import ThreadPoolExecutor  # it takes a twentieth of the time to start
-
     first, *others = [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
-    with ThreadPoolExecutor(len(others)) as pool:
-        pending = [pool.submit(work, rows) for rows in others]
+    outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
+    started = 0
+    try:
+        for rows in others:
+            _thread.start_new_thread(_report, (work, rows, outcomes))
+            started += 1
         work(first)
-    for future in pending:
-        future.result()
+    finally:
+        errors = [outcomes.get() for _ in range(started)]
+    for error in filter(None, errors):
+        raise error
+
+
+def _report(work: Callable[[slice], object], rows: slice, outcomes: SimpleQueue[BaseException | None]) -> None:
+    try:
+        work(rows)
+    except BaseException as error:
+        outcomes.put(error)
+    else:
+        outcomes.put(None)
