@@ -7,7 +7,7 @@ import voxelcollide as vc
 from benchmarks import rapier
 from benchmarks.hills import SIZE, block_hills, mesh_hills
 from benchmarks.measure import Row, best_times
-from voxelcollide.world import TICK_SECONDS, Entities
+from voxelcollide.world import MINECRAFT, TICK_SECONDS, Entities
 
 COUNT, TICKS = 10_000, 30
 HALF, GRAVITY = 0.125, 0.04
@@ -61,17 +61,18 @@ def falling_row(name, world, collider):
     return Row(f"step of {COUNT:,} falling boxes, {name}", *times, rapier.NAME, 5, note)
 
 
-def resting_row(world):
+def resting_row(world, has_walker):
     resting, moving = Entities(world), Entities(world)
     ids = resting.create_many(starts(), **ITEM)
     moving.create_many(starts(), bounce=1, **ITEM)
+    if has_walker:
+        resting.create((9, 9, 9), profile=MINECRAFT)
     for _ in range(60):
         resting.step()
     if resting.get_velocities(ids).any():
         raise RuntimeError("the boxes have not come to rest")
-    return Row(
-        f"step of {COUNT:,} resting boxes", *best_times(resting.step, moving.step, calls=20), "bouncing ones", 20
-    )
+    name = f"step of {COUNT:,} resting boxes" + " and a walker" * has_walker
+    return Row(name, *best_times(resting.step, moving.step, calls=20), "bouncing boxes", 20)
 
 
 def rows():
@@ -79,5 +80,6 @@ def rows():
     return [
         falling_row("blocks", blocks, rapier.voxel_collider(blocks.occupied_cells())),
         falling_row("mesh", mesh, rapier.mesh_collider(mesh.triangles())),
-        resting_row(blocks),
+        resting_row(blocks, has_walker=False),
+        resting_row(blocks, has_walker=True),
     ]

@@ -1,10 +1,11 @@
 """The same inputs give the same bits: single or batch, on any number of threads, compiled or not."""
 
+import _thread
 import hashlib
 import pickle
 import random
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -114,16 +115,18 @@ def test_a_hit_names_its_solid_although_another_thread_removes_it(monkeypatch):
 
     remover = threading.Thread(target=remove)
 
-    def pool_after_removal(workers):
+    start = _thread.start_new_thread
+
+    def start_after_removal(*arguments):
         remover.start()
         assert is_removing.wait(60)
         remover.join(60)
         assert world.solids == ()
-        return ThreadPoolExecutor(workers)
+        return start(*arguments)
 
-    monkeypatch.setattr("concurrent.futures.ThreadPoolExecutor", pool_after_removal)
+    monkeypatch.setattr("voxelcollide._support.threads._thread", SimpleNamespace(start_new_thread=start_after_removal))
     hits = world.raycast_many(np.full((512, 3), 9.0), (0, -1, 0), 20, threads=2)
-    assert is_removing.is_set(), "the batch made no thread pool, so there was no race"
+    assert is_removing.is_set(), "the batch started no thread, so there was no race"
     remover.join()
     assert {(hits[row].distance, hits[row].solid) for row in (0, 511)} == {(6, roof)}
     assert world.raycast((9, 9, 9), (0, -1, 0), 20).distance == 9

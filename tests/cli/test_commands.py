@@ -174,6 +174,7 @@ def turned_corners(request, run):
     return np.array([(100 + x * 0.75**0.5 - y / 2, 20 + x / 2 + y * 0.75**0.5, z) for x, y, z in corners])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["out.obj", "out.glb"])
 def test_convert_turns_solids(run, turned_corners, name):
     assert run("convert", "turned.vcw", name)[0] == 0

@@ -11,7 +11,17 @@ from voxelcollide._shapes.mesh import build_tree
 from voxelcollide._support.checks import Integers
 from voxelcollide._support.threads import in_parts
 from voxelcollide.kernels.entities import crowd, dynamics, pairs, projectiles, solids, walkers
-from voxelcollide.kernels.entities.crowd import ASLEEP, DRIVEN, DYNAMIC, FROZEN, LANDED, PROJECTILE, SOLID, WALKER
+from voxelcollide.kernels.entities.crowd import (
+    ALIVE,
+    ASLEEP,
+    DRIVEN,
+    DYNAMIC,
+    FROZEN,
+    LANDED,
+    PROJECTILE,
+    SOLID,
+    WALKER,
+)
 from voxelcollide.kernels.entities.projectiles import Shot
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene.records import Scene, SolidTree
@@ -32,10 +42,13 @@ def step(table: EntityTable, storage: Storage, threads: int) -> list[Impact]:
     if storage.restores != table.seen_restores:
         table.change(partial(table.columns.wake, slice(0, table.columns.count)), partial(sync_solids, table, storage))
     world, before = storage.view(), table.columns
-    kinds = int(np.bitwise_or.reduce(before.flags[: before.count]))
-    after = table.draft(kinds)
     scene, tree = world.scene, world.solids.tree
     has_changed = scene.revision != table.seen_revision
+    flags = before.flags[: before.count]
+    kinds = int(np.bitwise_or.reduce(flags))
+    if kinds & ASLEEP and not has_changed and not (flags & (ALIVE | ASLEEP | FROZEN) == ALIVE).any():
+        return []  # nothing is awake
+    after = table.draft(kinds)
     if kinds & WALKER and len(before.rows_with(WALKER)) > 1:
         pairs.push_apart(
             after.crowd(), Table(pairs.RowPair, overlapping_rows(table)), Table(Vec3, np.zeros((after.count, 3)))

@@ -176,6 +176,7 @@ def test_a_spawn_prefers_a_yard_to_a_flat_roof_but_not_the_inside_of_a_hollow_mo
     assert (spot.y, spot.x > 9) == (0, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("degrees", [20, 90, 110, 180, 200])
 def test_a_spawn_is_on_the_upper_face_of_a_turned_box(degrees):
     world = World()
