@@ -52,6 +52,28 @@ def test_between_ticks_a_solid_follows_a_screw_about_any_hinge(form, degrees):
     assert drawn(play, 0) == pytest.approx(screwed(before, 1), abs=1e-4)
 
 
+def test_a_solid_that_takes_the_id_of_one_rolled_back_is_drawn_in_its_place():
+    play = start()
+    saved = play.world.snapshot()
+    first = play.world.add_box(ARM)
+    wait(play, 1)
+    revision = play.interpolator.static_revision
+    play.world.restore(saved)
+    assert play.world.add_box(ARM, (0, 9, 0)).id == first.id
+    wait(play, 1)
+    assert drawn(play, 1).min(axis=0) == pytest.approx(ARM.min + (0, 9, 0))
+    assert play.interpolator.static_revision > revision
+
+
+def test_a_solid_entity_is_drawn_once():
+    play = start()
+    play.entities.create((0, 0, 5), collider=ARM, solid=True)
+    wait(play, 1)
+    camera = play.camera(1)
+    assert [len(batch.instances) for batch in play.interpolator.entity_batches(camera, 1)] == [1]
+    assert play.interpolator.solid_batches(camera, 1) == []
+
+
 def test_half_a_turn_in_one_tick_is_drawn():
     play = start()
     solid = play.world.add_box(ARM)

@@ -53,7 +53,7 @@ class Interpolator:
         self.static_revision = 0
         self._world = world
         self._entities = entities
-        self._solids: dict[int, TrackedSolid] = {}
+        self._solids: dict[Solid, TrackedSolid] = {}  # not by id, which `World.restore` frees for another
         self._solid_boxes = np.zeros((0, 2, 3))
         self._rows = np.zeros(0, _ENTITY_ROW)
         self._models: dict[Model, int] = {}
@@ -117,15 +117,15 @@ class Interpolator:
 
     def _follow_solids(self) -> None:
         before = self._solids
-        static = [number for number, tracked in before.items() if not tracked.has_moved]
+        static = [solid for solid, tracked in before.items() if not tracked.has_moved]
         own = [solid for solid in self._world.solids if solid.entity is None]  # the rest are drawn as entities
-        self._solids = {solid.id: before.get(solid.id) or TrackedSolid(solid) for solid in own}
+        self._solids = {solid: before.get(solid) or TrackedSolid(solid) for solid in own}
         self._world_revision = self._world.revision
         for tracked in self._solids.values():
             tracked.follow()
         self._is_still = not any(tracked.has_moved for tracked in self._solids.values())
         self._solid_boxes = np.array([tracked.box for tracked in self._solids.values()]).reshape(-1, 2, 3)
-        self.static_revision += static != [number for number, tracked in self._solids.items() if not tracked.has_moved]
+        self.static_revision += static != [solid for solid, tracked in self._solids.items() if not tracked.has_moved]
 
     def _follow_entities(self) -> None:
         ids = self._entities.ids

@@ -63,7 +63,7 @@ class Solid:
 
     @property
     def id(self) -> int:
-        """A positive number that ascends within a world and is never reused. Batch results give solids by it."""
+        """A positive number that ascends within a world; only `World.restore` frees one. Batch results use it."""
         return self._id
 
     @property
