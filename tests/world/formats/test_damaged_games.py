@@ -9,13 +9,12 @@ import numpy as np
 import pytest
 
 from tests.support.damage import ODD_JSON, damaged, with_odd_value
-from tests.support.game_files import GameFile, everything
+from tests.support.game_files import VERSION_2, GameFile, everything
 from tests.support.kernel_mode import INTERPRETED
-from tests.support.scenes import DATA
 from voxelcollide.world import FormatError, Input, load_game, save_game
 
 ROUNDS = 2 if INTERPRETED else int(os.environ.get("VOXELCOLLIDE_FUZZ_ROUNDS", "60"))
-GOOD = GameFile((DATA / "version-2.vcw").read_bytes())
+GOOD = GameFile(VERSION_2.read_bytes())
 ODD_NUMBERS = {
     "uint8": [0, 1, 1, 1, 2, 255],
     "int64": [0, 1, -1, -2, 2, 3, 6, 9, 14, 31, 1000, 2**25, 2**32 - 1, 2**53, 2**62, 2**63 - 1, -(2**63)],

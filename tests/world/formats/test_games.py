@@ -1,35 +1,22 @@
-"""Saved games: they resume bit for bit, keep opening, and refuse bad input."""
+"""Saved games: they resume bit for bit, and keep opening."""
 
 import dataclasses
-import enum
-import inspect
 import math
-import os
 import random
-import subprocess
 import sys
 import threading
 
 import numpy as np
 import pytest
 
-import voxelcollide
 from tests.support import file_builders as build
 from tests.support import saved_world
-from tests.support.game_files import GameFile, everything
+from tests.support.game_files import VERSION_2, GameFile, everything
 from tests.support.kernel_mode import INTERPRETED
 from tests.support.scenes import DATA
-from voxelcollide import AABB, ConvexShape, Sphere, rotation_matrix
-from voxelcollide.kernels.entities import crowd
-from voxelcollide.kernels.runtime import dtype_of
-from voxelcollide.kernels.scene.records import SolidPose
-from voxelcollide.world import MINECRAFT, Entities, FormatError, Input, Profile, World, load, load_game, save_game
-from voxelcollide.world._character.clock import Clock
-from voxelcollide.world._entities.table import ROW_TYPES
-from voxelcollide.world._formats.vcw import game_layout
-from voxelcollide.world._formats.vcw.fields import part_of
+from voxelcollide import AABB, Sphere, rotation_matrix
+from voxelcollide.world import MINECRAFT, Entities, Input, World, load, load_game, save_game
 
-FIXTURE = DATA / "version-2.vcw"
 CRATE = AABB((-0.5, 0, -0.5), (0.5, 1, 0.5))
 
 
@@ -55,7 +42,7 @@ def floor():
 
 def test_the_version_2_file_opens_whole(path):
     """Nothing here depends on what a step of this release does."""
-    game = load_game(FIXTURE)
+    game = load_game(VERSION_2)
     entities = game.entities
     assert game.data == saved_world.VERSION_2_DATA
     assert entities.world is game.world
@@ -71,7 +58,7 @@ def test_the_version_2_file_opens_whole(path):
     assert [solid.entity for solid in game.world.solids] == [None] * 5 + [1, 3, 5, 7, 9, 14, 20]
 
     save_game(path, game.world, entities=entities, data=game.data)
-    old, new = GameFile(FIXTURE.read_bytes()), GameFile(path.read_bytes())
+    old, new = GameFile(VERSION_2.read_bytes()), GameFile(path.read_bytes())
     assert [len(fields) for fields in old.tables.values()] == [62, 5, 1]
     for table, fields in old.tables.items():
         for name, values in fields.items():
@@ -89,7 +76,7 @@ def is_within(old, new):
 
 
 def test_load_gives_the_world_of_the_version_2_file_alone():
-    world, original = load(FIXTURE), saved_world.version_2_world()
+    world, original = load(VERSION_2), saved_world.version_2_world()
     original.place_solid(original.solids[3], position=(20.1, 0.05, 10), rotation=world.solids[3].rotation)
     assert np.allclose(world.solids[3].rotation, rotation_matrix((0, 1, 0), 30))
     assert build.snapshot(world) == build.snapshot(original)
@@ -261,175 +248,3 @@ def test_a_save_falls_between_two_steps_of_another_thread(path):
     finally:
         stop.set()
         thread.join()
-
-
-# The table of names
-
-
-def unsaved(arrays, fields):
-    """The parts of these arrays that no field has as its place."""
-
-    def leaves(name, array):
-        if array.dtype.names is None:
-            yield name, array
-        for part in array.dtype.names or ():
-            yield from leaves(f"{name}.{part}", array[part])
-
-    for field in fields.values():
-        part_of(arrays, field)[...] = 1
-    return [name for column, array in arrays.items() for name, leaf in leaves(column, array) if not leaf.all()]
-
-
-def test_every_column_and_each_of_its_fields_is_saved_or_a_cache():
-    """If this fails, give what you added a name in game_layout.py and in docs/vcw.md."""
-    arrays = {name: np.zeros(1, dtype_of(row)) for name, row in ROW_TYPES.items()}
-    assert unsaved(arrays, game_layout.ENTITY_FIELDS) == list(game_layout.CACHE_COLUMNS)
-    assert unsaved({"poses": np.zeros(1, dtype_of(SolidPose))}, game_layout.POSE_FIELDS) == []
-    places = [(field.place, field.bit) for field in game_layout.ENTITY_FIELDS.values()]
-    assert len(set(places)) == len(places)
-
-
-def test_every_flag_is_saved_implied_or_a_cache():
-    known = game_layout.IMPLIED_FLAGS | game_layout.CACHE_FLAGS
-    known |= sum(field.bit for field in game_layout.ENTITY_FIELDS.values())
-    flags = {name: bit for name, bit in vars(crowd).items() if name.isupper() and type(bit) is int and bit > 0}
-    assert [name for name, bit in flags.items() if bit & ~known] == []
-
-
-def test_every_field_of_a_profile_an_input_a_clock_and_a_shape_is_saved():
-    assert {*game_layout.PROFILE_FIELDS.values()} == {field.name for field in dataclasses.fields(Profile)}
-    assert {*game_layout.INPUT_FIELDS.values()} == {field.name for field in dataclasses.fields(Input)}
-    assert {*game_layout.CLOCK_FIELDS.values()} == {*Clock._fields}
-    shapes = [kind for kind in vars(voxelcollide).values() if inspect.isclass(kind) and issubclass(kind, ConvexShape)]
-    arguments = {kind: tuple(inspect.signature(kind).parameters) for kind in shapes if kind is not ConvexShape}
-    assert dict(game_layout.SHAPES.values()) == arguments
-
-
-def test_every_saved_name_is_documented():
-    page = (DATA.parent.parent / "docs" / "vcw.md").read_text(encoding="utf-8")
-    names = [*game_layout.ENTITY_FIELDS, *game_layout.POSE_FIELDS, *game_layout.PROFILE_FIELDS, *game_layout.SHAPES]
-    assert [name for name in names if f"`{name}`" not in page] == []
-
-
-def test_a_missing_name_has_its_default_and_an_unknown_one_is_ignored(path):
-    file = GameFile(FIXTURE.read_bytes())
-    saved = file.tables["entities"]
-    file.tables["entities"] = {"mood": saved["position"], "id": saved["id"], "position": saved["position"]}
-    file.tables["entities"]["profile"] = saved["profile"]
-    file.tables["weather"] = {"rain": np.ones((2, 1))}
-    file.index["entities"].update(profiles=[{"mood": 1}] * 2, clocks=[])
-    path.write_bytes(file.to_bytes())
-    loaded = load_game(path).entities
-    fresh = Entities(World())
-    for id, profile in (13, None), (31, MINECRAFT):
-        same = fresh.get(fresh.create(loaded.get(id).position, profile=profile))
-        assert loaded.get(id) == dataclasses.replace(same, id=id)
-
-
-# Bad input
-
-
-class Mood(enum.IntEnum):
-    CALM = 1
-
-
-def nested(depth):
-    return [nested(depth - 1)] if depth else 0
-
-
-@pytest.mark.parametrize("data", [0, False, "", [], {}, -0.0, 1e308, "\ud800 é", Mood.CALM, nested(100)], ids=type)
-def test_data_comes_back_equal(path, data):
-    save_game(path, World(), data=data)
-    assert load_game(path).data == data
-
-
-def test_tuples_come_back_as_lists(path):
-    shared = (1, 2)
-    save_game(path, World(), data={"a": shared, "b": [shared]})
-    assert load_game(path).data == {"a": [1, 2], "b": [[1, 2]]}
-
-
-class Ball(Sphere):
-    pass
-
-
-class Hero(Profile):
-    pass
-
-
-def with_one(world, **components):
-    entities = Entities(world)
-    entities.create((0, 0, 0), **components)
-    return entities
-
-
-CYCLE = {"bag": []}
-CYCLE["bag"].append(CYCLE)
-BAD_ARGUMENTS = [
-    (ValueError, r"data\['a'\]\[1\] is nan", lambda world: {"data": {"a": [0, math.nan]}}),
-    (ValueError, "data is -inf", lambda world: {"data": -math.inf}),
-    (TypeError, r"data\[0\] has the key 1", lambda world: {"data": [{1: 2}]}),
-    (TypeError, "data is of type set", lambda world: {"data": {1}}),
-    (TypeError, "data is of type bytes", lambda world: {"data": b""}),
-    (TypeError, r"data\[0\] is of type int64", lambda world: {"data": [np.int64(1)]}),
-    (ValueError, "contains itself", lambda world: {"data": CYCLE}),
-    (ValueError, "more than 100 deep", lambda world: {"data": nested(101)}),
-    (ValueError, "surrogates", lambda world: {"data": {chr(0xD83D) + chr(0xDE00): 1}}),
-    (ValueError, "digits", lambda world: {"data": 10**5000}),
-    (ValueError, "must belong to the world", lambda world: {"entities": Entities(World())}),
-    (ValueError, "must belong to the world", lambda world: {"entities": Entities()}),
-    (TypeError, "entities must be of type Entities", lambda world: {"entities": []}),
-    (TypeError, "collider of type Ball", lambda world: {"entities": with_one(world, collider=Ball((0, 0, 0), 1))}),
-    (TypeError, "profile of type Hero", lambda world: {"entities": with_one(world, profile=Hero())}),
-]
-
-
-@pytest.mark.parametrize(("error", "message", "options"), BAD_ARGUMENTS)
-def test_bad_input_raises_and_leaves_the_old_file(path, error, message, options):
-    path.write_bytes(b"old")
-    world = World()
-    with pytest.raises(error, match=message):
-        save_game(path, world, **options(world))
-    assert [(file, file.read_bytes()) for file in path.parent.iterdir()] == [(path, b"old")]
-
-
-def test_bad_paths_and_worlds_are_named(path):
-    with pytest.raises(TypeError, match="world must be of type World"):
-        save_game(path, Entities())
-    with pytest.raises(ValueError, match=r"only the \.vcw format"):
-        save_game(path.with_suffix(".schem"), World())
-    with pytest.raises(TypeError, match="path"):
-        load_game(3)
-    with pytest.raises(FileNotFoundError):
-        load_game(path)
-    path.write_bytes(build.binary_stl(build.FLOOR))
-    with pytest.raises(FormatError, match=r"game\.vcw: it is no \.vcw file"):
-        load_game(path)
-
-
-def test_a_game_too_large_to_load_is_not_saved(path, monkeypatch):
-    monkeypatch.setattr(game_layout, "MAX_ENTITIES", 0)
-    world = World()
-    with pytest.raises(ValueError, match="too many entities"):
-        save_game(path, world, entities=with_one(world))
-    with pytest.raises(FormatError, match="too many entities"):
-        load_game(FIXTURE)
-    assert not path.exists()
-
-
-def test_a_full_disk_leaves_the_old_file(path, monkeypatch):
-    def fail(_):
-        raise OSError(28, "No space left on device")
-
-    path.write_bytes(b"old")
-    monkeypatch.setattr(os, "fsync", fail)
-    world = World()
-    with pytest.raises(OSError, match="No space"):
-        save_game(path, world, entities=with_one(world))
-    assert [(file, file.read_bytes()) for file in path.parent.iterdir()] == [(path, b"old")]
-
-
-@pytest.mark.slow
-def test_the_reader_and_the_writer_are_imported_on_first_use():
-    code = "import sys, voxelcollide.world; print(*sys.modules)"
-    assert ".vcw" not in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
