@@ -70,9 +70,8 @@ class ChunkStore:
 class ModelStore:
     def __init__(self) -> None:
         self._models: weakref.WeakKeyDictionary[Model, Vertices] = weakref.WeakKeyDictionary()
-        self._to_delete: list[
-            Vertices
-        ] = []  # a model may be collected at any time, but GL may be called only while drawing
+        # a model may be collected at any time, but GL may be called only while drawing
+        self._to_delete: list[Vertices] = []
 
     def draw(self, program: Program, batches: Iterable[Batch]) -> None:
         while self._to_delete:

@@ -133,7 +133,7 @@ class Play:
         while not self.is_over and seconds >= (until_tick := self.tick_seconds - self._since_tick):
             start = time.perf_counter()
             self.player.advance(until_tick, self.keys)
-            seconds = seconds - until_tick
+            seconds -= until_tick
             self._since_tick = 0.0
             self._tick()
             self.tick_cost += (time.perf_counter() - start - self.tick_cost) * (0.1 if self.ticks > 1 else 1)

@@ -11,7 +11,6 @@ from voxelcollide._shapes.mesh import TriangleMesh, tree_of
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Flags, Floats, VectorLike
 from voxelcollide._support.threads import in_parts
-from voxelcollide.kernels.core.tolerances import MAX_MOTION
 from voxelcollide.kernels.core.vector import ZERO, Triangle3, Vec3, absolute, dot, least, projection
 from voxelcollide.kernels.geometry.anvil import OVERLAP, PER_AXIS, SWEPT, Answer, ask_all, ask_one
 from voxelcollide.kernels.geometry.bvh import Node
@@ -158,7 +157,7 @@ def _ask_many(
 
 
 def _epsilon(value: float) -> float:
-    return checks.number(value, "epsilon", 0.0, MAX_MOTION)
+    return checks.distance(value, "epsilon")
 
 
 def _check_triangles(triangles: Triangles) -> None:

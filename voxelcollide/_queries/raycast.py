@@ -44,7 +44,7 @@ def raycast(
 def _on_plane(plane: Plane, origin: VectorLike, direction: VectorLike, max_distance: float) -> ShapeResult:
     start = checks.point(origin, "origin")
     heading = checks.direction(direction)
-    limit = checks.number(max_distance, "max_distance", 0.0, MAX_MOTION)
+    limit = checks.distance(max_distance, "max_distance")
     height = height_over(plane, start)
     descent = -dot(heading, plane.normal)
     facing = plane.normal if descent >= 0.0 else ZERO - plane.normal

@@ -13,6 +13,7 @@ from voxelcollide.kernels.core.arguments import VectorLike as VectorLike
 from voxelcollide.kernels.core.arguments import cell as cell
 from voxelcollide.kernels.core.arguments import check_range as check_range
 from voxelcollide.kernels.core.arguments import direction as direction
+from voxelcollide.kernels.core.arguments import distance as distance
 from voxelcollide.kernels.core.arguments import flag as flag
 from voxelcollide.kernels.core.arguments import integer as integer
 from voxelcollide.kernels.core.arguments import layers as layers

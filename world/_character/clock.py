@@ -34,7 +34,7 @@ class Clock(NamedTuple):
         return self._replace(held=keys, tapped=self.tapped.replace(**new) if new else self.tapped)
 
     def with_taps(self, keys: Input) -> Input:
-        if self.tapped is NO_INPUT:
+        if self.tapped == NO_INPUT:
             return keys
         return keys.replace(**{name: getattr(keys, name) or getattr(self.tapped, name) for name in _TAPPABLE})
 

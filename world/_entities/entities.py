@@ -11,18 +11,16 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voxelcollide import ConvexShape, Sphere, Vec3
+from voxelcollide import ConvexShape, Vec3
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, Integers, VectorLike
 from voxelcollide._support.journal import Step
 from voxelcollide._support.threads import MAX_THREADS
-from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_MOTION
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS
 from voxelcollide.kernels.entities.crowd import ALIVE, ASLEEP, DRIVEN, DYNAMIC, FROZEN, LANDED, SOLID, WALKER, scatter
 from voxelcollide.kernels.runtime import Table
-from voxelcollide.kernels.scene.raycast import raycast_one
 from voxelcollide.kernels.scene.records import SolidTree
 from voxelcollide.world._character.character import Character, character_over
-from voxelcollide.world._character.clock import Clock
 from voxelcollide.world._entities import collisions, probes
 from voxelcollide.world._entities.character_view import RowMemory
 from voxelcollide.world._entities.components import (
@@ -36,10 +34,10 @@ from voxelcollide.world._entities.components import (
 from voxelcollide.world._entities.configuring import DEFAULTS, assign, check_together, checked, read, status
 from voxelcollide.world._entities.solids import sync_solids
 from voxelcollide.world._entities.step import step
-from voxelcollide.world._entities.table import Columns, Contents, EntityTable, Rows, imported, words
+from voxelcollide.world._entities.table import Columns, Contents, EntityTable, imported, words
 from voxelcollide.world._queries.batches import checked_distances, checked_rays, explain_rays
-from voxelcollide.world._queries.results import Hit, Hits, read_hit
-from voxelcollide.world._storage.storage import Storage, View
+from voxelcollide.world._queries.results import Hit, Hits
+from voxelcollide.world._storage.storage import Storage
 from voxelcollide.world._world import World, storage_of
 
 Parameters = ParamSpec("Parameters")
@@ -68,10 +66,7 @@ def _locked(
 class EntitiesState:
     """A copy of all entities, from `Entities.snapshot`. It is for rollback, not for saved games."""
 
-    _rows: Rows = field(repr=False)
-    _next_id: int = field(repr=False)
-    _polled: Integers = field(repr=False)
-    _clocks: dict[int, Clock] = field(repr=False)
+    _contents: Contents = field(repr=False)
 
 
 class Entities:
@@ -333,15 +328,9 @@ class Entities:
     ) -> Hit | None:
         """The first entity that a ray meets. With `with_world`, the block or solid that it meets, if that is nearer."""
         start, heading = checks.point(origin, "origin"), checks.direction(direction)
-        reach = checks.number(max_distance, "max_distance", 0, MAX_MOTION)
-        among, world = probes.wanted(self._table, mask, exclude), self._view(with_world)
-        hit = probes.sweep(among, Sphere(start, 0.0), heading * reach)
-        if world is None:
-            return hit
-        blocked = raycast_one(
-            world.scene, ALL_LAYERS, probes.hidden_solids(self._table, among), start, heading, reach, False, False
-        )
-        return probes.nearer(hit, read_hit(blocked, world.lookup))
+        reach = checks.distance(max_distance, "max_distance")
+        among = probes.wanted(self._table, mask, exclude)
+        return probes.raycast(among, self._blocking(with_world, among), start, heading, reach)
 
     @_locked
     def raycast_many(
@@ -358,9 +347,7 @@ class Entities:
         starts, headings, reach = checked_rays(origins, directions, max_distance)
         explain_rays(starts, headings)
         among = probes.wanted(self._table, mask, exclude)
-        return probes.raycast_many(
-            among, self._view(with_world), probes.hidden_solids(self._table, among), starts, headings, reach
-        )
+        return probes.raycast_many(among, self._blocking(with_world, among), starts, headings, reach)
 
     @_locked
     def sweep(
@@ -374,33 +361,28 @@ class Entities:
     ) -> Hit | None:
         """The first entity that a shape meets on a straight path. With `with_world`, blocks and solids count too."""
         moving, path = checks.instance(shape, ConvexShape, "shape"), checks.motion(motion)
-        among, world = probes.wanted(self._table, mask, exclude), self._view(with_world)
-        hit = probes.sweep(among, moving, path)
-        if world is None:
-            return hit
-        return probes.nearer(hit, probes.sweep_in_world(world, probes.hidden_solids(self._table, among), moving, path))
+        among = probes.wanted(self._table, mask, exclude)
+        return probes.sweep(among, self._blocking(with_world, among), moving, path)
 
     @_locked
     def snapshot(self) -> EntitiesState:
         """A copy of every entity, for `restore`. The world is not part of it, but the solids of solid entities are."""
-        table = self._table
-        return EntitiesState(
-            _rows=table.columns.export(), _next_id=table.next_id, _polled=table.polled, _clocks=dict(table.clocks)
-        )
+        return EntitiesState(_contents=self._table.contents())
 
     @_locked
     def restore(self, state: EntitiesState) -> None:
         """Go back to a snapshot. Ids go back too, so that a replay creates the same ones."""
-        columns = imported(checks.instance(state, EntitiesState, "state")._rows)
+        rows, next_id, polled, clocks = checks.instance(state, EntitiesState, "state")._contents
+        columns = imported(rows)
         if self._world is None and (columns.flags & (WALKER | SOLID)).any():
             raise ValueError("state has walkers or solid entities, which need a world: use Entities(world)")
         self._table.change(
             *([] if self._world is None else [partial(sync_solids, self._table, storage_of(self._world))]),
             columns=columns,
             alive=columns.count,
-            next_id=state._next_id,
-            polled=state._polled,
-            clocks=dict(state._clocks),
+            next_id=next_id,
+            polled=polled,
+            clocks=dict(clocks),
             seen_revision=-1,
         )
 
@@ -419,8 +401,10 @@ class Entities:
     def _columns(self) -> Columns:
         return self._table.columns
 
-    def _view(self, with_world: bool) -> View | None:
-        return storage_of(self._world).view() if checks.flag(with_world, "with_world") and self._world else None
+    def _blocking(self, with_world: bool, among: probes.Wanted) -> probes.Blocking | None:
+        if not checks.flag(with_world, "with_world") or self._world is None:
+            return None
+        return probes.Blocking(storage_of(self._world).view(), probes.hidden_solids(self._table, among))
 
     def _syncing(self, rows: Integers, are_solid: bool = False) -> list[Step]:
         """The step that brings the world's solids up to date after a change to these rows, if any is needed."""
@@ -483,11 +467,10 @@ def table_of(entities: Entities) -> EntityTable:
 
 def entities_from(world: World, contents: Contents) -> Entities:
     """New entities from outside. It checks that their components go together; the caller has checked the rest."""
-    rows, next_id, polled, clocks = contents
-    columns = imported(rows)
+    columns = imported(contents.rows)
     check_together(columns, np.arange(columns.count), {})
     entities = Entities(world)
-    entities.restore(EntitiesState(_rows=rows, _next_id=next_id, _polled=polled, _clocks=clocks))
+    entities.restore(EntitiesState(_contents=contents))
     return entities
 
 

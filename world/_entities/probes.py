@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voxelcollide import ConvexShape, Vec3
+from voxelcollide import ConvexShape, Sphere, Vec3
 from voxelcollide._queries.broad_phase import binned, check_pair_count, median_size
 from voxelcollide._shapes.convex import record_of
 from voxelcollide._support import checks
@@ -22,7 +22,7 @@ from voxelcollide.kernels.entities.projectiles import sweep_world
 from voxelcollide.kernels.geometry.broad_phase import Grid
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene.queries import HitRow
-from voxelcollide.kernels.scene.raycast import raycast_all
+from voxelcollide.kernels.scene.raycast import raycast_all, raycast_one
 from voxelcollide.world._entities.table import EntityTable, id_array
 from voxelcollide.world._queries.body import check_swept_size
 from voxelcollide.world._queries.results import Hit, Hits, entity_hit, read_hit, read_hits
@@ -40,6 +40,13 @@ class Wanted(NamedTuple):
     grid: Grid
     mask: int
     excluded: Table[int]
+
+
+class Blocking(NamedTuple):
+    """The world, for a probe that it can stop."""
+
+    view: View
+    hidden_solids: Table[int]
 
 
 def wanted(table: EntityTable, mask: int, exclude: ArrayLike | None) -> Wanted:
@@ -86,30 +93,40 @@ def nearest(among: Wanted, points: Floats, max_distances: Floats) -> Integers:
     return found
 
 
-def sweep(among: Wanted, shape: ConvexShape, motion: Vec3) -> Hit | None:
+def sweep(among: Wanted, world: Blocking | None, shape: ConvexShape, motion: Vec3) -> Hit | None:
+    hit = _first_entity(among, shape, motion)
+    if world is None:
+        return hit
+    check_swept_size(greatest(shape.bounds.max - shape.bounds.min), "shape")
+    row = sweep_world(world.view.scene, world.hidden_solids, record_of(shape), motion)
+    return _nearer(hit, read_hit(row, world.view.lookup))
+
+
+def raycast(among: Wanted, world: Blocking | None, origin: Vec3, heading: Vec3, reach: float) -> Hit | None:
+    hit = _first_entity(among, Sphere(origin, 0.0), heading * reach)
+    if world is None:
+        return hit
+    row = raycast_one(world.view.scene, ALL_LAYERS, world.hidden_solids, origin, heading, reach, False, False)
+    return _nearer(hit, read_hit(row, world.view.lookup))
+
+
+def _first_entity(among: Wanted, shape: ConvexShape, motion: Vec3) -> Hit | None:
     entity, (fraction, normal, point) = probes.sweep_shape(*among, record_of(shape), motion)
     return entity_hit(entity, fraction * motion.length(), fraction, point, normal) if entity else None
 
 
-def sweep_in_world(world: View, excluded_solids: Table[int], shape: ConvexShape, motion: Vec3) -> Hit | None:
-    check_swept_size(greatest(shape.bounds.max - shape.bounds.min), "shape")
-    return read_hit(sweep_world(world.scene, excluded_solids, record_of(shape), motion), world.lookup)
-
-
-def nearer(of_entity: Hit | None, of_world: Hit | None) -> Hit | None:
+def _nearer(of_entity: Hit | None, of_world: Hit | None) -> Hit | None:
     """The world wins a tie."""
     return of_entity if of_world is None or (of_entity and of_entity.distance < of_world.distance) else of_world
 
 
-def raycast_many(
-    among: Wanted, world: View | None, excluded_solids: Table[int], origins: Floats, directions: Floats, reach: Floats
-) -> Hits:
+def raycast_many(among: Wanted, world: Blocking | None, origins: Floats, directions: Floats, reach: Floats) -> Hits:
     rays = Table(Vec3, origins), Table(Vec3, directions), Table(float, reach)
     found, rows = np.empty(len(reach), dtype_of(EntityHit)), np.zeros(len(reach), dtype_of(HitRow))
     probes.cast_rays(*among, *rays, Table(EntityHit, found))
     rows["distance"] = rows["fraction"] = np.inf
     if world is not None:
-        raycast_all(world.scene, ALL_LAYERS, excluded_solids, *rays, False, False, Table(HitRow, rows))
+        raycast_all(world.view.scene, ALL_LAYERS, world.hidden_solids, *rays, False, False, Table(HitRow, rows))
     chosen = np.flatnonzero(found["entity"])
     chosen = chosen[found["impact"]["fraction"][chosen] * reach[chosen] < rows["distance"][chosen]]
     entities = np.zeros(len(reach), np.int64)
@@ -118,7 +135,7 @@ def raycast_many(
     for name in "fraction", "point", "normal":
         rows[name][chosen] = found["impact"][name][chosen]
     rows["distance"][chosen] = rows["fraction"][chosen] * reach[chosen]
-    return read_hits(Lookup([], {}) if world is None else world.lookup, rows, entities)
+    return read_hits(Lookup([], {}) if world is None else world.view.lookup, rows, entities)
 
 
 def hidden_solids(table: EntityTable, among: Wanted) -> Table[int]:

@@ -36,7 +36,7 @@ def inflated_pieces(data: bytes | memoryview) -> Iterator[bytes]:
         packed: bytes | memoryview = stream.unconsumed_tail
         if not packed:
             packed = view[start : start + _PIECE]
-            start = start + _PIECE
+            start += _PIECE
         try:
             piece = stream.decompress(packed, _PIECE)
         except zlib.error as error:
@@ -91,9 +91,9 @@ def _unpack_lz4_block(block: bytes, size: int) -> bytearray:
 def _lz4_length(block: bytes, at: int, length: int) -> tuple[int, int]:
     more = length == 15
     while more:
-        length = length + block[at]
+        length += block[at]
         more = block[at] == 255
-        at = at + 1
+        at += 1
     return length, at
 
 

@@ -79,7 +79,7 @@ class Chunks:
         generation = self._scene.generation
         if is_pinned := self.pinned() is not None:
             arrays = arrays.copy()
-            generation = generation + 1
+            generation += 1
         if is_pinned or 2 * taken > len(slots):
             taken = len(arrays) + len(added)
             slots = _empty_table(taken)

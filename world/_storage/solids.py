@@ -173,6 +173,11 @@ class SolidEdit:
         return solid
 
 
+def new_tree() -> SolidTree:
+    """An empty one. Its stamp is random, so that it differs even from that of a tree from another process."""
+    return SolidTree().assign(stamp=int.from_bytes(os.urandom(7)))
+
+
 def working_tree(index: SolidIndex) -> SolidTree:
     """A copy of where the solids are, which kernels may change."""
     return _tree_of(_copied(index.tables))
@@ -201,6 +206,5 @@ def _write_poses(rows: Table[SolidRow], poses: Table[SolidPose], solids: dict[in
 
 
 def _tree_of(tables: _Tables) -> SolidTree:
-    """Its stamp is random, so that it differs even from that of a tree unpickled from another process."""
     poses, items, nodes = tables
-    return SolidTree().assign(stamp=int.from_bytes(os.urandom(7)), poses=poses, solid_items=items, solid_nodes=nodes)
+    return new_tree().assign(poses=poses, solid_items=items, solid_nodes=nodes)

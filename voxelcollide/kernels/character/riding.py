@@ -6,7 +6,6 @@ import math
 
 from voxelcollide.kernels.character.state import CRAWLING, Player, as_support, take_size
 from voxelcollide.kernels.core.limits import kept_in_world
-from voxelcollide.kernels.core.rotation import to_world
 from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero
 from voxelcollide.kernels.movement.box_path import GROUNDED
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, move
@@ -14,7 +13,14 @@ from voxelcollide.kernels.movement.riding import find_motions, leave_unwatched_s
 from voxelcollide.kernels.movement.stride import support_at
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.nearby import begin_query
-from voxelcollide.kernels.scene.records import AIR, NO_SOLID, SolidTree, find_pose, kind_at, material_of
+from voxelcollide.kernels.scene.records import (
+    AIR,
+    NO_SOLID,
+    SolidTree,
+    find_pose,
+    kind_at,
+    surface_velocity_of,
+)
 
 # A crushed player ducks only if that puts the crush off by this share of a tick, as it does under a ceiling.
 DUCKING_GAIN = 1 / 64
@@ -76,7 +82,7 @@ def _follow_conveyor(player: Player) -> None:
     velocity = kind_at(scene, support.cell).surface_velocity if support.block != AIR else ZERO
     slot = find_pose(scene.poses, support.solid)
     if slot >= 0:
-        velocity = to_world(scene.poses[slot].basis, material_of(scene, support.solid).surface_velocity)
+        velocity = surface_velocity_of(scene, slot)
     if not is_zero(velocity):
         velocity *= player.tuning.tick_length
         walker.ground_velocity += velocity

@@ -99,11 +99,18 @@ def interact(a: Filter, b: Filter) -> bool:
 @helper
 def row_of(crowd: Crowd, entity: int) -> int:
     """The row of a living entity, or NONE."""
-    row, end = 0, crowd.count
-    while row < end:
-        half = (row + end) // 2
-        row, end = (half + 1, end) if crowd.ids[half] < entity else (row, half)
-    return row if row < crowd.count and crowd.ids[row] == entity and crowd.flags[row] & ALIVE else NONE
+    row = index_in(crowd.ids.part(0, crowd.count), entity)
+    return row if row != NONE and crowd.flags[row] & ALIVE else NONE
+
+
+@helper
+def index_in(ascending: Table[int], value: int) -> int:
+    """By binary search; NONE if it is not there."""
+    low, high = 0, len(ascending)
+    while low < high:
+        half = (low + high) // 2
+        low, high = (half + 1, high) if ascending[half] < value else (low, half)
+    return low if low < len(ascending) and ascending[low] == value else NONE
 
 
 @kernel

@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 from voxelcollide.kernels.character.surroundings import highest_surface
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
-from voxelcollide.kernels.core.rotation import to_world
 from voxelcollide.kernels.core.tolerances import PARALLEL, PROGRESS, SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
@@ -67,6 +66,7 @@ from voxelcollide.kernels.scene.records import (
     find_chunk,
     find_pose,
     material_of,
+    surface_velocity_of,
 )
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
@@ -103,14 +103,13 @@ def step_dynamics(scene: Scene, crowd: Crowd, first: int, end: int, present: int
 
 
 @inline
-def _begin(rider: Rider, crowd: Crowd, row: int, excluded: Table[int]) -> Vec3:
-    """Begin a query for the entity's bounding box. Returns where the centre of its base is, from its position."""
+def _begin(rider: Rider, crowd: Crowd, row: int, excluded: Table[int]) -> None:
+    """Begin a query for the entity's bounding box, from the centre of its base."""
     box = collider_of(crowd, row).bounds
     feet = with_y(middle(box), box.low.y)
     rider.settings = SETTINGS
     rider.own_filter = seeing(crowd.physics[row].world_mask, excluded)
     begin_query(rider, crowd.positions[row] + feet, shifted(box, -feet), rider.own_filter)
-    return feet
 
 
 @inline
@@ -272,6 +271,4 @@ def _friction_on(scene: Scene, ground: Source, friction: float) -> float:
 def _surface_velocity(scene: Scene, ground: Source) -> Vec3:
     if ground.block != AIR or not scene.has_materials:
         return scene.kinds[ground.block].surface_velocity
-    return to_world(
-        scene.poses[find_pose(scene.poses, ground.solid)].basis, material_of(scene, ground.solid).surface_velocity
-    )
+    return surface_velocity_of(scene, find_pose(scene.poses, ground.solid))

@@ -27,7 +27,7 @@ from voxelcollide.kernels.core.vector import (
     touches,
     union,
 )
-from voxelcollide.kernels.entities.crowd import ALIVE, Crowd, bounds_of, collider_of, has_collider
+from voxelcollide.kernels.entities.crowd import ALIVE, NONE, Crowd, bounds_of, collider_of, has_collider, index_in
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.broad_phase import MAX_PAIRS, Grid, bucket_of, cell_in
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
@@ -87,14 +87,7 @@ def _begin(probe: _Probe, crowd: Crowd, index: CrowdIndex, grid: Grid, mask: int
 @helper
 def _consider(probe: _Probe, number: int) -> None:
     row = probe.index.rows[number]
-    entity = probe.crowd.ids[row]
-    low, high = 0, len(probe.excluded)
-    while low < high:
-        half = (low + high) // 2
-        low, high = (half + 1, high) if probe.excluded[half] < entity else (low, half)
-    if probe.crowd.filters[row].layer & probe.mask and not (
-        low < len(probe.excluded) and probe.excluded[low] == entity
-    ):
+    if probe.crowd.filters[row].layer & probe.mask and index_in(probe.excluded, probe.crowd.ids[row]) == NONE:
         probe.rows.append(row)
 
 

@@ -111,7 +111,7 @@ def sweep_vertically(mover: Mover, at: Vec3, distance: float) -> VerticalSweep:
             return VerticalSweep(at, True, impact.normal, drop.on_triangle, drop.source)
         planes = mover.planes.part(0, mover.plane_count)
         course = _along_planes_or_creases(heading, planes)
-        remaining = remaining * (1.0 - impact.fraction)
+        remaining *= 1.0 - impact.fraction
         is_gentle = length(horizontal(course)) >= mover.settings.min_ground_y * length(course)
         if is_gentle or dot(course, heading) < PARALLEL or len(planes) == MAX_PLANES:
             return VerticalSweep(at, True, _mean_normal(planes, heading), drop.on_triangle, drop.source)

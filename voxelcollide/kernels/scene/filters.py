@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.tolerances import ALL_LAYERS, SUPPORT_PROBE
+from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE
 from voxelcollide.kernels.runtime import Table, inline
 from voxelcollide.kernels.scene.records import NO_SOLID, SolidPose
 
@@ -28,9 +28,6 @@ NO_POSES = Table(SolidPose)
 @inline
 def seeing(mask: int, excluded: Table[int]) -> QueryFilter:
     return QueryFilter(mask, excluded, SUPPORT_PROBE, NO_SOLID, NO_POSES, False, False)
-
-
-EVERYTHING = seeing(ALL_LAYERS, NO_IDS)
 
 
 @inline

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.rotation import Basis
+from voxelcollide.kernels.core.rotation import Basis, to_world
 from voxelcollide.kernels.core.vector import Box, Cell, Triangle3, Vec3
 from voxelcollide.kernels.geometry.bvh import Item, Node
 from voxelcollide.kernels.runtime import Record, Table, UInt16, helper, inline
@@ -200,6 +200,13 @@ def material_of(scene: Scene, solid_id: int) -> BlockKind:
     """Air stands for no material: it has the ordinary friction, and no other behaviour."""
     slot = find_pose(scene.poses, solid_id) if scene.has_materials else -1
     return scene.solids[slot].material[0] if slot >= 0 and len(scene.solids[slot].material) > 0 else scene.kinds[AIR]
+
+
+@helper
+def surface_velocity_of(scene: Scene, slot: int) -> Vec3:
+    """That of a solid's material, turned with the solid."""
+    pose = scene.poses[slot]
+    return to_world(pose.basis, material_of(scene, pose.id).surface_velocity)
 
 
 @inline

@@ -46,8 +46,8 @@ def _clip_ears(polygon: Floats, normal: Floats) -> Integers:
     at = 0
     tries_left = 16 * len(ring) + 1024
     while len(ring) > 3 and tries_left:
-        at = at % len(ring)
-        tries_left = tries_left - 1
+        at %= len(ring)
+        tries_left -= 1
         ear = [ring[at - 1], ring[at], ring[(at + 1) % len(ring)]]
         a, b, c = points[ear]
         turn = ((b - a).conjugate() * (c - b)).imag

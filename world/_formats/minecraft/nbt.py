@@ -150,7 +150,7 @@ class _PynbtInput:
 
     def __call__(self, code: str, size: int) -> Any:
         start = self.at
-        self.at = self.at + size
+        self.at += size
         self._last_code = code
         if code in _STRUCTS:
             return _STRUCTS[code](self.data, start)

@@ -37,7 +37,7 @@ def unpack_varints(data: NDArray[np.uint8], count: int) -> NDArray[Any]:
             out = out.astype(np.int64)
         out[done : done + len(values)] = values
         at = at + ends[-1] + 1
-        done = done + len(values)
+        done += len(values)
     return out
 
 

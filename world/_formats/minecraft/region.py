@@ -131,7 +131,7 @@ def _content(column: _ChunkLocation) -> bytes:
     method = stored[4]
     packed = stored[5 : 4 + size]
     if method & _EXTERNAL:
-        method = method - _EXTERNAL
+        method -= _EXTERNAL
         packed = _external_content(column)
     if method in (_GZIP, _ZLIB):
         return inflate(packed, MAX_COLUMN_BYTES)

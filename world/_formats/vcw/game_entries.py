@@ -50,11 +50,10 @@ def clock_entry(clock: Clock) -> dict[str, Any]:
 
 def clock_from(entry: Any) -> Clock:
     saved = Clock(**_arguments(entry, CLOCK_FIELDS, "a clock"))
-    tapped = _input_from(saved.tapped)
     return Clock(
         share=checks.number(saved.share, "the share of a clock", -1, 1),
         held=_input_from(saved.held),
-        tapped=NO_INPUT if tapped == NO_INPUT else tapped,  # a clock knows by identity that nothing was tapped
+        tapped=_input_from(saved.tapped),
         lag=checks.number(saved.lag, "the lag of a clock"),
         earlier=checks.vector(saved.earlier, "the earlier place of a clock"),
     )

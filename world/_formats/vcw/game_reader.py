@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import numpy as np
@@ -25,6 +24,7 @@ from voxelcollide.world._formats.vcw.fields import unpack
 from voxelcollide.world._formats.vcw.game_data import checked_data
 from voxelcollide.world._formats.vcw.reader import as_damage, read_parts
 from voxelcollide.world._formats.vcw.tables import SavedTable
+from voxelcollide.world._storage.solids import new_tree
 
 
 def read_vcw_game(data: bytes, draft: Draft) -> tuple[Entities, Any]:
@@ -82,7 +82,7 @@ def _pasts(entries: Any, table: SavedTable) -> list[SolidTree]:
 
 def _past(poses: NDArray[Any], is_whole: bool) -> SolidTree:
     """A past that came from a `CharacterState` holds only the solids that its walker watches, and has no tree."""
-    past = SolidTree().assign(stamp=int.from_bytes(os.urandom(7)))
+    past = new_tree()
     if len(poses):
         check_poses(poses, "a past")
         past.poses = Table(SolidPose, poses.tobytes())
