@@ -7,7 +7,7 @@ TOOLS = $(VENV)/has-viewer+test+lint
 PLATFORMS = linux-x86_64 linux-arm64 macos-x86_64 macos-arm64 windows-x86_64
 comma = ,
 
-.PHONY: demo test lint bench soak wheels platforms
+.PHONY: demo test lint reference bench soak wheels platforms
 
 demo: $(VENV)/has-viewer
 	$(BIN)/voxelcollide demo
@@ -25,6 +25,9 @@ lint: $(TOOLS)
 	cd build/typed && "$(abspath $(BIN))"/lint-imports ../../.importlinter --no-cache
 	cd build/typed && "$(abspath $(BIN))"/mypy --strict --config-file ../../pyproject.toml --cache-dir ../mypy \
 		voxelcollide translator
+
+reference: $(TOOLS)
+	$(BIN)/python -m tests.test_reference
 
 bench: $(VENV)/has-viewer+bench
 	$(BIN)/python -m benchmarks --write

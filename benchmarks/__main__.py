@@ -10,9 +10,11 @@ from pathlib import Path
 
 TITLES = {
     "movement": "Movement and rays",
+    "javascript": "Against JavaScript libraries",
     "anvillib": "AnvilLib's queries",
     "entities": "Entities",
     "dynamics": "Dynamic entities",
+    "navigation": "Navigation",
     "shapes": "Convex shapes",
     "files": "Files",
     "viewer": "Viewer",
@@ -29,14 +31,13 @@ def duration(seconds):
 
 def table(rows):
     lines = [
-        "| what | ours | peer | times as fast | in a typical round | at least | note |",
-        "| --- | ---: | --- | ---: | ---: | ---: | --- |",
+        "| what | ours | peer | times as fast | in a typical round | note |",
+        "| --- | ---: | --- | ---: | ---: | --- |",
     ]
     for row in rows:
         peer, ratio = (f"{row.peer_name}: {duration(row.peer)}", f"{row.ratio:.3g}") if row.peer else ("", "")
-        target = "" if row.target is None else f"{row.target:.3g}" + " **missed**" * (row.ratio < row.target)
         typical = "" if row.typical_ratio is None else f"{row.typical_ratio:.3g}"
-        lines.append(f"| {row.name} | {duration(row.ours)} | {peer} | {ratio} | {typical} | {target} | {row.note} |")
+        lines.append(f"| {row.name} | {duration(row.ours)} | {peer} | {ratio} | {typical} | {row.note} |")
     return "\n".join(lines)
 
 
@@ -87,6 +88,9 @@ def main():
         everything += rows
         sections.append(f"### {TITLES[suite]}\n\n{table(rows)}")
         print(f"\n{sections[-1]}", flush=True)
+        for row in rows:
+            if row.target is not None and row.ratio < row.target:
+                print(f"Below its target of {row.target:.3g}: {row.name}", flush=True)
     if options.write:
         draw(everything, DOCS / "images" / "speed.png")
         page, start, end = DOCS / "performance.md", "<!-- figures -->", "<!-- end of figures -->"

@@ -55,6 +55,6 @@ def rows():
     times = best_times(overlap, their_overlap, sweep, their_sweep, calls=1000, rounds=15)
     return [
         *found,
-        Row("overlap, TriangleMesh of 10,000", *times[:2], rapier.NAME, 1.5),
-        Row("true swept, TriangleMesh of 10,000", *times[2:], rapier.NAME, 2.5),
+        Row("overlap, TriangleMesh of 10,000", *times[:2], rapier.NAME, 3),
+        Row("true swept, TriangleMesh of 10,000", *times[2:], rapier.NAME, 6),
     ]

@@ -7,8 +7,10 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 import voxelcollide as vc
+from benchmarks import rapier
 from benchmarks.hills import block_hills
 from benchmarks.measure import Row, best_times
+from benchmarks.movement import STEPS, WALKERS, their_walk
 from voxelcollide.world import MINECRAFT, TICK_SECONDS, Entities, World
 
 SIZE = np.array([0.6, 1.8, 0.6])
@@ -48,10 +50,14 @@ def crowd_rows():
     entities.set_inputs(ids, forward=1, yaw=rng.uniform(0, 360, CROWD), jump=rng.random(CROWD) < 0.5)
     for _ in range(25):
         entities.step(threads=2)
-    one, two = best_times(entities.step, lambda: entities.step(threads=2), rounds=15)
+    hills = block_hills()
+    replay, _ = their_walk(hills, rapier.voxel_collider(hills.occupied_cells()))
+    one, two, theirs = best_times(entities.step, lambda: entities.step(threads=2), replay, rounds=15)
+    share, call = one / CROWD, theirs / (WALKERS * STEPS)
     return [
+        Row(f"a walker's share of a step of {CROWD:,}", share, call, rapier.NAME, 35, "against a bare controller call"),
         Row(f"step of {CROWD:,} walkers, 2 threads", two, TICK_SECONDS, "one tick", note="pushing included"),
-        Row(f"step of {CROWD:,} walkers, 2 threads, gain", two, one, "1 thread"),
+        Row(f"step of {CROWD:,} walkers, 2 threads, gain", two, one, "1 thread", 1.6),
     ]
 
 
@@ -97,5 +103,5 @@ def snapshot_row():
 
 
 def rows():
-    pairs = [pair_row(10_000, 10), pair_row(100_000, 10), pair_row(1_000_000, None)]
+    pairs = [pair_row(10_000, 10), pair_row(100_000, 25), pair_row(1_000_000, 15)]
     return [*pairs, *crowd_rows(), *query_rows(), snapshot_row()]

@@ -5,7 +5,9 @@ import gzip
 import io
 import tempfile
 import tracemalloc
+import zipfile
 import zlib
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +36,7 @@ def rows() -> list[Row]:
             path.write_bytes(_region(times * SAMPLE_COLUMNS))
             found.append(_row(f"load a generated region, {times}x the largest sample", path, _parse_region, NBT_PEER))
         world = load(path)
+        path.unlink()
         (seconds,) = best_times(lambda: world.save(path), rounds=2)
         peak, _ = _memory(lambda: world.save(path))
         found.append(Row("save that as .vcw", seconds, note=f"peak {peak / 1e6:.1f} MB, file {_megabytes(path)}"))
@@ -42,6 +45,15 @@ def rows() -> list[Row]:
             ids = _cells((64, 128, 64 * times))
             path.write_bytes(build.nbt(build.litematic(build.litematic_region(ids, PALETTE))))
             found.append(_row(f"load a generated litematic, {times}x the largest sample", path, _parse_nbt, NBT_PEER))
+        for name, make, peer in (
+            ("region of 1.12", partial(_old_region, make_section=_numeric_section), _parse_region),
+            ("region of 1.15", partial(_old_region, make_section=_straddling_section, version=2230), _parse_region),
+            ("zipped save", _zipped_save, _parse_zip),
+            ("structure", _structure, _parse_nbt),
+        ):
+            for times in 1, 10:
+                path.write_bytes(make(times))
+                found.append(_row(f"load a generated {name}, {times}x", path, peer, NBT_PEER))
         path.write_bytes(_terrain_obj(162))
         found.append(_row("load a generated OBJ, 10x the largest sample mesh", path, _parse_obj, "trimesh parse"))
     return found
@@ -89,6 +101,33 @@ def _region(count):
     return build.region(*(build.column(n % 16, n // 16, *sections(n)) for n in range(count)))
 
 
+def _old_region(times, make_section, **tags):
+    """Four chunks for each time, whose sections are all alike."""
+    sections = [make_section() | {"Y": build.byte(y)} for y in range(SECTIONS)]
+    return build.region(*(build.old_column(n % 8, n // 8, *sections, **tags) for n in range(4 * times)))
+
+
+def _numeric_section():
+    """It has fences, which is the slow case: their shapes depend on neighbours."""
+    ids = np.array([0, 1, 4, 3, 13, 24, 14, 16, 9, 85])[_cells((16, 16, 16))]
+    return build.legacy_section(0, {cell: (int(block), 0) for cell, block in np.ndenumerate(ids)})
+
+
+def _straddling_section():
+    palette = PALETTE + [f"note_block[note={note}]" for note in range(10)]
+    return build.old_section(0, palette, _cells((16, 16, 16)), 2230)
+
+
+def _zipped_save(times):
+    data = _region(4)
+    return build.zipped({f"save/region/r.{x}.0.mca": data for x in range(times)})
+
+
+def _structure(times):
+    ids = _cells((16 * times, 32, 16))
+    return build.nbt(build.structure({cell: int(index) for cell, index in np.ndenumerate(ids)}, PALETTE, ids.shape))
+
+
 def _terrain_obj(side):
     lines = [f"v {x} {np.sin(x / 5) + np.cos(z / 7):.5f} {z}" for x in range(side + 1) for z in range(side + 1)]
     for first in (x * (side + 1) + z + 1 for x in range(side) for z in range(side)):
@@ -100,6 +139,12 @@ def _parse_nbt(path):
     from pynbt import NBTFile
 
     NBTFile(io.BytesIO(gzip.decompress(path.read_bytes())))
+
+
+def _parse_zip(path):
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            _parse_region(zipfile.Path(archive, name))
 
 
 def _parse_region(path):

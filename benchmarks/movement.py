@@ -105,7 +105,7 @@ def walking_rows(name, world, collider, targets):
     ]
 
 
-def scaling_rows(name, make):
+def scaling_rows(name, make, gain):
     small, large_size = make(), round(SIZE * 10**0.5)
     large = make(large_size)
     near, far = our_walk(small)[0], our_walk(large, large_size)[0]
@@ -114,11 +114,11 @@ def scaling_rows(name, make):
     one, two = (t / (50_000 * len(crowd)) for t in best_times(batches(small, crowd), batches(small, crowd, 2)))
     return [
         Row(f"move_many, {name}, 10x the world", after, before, "the small world"),
-        Row(f"move_many, {name}, 2 threads", two, one, "1 thread", note="in batches of 50,000"),
+        Row(f"move_many, {name}, 2 threads", two, one, "1 thread", gain, "in batches of 50,000"),
     ]
 
 
-def ray_rows(name, world, collider, target):
+def ray_rows(name, world, collider):
     rng, count, (queries, _keep) = np.random.default_rng(0), 5000, rapier.queries_of(collider)
     origins = rng.uniform((20, 6, 20), (SIZE - 20, 12, SIZE - 20), (count, 3))
     directions = rng.normal(size=(count, 3))
@@ -138,8 +138,8 @@ def ray_rows(name, world, collider, target):
     )
     peer, batch, single = (time / count for time in times)
     return [
-        Row(f"raycast_many, {name}", batch, peer, rapier.NAME, target, "per ray"),
-        Row(f"raycast, {name}", single, peer, rapier.NAME, 1),
+        Row(f"raycast_many, {name}", batch, peer, rapier.NAME, 5, "per ray"),
+        Row(f"raycast, {name}", single, peer, rapier.NAME, 1.5),
     ]
 
 
@@ -160,7 +160,7 @@ def editing_rows(blocks, triangles):
 
     return [
         Row("set_block", best_times(edit, calls=1000)[0] / 2),
-        Row(f"BVH build, {len(triangles):,} triangles", *build, rapier.NAME),
+        Row(f"BVH build, {len(triangles):,} triangles", *build, rapier.NAME, 1.2),
         Row("move_many, blocks, 1,000 distant solids", beside, alone, "no solids"),
         Row("move_solid and the next move, among 1,000", *best_times(shift, calls=200)),
     ]
@@ -196,12 +196,12 @@ def rows():
     blocks, mesh = block_hills(), mesh_hills()
     voxels, trimesh = rapier.voxel_collider(blocks.occupied_cells()), rapier.mesh_collider(mesh.triangles())
     return [
-        *walking_rows("blocks", blocks, voxels, (7, 30, 2)),
-        *walking_rows("mesh", mesh, trimesh, (6, 7, None)),
+        *walking_rows("blocks", blocks, voxels, (10, 100, 2)),
+        *walking_rows("mesh", mesh, trimesh, (8, 20, None)),
         *scan_rows(),
-        *ray_rows("mesh", mesh, trimesh, 2),
-        *ray_rows("blocks", blocks, voxels, None),
-        *scaling_rows("blocks", block_hills),
-        *scaling_rows("mesh", mesh_hills),
+        *ray_rows("mesh", mesh, trimesh),
+        *ray_rows("blocks", blocks, voxels),
+        *scaling_rows("blocks", block_hills, 1.6),
+        *scaling_rows("mesh", mesh_hills, None),
         *editing_rows(blocks, mesh.triangles()),
     ]

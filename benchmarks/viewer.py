@@ -1,12 +1,14 @@
-"""The viewer: meshing a chunk, Python's share of a frame, and the frame rate."""
+"""The viewer: meshing a chunk, Python's share of a frame, the frame rate, and what changes to the world add to it."""
 
+import contextlib
 import math
 import statistics
 import time
 
-from benchmarks.measure import Row
+from benchmarks.measure import Row, best_times
 from tests.support.scenes import SAMPLES
-from voxelcollide.viewer import DisplayError, Game
+from voxelcollide import AABB, rotation_matrix
+from voxelcollide.viewer import DisplayError, Game, mesh_chunk
 from voxelcollide.viewer._gl.display import open_window, prepare_display
 from voxelcollide.viewer._play.composer import FrameComposer
 from voxelcollide.viewer._play.options import Options
@@ -19,14 +21,18 @@ from voxelcollide.world import Entities, generate_terrain, load
 REGION = SAMPLES / "mca" / "1.21.1" / "r.0.0.mca"
 SIZE = 1280, 720
 FRAME = 1 / 60
+MOST_FOR_CHANGES = 1.3  # times the cost of a frame in which nothing changes
 
 
 def rows() -> list[Row]:
-    found = [_meshing("generated terrain", generate_terrain(0)), *_frames("the playground", _playground())]
+    found = [_meshing("generated terrain", generate_terrain(0)), _arrays(generate_terrain(0))]
+    found += _frames("the playground", _playground())
+    found += _changing_frames("generated terrain", lambda: generate_terrain(0))
     if REGION.is_file():
         region = load(REGION)
         found += [_meshing("the sample region", region)]
         found += _frames("the sample region", Play(region, Entities(region), Options()))
+        found += _changing_frames("the sample region", lambda: load(REGION))
     return found
 
 
@@ -50,10 +56,16 @@ def _meshing(name, world):
     return Row(f"Mesh a chunk of {name}", best / len(sizes), note=note)
 
 
+def _arrays(world):
+    chunks = [chunk for chunk in world.chunks() if len(mesh_chunk(world, chunk).indices)]
+    (seconds,) = best_times(lambda: [mesh_chunk(world, chunk) for chunk in chunks], rounds=3)
+    return Row("mesh_chunk, generated terrain", seconds / len(chunks), note=f"mean of {len(chunks)} chunks")
+
+
 def _frames(name, play):
     """A player runs and jumps in circles, from the first frame on, while the chunks around are still being meshed."""
     for key in "w", "space", "right":
-        play.controls.press(key, 0)
+        play.controls.press(key)
     composer, times = FrameComposer(play), []
     for _ in range(600):
         start = time.perf_counter()
@@ -89,3 +101,66 @@ def _drawn_frames(name, play):
     seconds = statistics.mean(times[1:])  # the first meshes the world
     how = "software rendering" if is_software else "on the graphics card"
     return [Row(f"Draw a frame of {name}", seconds, note=f"{1 / seconds:.0f} frames a second at 1280 x 720, {how}")]
+
+
+def _changing_frames(name, make_world):
+    """Every frame follows a tick, which is the worst case: at 60 frames a second, two in three have no edit to show."""
+    try:
+        prepare_display(offscreen=True)
+    except DisplayError:
+        return []
+    changes = {
+        "one set_block a tick": [_edit],
+        "a turning solid": [_turn],
+        "one set_block a tick and a turning solid": [_edit, _turn],
+    }
+    with contextlib.ExitStack() as windows:
+        frames = [_frame_drawer(make_world(), each, windows) for each in ([], *changes.values())]
+        still, *changing = best_times(*frames, calls=4, rounds=5)
+    return [
+        Row(
+            f"A frame of {name} with {what}",
+            seconds,
+            still,
+            "a still world",
+            1 / MOST_FOR_CHANGES,
+            f"{seconds / still:.2f} times as costly, tick included",
+        )
+        for what, seconds in zip(changes, changing, strict=True)
+    ]
+
+
+def _frame_drawer(world, changes, windows):
+    """A function that runs one tick and draws one frame, in a context of its own. A platform floats in view."""
+    from pyglet import gl
+
+    from voxelcollide.viewer._gl.renderer import Renderer
+    from voxelcollide.viewer._gl.screenshot import offscreen_framebuffer
+
+    platform = world.add_box(AABB((-4, 0, -4), (4, 0.5, 4)), world.spawn + (0, 3, 10))
+    play = Play(world, Entities(world), Options())
+    play.on_tick = lambda: [change(world, platform, play.ticks) for change in changes]
+    window = open_window((64, 64))
+    windows.callback(window.close)
+    composer = FrameComposer(play)
+    renderer, framebuffer = Renderer(composer), offscreen_framebuffer(SIZE)
+
+    def draw():
+        window.switch_to()
+        play.update(play.tick_seconds)
+        renderer.draw(composer.compose(SIZE, FRAME, budget=math.inf), framebuffer)
+        gl.glFinish()
+
+    draw()  # which meshes the world
+    return draw
+
+
+def _edit(world, platform, ticks):
+    """A row of blocks appears and vanishes in front of the player, one block at a time."""
+    x, y, z = map(math.floor, world.spawn)
+    cell = x + ticks % 7 - 3, y + 2, z + 5
+    world.set_block(cell, "air" if world.get_block(cell) == "bricks" else "bricks")
+
+
+def _turn(world, platform, ticks):
+    world.place_solid(platform, rotation=rotation_matrix((0, 1, 0), 2 * ticks))

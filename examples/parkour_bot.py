@@ -27,9 +27,9 @@ def find_route(player):
             distance, longer = math.dist(player.position, GOAL), route + [keys] * HOLD
             if distance < 0.4 and player.on_ground:
                 return longer
-            likeness = (*(round(3 * p) for p in player.position), *(round(6 * v) for v in player.velocity))
-            if player.position.y >= 1 and likeness not in seen:
-                seen.add(likeness)
+            rounded = (*(round(3 * p) for p in player.position), *(round(6 * v) for v in player.velocity))
+            if player.position.y >= 1 and rounded not in seen:
+                seen.add(rounded)
                 heapq.heappush(frontier, (distance + 0.05 * len(longer), next(order), player.state, longer))
     raise SystemExit("There is no route.")
 

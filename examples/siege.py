@@ -1,22 +1,23 @@
-"""Zombies close in on a hill. Build a wall and shoot them. A bot plays; with --play you do, and E shoots."""
+"""Zombies close in, and find their way round walls. Build and shoot. A bot plays; with --play you do, and E shoots."""
 
 import math
 import random
 import sys
 
-from voxelcollide import AABB, viewer
-from voxelcollide.world import MINECRAFT, Character, Entities, generate_terrain, look_angles, look_direction
+from voxelcollide import AABB, Vec3, viewer
+from voxelcollide.world import MINECRAFT, Character, Entities, Navigator, generate_terrain, look_direction
 
 ZOMBIE = MINECRAFT.replace(speed=0.05, height=1.95)
 ARROW_SPEED = 3.0
 
 world = generate_terrain(seed=4, size=96, trees=False)
-entities, chance = Entities(world), random.Random(0)
+entities, rng = Entities(world), random.Random(0)
+navigator = Navigator(world, ZOMBIE)
 zombies, score = set(), {"placed": 0, "shot": 0}
 
 
-def shoot(player, yaw, pitch):
-    entities.create(player.eye, velocity=look_direction(yaw, pitch) * ARROW_SPEED, gravity=0.03, projectile=True)
+def shoot(player, direction):
+    entities.create(player.eye, velocity=direction * ARROW_SPEED, gravity=0.03, projectile=True)
 
 
 def place_block(player, yaw, pitch):
@@ -31,7 +32,7 @@ def place_block(player, yaw, pitch):
 def rules(tick, player, impacts):
     """One tick of the game. Returns whether the player is still alive."""
     if tick % 40 == 1:
-        above = player.position + look_direction(chance.uniform(0, 360), 0) * 20 + (0, 20, 0)
+        above = player.position + look_direction(rng.uniform(0, 360), 0) * 20 + (0, 20, 0)
         if ground := world.raycast(above, (0, -1, 0), 60):
             zombies.add(entities.create(world.free_position(ZOMBIE.body, ground.point), profile=ZOMBIE))
     for impact in impacts:
@@ -40,16 +41,14 @@ def rules(tick, player, impacts):
             zombies.remove(impact.hit.entity)
             entities.destroy(impact.hit.entity)
             score["shot"] += 1
-    for zombie in zombies:
-        body = entities.character(zombie)
-        yaw, _ = look_angles(player.position - body.position)
-        entities.set_inputs(zombie, forward=1, yaw=yaw, jump=body.hit_wall or body.in_water)
+    if tick % 10 == 1:
+        entities.follow(zombies, navigator.flow_field(player.position, max_distance=48))
     return zombies.isdisjoint(entities.overlapping(player.aabb))
 
 
 def on_tick(game):
     if "e" in game.pressed:
-        shoot(game.player, game.yaw, game.pitch)
+        shoot(game.player, game.aim)
     if game.ticks % 40 == 0:
         game.notify(f"{score['shot']} shot. E shoots, and the right button builds.")
     if not rules(game.ticks, game.player, game.impacts):
@@ -64,14 +63,15 @@ def play_by_itself():
             place_block(player, yaw=30 * tick, pitch=35)
         elif tick % 10 == 0 and zombies:
             nearest = min(entities.get_positions(zombies), key=lambda feet: math.dist(feet, player.position))
-            shoot(player, *look_angles(nearest + (0, 1.7, 0) - player.eye))
+            shoot(player, (Vec3(*nearest) + (0, 1.7, 0) - player.eye).normalized())
         if not rules(tick, player, entities.step()):
             break
 
 
-if "--play" in sys.argv:
-    viewer.run(world, entities, on_tick, title="siege", autosave=False)
-    print(f"{score['shot']} zombies shot")
-else:
-    play_by_itself()
-    print(f"{score['placed']} blocks placed, {score['shot']} zombies shot")
+if __name__ == "__main__":
+    if "--play" in sys.argv:
+        viewer.run(world, entities, on_tick, title="siege", autosave=False)
+        print(f"{score['shot']} zombies shot")
+    else:
+        play_by_itself()
+        print(f"{score['placed']} blocks placed, {score['shot']} zombies shot")

@@ -1,38 +1,53 @@
-"""voxelcollide inside Ursina: pip install ursina. WASD walks, Space jumps, Shift sneaks, and clicks break and place.
+"""voxelcollide inside Ursina: pip install ursina. WASD walks, Space jumps and Shift sneaks.
 
-Ursina's axes are left-handed. Collision is the same in a mirror, so positions pass unchanged; only turning is reversed.
+Clicks break, place and open blocks, and 1 to 5 choose the block.
+Ursina's axes are left-handed. Collision is the same in a mirror, so positions pass unchanged. Turning is reversed.
 """
 
+import itertools
+
+import numpy as np
 from ursina import Entity, Mesh, Sky, Ursina, application, camera, color, destroy, held_keys, mouse, time
 
-import voxelcollide as vc
-from voxelcollide.world import Character, Input, World
+from voxelcollide.viewer import mesh_chunk
+from voxelcollide.world import Character, Input, break_block, generate_terrain, place_block, toggle_block
 
-RAMP = [[(2, 0, 2), (5, 0, 2), (5, 2, 6)], [(2, 0, 2), (5, 2, 6), (2, 2, 6)]]
+HOTBAR = {"1": "bricks", "2": "oak_stairs", "3": "oak_fence", "4": "oak_door", "5": "glass"}
+RAMP = np.array([[(2, 1, 3), (5, 1, 3), (5, 3, 7)], [(2, 1, 3), (5, 3, 7), (2, 3, 7)]])
+SUN = (0.1, 0.25, -0.15)
 MOUSE_SPEED = 60
 
 app = Ursina()
-world, cubes = World(), {}
+world, models, block = generate_terrain(0, size=64), {}, HOTBAR["1"]
 
 
-def set_block(cell, name):
-    world.set_block(cell, name)
-    if cell in cubes:
-        destroy(cubes.pop(cell))
-    if name != "air":
-        tint = color.rgba32(*world.block_type(name).color)
-        cubes[cell] = Entity(model="cube", position=cell, origin=(-0.5, -0.5, -0.5), texture="white_cube", color=tint)
+def draw(chunk):
+    """One model for what is opaque, and one for water and glass."""
+    for old in models.pop(chunk, []):
+        destroy(old)
+    mesh = mesh_chunk(world, chunk)
+    colors = mesh.colors / 255
+    colors[:, :3] *= 0.75 + (mesh.normals @ SUN)[:, None]
+    models[chunk] = [
+        Entity(model=Mesh(vertices=mesh.positions.tolist(), triangles=part.ravel().tolist(), colors=colors.tolist()))
+        for part in np.split(mesh.indices[:, ::-1], [mesh.opaque_count])  # a mirror reverses the winding
+        if len(part)
+    ]
 
 
-for x in range(-8, 9):
-    for z in range(-4, 12):
-        set_block((x, -1, z), "ice" if x < -3 else "grass_block")
-        if 2 <= x < 5 and 6 <= z < 9:
-            set_block((x, 1, z), "oak_planks")
-world.add_mesh(RAMP)
-Entity(model=Mesh(vertices=[vertex for triangle in RAMP for vertex in triangle]), color=color.orange, double_sided=True)
+def redraw(cells):
+    """A block shades and hides its neighbours, which may lie in other chunks."""
+    steps = list(itertools.product((-1, 1), repeat=3))
+    for chunk in {tuple(np.add(cell, step) // 16) for cell in cells for step in steps}:
+        draw(chunk)
+
+
+for chunk in world.chunks():
+    draw(chunk)
+world.add_mesh(RAMP, world.spawn)
+Entity(model=Mesh(vertices=(RAMP + world.spawn).reshape(-1, 3).tolist()), color=color.orange, double_sided=True)
 Sky()
-player = Character(world, (0.5, 0, -1.5))
+player = Character(world, world.spawn)
 camera.fov, mouse.locked = 90, True
 
 
@@ -49,18 +64,22 @@ def update():
     )
     player.advance(time.dt, keys)
     if player.position.y < -20:
-        player.teleport((0.5, 0, -1.5))
+        player.teleport(world.spawn)
     camera.position = tuple(player.eye)
 
 
 def input(key):
-    hit = world.raycast(camera.world_position, camera.forward, 5)  # Ursina's vectors pass as they are
+    global block
+    block = HOTBAR.get(key, block)
+    hit = world.raycast(camera.world_position, camera.forward, 5, passable=True)  # Ursina's vectors pass as they are
     if key == "escape":
         application.quit()
     elif hit and hit.cell and key == "left mouse down":
-        set_block(hit.cell, "air")
-    elif hit and key == "right mouse down" and not player.overlaps(vc.AABB.from_cell(hit.adjacent_cell)):
-        set_block(hit.adjacent_cell, "bricks")
+        redraw(break_block(world, hit.cell))
+    elif hit and hit.cell and key == "right mouse down" and toggle_block(world, hit.cell):
+        redraw([hit.cell])
+    elif hit and key == "right mouse down":
+        redraw(place_block(world, hit.adjacent_cell, block, yaw=-camera.rotation_y, hit=hit, avoid=[player.aabb]))
 
 
 app.run()

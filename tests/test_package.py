@@ -1,5 +1,6 @@
 """The public API, the rules for names in the source, and the code in the manual."""
 
+import argparse
 import ast
 import collections
 import dataclasses
@@ -15,27 +16,14 @@ import numpy as np
 import pytest
 
 import voxelcollide
-import voxelcollide.viewer
-import voxelcollide.world
+from tests.support.public_api import MADE_BY_US, PACKAGES, exports, is_method, is_settable, member_names, signature
 from tests.support.scenes import DATA
-from voxelcollide.world._character.character import _Switch
-from voxelcollide.world._entities.components import Components
+from voxelcollide._cli.main import COMMANDS
+from voxelcollide.world import Body, Input, Profile
 
 ROOT = Path(__file__).parent.parent
-FOLDERS = {
-    package: Path(package.__file__).parent for package in (voxelcollide, voxelcollide.world, voxelcollide.viewer)
-}
-PACKAGES = list(FOLDERS)
-# Results that only the library makes: their fields are public, and their constructors are not.
-MADE_BY_US = re.compile(
-    r".*(Hits?|State|Status|Contacts?|Events)|Moves?|Solid|Entity|Impact|(Saved)?Game|Penetration|Closest.*|ConvexShape"
-)
-PROTOCOLS = {"__len__", "__iter__", "__getitem__", "__contains__"}
-
-
-def signature(function):
-    parameters = inspect.signature(function).parameters.values()
-    return str(inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters]))
+FOLDERS = {package: Path(package.__file__).parent for package in PACKAGES}
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def describe(name, value):
@@ -47,21 +35,18 @@ def describe(name, value):
     yield name + (
         f": {value.__base__.__name__}" if is_error else "" if MADE_BY_US.fullmatch(value.__name__) else signature(value)
     )
-    fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
-    builtin = next(base for base in value.__mro__ if base.__module__ == "builtins")
-    for member in sorted({*dir(value), *fields} - {*dir(builtin)}):
-        if not member.startswith("_") or member in PROTOCOLS:
-            yield f"{name}.{member}{details(getattr(value, member, None))}"
+    for member in member_names(value):
+        yield f"{name}.{member}{details(getattr(value, member, None))}"
 
 
 def details(member):
-    if inspect.isroutine(member) and callable(member):
-        return signature(member).replace("**components", f"*, {', '.join(Components.__annotations__)}")
-    return " (settable)" if getattr(member, "fset", None) or isinstance(member, _Switch) else ""
+    return signature(member) if is_method(member) else " (settable)" if is_settable(member) else ""
 
 
 def public_api():
-    return [line for p in PACKAGES for name in p.__all__ for line in describe(f"{p.__name__}.{name}", getattr(p, name))]
+    return [
+        line for p in PACKAGES for name, value in exports(p).items() for line in describe(f"{p.__name__}.{name}", value)
+    ]
 
 
 def test_the_public_api_is_pinned():
@@ -69,13 +54,85 @@ def test_the_public_api_is_pinned():
     assert public_api() == (DATA / "public-api.txt").read_text().splitlines()
 
 
+def split_name(line):
+    return re.fullmatch(r"([\w.]+)(.*)", line).groups()
+
+
+def keeps_working(old, new):
+    """Whether `new` allows all that `old` did. Each is what follows the name in a line of `describe`."""
+    values = {"Body": Body, "Input": Input, "Profile": Profile, "Vec3": voxelcollide.Vec3}
+    if old.startswith(" = ") and new.startswith(" = "):
+        return eval(old[3:], values) == eval(new[3:], values)
+    if not (old.startswith("(") and new.startswith("(")):
+        return new == old or (old, new) == ("", " (settable)")
+    before, now = (inspect.signature(eval(f"lambda {text[1:-1]}: 0", values)).parameters for text in (old, new))
+    positional = [name for name, each in before.items() if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    return (
+        list(now)[: len(positional)] == positional
+        and all(now.get(name) == each for name, each in before.items())
+        and all(each.default is not each.empty for name, each in now.items() if name not in before)
+    )
+
+
+def test_the_names_and_parameters_of_release_17f9cf5_keep_working():
+    def by_name(lines):  # components are all optional, though their lines show no defaults
+        return {
+            name: re.sub(r"\*, collider, .*(?=\))", lambda found: re.sub(r"(\w+)", r"\1=None", found[0]), rest)
+            for name, rest in map(split_name, lines)
+        }
+
+    released, now = by_name((DATA / "public-api-17f9cf5.txt").read_text().splitlines()), by_name(public_api())
+    assert [name for name, old in released.items() if name not in now or not keeps_working(old, now[name])] == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "works"),
+    [
+        ("(a, b=1, *, c=2)", "(a, b=1, d=0, *, e=0, c=2)", True),
+        ("(a, b=1)", "(a, d=0, b=1)", False),
+        ("(a, b=1)", "(a, *, b=1)", False),
+        ("(a, b=1)", "(a, b=2)", False),
+        ("(a, b=1)", "(a, b)", False),
+        ("(a, b=1)", "(a)", False),
+        ("(a)", "(b)", False),
+        ("(a)", "(a, *, b)", False),
+        ("(a=Body(width=0.6))", "(a=Body(width=0.6, height=1.8))", True),
+        (" = Body(width=0.6)", " = Body(width=0.7)", False),
+        ("", " (settable)", True),
+        (" (settable)", "", False),
+        ("", "(self)", False),
+        (": ValueError", ": OSError", False),
+    ],
+)
+def test_the_search_for_breaks(old, new, works):
+    assert keeps_working(old, new) == works
+
+
+def command_line():
+    """A line for each argument of each command. One with no flag goes by its position."""
+    for command, module in COMMANDS.items():
+        parser = argparse.ArgumentParser(add_help=False)
+        module.add_arguments(parser)
+        positional = [action for action in parser._actions if not action.option_strings]
+        for action in parser._actions:
+            for name in action.option_strings or [f"#{positional.index(action) + 1}"]:
+                facts = (f"{key}={getattr(action, key)!r}" for key in ("nargs", "default", "choices", "required"))
+                yield " ".join([command, name, *facts])
+
+
+def test_the_flags_of_release_17f9cf5_keep_working(tmp_path):
+    released, now = set((DATA / "public-api-17f9cf5-flags.txt").read_text().splitlines()), set(command_line())
+    assert released - now == set()
+    commands = {line.split()[0] for line in released}
+    assert [line for line in now - released if line.split()[0] in commands and "required=True" in line] == []
+    assert run_python(tmp_path, "-m", "voxelcollide", "--version").startswith("voxelcollide ")
+
+
 @pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.__name__)
-def test_everything_public_is_listed_and_documented(package):
+def test_everything_public_is_listed(package):
     names = {name for name, value in vars(package).items() if not name.startswith("_") and not inspect.ismodule(value)}
     assert names == set(package.__all__)
-    for value in filter(callable, map(vars(package).get, names)):
-        methods = [f for name, f in inspect.getmembers(value, inspect.isfunction) if not name.startswith("_")]
-        assert all(inspect.getdoc(each) for each in (value, *methods)), value
+    for value in filter(inspect.isclass, exports(package).values()):
         if dataclasses.is_dataclass(value):
             assert typing.get_type_hints(value)
             assert value.__match_args__ == ()
@@ -85,7 +142,7 @@ def test_importing_loads_nothing_heavy():
     code = "import sys, voxelcollide.world, voxelcollide.viewer; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "voxelcollide.world" in loaded
-    assert not {"numba", "pyglet", "trimesh", "pynbt"} & set(loaded)
+    assert not {"numba", "pyglet", "mapbox_earcut", "DracoPy", "meshopt", "cramjam", "xxhash"} & set(loaded)
 
 
 def source_trees():
@@ -173,7 +230,7 @@ def run_python(folder, *arguments):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_code_and_the_links_of_the_manual(page, tmp_path):
     """Blocks marked `python` run in order. Those marked `py` need a window or a file, and are only parsed."""
     text = page.read_text(encoding="utf-8")
@@ -188,6 +245,26 @@ def test_the_code_and_the_links_of_the_manual(page, tmp_path):
     assert [place for place in places if not place.exists()] == []
 
 
+def anchors(page):
+    prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", prose)}
+
+
+def test_links_to_sections_of_the_manual():
+    broken = [
+        f"{page.name}: {file}#{anchor}"
+        for page in PAGES
+        for file, anchor in re.findall(r"\]\(([\w./-]+\.md)?#([^)]+)\)", page.read_text(encoding="utf-8"))
+        if anchor not in anchors(page.parent / file if file else page)
+    ]
+    assert broken == []
+
+
+def test_the_readme_links_every_page():
+    links = re.findall(r"\]\(([^)#]+)", PAGES[0].read_text(encoding="utf-8"))
+    assert set(PAGES[1:]) - {ROOT / link for link in links} == set()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("example", "printed"),
@@ -198,6 +275,7 @@ def test_the_code_and_the_links_of_the_manual(page, tmp_path):
         ("endless", r"(?s)went \d{3} blocks.*at most [1-5]\d chunks.*\n0 of \d{3} entities fell.*gold_block is still"),
         ("crowd", r"0 of 5,000 walkers overlap the world"),
         ("arrows", r"[1-9]\d* of 12 mobs fell"),
+        ("survival", r"After 1200 ticks: [1-9]\d+ kills, [1-9]\d* meals and [1-9]\d* health"),
         ("siege", r"[1-9]\d* blocks placed, [1-9]\d* zombies shot"),
     ],
 )

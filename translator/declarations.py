@@ -128,11 +128,16 @@ class Declarations:
         return self.functions.setdefault(function, f"{function.__name__}{len(self.functions)}")
 
     def entry_point(self, kernel: Callable[..., Any], releases_gil: bool) -> str:
-        """Its row in the module's table of functions."""
-        arguments = [str(int(releases_gil)), self.function(kernel)]
+        """Its row in the module's table of functions. Records are taken last, as taking a value can run Python code."""
+        values: list[str] = []
+        records: list[str] = []
+        name = self.function(kernel)
         for index, (_, hint) in enumerate(parameters_of(kernel)):
             marker = argument_in(hint)
-            test = self.function(marker.is_valid) if marker and marker.is_valid else "nullptr"
-            arguments.append(f"entry.argument<{self.type(hint)}>({index}, {test})")
-        body = f"[](Entry &entry) {{ entry.run({', '.join(arguments)}); }}"
-        return f'{{"{name_of(kernel)}", enter<+{body}, {len(arguments) - 2}>, FAST_CALL}},'
+            test = self.function(marker.is_valid) if marker and marker.is_valid else "always_valid"
+            taking = f"auto a{index} = entry.argument<{self.type(hint)}>({index}, {test}); "
+            (records if is_record(hint) else values).append(taking)
+        count = len(values + records)
+        arguments = [str(int(releases_gil)), name, *(f"a{index}" for index in range(count))]
+        body = f"[](Entry &entry) {{ {''.join(values + records)}entry.run({', '.join(arguments)}); }}"
+        return f'{{"{name_of(kernel)}", enter<+{body}, {count}>, FAST_CALL}},'

@@ -19,10 +19,11 @@ from pathlib import Path
 from typing import Any, get_origin, get_type_hints
 
 from translator.declarations import Declarations, Unsupported, is_named_tuple, is_record
-from voxelcollide.kernels.runtime import Table, float32, local
+from voxelcollide.kernels.runtime import Table, float32, lanes, local
 from voxelcollide.kernels.runtime.decorators import helpers, parameters_of
 
-_BUILT_IN = (len, abs, min, max, int, float, bytes, float32, math.sqrt, math.floor, math.ceil, math.sin)
+_ON_LANES = tuple(function for _, function in inspect.getmembers(lanes, inspect.isfunction))
+_BUILT_IN = (len, abs, min, max, int, float, bytes, float32, math.sqrt, math.floor, math.ceil, math.sin, *_ON_LANES)
 _METHODS = ("part", "prefetch", "append", "grow", "truncate")
 _OPERATORS: dict[type, str] = {
     **{ast.Add: "get({} + {})", ast.Sub: "get({} - {})", ast.Mult: "get({} * {})", ast.USub: "get(-{})"},
@@ -74,7 +75,7 @@ class Function:
         self._result = hints["return"]
         self._variables = {name: "" for name, _ in parameters}
         listed = ", ".join(["Call &call", *(f"{self._declare.type(hint)} {name}_" for name, hint in parameters)])
-        inline = "INLINE " if helpers.get(self._function) else ""
+        inline = "INLINE " if helpers.get(self._function) else "IN_REGISTERS "
         head = f"{inline}{self._declare.type(self._result)} {self._declare.function(self._function)}({listed})"
         self.prototype = f"{head};"
         opening = self._located(f"{head} {{")
@@ -246,6 +247,8 @@ class Function:
                 values = [self._value(each) for each in arguments]
                 listed = values if method == "append" else [f"as<Int>({value})" for value in values]
                 return f"{self._value(rows)}.{method}({', '.join(['call', *listed])})"
+            case ast.Call(ast.Attribute(number, "bit_length"), [], []):
+                return f"bit_length({self._value(number)})"
             case ast.Call(_, arguments, []) if any(target is known for known in _BUILT_IN):
                 return f"{target.__name__}_({', '.join(['call', *map(self._value, arguments)])})"
         if is_named_tuple(target):

@@ -27,7 +27,20 @@ static Object *bind(Object *, Object *const *arguments, Int) {
   return type.object ? PyErr_Format(type.object, "the kernel %U has not been compiled", arguments[0]) : nullptr;
 }
 
+// Its `recipe` is a tuple of a class and the descriptors of some slots.
+static Object *construct(Object *recipe, Object *const *values, Int count) {
+  Object *object = PyType_GenericAlloc(PyTuple_GetItem(recipe, 0), 0);
+  for (Int index = 0; object && index < count; index++) {
+    Object *slot = PyTuple_GetItem(recipe, index + 1);
+    auto fill = slot ? (int (*)(Object *, Object *, Object *))PyType_GetSlot(slot->type, SET_SLOT) : nullptr;
+    if (!fill || fill(slot, object, values[index]) < 0) return Py_DecRef(object), nullptr;
+  }
+  return object;
+}
+static const Method constructor = {"construct", construct, FAST_CALL};
+
 static const Method methods[] = {
+    {"constructor", [](Object *, Object *const *recipe, Int) { return PyCFunction_NewEx(&constructor, *recipe, nullptr); }, FAST_CALL},
     {"bind", bind, FAST_CALL},
     {"is_checked", [](Object *, Object *const *, Int) { return give(bool(CHECKED)); }, FAST_CALL},
     {"uses_avx2", [](Object *, Object *const *, Int) { return give(chosen != kernels_baseline); }, FAST_CALL},

@@ -13,6 +13,8 @@ IMPORT [[gnu::returns_twice]] int __intrinsic_setjmp(void *, void *);
 IMPORT [[gnu::returns_twice]] int _setjmp(void *);
 #endif
 #define INLINE [[gnu::always_inline]] inline
+// C passes a Vec3 through memory, where copying it in one piece stalls on the three writes that have just made it.
+#define IN_REGISTERS [[clang::swiftcall]]
 IMPORT [[noreturn]] void LONG_JUMP(void *, int);
 IMPORT void *malloc(__SIZE_TYPE__);
 IMPORT void free(void *);
@@ -155,6 +157,7 @@ template <class A, class B> using Common = decltype(true ? A() : B());  // a boo
 template <Integer A, Integer B> INLINE Common<A, B> bit_and(Here, A a, B b) { return a & b; }
 template <Integer A, Integer B> INLINE Common<A, B> bit_or(Here, A a, B b) { return a | b; }
 template <Integer A, Integer B> INLINE Common<A, B> bit_xor(Here, A a, B b) { return a ^ b; }
+INLINE Int bit_length(Integer auto x) { return x ? 64 - __builtin_clzll(x < 0 ? -Int(x) : x) : 0; }
 
 // The first argument wins a tie, and also a comparison with NaN.
 INLINE auto min_(Here, Number auto a, Number auto b) { return b < a ? b : a; }
@@ -177,4 +180,30 @@ INLINE Int floor_(Here here, Number auto x) {
 #endif
 }
 INLINE Int ceil_(Here here, Number auto x) { return -floor_(here, get(-x)); }
+
+// Eight float32 values in a vector register, or in two.
+struct Lanes { float __attribute__((ext_vector_type(8))) all; };
+INLINE Lanes spread(Lanes a) { return a; }
+INLINE Lanes spread(Float x) { Lanes a; return a.all = float(x), a; }
+INLINE Lanes operator-(Lanes a, Same<Float> auto x) { return {a.all - float(x)}; }
+INLINE Lanes operator*(Lanes a, Same<Float> auto x) { return {a.all * float(x)}; }
+INLINE Lanes lanes_at_(Here here, Table<float> values, Int start) {
+  Lanes a;
+  return __builtin_memcpy(&a, values.part(here, start, 8).rows, sizeof a), a;
+}
+INLINE void store_lanes_(Here here, Table<float> values, Lanes a) { __builtin_memcpy(values.part(here, 0, 8).rows, &a, sizeof a); }
+INLINE Lanes lane_min_(Here, Lanes a, auto b) { return {spread(b).all < a.all ? spread(b).all : a.all}; }
+INLINE Lanes lane_max_(Here, Lanes a, auto b) { return {spread(b).all > a.all ? spread(b).all : a.all}; }
+INLINE Int lanes_not_above_(Here, auto a, auto b) {
+  using Bits = bool __attribute__((ext_vector_type(8)));
+  return __builtin_bit_cast(unsigned char, __builtin_convertvector(spread(a).all <= spread(b).all, Bits));
+}
+INLINE Int least_lane_(Here here, Lanes a, Int lanes) {
+  int __attribute__((ext_vector_type(8))) bits = {1, 2, 4, 8, 16, 32, 64, 128};
+  a.all = (bits & int(lanes)) != 0 ? a.all : spread(__builtin_inf()).all;
+  Lanes least = lane_min_(here, a, Lanes{a.all.s45670123});
+  least = lane_min_(here, least, Lanes{least.all.s23016745});
+  return __builtin_ctzll(lanes_not_above_(here, a, lane_min_(here, least, Lanes{least.all.s10325476})));
+}
+INLINE Int first_lane_(Here, Int lanes) { return __builtin_ctzll(lanes); }
 }  // namespace

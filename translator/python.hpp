@@ -4,15 +4,15 @@ struct Object { Int references; Object *type; };
 struct Buffer { void *data; Object *owner; Int size, rest[7]; };
 struct Method { const char *name; Object *(*call)(Object *, Object *const *, Int); int flags; const char *doc; };
 struct Getter { const char *name; Object *(*get)(Object *, void *); void *unused[3]; };
-constexpr int FAST_CALL = 0x80, NEW_SLOT = 65, GETTERS_SLOT = 73, IS_LIST = 1 << 25, IS_TUPLE = 1 << 26;
+constexpr int FAST_CALL = 0x80, GET_SLOT = 54, SET_SLOT = 55, NEW_SLOT = 65, GETTERS_SLOT = 73, IS_LIST = 1 << 25, IS_TUPLE = 1 << 26;
 
 IMPORT Object _Py_NoneStruct, _Py_TrueStruct, _Py_FalseStruct, PyTuple_Type;
 IMPORT Object *PyBytes_FromStringAndSize(const void *, Int), *PyFloat_FromDouble(double), *PyLong_FromLongLong(Int);
 IMPORT Object *PyCFunction_NewEx(const Method *, Object *, Object *), *PyModule_Create2(void *, int);
 IMPORT Object *PyErr_Format(Object *, const char *, ...), *PyErr_NoMemory(), *PyErr_Occurred();
 IMPORT Object *PyImport_ImportModule(const char *);
-IMPORT Object *PyObject_CallFunction(Object *, const char *, ...), *PyObject_GetAttr(Object *, Object *);
-IMPORT Object *PyObject_GetAttrString(Object *, const char *), *PyUnicode_InternFromString(const char *);
+IMPORT Object *PyObject_CallFunction(Object *, const char *, ...);
+IMPORT Object *PyObject_GetAttrString(Object *, const char *);
 IMPORT Object *PyList_AsTuple(Object *), *PyTuple_GetItem(Object *, Int), *PyTuple_New(Int), *PyTuple_Pack(Int, ...);
 IMPORT Object *PyType_FromSpec(void *), *PyType_GenericAlloc(Object *, Int);
 IMPORT void Py_DecRef(Object *), Py_IncRef(Object *), PyBuffer_Release(Buffer *), PyErr_Clear();
@@ -21,7 +21,10 @@ IMPORT int PyObject_GetBuffer(Object *, Buffer *, int), PyTuple_SetItem(Object *
 IMPORT int PyUnicode_CompareWithASCIIString(Object *, const char *);
 IMPORT Int PyLong_AsLongLong(Object *), PyTuple_Size(Object *);
 IMPORT double PyFloat_AsDouble(Object *);
-IMPORT unsigned long PyType_GetFlags(Object *);
+IMPORT unsigned long PyType_GetFlags(Object *), Py_Version;
+
+// From this version on, only `tuple.__new__` can make a NamedTuple, and it takes twice as long.
+constexpr unsigned long TUPLES_CACHE_HASH = 0x030E0000;
 
 namespace {
 struct Owned {
@@ -44,10 +47,12 @@ bool take(Object *object, Flag &flag) {
 }
 
 // The caller holds the table or the record, and so its memory, until the kernel returns.
+// Reading the slot by its descriptor takes a third of the time of a look-up by name.
 bool take_memory(Object *object, Buffer &buffer) {
-  static Object *name;
-  if (!name && !(name = PyUnicode_InternFromString("memory"))) return false;
-  Owned memory{PyObject_GetAttr(object, name)};
+  static Object *slot, *(*read_slot)(Object *, Object *, Object *);
+  if (!slot && !(slot = lookup("voxelcollide.kernels.runtime.memory", "MEMORY_SLOT"))) return false;
+  if (!read_slot) read_slot = (decltype(read_slot))PyType_GetSlot(slot->type, GET_SLOT);
+  Owned memory{read_slot(slot, object, nullptr)};
   return memory.object && PyObject_GetBuffer(memory.object, &buffer, 0) == 0 && (PyBuffer_Release(&buffer), true);
 }
 template <class T> bool take(Object *object, Table<T> &table) {
@@ -92,17 +97,20 @@ template <class T, const Getter *getters> Object *give(Lazy<T, getters> lazy) {
 template <class To, class T> INLINE To as(T value) requires(Same<decltype(To::value), T>) { return {value}; }
 
 template <class T> Object *give(T value) requires(T::size > 0) {
-  Owned tuple{PyTuple_New(T::size)};
+  static Object *type;
+  if (T::module && !type && !(type = lookup(T::module, T::name))) return nullptr;
+  bool is_direct = T::module && Py_Version < TUPLES_CACHE_HASH;
+  Owned tuple{is_direct ? PyType_GenericAlloc(type, T::size) : PyTuple_New(T::size)};
   Int index = 0;
   auto put = [&](Object *item) { return item && PyTuple_SetItem(tuple.object, index++, item) == 0; };
   if (!tuple.object || !value.apply([&](auto &...fields) { return (put(give(get(fields))) && ...); })) return nullptr;
-  if constexpr (!T::module) return give(tuple.object);
-  static Object *type;
-  if (!type && !(type = lookup(T::module, T::name))) return nullptr;
+  if (is_direct || !T::module) return give(tuple.object);
   Owned arguments{PyTuple_Pack(1, tuple.object)};
   auto tuple_new = (Object * (*)(Object *, Object *, Object *)) PyType_GetSlot(&PyTuple_Type, NEW_SLOT);
   return arguments.object ? tuple_new(type, arguments.object, nullptr) : nullptr;
 }
+
+constexpr auto always_valid = [](Call &, auto) { return true; };
 
 struct Entry : Call {
   Object *receive, *const *arguments, *result = nullptr;
@@ -110,9 +118,9 @@ struct Entry : Call {
   Entry(Object *r, Object *const *a) : receive(r), arguments(a) {}
 
   // What is not plainly valid goes to `receive`, in Python, which converts it or raises.
-  template <class T> T argument(Int index, bool (*is_valid)(Call &, T) = nullptr) {
+  template <class T> T argument(Int index, auto is_valid) {
     T value;
-    if (!take(arguments[index], value) || (is_valid && !is_valid(*this, value))) [[unlikely]] {
+    if (!take(arguments[index], value) || !is_valid(*this, value)) [[unlikely]] {
       PyErr_Clear();
       Object *received = PyObject_CallFunction(receive, "LO", index, arguments[index]);
       bool taken = received && take(received, value);

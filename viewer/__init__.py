@@ -1,7 +1,8 @@
-"""A first-person window onto a world. It needs the extra `viewer`, but imports pyglet only when `run` is called."""
+"""A first-person window onto a world, and its mesher. Only `run` needs the extra `viewer`, and imports pyglet."""
 
 from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._gl.display import DisplayError
+from voxelcollide.viewer._render.blocks.export import BlockMesh, mesh_chunk
 from voxelcollide.viewer._run import run
 
-__all__ = ["DisplayError", "Game", "run"]
+__all__ = ["BlockMesh", "DisplayError", "Game", "mesh_chunk", "run"]

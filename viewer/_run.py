@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from voxelcollide._support import checks
@@ -11,10 +11,11 @@ from voxelcollide._support.files import output_path
 from voxelcollide._support.terminal import say
 from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._gl.display import prepare_display
+from voxelcollide.viewer._play.bindings import bind
 from voxelcollide.viewer._play.options import HOTBAR, Options
 from voxelcollide.viewer._play.play import Play
-from voxelcollide.viewer._signals import exiting_on_signals
-from voxelcollide.world import MINECRAFT, Entities, Profile, World
+from voxelcollide.viewer._signals import ending_on_signals
+from voxelcollide.world import MINECRAFT, Entities, Input, Profile, World
 
 
 def run(
@@ -37,6 +38,11 @@ def run(
     save_path: str | os.PathLike[str] | None = None,
     autosave: bool = True,
     screenshot: str | os.PathLike[str] | None = None,
+    player: int | None = None,
+    bindings: Mapping[str, str | Iterable[str] | None] | None = None,
+    controller: Callable[[Game, Input], object] | None = None,
+    on_draw: Callable[[Game], object] | None = None,
+    shadows: bool = True,
 ) -> None:
     """Open a window in which a player walks through `world`, and return when it is closed.
 
@@ -55,6 +61,11 @@ def run(
         save_path: The .vcw file to save to. The default is a new one in the current folder, such as world-edited.vcw.
         autosave: Save on closing, if the player has broken or placed a block since the last save.
         screenshot: A .png file. No window is shown: one tick runs, and one finished frame is written there.
+        player: The walker among `entities` that the keys move. It keeps its position, profile and effects.
+        bindings: A key, several keys or None for each action that is to change, such as {"throw": "g", "fly": None}.
+        controller: Called in each tick with the `Game` and the keys, in place of `game.player.tick(keys)`.
+        on_draw: Called with the `Game` in each frame, once the rest is drawn. It may draw with pyglet.
+        shadows: Whether the sun casts them.
 
     Raises:
         DisplayError: If pyglet, a display or OpenGL 3.3 is missing.
@@ -64,8 +75,9 @@ def run(
         checks.instance(entities, Entities, "entities")
         if entities.world not in (None, world):
             raise ValueError("entities belong to another world")
-    if on_tick is not None and not callable(on_tick):
-        raise TypeError(f"on_tick must be a function that takes the Game, not {on_tick!r}")
+    for name, callback in ("on_tick", on_tick), ("controller", controller), ("on_draw", on_draw):
+        if callback is not None and not callable(callback):
+            raise TypeError(f"{name} must be a function that takes the Game, not {callback!r}")
     options = Options(
         position=None if position is None else checks.point(position, "position"),
         yaw=yaw,
@@ -82,21 +94,44 @@ def run(
         save_path=output_path(save_path, "save_path", ".vcw"),
         autosave=autosave,
         screenshot=output_path(screenshot, "screenshot", ".png"),
+        player=None if player is None else _checked_player(player, entities, profile),
+        bindings=bind({} if bindings is None else bindings),
+        shadows=shadows,
     )
     is_software = prepare_display(offscreen=screenshot is not None)
     play = Play(world, Entities(world) if entities is None else entities, options)
+    game = Game(play)
     if on_tick is not None:
-        play.on_tick = partial(on_tick, Game(play))
+        play.on_tick = partial(on_tick, game)
+    if controller is not None:
+        play.controller = partial(controller, game)
+    if on_draw is not None:
+        play.on_draw = partial(on_draw, game)
 
     from voxelcollide.viewer._gl.screenshot import take_screenshot
-    from voxelcollide.viewer._gl.window import play_in_window
+    from voxelcollide.viewer._gl.window import FrameLoop
 
     if options.screenshot is not None:
         take_screenshot(play, options.screenshot)
         return
-    with exiting_on_signals():
+    loop = FrameLoop(play)
+    with ending_on_signals(loop.interrupt):
         try:
-            play_in_window(play, multisample=not is_software)
+            loop.run(multisample=not is_software)
         finally:
             if autosave and play.saver.has_edits:
                 say(f"your edits are saved in {play.saver.save_with_fallback()}")
+    if loop.error is not None:
+        raise loop.error
+
+
+def _checked_player(player: int, entities: Entities | None, profile: Profile) -> int:
+    entity = checks.integer(player, "player")
+    if entities is None or entity not in entities:
+        raise ValueError(f"player must be one of `entities`, which has no entity {entity}")
+    own_profile = entities.get(entity).profile
+    if own_profile is None:
+        raise ValueError(f"player must be a walker, but entity {entity} has no profile")
+    if profile not in (MINECRAFT, own_profile):
+        raise ValueError("profile cannot go with player, which has its own; give it to the entity")
+    return entity

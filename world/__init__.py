@@ -3,7 +3,9 @@
 from voxelcollide import FormatError
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS
 from voxelcollide.world._blocks.block_type import BlockType
+from voxelcollide.world._building.actions import break_block, place_block, toggle_block
 from voxelcollide.world._character.character import Character
+from voxelcollide.world._character.effects import Effects
 from voxelcollide.world._character.input import Input, look_angles, look_direction
 from voxelcollide.world._character.profile import MINECRAFT, TICK_SECONDS, Profile
 from voxelcollide.world._character.state import CharacterState
@@ -12,6 +14,8 @@ from voxelcollide.world._entities.entities import Entities, EntitiesState
 from voxelcollide.world._formats.games import SavedGame, load_game, save_game
 from voxelcollide.world._formats.loading import file_format, load
 from voxelcollide.world._formats.problems import LoadWarning, NoFloorWarning, UnknownBlockWarning
+from voxelcollide.world._navigation.guides import FlowField, Path
+from voxelcollide.world._navigation.navigator import Navigator
 from voxelcollide.world._queries.body import Body
 from voxelcollide.world._queries.results import Contact, Hit, Hits, Move, Moves
 from voxelcollide.world._spawn import find_spawn
@@ -30,10 +34,12 @@ __all__ = [
     "CharacterState",
     "CollisionEvents",
     "Contact",
+    "Effects",
     "Entities",
     "EntitiesState",
     "Entity",
     "EntityContacts",
+    "FlowField",
     "FormatError",
     "Hit",
     "Hits",
@@ -42,7 +48,9 @@ __all__ = [
     "LoadWarning",
     "Move",
     "Moves",
+    "Navigator",
     "NoFloorWarning",
+    "Path",
     "Profile",
     "SavedGame",
     "Solid",
@@ -50,6 +58,7 @@ __all__ = [
     "WalkerStatus",
     "World",
     "WorldState",
+    "break_block",
     "file_format",
     "find_spawn",
     "generate_terrain",
@@ -57,5 +66,7 @@ __all__ = [
     "load_game",
     "look_angles",
     "look_direction",
+    "place_block",
     "save_game",
+    "toggle_block",
 ]

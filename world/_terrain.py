@@ -25,8 +25,8 @@ def generate_terrain(seed: int = 0, *, size: int = 128, trees: bool = True, wate
     Lakes fill the hollows below y = 0, and the stone goes down to y = -16.
     """
     size = checks.integer(size, "size", 8, 4096)
-    chance = random.Random(checks.integer(seed, "seed"))  # unlike numpy's, its stream is promised never to change
-    heights = np.rint(sum(_noise(chance, size, width) * height for width, height in _OCTAVES)).astype(np.int64)
+    rng = random.Random(checks.integer(seed, "seed"))  # unlike numpy's, its stream is promised never to change
+    heights = np.rint(sum(_noise(rng, size, width) * height for width, height in _OCTAVES)).astype(np.int64)
     heights += _MEAN_HEIGHT
     world = World()
     start = -(size // 2)
@@ -35,16 +35,16 @@ def generate_terrain(seed: int = 0, *, size: int = 128, trees: bool = True, wate
     x, z = _dry_spot_near_middle(heights)
     world.spawn = (start + x + 0.5, heights[x, z], start + z + 0.5)
     for _ in range(size * size // _CELLS_PER_TREE if trees else 0):
-        i, k, trunk = (int(low + chance.random() * span) for low, span in ((2, size - 4), (2, size - 4), (4, 3)))
+        i, k, trunk = (int(low + rng.random() * span) for low, span in ((2, size - 4), (2, size - 4), (4, 3)))
         if heights[i, k] > 1 and max(abs(i - x), abs(k - z)) > _CLEARING:
             _plant_tree(world, start + i, int(heights[i, k]), start + k, trunk)
     return world
 
 
-def _noise(chance: random.Random, size: int, width: int) -> Floats:
+def _noise(rng: random.Random, size: int, width: int) -> Floats:
     """Value noise from -1 to 1: random heights on a coarse lattice, blended smoothly."""
     count = size // width + 2
-    lattice = np.array([2 * chance.random() - 1 for _ in range(count * count)]).reshape(count, count)
+    lattice = np.array([2 * rng.random() - 1 for _ in range(count * count)]).reshape(count, count)
     index, rest = np.divmod(np.arange(size), width)
     share = rest / width
     weight = share * share * (3 - 2 * share)

@@ -16,12 +16,13 @@ from voxelcollide._shapes.convex import box_of
 from voxelcollide._shapes.rotations import checked_basis
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Flags, Floats, Integers, VectorLike
-from voxelcollide._support.files import checked_path
+from voxelcollide._support.files import save_path
 from voxelcollide.kernels.core.rotation import IDENTITY
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS
 from voxelcollide.kernels.core.vector import ZERO, greatest
 from voxelcollide.kernels.movement.depenetration import FOUND, GAVE_UP, free_place
 from voxelcollide.kernels.movement.move import move_one
+from voxelcollide.kernels.runtime import Declined, declining
 from voxelcollide.kernels.scene.editing import read_cell
 from voxelcollide.kernels.scene.filters import NO_IDS
 from voxelcollide.kernels.scene.queries import overlap_one, sweep_one
@@ -31,7 +32,7 @@ from voxelcollide.world._blocks.colors import ColorLike, color_of
 from voxelcollide.world._blocks.minecraft import AIR, minecraft_block
 from voxelcollide.world._queries import batches
 from voxelcollide.world._queries.body import Body, body_record, check_swept_size
-from voxelcollide.world._queries.results import Hit, Hits, Move, Moves, read_hit
+from voxelcollide.world._queries.results import Hit, Hits, Move, Moves, read_hit, read_move
 from voxelcollide.world._storage import cells, snapshots
 from voxelcollide.world._storage.cells import Cell, CellLike, Cells, check_fill_size, ordered, size_between
 from voxelcollide.world._storage.snapshots import WorldState
@@ -42,6 +43,8 @@ from voxelcollide.world._storage.storage import Edit, Storage
 MAX_READ_CELLS = 1 << 30
 MAX_LISTED_CELLS = 1 << 27
 MAX_FREE_DISTANCE = 32.0
+
+_try_move, _try_raycast = declining(move_one), declining(raycast_one)
 
 
 class World:
@@ -214,7 +217,7 @@ class World:
         material: str | BlockType | None = None,
         layer: int = 1,
     ) -> Solid:
-        """Add a convex shape. An `AABB` stays a box; any other becomes the mesh of `shape.to_triangles(resolution)`."""
+        """Add a built-in shape. An `AABB` stays a box; any other becomes the mesh of its `to_triangles(resolution)`."""
         own = checks.instance(shape, ConvexShape, "shape")
         form = own if isinstance(own, AABB) else TriangleMesh(own.to_triangles(resolution))
         return self._add(form, position, rotation, self._surface(color, material, layer))
@@ -254,10 +257,13 @@ class World:
         snapshots.restore(self._storage, state)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write blocks, block types, solids and spawn to a .vcw file for `load`. A failure leaves an old file whole."""
+        """Write blocks, block types, solids and spawn to a .vcw file for `load`. A failure leaves an old file whole.
+
+        It replaces only a .vcw file or an empty one, and raises `ValueError` for any other.
+        """
         from voxelcollide.world._formats.vcw.writer import write_vcw  # the formats are a layer above
 
-        write_vcw(self._storage, checked_path(path))
+        write_vcw(self._storage, save_path(path))
 
     def move(
         self,
@@ -274,10 +280,17 @@ class World:
         It ignores the solid or solids in `exclude`, and whatever lies on no layer of `body.mask`.
         """
         storage = self._storage
+        record = body_record(body)
+        if exclude is None and (lease := storage.lease) is not None:
+            try:
+                result, contacts = _try_move(lease, record, NO_IDS, position, motion, edge_guard)
+                return read_move(lease.lookup, result, contacts)
+            except Declined:
+                pass
         with storage.lock:
-            excluded = NO_IDS if exclude is None else storage.ids_of(exclude)
-            result, contacts = move_one(storage.scene(), body_record(body), excluded, position, motion, edge_guard)
-            return Move(storage.lookup, result, contacts)
+            excluded = storage.ids_of(exclude)
+            result, contacts = move_one(storage.leased_scene(), record, excluded, position, motion, edge_guard)
+            return read_move(storage.lookup, result, contacts)
 
     def move_many(
         self,
@@ -356,12 +369,18 @@ class World:
         water and lava do. One-way surfaces stop a ray only from above, unless `passable` is set.
         """
         storage = self._storage
+        if exclude is None and (lease := storage.lease) is not None:
+            try:
+                row = _try_raycast(lease, mask, NO_IDS, origin, direction, max_distance, passable, liquids)
+                return read_hit(row, lease.lookup)
+            except Declined:
+                pass
         with storage.lock:
-            excluded = NO_IDS if exclude is None else storage.ids_of(exclude)
-            return read_hit(
-                raycast_one(storage.scene(), mask, excluded, origin, direction, max_distance, passable, liquids),
-                storage.lookup,
+            excluded = storage.ids_of(exclude)
+            row = raycast_one(
+                storage.leased_scene(), mask, excluded, origin, direction, max_distance, passable, liquids
             )
+            return read_hit(row, storage.lookup)
 
     def raycast_many(
         self,

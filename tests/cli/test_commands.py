@@ -105,11 +105,11 @@ def test_convert_to_vcw(run):
 @pytest.mark.parametrize("name", ["out.vcw", "out.obj", "out.glb"])
 def test_convert_respects_the_mode_of_an_old_file(run, tmp_path, monkeypatch, name):
     old = tmp_path / name
-    old.write_bytes(b"old")
+    old.write_bytes(b"\x89VCW old")
     old.chmod(0o400)
     monkeypatch.setattr(os, "access", lambda path, _: bool(os.stat(path).st_mode & 0o200))  # root may write anything
     status, _, (line,) = run("convert", "floor.obj", name)
-    assert (status, old.read_bytes()) == (1, b"old")
+    assert (status, old.read_bytes()) == (1, b"\x89VCW old")
     assert f"{name}: Permission denied" in line
     old.chmod(0o600)
     assert run("convert", "floor.obj", name)[0] == 0
@@ -184,6 +184,16 @@ def test_convert_turns_solids(run, turned_corners, name):
     assert np.linalg.det(triangles - turned_corners[0]).sum() / 6 == pytest.approx(144)  # closed, and wound outward
 
 
+def test_convert_keeps_the_faces_that_an_offset_moves_away_from_a_cube(run):
+    world = World()
+    world.define_block("crate", max_offset=0.25)
+    world.set_block((0, 0, 0), "crate")
+    world.fill((1, 0, 0), (3, 0, 0), "stone")
+    world.save("in.vcw")
+    assert run("convert", "in.vcw", "out.obj")[0] == 0
+    assert np.linalg.det(load("out.obj").triangles()).sum() / 6 == pytest.approx(4)  # both are closed
+
+
 def test_info_bounds_turned_solids(run, turned_corners):
     bounds = json.loads(run("info", "turned.vcw", "--json")[1])["bounds"]
     assert bounds == {
@@ -199,3 +209,25 @@ def test_walkers_stay_on_turned_solids(run, turned_corners, monkeypatch):
     x, y, _ = (np.concatenate(places) - (100, 20, 0)).T
     above_top = y * 0.75**0.5 - (x + 0.3) / 2 - 1
     assert np.abs(above_top[(x > 1) & (x < 10)]).max() < 1e-4
+
+
+@pytest.mark.slow
+def test_path_says_whether_a_level_can_be_crossed_and_walks_it(run):
+    world = World()
+    world.fill((0, -1, 0), (9, -1, 0), "stone")
+    world.set_block((4, -1, 0), "air")
+    world.save("gap.vcw")
+    ends = "path", "gap.vcw", "--from", "0.5", "0", "0.5", "--to", "9.5", "-0.2", "0.5"
+    status, out, _ = run(*ends)
+    assert (status, "3.50 0.00 0.50, 6.0 blocks short" in out) == (1, True)
+    assert json.loads(run(*ends, "--json")[1])["nearest"] == [3.5, 0, 0.5]
+    status, out, _ = run(*ends, "--max-gap", "1", "--json")
+    report = json.loads(out)
+    assert (status, report["found"], report["arrived"], report["length"]) == (0, True, True, 9)
+    assert 9 / 5.7 < report["seconds"] < 4
+    assert "arrived in" in run(*ends, "--width", "2.5")[1]
+    assert run(*ends, "--from", "0", "50", "0")[::2] == (
+        1,
+        ["voxelcollide: error: there is nowhere to stand near --from 0 50 0"],
+    )
+    assert run(*ends, "--to", "nan", "0", "0")[0] == 2

@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 
 from tests.support.viewer_rig import environment
+from voxelcollide import AABB
 from voxelcollide._cli import view
 from voxelcollide._cli.main import main
 from voxelcollide.viewer import DisplayError, run
 from voxelcollide.viewer._render.camera import Camera
-from voxelcollide.world import Entities, World
+from voxelcollide.world import MINECRAFT, Entities, World
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 
@@ -101,10 +102,9 @@ def test_a_good_source_gets_as_far_as_the_display(display_requests):
 
 @pytest.mark.parametrize("words", ["", "--size 200 800", "--fov 140", "--fov 10 --pitch 90"])
 def test_the_overview_shows_every_corner_of_the_world(words):
-    world, parser = World(), argparse.ArgumentParser()
+    world = World()
     world.fill((0, 0, 0), (39, 19, 29), "stone")
-    view.add_window_arguments(parser)
-    options = view.window_options(world, parser.parse_args(["--overview", *words.split()]))
+    options = options_for(world, "--overview", *words.split())
     camera = Camera(
         eye=options["position"] + (0, 1.62, 0),
         aspect=options["size"][0] / options["size"][1],
@@ -113,6 +113,35 @@ def test_the_overview_shows_every_corner_of_the_world(words):
     )
     corners = np.array(list(itertools.product((0, 40), (0, 20), (0, 30))))
     assert camera.sees(corners, np.zeros(3)).all()
+
+
+def options_for(world, *words):
+    parser = argparse.ArgumentParser()
+    view.add_window_arguments(parser)
+    return view.window_options(world, parser.parse_args(words))
+
+
+@pytest.mark.parametrize(("width", "is_overview"), [(0.01, True), (2, True), (3, False)])
+def test_a_model_too_small_to_walk_in_opens_in_the_overview(width, is_overview):
+    world = World()
+    world.add_mesh(AABB((0, 0, 0), (width, width, width)).to_triangles())
+    options = options_for(world)
+    assert (options == options_for(world, "--overview")) == is_overview
+    assert options_for(world, "--eye", "0", "9", "0")["position"] == pytest.approx((0, 9 - 1.62, 0))
+    if is_overview:
+        feet = options["position"]
+        assert not world.overlaps(AABB(feet - (0.3, 0, 0.3), feet + (0.3, 1.8, 0.3)))
+
+
+def test_a_single_block_and_an_empty_world_do_not():
+    world = World()
+    assert not options_for(world)["flying"]
+    world.set_block((0, 0, 0), "stone")
+    assert not options_for(world)["flying"]
+
+
+def test_shadows_are_on_unless_switched_off():
+    assert [options_for(World(), *words)["shadows"] for words in ([], ["--no-shadows"])] == [True, False]
 
 
 @pytest.mark.parametrize("words", ["--fov 500", "--pitch nan", "--size 10 10", "--eye 0 0 0 --overview"])
@@ -129,6 +158,20 @@ def test_bad_options_are_named(words, capsys):
         ("entities", [], TypeError),
         ("entities", Entities(World()), ValueError),
         ("on_tick", 3, TypeError),
+        ("on_draw", 3, TypeError),
+        ("controller", 3, TypeError),
+        ("player", 1, ValueError),
+        ("player", "me", TypeError),
+        ("shadows", "no", TypeError),
+        ("bindings", ["fly"], TypeError),
+        ("bindings", {"dance": "g"}, ValueError),
+        ("bindings", {"throw": "G"}, ValueError),
+        ("bindings", {"throw": ["g", "return"]}, ValueError),
+        ("bindings", {"throw": "double_wheel_up"}, ValueError),
+        ("bindings", {"throw": "mouse"}, ValueError),
+        ("bindings", {"look": "g"}, ValueError),
+        ("bindings", {"throw": 7}, TypeError),
+        ("bindings", {"throw": [7]}, TypeError),
         ("position", (0, 0), ValueError),
         ("position", (0, 0, float("nan")), ValueError),
         ("yaw", "north", TypeError),
@@ -144,3 +187,15 @@ def test_bad_options_are_named(words, capsys):
 def test_run_names_a_bad_argument_before_anything_opens(name, value, error):
     with pytest.raises(error, match=name):
         run(**{"world": World()} | {name: value})
+
+
+def test_the_player_must_be_a_living_walker_with_one_profile():
+    entities = Entities(World())
+    walker, gone = entities.create_many([(0, 0, 0)] * 2, profile=MINECRAFT)
+    stone = entities.create((0, 0, 0))
+    entities.destroy(gone)
+    for player, cause in (gone, "no entity 2"), (stone, "no profile"), (walker, "has its own"):
+        with pytest.raises(ValueError, match=cause):
+            run(entities.world, entities, player=player, profile=MINECRAFT.at_rate(60))
+    with pytest.raises(DisplayError):
+        run(entities.world, entities, player=walker)

@@ -37,6 +37,24 @@ def test_many_boxes_with_a_few_huge_ones(extent):
     assert np.array_equal(vc.overlapping_pairs(lows, highs), vc.overlapping_pairs(lows, highs, method="brute_force"))
 
 
+@pytest.mark.parametrize("axis", range(3))
+@pytest.mark.parametrize("far", [0, -30_000_000])
+def test_a_chain_of_boxes_that_just_touch(axis, far):
+    """It runs through every step of a cell, and around the end of the table of buckets."""
+    lows = np.full((700, 3), float(far))
+    lows[:, axis] += np.arange(700) * 0.75
+    assert vc.overlapping_pairs(lows, lows + 0.75).tolist() == [[index, index + 1] for index in range(699)]
+
+
+@pytest.mark.parametrize("method", ["grid", "brute_force"])
+def test_more_pairs_than_one_batch_holds(method):
+    lows = np.random.default_rng(2).uniform(0, 1.2, (220, 3))
+    highs = lows + np.where(np.arange(220)[:, None] % 5, 1, 9)
+    expected = by_numpy(lows, highs)
+    assert len(expected) > 20_000
+    assert np.array_equal(vc.overlapping_pairs(lows, highs, method=method), expected)
+
+
 def test_touching_counts():
     assert vc.overlapping_pairs([(0, 0, 0), (1, 1, 1)], [(1, 1, 1), (2, 2, 2)]).tolist() == [[0, 1]]
 

@@ -36,6 +36,10 @@ def bits(a: int, b: int) -> tuple[int, int, int, int, int, int, int]:
     return a & b, a | b, a ^ b, ~a, a >> abs(b), (a & 255) << (b & 31), -a
 
 
+def bit_lengths(a: int, b: int) -> tuple[int, int]:
+    return a.bit_length(), (a & -b).bit_length()
+
+
 def bools(a: bool, b: bool) -> tuple[bool, bool, bool, int, int, int, int, bool]:
     return a & b, a | b, a ^ b, a + b, a - b, a << 40, -a, not a or (b and a)
 

@@ -1,6 +1,7 @@
-"""Random damage to bytes and to trees of values."""
+"""Random damage to bytes and to trees of values, and the memory that reading a bad file takes."""
 
 import copy
+import tracemalloc
 
 ODD_JSON = [0, -1, 1, 2**40, 10**400, 0.5, 1e308, float("nan"), True, None, "", "\x1b", [], [1], [[1]], {}, {"x": 1}]
 
@@ -29,3 +30,12 @@ def with_odd_value(tree, values, chance):
     if chance.random() < 0.15:
         del node[key]
     return tree
+
+
+def peak_memory(function):
+    tracemalloc.start()
+    try:
+        function()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

@@ -1,11 +1,14 @@
 """Writers of small files in other programs' formats. They use plain loops and share no code with the readers."""
 
 import gzip
+import io
 import json
 import struct
+import zipfile
 import zlib
 
 import numpy as np
+import xxhash
 
 from voxelcollide.world import load
 
@@ -114,17 +117,21 @@ def row_of(*names):
     return nbt(sponge(np.arange(len(names)).reshape(-1, 1, 1), names))
 
 
-def litematic_region(ids, palette, position=(0, 0, 0), signs=(1, 1, 1)):
-    bits, values, words = max(2, (len(palette) - 1).bit_length()), in_file_order(ids), []
+def straddling_longs(ids, bits):
+    values, words = in_file_order(ids), []
     for start in range(0, len(values), 64):
         group = values[start : start + 64]
         stream = sum(value << bits * place for place, value in enumerate(group))
         words += [stream >> 64 * word & (1 << 64) - 1 for word in range(-(-len(group) * bits // 64))]
+    return longs(words)
+
+
+def litematic_region(ids, palette, position=(0, 0, 0), signs=(1, 1, 1)):
     return {
         "Position": dict(zip("xyz", position, strict=True)),
         "Size": {axis: side * sign for axis, side, sign in zip("xyz", np.shape(ids), signs, strict=True)},
         "BlockStatePalette": [state(name) for name in palette],
-        "BlockStates": longs(words),
+        "BlockStates": straddling_longs(ids, max(2, (len(palette) - 1).bit_length())),
     }
 
 
@@ -159,16 +166,57 @@ def column(x, z, *sections, status="minecraft:full"):
     return {"DataVersion": 3955, "xPos": x, "zPos": z, "Status": status, "sections": list(sections)}
 
 
-def region(*columns, method=2, pack=zlib.compress):
+def old_section(y, palette, ids, version):
+    """As 1.13 to 1.17 wrote it."""
+    states = section(y, palette, ids)["block_states"]
+    data = states["data"] if version >= 2529 else straddling_longs(ids, max(4, (len(palette) - 1).bit_length()))
+    return {"Y": byte(y), "Palette": states["palette"], "BlockStates": data}
+
+
+def legacy_section(y, cells):
+    """As 1.2 to 1.12 wrote it, from a dict of cell -> (id, data)."""
+    blocks, data, add = bytearray(4096), bytearray(2048), bytearray(2048)
+    for (x, height, z), (block, value) in cells.items():
+        at = x + 16 * z + 256 * height
+        blocks[at] = block & 255
+        data[at // 2] |= value << at % 2 * 4
+        add[at // 2] |= block >> 8 << at % 2 * 4
+    return {"Y": byte(y), "Blocks": bytes(blocks), "Data": bytes(data)} | ({"Add": bytes(add)} if any(add) else {})
+
+
+def old_column(x, z, *sections, version=None, status=None):
+    """As games before 1.18 wrote it."""
+    level = {"xPos": x, "zPos": z, "Sections": list(sections)} | ({"Status": status} if status else {})
+    return {"Level": level} | ({"DataVersion": version} if version else {})
+
+
+def region(*columns, method=2, pack=zlib.compress, slots=None):
+    """A column is a tree, or the bytes to store. Each goes in the slot of its position, unless `slots` are given."""
     table, body = bytearray(8192), bytearray()
-    for root in columns:
-        payload = pack(nbt(root, packed=False))
+    levels = (root.get("Level", root) for root in columns)
+    for root, (x, z) in zip(columns, slots or [(level["xPos"], level["zPos"]) for level in levels], strict=True):
+        payload = root if isinstance(root, bytes) else pack(nbt(root, packed=False))
         stored = struct.pack(">IB", len(payload) + 1, method) + payload
         stored += bytes(-len(stored) % 4096)
-        entry = (2 + len(body) // 4096) << 8 | len(stored) // 4096
-        struct.pack_into(">I", table, 4 * (root["xPos"] % 32 + root["zPos"] % 32 * 32), entry)
+        entry = (2 + len(body) // 4096) << 8 | min(len(stored) // 4096, 255)
+        struct.pack_into(">I", table, 4 * (x % 32 + z % 32 * 32), entry)
         body += stored
     return bytes(table + body)
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data, method)
+    return out.getvalue()
+
+
+def write_files(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
 
 
 def vox_chunk(kind, *fields):
@@ -263,7 +311,8 @@ def lz4_stream(data):
         at += run
     block += bytes([min(len(data) - start, 15) << 4]) + long_form(len(data) - start) + data[start:]
     head = struct.Struct("<8sBIII").pack
-    return head(b"LZ4Block", 0x26, len(block), len(data), 0) + block + head(b"LZ4Block", 0x16, 0, 0, 0)
+    checksum = xxhash.xxh32_intdigest(data, 0x9747B28C) & 0x0FFFFFFF
+    return head(b"LZ4Block", 0x26, len(block), len(data), checksum) + block + head(b"LZ4Block", 0x16, 0, 0, 0)
 
 
 def vcw_parts(data):

@@ -10,6 +10,7 @@ from tests.support.file_builders import vcw_parts
 from tests.support.scenes import DATA
 
 VERSION_2 = DATA / "version-2.vcw"
+VERSION_3 = DATA / "version-3.vcw"
 
 
 class GameFile:

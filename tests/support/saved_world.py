@@ -14,7 +14,7 @@ from voxelcollide import (
     TriangleMesh,
     rotation_matrix,
 )
-from voxelcollide.world import MINECRAFT, Entities, Input, Profile, World
+from voxelcollide.world import MINECRAFT, Effects, Entities, Input, Profile, World
 
 
 def version_1_world():
@@ -162,4 +162,50 @@ def version_2_game():
     flier.state = flier.state
     entities.destroy(entities.create((0, 0, 0)))
     world.move_solid(turntable, (0.1, 0.05, 0))
+    return world, entities
+
+
+VERSION_3_EFFECTS = Effects(
+    speed=1,
+    slowness=2,
+    jump_boost=3,
+    slow_falling=4,
+    levitation=5,
+    dolphins_grace=6,
+    blindness=255,
+    depth_strider=7,
+    swift_sneak=8,
+    soul_speed=9,
+    frozen_ticks=2**31 - 1,
+    leather_boots=True,
+    elytra=True,
+    rocket=True,
+    may_fly=True,
+    double_tap_sprint=True,
+)
+
+
+def version_3_game():
+    """The world and the entities in data/version-3.vcw. No field that version 3 added has its default in every row."""
+    world = World()
+    world.define_block("geyser", liquid="lava", falling=True, bubbles="up", color="#ff8000")
+    world.define_block("foam", powder=True, soul=True, color="#ffffff")
+    world.define_block("reed", boxes=[(0.4, 0, 0.4, 0.6, 1, 0.6)], max_offset=0.2, suffocates=False, color="#008000")
+    world.fill((0, -1, 0), (15, -1, 15), "stone")
+    world.fill((0, 0, 0), (2, 3, 15), "water")
+    for z, name in enumerate(["geyser", "foam", "reed", "bamboo", "powder_snow", "bubble_column", "glass"]):
+        world.set_block((6, 0, 2 * z), name)
+    entities = Entities(world)
+    walkers = [
+        ((12, 0, 2), VERSION_3_EFFECTS, {"use_item": True}),
+        ((1.5, 1, 1), Effects(), {"forward": 1, "sprint": True, "pitch": -20}),
+        ((12, 20, 5), Effects(elytra=True, rocket=True), {"jump": True, "pitch": 12.5}),
+        ((6.5, 0, 8.5), Effects(), {}),
+        ((12, 0, 9), Effects(may_fly=True, double_tap_sprint=True), {"forward": 1, "jump": True}),
+    ]
+    for place, effects, keys in walkers:  # ids 1 to 5
+        entities.set_inputs(entities.create(place, profile=MINECRAFT, effects=effects), **keys)
+    for _ in range(4):
+        entities.step()
+    entities.character(1).advance(0.01, Input(pitch=30, use_item=True))
     return world, entities

@@ -3,6 +3,7 @@
 import argparse
 import sys
 import warnings
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,8 @@ import voxelcollide as vc
 from tests.support import judge
 from tests.support.moving_soak import soak_solids
 from tests.support.scenes import FAR, SAMPLES, height_field, quad, strip
-from voxelcollide.world import Body, World, load
+from voxelcollide.world import MINECRAFT, Body, Entities, World, load
+from voxelcollide.world._world import storage_of
 
 BODIES = [Body(), Body(), Body(width=1, height=2, step_height=1), Body(width=0.25, height=0.25, step_height=0)]
 BLOCKS = [
@@ -39,6 +41,23 @@ def box_scene(rng):
         world.set_block(center + cell, rng.choice(BLOCKS[:-1]))
     for corner in rng.uniform((-SIZE, -1, -SIZE), (SIZE, 3, SIZE), (rng.choice([0, 20]), 3)):
         world.add_box(vc.AABB(corner, corner + rng.uniform(0, 2, 3)), center)
+    return world, center
+
+
+def cube_scene(rng):
+    """Whole cubes, where the shortcut serves, and in half of the scenes a few things that it must not overlook."""
+    world, center = World(), rng.choice(SHIFTS) * np.array([1, 0, 1])
+    world.fill(center + (-SIZE - 1, -4, -SIZE - 1), center + (SIZE, 9, SIZE), "stone")
+    cubes = rng.random((2 * SIZE, 12, 2 * SIZE)) < np.geomspace(0.7, rng.choice([0.0005, 0.005]), 12)[:, None]
+    world.set_blocks(center + (-SIZE, -3, -SIZE), cubes, ["air", "dirt"])
+    world.define_block("ghost", layer=2)
+    others = ["air", "ice", "slime_block", "poppy", "water", "cobweb", "ladder", "oak_slab", "ghost"]
+    is_mixed = rng.random() < 0.5
+    for cell in rng.integers((-SIZE, -3, -SIZE), (SIZE, 3, SIZE), (150, 3)):
+        world.set_block(center + cell, rng.choice(others if is_mixed else others[:4]))
+    if is_mixed:
+        world.set_block(center + (0, -1, 0), "oak_fence")
+        world.add_box(vc.AABB((3, -1, 3), (4.5, 0.3, 4.5)), center)
     return world, center
 
 
@@ -74,6 +93,58 @@ def random_scene(rng, shifts=SHIFTS):
     return world, center
 
 
+@contextmanager
+def without_shortcuts(world):
+    scene = storage_of(world).scene()
+    scene.shuns_shortcuts = True
+    try:
+        yield
+    finally:
+        scene.shuns_shortcuts = False
+
+
+def _assert_same_bits(quick, general, describe):
+    differs = (np.column_stack(quick).view(np.int64) != np.column_stack(general).view(np.int64)).any(axis=1)
+    assert not differs.any(), f"a shortcut changes the result of {describe(differs.argmax())}"
+
+
+def compared_moves(world, body, starts, wishes, guards=False, singles=5):
+    """`move_many`, which must give what the general path gives. So must a few single moves, with their contacts."""
+
+    def run():
+        moves = world.move_many(body, starts, wishes, edge_guard=guards)
+        pairs = zip(starts[:singles].tolist(), wishes[:singles].tolist(), strict=True)
+        return moves, [world.move(body, *pair, edge_guard=guards) for pair in pairs]
+
+    quick, quick_singles = run()
+    with without_shortcuts(world):
+        general, general_singles = run()
+    columns = [list(vars(moves).values()) for moves in (quick, general)]
+    _assert_same_bits(*columns, lambda row: f"{body} from {starts[row].tolist()} by {wishes[row].tolist()}")
+    assert quick_singles == general_singles
+    return quick
+
+
+def compare_ticks(world, feet, rng, ticks=TICKS):
+    """Two crowds press the same keys, and one of them takes no shortcut. They must stay the same to the bit."""
+    quick, general, count = Entities(world), Entities(world), len(feet)
+    profile = MINECRAFT.replace(step_height=rng.choice([0.6, 0.6, 0, 1]))
+    ids, _ = (crowd.create_many(feet, profile=profile, mask=0) for crowd in (quick, general))
+    for tick in range(ticks if count else 0):
+        if tick % 5 == 0:
+            yaw = np.where(rng.random(count) < 0.3, 45.0 * rng.integers(8, size=count), rng.uniform(0, 360, count))
+            forward, jump, sprint, sneak = rng.random((4, count)) < [[0.9], [0.3], [0.3], [0.1]]
+            for crowd in (quick, general):
+                crowd.set_inputs(ids, forward=1.0 * forward, yaw=yaw, jump=jump, sprint=sprint, sneak=sneak)
+        quick.step()
+        with without_shortcuts(world):
+            general.step()
+        columns = [[crowd.get_positions(ids), crowd.get_velocities(ids)] for crowd in (quick, general)]
+        _assert_same_bits(*columns, lambda row, tick=tick: f"tick {tick} of the walker from {feet[row].tolist()}")
+        for entity in ids[tick :: ticks // 2].tolist():
+            assert quick.character(entity).state == general.character(entity).state
+
+
 def wander(world, center, index, region, rng, walkers=WALKERS, rounded=False):
     """Let walkers loose, and count the verdicts on their moves."""
     body, counts = BODIES[rng.integers(len(BODIES))], np.zeros(1 + len(judge.FAULTS), np.int64)
@@ -89,7 +160,7 @@ def wander(world, center, index, region, rng, walkers=WALKERS, rounded=False):
         wishes = np.stack([np.cos(angle) * speed, fall - 0.08, np.sin(angle) * speed], axis=1)
         wishes[::7, 0] = 0  # along an axis
         starts = feet.astype(np.float32).astype(np.float64) if rounded else feet
-        moves = world.move_many(body, starts, wishes, edge_guard=guards)
+        moves = compared_moves(world, body, starts, wishes, guards)
         size, paths = (body.width, body.height, body.step_height), (feet - center, wishes, moves.position - center)
         found = judge.verdicts(index, *size, *paths, on_ground, moves.on_ground.copy(), guards)
         for row in np.flatnonzero(found)[:2]:
@@ -99,13 +170,18 @@ def wander(world, center, index, region, rng, walkers=WALKERS, rounded=False):
         jumps = moves.on_ground & (rng.random(len(feet)) < 0.1)
         fall = np.where(jumps, 0.5, np.where(moves.on_ground | moves.hit_ceiling, 0, wishes[:, 1] * 0.98))
         feet, on_ground = moves.position, moves.on_ground.copy()
+    compare_ticks(world, feet[: walkers // 5], rng)
     return counts
 
 
-def soak_boxes(seed, walkers=5 * WALKERS):
+def soak_boxes(seed, walkers=5 * WALKERS, make=box_scene):
     rng = np.random.default_rng(seed)
-    world, center = box_scene(rng)
+    world, center = make(rng)
     return wander(world, center, judge.index_world(world, center), INSIDE, rng, walkers)
+
+
+def soak_cubes(seed, walkers=5 * WALKERS):
+    return soak_boxes(seed, walkers, cube_scene)
 
 
 def soak_scene(seed, walkers=WALKERS):
@@ -123,7 +199,12 @@ def soak_level(path, rounds):
 
 
 # Each kind of scene, with its share of the moves.
-KINDS = {"boxes": (soak_boxes, 0.7), "triangles": (soak_scene, 0.2), "solids": (soak_solids, 0.1)}
+KINDS = {
+    "boxes": (soak_boxes, 0.56),
+    "cubes": (soak_cubes, 0.2),
+    "triangles": (soak_scene, 0.16),
+    "solids": (soak_solids, 0.08),
+}
 
 
 def soak_kind(kind, moves, first_seed):
@@ -149,7 +230,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     samples = [path for path in sorted(SAMPLES.rglob("*/*.*")) if path.parent.name != "licences" and path.is_file()]
     parser.add_argument("levels", nargs="*", type=Path, default=samples, help="world files to walk as well")
-    parser.add_argument("--moves", type=int, default=100_000_000, help="in generated scenes")
+    parser.add_argument("--moves", type=int, default=125_000_000, help="in generated scenes")
     parser.add_argument("--only", choices=KINDS, action="append", help="run only this kind's share of the moves")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

@@ -1,19 +1,24 @@
 """A private X server with the viewer on it, driven by real key and mouse events.
 
 Run as a module, this is the program under test: a small scene whose `on_tick` reports the game's state.
+With a script as its argument, it runs that instead, in a window that fits the screen.
 """
 
 import ctypes
 import ctypes.util
 import json
 import os
+import runpy
 import shutil
+import signal
 import struct
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -58,6 +63,7 @@ def report(game):
         "held": sorted(game.held),
         "block": game.world.get_block((0, 1, 3)),
         "entities": len(game.entities),
+        "selected": game.selected_block,
     }
     Path("next.json").write_text(json.dumps(state))
     os.replace("next.json", "state.json")
@@ -67,6 +73,24 @@ def report(game):
         game.close()
     if "z" in game.pressed:
         raise RuntimeError("a mistake in on_tick")
+    while "y" in game.pressed:
+        Path("stuck").touch()
+        time.sleep(0.1)
+
+
+def control(game, keys):
+    if "c" in game.pressed:
+        raise RuntimeError("a mistake in controller")
+    game.player.tick(keys)
+
+
+def draw(game):
+    import pyglet
+
+    if "v" in game.held:
+        raise RuntimeError("a mistake in on_draw")
+    if "b" in game.held:
+        pyglet.shapes.Rectangle(game.size[0] - 20, 0, 20, 10, color=GREEN).draw()
 
 
 def unavailable(reason):
@@ -108,6 +132,12 @@ class Desktop:
     def send(self, command):
         words = ["xdotool", *command.split()]
         return subprocess.run(words, env=self.environment, capture_output=True, text=True, timeout=PATIENCE).stdout
+
+    def set_layout(self, layout):
+        if shutil.which("setxkbmap") is None:
+            unavailable("setxkbmap is not installed")
+        self.send("key shift")  # the server resets the layout at the first key that xdotool ever sends
+        subprocess.run(["setxkbmap", layout], env=self.environment, check=True, timeout=PATIENCE)
 
     def pixels(self):
         """The screen as [row, column, RGB], from the XWD file in which the server keeps it."""
@@ -151,7 +181,10 @@ class Viewer:
         self._log = folder / "log.txt"
         with self._log.open("w") as log:
             command = [sys.executable, *map(str, arguments)]
-            self.process = subprocess.Popen(command, env=desktop.environment, cwd=folder, stdout=log, stderr=log)
+            heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # which a background job ignores
+            self.process = subprocess.Popen(
+                command, env=desktop.environment, cwd=folder, stdout=log, stderr=log, preexec_fn=heed_ctrl_c
+            )
 
     @property
     def output(self):
@@ -203,5 +236,9 @@ class Viewer:
         self.send("keyup w keyup shift keyup space keyup Left mouseup 1")
 
 
-if __name__ == "__main__":
-    run(scene(), on_tick=report, size=(WIDTH, HEIGHT), hotbar=["stone", "green"], view_distance=48)
+if __name__ == "__main__" and len(sys.argv) > 1:
+    with mock.patch("voxelcollide.viewer.run", partial(run, size=(WIDTH, HEIGHT), shadows=False)):
+        runpy.run_path(sys.argv[1], run_name="__main__")
+elif __name__ == "__main__":
+    callbacks = {"on_tick": report, "controller": control, "on_draw": draw}
+    run(scene(), size=(WIDTH, HEIGHT), hotbar=["stone", "green", *["sand"] * 3, "ice"], view_distance=48, **callbacks)

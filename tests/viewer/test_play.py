@@ -1,67 +1,31 @@
 """The game without its window: controls, building, the clock, saving, the overlays and the playground."""
 
 import math
+import time
 
 import numpy as np
 import pytest
 
 from tests.support.playing import start, tap, wait
+from tests.support.viewer_rig import PATIENCE
 from voxelcollide import AABB, Sphere, Vec3
 from voxelcollide.viewer import Game
 from voxelcollide.viewer._play.composer import FrameComposer, liquid_at
-from voxelcollide.viewer._play.controls import Controls
-from voxelcollide.viewer._play.inspector import inspect, sweep_both_ways
+from voxelcollide.viewer._play.inspector import block_shapes, inspect, sweep_both_ways
 from voxelcollide.viewer._play.options import Options
+from voxelcollide.viewer._play.paths import COMPLETE, PARTIAL, PLACES, PathOverlay
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._play.saving import Saver
 from voxelcollide.viewer._playground import Playground
-from voxelcollide.viewer._playground.grounds import CONVEYOR, DECK, TURNTABLE
+from voxelcollide.viewer._playground.grounds import BUBBLES, CONVEYOR, DECK, SPRING, TURNTABLE
 from voxelcollide.world import MINECRAFT, TICK_SECONDS, Character, Entities, Input, World, load
-
-
-def test_a_tap_between_two_frames_counts_once():
-    controls = Controls()
-    controls.press("space", 0)
-    controls.release("space")
-    assert [controls.frame(0.01)[0].jump for _ in range(2)] == [True, False]
-
-
-@pytest.mark.parametrize(("gap", "is_double"), [(0.2, True), (0.5, False)])
-def test_double_taps_sprint_and_fly(gap, is_double):
-    controls = Controls()
-    for key in "space", "w":
-        controls.press(key, 0)
-        controls.release(key)
-        controls.press(key, gap)
-    keys, presses = controls.frame(0.01)
-    assert (keys.sprint, "double_space" in presses) == (is_double, is_double)
-
-
-def test_capturing_drops_the_click_and_the_first_jump_of_the_pointer():
-    controls = Controls()
-    controls.press("mouse_left", 0)
-    controls.move_mouse(500, 0)
-    assert (controls.frame(0.01)[1], controls.yaw) == ([], 0)
-    controls.move_mouse(100, -5000)
-    assert (controls.yaw, controls.pitch) == (15, 90)
-
-
-def test_a_held_button_repeats_and_a_touchpad_adds_up():
-    controls = Controls()
-    controls.captured = True
-    controls.press("mouse_left", 0)
-    presses = []
-    for _ in range(9):
-        controls.scroll(-0.25)
-        presses += controls.frame(0.125)[1]
-    assert (presses.count("mouse_left"), presses.count("wheel_down")) == (5, 2)
 
 
 @pytest.mark.parametrize("fps", [7, 20, 60, 144])
 def test_any_frame_rate_gives_the_same_ticks(fps):
     play, seen = start(), []
     play.on_tick = lambda: seen.append(play.player.position)
-    play.controls.press("w", 0)
+    play.controls.press("w")
     for _ in range(fps + 1):
         play.update(1 / fps)
     reference = Character(play.world, play.world.spawn)
@@ -183,7 +147,7 @@ def test_pressed_leaves_out_repeats_and_gestures():
     play.on_tick = lambda: seen.extend(Game(play).pressed)
     tap(play, "space", "space")
     play.controls.scroll(1)
-    play.controls.press("mouse_left", 0)
+    play.controls.press("mouse_left")
     wait(play, 20)
     assert sorted(seen) == ["mouse_left", "space"]
 
@@ -243,6 +207,27 @@ def test_a_failed_save_is_reported_and_edits_are_rescued(tmp_path, monkeypatch):
     assert load(play.saver.save_with_fallback()).get_block((0, -1, 0)) == "air"
 
 
+def test_edits_are_rescued_if_another_file_has_taken_their_place(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    play = start(pitch=90, save_path=tmp_path / "a.vcw")
+    tap(play, "mouse_left")
+    (tmp_path / "a.vcw").write_text("notes")
+    assert load(play.saver.save_with_fallback()).get_block((0, -1, 0)) == "air"
+    assert (tmp_path / "a.vcw").read_text() == "notes"
+
+
+@pytest.mark.parametrize("x", [1 - 2**25, 2**25 - 1])
+def test_the_overlay_works_at_the_edge_of_the_world(x):
+    play = start(position=Vec3(x, 0, 0.5), yaw=math.copysign(90, -x), flying=True)
+    play.world.fill((x - 1, -1, 0), (x, -1, 0), "stone")
+    assert len(inspect(play, 0.01, "").lines[0].ends) == 2 * 12
+
+
+def test_the_help_lists_only_the_slots_of_the_hotbar():
+    play = start(hotbar=("stone",) * 6)
+    assert dict(play.help_lines())["1-6, wheel"] == "choose block"
+
+
 @pytest.mark.parametrize("wall", ["blocks", "box", "mesh"])
 def test_the_two_sweeps_differ_at_a_wall(wall):
     play, shape = start(), AABB((-8, 0, 0), (8, 4, 1))
@@ -260,10 +245,59 @@ def test_the_two_sweeps_differ_at_a_wall(wall):
 def test_the_overlay_lists_the_floor_and_the_wall_that_the_player_leans_on():
     play = start()
     play.world.fill((0, 0, 1), (0, 1, 1), "bricks")
-    play.controls.press("w", 0)
+    play.controls.press("w")
     wait(play, 6)
     rows = {row.label: row.text.split() for row in inspect(play, 0.01, "").rows}
     assert (rows["stone"], rows["bricks"]) == (["0.00", "1.00", "0.00"], ["0.00", "0.00", "-1.00"])
+
+
+def test_the_overlay_of_paths_shows_the_standing_places_and_follows_edits():
+    play = start(pitch=10)
+    play.world.fill((-2, 0, 3), (2, 0, 3), "oak_fence[east=true,west=true]")
+    composer, overlay = FrameComposer(play), PathOverlay(play)
+
+    def eventually(condition):
+        deadline = time.monotonic() + PATIENCE
+        while not (result := condition()):
+            assert time.monotonic() < deadline
+            wait(play, 1)
+        return result
+
+    def colors():
+        return set(map(tuple, composer.compose((640, 360), 0.01, budget=0).lines["color"].tolist()))
+
+    play.player.position, play.controls.pitch = (0.5, 0, -0.5), 0
+    play.world.fill((0, 0, 9), (0, 1, 9), "stone")
+    tap(play, "f3")
+    assert not {PLACES, COMPLETE} & colors()
+    tap(play, "f4")
+    eventually(lambda: {PLACES, COMPLETE} <= colors())
+    places, path = eventually(overlay.lines)
+    centers = set(map(tuple, places.ends.mean(axis=1).round(1).tolist()))
+    assert {(x + 0.5, 0, z + 0.5) for x in range(-7, 8) for z in range(-3, 3)} <= centers
+    assert np.abs(path.ends[..., 0] - 0.5).max() > 2.5  # round the fence
+    assert path.ends[..., 2].max() == pytest.approx(8.7, abs=0.31)
+    play.world.fill((-8, 0, 3), (8, 0, 3), "oak_fence[east=true,west=true]")
+    eventually(lambda: overlay.lines()[1].color == PARTIAL)
+    eventually(lambda: overlay.lines()[0].ends[..., 2].max() < 4)  # the edit may land in the middle of a search
+    tap(play, "f3")
+    assert not {PLACES, PARTIAL} & colors()
+
+
+@pytest.mark.parametrize("block", ["bamboo", "pointed_dripstone"])
+def test_a_shifted_block_is_outlined_and_inspected_where_rays_hit_it(block):
+    play = start(position=Vec3(0.5, 0, 0.5), pitch=39)
+    play.world.set_block((0, 0, 2), block)
+    (box,) = [box for box in block_shapes(play.world, AABB((0, 0, 2), (1, 1, 3)))[0] if box[0, 1] == 0]
+    x, _, z = box.mean(axis=0)
+    assert (x, z) != (0.5, 2.5)
+    assert play.world.raycast((-1, 0.1, z), (1, 0, 0), 3).point.x == pytest.approx(box[0, 0])
+    assert play.world.raycast((x, 0.1, 0), (0, 0, 1), 3).point.z == pytest.approx(box[0, 2])
+    play.player.position = (x, 0, 0.5)
+    play.update(0)
+    frame = FrameComposer(play).compose((640, 360), 0.01, budget=0)
+    outline = frame.lines["position"] + frame.camera.anchor
+    assert np.array([outline.min(axis=0), outline.max(axis=0)]) == pytest.approx(box, abs=0.04)
 
 
 def test_a_rider_and_its_platform_are_drawn_in_step():
@@ -301,11 +335,49 @@ def test_the_camera_is_under_water_only_below_the_surface():
     assert [liquid_at(world, Vec3(0.5, y, 0.5)) is not None for y in (0.95, 1.8, 1.95)] == [True, True, False]
 
 
+def start_playground():
+    ground = Playground()
+    play = Play(ground.world, ground.entities, Options(player=ground.add_player()))
+    play.on_tick = lambda: ground.tick(Game(play))
+    return ground, play
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("way", "x"), [("stairs", 0.5), ("45 degrees", 8.2), ("32 degrees", 11.9), ("20 degrees", 15.6)]
+)
+def test_the_dog_follows_the_player_up_to_the_terrace(way, x):
+    ground, play = start_playground()
+    dog = ground.entities.character(ground.dog)
+    dog.teleport((x, 0, -1))
+    play.player.teleport((x, DECK, 14.5))
+    trail = np.zeros((200, 3))
+    for place in trail:
+        wait(play, 1)
+        ground.searcher.submit(int).result()  # these ticks take no time, so they wait for the search
+        place[:] = dog.position
+    assert math.dist(dog.position, play.player.position) < 2.5
+    assert dog.position.y == pytest.approx(DECK)
+    assert np.abs(trail[(trail[:, 1] > 2) & (trail[:, 1] < 3), 0] - x).max() < 1.8, way
+
+
+@pytest.mark.slow
+def test_the_playground_has_a_stream_a_bubble_column_and_wings():
+    _, play = start_playground()
+    play.player.teleport(Vec3(1.5, 0, 1) + SPRING)
+    wait(play, 200)
+    assert play.player.position.x > -11.3  # in the pool
+    play.player.teleport(Vec3(1, 0, 1) + BUBBLES)
+    assert max(wait(play, 1) or play.player.position.y for _ in range(40)) > 0.2  # thrown clear of the water
+    play.player.teleport((0, 20, -15))
+    tap(play, "space")
+    wait(play, 20)
+    assert (play.player.gliding, play.player.position.z > -14) == (True, True)
+
+
 @pytest.mark.slow
 def test_the_playground_can_be_played():
-    ground = Playground()
-    play = Play(ground.world, ground.entities, Options())
-    play.on_tick = lambda: ground.tick(Game(play))
+    ground, play = start_playground()
     homes = ground.entities.get_positions(ground.entities.ids)
 
     def walk(position, ticks):
@@ -313,7 +385,7 @@ def test_the_playground_can_be_played():
         heights = [play.update(TICK_SECONDS) or play.player.position.y for _ in range(ticks)]
         return max(heights[-10:])
 
-    play.controls.press("w", 0)
+    play.controls.press("w")
     assert walk(ground.world.spawn, 220) == DECK  # down the slabs, along the path and up the stairs
     assert [walk((4.5 + 3.7 * ramp, 0, 3.2 if ramp < 3 else 0), 90) == DECK for ramp in range(4)] == [0, 1, 1, 1]
     assert walk((-17.5, 0, 9.5), 90) >= 9  # the ladder

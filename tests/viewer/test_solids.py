@@ -139,7 +139,7 @@ def test_on_a_turntable_the_camera_keeps_facing_the_same_part_of_it(rate):
 def test_another_tick_rate_changes_no_speed(rate):
     def after_half_a_second(profile):
         play = start(profile=profile)
-        play.controls.press("w", 0)
+        play.controls.press("w")
         play.debris.burst(Vec3(0, 30, 0), (0, 0, 0, 255))
         tap(play, "q")
         wait(play, 6)

@@ -15,7 +15,7 @@ import pytest
 import voxelcollide as vc
 from tests.support.interrupts import fail_at, in_another_thread, interrupt_after
 from tests.support.scenes import BODY, floor_world, strip
-from voxelcollide.world import MINECRAFT, Character, Entities, Input, World, load
+from voxelcollide.world import MINECRAFT, Character, Entities, Input, Navigator, World, load
 from voxelcollide.world._world import storage_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")]
@@ -104,6 +104,7 @@ CHANGES = {
     "Entities.set_positions": lambda g: g.entities.set_positions(g.walkers, (0.5, 6, 0.5)),
     "Entities.set_velocities": lambda g: g.entities.set_velocities(g.walkers, (0, 1, 0)),
     "Entities.set_inputs": lambda g: g.entities.set_inputs(g.walkers, yaw=90, jump=True),
+    "Entities.follow": lambda g: g.entities.follow(g.walkers, Navigator(g.world).flow_field((0, 0, 0), max_distance=5)),
     "Entities.step": lambda g: g.entities.step(),
     "Entities.poll_events": lambda g: g.entities.poll_events(),
     "Entities.restore": lambda g: g.entities.restore(g.saved),

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 _INSTALL = 'run `pip install "pyglet>=2.1,<3"`'
@@ -29,10 +32,13 @@ def prepare_display(*, offscreen: bool) -> bool:
     if not offscreen and (lacks_display or pyglet.options.headless):
         raise DisplayError(_NO_DISPLAY)
     if "pyglet.gl" not in sys.modules:  # which reads these once
-        pyglet.options.debug_gl = pyglet.options.shadow_window = False
+        pyglet.options.debug_gl = False
+        # Windows grants OpenGL 3.3 and multisampling only through a context that is live, as this hidden window's is.
+        pyglet.options.shadow_window = sys.platform == "win32"
         pyglet.options.headless = pyglet.options.headless or lacks_display
     try:
-        window = open_window((64, 64))
+        with _keeping_signal_handlers():
+            window = open_window((64, 64))
     except Exception as error:  # what pyglet raises depends on the platform, and on which library is missing
         if type(error).__name__ == "NoSuchDisplayException":
             raise DisplayError(_NO_DISPLAY) from error
@@ -46,8 +52,8 @@ def prepare_display(*, offscreen: bool) -> bool:
     return any(name in renderer for name in ("llvmpipe", "softpipe", "swiftshader", "software"))
 
 
-def open_window(size: tuple[int, int], caption: str = "", *, multisample: bool = False) -> Any:
-    """A hidden window with a current context."""
+def open_window(size: tuple[int, int], caption: str = "", *, multisample: bool = False, kind: Any = None) -> Any:
+    """A hidden window with a current context. `kind` is a subclass of pyglet's to make."""
     import pyglet.gl
     import pyglet.window
 
@@ -55,8 +61,20 @@ def open_window(size: tuple[int, int], caption: str = "", *, multisample: bool =
     platform_config: Any = pyglet.gl.Config  # abstract to a type checker
     config = platform_config(double_buffer=True, depth_size=24, major_version=3, minor_version=3, **samples)
     try:
-        return pyglet.window.Window(*size, caption=caption, resizable=True, visible=False, config=config)
+        return (kind or pyglet.window.Window)(*size, caption=caption, resizable=True, visible=False, config=config)
     except pyglet.window.NoSuchConfigException:
         if not multisample:
             raise
-        return open_window(size, caption)
+        return open_window(size, caption, kind=kind)
+
+
+@contextmanager
+def _keeping_signal_handlers() -> Iterator[None]:
+    """On macOS, pyglet's first window hands Ctrl-C and SIGTERM to Cocoa, which exits with no `finally` run."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            if handler is not None and signal.getsignal(number) is not handler:
+                signal.signal(number, handler)

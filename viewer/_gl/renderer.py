@@ -25,14 +25,13 @@ _OPAQUE_DENSITY = 0.9
 class Renderer:
     """It belongs to the context that is current when it is made."""
 
-    def __init__(self, composer: FrameComposer) -> None:
+    def __init__(self, composer: FrameComposer, *, shadows: bool = True) -> None:
         self._terrain = composer.terrain
         self._chunks = ChunkStore()
         self._models = ModelStore()
-        self._shadows = Shadows(composer.play, self._chunks, self._models)
-        self._chunk = Program(*shaders.CHUNK)
-        self._clear_chunk = Program(*shaders.CLEAR_CHUNK)
-        self._figure = Program(*shaders.FIGURE)
+        self._shadows = Shadows(composer.play, self._chunks, self._models) if shadows else None
+        sources = shaders.lit_programs(shadows=shadows)
+        self._chunk, self._translucent_chunk, self._figure = (Program(*source) for source in sources)
         self._sky = Program(*shaders.SKY)
         self._line = Program(*shaders.LINE)
         self._hud = Program(*shaders.HUD)
@@ -48,20 +47,22 @@ class Renderer:
         gl.glDepthMask(True)
         gl.glDisable(gl.GL_BLEND)
         changed = self._chunks.apply(frame.chunk_changes)
-        uniforms = _uniforms(frame) | self._shadows.update(frame, changed, is_loading=self._terrain.backlog > 0)
+        uniforms = _uniforms(frame)
+        if self._shadows:
+            uniforms |= self._shadows.update(frame, changed, is_loading=self._terrain.backlog > 0)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
         gl.glViewport(0, 0, *frame.size)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
         self._draw_opaque(frame, uniforms)
         gl.glDepthMask(False)
         gl.glEnable(gl.GL_BLEND)
-        self._draw_clear(frame, uniforms)
+        self._draw_translucent(frame, uniforms)
         self._draw_overlays(frame, uniforms)
 
     def _draw_opaque(self, frame: Frame, uniforms: dict[str, Any]) -> None:
         """Near things first and the sky last, so that few pixels are shaded twice."""
         self._figure.use(**uniforms)
-        self._models.draw(self._figure, frame.figures + [solid for solid in frame.solids if not _is_clear(solid)])
+        self._models.draw(self._figure, frame.figures + [solid for solid in frame.solids if not _is_translucent(solid)])
         gl.glEnable(gl.GL_CULL_FACE)
         self._chunk.use(**uniforms)
         self._chunks.draw(self._chunk, frame.chunks, frame.camera.anchor)
@@ -70,15 +71,15 @@ class Renderer:
         gl.glBindVertexArray(self._no_vertices)
         gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
 
-    def _draw_clear(self, frame: Frame, uniforms: dict[str, Any]) -> None:
+    def _draw_translucent(self, frame: Frame, uniforms: dict[str, Any]) -> None:
         """Back to front, with a depth offset: a waterlogged block's faces coincide with its water's."""
         gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
         gl.glPolygonOffset(0.5, 2.0)
         gl.glEnable(gl.GL_CULL_FACE)
-        self._clear_chunk.use(**uniforms)
-        self._chunks.draw(self._clear_chunk, reversed(frame.chunks), frame.camera.anchor, clear=True)
+        self._translucent_chunk.use(**uniforms)
+        self._chunks.draw(self._translucent_chunk, reversed(frame.chunks), frame.camera.anchor, translucent=True)
         gl.glDisable(gl.GL_CULL_FACE)
-        if solids := [solid for solid in frame.solids if _is_clear(solid)]:
+        if solids := [solid for solid in frame.solids if _is_translucent(solid)]:
             self._figure.use(**uniforms)
             self._models.draw(self._figure, solids)
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
@@ -92,7 +93,7 @@ class Renderer:
         self._hud_vertices.stream(frame.hud)
 
 
-def _is_clear(solid: Batch) -> bool:
+def _is_translucent(solid: Batch) -> bool:
     return bool(solid.instances["tint"][0, 3] < 255)
 
 

@@ -12,8 +12,10 @@ from pyglet import gl
 
 from voxelcollide.viewer._gl.display import DisplayError, open_window
 from voxelcollide.viewer._gl.objects import create
+from voxelcollide.viewer._gl.own_drawing import call_on_draw
 from voxelcollide.viewer._gl.renderer import Renderer
 from voxelcollide.viewer._play.composer import FrameComposer
+from voxelcollide.viewer._play.draw_list import DrawList
 from voxelcollide.viewer._play.options import MAX_SIZE
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array
@@ -25,11 +27,16 @@ def take_screenshot(play: Play, path: Path) -> None:
     scale = 2 if max(width, height) <= MAX_SIZE // 2 else 1
     size = width * scale, height * scale
     play.update(play.tick_seconds)
+    play.interpolator.add_new_entities()
     window = open_window((64, 64))
     try:
         composer = FrameComposer(play)
-        frame = composer.compose(size, 0.0, budget=math.inf, pixel_ratio=scale)
-        Renderer(composer).draw(frame, offscreen_framebuffer(size))
+        renderer, framebuffer = Renderer(composer, shadows=play.options.shadows), offscreen_framebuffer(size)
+        for _ in range(2):  # the lines and widgets of `on_draw` show only in the next frame
+            renderer.draw(composer.compose(size, 0.0, budget=math.inf, pixel_ratio=scale), framebuffer)
+            call_on_draw(play, window, (width, height))
+            if play.frame_draws == DrawList():
+                break
         pixels = np.empty((size[1], size[0], 4), np.uint8)
         gl.glReadPixels(0, 0, *size, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
     finally:

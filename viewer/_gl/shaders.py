@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from voxelcollide import Vec3
-from voxelcollide.viewer._render.blocks.look_table import STEPS
+from voxelcollide.viewer._render.blocks.look_table import FASTEST_DRIFT, STEPS
+from voxelcollide.viewer._render.blocks.mesher import OCCLUSION_STEP
 from voxelcollide.viewer._render.blocks.quads import Effect
 from voxelcollide.world import MINECRAFT
 
@@ -12,6 +13,8 @@ SUN = Vec3(0.64, 0.68, -0.33).normalized()
 _HEADER = f"""#version 330 core
 const vec3 SUN = vec3{tuple(SUN)};
 const float STEPS = {STEPS}.0;
+const float FASTEST_DRIFT = {FASTEST_DRIFT};
+const float OCCLUSION_STEP = {OCCLUSION_STEP};
 const float MAX_SLOPE = {MINECRAFT.max_slope};
 const int {", ".join(f"{effect.name} = {effect.value}" for effect in Effect)};
 uniform mat4 view;
@@ -40,9 +43,9 @@ vec3 fogged(vec3 color, vec3 place) {
 }
 """
 
-_LIGHT = """
+_SHADOWS = """
 uniform mat4 sun_view;
-uniform sampler2DShadow still_shadows;
+uniform sampler2DShadow static_shadows;
 uniform sampler2DShadow moving_shadows;
 uniform float shadow_texel;  // in blocks
 
@@ -50,9 +53,17 @@ float sunshine(vec3 place, vec3 normal) {
     vec3 seen = (sun_view * vec4(place + normal * 1.6 * shadow_texel, 1.0)).xyz;
     float fade = smoothstep(0.85, 1.0, max(abs(seen.x), abs(seen.y)));
     seen = seen * 0.5 + 0.5;
-    return max(texture(still_shadows, seen) * texture(moving_shadows, seen), fade);
+    return max(texture(static_shadows, seen) * texture(moving_shadows, seen), fade);
 }
+"""
 
+_NO_SHADOWS = """
+float sunshine(vec3 place, vec3 normal) {
+    return 1.0;
+}
+"""
+
+_LIGHT = """
 vec3 lit(vec3 color, vec3 place, vec3 normal, float openness) {
     vec3 ambient = vec3(0.65, 0.68, 0.77) * (0.92 + 0.15 * normal.y + 0.09 * normal.z * normal.z);
     float lean = max(dot(normal, SUN), 0.0), sun = lean * (1.7 - 0.7 * lean) * sunshine(place, normal);
@@ -69,20 +80,23 @@ layout(location = 2) in vec4 color;
 layout(location = 3) in vec2 uv;
 layout(location = 4) in vec3 normal;
 layout(location = 5) in vec2 style;
+layout(location = 6) in vec2 drift;
 uniform vec3 corner;
 out vec3 place;
 out vec2 texel;
 flat out vec4 tint, corners;
 flat out vec3 facing;
 flat out ivec2 look;
+flat out vec2 slide;
 
 void main() {
     place = position / STEPS - 1.0 + corner;
     look = ivec2(style);
     texel = uv;
+    slide = fract(drift * FASTEST_DRIFT * seconds);
     facing = normal;
     tint = color;
-    corners = 1.0 - 0.17 * vec4((ivec4(occlusion) >> ivec4(0, 2, 4, 6)) & 3);
+    corners = 1.0 - OCCLUSION_STEP * vec4((ivec4(occlusion) >> ivec4(0, 2, 4, 6)) & 3);
     vec3 phase = (place + origin) * WAVE;
     if (look.y >= FOLIAGE) {
         float dryness = sin(phase.x * 7.0 + 2.0 * sin(phase.z * 5.0)) * sin(phase.z * 9.0 + phase.x * 3.0);
@@ -100,9 +114,11 @@ in vec2 texel;
 flat in vec4 tint, corners;
 flat in vec3 facing;
 flat in ivec2 look;
+flat in vec2 slide;
 
 vec4 painted() {
-    return 255.0 / 128.0 * texture(tiles, vec3(texel.x, 1.0 - texel.y, look.x));
+    vec2 spot = slide == vec2(0.0) ? texel : fract(texel - slide);
+    return 255.0 / 128.0 * texture(tiles, vec3(spot.x, 1.0 - spot.y, look.x));
 }
 """
 
@@ -115,7 +131,7 @@ void main() {
     color *= tint;
     float openness = mix(mix(corners.x, corners.y, texel.x), mix(corners.w, corners.z, texel.x), texel.y);
     if (look.y != GLOW) color.rgb = lit(color.rgb, place, facing, openness);
-#ifdef CLEAR
+#ifdef TRANSLUCENT
     if (look.y == WATER && facing.y > 0.5 && liquid.a == 0.0) {
         vec2 phase = floor((place + origin).xz * 16.0) / 16.0 * WAVE;
         vec2 tilt = sin(vec2(phase.x * 97.0 + phase.y * 41.0, phase.y * 113.0 - phase.x * 59.0) + seconds * 1.5);
@@ -167,7 +183,7 @@ void main() {
 """
 
 _FIGURE_FRAGMENT = """
-uniform float ruled;
+uniform float has_grid;
 in vec3 place, local;
 flat in vec3 facing, own_facing;
 flat in vec4 tint;
@@ -178,7 +194,7 @@ void main() {
     vec2 chart = lean.y > 0.4 ? local.xz : lean.x > lean.z ? local.zy : local.xy;
     vec2 blur = fwidth(chart) + 1e-5, to_line = abs(fract(chart + 0.5) - 0.5);
     vec2 line = clamp((0.018 - to_line) / blur + 0.5, 0.0, 1.0), checker = clamp(sin(chart * 3.14159265) / blur, -1, 1);
-    float sharpness = ruled * clamp(1.0 - 2.0 * max(blur.x, blur.y), 0.0, 1.0);
+    float sharpness = has_grid * clamp(1.0 - 2.0 * max(blur.x, blur.y), 0.0, 1.0);
     vec3 color = tint.rgb * (1.0 + sharpness * (0.035 * checker.x * checker.y - 0.13 * max(line.x, line.y)));
     pixel = vec4(fogged(lit(0.93 * color, place, normal, 1.0), place), tint.a);
 }
@@ -270,12 +286,19 @@ def _program(vertex: str, *fragment: str) -> tuple[str, str]:
     return _HEADER + vertex, _HEADER + "".join(fragment)
 
 
-CHUNK = _program(_CHUNK_VERTEX, _ATMOSPHERE, _LIGHT, _CHUNK_INPUTS, _CHUNK_FRAGMENT)
-CLEAR_CHUNK = _program(_CHUNK_VERTEX, "#define CLEAR\n", _ATMOSPHERE, _LIGHT, _CHUNK_INPUTS, _CHUNK_FRAGMENT)
+def lit_programs(*, shadows: bool) -> list[tuple[str, str]]:
+    """For opaque chunks, for see-through ones, and for figures."""
+    light = _ATMOSPHERE + (_SHADOWS if shadows else _NO_SHADOWS) + _LIGHT
+    return [
+        _program(_CHUNK_VERTEX, light, _CHUNK_INPUTS, _CHUNK_FRAGMENT),
+        _program(_CHUNK_VERTEX, "#define TRANSLUCENT\n", light, _CHUNK_INPUTS, _CHUNK_FRAGMENT),
+        _program(_FIGURE_VERTEX, light, _FIGURE_FRAGMENT),
+    ]
+
+
 CHUNK_SHADOW = _program(
     _CHUNK_VERTEX, _CHUNK_INPUTS, "void main() { if (look.y == SWAY || painted().a < 0.4) discard; }"
 )
-FIGURE = _program(_FIGURE_VERTEX, _ATMOSPHERE, _LIGHT, _FIGURE_FRAGMENT)
 FIGURE_SHADOW = _program(_FIGURE_VERTEX, "void main() {}")
 SKY = _program(_SKY_VERTEX, _ATMOSPHERE, _SKY_FRAGMENT)
 LINE = _program(_LINE_VERTEX, "flat in vec4 tint; out vec4 pixel; void main() { pixel = tint; }")

@@ -12,16 +12,16 @@ from pyglet import gl
 from voxelcollide.viewer._gl.objects import Program, Vertices, columns, create, fill_buffer
 from voxelcollide.viewer._render.arrays import Array, Cell
 from voxelcollide.viewer._render.blocks.look_table import VERTEX
-from voxelcollide.viewer._render.blocks.mesher import CHUNK, ChunkMesh
+from voxelcollide.viewer._render.blocks.mesher import CHUNK, TWO_TRIANGLES, ChunkMesh, quad_indices
 from voxelcollide.viewer._render.models import FIGURE_VERTEX, INSTANCE, Batch, Model
 
-_TWO_TRIANGLES = np.array([0, 1, 2, 0, 2, 3], np.uint32)
+_CHUNK_REACH = np.array([[-1], [CHUNK + 1]])  # shapes may reach one cell beyond their own
 
 
 class _ChunkBuffers(NamedTuple):
     vertices: Vertices
     opaque_count: int
-    clear_count: int
+    translucent_count: int
 
 
 class ChunkStore:
@@ -30,8 +30,8 @@ class ChunkStore:
         self._indices = create(gl.glGenBuffers)  # one list of indices serves every chunk
         self._indexed_quads = 0
 
-    def apply(self, changes: dict[Cell, ChunkMesh | None]) -> list[Cell]:
-        """Return the chunks in which anything appeared or vanished."""
+    def apply(self, changes: dict[Cell, ChunkMesh | None]) -> list[Array]:
+        """Return the corners of boxes around all that appeared or vanished."""
         changed = []
         for key, mesh in changes.items():
             if old := self.chunks.pop(key, None):
@@ -41,20 +41,20 @@ class ChunkStore:
                     self._upload(mesh.quads), mesh.opaque_count, len(mesh.quads) - mesh.opaque_count
                 )
             if old or key in self.chunks:
-                changed.append(key)
+                changed.append(chunk_boxes([key])[0] if mesh is None or mesh.edited is None else mesh.edited)
         return changed
 
-    def draw(self, program: Program, keys: Iterable[Cell], anchor: Array, *, clear: bool = False) -> None:
+    def draw(self, program: Program, keys: Iterable[Cell], anchor: Array, *, translucent: bool = False) -> None:
         """Draw the opaque quads of some chunks, or else the see-through ones."""
         corner = program.location("corner")
         (x, y, z) = anchor.tolist()
         for key in keys:
             chunk = self.chunks.get(key)
-            if chunk and (count := chunk.clear_count if clear else chunk.opaque_count):
+            if chunk and (count := chunk.translucent_count if translucent else chunk.opaque_count):
                 gl.glUniform3f(corner, key[0] * CHUNK - x, key[1] * CHUNK - y, key[2] * CHUNK - z)
                 gl.glBindVertexArray(chunk.vertices.array)
-                start = chunk.opaque_count * _TWO_TRIANGLES.nbytes if clear else 0
-                gl.glDrawElements(gl.GL_TRIANGLES, count * len(_TWO_TRIANGLES), gl.GL_UNSIGNED_INT, start)
+                start = chunk.opaque_count * TWO_TRIANGLES.nbytes if translucent else 0
+                gl.glDrawElements(gl.GL_TRIANGLES, count * len(TWO_TRIANGLES), gl.GL_UNSIGNED_INT, start)
 
     def _upload(self, quads: Array) -> Vertices:
         vertices = Vertices(VERTEX)
@@ -62,9 +62,14 @@ class ChunkStore:
         gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._indices)
         if len(quads) > self._indexed_quads:
             self._indexed_quads = 2 * len(quads)
-            firsts = np.arange(0, 4 * self._indexed_quads, 4, dtype=np.uint32)
-            fill_buffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._indices, firsts[:, None] + _TWO_TRIANGLES)
+            fill_buffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._indices, quad_indices(self._indexed_quads))
         return vertices
+
+
+def chunk_boxes(keys: list[Cell]) -> Array:
+    """The two corners of a box around each chunk's mesh."""
+    boxes: Array = np.array(keys).reshape(-1, 1, 3) * CHUNK + _CHUNK_REACH
+    return boxes
 
 
 class ModelStore:
@@ -76,13 +81,13 @@ class ModelStore:
     def draw(self, program: Program, batches: Iterable[Batch]) -> None:
         while self._to_delete:
             self._to_delete.pop().delete()
-        ruled, by_slope, flow, basis = map(program.location, ("ruled", "by_slope", "flow", "basis"))
+        has_grid, by_slope, flow, basis = map(program.location, ("has_grid", "by_slope", "flow", "basis"))
         for model, instances, rotation in batches:
             if model not in self._models:
                 self._models[model] = Vertices(FIGURE_VERTEX, INSTANCE)
                 self._models[model].upload(model.vertices)
                 weakref.finalize(model, self._to_delete.append, self._models[model])
-            gl.glUniform1f(ruled, model.ruled)
+            gl.glUniform1f(has_grid, model.has_grid)
             gl.glUniform1f(by_slope, model.by_slope)
             gl.glUniform3f(flow, *model.flow)
             gl.glUniformMatrix3fv(basis, 1, False, columns(rotation))

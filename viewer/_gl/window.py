@@ -5,10 +5,13 @@ from __future__ import annotations
 import time
 from typing import Any
 
+import pyglet.app
 from pyglet.event import EVENT_HANDLED
 from pyglet.window import key, mouse
 
 from voxelcollide.viewer._gl.display import open_window
+from voxelcollide.viewer._gl.own_drawing import call_on_draw
+from voxelcollide.viewer._gl.platforms import window_class
 from voxelcollide.viewer._gl.renderer import Renderer
 from voxelcollide.viewer._play.composer import FrameComposer
 from voxelcollide.viewer._play.play import Play
@@ -16,47 +19,80 @@ from voxelcollide.viewer._play.play import Play
 _FIRST_MESHING_SECONDS = 0.6  # before the window shows, so that it opens on a landscape
 _SHORTEST_FRAME = 1 / 250  # where vertical sync does not hold the loop back
 _SHORTEST_IDLE_FRAME = 1 / 30
+_EVENT_SECONDS = 0.001  # left free after each frame: Cocoa's loop handles only one event before it asks for the next
 _BUTTONS = {mouse.LEFT: "mouse_left", mouse.MIDDLE: "mouse_middle", mouse.RIGHT: "mouse_right"}
-_ALIASES = {"lshift": "shift", "rshift": "shift", "lctrl": "ctrl", "rctrl": "ctrl", "lalt": "alt", "ralt": "alt"}
+_ALIASES = {side + name: name for name in ("shift", "ctrl", "alt") for side in "lr"}
+_ALIASES |= {side + name: "alt" for name in ("option", "meta") for side in "lr"}  # on a Mac; with Shift under X11
 _ALIASES |= {"return": "enter", "num_enter": "enter"}
-# X11 reports what a key would type, so a sneaking player's digits arrive as these.
-_SHIFTED_DIGITS = {ord(sign): ord(digit) for sign, digit in zip("!@#$%^&*()", "1234567890", strict=True)}
 
 
-def play_in_window(play: Play, *, multisample: bool) -> None:
-    window = open_window(play.options.size, f"{play.options.title} - voxelcollide", multisample=multisample)
-    try:
-        composer = FrameComposer(play)
-        events = _EventHandler(window, play)
-        renderer = Renderer(composer)
-        window.push_handlers(events)
-        renderer.draw(composer.compose(play.options.size, 0.0, budget=_FIRST_MESHING_SECONDS))
-        window.set_visible(True)
-        _loop(window, events, composer, renderer)
-    finally:
-        window.close()
+class FrameLoop:
+    """Runs the game in pyglet's own event loop, which on some Macs is the only one that gets every event.
 
+    Cocoa and Windows call Python back through ctypes, which swallows exceptions. So none leaves a frame: it is kept in
+    `error`, and the loop ends in the usual way.
+    """
 
-def _loop(window: Any, events: _EventHandler, composer: FrameComposer, renderer: Renderer) -> None:
-    play = composer.play
-    started = time.perf_counter()
-    while not play.is_over:
-        time.sleep(
-            max(0, started + (_SHORTEST_FRAME if events.is_active else _SHORTEST_IDLE_FRAME) - time.perf_counter())
-        )
-        seconds = time.perf_counter() - started
-        started += seconds
-        window.dispatch_events()
-        events.follow_capture()
+    def __init__(self, play: Play) -> None:
+        self.error: BaseException | None = None
+        self._play = play
+        self._is_in_frame = False
+        self._started = self._due = 0.0
+
+    def run(self, *, multisample: bool) -> None:
+        play = self._play
+        caption = f"{play.options.title} - voxelcollide"
+        self._window = open_window(play.options.size, caption, multisample=multisample, kind=window_class())
+        try:
+            self._events = EventHandler(self._window, play)
+            self._window.push_handlers(self._events)
+            self._composer = FrameComposer(play)
+            self._renderer = Renderer(self._composer, shadows=play.options.shadows)
+            self._renderer.draw(self._composer.compose(play.options.size, 0.0, budget=_FIRST_MESHING_SECONDS))
+            self._window.set_visible(True)
+            self._window.activate()
+            self._started = time.perf_counter()
+            with self._window.running(self._on_timer):
+                pyglet.app.run(_SHORTEST_FRAME / 2)
+        finally:
+            self._window.close()
+
+    def interrupt(self, error: BaseException) -> None:
+        """End with an error, from a signal handler. It breaks into a frame, whose callback may be stuck."""
+        self.error = self.error or error
+        if self._is_in_frame:
+            self._is_in_frame = False
+            raise error
+
+    def _on_timer(self) -> None:
+        try:
+            self._is_in_frame = True
+            if not (self.error or self._play.is_over) and time.perf_counter() >= self._due:
+                self._frame()
+            self._is_in_frame = False
+        except BaseException as error:
+            self._is_in_frame = False
+            self.error = self.error or error
+        if self.error or self._play.is_over:
+            pyglet.app.exit()
+
+    def _frame(self) -> None:
+        play, window = self._play, self._window
+        seconds = time.perf_counter() - self._started
+        self._started += seconds
+        self._events.follow_capture()
         play.update(seconds)
         window.switch_to()
         width, height = window.get_framebuffer_size()
-        if width > 0 and height > 0:  # a minimized window may have no pixels
-            renderer.draw(composer.compose((width, height), seconds))
+        if width > 0 and height > 0 and not play.is_over:  # a minimized window may have no pixels
+            self._renderer.draw(self._composer.compose((width, height), seconds))
+            call_on_draw(play, window, window.get_size())
             window.flip()
+        shortest = _SHORTEST_FRAME if self._events.is_active else _SHORTEST_IDLE_FRAME
+        self._due = max(self._started + shortest, time.perf_counter() + _EVENT_SECONDS)
 
 
-class _EventHandler:
+class EventHandler:
     """pyglet calls the `on_` methods. Some return EVENT_HANDLED, or it would close the window itself."""
 
     def __init__(self, window: Any, play: Play) -> None:
@@ -71,17 +107,17 @@ class _EventHandler:
             self._has_mouse = self._controls.captured
             self._window.set_exclusive_mouse(self._has_mouse)
 
-    def on_key_press(self, symbol: int, modifiers: int) -> Any:
-        self._controls.press(_name_of(symbol), time.perf_counter())
+    def on_key_press(self, symbol: int | None, modifiers: int) -> Any:
+        self._controls.press(_name_of(symbol))
         return EVENT_HANDLED
 
-    def on_key_release(self, symbol: int, modifiers: int) -> None:
+    def on_key_release(self, symbol: int | None, modifiers: int) -> None:
         self._controls.release(name := _name_of(symbol))
         self._keys_down().difference_update([other for other in self._keys_down() if _name_of(other) == name])
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
         if button in _BUTTONS:
-            self._controls.press(_BUTTONS[button], time.perf_counter())
+            self._controls.press(_BUTTONS[button])
 
     def on_mouse_release(self, x: int, y: int, button: int, modifiers: int) -> None:
         self._controls.release(_BUTTONS.get(button, ""))
@@ -91,7 +127,7 @@ class _EventHandler:
             self._controls.move_mouse(dx, dy)
 
     def on_mouse_drag(self, x: int, y: int, dx: float, dy: float, buttons: int, modifiers: int) -> None:
-        self.on_mouse_motion(x, y, dx, dy)
+        self.on_mouse_motion(x, y, dx * self._window.drag_factor, dy * self._window.drag_factor)
 
     def on_mouse_scroll(self, x: int, y: int, scroll_x: float, scroll_y: float) -> None:
         self._controls.scroll(scroll_y)
@@ -113,6 +149,7 @@ class _EventHandler:
         return getattr(self._window, "pressed_keys", set())
 
 
-def _name_of(symbol: int) -> str:
-    name = str(key.symbol_string(_SHIFTED_DIGITS.get(symbol, symbol))).lower().lstrip("_")
+def _name_of(symbol: int | None) -> str:
+    """A Mac has no symbol for some keys."""
+    name = "unknown" if symbol is None else str(key.symbol_string(symbol)).lower().lstrip("_")
     return _ALIASES.get(name, name)

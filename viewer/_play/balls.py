@@ -21,10 +21,11 @@ _LIFETIME_TICKS = 200
 class Balls:
     """They are projectiles among the game's other entities, so `on_tick` may destroy one first."""
 
-    def __init__(self, entities: Entities, interpolator: Interpolator, debris: Debris) -> None:
+    def __init__(self, entities: Entities, interpolator: Interpolator, debris: Debris, thrower: int | None) -> None:
         self._entities = entities
         self._interpolator = interpolator
         self._debris = debris
+        self._thrower = thrower
         self._ticks_left: dict[int, int] = {}
 
     def throw(self, origin: Vec3, direction: Vec3, tick_length: float) -> None:
@@ -33,11 +34,12 @@ class Balls:
             origin,
             collider=_SHAPE,
             projectile=True,
+            owner=self._thrower,
             velocity=direction * _SPEED * tick_length,
             gravity=_GRAVITY * tick_length**2,
             drag=_DRAG**tick_length,
         )
-        self._interpolator.colors[ball] = _COLOR
+        self._interpolator.restyle(ball, color=_COLOR)
         self._ticks_left[ball] = round(_LIFETIME_TICKS / tick_length)
 
     def tick(self, impacts: Iterable[Impact]) -> None:

@@ -8,16 +8,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from voxelcollide import Vec3
-from voxelcollide.viewer._play.controls import HELP
+from voxelcollide import Vec3, raycast
 from voxelcollide.viewer._play.inspector import Inspection, inspect
+from voxelcollide.viewer._play.paths import PathOverlay
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array, Cell, Color, rgba
 from voxelcollide.viewer._render.blocks.looks import outline_of
 from voxelcollide.viewer._render.blocks.mesher import ChunkMesh
 from voxelcollide.viewer._render.blocks.terrain import Terrain
 from voxelcollide.viewer._render.camera import Camera
-from voxelcollide.viewer._render.hud import HUD_VERTEX, Hud, Row, dot_size, hud_vertices
+from voxelcollide.viewer._render.hud import HUD_VERTEX, Overlay, PanelRow, dot_size, hud_vertices
 from voxelcollide.viewer._render.lines import Lines, box_edges, ribbons
 from voxelcollide.viewer._render.models import INSTANCE, Batch, creature
 from voxelcollide.world import BlockType, World
@@ -27,7 +27,6 @@ _MESHING_SECONDS = 0.002
 _MESHING_SHARE = 0.2
 _OUTLINE = rgba("101010d0")
 _SHIRT = rgba("f08a3c")
-_HELP_ROWS = tuple(Row(keys, action) for keys, action in HELP)
 _NOTHING = Inspection((), [], [])
 _NO_HUD = np.zeros(0, HUD_VERTEX)
 
@@ -53,6 +52,7 @@ class FrameComposer:
         self.terrain = Terrain(play.world)
         self._frame_seconds = 0.0
         self._inspection, self._inspected_tick = _NOTHING, -1
+        self._paths = PathOverlay(play)
         self._walked = 0.0
         self._feet = play.player.position
 
@@ -71,6 +71,8 @@ class FrameComposer:
         elif self._inspected_tick != play.ticks:
             summary = f"{len(chunks)} seen, {self.terrain.backlog} to mesh"
             self._inspection, self._inspected_tick = inspect(play, self._frame_seconds, summary), play.ticks
+        paths = self._paths.lines() if play.shows_debug and play.shows_paths else []
+        own_lines = play.tick_draws.lines + play.frame_draws.lines
         figures = play.interpolator.entity_batches(camera, play.tick_fraction) + play.debris.batches(
             camera.anchor, play.tick_fraction
         )
@@ -83,34 +85,41 @@ class FrameComposer:
             chunks=chunks,
             solids=play.interpolator.solid_batches(camera, play.tick_fraction),
             figures=figures + self._player_figure(camera),
-            lines=ribbons(self._inspection.lines + self._outline(), camera),
+            lines=ribbons(self._inspection.lines + paths + self._outline() + own_lines, camera),
             marks=ribbons(self._inspection.marks, camera),
-            hud=_cached_hud(self._hud(size, pixel_ratio)) if play.shows_hud else _NO_HUD,
+            hud=_cached_hud(self._overlay(size, pixel_ratio)) if play.shows_hud else _NO_HUD,
         )
 
     def _outline(self) -> list[Lines]:
         target = self.play.target
-        if not (self.play.shows_hud and target and target.block):
+        if not (self.play.shows_hud and target and target.block and target.cell):
             return []
-        return [Lines(_edges_of(self.play.world.block_type(target.block)) + np.array(target.cell), _OUTLINE)]
+        block = self.play.world.block_type(target.block)
+        return [Lines(_edges_of(block) + np.array(block.offset_at(target.cell) + target.cell), _OUTLINE)]
 
     def _player_figure(self, camera: Camera) -> list[Batch]:
-        player = self.play.player
-        if not self.play.is_third_person or (camera.eye - player.eye).length() < player.profile.width:
+        play, player = self.play, self.play.player
+        if not play.is_third_person:
             return []
-        feet = player.eye - (0, player.eye_height, 0)
+        feet = play.viewpoint.feet(play.tick_fraction)
+        hides_crosshair = raycast(camera.eye, play.look, player.aabb.translated(feet - player.position)) is not None
+        is_too_close = (camera.eye - play.eye).length() < 2 * player.profile.width
+        if hides_crosshair or is_too_close:  # a wall has pushed the camera in
+            return []
         self._walked += math.hypot(feet.x - self._feet.x, feet.z - self._feet.z)
         self._feet = feet
         speed = math.hypot(player.velocity.x, player.velocity.z) / self.play.tick_length
         stride = math.sin(self._walked * 2.8) * min(speed * 10, 1)
-        model = creature(player.profile.width, round(player.aabb.max.y - player.position.y, 3))
-        instance = feet - camera.anchor.tolist(), (math.radians(camera.yaw), stride, 1), _SHIRT
+        style = play.interpolator.style_of(play.options.player)
+        model = style.model or creature(player.profile.width, round(player.aabb.max.y - player.position.y, 3))
+        yaw = math.radians(camera.yaw) if style.yaw is None else style.yaw
+        instance = feet - camera.anchor.tolist(), (yaw, stride, 1), style.tint(_SHIRT)
         return [Batch(model, np.array([instance], INSTANCE))]
 
-    def _hud(self, size: tuple[int, int], pixel_ratio: int) -> Hud:
+    def _overlay(self, size: tuple[int, int], pixel_ratio: int) -> Overlay:
         play = self.play
         is_waiting = not play.controls.captured and play.options.screenshot is None
-        return Hud(
+        return Overlay(
             *size,
             dot=dot_size(size[0] // pixel_ratio, size[1] // pixel_ratio) * pixel_ratio,
             hotbar=tuple(map(play.world.block_type, play.hotbar)),
@@ -118,7 +127,8 @@ class FrameComposer:
             notice=play.notice,
             prompt="Click to play" if is_waiting else "",
             left_panel=self._inspection.rows,
-            right_panel=_HELP_ROWS if play.shows_help else (),
+            right_panel=tuple(PanelRow(*line) for line in play.help_lines()) if play.shows_help else (),
+            widgets=(*play.tick_draws.widgets, *play.frame_draws.widgets),
         )
 
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from voxelcollide import AABB, TriangleMesh, Vec3, per_axis_collision_aabb_triangle, swept_collision_aabb_triangle
+from voxelcollide._support.checks import MAX_CELL
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array, rgba
-from voxelcollide.viewer._render.hud import GRAY, Row
+from voxelcollide.viewer._render.hud import GRAY, PanelRow
 from voxelcollide.viewer._render.lines import Lines, arrow, box_edges
 from voxelcollide.world import Body, Move, Solid, World, look_direction
 from voxelcollide.world._blocks.states import base_name
@@ -24,6 +25,7 @@ _BLOCKS = rgba("ffffff70")
 _ENTITIES = rgba("ffe14d")
 _PLAYER = rgba("7dff7a")
 _UNIT_CUBE = AABB((0, 0, 0), (1, 1, 1))
+_FLAGS = ("sprinting", "swimming", "gliding", "flying", "climbing", "in_water", "hit_wall")
 _NEARBY = 2.0
 _MARGIN = 1e-6  # for rounding
 _RESTING = 1e-3  # blocks in a tick
@@ -36,7 +38,7 @@ class Sweeps(NamedTuple):
 
 
 class Inspection(NamedTuple):
-    rows: tuple[Row, ...]
+    rows: tuple[PanelRow, ...]
     lines: list[Lines]  # hidden by what is in front of them
     marks: list[Lines]  # seen through everything
 
@@ -44,31 +46,31 @@ class Inspection(NamedTuple):
 def inspect(play: Play, frame_seconds: float, chunks: str) -> Inspection:
     player = play.player
     motion = play.look * PROBE_LENGTH
-    probe = _grown(AABB(player.eye, player.eye), PROBE_SIZE / 2)
+    probe = _grown(AABB(play.eye, play.eye), PROBE_SIZE / 2)
     move = _next_move(play)
     sweeps = sweep_both_ways(play, probe, motion)
-    flags = [name for name in ("sprinting", "flying", "climbing", "in_water", "hit_wall") if getattr(player, name)]
+    flags = [name for name in _FLAGS if getattr(player, name)]
     slope = math.degrees(math.acos(min(move.ground_normal.y, 1)))
     # A player that has just been put on the ground learns of it only in its second tick.
     is_grounded = move.on_ground and (player.on_ground or abs(move.motion.y) < _RESTING)
     target = play.target
     rows = (
-        Row("frame", f"{frame_seconds * 1000:.1f} ms, tick {play.tick_cost * 1000:.2f} ms"),
-        Row("chunks", chunks),
-        Row("position", _numbers(player.position)),
-        Row("velocity", _numbers(player.velocity)),
-        Row("yaw, pitch", f"{play.controls.yaw:8.1f}{play.controls.pitch:8.1f}"),
-        Row("ground state", f"on_ground, slope {slope:.0f}" if is_grounded else "in the air"),
-        Row("state", " ".join([player.pose, *flags]), _PLAYER),
-        Row("target", (target.block or "a solid")[:24] if target else "nothing"),
-        Row(""),
-        Row("Contact normals of the next move", color=GRAY),
-        *(Row(base_name(c.block or "solid")[:12], _numbers(c.normal), _CONTACT) for c in move.contacts[:3]),
-        *[Row("")] * max(4 - len(move.contacts), 1),
-        Row("A small box, swept where you look", color=GRAY),
-        Row("motion", _numbers(motion)),
-        Row("per axis", _numbers(sweeps.per_axis), _PER_AXIS),
-        Row("true swept", _numbers(sweeps.swept), _SWEPT),
+        PanelRow("frame", f"{frame_seconds * 1000:.1f} ms, tick {play.tick_cost * 1000:.2f} ms"),
+        PanelRow("chunks", chunks),
+        PanelRow("position", _numbers(player.position)),
+        PanelRow("velocity", _numbers(player.velocity)),
+        PanelRow("yaw, pitch", f"{play.controls.yaw:8.1f}{play.controls.pitch:8.1f}"),
+        PanelRow("ground state", f"on_ground, slope {slope:.0f}" if is_grounded else "in the air"),
+        PanelRow("state", " ".join([player.pose, *flags]), _PLAYER),
+        PanelRow("target", (target.block or "a solid")[:24] if target else "nothing"),
+        PanelRow(""),
+        PanelRow("Contact normals of the next move", color=GRAY),
+        *(PanelRow(base_name(c.block or "solid")[:12], _numbers(c.normal), _CONTACT) for c in move.contacts[:3]),
+        *[PanelRow("")] * max(4 - len(move.contacts), 1),
+        PanelRow("A small box, swept where you look", color=GRAY),
+        PanelRow("motion", _numbers(motion)),
+        PanelRow("per axis", _numbers(sweeps.per_axis), _PER_AXIS),
+        PanelRow("true swept", _numbers(sweeps.swept), _SWEPT),
     )
     marks = [Lines(arrow(contact.point, contact.normal * 0.7), _CONTACT, 3) for contact in move.contacts]
     for result, color, width in (sweeps.per_axis, _PER_AXIS, 4), (sweeps.swept, _SWEPT, 2):
@@ -79,7 +81,7 @@ def inspect(play: Play, frame_seconds: float, chunks: str) -> Inspection:
 
 def sweep_both_ways(play: Play, box: AABB, motion: Vec3) -> Sweeps:
     """AnvilLib's two sweeps, against the triangles of every block and solid on the way."""
-    region = AABB(box.min + np.minimum(motion, 0), box.max + np.maximum(motion, 0))
+    region = _within_limits(box.min + np.minimum(motion, 0), box.max + np.maximum(motion, 0))
     boxes, triangles = block_shapes(play.world, region)
     cubes = boxes[:, None, None, 0] + (boxes[:, 1] - boxes[:, 0])[:, None, None] * _UNIT_CUBE.to_triangles()
     obstacles: list[tuple[Array | TriangleMesh, Vec3]] = [
@@ -99,13 +101,16 @@ def sweep_both_ways(play: Play, box: AABB, motion: Vec3) -> Sweeps:
 
 def block_shapes(world: World, region: AABB) -> tuple[Array, Array]:
     """The (N, 2, 3) collision boxes and (M, 3, 3) triangles of the blocks that may reach into a region."""
-    low = np.floor(region.min) - 1
-    ids, palette = world.get_blocks(low, np.floor(region.max) + 1)
+    low, high = np.clip([np.floor(region.min) - 1, np.floor(region.max) + 1], -MAX_CELL, MAX_CELL - 1)
+    ids, palette = world.get_blocks(low, high)
     boxes = [np.zeros((0, 2, 3))]
     triangles = [np.zeros((0, 3, 3))]
     for index, name in enumerate(palette):
         if (block := world.block_type(name)).is_solid:
-            cells = (np.argwhere(ids == index) + low)[:, None, None]
+            corners = np.argwhere(ids == index) + low
+            if block.max_offset:
+                corners += np.reshape([block.offset_at(cell) for cell in corners], (-1, 3))
+            cells = corners[:, None, None]
             boxes.append((cells + np.reshape(block.boxes, (-1, 2, 3))).reshape(-1, 2, 3))
             triangles.append((cells + np.reshape(block.triangles, (-1, 3, 3))).reshape(-1, 3, 3))
     return np.concatenate(boxes), np.concatenate(triangles)
@@ -139,7 +144,7 @@ def _collision_shapes(play: Play) -> list[Lines]:
         else:
             triangles = np.concatenate([triangles, _triangles_near(solid, region)])
     edges.append(triangles[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2, 3)[:_MOST_LINES])
-    others = play.entities.overlapping(_grown(body, 24))[: _MOST_LINES // 12]
+    others = play.entities.overlapping(_grown(body, 24), exclude=play.options.player)[: _MOST_LINES // 12]
     return [
         Lines(np.concatenate(edges), _BLOCKS, 1.2),
         Lines(box_edges(np.stack(play.entities.get_bounds(others), axis=1)), _ENTITIES),
@@ -165,7 +170,11 @@ def _placed(solid: Solid, points: Array) -> Array:
 
 
 def _grown(box: AABB, margin: float) -> AABB:
-    return AABB(box.min - (margin,) * 3, box.max + (margin,) * 3)
+    return _within_limits(box.min - (margin,) * 3, box.max + (margin,) * 3)
+
+
+def _within_limits(low: Vec3, high: Vec3) -> AABB:
+    return AABB(*np.clip([low, high], -MAX_CELL, MAX_CELL))
 
 
 def _numbers(vector: Vec3) -> str:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import numbers
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from voxelcollide import Vec3
 from voxelcollide._support import checks
+from voxelcollide.viewer._play.bindings import Bindings, bind
 from voxelcollide.world import MINECRAFT, Profile
 
 HOTBAR = (
@@ -44,6 +45,9 @@ class Options:
     save_path: Path | None = None
     autosave: bool = True
     screenshot: Path | None = None
+    player: int | None = None
+    bindings: Bindings = field(default_factory=lambda: bind({}))
+    shadows: bool = True
 
     def __post_init__(self) -> None:
         checks.number(self.yaw, "yaw")
@@ -52,7 +56,7 @@ class Options:
         checks.number(self.view_distance, "view_distance", 16, MAX_VIEW_DISTANCE)
         checks.instance(self.profile, Profile, "profile")
         checks.instance(self.title, str, "title")
-        for name in "flying", "hud", "debug", "autosave":
+        for name in "flying", "hud", "debug", "autosave", "shadows":
             checks.instance(getattr(self, name), bool, name)
         if not 1 <= len(self.hotbar) <= len(HOTBAR):
             raise ValueError(f"hotbar must name 1 to {len(HOTBAR)} blocks, not {len(self.hotbar)}")

@@ -7,24 +7,37 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from voxelcollide import AABB, Vec3
+from voxelcollide import Vec3
 from voxelcollide.viewer._play.aiming import aim
 from voxelcollide.viewer._play.balls import Balls
+from voxelcollide.viewer._play.bindings import SLOTS, help_lines, label
 from voxelcollide.viewer._play.building import break_block, place_block
 from voxelcollide.viewer._play.controls import Controls
+from voxelcollide.viewer._play.draw_list import DrawList
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.saving import Saver
+from voxelcollide.viewer._play.viewpoint import Viewpoint
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.viewer._render.debris import Debris
 from voxelcollide.viewer._render.interpolation import Interpolator
-from voxelcollide.world import TICK_SECONDS, Character, Entities, Hit, Impact, Input, World, find_spawn, look_direction
+from voxelcollide.world import (
+    TICK_SECONDS,
+    Character,
+    Effects,
+    Entities,
+    Hit,
+    Impact,
+    Input,
+    World,
+    find_spawn,
+    look_direction,
+)
 from voxelcollide.world._blocks.states import base_name
 
 REACH = 6.0
 _LONGEST_FRAME = 0.25  # seconds; longer frames are clamped, or catching up would cause the next stall
 _VOID_DEPTH = 32  # a player this far below the world respawns
 _NOTICE_SECONDS = 3.0
-_BOOM_LENGTH = 4.0  # from the head to the camera, in third person
 _SPRINT_ZOOM = 1.1
 
 
@@ -34,12 +47,15 @@ class Play:
         self.entities = entities
         self.options = options
         self.on_tick: Callable[[], object] = lambda: None
-        self.controls = Controls(options.yaw, options.pitch)
+        self.on_draw: Callable[[], object] | None = None
+        self.controller: Callable[[Input], object] | None = None
+        self.controls = Controls(options.bindings, options.yaw, options.pitch)
         self.saver = Saver(world, options.save_path, options.title)
         self.hotbar = [world.block_type(name).name for name in options.hotbar]
         self.slot = 0
         self.shows_hud = options.hud
         self.shows_debug = options.debug
+        self.shows_paths = False  # as part of the collision overlay
         self.shows_help = options.screenshot is None
         self.is_third_person = self.is_over = self._was_captured = False
         self.notice = ""
@@ -48,33 +64,41 @@ class Play:
         self.seconds = 0.0
         self.tick_cost = 0.0
         self.keys = Input()
-        self.pressed: set[str] = set()  # since the last tick
+        self.size = options.size
+        self.draw_list = self.tick_draws = DrawList()  # where the game draws now, and what it drew in the last tick
+        self.frame_draws = DrawList()  # what it drew in the last `on_draw`
         self.impacts: list[Impact] = []
         self.target: Hit | None = None
         self._since_tick = 0.0
         self._ground_turn = 0.0
         self._zoom = 1.0
         self._floor = math.inf
-        self._start = options.position or world.spawn or find_spawn(world, options.profile.body)
         self._first_spawn = world.spawn
-        self.player = Character(world, self._start or (0, 0, 0), profile=options.profile)
-        if not (options.flying and options.position):
+        if options.player is None:
+            self._start = options.position or world.spawn or find_spawn(world, options.profile.body)
+            self.player = Character(world, self._start or (0, 0, 0), profile=options.profile)
+            bindings = options.bindings
+            self.player.effects = Effects(double_tap_sprint=bool(bindings["sprint"]), may_fly=bool(bindings["fly"]))
+        else:
+            self.player = entities.character(options.player)
+            self._start = options.position or self.player.position
+        self.tick_seconds = self.player.profile.tick_seconds  # the whole game ticks at the player's rate
+        self.viewpoint = Viewpoint(self.player)
+        if options.position and options.flying:
+            self.player.teleport(options.position)
+        elif options.position or options.player is None:
             self._respawn()
         self.player.flying |= options.flying
-        self.interpolator = Interpolator(world, entities)
+        self.viewpoint.reset()
+        self.interpolator = Interpolator(world, entities, hidden=options.player)
         self.debris = Debris(world)
-        self._balls = Balls(entities, self.interpolator, self.debris)
-        self._actions = self._bind_keys()
+        self._balls = Balls(entities, self.interpolator, self.debris, options.player)
+        self._actions = self._list_actions()
         self._aim()
 
     @property
-    def tick_seconds(self) -> float:
-        """The whole game ticks at the rate of the player's profile."""
-        return self.player.profile.tick_seconds
-
-    @property
     def tick_length(self) -> float:
-        """The same, in twentieths of a second."""
+        """`tick_seconds`, in twentieths of a second."""
         return self.tick_seconds / TICK_SECONDS
 
     @property
@@ -84,27 +108,48 @@ class Play:
 
     @property
     def camera_yaw(self) -> float:
-        """It takes up the last turn of the ground between ticks, in step with the picture of the ground."""
+        """The yaw, with the turn of the ground under the player interpolated as the ground itself is."""
         return self.controls.yaw - self._ground_turn * (1 - self.tick_fraction)
 
     @property
     def look(self) -> Vec3:
         return look_direction(self.camera_yaw, self.controls.pitch)
 
+    @property
+    def eye(self) -> Vec3:
+        """The player's eyes as they are drawn, between two ticks."""
+        return self.viewpoint.eye(self.tick_fraction)
+
+    def aim_from(self, start: Vec3) -> Vec3:
+        """The direction from a point at the player's head to whatever is under the crosshair."""
+        look = look_direction(self.controls.yaw, self.controls.pitch)
+        if not self.is_third_person:
+            return look
+        origin = self.viewpoint.shoulder(start, self.controls.yaw, self.controls.pitch)
+        reach = self.options.view_distance
+        hits = (
+            self.world.raycast(origin, look, reach),
+            self.entities.raycast(origin, look, reach, exclude=self.options.player),
+        )
+        distance = min((hit.distance for hit in hits if hit and hit.distance > 0), default=reach)
+        return (origin + look * distance - start).normalized()
+
     def update(self, seconds: float) -> None:
         """Let the time of one frame pass."""
         seconds = min(seconds, _LONGEST_FRAME)
-        self.pressed |= self.controls.went_down
-        self.keys, presses = self.controls.frame(seconds)
+        actions = self.controls.frame(seconds)
         if self._was_captured != self.controls.captured:
             self._was_captured = self.controls.captured
             self.shows_help = not self.controls.captured
-            self.notify("H shows the controls" if self._was_captured else "")
-        for key in presses:
-            if key in self._actions:
+            keys = label(self.options.bindings, "help")
+            self.notify(f"{keys} shows the controls" if keys and self._was_captured else "")
+        for action in actions:
+            if action in self._actions:
                 self._aim()
-                self._actions[key]()
+                self._actions[action]()
         self._run_clock(seconds)
+        if self.is_over:
+            return
         self._aim()
         self.seconds += seconds
         self._zoom += ((_SPRINT_ZOOM if self.player.sprinting else 1) - self._zoom) * (1 - math.exp(-10 * seconds))
@@ -112,48 +157,69 @@ class Play:
         if self._notice_seconds <= 0:
             self.notice = ""
 
+    def draw(self) -> None:
+        """Call `on_draw`. The lines and widgets that it adds are shown in the next frame only."""
+        if self.on_draw is not None:
+            self.draw_list = self.frame_draws = DrawList()
+            self.on_draw()
+            self._check_player()
+
     def camera(self, aspect: float) -> Camera:
-        eye = self.player.eye
+        eye = self._sight_origin()
         yaw = self.camera_yaw
         pitch = self.controls.pitch
         if self.is_third_person:
-            boom = self.look * -_BOOM_LENGTH
-            hit = self.world.sweep(AABB(eye - Vec3(0.1, 0.1, 0.1), eye + Vec3(0.1, 0.1, 0.1)), boom)
-            eye += boom * (hit.fraction if hit else 1)
+            eye = self.viewpoint.behind(eye, self.look)
         fov = self.options.fov * self._zoom
         reach = self.options.view_distance
         return Camera(eye=eye, yaw=yaw, pitch=pitch, fov=fov, aspect=aspect, reach=reach)
+
+    def help_lines(self) -> list[tuple[str, str]]:
+        """The keys and what they do, without those of slots that the hotbar lacks."""
+        missing_slots = dict.fromkeys(SLOTS[len(self.hotbar) :], ())
+        return help_lines({**self.options.bindings, **missing_slots}, self.player.effects)
 
     def notify(self, text: str) -> None:
         self.notice = text
         self._notice_seconds = _NOTICE_SECONDS
 
+    def choose(self, block: str) -> None:
+        """Select the slot that has a block. If none has, the block goes into the selected one."""
+        if block not in self.hotbar:
+            self.hotbar[self.slot] = block
+        self.slot = self.hotbar.index(block)
+
     def _run_clock(self, seconds: float) -> None:
-        """Split the frame at tick boundaries: the player advances to each, and then the rest of the world ticks."""
         while not self.is_over and seconds >= (until_tick := self.tick_seconds - self._since_tick):
             start = time.perf_counter()
-            self.player.advance(until_tick, self.keys)
             seconds -= until_tick
             self._since_tick = 0.0
             self._tick()
             self.tick_cost += (time.perf_counter() - start - self.tick_cost) * (0.1 if self.ticks > 1 else 1)
         if not self.is_over:
-            self.player.advance(seconds, self.keys)
             self._since_tick += seconds
 
     def _tick(self) -> None:
         self.ticks += 1
-        self._ground_turn = self.player.ground_turn
-        if self._ground_turn:
-            self.controls.turn(self._ground_turn, 0)
-            self.keys = self.keys.replace(yaw=self.controls.yaw)
+        self.draw_list = self.tick_draws = DrawList()
+        self.viewpoint.catch_up()
+        self._move_player()
+        if not self._check_player():
+            return
+        self.interpolator.add_new_entities()
         self.impacts = self.entities.step()
-        self.debris.tick(self.tick_length)
+        tick_length = self.tick_length
+        self.viewpoint.tick(tick_length)
+        self.debris.tick(tick_length)
         # Before `on_tick`, because the player and the entities follow a solid that it moves only on their next tick.
-        self.interpolator.tick(self.tick_length)
+        self.interpolator.tick(tick_length)
         self.on_tick()
-        self.pressed = set()
+        self.controls.end_tick()
         self._balls.tick(self.impacts)
+        if not self._check_player():
+            return
+        self.viewpoint.catch_up()
+        self.tick_seconds = self.player.profile.tick_seconds
         if self.player.position.y < self._floor and not self.player.flying:
             bounds = self.world.bounds
             self._floor = (bounds.min.y if bounds else 0) - _VOID_DEPTH
@@ -161,29 +227,61 @@ class Play:
                 self._respawn()
                 self.notify("You fell out of the world")
 
-    def _aim(self) -> None:
-        self.target = aim(self.world, self.player.eye, self.look, REACH)
+    def _move_player(self) -> None:
+        player = self.player
+        self.keys = self.controls.movement()
+        if player.flying and player.on_ground and player.effects.may_fly:
+            # Flight was just switched on. A standing player's fall into the ground would count as a landing.
+            player.velocity -= (0, min(player.velocity.y, 0), 0)
+        if self.controller is None:
+            player.tick(self.keys)
+            self._ground_turn = player.ground_turn
+        else:
+            before = player.position
+            player.advance(0)  # so that `Entities.step` does not move a walker that the controller leaves alone
+            self.controller(self.keys)
+            # A player that the controller did not move still reports the turn of its last move.
+            self._ground_turn = player.ground_turn if self._check_player() and player.position != before else 0.0
+        self.controls.turn(self._ground_turn, 0)
 
-    def _bind_keys(self) -> dict[str, Callable[[], None]]:
-        def toggle(owner: object, name: str) -> Callable[[], None]:
-            return lambda: setattr(owner, name, not getattr(owner, name))
+    def _check_player(self) -> bool:
+        """Whether there still is a player. Only a game that is closing may have destroyed it."""
+        exists = self.options.player is None or self.options.player in self.entities
+        if not exists and not self.is_over:
+            raise ValueError("the player's entity was destroyed; teleport it instead, or close the game")
+        return exists
+
+    def _sight_origin(self) -> Vec3:
+        """Where the line through the crosshair passes the player."""
+        if self.is_third_person:
+            return self.viewpoint.shoulder(self.eye, self.camera_yaw, self.controls.pitch)
+        return self.eye
+
+    def _aim(self) -> None:
+        self.target = aim(self.world, self._sight_origin(), self.look, REACH)
+
+    def _list_actions(self) -> dict[str, Callable[[], None]]:
+        """The actions that a key press triggers. `Controls` handles those that last while a key is held."""
+
+        def toggle(name: str) -> Callable[[], None]:
+            return lambda: setattr(self, name, not getattr(self, name))
 
         return {
-            "mouse_left": self._break,
-            "mouse_right": self._place,
-            "mouse_middle": self._pick,
-            "wheel_up": lambda: self._select((self.slot - 1) % len(self.hotbar)),
-            "wheel_down": lambda: self._select((self.slot + 1) % len(self.hotbar)),
-            **{str(slot + 1): partial(self._select, slot) for slot in range(len(self.hotbar))},
-            "q": lambda: self._balls.throw(self.player.eye, self.look, self.tick_length),
-            "r": self._respawn,
-            "enter": self._save,
-            "f": self._toggle_flight,
-            "double_space": self._toggle_flight,
-            "h": toggle(self, "shows_help"),
-            "f1": toggle(self, "shows_hud"),
-            "f3": toggle(self, "shows_debug"),
-            "f5": toggle(self, "is_third_person"),
+            "break": self._break,
+            "place": self._place,
+            "pick": self._pick,
+            "previous_slot": lambda: self._select((self.slot - 1) % len(self.hotbar)),
+            "next_slot": lambda: self._select((self.slot + 1) % len(self.hotbar)),
+            **{SLOTS[slot]: partial(self._select, slot) for slot in range(len(self.hotbar))},
+            "throw": lambda: self._balls.throw(self.eye, self.aim_from(self.eye), self.tick_length),
+            "respawn": self._respawn,
+            "save": self._save,
+            "fly": self._toggle_flight,
+            "help": toggle("shows_help"),
+            "hud": toggle("shows_hud"),
+            "debug": toggle("shows_debug"),
+            "paths": self._toggle_paths,
+            "third_person": toggle("is_third_person"),
         }
 
     def _break(self) -> None:
@@ -201,20 +299,28 @@ class Play:
 
     def _pick(self) -> None:
         if self.target and (block := self.target.block):
-            if block not in self.hotbar:
-                self.hotbar[self.slot] = block
-            self._select(self.hotbar.index(block))
+            self.choose(block)
+            self._select(self.slot)
 
     def _select(self, slot: int) -> None:
         self.slot = slot
         self.notify(base_name(self.hotbar[slot]).replace("_", " "))
 
+    def _toggle_paths(self) -> None:
+        self.shows_paths = not (self.shows_paths and self.shows_debug)
+        self.shows_debug = True
+
     def _toggle_flight(self) -> None:
         self.player.flying = not self.player.flying
-        self.notify("Flying: Space rises, Shift sinks" if self.player.flying else "Walking")
+        keys = {verb: label(self.options.bindings, action) for action, verb in (("jump", "rises"), ("sneak", "sinks"))}
+        hints = ", ".join(f"{key} {verb}" for verb, key in keys.items() if key)
+        self.notify(f"Flying: {hints}".removesuffix(": ") if self.player.flying else "Walking")
 
     def _respawn(self) -> None:
-        """Go back to the start, or to the world's spawn if that has been set since. With no ground there, fly."""
+        """Go back to the start, or to the world's spawn if that has been set since.
+
+        With no ground there the player flies, unless it would have no key to stop.
+        """
         start = (self._start if self.world.spawn == self._first_spawn else self.world.spawn) or Vec3(0, 0, 0)
         body = self.player.profile.body
         try:
@@ -222,9 +328,10 @@ class Play:
         except ValueError:  # the geometry there exceeds the search's limit
             self.notify("There is no free place near the spawn")
         self.player.teleport(start)
-        self.player.flying = self.world.sweep(self.player.aabb, (0, -1024, 0), mask=body.mask) is None
+        if self.options.bindings["fly"]:
+            self.player.flying = self.world.sweep(self.player.aabb, (0, -1024, 0), mask=body.mask) is None
         self._ground_turn = 0.0
-        self._since_tick = 0.0  # teleporting has reset the player's own clock
+        self.viewpoint.reset()
 
     def _save(self) -> None:
         try:

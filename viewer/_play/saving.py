@@ -30,7 +30,7 @@ class Saver:
         """The save on exit. If the usual place cannot be written, it goes to a temporary folder."""
         try:
             return self.save()
-        except OSError:
+        except (OSError, ValueError):  # the latter if a file of another format has appeared there
             self._path = self._unused_path(Path(tempfile.mkdtemp(prefix="voxelcollide-")))
             return self.save()
 

@@ -8,22 +8,23 @@ import random
 import numpy as np
 
 from voxelcollide import AABB, OBB, ConvexHull
-from voxelcollide.viewer._play.building import join_fences
 from voxelcollide.viewer._playground.valley import plant_tree, plant_woods, raise_hills, sow_flowers
-from voxelcollide.world import BlockType, World
+from voxelcollide.world import BlockType, World, place_block
 
 DECK = 4  # the height of the terrace
 RAMPS = ((20, "#58a6e0"), (32, "#62c073"), (45, "#f0bf45"), (60, "#e2604e"))  # the last is too steep to walk up
 PEN = (12, -13, 20, -6)  # x0, z0, x1, z1
 TURNTABLE = (-7.5, 0, -17.5)  # the foot of its axle
 CONVEYOR = (8, 0, -16)  # the middle of its foot
+BUBBLES = (-8, -3, -9)  # the lowest corner of the column
+SPRING = (-18, 0, -11)  # the foot of the waterfall
 
 
 def build_world() -> World:
     world = World()
     rng = random.Random(7)
     heights = raise_hills(world)
-    for build in _paths, _lookout, _terrace, _tower, _pool, _rink, _pen, _curved_hill, _boulders, _machines:
+    for build in _paths, _lookout, _terrace, _tower, _pool, _stream, _rink, _pen, _curved_hill, _boulders, _machines:
         build(world)
     plant_woods(world, heights, rng)
     for x, z, kind in (23, -1, "cherry"), (-22, -12, "oak"), (12, 22, "oak"), (-3, 23, "birch"), (21, 19, "birch"):
@@ -94,10 +95,27 @@ def _pool(world: World) -> None:
     world.fill((-12, -4, -13), (-3, -2, -5), "prismarine_bricks")
     world.fill((-11, -3, -12), (-4, -1, -6), "water")
     world.fill((-5, -3, -12), (-4, -2, -6), "prismarine_bricks")
-    for x, z in (-9, -7), (-7, -11), (-10, -10):
+    for x, z in (-9, -7), (-6, -8), (-9, -12):
         world.set_block((x, 0, z), "lily_pad")
-    for x, z in (-8, -8), (-10, -7), (-7, -10):
+    for x, z in (-9, -11), (-10, -7), (-6, -7):
         world.set_block((x, -3, z), "seagrass")
+    x, y, z = BUBBLES
+    world.fill((x, y - 1, z), (x + 1, y - 1, z + 1), "soul_sand")
+    world.fill(BUBBLES, (x + 1, -1, z + 1), "bubble_column[drag=false]")
+
+
+def _stream(world: World) -> None:
+    """It falls from a rock, and runs down a channel into the pool."""
+    x, _, z = SPRING
+    world.fill((x - 1, -1, z - 1), (x + 5, -1, z + 2), "gravel")
+    world.fill((x - 1, 0, z - 1), (x, 2, z + 2), "mossy_cobblestone")
+    for side in z - 1, z + 2:
+        world.fill((x + 1, 0, side), (x + 2, 0, side), "mossy_cobblestone")
+        world.fill((x + 3, 0, side), (x + 6, 0, side), "mossy_cobblestone_slab")
+    world.fill(SPRING, (x, 1, z + 1), "water[level=8]")
+    world.fill((x, 2, z), (x, 2, z + 1), "water")
+    for level in range(1, 8):
+        world.fill((x + level, 0, z), (x + level, 0, z + 1), f"water[level={level}]")
 
 
 def _rink(world: World) -> None:
@@ -145,7 +163,5 @@ def _border(x0: int, z0: int, x1: int, z1: int) -> list[tuple[int, int]]:
 
 
 def _fence(world: World, y: int, posts: list[tuple[int, int]], block: str) -> None:
-    cells = [(x, y, z) for x, z in posts]
-    for cell in cells:
-        world.set_block(cell, block)
-    join_fences(world, cells)
+    for x, z in posts:
+        place_block(world, (x, y, z), block)

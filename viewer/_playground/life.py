@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
@@ -10,19 +11,24 @@ from voxelcollide import AABB, Cylinder, Vec3, rotation_matrix
 from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._playground.grounds import DECK, TURNTABLE, build_world
 from voxelcollide.viewer._render.arrays import Array
-from voxelcollide.world import MINECRAFT, Entities
+from voxelcollide.world import MINECRAFT, Effects, Entities, Navigator, Path
 
 FACING = 0.0, 8.0  # the yaw and the pitch at the start
 
 _PIG = MINECRAFT.replace(width=0.9, height=0.9, speed=0.04)
 _SHEEP = MINECRAFT.replace(width=1.0, height=1.25, speed=0.04)
 _PERSON = MINECRAFT.replace(speed=0.055)
+_DOG = MINECRAFT.replace(width=0.6, height=0.7)
 _MOBS = (
     (_PIG, "#f2a3a8", [(14.5, 0, -9), (17.5, 0, -8), (16.5, 0, -11), (-2.5, 0, 0), (2, 0, -9)]),
     (_SHEEP, "#f0ece2", [(9, 0, -1), (-9, 0, -0.5), (-8, 0, 9)]),
     (_PERSON, "#d8564a", [(6, DECK, 14)]),
     (_PERSON, "#4a86d8", [(0.5, 0, 3)]),
 )
+_KENNEL = (-0.5, 0, -9)
+_HEEL = 2.5  # the dog stops this near to the player
+_SEARCH_TICKS = 5
+_DOG_SIGHT, _DETOUR = 40.0, 20.0
 _ROAM_RADIUS = 9.0  # a mob that is further from where it began heads back
 _TURN_CHANCE = 0.025  # the chance in each tick that a mob picks a new heading
 _PLATFORM = AABB((-1.5, -0.4, -1.5), (1.5, 0, 1.5))
@@ -46,9 +52,20 @@ class Playground:
             self.entities.create(home, profile=profile): color for profile, color, homes in _MOBS for home in homes
         }
         self._mobs = np.array(list(self._colors))
+        self.dog = self.entities.create(_KENNEL, profile=_DOG)
+        self._colors[self.dog] = "#b9793c"
+        self._navigator = Navigator(self.world, _DOG)
+        self.searcher = ThreadPoolExecutor(1)
+        self._search: Future[Path | None] | None = None
         self._homes = self.entities.get_positions(self._mobs)
         self._rng = np.random.default_rng(3)
         self._choose_headings(np.ones(len(self._mobs), np.bool_))
+
+    def add_player(self) -> int:
+        """A walker at the spawn, for the keys to move."""
+        assert self.world.spawn is not None
+        effects = Effects(double_tap_sprint=True, may_fly=True, elytra=True)
+        return self.entities.create(self.world.spawn, profile=MINECRAFT, effects=effects)
 
     def tick(self, game: Game) -> None:
         if game.ticks == 1:
@@ -62,10 +79,26 @@ class Playground:
             self._rng.random(len(self._mobs)) < np.where(status.hit_wall, 4 * _TURN_CHANCE, _TURN_CHANCE)
         )
         self.entities.set_inputs(self._mobs, jump=status.in_water | status.hit_wall)
+        self._lead_dog(game)
         for impact in game.impacts:
             if impact.hit.entity in self._colors:
                 away = impact.hit.normal * -0.5
                 self.entities.set_velocities(impact.hit.entity, (away.x, 0.36, away.z))
+
+    def _lead_dog(self, game: Game) -> None:
+        """A search can take several frames, so it runs in a thread, and its path is taken up some ticks later."""
+        dog, player = self.entities.character(self.dog), game.player
+        distance = math.dist(dog.position, player.position)
+        if distance < _HEEL and abs(dog.position.y - player.position.y) < 0.1:
+            self._search = None
+            self.entities.set_inputs(self.dog, forward=0, left=0, sprint=False, jump=dog.in_water)
+        elif game.ticks % _SEARCH_TICKS == 0 and (self._search is None or self._search.done()):
+            if self._search is not None and (path := self._search.result()) is not None:
+                self.entities.follow(self.dog, path)
+            self._search = None
+            if player.on_ground and distance < _DOG_SIGHT:
+                ends, reach = (dog.position, player.position), distance + _DETOUR
+                self._search = self.searcher.submit(self._navigator.find_path, *ends, max_distance=reach)
 
     def _choose_headings(self, is_turning: Array) -> None:
         if is_turning.any():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import textwrap
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,20 +27,41 @@ _LINE_HEIGHT = font.HEIGHT + 2
 _MARGIN = 4
 _PADDING = 4
 _SLOT = 24
+_BAR_WIDTH, _BAR_HEIGHT = 100, 7
+_LEAST_WIDTH, _LEAST_HEIGHT = 480, 300  # in which everything fits
+_CROSSHAIR = 5  # from its middle to its rim
 _PANEL = rgba("10141cb4")
 _UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)])
 _ICON_AXES = np.array([(-0.707, 0, -0.707), (0.354, -0.866, -0.354), (0.612, 0.5, -0.612)])  # right, down, nearer
 _ICON_LIGHT = Vec3(0.6, 1.0, 0.8)  # of faces across each axis
 
 
-class Row(NamedTuple):
+class PanelRow(NamedTuple):
     label: str
     text: str = ""
     color: Color = GOLD
 
 
-class Hud(NamedTuple):
-    """All that the overlay shows. It is rebuilt only when this changes."""
+class Caption(NamedTuple):
+    """A game's text. `x` and `y` run from 0, against the left and top edges, to 1, against the right and bottom."""
+
+    text: str
+    x: float
+    y: float
+    color: Color
+
+
+class Bar(NamedTuple):
+    """A game's gauge, placed as a `Caption` is."""
+
+    fraction: float
+    x: float
+    y: float
+    color: Color
+
+
+class Overlay(NamedTuple):
+    """All that it shows. Its triangles are rebuilt only when this changes."""
 
     width: int
     height: int
@@ -47,30 +70,71 @@ class Hud(NamedTuple):
     slot: int
     notice: str = ""
     prompt: str = ""
-    left_panel: tuple[Row, ...] = ()
-    right_panel: tuple[Row, ...] = ()
+    left_panel: tuple[PanelRow, ...] = ()
+    right_panel: tuple[PanelRow, ...] = ()
+    widgets: tuple[Bar | Caption, ...] = ()
 
 
 def dot_size(width: int, height: int) -> int:
     """The most pixels to a dot with which both panels fit side by side."""
-    return max(1, min(width // 560, height // 330))
+    return max(1, min(width // _LEAST_WIDTH, height // _LEAST_HEIGHT))
 
 
-def hud_vertices(hud: Hud) -> Array:
-    width, height = hud.width // hud.dot, hud.height // hud.dot
-    parts = [_crosshair(width // 2, height // 2), _hotbar(hud.hotbar, hud.slot, width // 2, height - _MARGIN - _SLOT)]
-    if hud.left_panel:
-        parts.append(_panel(hud.left_panel, _MARGIN))
-    if hud.right_panel:
-        parts.append(_panel(hud.right_panel, width - _MARGIN - _panel_size(hud.right_panel)[1]))
-    for text, y in (hud.notice, height - _SLOT - 22), (hud.prompt, height // 2 + 24):
+def hud_vertices(overlay: Overlay) -> Array:
+    vertices = np.frombuffer(bytearray().join(part.tobytes() for part in parts_of(overlay)), HUD_VERTEX)
+    vertices["position"] *= overlay.dot
+    return vertices
+
+
+def parts_of(overlay: Overlay) -> list[Array]:
+    """The vertices of each thing, in dots. The panels keep to their halves, and the prompt goes below them."""
+    width, height = overlay.width // overlay.dot, overlay.height // overlay.dot
+    hotbar_top = height - _MARGIN - _SLOT
+    notice_top = hotbar_top - 21
+    lowest_prompt = notice_top - 16
+    parts = [_crosshair(width // 2, height // 2), _hotbar(overlay.hotbar, overlay.slot, width // 2, hotbar_top)]
+    parts += [_widget(widget, width, height) for widget in overlay.widgets]
+    columns = (max(width, _LEAST_WIDTH) // 2 - _CROSSHAIR - _MARGIN - 2 * _PADDING) // _ADVANCE
+    most_lines = max((lowest_prompt - _MARGIN - 2 * _PADDING) // _LINE_HEIGHT, 1)
+    prompt_top = height // 2 + 21
+    for rows, side in (overlay.left_panel, 0), (overlay.right_panel, 1):
+        if rows:
+            parts.append(_panel(rows, columns, most_lines, side, width))
+            prompt_top = max(prompt_top, int(parts[-1]["position"][:, 1].max()) + _MARGIN)
+    for text, top in (overlay.notice, notice_top), (overlay.prompt, min(prompt_top, lowest_prompt)):
         if text:
             shown = text[: width // _ADVANCE - 2]
-            x = (width - len(shown) * _ADVANCE) // 2
-            parts += [_box(x - 4, y - 3, len(shown) * _ADVANCE + 7, 13, _PANEL), _text([(shown, x, y, WHITE)])]
-    vertices = np.frombuffer(bytearray().join(part.tobytes() for part in parts), HUD_VERTEX)
-    vertices["position"] *= hud.dot
-    return vertices
+            parts.append(_plate([shown], (width - _plate_size([shown])[0]) // 2, top, WHITE))
+    return parts
+
+
+@lru_cache(maxsize=256)
+def _widget(widget: Bar | Caption, width: int, height: int) -> Array:
+    def corner(own_width: int, own_height: int) -> tuple[int, int]:
+        spare_width, spare_height = width - 2 * _MARGIN - own_width, height - 2 * _MARGIN - own_height
+        return _MARGIN + round(widget.x * spare_width), _MARGIN + round(widget.y * spare_height)
+
+    if isinstance(widget, Bar):
+        left, top = corner(_BAR_WIDTH + 2, _BAR_HEIGHT + 2)
+        filled = _box(left + 1, top + 1, _BAR_WIDTH * widget.fraction, _BAR_HEIGHT, widget.color)
+        return np.concatenate([_box(left, top, _BAR_WIDTH + 2, _BAR_HEIGHT + 2, _PANEL), filled])
+    columns = (width - 2 * _MARGIN - 2 * _PADDING) // _ADVANCE
+    lines = [part for line in widget.text.splitlines() for part in _wrapped(line, columns)]
+    return _plate(lines, *corner(*_plate_size(lines)), widget.color)
+
+
+def _plate_size(lines: list[str]) -> tuple[int, int]:
+    return max(map(len, lines)) * _ADVANCE + 2 * _PADDING - 1, len(lines) * _LINE_HEIGHT + 3
+
+
+def _plate(lines: list[str], left: int, top: int, color: Color) -> Array:
+    """Text on a dark ground."""
+    pieces = [(line, left + _PADDING, top + 3 + number * _LINE_HEIGHT, color) for number, line in enumerate(lines)]
+    return np.concatenate([_box(left, top, *_plate_size(lines), _PANEL), _text(pieces)])
+
+
+def _wrapped(text: str, columns: int) -> list[str]:
+    return [text] if len(text) <= columns else textwrap.wrap(text, columns) or [""]
 
 
 @lru_cache(maxsize=4)
@@ -111,21 +175,28 @@ def _icon(block: BlockType) -> Array:
     return vertices[:, [0, 1, 2, 0, 2, 3]].ravel()
 
 
-def _panel_size(rows: tuple[Row, ...]) -> tuple[int, int]:
-    """The width of its labels, and its whole width. A row that has only a label may span both columns."""
-    indent = max((len(row.label) + 2 for row in rows if row.text), default=0)
-    longest = max(indent + len(row.text) if row.text else len(row.label) for row in rows)
-    return indent * _ADVANCE, longest * _ADVANCE + 2 * _PADDING
-
-
 @lru_cache(maxsize=4)
-def _panel(rows: tuple[Row, ...], left: int) -> Array:
-    indent, width = _panel_size(rows)
+def _panel(rows: tuple[PanelRow, ...], columns: int, most_lines: int, side: int, window_width: int) -> Array:
+    """At the left edge for a `side` of 0, and at the right for 1. A row that has only a label spans both columns."""
+    label_columns = min(max((len(row.label) for row in rows if row.text), default=0), columns // 2)
+    text_columns = max(len(row.text) for row in rows)
+    indent = label_columns + (2 if label_columns + 2 + text_columns <= columns else 1)
+    lines = [
+        PanelRow(label, text, row.color)
+        for row in rows
+        for label, text in itertools.zip_longest(
+            _wrapped(row.label, label_columns if row.text else columns),
+            _wrapped(row.text, columns - indent),
+            fillvalue="",
+        )
+    ][:most_lines]
+    width = max(indent + len(line.text) if line.text else len(line.label) for line in lines) * _ADVANCE + 2 * _PADDING
+    left = window_width - _MARGIN - width if side else _MARGIN
     pieces = []
-    for number, row in enumerate(rows):
+    for number, line in enumerate(lines):
         x, y = left + _PADDING, _MARGIN + _PADDING + number * _LINE_HEIGHT
-        pieces += [(row.label, x, y, row.color), (row.text, x + indent, y, WHITE)]
-    height = len(rows) * _LINE_HEIGHT + 2 * _PADDING - 2
+        pieces += [(line.label, x, y, line.color), (line.text, x + indent * _ADVANCE, y, WHITE)]
+    height = len(lines) * _LINE_HEIGHT + 2 * _PADDING - 2
     return np.concatenate([_box(left, _MARGIN, width, height, _PANEL), _text(pieces)])
 
 

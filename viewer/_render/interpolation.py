@@ -6,20 +6,22 @@
 from __future__ import annotations
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from voxelcollide import AABB, Sphere
 from voxelcollide.viewer._render.arrays import Array, Color, rgba
 from voxelcollide.viewer._render.camera import Camera
-from voxelcollide.viewer._render.models import INSTANCE, Batch, Model, creature, shape_model
+from voxelcollide.viewer._render.models import INSTANCE, UNTINTED, Batch, Model, creature, shape_model
 from voxelcollide.viewer._render.solids import TrackedSolid
 from voxelcollide.world import Entities, Entity, Solid, World
+
+TELEPORT_DISTANCE = 8.0  # a move in one tick that exceeds the velocity by more is not interpolated
 
 _ENTITY_COLORS = [rgba(code) for code in ("f0a0a4", "ece6da", "58b7c4", "e8b84c", "a88be0", "8fca6a")]
 _MARKER = Sphere((0, 0, 0), 0.08)  # for an entity with no shape
 _RECHECKED_PER_TICK = 8  # no event reports a changed collider, so entities are polled in turn
-_TELEPORT_DISTANCE = 8.0  # a longer move in one tick is not interpolated
 _TURN_SHARE = 0.35  # in 1/20 s
 _GOLDEN_ANGLE = 2.4
 _STRIDE_RADIANS = 4.5  # for each block walked
@@ -32,7 +34,8 @@ _ENTITY_ROW = np.dtype(
         ("yaw", np.float64),
         ("turn", np.float64),  # in the last tick
         ("walked", np.float64),
-        ("is_walker", np.bool_),
+        ("faces_ahead", np.bool_),  # it turns to where it walks
+        ("is_new", np.bool_),  # it has not been drawn
         ("radius", np.float64),
         ("model", np.intp),
         ("tint", np.uint8, 4),
@@ -40,35 +43,63 @@ _ENTITY_ROW = np.dtype(
 )
 
 
+class Style(NamedTuple):
+    """What a game has chosen for an entity. None leaves the choice to the viewer."""
+
+    color: Color | None = None
+    model: Model | None = None
+    yaw: float | None = None  # in radians
+
+    def tint(self, default: Color) -> Color:
+        return self.color or (UNTINTED if self.model and self.model.is_painted else default)
+
+
 class Interpolator:
     """Tracks every solid and entity from tick to tick, and turns them into batches to draw.
 
     Attributes:
-        colors: Entities to recolor on the next tick.
         static_revision: Changes when the set of solids that have never moved does.
     """
 
-    def __init__(self, world: World, entities: Entities) -> None:
-        self.colors: dict[int, Color] = {}
+    def __init__(self, world: World, entities: Entities, hidden: int | None = None) -> None:
+        """`hidden` is an entity that is not drawn."""
         self.static_revision = 0
         self._world = world
         self._entities = entities
+        self._hidden = hidden
+        self._styles: dict[int, Style] = {}
+        self._restyled: set[int] = set()
         self._solids: dict[Solid, TrackedSolid] = {}  # not by id, which `World.restore` frees for another
         self._solid_boxes = np.zeros((0, 2, 3))
         self._rows = np.zeros(0, _ENTITY_ROW)
         self._models: dict[Model, int] = {}
         self._next_recheck = 0
         self._tick_length = 1.0
-        self._is_still = False
+        self._is_static = False
         self._world_revision = -1
         self.tick()
 
     def tick(self, tick_length: float = 1.0) -> None:
         """`tick_length` is in twentieths of a second."""
         self._tick_length = tick_length
-        if not self._is_still or self._world_revision != self._world.revision:
+        if not self._is_static or self._world_revision != self._world.revision:
             self._follow_solids()
         self._follow_entities()
+
+    def add_new_entities(self) -> None:
+        """Take in the entities that were made since the last tick, so that their first step is drawn too."""
+        ids = self._entities.ids
+        if not np.array_equal(ids, self._rows["id"]):
+            self._match_rows(ids)
+
+    def style_of(self, entity: int | None) -> Style:
+        return self._styles.get(entity or 0, Style())
+
+    def restyle(self, entity: int, **changes: Any) -> None:
+        """Change fields of an entity's `Style`."""
+        if (style := self.style_of(entity)._replace(**changes)) != self.style_of(entity):
+            self._styles[entity] = style
+            self._restyled.add(entity)
 
     def solid_batches(self, camera: Camera, tick_fraction: float) -> list[Batch]:
         """The solids in the picture."""
@@ -92,8 +123,9 @@ class Interpolator:
 
     def entity_batches(self, camera: Camera, tick_fraction: float) -> list[Batch]:
         """The entities in range. Those behind the camera are kept for their shadows."""
-        self._recolor()
+        self._apply_styles()
         table = self._rows
+        table["is_new"] = False
         if not len(table):
             return []
         places = table["position"] - table["motion"] * (1 - tick_fraction)
@@ -109,7 +141,7 @@ class Interpolator:
         distances = np.linalg.norm(places - camera.eye, axis=1)
         # A ball that has only just left the eye would fill the picture.
         is_shown = (distances < camera.reach + table["radius"]) & (distances > np.minimum(table["radius"] * 4, 0.6))
-        rows = np.flatnonzero(is_shown)
+        rows = np.flatnonzero(is_shown & (table["id"] != self._hidden))
         rows = rows[np.argsort(table["model"][rows], kind="stable")]
         numbers, starts = np.unique(table["model"][rows], return_index=True)
         models = list(self._models)
@@ -123,63 +155,76 @@ class Interpolator:
         self._world_revision = self._world.revision
         for tracked in self._solids.values():
             tracked.follow()
-        self._is_still = not any(tracked.has_moved for tracked in self._solids.values())
+        self._is_static = not any(tracked.has_moved for tracked in self._solids.values())
         self._solid_boxes = np.array([tracked.box for tracked in self._solids.values()]).reshape(-1, 2, 3)
         self.static_revision += static != [solid for solid, tracked in self._solids.items() if not tracked.has_moved]
 
     def _follow_entities(self) -> None:
-        ids = self._entities.ids
-        positions = self._entities.get_positions(ids)
-        if not np.array_equal(ids, self._rows["id"]):
-            self._match_rows(ids, positions)
+        self.add_new_entities()
         table = self._rows
         if not len(table):
             return
+        positions = self._entities.get_positions(table["id"])
         motion = positions - table["position"]
-        motion[np.abs(motion).max(axis=1) > _TELEPORT_DISTANCE] = 0
+        if len(far := np.flatnonzero(np.abs(motion).max(axis=1) > TELEPORT_DISTANCE)):
+            unexplained = motion[far] - self._entities.get_velocities(table["id"][far])
+            motion[far[np.abs(unexplained).max(axis=1) > TELEPORT_DISTANCE]] = 0
         table["walked"] += np.hypot(table["motion"][:, 0], table["motion"][:, 2])
-        is_walking = table["is_walker"] & (np.hypot(motion[:, 0], motion[:, 2]) > 0.01 * self._tick_length)
-        yaw_error = (np.arctan2(-motion[:, 0], motion[:, 2]) - table["yaw"] + math.pi) % math.tau - math.pi
+        is_walking = table["faces_ahead"] & (np.hypot(motion[:, 0], motion[:, 2]) > 0.01 * self._tick_length)
+        yaw_error = _shorter_way(np.arctan2(-motion[:, 0], motion[:, 2]) - table["yaw"])
         table["turn"] = yaw_error * is_walking * (1 - (1 - _TURN_SHARE) ** self._tick_length)
         table["yaw"] += table["turn"]
         table["position"] = positions
         table["motion"] = motion
         for _ in range(min(_RECHECKED_PER_TICK, len(table))):
             self._next_recheck = (self._next_recheck + 1) % len(table)
-            self._update_model(self._next_recheck)
+            self._update_looks(self._next_recheck)
         if len(self._models) > 2 * len(table):  # drop the models that changed colliders no longer use
             used, table["model"] = np.unique(table["model"], return_inverse=True)
             models = list(self._models)
             self._models = {models[old]: new for new, old in enumerate(used.tolist())}
 
-    def _match_rows(self, ids: Array, positions: Array) -> None:
+    def _match_rows(self, ids: Array) -> None:
         known = self._rows
         was_known = np.isin(ids, self._rows["id"])
         self._rows = np.zeros(len(ids), _ENTITY_ROW)
         self._rows["id"] = ids
-        self._rows["position"] = positions
-        self._rows["tint"] = np.array(_ENTITY_COLORS)[(ids - 1) % len(_ENTITY_COLORS)]
+        self._rows["position"] = self._entities.get_positions(ids)
         self._rows["yaw"] = ids * _GOLDEN_ANGLE  # so that walkers that have not moved face different ways
+        self._rows["is_new"] = True
         self._rows[was_known] = known[np.isin(known["id"], ids)]
+        styled = np.fromiter(self._styles, np.int64)
+        for entity in styled[~np.isin(styled, ids)].tolist():
+            del self._styles[entity]
         for row in np.flatnonzero(~was_known).tolist():
-            self._update_model(row)
+            self._update_looks(row)
 
-    def _update_model(self, row: int) -> None:
+    def _update_looks(self, row: int) -> None:
         entry = self._rows[row]
         entity = self._entities.get(int(entry["id"]))
-        model = _model_for(entity)
+        style = self.style_of(entity.id)
+        model = style.model or _model_for(entity)
         entry["model"] = self._models.setdefault(model, len(self._models))
         entry["radius"] = model.radius
-        entry["is_walker"] = entity.profile is not None and entity.collider is None
-        entry["yaw"] *= entry["is_walker"]
+        entry["tint"] = style.tint(_ENTITY_COLORS[(entity.id - 1) % len(_ENTITY_COLORS)])
+        is_figure = entity.profile is not None and (entity.collider is None or style.model is not None)
+        entry["faces_ahead"] = is_figure and style.yaw is None
+        if not entry["faces_ahead"]:
+            turn = _shorter_way((style.yaw or 0.0) - entry["yaw"])
+            entry["yaw"] += turn
+            entry["turn"] = 0 if entry["is_new"] else _shorter_way(entry["turn"] + turn)
 
-    def _recolor(self) -> None:
-        for entity in list(self.colors):
+    def _apply_styles(self) -> None:
+        """An entity that has no row yet gets its style with its row."""
+        while self._restyled:
+            entity = self._restyled.pop()
             row = int(np.searchsorted(self._rows["id"], entity))
-            if row < len(self._rows) and self._rows["id"][row] == entity:
-                self._rows["tint"][row] = self.colors.pop(entity)
-            elif entity not in self._entities:
-                del self.colors[entity]
+            if row < len(self._rows) and self._rows["id"][row] == entity and entity in self._entities:
+                self._update_looks(row)
+
+
+def _shorter_way(radians: Any) -> Any:
+    return (radians + math.pi) % math.tau - math.pi
 
 
 def _model_for(entity: Entity) -> Model:

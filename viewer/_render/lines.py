@@ -19,6 +19,8 @@ _EDGES = np.array([pair for pair in itertools.combinations(_CORNERS, 2) if np.ab
 _HALF_WIDTH = 1 / 720  # of half the picture's height, for each unit of `Lines.width`
 # Ribbons are pulled toward the eye along its rays: they look the same, but do not z-fight with the faces below.
 _PULL = 0.985
+_PATH_LIFT = (0, 0.05, 0)
+_PATH_POST = (0, 0.2, 0)
 
 
 class Lines(NamedTuple):
@@ -40,6 +42,14 @@ def arrow(start: Vec3, motion: Vec3) -> Array:
     back = motion.normalized() * -0.16
     above = motion.normalized().cross(across)
     return np.array([(start, tip), *((tip, tip + back + barb) for barb in (across, -across, above, -above))])
+
+
+def path_edges(points: Array) -> Array:
+    """A line through (N, 3) points, just above the ground, with a post at each."""
+    lifted = points + _PATH_LIFT
+    return np.concatenate(
+        [np.stack([lifted[:-1], lifted[1:]], axis=1), np.stack([lifted, lifted + _PATH_POST], axis=1)]
+    )
 
 
 def ribbons(groups: list[Lines], camera: Camera) -> Array:

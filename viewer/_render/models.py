@@ -27,6 +27,7 @@ INSTANCE = np.dtype(
         ("tint", "u1", 4),
     ]
 )
+UNTINTED = rgba("ffffff")
 _NO_FLOW = Vec3(0, 0, 0)
 _UNTURNED = np.eye(3)
 _OWN = rgba("ffffffff")
@@ -75,15 +76,17 @@ class Model:
     """Three vertices for each triangle.
 
     Attributes:
-        ruled: It is drawn with a grid of one block, to judge slopes by.
+        has_grid: It is drawn with a grid of 1 x 1 blocks, which makes slopes easier to judge.
         by_slope: Floors, slopes and whatever is too steep for a player each have a color of their own.
         flow: How fast the grid moves over it, in blocks a second.
+        is_painted: It has colors of its own, which an entity's default color must not tint.
     """
 
     vertices: Array
-    ruled: bool = False
+    has_grid: bool = False
     by_slope: bool = False
     flow: Vec3 = _NO_FLOW
+    is_painted: bool = False
 
     @cached_property
     def radius(self) -> float:
@@ -99,12 +102,25 @@ class Batch(NamedTuple):
 
 
 def solid_model(triangles: Array, *, by_slope: bool, flow: Vec3) -> Model:
-    return Model(_vertices(triangles), ruled=True, by_slope=by_slope, flow=flow)
+    return Model(_vertices(triangles), has_grid=True, by_slope=by_slope, flow=flow)
 
 
 @lru_cache(maxsize=1024)
 def shape_model(shape: ConvexShape) -> Model:
     return Model(_vertices(shape.to_triangles()))
+
+
+def own_model(triangles: Array, colors: Array | None) -> Model:
+    """A game's own, with a color for each triangle or none. Equal ones are one object, and so one draw call."""
+    vertices = _vertices(triangles)
+    if colors is not None:
+        vertices["paint"][:, :3] = np.repeat(colors[:, :3], 3, axis=0)
+    return _shared(vertices.tobytes(), colors is not None)
+
+
+@lru_cache(maxsize=256)
+def _shared(vertices: bytes, is_painted: bool) -> Model:
+    return Model(np.frombuffer(vertices, FIGURE_VERTEX), is_painted=is_painted)
 
 
 @lru_cache(maxsize=1024)

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from voxelcollide import AABB, Vec3, rotation_matrix
-from voxelcollide.viewer._render.arrays import Array, rgba
-from voxelcollide.viewer._render.models import INSTANCE, Batch, solid_model
+from voxelcollide.viewer._render.arrays import Array
+from voxelcollide.viewer._render.models import INSTANCE, UNTINTED, Batch, solid_model
 from voxelcollide.world import TICK_SECONDS, Solid
 
-_UNTINTED = rgba("ffffff")
 _STILL = Vec3(0, 0, 0)
 _LEAST_SINE = 1e-7  # with a smaller one, a turn is taken for none or for half a circle
 
@@ -37,7 +36,7 @@ class TrackedSolid:
         color = solid.color or (solid.material and solid.material.color)
         flow = solid.material.surface_velocity if solid.material else _STILL
         self._model = solid_model(triangles - bounds.center, by_slope=color is None, flow=flow / TICK_SECONDS)
-        self._tint = color or _UNTINTED
+        self._tint = color or UNTINTED
         self._own_bounds = bounds
         self._position = solid.position
         self._rotation = solid.rotation

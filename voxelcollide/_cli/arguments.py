@@ -15,7 +15,7 @@ from voxelcollide.world import World, generate_terrain, load
 
 def add_world_arguments(parser: argparse.ArgumentParser, *, terrain: bool = True, name: str = "FILE") -> None:
     """Add FILE and the options of `load`. With `terrain`, `--terrain SEED` may stand in for the file."""
-    about = "a world, schematic or mesh file, or a Minecraft save folder"
+    about = "a world, schematic or mesh file, or a Minecraft save as a folder or a zip"
     if terrain:
         source = parser.add_mutually_exclusive_group(required=True)
         source.add_argument("file", nargs="?", metavar=name, help=about)

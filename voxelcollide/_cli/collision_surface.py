@@ -7,11 +7,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from tqdm import tqdm
 
 from voxelcollide._support.checks import Floats
 from voxelcollide._support.terminal import wants_progress
+from voxelcollide.viewer._render.blocks.export import padded_cells
 from voxelcollide.viewer._render.blocks.mesher import CHUNK
 from voxelcollide.world import BlockType, Solid, World
 
@@ -25,7 +25,7 @@ def collision_surface(world: World) -> Iterator[Floats]:
     cubes = cache(lambda name: world.block_type(name).is_full_cube)
     for key in tqdm(sorted(world.chunks()), "Meshing", unit="chunk", leave=False, disable=not wants_progress()):
         corner = np.multiply(key, CHUNK)
-        ids, palette = _with_margin(world, corner)
+        ids, palette = padded_cells(world, corner)
         own = ids[1:-1, 1:-1, 1:-1]
         is_cube = np.array([cubes(name) for name in palette])[ids]
         for side in range(_ALWAYS + 1):
@@ -37,31 +37,26 @@ def collision_surface(world: World) -> Iterator[Floats]:
             indices = own[shown]
             for index in np.unique(indices):
                 if len(triangles := shapes(palette[index])[side]):
-                    yield (cells[indices == index, None, None] + triangles).reshape(-1, 3, 3)
+                    places, block = cells[indices == index], world.block_type(palette[index])
+                    if block.max_offset:
+                        places = places + np.array([block.offset_at(cell) for cell in places])
+                    yield (places[:, None, None] + triangles).reshape(-1, 3, 3)
     for solid in world.solids:
         yield _own_triangles(solid) @ solid.rotation.T + np.array(solid.position)
 
 
 def _own_triangles(solid: Solid) -> Floats:
     if solid.box is not None:
-        return np.concatenate([_face((*solid.box.min, *solid.box.max), *side) for side in _SIDES])
+        return solid.box.to_triangles()
     assert solid.mesh is not None
     return solid.mesh.triangles
-
-
-def _with_margin(world: World, corner: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
-    """A chunk's cells and those around it. Beyond the edge of the world is air."""
-    low, high = corner - 1, corner + CHUNK
-    first, last = np.maximum(low, -(2**25)), np.minimum(high, 2**25 - 1)
-    ids, palette = world.get_blocks(first, last)
-    return np.pad(ids, np.transpose([first - low, high - last])), palette
 
 
 def _shape(block: BlockType) -> list[Floats]:
     """Its triangles, by the side of the cell on which they lie."""
     groups: list[list[Any]] = [[] for _ in _SIDES] + [list(block.triangles)]
     for box in block.boxes:
-        is_inside = min(box) >= 0 and max(box) <= 1
+        is_inside = min(box) >= 0 and max(box) <= 1 and not block.max_offset
         for side, (axis, end) in enumerate(_SIDES):
             groups[side if is_inside and box[axis + 3 * end] == end else _ALWAYS].extend(_face(box, axis, end))
     return [np.array(group, np.float64).reshape(-1, 3, 3) for group in groups]

@@ -5,19 +5,15 @@ from __future__ import annotations
 import argparse
 import errno
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from voxelcollide._cli.arguments import add_world_arguments, open_world
 from voxelcollide._cli.collision_surface import collision_surface
-from voxelcollide._support.checks import Floats
-from voxelcollide._support.files import check_replaceable, replacing
+from voxelcollide._cli.mesh_writers import welded, write_glb, write_obj
+from voxelcollide._support.files import check_replaceable, replacing, save_path
 from voxelcollide._support.terminal import show
 from voxelcollide.world import World
-
-_LINES_AT_ONCE = 1 << 16
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
     check_replaceable(output)  # before the world is loaded, which may take long
     if arguments.file and output.exists() and output.samefile(arguments.file):
         raise ValueError(f"{output}: OUT is the same file as IN, which would be lost")
+    if suffix == ".vcw":
+        save_path(output)
     world = open_world(arguments)
     if suffix == ".vcw":
         world.save(output)
@@ -48,35 +46,6 @@ def _export(world: World, output: Path, suffix: str) -> None:
     corners = np.concatenate([np.zeros((0, 3, 3)), *collision_surface(world)]).reshape(-1, 3)
     if not len(corners):
         raise ValueError("this world has nothing to collide with, so there is no surface to write")
-    write = _write_obj if suffix == ".obj" else _write_glb
+    write = write_obj if suffix == ".obj" else write_glb
     with replacing(output) as file:
-        write(file, *_welded(corners))
-
-
-def _welded(corners: Floats) -> tuple[Floats, NDArray[np.int64]]:
-    """Each distinct vertex once, and the faces."""
-    order = np.lexsort(corners.T)
-    ordered = corners[order]
-    faces = np.empty(len(corners), np.int64)
-    is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
-    faces[order] = is_new.cumsum() - 1
-    return ordered[is_new], faces.reshape(-1, 3)
-
-
-def _write_obj(file: BinaryIO, vertices: Floats, faces: NDArray[np.int64]) -> None:
-    """With every digit, so that the surface reads back exactly."""
-    for line, rows in ("v %r %r %r\n", vertices), ("f %d %d %d\n", faces + 1):
-        for start in range(0, len(rows), _LINES_AT_ONCE):
-            part = rows[start : start + _LINES_AT_ONCE]
-            file.write((line * len(part) % tuple(part.ravel().tolist())).encode())
-
-
-def _write_glb(file: BinaryIO, vertices: Floats, faces: NDArray[np.int64]) -> None:
-    """Its vertices are float32, so they are stored from their own middle, and the node says where that is."""
-    import trimesh
-
-    transform = np.eye(4)
-    transform[:3, 3] = middle = np.round((vertices.min(axis=0) + vertices.max(axis=0)) / 2)
-    scene = trimesh.Scene()
-    scene.add_geometry(trimesh.Trimesh(vertices - middle, faces, process=False), "collision", transform=transform)
-    file.write(scene.export(file_type="glb"))
+        write(file, *welded(corners))

@@ -36,7 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
         return walk_and_report(build_world(), arguments)
     playground = Playground()
     options = window_options(playground.world, arguments, FACING)
-    _run.run(playground.world, playground.entities, playground.tick, title="playground", **options)
+    player = playground.add_player()
+    _run.run(playground.world, playground.entities, playground.tick, title="playground", player=player, **options)
     return 0
 
 

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 import voxelcollide
-from voxelcollide._cli import convert, demo, info, view, walk
+from voxelcollide._cli import convert, demo, info, path, view, walk
 from voxelcollide._support.terminal import say
 from voxelcollide.world import LoadWarning
 
@@ -21,6 +21,7 @@ COMMANDS: dict[str, ModuleType] = {
     "demo": demo,
     "view": view,
     "walk": walk,
+    "path": path,
     "info": info,
     "convert": convert,
 }

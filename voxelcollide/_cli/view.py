@@ -25,6 +25,7 @@ from voxelcollide.world import MINECRAFT, World, find_spawn, look_direction
 
 _EYES = Vec3(0, MINECRAFT.height * MINECRAFT.eye_scale, 0)
 _OVERVIEW_YAW, _OVERVIEW_PITCH = 55.0, 28.0
+_SMALLEST_LEVEL = 2.5  # blocks across; `load` warns of a mesh that is smaller
 _GOOD_DISTANCE = 24.0  # blocks; when choosing the first yaw, anything this far away scores best
 
 
@@ -54,6 +55,7 @@ def add_window_arguments(parser: argparse.ArgumentParser) -> None:
     add("--size", type=size, nargs=2, default=Options.size, metavar=("W", "H"), help="in pixels (default: 1280 720)")
     add("--debug", action="store_true", help="show the collision overlay, as F3 does")
     add("--no-hud", action="store_true", help="hide the crosshair, the hotbar and all text, as F1 does")
+    add("--no-shadows", action="store_true", help="draw no shadows, which is faster")
     add("--save", metavar="OUT.vcw", help="where edits go (default: a new file in the current folder)")
     add("--screenshot", metavar="OUT.png", help="draw one finished frame into this file, and exit")
 
@@ -81,18 +83,20 @@ def window_options(
     world: World, arguments: argparse.Namespace, facing: tuple[float, float] | None = None
 ) -> dict[str, Any]:
     """The keyword arguments of `run`. `facing` is the yaw and pitch to use if the user gave none."""
-    if arguments.overview:
+    is_overview = arguments.overview or (not arguments.eye and _is_too_small(world))
+    if is_overview:
         facing = _OVERVIEW_YAW, _OVERVIEW_PITCH
     eye = arguments.eye and Vec3(*arguments.eye)
     distance = Options.view_distance
     yaw, pitch = facing or (_best_yaw(world, eye), 0.0)
     yaw = yaw if arguments.yaw is None else arguments.yaw
     pitch = pitch if arguments.pitch is None else arguments.pitch
-    if arguments.overview and (bounds := world.bounds):
+    if is_overview and (bounds := world.bounds):
         radius = bounds.half_extents.length()
         width, height = arguments.size
         narrower_slope = math.tan(math.radians(arguments.fov) / 2) * min(width / height, 1)
-        away = radius / math.sin(math.atan(narrower_slope)) + 1  # from where a sphere around the world just fits
+        # From where a sphere around the world just fits, with room for the player's body.
+        away = radius / math.sin(math.atan(narrower_slope)) + MINECRAFT.width
         eye = bounds.center - look_direction(yaw, pitch) * min(away, MAX_VIEW_DISTANCE / 2)
         distance = min(max(distance, (away + radius) * 1.5), MAX_VIEW_DISTANCE)
     return {
@@ -105,9 +109,19 @@ def window_options(
         "size": arguments.size,
         "debug": arguments.debug,
         "hud": not arguments.no_hud,
+        "shadows": not arguments.no_shadows,
         "save_path": arguments.save,
         "screenshot": arguments.screenshot,
     }
+
+
+def _is_too_small(world: World) -> bool:
+    """Whether it is a model to look at: a mesh with no room for a walk, or anything with no place to stand."""
+    bounds = world.bounds
+    if bounds is None:
+        return False
+    is_narrow = 2 * max(bounds.half_extents.x, bounds.half_extents.z) < _SMALLEST_LEVEL
+    return (is_narrow and not world.block_counts()) or (world.spawn or find_spawn(world)) is None
 
 
 def _title_of(source: Path) -> str:

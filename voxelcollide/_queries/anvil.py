@@ -12,15 +12,24 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import Flags, Floats, VectorLike
 from voxelcollide._support.threads import in_parts
 from voxelcollide.kernels.core.vector import ZERO, Triangle3, Vec3, absolute, dot, least, projection
-from voxelcollide.kernels.geometry.anvil import OVERLAP, PER_AXIS, SWEPT, Answer, ask_all, ask_one
-from voxelcollide.kernels.geometry.bvh import Node
+from voxelcollide.kernels.geometry.anvil import (
+    OVERLAP,
+    PER_AXIS,
+    SWEPT,
+    Answer,
+    ask_all,
+    ask_array,
+    overlaps_mesh,
+    sweep_on_mesh,
+)
+from voxelcollide.kernels.geometry.mesh_tree import MeshTree
 from voxelcollide.kernels.runtime import Float32, Table, dtype_of
 
 Triangles: TypeAlias = ArrayLike | TriangleMesh
 
 _NO_WIDE = Table(float)
 _NO_NARROW = Table(Float32)
-_NO_NODES = Table(Node)
+_NO_TREE = MeshTree()
 _WIDE, _NARROW = np.dtype(np.float64), np.dtype(np.float32)
 
 
@@ -28,7 +37,9 @@ def intersects_aabb_triangle(
     box_min: VectorLike, box_max: VectorLike, triangles: Triangles, epsilon: float = 0.0
 ) -> bool:
     """Whether the box touches any triangle, or is within `epsilon` of one on every separating axis."""
-    return _ask_one(OVERLAP, box_min, box_max, ZERO, triangles, epsilon)[1]
+    if isinstance(triangles, TriangleMesh):
+        return overlaps_mesh(box_min, box_max, epsilon, tree_of(triangles))
+    return _ask_array(OVERLAP, box_min, box_max, ZERO, triangles, epsilon)[1]
 
 
 def per_axis_collision_aabb_triangle(
@@ -38,14 +49,18 @@ def per_axis_collision_aabb_triangle(
 
     Applied whole, the result can end inside a triangle. To walk, use `World.move`.
     """
-    return _ask_one(PER_AXIS, box_min, box_max, motion, triangles, epsilon)[0]
+    if isinstance(triangles, TriangleMesh):
+        return sweep_on_mesh(PER_AXIS, box_min, box_max, motion, epsilon, tree_of(triangles))
+    return _ask_array(PER_AXIS, box_min, box_max, motion, triangles, epsilon)[0]
 
 
 def swept_collision_aabb_triangle(
     box_min: VectorLike, box_max: VectorLike, motion: VectorLike, triangles: Triangles, epsilon: float = 0.0
 ) -> Vec3:
     """The part of `motion` that the box covers before its first contact. Zero if it starts in overlap or touching."""
-    return _ask_one(SWEPT, box_min, box_max, motion, triangles, epsilon)[0]
+    if isinstance(triangles, TriangleMesh):
+        return sweep_on_mesh(SWEPT, box_min, box_max, motion, epsilon, tree_of(triangles))
+    return _ask_array(SWEPT, box_min, box_max, motion, triangles, epsilon)[0]
 
 
 def intersects_aabb_triangle_many(
@@ -113,27 +128,24 @@ def _is_one_vector(value: Any) -> bool:
     return hasattr(value, "__getitem__") and len(value) > 0 and not hasattr(value[0], "__len__")
 
 
-def _tables(triangles: Triangles) -> tuple[Table[float], Table[Float32], Table[Node]]:
-    """The kernel's float64 coordinates, float32 coordinates and tree."""
-    if isinstance(triangles, TriangleMesh):
-        tree = tree_of(triangles)
-        return tree.coordinates, _NO_NARROW, tree.nodes
+def _tables(triangles: ArrayLike) -> tuple[Table[float], Table[Float32]]:
+    """The kernel's float64 coordinates and float32 coordinates."""
     ready = type(triangles) is np.ndarray and triangles.shape[1:] == (3, 3) and triangles.flags.c_contiguous
     array: Any = triangles
     if not (ready and (array.dtype is _WIDE or array.dtype is _NARROW)):
         array = checks.triangle_array(triangles)
     if array.itemsize == 4:
-        return _NO_WIDE, Table(Float32, array), _NO_NODES
-    return Table(float, array), _NO_NARROW, _NO_NODES
+        return _NO_WIDE, Table(Float32, array)
+    return Table(float, array), _NO_NARROW
 
 
-def _ask_one(
-    kind: int, low: VectorLike, high: VectorLike, motion: VectorLike, triangles: Triangles, epsilon: float
+def _ask_array(
+    kind: int, low: VectorLike, high: VectorLike, motion: VectorLike, triangles: ArrayLike, epsilon: float
 ) -> tuple[Vec3, bool]:
-    wide, narrow, nodes = _tables(triangles)
-    allowed, overlapping, is_valid = ask_one(kind, low, high, motion, epsilon, wide, narrow, nodes)
+    wide, narrow = _tables(triangles)
+    allowed, overlapping, is_valid = ask_array(kind, low, high, motion, epsilon, wide, narrow)
     if not is_valid:  # the kernel validates triangles as it reads them, which is much faster
-        _check_triangles(triangles)
+        checks.triangles(triangles)
     return allowed, overlapping
 
 
@@ -143,9 +155,12 @@ def _ask_many(
     lows = checks.points(mins, "box_mins")
     highs = checks.points(maxs, "box_maxs", len(lows))
     paths = checks.motions(motions, "motions", len(lows))
-    _check_triangles(triangles)
+    if isinstance(triangles, TriangleMesh):
+        tables = _NO_WIDE, _NO_NARROW, tree_of(triangles)
+    else:
+        checks.triangles(triangles)
+        tables = *_tables(triangles), _NO_TREE
     margin = _epsilon(epsilon)
-    tables = _tables(triangles)
     answers = np.empty(len(lows), dtype_of(Answer))
 
     def work(rows: slice) -> None:
@@ -158,8 +173,3 @@ def _ask_many(
 
 def _epsilon(value: float) -> float:
     return checks.distance(value, "epsilon")
-
-
-def _check_triangles(triangles: Triangles) -> None:
-    if not isinstance(triangles, TriangleMesh):
-        checks.triangles(triangles)

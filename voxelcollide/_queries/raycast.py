@@ -29,8 +29,7 @@ def raycast(
     planes are hit from both sides, and their normal faces the ray.
     """
     if isinstance(shape, TriangleMesh):
-        tree = tree_of(shape)
-        found = ray_on_mesh(tree.triangles, tree.nodes, origin, direction, max_distance)
+        found = ray_on_mesh(tree_of(shape), origin, direction, max_distance)
     elif isinstance(shape, Plane):
         found = _on_plane(shape, origin, direction, max_distance)
     elif is_shape(shape):

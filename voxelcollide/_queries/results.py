@@ -39,14 +39,17 @@ class ClosestPoints(_ShapeResult):
 
     @property
     def distance(self) -> float:
+        """Between the two points; 0 if the shapes meet."""
         return self._values[0]
 
     @property
     def point_a(self) -> Vec3:
+        """The point of the first shape."""
         return self._values[1]
 
     @property
     def point_b(self) -> Vec3:
+        """The point of the second shape."""
         return self._values[2]
 
     def __iter__(self) -> Iterator[Vec3]:
@@ -58,10 +61,16 @@ class _ContactResult(_ShapeResult):
 
     @property
     def normal(self) -> Vec3:
+        """The surface's unit normal."""
+        """The unit direction in which to move `a`."""
+        """The unit vector from `b` toward `a`."""
         return self._values[1]
 
     @property
     def point(self) -> Vec3:
+        """Halfway between the deepest points of the two shapes."""
+        """Where the ray meets the surface."""
+        """Where the shapes touch."""
         return self._values[2]
 
 
@@ -73,6 +82,7 @@ class Penetration(_ContactResult):
 
     @property
     def depth(self) -> float:
+        """The length of the shortest move that separates the shapes; 0 if they only touch."""
         return self._values[0]
 
 
@@ -84,6 +94,7 @@ class CastHit(_ContactResult):
 
     @property
     def fraction(self) -> float:
+        """The share of the motion before the contact, from 0 to 1."""
         return self._values[0]
 
 
@@ -95,4 +106,5 @@ class RayHit(_ContactResult):
 
     @property
     def distance(self) -> float:
+        """From the ray's origin, in blocks."""
         return self._values[0]

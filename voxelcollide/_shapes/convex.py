@@ -145,18 +145,22 @@ class AABB(ConvexShape):
 
     @property
     def min(self) -> Vec3:
+        """The corner with the least coordinates."""
         return self._min
 
     @property
     def max(self) -> Vec3:
+        """The corner with the greatest coordinates."""
         return self._max
 
     @property
     def center(self) -> Vec3:
+        """The point halfway between its corners."""
         return middle(self._box())
 
     @property
     def half_extents(self) -> Vec3:
+        """Half its size along each axis."""
         return (self._max - self._min) * 0.5
 
     def _box(self) -> Box:

@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from voxelcollide._shapes import AABB
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats
 from voxelcollide.kernels.core.vector import Triangle3
-from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.runtime import Table, dtype_of
+from voxelcollide.kernels.geometry import bvh, mesh_tree
+from voxelcollide.kernels.geometry.mesh_tree import MeshTree, WideNode
+from voxelcollide.kernels.runtime import Table, UInt16, dtype_of, size_of
 
-
-class MeshTree(NamedTuple):
-    """A mesh as kernels see it."""
-
-    triangles: Table[Triangle3]  # in the order of the tree's leaves
-    coordinates: Table[float]  # the same memory
-    nodes: Table[bvh.Node]
+_CACHE_LINE = 64
 
 
 class TriangleMesh:
@@ -41,10 +36,7 @@ class TriangleMesh:
         own = np.array(checks.triangles(corners)) if faces is None else _indexed(corners, faces)
         own.flags.writeable = False
         self._triangles = own
-        a, b, c = own[:, 0], own[:, 1], own[:, 2]
-        items, nodes = build_tree(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c))
-        leaves = own[items.memory["number"]]
-        self._tree = MeshTree(Table(Triangle3, leaves), Table(float, leaves), nodes)
+        self._tree = _tree_over(own)
 
     @property
     def triangles(self) -> Floats:
@@ -76,9 +68,38 @@ def build_tree(lows: Floats, highs: Floats) -> tuple[Table[bvh.Item], Table[bvh.
     items["bounds"][:, 0] = lows
     items["bounds"][:, 1] = highs
     items["number"] = np.arange(len(lows))
+    return Table(bvh.Item, items), _nodes_over(items)
+
+
+def _nodes_over(items: NDArray[Any]) -> Table[bvh.Node]:
     nodes = np.empty(2 * len(items), dtype_of(bvh.Node))
-    used = bvh.build(Table(bvh.Item, items), Table(bvh.Node, nodes)) if len(items) else 0
-    return Table(bvh.Item, items), Table(bvh.Node, nodes[:used].copy())
+    scratch = Table(UInt16, np.empty(len(items), np.uint16))
+    used = bvh.build(Table(bvh.Item, items), Table(bvh.Node, nodes), scratch) if len(items) else 0
+    nodes.resize(used, refcheck=False)
+    return Table(bvh.Node, nodes)
+
+
+def _tree_over(triangles: Floats) -> MeshTree:
+    if len(triangles) == 0:
+        return MeshTree()
+    items = np.empty(len(triangles), dtype_of(bvh.Item))
+    mesh_tree.bound_triangles(Table(Triangle3, triangles), Table(bvh.Item, items))
+    nodes = _nodes_over(items)
+    widths = Table(int, np.empty(len(nodes), np.int64))
+    count = mesh_tree.plan_widening(nodes, widths)
+    tree = MeshTree().assign(
+        triangles=Table(Triangle3, triangles.take(items["number"], axis=0)),
+        nodes=nodes,
+        wide_nodes=Table(WideNode, _aligned_bytes(count * size_of(WideNode)).view(dtype_of(WideNode))),
+    )
+    mesh_tree.widen(tree, widths, Table(int, np.empty(count, np.int64)))
+    return tree
+
+
+def _aligned_bytes(count: int) -> NDArray[np.uint8]:
+    """Memory that starts on a cache line."""
+    memory = np.empty(count + _CACHE_LINE, np.uint8)
+    return memory[-memory.ctypes.data % _CACHE_LINE :][:count]
 
 
 def _indexed(vertices: ArrayLike, faces: ArrayLike) -> Floats:

@@ -23,6 +23,7 @@ class Plane:
 
     @property
     def point(self) -> Vec3:
+        """The point that it was made with."""
         return self._point
 
     @property

@@ -46,10 +46,12 @@ class OBB(ConvexShape):
 
     @property
     def center(self) -> Vec3:
+        """The middle of the box."""
         return self._center
 
     @property
     def half_extents(self) -> Vec3:
+        """Half its size along each of its own axes."""
         return self._half
 
     @property
@@ -113,14 +115,17 @@ class Triangle(_Hull):
 
     @property
     def a(self) -> Vec3:
+        """The first corner."""
         return self._corner(0)
 
     @property
     def b(self) -> Vec3:
+        """The second corner."""
         return self._corner(1)
 
     @property
     def c(self) -> Vec3:
+        """The third corner."""
         return self._corner(2)
 
     def _triangles(self, resolution: int) -> Floats:
@@ -217,6 +222,7 @@ class Frustum(_Hull):
 
     @property
     def position(self) -> Vec3:
+        """Where the camera is."""
         return self._camera[0]
 
     @property
@@ -231,18 +237,22 @@ class Frustum(_Hull):
 
     @property
     def fov_y_radians(self) -> float:
+        """The whole vertical field of view."""
         return self._camera[3]
 
     @property
     def aspect(self) -> float:
+        """Its width over its height."""
         return self._camera[4]
 
     @property
     def near(self) -> float:
+        """The distance from the camera to the near plane."""
         return self._camera[5]
 
     @property
     def far(self) -> float:
+        """The distance from the camera to the far plane."""
         return self._camera[6]
 
     @property

@@ -33,10 +33,12 @@ class Sphere(ConvexShape):
 
     @property
     def center(self) -> Vec3:
+        """The middle of the sphere."""
         return self._center
 
     @property
     def radius(self) -> float:
+        """How far its surface is from the center."""
         return self._radius
 
     def _box(self) -> Box:
@@ -65,10 +67,12 @@ class _SegmentShape(ConvexShape):
 
     @property
     def a(self) -> Vec3:
+        """One end of its segment."""
         return self._a
 
     @property
     def b(self) -> Vec3:
+        """The other end of its segment."""
         return self._b
 
     def _basis(self) -> Basis:
@@ -109,6 +113,7 @@ class Capsule(_SegmentShape):
 
     @property
     def radius(self) -> float:
+        """How far its surface is from the segment."""
         return self._radius
 
     def _triangles(self, resolution: int) -> Floats:
@@ -123,6 +128,7 @@ class Cylinder(_SegmentShape):
 
     @property
     def radius(self) -> float:
+        """The radius of both ends."""
         return self._radius
 
     def _box(self) -> Box:
@@ -164,6 +170,7 @@ class Cone(ConvexShape):
 
     @property
     def apex(self) -> Vec3:
+        """Its tip."""
         return self._apex
 
     @property
@@ -173,14 +180,17 @@ class Cone(ConvexShape):
 
     @property
     def height(self) -> float:
+        """From the apex to the base."""
         return self._height
 
     @property
     def base_radius(self) -> float:
+        """The radius of its flat end."""
         return self._radius
 
     @property
     def base_center(self) -> Vec3:
+        """The center of its flat end."""
         return self._apex + self._axis * self._height
 
     def _basis(self) -> Basis:

@@ -21,6 +21,7 @@ from voxelcollide.kernels.core.arguments import motion as motion
 from voxelcollide.kernels.core.arguments import number as number
 from voxelcollide.kernels.core.arguments import point as point
 from voxelcollide.kernels.core.arguments import vector as vector
+from voxelcollide.kernels.core.tolerances import MAX_CELL as MAX_CELL
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, MAX_MOTION
 
 Floats: TypeAlias = NDArray[np.float64]

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
+_VCW_START = b"\x89VCW"  # the part of its signature that even a copy as text leaves whole
+
 
 def checked_path(path: Any, name: str = "path") -> Path:
     if not isinstance(path, (str, os.PathLike)):
@@ -29,7 +31,17 @@ def output_path(value: Any, name: str, suffix: str) -> Path | None:
         raise ValueError(f"{name} must be a {suffix} file, not {str(path)!r}")
     if not path.parent.is_dir():
         raise ValueError(f"{name} lies in a folder that does not exist: {str(path.parent)!r}")
-    return path.absolute()
+    return (save_path(path) if suffix == ".vcw" else path).absolute()
+
+
+def save_path(value: Any) -> Path:
+    """A path to write a .vcw file to. What is there, or at the end of a link there, must be a .vcw file or empty."""
+    path = checked_path(value)
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(_VCW_START)) not in (b"", _VCW_START):
+                raise ValueError(f"{str(path)!r} is no .vcw file, so it is not replaced; delete it or use another name")
+    return path
 
 
 def check_replaceable(path: Path) -> None:

@@ -12,13 +12,17 @@ from numpy.typing import ArrayLike
 from voxelcollide import AABB, TriangleMesh, Vec3
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
+from voxelcollide.kernels.core.vector import Cell
+from voxelcollide.kernels.scene.records import offset_in
 from voxelcollide.world._blocks.colors import Color, ColorLike, color_of, guess_color
 
 BoxTuple: TypeAlias = tuple[float, float, float, float, float, float]
 
 FULL_CUBE: tuple[BoxTuple, ...] = ((0.0, 0.0, 0.0, 1.0, 1.0, 1.0),)
 LIQUIDS = (None, "water", "lava")
+BUBBLES = (None, "up", "down")
 SOURCE_HEIGHT = 8 / 9
+MAX_OFFSET = 0.25
 MAX_NAME_LENGTH = 512
 MAX_SURFACE_SPEED = 100.0
 
@@ -30,7 +34,7 @@ class BlockType:
     Attributes:
         name: As `World.get_block` gives it.
         boxes: Collision boxes (x0, y0, z0, x1, y1, z1) in the cell's own coordinates, from -1 to 2. The default is a
-            full cube, unless the block has triangles or is a liquid. With none, bodies pass through.
+            full cube, unless the block has triangles, or is a liquid or a powder. With none, bodies pass through.
         triangles: Collision triangles, in the same coordinates.
         color: Red, green, blue and alpha from 0 to 255. The default is guessed from the name.
         slipperiness: Times 0.91, the share of speed that is kept each tick on top of it. Ice has 0.98.
@@ -42,11 +46,19 @@ class BlockType:
         climbable: A character with its feet in the cell climbs, as on a ladder.
         one_way: Its boxes hold only what is above them, and a sneaking character sinks through, as on scaffolding.
         liquid: None, "water" or "lava": how a character swims in the cell.
-        liquid_height: The liquid's surface within the cell, unless the same liquid is above.
+        liquid_height: The liquid's surface within the cell, unless the same liquid is above. A current runs
+            towards lower neighbours.
         waterlogged: The liquid only surrounds the block, as with kelp or a wet fence.
         drag: None, or the factors by which it shortens the motion of a character inside, as a cobweb does.
         surface_velocity: In blocks per 1/20 s. It carries a character that stands on it, as a conveyor does.
         layer: A bit set. A body or a query meets the block only if its mask shares a bit with it.
+        falling: The liquid is a waterfall: beside a wall, its current runs down.
+        bubbles: None, "up" or "down": the way that the liquid carries things, as a bubble column does.
+        powder: As powder snow, it holds only leather boots and stops a long fall, and its `drag` acts only on a
+            character whose feet are in it. It has no other shape.
+        soul: Soul speed works on it.
+        suffocates: If it is a full cube, it eases out a character that is inside it. Glass and leaves do not.
+        max_offset: Up to 0.25, as for bamboo: how far its shape may be shifted along X and Z. See `offset_at`.
     """
 
     name: str
@@ -67,6 +79,12 @@ class BlockType:
     drag: Vec3 | None
     surface_velocity: Vec3
     layer: int
+    falling: bool
+    bubbles: str | None
+    powder: bool
+    soul: bool
+    suffocates: bool
+    max_offset: float
 
     def __init__(
         self,
@@ -89,14 +107,24 @@ class BlockType:
         drag: VectorLike | None = None,
         surface_velocity: VectorLike = (0, 0, 0),
         layer: int = 1,
+        falling: bool = False,
+        bubbles: str | None = None,
+        powder: bool = False,
+        soul: bool = False,
+        suffocates: bool = True,
+        max_offset: float = 0.0,
     ) -> None:
         if not checks.instance(name, str, "name").strip() or not name.isprintable() or len(name) > MAX_NAME_LENGTH:
             raise ValueError(f"name must be 1 to {MAX_NAME_LENGTH} printable characters, not {name[:80]!r}")
         if liquid not in LIQUIDS:
             raise ValueError(f"liquid must be one of {LIQUIDS}, not {liquid!r}")
+        if bubbles not in BUBBLES:
+            raise ValueError(f"bubbles must be one of {BUBBLES}, not {bubbles!r}")
+        powder = checks.flag(powder, "powder")
+        max_offset = checks.number(max_offset, "max_offset", 0, MAX_OFFSET)
         surface = triangles.triangles if isinstance(triangles, TriangleMesh) else checks.triangles(triangles)
         if boxes is None:
-            boxes = () if len(surface) or (liquid and not waterlogged) else FULL_CUBE
+            boxes = () if len(surface) or powder or (liquid and not waterlogged) else FULL_CUBE
         vars(self).update(
             name=name,
             boxes=_boxes(boxes),
@@ -116,11 +144,22 @@ class BlockType:
             drag=None if drag is None else Vec3(*(checks.number(f, "drag", 0, 4) for f in checks.vector(drag, "drag"))),
             surface_velocity=checks.vector(surface_velocity, "surface_velocity", MAX_SURFACE_SPEED),
             layer=checks.layers(layer, "layer"),
+            falling=checks.flag(falling, "falling"),
+            bubbles=bubbles,
+            powder=powder,
+            soul=checks.flag(soul, "soul"),
+            suffocates=checks.flag(suffocates, "suffocates"),
+            max_offset=max_offset,
         )
         if self.one_way and self.triangles:
             raise ValueError("one_way needs a shape of boxes, not of triangles")
         if self.waterlogged and not self.liquid:
             raise ValueError('waterlogged needs a liquid, such as liquid="water"')
+        if powder and self.is_solid:
+            raise ValueError("powder cannot have boxes or triangles: its shape depends on the character")
+        if max_offset:
+            sideways = np.concatenate([np.reshape(shape, (-1, 3))[:, ::2] for shape in (self.boxes, self.triangles)])
+            _near_cell(np.array([sideways - max_offset, sideways + max_offset]), "shapes, with their max_offset,")
 
     @property
     def is_solid(self) -> bool:
@@ -130,7 +169,11 @@ class BlockType:
     @property
     def is_full_cube(self) -> bool:
         """Whether its shape is exactly its cell."""
-        return self.boxes == FULL_CUBE and not self.triangles
+        return self.boxes == FULL_CUBE and not self.triangles and not self.max_offset
+
+    def offset_at(self, cell: Iterable[float]) -> Vec3:
+        """How far its shape is shifted in a cell: zero, unless it has a `max_offset`."""
+        return offset_in(Cell(*checks.cell(cell, "cell")), self.max_offset) + (0, 0, 0)
 
     def replace(self, **changes: Any) -> BlockType:
         """A copy with some fields changed, such as `name`, to pass to `World.define_block`."""

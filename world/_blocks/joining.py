@@ -1,20 +1,28 @@
-"""Which neighbours a fence, a pane or a wall joins, by the rules of Minecraft 1.12.
+"""How fences, panes, walls and stairs join their neighbours, by the rules of Minecraft 1.12.
 
-The rules are functions of block states alone. The legacy reader tabulates them over a palette, and the viewer applies
-them to one cell at a time.
+The rules are functions of block states alone. The legacy reader applies them to whole arrays, and `place_block` to one
+cell at a time.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+import numpy as np
+
+from voxelcollide._support.checks import Flags, Integers
 from voxelcollide.world._blocks.states import BlockState
 
 # Clockwise from above, so `side ^ 2` is the opposite of a side, and `side % 2` tells its axis.
 SIDES = ("north", "east", "south", "west")
-SIDE_STEPS = ((0, 0, -1), (1, 0, 0), (0, 0, 1), (-1, 0, 0))  # to the neighbouring cell, as (x, y, z)
+UP, DOWN = 4, 5
+STEPS = ((0, 0, -1), (1, 0, 0), (0, 0, 1), (-1, 0, 0), (0, 1, 0), (0, -1, 0))  # to a neighbouring cell
+STAIR_SHAPES = ("straight", "outer_left", "outer_right", "inner_left", "inner_right")
+CHORUS_STEMS = ("chorus_plant", "chorus_flower", "end_stone")  # what a chorus plant joins above and below
+
+Flag = TypeVar("Flag", bool, Flags)
 
 
 class Family(Enum):
@@ -43,9 +51,9 @@ _SUFFIXES = {  # the first that fits applies
     "nether_brick_fence": Family.NETHER_FENCE,
     "_fence": Family.FENCE,
     "_fence_gate": Family.GATE,
-    "stone_wall": Family.WALL,
+    "_wall": Family.WALL,
     "_pane": Family.PANE,
-    "iron_bars": Family.PANE,
+    "_bars": Family.PANE,
     "_stairs": Family.STAIRS,
     "_door": Family.DOOR,
     "chorus_plant": Family.CHORUS_PLANT,
@@ -79,13 +87,23 @@ def joins(family: Family, side: int, neighbor: Neighbor) -> bool:
     return neighbor.family == Family.GATE and family != Family.PANE and neighbor.facing % 2 != side % 2
 
 
-def with_arms(state: BlockState, neighbors: Mapping[int, Neighbor]) -> BlockState:
-    """A fence or a pane with its arms fitted to the neighbours on some sides. Its other properties are kept."""
-    family = family_of(state.name)
-    arms = {SIDES[side]: str(joins(family, side, neighbor)).lower() for side, neighbor in neighbors.items()}
-    return BlockState(state.name, state.properties | arms)
+def has_post(arms: Sequence[Flag], is_covered: Flag) -> Flag:
+    """Whether a wall with these arms, in the order of SIDES, has its post: all do but a straight one under air."""
+    north, east, south, west = arms
+    is_needed: Flag = (north != south) | (east != west) | (north == east) | is_covered
+    return is_needed
 
 
-def has_arms(name: str) -> bool:
-    """Whether `with_arms` applies to a block. A wall's arms have heights, so it does not apply to walls."""
-    return family_of(name) in (Family.FENCE, Family.NETHER_FENCE, Family.PANE)
+def stair_shapes(facing: Integers, stairs_beside: Callable[[Integers], tuple[Flags, Integers]]) -> Integers:
+    """Indices into STAIR_SHAPES. Stairs that meet others at a right angle turn, unless that would break a straight run.
+
+    Given a side for each of the stairs, `stairs_beside` tells whether stairs of the same half are there, and how they
+    face.
+    """
+    shape = np.zeros(len(facing), np.int64)
+    for left_shape, towards, flip in (3, facing ^ 2, 0), (1, facing, 2):  # an outer corner wins, so it comes last
+        meets, turn = stairs_beside(towards)
+        has_mate, mate_facing = stairs_beside(turn ^ flip)
+        turns = meets & (turn % 2 != facing % 2) & ~(has_mate & (mate_facing == facing))
+        shape[turns] = (left_shape + (turn != (facing - 1) % 4))[turns]
+    return shape

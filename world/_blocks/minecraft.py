@@ -1,4 +1,4 @@
-"""Every block state of Minecraft Java 1.21.11, by name. The table is read on first use."""
+"""Every block state of Minecraft Java 26.1, by name. The table is read on first use."""
 
 from __future__ import annotations
 
@@ -19,22 +19,25 @@ AIR = BlockType("air", boxes=(), color=(0, 0, 0, 0))
 _NAME = re.compile(r"\w+")
 _KEY_OR_VALUE = re.compile(r"[^\[\]]+")
 _FACINGS = ("north", "south", "west", "east")
+_SEE_THROUGH = ("glass", "_leaves", "copper_grate")  # the endings of full cubes that do not suffocate
 _CLIMBABLE = {"climbable": True}
 _UNDER_WATER = {"liquid": "water", "waterlogged": True}
 _BEHAVIOURS: dict[str, dict[str, Any]] = {
     **dict.fromkeys(["ice", "packed_ice", "frosted_ice"], {"slipperiness": 0.98}),  # noqa: RUF024 - never changed
     "blue_ice": {"slipperiness": 0.989},
     "slime_block": {"slipperiness": 0.8, "bounce": 1.0, "springy": True},
-    "soul_sand": {"speed_factor": 0.4},
+    "soul_sand": {"speed_factor": 0.4, "soul": True},
+    "soul_soil": {"soul": True},
     "honey_block": {"speed_factor": 0.4, "jump_factor": 0.5, "sticky_sides": True},
     "cobweb": {"drag": (0.25, 0.05, 0.25)},
     "sweet_berry_bush": {"drag": (0.8, 0.75, 0.8)},
-    "powder_snow": {"drag": (0.9, 1.5, 0.9)},
+    "powder_snow": {"drag": (0.9, 1.5, 0.9), "powder": True},
     "scaffolding": {"climbable": True, "one_way": True},
     **dict.fromkeys(["ladder", "vine"], _CLIMBABLE),
     **{f"{kind}_vines{part}": _CLIMBABLE for kind in ("weeping", "twisting", "cave") for part in ("", "_plant")},
     **dict.fromkeys(["kelp", "kelp_plant", "seagrass", "tall_seagrass"], _UNDER_WATER),
-    "bubble_column": {"liquid": "water"},
+    "bamboo": {"max_offset": 0.25},
+    "pointed_dripstone": {"max_offset": 0.125},
 }
 
 
@@ -80,7 +83,10 @@ def minecraft_block(text: str) -> BlockType | None:
         index = index * len(values) + values.index(state[key])
     changed = {key: value for key, value in state.items() if value != defaults[key]}
     boxes = _table()["shapes"][shapes[index if len(shapes) > 1 else 0]]
-    return BlockType(str(BlockState(block, changed)), boxes=boxes, **_behaviour(block, state))
+    behaviour = _behaviour(block, state)
+    if "max_offset" in behaviour:
+        boxes = [_centered(*box) for box in boxes]
+    return BlockType(str(BlockState(block, changed)), boxes=boxes, **behaviour)
 
 
 def unknown_block(text: str, own_names: Iterable[str]) -> ValueError:
@@ -98,6 +104,17 @@ def ladder_and_hatch_facing(name: str) -> tuple[int, int]:
     block, state = _minecraft_state(name) or ("", {})
     facing = _FACINGS.index(state["facing"]) + 1 if state.get("facing") in _FACINGS else 1
     return facing * (block == "ladder"), facing * (block.endswith("_trapdoor") and state.get("open") == "true")
+
+
+def is_ice(name: str) -> bool:
+    """Of the kinds that melt. A waterfall does not run down along them."""
+    state = _minecraft_state(name)
+    return state is not None and state.name in ("ice", "frosted_ice")
+
+
+def _centered(x0: float, y0: float, z0: float, x1: float, y1: float, z1: float) -> tuple[float, ...]:
+    """The table holds a shape that depends on its cell as it is in the cell (0, 0, 0)."""
+    return 0.5 - (x1 - x0) / 2, y0, 0.5 - (z1 - z0) / 2, 0.5 + (x1 - x0) / 2, y1, 0.5 + (z1 - z0) / 2
 
 
 def _state_at(index: int, choices: dict[str, list[str]]) -> dict[str, str]:
@@ -126,6 +143,14 @@ def _all_properties() -> set[str]:
 def _behaviour(block: str, state: dict[str, str]) -> dict[str, Any]:
     if block in ("water", "lava"):
         level = int(state["level"])  # 0 is a source, 1 to 7 flow ever lower, and the rest are falling
-        return {"liquid": block, "liquid_height": (8 - level) / 9 if level < 8 else SOURCE_HEIGHT}
+        return {
+            "liquid": block,
+            "liquid_height": (8 - level) / 9 if level < 8 else SOURCE_HEIGHT,
+            "falling": level >= 8,
+        }
+    if block == "bubble_column":
+        return {"liquid": "water", "bubbles": "down" if state["drag"] == "true" else "up"}
     own = {"bounce": 0.66} if block.endswith("_bed") else _BEHAVIOURS.get(block, {})
+    if block.endswith(_SEE_THROUGH) or block == "mangrove_roots":
+        own = {"suffocates": False}
     return own | _UNDER_WATER if state.get("waterlogged") == "true" else own

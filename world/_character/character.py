@@ -5,20 +5,24 @@ from __future__ import annotations
 import copy
 from typing import Any, Generic, TypeVar, overload
 
+import numpy as np
+
 from voxelcollide import AABB, Vec3
 from voxelcollide._shapes.convex import unchecked_aabb
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
-from voxelcollide.kernels.character.state import Keys, Walker
+from voxelcollide.kernels.character.state import FLYING, GLIDING, ON_FOOT, SWIMMING, Keys, Walker
 from voxelcollide.kernels.character.tick import move_character, tick_one
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS, OVERLAP
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, gaps, greatest, shifted
 from voxelcollide.kernels.scene.records import AIR, NO_SOURCE
 from voxelcollide.world._character.clock import AT_REST
+from voxelcollide.world._character.effects import NO_EFFECTS, Effects, effects_from, words_of
 from voxelcollide.world._character.input import NO_INPUT, Input, keys_of, look_angles
+from voxelcollide.world._character.knockback import HIT_STRENGTH, knocked_back
 from voxelcollide.world._character.profile import MINECRAFT, TICK_SECONDS, Profile, body_box, eye_height_of, tuning_of
 from voxelcollide.world._character.state import CharacterData, CharacterState, Memory, OwnMemory, data_of, state_of
-from voxelcollide.world._queries.results import Move
+from voxelcollide.world._queries.results import Move, read_move
 from voxelcollide.world._storage.cells import Cell
 from voxelcollide.world._storage.solid import Solid
 from voxelcollide.world._world import World, storage_of
@@ -50,9 +54,7 @@ class _Reported(Generic[Value]):
 
 class _Switch(_Reported[bool]):
     def __set__(self, character: Character, value: bool) -> None:
-        data = character._memory.read()
-        walker = data.walker.copy().assign(**{self._name: checks.flag(value, self._name)})
-        character._memory.write(data._replace(walker=walker))
+        character._change(**{self._name: checks.flag(value, self._name)})
 
 
 class Character:
@@ -64,12 +66,12 @@ class Character:
     __slots__ = ("__weakref__", "_memory", "_world")
 
     on_ground = _Switch("Minecraft's flag: the last fall was stopped. It lasts one tick past a ledge. Settable.")
-    flying = _Switch("Creative flight, with a tuning of our own: jump rises and sneak sinks. Settable.")
     sprinting = _Switch("A sprint outlasts its key, so set this to False to end one at will.")
     hit_wall = _Reported[bool]("Whether a wall shortened the last move.")
     hit_ceiling = _Reported[bool]("Whether a ceiling stopped the last rise.")
     in_water = _Reported[bool]("Whether any part of it is in water.")
     in_lava = _Reported[bool]("Whether any part of it was in lava when the last tick began.")
+    in_powder_snow = _Reported[bool]("Whether it touched powder snow in the last tick.")
     climbing = _Reported[bool]("Whether its feet are in a ladder, a vine or the like.")
     crushed = _Reported[bool]("Whether a moving solid has left it no room, even to crawl.")
     ground_normal = _Reported[Vec3]("The unit normal of its ground, or zero when it is not `on_ground`.")
@@ -82,7 +84,7 @@ class Character:
     ) -> None:
         self._world = checks.instance(world, World, "world")
         self._memory: Memory = OwnMemory(
-            self._afresh(checks.instance(profile, Profile, "profile"), ALL_LAYERS, position, velocity)
+            self._afresh(checks.instance(profile, Profile, "profile"), ALL_LAYERS, NO_EFFECTS, position, velocity)
         )
 
     def tick(self, input: Input = NO_INPUT) -> None:
@@ -110,7 +112,7 @@ class Character:
                 data.position,
                 motion,
             )
-            move = Move(storage.lookup, result, contacts)
+            move = read_move(storage.lookup, result, contacts)
             past = storage.tree
         position = move.position
         self._memory.write(
@@ -139,9 +141,24 @@ class Character:
         return due
 
     def teleport(self, position: VectorLike, *, velocity: VectorLike = ZERO) -> None:
-        """Start afresh somewhere else: standing, with no fall, sprint or flight under way."""
+        """Start afresh somewhere else: standing, with no fall, sprint or flight under way. It keeps its effects."""
         data = self._memory.read()
-        self._memory.write(self._afresh(data.profile, data.world_mask, position, velocity))
+        self._memory.write(self._afresh(data.profile, data.world_mask, self.effects, position, velocity))
+
+    def knock_back(self, direction: VectorLike, strength: float = HIT_STRENGTH) -> None:
+        """Throw it along the horizontal part of `direction`, and off the ground, as a hit in Minecraft does.
+
+        `strength` is in blocks per 1/20 s, at any rate of ticks.
+        """
+        data = self._memory.read()
+        (velocity,) = knocked_back(
+            np.array([data.velocity]),
+            np.array([data.walker.on_ground]),
+            np.array([tuning_of(data.profile).tick_length]),
+            np.array([checks.vector(direction, "direction")]),
+            checks.number(strength, "strength"),
+        )
+        self._memory.write(data._replace(velocity=Vec3(*velocity.tolist())))
 
     def overlaps(self, aabb: AABB) -> bool:
         """Whether it really overlaps a box, such as the cell where a block is about to be placed."""
@@ -165,6 +182,41 @@ class Character:
     @profile.setter
     def profile(self, profile: Profile) -> None:
         self._memory.write(self._memory.read()._replace(profile=checks.instance(profile, Profile, "profile")))
+
+    @property
+    def effects(self) -> Effects:
+        """Its potion effects, enchantments and abilities. Settable; no tick changes them."""
+        walker = self._memory.read().walker
+        return effects_from(walker.potions, walker.gear)
+
+    @effects.setter
+    def effects(self, effects: Effects) -> None:
+        self._change(**words_of(checks.instance(effects, Effects, "effects")))
+
+    @property
+    def flying(self) -> bool:
+        """Creative flight: jump rises and sneak sinks. Settable. Landing ends it only with `Effects.may_fly`."""
+        return self._memory.read().walker.mode == FLYING
+
+    @flying.setter
+    def flying(self, flying: bool) -> None:
+        self._switch_mode(FLYING, checks.flag(flying, "flying"))
+
+    @property
+    def gliding(self) -> bool:
+        """Whether its elytra are open. Settable."""
+        return self._memory.read().walker.mode == GLIDING
+
+    @gliding.setter
+    def gliding(self, gliding: bool) -> None:
+        if checks.flag(gliding, "gliding") and not self.effects.elytra:
+            raise ValueError("gliding needs elytra: first set effects to Effects(elytra=True)")
+        self._switch_mode(GLIDING, bool(gliding))
+
+    @property
+    def swimming(self) -> bool:
+        """Whether it lies flat in a sprinting swim, which the pitch steers."""
+        return self._memory.read().walker.mode == SWIMMING
 
     @property
     def position(self) -> Vec3:
@@ -204,7 +256,7 @@ class Character:
 
     @property
     def pose(self) -> str:
-        """One of "standing", "crouching" and "crawling"."""
+        """One of "standing", "crouching" and "crawling". The last is also the pose of swimming and gliding."""
         return POSES[self._memory.read().walker.pose]
 
     @property
@@ -248,11 +300,22 @@ class Character:
         data = self._memory.read()
         return shifted(body_box(data.profile, data.walker.pose), data.position)
 
-    def _afresh(self, profile: Profile, world_mask: int, position: VectorLike, velocity: VectorLike) -> CharacterData:
+    def _change(self, **fields: int) -> None:
+        data = self._memory.read()
+        self._memory.write(data._replace(walker=data.walker.copy().assign(**fields)))
+
+    def _switch_mode(self, mode: int, is_on: bool) -> None:
+        if is_on != (self._memory.read().walker.mode == mode):
+            self._change(mode=mode if is_on else ON_FOOT)
+
+    def _afresh(
+        self, profile: Profile, world_mask: int, effects: Effects, position: VectorLike, velocity: VectorLike
+    ) -> CharacterData:
         place = checks.point(position, "position")
         speed = checks.motion(velocity, "velocity")
+        walker = Walker().assign(**words_of(effects))
         return CharacterData(
-            profile, place, speed, Walker(), AT_REST, storage_of(self._world).solid_tree(), place, world_mask
+            profile, place, speed, walker, AT_REST, storage_of(self._world).solid_tree(), place, world_mask
         )
 
     def _ticked(self, data: CharacterData, keys: Keys) -> CharacterData:
@@ -273,6 +336,11 @@ def character_over(kind: type[Character], world: World, memory: Memory) -> Chara
     character = object.__new__(kind)
     character._world, character._memory = world, memory
     return character
+
+
+def data_in(character: Character, name: str) -> CharacterData:
+    """The present data of an argument that must be a Character."""
+    return checks.instance(character, Character, name)._memory.read()
 
 
 def _eye_height(data: CharacterData) -> float:

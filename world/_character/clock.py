@@ -12,7 +12,7 @@ from voxelcollide.world._character.input import NO_INPUT, Input
 _ROUNDING = 1e-9
 # The share of a step's jolt that the camera still lags behind after each 1/20 s.
 _LAG_KEPT = 0.55
-_TAPPABLE = ("forward", "left", "jump", "sprint", "sneak")
+_TAPPABLE = ("forward", "left", "jump", "sprint", "sneak", "use_item")
 
 
 class Clock(NamedTuple):

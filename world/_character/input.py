@@ -12,6 +12,8 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide.kernels.character.state import Keys
 
+MAX_PITCH = 90.0
+
 
 @dataclass(frozen=True, init=False, kw_only=True)
 class Input:
@@ -20,9 +22,11 @@ class Input:
     Attributes:
         forward, left: From -1 to 1.
         yaw: In degrees: 0 faces +Z, and 90 faces -X.
-        jump: Also swims, climbs and flies up.
+        jump: Also swims, climbs, flies up and opens elytra.
         sprint: Starts a sprint, which lasts until `forward` is let go or a wall ends it.
         sneak: Crouches, slows and guards edges; also sinks and flies down.
+        pitch: In degrees, from -90 (up) to 90 (down). It steers a sprinting swim and a glide.
+        use_item: Eating, blocking or drawing a bow: it slows the keys to a fifth, and no sprint can start.
     """
 
     forward: float
@@ -31,6 +35,8 @@ class Input:
     jump: bool
     sprint: bool
     sneak: bool
+    pitch: float
+    use_item: bool
 
     def __init__(
         self,
@@ -41,14 +47,19 @@ class Input:
         jump: bool = False,
         sprint: bool = False,
         sneak: bool = False,
+        pitch: float = 0.0,
+        use_item: bool = False,
     ) -> None:
         # Games make one of these every tick, so the usual case skips the slower checks.
-        if not (type(jump) is type(sprint) is type(sneak) is bool):
+        if not (type(jump) is type(sprint) is type(sneak) is type(use_item) is bool):
             jump = checks.flag(jump, "jump")
             sprint = checks.flag(sprint, "sprint")
             sneak = checks.flag(sneak, "sneak")
+            use_item = checks.flag(use_item, "use_item")
         forward, left = checks.number(forward, "forward", -1, 1), checks.number(left, "left", -1, 1)
         yaw = checks.number(yaw, "yaw")
+        if not (type(pitch) is float and abs(pitch) <= MAX_PITCH):
+            pitch = checks.number(pitch, "pitch", -MAX_PITCH, MAX_PITCH)
         self._keys: Keys
         vars(self).update(
             forward=forward,
@@ -57,7 +68,9 @@ class Input:
             jump=jump,
             sprint=sprint,
             sneak=sneak,
-            _keys=Keys(forward, left, yaw, jump, sprint, sneak),
+            pitch=pitch,
+            use_item=use_item,
+            _keys=Keys(forward, left, yaw, jump, sprint, sneak, pitch, use_item),
         )
 
     def replace(self, **changes: Any) -> Input:

@@ -25,6 +25,8 @@ _LONGEST_JUMP = 200  # ticks of 1/20 s; beyond that, half a tick is of no accoun
 
 # Minecraft's eyes sit lower in the smaller poses: at 1.27 of 1.5 and at 0.4 of 0.6, against 1.62 of 1.8.
 _CROUCH_EYES, _CRAWL_EYES = 1.27 / 1.5 / 0.9, 0.4 / 0.6 / 0.9
+# With the default `fly_speed`, flight has Minecraft's acceleration.
+_FLY_SPEED, _FLY_ACCELERATION = 0.55, 0.05
 _SHARES = ("eye_scale", "crouch_scale", "crawl_scale")
 _DRAGS = ("horizontal_drag", "vertical_drag")
 _SPEEDS = ("jump_speed", "sprint_jump_boost", "climb_speed", "fly_speed", "rest_speed")
@@ -57,7 +59,7 @@ class Profile:
         horizontal_drag, vertical_drag: The share of velocity that is kept each tick in the air. With 1, a fall never
             stops gaining speed.
         climb_speed: The upward speed that a ladder gives, before gravity.
-        fly_speed: In flight; doubled by sprinting.
+        fly_speed: The top speed in flight, to within 1%; doubled by sprinting.
         rest_speed: A slower velocity is stopped, as in Minecraft, unless a force that is weaker still is at work.
         tick_seconds: The length of a tick. `at_rate` changes it together with all that depends on it.
     """
@@ -81,7 +83,7 @@ class Profile:
     horizontal_drag: float = 0.91
     vertical_drag: float = 0.98
     climb_speed: float = 0.2
-    fly_speed: float = 0.55
+    fly_speed: float = _FLY_SPEED
     rest_speed: float = 0.003
     tick_seconds: float = TICK_SECONDS
     mask: int = ALL_LAYERS
@@ -129,6 +131,8 @@ class Profile:
         scaled = self._scaled(TICK_SECONDS)
         scaled |= {name: max(scaled[name], _LEAST_DRAG) for name in _DRAGS}
         speed = float32(scaled.pop("speed"))
+        fly_acceleration = float32(scaled.pop("fly_speed") / _FLY_SPEED * _FLY_ACCELERATION)
+        sprint_factor = 1 + float32(self.sprint_factor - 1)
         single = ("air_acceleration", "swim_acceleration", "jump_speed", *_DRAGS)
         tuning = Tuning().assign(
             half_width=self._half_width,
@@ -136,8 +140,10 @@ class Profile:
             settings=step_settings(self.body),
             mask=self.mask,
             walk_speed=speed,
-            sprint_speed=float32(speed * (1 + float32(self.sprint_factor - 1))),
-            sneak_factor=float32(self.sneak_factor),
+            sprint_speed=float32(speed * sprint_factor),
+            sprint_factor=sprint_factor,
+            sneak_factor=self.sneak_factor,
+            fly_acceleration=fly_acceleration,
             sprint_air_acceleration=float32(float32(scaled["air_acceleration"]) * float32(self.sprint_factor)),
             rest_speed_squared=float(f"{scaled['rest_speed'] * scaled['rest_speed']:.15g}"),  # Minecraft's is 9e-6
             tick_length=self.tick_seconds / TICK_SECONDS,

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from voxelcollide import Vec3
 from voxelcollide._support import checks
-from voxelcollide.kernels.character.state import CRAWLING, Keys, Walker
+from voxelcollide.kernels.character.state import CRAWLING, FORWARD_KEY, JUMP_KEY, MODES, SNEAK_KEY, Keys, Walker
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, MAX_MOTION, SKIN
 from voxelcollide.kernels.movement.riding import watched_poses
 from voxelcollide.kernels.runtime import Table, dtype_of, size_of
@@ -23,7 +23,7 @@ from voxelcollide.world._character.clock import Clock
 from voxelcollide.world._character.input import Input, keys_of
 from voxelcollide.world._character.profile import Profile, tuning_of
 
-_FIXED = struct.Struct("<7d" + "3d3?" * 2 + "4d")  # position, velocity and clock
+_FIXED = struct.Struct("<7d" + "3d3?d?" * 2 + "4d")  # position, velocity and clock
 
 
 class CharacterData(NamedTuple):
@@ -68,7 +68,8 @@ class OwnMemory:
 class CharacterState:
     """Everything that decides a character's future, from `Character.state`. It hashes, compares and pickles.
 
-    It is for rollback and search, not for saved games: its hidden part may change between releases.
+    It shows `position` and `velocity`, and hides the rest. It is for rollback and search, not for saved games: the
+    hidden part may change between releases.
     """
 
     position: Vec3
@@ -98,13 +99,13 @@ class CharacterState:
         ):
             raise ValueError("data is damaged, or is no character's state from this release of voxelcollide")
         numbers = _FIXED.unpack_from(content)
-        held, tapped = (Input(**Keys(*keys)._asdict()) for keys in (numbers[7:13], numbers[13:19]))
+        held, tapped = (Input(**Keys(*keys)._asdict()) for keys in (numbers[7:15], numbers[15:23]))
         clock = Clock(
             checks.number(numbers[6], "data", -1, 1),
             held,
             tapped,
-            checks.number(numbers[19], "data"),
-            checks.vector(numbers[20:], "data"),
+            checks.number(numbers[23], "data"),
+            checks.vector(numbers[24:], "data"),
         )
         walker, solids = content[_FIXED.size : solids_start], content[solids_start:]
         check_walkers(np.frombuffer(walker, dtype_of(Walker)), "data")
@@ -122,7 +123,8 @@ def check_walkers(walkers: NDArray[Any], name: str) -> None:
     """Refuse numbers from outside that a tick could not have written, and that a kernel could not bear."""
     ranges = {
         "pose": (0, CRAWLING),
-        "jump_cooldown": (0, 1000),
+        **dict.fromkeys(("jump_cooldown", "sprint_tap", "jump_tap"), (0, 1000)),
+        "held": (0, SNEAK_KEY | JUMP_KEY | FORWARD_KEY),
         "drag": (0, 4),
         "jump_slipperiness": (0, 2),
         "pressing": (-3 * MAX_MOTION, 3 * MAX_MOTION),
@@ -133,6 +135,8 @@ def check_walkers(walkers: NDArray[Any], name: str) -> None:
     }
     for key, (low, high) in ranges.items():
         checks.column(walkers[key].ravel(), f"{name}: {key}", walkers[key].size, low, high)
+    if not np.isin(walkers["mode"], MODES).all():
+        raise ValueError(f"{name}: a walker does more than one of flying, swimming and gliding")
     checks.points(walkers["support"]["cell"], f"{name}: support", limit=MAX_COORDINATE + 64)
     if (walkers["pressed_solid"] != 0)[~(np.abs(walkers["pressing"]) > SKIN**2).any(axis=1)].any():
         raise ValueError(f"{name}: a walker presses on a solid with no force")
@@ -163,7 +167,7 @@ def data_of(profile: Profile, world_mask: int, state: CharacterState) -> Charact
     if len(checks.instance(state, CharacterState, "state")._walker) != size_of(Walker):
         raise ValueError("state comes from another release of voxelcollide")
     position = checks.point(state.position, "state.position")
-    velocity = checks.vector(state.velocity, "state.velocity")
+    velocity = checks.vector(state.velocity, "state.velocity", 2 * MAX_MOTION)  # a push may add to the limit
     past = SolidTree().assign(poses=Table(SolidPose, state._solids))
     return CharacterData(profile, position, velocity, Walker(state._walker), state._clock, past, position, world_mask)
 

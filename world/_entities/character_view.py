@@ -24,36 +24,28 @@ class RowMemory:
     ) -> None:
         """`recipe` makes it again when it is unpickled."""
         self._table, self._entity, self._recipe = table, entity, recipe
+        self._last_read: tuple[int, CharacterData] | None = None  # with the table's revision at that time
 
     def read(self) -> CharacterData:
         table = self._table
         with table.lock:
             table.recover()
-            columns = table.columns
-            (row,) = columns.walker_rows(self._entity)
-            return CharacterData(
-                profile=columns.tunings.values[int(columns.profiles[row])],
-                position=Vec3(*columns.positions[row].tolist()),
-                velocity=Vec3(*columns.velocities[row].tolist()),
-                walker=Walker(words(columns.walkers)[row].tobytes()),
-                clock=table.clocks.get(self._entity, AT_REST),
-                past=columns.pasts.values[int(columns.watches["past"][row])],
-                watched_from=Vec3(*columns.watches["center"][row].tolist()),
-                world_mask=int(columns.physics["world_mask"][row]),
-            )
+            if self._last_read is None or self._last_read[0] != table.revision:
+                self._last_read = table.revision, self._copy_of_row()
+            return self._last_read[1]
 
     def write(self, data: CharacterData, is_driven: bool = False) -> None:
         table = self._table
         with table.lock:
             table.recover()
             columns = table.columns
-            (row,) = rows = columns.walker_rows(self._entity)
+            row = columns.walker_row(self._entity)
             is_new_profile = data.profile is not columns.tunings.values[int(columns.profiles[row])]
             watch = columns.pasts.index_of(data.past), data.watched_from
 
             def apply() -> None:
                 if is_new_profile:
-                    configuring.assign(columns, rows, {"profile": data.profile})
+                    configuring.assign(columns, slice(row, row + 1), {"profile": data.profile})
                 columns.positions[row], columns.velocities[row] = data.position, data.velocity
                 columns.watches[row] = watch
                 words(columns.walkers)[row] = np.frombuffer(data.walker.memory, np.int64)
@@ -68,3 +60,17 @@ class RowMemory:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._recipe
+
+    def _copy_of_row(self) -> CharacterData:
+        columns = self._table.columns
+        row = columns.walker_row(self._entity)
+        return CharacterData(
+            profile=columns.tunings.values[int(columns.profiles[row])],
+            position=Vec3(*columns.positions[row].tolist()),
+            velocity=Vec3(*columns.velocities[row].tolist()),
+            walker=Walker(words(columns.walkers)[row].tobytes()),
+            clock=self._table.clocks.get(self._entity, AT_REST),
+            past=columns.pasts.values[int(columns.watches["past"][row])],
+            watched_from=Vec3(*columns.watches["center"][row].tolist()),
+            world_mask=int(columns.physics["world_mask"][row]),
+        )

@@ -4,45 +4,86 @@ from __future__ import annotations
 
 import numpy as np
 
-from voxelcollide._queries.broad_phase import packed_pairs
-from voxelcollide._support.checks import Integers
-from voxelcollide.kernels.core.vector import Box
+from voxelcollide._queries.broad_phase import Scratch, entries_of, pairs_among
+from voxelcollide._support.checks import Floats, Integers
+from voxelcollide.kernels.core.vector import Box, Vec3
 from voxelcollide.kernels.entities import pairs
-from voxelcollide.kernels.entities.pairs import RowPair
+from voxelcollide.kernels.entities.crowd import ALIVE, WALKER
+from voxelcollide.kernels.geometry.broad_phase import Grid, IndexPair
 from voxelcollide.kernels.geometry.convex.contact import Overlap
+from voxelcollide.kernels.geometry.convex.shape import Convex
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.world._entities.components import EntityContacts
 from voxelcollide.world._entities.table import Columns, EntityTable
 
 
+class Colliders:
+    """The `BoxSet` of the entities that can collide and have some flags. Its pairs are of rows, and really overlap."""
+
+    def __init__(self, columns: Columns, flags: int, scratch: Scratch) -> None:
+        self._crowd, self._shapes = columns.crowd(), columns.shapes.rows
+        rows = scratch.array("rows", columns.count)
+        count, self._are_alike = pairs.list_colliders(self._crowd, flags, Table(int, rows))
+        self._rows = rows[:count]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def boxes(self, stride: int = 1) -> Floats:
+        rows = np.ascontiguousarray(self._rows[::stride])
+        boxes = np.empty((len(rows), 2, 3))
+        pairs.read_loose_bounds(self._crowd, Table(int, rows), Table(Box, boxes))
+        return boxes
+
+    def size_samples(self) -> Floats:
+        return np.ascontiguousarray(np.frombuffer(self._shapes.memory, dtype_of(Convex))["bounds"])
+
+    def write_entries(self, grid: Grid, part: slice) -> None:
+        pairs.hash_colliders(grid, self._crowd, Table(int, self._rows[part]), self._are_alike, entries_of(grid, part))
+
+    def narrow_phase(self, candidates: Integers) -> tuple[Integers, int]:
+        kept, touching = pairs.narrow(self._crowd, Table(int, self._rows), self._are_alike, Table(int, candidates))
+        return candidates[:kept], touching
+
+
 def overlapping_rows(table: EntityTable) -> Integers:
     """`find_pairs` by the grid, remembered until something changes."""
     if table.pairs is None:
-        table.pairs = find_pairs(table.columns, "grid")
+        table.pairs = find_pairs(table, "grid")
     return table.pairs
 
 
-def find_pairs(columns: Columns, method: str) -> Integers:
-    crowd = columns.crowd()
-    rows = Table(int, np.empty(columns.count, np.int64))
-    boxes = np.empty((columns.count, 2, 3))
-    candidates = packed_pairs(boxes[: pairs.list_colliders(crowd, rows, Table(Box, boxes))], method)
-    kept = np.empty((len(candidates), 2), np.int64)
-    return kept[: pairs.narrow(crowd, rows, Table(int, candidates), Table(RowPair, kept))]
+def find_pairs(table: EntityTable, method: str, flags: int = ALIVE, threads: int = 1) -> Integers:
+    """The sorted (K, 2) rows of the entities that have the flags and overlap."""
+    scratch, table.scratch = table.scratch, Scratch()  # after Ctrl-C twice, a thread may still be writing to it
+    rows = pairs_among(Colliders(table.columns, flags, scratch), method, scratch, threads)
+    table.scratch = scratch
+    return rows
+
+
+def pushes_of(table: EntityTable, threads: int) -> Table[Vec3]:
+    """How the walkers push each other: a push for each row, or none at all."""
+    columns = table.columns
+    rows = find_pairs(table, "grid", WALKER, threads) if table.pairs is None else table.pairs
+    if not len(rows):
+        return Table(Vec3)
+    pushes = Table(Vec3, table.scratch.zeros("pushes", 3 * columns.count, np.float64))
+    pairs.sum_pushes(columns.crowd(), Table(IndexPair, rows), pushes)
+    return pushes
 
 
 def contacts(table: EntityTable) -> EntityContacts:
     rows = overlapping_rows(table)
     columns = table.columns
     found = np.empty(len(rows), dtype_of(Overlap))
-    pairs.find_contacts(columns.crowd(), Table(RowPair, rows), Table(Overlap, found))
+    pairs.find_contacts(columns.crowd(), Table(IndexPair, rows), Table(Overlap, found))
     return EntityContacts(
-        pairs=columns.ids.take(rows), depth=found["depth"], normal=found["normal"], point=found["point"]
+        pairs=columns.ids_of(rows), depth=found["depth"], normal=found["normal"], point=found["point"]
     )
 
 
-def without(pairs: Integers, others: Integers) -> Integers:
+def without(own: Integers, others: Integers) -> Integers:
     """The sorted pairs that are not among `others`. A complex number orders like a pair, and holds ids up to 2^53."""
-    keys, other_keys = (array.astype(np.float64).view(np.complex128).ravel() for array in (pairs, others))
+    keys, other_keys = (array.astype(np.float64).view(np.complex128).ravel() for array in (own, others))
     is_absent = np.searchsorted(other_keys, keys, "left") == np.searchsorted(other_keys, keys, "right")
-    return pairs.compress(is_absent, axis=0)
+    return own.compress(is_absent, axis=0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypedDict
 
 import numpy as np
@@ -10,9 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from voxelcollide import ConvexShape, Vec3
 from voxelcollide._support.checks import Flags, Floats, Integers
+from voxelcollide.world._character.effects import Effects
 from voxelcollide.world._character.input import Input
 from voxelcollide.world._character.profile import Profile
 from voxelcollide.world._queries.results import Hit
+
+
+def _no_flags() -> Flags:
+    return np.zeros(0, np.bool_)
 
 
 class Components(TypedDict, total=False):
@@ -36,6 +41,7 @@ class Components(TypedDict, total=False):
     pushable: bool
     frozen: ArrayLike
     world_mask: ArrayLike
+    effects: Effects
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +71,7 @@ class Entity:
         pushable: Walkers shove it. It must be dynamic and solid.
         frozen: `step` leaves it alone. Others still meet it.
         world_mask: The layers of blocks and solids that it meets.
+        effects: A walker's potion effects, enchantments and abilities; None for other entities.
     """
 
     id: int
@@ -89,6 +96,7 @@ class Entity:
     pushable: bool
     frozen: bool
     world_mask: int
+    effects: Effects | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,3 +158,6 @@ class WalkerStatus:
     ground_solid_id: Integers
     pose: NDArray[np.str_]
     eye_height: Floats
+    swimming: Flags = field(default_factory=_no_flags)
+    gliding: Flags = field(default_factory=_no_flags)
+    in_powder_snow: Flags = field(default_factory=_no_flags)

@@ -12,11 +12,13 @@ import numpy as np
 from voxelcollide import ConvexShape, Vec3
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, Integers
+from voxelcollide.kernels.character.state import FLYING, GLIDING, SWIMMING
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_MOTION
 from voxelcollide.kernels.core.vector import greatest, least
 from voxelcollide.kernels.entities.crowd import (
     ASLEEP,
     DYNAMIC,
+    FOLLOWING,
     FROZEN,
     LANDED,
     NONE,
@@ -28,6 +30,7 @@ from voxelcollide.kernels.entities.crowd import (
     WALKER,
 )
 from voxelcollide.world._character.character import POSES
+from voxelcollide.world._character.effects import Effects, effects_from, words_of
 from voxelcollide.world._character.input import Input
 from voxelcollide.world._character.profile import Profile, eye_height_of
 from voxelcollide.world._entities.components import Components, Entity, WalkerStatus
@@ -70,6 +73,7 @@ def checked(components: Components, count: int) -> dict[str, Any]:
     by_name: dict[str, Callable[[Any, str], Any]] = {
         "collider": lambda value, name: None if value is None else checks.instance(value, ConvexShape, name),
         "profile": lambda value, name: None if value is None else checks.instance(value, Profile, name),
+        "effects": lambda value, name: words_of(checks.instance(value, Effects, name)),
         "velocity": lambda value, name: checks.motions(value, name, count),
         "layer": lambda value, name: checks.column(value, name, count, 0, ALL_LAYERS, "iu"),
         "mask": lambda value, name: checks.column(value, name, count, 0, ALL_LAYERS, "iu"),
@@ -95,6 +99,8 @@ def check_together(columns: Columns, rows: Integers, values: dict[str, Any]) -> 
     for old_flags, index in _distinct(flags, colliders):
         has = {name: bool(values.get(name, old_flags & bit)) for name, bit in FLAGS.items() if name != "frozen"}
         has["profile"] = values["profile"] is not None if "profile" in values else bool(old_flags & WALKER)
+        if "effects" in values and not has["profile"]:
+            raise ValueError("only a walker can have effects: give it a profile")
         collider = values.get("collider", columns.shapes.values.get(index))
         _check_one(has, collider if isinstance(collider, ConvexShape) else None)
 
@@ -143,8 +149,20 @@ def assign(columns: Columns, rows: Integers | slice, values: dict[str, Any]) -> 
         _set_flag(columns, rows, POSED, False)
     if "profile" in values:
         _assign_profile(columns, rows, values["profile"])
+    for word, bits in values.get("effects", {}).items():
+        columns.walkers[word][rows] = bits
     if "collider" in values or "profile" in values:
         _give_bodies(columns, np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows)
+
+
+def set_followed(columns: Columns, rows: Integers, guide: int) -> None:
+    """Have walkers follow a guide, or NONE. One that stops following lets go of its keys, and keeps its yaw."""
+    if guide == NONE and len(stopped := rows[columns.flags[rows] & FOLLOWING != 0]):
+        keys = np.zeros(len(stopped), columns.keys.dtype)
+        keys["yaw"] = columns.keys["yaw"][stopped]
+        columns.keys[stopped] = keys
+    columns.followed[rows] = guide
+    _set_flag(columns, rows, FOLLOWING, guide != NONE)
 
 
 def read(columns: Columns, row: int) -> Entity:
@@ -152,7 +170,7 @@ def read(columns: Columns, row: int) -> Entity:
     gravity, drag, owner = columns.flights[row].item()
     bounce, friction, buoyancy, world_mask, _ = columns.physics[row].item()
     collider = columns.shapes.values.get(int(columns.colliders[row]))
-    keys = columns.keys[row]
+    keys, walker = columns.keys[row], columns.walkers[row]
     return Entity(
         id=int(columns.ids[row]),
         position=Vec3(*columns.positions[row].tolist()),
@@ -171,13 +189,18 @@ def read(columns: Columns, row: int) -> Entity:
         friction=friction,
         buoyancy=buoyancy,
         world_mask=world_mask,
+        effects=effects_from(int(walker["potions"]), int(walker["gear"])) if flags & WALKER else None,
     )
 
 
 def status(columns: Columns, rows: Integers) -> WalkerStatus:
     walkers = columns.walkers
     support, turn, poses = walkers["support"][rows], walkers["ground_turn"][rows], walkers["pose"][rows]
+    modes = walkers["mode"][rows]
     own: dict[str, Any] = {
+        "flying": modes == FLYING,
+        "swimming": modes == SWIMMING,
+        "gliding": modes == GLIDING,
         "ground_turn": np.degrees(np.arctan2(0.0 - turn[:, 0], turn[:, 2])),
         "on_block": support["block"] != 0,
         "ground_cell": support["cell"],
@@ -204,6 +227,8 @@ def _set_flag(columns: Columns, rows: Integers | slice, bit: int, value: bool) -
 
 def _assign_profile(columns: Columns, rows: Integers | slice, profile: Profile | None) -> None:
     if profile is None and (columns.flags[rows] & WALKER).any():  # so that it starts afresh if it ever walks again
+        columns.followed[rows] = NONE
+        _set_flag(columns, rows, FOLLOWING, False)
         columns.walkers[rows] = np.zeros((), columns.walkers.dtype)
         columns.keys[rows] = np.zeros((), columns.keys.dtype)
     columns.profiles[rows] = NONE if profile is None else columns.tunings.index_of(profile)

@@ -16,11 +16,26 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, Integers, VectorLike
 from voxelcollide._support.journal import Step
 from voxelcollide._support.threads import MAX_THREADS
+from voxelcollide.kernels.character.state import Tuning
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS
-from voxelcollide.kernels.entities.crowd import ALIVE, ASLEEP, DRIVEN, DYNAMIC, FROZEN, LANDED, SOLID, WALKER, scatter
-from voxelcollide.kernels.runtime import Table
+from voxelcollide.kernels.entities.crowd import (
+    ALIVE,
+    ASLEEP,
+    DRIVEN,
+    DYNAMIC,
+    FOLLOWING,
+    FROZEN,
+    LANDED,
+    NONE,
+    SOLID,
+    WALKER,
+    scatter,
+)
+from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene.records import SolidTree
 from voxelcollide.world._character.character import Character, character_over
+from voxelcollide.world._character.input import MAX_PITCH
+from voxelcollide.world._character.knockback import HIT_STRENGTH, knocked_back
 from voxelcollide.world._entities import collisions, probes
 from voxelcollide.world._entities.character_view import RowMemory
 from voxelcollide.world._entities.components import (
@@ -31,10 +46,19 @@ from voxelcollide.world._entities.components import (
     Impact,
     WalkerStatus,
 )
-from voxelcollide.world._entities.configuring import DEFAULTS, assign, check_together, checked, read, status
+from voxelcollide.world._entities.configuring import (
+    DEFAULTS,
+    assign,
+    check_together,
+    checked,
+    read,
+    set_followed,
+    status,
+)
 from voxelcollide.world._entities.solids import sync_solids
 from voxelcollide.world._entities.step import step
 from voxelcollide.world._entities.table import Columns, Contents, EntityTable, imported, words
+from voxelcollide.world._navigation.guides import FlowField, Path, guide_of
 from voxelcollide.world._queries.batches import checked_distances, checked_rays, explain_rays
 from voxelcollide.world._queries.results import Hit, Hits
 from voxelcollide.world._storage.storage import Storage
@@ -72,7 +96,7 @@ class EntitiesState:
 class Entities:
     """Many things that move and collide, held as integer ids with their components in arrays.
 
-    The world is optional; walkers need one. Wherever `ids` is a parameter, it takes one id or many.
+    The world is optional; walkers and solid entities need one. Wherever `ids` is a parameter, it takes one id or many.
     """
 
     def __init__(self, world: World | None = None) -> None:
@@ -109,7 +133,7 @@ class Entities:
         """Add an entity and return its id. `Entity` documents the components.
 
         They are collider, profile, velocity, layer, mask, world_mask, trigger, projectile, owner, gravity, drag,
-        dynamic, bounce, friction, buoyancy, solid, pushable and frozen.
+        dynamic, bounce, friction, buoyancy, solid, pushable, frozen and effects.
         """
         return int(self.create_many([checks.point(position, "position")], **components)[0])
 
@@ -125,6 +149,7 @@ class Entities:
         columns.ids[rows] = ids
         columns.flags[rows] = ALIVE
         columns.positions[rows] = places
+        columns.followed[rows] = NONE
         assign(columns, rows, values)
         self._watch(columns, rows)()
         show = partial(setattr, columns, "count", rows.stop)
@@ -193,10 +218,9 @@ class Entities:
     @_locked
     def set_velocities(self, ids: ArrayLike, velocities: ArrayLike) -> None:
         """Give entities (N, 3) velocities, or all the same one. A projectile that has landed flies again."""
-        table = self._table
         rows = self._columns.rows_of(ids)
         values = {"velocity": checks.motions(velocities, "velocities", len(rows))}
-        table.change(partial(assign, table.columns, rows, values), pairs=table.pairs, index=table.index)
+        self._table.change_keeping_caches(partial(assign, self._columns, rows, values))
 
     @_locked
     def get_bounds(self, ids: ArrayLike) -> tuple[Floats, Floats]:
@@ -215,18 +239,47 @@ class Entities:
         jump: ArrayLike | None = None,
         sprint: ArrayLike | None = None,
         sneak: ArrayLike | None = None,
+        pitch: ArrayLike | None = None,
+        use_item: ArrayLike | None = None,
     ) -> None:
         """Set fields of the walkers' `Input`, each to one value for all or one for each. Each holds until set again."""
         rows = self._columns.walker_rows(ids)
         values = {}
-        for name, value, limit in ("forward", forward, 1), ("left", left, 1), ("yaw", yaw, np.inf):
+        numbers = ("forward", forward, 1), ("left", left, 1), ("yaw", yaw, np.inf), ("pitch", pitch, MAX_PITCH)
+        for name, value, limit in numbers:
             if value is not None:
                 values[name] = checks.column(value, name, len(rows), -limit, limit)
-        for name, value in ("jump", jump), ("sprint", sprint), ("sneak", sneak):
+        for name, value in ("jump", jump), ("sprint", sprint), ("sneak", sneak), ("use_item", use_item):
             if value is not None:
                 values[name] = checks.flags(value, name, len(rows))
         steps = [partial(self._columns.keys[name].__setitem__, rows, column) for name, column in values.items()]
-        self._table.change(*steps, partial(self._take_back, rows), pairs=self._table.pairs, index=self._table.index)
+        if (self._columns.flags[rows] & FOLLOWING).any():
+            steps.insert(0, partial(set_followed, self._columns, rows, NONE))
+        self._table.change_keeping_caches(*steps, partial(self._take_back, rows))
+
+    @_locked
+    def follow(self, ids: ArrayLike, way: Path | FlowField | None) -> None:
+        """Have `step` steer walkers along a path or a flow field, until `set_inputs` or `follow(ids, None)`."""
+        table = self._table
+        columns = table.columns
+        rows = columns.walker_rows(ids)
+        guide = NONE if way is None else columns.guides.index_of(guide_of(way, "way"))
+        table.change_keeping_caches(partial(set_followed, columns, rows, guide), partial(self._take_back, rows))
+        table.tidy()
+
+    @_locked
+    def knock_back(self, ids: ArrayLike, directions: ArrayLike, strength: ArrayLike = HIT_STRENGTH) -> None:
+        """`Character.knock_back` for walkers, along (N, 3) directions. One direction or strength may stand for all."""
+        columns = self._columns
+        rows = columns.walker_rows(ids)
+        velocities = knocked_back(
+            columns.velocities[rows],
+            columns.walkers["on_ground"][rows],
+            np.frombuffer(columns.tunings.rows.memory, dtype_of(Tuning))["tick_length"][columns.profiles[rows]],
+            checks.points(directions, "directions", len(rows), limit=np.inf),
+            strength,
+        )
+        self._table.change_keeping_caches(partial(assign, columns, rows, {"velocity": velocities}))
 
     @_locked
     def get_status(self, ids: ArrayLike) -> WalkerStatus:
@@ -263,11 +316,9 @@ class Entities:
         `method="brute_force"` tests every pair, as a reference. More than 16,777,216 overlapping bounds are refused.
         """
         rows = (
-            collisions.overlapping_rows(self._table)
-            if method == "grid"
-            else collisions.find_pairs(self._columns, method)
+            collisions.overlapping_rows(self._table) if method == "grid" else collisions.find_pairs(self._table, method)
         )
-        return self._columns.ids.take(rows)
+        return self._columns.ids_of(rows)
 
     @_locked
     def contacts(self) -> EntityContacts:
@@ -408,12 +459,10 @@ class Entities:
 
     def _syncing(self, rows: Integers, are_solid: bool = False) -> list[Step]:
         """The step that brings the world's solids up to date after a change to these rows, if any is needed."""
+        if self._world is None:
+            return []
         solid = rows if are_solid else rows[self._columns.flags[rows] & SOLID != 0]
-        return (
-            [partial(sync_solids, self._table, storage_of(self._world), np.unique(solid))]
-            if self._world and len(solid)
-            else []
-        )
+        return [partial(sync_solids, self._table, storage_of(self._world), np.unique(solid))] if len(solid) else []
 
     def _row_of(self, entity: int) -> int:
         return int(self._columns.rows_of(checks.integer(entity, "entity", -(2**63), 2**63 - 1), "entity")[0])

@@ -9,7 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voxelcollide import ConvexShape, Sphere, Vec3
-from voxelcollide._queries.broad_phase import binned, check_pair_count, median_size
+from voxelcollide._queries.broad_phase import (
+    PlainBoxes,
+    check_pair_count,
+    grid_of,
+    median_size,
+    numbers_of,
+    tree_of_unusual,
+)
 from voxelcollide._shapes.convex import record_of
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, Integers
@@ -58,13 +65,17 @@ def wanted(table: EntityTable, mask: int, exclude: ArrayLike | None) -> Wanted:
 
 
 def _indexed(table: EntityTable) -> tuple[CrowdIndex, Grid]:
-    index = CrowdIndex().assign(rows=Table(int, np.empty(table.alive, np.int64)), bounds=NOWHERE)
+    scratch = table.index_scratch
+    index = CrowdIndex().assign(rows=Table(int, scratch.array("rows", table.alive)), bounds=NOWHERE)
     if not table.alive:
         return index, Grid().assign(scale=(1, 1, 1))
-    boxes = np.empty((table.alive, 2, 3))
+    boxes = scratch.array("boxes", 6 * table.alive, np.float64).reshape(-1, 2, 3)
     probes.list_boxes(table.columns.crowd(), index, Table(Box, boxes))
-    cell = max(_LARGEST * greatest(median_size(boxes)), _spacing(boxes))
-    grid, index.items, index.nodes = binned(boxes, ZERO, Vec3(cell, cell, cell), least_cell=cell / 2)
+    cell = max(_LARGEST * greatest(median_size(PlainBoxes(boxes))), _spacing(boxes))
+    grid = grid_of(PlainBoxes(boxes), ZERO, Vec3(cell, cell, cell), scratch, least_cell=cell / 2, buckets_per_box=4)
+    by_place = scratch.array("boxes by place", 6 * grid.count, np.float64).reshape(-1, 2, 3)
+    index.boxes = Table(Box, boxes.take(numbers_of(grid)[: grid.count], axis=0, out=by_place, mode="clip"))
+    index.items, index.nodes = tree_of_unusual(grid, boxes)
     return index, grid
 
 

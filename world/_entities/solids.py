@@ -14,7 +14,6 @@ from voxelcollide.world._storage.storage import Edit, Storage
 def sync_solids(table: EntityTable, storage: Storage, rows: Integers | None = None) -> None:
     """Add, move and remove solids until they agree with these rows, or with all. It can be a step of a journal."""
     columns = table.columns
-    restores = storage.restores
 
     def prepare(edit: Edit) -> dict[int, int]:
         chosen = columns.rows_with(SOLID) if rows is None else rows
@@ -23,12 +22,17 @@ def sync_solids(table: EntityTable, storage: Storage, rows: Integers | None = No
             for solid in edit.solids.driven_by(table.token):
                 if solid.entity not in living:
                     edit.solids.removed.append(solid)
-        return {row: _sync(columns, row, table.token, edit) for row in chosen.tolist()}
+        solid_ids = {row: _sync(columns, row, table.token, edit) for row in chosen.tolist()}
+        if edit.solids.removed:  # a shallow copy of the entities shares these solids, and must put them back
+            storage.solid_epoch += 1
+            table.seen_epoch += 1
+        return solid_ids
 
-    for row, solid_id in storage.edit(prepare).items():
-        columns.physics["solid"][row] = solid_id
-    if rows is None:
-        table.seen_restores = restores
+    with storage.lock:
+        for row, solid_id in storage.edit(prepare).items():
+            columns.physics["solid"][row] = solid_id
+        if rows is None:
+            table.seen_epoch = storage.solid_epoch
 
 
 def _sync(columns: Columns, row: int, token: int, edit: Edit) -> int:

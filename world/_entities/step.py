@@ -9,12 +9,10 @@ import numpy as np
 from voxelcollide import Vec3
 from voxelcollide._shapes.mesh import build_tree
 from voxelcollide._support.checks import Integers
-from voxelcollide._support.threads import in_parts
-from voxelcollide.kernels.entities import crowd, dynamics, pairs, projectiles, solids, walkers
+from voxelcollide._support.threads import LIGHT_SHARE, in_parts
+from voxelcollide.kernels.entities import crowd, draft, dynamics, projectiles, solids, walkers
 from voxelcollide.kernels.entities.crowd import (
-    ALIVE,
     ASLEEP,
-    DRIVEN,
     DYNAMIC,
     FROZEN,
     LANDED,
@@ -23,9 +21,10 @@ from voxelcollide.kernels.entities.crowd import (
     WALKER,
 )
 from voxelcollide.kernels.entities.projectiles import Shot
+from voxelcollide.kernels.entities.walkers import StepFacts
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene.records import Scene, SolidTree
-from voxelcollide.world._entities.collisions import overlapping_rows
+from voxelcollide.world._entities.collisions import pushes_of
 from voxelcollide.world._entities.components import Impact
 from voxelcollide.world._entities.solids import sync_solids
 from voxelcollide.world._entities.table import Columns, EntityTable
@@ -37,35 +36,32 @@ _NO_ROWS = np.zeros(0, np.int64)
 
 
 def step(table: EntityTable, storage: Storage, threads: int) -> list[Impact]:
-    """The order is: pushes, drifting entities, solid ones, walkers, dynamic ones, and projectiles."""
+    """The order is: drifting entities, solid ones, walkers and their pushes, dynamic ones, and projectiles."""
     table.tidy()
-    if storage.restores != table.seen_restores:
-        table.change(partial(table.columns.wake, slice(0, table.columns.count)), partial(sync_solids, table, storage))
-    world, before = storage.view(), table.columns
+    before = table.columns
+    with storage.lock:  # kernels rely on the view to hold a solid for each solid entity
+        if storage.solid_epoch != table.seen_epoch:
+            table.change(partial(before.wake, slice(0, before.count)), partial(sync_solids, table, storage))
+        world = storage.view()
     scene, tree = world.scene, world.solids.tree
     has_changed = scene.revision != table.seen_revision
-    flags = before.flags[: before.count]
-    kinds = int(np.bitwise_or.reduce(flags))
-    if kinds & ASLEEP and not has_changed and not (flags & (ALIVE | ASLEEP | FROZEN) == ALIVE).any():
-        return []  # nothing is awake
+    kinds, is_any_awake = crowd.combine_flags(before.crowd())
+    if not kinds or (kinds & ASLEEP and not has_changed and not is_any_awake):
+        return []
     after = table.draft(kinds)
-    if kinds & WALKER and len(before.rows_with(WALKER)) > 1:
-        pairs.push_apart(
-            after.crowd(), Table(pairs.RowPair, overlapping_rows(table)), Table(Vec3, np.zeros((after.count, 3)))
-        )
-    crowd.drift(after.crowd())
-    moved = _NO_ROWS
-    if kinds & SOLID and len(rows := _restless_solids(before, after, kinds, has_changed)):
+    copy = partial(draft.copy_and_drift, before.crowd(), after.crowd(), kinds)
+    in_parts(lambda part: copy(part.start, part.stop), after.count, threads, LIGHT_SHARE)
+    moved = restless = _restless_solids(before, after, kinds, has_changed) if kinds & SOLID else _NO_ROWS
+    if len(restless):
         scene, tree = scene.copy(), working_tree(world.solids)
         scene.take_over(tree)
-        _step_solids(after, scene, tree, rows)
-        moved = rows[(after.positions[rows] != before.positions[rows]).any(axis=1)]
+        _step_solids(before, after, scene, tree, restless)
+        moved = restless[(after.positions[restless] != before.positions[restless]).any(axis=1)]
         has_changed |= len(moved) > 0
     present = after.pasts.index_of(tree)
     record = after.crowd()
     if kinds & WALKER:
-        ticked = before.rows_with(WALKER, without=DRIVEN | FROZEN)
-        in_parts(lambda part: walkers.tick_all(scene, record, Table(int, ticked[part]), present), len(ticked), threads)
+        _step_walkers(table, after, scene, StepFacts(kinds, present, has_shoved=len(restless) > 0), threads)
     if kinds & DYNAMIC:
         in_parts(
             lambda part: dynamics.step_dynamics(scene, record, part.start, part.stop, present, has_changed),
@@ -78,8 +74,17 @@ def step(table: EntityTable, storage: Storage, threads: int) -> list[Impact]:
     if kinds & PROJECTILE and len(flying := after.rows_with(PROJECTILE, without=LANDED | FROZEN)):
         impacts = _shoot(before, after, scene, world.lookup, flying, threads)
     steps = [partial(sync_solids, table, storage, moved)] if len(moved) else []
+    if kinds & ASLEEP and (has_changed or len(restless)):  # sleepers were stepped, so the next draft must copy them
+        steps.append(partial(before.wake, slice(0, before.count)))
     table.change(*steps, columns=after, spare=before, seen_revision=world.scene.revision)
     return impacts
+
+
+def _step_walkers(table: EntityTable, after: Columns, scene: Scene, facts: StepFacts, threads: int) -> None:
+    rows = table.columns.rows_with(WALKER)
+    pushes = pushes_of(table, threads) if len(rows) > 1 else Table(Vec3)
+    old, new = table.columns.crowd(), after.crowd()
+    in_parts(lambda part: walkers.tick_all(scene, old, new, Table(int, rows[part]), pushes, facts), len(rows), threads)
 
 
 def _restless_solids(before: Columns, after: Columns, kinds: int, has_changed: bool) -> Integers:
@@ -94,11 +99,11 @@ def _restless_solids(before: Columns, after: Columns, kinds: int, has_changed: b
     return rows if is_restless else _NO_ROWS
 
 
-def _step_solids(columns: Columns, scene: Scene, tree: SolidTree, rows: Integers) -> None:
-    lowest_first = rows[np.argsort(columns.bounds_of(rows)[:, 0, 1], kind="stable")]
-    present = columns.pasts.index_of(tree)
+def _step_solids(before: Columns, after: Columns, scene: Scene, tree: SolidTree, rows: Integers) -> None:
+    lowest_first = rows[np.argsort(after.bounds_of(rows)[:, 0, 1], kind="stable")]
+    present = after.pasts.index_of(tree)
     waiting = Table(int, np.zeros(len(tree.poses), np.int64))
-    solids.step_solids(scene, columns.crowd(), Table(int, lowest_first), waiting, present)
+    solids.step_solids(scene, before.crowd(), after.crowd(), Table(int, lowest_first), waiting, present)
 
 
 def _shoot(before: Columns, after: Columns, scene: Scene, lookup: Lookup, rows: Integers, threads: int) -> list[Impact]:

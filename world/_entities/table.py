@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from voxelcollide import AABB, ConvexShape
+from voxelcollide._queries.broad_phase import Scratch
 from voxelcollide._shapes.convex import record_of
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, Integers
@@ -20,9 +21,8 @@ from voxelcollide.kernels.core.vector import Box, Vec3
 from voxelcollide.kernels.entities.crowd import (
     ALIVE,
     ASLEEP,
-    DYNAMIC,
+    FOLLOWING,
     NONE,
-    PROJECTILE,
     WALKER,
     Anchor,
     Crowd,
@@ -31,11 +31,15 @@ from voxelcollide.kernels.entities.crowd import (
     Physics,
     Watch,
     find_rows,
+    gather,
+    list_rows,
     read_bounds,
 )
+from voxelcollide.kernels.entities.draft import STEPPED
 from voxelcollide.kernels.entities.probes import CrowdIndex
 from voxelcollide.kernels.geometry.broad_phase import Grid
 from voxelcollide.kernels.geometry.convex.shape import Convex
+from voxelcollide.kernels.navigation.guide import Guide
 from voxelcollide.kernels.runtime import Table, dtype_of, size_of
 from voxelcollide.kernels.scene.records import SolidTree
 from voxelcollide.world._character.clock import Clock
@@ -58,18 +62,11 @@ ROW_TYPES: dict[str, Any] = {
     "anchors": Anchor,
     "signatures": int,
     "watches": Watch,
-}
-# The columns that a step writes, if any entity has one of these flags.
-_STEPPED = {
-    "flags": -1,
-    "positions": -1,
-    "velocities": -1,
-    "walkers": WALKER,
-    "watches": WALKER | DYNAMIC,
-    "signatures": DYNAMIC,
-    "anchors": PROJECTILE,
+    "followed": int,
 }
 NO_PAIRS = np.zeros((0, 2), np.int64)
+# How many may go unused. Each step adds a past while solids move. A flow field is large, and games make many.
+_SPARE_PASTS, _SPARE_GUIDES = 32, 2
 
 
 class Catalog(Generic[Value]):
@@ -109,6 +106,7 @@ class Catalogs(NamedTuple):
     shapes: Catalog[ConvexShape | Profile]
     tunings: Catalog[Profile]
     pasts: Catalog[SolidTree]
+    guides: Catalog[Guide]
 
 
 class Rows(NamedTuple):
@@ -118,6 +116,7 @@ class Rows(NamedTuple):
     shapes: dict[int, ConvexShape | Profile]
     profiles: dict[int, Profile]
     pasts: dict[int, SolidTree]
+    guides: dict[int, Guide]
 
 
 class Contents(NamedTuple):
@@ -146,21 +145,24 @@ class Columns:
     anchors: NDArray[Any]
     signatures: Integers
     watches: NDArray[Any]
+    followed: Integers
 
     def __init__(self, arrays: dict[str, NDArray[Any]], count: int, catalogs: Catalogs) -> None:
         vars(self).update(arrays)
         self.arrays = arrays
         self.count = count
         self.catalogs = catalogs
-        self.shapes, self.tunings, self.pasts = catalogs
+        self.shapes, self.tunings, self.pasts, self.guides = catalogs
         self._crowd = Crowd().assign(**{name: Table(ROW_TYPES[name], array) for name, array in arrays.items()})
+        self._crowd.walker_words = Table(int, words(self.walkers))
         self._shown: tuple[object, ...] = ()
 
     def crowd(self) -> Crowd:
         """The columns as kernels see them."""
-        count, shapes, tunings, pasts = shown = self.count, self.shapes.rows, self.tunings.rows, self.pasts.rows
+        shown = self.count, self.shapes.rows, self.tunings.rows, self.pasts.rows, self.guides.rows
         if shown != self._shown:
-            self._crowd.assign(count=count, shapes=shapes, tunings=tunings, pasts=pasts)
+            count, shapes, tunings, pasts, guides = shown
+            self._crowd.assign(count=count, shapes=shapes, tunings=tunings, pasts=pasts, guides=guides)
             self._shown = shown
         return self._crowd
 
@@ -179,8 +181,20 @@ class Columns:
             raise ValueError(f"entity {self.ids[others[0]]} is no walker: give it a profile")
         return rows
 
+    def walker_row(self, entity: int) -> int:
+        """`walker_rows` for one id, which needs no checking as an argument."""
+        row = int(self.ids[: self.count].searchsorted(entity))
+        is_found = row < self.count and self.ids[row] == entity and self.flags[row] & WALKER
+        return row if is_found else int(self.walker_rows(entity)[0])  # which raises
+
+    def ids_of(self, rows: Integers) -> Integers:
+        ids = np.empty_like(rows)
+        gather(Table(int, self.ids), Table(int, rows), Table(int, ids))
+        return ids
+
     def rows_with(self, flags: int, without: int = 0) -> Integers:
-        return np.flatnonzero(self.flags[: self.count] & (flags | without) == flags)
+        rows = np.empty(self.count, np.int64)
+        return rows[: list_rows(self.crowd(), flags, without, Table(int, rows))]
 
     def bounds_of(self, rows: Integers) -> Floats:
         boxes = np.empty((len(rows), 2, 3))
@@ -199,13 +213,24 @@ class Columns:
             words(array)[self.count : self.count + added] = 0
         return self
 
+    def adopt(self, pasts: dict[int, SolidTree], guides: dict[int, Guide]) -> None:
+        """The rows refer to these pasts and guides. Have them refer to this catalog's, which gains those in use."""
+        watched, followed = self.watches["past"][: self.count], self.followed[: self.count]
+        watched[:] = self.pasts.renumbered(watched, pasts)
+        followed[:] = self.guides.renumbered(np.where(self.flags[: self.count] & FOLLOWING, followed, NONE), guides)
+
     def export(self) -> Rows:
         rows = self.rows_with(ALIVE)
         arrays = {
             name: words(array)[rows].view(array.dtype).reshape(len(rows), *array.shape[1:])
             for name, array in self.arrays.items()
         }
-        return Rows(arrays, dict(self.shapes.values), dict(self.tunings.values), dict(self.pasts.values))
+        guides = (
+            {index: self.guides.values[index] for index in set(arrays["followed"].tolist()) - {NONE}}
+            if self.guides.values
+            else {}
+        )
+        return Rows(arrays, dict(self.shapes.values), dict(self.tunings.values), dict(self.pasts.values), guides)
 
 
 def imported(rows: Rows) -> Columns:
@@ -213,9 +238,9 @@ def imported(rows: Rows) -> Columns:
     count = len(rows.arrays.get("ids", ()))
     shapes = Catalog(Convex, _pack_collider)
     tunings = Catalog[Profile](Tuning, lambda profile: bytes(tuning_of(profile)))
-    pasts = Catalog[SolidTree](SolidTree, bytes)
-    columns = Columns(_allocated(rows.arrays, 2 * count + 16), count, Catalogs(shapes, tunings, pasts))
-    columns.watches["past"][:count] = pasts.renumbered(columns.watches["past"][:count], rows.pasts)
+    catalogs = Catalogs(shapes, tunings, Catalog(SolidTree, bytes), Catalog(Guide, bytes))
+    columns = Columns(_allocated(rows.arrays, 2 * count + 16), count, catalogs)
+    columns.adopt(rows.pasts, rows.guides)
     columns.wake(slice(0, count))
     columns.colliders[:count] = shapes.renumbered(columns.colliders[:count], rows.shapes)
     columns.profiles[:count] = tunings.renumbered(columns.profiles[:count], rows.profiles)
@@ -227,7 +252,7 @@ class EntityTable(Journal):
 
     def __init__(self) -> None:
         super().__init__()
-        self.columns = imported(Rows({}, {}, {}, {}))
+        self.columns = imported(Rows({}, {}, {}, {}, {}))
         self.alive = 0
         self.next_id = 1
         self.polled = NO_PAIRS
@@ -236,29 +261,39 @@ class EntityTable(Journal):
         self.index: tuple[CrowdIndex, Grid] | None = None  # a cache for queries
         self.token = int.from_bytes(os.urandom(7))  # marks its solids in the world
         self.seen_revision = -1  # of the world, at the last step
-        self.seen_restores = 0
+        self.seen_epoch = 0  # the world's `solid_epoch` when all its solids last agreed with it
         self.spare: Columns | None = None  # memory for the next `draft`
-        self._past_limit = 32
+        self.scratch = Scratch()  # for finding pairs
+        self.index_scratch = Scratch()  # the memory of `index`
+        self.revision = 0  # counts the changes
+        self._past_limit = _SPARE_PASTS
+        self._guide_limit = _SPARE_GUIDES
 
     def change(self, *steps: Step, **attributes: Any) -> None:
         """Set the attributes and run the steps, as one change. Caches are dropped unless they are given."""
-        self.commit(partial(vars(self).update, {"pairs": None, "index": None} | attributes), *steps)
+        defaults = {"pairs": None, "index": None, "revision": self.revision + 1}
+        self.commit(partial(vars(self).update, defaults | attributes), *steps)
+
+    def change_keeping_caches(self, *steps: Step) -> None:
+        """A `change` that moves no entity, and alters no collider or filter."""
+        self.change(*steps, pairs=self.pairs, index=self.index)
 
     def contents(self) -> Contents:
         return Contents(self.columns.export(), self.next_id, self.polled, dict(self.clocks))
 
     def draft(self, kinds: int) -> Columns:
-        """Columns in which to prepare a step. They have their own copy of what it writes, and share the rest."""
+        """Columns in which to prepare a step. They have their own memory for what it writes, and share the rest.
+
+        The step itself copies the rows into them.
+        """
         current = self.columns
         draft = self.spare
         self.spare = None
-        own = [name for name, flags in _STEPPED.items() if kinds & flags]
+        own = [name for name, flags in STEPPED.items() if kinds & flags]
         if draft is None or any((draft.arrays[n] is a) == (n in own) for n, a in current.arrays.items()):
-            arrays = current.arrays | {name: np.empty_like(current.arrays[name]) for name in own}
+            arrays = current.arrays | {name: np.zeros(len(current.ids), dtype_of(ROW_TYPES[name])) for name in own}
             draft = Columns(arrays, current.count, current.catalogs)
         draft.count = current.count
-        for name in own:
-            words(draft.arrays[name])[: draft.count] = words(current.arrays[name])[: draft.count]
         return draft
 
     def tidy(self) -> None:
@@ -266,14 +301,18 @@ class EntityTable(Journal):
         columns = self.columns
         if max(columns.count, len(columns.shapes.values), len(columns.tunings.values)) > 2 * self.alive + 64:
             self.change(columns=imported(columns.export()), spare=None)
-        elif len(columns.pasts.values) > self._past_limit:  # each step adds one, while solids move
-            pasts = Catalog[SolidTree](SolidTree, bytes)
-            watches = columns.watches.copy()
-            watches["past"][: columns.count] = pasts.renumbered(watches["past"][: columns.count], columns.pasts.values)
-            tidied = Columns(
-                columns.arrays | {"watches": watches}, columns.count, columns.catalogs._replace(pasts=pasts)
+        elif len(columns.pasts.values) > self._past_limit or len(columns.guides.values) > self._guide_limit:
+            arrays = columns.arrays | {"watches": columns.watches.copy(), "followed": columns.followed.copy()}
+            catalogs = columns.catalogs._replace(pasts=Catalog(SolidTree, bytes), guides=Catalog(Guide, bytes))
+            tidied = Columns(arrays, columns.count, catalogs)
+            tidied.adopt(columns.pasts.values, columns.guides.values)
+            self.change(
+                columns=tidied,
+                spare=None,
+                pairs=self.pairs,
+                _past_limit=2 * len(tidied.pasts.values) + _SPARE_PASTS,
+                _guide_limit=2 * len(tidied.guides.values) + _SPARE_GUIDES,
             )
-            self.change(columns=tidied, spare=None, pairs=self.pairs, _past_limit=2 * len(pasts.values) + 32)
 
 
 def id_array(ids: Any, name: str) -> Integers:

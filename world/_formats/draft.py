@@ -14,8 +14,8 @@ from voxelcollide._support.checks import Integers
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.scene.records import CHUNK_BITS, CHUNK_SIZE
 from voxelcollide.world._blocks.block_type import BlockType
-from voxelcollide.world._formats.problems import MAX_CHUNKS, BadFile, check_limit
-from voxelcollide.world._storage.cells import SHAPE, Cell, Cells
+from voxelcollide.world._formats.problems import MAX_CHUNKS, USE_AREA, BadFile, check_limit
+from voxelcollide.world._storage.cells import SHAPE, Cell, Cells, read_region
 from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
 from voxelcollide.world._storage.storage import Edit
 from voxelcollide.world._world import World, storage_of
@@ -36,6 +36,7 @@ class Draft:
         self.storage = storage_of(self.world)
         self.offset, self.area = offset, area
         self.spawn_hint: Vec3 | None = None
+        self.omissions = ""  # the parts of the file that could not be read, for a warning
         self._shift = np.array(offset).astype(np.int64)
         self._progress = progress
 
@@ -118,6 +119,16 @@ class Draft:
 
         self.storage.edit(write)
 
+    def read(self, origin: Integers, side: int) -> tuple[Cells, list[str]]:
+        """A cube of the cells written so far, as `World.get_blocks` gives them."""
+        low = origin + self._shift
+        view = self.storage.view()
+        return read_region(view.chunks, view.palette.types, tuple(low.tolist()), tuple((low + side - 1).tolist()))
+
+    def chunk_origins(self) -> list[Cell]:
+        """The lowest cell of each chunk written so far, in the file's coordinates."""
+        return [tuple((np.multiply(key, CHUNK_SIZE) - self._shift).tolist()) for key in self.world.chunks()]
+
     def _placed(self, low: Integers, high: Integers) -> tuple[Integers, Integers]:
         low, high = low + self._shift, high + self._shift
         if low.min() < -MAX_COORDINATE or high.max() >= MAX_COORDINATE:
@@ -125,14 +136,20 @@ class Draft:
         return low, high
 
     def _check_size(self, more: int) -> None:
-        check_limit(len(self.storage.view().chunks) + more, MAX_CHUNKS, "chunks", "; load a part of it with `area`")
+        check_limit(len(self.storage.view().chunks) + more, MAX_CHUNKS, "chunks", USE_AREA)
 
 
-def _numbers(ids: NDArray[Any], count: int, number_of: NumberOf) -> Cells:
+def used_indices(ids: NDArray[Any], count: int) -> list[int]:
+    """The distinct indices into a palette of `count` entries. One beyond it refuses the file."""
     if ids.size and not 0 <= ids.min() <= ids.max() < count:
         wrong = ids.min() if ids.min() < 0 else ids.max()
         raise BadFile(f"palette index {wrong} is out of range for a palette of {count:,} entries")
-    used, numbers = np.zeros(count, np.bool_), np.zeros(count, np.uint16)
+    used = np.zeros(count, np.bool_)
     used[ids.ravel(order="K")] = True
-    numbers[used] = [number_of(index) for index in np.flatnonzero(used).tolist()]
+    return list(np.flatnonzero(used).tolist())
+
+
+def _numbers(ids: NDArray[Any], count: int, number_of: NumberOf) -> Cells:
+    used, numbers = used_indices(ids, count), np.zeros(count, np.uint16)
+    numbers[used] = [number_of(index) for index in used]
     return numbers

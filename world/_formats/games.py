@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from voxelcollide._support import checks
-from voxelcollide._support.files import checked_path
+from voxelcollide._support.files import checked_path, save_path
 from voxelcollide.world._entities.entities import Entities
 from voxelcollide.world._world import World
 
@@ -33,17 +33,18 @@ def save_game(
     """Write a world, its entities and your own data to one .vcw file. A failure leaves an old file whole.
 
     Args:
-        path: The file to write or replace.
+        path: The file to write, or a .vcw file to replace.
         world: Saved as by `World.save`.
         entities: Entities of that world. Once loaded, they go on exactly as these would have.
         data: Anything that JSON holds: None, booleans, finite numbers, strings, lists, and dicts with string keys.
 
     Raises:
         TypeError: `data` holds something else, or a collider is of your own subclass.
-        ValueError: The entities belong to another world, `data` would not come back equal, or the game is too large.
+        ValueError: The entities belong to another world, `data` would not come back equal, the game is too large, or
+            a file of another format is at `path`.
         OSError: The file cannot be written.
     """
-    file = checked_path(path)
+    file = save_path(path)
     checks.instance(world, World, "world")
     if entities is not None and checks.instance(entities, Entities, "entities").world is not world:
         raise ValueError("entities must belong to the world that is saved, as those of Entities(world) do")

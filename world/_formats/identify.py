@@ -10,7 +10,6 @@ from voxelcollide.world._formats.registry import FORMATS, BlockFormat, FileHead,
 
 _HEAD = 1 << 20  # an OBJ file may open with a long comment
 _FOREIGN = {
-    b"PK\x03\x04": "a zip archive; unpack it first (a .mcworld holds a Bedrock world, which cannot be read)",
     b"\x89VCW": "a .vcw file that was damaged by being copied as text",
     b"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
     b"Kaydara FBX": "an FBX model; export it as GLB or OBJ",

@@ -22,12 +22,13 @@ def load(
     area: Iterable[Iterable[float]] | None = None,
     progress: bool = False,
 ) -> World:
-    """Read a file or a Minecraft save folder, whose format is recognised by its content, and return the world.
+    """Read a file or a Minecraft save, whose format is recognised by its content, and return the world.
 
     Of a saved game it gives the world alone, without the solids of its entities. `load_game` gives the rest.
 
     Args:
-        path: A .vcw, .vox, .schem, .schematic, .litematic, .nbt, .mca, OBJ, glTF, GLB or STL file, or a save folder.
+        path: A .vcw, .vox, .schem, .schematic, .litematic, .nbt, .mca, OBJ, glTF, GLB or STL file, or a Java save as
+            a folder or a zip archive.
         up: The axis that points up in a mesh, "y" or "z". The default is "z" for STL and "y" for the others.
         scale: Blocks for each unit of a mesh.
         into: A world to add the file to. The file's air leaves its blocks alone, and an error leaves it unchanged.

@@ -10,6 +10,7 @@ MAX_TRIANGLES = 20_000_000
 MAX_INSTANCES = 100_000
 MAX_SCENE_DEPTH = 200
 
+USE_AREA = "; load a part of it with `area`"
 BEDROCK_REFUSAL = "it is from Bedrock Edition, and only Java Edition's files can be read"
 
 
@@ -20,7 +21,7 @@ class LoadWarning(UserWarning):
 
 
 class UnknownBlockWarning(LoadWarning):
-    """A file names blocks that became full cubes, or property values that became the default."""
+    """A file names blocks whose shapes had to be guessed, or property values that became the default."""
 
     __module__ = "voxelcollide.world"
 

@@ -23,6 +23,7 @@ from voxelcollide.world._formats.minecraft.states import States
 from voxelcollide.world._formats.place import place
 from voxelcollide.world._formats.problems import (
     BadFile,
+    LoadWarning,
     NoFloorWarning,
     UnknownBlockWarning,
 )
@@ -49,7 +50,10 @@ def read_world(
                 _add_mesh(draft, kind.read(file, draft), up or kind.default_up, scale)
         else:
             kind.read(file, draft, states)
-    if unknown := states.warning_text():  # before `into` changes, since a filter may turn the warning into an error
+    # These come before `into` changes, since a filter may turn a warning into an error.
+    if draft.omissions:
+        warnings.warn(printable(f"{name}: {draft.omissions}"), LoadWarning, stacklevel=3)
+    if unknown := states.warning_text():
         warnings.warn(f"{name}: {unknown}", UnknownBlockWarning, stacklevel=3)
     if into is not None:
         place(draft.world, into, name, draft.spawn_hint)

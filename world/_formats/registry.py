@@ -11,11 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from voxelcollide._support.checks import Floats
+from voxelcollide.world._formats.compression import GZIP_SIGNATURE
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.meshes.gltf import read_gltf
 from voxelcollide.world._formats.meshes.obj import read_obj
-from voxelcollide.world._formats.meshes.stl import binary_size, read_binary_stl, read_text_stl
+from voxelcollide.world._formats.meshes.stl import binary_size, read_binary_stl, read_text_stl, resembles_uncounted_stl
 from voxelcollide.world._formats.minecraft.region import read_region, read_save
+from voxelcollide.world._formats.minecraft.saves import open_save
 from voxelcollide.world._formats.minecraft.schematics import open_schematic, read_schematic
 from voxelcollide.world._formats.minecraft.states import States
 from voxelcollide.world._formats.problems import MAX_FILE_BYTES, check_limit
@@ -34,11 +36,11 @@ class FileHead:
     is_folder: bool = False
 
     @cached_property
-    def text(self) -> bytes:
+    def text(self) -> str:
         """The data as plain text, or nothing if it is binary. A little padding with zeros is allowed."""
         text = plain_text(self.data)
-        is_binary = b"\0" in text[:4096].rstrip(b"\0") or len(text.rstrip(b"\0")) < len(text) - 64
-        return b"" if is_binary else text
+        is_binary = "\0" in text[:4096].rstrip("\0") or len(text.rstrip("\0")) < len(text) - 64
+        return "" if is_binary else text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +87,7 @@ def _starts_with(signature: bytes) -> Callable[[FileHead], bool]:
     return lambda head: head.data.startswith(signature)
 
 
-def _has_text(pattern: bytes) -> Callable[[FileHead], bool]:
+def _has_text(pattern: str) -> Callable[[FileHead], bool]:
     return lambda head: re.search(pattern, head.text) is not None
 
 
@@ -101,6 +103,11 @@ def _has_region_table(head: FileHead) -> bool:
     start = 4096 * int(sectors[sectors > 0].min())
     header = head.data[start : start + 6]
     return re.match(rb"\0...(\x02\x78|\x01\x1f|\x03\x0a|\x04L|[\x81-\x84])", header, re.DOTALL) is not None
+
+
+def _name_of_archive(file: Path) -> str:
+    with open_save(file):  # which refuses an archive that holds no save
+        return "save"
 
 
 def _content(file: Path) -> bytes:
@@ -147,36 +154,52 @@ FORMATS: tuple[BlockFormat | MeshFormat, ...] = (
         read=read_save,
         takes_area=True,
     ),
+    BlockFormat(
+        name="save",
+        labels=("a zipped save",),
+        matches=_starts_with(b"PK\x03\x04"),
+        variant=_name_of_archive,
+        read=read_save,
+        takes_area=True,
+    ),
     MeshFormat(
         name="gltf",
         labels=("glTF", "GLB"),
         matches=_starts_with(b"glTF"),
-        resembles=_has_text(rb"\A\s*\{"),
+        resembles=_has_text(r"\A\s*\{"),
+        suffix=".gltf",
         read=lambda file, draft: read_gltf(_content(file), file.parent),
         default_up="y",
     ),
     MeshFormat(
         name="stl",
         labels=("STL",),
-        resembles=_has_text(rb"(?i)\A\s*solid"),
+        resembles=_has_text(r"(?i)\A\s*solid"),
         read=lambda file, draft: read_text_stl(_content(file)),
         default_up="z",
     ),
     MeshFormat(
         name="obj",
         labels=("OBJ",),
-        resembles=_has_text(rb"(?im)^[ \t]*(?:v|mtllib)[ \t\xc2\xa0]"),
+        resembles=_has_text(r"(?im)^[ \t]*(?:v|mtllib)[ \t\xa0\ufffd]"),
         read=lambda file, draft: read_obj(_content(file), draft),
         default_up="y",
     ),
     BlockFormat(  # after the text formats, because UTF-16 text that opens with a blank line starts as NBT does
         name="nbt",
         labels=(".schem", ".schematic", ".litematic", ".nbt"),
-        matches=_starts_with(b"\x1f\x8b"),
+        matches=_starts_with(GZIP_SIGNATURE),
         resembles=_starts_with(b"\x0a\0"),
         variant=lambda file: open_schematic(_content(file))[0],
         read=lambda file, draft, states: read_schematic(_content(file), draft, states),
         takes_area=True,
+    ),
+    MeshFormat(
+        name="stl",
+        labels=("STL",),
+        resembles=lambda head: resembles_uncounted_stl(head.data, head.size),
+        read=lambda file, draft: read_binary_stl(_content(file)),
+        default_up="z",
     ),
 )
 

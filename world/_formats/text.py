@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 
 
-def plain_text(data: bytes) -> bytes:
-    """The text without a byte order mark, with "\\n" between lines, in an encoding that extends ASCII."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", "replace").encode()
-    elif data[:32:2].count(0) == 0 and data[1:32:2].count(0) == 16:
-        data = data.decode("utf-16-le", "replace").encode()
-    return data.replace(codecs.BOM_UTF8, b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n").rstrip(b"\x1a")
+def plain_text(data: bytes, errors: str = "replace") -> str:
+    """UTF-8, UTF-16 or UTF-32 as text, with "\\n" between lines, and without byte order marks or DOS's end mark.
+
+    Keywords and numbers are ASCII, so a file in a code page such as Latin-1 loses only names, which nothing reads.
+    """
+    text = data.decode(json.detect_encoding(data), errors)
+    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")

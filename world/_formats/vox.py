@@ -129,6 +129,8 @@ def _parse(file: _ByteReader) -> _VoxScene:
                 raise BadFile(f"model {len(scene.models)} has no size, or has voxels outside it")
             scene.models.append(_VoxModel(size, voxels))
             size = None
+        elif kind == b"TDCZ":
+            raise BadFile("its models are compressed in Teardown's TDCZ chunks; export it without compression")
         elif kind == b"RGBA":
             scene.colors = bytes(chunk.take(4 * 255))
         elif kind in (b"nTRN", b"nGRP", b"nSHP", b"LAYR"):

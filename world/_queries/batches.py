@@ -10,7 +10,7 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import Flags, Floats
 from voxelcollide._support.threads import in_parts
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
-from voxelcollide.kernels.movement.move import MoveResult, move_all
+from voxelcollide.kernels.movement.move import MoveDetails, move_all
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene.queries import HitRow, overlap_all, sweep_all
 from voxelcollide.kernels.scene.raycast import raycast_all
@@ -32,7 +32,7 @@ def move_many(
     guarded = checks.flag(edge_guard, "edge_guard")
     starts = checks.rows(positions, "positions")
     wishes = checks.rows(motions, "motions", len(starts))
-    results = np.empty(len(starts), dtype_of(MoveResult))
+    ends, details = np.empty_like(starts), np.empty(len(starts), dtype_of(MoveDetails))
 
     def work(rows: slice) -> None:
         if not move_all(
@@ -42,13 +42,14 @@ def move_many(
             _vectors(starts, rows),
             _vectors(wishes, rows),
             guarded,
-            Table(MoveResult, results[rows]),
+            _vectors(ends, rows),
+            Table(MoveDetails, details[rows]),
         ):
             checks.points(starts, "positions")  # the kernel validates as it goes; these find the row to blame
             checks.motions(wishes, "motions", len(starts))
 
     in_parts(work, len(starts), threads)
-    return read_moves(results)
+    return read_moves(ends, details)
 
 
 def overlaps_many(view: View, mask: int, excluded: Table[int], mins: ArrayLike, maxs: ArrayLike, threads: int) -> Flags:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from voxelcollide import AABB
 from voxelcollide._shapes.convex import unchecked_aabb
@@ -41,6 +40,11 @@ class Body:
     snap_down: float = 0.6
     mask: int = ALL_LAYERS
 
+    if TYPE_CHECKING:  # `body_record` sets it; it is no field
+
+        @property
+        def _body_record(self) -> move.BodyRecord: ...
+
     def __post_init__(self) -> None:
         check_fields(self, BODY_RANGES)
 
@@ -51,12 +55,6 @@ class Body:
     def replace(self, **changes: Any) -> Body:
         """A copy with some fields changed."""
         return dataclasses.replace(self, **changes)
-
-    @cached_property
-    def _record(self) -> move.BodyRecord:
-        return move.BodyRecord().assign(
-            box=upright_box(self.width / 2, self.height), settings=step_settings(self), mask=self.mask
-        )
 
 
 BODY_RANGES = {
@@ -70,7 +68,14 @@ BODY_RANGES = {
 
 def body_record(body: Body) -> move.BodyRecord:
     """An argument that must be a Body, as kernels see it."""
-    return (body if type(body) is Body else checks.instance(body, Body, "body"))._record
+    try:
+        record: move.BodyRecord = body._body_record
+    except AttributeError:  # `cached_property` would slow every later read
+        checks.instance(body, Body, "body")
+        box = upright_box(body.width / 2, body.height)
+        record = move.BodyRecord().assign(box=box, settings=step_settings(body), mask=body.mask)
+        object.__setattr__(body, "_body_record", record)
+    return record
 
 
 def check_fields(settings: Any, ranges: dict[str, tuple[float, float]]) -> None:

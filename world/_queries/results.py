@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from voxelcollide import Vec3
 from voxelcollide._support.checks import Flags, Floats, Integers
 from voxelcollide.kernels.movement import move, mover
-from voxelcollide.kernels.runtime import Table, dtype_of
+from voxelcollide.kernels.runtime import Table, constructor, dtype_of
 from voxelcollide.kernels.scene import queries
 from voxelcollide.kernels.scene.records import AIR, Source
 from voxelcollide.world._storage.cells import Cell
@@ -153,10 +153,6 @@ class _Found:
             raise AttributeError(f"'Hit' object has no attribute {name!r}")
 
 
-_set_lookup = vars(_Found)["_lookup"].__set__
-_set_row = vars(_Found)["_row"].__set__
-
-
 @dataclass(frozen=True, kw_only=True)
 class Hit(_Found):
     """Where a ray or a sweep first meets something: a block, a solid or an entity.
@@ -209,6 +205,7 @@ class Hits:
 
     @property
     def entity(self) -> Integers:
+        """The id of each entity that was hit, or 0."""
         ids, inverse = np.unique(self.solid_id, return_inverse=True)
         solids = map(self._lookup.solids.get, ids.tolist())
         driving = np.array([(solid and solid.entity) or 0 for solid in solids], np.int64)[inverse]
@@ -216,6 +213,7 @@ class Hits:
 
     @property
     def block(self) -> NDArray[np.object_]:
+        """The name of each block that was hit, or None."""
         names = np.array([None, *(block.name for block in self._lookup.types[1:])], dtype=object)
         return names.take(self._rows["source"]["block"])
 
@@ -235,17 +233,16 @@ class Hits:
         return f"<Hits: {self.hit.sum():,} of {len(self):,}>"
 
 
-def read_moves(rows: NDArray[Any]) -> Moves:
-    return Moves(**{name: rows[name] for name in move.MoveResult._fields})
+read_move = constructor(Move, "_lookup", "_result", "_contacts")
+_found_hit = constructor(Hit, "_lookup", "_row")
+
+
+def read_moves(positions: Floats, rows: NDArray[Any]) -> Moves:
+    return Moves(position=positions, **{name: rows[name] for name in move.MoveDetails._fields})
 
 
 def read_hit(row: queries.HitRow, lookup: Lookup) -> Hit | None:
-    if row.distance == math.inf:
-        return None
-    hit = object.__new__(Hit)
-    _set_lookup(hit, lookup)
-    _set_row(hit, row)
-    return hit
+    return None if row.distance == math.inf else _found_hit(lookup, row)
 
 
 def entity_hit(entity: int, distance: float, fraction: float, point: Vec3, normal: Vec3) -> Hit:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,8 @@ from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core import vector
 from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3, encloses, union
 from voxelcollide.kernels.runtime import Table, UInt16, dtype_of
-from voxelcollide.kernels.scene.editing import place_chunk, rehash
-from voxelcollide.kernels.scene.records import AIR, CHUNK_BITS, CHUNK_SIZE, ChunkSlot, Scene
+from voxelcollide.kernels.scene.editing import place_chunk, rehash, summarize
+from voxelcollide.kernels.scene.records import AIR, CHUNK_BITS, CHUNK_SIZE, BlockKind, ChunkSlot, Scene
 from voxelcollide.world._storage.cells import SHAPE, Cell, Cells, ChunkMap, windows
 
 _SHARED = 0  # the generation of an array that is never written
@@ -28,11 +28,21 @@ class Pin:
     """While one is alive, someone is reading the chunks without the lock, and an edit leaves them a copy."""
 
 
+class _Content(NamedTuple):
+    """The fields of a `ChunkSlot` that follow from its cells."""
+
+    cells: Table[int]
+    columns: Table[int]
+    layers: int
+    overhangs: bool
+
+
 class Chunks:
-    """`arrays` owns the cells that the slots of the scene's hash table point at."""
+    """`arrays` owns the cells that the slots of the scene's hash table point at, and `columns` their bit masks."""
 
     def __init__(self, scene: Scene) -> None:
         self.arrays: dict[Cell, Cells] = {}
+        self.columns: dict[Cell, Table[int]] = {}
         self.pinned: Callable[[], Pin | None] = _unpinned
         self._scene = scene
         self._slots = _empty_table(0)
@@ -70,15 +80,14 @@ class Chunks:
             return cells
         return None if first == AIR else self._uniform.setdefault(first, cells.view())
 
-    def plan(self, edit: ChunkEdit, overhangs: NDArray[np.bool_] | None, revision: int) -> Step:
-        """`overhangs` tells it of each block number, unless none does."""
+    def plan(self, edit: ChunkEdit, kinds: Table[BlockKind], revision: int) -> Step:
         added = [key for key in edit.changed if key not in self.arrays]
-        arrays = self.arrays
+        arrays, columns = self.arrays, self.columns
         slots = self._slots
         taken = self._taken + len(added)
         generation = self._scene.generation
         if is_pinned := self.pinned() is not None:
-            arrays = arrays.copy()
+            arrays, columns = arrays.copy(), columns.copy()
             generation += 1
         if is_pinned or 2 * taken > len(slots):
             taken = len(arrays) + len(added)
@@ -86,12 +95,12 @@ class Chunks:
             rehash(self._slots, slots)
         bounds = _extended(self._bounds, added)
         distinct = {id(cells): cells for cells in edit.changed.values()}
-        contents = {identity: _content(cells, overhangs) for identity, cells in distinct.items()}
+        contents = {identity: _content(cells, kinds) for identity, cells in distinct.items()}
 
         def apply() -> None:
             if slots is not self._slots or bounds is not self._bounds:
                 self._scene.assign(chunks=slots, block_bounds=bounds, generation=generation)
-            self.arrays = arrays
+            self.arrays, self.columns = arrays, columns
             self._slots = slots
             self._taken = taken
             self._bounds = bounds
@@ -99,12 +108,14 @@ class Chunks:
             self._frozen = None
             for key, cells in edit.changed.items():
                 owner = generation if cells is edit.own_array else _SHARED
-                place_chunk(slots, vector.Cell(*key), *contents[id(cells)], revision, owner)
+                content = contents[id(cells)]
+                place_chunk(slots, vector.Cell(*key), *content, revision, owner)
                 if cells is None:
                     arrays.pop(key, None)
+                    columns.pop(key, None)
                     self._revisions.pop(key, None)
                 else:
-                    arrays[key] = cells
+                    arrays[key], columns[key] = cells, content.columns
                     self._revisions[key] = revision
 
         return apply
@@ -187,9 +198,8 @@ def _extended(bounds: Box, keys: list[Cell]) -> Box:
     return bounds if encloses(bounds, added) else union(bounds, added)
 
 
-def _content(cells: Cells | None, overhangs: NDArray[np.bool_] | None) -> tuple[Table[int], int, bool]:
-    """A slot's cells, layers and overhangs."""
+def _content(cells: Cells | None, kinds: Table[BlockKind]) -> _Content:
     if cells is None:
-        return Table(UInt16), 0, False
-    layers = int(cells.max(axis=0).nonzero()[0][-1]) + 1
-    return Table(UInt16, cells), layers, overhangs is not None and bool(overhangs.take(cells).any())
+        return _Content(Table(UInt16), Table(UInt16), 0, False)
+    table, columns = Table(UInt16, cells), Table(UInt16, np.empty((CHUNK_SIZE, CHUNK_SIZE, 2), np.uint16))
+    return _Content(table, columns, *summarize(kinds, table, columns))

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from voxelcollide._support import checks
 from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3
 from voxelcollide.kernels.runtime import Table, dtype_of, float32
-from voxelcollide.kernels.scene.records import BlockKind, Scene
-from voxelcollide.world._blocks.block_type import LIQUIDS, BlockType
-from voxelcollide.world._blocks.minecraft import ladder_and_hatch_facing, minecraft_block, unknown_block
+from voxelcollide.kernels.scene.records import CUBE_LAYER, LAVA, NO_BUBBLES, BlockKind, ColumnBits, Scene
+from voxelcollide.world._blocks.block_type import BUBBLES, LIQUIDS, BlockType
+from voxelcollide.world._blocks.minecraft import is_ice, ladder_and_hatch_facing, minecraft_block, unknown_block
 
 MAX_BLOCK_TYPES = 1 << 16
 
@@ -26,7 +25,6 @@ class Palette:
         self._scene = scene
         self._kinds: list[BlockKind] = []  # each owns the boxes and triangles that its row points at
         self._rows = np.zeros(0, dtype_of(BlockKind))
-        self._overhangs: NDArray[np.bool_] | None = None
 
     def find(self, name: str | BlockType) -> BlockType:
         """The type that a name means here. Nothing is added."""
@@ -41,12 +39,11 @@ class Palette:
             raise unknown_block(name, self.custom)
         return self.custom.get(known.name, known)
 
-    def plan(self, edit: PaletteEdit) -> tuple[Step, NDArray[np.bool_] | None]:
-        """The step, and whether each number will overhang its cell; None if none will."""
+    def plan(self, edit: PaletteEdit) -> tuple[Step, Table[BlockKind]]:
+        """The step, and the kinds as they will be after it."""
         first = len(self.types)
         kinds = [kind_of(block) for block in edit.added]
         rows = self._rows
-        overhangs = self._overhangs
         end = len(self.types) + len(kinds)
         features = {name: True for kind in kinds for name in features_of(kind)}
         if end > len(rows):
@@ -54,18 +51,18 @@ class Palette:
             rows[:first] = self._rows[:first]
         if kinds:  # no cell has these numbers yet, so nothing reads their rows
             rows[first:end] = np.frombuffer(b"".join(map(bytes, kinds)), rows.dtype)
-            overhangs = rows["overhangs"] if overhangs is not None or "has_overhangs" in features else None
+        table = Table(BlockKind, rows)
 
         def apply() -> None:
             if kinds:
-                self._scene.assign(kinds=Table(BlockKind, rows), **features)
-                self._rows, self._overhangs = rows, overhangs
+                self._scene.assign(kinds=table, **features)
+                self._rows = rows
                 self._kinds[first:] = kinds
                 self.types[first:] = edit.added
                 self.custom.update(edit.custom)
             self.numbers.update(edit.numbers)
 
-        return apply, overhangs
+        return apply, table
 
 
 class PaletteEdit:
@@ -109,6 +106,9 @@ def features_of(kind: BlockKind) -> list[str]:
         "has_triangles": len(kind.triangles) > 0,
         "has_speed_factors": kind.speed_factor != 1,
         "has_springs": kind.springy,
+        "has_bounces": kind.bounce != 0,
+        "has_lava": kind.liquid == LAVA,
+        "has_bubbles": kind.bubbles != NO_BUBBLES,
         "has_materials": any(kind.surface_velocity),
     }
     return [name for name, is_set in flags.items() if is_set]
@@ -117,12 +117,20 @@ def features_of(kind: BlockKind) -> list[str]:
 def kind_of(block: BlockType) -> BlockKind:
     boxes, triangles = np.array(block.boxes, np.float64), np.array(block.triangles, np.float64)
     ladder_facing, hatch_facing = ladder_and_hatch_facing(block.name)
+    is_cube = block.is_full_cube and not block.one_way
+    acts_inside = block.liquid, block.drag, block.sticky_sides, block.climbable, block.powder, block.bubbles
+    has_effect = any(acts_inside) or hatch_facing != 0
+    is_plain_cube = is_cube and not has_effect and block.layer == CUBE_LAYER
+    is_noticed = has_effect or boxes.size + triangles.size > 0
+    corners = np.concatenate([boxes.reshape(-1, 3), triangles.reshape(-1, 3)])
+    margin = np.array([block.max_offset, 0, block.max_offset])
     return BlockKind().assign(
-        is_cube=block.is_full_cube and not block.one_way,
-        has_effect=bool(block.liquid or block.drag or block.sticky_sides or block.climbable or hatch_facing),
+        is_cube=is_cube,
+        has_effect=has_effect,
+        in_column=ColumnBits(is_plain_cube, is_noticed and not is_plain_cube),
         boxes=Table(Box, boxes),
         triangles=Table(Triangle3, triangles),
-        overhangs=any(((shape < 0) | (shape > 1)).any() for shape in (boxes, triangles)),
+        overhangs=bool(((corners < margin) | (corners > 1 - margin)).any()),
         one_way=block.one_way,
         layer=block.layer,
         surface_velocity=block.surface_velocity,
@@ -141,4 +149,11 @@ def kind_of(block: BlockType) -> BlockKind:
         waterlogged=block.waterlogged,
         ladder_facing=ladder_facing,
         hatch_facing=hatch_facing,
+        falling=block.falling,
+        guides_falls=is_cube and not block.liquid and not is_ice(block.name),
+        bubbles=BUBBLES.index(block.bubbles),
+        powder=block.powder,
+        soul=block.soul,
+        suffocates=is_cube and block.suffocates,
+        max_offset=block.max_offset,
     )

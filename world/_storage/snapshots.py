@@ -46,6 +46,6 @@ def restore(storage: Storage, state: WorldState) -> None:
         edit.solids.placements = {solid: old for solid, old in state._solids.items() if present.get(solid) is not old}
         edit.solids.last_id = state._last_solid_id
         edit.spawn = state._spawn
-        storage.restores += 1
+        storage.solid_epoch += 1
 
     storage.edit(prepare)

@@ -160,8 +160,7 @@ def row_of(solid: Solid) -> SolidRow:
             serial=int.from_bytes(os.urandom(6)),
         )
         if solid.mesh is not None:
-            tree = tree_of(solid.mesh)
-            row.assign(triangles=tree.triangles, nodes=tree.nodes)
+            row.take_over(tree_of(solid.mesh))
         if solid.material is not None:
             kind = kind_of(solid.material).assign(boxes=Table(Box), triangles=Table(Triangle3))
             row.material = Table(BlockKind, bytes(kind))

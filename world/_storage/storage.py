@@ -1,8 +1,9 @@
-"""The one owner of a world's memory. There are three ways in:
+"""The one owner of a world's memory. There are four ways in:
 
 - `edit` changes it, whole or not at all.
 - `view` gives it as it is now, for reading at leisure without the lock. Later edits do not show in a view.
 - A quick kernel may use `scene()` for as long as its caller holds `lock`.
+- A `declining` kernel may use `lease` with no lock, which would cost as much as a move does.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ import numpy as np
 
 from voxelcollide import Vec3
 from voxelcollide._support.journal import Journal, Step
-from voxelcollide.kernels.runtime import Table
+from voxelcollide.kernels.runtime import Table, is_atomic
 from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, write_cell
 from voxelcollide.kernels.scene.filters import NO_IDS
 from voxelcollide.kernels.scene.records import Scene, SolidTree
@@ -43,11 +44,20 @@ class View(NamedTuple):
     scene: Scene
     palette: Palette  # which may have grown since
     chunks: ChunkMap
+    columns: dict[Cell, Table[int]]
     solids: SolidIndex
     last_solid_id: int
     spawn: Vec3 | None
     lookup: Lookup
     pin: Pin
+
+
+class Lease(Scene):
+    """The scene from one change to the next. That change first takes its memory away, so no kernel sees half of it."""
+
+    def __init__(self, scene: Scene, lookup: Lookup) -> None:
+        super().__init__(scene.memory)
+        self.lookup = lookup
 
 
 class Edit:
@@ -64,7 +74,8 @@ class Storage(Journal):
     def __init__(self) -> None:
         super().__init__()
         self.identity = object()
-        self.restores = 0  # tells `Entities` that its solids may no longer be where it put them
+        self.lease: Lease | None = None
+        self.solid_epoch = 0  # grows when the solids of an `Entities` may have been changed by something else
         self._scene = Scene()
         self._palette = Palette(self._scene)
         self._chunks = Chunks(self._scene)
@@ -81,6 +92,17 @@ class Storage(Journal):
             self.commit(self._solids.plan_refresh(), self._publish_solids)
         return self._scene
 
+    def leased_scene(self) -> Scene:
+        """`scene`, which also renews the lease."""
+        scene = self.scene()
+        if self.lease is None and is_atomic():
+            self.lease = Lease(scene, self.lookup)
+        return scene
+
+    def commit(self, *steps: Step) -> None:
+        self._end_lease()
+        super().commit(self._end_lease, *steps)  # again, since a signal handler may have renewed it
+
     def view(self, *, lasting: bool = False) -> View:
         """The chunks of a `lasting` view stay as they are even after the view itself is gone."""
         with self.lock:
@@ -90,6 +112,7 @@ class Storage(Journal):
                 scene.copy(),
                 self._palette,
                 chunks.frozen() if lasting else chunks.arrays,
+                chunks.columns,
                 solids.index,
                 solids.last_id,
                 self._spawn,
@@ -116,6 +139,8 @@ class Storage(Journal):
         with self.lock:
             if self.pending:
                 self.recover()
+            if self.lease is not None:  # the caller may hold the lock around several changes
+                self._end_lease()
             may_write = type(block) is str and self._chunks.pinned() is None
             number = self._palette.numbers.get(block, UNKNOWN_BLOCK) if may_write else UNKNOWN_BLOCK  # type: ignore[arg-type]
             is_done, x, y, z = write_cell(self._scene, cell, number)
@@ -164,18 +189,23 @@ class Storage(Journal):
             return self._chunks.revisions()
 
     def _plan(self, edit: Edit) -> list[Step]:
-        add_types, overhangs = self._palette.plan(edit.palette)
+        add_types, kinds = self._palette.plan(edit.palette)
         steps: list[Step] = [add_types, partial(setattr, self, "_spawn", edit.spawn)]
         revision = self._scene.revision + 1
         solids = edit.solids
         changes_solids = solids.added or solids.removed or solids.placements or solids.last_id != self._solids.last_id
         if edit.chunks.changed:
-            steps.append(self._chunks.plan(edit.chunks, overhangs, revision))
+            steps.append(self._chunks.plan(edit.chunks, kinds, revision))
         if changes_solids:
             steps.append(self._solids.plan(solids))
         if edit.chunks.changed or changes_solids:
             steps.append(partial(setattr, self._scene, "revision", revision))
         return steps
+
+    def _end_lease(self) -> None:
+        if self.lease is not None:
+            self.lease.memory = None
+            self.lease = None
 
     def _publish_solids(self) -> None:
         self.lookup = Lookup(self._palette.types, self._solids.index.by_id)

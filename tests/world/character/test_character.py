@@ -1,6 +1,7 @@
 """The player against the rules of Minecraft's movement, for what the recorded traces leave out."""
 
 import copy
+import dataclasses
 import itertools
 import math
 import pickle
@@ -10,7 +11,7 @@ import pytest
 
 import voxelcollide as vc
 from tests.support.scenes import floor_world, mesh_world, strip, wall
-from voxelcollide.world import MINECRAFT, Character, Input, World, look_angles, look_direction
+from voxelcollide.world import MINECRAFT, Character, Effects, Input, World, look_angles, look_direction
 
 WALK, SPRINT, SNEAK = Input(forward=1), Input(forward=1, sprint=True), Input(forward=1, sneak=True)
 JUMP = Input(jump=True)
@@ -133,8 +134,9 @@ def test_honey_halves_a_jump_and_slows_a_fall_along_its_side():
     assert np.diff(heights)[10:] == pytest.approx(-0.13 * 0.98)
 
 
-@pytest.mark.parametrize(("block", "factor"), [("cobweb", 0.05), ("sweet_berry_bush", 0.75), ("powder_snow", 1.5)])
+@pytest.mark.parametrize(("block", "factor"), [("cobweb", 0.05), ("sweet_berry_bush", 0.75), ("powder_snow", 1)])
 def test_a_fast_fall_is_caught_by_what_it_passed_through(block, factor):
+    """Powder snow acts only if the feet are still in it."""
     world = World()
     world.set_block((0, 0, 0), block)
     heights = hold(Character(world, (0.5, 1.5, 0.5), velocity=(0, -3.9, 0)), Input(), 2)[:, 1]
@@ -227,10 +229,10 @@ def test_wading_ends_a_sprint(depth, sprints):
 
 
 def test_flight_hovers_and_collides():
-    player = Character(floor_world(), (0, 5, 0))
+    player = Character(floor_world(reach=130), (0, 5, 0))
     player.flying = True
     assert hold(player, Input(), 10)[-1].tolist() == [0, 5, 0]
-    assert steady_speed(player, WALK, settle=30) == pytest.approx(20 * 0.55 * 0.98)
+    assert steady_speed(player, WALK, settle=200) == pytest.approx(20 * 0.05 * 0.98 / (1 - 0.91))
     assert hold(player, Input(sneak=True), 30)[-1, 1] == 0
 
 
@@ -382,3 +384,21 @@ def test_the_landing_reports_its_fall_and_its_block(block, height, speed, report
     while not player.on_ground:
         player.tick()
     assert (player.landed_fall, player.ground_cell, player.ground_solid) == (pytest.approx(reported), (0, -1, 0), None)
+
+
+@pytest.mark.slow
+def test_a_tick_is_bounded_however_its_speeds_multiply():
+    world = World()
+    world.define_block("glaze", slipperiness=0.05, soul=True)
+    world.fill((-1, -1, -1), (1, -1, 1), "glaze")
+    player = standing(world, profile=MINECRAFT.replace(speed=100, sprint_factor=100))
+    player.effects = Effects(speed=255, soul_speed=255)
+    player.tick(SPRINT)
+    assert player.position.z == pytest.approx(100_000, abs=2)
+
+
+def test_a_state_with_an_impossible_velocity_is_refused():
+    player = Character(World(), (0, 0, 0))
+    with pytest.raises(ValueError, match=r"state\.velocity must lie within"):
+        player.state = dataclasses.replace(player.state, velocity=(1e15, 0, 0))
+    assert player.velocity == (0, 0, 0)

@@ -1,6 +1,8 @@
 """Dynamic entities, solid ones, and projectiles that have landed."""
 
+import copy
 import math
+import threading
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ import pytest
 import voxelcollide as vc
 from tests.support.scenes import BODY, FAR, floor_world, height_field, mesh_world, strip
 from voxelcollide.world import MINECRAFT, Character, Entities, Input, World
+from voxelcollide.world._world import storage_of
 
 ITEM = vc.AABB((-0.125, 0, -0.125), (0.125, 0.25, 0.125))
 CUBE = vc.AABB((-0.5, 0, -0.5), (0.5, 1, 0.5))
@@ -326,3 +329,38 @@ def test_without_a_world_dynamic_entities_fall_and_solid_ones_are_refused():
     assert entities.get(item).position == (0, -0.04, 0)
     with pytest.raises(ValueError, match="needs a world"):
         entities.create((0, 0, 0), **CRATE)
+
+
+def test_a_solid_entity_outlives_its_twin_in_a_shallow_copy():
+    world = floor_world()
+    entities = Entities(world)
+    crate = entities.create((0, 3, 0), **CRATE)
+    entities.create((5, 3, 0), **CRATE | {"frozen": True})
+    twin = copy.copy(entities)
+    twin.destroy(twin.ids)
+    for _ in range(40):
+        entities.step()
+    assert entities.get(crate).position == (0, 0, 0)
+    assert [solid.position for solid in world.solids] == [(0, 0, 0), (5, 3, 0)]
+
+
+def test_no_restore_comes_between_a_step_and_its_view_of_the_world(monkeypatch):
+    """The race is forced: another thread goes back to before the solids were made, just as the step takes its view."""
+    world = floor_world()
+    storage, entities = storage_of(world), Entities(world)
+    restorer = threading.Thread(target=world.restore, args=[world.snapshot()])
+    entities.create_many([(0, 3, 0), (5, 3, 0)], **CRATE)
+    take_view, solid_counts = storage.view, []
+
+    def view_after_restore():
+        restorer.start()
+        restorer.join(0.05)
+        view = take_view()
+        solid_counts.append(len(view.solids.by_id))
+        assert solid_counts == [2]  # or the step would write outside its tables
+        return view
+
+    monkeypatch.setattr(storage, "view", view_after_restore)
+    entities.step()
+    restorer.join()
+    assert solid_counts == [2]

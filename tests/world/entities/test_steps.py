@@ -169,6 +169,81 @@ def test_threads_do_not_change_the_result():
     assert one.get_positions(one.ids).tobytes() == three.get_positions(three.ids).tobytes()
 
 
+@pytest.mark.slow
+def test_threads_do_not_change_the_pushes_in_a_large_crowd():
+    def stepped(threads, asks_for_pairs):
+        rng, entities = np.random.default_rng(1), Entities(floor_world())
+        ids = entities.create_many(rng.uniform((-99, 0, -99), (99, 0, 99), (50_000, 3)), profile=MINECRAFT)
+        entities.configure(ids[::1000], profile=MINECRAFT.replace(width=4))
+        entities.configure(ids[1::7], profile=None, collider=BALL, velocity=(0.1, 0, 0))
+        entities.set_inputs(ids[2::7], sneak=True)
+        entities.destroy(ids[3::7])
+        for _ in range(3):
+            if asks_for_pairs:  # those of all entities, which the step then uses
+                entities.collisions()
+            entities.step(threads=threads)
+        return entities.get_positions(entities.ids).tobytes()
+
+    assert stepped(1, True) == stepped(1, False) == stepped(3, False)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_sleepers_that_are_not_copied_lose_nothing(seed):
+    """The twin is restored before each step, so it has no sleepers and no draft to reuse."""
+    rng = np.random.default_rng(seed)
+    games = [Entities(floor_world()) for _ in range(2)]
+    for entities in games:
+        entities.create((8, 0, 8), profile=MINECRAFT)
+        entities.world.add_box(vc.AABB((1.5, 0, 0), (4, 0.04, 1)))
+        items = entities.create_many([(x, 0.3, 0.5) for x in range(4)], collider=PELLET, dynamic=True, gravity=0.3)
+        crate = entities.create((-3, 0.3, 0), collider=PELLET, dynamic=True, solid=True, gravity=0.3)
+    changes = [
+        lambda entities, item: entities.set_positions(item, (item, 0.25, 2)),
+        lambda entities, item: entities.set_velocities(item, (0, 0, 0.01)),
+        lambda entities, _: entities.world.move_solid(entities.world.solids[0], (0.01, 0, 0)),
+        lambda entities, _: entities.set_velocities(crate, (0, 0, 0.01)),
+        lambda entities, item: entities.configure(item, frozen=not entities.get(item).frozen),
+        lambda entities, item: entities.world.set_block((item - 2, 0, 0), "stone"),
+        lambda entities, item: entities.world.set_block((item - 2, 0, 0), "air"),
+    ]
+    for _ in range(70):
+        choice, item = rng.integers(4 * len(changes)), int(rng.choice(items))
+        games[1].restore(games[1].snapshot())
+        for entities in games:
+            if choice < len(changes):
+                changes[choice](entities, item)
+            entities.step()
+        assert [games[0].get(entity) for entity in games[0]] == [games[1].get(entity) for entity in games[1]]
+
+
+@pytest.mark.parametrize("change", [{}, {"layer": 2}, {"mask": 2}, {"collider": BALL}])
+@pytest.mark.parametrize("odd", [0, 50, 99])
+def test_one_entity_that_differs_from_a_crowd_of_like_ones(change, odd):
+    entities = Entities()
+    ids = entities.create_many(np.arange(100)[:, None] * (0.45, 0.45, 0.45), collider=PELLET, mask=1)
+    entities.configure(ids[odd], **change)
+    chain = [[entity, entity + 1] for entity in range(1, 100)]
+    assert entities.collisions().tolist() == [pair for pair in chain if not change or ids[odd] not in pair]
+
+
+def test_a_view_sees_every_change_to_its_row():
+    entities = Entities(floor_world())
+    walker = entities.create((0, 5, 0), profile=MINECRAFT)
+    view, saved = entities.character(walker), entities.snapshot()
+    for change in (
+        lambda: entities.set_velocities(walker, (0.5, 0, 0)),
+        entities.step,
+        lambda: entities.set_positions(walker, (1, 2, 3)),
+        entities.character(walker).tick,
+        lambda: entities.restore(saved),
+    ):
+        before = view.position, view.velocity
+        change()
+        assert (
+            before != (view.position, view.velocity) == (entities.get(walker).position, entities.get(walker).velocity)
+        )
+
+
 def test_restoring_a_snapshot_replays_exactly():
     entities = crowd(6)
     run(entities, 5)

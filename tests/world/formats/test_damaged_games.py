@@ -41,6 +41,8 @@ REFUSALS = {
     "velocity must be": put("velocity", 1, 1e9),
     "frozen must be": put("frozen", 1, 2),
     "walker.pose must be": put("walker.pose", 18, 3),
+    "more than one of flying": lambda file: file.tables["entities"].update({"walker.gliding": np.ones((31, 1), "u1")}),
+    "input.pitch must be": lambda file: file.tables["entities"].update({"input.pitch": np.full((31, 1), 91.0)}),
     "watch.past must be": put("watch.past", 18, -1),
     "collider that does not exist": put("collider", 1, 11),
     "profile that does not exist": put("profile", 18, 2),

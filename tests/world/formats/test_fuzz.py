@@ -5,6 +5,7 @@ import json
 import random
 import struct
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
@@ -22,10 +23,27 @@ SAVED = (DATA / "version-1.vcw").read_bytes()
 DOCUMENT, BINARY = build.gltf(build.FLOOR, range(6))
 DOCUMENT["nodes"] = [{"children": [1], "translation": [1, 2, 3]}, {"mesh": 0, "rotation": [0, 0, 0, 1]}]
 COLUMN = build.column(0, 0, build.section(0, PALETTE, np.pad(IDS, [(0, 14), (0, 13), (0, 14)])))
+OLD_PALETTE = ["stone_slab[half=top,variant=brick]", "fence[east=true]", "mod:fir_stairs[half=top]"]
+COLUMNS = {
+    "1.18": COLUMN,
+    "1.13": build.old_column(
+        0,
+        0,
+        build.old_section(0, PALETTE * 6, np.pad(IDS, [(0, 14), (0, 13), (0, 14)]), 1631),
+        version=1631,
+        status="full",
+    ),
+    "1.12": build.old_column(
+        0, 0, build.legacy_section(0, {(0, 0, 0): (85, 0), (1, 0, 0): (53, 2), (2, 0, 0): (513, 1)})
+    ),
+}
+SAVE = {"a/region/r.0.0.mca": build.region(COLUMN), "a/level.dat": build.nbt({"Data": {"spawn": {"pos": [0, 2, 0]}}})}
 TREES = {
     "sponge": build.sponge(IDS, PALETTE, 3),
     "litematic": build.litematic(build.litematic_region(IDS, PALETTE, signs=(1, -1, 1))),
     "structure": build.structure({(0, 0, 0): 1, (1, 0, 2): 2}, PALETTE),
+    "old structure": build.structure({(0, 0, 0): 0, (1, 0, 0): 1, (2, 0, 0): 2}, OLD_PALETTE) | {"DataVersion": 1343},
+    "add schematic": build.legacy({(0, 0, 0): (85, 0), (1, 0, 0): (1, 2)}, Add=b"\0\2"),
     "legacy": build.legacy(
         {(0, 0, 0): (85, 0), (1, 0, 0): (53, 2), (1, 1, 0): (64, 8)},
         AddBlocks=b"\0\0",
@@ -41,6 +59,11 @@ FILES = {name: build.nbt(root, packed=False) for name, root in TREES.items()} | 
     "text stl": build.text_stl(build.FLOOR),
     "glb": build.glb(DOCUMENT, BINARY),
     "region": build.region(COLUMN),
+    "mixed region": build.region(*COLUMNS.values(), slots=[(0, 0), (1, 0), (0, 1)]),
+    "zipped save": build.zipped(SAVE),
+    "members of schem": b"".join(
+        gzip.compress(build.nbt(TREES["sponge"], packed=False)[part], mtime=0) for part in (slice(50), slice(50, None))
+    ),
     "vcw": SAVED,
 }
 ODD_TAGS = [0, -1, 2**31 - 1, -(2**31), "", "[", "a\nb", b"", b"\xff", [], [1], [[1]], ["x"], {}, {"x": 1}]
@@ -55,12 +78,15 @@ def vcw_with_odd_index(chance):
     return SAVED[:12] + gzip.compress(struct.pack("<I", len(text)) + text + rest, 1)
 
 
+def region_with_odd_tag(root, chance):
+    return build.region(with_odd_value(root, ODD_TAGS, chance), method=3, pack=bytes, slots=[(0, 0)])
+
+
 MAKERS = {f"bytes of {name}": lambda c, data=data: damaged(data, c) for name, data in FILES.items()}
 MAKERS |= {f"tags of {name}": lambda c, t=t: build.nbt(with_odd_value(t, ODD_TAGS, c)) for name, t in TREES.items()}
+MAKERS |= {f"tags of a chunk of {name}": partial(region_with_odd_tag, root) for name, root in COLUMNS.items()}
 MAKERS |= {
-    "tags of a chunk": lambda c: build.region(
-        COLUMN, method=3, pack=lambda _: build.nbt(with_odd_value(COLUMN, ODD_TAGS, c), packed=False)
-    ),
+    "files in a zip": lambda c: build.zipped({name: damaged(data, c) for name, data in SAVE.items()}),
     "lz4": lambda c: build.region(COLUMN, method=4, pack=lambda data: damaged(build.lz4_stream(data), c)),
     "json of glb": lambda c: build.glb(with_odd_value(DOCUMENT, ODD_JSON, c), BINARY),
     "index of vcw": vcw_with_odd_index,
@@ -82,7 +108,7 @@ def test_nothing_but_format_error_comes_out(tmp_path, name):
     assert all(message.isprintable() and message.startswith(str(tmp_path)) for message in messages)
 
 
-@pytest.mark.parametrize("name", sorted(FILES.keys() - {"obj", "region"}))
+@pytest.mark.parametrize("name", sorted(FILES.keys() - {"obj", "region", "mixed region"}))
 def test_a_file_that_is_cut_anywhere_is_refused(tmp_path, name):
     data = FILES[name].removesuffix(b" level\n")
     for size in range(0, len(data), 1 + len(data) // 100):

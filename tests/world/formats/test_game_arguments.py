@@ -78,11 +78,11 @@ BAD_ARGUMENTS = [
 
 @pytest.mark.parametrize(("error", "message", "options"), BAD_ARGUMENTS)
 def test_bad_input_raises_and_leaves_the_old_file(path, error, message, options):
-    path.write_bytes(b"old")
+    path.write_bytes(VERSION_2.read_bytes())
     world = World()
     with pytest.raises(error, match=message):
         save_game(path, world, **options(world))
-    assert [(file, file.read_bytes()) for file in path.parent.iterdir()] == [(path, b"old")]
+    assert [(file, file.read_bytes()) for file in path.parent.iterdir()] == [(path, VERSION_2.read_bytes())]
 
 
 def test_bad_paths_and_worlds_are_named(path):
@@ -113,12 +113,12 @@ def test_a_full_disk_leaves_the_old_file(path, monkeypatch):
     def fail(_):
         raise OSError(28, "No space left on device")
 
-    path.write_bytes(b"old")
+    path.write_bytes(VERSION_2.read_bytes())
     monkeypatch.setattr(os, "fsync", fail)
     world = World()
     with pytest.raises(OSError, match="No space"):
         save_game(path, world, entities=with_one(world))
-    assert [(file, file.read_bytes()) for file in path.parent.iterdir()] == [(path, b"old")]
+    assert [(file, file.read_bytes()) for file in path.parent.iterdir()] == [(path, VERSION_2.read_bytes())]
 
 
 @pytest.mark.slow

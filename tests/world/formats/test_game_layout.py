@@ -13,7 +13,7 @@ from voxelcollide import ConvexShape
 from voxelcollide.kernels.entities import crowd
 from voxelcollide.kernels.runtime import dtype_of
 from voxelcollide.kernels.scene.records import SolidPose
-from voxelcollide.world import MINECRAFT, Entities, Input, Profile, World, load_game
+from voxelcollide.world import MINECRAFT, Effects, Entities, Input, Profile, World, load_game
 from voxelcollide.world._character.clock import Clock
 from voxelcollide.world._entities.table import ROW_TYPES
 from voxelcollide.world._formats.vcw import game_layout
@@ -50,9 +50,14 @@ def test_every_column_and_each_of_its_fields_is_saved_or_a_cache():
 
 def test_every_flag_is_saved_implied_or_a_cache():
     known = game_layout.IMPLIED_FLAGS | game_layout.CACHE_FLAGS
-    known |= sum(field.bit for field in game_layout.ENTITY_FIELDS.values())
+    known |= sum(field.bit for field in game_layout.ENTITY_FIELDS.values() if field.place == ("flags",))
     flags = {name: bit for name, bit in vars(crowd).items() if name.isupper() and type(bit) is int and bit > 0}
     assert [name for name, bit in flags.items() if bit & ~known] == []
+
+
+def test_every_effect_is_saved():
+    saved = [name for name in game_layout.ENTITY_FIELDS if name.startswith("effects.")]
+    assert saved == [f"effects.{field.name}" for field in dataclasses.fields(Effects)]
 
 
 def test_every_field_of_a_profile_an_input_a_clock_and_a_shape_is_saved():

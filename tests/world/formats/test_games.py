@@ -11,11 +11,11 @@ import pytest
 
 from tests.support import file_builders as build
 from tests.support import saved_world
-from tests.support.game_files import VERSION_2, GameFile, everything
+from tests.support.game_files import VERSION_2, VERSION_3, GameFile, everything
 from tests.support.kernel_mode import INTERPRETED
 from tests.support.scenes import DATA
 from voxelcollide import AABB, Sphere, rotation_matrix
-from voxelcollide.world import MINECRAFT, Entities, Input, World, load, load_game, save_game
+from voxelcollide.world import MINECRAFT, Effects, Entities, Input, World, load, load_game, save_game
 
 CRATE = AABB((-0.5, 0, -0.5), (0.5, 1, 0.5))
 
@@ -84,6 +84,63 @@ def test_load_gives_the_world_of_the_version_2_file_alone():
         assert (solid.material, solid.layer) == (same.material, same.layer)
         assert (solid.rotation == same.rotation).all()
     assert (world.block_type("belt").surface_velocity, world.block_type("belt").layer) == ((0.1, 0, -0.05), 2)
+
+
+def test_walkers_of_the_version_2_file_have_no_effects_and_keep_flying():
+    entities = load_game(VERSION_2).entities
+    assert (entities.get(32).effects, entities.character(32).flying) == (Effects(), True)
+
+
+def test_built_in_blocks_of_an_older_file_gain_the_behaviours_that_it_could_not_hold(path):
+    names = ["bubble_column[drag=false]", "water[level=8]", "powder_snow", "soul_sand", "glass"]
+    world = World()
+    world.set_blocks((0, 0, 0), [[range(len(names))]], names)
+    world.define_block(world.block_type("soul_soil"))
+    world.add_box(AABB((0, 0, 0), (1, 1, 1)), material="soul_sand")
+    world.save(path)
+    file = GameFile(path.read_bytes())
+    file.header = VERSION_2.read_bytes()[:12]
+    known = GameFile(VERSION_2.read_bytes()).index["blocks"][0].keys()
+    for block in [*file.index["blocks"], file.index["solids"][0]["material"]]:
+        for key in block.keys() - known:
+            del block[key]
+    path.write_bytes(file.to_bytes())
+    loaded = load(path)
+    assert [loaded.block_type(name) for name in names] == [world.block_type(name) for name in names]
+    assert (loaded.solids[0].material.soul, loaded.block_type("soul_soil").soul) == (True, False)
+
+
+# The version 3 file
+
+
+def test_the_version_3_file_opens_whole(path):
+    """Nothing here depends on what a step of this release does."""
+    game = load_game(VERSION_3)
+    entities = game.entities
+    assert build.snapshot(game.world) == build.snapshot(saved_world.version_3_game()[0])
+    assert (entities.get(1).effects, entities.get(1).input) == (saved_world.VERSION_3_EFFECTS, Input(use_item=True))
+    assert entities.get(3).input == Input(jump=True, pitch=12.5)
+    status = entities.get_status([2, 3, 4])
+    assert np.array_equal([status.swimming, status.gliding, status.in_powder_snow], np.eye(3))
+
+    save_game(path, game.world, entities=entities)
+    old, new = GameFile(VERSION_3.read_bytes()), GameFile(path.read_bytes())
+    assert len(old.tables["entities"].keys() - GameFile(VERSION_2.read_bytes()).tables["entities"].keys()) == 26
+    for name, values in old.tables["entities"].items():
+        assert new.tables["entities"][name].tobytes() == values.tobytes(), name
+    assert is_within(old.index["entities"], new.index["entities"])
+
+
+def test_swimmers_and_gliders_go_on_bit_for_bit(path):
+    world, original = saved_world.version_3_game()
+    loaded = reloaded(path, world, original)[1]
+    for _ in range(10):
+        original.step()
+        loaded.step()
+    assert everything(loaded) == everything(original)
+
+
+# Any file
 
 
 @pytest.mark.parametrize("kind", ["version 1", "World.save", "save_game"])

@@ -12,6 +12,7 @@ import pytest
 from tests.support import file_builders as build
 from tests.support.file_builders import FLOOR
 from voxelcollide.world import FormatError, NoFloorWarning
+from voxelcollide.world._formats.meshes.polygons import triangulate
 
 CLEAN = "# Café\nmtllib missing.mtl\no Étage\nv 0 0 0\nv 0 0 8\nv 6 0 8\nv 6 0.5 0\nusemtl béton\nf 1 2 3\nf 1 3 4\n"
 OBJ_FORMS = {
@@ -22,6 +23,13 @@ OBJ_FORMS = {
     "tabs and indents": CLEAN.replace(" ", "\t").replace("\n", " \n  ").encode(),
     "latin-1": CLEAN.encode("latin-1"),
     "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
+    "big-endian utf-16": codecs.BOM_UTF16_BE + CLEAN.replace("Café", "上").encode("utf-16-be"),
+    "shift-jis": CLEAN.replace("é", "表").replace("É", "表").encode("shift-jis"),
+    "no-break spaces": CLEAN.replace(" ", "\xa0").encode(),
+    "no-break spaces in latin-1": CLEAN.replace(" ", "\xa0").encode("latin-1"),
+    "two files joined": CLEAN.replace("v 0 0 8", "\ufeffv 0 0 8").encode() + b"\x1a",
+    "faces of two corners and one": CLEAN.replace("f 1 3 4", "f 1 2\nf 3/1\nf 1 3 4\nf -1 -2").encode(),
     "quad": CLEAN.replace("f 1 2 3\nf 1 3 4\n", "f 1 2 3 4").encode(),
     "slashes": CLEAN.replace("f 1 2 3", "vt 0 0\nvn 0 1 0\nf 1/1/1 2//1 3/1").encode(),
     "negative indices": b"v 0 0 0\nv 0 0 8\nv 6 0 8\nf -3 -2 -1\nv 6 0.5 0\nf -4 -2 -1\nv 9 9 9\n",
@@ -35,6 +43,10 @@ OBJ_FORMS = {
 @pytest.fixture
 def load(tmp_path):
     return build.loader(tmp_path)
+
+
+def uncounted(stl):
+    return stl[:80] + bytes(4) + stl[84:]
 
 
 def area_of(triangles):
@@ -71,16 +83,38 @@ def test_concave_faces_keep_their_notch(load, outline, area, direction):
         build.binary_stl(FLOOR),
         build.binary_stl(FLOOR, header=b"solid made by a CAD program"),
         build.binary_stl(FLOOR, header=b"VOX \xe9"),
+        uncounted(build.binary_stl(FLOOR)),
+        uncounted(build.binary_stl(FLOOR, header=b"solid streamed")),
+        build.text_stl(FLOOR).decode().encode("utf-16"),
         build.text_stl(FLOOR),
         build.text_stl(FLOOR, "vertex endsolid facet normal"),
         build.text_stl(FLOOR[:1]) + build.text_stl(FLOOR[1:]),
         build.text_stl(FLOOR, "pièce").decode().upper().replace("\n", "\r\n\t").encode("latin-1"),
         codecs.BOM_UTF8 + build.text_stl(FLOOR).replace(b" ", b"\t"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_stl_forms_give_the_same_triangles(load, data):
     assert np.array_equal(load(data, up="y").triangles(), FLOOR)
+
+
+def test_other_data_with_the_length_of_an_stl_is_not_taken_for_one(load):
+    for rest in bytes(100), bytes(range(100)):
+        with pytest.raises(FormatError, match="none of the formats"):
+            load(bytes(84) + rest)
+
+
+@pytest.mark.parametrize("axes", [(0, 1, 2), (1, 2, 0), (2, 0, 1), (0, 2, 1)])
+def test_concave_faces_keep_their_area_and_their_front(axes):
+    chance = np.random.default_rng(0)
+    for size in range(4, 120, 3):
+        angles = (np.arange(size) + chance.random(size)) * 2 * np.pi / size
+        star = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1) * chance.uniform(1, 9, (size, 1))
+        star = star[:, axes].repeat(chance.integers(1, 3, size), axis=0)  # some corners twice
+        triangles = triangulate(star, np.arange(len(star)), np.array([len(star)]))
+        normal = np.cross(star, np.roll(star, -1, axis=0)).sum(axis=0) / 2
+        assert area_of(triangles) == pytest.approx(np.linalg.norm(normal))
+        assert np.cross(triangles, np.roll(triangles, -1, axis=1)).sum(axis=(0, 1)) / 2 == pytest.approx(normal)
 
 
 def test_up_scale_and_offset(load):
@@ -141,7 +175,8 @@ REFUSALS = {
     "uses vertex 9, but there are 4": CLEAN.replace("3 4", "3 9").encode(),
     "before the first": CLEAN.replace("3 4", "3 -5").encode(),
     "line 9, 'f 0 1 2'": CLEAN.replace("f 1 2 3", "f 0 1 2").encode(),
-    "line 10, 'f 1 3'": CLEAN[:-3].encode(),
+    "line 10, 'f'": CLEAN[:-7].encode(),
+    "line 7, 'v 6 .*x960.5 0'": CLEAN.replace("0.5", "\N{EN DASH}0.5").encode("cp1252"),
     "line 5, 'v 0 8'": CLEAN.replace("v 0 0 8", "v 0 8").encode(),
     "not finite": CLEAN.replace("0.5", "nan").encode(),
     "lower `scale`": CLEAN.replace("0.5", "1e9").encode(),
@@ -155,7 +190,7 @@ REFUSALS = {
     "levels of nesting": changed_glb(nodes=[{"children": [i + 1]} for i in range(300)] + [{"mesh": 0}]),
     "entry '-1' of its meshes": changed_glb(nodes=[{"mesh": -1}]),
     "vertex that does not exist": changed_glb([0, 1, 6]),
-    "draco": changed_glb(extensionsRequired=["KHR_draco_mesh_compression"]),
+    "should be 84 bytes long, not 170": uncounted(build.binary_stl(FLOOR))[:170],
     "JSON, but not glTF": b'{"name": "x"}',
 }
 
@@ -178,11 +213,12 @@ def test_a_model_without_a_floor_says_so(load):
 
 
 @pytest.mark.slow
-def test_parsers_are_imported_only_when_a_file_needs_them(tmp_path):
-    (tmp_path / "a").write_bytes(build.row_of("stone"))
+def test_libraries_are_imported_only_when_a_file_needs_them(tmp_path):
+    (tmp_path / "a").write_bytes(changed_glb())
     code = (
-        "import sys; from voxelcollide.world import load; seen = lambda: print({'pynbt', 'trimesh'} & {*sys.modules});"
+        "import sys; from voxelcollide.world import load;"
+        "seen = lambda: print({'mapbox_earcut', 'cramjam', 'DracoPy', 'meshopt'} & {*sys.modules});"
         "seen(); load(sys.argv[1]); seen()"
     )
     result = subprocess.run([sys.executable, "-c", code, tmp_path / "a"], capture_output=True, text=True, check=True)
-    assert result.stdout.split() == ["set()", "{'pynbt'}"]
+    assert result.stdout.split() == ["set()", "{'mapbox_earcut'}"]

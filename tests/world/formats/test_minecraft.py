@@ -1,13 +1,15 @@
 """Sponge, Litematica, structure and legacy files, and the block states in them."""
 
+import gzip
 import struct
-import tracemalloc
+import sys
 import warnings
 
 import numpy as np
 import pytest
 
 from tests.support import file_builders as build
+from tests.support.damage import peak_memory
 from tests.support.file_builders import blocks_of, nbt
 from voxelcollide.world import FormatError, NoFloorWarning, UnknownBlockWarning, World
 
@@ -93,6 +95,66 @@ def test_structures_and_their_palette_forms(load):
     assert blocks_of(load(nbt(root))) == expected
 
 
+def int_array(values):
+    return build.Tag(11, struct.pack(f">i{len(values)}i", len(values), *values))
+
+
+BLOCK_FORMS = [
+    lambda pos, state: {"pos": pos, "state": state},
+    lambda pos, state: {"state": state, "pos": pos},
+    lambda pos, state: {"pos": int_array(pos), "state": state},
+    lambda pos, state: {"state": state, "pos": int_array(pos)},
+    lambda pos, state: {"nbt": {"blocks": [{"pos": [0, 0, 0], "state": 0}]}, "pos": pos, "state": state},
+    lambda pos, state: {"pos": pos, "state": state, "nbt": {}},
+    lambda pos, state: {"pos": list(map(build.short, pos)), "state": build.byte(state)},
+]
+
+
+def test_a_structure_may_mix_every_form_of_block(load):
+    palette, chance = many_states(40), np.random.default_rng(3)
+    ids = chance.integers(0, 40, (18, 20, 19))
+    forms = [0] * 4500 + chance.integers(0, len(BLOCK_FORMS), ids.size).repeat(3).tolist()
+    blocks = [BLOCK_FORMS[form](list(c), int(ids[c])) for form, c in zip(forms, np.ndindex(ids.shape), strict=False)]
+    assert_holds(load(nbt(build.structure({}, palette, ids.shape) | {"blocks": blocks})), (0, 0, 0), ids, palette)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("form", BLOCK_FORMS[:4])
+def test_a_structure_takes_no_python_for_each_block(load, form):
+    def lines_run(count):
+        blocks = repeated(10, count, build.tag_of(form([1, 1, 1], 0)).payload)
+        data, events = nbt(ONE_STONE | {"blocks": blocks}), []
+
+        def trace(*_):
+            events.append(None)
+            return trace
+
+        previous = sys.gettrace()
+        sys.settrace(trace)
+        try:
+            world = load(data, into=World())
+        finally:
+            sys.settrace(previous)
+        assert blocks_of(world) == {(1, 1, 1): "stone"}
+        return len(events)
+
+    lines_run(1)  # imports and tables
+    assert lines_run(300_000) - lines_run(1) < 10_000
+
+
+@pytest.mark.parametrize("padding", [b"", bytes(100), b"\n"])
+def test_a_gzip_file_of_several_members(load, padding):
+    data = nbt(ONE_STONE | {"noise": np.random.default_rng(0).bytes(200_000)}, packed=False)
+    members = [gzip.compress(part) for part in (data[:9], b"", data[9:150_000], data[150_000:])]
+    assert blocks_of(load(b"".join(members) + padding)) == {(0, 0, 0): "stone"}
+
+
+@pytest.mark.slow
+def test_members_too_large_to_keep_before_they_are_measured(load):
+    data = nbt({"filler": bytes(17 << 20)} | ONE_STONE, packed=False)
+    assert blocks_of(load(gzip.compress(data[:-9], 1) + gzip.compress(data[-9:]))) == {(0, 0, 0): "stone"}
+
+
 def test_older_names_and_properties_get_their_real_shapes(load):
     renamed = {
         "minecraft:grass_path": "dirt_path",
@@ -132,6 +194,20 @@ def test_legacy_ids_above_255(load, tags, high):
     root = build.legacy({(0, 0, 0): (1, 3), (1, 0, 0): (1, 0)}, AddBlocks=bytes([high]), **tags)
     with pytest.warns(UnknownBlockWarning, match="legacy:513"):
         assert list(blocks_of(load(nbt(root))).values()) == ["legacy:513[data=3]", "stone"]
+
+
+@pytest.mark.parametrize(
+    ("tags", "expected"),
+    [
+        ({"Add": bytes([0, 2, 0, 17])}, ["stone", "legacy:513", "stone", "legacy:4353"]),
+        ({"AddBlocks": b"\x02"}, ["stone", "legacy:513", "stone", "stone"]),
+        ({"AddBlocks": b"\x02", "WEOffsetX": 0}, ["legacy:513", "stone", "stone", "stone"]),
+    ],
+)
+def test_schematicas_add_and_a_short_add_blocks(load, tags, expected):
+    with pytest.warns(UnknownBlockWarning, match="legacy:513"):
+        world = load(nbt(build.legacy({(x, 0, 0): (1, 0) for x in range(4)}, **tags)))
+    assert list(blocks_of(world).values()) == expected
 
 
 def test_schematica_names_its_ids(load):
@@ -219,7 +295,9 @@ REFUSALS = {
     "from Bedrock": nbt(build.legacy({(0, 0, 0): (1, 0)}, Materials="Pocket")),
     "load the folder": nbt({"Data": {}}),
     "no schematic or structure": nbt({"servers": []}),
-    "zip archive": b"PK\3\4",
+    "zip data is truncated": b"PK\3\4",
+    "holds 6 cells": nbt(build.legacy({(0, 0, 0): (1, 0)}, AddBlocks=bytes(3))),
+    "list of palettes is empty": nbt({"size": [1, 1, 1], "blocks": [], "palettes": []}),
     "none of the formats": b"<!DOCTYPE html>",
     "is empty": b"",
 }
@@ -235,23 +313,14 @@ def repeated(kind, count, payload):
     return build.Tag(9, struct.pack(">bi", kind, count) + payload * count)
 
 
-def peak_bytes(action):
-    tracemalloc.start()
-    try:
-        action()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-
-
 EMPTY_COMPOUNDS = repeated(10, 600_000, b"\0")
 ONE_STONE = build.structure({(0, 0, 0): 0}, ["stone"])
 FLOODS = {
     "too many NBT tags:": {"x": repeated(9, 6000, repeated(1, 1000, b"\0").payload)},
     "no schematic or structure": {"x": EMPTY_COMPOUNDS},
     "lacks the tag 'pos'": ONE_STONE | {"blocks": EMPTY_COMPOUNDS},
-    "in one palette": ONE_STONE | {"palette": EMPTY_COMPOUNDS},
-    "or list item": ONE_STONE | {"blocks": [{"nbt": EMPTY_COMPOUNDS}]},
+    "too many items in the list 'palette'": ONE_STONE | {"palette": EMPTY_COMPOUNDS},
+    "lacks the tag 'state'": ONE_STONE | {"blocks": [{"pos": [0, 0, 0], "nbt": EMPTY_COMPOUNDS}]},
 }
 
 
@@ -265,14 +334,14 @@ def test_a_flood_of_tags_is_refused_without_being_built(load, cause):
         with pytest.raises(FormatError, match=cause):
             load(data)
 
-    assert peak_bytes(refuse) < 25_000_000
+    assert peak_memory(refuse) < 25_000_000
 
 
 @pytest.mark.slow
 def test_tags_that_hold_no_blocks_take_no_memory(load):
     data = nbt(ONE_STONE | {"entities": EMPTY_COMPOUNDS})
     assert blocks_of(load(data)) == {(0, 0, 0): "stone"}
-    assert peak_bytes(lambda: load(data)) < 25_000_000
+    assert peak_memory(lambda: load(data)) < 25_000_000
 
 
 def test_a_file_cut_anywhere_is_refused(load):

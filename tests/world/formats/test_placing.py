@@ -1,4 +1,4 @@
-"""The arguments of `load`, placing files into a world, and finding a spawn."""
+"""The arguments of `load`, and placing files into a world."""
 
 import warnings
 
@@ -8,9 +8,9 @@ import pytest
 from tests.support import file_builders as build
 from tests.support.file_builders import FLOOR, blocks_of, row_of, snapshot
 from tests.support.saved_world import version_1_world
-from tests.support.scenes import BODY, DATA, FAR, floor_world, mesh_world, strip
-from voxelcollide import AABB, rotation_matrix
-from voxelcollide.world import Body, FormatError, UnknownBlockWarning, World, find_spawn
+from tests.support.scenes import DATA, floor_world
+from voxelcollide import AABB
+from voxelcollide.world import FormatError, UnknownBlockWarning, World
 
 SAVED = (DATA / "version-1.vcw").read_bytes()
 WHITE_DOT = build.vox(build.vox_model((1, 1, 1), [(0, 0, 0, 1)]))
@@ -19,13 +19,6 @@ WHITE_DOT = build.vox(build.vox_model((1, 1, 1), [(0, 0, 0, 1)]))
 @pytest.fixture
 def load(tmp_path):
     return build.loader(tmp_path)
-
-
-def assert_stands(world, spot, body=BODY):
-    move = world.move(body, spot, (0, -0.5, 0))
-    assert not world.overlaps(body.aabb(spot))
-    assert move.on_ground
-    assert move.position == pytest.approx(spot, rel=0, abs=1e-5)
 
 
 def test_a_mesh_and_a_schematic_share_a_world(load):
@@ -110,102 +103,3 @@ def test_a_failed_load_changes_nothing(load, data, error, cause):
 def test_bad_arguments_are_named(load, is_mesh, options, error, cause):
     with pytest.raises(error, match=cause):
         load(build.obj(FLOOR) if is_mesh else row_of("stone"), **options)
-
-
-def test_nowhere_to_stand():
-    assert find_spawn(World()) is None
-    assert find_spawn(floor_world("water", reach=1)) is None
-    assert find_spawn(mesh_world(strip((0, 0), (1, 5), half_width=1))) is None
-
-
-@pytest.mark.parametrize("degrees", [0, 12, 45])
-@pytest.mark.parametrize("position", [(0, 0, 0), (FAR, 0, -FAR)])
-@pytest.mark.parametrize("winding", [1, -1])
-@pytest.mark.slow
-def test_a_spawn_on_a_slope(degrees, position, winding):
-    world = mesh_world(np.array(strip((0, 0), (20, 20 * np.tan(np.radians(degrees)))))[:, ::winding], position)
-    assert_stands(world, find_spawn(world))
-
-
-def test_a_spawn_avoids_water_treetops_and_caves():
-    world = World()
-    world.fill((-12, -9, -12), (12, -1, 12), "stone")
-    world.fill((-11, -7, -11), (11, -5, 11), "air")
-    world.fill((-12, -1, -12), (0, -1, 12), "water")
-    world.fill((1, 4, -12), (6, 4, 12), "oak_leaves")
-    spot = find_spawn(world)
-    assert (spot.y, spot.x > 7) == (0, True)
-    assert find_spawn(world, near=(9, 0, -8.2)).z == -8.5
-
-
-@pytest.mark.slow
-def test_a_spawn_prefers_a_room_to_a_pitched_roof():
-    world = floor_world(reach=5)
-    for x in range(-5, 6):
-        world.fill((x, 9 - abs(x), -5), (x, 9 - abs(x), 5), "bricks")
-    assert find_spawn(world).y == 0
-
-
-@pytest.mark.slow
-def test_a_wide_body_is_moved_aside_until_it_fits():
-    world, body = World(), Body(width=1.9, height=1)
-    world.add_box(AABB((0, -1, 0), (3, 0, 3)))
-    world.add_mesh([[(2, -1, 1.5), (3, -1, 1.5), (2.4, 30, 1.5)]])
-    assert_stands(world, find_spawn(world, body), body)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("thickness", [1, 2, 3])
-def test_a_spawn_prefers_a_narrow_room_to_the_ridge_of_its_roof(thickness):
-    world = World()
-    world.fill((-2, -1, -8), (2, 2 + thickness, 8), "bricks")
-    world.fill((-1, 0, -7), (1, 2, 7), "air")
-    world.fill((-2, 0, -8), (-2, 9, 8), "air")
-    assert find_spawn(world).y == 0
-    assert find_spawn(world, near=(0, 3 + thickness, 0)).y == 3 + thickness
-
-
-@pytest.mark.slow
-def test_a_spawn_prefers_a_yard_to_a_flat_roof_but_not_the_inside_of_a_hollow_model():
-    world = World()
-    world.fill((-8, -1, -8), (8, 3, 8), "bricks")
-    world.fill((-7, 0, -7), (7, 2, 7), "air")
-    assert find_spawn(world).y == 4
-    world.fill((9, -1, -3), (15, -1, 3), "grass_block")
-    spot = find_spawn(world)
-    assert (spot.y, spot.x > 9) == (0, True)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("degrees", [20, 90, 110, 180, 200])
-def test_a_spawn_is_on_the_upper_face_of_a_turned_box(degrees):
-    world = World()
-    world.add_box(AABB((-15, -15, -15), (15, 15, 15)), (100, 0, 0), rotation=rotation_matrix((0, 0, 1), degrees))
-    spot = find_spawn(world)
-    sine, cosine = np.sin(np.radians(degrees % 90)), np.cos(np.radians(degrees % 90))
-    uphill_edge = spot.x - 100 + BODY.width / 2
-    assert spot.y * cosine - uphill_edge * sine == pytest.approx(15, abs=1e-4)
-    assert_stands(world, spot)
-
-
-def test_a_spawn_is_on_a_turned_mesh():
-    world = World()
-    world.add_mesh([[(0, 0, 0), (9, 0, 0), (0, 9, 0)]], (0, 5, 0), rotation=rotation_matrix((1, 0, 0), -90))
-    x, y, z = find_spawn(world)
-    assert (y, x > 0, z < 0, x - z < 9) == (pytest.approx(5, abs=1e-4), True, True, True)
-
-
-@pytest.mark.parametrize("cover", ["blocks", "box", "mesh"])
-def test_a_spawn_is_under_what_the_body_does_not_meet(cover):
-    world, body = World(), Body(mask=1)
-    world.fill((-8, -1, -8), (8, -1, 8), "stone")
-    slab = AABB((-99, 0, -99), (99, 9, 99))
-    if cover == "blocks":
-        world.define_block("mist", layer=2)
-        world.fill((-8, 0, -8), (8, 8, 8), "mist")
-    elif cover == "box":
-        world.add_box(slab, layer=2)
-    else:
-        world.add_mesh(slab.to_triangles(), layer=2)
-    assert find_spawn(world, body, near=(0, 9, 0)).y == pytest.approx(0, abs=1e-4)
-    assert find_spawn(world, near=(0, 9, 0)).y == pytest.approx(9, abs=1e-4)

@@ -15,7 +15,7 @@ from tests.support.file_builders import snapshot
 from tests.support.saved_world import version_1_world
 from tests.support.scenes import DATA
 from voxelcollide import AABB
-from voxelcollide.world import BlockType, FormatError, World, load
+from voxelcollide.world import BlockType, FormatError, World, load, save_game
 
 FIXTURE = DATA / "version-1.vcw"
 
@@ -85,7 +85,7 @@ def test_a_built_in_block_keeps_the_shape_that_it_was_saved_with(tmp_path):
 
 GOOD = FIXTURE.read_bytes()
 REFUSALS = {
-    "version 3, and this release reads up to 2": lambda: GOOD[:8] + b"\3" + GOOD[9:],
+    "version 4, and this release reads up to 3": lambda: GOOD[:8] + b"\4" + GOOD[9:],
     "truncated": lambda: GOOD[:-1],
     "compressed data is damaged": lambda: GOOD[:-8] + bytes(8),
     "copied as text": lambda: GOOD.replace(b"\r\n", b"\n"),
@@ -112,19 +112,19 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
     def fail(_):
         raise error
 
-    (tmp_path / "a").write_bytes(b"old")
+    (tmp_path / "a").write_bytes(GOOD)
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(type(error)):
         version_1_world().save(tmp_path / "a")
-    assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("a", b"old")]
+    assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("a", GOOD)]
 
 
 @pytest.mark.slow
 def test_a_process_that_dies_while_saving_leaves_the_old_file(tmp_path):
-    (tmp_path / "a").write_bytes(b"old")
+    (tmp_path / "a").write_bytes(GOOD)
     code = "import os, sys, voxelcollide.world as w; os.fsync = lambda _: os._exit(9); w.World().save(sys.argv[1])"
     assert subprocess.run([sys.executable, "-c", code, tmp_path / "a"]).returncode == 9
-    assert (tmp_path / "a").read_bytes() == b"old"
+    assert (tmp_path / "a").read_bytes() == GOOD
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs links and file modes")
@@ -135,6 +135,31 @@ def test_saving_keeps_a_link_and_the_mode(tmp_path):
     assert (tmp_path / "link").is_symlink()
     assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
     assert load(tmp_path / "real").spawn == version_1_world().spawn
+
+
+SAVERS = [lambda path: World().save(path), lambda path: save_game(path, World())]
+
+
+@pytest.mark.parametrize("save", SAVERS)
+@pytest.mark.parametrize("name", ["level.dat", "castle", "castle.vcw", "link.vcw"])
+def test_saving_replaces_no_file_of_another_format(tmp_path, save, name):
+    original = build.row_of("stone")
+    if name == "link.vcw":
+        if os.name != "posix":
+            pytest.skip("needs links")
+        (tmp_path / name).symlink_to("castle.schem")
+    (tmp_path / name).write_bytes(original)
+    with pytest.raises(ValueError, match=rf"{name}' is no \.vcw file"):
+        save(tmp_path / name)
+    assert {file.read_bytes() for file in tmp_path.iterdir()} == {original}
+
+
+@pytest.mark.parametrize("save", SAVERS)
+@pytest.mark.parametrize("old", [GOOD, GOOD[:20], b""], ids=["whole", "cut", "empty"])
+def test_saving_replaces_a_vcw_of_any_name_or_an_empty_file(tmp_path, save, old):
+    (tmp_path / "world.dat").write_bytes(old)
+    save(tmp_path / "world.dat")
+    assert snapshot(load(tmp_path / "world.dat")) == snapshot(World())
 
 
 def test_bad_paths_are_named(tmp_path):

@@ -83,6 +83,7 @@ REFUSALS = {
     "not three integers": vox(DOT, vox_transform(0, 1, _t="1 2"), vox_shape(1, 0)),
     "beyond": vox(DOT, vox_transform(0, 1, _t="0 0 2000000000"), vox_shape(1, 0)),
     "voxels outside": vox(vox_model((1, 1, 1), VOXELS)),
+    "compressed in Teardown's TDCZ": vox(vox_chunk(b"SIZE", 1, 1, 1), vox_chunk(b"TDCZ", 1, 1, 1, b"x")),
     "truncated": vox(MODEL, DOT)[: -len(DOT)],
 }
 

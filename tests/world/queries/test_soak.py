@@ -12,7 +12,9 @@ from voxelcollide import AABB, rotation_matrix
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize(("scene", "seeds"), [(soak.soak_scene, range(8)), (soak.soak_boxes, range(3))])
+@pytest.mark.parametrize(
+    ("scene", "seeds"), [(soak.soak_scene, range(8)), (soak.soak_boxes, range(3)), (soak.soak_cubes, range(3))]
+)
 def test_no_overlap_tunnelling_stall_or_fall(scene, seeds):
     fine, *faults = sum(scene(seed, walkers=100) for seed in seeds)
     assert fine > 4000 * len(seeds)

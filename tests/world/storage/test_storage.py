@@ -132,7 +132,7 @@ def test_every_state_of_every_block_has_a_name_of_its_own():
         for values in itertools.product(*choices.values()):
             names.add(world.block_type(f"{block}[{','.join(map('='.join, zip(choices, values, strict=True)))}]").name)
             states += 1
-    assert states == 29_671
+    assert states == 29_873
     assert len(names) == states - 2  # cave_air and void_air are air
 
 

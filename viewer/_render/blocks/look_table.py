@@ -15,6 +15,7 @@ from voxelcollide.world import BlockType, World
 
 # A stored position is (place in the chunk + 1) * STEPS, since shapes may reach a cell beyond their own.
 STEPS = 2048
+FASTEST_DRIFT = 127 / 10  # blocks a second
 VERTEX = np.dtype(
     [
         ("position", "<u2", 3),
@@ -22,7 +23,8 @@ VERTEX = np.dtype(
         ("color", "u1", 4),
         ("uv", "<u2", 2),
         ("normal", "i1", 4),
-        ("style", "<u2", 2),  # the tile and the effect
+        ("style", "u1", 2),  # the tile and the effect
+        ("drift", "i1", 2),  # in tenths of a block a second, so that 127 is FASTEST_DRIFT
     ]
 )
 INSIDE = 6  # in place of a side, for a quad that no neighbor can hide
@@ -47,7 +49,14 @@ _LOOK = np.dtype(
     ]
 )
 _QUAD = np.dtype(
-    [("side", np.intp), ("ring", np.intp), ("footprint", np.uint64), ("cull_group", np.int32), ("is_clear", np.bool_)]
+    [
+        ("side", np.intp),
+        ("ring", np.intp),
+        ("footprint", np.uint64),
+        ("cull_group", np.int32),
+        ("is_translucent", np.bool_),
+        ("is_shifted", np.bool_),
+    ]
 )
 
 
@@ -57,9 +66,11 @@ class LookTable:
     Attributes:
         looks, quads: A column for each field of `_LOOK` and `_QUAD`.
         vertices: The four vertices of each quad, as rows of 64-bit words.
+        blocks: The block of each look.
     """
 
     def __init__(self, world: World) -> None:
+        self.blocks: list[BlockType] = []
         self._world = world
         self._numbers: dict[str, int] = {}
         self._cull_groups: dict[str, int] = {}
@@ -92,12 +103,19 @@ class LookTable:
         cull_group = quads[-1].cull_group if quads else ""  # a waterlogged block goes with its liquid, which comes last
         for index, quad in enumerate(quads):
             side = quad.side if quad.side is not None and quad.on_border else INSIDE
-            is_clear = quad.paint.color[3] < 255
-            is_shaded = quad.side is not None and not is_clear
+            is_translucent = quad.paint.color[3] < 255
+            is_shaded = quad.side is not None and not is_translucent
             ring = UNSHADED if quad.side is None or not is_shaded else quad.side + (6 if side == INSIDE else 0)
             footprint = 1 if side == INSIDE else _squares(quad, touched=True) or 1
-            rows[index] = side, ring, footprint, self._group_number(quad.cull_group) or -1, is_clear
-            if side != INSIDE and not is_clear and quad.paint.tile not in CUT_OUT:
+            rows[index] = (
+                side,
+                ring,
+                footprint,
+                self._group_number(quad.cull_group) or -1,
+                is_translucent,
+                quad.is_shifted,
+            )
+            if side != INSIDE and not is_translucent and quad.paint.tile not in CUT_OUT:
                 opaque_mask[side] |= _squares(quad, touched=False)
             if side != INSIDE and cull_group and quad.cull_group == cull_group:
                 group_mask[side] |= footprint
@@ -113,6 +131,7 @@ class LookTable:
             all(quad.on_border and quad.cull_group == cull_group for quad in quads),
             block.is_full_cube and block.color[3] == 255,
         )
+        self.blocks.append(block)
         self._looks.append(look)
         self._quads.append(rows)
         self._vertices.append(_vertices(quads))
@@ -139,6 +158,7 @@ def _vertices(quads: list[Quad]) -> Array:
         vertices["color"] = [[quad.paint.color] for quad in quads]
         vertices["normal"] = np.rint([[(*(quad.normal * 127), 0)] for quad in quads])
         vertices["style"] = [[(TILES[quad.paint.tile], quad.paint.effect)] for quad in quads]
+        vertices["drift"] = np.rint(np.clip([[quad.paint.drift] for quad in quads], -FASTEST_DRIFT, FASTEST_DRIFT) * 10)
     return vertices
 
 

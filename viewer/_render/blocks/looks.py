@@ -26,12 +26,15 @@ from voxelcollide.viewer._render.blocks.quads import (
     triangle_faces,
 )
 from voxelcollide.viewer._render.blocks.textures import NEUTRAL, ORES
-from voxelcollide.world import BlockType, World
+from voxelcollide.world import TICK_SECONDS, BlockType, World
 from voxelcollide.world._blocks.states import state_or_name
 
 _CUBE: Box = (0, 0, 0, 1, 1, 1)
 _COMPASS = {"east": 0, "west": 1, "up": TOP, "down": BOTTOM, "south": 4, "north": 5}
 _WOOD = rgba("8a6a3c")
+_STEM = rgba("4c9238")
+_FOAM = rgba("f0faff")
+_BUBBLE_SPEED, _WATERFALL_SPEED = 1.5, 2.0  # blocks a second
 
 # In each table, the first rule with a word in the block's name applies.
 _SOLID_TILES = """
@@ -52,6 +55,7 @@ _PLANT_TILES = """
     tall large cane kelp wheat vines fire hanging:stalks
     grass seagrass fern bush roots sprouts carrots potatoes beetroots wart stem coral crop plant dripleaf:tuft
 """
+_TALL_FLOWERS = "sunflower lilac rose_bush peony"
 _GLOWING = "glowstone shroomlight magma froglight lantern fire campfire portal"
 
 
@@ -84,6 +88,10 @@ def quads_of(block: BlockType, *, submerged: bool = False) -> list[Quad]:
         quads += _solid(block, name)
     elif block.color[3] and (block.waterlogged or not block.liquid):
         quads += _placeholder(block, name)
+    if block.max_offset:
+        quads = [quad._replace(is_shifted=True) for quad in quads]
+    if block.bubbles:
+        quads += crossed(Paint("bubbles", _FOAM, drift=(0, _BUBBLE_SPEED * (1 if block.bubbles == "up" else -1))))
     if block.liquid and not (block.is_full_cube and block.color[3] == 255):
         quads += _liquid(block, 1.0 if submerged else block.liquid_height)
     return quads
@@ -102,6 +110,9 @@ def outline_of(block: BlockType) -> Sequence[Box]:
 
 def _solid(block: BlockType, name: _BlockName) -> list[Quad]:
     paints = _paints(block, name)
+    if any(block.surface_velocity):
+        x, _, z = block.surface_velocity / TICK_SECONDS
+        paints[TOP] = paints[TOP]._replace(tile=name.tile(_SOLID_TILES) or "panel", drift=(x, z))
     tile = paints[0].tile
     if name.base == "ladder" and _is_minecraft(block):
         return _sheet(name.back, paints[0])
@@ -159,6 +170,8 @@ def _placeholder(block: BlockType, name: _BlockName) -> list[Quad]:
         return _sheet(BOTTOM, Paint("litter", color))
     if boxes := _fixture(name):
         return list(box_faces(boxes, [paint._replace(tile=name.tile(_SOLID_TILES) or "plain")] * 6))
+    if name.has(_TALL_FLOWERS) and name.properties.get("half") != "upper":
+        return crossed(Paint("stalks", _STEM, Effect.SWAY))
     if tile := name.tile(_PLANT_TILES):
         effect = paint.effect or (Effect.NONE if tile in ("web", "mushroom") else Effect.SWAY)
         return crossed(Paint(tile, NEUTRAL if tile.endswith("_flower") else color, effect))
@@ -198,7 +211,10 @@ def _liquid(block: BlockType, height: float) -> list[Quad]:
     assert block.liquid
     color = _minecraft().block_type(block.liquid).color if block.waterlogged or _is_minecraft(block) else block.color
     paint = Paint("ripples", color, Effect.WATER) if block.liquid == "water" else Paint("embers", color, Effect.GLOW)
-    quads = [face((0, 0, 0, 1, height, 1), side, paint, block.liquid) for side in SIDES]
+    wall = paint._replace(drift=(0, -_WATERFALL_SPEED)) if block.falling else paint
+    quads = [
+        face((0, 0, 0, 1, height, 1), side, paint if side in (TOP, BOTTOM) else wall, block.liquid) for side in SIDES
+    ]
     return [*quads, quads[TOP].reversed()]
 
 

@@ -17,6 +17,8 @@ from voxelcollide.viewer._render.blocks.quads import SIDES, TILE_AXES
 
 CHUNK = 16
 PADDED = CHUNK + 2
+OCCLUSION_STEP = 0.17  # the share of the light that each level of occlusion takes
+TWO_TRIANGLES = np.array([0, 1, 2, 0, 2, 3], np.uint32)  # of a quad's corners
 
 # Cells are addressed by their index in the flattened, padded chunk, so a neighbor is a constant step away.
 _STRIDES = (PADDED * PADDED, PADDED, 1)
@@ -50,10 +52,17 @@ _OCCLUSIONS = _occlusions()
 class ChunkMesh(NamedTuple):
     quads: Array  # (N, 4) of VERTEX, the see-through ones last
     opaque_count: int
+    edited: Array | None = None  # the corners of a box in the world around all that differs from the previous mesh
 
 
-def mesh_chunk(cells: Array, look_table: LookTable) -> ChunkMesh:
-    """`cells` holds the look table's numbers for a chunk and one cell all around it."""
+def quad_indices(count: int) -> Array:
+    """The six vertex numbers of each of so many quads."""
+    indices: Array = np.arange(0, 4 * count, 4, dtype=np.uint32)[:, None] + TWO_TRIANGLES
+    return indices
+
+
+def mesh_cells(cells: Array, look_table: LookTable, corner: Array) -> ChunkMesh:
+    """`cells` holds the look table's numbers for a chunk and one cell all around it. `corner` is its first cell."""
     looks = look_table.looks
     quads = look_table.quads
     numbers = cells.reshape(-1).astype(np.intp)
@@ -74,15 +83,21 @@ def mesh_chunk(cells: Array, look_table: LookTable) -> ChunkMesh:
     is_same_group = cull_group.take(neighbor) == quads["cull_group"].take(quad)
     covered = looks["opaque_mask"].take(facing) | looks["group_mask"].take(facing) * is_same_group
     is_seen = quads["footprint"].take(quad) & ~covered != 0
-    is_clear = quads["is_clear"].take(quad)
-    opaque = np.flatnonzero(is_seen & ~is_clear)
-    kept = np.concatenate([opaque, np.flatnonzero(is_seen & is_clear)])
+    is_translucent = quads["is_translucent"].take(quad)
+    opaque = np.flatnonzero(is_seen & ~is_translucent)
+    kept = np.concatenate([opaque, np.flatnonzero(is_seen & is_translucent)])
     cell, quad = cell.take(kept), quad.take(kept)
 
     occluders = looks["occludes"].take(numbers).take(_RINGS.take(quads["ring"].take(quad), axis=0) + cell[:, None])
     words = look_table.vertices.take(quad, axis=0)
     words[:, :, 0] += (_SHIFTS.take(cell) + _OCCLUSIONS.take(np.packbits(occluders)))[:, None]
-    return ChunkMesh(words.view(VERTEX).reshape(-1, 4), len(opaque))
+    vertices = words.view(VERTEX).reshape(-1, 4)
+    if len(shifted := np.flatnonzero(quads["is_shifted"].take(quad))):
+        own, rows = np.unique(cell[shifted], return_inverse=True)
+        places = zip(numbers[own].tolist(), (_PLACES[own] + corner).tolist(), strict=True)
+        offsets = np.array([look_table.blocks[number].offset_at(place) for number, place in places])
+        vertices["position"][shifted] = vertices["position"][shifted] + np.rint(offsets * STEPS)[rows, None]
+    return ChunkMesh(vertices, len(opaque))
 
 
 def _fully_hidden(numbers: Array, cull_group: Array, look_table: LookTable) -> Array:

@@ -32,6 +32,7 @@ class Paint(NamedTuple):
     tile: str
     color: Color
     effect: Effect = Effect.NONE
+    drift: tuple[float, float] = (0.0, 0.0)  # of the tile, rightward and upward, in blocks a second
 
 
 class Quad(NamedTuple):
@@ -43,11 +44,12 @@ class Quad(NamedTuple):
     paint: Paint
     side: int | None = None  # for a face of a box
     cull_group: str = ""  # a neighbor in the same group hides it even if see-through, as glass does glass
+    is_shifted: bool = False  # by its block's `offset_at`
 
     @property
     def on_border(self) -> bool:
         """Whether it lies within a side of its cell, where a neighbor can hide it."""
-        if self.side is None or self.corners[0][self.side // 2] != 1 - self.side % 2:
+        if self.side is None or self.is_shifted or self.corners[0][self.side // 2] != 1 - self.side % 2:
             return False
         return all(0 <= value <= 1 for corner in self.corners for value in corner)
 
@@ -96,6 +98,8 @@ def crossed(paint: Paint) -> list[Quad]:
 def triangle_faces(triangle: tuple[Vec3, Vec3, Vec3], paint: Paint) -> list[Quad]:
     a, b, c = triangle
     normal = (b - a).cross(c - a).normalized()
+    if not any(normal):  # it has no area
+        return []
     u, v = TILE_AXES[max(range(3), key=lambda axis: abs(normal[axis]))]
     uvs = tuple((min(max(p[u], 0), 1), min(max(p[v], 0), 1)) for p in (a, b, c, c))
     front = Quad((a, b, c, c), uvs, normal, paint)

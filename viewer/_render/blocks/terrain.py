@@ -12,7 +12,7 @@ import numpy as np
 from voxelcollide import Vec3
 from voxelcollide.viewer._render.arrays import Array, Cell
 from voxelcollide.viewer._render.blocks.look_table import LookTable
-from voxelcollide.viewer._render.blocks.mesher import CHUNK, PADDED, ChunkMesh, mesh_chunk
+from voxelcollide.viewer._render.blocks.mesher import CHUNK, PADDED, ChunkMesh, mesh_cells
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.world import World
 
@@ -28,6 +28,8 @@ _NEIGHBORHOOD = [
 ]
 # One block touches up to eight chunks. They are rebuilt together, whatever the budget, or a hole would flash.
 _ONE_EDIT = 8
+# From a cell to the corners of all that its block can change: its neighbors' faces, which may reach a cell further.
+_EDIT_REACH = np.array([[-2], [3]])
 
 
 class Terrain:
@@ -41,7 +43,7 @@ class Terrain:
         self._revisions: dict[Cell, int] = {}
         self._cells: dict[Cell, Array] = {}  # as they were last read
         self._meshed: set[Cell] = set()
-        self._stale: set[Cell] = set()
+        self._stale: dict[Cell, Array] = {}  # with the corners of a box around what has changed
         self._keys: list[Cell] = []
         self._centers = np.zeros((0, 3))
         self._range_key: tuple[Cell, float] | None = None
@@ -62,8 +64,7 @@ class Terrain:
         for count, key in enumerate(stale):
             if count >= _ONE_EDIT and time.perf_counter() > deadline:
                 return changes
-            changes[key] = self.mesh(key)
-            self._stale.remove(key)
+            changes[key] = self.mesh(key)._replace(edited=self._stale.pop(key))
         while self._waiting:
             key = self._waiting.pop()
             changes[key] = self.mesh(key)
@@ -83,7 +84,7 @@ class Terrain:
         for (i, j, k), taken, placed in _NEIGHBORHOOD:
             if (neighbor := (x + i, y + j, z + k)) in self._revisions:
                 padded[placed] = self._read(neighbor)[taken]
-        return mesh_chunk(padded, self._look_table)
+        return mesh_cells(padded, self._look_table, np.multiply(key, CHUNK))
 
     def _read(self, key: Cell) -> Array:
         if key not in self._cells:
@@ -99,13 +100,12 @@ class Terrain:
         self._world_revision = self._world.revision
         before = self._revisions
         self._revisions = self._world.chunks()
-        if before == self._revisions:
-            return set()
-        gone = before.keys() - self._revisions.keys()
-        for key in [*gone, *(key for key, revision in self._revisions.items() if before.get(key) != revision)]:
+        edited = {key for key, _ in before.items() ^ self._revisions.items()}
+        gone = {key for key in edited if key not in self._revisions}
+        for key in edited:
             old = self._cells.pop(key, None) if key in before else _AIR
             if old is not None and self._meshed and not self._meshed.isdisjoint(_around(key)):
-                self._stale.update(self._meshed.intersection(_touched(key, old != self._read(key))))
+                self._mark_stale(key, old != self._read(key))
         if gone or len(before) != len(self._revisions):
             self._keys = list(self._revisions)
             self._centers = (np.array(self._keys).reshape(-1, 3) + 0.5) * CHUNK
@@ -113,6 +113,12 @@ class Terrain:
         for key in gone:
             self._cells.pop(key, None)
         return self._forget(gone)
+
+    def _mark_stale(self, key: Cell, changed: Array) -> None:
+        cells = np.argwhere(changed) + np.multiply(key, CHUNK)
+        for touched in self._meshed.intersection(_touched(key, changed)):
+            corners = np.concatenate([_bounds(cells) + _EDIT_REACH, self._stale.get(touched, cells[:0])])
+            self._stale[touched] = _bounds(corners)
 
     def _update_range(self, camera: Camera) -> set[Cell]:
         """On entering another chunk, list those in range, and return the meshes that are now well beyond it."""
@@ -136,12 +142,17 @@ class Terrain:
     def _forget(self, keys: set[Cell]) -> set[Cell]:
         dropped = keys & self._meshed
         self._meshed -= dropped
-        self._stale -= dropped
+        for key in dropped:
+            self._stale.pop(key, None)
         return dropped
 
 
 def _center(key: Cell) -> Vec3:
     return (Vec3(*key) + Vec3(0.5, 0.5, 0.5)) * CHUNK
+
+
+def _bounds(points: Array) -> Array:
+    return np.array([points.min(axis=0), points.max(axis=0)])
 
 
 def _around(key: Cell) -> list[Cell]:

@@ -19,6 +19,7 @@ NEUTRAL = (128, 128, 128, 255)
 ORES = {"coal": "26262b", "iron": "dcb090", "copper": "d9794a", "gold": "f7d843", "redstone": "d9261c"}
 ORES |= {"lapis": "2a55c9", "diamond": "6cf0e6", "emerald": "2fd66a"}
 PETALS = {"red": "e03a30", "yellow": "fbd93c", "blue": "5b86ee", "white": "f6f6f0", "pink": "ee9ad0"}
+_BUBBLES = (2, 3), (5, 12), (9, 7), (13, 2), (13, 11)
 
 _ROW, _COLUMN = np.indices((SIZE, SIZE))
 _INSET = np.minimum(np.minimum(_ROW, SIZE - 1 - _ROW), np.minimum(_COLUMN, SIZE - 1 - _COLUMN))
@@ -136,6 +137,10 @@ def _web() -> Array:
     return _tile(1.0, (x == y) | (_ROW == 8) | (_COLUMN == 8) | (x + y == 5) | (x + y == 9))
 
 
+def _bubbles() -> Array:
+    return _tile(1.0, np.any([np.abs(_ROW - row) + np.abs(_COLUMN - column) == 1 for row, column in _BUBBLES], axis=0))
+
+
 def _ore(code: str) -> Array:
     veins = (_noise(23, 2, 2) > 0.55) & (_INSET > 0)
     return _over(_colored(code, 1 + 0.15 * _noise(24)), _colored("858585", _stone()), veins)
@@ -173,6 +178,7 @@ _PAINTERS: dict[str, Callable[[], Array]] = {
     "stalks": partial(_blades, 19),
     "mushroom": _mushroom,
     "web": _web,
+    "bubbles": _bubbles,
     **{f"{name}_flower": partial(_flower, code) for name, code in PETALS.items()},
     **{f"{name}_ore": partial(_ore, code) for name, code in ORES.items()},
 }
@@ -180,8 +186,16 @@ _PAINTERS: dict[str, Callable[[], Array]] = {
 TILES = {name: layer for layer, name in enumerate(_PAINTERS)}
 FIRST_GLYPH = len(TILES)
 # Light and sight pass through the holes of these.
-CUT_OUT = {"leaves", "ladder", "rails", "vines", "litter", "tuft", "stalks", "mushroom", "web"}
+CUT_OUT = {"leaves", "ladder", "rails", "vines", "litter", "tuft", "stalks", "mushroom", "web", "bubbles"}
 CUT_OUT |= {f"{name}_flower" for name in PETALS}
+
+
+@cache
+def tile_colors() -> Array:
+    """What stands for each tile where there are no textures: its mean factors for red, green and blue, or 1 if gray."""
+    tiles = atlas()[:FIRST_GLYPH] / 128
+    means = (tiles[..., :3] * tiles[..., 3:]).sum(axis=(1, 2)) / tiles[..., 3:].sum(axis=(1, 2))
+    return np.where(np.ptp(means, axis=1, keepdims=True) > 0, means, 1.0)
 
 
 @cache

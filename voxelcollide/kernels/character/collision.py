@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.character.state import Player, as_support
+from voxelcollide.kernels.character.state import FLYING, Player, as_support
 from voxelcollide.kernels.character.surroundings import (
     BOUNCE_DEPTH,
     box_underfoot,
+    enter_liquid,
     kind_below,
-    liquid_depth,
 )
 from voxelcollide.kernels.core.limits import kept_in_world
 from voxelcollide.kernels.core.tolerances import SKIN, SUPPORT_PROBE
@@ -85,7 +85,7 @@ def _press(player: Player, denied: Vec3) -> None:
 @inline
 def _guard_depth(player: Player) -> float:
     walker = player.walker
-    if not player.keys.sneak or walker.flying or _stands_on_platform(player):
+    if not player.keys.sneak or walker.mode == FLYING or _stands_on_platform(player):
         return UNGUARDED
     remainder = player.settings.step_height - walker.fall_distance
     return math.inf if walker.on_ground else remainder if remainder > 0.0 else UNGUARDED
@@ -135,11 +135,11 @@ def _meet_ground(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) 
     walker.support = as_support(support)
     walker.ground_normal = (outcome.ground_normal + ZERO if outcome.on_ground else UP) if walker.on_ground else ZERO
     if not walker.in_water:
-        walker.in_water = liquid_depth(player, WATER) >= 0.0
+        walker.in_water = enter_liquid(player, WATER) >= 0.0
     fallen = 0.0 if walker.in_water else walker.fall_distance + max(-moved.y, 0.0)
     walker.landed_fall = fallen if walker.on_ground and not was_on_ground else 0.0
     walker.fall_distance = 0.0 if walker.on_ground else fallen
     if outcome.stopped_vertically:
-        may_bounce = player.velocity.y < 0.0 and not player.keys.sneak and not walker.flying
+        may_bounce = player.scene.has_bounces and player.velocity.y < 0.0 and not player.keys.sneak
         bounce = kind_below(player, BOUNCE_DEPTH).bounce if may_bounce else 0.0
         player.velocity = with_y(player.velocity, -player.velocity.y * bounce + 0.0)

@@ -9,11 +9,18 @@ from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.movement.mover import StepSettings
 from voxelcollide.kernels.movement.riding import Rider
 from voxelcollide.kernels.runtime import Record, Table, helper, inline
+from voxelcollide.kernels.scene.cubes import is_known_clear
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, upright_box
 from voxelcollide.kernels.scene.records import AIR, Source
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 STANDING, CROUCHING, CRAWLING = range(3)
+# The modes of travel. Each is a bit, so that a saved game can hold it as a flag. One that paddles upright is ON_FOOT.
+MODES = ON_FOOT, FLYING, SWIMMING, GLIDING = 0, 1, 2, 4
+# The bits of `Walker.held`.
+SNEAK_KEY, JUMP_KEY, FORWARD_KEY = 1, 2, 4
+# What `Walker.support` holds in place of a block's number.
+SOME_BLOCK = 1
 
 
 class Keys(NamedTuple):
@@ -23,6 +30,8 @@ class Keys(NamedTuple):
     jump: bool
     sprint: bool
     sneak: bool
+    pitch: float
+    use_item: bool
 
 
 class Pose(NamedTuple):
@@ -38,6 +47,7 @@ class Tuning(Record):
     settings: StepSettings
     walk_speed: float
     sprint_speed: float
+    sprint_factor: float
     sneak_factor: float
     air_acceleration: float
     sprint_air_acceleration: float
@@ -48,7 +58,7 @@ class Tuning(Record):
     horizontal_drag: float
     vertical_drag: float
     climb_speed: float
-    fly_speed: float
+    fly_acceleration: float
     rest_speed: float
     rest_speed_squared: float
     mask: int
@@ -66,16 +76,22 @@ class Walker(Record):
     hit_ceiling: bool
     ran_into_wall: bool  # squarely enough to end a sprint
     sprinting: bool
-    was_sneaking: bool
-    flying: bool
+    held: int  # the keys of the last tick
+    mode: int
+    potions: int  # these two are its `Effects`, packed as effects.py says
+    gear: int
     in_water: bool
     in_lava: bool
+    in_powder_snow: bool
+    eyes_in_water: bool  # when the last tick began
     climbing: bool
     crushed: bool
     entangled: bool
     drag: Vec3
     pose: int
     jump_cooldown: int
+    sprint_tap: int  # the ticks that are left for a second press of forward
+    jump_tap: int  # and of jump
     fall_distance: float
     landed_fall: float
     support: Source
@@ -101,7 +117,10 @@ class Player(Rider):
     heading: Vec3  # where the keys lead, at most 1 long
     facing: Vec3
     key_strength: float  # of a key that is fully pressed
-    thrust: Vec3  # what the keys have added to the velocity in this tick
+    thrust: Vec3  # what keys and currents have added to the velocity in this tick
+    gravity: float  # in this tick
+    is_submerged: bool  # Minecraft judges this by where the eyes were a tick ago
+    has_felt_bubbles: bool
     is_pinned: bool  # crushed, and still inside the solid
     trusts_support: bool  # no gravity presses it down, so ground right under it makes it `on_ground`
     water_depth: float  # negative when dry
@@ -111,7 +130,7 @@ class Player(Rider):
 @inline
 def as_support(source: Source) -> Source:
     """Without the block's number, which differs between equal worlds that were built in another order."""
-    return Source(source.cell, int(source.block != AIR), source.solid)
+    return Source(source.cell, AIR if source.block == AIR else SOME_BLOCK, source.solid)
 
 
 @helper
@@ -121,10 +140,15 @@ def take_size(player: Player, pose: int) -> None:
         begin_query(player, player.origin, upright_box(player.tuning.half_width, height), player.filter)
 
 
-@helper
+@inline
 def fits(player: Player, pose: int) -> bool:
     """Whether the player would overlap nothing in this pose."""
     height = player.tuning.poses[pose].height
+    return (height <= player.body.high.y and is_known_clear(player, player.position)) or _has_room(player, height)
+
+
+@helper
+def _has_room(player: Player, height: float) -> bool:
     at = player.position - player.origin
     if height == player.body.high.y:
         return overlap_at(player, at) <= OVERLAP

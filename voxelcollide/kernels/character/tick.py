@@ -5,11 +5,19 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels.character.collision import move_by
+from voxelcollide.kernels.character.controls import held_keys, read_keys, update_sprint, was_held
+from voxelcollide.kernels.character.effects import LEATHER_BOOTS, ROCKET, has_gear
+from voxelcollide.kernels.character.push_out import push_out
 from voxelcollide.kernels.character.riding import follow_ground
 from voxelcollide.kernels.character.state import (
     CRAWLING,
     CROUCHING,
+    FLYING,
+    GLIDING,
+    ON_FOOT,
+    SNEAK_KEY,
     STANDING,
+    SWIMMING,
     Keys,
     Player,
     Tuning,
@@ -18,40 +26,45 @@ from voxelcollide.kernels.character.state import (
     take_size,
 )
 from voxelcollide.kernels.character.surroundings import (
+    body_may_feel,
+    enter_liquid,
     eyes_are_wet,
     feel_blocks,
     is_on_ladder,
-    jump_factor,
-    liquid_depth,
-    spring_factor,
 )
-from voxelcollide.kernels.character.travel import SHALLOW_DEPTH, add_lift, keys_are_weak, pull_is_weak, travel
+from voxelcollide.kernels.character.travel.gliding import fire_rocket
+from voxelcollide.kernels.character.travel.modes import travel
+from voxelcollide.kernels.character.travel.swimming import update_swimming
 from voxelcollide.kernels.core.arguments import Motion
 from voxelcollide.kernels.core.limits import kept_to_speed
-from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, dot, grown, horizontal, length, with_y
+from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, with_y
+from voxelcollide.kernels.movement.cube_path import with_headroom
 from voxelcollide.kernels.movement.move import MoveResult, expected_region
-from voxelcollide.kernels.runtime import Lazy, float32, helper, inline, local, quick_kernel
-from voxelcollide.kernels.scene.filters import NO_IDS, seeing, with_one_way_depth
+from voxelcollide.kernels.runtime import Lazy, helper, inline, local, quick_kernel
+from voxelcollide.kernels.scene.cubes import is_among_cubes
+from voxelcollide.kernels.scene.filters import (
+    FIRM_POWDER,
+    NO_IDS,
+    PACKED_POWDER,
+    SOFT_POWDER,
+    seeing,
+    with_one_way_depth,
+    with_powder,
+)
 from voxelcollide.kernels.scene.nearby import (
     FIRST_MARGIN,
     LATER_MARGIN,
     Nearby,
     begin_query,
     gather_unless_crowded,
+    postpone_gather,
     upright_box,
 )
 from voxelcollide.kernels.scene.records import LAVA, WATER, Scene, SolidTree
 
-# Minecraft's figures. Those wrapped in float32 are floats there.
-RADIANS_PER_DEGREE = float32(0.017453292)
-SINE_STEPS_PER_RADIAN = 10430.378350470453  # its sine is a table of 65,536 steps
-KEY_STRENGTH = float32(0.98)
-SWIM_STROKE = float32(0.04)
-JUMP_COOLDOWN = 10
-# Beyond this a float32 yaw grows coarse, so whole turns are taken off first.
-LARGEST_YAW = 36_000.0
-JUST_JUMPED = 1e-9
-NO_KEYS = Keys(0.0, 0.0, 0.0, False, False, False)
+# After a longer fall, powder snow stops a player.
+POWDER_FALL = 2.5
+NO_KEYS = Keys(0.0, 0.0, 0.0, False, False, False, 0.0, False)
 
 
 @quick_kernel
@@ -96,9 +109,12 @@ def move_character(
     player.trusts_support = player.records_contacts = True
     outcome = move_by(player, Vec3(*motion), keeps_tiny_moves=True)
     walker.climbing = is_on_ladder(player)
-    walker.in_water = liquid_depth(player, WATER) >= 0.0
+    walker.in_water = enter_liquid(player, WATER) >= 0.0
     walker.sprinting = False
-    _end_tick(player, start, is_crushed)
+    if walker.mode != FLYING:
+        walker.mode = ON_FOOT
+        feel_blocks(player, player.position - start)
+    _end_tick(player, is_crushed)
     result = MoveResult(
         position=player.position,
         motion=outcome.at + ZERO,
@@ -120,7 +136,10 @@ def begin_tick(
     player.velocity = velocity / tuning.tick_length
     player.thrust = ZERO
     player.settings = tuning.settings
-    player.own_filter = seeing(tuning.mask & mask, NO_IDS)
+    player.has_felt_bubbles = player.stays_in_blocks = False
+    powder = FIRM_POWDER if has_gear(player, LEATHER_BOOTS) else SOFT_POWDER
+    powder = PACKED_POWDER if walker.fall_distance > POWDER_FALL else powder
+    player.own_filter = with_powder(seeing(tuning.mask & mask, NO_IDS), powder)
     begin_query(player, position, upright_box(tuning.half_width, tuning.poses[walker.pose].height), player.own_filter)
 
 
@@ -128,19 +147,20 @@ def begin_tick(
 def run_tick(player: Player, past: SolidTree, watched_from: Vec3) -> tuple[Vec3, Vec3]:
     walker = player.walker
     is_crushed = follow_ground(player, past, watched_from)
-    start = player.position
     _look_around(player, is_crushed)
-    is_slow = _is_slow(player)
-    _update_sprint(player, is_slow)
-    _read_keys(player, is_slow)
-    if walker.in_water and player.keys.sneak and not walker.flying:
-        _stroke(player, -SWIM_STROKE)
-    _come_to_rest(player)
-    _jump(player)
+    if walker.mode != FLYING:
+        update_swimming(player)
+    can_stand = fits(player, STANDING)
+    is_slow = _is_slow(player, can_stand)
+    if not can_stand:
+        push_out(player)
+    player.stays_in_blocks = True
+    update_sprint(player, is_slow)
+    read_keys(player, is_slow)
     travel(player)
-    if not walker.flying and player.tuning.tick_length == 1.0:
-        player.velocity = with_y(player.velocity * spring_factor(player, player.velocity.y), player.velocity.y)
-    _end_tick(player, start, is_crushed)
+    _end_tick(player, is_crushed)
+    if walker.mode == GLIDING and has_gear(player, ROCKET):
+        fire_rocket(player)
     return player.position, kept_to_speed(player.velocity * player.tuning.tick_length) + ZERO
 
 
@@ -151,19 +171,25 @@ def _look_around(player: Player, is_crushed: bool) -> None:
         begin_query(player, player.origin, player.body, with_one_way_depth(player.own_filter, -math.inf))
     _gather_ahead(player)
     player.is_pinned = player.trusts_support = (is_crushed or walker.crushed) and not fits(player, walker.pose)
-    player.water_depth, player.lava_depth = liquid_depth(player, WATER), liquid_depth(player, LAVA)
+    player.water_depth = player.lava_depth = -1.0
+    if body_may_feel(player):
+        before = player.velocity
+        player.water_depth = enter_liquid(player, WATER)
+        if player.scene.has_lava:
+            player.lava_depth = enter_liquid(player, LAVA)
+        player.thrust = player.velocity - before
     walker.in_water = player.water_depth >= 0.0
     walker.in_lava = player.lava_depth >= 0.0
+    player.is_submerged = walker.eyes_in_water
+    walker.eyes_in_water = walker.in_water and eyes_are_wet(player)
 
 
 @inline
-def _end_tick(player: Player, start: Vec3, is_crushed: bool) -> None:
+def _end_tick(player: Player, is_crushed: bool) -> None:
     walker = player.walker
-    if not walker.flying:
-        feel_blocks(player, player.position - start)
     has_room = _update_pose(player)
     walker.crushed = is_crushed or (walker.crushed and not has_room)
-    walker.was_sneaking = player.keys.sneak
+    walker.held = held_keys(player.keys)
 
 
 @inline
@@ -173,84 +199,28 @@ def _gather_ahead(player: Player) -> None:
     region = expected_region(player, with_y(player.velocity * 2.0, rise) * player.tuning.tick_length)
     # Gathering from solids is slow, and slides among them stray. A sneaking player hardly moves.
     is_wide = len(player.scene.solids) > 0 and not player.keys.sneak
-    gather_unless_crowded(player, grown(region, LATER_MARGIN - FIRST_MARGIN) if is_wide else region)
+    wanted = grown(region, LATER_MARGIN - FIRST_MARGIN) if is_wide else region
+    if is_among_cubes(player, with_headroom(player, region)):
+        postpone_gather(player, wanted)
+    else:
+        gather_unless_crowded(player, wanted)
 
 
 @inline
-def _stroke(player: Player, amount: float) -> None:
-    add_lift(player, amount)
-    player.thrust += UP * amount
-
-
-@inline
-def _is_slow(player: Player) -> bool:
+def _is_slow(player: Player, can_stand: bool) -> bool:
     walker = player.walker
-    if walker.flying:
+    if walker.mode != ON_FOOT:
         return False
-    is_slow = (walker.was_sneaking or not fits(player, STANDING)) and fits(player, CROUCHING)
+    is_slow = (was_held(player, SNEAK_KEY) or not can_stand) and fits(player, CROUCHING)
     return is_slow or (walker.pose == CRAWLING and not walker.in_water)
-
-
-@inline
-def _update_sprint(player: Player, is_slow: bool) -> None:
-    walker, keys = player.walker, player.keys
-    if walker.sprinting or (keys.sprint and not is_slow):
-        is_wading = walker.in_water and not walker.flying and not eyes_are_wet(player)
-        walker.sprinting = keys.forward > 0.0 and not walker.ran_into_wall and not is_wading
-
-
-@inline
-def _come_to_rest(player: Player) -> None:
-    across = horizontal(player.velocity)
-    up = player.velocity.y
-    if 0.0 < dot(across, across) < player.tuning.rest_speed_squared and not keys_are_weak(player):
-        across = ZERO
-    if 0.0 < abs(up) < player.tuning.rest_speed and not pull_is_weak(player):
-        up = 0.0
-    player.velocity = with_y(across, up)
-
-
-@helper
-def _table_sine(steps: float) -> float:
-    return float32(math.sin((int(steps) & 65535) / SINE_STEPS_PER_RADIAN))
-
-
-@inline
-def _read_keys(player: Player, is_slow: bool) -> None:
-    keys = player.keys
-    factor = player.tuning.sneak_factor if is_slow else 1.0
-    left = float32(float32(float32(keys.left) * KEY_STRENGTH) * factor)
-    forward = float32(float32(float32(keys.forward) * KEY_STRENGTH) * factor)
-    player.key_strength = KEY_STRENGTH * factor
-    heading = Vec3(left, 0.0, forward)
-    player.heading = heading / length(heading) if dot(heading, heading) > 1.0 else heading
-    yaw = keys.yaw if abs(keys.yaw) <= LARGEST_YAW else keys.yaw % 360.0
-    steps = float32(float32(yaw) * RADIANS_PER_DEGREE) * SINE_STEPS_PER_RADIAN
-    player.facing = Vec3(-_table_sine(steps), 0.0, _table_sine(steps + 16384.0))
-
-
-@inline
-def _jump(player: Player) -> None:
-    walker = player.walker
-    walker.jump_cooldown = max(walker.jump_cooldown - 1, 0) if player.keys.jump else 0
-    if not player.keys.jump or walker.flying:
-        return
-    depth = player.lava_depth if walker.in_lava else player.water_depth
-    if depth >= 0.0 and (not walker.on_ground or depth > SHALLOW_DEPTH):
-        _stroke(player, SWIM_STROKE)
-    elif walker.on_ground and walker.jump_cooldown == 0:
-        speed = float32(player.tuning.jump_speed * jump_factor(player))
-        walker.jump_cooldown = int(JUMP_COOLDOWN / player.tuning.tick_length + 0.5)
-        if speed > 0.0:
-            boost = player.facing * (player.tuning.sprint_jump_boost if walker.sprinting else 0.0)
-            player.velocity = with_y(player.velocity + boost, max(player.velocity.y, speed))
-            walker.jump_time = 0.0 if player.tuning.tick_length == 1.0 else JUST_JUMPED
 
 
 @inline
 def _update_pose(player: Player) -> bool:
     """Take the tallest pose that is wanted and fits. With no room for any, keep the old one and return False."""
-    for pose in range(CROUCHING if player.keys.sneak and not player.walker.flying else STANDING, CRAWLING + 1):
+    mode = player.walker.mode
+    wanted = CROUCHING if player.keys.sneak and mode == ON_FOOT else STANDING
+    for pose in range(CRAWLING if mode & (SWIMMING | GLIDING) else wanted, CRAWLING + 1):
         if fits(player, pose):
             player.walker.pose = pose
             take_size(player, pose)

@@ -10,7 +10,7 @@ from voxelcollide.kernels.runtime import helper, inline
 
 
 class Vec3(NamedTuple):
-    """An immutable vector. It is a tuple, so it unpacks, hashes and compares like one.
+    """An immutable vector of `x`, `y` and `z`. It is a tuple, so it unpacks, hashes and compares like one.
 
     `+` and `-` take any three numbers; `*` and `/` take one.
     """
@@ -176,6 +176,11 @@ def horizontal(v: Vec3) -> Vec3:
 @inline
 def with_y(v: Vec3, y: float) -> Vec3:
     return Vec3(v.x, y, v.z)
+
+
+@inline
+def with_component(v: Vec3, axis: int, value: float) -> Vec3:
+    return Vec3(value if axis == 0 else v.x, value if axis == 1 else v.y, value if axis == 2 else v.z)
 
 
 @inline

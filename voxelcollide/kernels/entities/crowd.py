@@ -8,13 +8,17 @@ from voxelcollide.kernels.character.state import Keys, Tuning, Walker
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.vector import Box, Vec3, shifted, with_y
 from voxelcollide.kernels.geometry.convex.shape import Convex
-from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel
+from voxelcollide.kernels.navigation.guide import Guide
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, size_of
+from voxelcollide.kernels.runtime.memory import layout_of
 from voxelcollide.kernels.scene.records import SolidTree
 
 NONE = -1
 # The bits of `Crowd.flags`.
 ALIVE, WALKER, POSED, TRIGGER, PROJECTILE, LANDED, DRIVEN = (1 << bit for bit in range(7))
-DYNAMIC, SOLID, PUSHABLE, FROZEN, ASLEEP = (1 << bit for bit in range(7, 12))
+DYNAMIC, SOLID, PUSHABLE, FROZEN, ASLEEP, FOLLOWING = (1 << bit for bit in range(7, 13))
+WALKER_WORDS = size_of(Walker) // size_of(int)
+POSE_WORD = layout_of(Walker).fields["pose"].offset // size_of(int)
 
 
 class Filter(NamedTuple):
@@ -64,12 +68,15 @@ class Crowd(Record):
     filters: Table[Filter]
     flights: Table[Flight]
     walkers: Table[Walker]
+    walker_words: Table[int]  # the same memory, to copy and to prefetch
     keys: Table[Keys]
     profiles: Table[int]  # an index into `tunings`, or NONE
     physics: Table[Physics]
     anchors: Table[Anchor]
     signatures: Table[int]  # of the surroundings in which it fell asleep
     watches: Table[Watch]
+    followed: Table[int]  # an index into `guides`, or NONE
+    guides: Table[Guide]
     pasts: Table[SolidTree]
     shapes: Table[Convex]
     tunings: Table[Tuning]
@@ -128,6 +135,35 @@ def find_rows(crowd: Crowd, wanted: Table[int], rows: Table[int]) -> int:
 
 
 @kernel
+def list_rows(crowd: Crowd, wanted: int, unwanted: int, rows: Table[int]) -> int:
+    """List the rows that have all the wanted flags and none of the others. Returns how many there are."""
+    count = 0
+    flags = crowd.flags
+    for row in range(crowd.count):
+        if flags[row] & (wanted | unwanted) == wanted:
+            rows[count] = row
+            count += 1
+    return count
+
+
+@kernel
+def combine_flags(crowd: Crowd) -> tuple[int, bool]:
+    """The flags of all entities together, and whether any is neither asleep nor frozen."""
+    kinds = awake = 0
+    for flags in crowd.flags.part(0, crowd.count):
+        kinds |= flags
+        awake |= 0 if flags & (ASLEEP | FROZEN) else flags
+    return kinds, awake != 0
+
+
+@kernel
+def gather(column: Table[int], rows: Table[int], values: Table[int]) -> None:
+    """`values[:] = column[rows]`, which numpy does three times slower."""
+    for index in range(len(rows)):
+        values[index] = column[rows[index]]
+
+
+@kernel
 def scatter(column: Table[Vec3], rows: Table[int], values: Table[Vec3]) -> None:
     """`column[rows] = values`, which numpy does ten times slower."""
     for index in range(len(rows)):
@@ -148,11 +184,3 @@ def coast(crowd: Crowd, row: int) -> None:
     crowd.positions[row] = kept_in_world(crowd.positions[row] + velocity)
     slowed = velocity * flight.drag
     crowd.velocities[row] = kept_to_speed(with_y(slowed, slowed.y - flight.gravity))
-
-
-@kernel
-def drift(crowd: Crowd) -> None:
-    """Move whatever is no walker, projectile or dynamic entity. Nothing stops it."""
-    for row in range(crowd.count):
-        if crowd.flags[row] & (ALIVE | WALKER | PROJECTILE | DYNAMIC | FROZEN) == ALIVE:
-            coast(crowd, row)

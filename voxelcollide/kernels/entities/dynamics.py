@@ -12,7 +12,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.character.surroundings import highest_surface
+from voxelcollide.kernels.character.liquids import bubbled, immersion, push_of, unit_flow
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.tolerances import PARALLEL, PROGRESS, SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
@@ -81,7 +81,7 @@ LIQUID_DRAG = 0.2  # the share of its speed that it loses in a tick, when wholly
 PUSH_OUT_BUDGET = 200_000
 
 
-class Flown(NamedTuple):
+class SlideResult(NamedTuple):
     offset: Vec3
     velocity: Vec3
     ground_normal: Vec3  # of the last surface that held it up, if any
@@ -176,28 +176,30 @@ def _move(rider: Rider, velocity: Vec3, gravity: float, drag: float, physics: Ph
     has_room, start = _way_out(rider)
     if not has_room:
         return ZERO, ZERO
-    under = _share_under(rider, start, abs(gravity) * physics.buoyancy) if rider.has_effects else 0.0
+    under = 0.0
+    if rider.has_effects:
+        under, velocity = _in_liquids(rider, start, velocity, abs(gravity) * physics.buoyancy)
     weight = gravity * (1.0 - physics.buoyancy * under)
-    flown = _fly(rider, start, velocity, weight, physics)
+    slid = _collide_and_slide(rider, start, velocity, weight, physics)
     # A bounce ends above the surface, with the speed of a whole tick's fall. Take back what that has added.
-    allowed = dot(velocity, velocity) - 2.0 * weight * (flown.offset.y - start.y)
+    allowed = dot(velocity, velocity) - 2.0 * weight * (slid.offset.y - start.y)
     if allowed < 0.0:  # it is too slow to climb that high
-        flown = Flown(start, ZERO, flown.ground_normal, flown.ground)
+        slid = SlideResult(start, ZERO, slid.ground_normal, slid.ground)
         allowed = 0.0
-    after = flown.velocity
+    after = slid.velocity
     if dot(after, after) > allowed:
         after *= math.sqrt(allowed) / length(after)
     after *= drag * (1.0 - LIQUID_DRAG * under)
-    is_held = not is_zero(flown.ground_normal)
+    is_held = not is_zero(slid.ground_normal)
     if is_held:
-        slip = onto_plane(after - _surface_velocity(rider.scene, flown.ground), flown.ground_normal)
-        after -= slip * _friction_on(rider.scene, flown.ground, physics.friction)
+        slip = onto_plane(after - _surface_velocity(rider.scene, slid.ground), slid.ground_normal)
+        after -= slip * _friction_on(rider.scene, slid.ground, physics.friction)
     is_balanced = is_held or (abs(weight) < REST_SPEED / 16 and (under > 0.0 or (gravity == 0.0 and drag < 1.0)))
     is_slowing = dot(after, after) <= dot(velocity, velocity) or not is_held
     if is_balanced and within(after, REST_SPEED) and (is_slowing or within(after, PROGRESS / 16)):
-        is_still = is_zero(velocity) and (not is_held or within(flown.offset - start, PROGRESS))
-        return start if is_still else flown.offset, ZERO
-    return flown.offset, after
+        is_still = is_zero(velocity) and (not is_held or within(slid.offset - start, PROGRESS))
+        return start if is_still else slid.offset, ZERO
+    return slid.offset, after
 
 
 @helper
@@ -216,15 +218,24 @@ def _way_out(rider: Rider) -> tuple[bool, Vec3]:
 
 
 @helper
-def _share_under(rider: Rider, at: Vec3, lift: float) -> float:
-    """How much of it is in liquid. A very flat box counts as taller, or it would bob ever higher."""
+def _in_liquids(rider: Rider, at: Vec3, velocity: Vec3, lift: float) -> tuple[float, Vec3]:
+    """How much of it is in liquid, and its velocity once currents and bubble columns have pushed it.
+
+    A very flat box counts as taller, or it would bob ever higher.
+    """
     box = grown(shifted(rider.body, rider.origin + at), -TOUCH)
-    depth = max(highest_surface(rider, box, WATER), highest_surface(rider, box, LAVA)) - box.low.y
-    return min(max(depth, 0.0) / max(box.high.y - box.low.y, min(lift, 0.5)), 1.0)
+    depth = 0.0
+    for liquid in (WATER, LAVA):
+        found = immersion(rider, box, liquid, with_flow=True)
+        depth = max(depth, found.depth)
+        velocity += unit_flow(found.flow) * push_of(liquid)
+    if rider.scene.has_bubbles:
+        velocity = with_y(velocity, bubbled(rider, box, velocity.y))
+    return min(depth / max(box.high.y - box.low.y, min(lift, 0.5)), 1.0), velocity
 
 
 @inline
-def _fly(rider: Rider, at: Vec3, velocity: Vec3, weight: float, physics: Physics) -> Flown:
+def _collide_and_slide(rider: Rider, at: Vec3, velocity: Vec3, weight: float, physics: Physics) -> SlideResult:
     """Collide and slide, with bounces. The velocity and this tick's gravity are kept apart, for static friction."""
     pull = UP * -weight
     remaining = 1.0
@@ -258,7 +269,7 @@ def _fly(rider: Rider, at: Vec3, velocity: Vec3, weight: float, physics: Physics
             # The slope holds it, so gravity only slows a slide uphill.
             velocity += pull * min(max(-dot(velocity, pull) / dot(pull, pull), 0.0), 1.0)
             pull = ZERO
-    return Flown(at, velocity + pull, ground_normal, ground)
+    return SlideResult(at, velocity + pull, ground_normal, ground)
 
 
 @helper

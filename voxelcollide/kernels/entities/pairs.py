@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
+from voxelcollide.kernels.character.state import CRAWLING, CROUCHING
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import (
     Box,
@@ -13,64 +13,125 @@ from voxelcollide.kernels.core.vector import (
     absolute,
     greatest,
     horizontal,
-    is_zero,
-    length,
     normalized,
+    shifted,
+    union,
 )
 from voxelcollide.kernels.entities.crowd import (
     FROZEN,
+    NONE,
+    POSE_WORD,
+    POSED,
     TRIGGER,
     WALKER,
+    WALKER_WORDS,
     Crowd,
-    bounds_of,
+    Filter,
     collider_of,
-    has_collider,
     interact,
 )
-from voxelcollide.kernels.geometry.broad_phase import INDEX_BITS, INDEX_MASK
-from voxelcollide.kernels.geometry.convex.contact import Overlap, overlap_exceeds, penetration
-from voxelcollide.kernels.runtime import Table, helper, kernel
+from voxelcollide.kernels.geometry.broad_phase import INDEX_MASK, Grid, IndexPair, entry_of, packed, unpacked
+from voxelcollide.kernels.geometry.convex.contact import Overlap, depth_inside, overlap_exceeds, penetration
+from voxelcollide.kernels.geometry.convex.pair import meeting_box
+from voxelcollide.kernels.geometry.convex.shape import are_boxes
+from voxelcollide.kernels.runtime import Table, helper, inline, kernel
 from voxelcollide.kernels.scene.records import hash_of
 
 # Minecraft's figures: the push of one mob on another, and the distance below which it finds no direction.
 PUSH = 0.05
 SAME_SPOT = 0.01
-# Our own limit on the sum of all pushes, so that a pile spreads rather than explodes.
-MAX_PUSH = 0.15
-
-
-class RowPair(NamedTuple):
-    first: int
-    second: int
+LOOK_AHEAD = 16  # pairs
 
 
 @kernel
-def list_colliders(crowd: Crowd, rows: Table[int], boxes: Table[Box]) -> int:
-    """The row and the bounds of every entity that can collide. Returns how many there are."""
-    count = 0
+def list_colliders(crowd: Crowd, wanted: int, rows: Table[int]) -> tuple[int, bool]:
+    """List the rows of the entities that can collide and have the wanted flags, which no dead one has.
+
+    Returns how many there are, and whether they are alike: of one shape and filter, so the first can stand for all.
+    """
+    flags, colliders, filters = crowd.flags, crowd.colliders, crowd.filters
+    count = differences = shape = 0
+    seen = Filter(0, 0)
     for row in range(crowd.count):
-        if has_collider(crowd, row) and crowd.filters[row].layer != 0 and crowd.filters[row].mask != 0:
+        layer, mask = filters[row]
+        if flags[row] & wanted == wanted and colliders[row] != NONE and layer and mask:
+            if count > 0:
+                differences |= (colliders[row] ^ shape) | (layer ^ seen.layer) | (mask ^ seen.mask)
+            differences |= flags[row] & POSED
+            shape, seen = colliders[row], filters[row]
             rows[count] = row
-            boxes[count] = bounds_of(crowd, row)
             count += 1
-    return count
+    return count, differences == 0
+
+
+@inline
+def _any_pose(crowd: Crowd, row: int) -> Box:
+    """The collider's bounds in whichever pose. Reading the pose itself would cost a cache miss for each walker."""
+    first = crowd.colliders[row]
+    box = crowd.shapes[first].bounds
+    if crowd.flags[row] & POSED:
+        return union(box, union(crowd.shapes[first + CROUCHING].bounds, crowd.shapes[first + CRAWLING].bounds))
+    return box
 
 
 @kernel
-def narrow(crowd: Crowd, rows: Table[int], candidates: Table[int], kept: Table[RowPair]) -> int:
-    """Keep the pairs whose filters agree and whose shapes really overlap. Returns how many there are."""
-    count = 0
+def read_loose_bounds(crowd: Crowd, rows: Table[int], boxes: Table[Box]) -> None:
+    for index in range(len(rows)):
+        boxes[index] = shifted(_any_pose(crowd, rows[index]), crowd.positions[rows[index]])
+
+
+@kernel
+def hash_colliders(grid: Grid, crowd: Crowd, rows: Table[int], are_alike: bool, entries: Table[int]) -> None:
     positions = crowd.positions
-    for candidate in candidates:
-        a, b = rows[candidate >> INDEX_BITS], rows[candidate & INDEX_MASK]
-        if interact(crowd.filters[a], crowd.filters[b]):
-            kept[count] = RowPair(a, b)
-            count += overlap_exceeds(collider_of(crowd, a), positions[a], collider_of(crowd, b), positions[b], OVERLAP)
-    return count
+    box = _any_pose(crowd, rows[0])
+    for index in range(len(rows)):
+        if not are_alike:
+            box = _any_pose(crowd, rows[index])
+        entries[index] = entry_of(grid, box, box.low + positions[rows[index]])
 
 
 @kernel
-def find_contacts(crowd: Crowd, pairs: Table[RowPair], contacts: Table[Overlap]) -> None:
+def narrow(crowd: Crowd, rows: Table[int], are_alike: bool, pairs: Table[int]) -> tuple[int, int]:
+    """Turn pairs of indices into pairs of rows, and move those to the front whose filters agree and shapes overlap.
+
+    Returns how many those are, and how many have bounds that touch.
+    """
+    if len(rows) < crowd.count:  # or else each index is its row
+        for index in range(len(pairs)):
+            a, b = unpacked(pairs[index])
+            pairs[index] = packed(rows[a], rows[b])
+    kept = touching = 0
+    for index in range(len(pairs)):
+        _prefetch(crowd, unpacked(pairs[min(index + LOOK_AHEAD, len(pairs) - 1)]), are_alike)
+        a, b = unpacked(pairs[index])
+        like_a, like_b = (rows[0], rows[0]) if are_alike else (a, b)
+        shape_a, at_a = collider_of(crowd, like_a), crowd.positions[a]
+        shape_b, at_b = collider_of(crowd, like_b), crowd.positions[b]
+        depth = depth_inside(meeting_box(shape_a, at_a, shape_b, at_b))
+        touching += depth >= 0.0
+        if depth > OVERLAP and interact(crowd.filters[like_a], crowd.filters[like_b]):
+            pairs[kept] = pairs[index]
+            kept += are_boxes(shape_a, shape_b) or overlap_exceeds(shape_a, at_a, shape_b, at_b, OVERLAP)
+    return kept, touching
+
+
+@inline
+def _prefetch(crowd: Crowd, pair: IndexPair, are_alike: bool) -> None:
+    """The first rows come in order, so the processor fetches their small columns by itself."""
+    crowd.positions.prefetch(pair.second)
+    crowd.positions.prefetch(pair.second + 1)  # a vector may lie across two cache lines
+    if are_alike:
+        return
+    crowd.flags.prefetch(pair.second)
+    crowd.colliders.prefetch(pair.second)
+    crowd.filters.prefetch(pair.second)
+    if len(crowd.tunings) > 0:
+        crowd.walker_words.prefetch(pair.first * WALKER_WORDS + POSE_WORD)
+        crowd.walker_words.prefetch(pair.second * WALKER_WORDS + POSE_WORD)
+
+
+@kernel
+def find_contacts(crowd: Crowd, pairs: Table[IndexPair], contacts: Table[Overlap]) -> None:
     for index in range(len(pairs)):
         a, b = pairs[index]
         contacts[index] = penetration(
@@ -79,22 +140,18 @@ def find_contacts(crowd: Crowd, pairs: Table[RowPair], contacts: Table[Overlap])
 
 
 @kernel
-def push_apart(crowd: Crowd, pairs: Table[RowPair], pushes: Table[Vec3]) -> None:
-    """Add to the velocity of overlapping walkers. Their own moves keep them out of walls. `pushes` starts zeroed."""
+def sum_pushes(crowd: Crowd, pairs: Table[IndexPair], pushes: Table[Vec3]) -> None:
+    """Add up how overlapping walkers push each other, by row. `pushes` starts zeroed."""
     for pair in pairs:
         a, b = crowd.flags[pair.first], crowd.flags[pair.second]
         if a & b & WALKER and not (a | b) & (TRIGGER | FROZEN):
             push = _push_on_first(crowd, pair)
             pushes[pair.first] += push
             pushes[pair.second] -= push
-    for row in range(len(pushes)):
-        if not is_zero(pushes[row]):
-            ticks = crowd.tunings[crowd.profiles[row]].tick_length
-            crowd.velocities[row] += pushes[row] * (MAX_PUSH / max(length(pushes[row]), MAX_PUSH) * ticks * ticks)
 
 
 @helper
-def _push_on_first(crowd: Crowd, pair: RowPair) -> Vec3:
+def _push_on_first(crowd: Crowd, pair: IndexPair) -> Vec3:
     apart = horizontal(crowd.positions[pair.first] - crowd.positions[pair.second])
     distance = greatest(absolute(apart))
     if distance >= SAME_SPOT:

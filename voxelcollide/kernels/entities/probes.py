@@ -39,10 +39,11 @@ from voxelcollide.kernels.scene.records import same_cell
 
 
 class CrowdIndex(Record):
-    """Each living entity is filed by the box around its collider and its position."""
+    """Each living entity is indexed by the box around its collider and its position."""
 
     rows: Table[int]  # of each box
     bounds: Box  # around them all
+    boxes: Table[Box]  # those in the grid, by place
     items: Table[Item]  # the boxes that are too large for the grid
     nodes: Table[Node]
 
@@ -52,7 +53,7 @@ class EntityHit(NamedTuple):
     impact: TimeOfImpact
 
 
-class IndexPair(NamedTuple):
+class _Match(NamedTuple):
     query: int
     entity: int
 
@@ -64,7 +65,7 @@ class _Probe(Record):
     mask: int
     excluded: Table[int]  # ascending
     rows: List[int]  # of the wanted entities in the last region
-    found: List[IndexPair]
+    found: List[_Match]
 
 
 @kernel
@@ -109,7 +110,7 @@ def _find(probe: _Probe, wanted: Box) -> None:
         _find_in_cells(probe, region)
     else:
         for place in range(grid.count):
-            if touches(grid.boxes[place], region):
+            if touches(index.boxes[place], region):
                 _consider(probe, grid.numbers[place])
     search = local(Search)
     bvh.begin(search, index.nodes)
@@ -122,7 +123,7 @@ def _find(probe: _Probe, wanted: Box) -> None:
 
 @inline
 def _find_in_cells(probe: _Probe, region: Box) -> None:
-    """A box is filed under the cell of its lowest corner, so look one cell lower too. Cells may share a bucket."""
+    """A box is stored under the cell of its lowest corner, so look one cell lower too. Cells may share a bucket."""
     grid = probe.grid
     first, last = cell_in(grid, region.low), cell_in(grid, region.high)
     for z in range(first.z - 1, last.z + 1):
@@ -130,7 +131,7 @@ def _find_in_cells(probe: _Probe, region: Box) -> None:
             for x in range(first.x - 1, last.x + 1):
                 bucket = bucket_of(grid, Cell(x, y, z))
                 for place in range(grid.starts[bucket], grid.starts[bucket + 1]):
-                    box = grid.boxes[place]
+                    box = probe.index.boxes[place]
                     if touches(box, region) and same_cell(cell_in(grid, box.low), Cell(x, y, z)):
                         _consider(probe, grid.numbers[place])
 
@@ -143,12 +144,12 @@ def _overlap(probe: _Probe, shape: Convex, query: int) -> None:
         if has_collider(crowd, row) and overlap_exceeds(
             shape, ZERO, collider_of(crowd, row), crowd.positions[row], OVERLAP
         ):
-            probe.found.append(IndexPair(query, crowd.ids[row]))
+            probe.found.append(_Match(query, crowd.ids[row]))
 
 
 @kernel
 def overlap_shape(crowd: Crowd, index: CrowdIndex, grid: Grid, mask: int, excluded: Table[int], shape: Convex) -> bytes:
-    """Rows of `IndexPair`, in no order."""
+    """Rows of `_Match`, in no order."""
     probe = local(_Probe)
     _begin(probe, crowd, index, grid, mask, excluded)
     _overlap(probe, shape, 0)

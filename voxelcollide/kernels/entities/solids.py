@@ -25,8 +25,11 @@ class _Stepper(Rider):
 
 
 @kernel
-def step_solids(scene: Scene, crowd: Crowd, rows: Table[int], waiting: Table[int], present: int) -> None:
-    """`rows` are the solid entities that are not frozen, from the lowest up. `waiting` starts zeroed."""
+def step_solids(scene: Scene, before: Crowd, crowd: Crowd, rows: Table[int], waiting: Table[int], present: int) -> None:
+    """`rows` are the solid entities that are not frozen, from the lowest up. `waiting` starts zeroed.
+
+    The walkers are not yet in the draft, so they are read from `before`.
+    """
     stepper = local(_Stepper)
     stepper.scene = scene
     stepper.waiting = waiting
@@ -35,7 +38,7 @@ def step_solids(scene: Scene, crowd: Crowd, rows: Table[int], waiting: Table[int
             waiting[_slot_of(scene, crowd, row)] = row + 1
         else:  # it has drifted already
             _place(scene, _slot_of(scene, crowd, row), crowd.positions[row])
-    _shove(scene, crowd, waiting)
+    _shove(scene, before, crowd, waiting)
     # Those that a solid pushes go first, so that a push passes along a row of them whatever their order.
     is_spreading = scene.has_moved_solids
     while is_spreading:
@@ -55,11 +58,11 @@ def _slot_of(scene: Scene, crowd: Crowd, row: int) -> int:
 
 
 @helper
-def _shove(scene: Scene, crowd: Crowd, waiting: Table[int]) -> None:
+def _shove(scene: Scene, before: Crowd, crowd: Crowd, waiting: Table[int]) -> None:
     """A pushable entity takes on the motion that it denied a walker. Its own move keeps it out of walls."""
     for row in range(crowd.count):
-        if crowd.flags[row] & (WALKER | FROZEN) == WALKER and crowd.walkers[row].pressed_solid != NO_SOLID:
-            walker = crowd.walkers[row]
+        if before.flags[row] & (WALKER | FROZEN) == WALKER and before.walkers[row].pressed_solid != NO_SOLID:
+            walker = before.walkers[row]
             slot = find_pose(scene.poses, walker.pressed_solid)
             target = waiting[slot] - 1 if slot >= 0 else -1
             if target >= 0 and crowd.flags[target] & PUSHABLE:
@@ -67,7 +70,6 @@ def _shove(scene: Scene, crowd: Crowd, waiting: Table[int]) -> None:
                 lacking = length(walker.pressing) - dot(crowd.velocities[target], heading)
                 crowd.velocities[target] += heading * max(lacking, 0.0)
                 crowd.flags[target] &= ~ASLEEP
-            walker.pressed_solid = NO_SOLID
 
 
 @helper

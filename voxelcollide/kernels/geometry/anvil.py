@@ -21,11 +21,11 @@ from voxelcollide.kernels.core.vector import (
     absolute,
     along,
     component,
-    cross,
     dot,
     edge,
     face_normal,
     grown,
+    is_zero,
     length,
     maximum,
     middle,
@@ -37,9 +37,10 @@ from voxelcollide.kernels.core.vector import (
     triangle_bounds,
     triangle_shifted,
 )
-from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.geometry.bvh import Node, Search
-from voxelcollide.kernels.runtime import Float32, Record, Table, helper, inline, kernel, local
+from voxelcollide.kernels.geometry import bvh, mesh_tree
+from voxelcollide.kernels.geometry.bvh import Search
+from voxelcollide.kernels.geometry.mesh_tree import MeshTree, WideSearch
+from voxelcollide.kernels.runtime import Float32, Record, Table, helper, inline, kernel, local, quick_kernel
 
 OVERLAP, PER_AXIS, SWEPT = range(3)
 
@@ -80,7 +81,7 @@ def _window(window: Interval, triangle: Triangle3, axis: Vec3, size: Vec3, motio
     """
     margin = epsilon * length(axis) if epsilon > 0.0 else 0.0
     cast = projection(triangle, axis)
-    speed = dot(axis, motion)
+    speed = 0.0 if is_zero(motion) else dot(axis, motion)  # so that a test of overlap compiles to no division
     low = cast.low - dot(maximum(axis, ZERO), size) - margin
     high = cast.high - dot(minimum(axis, ZERO), size) + margin
     if speed == 0.0:
@@ -90,24 +91,30 @@ def _window(window: Interval, triangle: Triangle3, axis: Vec3, size: Vec3, motio
 
 
 @inline
-def _axis(triangle: Triangle3, index: int) -> Vec3:
-    if index == 0:
-        return face_normal(triangle)
-    if index < 4:
-        return along(index - 1, 1.0)
-    return cross(edge(triangle, (index - 4) // 3), along((index - 4) % 3, 1.0))
+def _is_closed(window: Interval) -> bool:
+    # The slack is for grazes on the way. A triangle that was left behind before the start gets none.
+    return window.low > window.high + GRAZE or window.high < 0.0
 
 
-@helper
+@inline
 def _first_contact(triangle: Triangle3, size: Vec3, motion: Vec3, epsilon: float) -> float:
-    """When a box from the origin to `size` first meets the triangle, from 0 to 1; infinity if it does not."""
-    window = Interval(0.0, 1.0)
-    for index in range(13):
-        window = _window(window, triangle, _axis(triangle, index), size, motion, epsilon)
-        # The slack is for grazes on the way. A triangle that was left behind before the start gets none.
-        if window.low > window.high + GRAZE or window.high < 0.0:
+    """When a box from the origin to `size` first meets the triangle, from 0 to 1; infinity if it does not.
+
+    The box's own axes come last, since the prefilter has left them little to separate.
+    """
+    window = _window(Interval(0.0, 1.0), triangle, face_normal(triangle), size, motion, epsilon)
+    for index in range(3):
+        if _is_closed(window):
             return math.inf
-    return window.low
+        side = edge(triangle, index)
+        window = _window(window, triangle, Vec3(0.0, side.z, -side.y), size, motion, epsilon)
+        window = _window(window, triangle, Vec3(-side.z, 0.0, side.x), size, motion, epsilon)
+        window = _window(window, triangle, Vec3(side.y, -side.x, 0.0), size, motion, epsilon)
+    for index in range(3):
+        if _is_closed(window):
+            return math.inf
+        window = _window(window, triangle, along(index, 1.0), size, motion, epsilon)
+    return math.inf if _is_closed(window) else window.low
 
 
 @inline
@@ -115,23 +122,31 @@ def _reach(query: Query, motion: Vec3) -> Box:
     return grown(swept(query.box, motion), query.epsilon + PREFILTER_MARGIN)
 
 
-@helper
+@inline
 def _contact(query: Query, triangle: Triangle3, motion: Vec3) -> float:
-    bounds = triangle_bounds(triangle)
-    box = query.box
-    if not touches(bounds, _reach(query, motion)):
-        return math.inf
     # Measured from a corner, a triangle on either face touches exactly. From the centre, rounding would decide.
-    return _first_contact(triangle_shifted(triangle, -box.low), box.high - box.low, motion, query.epsilon)
+    low, high = query.box
+    return _first_contact(triangle_shifted(triangle, -low), high - low, motion, query.epsilon)
+
+
+@helper
+def _overlaps(query: Query, triangle: Triangle3) -> bool:
+    return touches(triangle_bounds(triangle), _reach(query, ZERO)) and _contact(query, triangle, ZERO) == 0.0
+
+
+@helper
+def _free_share(query: Query, triangle: Triangle3, motion: Vec3) -> float:
+    return _contact(query, triangle, motion) if touches(triangle_bounds(triangle), _reach(query, motion)) else math.inf
 
 
 @helper
 def _visit(query: Query, triangle: Triangle3) -> None:
     """Let one triangle that passed the prefilter shorten the answer."""
-    if _contact(query, triangle, ZERO) == 0.0:
+    contact = _free_share(query, triangle, query.motion) if query.kind == SWEPT else 0.0
+    if contact == 0.0 and _overlaps(query, triangle):
         query.overlapping = True
     elif query.kind == SWEPT:
-        free = min(query.fractions.x, _contact(query, triangle, query.motion))
+        free = min(query.fractions.x, contact)
         query.fractions = Vec3(free, free, free)
     elif query.kind == PER_AXIS:
         query.fractions = Vec3(_free_on(query, triangle, 0), _free_on(query, triangle, 1), _free_on(query, triangle, 2))
@@ -140,7 +155,7 @@ def _visit(query: Query, triangle: Triangle3) -> None:
 @helper
 def _free_on(query: Query, triangle: Triangle3, axis: int) -> float:
     motion = along(axis, component(query.motion, axis))
-    return min(component(query.fractions, axis), _contact(query, triangle, motion))
+    return min(component(query.fractions, axis), _free_share(query, triangle, motion))
 
 
 @inline
@@ -205,23 +220,35 @@ def _scan_array(query: Query, wide: Table[float], narrow: Table[Float32], valida
 
 
 @helper
-def _search_mesh(query: Query, coordinates: Table[float], nodes: Table[Node]) -> None:
-    search = local(Search)
+def _search_mesh(query: Query, tree: MeshTree) -> None:
+    search = local(WideSearch)
     region = _reach(query, query.motion)
-    # A long sweep follows its path, whose bounding box could hold the whole mesh.
     size = region.high - region.low - absolute(query.motion)
-    follow_path = query.kind == SWEPT and not not_above(absolute(query.motion), size)
-    path = bvh.swept_box(middle(query.box), query.motion, size * 0.5)
-    bvh.begin(search, nodes)
+    if query.kind == SWEPT and not not_above(absolute(query.motion), size):
+        _follow_path(query, tree, region, size)
+        return
+    mesh_tree.begin(search, tree)
     while search.waiting > 0 and _is_open(query):
-        if follow_path:
-            leaf = bvh.next_on_path(search, nodes, path, query.fractions.x)
-        else:
-            leaf = bvh.next_in_box(search, nodes, region)
-        for index in range(leaf.first, leaf.first + leaf.size):
-            triangle = _triangle(coordinates, 9 * index)
-            if touches(triangle_bounds(triangle), region):
-                _visit(query, triangle)
+        leaf = mesh_tree.next_in_box(search, tree, region)
+        _visit_leaf(query, tree.triangles.part(leaf.first, leaf.size), region)
+
+
+@helper
+def _follow_path(query: Query, tree: MeshTree, region: Box, size: Vec3) -> None:
+    """For a long sweep, whose bounding box could hold the whole mesh."""
+    search = local(Search)
+    path = bvh.swept_box(middle(query.box), query.motion, size * 0.5)
+    bvh.begin(search, tree.nodes)
+    while search.waiting > 0 and _is_open(query):
+        leaf = bvh.next_on_path(search, tree.nodes, path, query.fractions.x)
+        _visit_leaf(query, tree.triangles.part(leaf.first, leaf.size), region)
+
+
+@inline
+def _visit_leaf(query: Query, triangles: Table[Triangle3], region: Box) -> None:
+    for triangle in triangles:
+        if touches(triangle_bounds(triangle), region):
+            _visit(query, triangle)
 
 
 @inline
@@ -248,17 +275,24 @@ def _answer(query: Query) -> Answer:
     return Answer(allowed + ZERO, query.overlapping)  # adding zero clears a negative zero
 
 
-@helper
-def _search(query: Query, wide: Table[float], narrow: Table[Float32], nodes: Table[Node], validate: bool) -> bool:
-    """The triangles are in `wide` or in `narrow`; with `nodes`, they are a mesh that has been validated."""
-    if len(nodes) == 0:
-        return _scan_array(query, wide, narrow, validate)
-    _search_mesh(query, wide, nodes)
-    return True
+@quick_kernel
+def overlaps_mesh(box_min: Point, box_max: Point, epsilon: Distance, tree: MeshTree) -> bool:
+    query = local(Query)
+    _begin(query, OVERLAP, Box(Vec3(*box_min), Vec3(*box_max)), ZERO, epsilon)
+    _search_mesh(query, tree)
+    return query.overlapping
+
+
+@quick_kernel
+def sweep_on_mesh(kind: int, box_min: Point, box_max: Point, motion: Motion, epsilon: Distance, tree: MeshTree) -> Vec3:
+    query = local(Query)
+    _begin(query, kind, Box(Vec3(*box_min), Vec3(*box_max)), Vec3(*motion), epsilon)
+    _search_mesh(query, tree)
+    return _answer(query).motion
 
 
 @kernel
-def ask_one(
+def ask_array(
     kind: int,
     box_min: Point,
     box_max: Point,
@@ -266,12 +300,11 @@ def ask_one(
     epsilon: Distance,
     wide: Table[float],
     narrow: Table[Float32],
-    nodes: Table[Node],
 ) -> tuple[Vec3, bool, bool]:
     """The fields of an `Answer`, and whether the triangles are valid."""
     query = local(Query)
     _begin(query, kind, Box(Vec3(*box_min), Vec3(*box_max)), Vec3(*motion), epsilon)
-    is_valid = _search(query, wide, narrow, nodes, validate=True)
+    is_valid = _scan_array(query, wide, narrow, validate=True)
     return _answer(query).motion, query.overlapping, is_valid
 
 
@@ -284,11 +317,15 @@ def ask_all(
     epsilon: float,
     wide: Table[float],
     narrow: Table[Float32],
-    nodes: Table[Node],
+    tree: MeshTree,
     answers: Table[Answer],
 ) -> None:
+    """The triangles are in one of `wide`, `narrow` and `tree`, and have been validated."""
     query = local(Query)
     for index in range(len(lows)):
         _begin(query, kind, Box(lows[index], highs[index]), motions[index], epsilon)
-        _search(query, wide, narrow, nodes, validate=False)
+        if len(tree.triangles) > 0:
+            _search_mesh(query, tree)
+        else:
+            _scan_array(query, wide, narrow, validate=False)
         answers[index] = _answer(query)

@@ -12,7 +12,9 @@ from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels.core.vector import (
     NOWHERE,
+    ZERO,
     Box,
+    Interval,
     Vec3,
     component,
     greatest,
@@ -21,16 +23,19 @@ from voxelcollide.kernels.core.vector import (
     maximum,
     middle,
     minimum,
+    shifted,
     touches,
     union,
 )
-from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
+from voxelcollide.kernels.runtime import Record, Table, UInt16, helper, inline, kernel, local
 
 LEAF_SIZE = 4
 BINS = 12
 # Deeper than this, nodes are split in half and not by cost, so that even 2^40 items cannot overflow the stack.
 FREE_DEPTH = 48
 STACK_SIZE = 96
+# A lesser speed counts as this one. Its inverse is finite, because 0 x infinity would be NaN on a face.
+SLOWEST = 1e-200
 
 
 class Node(NamedTuple):
@@ -95,8 +100,7 @@ def next_in_box(search: Search, nodes: Table[Node], region: Box) -> Node:
 
 @inline
 def _inverse(speed: float) -> float:
-    # Finite, because 0 x infinity would be NaN on a face.
-    return 1.0 / speed if abs(speed) > 1e-200 else 1e200
+    return 1.0 / speed if abs(speed) > SLOWEST else 1.0 / SLOWEST
 
 
 @helper
@@ -106,13 +110,19 @@ def swept_box(center: Vec3, velocity: Vec3, half_size: Vec3) -> SweptBox:
 
 
 @inline
-def entry_time(path: SweptBox, box: Box, deadline: float) -> float:
-    """When the path first touches `box`, or infinity if that is not between 0 and `deadline`."""
+def times_in(path: SweptBox, box: Box, deadline: float) -> Interval:
+    """When the path touches `box`, between 0 and `deadline`. The interval is inverted if it never does."""
     low, high = box.low - path.start.high, box.high - path.start.low
     at_low = Vec3(low.x * path.inverse_velocity.x, low.y * path.inverse_velocity.y, low.z * path.inverse_velocity.z)
     at_high = Vec3(high.x * path.inverse_velocity.x, high.y * path.inverse_velocity.y, high.z * path.inverse_velocity.z)
-    enter = max(greatest(minimum(at_low, at_high)), 0.0)
-    return enter if enter <= min(least(maximum(at_low, at_high)), deadline) else math.inf
+    return Interval(max(greatest(minimum(at_low, at_high)), 0.0), min(least(maximum(at_low, at_high)), deadline))
+
+
+@inline
+def entry_time(path: SweptBox, box: Box, deadline: float) -> float:
+    """When the path first touches `box`, or infinity if that is not between 0 and `deadline`."""
+    enter, leave = times_in(path, box, deadline)
+    return enter if enter <= leave else math.inf
 
 
 @inline
@@ -149,79 +159,90 @@ class Bin(NamedTuple):
     size: int
 
 
+class _Task(NamedTuple):
+    """A node that is yet to be split."""
+
+    node: int
+    depth: int
+
+
 class _Builder(Record):
+    tasks: Annotated[Table[_Task], STACK_SIZE]
     bins: Annotated[Table[Bin], BINS]
-    cost_below: Annotated[Table[float], BINS]
-    depths: Annotated[Table[int], STACK_SIZE]
+    filled: Annotated[Table[int], BINS]  # the numbers of the bins that hold something
+    below: Annotated[Table[Bin], BINS]  # each of those, merged with all before it
 
 
 @kernel
-def build(items: Table[Item], nodes: Table[Node]) -> int:
-    """Reorder at least one item into leaves, and return how many of the 2 x len(items) nodes are used."""
-    search = local(Search)
+def build(items: Table[Item], nodes: Table[Node], scratch: Table[UInt16]) -> int:
+    """Reorder at least one item into leaves, and return how many of the 2 x len(items) nodes are used.
+
+    `scratch` has a row for each item.
+    """
     builder = local(_Builder)
-    nodes[0] = _leaf(items, 0, len(items))
+    nodes[0] = Node(_group_of(items).bounds, 0, len(items))
+    builder.tasks[0] = _Task(0, 0)
     used = 1
-    begin(search, nodes)
-    builder.depths[0] = 0
-    while search.waiting > 0:
-        search.waiting -= 1
-        index = search.nodes[search.waiting]
-        depth = builder.depths[search.waiting]
-        node = nodes[index]
-        if node.size <= LEAF_SIZE:
-            continue
-        split = _partition(builder, items.part(node.first, node.size)) if depth < FREE_DEPTH else 0
-        if split == 0:
-            split = node.size // 2
-        nodes[index] = Node(node.bounds, used, 0)
-        nodes[used] = _leaf(items, node.first, split)
-        nodes[used + 1] = _leaf(items, node.first + split, node.size - split)
+    waiting = int(len(items) > LEAF_SIZE)
+    while waiting > 0:
+        waiting -= 1
+        index, depth = builder.tasks[waiting]
+        bounds, first, size = nodes[index]
+        left, right = _split(builder, items.part(first, size), scratch, depth)
+        nodes[index] = Node(bounds, used, 0)
+        nodes[used] = Node(left.bounds, first, left.size)
+        nodes[used + 1] = Node(right.bounds, first + left.size, right.size)
         for child in range(used, used + 2):
-            search.nodes[search.waiting] = child
-            builder.depths[search.waiting] = depth + 1
-            search.waiting += 1
+            builder.tasks[waiting] = _Task(child, depth + 1)
+            waiting += nodes[child].size > LEAF_SIZE
         used += 2
     return used
 
 
 @helper
-def _leaf(items: Table[Item], first: int, size: int) -> Node:
+def _group_of(items: Table[Item]) -> Bin:
     bounds = NOWHERE
-    for item in items.part(first, size):
+    for item in items:
         bounds = union(bounds, item.bounds)
-    return Node(bounds, first, size)
-
-
-@helper
-def _partition(builder: _Builder, items: Table[Item]) -> int:
-    """Split along the widest axis by the surface area heuristic. Returns the first half's size, or 0 for no split."""
-    centers = NOWHERE
-    for item in items:
-        centers = union(centers, Box(middle(item.bounds), middle(item.bounds)))
-    axis = greatest_axis(centers.high - centers.low)
-    start = component(centers.low, axis)
-    extent = greatest(centers.high - centers.low)
-    if extent < 1e-200:
-        return 0
-    scale = BINS / extent
-    for index in range(BINS):
-        builder.bins[index] = Bin(NOWHERE, 0)
-    for item in items:
-        index = _bin_of(item, axis, start, scale)
-        builder.bins[index] = _merged(builder.bins[index], Bin(item.bounds, 1))
-    cut = _cheapest_cut(builder)
-    split = 0
-    for index in range(len(items)):
-        if _bin_of(items[index], axis, start, scale) < cut:
-            items[index], items[split] = items[split], items[index]
-            split += 1
-    return split
+    return Bin(bounds, len(items))
 
 
 @inline
-def _bin_of(item: Item, axis: int, start: float, scale: float) -> int:
-    return min(int((component(middle(item.bounds), axis) - start) * scale), BINS - 1)
+def _split(builder: _Builder, items: Table[Item], item_bins: Table[UInt16], depth: int) -> tuple[Bin, Bin]:
+    """Reorder the items into two groups along the widest axis, by the surface area heuristic or else in half."""
+    doubled = NOWHERE
+    for item in items:
+        doubled = union(doubled, Box(item.bounds.low + item.bounds.high, item.bounds.low + item.bounds.high))
+    centers = Box(doubled.low * 0.5, doubled.high * 0.5)
+    extent = greatest(centers.high - centers.low)
+    half = len(items) // 2
+    if depth >= FREE_DEPTH or extent < 1e-200:
+        return _group_of(items.part(0, half)), _group_of(items.part(half, len(items) - half))
+    axis = greatest_axis(centers.high - centers.low)
+    start, scale = component(centers.low, axis), BINS / extent
+    for index in range(len(items)):
+        item_bins[index] = int(min((component(middle(items[index].bounds), axis) - start) * scale, BINS - 1.0))
+    for index in range(BINS):
+        builder.bins[index] = Bin(NOWHERE, 0)
+    # Neighbours tend to share a bin and would wait for each other, so the two halves take turns.
+    for index in range(half):
+        _add_to_bin(builder, item_bins[index], items[index])
+        _add_to_bin(builder, item_bins[half + index], items[half + index])
+    for index in range(2 * half, len(items)):
+        _add_to_bin(builder, item_bins[index], items[index])
+    cut, below, above = _cheapest_cut(builder)
+    split = 0
+    for index in range(len(items)):
+        if item_bins[index] < cut:
+            # Adding zero keeps the bounds in registers. A plain copy goes by the stack, and stalls when read back.
+            items[index], items[split] = items[split], Item(shifted(items[index].bounds, ZERO), items[index].number)
+            split += 1
+    return below, above
+
+
+@inline
+def _add_to_bin(builder: _Builder, number: int, item: Item) -> None:
+    builder.bins[number] = _merged(builder.bins[number], Bin(item.bounds, 1))
 
 
 @inline
@@ -236,19 +257,26 @@ def _cost(group: Bin) -> float:
 
 
 @helper
-def _cheapest_cut(builder: _Builder) -> int:
-    """The first bin of the second half. The first and the last bin are never empty, so neither half is."""
+def _cheapest_cut(builder: _Builder) -> tuple[int, Bin, Bin]:
+    """The first bin of the second half, and the two halves. The first and the last bin are never empty.
+
+    Most nodes are small and leave most bins empty, so only the filled ones are tried.
+    """
+    count = 0
+    for index in range(BINS):
+        builder.filled[count] = index
+        count += builder.bins[index].size > 0
     below = above = Bin(NOWHERE, 0)
-    for cut in range(1, BINS):
-        below = _merged(below, builder.bins[cut - 1])
-        builder.cost_below[cut] = _cost(below)
+    for place in range(count - 1):
+        below = builder.below[place] = _merged(below, builder.bins[builder.filled[place]])
     best, best_cost = 1, math.inf
-    for cut in range(BINS - 1, 0, -1):
-        above = _merged(above, builder.bins[cut])
-        cost = builder.cost_below[cut] + _cost(above)
+    for place in range(count - 1, 0, -1):
+        above = builder.bins[builder.filled[place]] = _merged(above, builder.bins[builder.filled[place]])
+        cost = _cost(builder.below[place - 1]) + _cost(above)
         if cost < best_cost:
-            best, best_cost = cut, cost
-    return best
+            best, best_cost = place, cost
+    cut = builder.filled[best]
+    return cut, builder.below[best - 1], builder.bins[cut]
 
 
 @kernel
@@ -257,6 +285,6 @@ def refit(items: Table[Item], nodes: Table[Node]) -> None:
     for index in range(len(nodes) - 1, -1, -1):
         node = nodes[index]
         if node.size > 0:
-            nodes[index] = _leaf(items, node.first, node.size)
+            nodes[index] = Node(_group_of(items.part(node.first, node.size)).bounds, node.first, node.size)
         else:
             nodes[index] = Node(union(nodes[node.first].bounds, nodes[node.first + 1].bounds), node.first, 0)

@@ -1,4 +1,4 @@
-"""A ray against one triangle, and against a mesh.
+"""A ray against one triangle.
 
 The test follows the watertight ray-triangle intersection of Woop, Benthin and Wald (2013): no ray passes between two
 triangles that share an edge. Triangles are hit from both sides.
@@ -9,24 +9,20 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.tolerances import OVERLAP, PARALLEL, SKIN, TOUCH
+from voxelcollide.kernels.core.tolerances import OVERLAP, PARALLEL, TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
     ZERO,
     Triangle3,
     Vec3,
     absolute,
-    along,
     cross,
     dot,
     face_normal,
-    greatest_axis,
     normalized,
-    triangle_shifted,
+    projection,
 )
-from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.geometry.bvh import Node, Search
-from voxelcollide.kernels.runtime import Table, helper, inline, local
+from voxelcollide.kernels.runtime import inline
 
 # A ray that starts on a triangle runs along it if it dips by less than this per unit of length.
 SKIMMING = 1e-9
@@ -51,9 +47,17 @@ class TriangleHit(NamedTuple):
 MISS = TriangleHit(math.inf, ZERO)
 
 
-@helper
+@inline
+def greatest_unit(v: Vec3) -> Vec3:
+    """`along(greatest_axis(v), 1.0)` without branches, which rays in random directions would mispredict."""
+    is_x = (v.x >= v.y) & (v.x >= v.z)
+    is_y = (v.y >= v.z) & (not is_x)
+    return Vec3(float(is_x), float(is_y), float(1 - is_x - is_y))
+
+
+@inline
 def ray_of(origin: Vec3, unit_direction: Vec3) -> Ray:
-    right = cross(unit_direction, along(greatest_axis(-absolute(unit_direction)), 1.0))
+    right = cross(unit_direction, greatest_unit(-absolute(unit_direction)))
     return Ray(origin, unit_direction, right, cross(right, unit_direction), UP, False)
 
 
@@ -63,15 +67,24 @@ def _in_ray_space(ray: Ray, vertex: Vec3) -> Vec3:
 
 
 @inline
-def hit_triangle(ray: Ray, triangle: Triangle3, max_distance: float) -> TriangleHit:
-    """Where the ray meets a triangle given relative to its origin. The normal faces the ray.
+def is_in_line(ray: Ray, triangle: Triangle3) -> bool:
+    """Whether the ray's whole line passes through a triangle given relative to its origin.
 
     Each vertex is projected on its own, so neighbouring triangles compute the same value for their shared edge.
     """
     a, b, c = _in_ray_space(ray, triangle.a), _in_ray_space(ray, triangle.b), _in_ray_space(ray, triangle.c)
     u, v, w = b.x * c.y - b.y * c.x, c.x * a.y - c.y * a.x, a.x * b.y - a.y * b.x
-    if (min(u, v, w) < 0.0) & (max(u, v, w) > 0.0):
-        return MISS
+    return (min(u, v, w) >= 0.0) | (max(u, v, w) <= 0.0)
+
+
+@inline
+def hit_triangle(ray: Ray, triangle: Triangle3, max_distance: float) -> TriangleHit:
+    """Where the ray meets a triangle given relative to its origin. The normal faces the ray."""
+    return hit_in_line(ray, triangle, max_distance) if is_in_line(ray, triangle) else MISS
+
+
+@inline
+def hit_in_line(ray: Ray, triangle: Triangle3, max_distance: float) -> TriangleHit:
     normal = normalized(face_normal(triangle))
     if dot(normal, ray.direction) > 0.0:
         normal = -normal
@@ -85,21 +98,6 @@ def hit_triangle(ray: Ray, triangle: Triangle3, max_distance: float) -> Triangle
     # A ray that ends touching counts as a hit. Otherwise a ray that continues it would start on the surface and pass.
     if height - descent * max_distance > OVERLAP:
         return MISS
-    distance = min(max(height / descent, min(a.z, b.z, c.z)), max(a.z, b.z, c.z))
+    span = projection(triangle, ray.direction)
+    distance = min(max(height / descent, span.low), span.high)
     return TriangleHit(max(distance, 0.0), normal + ZERO) if distance >= -TOUCH / descent else MISS
-
-
-@helper
-def nearest_triangle(ray: Ray, triangles: Table[Triangle3], nodes: Table[Node], max_distance: float) -> TriangleHit:
-    """The first hit on a mesh, or MISS. If the ray ends touching, the hit is a little beyond `max_distance`."""
-    search = local(Search)
-    best = MISS
-    path = bvh.swept_box(ray.origin, ray.direction, Vec3(SKIN, SKIN, SKIN))
-    bvh.begin(search, nodes)
-    while search.waiting > 0:
-        leaf = bvh.next_on_path(search, nodes, path, min(best.distance, max_distance))
-        for triangle in triangles.part(leaf.first, leaf.size):
-            hit = hit_triangle(ray, triangle_shifted(triangle, -ray.origin), max_distance)
-            if hit.distance < best.distance:
-                best = hit
-    return best

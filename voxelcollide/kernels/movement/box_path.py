@@ -24,11 +24,12 @@ from voxelcollide.kernels.core.vector import (
     intersection,
     shifted,
     swept,
+    with_component,
     with_y,
 )
 from voxelcollide.kernels.movement.mover import Mover, record_contact
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, ensure_gathered
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, clear_obstacles, ensure_gathered, gather_blocks
 
 X, Y, Z = range(3)
 # Whether the body stood on something before this move: a Character knows, and a bare move has to look.
@@ -152,27 +153,32 @@ def _next_height(near: Nearby, region: Box, base: float, previous: float) -> flo
 
 
 @helper
-def record_box_contacts(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> None:
+def record_box_contacts(mover: Mover, at: Vec3, wish: Vec3, route: Route, among_cubes: bool) -> None:
     """Record every box that stopped the route."""
     offset = route.offset
     first = first_axis(wish)
     top = at + Vec3(0.0, offset.y, 0.0)
     if route.fall != wish.y and wish.y < 0.0:
-        _record_faces(mover, at + Vec3(0.0, route.fall, 0.0), Y, wish.y)
+        _record_faces(mover, at + Vec3(0.0, route.fall, 0.0), Y, wish.y, among_cubes)
     if wish.y > 0.0 and offset.y < wish.y:
-        _record_faces(mover, top, Y, wish.y)
+        _record_faces(mover, top, Y, wish.y, among_cubes)
     if offset.y > route.fall:
-        _record_faces(mover, at + offset, Y, -1.0)
+        _record_faces(mover, at + offset, Y, -1.0, among_cubes)
     if abs(component(wish - offset, first)) >= TOUCH:
-        _record_faces(mover, top + along(first, component(offset, first)), first, component(wish, first))
+        _record_faces(mover, top + along(first, component(offset, first)), first, component(wish, first), among_cubes)
     if abs(component(wish - offset, 2 - first)) >= TOUCH:
-        _record_faces(mover, at + offset, 2 - first, component(wish, 2 - first))
+        _record_faces(mover, at + offset, 2 - first, component(wish, 2 - first), among_cubes)
 
 
 @helper
-def _record_faces(mover: Mover, at: Vec3, axis: int, heading: float) -> None:
+def _record_faces(mover: Mover, at: Vec3, axis: int, heading: float, among_cubes: bool) -> None:
     box = shifted(mover.body, at)
-    ensure_gathered(mover, grown(box, TOUCH))
+    if among_cubes:  # nothing has been listed, and only one layer of cells need be
+        ahead = component(box.high, axis) + 0.5 if heading > 0.0 else component(box.low, axis) - 0.5
+        clear_obstacles(mover, Box(with_component(box.low, axis, ahead), with_component(box.high, axis, ahead)))
+        gather_blocks(mover)
+    else:
+        ensure_gathered(mover, grown(box, TOUCH))
     for obstacle in mover.obstacles:
         if _room(box, obstacle, axis, heading > 0.0) <= TOUCH:
             record_contact(mover, obstacle, at, along(axis, -1.0 if heading > 0.0 else 1.0) + ZERO)

@@ -9,14 +9,14 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.core.tolerances import OVERLAP, SHALLOW, TOUCH
+from voxelcollide.kernels.core.tolerances import OVERLAP, PROGRESS, SHALLOW, TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, cross, dot, is_zero, shifted
 from voxelcollide.kernels.movement.mover import Candidate, HalfSpace, Mover
 from voxelcollide.kernels.runtime import List, helper, inline, kernel, local
 from voxelcollide.kernels.scene.cast import LEAVING, cast
 from voxelcollide.kernels.scene.filters import NO_IDS, seeing
 from voxelcollide.kernels.scene.nearby import Obstacle, begin_query, ensure_gathered
-from voxelcollide.kernels.scene.records import Scene, find_pose
+from voxelcollide.kernels.scene.records import AIR, Scene, find_pose
 from voxelcollide.kernels.scene.separating_axes import all_slabs, close_gap
 
 FOUND, NO_ROOM, GAVE_UP = range(3)
@@ -32,6 +32,9 @@ TRIANGLE_COST, STEP_COST = 10, 100
 ESCAPE_BUDGET = 4_000_000
 # Enough for a body buried in solid blocks at the longest reach: some seconds.
 FREE_PLACE_BUDGET = 400_000_000
+
+# As a share of a coordinate: twice what rounding it to float32 can move it.
+FLOAT32_SPACING = 2.0**-23
 
 ANYWHERE = HalfSpace(ZERO, 0.0)
 IMPOSSIBLE = Candidate(Vec3(1e100, 0.0, 0.0), ANYWHERE, ANYWHERE, ANYWHERE)
@@ -99,11 +102,20 @@ def _deepest(mover: Mover, at: Vec3, ignored_depth: float, leaves_solids: bool) 
         gap = close_gap(mover, obstacle, at).size
         if gap < deepest and (
             ignored_depth == math.inf
-            or close_gap(mover, obstacle, ZERO).size >= -ignored_depth
+            or _is_shallow(mover, obstacle, ignored_depth)
             or (leaves_solids and _has_moved(mover, obstacle))
         ):
             deepest, found = gap, index
     return found
+
+
+@inline
+def _is_shallow(mover: Mover, obstacle: Obstacle, depth: float) -> bool:
+    """Whether an overlap at the origin is to be undone. One that rounding can explain always is, or walls leak."""
+    gap = close_gap(mover, obstacle, ZERO)
+    if mover.stays_in_blocks and obstacle.source.block != AIR and not obstacle.is_triangle and gap.normal.y == 0.0:
+        return gap.size >= -min(depth, PROGRESS + abs(dot(mover.origin, gap.normal)) * FLOAT32_SPACING)
+    return gap.size >= -depth
 
 
 @helper

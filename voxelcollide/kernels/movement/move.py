@@ -46,6 +46,7 @@ from voxelcollide.kernels.movement.box_path import (
     route_among_boxes,
     stands_on_box,
 )
+from voxelcollide.kernels.movement.cube_path import route_among_cubes, stands_on_cube
 from voxelcollide.kernels.movement.depenetration import ESCAPE_BUDGET, leave_moved_solids, nearest_free_offset
 from voxelcollide.kernels.movement.edge_guard import back_off, has_box_below
 from voxelcollide.kernels.movement.mover import MoveOutcome, Mover, StepSettings
@@ -63,7 +64,7 @@ from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, ke
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.scene.filters import seeing
 from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, gather_unless_crowded
-from voxelcollide.kernels.scene.records import Scene
+from voxelcollide.kernels.scene.records import Scene, prefetch_cells
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 UNGUARDED = -1.0
@@ -92,9 +93,32 @@ class MoveResult(NamedTuple):
     embedded: bool
 
 
-@helper
+class MoveDetails(NamedTuple):
+    """The rest of a `MoveResult`. A batch keeps its positions apart, since they often outlive all else."""
+
+    motion: Vec3
+    ground_normal: Vec3
+    on_ground: bool
+    hit_wall: bool
+    hit_ceiling: bool
+    embedded: bool
+
+
+@inline
 def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]:
     """Move the body from the mover's origin. Returns the outcome, and the wish as the edge guard left it."""
+    if rules.history != CRUSHED and (rules.guard_depth < 0.0 or wish.y > 0.0) and within(wish, LEG):
+        is_known, offset = route_among_cubes(mover, expected_region(mover, wish), wish, rules.history)
+        if is_known:
+            mover.start, mover.embedded = ZERO, False
+            if mover.records_contacts:
+                record_box_contacts(mover, ZERO, wish, Route(offset.y, offset), among_cubes=True)
+            return _box_outcome(ZERO, wish, offset, stands_on_cube(mover, offset)), wish
+    return _move_in_general(mover, wish, rules)
+
+
+@helper
+def _move_in_general(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]:
     gather_unless_crowded(mover, expected_region(mover, wish))
     only_triangles = mover.triangle_count == len(mover.obstacles) > 0
     at = mover.start = _free_start(mover, rules.history == LOOK)
@@ -110,7 +134,10 @@ def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]
             kept = UP * wish.y
             route = Route(route.fall, UP * route.fall)
         if not (mover.scene.has_triangles and _meets_triangles(mover, at, kept, route)):
-            return _box_outcome(mover, at, kept, route), kept
+            if mover.records_contacts:
+                record_box_contacts(mover, at, kept, route, among_cubes=False)
+            is_supported = kept.y <= 0.0 and stands_on_box(mover, at + route.offset)
+            return _box_outcome(at, kept, route.offset, is_supported), kept
     return _slide(mover, at, wish, rules.guard_depth if guarding else UNGUARDED)
 
 
@@ -125,6 +152,11 @@ def expected_region(mover: Mover, wish: Vec3) -> Box:
 
 
 @inline
+def shallow_depth(body: Box) -> float:
+    return min(SHALLOW, least(body.high - body.low) / 4) + TOUCH
+
+
+@inline
 def _free_start(mover: Mover, leaves_solids: bool) -> Vec3:
     """Undo a shallow overlap and, with `leaves_solids`, any overlap with a solid that has moved.
 
@@ -135,7 +167,7 @@ def _free_start(mover: Mover, leaves_solids: bool) -> Vec3:
     mover.embedded = overlap > OVERLAP
     if overlap <= TOUCH / 2:
         return ZERO
-    depth = min(SHALLOW, least(mover.body.high - mover.body.low) / 4) + TOUCH
+    depth = shallow_depth(mover.body)
     if leaves_solids and mover.scene.has_moved_solids:
         offset = leave_moved_solids(mover, LONGEST_PUSH + greatest(mover.body.high - mover.body.low))[1]
         if not is_zero(offset):
@@ -179,14 +211,9 @@ def _blocked(mover: Mover, start: Vec3, end: Vec3) -> bool:
 
 
 @inline
-def _box_outcome(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> MoveOutcome:
-    if mover.records_contacts:
-        record_box_contacts(mover, at, wish, route)
-    end = at + route.offset
-    on_ground = wish.y <= 0.0 and stands_on_box(mover, end)
-    stopped = route.offset.y != wish.y
-    hit_wall = falls_short(route.offset, wish)
-    return MoveOutcome(end, on_ground, UP if on_ground else ZERO, stopped, hit_wall, False)
+def _box_outcome(at: Vec3, wish: Vec3, offset: Vec3, is_supported: bool) -> MoveOutcome:
+    on_ground = (wish.y <= 0.0) & is_supported
+    return MoveOutcome(at + offset, on_ground, UP * on_ground, offset.y != wish.y, falls_short(offset, wish), False)
 
 
 @helper
@@ -253,6 +280,7 @@ def move_one(
     mover.scene = scene
     mover.settings = body.settings
     mover.records_contacts = True
+    prefetch_cells(scene, Vec3(*position))
     return _move_body(mover, body, excluded, Vec3(*position), Vec3(*motion), edge_guard), bytes(mover.contacts)
 
 
@@ -264,7 +292,8 @@ def move_all(
     positions: Table[Vec3],
     motions: Table[Vec3],
     edge_guard: bool,
-    results: Table[MoveResult],
+    ends: Table[Vec3],
+    details: Table[MoveDetails],
 ) -> bool:
     """Returns whether every position and motion was valid."""
     mover = local(Mover)
@@ -273,7 +302,11 @@ def move_all(
     for index in range(len(positions)):
         if not (is_valid_point(positions[index]) and is_valid_motion(motions[index])):
             return False
-        results[index] = _move_body(mover, body, excluded, positions[index], motions[index], edge_guard)
+        made = _move_body(mover, body, excluded, positions[index], motions[index], edge_guard)
+        ends[index] = made.position
+        details[index] = MoveDetails(
+            made.motion, made.ground_normal, made.on_ground, made.hit_wall, made.hit_ceiling, made.embedded
+        )
     return True
 
 

@@ -58,6 +58,7 @@ class MoveOutcome(NamedTuple):
 class Mover(Nearby):
     settings: StepSettings
     embedded: bool
+    stays_in_blocks: bool  # a shallow overlap with the side of a block is left, as Minecraft leaves it
     start: Vec3  # where the move began, once a shallow overlap was undone
     ground: Source  # what the body last stood on, among triangles
     records_contacts: bool

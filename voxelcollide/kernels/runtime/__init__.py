@@ -1,6 +1,17 @@
 """What kernels are written with: decorators, and typed views of raw memory."""
 
-from voxelcollide.kernels.runtime.decorators import Argument, Lazy, helper, inline, kernel, quick_kernel
+from voxelcollide.kernels.runtime.decorators import (
+    Argument,
+    Declined,
+    Lazy,
+    constructor,
+    declining,
+    helper,
+    inline,
+    is_atomic,
+    kernel,
+    quick_kernel,
+)
 from voxelcollide.kernels.runtime.memory import (
     Float32,
     Int32,
@@ -16,6 +27,7 @@ from voxelcollide.kernels.runtime.memory import (
 
 __all__ = [
     "Argument",
+    "Declined",
     "Float32",
     "Int32",
     "Lazy",
@@ -23,10 +35,13 @@ __all__ = [
     "Record",
     "Table",
     "UInt16",
+    "constructor",
+    "declining",
     "dtype_of",
     "float32",
     "helper",
     "inline",
+    "is_atomic",
     "kernel",
     "local",
     "quick_kernel",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, NamedTuple, ParamSpec, TypeAlias, TypeVar, cast, get_args, get_type_hints
 
 from voxelcollide.kernels.runtime import loader
@@ -57,6 +57,45 @@ def quick_kernel(function: Callable[Parameters, Result]) -> Callable[Parameters,
     """A `kernel` that keeps the GIL: beside a busy thread, winning it back would take far longer than the work."""
     kernels[function] = False
     return _entry_point(function)
+
+
+def constructor(cls: type[Result], *slots: str) -> Callable[..., Result]:
+    """A function that makes an instance from the values of these slots. `__init__` would take longer than a move."""
+    descriptors = [getattr(cls, name) for name in slots]
+    if module := loader.compiled_module():
+        return cast(Callable[..., Result], module.constructor((cls, *descriptors)))
+
+    def construct(*values: Any) -> Result:
+        instance = object.__new__(cls)
+        for descriptor, value in zip(descriptors, values, strict=True):
+            descriptor.__set__(instance, value)
+        return instance
+
+    return construct
+
+
+class Declined(Exception):
+    """A kernel from `declining` has not run, and has left its arguments as they were."""
+
+
+def is_atomic() -> bool:
+    """Whether no other thread, and no Python code, runs between a quick kernel's taking its records and its end."""
+    module = loader.compiled_module()
+    return module is not None and not module.is_checked()
+
+
+def declining(entry: Function) -> Function:
+    """A quick kernel that raises `Declined` for a record whose `memory` is None. It is for use only if `is_atomic`."""
+    module = loader.compiled_module()
+    if module is None or module.is_checked():
+        return entry
+
+    def receive(index: int, value: Any) -> Any:
+        if isinstance(value, (Record, Iterator)):  # reading an iterator would spoil it for a second try
+            raise Declined
+        return cast(Any, entry).__self__(index, value)
+
+    return cast(Function, module.bind(entry.__name__, receive))
 
 
 def name_of(function: Callable[..., Any]) -> str:

@@ -16,7 +16,19 @@ import struct
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from types import SimpleNamespace
-from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Generic,
+    NamedTuple,
+    Self,
+    TypeVar,
+    cast,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +36,7 @@ from numpy.typing import NDArray
 Row = TypeVar("Row")
 SomeRecord = TypeVar("SomeRecord", bound="Record")
 
-# Narrow numbers, for the rows of a table. They are widened as they are read.
+# Narrow numbers, for the rows of a table, or for fields that together fill a word. They are widened as they are read.
 UInt16 = Annotated[int, "H"]
 Int32 = Annotated[int, "i"]
 Float32 = Annotated[float, "f"]
@@ -34,7 +46,19 @@ _POINTER = struct.Struct("Qq")
 _FLOAT32 = struct.Struct("f")
 
 
-class Record:
+class _MemoryHolder:
+    """What compiled code can take the memory of."""
+
+    __slots__ = ("memory",)
+
+    if TYPE_CHECKING:  # or it would be a field of every record
+        memory: Any
+
+
+MEMORY_SLOT = vars(_MemoryHolder)["memory"]
+
+
+class Record(_MemoryHolder):
     """A mutable struct, declared by annotations and passed by reference. `Walker()` allocates a zeroed one.
 
     A record owns the tables that Python assigns to its fields: they live as long as it does.
@@ -50,6 +74,9 @@ class Record:
     def __bytes__(self) -> bytes:
         return bytes(_bytes_of(self.memory))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"memory": self.memory}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         """The addresses in a pickle or a deep copy are those of the old tables."""
         self.memory = state.pop("memory")
@@ -58,14 +85,14 @@ class Record:
     def copy(self) -> Self:
         """A record with memory of its own, which also owns the same tables."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), memory=bytearray(self.memory))
+        twin.memory = bytearray(self.memory)
+        vars(twin).update(vars(self))
         return twin
 
     def take_over(self, base: Record) -> None:
         """Copy all fields of a record that this one extends."""
-        memory = self.memory
-        memory[: len(base.memory)] = base.memory
-        vars(self).update(vars(base) | {"memory": memory})
+        self.memory[: len(base.memory)] = base.memory
+        vars(self).update(vars(base))
 
     def assign(self, **fields: Any) -> Self:
         for name, value in fields.items():
@@ -94,7 +121,7 @@ class _FieldAccess:
             record.__dict__[self._name] = value
 
 
-class Table(Generic[Row]):
+class Table(_MemoryHolder, Generic[Row]):
     """A fixed number of rows in a contiguous buffer, such as a numpy array."""
 
     def __init__(self, row: type[Row], memory: Any = b"") -> None:

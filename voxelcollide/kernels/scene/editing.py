@@ -10,12 +10,15 @@ from voxelcollide.kernels.runtime import Table, UInt16, helper, quick_kernel
 from voxelcollide.kernels.scene.records import (
     AIR,
     CHUNK_SIZE,
+    BlockKind,
     ChunkSlot,
     Scene,
     SolidPose,
     SolidRow,
     block_at,
     chunk_key,
+    column_in,
+    column_index,
     find_chunk,
     index_in_chunk,
 )
@@ -32,8 +35,8 @@ def read_cell(scene: Scene, cell: CellArgument) -> int:
 def write_cell(scene: Scene, cell: CellArgument, block: int) -> tuple[bool, int, int, int]:
     """Change one cell in place. Returns whether that was possible, and the cell.
 
-    It is not if the chunk's array is shared, or if the chunk would appear or vanish. The cell is written last, and all
-    before it is harmless, so that even as plain Python this cannot be left half done.
+    It is not if the chunk's array is shared, or if the chunk would appear or vanish. Even as plain Python this cannot
+    be left half done: every write but the cell's is harmless, since the cell counts among `others` meanwhile.
     """
     place = Cell(*cell)
     chunk = find_chunk(scene.chunks, chunk_key(place))
@@ -47,7 +50,12 @@ def write_cell(scene: Scene, cell: CellArgument, block: int) -> tuple[bool, int,
     chunk.layers = max(chunk.layers, place.y % CHUNK_SIZE + 1)
     scene.revision += 1
     chunk.revision = scene.revision
+    old, new = column_in(chunk, place.x, place.z), scene.kinds[block].in_column
+    column, bit = column_index(place.x, place.z), 1 << place.y % CHUNK_SIZE
+    chunk.columns[column + 1] = old.others | bit
     chunk.cells[index] = block
+    chunk.columns[column] = old.cubes & ~bit | new.cubes * bit
+    chunk.columns[column + 1] = old.others & ~bit | new.others * bit
     return True, place.x, place.y, place.z
 
 
@@ -60,10 +68,30 @@ def _has_other_block(cells: Table[UInt16], index: int) -> bool:
 
 
 @quick_kernel
+def summarize(kinds: Table[BlockKind], cells: Table[UInt16], columns: Table[UInt16]) -> tuple[int, bool]:
+    """Fill in a chunk's `columns`, and return its `layers` and `overhangs`."""
+    occupied = 0
+    overhangs = False
+    for x in range(CHUNK_SIZE):
+        for z in range(CHUNK_SIZE):
+            cubes = others = 0
+            for y in range(CHUNK_SIZE):
+                block = cells[index_in_chunk(Cell(x, y, z))]
+                kind = kinds[block]
+                cubes |= kind.in_column.cubes << y
+                others |= kind.in_column.others << y
+                occupied |= (block != AIR) << y
+                overhangs |= kind.overhangs
+            columns[column_index(x, z)], columns[column_index(x, z) + 1] = cubes, others
+    return occupied.bit_length(), overhangs
+
+
+@quick_kernel
 def place_chunk(
     slots: Table[ChunkSlot],
     key: Cell,
     cells: Table[UInt16],
+    columns: Table[UInt16],
     layers: int,
     overhangs: bool,
     revision: int,
@@ -73,7 +101,8 @@ def place_chunk(
     chunk = find_chunk(slots, key)
     chunk.key = key
     chunk.taken = True
-    chunk.cells, chunk.layers, chunk.overhangs = cells, layers, overhangs
+    chunk.cells, chunk.columns = cells, columns
+    chunk.layers, chunk.overhangs = layers, overhangs
     chunk.revision, chunk.generation = revision, generation
 
 
@@ -85,7 +114,8 @@ def rehash(old: Table[ChunkSlot], new: Table[ChunkSlot]) -> None:
             chunk = find_chunk(new, source.key)
             chunk.key = source.key
             chunk.taken = True
-            chunk.cells, chunk.layers, chunk.overhangs = source.cells, source.layers, source.overhangs
+            chunk.cells, chunk.columns = source.cells, source.columns
+            chunk.layers, chunk.overhangs = source.layers, source.overhangs
             chunk.revision, chunk.generation = source.revision, source.generation
 
 

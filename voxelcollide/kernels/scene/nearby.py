@@ -8,7 +8,7 @@ In a dense mesh the cache would cost more than it saves. There the list holds on
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels.core.rotation import (
     IDENTITY,
@@ -34,10 +34,10 @@ from voxelcollide.kernels.core.vector import (
     triangle_bounds,
     triangle_shifted,
 )
-from voxelcollide.kernels.geometry import bvh
+from voxelcollide.kernels.geometry import bvh, mesh_tree
 from voxelcollide.kernels.geometry.bvh import Search
-from voxelcollide.kernels.runtime import List, Record, helper, inline, local
-from voxelcollide.kernels.scene.filters import QueryFilter, sees_solid
+from voxelcollide.kernels.runtime import List, Record, Table, float32, helper, inline, local
+from voxelcollide.kernels.scene.filters import FIRM_POWDER, PACKED_POWDER, QueryFilter, sees_solid
 from voxelcollide.kernels.scene.records import (
     AIR,
     CHUNK_SIZE,
@@ -58,9 +58,12 @@ from voxelcollide.kernels.scene.records import (
     find_pose,
     index_in_chunk,
     is_one_way,
+    kind_at,
+    offset_in,
 )
 
 UNIT_CUBE = Box(ZERO, Vec3(1.0, 1.0, 1.0))
+PACKED_POWDER_BOX = Box(ZERO, Vec3(1.0, float32(0.9), 1.0))
 # How far a gather reaches beyond what is needed. The first must include the ground underfoot. Later ones are wider,
 # because a body that has left the region once will probably leave it again.
 FIRST_MARGIN = 4 * SUPPORT_PROBE
@@ -68,6 +71,7 @@ LATER_MARGIN = 1 / 8
 # Where meshes put more triangles than this in a region, it is cheaper to search them for each sweep than to list them.
 CROWD = 256
 NO_LIMIT = 1 << 62
+LEAVES_AT_ONCE = 16
 
 
 class Slab(NamedTuple):
@@ -84,11 +88,34 @@ class Obstacle(Record):
     is_triangle: bool  # or a turned box: the path among boxes cannot handle either
     first_slab: int
     slab_count: int  # of those computed so far
+    witness: int  # the slab that last kept the body off longest, and probably will again
     source: Source
     # The rest is set only if `is_triangle`.
     triangle: Triangle3  # of a turned box: the vectors from its centre to three of its faces
     is_turned_box: bool
     one_way: bool
+
+
+class _Leaf(NamedTuple):
+    first: int
+    size: int
+
+
+class _MeshSearch(Search):
+    leaves: Annotated[Table[_Leaf], LEAVES_AT_ONCE]
+
+
+class Cubes(NamedTuple):
+    """Two by two columns of cells that hold only whole cubes: see `cubes.py`. North is -Z, and west is -X."""
+
+    region: Box
+    first: Cell  # that of bit 0 in the north-west
+    seam_x: float  # where the columns meet
+    seam_z: float
+    north_west: int
+    south_west: int
+    north_east: int
+    south_east: int
 
 
 class Nearby(Record):
@@ -99,11 +126,17 @@ class Nearby(Record):
     obstacles: List[Obstacle]
     slabs: List[Slab]
     solid_slots: List[int]
+    last_hit: int  # the obstacle that stopped the last cast, or 0
     triangle_count: int
     triangle_limit: int  # meshes add no more once the count is past it
     is_crowded: bool  # this query has met a crowd of triangles, and now gathers only what each sweep needs
     has_effects: bool  # some cell of the region acts on a body inside it
     filter: QueryFilter
+    cubes: Cubes
+    has_cubes: bool
+    clear_place: Vec3  # if so, somewhere in the world where the body is among them and overlaps none
+    is_postponed: bool  # the first gather is to be of `postponed`, should `cubes` not do
+    postponed: Box
 
 
 @inline
@@ -112,7 +145,7 @@ def begin_query(near: Nearby, origin: Vec3, body: Box, query_filter: QueryFilter
     near.origin, near.body = origin, body
     near.filter = query_filter
     near.region = NOWHERE
-    near.is_crowded = False
+    near.is_crowded = near.has_cubes = near.is_postponed = False
 
 
 @inline
@@ -124,6 +157,13 @@ def change_body(near: Nearby, body: Box) -> None:
 @inline
 def upright_box(half_width: float, height: float) -> Box:
     return Box(Vec3(-half_width, 0.0, -half_width), Vec3(half_width, height, half_width))
+
+
+@helper
+def felt_kind(near: Nearby, cell: Cell) -> BlockKind:
+    """The block in a cell; air if it is on a layer that the query does not meet."""
+    kind = kind_at(near.scene, cell)
+    return kind if kind.layer & near.filter.mask else near.scene.kinds[AIR]
 
 
 @inline
@@ -139,8 +179,18 @@ def gather_unless_crowded(near: Nearby, wanted: Box) -> bool:
     return encloses(near.region, wanted) or _gather(near, wanted)
 
 
+@inline
+def postpone_gather(near: Nearby, wanted: Box) -> None:
+    """Like `gather_unless_crowded` at the start of a query, but nothing is listed until something asks for the list."""
+    near.is_postponed, near.postponed = True, wanted
+
+
 @helper
 def _gather(near: Nearby, needed: Box) -> bool:
+    if near.is_postponed:
+        near.is_postponed = False
+        if gather_up_to(near, grown(near.postponed, FIRST_MARGIN), CROWD) and encloses(near.region, needed):
+            return True
     is_first = near.region.low.x > near.region.high.x
     return gather_up_to(near, grown(needed, FIRST_MARGIN if is_first else LATER_MARGIN), CROWD)
 
@@ -166,7 +216,7 @@ def clear_obstacles(near: Nearby, region: Box) -> None:
     near.obstacles.truncate(0)
     near.slabs.truncate(0)
     near.region = region
-    near.triangle_count = 0
+    near.triangle_count = near.last_hit = 0
     near.triangle_limit = NO_LIMIT
     near.has_effects = False
 
@@ -222,19 +272,31 @@ def _in_cell(near: Nearby, box: Box, cell: Cell) -> Box:
 
 @helper
 def _add_shape(near: Nearby, kind: BlockKind, source: Source) -> None:
+    corner = corner_of(source.cell)
+    if kind.max_offset > 0.0:
+        corner += offset_in(source.cell, kind.max_offset)
     for box in kind.boxes:
-        placed = _in_cell(near, box, source.cell)
+        placed = shifted(shifted(box, corner), -near.origin)
         if not kind.one_way or _is_underfoot(near, placed):
             _add_box(near, placed, source)
     for triangle in kind.triangles:
-        _add_triangle(
-            near, triangle_shifted(triangle_shifted(triangle, corner_of(source.cell)), -near.origin), source, False
-        )
+        _add_triangle(near, triangle_shifted(triangle_shifted(triangle, corner), -near.origin), source, False)
+    if kind.powder:
+        _add_powder(near, source)
     is_liquid = kind.liquid != DRY and not kind.waterlogged
     if len(kind.boxes) + len(kind.triangles) == 0 and (
         near.filter.picks_liquids if is_liquid else near.filter.picks_passable
     ):
         _add_box(near, _in_cell(near, UNIT_CUBE, source.cell), source)
+
+
+@helper
+def _add_powder(near: Nearby, source: Source) -> None:
+    cube = _in_cell(near, UNIT_CUBE, source.cell)
+    if near.filter.powder == PACKED_POWDER:
+        _add_box(near, _in_cell(near, PACKED_POWDER_BOX, source.cell), source)
+    elif near.filter.powder == FIRM_POWDER and _is_underfoot(near, cube):
+        _add_box(near, cube, source)
 
 
 @inline
@@ -350,16 +412,57 @@ def _add_free_box(near: Nearby, box: Box, basis: Basis, offset: Vec3, source: So
 @inline
 def _add_mesh(near: Nearby, solid: SolidRow, basis: Basis, is_turned: bool, offset: Vec3, source: Source) -> None:
     """The region goes into the mesh's own coordinates, so turning a mesh costs nothing until a body is near it."""
-    search = local(Search)
+    search = local(_MeshSearch)
     one_way = is_one_way(solid)
     region = shifted(near.region, -offset)
     if is_turned:
         region = grown(turned_bounds(inverse(basis), region), TOUCH)
     bvh.begin(search, solid.nodes)
+    tries_wide = not is_turned  # there, a leaf too many would add triangles that only their turned bounds bring near
     while search.waiting > 0 and near.triangle_count <= near.triangle_limit:
+        count = _all_leaves(search, solid, region) if tries_wide else _next_leaves(search, solid, region)
+        tries_wide = False
+        for leaf in search.leaves.part(0, count):
+            if near.triangle_count > near.triangle_limit:
+                return
+            for own in solid.triangles.part(leaf.first, leaf.size):
+                triangle = _turned(basis, own) if is_turned else own
+                _add_triangle(near, triangle_shifted(triangle, offset), source, one_way)
+
+
+@inline
+def _turned(basis: Basis, triangle: Triangle3) -> Triangle3:
+    return Triangle3(to_world(basis, triangle.a), to_world(basis, triangle.b), to_world(basis, triangle.c))
+
+
+@helper
+def _next_leaves(search: _MeshSearch, solid: SolidRow, region: Box) -> int:
+    """List several leaves and return how many. The triangles of one are fetched while the next is sought."""
+    count = 0
+    while search.waiting > 0 and count < LEAVES_AT_ONCE:
         leaf = bvh.next_in_box(search, solid.nodes, region)
-        for own in solid.triangles.part(leaf.first, leaf.size):
-            triangle = (
-                Triangle3(to_world(basis, own.a), to_world(basis, own.b), to_world(basis, own.c)) if is_turned else own
-            )
-            _add_triangle(near, triangle_shifted(triangle, offset), source, one_way)
+        for index in range(bvh.LEAF_SIZE + 1):
+            solid.triangles.prefetch(leaf.first + index)
+        search.leaves[count] = _Leaf(leaf.first, leaf.size)
+        count += 1
+    return count
+
+
+@helper
+def _all_leaves(search: _MeshSearch, solid: SolidRow, region: Box) -> int:
+    """`_next_leaves` for the whole search, by the wide tree but in the same order. If they are many, it lists none."""
+    wide = local(mesh_tree.WideSearch)
+    mesh_tree.begin(wide, solid)
+    for count in range(LEAVES_AT_ONCE):
+        leaf = mesh_tree.next_in_box(wide, solid, region)
+        if leaf.size == 0:
+            search.waiting = 0
+            return count
+        for index in range(bvh.LEAF_SIZE + 1):
+            solid.triangles.prefetch(leaf.first + index)
+        place = count
+        while place > 0 and search.leaves[place - 1].first > leaf.first:
+            search.leaves[place] = search.leaves[place - 1]
+            place -= 1
+        search.leaves[place] = _Leaf(leaf.first, leaf.size)
+    return 0

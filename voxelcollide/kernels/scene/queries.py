@@ -13,16 +13,15 @@ from voxelcollide.kernels.core.vector import (
     Cell,
     Vec3,
     absolute,
-    along,
-    component,
-    greatest_axis,
+    dot,
     length,
     maximum,
     middle,
     with_y,
     within,
 )
-from voxelcollide.kernels.runtime import Lazy, Table, helper, kernel, local, quick_kernel
+from voxelcollide.kernels.geometry.rays import greatest_unit
+from voxelcollide.kernels.runtime import Lazy, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.contacts import contact_point
 from voxelcollide.kernels.scene.filters import QueryFilter, seeing
@@ -46,10 +45,10 @@ class HitRow(NamedTuple):
 NO_HIT = HitRow(math.inf, math.inf, ZERO, ZERO, NO_CELL, NO_SOURCE)
 
 
-@helper
+@inline
 def hit_of(fraction: float, distance: float, point: Vec3, normal: Vec3, source: Source) -> HitRow:
-    axis = greatest_axis(absolute(normal))
-    step = cell_of(along(axis, 1.0 if component(normal, axis) > 0.0 else -1.0))
+    axis = greatest_unit(absolute(normal))
+    step = cell_of(axis * (2 * (dot(normal, axis) > 0.0) - 1))
     beside = Cell(source.cell.x + step.x, source.cell.y + step.y, source.cell.z + step.z)
     adjacent = cell_of(point + normal * (4 * SKIN)) if source.block == AIR else beside
     return HitRow(distance, fraction, point, normal + ZERO, adjacent, source)

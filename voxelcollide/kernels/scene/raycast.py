@@ -6,7 +6,7 @@ A ray reports the first surface that it enters, and cannot slip through the seam
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels.core.arguments import Direction, Distance, Flag, Mask, Point
 from voxelcollide.kernels.core.limits import is_valid_direction, is_valid_distance, is_valid_point
@@ -23,6 +23,7 @@ from voxelcollide.kernels.core.vector import (
     UP,
     ZERO,
     Box,
+    Interval,
     Vec3,
     along,
     component,
@@ -32,11 +33,21 @@ from voxelcollide.kernels.core.vector import (
     shifted,
     swept,
 )
-from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.geometry.bvh import Search
-from voxelcollide.kernels.geometry.rays import Ray, TriangleHit, hit_triangle, nearest_triangle, ray_of
-from voxelcollide.kernels.runtime import Lazy, Table, helper, inline, kernel, local, quick_kernel
-from voxelcollide.kernels.scene.filters import NO_POSES, QueryFilter, sees_solid
+from voxelcollide.kernels.geometry import bvh, mesh_rays
+from voxelcollide.kernels.geometry.bvh import Search, SweptBox
+from voxelcollide.kernels.geometry.mesh_rays import PACKET_SIZE, TriangleSearch, nearest_triangle
+from voxelcollide.kernels.geometry.rays import Ray, TriangleHit, hit_triangle, ray_of
+from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
+from voxelcollide.kernels.scene.filters import NO_POSES, SOFT_POWDER, QueryFilter, sees_solid
+from voxelcollide.kernels.scene.grid_walk import (
+    Arrival,
+    RayPoint,
+    Walk,
+    cross_empty_parts,
+    first_stop,
+    prefetch_ahead,
+    walk_of,
+)
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles, gather_blocks
 from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of
 from voxelcollide.kernels.scene.records import (
@@ -49,10 +60,17 @@ from voxelcollide.kernels.scene.records import (
     SolidRow,
     Source,
     is_one_way,
+    may_overhang,
 )
 
 # A ray gathers blocks in legs of this length. Longer ones hold more cells that it never enters.
 RAY_LEG = 2.0
+# A walk starts this far before its leg. Any odd length keeps a ray from a whole-number origin off the faces of cells.
+HEAD_START = 0.3
+# It ends this far beyond the ray, whose last leg may gather a triangle there that the end of the ray touches.
+OVERRUN = 2 * RAY_LEG
+NEVER = Interval(math.inf, -math.inf)
+NO_SLOT = -1
 
 
 class _Intersection(NamedTuple):
@@ -65,6 +83,26 @@ class _Intersection(NamedTuple):
 
 
 NO_INTERSECTION = _Intersection(math.inf, 0, ZERO, NO_SOURCE)
+
+
+class _RayState(Record):
+    """A ray, and what has been worked out before it is cast. A batch does that for a packet of rays at a time."""
+
+    ray: Ray
+    max_distance: float
+    idle_axes: int  # a bit for each axis on which it does not move
+    inverse: Vec3  # of its direction
+    among_blocks: Interval
+    can_walk: bool
+    arrival: Arrival  # of its walk, at the first blocks
+    searched_mesh: int  # the slot of a solid, or NO_SLOT
+    mesh_hit: TriangleHit  # on that solid, in its own coordinates
+
+
+class _Packet(Record):
+    size: int
+    states: Annotated[Table[_RayState], PACKET_SIZE]
+    searches: Annotated[Table[TriangleSearch], PACKET_SIZE]
 
 
 @inline
@@ -113,114 +151,161 @@ def _intersect_box(direction: Vec3, box: Box, sides: int, source: Source) -> _In
     )
 
 
-@helper
-def _intersect_blocks(near: Nearby, ray: Ray, max_distance: float, sides: int) -> _Intersection:
-    """Gather the blocks along the stretch of the ray that lies among any, leg by leg."""
-    bounds = grown(near.scene.block_bounds, 2.0)
+@inline
+def _prepare(state: _RayState, scene: Scene, origin: Vec3, direction: Vec3, max_distance: float) -> None:
+    state.ray, state.max_distance = ray_of(origin, normalized(direction)), max_distance
+    state.idle_axes = (direction.x == 0.0) + 2 * (direction.y == 0.0) + 4 * (direction.z == 0.0)
+    state.searched_mesh = NO_SLOT
+    path = bvh.swept_box(origin, state.ray.direction, ZERO)
+    state.inverse = path.inverse_velocity
+    bounds = grown(scene.block_bounds, 2.0)
+    state.among_blocks = bvh.times_in(path, bounds, max_distance) if bounds.low.x <= bounds.high.x else NEVER
+
+
+@inline
+def _walk_of(state: _RayState) -> Walk:
+    return walk_of(state.ray.origin, state.ray.direction, state.inverse)
+
+
+@inline
+def _arrival_from(scene: Scene, state: _RayState, leg: int) -> Arrival:
+    start = RayPoint(max(leg * RAY_LEG - HEAD_START, 0.0), 0)
+    return cross_empty_parts(scene, _walk_of(state), start, state.among_blocks.high + OVERRUN)
+
+
+@inline
+def _approach_blocks(scene: Scene, state: _RayState) -> None:
+    """Decide whether the ray can walk, and if so cross the empty space before the first blocks."""
+    enter, leave = state.among_blocks
+    state.can_walk = enter <= leave
+    if state.can_walk and scene.has_overhangs:
+        start = state.ray.origin + state.ray.direction * enter
+        stretch = swept(Box(start, start), state.ray.direction * (leave - enter))
+        state.can_walk = not may_overhang(scene, grown(stretch, RAY_LEG + 1.5))  # all that the legs could gather
+    if state.can_walk:
+        state.arrival = _arrival_from(scene, state, int(enter / RAY_LEG))
+
+
+@inline
+def _intersect_blocks(near: Nearby, state: _RayState, reach: float, sides: int) -> _Intersection:
+    """Walk the stretch of the ray that lies among any blocks. Where the walk is in doubt, gather them leg by leg."""
     best = NO_INTERSECTION
-    if bounds.low.x > bounds.high.x:
+    enter, leave = state.among_blocks.low, min(state.among_blocks.high, reach)
+    if enter > leave:
         return best
-    enter = bvh.entry_time(bvh.swept_box(ray.origin, ray.direction, ZERO), bounds, max_distance)
-    if enter == math.inf:
-        return best
-    end = ray.origin + ray.direction * max_distance
-    leave = max_distance - min(
-        bvh.entry_time(bvh.swept_box(end, -ray.direction, ZERO), bounds, max_distance), max_distance
-    )
-    for leg in range(int(enter / RAY_LEG), int(leave / RAY_LEG) + 1):
-        start = ray.direction * (leg * RAY_LEG)
-        clear_obstacles(near, grown(swept(Box(start, start), ray.direction * RAY_LEG), SKIN))
-        gather_blocks(near)
-        for obstacle in near.obstacles:
-            if obstacle.is_triangle:
-                hit = hit_triangle(ray, obstacle.triangle, max_distance)
-                best = _earlier(best, _intersection_of(hit, max_distance, obstacle.source))
-            else:
-                best = _earlier(best, _intersect_box(ray.direction, obstacle.bounds, sides, obstacle.source))
-        if best.distance <= (leg + 1) * RAY_LEG:
+    leg = first_leg = int(enter / RAY_LEG)
+    last_leg = int(leave / RAY_LEG)
+    while leg <= last_leg:
+        if best.distance == math.inf and state.can_walk:
+            arrival = state.arrival if leg == first_leg else _arrival_from(near.scene, state, leg)
+            stop = first_stop(near.scene, near.filter, _walk_of(state), arrival, leave + OVERRUN)
+            if stop.source.block != AIR and stop.distance < reach:
+                return _Intersection(stop.distance, 1, stop.normal, stop.source)
+            # The leg before may already gather what lies there, and the order of gathering decides a tie.
+            leg = max(leg, int(stop.distance / RAY_LEG) - 1)
+        if leg <= last_leg:
+            best = _intersect_leg(near, state.ray, leg, reach, sides, best)
+        leg += 1
+        if best.distance <= leg * RAY_LEG:
             break
     return best
 
 
 @helper
-def _intersect_solids(
-    scene: Scene, query_filter: QueryFilter, ray: Ray, max_distance: float, sides: int
+def _intersect_leg(
+    near: Nearby, ray: Ray, leg: int, max_distance: float, sides: int, best: _Intersection
 ) -> _Intersection:
+    start = ray.direction * (leg * RAY_LEG)
+    clear_obstacles(near, grown(swept(Box(start, start), ray.direction * RAY_LEG), SKIN))
+    gather_blocks(near)
+    for obstacle in near.obstacles:
+        if obstacle.is_triangle:
+            hit = hit_triangle(ray, obstacle.triangle, max_distance)
+            best = _earlier(best, _intersection_of(hit, max_distance, obstacle.source))
+        else:
+            best = _earlier(best, _intersect_box(ray.direction, obstacle.bounds, sides, obstacle.source))
+    return best
+
+
+@inline
+def _intersect_solids(scene: Scene, query_filter: QueryFilter, state: _RayState, sides: int) -> _Intersection:
     search = local(Search)
     best = NO_INTERSECTION
-    path = bvh.swept_box(ray.origin, ray.direction, Vec3(SKIN, SKIN, SKIN))
+    path = SweptBox(grown(Box(state.ray.origin, state.ray.origin), SKIN), state.inverse)
     bvh.begin(search, scene.solid_nodes)
     while search.waiting > 0:
-        leaf = bvh.next_on_path(search, scene.solid_nodes, path, max(min(best.distance, max_distance), 0.0))
+        leaf = bvh.next_on_path(search, scene.solid_nodes, path, max(min(best.distance, state.max_distance), 0.0))
         for item in scene.solid_items.part(leaf.first, leaf.size):
-            solid = scene.solids[item.number]
-            pose = scene.poses[item.number]
-            if sees_solid(query_filter, pose.id, solid.layer):
-                found = _intersect_solid(solid, pose, ray, max_distance, sides, query_filter.one_way_depth)
+            solid_id = scene.poses[item.number].id
+            if sees_solid(query_filter, solid_id, scene.solids[item.number].layer):
+                found = _intersect_solid(scene, item.number, state, sides, query_filter.one_way_depth)
                 # The older solid wins a tie, whatever the order of the tree.
-                is_older = best.source.solid == NO_SOLID or pose.id < best.source.solid
+                is_older = best.source.solid == NO_SOLID or solid_id < best.source.solid
                 best = _earlier(found, best) if is_older else _earlier(best, found)
     return best
 
 
 @inline
-def _intersect_solid(
-    solid: SolidRow, pose: SolidPose, ray: Ray, max_distance: float, sides: int, one_way_depth: float
-) -> _Intersection:
+def _intersect_solid(scene: Scene, slot: int, state: _RayState, sides: int, one_way_depth: float) -> _Intersection:
+    solid, pose = scene.solids[slot], scene.poses[slot]
+    if len(solid.nodes) == 0:
+        return _intersect_free_box(solid, pose, state.ray, sides, one_way_depth)
+    hit = state.mesh_hit
+    if slot != state.searched_mesh:
+        hit = nearest_triangle(_own_ray(solid, pose, state.ray, one_way_depth), solid, state.max_distance)
+    return _in_world(pose, _intersection_of(hit, state.max_distance, Source(NO_CELL, AIR, pose.id)))
+
+
+@helper
+def _intersect_free_box(solid: SolidRow, pose: SolidPose, ray: Ray, sides: int, one_way_depth: float) -> _Intersection:
     source = Source(NO_CELL, AIR, pose.id)
+    own = _own_ray(solid, pose, ray, one_way_depth)
+    if keeps_boxes_aligned(pose.basis):
+        box = shifted(turned_bounds(pose.basis, solid.bounds), -(ray.origin - pose.position))
+        is_passed = own.tops_only and box.high.y > one_way_depth
+        return NO_INTERSECTION if is_passed else _intersect_box(ray.direction, box, sides, source)
+    found = _intersect_box(own.direction, shifted(solid.bounds, -own.origin), sides, source)
+    is_passed = own.tops_only and (found.distance < 0.0 or dot(found.normal, own.vertical) <= PARALLEL)
+    return NO_INTERSECTION if is_passed else _in_world(pose, found)
+
+
+@inline
+def _own_ray(solid: SolidRow, pose: SolidPose, ray: Ray, one_way_depth: float) -> Ray:
+    """The ray in a solid's own coordinates."""
     basis = pose.basis
     origin = ray.origin - pose.position
     one_way = is_one_way(solid) and one_way_depth < math.inf
-    if len(solid.nodes) == 0 and keeps_boxes_aligned(basis):
-        box = shifted(turned_bounds(basis, solid.bounds), -origin)
-        return (
-            NO_INTERSECTION
-            if one_way and box.high.y > one_way_depth
-            else _intersect_box(ray.direction, box, sides, source)
-        )
-    is_turned = not same_basis(basis, IDENTITY)
-    own = Ray(origin, ray.direction, ray.right, ray.up, UP, one_way)
-    if is_turned:
-        heading = to_local(basis, ray.direction)
-        own = Ray(
-            to_local(basis, origin),
-            heading,
-            to_local(basis, ray.right),
-            to_local(basis, ray.up),
-            to_local(basis, UP),
-            one_way,
-        )
-    if len(solid.nodes) > 0:
-        found = _intersection_of(
-            nearest_triangle(own, solid.triangles, solid.nodes, max_distance), max_distance, source
-        )
-    else:
-        found = _intersect_box(own.direction, shifted(solid.bounds, -own.origin), sides, source)
-        if one_way and (found.distance < 0.0 or dot(found.normal, own.vertical) <= PARALLEL):
-            return NO_INTERSECTION
-    return (
-        _Intersection(found.distance, found.faces, to_world(basis, found.normal), found.source) if is_turned else found
-    )
+    if same_basis(basis, IDENTITY):
+        return Ray(origin, ray.direction, ray.right, ray.up, UP, one_way)
+    right, up = to_local(basis, ray.right), to_local(basis, ray.up)
+    return Ray(to_local(basis, origin), to_local(basis, ray.direction), right, up, to_local(basis, UP), one_way)
+
+
+@inline
+def _in_world(pose: SolidPose, found: _Intersection) -> _Intersection:
+    if same_basis(pose.basis, IDENTITY):
+        return found
+    return _Intersection(found.distance, found.faces, to_world(pose.basis, found.normal), found.source)
 
 
 @inline
 def _ray_filter(mask: int, excluded: Table[int], passable: bool, liquids: bool) -> QueryFilter:
     """A ray that picks what bodies pass through also picks one-way surfaces, from any side."""
-    return QueryFilter(mask, excluded, math.inf if passable else SUPPORT_PROBE, NO_SOLID, NO_POSES, passable, liquids)
+    depth = math.inf if passable else SUPPORT_PROBE
+    return QueryFilter(mask, excluded, depth, NO_SOLID, NO_POSES, passable, liquids, SOFT_POWDER)
 
 
 @helper
-def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float, query_filter: QueryFilter) -> HitRow:
+def _cast(near: Nearby, state: _RayState) -> HitRow:
     """A ray in the plane of a face runs on its positive side, unless that would stop it at once."""
-    ray = ray_of(origin, normalized(direction))
     best = NO_INTERSECTION
-    begin_query(near, origin, Box(ZERO, ZERO), query_filter)
-    idle_axes = (direction.x == 0.0) + 2 * (direction.y == 0.0) + 4 * (direction.z == 0.0)
+    max_distance = state.max_distance
+    near.origin = state.ray.origin
     for sides in range(8):
-        if sides & idle_axes == sides:
-            found = _intersect_solids(near.scene, query_filter, ray, max_distance, sides)
+        if sides & state.idle_axes == sides:
+            found = _intersect_solids(near.scene, near.filter, state, sides)
             reach = min(max(found.distance, 0.0) + RAY_LEG, max_distance)
-            found = _earlier(_intersect_blocks(near, ray, reach, sides), found)
+            found = _earlier(_intersect_blocks(near, state, reach, sides), found)
             if sides == 0 or found.distance > best.distance:
                 best = found
             if best.distance > 0.0:
@@ -229,7 +314,7 @@ def raycast(near: Nearby, origin: Vec3, direction: Vec3, max_distance: float, qu
         return NO_HIT
     distance = max(best.distance, 0.0) + 0.0
     fraction = distance / max_distance if max_distance > 0.0 else 0.0
-    return hit_of(fraction, distance, origin + ray.direction * distance, best.normal, best.source)
+    return hit_of(fraction, distance, state.ray.origin + state.ray.direction * distance, best.normal, best.source)
 
 
 @quick_kernel
@@ -244,14 +329,35 @@ def raycast_one(
     liquids: Flag,
 ) -> Lazy[HitRow]:
     near = local(Nearby)
+    state = local(_RayState)
     near.scene = scene
-    return raycast(
-        near,
-        Vec3(*origin),
-        Vec3(*direction),
-        max_distance,
-        _ray_filter(mask, excluded, passable, liquids),
-    )
+    begin_query(near, ZERO, Box(ZERO, ZERO), _ray_filter(mask, excluded, passable, liquids))
+    _prepare(state, scene, Vec3(*origin), Vec3(*direction), max_distance)
+    _approach_blocks(scene, state)
+    return _cast(near, state)
+
+
+@helper
+def _largest_mesh(scene: Scene, query_filter: QueryFilter) -> int:
+    """The slot of the solid with the most triangles that a query sees, or NO_SLOT."""
+    largest, most = NO_SLOT, 0
+    for slot in range(len(scene.solids)):
+        solid = scene.solids[slot]
+        if len(solid.triangles) > most and sees_solid(query_filter, scene.poses[slot].id, solid.layer):
+            largest, most = slot, len(solid.triangles)
+    return largest
+
+
+@helper
+def _search_mesh(near: Nearby, slot: int, packet: _Packet) -> None:
+    states, searches = packet.states.part(0, packet.size), packet.searches.part(0, packet.size)
+    solid, pose = near.scene.solids[slot], near.scene.poses[slot]
+    for index in range(len(states)):
+        ray = _own_ray(solid, pose, states[index].ray, near.filter.one_way_depth)
+        mesh_rays.begin(searches[index], ray, solid, states[index].max_distance)
+    mesh_rays.finish_all(searches, solid)
+    for index in range(len(states)):
+        states[index].searched_mesh, states[index].mesh_hit = slot, mesh_rays.result_of(searches[index], solid)
 
 
 @kernel
@@ -266,15 +372,31 @@ def raycast_all(
     liquids: bool,
     hits: Table[HitRow],
 ) -> bool:
-    """Returns whether every ray was valid."""
+    """Returns whether every ray was valid.
+
+    Each stage is done for a whole packet of rays, so that one ray is worked on while another waits for memory.
+    """
     near = local(Nearby)
-    valid = True
+    packet = local(_Packet)
     near.scene = scene
-    for index in range(len(origins)):
-        origin = origins[index]
-        direction = directions[index]
-        reach = max_distances[index]
-        valid &= is_valid_point(origin) and is_valid_direction(direction) and is_valid_distance(reach)
-        if valid:
-            hits[index] = raycast(near, origin, direction, reach, _ray_filter(mask, excluded, passable, liquids))
-    return valid
+    begin_query(near, ZERO, Box(ZERO, ZERO), _ray_filter(mask, excluded, passable, liquids))
+    mesh = _largest_mesh(scene, near.filter)
+    for first in range(0, len(origins), PACKET_SIZE):
+        packet.size = min(PACKET_SIZE, len(origins) - first)
+        states = packet.states.part(0, packet.size)
+        for index in range(len(states)):
+            origin, direction, reach = origins[first + index], directions[first + index], max_distances[first + index]
+            if not (is_valid_point(origin) and is_valid_direction(direction) and is_valid_distance(reach)):
+                return False
+            _prepare(states[index], scene, origin, direction, reach)
+            hits.prefetch(first + index)
+        for state in states:
+            _approach_blocks(scene, state)
+        for state in states:
+            if state.can_walk:
+                prefetch_ahead(scene, _walk_of(state), state.arrival)
+        if mesh != NO_SLOT:
+            _search_mesh(near, mesh, packet)
+        for index in range(len(states)):
+            hits[first + index] = _cast(near, states[index])
+    return True

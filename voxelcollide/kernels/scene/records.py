@@ -8,13 +8,18 @@ from typing import NamedTuple
 from voxelcollide.kernels.core.rotation import Basis, to_world
 from voxelcollide.kernels.core.vector import Box, Cell, Triangle3, Vec3
 from voxelcollide.kernels.geometry.bvh import Item, Node
-from voxelcollide.kernels.runtime import Record, Table, UInt16, helper, inline
+from voxelcollide.kernels.geometry.mesh_tree import MeshTree
+from voxelcollide.kernels.runtime import Int32, Record, Table, UInt16, float32, helper, inline
 
 CHUNK_BITS = 4
 CHUNK_SIZE = 1 << CHUNK_BITS
 AIR = 0
+CUBE_LAYER = 1  # the default layer of a block, and the only one whose cubes have bit masks
 NO_SOLID = 0
+# Looking for overhangs in more chunks than this would cost about as much as a ray's shortcut saves.
+MOST_CHUNKS = 64
 DRY, WATER, LAVA = range(3)
+NO_BUBBLES, RISING_BUBBLES, SINKING_BUBBLES = range(3)
 
 
 class Source(NamedTuple):
@@ -29,11 +34,19 @@ NO_CELL = Cell(0, 0, 0)
 NO_SOURCE = Source(NO_CELL, AIR, NO_SOLID)
 
 
+class ColumnBits(NamedTuple):
+    """Cells that lie on top of each other, as bit masks with the lowest cell first."""
+
+    cubes: int  # whole cubes on CUBE_LAYER that do nothing to a body but stop it
+    others: int  # anything else that a body could meet or feel
+
+
 class BlockKind(Record):
     """A `BlockType`, which documents the fields."""
 
     is_cube: bool  # the common case, which needs no look at the tables
     has_effect: bool  # it acts on a body that is inside its cell
+    in_column: ColumnBits  # its bits there: neither is set for a block that bodies pass without noticing
     layer: int
     boxes: Table[Box]
     triangles: Table[Triangle3]
@@ -54,26 +67,32 @@ class BlockKind(Record):
     surface_velocity: Vec3
     ladder_facing: int  # from 1 to 4 for a ladder, else 0
     hatch_facing: int  # likewise for an open trapdoor
+    falling: bool
+    guides_falls: bool  # a falling liquid beside it pulls down
+    bubbles: int
+    powder: bool
+    soul: bool
+    suffocates: bool
+    max_offset: float
 
 
 class ChunkSlot(Record):
     """A slot of the hash table. The slot of an emptied chunk keeps its key, with no cells."""
 
-    taken: bool
+    taken: UInt16  # these three share a word, since a large flat world is mostly slots
+    overhangs: UInt16
+    layers: Int32  # above this many, every cell is air
     key: Cell
     cells: Table[UInt16]  # indexed [x, y, z]
-    layers: int  # above this many, every cell is air
-    overhangs: bool
+    columns: Table[UInt16]  # the cells again, indexed [x, z, field of a ColumnBits]
     revision: int
     generation: int  # the cells may be written in place while it equals the scene's
 
 
-class SolidRow(Record):
+class SolidRow(MeshTree):
     """A mesh or, with no nodes, a box, in its own coordinates."""
 
     bounds: Box
-    triangles: Table[Triangle3]
-    nodes: Table[Node]
     layer: int
     material: Table[BlockKind]  # one row, or none
     serial: int  # differs between two solids that have had the same id
@@ -114,6 +133,10 @@ class Scene(SolidTree):
     has_materials: bool  # on solids, or conveyors among the blocks
     has_speed_factors: bool
     has_springs: bool
+    has_bounces: bool
+    has_lava: bool
+    has_bubbles: bool
+    shuns_shortcuts: bool  # tests set it, to compare the general path with that among cubes
 
 
 @inline
@@ -127,6 +150,23 @@ def corner_of(cell: Cell) -> Vec3:
 
 
 @inline
+def side_of(side: int) -> Cell:
+    """The step to one of a cell's four neighbours: -X, +X, -Z and +Z."""
+    sign = 2 * (side & 1) - 1
+    return Cell(sign, 0, 0) if side < 2 else Cell(0, 0, sign)
+
+
+@helper
+def offset_in(cell: Cell, limit: float) -> Vec3:
+    """How far Minecraft shifts a plant in this column. Of its 64-bit hash only bits 16 to 27 are used."""
+    bits = (1 << 28) - 1
+    seed = ((cell.x * 3129871) ^ (cell.z * 116129781)) & bits
+    seed = ((seed * seed & bits) * 42317861 + seed * 11) >> 16
+    x, z = (float32((seed & 15) / 15) - 0.5) / 2, (float32((seed >> 8 & 15) / 15) - 0.5) / 2
+    return Vec3(min(max(x, -limit), limit), 0.0, min(max(z, -limit), limit))
+
+
+@inline
 def chunk_key(cell: Cell) -> Cell:
     return Cell(cell.x >> CHUNK_BITS, cell.y >> CHUNK_BITS, cell.z >> CHUNK_BITS)
 
@@ -135,6 +175,18 @@ def chunk_key(cell: Cell) -> Cell:
 def index_in_chunk(cell: Cell) -> int:
     mask = CHUNK_SIZE - 1
     return ((cell.x & mask) * CHUNK_SIZE + (cell.y & mask)) * CHUNK_SIZE + (cell.z & mask)
+
+
+@inline
+def column_index(x: int, z: int) -> int:
+    mask = CHUNK_SIZE - 1
+    return 2 * ((x & mask) * CHUNK_SIZE + (z & mask))
+
+
+@inline
+def column_in(chunk: ChunkSlot, x: int, z: int) -> ColumnBits:
+    index = column_index(x, z)
+    return ColumnBits(chunk.columns[index], chunk.columns[index + 1]) if len(chunk.columns) > 0 else ColumnBits(0, 0)
 
 
 @inline
@@ -160,6 +212,20 @@ def find_chunk(chunks: Table[ChunkSlot], key: Cell) -> ChunkSlot:
     return chunks[slot]
 
 
+@helper
+def may_overhang(scene: Scene, region: Box) -> bool:
+    """Whether a cell of the region may hold a shape that overhangs it. A large region is not searched."""
+    first, last = chunk_key(cell_of(region.low)), chunk_key(cell_of(region.high))
+    if (last.x - first.x + 1) * (last.y - first.y + 1) * (last.z - first.z + 1) > MOST_CHUNKS:
+        return True
+    for x in range(first.x, last.x + 1):
+        for y in range(first.y, last.y + 1):
+            for z in range(first.z, last.z + 1):
+                if find_chunk(scene.chunks, Cell(x, y, z)).overhangs:
+                    return True
+    return False
+
+
 @inline
 def block_at(scene: Scene, cell: Cell) -> int:
     cells = find_chunk(scene.chunks, chunk_key(cell)).cells
@@ -174,12 +240,13 @@ def kind_at(scene: Scene, cell: Cell) -> BlockKind:
 @helper
 def prefetch_cells(scene: Scene, feet: Vec3) -> None:
     """Start fetching the cells around a body that will move soon. A scattered crowd waits for memory half the time."""
-    cell = cell_of(feet - Vec3(0.5, 0.5, 0.0))
-    cells = find_chunk(scene.chunks, chunk_key(cell)).cells
-    row = CHUNK_SIZE
-    plane = CHUNK_SIZE * CHUNK_SIZE
-    for offset in (0, 2 * row, 3 * row, plane, plane + 2 * row, plane + 3 * row):
-        cells.prefetch(index_in_chunk(cell) + offset)
+    ground = cell_of(feet - Vec3(0.0, 0.5, 0.0))
+    lower = find_chunk(scene.chunks, chunk_key(ground))
+    upper = find_chunk(scene.chunks, chunk_key(Cell(ground.x, ground.y + 3, ground.z)))
+    for x in (math.floor(feet.x - 0.5), math.floor(feet.x + 0.5)):
+        lower.cells.prefetch(index_in_chunk(Cell(x, ground.y, ground.z)))
+        lower.columns.prefetch(column_index(x, ground.z))
+        upper.columns.prefetch(column_index(x, ground.z))
 
 
 @helper

@@ -34,8 +34,9 @@ from voxelcollide.kernels.core.vector import (
     normalized,
     projection,
     shifted,
+    with_component,
 )
-from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.runtime import Table, helper, inline
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, Slab, ensure_gathered
 
 # An axis this short (squared) comes from a degenerate edge or face, and cannot be scaled to length 1.
@@ -84,10 +85,18 @@ def face_slab(near: Nearby, obstacle: Obstacle) -> Slab:
     return near.slabs[obstacle.first_slab]
 
 
+@inline
+def witness_slab(near: Nearby, obstacle: Obstacle) -> Slab:
+    """The axis to try first: that of the face, until another has kept the body clear."""
+    if obstacle.slab_count == 0:
+        _add_face(near, obstacle)
+    return near.slabs[obstacle.witness]
+
+
 @helper
 def _add_face(near: Nearby, obstacle: Obstacle) -> None:
     normal = face_normal(obstacle.triangle)
-    obstacle.first_slab = len(near.slabs)
+    obstacle.first_slab = obstacle.witness = len(near.slabs)
     obstacle.slab_count = 1
     if obstacle.is_turned_box:
         near.slabs.append(_aligned_slab(near.body, obstacle.bounds, 1))
@@ -108,28 +117,42 @@ def all_slabs(near: Nearby, obstacle: Obstacle) -> tuple[int, int]:
             face = face_slab(near, obstacle)
             obstacle.first_slab = len(near.slabs)
             near.slabs.append(face)
-            _add_edges(near, obstacle.triangle)
+            _add_edges(near, near.body, obstacle.triangle)
         else:
             obstacle.first_slab = len(near.slabs)
         for axis in range(3):
             near.slabs.append(_aligned_slab(near.body, obstacle.bounds, axis))
+        obstacle.witness = obstacle.first_slab
         obstacle.slab_count = len(near.slabs) - obstacle.first_slab
     return obstacle.first_slab, obstacle.first_slab + obstacle.slab_count
 
 
-@helper
-def _add_edges(near: Nearby, triangle: Triangle3) -> None:
+@inline
+def _add_edges(near: Nearby, body: Box, triangle: Triangle3) -> None:
     for index in range(3):
         side = edge(triangle, index)
-        _add_axis(near, triangle, Vec3(0.0, side.z, -side.y))
-        _add_axis(near, triangle, Vec3(-side.z, 0.0, side.x))
-        _add_axis(near, triangle, Vec3(side.y, -side.x, 0.0))
+        _add_axis(near, body, triangle, Vec3(0.0, side.z, -side.y), 0)
+        _add_axis(near, body, triangle, Vec3(-side.z, 0.0, side.x), 1)
+        _add_axis(near, body, triangle, Vec3(side.y, -side.x, 0.0), 2)
 
 
 @inline
-def _add_axis(near: Nearby, triangle: Triangle3, axis: Vec3) -> None:
-    if _is_oblique(axis):
-        near.slabs.append(_oblique_slab(near.body, triangle, axis))
+def _add_axis(near: Nearby, body: Box, triangle: Triangle3, axis: Vec3, idle: int) -> None:
+    """`_oblique_slab` for an axis whose component `idle` is zero. The compiler may not leave out products with zero."""
+    square = _flat_dot(axis, axis, idle)
+    if (component(axis, (idle + 1) % 3) != 0.0) & (component(axis, (idle + 2) % 3) != 0.0) & (square > DEGENERATE):
+        normal = with_component(axis * (1.0 / math.sqrt(square)), idle, 0.0)
+        a, b = _flat_dot(normal, triangle.a, idle), _flat_dot(normal, triangle.b, idle)
+        c = _flat_dot(normal, triangle.c, idle)
+        center = _flat_dot(normal, middle(body), idle)
+        radius = _flat_dot(absolute(normal), body.high - body.low, idle) * 0.5
+        near.slabs.append(Slab(normal, min(a, b, c) - center - radius, max(a, b, c) - center + radius, SKIN))
+
+
+@inline
+def _flat_dot(a: Vec3, b: Vec3, idle: int) -> float:
+    u, v = (idle + 1) % 3, (idle + 2) % 3
+    return component(a, u) * component(b, u) + component(a, v) * component(b, v)
 
 
 @helper
@@ -164,16 +187,30 @@ def gap_on(slab: Slab, at: Vec3) -> Gap:
     return Gap(max(above, below), slab.normal * (1.0 if above >= below else -1.0), slab.skin)
 
 
+@inline
+def separating(slabs: Table[Slab], at: Vec3) -> int:
+    """A bit for each slab on which the body is apart or touching. Few are, so this pass spares most branches."""
+    found = 0
+    for index in range(len(slabs) - 1, -1, -1):
+        found = 2 * found + (gap_on(slabs[index], at).size >= -TOUCH)
+    return found
+
+
+@inline
+def lowest_bit(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
+
+
 @helper
 def widest_gap(near: Nearby, obstacle: Obstacle, at: Vec3) -> Gap:
     """The axis that separates best, or overlaps least."""
     first, end = all_slabs(near, obstacle)
-    widest = gap_on(near.slabs[first], at)
-    for index in range(first + 1, end):
-        gap = gap_on(near.slabs[index], at)
-        if gap.size > widest.size:
-            widest = gap
-    return widest
+    widest, found = -math.inf, first
+    for index in range(first, end):
+        size = gap_on(near.slabs[index], at).size
+        widest, found = max(widest, size), index if size > widest else found
+    obstacle.witness = found
+    return gap_on(near.slabs[found], at)
 
 
 @inline

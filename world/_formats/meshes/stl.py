@@ -1,8 +1,7 @@
-"""STL, binary and text. trimesh reads it, once it is known to be whole."""
+"""STL, binary and text."""
 
 from __future__ import annotations
 
-import io
 import re
 
 import numpy as np
@@ -11,42 +10,53 @@ from voxelcollide._support.checks import Floats
 from voxelcollide.world._formats.problems import MAX_TRIANGLES, BadFile, check_limit
 from voxelcollide.world._formats.text import plain_text
 
+_HEADER_BYTES = 84
+_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("color", "<u2")])
+
 
 def binary_size(head: bytes) -> int:
-    """How long a binary STL file that starts like this is."""
-    return 84 + 50 * int.from_bytes(head[80:84], "little")
+    """How long a binary STL file that starts like this says it is."""
+    return _HEADER_BYTES + _FACET.itemsize * int.from_bytes(head[80:_HEADER_BYTES], "little")
+
+
+def resembles_uncounted_stl(head: bytes, size: int) -> bool:
+    """Whether whole facets follow a count of 0. Their normals, of length 0 or 1, tell them from other data."""
+    if not _is_uncounted(head, size):
+        return False
+    facets = np.frombuffer(head, _FACET, (len(head) - _HEADER_BYTES) // _FACET.itemsize, _HEADER_BYTES)
+    with np.errstate(all="ignore"):
+        lengths = np.linalg.norm(facets["normal"], axis=1)
+        return bool(((lengths == 0) | (abs(lengths - 1) < 0.01)).all() and (abs(facets["corners"]) > 1e-9).any())
+
+
+def _is_uncounted(head: bytes, size: int) -> bool:
+    """An exporter that writes to a stream cannot go back to fill in the count."""
+    return binary_size(head) == _HEADER_BYTES < size and (size - _HEADER_BYTES) % _FACET.itemsize == 0
 
 
 def read_binary_stl(data: bytes) -> Floats:
-    size = binary_size(data)
+    size = len(data) if _is_uncounted(data, len(data)) and data[_HEADER_BYTES:].strip(b"\0") else binary_size(data)
     if len(data) < size or data[size:].strip(b"\0\r\n"):
         raise BadFile(f"as binary STL it should be {size:,} bytes long, not {len(data):,}: it is truncated or damaged")
-    return _parse(data[:size], (size - 84) // 50)
+    count = (size - _HEADER_BYTES) // _FACET.itemsize
+    check_limit(count, MAX_TRIANGLES, "triangles")
+    return np.frombuffer(data, _FACET, count, _HEADER_BYTES)["corners"].astype(np.float64)
 
 
 def read_text_stl(data: bytes) -> Floats:
     text = plain_text(data).lower()
-    ends = list(re.finditer(rb"\bend ?solid[^\n]*", text))
-    if not ends or text[ends[-1].end() :].strip(b"\0 \t\n"):
+    ends = list(re.finditer(r"\bend ?solid[^\n]*", text))
+    if not ends or text[ends[-1].end() :].strip("\0 \t\n"):
         raise BadFile("it does not end with 'endsolid': it is truncated")
-    # Names may be in any encoding, and may hold keywords.
-    facets = re.sub(rb"(?m)^[ \t]*(?:end ?)?solid[^\n]*", b"", text).replace(b",", b".")
-    vertices = re.findall(rb"\bvertex\s+(\S+\s+\S+\s+\S+)", facets)
-    count = len(re.findall(rb"\bfacet\s+normal\b", facets))
+    # Names may hold keywords.
+    facets = re.sub(r"(?m)^[^\S\n]*(?:end ?)?solid[^\n]*", "", text).replace(",", ".")
+    count = len(re.findall(r"\bfacet\s+normal\b", facets))
+    check_limit(count, MAX_TRIANGLES, "triangles")
+    vertices = re.findall(r"\bvertex\s+(\S+\s+\S+\s+\S+)", facets)
     if len(vertices) != 3 * count:
         raise BadFile(f"it has {len(vertices):,} vertices for {count:,} facets: it is damaged")
-    lines = b"".join(b"vertex %b\n" % b" ".join(vertex.split()) for vertex in vertices)
-    return _parse(b"solid\n%bendsolid\n" % lines, count)
-
-
-def _parse(data: bytes, count: int) -> Floats:
-    check_limit(count, MAX_TRIANGLES, "triangles")
-    if not count:
-        return np.zeros((0, 3, 3))
-    from trimesh.exchange.stl import load_stl
-
     try:
-        triangles: Floats = np.asarray(load_stl(io.BytesIO(data))["vertices"], np.float64).reshape(count, 3, 3)
-    except Exception as error:  # trimesh has no error type of its own
-        raise BadFile("one of its vertices is not three numbers") from error
-    return triangles
+        numbers = np.fromiter((float(word) for vertex in vertices for word in vertex.split()), np.float64)
+    except ValueError:
+        raise BadFile("one of its vertices is not three numbers") from None
+    return numbers.reshape(count, 3, 3)

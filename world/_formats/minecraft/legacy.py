@@ -1,12 +1,8 @@
-"""The .schematic format of MCEdit, WorldEdit and Schematica, with the numeric block ids used before Minecraft 1.13."""
+"""The numeric block ids used before Minecraft 1.13, and the .schematic format of MCEdit, WorldEdit and Schematica."""
 
 from __future__ import annotations
 
-import gzip
-import json
 import math
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,70 +10,76 @@ from numpy.typing import NDArray
 
 from voxelcollide.world._blocks.states import BlockState
 from voxelcollide.world._formats.draft import Draft
+from voxelcollide.world._formats.minecraft.flattening import legacy_id, legacy_state
 from voxelcollide.world._formats.minecraft.legacy_shapes import resolve_shapes
-from voxelcollide.world._formats.minecraft.nbt import Compound
-from voxelcollide.world._formats.minecraft.packing import check_cell_count
-from voxelcollide.world._formats.minecraft.states import States, checked_state
-from voxelcollide.world._formats.problems import BEDROCK_REFUSAL, BadFile, quoted
+from voxelcollide.world._formats.minecraft.nbt import Tag
+from voxelcollide.world._formats.minecraft.packing import check_cell_count, unpack_nibbles
+from voxelcollide.world._formats.minecraft.states import States
+from voxelcollide.world._formats.problems import BEDROCK_REFUSAL, BadFile, check_limit, quoted
 from voxelcollide.world._storage.cells import Cells
+from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
 
 
-@cache
-def _table() -> Any:
-    return json.loads(gzip.decompress((Path(__file__).parents[2] / "data" / "legacy-blocks.json.gz").read_bytes()))
-
-
-def read_legacy(root: Compound, shape: tuple[int, int, int], draft: Draft, states: States) -> None:
-    materials = root.text("Materials") if "Materials" in root else "Alpha"
+def read_legacy(root: Tag, shape: tuple[int, int, int], draft: Draft, states: States) -> None:
+    materials = root["Materials"].text() if "Materials" in root else "Alpha"
     if materials != "Alpha":
         raise BadFile(BEDROCK_REFUSAL if materials == "Pocket" else f"it uses the block ids of {quoted(materials)}")
-    ids = _codes(root, math.prod(shape)).reshape(shape)
-    used = np.zeros(1 << 16, np.bool_)
-    used[ids] = used[0] = True
-    names = _names_by_id(root)
-    palette = [_state(code >> 4, code & 15, names) for code in np.flatnonzero(used).tolist()]
-    ids = (used.cumsum() - 1).astype(np.uint16)[ids]
+    ids, palette = legacy_palette(_codes(root, math.prod(shape)).reshape(shape), _names_by_id(root))
     resolve_shapes(ids, palette)
-    draft.write_layers((0, 0, 0), ids, len(palette), lambda index: states.number_of(palette[index]))
+    # Only a mod knows what its data values mean, so its blocks borrow no shape.
+    draft.write_layers((0, 0, 0), ids, len(palette), lambda index: states.number_of(palette[index], borrow=False))
 
 
-def _codes(root: Compound, count: int) -> Cells:
-    """For each cell, twelve bits of id and four of data."""
-    blocks = root.byte_array("Blocks")
-    data = root.byte_array("Data")
+def legacy_palette(codes: NDArray[Any], names: dict[int, str]) -> tuple[Cells, list[BlockState]]:
+    """Indices into a palette that starts with air. A code is an id, followed by four bits of data."""
+    used = np.zeros(int(codes.max(initial=0)) + 1, np.bool_)
+    used[codes] = used[0] = True
+    distinct = np.flatnonzero(used)
+    check_limit(len(distinct), MAX_BLOCK_TYPES, "block types")
+    indices = np.zeros(len(used), np.uint16)
+    indices[distinct] = np.arange(len(distinct))
+    return indices[codes], [_state(code >> 4, code & 15, names) for code in distinct.tolist()]
+
+
+def _codes(root: Tag, count: int) -> NDArray[Any]:
+    blocks = root["Blocks"].byte_array()
+    data = root["Data"].byte_array()
     check_cell_count(len(blocks), count)
     check_cell_count(len(data), count)
-    codes = blocks.astype(np.uint16)
+    high = _high_bits(root, count)
+    codes: NDArray[Any] = blocks.astype(np.uint16 if high.max(initial=0) < 16 else np.uint32)
+    codes[: len(high)] |= high.astype(codes.dtype) << 8
     codes <<= 4
     codes |= data & 15
-    if "AddBlocks" in root:
-        codes |= _high_bits(root, count).astype(np.uint16) << 12
     return codes
 
 
-def _high_bits(root: Compound, count: int) -> NDArray[np.uint8]:
-    packed = root.byte_array("AddBlocks")
-    if len(packed) not in ((count + 1) // 2, count // 2 + 1):
-        check_cell_count(2 * len(packed), count)
-    # WorldEdit, known by its own tags, gives even cells the low half of a byte. The other tools give them the high.
-    by_worldedit = any(name.startswith(("WEOrigin", "WEOffset")) for name in root.names())
-    return np.stack([packed & 15, packed >> 4][:: 1 if by_worldedit else -1], axis=1).ravel()[:count]
+def _high_bits(root: Tag, count: int) -> NDArray[np.uint8]:
+    """Each id's bits above the eighth. They may stop short of the last cells, which then have none."""
+    if "AddBlocks" in root:
+        # WorldEdit, known by its own tags, gives even cells the low half of a byte. The other tools give them the high.
+        by_worldedit = any(name.startswith(("WEOrigin", "WEOffset")) for name in root.names())
+        high = unpack_nibbles(root["AddBlocks"].byte_array(), low_first=by_worldedit)
+    else:  # early Schematica has a byte for each cell
+        high = root["Add"].byte_array() if "Add" in root else np.zeros(0, np.uint8)
+    if len(high) > count + 2:
+        check_cell_count(len(high), count)
+    return high[:count]
 
 
-def _names_by_id(root: Compound) -> dict[int, str]:
+def _names_by_id(root: Tag) -> dict[int, str]:
     """Mods take whichever ids are free, so some tools list the name of each."""
     if "SchematicaMapping" in root:
-        mapping = root.compound("SchematicaMapping")
-        return {mapping.integer(name): name for name in mapping.names()}
+        mapping = root["SchematicaMapping"]
+        return {mapping[name].integer(): name for name in mapping.names()}
     if "BlockIDs" in root:
-        mapping = root.compound("BlockIDs")
-        return {int(key): mapping.text(key) for key in mapping.names() if key.isdecimal() and len(key) < 5}
+        mapping = root["BlockIDs"]
+        return {int(key): mapping[key].text() for key in mapping.names() if key.isdecimal() and len(key) < 6}
     return {}
 
 
 def _state(block: int, data: int, names: dict[int, str]) -> BlockState:
     name = names.get(block, "").removeprefix("minecraft:")
-    variants = None if ":" in name else _table()["states"].get(str(_table()["ids"].get(name, block)))
-    if variants is None:
-        return BlockState(name or f"legacy:{block}", {"data": str(data)} if data else {})
-    return checked_state(variants[data])
+    known = legacy_id(name)
+    state = None if ":" in name else legacy_state(block if known is None else known, data)
+    return state or BlockState(name or f"legacy:{block}", {"data": str(data)} if data else {})

@@ -2,26 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide._support.checks import Flags, Integers
-from voxelcollide.world._blocks.joining import SIDE_STEPS, SIDES, Family, as_neighbor, joins
+from voxelcollide.world._blocks.joining import (
+    CHORUS_STEMS,
+    DOWN,
+    SIDES,
+    STAIR_SHAPES,
+    STEPS,
+    UP,
+    Family,
+    as_neighbor,
+    family_of,
+    has_post,
+    joins,
+    stair_shapes,
+)
 from voxelcollide.world._blocks.minecraft import minecraft_block
-from voxelcollide.world._blocks.states import BlockState
+from voxelcollide.world._blocks.states import BlockState, state_or_name
+from voxelcollide.world._formats.draft import Draft
+from voxelcollide.world._formats.minecraft.states import States
 from voxelcollide.world._formats.problems import check_limit
-from voxelcollide.world._storage.cells import Cells
+from voxelcollide.world._storage.cells import Cell, Cells
 from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
 
-_UP, _DOWN = 4, 5
-_STEPS = np.array([*SIDE_STEPS, (0, 1, 0), (0, -1, 0)])[:, [1, 2, 0]]  # as (y, z, x)
-_STAIR_SHAPES = ("straight", "outer_left", "outer_right", "inner_left", "inner_right")
+_STEPS = np.array(STEPS)[:, [1, 2, 0]]  # as (y, z, x)
 _BOOLEANS = ("false", "true")
 _RENAMED_NON_CUBES = ("grass", "grass_path", "sign", "wall_sign")  # the table knows these by newer names
 _PIECE = 1 << 20
+
+
+def depends_on_neighbors(state: BlockState) -> bool:
+    return family_of(state.name) not in (Family.NONE, Family.GATE)
+
+
+def resolve_shapes_in(draft: Draft, states: States, origins: Iterable[Cell]) -> None:
+    """`resolve_shapes` for cubes of 16 x 16 x 16 cells that are in the draft, each with the cells around it."""
+    for origin in origins:
+        low = np.subtract(origin, 1)
+        found, names = draft.read(low, 18)
+        palette = [state_or_name(name) for name in names]
+        ids = np.ascontiguousarray(found.transpose(1, 2, 0))
+        resolve_shapes(ids, palette)
+        inner = ids.transpose(2, 0, 1)[1:-1, 1:-1, 1:-1]
+        changed = np.where(inner >= len(names), inner, 0)  # new states come after the old; air replaces nothing
+        if changed.any():
+            draft.write(origin, changed, len(palette), states.lookup(palette))
 
 
 def resolve_shapes(ids: Cells, palette: list[BlockState]) -> None:
@@ -29,10 +60,10 @@ def resolve_shapes(ids: Cells, palette: list[BlockState]) -> None:
 
     Both arguments are changed. The palette starts with air.
     """
-    grid = _LegacyCells(ids, palette)
-    dependent = (grid.family != Family.NONE) & (grid.family != Family.GATE)
+    dependent = np.array([depends_on_neighbors(state) for state in palette])
     if not dependent.any():
         return
+    grid = _LegacyCells(ids, palette)
     families = [family for family in Family if family in grid.family[dependent]]
     for start in range(0, ids.size, _PIECE):
         cells = start + np.flatnonzero(dependent[grid.before.reshape(-1)[start : start + _PIECE]])
@@ -45,7 +76,7 @@ def resolve_shapes(ids: Cells, palette: list[BlockState]) -> None:
 
 
 class _LegacyCells:
-    """The cells of a legacy schematic as they were read, with what the rules need to know about each palette entry."""
+    """Cells from before 1.13 as they were read, with what the rules need to know about each palette entry."""
 
     def __init__(self, ids: Cells, palette: list[BlockState]) -> None:
         self.before = ids.copy()
@@ -104,17 +135,15 @@ def _join_sides(grid: _LegacyCells, cells: Integers, family: Family) -> None:
         by_palette_entry = np.array([joins(family, side, neighbor) for neighbor in grid.neighbors])
         joined[name] = by_palette_entry[grid.beside(cells, side)]
     if family == Family.WALL:
-        north, east, south, west = joined.values()
-        is_straight = (north == south) & (east == west) & (north != east)
-        joined["up"] = ~is_straight | grid.column(lambda name, _: name != "air")[grid.beside(cells, _UP)]
+        is_covered = grid.column(lambda name, _: name != "air")[grid.beside(cells, UP)]
+        joined["up"] = has_post(list(joined.values()), is_covered)
     elif family == Family.CHORUS_PLANT:
-        stems = grid.column(lambda name, _: name in ("chorus_plant", "chorus_flower", "end_stone"))
-        joined |= {"up": stems[grid.beside(cells, _UP)], "down": stems[grid.beside(cells, _DOWN)]}
+        stems = grid.column(lambda name, _: name in CHORUS_STEMS)
+        joined |= {"up": stems[grid.beside(cells, UP)], "down": stems[grid.beside(cells, DOWN)]}
     grid.assign(cells, {name: (flags, _BOOLEANS) for name, flags in joined.items()})
 
 
 def _turn_stairs(grid: _LegacyCells, cells: Integers, family: Family) -> None:
-    """Stairs that meet others at a right angle turn, unless that would break a straight run."""
     facing = grid.facing[grid.own(cells)]
     is_upper = grid.is_upper[grid.own(cells)]
 
@@ -122,20 +151,14 @@ def _turn_stairs(grid: _LegacyCells, cells: Integers, family: Family) -> None:
         other = grid.beside(cells, side)
         return (grid.family == family)[other] & (grid.is_upper[other] == is_upper), grid.facing[other]
 
-    shape = np.zeros(len(cells), np.int64)
-    for left_shape, towards, flip in (3, facing ^ 2, 0), (1, facing, 2):  # an outer corner wins, so it comes last
-        meets, turn = stairs_beside(towards)
-        has_mate, mate_facing = stairs_beside(turn ^ flip)
-        turns = meets & (turn % 2 != facing % 2) & ~(has_mate & (mate_facing == facing))
-        shape[turns] = (left_shape + (turn != (facing - 1) % 4))[turns]
-    grid.assign(cells, {"shape": (shape, _STAIR_SHAPES)})
+    grid.assign(cells, {"shape": (stair_shapes(facing, stairs_beside), STAIR_SHAPES)})
 
 
 def _complete_doors(grid: _LegacyCells, cells: Integers, family: Family) -> None:
     """The lower half holds the facing and whether it is open, and the upper half holds the hinge."""
     own = grid.own(cells)
     is_upper = grid.is_upper[own]
-    other = grid.beside(cells, np.where(is_upper, _DOWN, _UP))
+    other = grid.beside(cells, np.where(is_upper, DOWN, UP))
     other = np.where((grid.family == family)[other] & (grid.is_upper[other] != is_upper), other, own)
     lower, upper = np.where(is_upper, other, own), np.where(is_upper, own, other)
     is_open = grid.column(lambda _, p: p.get("open") == "true")[lower]

@@ -1,4 +1,4 @@
-"""The three ways in which Minecraft files pack palette indices. Long arrays are decoded in pieces, to save memory."""
+"""The ways in which Minecraft files pack the numbers of cells. Long arrays are decoded in pieces, to save memory."""
 
 from __future__ import annotations
 
@@ -62,6 +62,11 @@ def unpack_padded(longs: NDArray[np.uint64], bits: int, count: int) -> NDArray[A
     _check_long_count(len(longs), -(-count // (64 // bits)))
     shifts = np.arange(0, 64 - bits + 1, bits, dtype=np.uint64)
     return (longs.astype(np.uint64)[:, None] >> shifts & np.uint64((1 << bits) - 1)).ravel()[:count].view(np.int64)
+
+
+def unpack_nibbles(data: NDArray[np.uint8], *, low_first: bool) -> NDArray[np.uint8]:
+    """Two entries in each byte."""
+    return np.stack([data & 15, data >> 4][:: 1 if low_first else -1], axis=1).ravel()
 
 
 def check_cell_count(found: int, count: int) -> None:

@@ -1,13 +1,13 @@
-"""Region files of Java Edition 1.18 and later, alone or as a save folder."""
+"""Region files, alone or as a save. As in the game, a chunk goes where its slot says, and a damaged one is left out."""
 
 from __future__ import annotations
 
 import contextlib
 import itertools
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -15,64 +15,75 @@ from voxelcollide import Vec3
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.world._formats.compression import inflate, unpack_lz4
 from voxelcollide.world._formats.draft import Area, Draft
-from voxelcollide.world._formats.minecraft.nbt import Compound, parse_nbt, read_nbt_file
-from voxelcollide.world._formats.minecraft.packing import unpack_padded
-from voxelcollide.world._formats.minecraft.states import States, state_of
-from voxelcollide.world._formats.problems import BEDROCK_REFUSAL, BadFile, check_limit
+from voxelcollide.world._formats.minecraft.chunks import Section, StoredChunk
+from voxelcollide.world._formats.minecraft.legacy_shapes import depends_on_neighbors, resolve_shapes_in
+from voxelcollide.world._formats.minecraft.nbt import parse_nbt, read_nbt_file
+from voxelcollide.world._formats.minecraft.saves import REGION_NAME, DiskFile, SaveFile, file_at, open_save
+from voxelcollide.world._formats.minecraft.states import States
+from voxelcollide.world._formats.problems import USE_AREA, BadFile, check_limit
+from voxelcollide.world._storage.cells import Cell
 
 MAX_COLUMNS = 1 << 16  # 64 full regions
 MAX_COLUMN_BYTES = 64 << 20
+MAX_UNZIPPED_BYTES = 4 << 30
 
-_MAX_SECTIONS = 256  # each has its own height, which is a byte
 _SECTOR = 4096
 _SIDE = 32
+_OVERSIZED = 255  # the most sectors that the table can state. Servers write it for any more
 _GZIP, _ZLIB, _PLAIN, _LZ4, _EXTERNAL = 1, 2, 3, 4, 128
-_NAME = re.compile(r"r\.(-?\d{1,9})\.(-?\d{1,9})\.mca", re.IGNORECASE)
-_PLACES = ("region", "dimensions/minecraft/overworld/region", ".")
-_TOO_OLD = 'it is from before Minecraft 1.18; open the world in a newer game and use "Optimize World"'
+_SKIPS_SHOWN = 5
 
 
-@dataclass(frozen=True)
-class _ChunkLocation:
-    """Where one of Minecraft's chunks, a column of 16 x 16 blocks, is stored."""
+class _RegionFile(NamedTuple):
+    file: SaveFile
+    label: str  # how a message about one of its chunks starts
+    corner: tuple[int, int] | None  # its first column; unknown if the file has been renamed
 
-    file: Path
-    x: int
+
+class _Slot(NamedTuple):
+    """An entry of a region's table: where one of Minecraft's chunks, a column of 16 x 16 blocks, is stored."""
+
+    x: int  # within the region
     z: int
-    sector: int
     sectors: int
 
 
-def read_region(file: Path, draft: Draft, states: States) -> None:
-    _read_columns(list(_columns(file, draft.area, None)), draft, states, name_files=False)
+class _Column(NamedTuple):
+    region: _RegionFile
+    sector: int
+    slots: list[_Slot]  # one, unless the table is damaged
 
 
-def read_save(folder: Path, draft: Draft, states: States) -> None:
-    columns: list[_ChunkLocation] = []
-    for file, corner in _region_files(folder):
-        # The game leaves empty files for regions that it has only looked at.
-        if file.stat().st_size and _meets(draft.area, *corner, _SIDE):
-            with _within(file.name):
-                columns += _columns(file, draft.area, corner)
-            check_limit(len(columns), MAX_COLUMNS, "chunks", "; load a part of it with `area`")
-    _read_columns(columns, draft, states, name_files=True)
-    draft.spawn_hint = _saved_spawn(folder / "level.dat", draft.offset)
+def read_region(path: Path, draft: Draft, states: States) -> None:
+    region = _RegionFile(DiskFile(path), "", _corner(path.name))
+    columns = _columns(region, draft.area)
+    _RegionReader(draft, states, lambda name: file_at(path.with_name(name))).read(columns)
 
 
-def _region_files(folder: Path) -> list[tuple[Path, tuple[int, int]]]:
-    for place in (folder / name for name in _PLACES):
-        files = sorted(place.iterdir()) if place.is_dir() else []
-        if found := [(file, corner) for file in files if (corner := _first_column(file)) and file.is_file()]:
-            return found
-        if any(file.suffix == ".mcr" for file in files):
-            raise BadFile(_TOO_OLD)
-    if (folder / "db").is_dir():
-        raise BadFile(BEDROCK_REFUSAL)
-    raise BadFile("it is a folder, but no Minecraft save: it has no region files such as region/r.0.0.mca")
+def read_save(path: Path, draft: Draft, states: States) -> None:
+    with open_save(path) as save:
+        reader = _RegionReader(draft, states, save.files.get)
+        columns: list[_Column] = []
+        unzipped = 0
+        for name, file in sorted(save.files.items()):
+            corner = _corner(name)
+            # The game leaves empty files for regions that it has only looked at.
+            is_wanted = corner is not None and _meets(draft.area, *corner, _SIDE) and file.size > 0
+            if is_wanted:
+                try:
+                    columns += _columns(_RegionFile(file, f"{name}, ", corner), draft.area)
+                except BadFile as error:
+                    reader.skip("region file", name, error)
+            if is_wanted or name.endswith(".mcc"):
+                unzipped += file.unpacked_size
+            check_limit(len(columns), MAX_COLUMNS, "chunks", USE_AREA)
+            check_limit(unzipped, MAX_UNZIPPED_BYTES, "bytes to unpack", USE_AREA)
+        reader.read(columns)
+        draft.spawn_hint = _saved_spawn(save.settings, draft.offset) if save.settings else None
 
 
-def _first_column(file: Path) -> tuple[int, int] | None:
-    match = _NAME.fullmatch(file.name)
+def _corner(name: str) -> tuple[int, int] | None:
+    match = REGION_NAME.fullmatch(name)
     return (int(match[1]) * _SIDE, int(match[2]) * _SIDE) if match else None
 
 
@@ -81,121 +92,145 @@ def _meets(area: Area | None, x: int, z: int, side: int) -> bool:
     return area is None or all(area[0][a] >> 4 < at + side and at <= area[1][a] >> 4 for a, at in ((0, x), (2, z)))
 
 
-def _columns(file: Path, area: Area | None, corner: tuple[int, int] | None) -> Iterator[_ChunkLocation]:
-    """The columns that may meet the area. A file on its own may have been renamed, so its `corner` is not known."""
-    with file.open("rb") as stream:
-        header = stream.read(2 * _SECTOR)
+def _columns(region: _RegionFile, area: Area | None) -> list[_Column]:
+    """Those that may meet the area, in the order in which they are stored."""
+    header = region.file.head(2 * _SECTOR)
     if len(header) < 2 * _SECTOR:
         raise BadFile("it is truncated: a region file starts with 8,192 bytes of tables")
-    taken = set()
+    by_sector: dict[int, list[_Slot]] = {}
     for index, entry in enumerate(np.frombuffer(header, ">u4", _SIDE**2).tolist()):
-        z, x = divmod(index, _SIDE)
+        if entry:
+            by_sector.setdefault(entry >> 8, []).append(_Slot(index % _SIDE, index // _SIDE, entry & 255))
+
+    def is_wanted(slot: _Slot) -> bool:
         if area is None:
-            wanted = True
-        elif corner is None:  # try the first column with this place in its region, from the area's low corner on
-            first_x, first_z = area[0][0] >> 4, area[0][2] >> 4
-            wanted = _meets(area, first_x + (x - first_x) % _SIDE, first_z + (z - first_z) % _SIDE, 1)
-        else:
-            wanted = _meets(area, corner[0] + x, corner[1] + z, 1)
-        if entry and wanted:
-            if entry >> 8 < 2 or entry >> 8 in taken:
-                raise BadFile("its table of chunks is damaged, or it is no region file")
-            taken.add(entry >> 8)
-            yield _ChunkLocation(file, x, z, entry >> 8, entry & 255)
-
-
-def _read_columns(columns: list[_ChunkLocation], draft: Draft, states: States, name_files: bool) -> None:
-    finished = 0
-    for column in draft.track(columns, len(columns), "chunk"):
-        with _within(f"{column.file.name}, " * name_files + f"chunk ({column.x}, {column.z})"):
-            finished += _read_column(parse_nbt(_content(column)), draft, states)
-    if not finished and draft.area is None:
-        raise BadFile("it has no finished terrain; the files in entities/ and poi/ never do")
-
-
-@contextlib.contextmanager
-def _within(part: str) -> Iterator[None]:
-    try:
-        yield
-    except BadFile as error:
-        raise BadFile(f"{part}: {error}") from None
-
-
-def _content(column: _ChunkLocation) -> bytes:
-    with column.file.open("rb") as stream:
-        stream.seek(column.sector * _SECTOR)
-        stored = stream.read(column.sectors * _SECTOR)
-    size = int.from_bytes(stored[:4], "big")
-    if not 0 < size <= len(stored) - 4:
-        raise BadFile("it is truncated or damaged")
-    method = stored[4]
-    packed = stored[5 : 4 + size]
-    if method & _EXTERNAL:
-        method -= _EXTERNAL
-        packed = _external_content(column)
-    if method in (_GZIP, _ZLIB):
-        return inflate(packed, MAX_COLUMN_BYTES)
-    if method not in (_PLAIN, _LZ4):
-        raise BadFile(f"it uses compression method {method}, which is unknown")
-    return packed if method == _PLAIN else unpack_lz4(packed, MAX_COLUMN_BYTES)
-
-
-def _external_content(column: _ChunkLocation) -> bytes:
-    x, z = _first_column(column.file) or (0, 0)
-    file = column.file.with_name(f"c.{x + column.x}.{z + column.z}.mcc")
-    if not file.is_file():
-        raise BadFile(f"it is stored in {file.name}, which is missing")
-    check_limit(file.stat().st_size, MAX_COLUMN_BYTES, "bytes")
-    return file.read_bytes()
-
-
-def _read_column(root: Compound, draft: Draft, states: States) -> bool:
-    """Write its blocks, and say whether it is finished terrain."""
-    if "Level" in root:
-        raise BadFile(_TOO_OLD)
-    if not _is_finished(root):
-        return False
-    x, z = root.integer("xPos"), root.integer("zPos")
-    listed = list(itertools.islice(root.compounds("sections"), _MAX_SECTIONS + 1))
-    check_limit(len(listed), _MAX_SECTIONS, "sections")
-    sections = [section for section in listed if "block_states" in section]
-    heights = [section.integer("Y") for section in sections]
-    if (
-        max(abs(x), abs(z)) > MAX_COORDINATE
-        or not all(-128 <= y < 128 for y in heights)
-        or len({*heights}) < len(heights)
-    ):
-        raise BadFile("its coordinates are out of range, or it repeats a section")
-    for y, section in zip(heights, sections, strict=True):
-        blocks = section.compound("block_states")
-        palette = blocks.items("palette")
-        if len(palette) != 1:
-            ids = unpack_padded(blocks.long_array("data"), max(4, (len(palette) - 1).bit_length()), 4096)
-        elif state_of(palette[0]).name != "minecraft:air":
-            ids = np.zeros(4096, np.int64)
-        else:
-            continue
-        cells = ids.reshape(16, 16, 16).transpose(2, 0, 1)
-        draft.write((16 * x, 16 * y, 16 * z), cells, len(palette), states.lookup(palette))
-    return True
-
-
-def _is_finished(root: Compound) -> bool:
-    if "below_zero_retrogen" in root:  # upgraded from before 1.18, and whole but for the new depths
-        target = root.compound("below_zero_retrogen").text("target_status")
-        if target.removeprefix("minecraft:") in ("heightmaps", "spawn", "full"):
             return True
-    return "Status" in root and root.text("Status").removeprefix("minecraft:") == "full"
+        # Without a corner, try the first column with this slot from the area's low corner on.
+        x, z = region.corner or (area[0][0] >> 4, area[0][2] >> 4)
+        return _meets(area, x + (slot.x - x) % _SIDE, z + (slot.z - z) % _SIDE, 1)
+
+    return [_Column(region, sector, slots) for sector, slots in sorted(by_sector.items()) if any(map(is_wanted, slots))]
 
 
-def _saved_spawn(file: Path, offset: Vec3) -> Vec3 | None:
+class _RegionReader:
+    """Writes columns into a draft, and records what it has to skip."""
+
+    def __init__(self, draft: Draft, states: States, find_file: Callable[[str], SaveFile | None]) -> None:
+        self._draft = draft
+        self._states = states
+        self._find_file = find_file  # by name: a chunk that is too large for its region has a file beside it
+        self._finished = 0
+        self._legacy_origins: list[Cell] = []  # of the sections whose shapes have yet to be worked out
+        self._skipped = Counter[str]()
+        self._causes: list[str] = []
+
+    def skip(self, kind: str, name: str, cause: object) -> None:
+        self._skipped[kind] += 1
+        if len(self._causes) < _SKIPS_SHOWN:
+            self._causes.append(f"{name}: {cause}")
+
+    def read(self, columns: list[_Column]) -> None:
+        tracked = self._draft.track(columns, len(columns), "chunk")
+        for region, group in itertools.groupby(tracked, lambda column: column.region):
+            self._read_file(region, group)
+        resolve_shapes_in(self._draft, self._states, self._legacy_origins)
+        if not self._finished and self._skipped:
+            raise BadFile(self._causes[0] if self._skipped.total() == 1 else f"nothing can be read; {self._report()}")
+        if not self._finished and self._draft.area is None:
+            raise BadFile("it has no finished terrain")
+        if self._skipped:
+            self._draft.omissions = self._report()
+
+    def _read_file(self, region: _RegionFile, columns: Iterable[_Column]) -> None:
+        try:
+            stream = region.file.open()
+        except BadFile as error:
+            self.skip("region file", region.label.removesuffix(", "), error)
+            return
+        with stream:
+            for column in columns:
+                try:
+                    x, z, sections = self._decode(stream, column)
+                except BadFile as error:
+                    for slot in column.slots:
+                        self.skip("chunk", _name_of(region, slot), error)
+                else:  # a limit that is met in writing concerns the whole world, so it is no reason to skip
+                    for section in sections:
+                        self._write(section, (16 * x, 16 * section.y, 16 * z))
+
+    def _decode(self, stream: BinaryIO, column: _Column) -> tuple[int, int, list[Section]]:
+        region, _, slots = column
+        chunk = StoredChunk(parse_nbt(self._content(stream, column)))
+        slot = slots[0]
+        if len(slots) > 1:
+            x, z = chunk.position()
+            slot = next((each for each in slots if (each.x, each.z) == (x % _SIDE, z % _SIDE)), slot)
+        is_finished = chunk.is_finished()
+        sections = chunk.sections(self._states) if is_finished else []
+        first_x, first_z = region.corner or ((at - at % _SIDE for at in chunk.position()) if sections else (0, 0))
+        x, z = first_x + slot.x, first_z + slot.z
+        if not all(-MAX_COORDINATE <= 16 * at < MAX_COORDINATE for at in (x, z)):
+            raise BadFile("its coordinates are out of range")
+        for other in slots:
+            if other is not slot:
+                self.skip("chunk", _name_of(region, other), "the table gives it the data of another chunk")
+        self._finished += is_finished
+        return x, z, sections
+
+    def _content(self, stream: BinaryIO, column: _Column) -> bytes:
+        if column.sector < 2:
+            raise BadFile("the table of chunks is damaged, or this is no region file")
+        stream.seek(column.sector * _SECTOR)
+        header = stream.read(5)
+        size = int.from_bytes(header[:4], "big")  # of the method and the data
+        sectors = max(slot.sectors for slot in column.slots)
+        if len(header) < 5 or not 0 < size <= (MAX_COLUMN_BYTES if sectors == _OVERSIZED else sectors * _SECTOR - 4):
+            raise BadFile("it is truncated or damaged" if size or len(header) < 5 else "its length is 0")
+        method = header[4] & ~_EXTERNAL
+        packed = self._external_content(column) if header[4] & _EXTERNAL else stream.read(size - 1)
+        if method in (_GZIP, _ZLIB):
+            # Some tools write a size that is one byte short. The game accepts that, so read one byte more.
+            return inflate(packed + stream.read(1), MAX_COLUMN_BYTES)
+        if method not in (_PLAIN, _LZ4):
+            raise BadFile(f"it uses compression method {method}, which is unknown")
+        return packed if method == _PLAIN else unpack_lz4(packed, MAX_COLUMN_BYTES)
+
+    def _external_content(self, column: _Column) -> bytes:
+        x, z = column.region.corner or (0, 0)
+        name = f"c.{x + column.slots[0].x}.{z + column.slots[0].z}.mcc"
+        file = self._find_file(name)
+        if file is None:
+            raise BadFile(f"it is stored in {name}, which is missing")
+        return _small_content(file)
+
+    def _write(self, section: Section, origin: Cell) -> None:
+        cells = section.ids.reshape(16, 16, 16).transpose(2, 0, 1)
+        states = section.states
+        self._draft.write(origin, cells, max(states) + 1, self._states.lookup(states))
+        if section.lacks_shapes and any(map(depends_on_neighbors, states.values())):
+            self._legacy_origins.append(origin)
+
+    def _report(self) -> str:
+        counts = " and ".join(f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in sorted(self._skipped.items()))
+        more = self._skipped.total() - len(self._causes)
+        return f"skipped {counts}: " + " | ".join(self._causes + [f"and {more:,} more"] * (more > 0))
+
+
+def _name_of(region: _RegionFile, slot: _Slot) -> str:
+    x, z = region.corner or (0, 0)
+    return f"{region.label}chunk ({x + slot.x}, {z + slot.z})"
+
+
+def _small_content(file: SaveFile) -> bytes:
+    check_limit(file.size, MAX_COLUMN_BYTES, "bytes")
+    return file.head(file.size)
+
+
+def _saved_spawn(settings: SaveFile, offset: Vec3) -> Vec3 | None:
     """It is only a hint, so a level.dat that cannot be read is no error."""
     with contextlib.suppress(BadFile, OSError):
-        if file.is_file() and file.stat().st_size < MAX_COLUMN_BYTES:
-            data = read_nbt_file(file.read_bytes()).compound("Data")
-            cell = (
-                data.compound("spawn").triple("pos") if "spawn" in data else (data.integer(f"Spawn{a}") for a in "XYZ")
-            )
-            spawn = Vec3(*cell) + offset + Vec3(0.5, 0, 0.5)
-            return spawn if max(map(abs, spawn)) < MAX_COORDINATE else None
+        data = read_nbt_file(_small_content(settings))["Data"]
+        cell = data["spawn"]["pos"].triple() if "spawn" in data else (data[f"Spawn{a}"].integer() for a in "XYZ")
+        spawn = Vec3(*cell) + offset + Vec3(0.5, 0, 0.5)
+        return spawn if max(map(abs, spawn)) < MAX_COORDINATE else None
     return None

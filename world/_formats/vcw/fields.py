@@ -22,7 +22,7 @@ class SavedField(NamedTuple):
     low: float
     high: float
     default: float | None = 0  # None: the field must be there
-    bit: int = 0  # if it is one bit of that place
+    bit: int = 0  # a mask, if it is only one bit of that place or a run of them
     codes: tuple[int, ...] = ()  # what 0, 1 and so on stand for in that place, if not for themselves
 
 
@@ -41,7 +41,7 @@ def packed(arrays: Mapping[str, NDArray[Any]], fields: dict[str, SavedField], ro
     for name, field in fields.items():
         part = part_of(arrays, field)
         if field.bit:
-            part = part & field.bit != 0
+            part = (part & field.bit) // (field.bit & -field.bit)
         if field.codes:
             part = (part[:, None] == field.codes).argmax(axis=1)
         values = np.ascontiguousarray(part, FIELD_TYPES[field.type]).reshape(rows, math.prod(part.shape[1:]))
@@ -68,7 +68,7 @@ def unpack(table: SavedTable, fields: dict[str, SavedField], arrays: Mapping[str
         else:
             continue
         if field.bit:
-            part |= values.astype(np.int64) * field.bit
+            part |= values.astype(np.int64) * (field.bit & -field.bit)
         else:
             part[...] = np.take(field.codes, values) if field.codes else values
 

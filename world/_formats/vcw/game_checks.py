@@ -17,20 +17,24 @@ from voxelcollide.world._formats.vcw import game_layout
 
 
 def check_counts(entities: int, pasts: int, poses: int, pairs: int) -> None:
-    _check_count(entities, game_layout.MAX_ENTITIES, "entities")
-    _check_count(pasts, game_layout.MAX_PASTS, "pasts")
-    _check_count(poses, game_layout.MAX_POSES, "poses of solids in pasts")
-    _check_count(pairs, game_layout.MAX_PAIRS, "polled pairs")
+    check_count(entities, game_layout.MAX_ENTITIES, "entities")
+    check_count(pasts, game_layout.MAX_PASTS, "pasts")
+    check_count(poses, game_layout.MAX_POSES, "poses of solids in pasts")
+    check_count(pairs, game_layout.MAX_PAIRS, "polled pairs")
 
 
-def check_rows(arrays: dict[str, NDArray[Any]], next_id: int, shapes: int, profiles: int, pasts: int) -> None:
-    """The rows refer to shapes, profiles and pasts by their numbers in the file."""
+def check_rows(
+    arrays: dict[str, NDArray[Any]], next_id: int, shapes: int, profiles: int, pasts: int, guides: int
+) -> None:
+    """The rows refer to shapes, profiles, pasts and guides by their numbers in the file."""
     flags = arrays["flags"]
     problems = {
         "the ids of the entities do not ascend to next_id": np.diff(arrays["ids"], append=next_id) <= 0,
         "an entity has a collider that does not exist": arrays["colliders"] >= shapes,
         "an entity has a profile that does not exist": arrays["profiles"] >= profiles,
         "an entity watches a past that does not exist": arrays["watches"]["past"] >= pasts,
+        "an entity follows a guide that does not exist": arrays["followed"] >= guides,
+        "an entity follows a guide, but is no walker": (arrays["followed"] != NONE) & (arrays["profiles"] == NONE),
         "an entity has landed, but is no projectile": flags & (LANDED | PROJECTILE) == LANDED,
         "an entity is driven, but is no walker": (flags & DRIVEN != 0) & (arrays["profiles"] == NONE),
         "an entity has a solid, but is not solid": (flags & SOLID == 0) & (arrays["physics"]["solid"] != 0),
@@ -44,13 +48,13 @@ def check_rows(arrays: dict[str, NDArray[Any]], next_id: int, shapes: int, profi
 def check_solids(arrays: dict[str, NDArray[Any]], shapes: Sequence[ConvexShape]) -> None:
     """Each solid entity gets a mesh of its own, unless it is a box. So a small file could take all memory."""
     flags = arrays["flags"]
-    _check_count(int(np.count_nonzero(flags & SOLID)), game_layout.MAX_SOLID_ENTITIES, "solid entities")
+    check_count(int(np.count_nonzero(flags & SOLID)), game_layout.MAX_SOLID_ENTITIES, "solid entities")
     numbers, counts = np.unique(arrays["colliders"][flags & (SOLID | DYNAMIC) == SOLID], return_counts=True)
     triangles = 0
     for number, count in zip(numbers.tolist(), counts.tolist(), strict=True):
         if number != NONE and not isinstance(shapes[number], AABB):
             triangles += count * len(shapes[number].to_triangles())
-            _check_count(triangles, MAX_TRIANGLES, "triangles in solid entities")
+            check_count(triangles, MAX_TRIANGLES, "triangles in solid entities")
 
 
 def check_clocks(arrays: dict[str, NDArray[Any]], entities: Iterable[int]) -> None:
@@ -65,6 +69,6 @@ def check_pairs(pairs: Integers, next_id: int) -> None:
         raise ValueError("the polled pairs are out of order, or name an entity that never was")
 
 
-def _check_count(count: int, limit: int, what: str) -> None:
+def check_count(count: int, limit: int, what: str) -> None:
     if count > limit:
         raise ValueError(f"there are too many {what}: {count:,}, and the limit is {limit:,}")

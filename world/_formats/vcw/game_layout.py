@@ -22,9 +22,22 @@ from voxelcollide import (
     Sphere,
     Triangle,
 )
-from voxelcollide.kernels.character.state import CRAWLING, CROUCHING, STANDING
+from voxelcollide.kernels.character.effects import level
+from voxelcollide.kernels.character.state import (
+    CRAWLING,
+    CROUCHING,
+    FLYING,
+    FORWARD_KEY,
+    GLIDING,
+    JUMP_KEY,
+    SNEAK_KEY,
+    STANDING,
+    SWIMMING,
+)
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_COORDINATE, MAX_MOTION
 from voxelcollide.kernels.entities import crowd
+from voxelcollide.world._character import effects
+from voxelcollide.world._character.input import MAX_PITCH
 from voxelcollide.world._entities.configuring import MAX_BUOYANCY
 from voxelcollide.world._formats.vcw.fields import SavedField
 
@@ -34,6 +47,8 @@ MAX_SOLID_ENTITIES = 1 << 20
 MAX_PASTS = 1 << 20
 MAX_POSES = 1 << 23
 MAX_PAIRS = 1 << 24
+MAX_WAYPOINTS = 1 << 24
+MAX_WAY_LENGTH = 1 << 25  # of all legs together, in columns
 
 _FAR = 16 * MAX_COORDINATE  # beyond the distance between any two points of any two things
 _UNIT = 1.001
@@ -45,6 +60,11 @@ def _flag(*place: Any) -> SavedField:
 
 def _bit(bit: int) -> SavedField:
     return SavedField(("flags",), "uint8", 0, 1, bit=bit)
+
+
+def _walker_bits(word: str, mask: int) -> SavedField:
+    most = level(mask, mask)
+    return SavedField(("walkers", word), "uint8" if most < 256 else "int64", 0, most, bit=mask)
 
 
 def _floats(*place: Any, limit: float = math.inf, default: float | None = 0) -> SavedField:
@@ -91,27 +111,39 @@ ENTITY_FIELDS = {
     "anchor.normal": _floats("anchors", "normal", limit=_UNIT),
     "watch.past": SavedField(("watches", "past"), "int64", 0, MAX_PASTS),
     "watch.center": _floats("watches", "center", limit=MAX_COORDINATE),
+    "guide": SavedField(("followed",), "int64", -1, MAX_ENTITIES, -1),
     "input.forward": _floats("keys", "forward", limit=1),
     "input.left": _floats("keys", "left", limit=1),
     "input.yaw": _floats("keys", "yaw"),
     "input.jump": _flag("keys", "jump"),
     "input.sprint": _flag("keys", "sprint"),
     "input.sneak": _flag("keys", "sneak"),
+    "input.pitch": _floats("keys", "pitch", limit=MAX_PITCH),
+    "input.use_item": _flag("keys", "use_item"),
+    **{f"effects.{name}": _walker_bits(*place) for name, place in effects.PLACES.items()},
     "walker.on_ground": _flag("walkers", "on_ground"),
     "walker.hit_wall": _flag("walkers", "hit_wall"),
     "walker.hit_ceiling": _flag("walkers", "hit_ceiling"),
     "walker.ran_into_wall": _flag("walkers", "ran_into_wall"),
     "walker.sprinting": _flag("walkers", "sprinting"),
-    "walker.was_sneaking": _flag("walkers", "was_sneaking"),
-    "walker.flying": _flag("walkers", "flying"),
+    "walker.was_sneaking": _walker_bits("held", SNEAK_KEY),
+    "walker.was_jumping": _walker_bits("held", JUMP_KEY),
+    "walker.was_advancing": _walker_bits("held", FORWARD_KEY),
+    "walker.flying": _walker_bits("mode", FLYING),
+    "walker.swimming": _walker_bits("mode", SWIMMING),
+    "walker.gliding": _walker_bits("mode", GLIDING),
     "walker.in_water": _flag("walkers", "in_water"),
     "walker.in_lava": _flag("walkers", "in_lava"),
+    "walker.in_powder_snow": _flag("walkers", "in_powder_snow"),
+    "walker.eyes_in_water": _flag("walkers", "eyes_in_water"),
     "walker.climbing": _flag("walkers", "climbing"),
     "walker.crushed": _flag("walkers", "crushed"),
     "walker.entangled": _flag("walkers", "entangled"),
     "walker.drag": _floats("walkers", "drag"),
     "walker.pose": SavedField(("walkers", "pose"), "uint8", 0, 2, codes=(STANDING, CROUCHING, CRAWLING)),
     "walker.jump_cooldown": SavedField(("walkers", "jump_cooldown"), "int64", 0, math.inf),
+    "walker.sprint_tap": SavedField(("walkers", "sprint_tap"), "int64", 0, math.inf),
+    "walker.jump_tap": SavedField(("walkers", "jump_tap"), "int64", 0, math.inf),
     "walker.fall_distance": _floats("walkers", "fall_distance"),
     "walker.landed_fall": _floats("walkers", "landed_fall"),
     "walker.on_block": _flag("walkers", "support", "block"),
@@ -125,8 +157,8 @@ ENTITY_FIELDS = {
     "walker.jump_time": _floats("walkers", "jump_time"),
     "walker.jump_slipperiness": _floats("walkers", "jump_slipperiness"),
 }
-# Not saved. Every saved entity is alive, and the other two follow from `profile` and `collider`.
-IMPLIED_FLAGS = crowd.ALIVE | crowd.WALKER | crowd.POSED
+# Not saved. Every saved entity is alive, and the others follow from `profile`, `collider` and `guide`.
+IMPLIED_FLAGS = crowd.ALIVE | crowd.WALKER | crowd.POSED | crowd.FOLLOWING
 # Not saved either, since no result depends on them.
 CACHE_FLAGS = crowd.ASLEEP
 CACHE_COLUMNS = ("signatures",)
@@ -138,6 +170,13 @@ POSE_FIELDS = {
     "axes": _floats("poses", "basis", default=None),
     "bounds": _floats("poses", "bounds", default=None),
     "has_moved": _flag("poses", "has_moved"),
+}
+WAYPOINT_FIELDS = {
+    "position": _floats("waypoints", "position", limit=MAX_COORDINATE, default=None),
+    "next": SavedField(("waypoints", "following"), "int64", 0, MAX_WAYPOINTS),
+    "maneuver": SavedField(("waypoints", "maneuver"), "int64", 0, 1 << 20),
+    "remaining": SavedField(("waypoints", "remaining"), "float64", 0, 1e18),
+    "runout": SavedField(("waypoints", "runout"), "float64", 0, _FAR),
 }
 PAIR_FIELDS = {"pair": SavedField(("pairs",), "int64", 1, MAX_ID, None)}
 
@@ -170,7 +209,7 @@ PROFILE_FIELDS = {
         "mask",
     )
 }
-INPUT_FIELDS = {name: name for name in ("forward", "left", "yaw", "jump", "sprint", "sneak")}
+INPUT_FIELDS = {name: name for name in ("forward", "left", "yaw", "jump", "sprint", "sneak", "pitch", "use_item")}
 CLOCK_FIELDS = {name: name for name in ("share", "held", "tapped", "lag", "earlier")}
 
 # Each saved name with its class and the arguments that make one, which are its attributes too.

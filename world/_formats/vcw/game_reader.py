@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from voxelcollide import ConvexShape
 from voxelcollide._shapes.mesh import build_tree
 from voxelcollide._support import checks
-from voxelcollide.kernels.entities.crowd import ALIVE, NONE, POSED, WALKER
+from voxelcollide.kernels.entities.crowd import ALIVE, FOLLOWING, NONE, POSED, WALKER
+from voxelcollide.kernels.navigation.guide import Guide
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene.records import SolidPose, SolidTree
 from voxelcollide.world._character.clock import Clock
@@ -22,6 +23,7 @@ from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.vcw import game_checks, game_entries, game_layout
 from voxelcollide.world._formats.vcw.fields import unpack
 from voxelcollide.world._formats.vcw.game_data import checked_data
+from voxelcollide.world._formats.vcw.game_guides import guides_from
 from voxelcollide.world._formats.vcw.reader import as_damage, read_parts
 from voxelcollide.world._formats.vcw.tables import SavedTable
 from voxelcollide.world._storage.solids import new_tree
@@ -44,28 +46,35 @@ def _contents(entry: Any, tables: dict[str, SavedTable]) -> Contents:
     shapes = [game_entries.shape_from(each) for each in entry["colliders"]]
     profiles = [game_entries.profile_from(each) for each in entry["profiles"]]
     pasts = _pasts(entry["pasts"], tables["poses"])
+    guides = guides_from(entry["guides"], tables["waypoints"]) if entry.get("guides") else []
     arrays = {name: np.zeros(count, dtype_of(row)) for name, row in ROW_TYPES.items()}
     unpack(tables["entities"], game_layout.ENTITY_FIELDS, arrays)
-    game_checks.check_rows(arrays, next_id, len(shapes), len(profiles), len(pasts))
+    game_checks.check_rows(arrays, next_id, len(shapes), len(profiles), len(pasts), len(guides))
     game_checks.check_solids(arrays, shapes)
     clocks = _clocks(entry["clocks"])
     game_checks.check_clocks(arrays, clocks)
     polled = np.zeros((tables["polled"].rows, 2), np.int64)
     unpack(tables["polled"], game_layout.PAIR_FIELDS, {"pairs": polled})
     game_checks.check_pairs(polled, next_id)
-    return Contents(_rows(arrays, shapes, profiles, pasts), next_id, polled, clocks)
+    return Contents(_rows(arrays, shapes, profiles, pasts, guides), next_id, polled, clocks)
 
 
 def _rows(
-    arrays: dict[str, NDArray[Any]], shapes: list[ConvexShape], profiles: list[Profile], pasts: list[SolidTree]
+    arrays: dict[str, NDArray[Any]],
+    shapes: list[ConvexShape],
+    profiles: list[Profile],
+    pasts: list[SolidTree],
+    guides: list[Guide],
 ) -> Rows:
     """Add what is implied. A walker with no collider of its own collides as the body of its profile."""
     is_walker = arrays["profiles"] != NONE
     is_posed = is_walker & (arrays["colliders"] == NONE)
-    arrays["flags"] |= ALIVE | WALKER * is_walker | POSED * is_posed
+    arrays["flags"] |= ALIVE | WALKER * is_walker | POSED * is_posed | FOLLOWING * (arrays["followed"] != NONE)
     arrays["colliders"][is_posed] = len(shapes) + arrays["profiles"][is_posed]
     colliders: list[ConvexShape | Profile] = [*shapes, *profiles]
-    return Rows(arrays, dict(enumerate(colliders)), dict(enumerate(profiles)), dict(enumerate(pasts)))
+    return Rows(
+        arrays, dict(enumerate(colliders)), dict(enumerate(profiles)), dict(enumerate(pasts)), dict(enumerate(guides))
+    )
 
 
 def _pasts(entries: Any, table: SavedTable) -> list[SolidTree]:

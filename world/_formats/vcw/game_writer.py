@@ -17,26 +17,27 @@ from voxelcollide.world._entities.table import Contents
 from voxelcollide.world._formats.vcw import game_checks, game_entries, game_layout
 from voxelcollide.world._formats.vcw.fields import packed
 from voxelcollide.world._formats.vcw.game_data import checked_data
+from voxelcollide.world._formats.vcw.game_guides import saved_guides
 from voxelcollide.world._formats.vcw.tables import SavedTable
-from voxelcollide.world._formats.vcw.writer import still_of, write_still
+from voxelcollide.world._formats.vcw.writer import capture, write_captured
 from voxelcollide.world._world import World, storage_of
 
 
 def write_game(path: Path, world: World, entities: Entities | None, data: Any) -> None:
     additions = {} if data is None else {"data": checked_data(data)}
     if entities is None:
-        write_still(still_of(storage_of(world)), path, additions, {})
+        write_captured(capture(storage_of(world)), path, additions, {})
         return
     table = table_of(entities)
     with table.lock:  # so that no step comes between the two
         table.recover()
         contents = table.contents()
-        still = still_of(storage_of(world))
+        captured = capture(storage_of(world))
     try:
         entry, tables = _saved(contents)
     except ValueError as error:
         raise ValueError(f"the entities cannot be saved: {error}") from None
-    write_still(still, path, additions | {"entities": entry}, tables)
+    write_captured(captured, path, additions | {"entities": entry}, tables)
 
 
 def _saved(contents: Contents) -> tuple[dict[str, Any], dict[str, SavedTable]]:
@@ -47,9 +48,10 @@ def _saved(contents: Contents) -> tuple[dict[str, Any], dict[str, SavedTable]]:
     shapes = [game_entries.shape_entry(shape) for shape in _renumber(arrays["colliders"], rows.shapes)]
     profiles = [game_entries.profile_entry(profile) for profile in _renumber(arrays["profiles"], rows.profiles)]
     trees = _renumber(arrays["watches"]["past"], rows.pasts)
+    guides = _renumber(arrays["followed"], rows.guides)
     pasts = [{"poses": len(tree.poses), "is_whole": len(tree.solid_nodes) > 0} for tree in trees]
     game_checks.check_counts(len(arrays["ids"]), len(trees), sum(len(tree.poses) for tree in trees), len(polled))
-    game_checks.check_rows(arrays, next_id, len(shapes), len(profiles), len(trees))
+    game_checks.check_rows(arrays, next_id, len(shapes), len(profiles), len(trees), len(guides))
     game_checks.check_solids(arrays, [game_entries.shape_from(entry) for entry in shapes])
     game_checks.check_clocks(arrays, clocks)
     memories = [bytes(tree.poses.memory) for tree in trees if len(tree.poses)]
@@ -63,11 +65,14 @@ def _saved(contents: Contents) -> tuple[dict[str, Any], dict[str, SavedTable]]:
         "pasts": pasts,
         "clocks": [{"entity": entity} | game_entries.clock_entry(clocks[entity]) for entity in sorted(clocks)],
     }
-    return entry, {
+    tables = {
         "entities": packed(arrays, game_layout.ENTITY_FIELDS, len(arrays["ids"])),
         "poses": packed({"poses": poses}, game_layout.POSE_FIELDS, len(poses)),
         "polled": packed({"pairs": polled}, game_layout.PAIR_FIELDS, len(polled)),
     }
+    if guides:
+        entry["guides"], tables["waypoints"] = saved_guides(guides)
+    return entry, tables
 
 
 def _renumber(column: Integers, values: dict[int, Any]) -> list[Any]:

@@ -94,7 +94,7 @@ def _read_content(stream: _Stream, version: int, draft: Draft) -> tuple[dict[str
     listing = index.get("tables", [])
     _check_size(index_size, chunk_count, array_count, sum(mesh_sizes), listed_bytes(listing))
     for number, entry in enumerate(index["blocks"], 1):
-        block, custom = _block(entry)
+        block, custom = _block(entry, version)
         if draft.number_of(block, custom=custom) != number:
             raise ValueError(f"block {block.name!r} is defined twice")
     chunks = np.frombuffer(stream.read(chunk_count * layout.CHUNK.itemsize), layout.CHUNK)
@@ -104,7 +104,7 @@ def _read_content(stream: _Stream, version: int, draft: Draft) -> tuple[dict[str
     stream.finish()
     _place_chunks(chunks, arrays, draft)
     meshes = [TriangleMesh(surface.reshape(-1, 3, 3)) for surface in surfaces]
-    draft.storage.edit(lambda edit: _place_solids(index, meshes, edit.solids, draft))
+    draft.storage.edit(lambda edit: _place_solids(index, version, meshes, edit.solids, draft))
     if index["spawn"] is not None:
         draft.world.spawn = _shifted(index["spawn"], "spawn", draft)
     return index, tables
@@ -115,21 +115,33 @@ def _check_size(index_bytes: int, chunks: int, arrays: int, triangles: int, tabl
         raise BadFile(f"it is too large: it has {problem}")
 
 
-def _block_type(entry: Any) -> BlockType:
-    return BlockType(**{name: entry[name] for name in layout.BLOCK_FIELDS})
+def _block_type(entry: Any, version: int) -> BlockType:
+    fields = entry | layout.BLOCK_BEHAVIOURS if version < 3 else entry
+    return BlockType(**{name: fields[name] for name in layout.BLOCK_FIELDS})
 
 
-def _block(entry: Any) -> tuple[BlockType, bool]:
+def _built_in(saved: BlockType, version: int) -> BlockType | None:
+    """This release's block of that name, if the two are alike in all that the file says, apart from the color."""
+    try:
+        current = minecraft_block(saved.name)
+    except ValueError:  # it has lost a property
+        return None
+    unsaid = {"color", *(layout.BLOCK_BEHAVIOURS if version < 3 else ())}
+    said = (name for name in layout.BLOCK_FIELDS if name not in unsaid)
+    return current if current and all(getattr(current, name) == getattr(saved, name) for name in said) else None
+
+
+def _block(entry: Any, version: int) -> tuple[BlockType, bool]:
     """The type, and whether it is custom. A built-in block that this release defines otherwise stays as saved."""
-    saved = _block_type(entry)
-    if checks.flag(entry["built_in"], "built_in"):
-        try:
-            current = minecraft_block(saved.name)
-        except ValueError:  # it has lost a property
-            current = None
-        if current is not None and (current == saved or current == saved.replace(color=current.color)):
-            return current, False
-    return saved, True
+    saved = _block_type(entry, version)
+    current = _built_in(saved, version) if checks.flag(entry["built_in"], "built_in") else None
+    return current or saved, current is None
+
+
+def _material(entry: Any, version: int) -> BlockType:
+    saved = _block_type(entry, version)
+    current = _built_in(saved, version) if version < 3 else None
+    return current.replace(color=saved.color) if current else saved
 
 
 def _array(stream: _Stream, highest: int) -> Cells:
@@ -158,7 +170,7 @@ def _place_chunks(chunks: Any, arrays: list[Cells], draft: Draft) -> None:
             draft.write(corner, arrays[number], count, int)
 
 
-def _place_solids(index: Any, meshes: list[TriangleMesh], solids: SolidEdit, draft: Draft) -> None:
+def _place_solids(index: Any, version: int, meshes: list[TriangleMesh], solids: SolidEdit, draft: Draft) -> None:
     last_id = checks.integer(index["last_solid_id"], "last_solid_id", 0, 1 << 53)
     for entry in index["solids"]:
         solid_id = checks.integer(entry["id"], "the id of a solid", solids.last_id + 1, last_id)
@@ -166,7 +178,7 @@ def _place_solids(index: Any, meshes: list[TriangleMesh], solids: SolidEdit, dra
             AABB(*entry["box"]) if "box" in entry else meshes[checks.integer(entry["mesh"], "mesh", 0, len(meshes) - 1)]
         )
         color = None if entry["color"] is None else color_of(entry["color"])
-        material = None if entry["material"] is None else _block_type(entry["material"])
+        material = None if entry["material"] is None else _material(entry["material"], version)
         position = _shifted(entry["position"], "position", draft)
         placement = Placement(position, checked_basis(entry["rotation"]), checks.flag(entry["has_moved"], "has_moved"))
         solids.add(Solid(solid_id, shape, placement, Surface(color, material, checks.layers(entry["layer"], "layer"))))

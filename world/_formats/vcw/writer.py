@@ -26,7 +26,7 @@ _LEVEL = 4  # higher levels are several times slower on cells, and save little
 _OTHER_FORMATS = (".vox", ".schem", ".schematic", ".litematic", ".nbt", ".mca", ".obj", ".gltf", ".glb", ".stl")
 
 
-class StillWorld(NamedTuple):
+class CapturedWorld(NamedTuple):
     """A world at one moment, with its solids as the index lists them."""
 
     view: View
@@ -35,29 +35,31 @@ class StillWorld(NamedTuple):
 
 
 def write_vcw(storage: Storage, path: Path) -> None:
-    write_still(still_of(storage), path, {}, {})
+    write_captured(capture(storage), path, {}, {})
 
 
-def still_of(storage: Storage) -> StillWorld:
-    with storage.lock:  # a view does not hold solids still
+def capture(storage: Storage) -> CapturedWorld:
+    with storage.lock:  # solids can move under a view
         view = storage.view()
-        return StillWorld(view, *_solids(view))
+        return CapturedWorld(view, *_solids(view))
 
 
-def write_still(still: StillWorld, path: Path, additions: dict[str, Any], tables: dict[str, SavedTable]) -> None:
+def write_captured(
+    captured: CapturedWorld, path: Path, additions: dict[str, Any], tables: dict[str, SavedTable]
+) -> None:
     """A saved game has `additions` to the index, and tables."""
     if path.suffix.lower() in _OTHER_FORMATS:
         raise ValueError(f"path ends in {path.suffix}, but save writes only the .vcw format")
     with replacing(path) as file:
         file.write(layout.HEADER.pack(layout.SIGNATURE, layout.VERSION))
         stream = zlib.compressobj(_LEVEL, wbits=_GZIP)
-        for piece in _content(still, additions, tables):
+        for piece in _content(captured, additions, tables):
             file.write(stream.compress(piece))
         file.write(stream.flush())
 
 
-def _content(still: StillWorld, additions: dict[str, Any], tables: dict[str, SavedTable]) -> Iterator[bytes]:
-    view, solids, meshes = still
+def _content(captured: CapturedWorld, additions: dict[str, Any], tables: dict[str, SavedTable]) -> Iterator[bytes]:
+    view, solids, meshes = captured
     chunks, arrays = _distinct_chunks(view)
     types = list(view.palette.types)
     custom = view.palette.custom

@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels.core.arguments import Direction, Distance, Motion, Point
-from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3, Vec3, intersection, is_zero, middle, normalized
-from voxelcollide.kernels.geometry.bvh import Node
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, intersection, is_zero, middle, normalized
 from voxelcollide.kernels.geometry.convex.cast import TOUCH_COUNTS, first_impact
 from voxelcollide.kernels.geometry.convex.contact import penetration, separation
 from voxelcollide.kernels.geometry.convex.pair import Pair, Separation, place
 from voxelcollide.kernels.geometry.convex.shape import Convex
-from voxelcollide.kernels.geometry.rays import TriangleHit, nearest_triangle, ray_of
-from voxelcollide.kernels.runtime import Table, inline, local, quick_kernel
+from voxelcollide.kernels.geometry.mesh_rays import nearest_triangle
+from voxelcollide.kernels.geometry.mesh_tree import MeshTree
+from voxelcollide.kernels.geometry.rays import TriangleHit, ray_of
+from voxelcollide.kernels.runtime import inline, local, quick_kernel
 
 ShapeResult = tuple[float, Vec3, Vec3]
 
@@ -82,14 +83,10 @@ def ray_on_shape(
 
 
 @quick_kernel
-def ray_on_mesh(
-    triangles: Table[Triangle3], nodes: Table[Node], origin: Point, direction: Direction, max_distance: Distance
-) -> ShapeResult:
+def ray_on_mesh(tree: MeshTree, origin: Point, direction: Direction, max_distance: Distance) -> ShapeResult:
     start = Vec3(*origin)
     heading = normalized(Vec3(*direction))
-    return _ray_answer(
-        start, heading, max_distance, nearest_triangle(ray_of(start, heading), triangles, nodes, max_distance)
-    )
+    return _ray_answer(start, heading, max_distance, nearest_triangle(ray_of(start, heading), tree, max_distance))
 
 
 @inline

@@ -27,7 +27,7 @@ from voxelcollide.kernels.runtime import Record, Table, helper, inline, quick_ke
 
 # ALIGNED:  a box with half extents `half`.
 # ORIENTED: the same, turned by `basis`.
-# TAPERED:  two disks, at -half.y and +half.y along frame.y, whose radii are half.x and half.z.
+# TAPERED:  two disks, at -half.y and +half.y along basis.y, whose radii are half.x and half.z.
 # HULL:     the hull of `points`.
 # CUSTOM:   a Python object. `points` holds the cached directions, each followed by its point, and one spare row.
 ALIGNED, ORIENTED, TAPERED, HULL, CUSTOM = range(5)

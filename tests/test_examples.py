@@ -1,0 +1,197 @@
+"""The games among the examples: played by their bots, through the viewer's controls, and in a real window."""
+
+import ast
+import runpy
+import signal
+
+import pytest
+
+from tests.support.playing import tap, wait
+from tests.support.viewer_rig import ROOT, Desktop, Viewer
+from voxelcollide import Vec3, viewer
+from voxelcollide.viewer._play.options import Options
+from voxelcollide.viewer._play.play import Play
+from voxelcollide.world import Character, Input, load_game, look_direction, toggle_block
+
+pytestmark = pytest.mark.slow
+
+SIEGE, SURVIVAL = ROOT / "examples" / "siege.py", ROOT / "examples" / "survival.py"
+DOOR = 0, 0, 3
+AHEAD = Vec3(0, 0, 1)
+
+
+@pytest.fixture
+def new_game(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return runpy.run_path(str(SURVIVAL))["Survival"]
+
+
+def step(game, ticks=1, *, keys=None, pressed=(), aim=AHEAD):
+    for _ in range(ticks):
+        game.player.tick(keys or Input())
+        is_alive = game.tick(pressed, aim, game.entities.step())
+    return is_alive
+
+
+def test_the_zombies_of_the_siege_go_round_a_wall():
+    siege = runpy.run_path(str(SIEGE))
+    world, entities = siege["world"], siege["entities"]
+    world.fill((-9, 40, -9), (9, 40, 9), "stone")
+    world.fill((-5, 41, 2), (5, 43, 2), "stone")
+    for x in -5, 5:  # a pocket, which holds whatever heads straight for the player
+        world.fill((x, 41, 2), (x, 43, 5), "stone")
+    player = Character(world, (0.5, 41, 0.5))
+    zombie = entities.create((0.5, 41, 3.5), profile=siege["ZOMBIE"])
+    siege["zombies"].add(zombie)
+    widest = 0
+    for tick in range(2, 400):
+        widest = max(widest, abs(entities.get(zombie).position.x - 0.5))
+        if not siege["rules"](tick, player, entities.step()):
+            break
+    assert zombie in entities.overlapping(player.aabb)
+    assert widest > 5.7
+
+
+def test_the_siege_shoots_at_the_crosshair_in_third_person():
+    siege = runpy.run_path(str(SIEGE))
+    siege["world"].fill((-9, 40, -9), (9, 40, 9), "stone")
+    play, hits = Play(siege["world"], siege["entities"], Options(position=Vec3(0, 41, 0), pitch=60)), []
+    game = viewer.Game(play)
+    play.on_tick = lambda: (hits.extend(impact.hit.point for impact in game.impacts), siege["on_tick"](game))
+    tap(play, "f5", "e")
+    wait(play, 5)
+    assert hits == [pytest.approx(game.target.point, abs=0.05)]
+
+
+def test_survival_is_short_and_uses_only_the_public_api():
+    text = SURVIVAL.read_text(encoding="utf-8")
+    nodes = list(ast.walk(ast.parse(text)))
+    names = [getattr(node, field, None) for node in nodes for field in ("attr", "module", "name")]
+    assert len(text.splitlines()) < 200
+    assert [name for name in filter(None, names) if "._" in f".{name}" and not name.endswith("__")] == []
+
+
+def test_the_bot_survives_and_a_resumed_game_goes_on_as_the_first(new_game):
+    game = new_game()
+    assert all(game.bot_tick() for _ in range(305))
+    game.save()
+    resumed = new_game()
+    for each in game, resumed:
+        assert all(each.bot_tick() for _ in range(300))
+    assert (resumed.state, resumed.things, resumed.player.position) == (game.state, game.things, game.player.position)
+    assert min(game.state["kills"], game.state["meals"]) >= 3
+
+
+def test_a_zombie_can_be_hit_from_straight_above(new_game):
+    game = new_game()
+    game.spawn("zombie", (0.5, 0, -1.5))
+    game.player.teleport((0.5, 2, -1.5))
+    game.tick({"mouse_left"}, Vec3(0, -1, 0), [])
+    assert [game.things[zombie]["health"] for zombie in game.all("zombie")] == [6]
+
+
+def test_zombies_come_in_only_by_the_open_door_and_knock_the_player_about(new_game):
+    game = new_game()
+    game.player.teleport((0.5, 0, 7.5))
+    game.spawn("zombie", (0.5, 0, 9.4))  # behind the back wall, and within reach but for it
+    step(game, 100)
+    assert game.state["health"] == 20
+    toggle_block(game.world, DOOR)
+    places = [game.player.position for _ in range(400) if game.state["health"] > 0 and step(game)]
+    assert game.state["health"] <= 0
+    assert max(place.y for place in places) > 0.5
+
+
+@pytest.mark.parametrize(("key", "health"), [("mouse_left", 6), ("e", 5)])
+def test_a_hit_hurts_a_zombie_and_knocks_it_back(new_game, key, health):
+    game = new_game()
+    game.spawn("zombie", (0.5, 0, -4))
+    (zombie,) = game.all("zombie")
+    step(game, 3)
+    step(game, pressed={key}, aim=-AHEAD)
+    step(game, 5)
+    assert (game.things[zombie]["health"], game.all("arrow")) == (health, [])
+    assert game.entities.get(zombie).position.z < -4.9
+
+
+def test_a_grenade_digs_a_crater_and_throws_the_player(new_game):
+    game = new_game()
+    step(game, pressed={"g"}, aim=look_direction(180, 85))
+    step(game, 39)
+    assert (game.state["health"], game.world.get_block((0, -1, -2))) == (20, "grass_block")
+    step(game, 4)
+    assert (game.state["health"], game.world.get_block((0, -1, -2)), game.all("grenade")) == (10, "air", [])
+    assert game.player.position.z > 0
+
+
+def test_the_crate_is_pushed_and_the_hills_never_end(new_game):
+    game = new_game()
+    (crate,) = game.all("crate")
+    game.player.teleport((2, 0, 0.5))
+    step(game, 40, keys=Input(forward=1, yaw=-90))
+    assert game.entities.get(crate).position.x > 4.5
+    step(game, 500, keys=Input(forward=1, yaw=180, sprint=True, jump=True))
+    assert game.player.position.z < -80  # beyond the first columns
+    assert game.player.position.y > -7
+
+
+@pytest.fixture
+def launch(tmp_path):
+    desktop, started = Desktop(tmp_path), []
+
+    def launch():
+        started.append(Viewer(desktop, tmp_path, "-m", "tests.support.viewer_rig", SURVIVAL, "--play"))
+        started[-1].focus()
+        return started[-1]
+
+    yield launch
+    for window in started:
+        window.close()
+    desktop.close()
+
+
+def test_survival_in_a_window_under_real_events(launch, tmp_path):
+    """The game is watched through its own saves."""
+    path = tmp_path / "survival.vcw"
+
+    def saved_once(condition, what):
+        def check():
+            path.unlink(missing_ok=True)
+            window.send("key Return")
+            window.wait(path.exists, "a save")
+            game = load_game(path)
+            return condition(game, game.entities.character(game.data["hero"])) and game
+
+        return window.wait(check, what)
+
+    def kinds(game):
+        return {thing["kind"] for _, thing in game.data["things"]}
+
+    def has_health_bar():
+        return (window.desktop.pixels()[-11:-6, 6:104] == (0xE0, 0x48, 0x3C)).all()
+
+    window = launch()
+    window.wait(has_health_bar, "a full health bar")
+    window.send("click 1 keydown w")
+    saved_once(lambda _, player: player.position.z > 2.69, "the door")
+    window.send("click 1 click 3")
+    game = saved_once(lambda _, player: player.position.z > 7.69, "the back wall")
+    assert game.world.get_block(DOOR) == "spruce_door[facing=south,open=true]"  # the attack broke nothing
+    assert "cobblestone" not in game.world.block_counts()
+    window.send("keyup w key b")
+    saved_once(lambda game, _: game.world.get_block((0, 1, 8)) == "air", "a hole in the wall")
+    window.send("key space sleep 0.1 key space key g")
+    game = saved_once(lambda game, _: "grenade" in kinds(game), "the grenade")
+    assert not game.entities.character(game.data["hero"]).flying
+    window.send("key x")
+    assert window.finish() == 0
+    before = load_game(path)
+
+    window = launch()
+    game = saved_once(lambda game, _: "grenade" not in kinds(game), "the blast")
+    assert game.data["ticks"] > before.data["ticks"]
+    assert game.world.block_counts()["grass_block"] < before.world.block_counts()["grass_block"]
+    assert game.world.get_block((0, 1, 8)) == "air"
+    path.unlink()
+    window.process.terminate()
+    assert (window.finish(), path.exists()) == (128 + signal.SIGTERM, True)

@@ -1,0 +1,74 @@
+"""Where the player is seen from: its eyes between two ticks, and the camera behind it in third person."""
+
+from __future__ import annotations
+
+from voxelcollide import AABB, Vec3
+from voxelcollide.viewer._render.interpolation import TELEPORT_DISTANCE
+from voxelcollide.world import MINECRAFT, Character, look_direction
+
+_LAG_KEPT = 0.55  # the share of a step's jolt that the eyes still lag behind after 1/20 s
+_LONGEST_NUDGE = 1.0  # a player that a game has put further away than this is seen there at once
+# For a body of Minecraft's size.
+_SHOULDER = 0.5  # how far the line of sight passes above the eyes, and to their right
+_BOOM_LENGTH = 4.0
+_CAMERA_RADIUS = 0.1
+
+
+class Viewpoint:
+    """It only watches the player, so it is as smooth under a game's own controller as under the viewer's."""
+
+    def __init__(self, player: Character) -> None:
+        self._player = player
+        self.reset()
+
+    def reset(self) -> None:
+        """Jump to where the player is."""
+        self._motion = Vec3(0, 0, 0)
+        self._lag = self._earlier_lag = 0.0
+        self._record_player()
+
+    def catch_up(self) -> None:
+        """Record the player's state. A change that the game made between two moves is not interpolated."""
+        if (self._player.position - self._feet).length() > _LONGEST_NUDGE:
+            self.reset()
+        self._record_player()
+
+    def tick(self, tick_length: float) -> None:
+        """Record the move since `catch_up`. Steps and changes of pose are smoothed over several ticks."""
+        player = self._player
+        self._motion, grown = player.position - self._feet, player.eye_height - self._eye_height
+        is_walking = self._was_on_ground and player.on_ground
+        stepped = self._motion.y - player.ground_velocity.y if is_walking else 0.0
+        self._earlier_lag = self._lag + grown
+        self._lag = (self._earlier_lag + stepped) * _LAG_KEPT**tick_length
+        if self._motion.length() > TELEPORT_DISTANCE + player.velocity.length():
+            self.reset()
+        self._record_player()
+
+    def feet(self, tick_fraction: float) -> Vec3:
+        return self._player.position - self._motion * (1 - tick_fraction)
+
+    def eye(self, tick_fraction: float) -> Vec3:
+        lag = self._earlier_lag + (self._lag - self._earlier_lag) * tick_fraction
+        return self.feet(tick_fraction) + (0, self._player.eye_height - lag, 0)
+
+    def shoulder(self, eye: Vec3, yaw: float, pitch: float) -> Vec3:
+        """Where the line of sight passes the player in third person, so that the crosshair is clear of it."""
+        right = look_direction(yaw + 90, 0)
+        above = self._moved(eye, right.cross(look_direction(yaw, pitch)) * _SHOULDER)
+        return self._moved(above, right * _SHOULDER)
+
+    def behind(self, shoulder: Vec3, look: Vec3) -> Vec3:
+        return self._moved(shoulder, look * -_BOOM_LENGTH)
+
+    def _record_player(self) -> None:
+        player = self._player
+        self._feet, self._eye_height, self._was_on_ground = player.position, player.eye_height, player.on_ground
+
+    def _moved(self, start: Vec3, motion: Vec3) -> Vec3:
+        """As far as the camera gets, less a margin so that its next sweep starts clear."""
+        profile = self._player.profile
+        motion *= max(profile.width / MINECRAFT.width, profile.height / MINECRAFT.height)
+        radius = (_CAMERA_RADIUS,) * 3
+        hit = self._player.world.sweep(AABB(start - radius, start + radius), motion)
+        return start + motion * (hit.fraction * 0.99 if hit else 1)

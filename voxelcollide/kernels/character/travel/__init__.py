@@ -1,0 +1,1 @@
+"""The modes of travel, with a file for each."""

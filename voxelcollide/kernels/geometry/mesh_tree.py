@@ -1,0 +1,174 @@
+"""A mesh as kernels see it, and its wide BVH: the binary one, collapsed so that a node has up to eight children.
+
+One pass tests all children of a node, in float32 (Wald, Benthin and Boulos, 2008). The two trees share their leaves.
+Rounding is allowed for, so a wide search returns every leaf that a binary search would, but in another order.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated, NamedTuple
+
+from voxelcollide.kernels.core.vector import (
+    NOWHERE,
+    ZERO,
+    Box,
+    Triangle3,
+    Vec3,
+    clamped,
+    component,
+    shifted,
+    triangle_bounds,
+)
+from voxelcollide.kernels.geometry.bvh import LEAF_SIZE, STACK_SIZE, Item, Node
+from voxelcollide.kernels.runtime import Float32, Record, Table, helper, inline, kernel
+from voxelcollide.kernels.runtime.lanes import (
+    LANES,
+    first_lane,
+    lanes_at,
+    lanes_not_above,
+)
+
+# Where the planes of each side start in a node.
+LOW_X, LOW_Y, LOW_Z, HIGH_X, HIGH_Y, HIGH_Z = range(0, 6 * LANES, LANES)
+SIZE_BITS = LEAF_SIZE.bit_length()
+
+
+class WideNode(Record):
+    planes: Annotated[Table[Float32], 6 * LANES]  # the children's bounds, relative to the tree's anchor
+    children: Annotated[Table[int], LANES]  # each is a packed `Child`
+
+
+class Child(NamedTuple):
+    """A leaf holds `size` triangles from `first` on. With size 0, `first` is the number of a wide node."""
+
+    first: int
+    size: int
+
+
+NO_CHILD = Child(0, 0)
+ROOT = 0  # wide node 0, packed
+
+
+class MeshTree(Record):
+    triangles: Table[Triangle3]  # in the order of the leaves
+    nodes: Table[Node]
+    wide_nodes: Table[WideNode]
+    anchor: Vec3  # its point nearest to the origin, so that float32 stays precise in a mesh that lies far out
+
+
+class WideSearch(Record):
+    """The children that a search has yet to visit."""
+
+    waiting: int
+    children: Annotated[Table[int], LANES * STACK_SIZE]
+
+
+@inline
+def _packed(child: Child) -> int:
+    return child.first << SIZE_BITS | child.size
+
+
+@inline
+def unpacked(bits: int) -> Child:
+    return Child(bits >> SIZE_BITS, bits & (1 << SIZE_BITS) - 1)
+
+
+@inline
+def begin(search: WideSearch, tree: MeshTree) -> None:
+    search.children[0] = ROOT
+    search.waiting = min(len(tree.wide_nodes), 1)
+
+
+@inline
+def next_in_box(search: WideSearch, tree: MeshTree, region: Box) -> Child:
+    """The next leaf that touches `region`; its size is 0 when there are no more.
+
+    Rounding both boxes to float32 never turns `a <= b` false, so this needs no margin.
+    """
+    low, high = shifted(region, -tree.anchor)
+    waiting = search.waiting
+    while waiting > 0:
+        waiting -= 1
+        child = unpacked(search.children[waiting])
+        if child.size > 0:
+            search.waiting = waiting
+            return child
+        node = tree.wide_nodes[child.first]
+        touched = _spanned(node, LOW_X, HIGH_X, low.x, high.x)
+        touched &= _spanned(node, LOW_Y, HIGH_Y, low.y, high.y) & _spanned(node, LOW_Z, HIGH_Z, low.z, high.z)
+        while touched != 0:
+            search.children[waiting] = node.children[first_lane(touched)]
+            waiting += 1
+            touched &= touched - 1
+    search.waiting = 0
+    return NO_CHILD
+
+
+@inline
+def _spanned(node: WideNode, lows: int, highs: int, low: float, high: float) -> int:
+    return lanes_not_above(lanes_at(node.planes, lows), high) & lanes_not_above(low, lanes_at(node.planes, highs))
+
+
+@kernel
+def bound_triangles(triangles: Table[Triangle3], items: Table[Item]) -> None:
+    for number in range(len(triangles)):
+        items[number] = Item(triangle_bounds(triangles[number]), number)
+
+
+@kernel
+def plan_widening(nodes: Table[Node], widths: Table[int]) -> int:
+    """Find how many lanes each node takes in the wide node above it, bottom-up. Returns the number of wide nodes.
+
+    A branch of width 1 becomes a wide node of its own.
+    """
+    count = min(len(nodes), 1)
+    for index in range(len(nodes) - 1, -1, -1):
+        left, right = nodes[index].first, nodes[index].first + 1
+        if nodes[index].size > 0:
+            widths[index] = 1
+            continue
+        if widths[left] + widths[right] > LANES:
+            for child in (left, right):
+                if widths[child] > 2:
+                    widths[child] = 1
+                    count += 1
+        widths[index] = widths[left] + widths[right]
+    return count
+
+
+@kernel
+def widen(tree: MeshTree, widths: Table[int], roots: Table[int]) -> None:
+    """Fill the wide nodes of a tree that has some. `roots` is scratch space: the binary node behind each."""
+    tree.anchor = clamped(ZERO, tree.nodes[0].bounds)
+    roots[0] = 0
+    used = 1
+    for number in range(len(roots)):
+        wide = tree.wide_nodes[number]
+        for lane in range(_list_children(tree.nodes, widths, roots[number], wide.children), LANES):
+            wide.children[lane] = -1
+        for lane in range(LANES):
+            index = wide.children[lane]
+            node = tree.nodes[index] if index >= 0 else Node(NOWHERE, 0, 0)
+            for axis in range(3):
+                wide.planes[LOW_X + axis * LANES + lane] = component(node.bounds.low - tree.anchor, axis)
+                wide.planes[HIGH_X + axis * LANES + lane] = component(node.bounds.high - tree.anchor, axis)
+            wide.children[lane] = _packed(Child(node.first if node.size > 0 else used, node.size))
+            if index >= 0 and node.size == 0:
+                roots[used] = index
+                used += 1
+
+
+@helper
+def _list_children(nodes: Table[Node], widths: Table[int], root: int, children: Table[int]) -> int:
+    """List the binary nodes that become the children of `root`'s wide node, and return how many there are."""
+    children[0] = root
+    count = 1
+    lane = 0
+    while lane < count:
+        index = children[lane]
+        if nodes[index].size == 0 and (index == root or widths[index] > 1):
+            children[lane], children[count] = nodes[index].first, nodes[index].first + 1
+            count += 1
+        else:
+            lane += 1
+    return count

@@ -1,0 +1,98 @@
+"""The path of `box_path.py` among whole cubes, by their bit masks. It declines whatever is out of the ordinary."""
+
+from __future__ import annotations
+
+from voxelcollide.kernels.core.tolerances import OVERLAP, SKIN, TOUCH
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, absolute, greatest, horizontal, shifted, with_y
+from voxelcollide.kernels.movement.box_path import GROUNDED, LOOK, X, falls_short, first_axis
+from voxelcollide.kernels.movement.mover import Mover
+from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.scene.cubes import (
+    cubes_in_line,
+    first_layer,
+    floor_of,
+    is_among_cubes,
+    layers_of,
+    nearest_layer,
+    room_above,
+    room_along_x,
+    room_along_z,
+    room_below,
+    top_bit_below,
+)
+
+
+@inline
+def with_headroom(mover: Mover, region: Box) -> Box:
+    """A move's region, and the room above it in which steps are sought."""
+    return Box(region.low, with_y(region.high, region.high.y + mover.settings.step_height))
+
+
+@inline
+def route_among_cubes(mover: Mover, region: Box, wish: Vec3, history: int) -> tuple[bool, Vec3]:
+    """Whether this path can tell where a move that stays in `region` ends, and if so its offset."""
+    if not is_among_cubes(mover, with_headroom(mover, region)):
+        return False, ZERO
+    offset = _collide(mover, mover.body, wish)
+    mover.clear_place = mover.origin + offset
+    is_landing = (wish.y <= -TOUCH) & (offset.y != wish.y)
+    is_blocked = falls_short(offset, wish)
+    # In these two cases the general path depends on whether it has gathered any box. A landing shows that it has.
+    is_tiny = _is_tiny(wish.x) | _is_tiny(wish.y) | _is_tiny(wish.z)
+    if (is_tiny or mover.scene.has_triangles) and (not is_landing or (is_tiny and is_blocked)):
+        return False, ZERO
+    return not (is_blocked and _may_step(mover, wish, offset, is_landing, history)), offset
+
+
+@inline
+def stands_on_cube(mover: Mover, at: Vec3) -> bool:
+    box = shifted(mover.body, at)
+    layer = nearest_layer(mover, box.low.y)
+    room = box.low.y - floor_of(mover, layer)
+    return (room >= -TOUCH) & (room <= SKIN) & (cubes_in_line(mover.cubes, box, TOUCH) & top_bit_below(layer) != 0)
+
+
+@inline
+def _is_tiny(distance: float) -> bool:
+    return (distance != 0.0) & (abs(distance) < TOUCH)
+
+
+@inline
+def _clipped(distance: float, room: float) -> float:
+    done = min(abs(distance), room)
+    return 0.0 if done < TOUCH else done if distance > 0.0 else -done
+
+
+@inline
+def _collide(mover: Mover, box: Box, wish: Vec3) -> Vec3:
+    cubes = mover.cubes
+    y = _clipped(wish.y, room_above(mover, box) if wish.y > 0.0 else room_below(mover, box))
+    box = shifted(box, Vec3(0.0, y, 0.0))
+    layers = layers_of(mover, box, TOUCH)
+    if (cubes.north_west | cubes.south_west | cubes.north_east | cubes.south_east) & layers == 0:
+        return Vec3(_clipped(wish.x, abs(wish.x)), y, _clipped(wish.z, abs(wish.z)))
+    if first_axis(wish) == X:
+        x = _clipped(wish.x, room_along_x(cubes, box, layers, wish.x > 0.0))
+        z = _clipped(wish.z, room_along_z(cubes, shifted(box, Vec3(x, 0.0, 0.0)), layers, wish.z > 0.0))
+    else:
+        z = _clipped(wish.z, room_along_z(cubes, box, layers, wish.z > 0.0))
+        x = _clipped(wish.x, room_along_x(cubes, shifted(box, Vec3(0.0, 0.0, z)), layers, wish.x > 0.0))
+    return Vec3(x, y, z)
+
+
+@helper
+def _may_step(mover: Mover, wish: Vec3, plain: Vec3, is_landing: bool, history: int) -> bool:
+    """Whether a step could get a blocked body farther. The only heights to try are those between two layers."""
+    if not (is_landing or history == GROUNDED or (history == LOOK and stands_on_cube(mover, ZERO))):
+        return False
+    base = plain.y if is_landing else 0.0
+    layer = first_layer(mover, base, TOUCH)
+    if (
+        floor_of(mover, layer) - base >= TOUCH
+        or floor_of(mover, layer + 1) - base <= mover.settings.step_height + TOUCH
+    ):
+        return True
+    if is_landing:  # it has tried this level already
+        return False
+    level = _collide(mover, mover.body, horizontal(wish))
+    return greatest(horizontal(absolute(level) - absolute(plain))) > OVERLAP

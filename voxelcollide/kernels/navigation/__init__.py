@@ -1,0 +1,1 @@
+"""Finding the way and following it. docs/navigation.md describes the method."""

@@ -1,0 +1,117 @@
+"""Finding the floors of a column: the gentle surfaces in it, whether or not there is room on them."""
+
+from __future__ import annotations
+
+import math
+
+from voxelcollide.kernels.core.vector import (
+    UP,
+    ZERO,
+    Box,
+    Cell,
+    Triangle3,
+    Vec3,
+    clamped,
+    cross,
+    dot,
+    face_normal,
+    horizontal,
+    middle,
+    normalized,
+    with_y,
+    within,
+)
+from voxelcollide.kernels.navigation.scout import FOOT_SHARE, Floor, Scout, go_to, slope_rise
+from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.scene.filters import with_one_way_depth
+from voxelcollide.kernels.scene.nearby import NO_LIMIT, begin_query, felt_kind, gather_up_to
+from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, Source
+
+SAME_FLOOR = 0.25
+INSET = 0.001  # keeps out what only touches the column
+
+
+@helper
+def find_floors(scout: Scout, bottom: Vec3) -> None:
+    """List the floors on which a body could rest within the chunk, relative to the middle of the column's bottom."""
+    scout.floors.truncate(0)
+    go_to(scout, bottom, scout.rules.body)
+    begin_query(scout, bottom, scout.rules.body, with_one_way_depth(scout.own_filter, math.inf))
+    half = max(scout.rules.spacing / 2, scout.body.high.x * FOOT_SHARE) - INSET
+    depth = scout.settings.step_height + slope_rise(scout, scout.body.high.x)
+    region = Box(Vec3(-half, -depth, -half), Vec3(half, CHUNK_SIZE + SAME_FLOOR, half))
+    gather_up_to(scout, region, NO_LIMIT)
+    for obstacle in scout.obstacles:
+        if not obstacle.is_triangle:
+            if not _is_buried(scout, obstacle.source):
+                top = with_y(clamped(ZERO, obstacle.bounds), obstacle.bounds.high.y)
+                _add_floor(scout, region, Floor(top, top.y))
+        elif obstacle.is_turned_box:
+            _add_turned_box(scout, region, middle(obstacle.bounds), obstacle.triangle)
+        else:
+            _add_triangle(scout, region, obstacle.triangle)
+
+
+@inline
+def _is_buried(scout: Scout, source: Source) -> bool:
+    cell = source.cell
+    is_cube = source.block != AIR and scout.scene.kinds[source.block].is_cube
+    return is_cube and felt_kind(scout, Cell(cell.x, cell.y + 1, cell.z)).is_cube
+
+
+@helper
+def _add_turned_box(scout: Scout, region: Box, center: Vec3, half_axes: Triangle3) -> None:
+    a, b, c = half_axes
+    for _ in range(3):
+        face = center + (a if a.y > 0.0 else -a)
+        _add_triangle(scout, region, Triangle3(face - b - c, face + b - c, face + b + c))
+        _add_triangle(scout, region, Triangle3(face - b - c, face - b + c, face + b + c))
+        a, b, c = b, c, a
+
+
+@helper
+def _add_triangle(scout: Scout, region: Box, triangle: Triangle3) -> None:
+    normal = normalized(face_normal(triangle))
+    if abs(normal.y) < max(scout.settings.min_ground_y, INSET):
+        return
+    level = dot(normal, triangle.a) / normal.y
+    a, b, c = triangle
+    nearest = UP * level
+    if min(cross(a, b).y * normal.y, cross(b, c).y * normal.y, cross(c, a).y * normal.y) < 0.0:  # the middle misses it
+        nearest = _nearer(_nearer(_nearest_on_edge(a, b), _nearest_on_edge(b, c)), _nearest_on_edge(c, a))
+    _add_floor(scout, region, Floor(nearest, level))
+
+
+@inline
+def _nearest_on_edge(start: Vec3, end: Vec3) -> Vec3:
+    across = horizontal(end - start)
+    squared = dot(across, across)
+    return start + (end - start) * min(max(-dot(start, across) / squared, 0.0), 1.0) if squared > 0.0 else start
+
+
+@inline
+def _nearer(a: Vec3, b: Vec3) -> Vec3:
+    return b if _is_nearer(b, a) else a
+
+
+@inline
+def _is_nearer(a: Vec3, b: Vec3) -> bool:
+    return a.x * a.x + a.z * a.z < b.x * b.x + b.z * b.z
+
+
+@helper
+def _add_floor(scout: Scout, region: Box, floor: Floor) -> None:
+    """Pieces at one level are one floor, and the piece nearest to the middle stands for it."""
+    if not (
+        within(horizontal(floor.point), region.high.x + 2 * INSET) and region.low.y <= floor.point.y <= region.high.y
+    ):
+        return
+    if not within(horizontal(floor.point), scout.rules.spacing / 2):  # a wide body stands on it from the middle
+        floor = Floor(UP * floor.point.y, floor.level)
+    for index in range(len(scout.floors)):
+        known = scout.floors[index]
+        if abs(known.level - floor.level) < SAME_FLOOR:
+            if _is_nearer(floor.point, known.point):
+                scout.floors[index] = floor
+            return
+    scout.floors.append(floor)

@@ -1,0 +1,1 @@
+"""Placing, breaking and opening blocks as a player does."""

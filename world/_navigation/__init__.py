@@ -1,0 +1,1 @@
+"""Finding the way through a world, and following it."""

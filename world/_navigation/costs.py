@@ -1,0 +1,52 @@
+"""What each block and each solid costs a navigator."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+from voxelcollide._support import checks
+from voxelcollide.kernels.navigation.scout import NO_TOLL, Toll
+from voxelcollide.world._blocks.block_type import SOURCE_HEIGHT, BlockType
+from voxelcollide.world._blocks.states import base_name, state_or_name
+from voxelcollide.world._world import World
+
+LEAST_COST, GREATEST_COST = 0.01, 1e6
+# These hurt in Minecraft, as does lava of any name.
+_HURTING = {
+    *("fire", "soul_fire", "campfire", "soul_campfire", "magma_block", "lava_cauldron"),
+    *("cactus", "sweet_berry_bush", "wither_rose", "powder_snow"),
+}
+
+
+class Costs:
+    """A plain name stands for all states of a block. A name with properties stands for that state, and comes first."""
+
+    def __init__(self, world: World, costs: Mapping[str, float]) -> None:
+        self._of_blocks: dict[str, float] = {}
+        self._of_states: dict[str, float] = {}
+        if not isinstance(costs, Mapping):
+            raise TypeError(f"costs must be a dict from block names to numbers, not {costs!r}")
+        for name, cost in costs.items():
+            state = world.block_type(checks.instance(name, str, "a key of costs")).name
+            if cost != math.inf:
+                checks.number(cost, f"costs[{name!r}]", LEAST_COST, GREATEST_COST)
+            (self._of_states if "[" in name else self._of_blocks)[state] = float(cost)
+        finite = {1.0, *self._of_blocks.values(), *self._of_states.values()} - {math.inf}
+        self.least, self.greatest = min(finite), max(finite)
+
+    def toll_of(self, block: BlockType | None) -> Toll:
+        if block is None:
+            return NO_TOLL
+        default = self._of_blocks.get(base_name(block.name), math.inf if _hurts(block) else 0.0)
+        return Toll(self._of_states.get(block.name, default), _pushes(block))
+
+
+def _hurts(block: BlockType) -> bool:
+    name, properties = state_or_name(block.name)
+    return block.liquid == "lava" or (name in _HURTING and properties.get("lit") != "false")
+
+
+def _pushes(block: BlockType) -> bool:
+    flows = block.liquid is not None and (block.liquid_height != SOURCE_HEIGHT or block.falling)
+    return flows or block.bubbles is not None or any(block.surface_velocity) or block.speed_factor == 0
