@@ -173,6 +173,12 @@ class Desktop:
         self._server.communicate()
 
 
+def _heed_signals():
+    """A child inherits what its parent ignores: SIGINT in a background job, and SIGHUP under nohup."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Viewer:
     """A process with a window on the desktop."""
 
@@ -181,9 +187,8 @@ class Viewer:
         self._log = folder / "log.txt"
         with self._log.open("w") as log:
             command = [sys.executable, *map(str, arguments)]
-            heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # which a background job ignores
             self.process = subprocess.Popen(
-                command, env=desktop.environment, cwd=folder, stdout=log, stderr=log, preexec_fn=heed_ctrl_c
+                command, env=desktop.environment, cwd=folder, stdout=log, stderr=log, preexec_fn=_heed_signals
             )
 
     @property
