@@ -251,6 +251,7 @@ def test_the_overlay_lists_the_floor_and_the_wall_that_the_player_leans_on():
     assert (rows["stone"], rows["bricks"]) == (["0.00", "1.00", "0.00"], ["0.00", "0.00", "-1.00"])
 
 
+@pytest.mark.slow
 def test_the_overlay_of_paths_shows_the_standing_places_and_follows_edits():
     play = start(pitch=10)
     play.world.fill((-2, 0, 3), (2, 0, 3), "oak_fence[east=true,west=true]")
