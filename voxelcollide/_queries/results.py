@@ -61,16 +61,12 @@ class _ContactResult(_ShapeResult):
 
     @property
     def normal(self) -> Vec3:
-        """The surface's unit normal."""
-        """The unit direction in which to move `a`."""
-        """The unit vector from `b` toward `a`."""
+        """The contact's unit normal. It points out of `b`, or out of the surface that a ray meets."""
         return self._values[1]
 
     @property
     def point(self) -> Vec3:
-        """Halfway between the deepest points of the two shapes."""
-        """Where the ray meets the surface."""
-        """Where the shapes touch."""
+        """Where the contact is."""
         return self._values[2]
 
 
