@@ -205,5 +205,5 @@ INLINE Int least_lane_(Here here, Lanes a, Int lanes) {
   least = lane_min_(here, least, Lanes{least.all.s23016745});
   return __builtin_ctzll(lanes_not_above_(here, a, lane_min_(here, least, Lanes{least.all.s10325476})));
 }
-INLINE Int first_lane_(Here, Int lanes) { return __builtin_ctzll(lanes); }
+INLINE Int lowest_bit_(Here, Int bits) { return __builtin_ctzll(bits); }
 }  // namespace

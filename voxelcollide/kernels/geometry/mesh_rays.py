@@ -14,7 +14,7 @@ from typing import Annotated, NamedTuple
 from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
 from voxelcollide.kernels.core.vector import Vec3, is_zero, triangle_shifted
 from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.geometry.bvh import LEAF_SIZE, Search
+from voxelcollide.kernels.geometry.bvh import Search
 from voxelcollide.kernels.geometry.mesh_tree import (
     HIGH_X,
     HIGH_Y,
@@ -24,18 +24,19 @@ from voxelcollide.kernels.geometry.mesh_tree import (
     LOW_Z,
     ROOT,
     MeshTree,
+    prefetch_leaf,
     unpacked,
 )
 from voxelcollide.kernels.geometry.rays import MISS, Ray, TriangleHit, hit_in_line, hit_triangle, is_in_line
 from voxelcollide.kernels.runtime import Float32, Record, Table, helper, inline, local
 from voxelcollide.kernels.runtime.lanes import (
     LANES,
-    first_lane,
     lane_max,
     lane_min,
     lanes_at,
     lanes_not_above,
     least_lane,
+    lowest_bit,
     store_lanes,
 )
 
@@ -118,7 +119,7 @@ def finish_all(searches: Table[TriangleSearch], tree: MeshTree) -> None:
                 _prefetch_node(searches[number], tree)
         going_on, leaves = lists.at_leaf.part(0, leaves), 0
         for number in going_on:
-            _prefetch_leaf(searches[number], tree)
+            prefetch_leaf(tree, unpacked(searches[number].child).first)
         for number in going_on:
             _test_triangles(searches[number], tree)
         for number in going_on:
@@ -185,12 +186,6 @@ def _prefetch_node(search: TriangleSearch, tree: MeshTree) -> None:
 
 
 @inline
-def _prefetch_leaf(search: TriangleSearch, tree: MeshTree) -> None:
-    for index in range(LEAF_SIZE + 1):
-        tree.triangles.prefetch(unpacked(search.child).first + index)
-
-
-@inline
 def _test_children(search: TriangleSearch, tree: MeshTree) -> None:
     planes = tree.wide_nodes[unpacked(search.child).first].planes
     x, y, z = search.axes[0], search.axes[1], search.axes[2]
@@ -220,7 +215,7 @@ def _descend(search: TriangleSearch, tree: MeshTree) -> None:
         if search.waiting == MAX_PENDING:
             search.child, search.is_in_doubt = FINISHED, True
             return
-        search.pending[search.waiting] = _Pending(children[first_lane(others)], search.entries[first_lane(others)])
+        search.pending[search.waiting] = _Pending(children[lowest_bit(others)], search.entries[lowest_bit(others)])
         search.waiting += 1
         others &= others - 1
 
@@ -239,7 +234,7 @@ def _test_triangles(search: TriangleSearch, tree: MeshTree) -> None:
 def _take_hits(search: TriangleSearch, tree: MeshTree) -> None:
     ray, touched = search.ray, search.touched
     while touched != 0:
-        triangle = tree.triangles[unpacked(search.child).first + first_lane(touched)]
+        triangle = tree.triangles[unpacked(search.child).first + lowest_bit(touched)]
         hit = hit_in_line(ray, triangle_shifted(triangle, -ray.origin), search.max_distance)
         touched &= touched - 1
         if hit.distance < search.best.distance:

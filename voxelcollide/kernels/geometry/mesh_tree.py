@@ -23,9 +23,9 @@ from voxelcollide.kernels.geometry.bvh import LEAF_SIZE, STACK_SIZE, Item, Node
 from voxelcollide.kernels.runtime import Float32, Record, Table, helper, inline, kernel
 from voxelcollide.kernels.runtime.lanes import (
     LANES,
-    first_lane,
     lanes_at,
     lanes_not_above,
+    lowest_bit,
 )
 
 # Where the planes of each side start in a node.
@@ -97,11 +97,17 @@ def next_in_box(search: WideSearch, tree: MeshTree, region: Box) -> Child:
         touched = _spanned(node, LOW_X, HIGH_X, low.x, high.x)
         touched &= _spanned(node, LOW_Y, HIGH_Y, low.y, high.y) & _spanned(node, LOW_Z, HIGH_Z, low.z, high.z)
         while touched != 0:
-            search.children[waiting] = node.children[first_lane(touched)]
+            search.children[waiting] = node.children[lowest_bit(touched)]
             waiting += 1
             touched &= touched - 1
     search.waiting = 0
     return NO_CHILD
+
+
+@inline
+def prefetch_leaf(tree: MeshTree, first: int) -> None:
+    for index in range(LEAF_SIZE + 1):
+        tree.triangles.prefetch(first + index)
 
 
 @inline

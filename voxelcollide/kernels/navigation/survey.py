@@ -46,7 +46,7 @@ from voxelcollide.kernels.navigation.scout import (
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.nearby import ensure_gathered, felt_kind
-from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, DRY, cell_of, corner_of
+from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, DRY, cell_of, corner_of, side_of
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 # A place keeps this far from walls, where there is room. One on a ladder must be near enough to touch it.
@@ -79,8 +79,7 @@ def survey(scout: Scout, column: Cell) -> None:
 
 @inline
 def _sideways(index: int) -> Vec3:
-    """-X, +X, -Z or +Z."""
-    return along(index & 2, 1.0 if index & 1 else -1.0)
+    return corner_of(side_of(index))
 
 
 @inline

@@ -39,9 +39,9 @@ def lanes_not_above(a: Lanes | float, b: Lanes | float) -> int:
     return int(np.packbits(np.float32(a) <= np.float32(b), bitorder="little")[0])
 
 
-def first_lane(lanes: int) -> int:
-    """Of a set that is not empty."""
-    return (lanes & -lanes).bit_length() - 1
+def lowest_bit(bits: int) -> int:
+    """Its index, such as the first lane of a set. `bits` must not be 0."""
+    return (bits & -bits).bit_length() - 1
 
 
 def least_lane(values: Lanes, lanes: int) -> int:

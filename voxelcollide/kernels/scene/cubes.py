@@ -11,6 +11,7 @@ import math
 from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
 from voxelcollide.kernels.core.vector import Box, Cell, Vec3, encloses, grown, is_zero, shifted, touches
 from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.runtime.lanes import lowest_bit
 from voxelcollide.kernels.scene.nearby import FIRST_MARGIN, Cubes, Nearby, find_solids
 from voxelcollide.kernels.scene.records import (
     CHUNK_SIZE,
@@ -27,7 +28,6 @@ from voxelcollide.kernels.scene.records import (
     may_overhang,
     same_cell,
 )
-from voxelcollide.kernels.scene.separating_axes import lowest_bit
 
 
 @inline

@@ -36,6 +36,7 @@ from voxelcollide.kernels.core.vector import (
 )
 from voxelcollide.kernels.geometry import bvh, mesh_tree
 from voxelcollide.kernels.geometry.bvh import Search
+from voxelcollide.kernels.geometry.mesh_tree import Child
 from voxelcollide.kernels.runtime import List, Record, Table, float32, helper, inline, local
 from voxelcollide.kernels.scene.filters import FIRM_POWDER, PACKED_POWDER, QueryFilter, sees_solid
 from voxelcollide.kernels.scene.records import (
@@ -96,13 +97,8 @@ class Obstacle(Record):
     one_way: bool
 
 
-class _Leaf(NamedTuple):
-    first: int
-    size: int
-
-
 class _MeshSearch(Search):
-    leaves: Annotated[Table[_Leaf], LEAVES_AT_ONCE]
+    leaves: Annotated[Table[Child], LEAVES_AT_ONCE]
 
 
 class Cubes(NamedTuple):
@@ -441,9 +437,8 @@ def _next_leaves(search: _MeshSearch, solid: SolidRow, region: Box) -> int:
     count = 0
     while search.waiting > 0 and count < LEAVES_AT_ONCE:
         leaf = bvh.next_in_box(search, solid.nodes, region)
-        for index in range(bvh.LEAF_SIZE + 1):
-            solid.triangles.prefetch(leaf.first + index)
-        search.leaves[count] = _Leaf(leaf.first, leaf.size)
+        mesh_tree.prefetch_leaf(solid, leaf.first)
+        search.leaves[count] = Child(leaf.first, leaf.size)
         count += 1
     return count
 
@@ -458,11 +453,10 @@ def _all_leaves(search: _MeshSearch, solid: SolidRow, region: Box) -> int:
         if leaf.size == 0:
             search.waiting = 0
             return count
-        for index in range(bvh.LEAF_SIZE + 1):
-            solid.triangles.prefetch(leaf.first + index)
+        mesh_tree.prefetch_leaf(solid, leaf.first)
         place = count
         while place > 0 and search.leaves[place - 1].first > leaf.first:
             search.leaves[place] = search.leaves[place - 1]
             place -= 1
-        search.leaves[place] = _Leaf(leaf.first, leaf.size)
+        search.leaves[place] = leaf
     return 0

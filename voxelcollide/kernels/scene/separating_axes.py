@@ -196,11 +196,6 @@ def separating(slabs: Table[Slab], at: Vec3) -> int:
     return found
 
 
-@inline
-def lowest_bit(bits: int) -> int:
-    return (bits & -bits).bit_length() - 1
-
-
 @helper
 def widest_gap(near: Nearby, obstacle: Obstacle, at: Vec3) -> Gap:
     """The axis that separates best, or overlaps least."""
