@@ -1,4 +1,6 @@
-"""Doors and slabs under the viewer's clicks."""
+"""What the viewer's clicks do to blocks."""
+
+import pytest
 
 from tests.support.playing import start, tap, wait
 from voxelcollide.world import MINECRAFT
@@ -38,3 +40,76 @@ def test_two_clicks_make_a_double_slab_unless_a_walker_is_on_the_first():
     play.entities.destroy(walker)
     tap(play, "mouse_right")
     assert [play.world.get_block((0, y, 2)) for y in (0, 1)] == ["oak_slab[type=double]", "air"]
+
+
+def test_no_block_is_placed_into_the_player_or_a_walker():
+    play = start(pitch=90)
+    tap(play, "mouse_right")
+    play.entities.create((0.5, 0, 2.5), profile=MINECRAFT)
+    play.controls.pitch = 39
+    tap(play, "mouse_right")
+    assert play.target.adjacent_cell == (0, 0, 2)
+    assert (play.world.block_counts().keys(), play.saver.has_edits) == ({"stone"}, False)
+    play.entities.destroy(play.entities.ids)
+    tap(play, "mouse_right")
+    assert (play.world.get_block((0, 0, 2)), play.saver.has_edits) == ("stone_bricks", True)
+
+
+@pytest.mark.parametrize(
+    ("block", "pitch", "placed"),
+    [
+        ("oak_stairs", 28, "oak_stairs[facing=south]"),
+        ("oak_stairs", 18, "oak_stairs[facing=south,half=top]"),
+        ("stone_slab", 18, "stone_slab[type=top]"),
+        ("oak_log", 28, "oak_log[axis=z]"),
+        ("oak_fence", 28, "oak_fence[south=true]"),
+    ],
+)
+def test_blocks_are_turned_and_joined_as_they_are_placed(block, pitch, placed):
+    play = start(pitch=pitch, hotbar=(block,))
+    play.world.set_block((0, 0, 3), "stone")
+    tap(play, "mouse_right")
+    assert play.world.get_block((0, 0, 2)) == placed
+
+
+@pytest.mark.parametrize(
+    ("block", "beside", "is_joined"),
+    [
+        ("oak_fence", "oak_fence_gate", True),
+        ("oak_fence", "oak_fence_gate[facing=east]", False),
+        ("oak_fence", "oak_stairs[facing=west]", True),
+        ("oak_fence", "oak_stairs[facing=east]", False),
+        ("oak_fence", "nether_brick_fence", False),
+        ("oak_fence", "oak_leaves", False),
+        ("glass_pane", "iron_bars", True),
+        ("glass_pane", "oak_fence_gate", False),
+    ],
+)
+def test_fences_and_panes_join_by_minecrafts_rules(block, beside, is_joined):
+    play = start(pitch=39, hotbar=(block,))
+    play.world.set_block((1, 0, 2), beside)
+    tap(play, "mouse_right")
+    assert play.world.get_block((0, 0, 2)) == block + "[east=true]" * is_joined
+
+
+def test_breaking_picking_and_replacing_a_plant():
+    play = start(pitch=28)
+    play.world.set_block((0, 0, 3), "gold_block")
+    play.world.set_block((0, 0, 2), "oak_fence[south=true]")
+    play.player.position = (0.1, 0, 0.5)
+    tap(play, "wheel_up", "mouse_middle", "mouse_left")
+    assert (play.slot, play.hotbar[8]) == (8, "gold_block")
+    assert [play.world.get_block((0, 0, z)) for z in (2, 3)] == ["oak_fence", "air"]
+    play.world.set_block((0, 0, 2), "poppy")
+    tap(play, "mouse_right")
+    assert play.world.get_block((0, 0, 2)) == "gold_block"
+
+
+def test_an_edit_beside_a_fence_leaves_its_other_arms_alone():
+    play = start(pitch=39)
+    play.world.set_block((1, 0, 2), "oak_fence[east=true,waterlogged=true]")
+    play.world.set_block((2, 0, 2), "oak_fence_gate")
+    tap(play, "mouse_right")
+    assert play.world.get_block((1, 0, 2)) == "oak_fence[east=true,waterlogged=true,west=true]"
+    tap(play, "mouse_left")
+    assert play.world.get_block((1, 0, 2)) == "oak_fence[east=true,waterlogged=true]"

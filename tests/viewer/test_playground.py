@@ -1,0 +1,81 @@
+"""The playground, played without its window."""
+
+import math
+
+import numpy as np
+import pytest
+
+from tests.support.playing import tap, wait
+from voxelcollide import Vec3
+from voxelcollide.viewer import Game
+from voxelcollide.viewer._play.options import Options
+from voxelcollide.viewer._play.play import Play
+from voxelcollide.viewer._playground import Playground
+from voxelcollide.viewer._playground.grounds import BUBBLES, CONVEYOR, DECK, SPRING, TURNTABLE
+from voxelcollide.world import TICK_SECONDS
+
+
+def start_playground():
+    ground = Playground()
+    play = Play(ground.world, ground.entities, Options(player=ground.add_player()))
+    play.on_tick = lambda: ground.tick(Game(play))
+    return ground, play
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("way", "x"), [("stairs", 0.5), ("45 degrees", 8.2), ("32 degrees", 11.9), ("20 degrees", 15.6)]
+)
+def test_the_dog_follows_the_player_up_to_the_terrace(way, x):
+    ground, play = start_playground()
+    dog = ground.entities.character(ground.dog)
+    dog.teleport((x, 0, -1))
+    play.player.teleport((x, DECK, 14.5))
+    trail = np.zeros((200, 3))
+    for place in trail:
+        wait(play, 1)
+        ground.searcher.submit(int).result()  # these ticks take no time, so they wait for the search
+        place[:] = dog.position
+    assert math.dist(dog.position, play.player.position) < 2.5
+    assert dog.position.y == pytest.approx(DECK)
+    assert np.abs(trail[(trail[:, 1] > 2) & (trail[:, 1] < 3), 0] - x).max() < 1.8, way
+
+
+@pytest.mark.slow
+def test_the_playground_has_a_stream_a_bubble_column_and_wings():
+    _, play = start_playground()
+    play.player.teleport(Vec3(1.5, 0, 1) + SPRING)
+    wait(play, 200)
+    assert play.player.position.x > -11.3  # in the pool
+    play.player.teleport(Vec3(1, 0, 1) + BUBBLES)
+    assert max(wait(play, 1) or play.player.position.y for _ in range(40)) > 0.2  # thrown clear of the water
+    play.player.teleport((0, 20, -15))
+    tap(play, "space")
+    wait(play, 20)
+    assert (play.player.gliding, play.player.position.z > -14) == (True, True)
+
+
+@pytest.mark.slow
+def test_the_playground_can_be_played():
+    ground, play = start_playground()
+    homes = ground.entities.get_positions(ground.entities.ids)
+
+    def walk(position, ticks):
+        play.player.teleport(position)
+        heights = [play.update(TICK_SECONDS) or play.player.position.y for _ in range(ticks)]
+        return max(heights[-10:])
+
+    play.controls.press("w")
+    assert walk(ground.world.spawn, 220) == DECK  # down the slabs, along the path and up the stairs
+    assert [walk((4.5 + 3.7 * ramp, 0, 3.2 if ramp < 3 else 0), 90) == DECK for ramp in range(4)] == [0, 1, 1, 1]
+    assert walk((-17.5, 0, 9.5), 90) >= 9  # the ladder
+    play.controls.release("w")
+    walk(ground.platform.position, 60)
+    assert math.dist(play.player.position, ground.platform.position) < 0.5
+    walk(Vec3(0, 0.3, 0) + TURNTABLE + ground.turntable[0].rotation @ (-2, 0, 0), 45)
+    assert math.dist(play.player.position, TURNTABLE + ground.turntable[0].rotation @ (-2, 0.3, 0)) < 0.3
+    assert play.controls.yaw == pytest.approx(-90, abs=7)
+    walk(Vec3(-3, 0.25, 0) + CONVEYOR, 40)
+    assert play.player.position == pytest.approx(Vec3(1, 0.25, 0) + CONVEYOR, abs=0.31)
+    assert np.linalg.norm(ground.entities.get_positions(ground.entities.ids) - homes, axis=1).min() > 0
+    assert not ground.world.overlaps_many(*ground.entities.get_bounds(ground.entities.ids)).any()
