@@ -27,13 +27,13 @@ lint: $(TOOLS)
 		voxelcollide translator
 
 reference: $(TOOLS)
-	$(BIN)/python -m tests.test_reference
+	$(BIN)/python -m scripts.make_reference
 
 bench: $(VENV)/has-viewer+bench
 	$(BIN)/python -m benchmarks --write
 
 soak: $(TOOLS)
-	$(BIN)/python -m tests.support.soak
+	$(BIN)/python -m scripts.soak
 
 wheels: $(TOOLS)
 	rm -f dist/*.whl

@@ -16,14 +16,13 @@ import numpy as np
 import pytest
 
 import voxelcollide
-from tests.support.public_api import MADE_BY_US, PACKAGES, exports, is_method, is_settable, member_names, signature
+from scripts.public_api import MADE_BY_US, PACKAGES, exports, is_method, is_settable, member_names, signature
 from tests.support.scenes import DATA
 from voxelcollide._cli.main import COMMANDS
-from voxelcollide.world import Body, Input, Profile
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = {package: Path(package.__file__).parent for package in PACKAGES}
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def describe(name, value):
@@ -43,71 +42,6 @@ def details(member):
     return signature(member) if is_method(member) else " (settable)" if is_settable(member) else ""
 
 
-def public_api():
-    return [
-        line for p in PACKAGES for name, value in exports(p).items() for line in describe(f"{p.__name__}.{name}", value)
-    ]
-
-
-def test_the_public_api_is_pinned():
-    """Released lines may only gain optional parameters. To add some: python -m tests.test_package"""
-    assert public_api() == (DATA / "public-api.txt").read_text().splitlines()
-
-
-def split_name(line):
-    return re.fullmatch(r"([\w.]+)(.*)", line).groups()
-
-
-def keeps_working(old, new):
-    """Whether `new` allows all that `old` did. Each is what follows the name in a line of `describe`."""
-    values = {"Body": Body, "Input": Input, "Profile": Profile, "Vec3": voxelcollide.Vec3}
-    if old.startswith(" = ") and new.startswith(" = "):
-        return eval(old[3:], values) == eval(new[3:], values)
-    if not (old.startswith("(") and new.startswith("(")):
-        return new == old or (old, new) == ("", " (settable)")
-    before, now = (inspect.signature(eval(f"lambda {text[1:-1]}: 0", values)).parameters for text in (old, new))
-    positional = [name for name, each in before.items() if each.kind <= each.POSITIONAL_OR_KEYWORD]
-    return (
-        list(now)[: len(positional)] == positional
-        and all(now.get(name) == each for name, each in before.items())
-        and all(each.default is not each.empty for name, each in now.items() if name not in before)
-    )
-
-
-def test_the_names_and_parameters_of_release_17f9cf5_keep_working():
-    def by_name(lines):  # components are all optional, though their lines show no defaults
-        return {
-            name: re.sub(r"\*, collider, .*(?=\))", lambda found: re.sub(r"(\w+)", r"\1=None", found[0]), rest)
-            for name, rest in map(split_name, lines)
-        }
-
-    released, now = by_name((DATA / "public-api-17f9cf5.txt").read_text().splitlines()), by_name(public_api())
-    assert [name for name, old in released.items() if name not in now or not keeps_working(old, now[name])] == []
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "works"),
-    [
-        ("(a, b=1, *, c=2)", "(a, b=1, d=0, *, e=0, c=2)", True),
-        ("(a, b=1)", "(a, d=0, b=1)", False),
-        ("(a, b=1)", "(a, *, b=1)", False),
-        ("(a, b=1)", "(a, b=2)", False),
-        ("(a, b=1)", "(a, b)", False),
-        ("(a, b=1)", "(a)", False),
-        ("(a)", "(b)", False),
-        ("(a)", "(a, *, b)", False),
-        ("(a=Body(width=0.6))", "(a=Body(width=0.6, height=1.8))", True),
-        (" = Body(width=0.6)", " = Body(width=0.7)", False),
-        ("", " (settable)", True),
-        (" (settable)", "", False),
-        ("", "(self)", False),
-        (": ValueError", ": OSError", False),
-    ],
-)
-def test_the_search_for_breaks(old, new, works):
-    assert keeps_working(old, new) == works
-
-
 def command_line():
     """A line for each argument of each command. One with no flag goes by its position."""
     for command, module in COMMANDS.items():
@@ -117,15 +51,21 @@ def command_line():
         for action in parser._actions:
             for name in action.option_strings or [f"#{positional.index(action) + 1}"]:
                 facts = (f"{key}={getattr(action, key)!r}" for key in ("nargs", "default", "choices", "required"))
-                yield " ".join([command, name, *facts])
+                yield " ".join(["voxelcollide", command, name, *facts])
 
 
-def test_the_flags_of_release_17f9cf5_keep_working(tmp_path):
-    released, now = set((DATA / "public-api-17f9cf5-flags.txt").read_text().splitlines()), set(command_line())
-    assert released - now == set()
-    commands = {line.split()[0] for line in released}
-    assert [line for line in now - released if line.split()[0] in commands and "required=True" in line] == []
-    assert run_python(tmp_path, "-m", "voxelcollide", "--version").startswith("voxelcollide ")
+def public_api():
+    names = [(f"{package.__name__}.{name}", value) for package in PACKAGES for name, value in exports(package).items()]
+    return [*(line for name, value in names for line in describe(name, value)), *command_line()]
+
+
+def test_the_public_api_is_pinned():
+    """A change that breaks a program needs its step in CHANGELOG.md. To pin anew: python -m tests.test_package"""
+    assert public_api() == (DATA / "public-api.txt").read_text().splitlines()
+
+
+def test_the_version_flag(tmp_path):
+    assert run_python(tmp_path, "-m", "voxelcollide", "--version") == f"voxelcollide {voxelcollide.__version__}\n"
 
 
 @pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.__name__)

@@ -37,7 +37,6 @@ from voxelcollide._shapes.mesh import TriangleMesh
 from voxelcollide._shapes.plane import Plane
 from voxelcollide._shapes.rotations import rotation_matrix
 from voxelcollide._support.errors import FormatError
-from voxelcollide._warm_up import warm_up
 from voxelcollide.kernels.core.vector import Vec3
 
 __version__ = "1.0.0"
@@ -80,7 +79,6 @@ __all__ = [
     "slide_sphere",
     "swept_collision_aabb_triangle",
     "swept_collision_aabb_triangle_many",
-    "warm_up",
 ]
 
 # In a checkout, world/ and viewer/ lie beside this package; a wheel holds them inside it.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypedDict
 
 import numpy as np
@@ -14,10 +14,6 @@ from voxelcollide.world._character.effects import Effects
 from voxelcollide.world._character.input import Input
 from voxelcollide.world._character.profile import Profile
 from voxelcollide.world._queries.results import Hit
-
-
-def _no_flags() -> Flags:
-    return np.zeros(0, np.bool_)
 
 
 class Components(TypedDict, total=False):
@@ -96,7 +92,7 @@ class Entity:
     pushable: bool
     frozen: bool
     world_mask: int
-    effects: Effects | None = None
+    effects: Effects | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,6 +154,6 @@ class WalkerStatus:
     ground_solid_id: Integers
     pose: NDArray[np.str_]
     eye_height: Floats
-    swimming: Flags = field(default_factory=_no_flags)
-    gliding: Flags = field(default_factory=_no_flags)
-    in_powder_snow: Flags = field(default_factory=_no_flags)
+    swimming: Flags
+    gliding: Flags
+    in_powder_snow: Flags

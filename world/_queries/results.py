@@ -46,10 +46,9 @@ class Move:
 
     __slots__ = ("_contacts", "_lookup", "_result")
 
-    def __init__(self, lookup: Lookup, result: move.MoveResult, contacts: bytes) -> None:
-        self._lookup = lookup
-        self._result = result
-        self._contacts = contacts
+    _lookup: Lookup
+    _result: move.MoveResult
+    _contacts: bytes
 
     @property
     def position(self) -> Vec3:
@@ -103,7 +102,7 @@ class Move:
 
     def __reduce__(self) -> tuple[Any, ...]:
         lookup = _narrowed(self._lookup, self._contacts, mover.ContactRow)
-        return Move, (lookup, self._values(), self._contacts)
+        return _unpickled_move, (lookup, self._values(), self._contacts)
 
     def __repr__(self) -> str:
         flags = "".join(
@@ -235,6 +234,10 @@ class Hits:
 
 read_move = constructor(Move, "_lookup", "_result", "_contacts")
 _found_hit = constructor(Hit, "_lookup", "_row")
+
+
+def _unpickled_move(lookup: Lookup, result: move.MoveResult, contacts: bytes) -> Move:
+    return read_move(lookup, result, contacts)
 
 
 def read_moves(positions: Floats, rows: NDArray[Any]) -> Moves:

@@ -5,7 +5,7 @@ import pytest
 
 pytest.importorskip("numba", reason="the referee needs numba")
 
-from tests.support import judge, moving_judge, moving_soak
+from scripts.soak import judge, moving, moving_judge
 from tests.support.scenes import floor_world, wall
 from voxelcollide import AABB, rotation_matrix
 from voxelcollide.world import MINECRAFT, Character
@@ -17,7 +17,7 @@ SHEET = AABB((-0.01, 0, -4), (0.01, 4, 4))
 
 
 def test_no_fault_among_moving_solids():
-    fine, *faults = sum(moving_soak.soak_solids(seed, walkers=100, ticks=15) for seed in range(8))
+    fine, *faults = sum(moving.soak_solids(seed, walkers=100, ticks=15) for seed in range(8))
     assert fine > 10_000
     assert not any(faults)
 
@@ -29,7 +29,7 @@ def referee_of(world, *shapes_and_positions):
         (world.add_box if isinstance(shape, AABB) else world.add_mesh)(shape, position)
         for shape, position in shapes_and_positions
     ]
-    return moving_soak.Referee(world, ORIGIN, index, solids, MINECRAFT), *solids
+    return moving.Referee(world, ORIGIN, index, solids, MINECRAFT), *solids
 
 
 def verdict_on(referee, start, end, crushed=False, state=None):

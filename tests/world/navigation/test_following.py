@@ -7,8 +7,8 @@ import weakref
 import numpy as np
 import pytest
 
+from scripts.wandering import follow
 from tests.support.scenes import floor_world
-from tests.support.wandering import follow
 from voxelcollide.kernels.navigation.legs import FREE, JUMP, WALK
 from voxelcollide.world import (
     MINECRAFT,

@@ -8,9 +8,9 @@ from collections import deque
 import numpy as np
 import pytest
 
+from scripts.wandering import BODIES, follow, sample_files, try_world, walks
 from tests.support.interrupts import fail_at
 from tests.support.scenes import SAMPLES, floor_world
-from tests.support.wandering import BODIES, follow, sample_files, try_world, walks
 from voxelcollide import AABB, rotation_matrix
 from voxelcollide.world import MINECRAFT, Character, Navigator, World, generate_terrain, load
 from voxelcollide.world._navigation import graph

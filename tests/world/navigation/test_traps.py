@@ -6,8 +6,8 @@ import math
 import numpy as np
 import pytest
 
+from scripts.wandering import BODIES, follow, walks
 from tests.support.scenes import FAR, floor_world, mesh_world, quad, strip, wall
-from tests.support.wandering import BODIES, follow, walks
 from voxelcollide import AABB, rotation_matrix
 from voxelcollide.world import MINECRAFT, Character, Navigator, World
 

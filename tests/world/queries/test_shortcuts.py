@@ -9,7 +9,7 @@ import pytest
 
 pytest.importorskip("numba", reason="the soak needs numba")
 
-from tests.support import soak
+from scripts.soak import moves as soak
 from tests.support.scenes import BODY, floor_world, strip
 from voxelcollide import AABB
 from voxelcollide.kernels.core.tolerances import SKIN, TOUCH

@@ -5,7 +5,8 @@ import pytest
 
 pytest.importorskip("numba", reason="the referee needs numba")
 
-from tests.support import judge, soak
+from scripts.soak import judge
+from scripts.soak import moves as soak
 from tests.support.scenes import BODY, floor_world, mesh_world, strip, wall
 from voxelcollide import AABB, rotation_matrix
 

@@ -1,4 +1,4 @@
-"""What programs can rely on, read from the packages: for the pinned lists, and for the manual's reference."""
+"""What programs can rely on, read from the packages: for the pinned list, and for the manual's reference."""
 
 import dataclasses
 import inspect

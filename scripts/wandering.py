@@ -1,4 +1,4 @@
-"""Are paths found, and can they be followed? `python -m tests.support.wandering` prints the figures of the manual.
+"""Are paths found, and can they be followed? `python -m scripts.wandering` prints the figures of the manual.
 
 A character wanders at random from a world's spawn. A path is asked for from there to each of some places where it
 stood, and another character then follows it.

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 import voxelcollide as vc
-from tests.support import judge, machines, moving_judge
+from scripts.soak import judge, machines, moving_judge
 from tests.support.scenes import FAR, height_field
 from voxelcollide.kernels.character.crush_report import first_crush
 from voxelcollide.world import ALL_LAYERS, MINECRAFT, Character, Entities, Input, World

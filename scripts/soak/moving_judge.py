@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tests.support.judge import (
+from scripts.soak.judge import (
     FINE,
     OVERLAP,
     OVERLAPPED,

@@ -1,0 +1,1 @@
+"""Many moves through cluttered worlds, each judged by independent code."""
