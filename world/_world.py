@@ -38,6 +38,7 @@ from voxelcollide.world._storage.cells import Cell, CellLike, Cells, check_fill_
 from voxelcollide.world._storage.snapshots import WorldState
 from voxelcollide.world._storage.solid import Placement, Solid, Surface, world_triangles
 from voxelcollide.world._storage.storage import Edit, Storage
+from voxelcollide.world._variants import filling
 
 # Each of these results would take 2 to 3 gigabytes.
 MAX_READ_CELLS = 1 << 30
@@ -108,11 +109,16 @@ class World:
         self._storage.set_block(cell, block)
 
     def fill(self, cell_min: CellLike, cell_max: CellLike, block: str | BlockType) -> None:
-        """Put a block in every cell between two opposite corners, both included, given in either order."""
+        """Put a block in every cell between two opposite corners, both included, given in either order.
+
+        As in the game, fences, panes and walls join each other and the blocks beside the region, unless the name gives
+        an arm, as "oak_fence[north=false]" does.
+        """
         low, high = _corners(cell_min, cell_max)
-        if self._storage.palette().find(block) is not AIR:
+        palette = self._storage.palette()
+        if palette.find(block) is not AIR:
             check_fill_size(low, high)
-        self._storage.edit(lambda edit: edit.chunks.fill(low, high, edit.palette.number_of(block)))
+        self._storage.edit(lambda edit: filling.fill(edit, palette, low, high, block))
 
     def set_blocks(self, origin: CellLike, ids: ArrayLike, palette: Iterable[str], *, skip_air: bool = False) -> None:
         """Write an integer array indexed [x, y, z], whose values are indices into `palette`, from the cell `origin` on.

@@ -209,3 +209,30 @@ def version_3_game():
         entities.step()
     entities.character(1).advance(0.01, Input(pitch=30, use_item=True))
     return world, entities
+
+
+def named_blocks_world():
+    """The world in data/version-3-names.vcw. Its blocks are a user's, and had some behaviour from their names."""
+    world = World()
+    world.define_block("ladder[facing=east]", boxes=[], climbable=True)
+    world.define_block("steel_trapdoor[facing=east,open=true]", boxes=[])
+    world.define_block("ice")
+    world.define_block("cactus")
+    world.define_block("kerb", boxes=[(0, 0, 0, 1, 0.5, 1)])
+    world.define_block("window", suffocates=False)
+    world.set_blocks((0, 0, 0), [[range(4)]], ["soul_sand", "oak_slab", "magma_block", "ladder"])
+    world.add_box(AABB((0, 5, 0), (1, 6, 1)), material="magma_block")
+    return world
+
+
+def version_4_world():
+    """The world in data/version-4.vcw. Each field that version 4 added has a block in which it is not the default."""
+    world = World()
+    world.define_block("rungs", boxes=[], climbable=True, ladder_facing="west", color="#806040")
+    world.define_block("lid", boxes=[], hatch_facing="south", color="#404040")
+    world.define_block("ember", hurts=True, guides_falls=False, color="#ff4000")
+    world.define_block("tar", boxes=[(0, 0, 0, 1, 0.75, 1)], suffocates=True, color="#101010")
+    world.define_block("cool lava", liquid="lava", hurts=False, color="#ff8000")
+    world.set_blocks((0, 0, 0), [[range(7)]], ["rungs", "lid", "ember", "tar", "cool lava", "mud", "fire"])
+    world.add_box(AABB((0, 5, 0), (1, 6, 1)), material="ember")
+    return world

@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 
 from tests.support.interrupts import fail_at
+from tests.support.joined_blocks import blocks_of, joined_at_once
 from voxelcollide import AABB, Vec3
-from voxelcollide.world import Character, Input, World, break_block, place_block, toggle_block
+from voxelcollide.world import Character, Input, World, break_block, load, place_block, toggle_block
 from voxelcollide.world._blocks.minecraft import _table
-from voxelcollide.world._blocks.states import parse_state
-from voxelcollide.world._formats.minecraft.legacy_shapes import resolve_shapes
 
 HERE, ABOVE = (0, 0, 0), (0, 1, 0)
 NORTH, EAST, SOUTH, WEST = (0, 0, -1), (1, 0, 0), (0, 0, 1), (-1, 0, 0)
@@ -23,10 +22,6 @@ def world_of(blocks):
     for cell, block in blocks.items():
         world.set_block(cell, block)
     return world
-
-
-def blocks_of(world):
-    return {cell: world.get_block(cell) for cell in map(tuple, world.occupied_cells().tolist())}
 
 
 def click(toward, at=(0.5, 0.5, 0.5)):
@@ -236,16 +231,7 @@ def test_any_order_of_building_ends_as_the_legacy_reader_would_join_it(seed):
             changed = place_block(world, cell, chance.choice(kinds), yaw=chance.uniform(0, 360))
         assert sorted(changed) == sorted({each for each, _ in before.items() ^ blocks_of(world).items()})
     ids, names = world.get_blocks(low, np.add(low, size) - 1)
-    states = [parse_state(name) for name in names]
-    bare = [s._replace(properties={k: v for k, v in s.properties.items() if k in ("facing", "half")}) for s in states]
-    joined = np.ascontiguousarray(ids.transpose(1, 2, 0))
-    resolve_shapes(joined, bare)
-    for built, read in zip(ids.transpose(1, 2, 0).ravel(), joined.ravel(), strict=True):
-        expected = str(bare[read])
-        if "wall" in expected:
-            for side, (old, new) in itertools.product(("th", "st"), (("true", "low"), ("false", "none"))):
-                expected = expected.replace(f"{side}={old}", f"{side}={new}")
-        assert names[built] == world.block_type(expected).name
+    assert np.take(names, ids).tolist() == joined_at_once(ids, names)
 
 
 def test_nothing_is_built_into_a_box_to_avoid():
@@ -290,6 +276,59 @@ def test_blocks_of_ones_own_use_the_states_that_are_defined():
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "yaw", "hit"),
+    [
+        ("oak_door", 90, None),
+        ("red_bed", 0, None),
+        ("oak_trapdoor", 0, click(WEST, (0.5, 0.9, 0.5))),
+        ("oak_stairs[half=top]", 270, None),
+        ("oak_fence", 0, None),
+        ("oak_log", 0, click(EAST)),
+        ("end_rod", 0, click(SOUTH)),
+        ("barrel", 90, None),
+    ],
+)
+def test_a_block_of_minecrafts_keeps_its_states_when_it_is_changed_but_not_reshaped(name, yaw, hit, tmp_path):
+    plain, changed = world_of({NORTH: "stone"}), world_of({NORTH: "stone"})
+    changes = {"color": "#ff0000", "layer": 3}
+    changed.define_block(changed.block_type(name.partition("[")[0]).replace(**changes))
+    for action in (
+        lambda world: place_block(world, HERE, name, yaw=yaw, hit=hit),
+        lambda world: toggle_block(world, HERE),
+        lambda world: toggle_block(world, HERE),
+    ):
+        assert action(changed) == action(plain)
+        assert blocks_of(changed) == blocks_of(plain)
+        changed.save(tmp_path / "house.vcw")
+        changed = load(tmp_path / "house.vcw")
+        for state in set(blocks_of(changed).values()) - {"stone"}:
+            assert changed.block_type(state) == plain.block_type(state).replace(**changes)
+    assert break_block(changed, HERE) == break_block(plain, HERE)
+
+
+def test_a_state_that_is_in_use_or_has_a_definition_keeps_its_meaning():
+    world = world_of({(9, 0, 0): "oak_door[half=upper]"})
+    upper = world.block_type("oak_door[half=upper]")
+    green = world.define_block(world.block_type("oak_door[open=true]").replace(color="#00ff00"))
+    red = world.define_block(world.block_type("oak_door").replace(color="#ff0000"))
+    place_block(world, HERE, "oak_door")
+    assert [world.block_type(world.get_block(cell)) for cell in (HERE, ABOVE)] == [red, upper]
+    assert toggle_block(world, HERE)
+    assert world.block_type(world.get_block(HERE)) == green
+    assert toggle_block(world, HERE)
+    assert world.block_type(world.get_block(HERE)) == red
+
+
+@pytest.mark.parametrize("name", ["stone", "barrel", "oak_log"])
+def test_a_block_of_minecrafts_opens_if_one_defines_its_open_state(name):
+    world = World()
+    world.define_block(name, color="#808080")
+    world.define_block(f"{name}[open=true]", boxes=[])
+    world.set_block(HERE, name)
+    assert [toggle_block(world, HERE) and world.get_block(HERE) for _ in range(2)] == [f"{name}[open=true]", name]
+
+
 def test_at_the_limits_of_the_world():
     world, corner = World(), (2**25 - 1, 2**25 - 1, -(2**25))
     assert place_block(world, corner, "oak_door") == []
@@ -324,6 +363,7 @@ def test_a_bad_argument_is_named_and_changes_nothing(arguments, message):
         lambda world: place_block(world, (0, 15, 0), "red_bed", yaw=90),
         lambda world: break_block(world, (-1, 15, 1)),
         lambda world: toggle_block(world, (5, 15, 5)),
+        lambda world: world.fill((-1, 15, 0), (0, 16, 0), "oak_fence"),
     ],
 )
 def test_an_action_that_is_cut_short_happens_whole_or_not_at_all(action):

@@ -21,6 +21,7 @@ BoxTuple: TypeAlias = tuple[float, float, float, float, float, float]
 FULL_CUBE: tuple[BoxTuple, ...] = ((0.0, 0.0, 0.0, 1.0, 1.0, 1.0),)
 LIQUIDS = (None, "water", "lava")
 BUBBLES = (None, "up", "down")
+FACINGS = (None, "north", "south", "west", "east")
 SOURCE_HEIGHT = 8 / 9
 MAX_OFFSET = 0.25
 MAX_NAME_LENGTH = 512
@@ -57,8 +58,12 @@ class BlockType:
         powder: As powder snow, it holds only leather boots and stops a long fall, and its `drag` acts only on a
             character whose feet are in it. It has no other shape.
         soul: Soul speed works on it.
-        suffocates: If it is a full cube, it eases out a character that is inside it. Glass and leaves do not.
+        suffocates: It eases out a character that is inside it. By default a full cube does, unless it is `one_way`.
         max_offset: Up to 0.25, as for bamboo: how far its shape may be shifted along X and Z. See `offset_at`.
+        ladder_facing: None, or "north", "south", "west" or "east": it is a ladder that faces that way.
+        hatch_facing: Likewise for an open trapdoor, which is climbable right above a ladder that faces the same way.
+        guides_falls: If it is a full cube, a `falling` liquid beside it pulls down. Ice does not.
+        hurts: A `Navigator` keeps off it, unless it is given a cost. By default only lava does.
     """
 
     name: str
@@ -85,6 +90,10 @@ class BlockType:
     soul: bool
     suffocates: bool
     max_offset: float
+    ladder_facing: str | None
+    hatch_facing: str | None
+    guides_falls: bool
+    hurts: bool
 
     def __init__(
         self,
@@ -111,15 +120,15 @@ class BlockType:
         bubbles: str | None = None,
         powder: bool = False,
         soul: bool = False,
-        suffocates: bool = True,
+        suffocates: bool | None = None,
         max_offset: float = 0.0,
+        ladder_facing: str | None = None,
+        hatch_facing: str | None = None,
+        guides_falls: bool = True,
+        hurts: bool | None = None,
     ) -> None:
         if not checks.instance(name, str, "name").strip() or not name.isprintable() or len(name) > MAX_NAME_LENGTH:
             raise ValueError(f"name must be 1 to {MAX_NAME_LENGTH} printable characters, not {name[:80]!r}")
-        if liquid not in LIQUIDS:
-            raise ValueError(f"liquid must be one of {LIQUIDS}, not {liquid!r}")
-        if bubbles not in BUBBLES:
-            raise ValueError(f"bubbles must be one of {BUBBLES}, not {bubbles!r}")
         powder = checks.flag(powder, "powder")
         max_offset = checks.number(max_offset, "max_offset", 0, MAX_OFFSET)
         surface = triangles.triangles if isinstance(triangles, TriangleMesh) else checks.triangles(triangles)
@@ -138,19 +147,24 @@ class BlockType:
             sticky_sides=checks.flag(sticky_sides, "sticky_sides"),
             climbable=checks.flag(climbable, "climbable"),
             one_way=checks.flag(one_way, "one_way"),
-            liquid=liquid,
+            liquid=_one_of(liquid, "liquid", LIQUIDS),
             liquid_height=checks.number(liquid_height, "liquid_height", 0, 1),
             waterlogged=checks.flag(waterlogged, "waterlogged"),
             drag=None if drag is None else Vec3(*(checks.number(f, "drag", 0, 4) for f in checks.vector(drag, "drag"))),
             surface_velocity=checks.vector(surface_velocity, "surface_velocity", MAX_SURFACE_SPEED),
             layer=checks.layers(layer, "layer"),
             falling=checks.flag(falling, "falling"),
-            bubbles=bubbles,
+            bubbles=_one_of(bubbles, "bubbles", BUBBLES),
             powder=powder,
             soul=checks.flag(soul, "soul"),
-            suffocates=checks.flag(suffocates, "suffocates"),
             max_offset=max_offset,
+            ladder_facing=_one_of(ladder_facing, "ladder_facing", FACINGS),
+            hatch_facing=_one_of(hatch_facing, "hatch_facing", FACINGS),
+            guides_falls=checks.flag(guides_falls, "guides_falls"),
         )
+        given = {"suffocates": suffocates, "hurts": hurts}
+        for key, implied in self._implied().items():
+            vars(self)[key] = implied if given[key] is None else checks.flag(given[key], key)
         if self.one_way and self.triangles:
             raise ValueError("one_way needs a shape of boxes, not of triangles")
         if self.waterlogged and not self.liquid:
@@ -176,11 +190,26 @@ class BlockType:
         return offset_in(Cell(*checks.cell(cell, "cell")), self.max_offset) + (0, 0, 0)
 
     def replace(self, **changes: Any) -> BlockType:
-        """A copy with some fields changed, such as `name`, to pass to `World.define_block`."""
-        return BlockType(**{field.name: getattr(self, field.name) for field in fields(self)} | changes)
+        """A copy with some fields changed, such as `name`, to pass to `World.define_block`.
+
+        Where `suffocates` and `hurts` have their defaults, they follow the new shape and liquid.
+        """
+        own = {field.name: getattr(self, field.name) for field in fields(self)}
+        defaults = {key for key, implied in self._implied().items() if own[key] == implied}
+        return BlockType(**{key: value for key, value in own.items() if key not in defaults} | changes)
+
+    def _implied(self) -> dict[str, bool]:
+        """The defaults that depend on other fields."""
+        return {"suffocates": self.is_full_cube and not self.one_way, "hurts": self.liquid == "lava"}
 
     def __repr__(self) -> str:
         return f"<BlockType {self.name!r}: {len(self.boxes)} boxes, {len(self.triangles)} triangles>"
+
+
+def _one_of(value: str | None, name: str, choices: tuple[str | None, ...]) -> str | None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {choices}, not {value!r}")
+    return value
 
 
 def _boxes(boxes: Iterable[Iterable[float] | AABB]) -> tuple[BoxTuple, ...]:

@@ -1,7 +1,7 @@
 """How fences, panes, walls and stairs join their neighbours, by the rules of Minecraft 1.12.
 
-The rules are functions of block states alone. The legacy reader applies them to whole arrays, and `place_block` to one
-cell at a time.
+The rules are functions of block states alone. The legacy reader applies them to whole arrays, and `fill` and
+`place_block` to one cell and its neighbours at a time.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from voxelcollide._support.checks import Flags, Integers
-from voxelcollide.world._blocks.states import BlockState
+from voxelcollide.world._blocks.states import BlockState, base_name
 
 # Clockwise from above, so `side ^ 2` is the opposite of a side, and `side % 2` tells its axis.
 SIDES = ("north", "east", "south", "west")
@@ -47,6 +47,7 @@ class Neighbor(NamedTuple):
     is_sturdy: bool  # fences, panes and walls join it on every side
 
 
+_WITH_ARMS = (Family.FENCE, Family.NETHER_FENCE, Family.PANE, Family.WALL)
 _SUFFIXES = {  # the first that fits applies
     "nether_brick_fence": Family.NETHER_FENCE,
     "_fence": Family.FENCE,
@@ -66,6 +67,11 @@ def family_of(name: str) -> Family:
     if ":" in name:
         return Family.NONE
     return next((family for suffix, family in _SUFFIXES.items() if name.endswith(suffix)), Family.NONE)
+
+
+def has_arms(name: str) -> bool:
+    """Whether a block type of this name, with any namespace and properties, is a fence, a pane or a wall."""
+    return family_of(base_name(name).strip().rpartition(":")[2]) in _WITH_ARMS
 
 
 def as_neighbor(state: BlockState, *, is_full_cube: bool) -> Neighbor:

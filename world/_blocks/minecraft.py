@@ -11,15 +11,20 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from voxelcollide.world._blocks.block_type import SOURCE_HEIGHT, BlockType
+from voxelcollide.world._blocks.block_type import FACINGS, SOURCE_HEIGHT, BlockType
 from voxelcollide.world._blocks.states import BlockState, base_name, parse_state
 
 AIR = BlockType("air", boxes=(), color=(0, 0, 0, 0))
 
 _NAME = re.compile(r"\w+")
 _KEY_OR_VALUE = re.compile(r"[^\[\]]+")
-_FACINGS = ("north", "south", "west", "east")
 _SEE_THROUGH = ("glass", "_leaves", "copper_grate")  # the endings of full cubes that do not suffocate
+_SUFFOCATING = ("soul_sand", "mud", "farmland", "dirt_path")  # although they are no full cubes
+_MELTING = ("ice", "frosted_ice")
+_HURTING = {
+    *("fire", "soul_fire", "campfire", "soul_campfire", "magma_block", "lava_cauldron"),
+    *("cactus", "sweet_berry_bush", "wither_rose", "powder_snow"),
+}
 _CLIMBABLE = {"climbable": True}
 _UNDER_WATER = {"liquid": "water", "waterlogged": True}
 _BEHAVIOURS: dict[str, dict[str, Any]] = {
@@ -54,7 +59,7 @@ def property_values(block: str) -> dict[str, list[str]] | None:
     return dict(entry[0]) if entry else None
 
 
-def _minecraft_state(text: str) -> BlockState | None:
+def minecraft_state(text: str) -> BlockState | None:
     """The state in lower case and without "minecraft:", or None if the game could not have spelled it so."""
     state = parse_state(text.lower())
     if state is None:
@@ -68,7 +73,7 @@ def _minecraft_state(text: str) -> BlockState | None:
 @lru_cache(maxsize=4096)
 def minecraft_block(text: str) -> BlockType | None:
     """The state that `text` names, or None for an unknown block. A wrong property of a known block raises."""
-    parsed = _minecraft_state(text)
+    parsed = minecraft_state(text)
     if parsed is None or parsed.name not in _table()["blocks"]:
         return None
     block, given = parsed
@@ -97,19 +102,6 @@ def unknown_block(text: str, own_names: Iterable[str]) -> ValueError:
     near = difflib.get_close_matches(block, {*_table()["blocks"], *own_names}, n=3)
     advice = f"did you mean {' or '.join(map(repr, near))}?" if near else "define_block adds blocks of your own"
     return ValueError(f"unknown block {text!r}; {advice}")
-
-
-def ladder_and_hatch_facing(name: str) -> tuple[int, int]:
-    """The facing, from 1 to 4, of a ladder and of an open trapdoor; else 0. A trapdoor continues a ladder below it."""
-    block, state = _minecraft_state(name) or ("", {})
-    facing = _FACINGS.index(state["facing"]) + 1 if state.get("facing") in _FACINGS else 1
-    return facing * (block == "ladder"), facing * (block.endswith("_trapdoor") and state.get("open") == "true")
-
-
-def is_ice(name: str) -> bool:
-    """Of the kinds that melt. A waterfall does not run down along them."""
-    state = _minecraft_state(name)
-    return state is not None and state.name in ("ice", "frosted_ice")
 
 
 def _centered(x0: float, y0: float, z0: float, x1: float, y1: float, z1: float) -> tuple[float, ...]:
@@ -150,7 +142,20 @@ def _behaviour(block: str, state: dict[str, str]) -> dict[str, Any]:
         }
     if block == "bubble_column":
         return {"liquid": "water", "bubbles": "down" if state["drag"] == "true" else "up"}
-    own = {"bounce": 0.66} if block.endswith("_bed") else _BEHAVIOURS.get(block, {})
-    if block.endswith(_SEE_THROUGH) or block == "mangrove_roots":
-        own = {"suffocates": False}
+    own = {"bounce": 0.66} if block.endswith("_bed") else dict(_BEHAVIOURS.get(block, {}))
+    if block.endswith(_SEE_THROUGH) or block == "mangrove_roots" or block in _SUFFOCATING:
+        own["suffocates"] = block in _SUFFOCATING
+    own |= facings_and_hazards(BlockState(block, state))
     return own | _UNDER_WATER if state.get("waterlogged") == "true" else own
+
+
+def facings_and_hazards(state: BlockState) -> dict[str, Any]:
+    """The `ladder_facing`, `hatch_facing`, `guides_falls` and `hurts` that the game gives a block of this name."""
+    block, properties = state
+    facing = properties["facing"] if properties.get("facing", "") in FACINGS else "north"
+    return {
+        "ladder_facing": facing if block == "ladder" else None,
+        "hatch_facing": facing if block.endswith("_trapdoor") and properties.get("open") == "true" else None,
+        "guides_falls": block not in _MELTING,
+        "hurts": (block in _HURTING and properties.get("lit") != "false") or None,
+    }

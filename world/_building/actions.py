@@ -8,12 +8,11 @@ from voxelcollide import AABB
 from voxelcollide._support import checks
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.joining import DOWN, UP
-from voxelcollide.world._building.fitting import fit_neighbors, fitted
 from voxelcollide.world._building.orientation import oriented
 from voxelcollide.world._building.site import Site, beside
-from voxelcollide.world._building.variants import Variant
 from voxelcollide.world._queries.results import Hit
 from voxelcollide.world._storage.cells import Cell, CellLike
+from voxelcollide.world._variants.variant import Variant
 from voxelcollide.world._world import World
 
 
@@ -49,7 +48,7 @@ def place_block(
             parts = {target: site[target].replace(type="double", waterlogged="false")}
         else:
             turned = oriented(site, target, chosen.replace(half="lower", part="foot"), yaw, hit)
-            parts = _with_other_half(target, fitted(site, target, turned))
+            parts = _with_other_half(target, site.fitted(target, turned))
             if not all(_is_replaceable(site[each]) for each in parts):
                 return []
             parts = {each: _waterlogged_as(site[each], part) for each, part in parts.items()}
@@ -59,7 +58,7 @@ def place_block(
         for each, part in parts.items():
             site[each] = part
         _clear(site, replaced)
-        fit_neighbors(site)
+        site.fit_neighbors()
         return site.commit()
 
 
@@ -77,7 +76,7 @@ def break_block(world: World, cell: CellLike, *, avoid: Iterable[AABB] = ()) -> 
         if site[target].name == "air":
             return []
         _clear(site, _halves(site, target))
-        fit_neighbors(site)
+        site.fit_neighbors()
         return site.commit()
 
 
@@ -96,7 +95,8 @@ def toggle_block(world: World, cell: CellLike) -> bool:
 
 def _opens(block: Variant) -> bool:
     """Minecraft's barrel has the property too, for its lid."""
-    return block.allows("open", "true") and (block.is_custom or block.name != "barrel")
+    opened = block.replace(open="true")
+    return opened.has("open", "true") and (opened.is_defined or block.name != "barrel")
 
 
 def _is_replaceable(block: Variant) -> bool:

@@ -7,9 +7,9 @@ import math
 from voxelcollide import Vec3
 from voxelcollide.world._blocks.joining import SIDES, STEPS, UP, Family
 from voxelcollide.world._building.site import Site, beside
-from voxelcollide.world._building.variants import Variant
 from voxelcollide.world._queries.results import Hit
 from voxelcollide.world._storage.cells import Cell
+from voxelcollide.world._variants.variant import Variant
 
 _DIRECTIONS = (*SIDES, "up", "down")
 # By the ends of their names. Any other block that has a facing turns its front to the player.

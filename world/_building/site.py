@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
-import numpy as np
+from collections.abc import Iterable, Sequence
 
 from voxelcollide import AABB, Triangle
 from voxelcollide._support import checks
 from voxelcollide.kernels.core.tolerances import MAX_CELL, OVERLAP
 from voxelcollide.kernels.core.vector import Box, gaps, greatest
 from voxelcollide.world._blocks.block_type import BlockType
-from voxelcollide.world._blocks.joining import STEPS
-from voxelcollide.world._building.variants import Variant
+from voxelcollide.world._blocks.joining import SIDES, STEPS
 from voxelcollide.world._storage.cells import Cell
+from voxelcollide.world._storage.storage import Edit
+from voxelcollide.world._variants.fitting import fitted
+from voxelcollide.world._variants.variant import Variant
 from voxelcollide.world._world import World, storage_of
+
+_ALL_SIDES = range(len(STEPS))
 
 
 class Site:
@@ -34,11 +36,6 @@ class Site:
     def __setitem__(self, cell: Cell, block: Variant) -> None:
         self._changes[cell] = block
 
-    @property
-    def cells(self) -> list[Cell]:
-        """Those that have been set."""
-        return list(self._changes)
-
     def find(self, block: str | BlockType) -> Variant:
         return Variant(self._palette, self._palette.find(block))
 
@@ -55,15 +52,30 @@ class Site:
             for box in self._avoided
         )
 
+    def fitted(self, cell: Cell, block: Variant, sides: Sequence[int] = _ALL_SIDES) -> Variant:
+        """The block, joined to what is on these sides of the cell."""
+        return fitted(block, lambda side: self[beside(cell, side)], sides)
+
+    def fit_neighbors(self) -> None:
+        """Join what surrounds the cells that have been set. A block that would grow into someone stays as it is."""
+        for cell in list(self._changes):
+            for side in _ALL_SIDES:
+                adjacent = beside(cell, side)
+                block = self[adjacent]
+                joined = self.fitted(adjacent, block, [side ^ (2 if side < len(SIDES) else 1)])
+                if joined.type != block.type and self.has_room(adjacent, joined):
+                    self[adjacent] = joined
+
     def commit(self) -> list[Cell]:
         """Make the changes in one edit, and return the cells that now hold something else."""
         world = self._world
         cells = [cell for cell, block in self._changes.items() if block.type.name != world.get_block(cell)]
-        if cells:
-            low = np.min(cells, axis=0)
-            ids, names = world.get_blocks(low, np.max(cells, axis=0))
-            ids[tuple((cells - low).T)] = len(names) + np.arange(len(cells))
-            world.set_blocks(low, ids, names + [self._changes[cell].type.name for cell in cells])
+
+        def write(edit: Edit) -> None:
+            for cell in cells:
+                edit.chunks.set(cell, self._changes[cell].number_in(edit.palette))
+
+        storage_of(world).edit(write)
         return cells
 
 

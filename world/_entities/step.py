@@ -61,7 +61,7 @@ def step(table: EntityTable, storage: Storage, threads: int) -> list[Impact]:
     present = after.pasts.index_of(tree)
     record = after.crowd()
     if kinds & WALKER:
-        _step_walkers(table, after, scene, StepFacts(kinds, present, has_shoved=len(restless) > 0), threads)
+        _step_walkers(table, after, scene, StepFacts(kinds, present), threads)
     if kinds & DYNAMIC:
         in_parts(
             lambda part: dynamics.step_dynamics(scene, record, part.start, part.stop, present, has_changed),

@@ -8,15 +8,10 @@ from collections.abc import Mapping
 from voxelcollide._support import checks
 from voxelcollide.kernels.navigation.scout import NO_TOLL, Toll
 from voxelcollide.world._blocks.block_type import SOURCE_HEIGHT, BlockType
-from voxelcollide.world._blocks.states import base_name, state_or_name
+from voxelcollide.world._blocks.states import base_name
 from voxelcollide.world._world import World
 
 LEAST_COST, GREATEST_COST = 0.01, 1e6
-# These hurt in Minecraft, as does lava of any name.
-_HURTING = {
-    *("fire", "soul_fire", "campfire", "soul_campfire", "magma_block", "lava_cauldron"),
-    *("cactus", "sweet_berry_bush", "wither_rose", "powder_snow"),
-}
 
 
 class Costs:
@@ -38,13 +33,8 @@ class Costs:
     def toll_of(self, block: BlockType | None) -> Toll:
         if block is None:
             return NO_TOLL
-        default = self._of_blocks.get(base_name(block.name), math.inf if _hurts(block) else 0.0)
+        default = self._of_blocks.get(base_name(block.name), math.inf if block.hurts else 0.0)
         return Toll(self._of_states.get(block.name, default), _pushes(block))
-
-
-def _hurts(block: BlockType) -> bool:
-    name, properties = state_or_name(block.name)
-    return block.liquid == "lava" or (name in _HURTING and properties.get("lit") != "false")
 
 
 def _pushes(block: BlockType) -> bool:

@@ -31,7 +31,6 @@ SEARCH_LIMIT = 1 << 30  # bytes that one search may add
 _SIDE_CLEARANCE = 0.005
 _FINEST_GRID = 2  # a column is at least 2 ** -2 blocks wide
 _BUCKETS = 1 << 12
-_LONGEST_SLIDE = 4  # columns, down a steep slope
 _HIGHEST_JUMP = 64.0
 # The tables that grow together, by the field that says how many rows they need.
 _TABLES: dict[str, dict[str, Any]] = {
@@ -58,7 +57,7 @@ class GraphCache(Journal):
         self._block_tolls: list[Toll] = []
         self._solids: SolidIndex | None = None
         self._revision = NONE
-        self._is_sound = self._has_triangles = False
+        self._is_sound = False
         self._largest_growth = 0  # in bytes, during one call
 
     def run(
@@ -69,8 +68,8 @@ class GraphCache(Journal):
             view = self.storage.view()
             is_sound, self._is_sound = self._is_sound, False
             is_full = self.used_bytes() > max(MEMORY_BUDGET, 4 * self._largest_growth)
-            if not is_sound or is_full or view.scene.has_triangles != self._has_triangles:
-                self._start_afresh(view.scene.has_triangles)
+            if not is_sound or is_full:
+                self._start_afresh()
             self._catch_up(view)
             before = self.used_bytes()
             result = kernel(view.scene, self._tuning, self.rules, self.graph, *arguments)
@@ -89,11 +88,7 @@ class GraphCache(Journal):
         tiles_and_cells = graph.tile_count * tile + graph.cell_count * _CELL_BYTES
         return tiles_and_cells + graph.place_count * _PLACE_BYTES + graph.link_count * _LINK_BYTES
 
-    def _start_afresh(self, has_triangles: bool) -> None:
-        rules = self.rules
-        self._has_triangles = has_triangles
-        rules.slide_reach = _LONGEST_SLIDE if has_triangles else 2
-        rules.reach = max(math.ceil(rules.max_gap / rules.spacing) + 1, rules.slide_reach)
+    def _start_afresh(self) -> None:
         self.graph = Graph().assign(buckets=Table(Int32, np.full(_BUCKETS, NONE, np.int32)), **_FIRST_ROWS)
         self._tables = {}
         self._block_tolls = []
@@ -159,5 +154,6 @@ def _rules_for(profile: Profile, max_drop: float, max_gap: float) -> Rules:
         jump_height=jump_height,
         max_drop=max_drop,
         max_gap=max_gap,
+        reach=max(math.ceil(max_gap / spacing) + 1, 2),
         height_reach=max(max_drop, max(jump_height, 1.0) + profile.step_height, SWIM_SPACING + 0.5) + 0.1,
     )

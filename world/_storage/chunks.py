@@ -122,7 +122,7 @@ class Chunks:
 
 
 class ChunkEdit:
-    """New arrays for some chunks. Nothing else is touched."""
+    """New arrays for some chunks. Nothing else is touched. Each change builds on those before it."""
 
     def __init__(self, chunks: Chunks) -> None:
         self.changed: dict[Cell, Cells | None] = {}
@@ -137,7 +137,10 @@ class ChunkEdit:
         self.put(key, cells)
 
     def fill(self, low: Cell, high: Cell, number: int) -> None:
-        """Chunks that start alike and are cut alike end up sharing their cells, so a large flat fill is cheap."""
+        """Chunks that start alike and are cut alike end up sharing their cells, so a large flat fill is cheap.
+
+        It must be the first change of its edit.
+        """
         made: dict[Any, Cells | None] = {}
         for key, inside, _ in windows(low, high, among=self._chunks.arrays if number == AIR else None):
             old = self._chunks.arrays.get(key)
@@ -164,17 +167,22 @@ class ChunkEdit:
         self.changed.update((key, cells) for key, cells in chunks.items() if old.get(key) is not cells)
 
     def exists(self, key: Cell) -> bool:
-        return key in self._chunks.arrays
+        return self.cells_of(key) is not None
+
+    def cells_of(self, key: Cell) -> Cells | None:
+        """With the changes so far. The caller must not write to the array."""
+        return self.changed[key] if key in self.changed else self._chunks.arrays.get(key)
 
     def copy_of(self, key: Cell) -> Cells:
-        """The chunk's cells as they were before this edit."""
-        old = self._chunks.arrays.get(key)
-        return np.zeros(SHAPE, np.uint16) if old is None else old.copy()
+        cells = self.cells_of(key)
+        return np.zeros(SHAPE, np.uint16) if cells is None else cells.copy()
 
     def put(self, key: Cell, cells: Cells) -> None:
         """Replace a chunk's cells. The caller must not write to the array afterwards."""
         old = self._chunks.arrays.get(key)
-        if (new := self._settled(old, cells)) is not old:
+        if (new := self._settled(old, cells)) is old:
+            self.changed.pop(key, None)
+        else:
             self.changed[key] = new
 
     def _settled(self, old: Cells | None, cells: Cells) -> Cells | None:

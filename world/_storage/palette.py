@@ -9,8 +9,8 @@ from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3
 from voxelcollide.kernels.runtime import Table, dtype_of, float32
 from voxelcollide.kernels.scene.records import CUBE_LAYER, LAVA, NO_BUBBLES, BlockKind, ColumnBits, Scene
-from voxelcollide.world._blocks.block_type import BUBBLES, LIQUIDS, BlockType
-from voxelcollide.world._blocks.minecraft import is_ice, ladder_and_hatch_facing, minecraft_block, unknown_block
+from voxelcollide.world._blocks.block_type import BUBBLES, FACINGS, LIQUIDS, BlockType
+from voxelcollide.world._blocks.minecraft import minecraft_block, unknown_block
 
 MAX_BLOCK_TYPES = 1 << 16
 
@@ -74,6 +74,10 @@ class PaletteEdit:
         self.numbers: dict[str, int] = {}
         self._palette = palette
 
+    def type_of(self, number: int) -> BlockType:
+        types = self._palette.types
+        return types[number] if number < len(types) else self.added[number - len(types)]
+
     def number_of(self, block: str | BlockType) -> int:
         """The number of a block that the world knows, whether or not it has used it."""
         number = self.add(self._palette.find(block), custom=False)
@@ -92,9 +96,7 @@ class PaletteEdit:
             self.added.append(block)
             if custom:
                 self.custom[block.name] = block
-        elif (
-            known := types[number] if number < len(types) else self.added[number - len(types)]
-        ) is not block and known != block:
+        elif (known := self.type_of(number)) is not block and known != block:
             raise ValueError(f"block {block.name!r} is already in use in this world, with another definition")
         return number
 
@@ -104,6 +106,7 @@ def features_of(kind: BlockKind) -> list[str]:
     flags = {
         "has_overhangs": kind.overhangs,
         "has_triangles": len(kind.triangles) > 0,
+        "has_triangle_blocks": len(kind.triangles) > 0,
         "has_speed_factors": kind.speed_factor != 1,
         "has_springs": kind.springy,
         "has_bounces": kind.bounce != 0,
@@ -116,10 +119,9 @@ def features_of(kind: BlockKind) -> list[str]:
 
 def kind_of(block: BlockType) -> BlockKind:
     boxes, triangles = np.array(block.boxes, np.float64), np.array(block.triangles, np.float64)
-    ladder_facing, hatch_facing = ladder_and_hatch_facing(block.name)
     is_cube = block.is_full_cube and not block.one_way
     acts_inside = block.liquid, block.drag, block.sticky_sides, block.climbable, block.powder, block.bubbles
-    has_effect = any(acts_inside) or hatch_facing != 0
+    has_effect = any(acts_inside) or block.hatch_facing is not None
     is_plain_cube = is_cube and not has_effect and block.layer == CUBE_LAYER
     is_noticed = has_effect or boxes.size + triangles.size > 0
     corners = np.concatenate([boxes.reshape(-1, 3), triangles.reshape(-1, 3)])
@@ -147,13 +149,14 @@ def kind_of(block: BlockType) -> BlockKind:
         climbable=block.climbable,
         liquid=LIQUIDS.index(block.liquid),
         waterlogged=block.waterlogged,
-        ladder_facing=ladder_facing,
-        hatch_facing=hatch_facing,
+        ladder_facing=FACINGS.index(block.ladder_facing),
+        hatch_facing=FACINGS.index(block.hatch_facing),
         falling=block.falling,
-        guides_falls=is_cube and not block.liquid and not is_ice(block.name),
+        guides_falls=is_cube and not block.liquid and block.guides_falls,
         bubbles=BUBBLES.index(block.bubbles),
         powder=block.powder,
         soul=block.soul,
-        suffocates=is_cube and block.suffocates,
+        suffocates=block.suffocates and block.is_solid,
+        heights=(corners[:, 1].min(initial=np.inf), corners[:, 1].max(initial=-np.inf)),
         max_offset=block.max_offset,
     )

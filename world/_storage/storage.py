@@ -61,7 +61,7 @@ class Lease(Scene):
 
 
 class Edit:
-    """A change to a world, as it is prepared. Reading through it gives the world as it was before."""
+    """A change to a world, as it is prepared."""
 
     def __init__(self, palette: Palette, chunks: Chunks, solids: Solids, spawn: Vec3 | None) -> None:
         self.palette = PaletteEdit(palette)

@@ -1,6 +1,7 @@
 """Currents, bubbles, powder snow, push-out and shifted plants, for what the recordings do not pin."""
 
 import ctypes
+import itertools
 import math
 
 import numpy as np
@@ -91,6 +92,50 @@ def test_the_top_speeds_in_a_bubble_column(bubbles, top, before, cap):
     assert player.velocity.y == pytest.approx(cap)
 
 
+def cells_as_each_axis_ends(start, end, wish):
+    """Of a standing player's box, shrunk a little. An axis along which it did not move has no part."""
+    place, cells = list(start), set()
+    for axis in (1, 2, 0) if abs(wish[0]) < abs(wish[2]) else (1, 0, 2):
+        if place[axis] != end[axis]:
+            place[axis] = end[axis]
+            low, high = np.add(place, (-0.3, 0, -0.3)) + 1e-5, np.add(place, (0.3, 1.8, 0.3)) - 1e-5
+            cells.update(itertools.product(*map(range, np.floor(low).astype(int), np.ceil(high).astype(int))))
+    return cells
+
+
+@pytest.mark.parametrize("has_floor", [False, True])
+def test_a_bubble_column_acts_once_from_each_cell_that_the_box_is_in_after_an_axis_of_its_move(has_floor):
+    """A twin in still water makes the same move, so the two differ by just what the bubbles add."""
+    rng, still, bubbling = np.random.default_rng(0), World(), World()
+    columns = {(x, y, z) for x, z in [(0, 0), (1, 1), (-1, 1)] for y in range(-3, 9)}
+    for world in still, bubbling:
+        world.fill((-4, -3, -4), (4, 9, 4), "water")
+        world.fill((-4, -4 + 3 * has_floor, -4), (4, -4 + 3 * has_floor, 4), "stone")
+    for cell in columns:
+        if bubbling.get_block(cell) == "water":
+            bubbling.set_block(cell, "bubble_column[drag=false]")
+    counts = set()
+    for _ in range(150):
+        start = rng.uniform((-1.5, 0, -0.7), (2.5, 1 - has_floor, 2.7))
+        wish = rng.uniform((-0.6, -0.2, -0.6), (0.6, -0.01, 0.6))
+        twin, player = (Character(world, start, velocity=wish) for world in (still, bubbling))
+        assert after(twin, 1) == after(player, 1)
+        count = len(columns & cells_as_each_axis_ends(start, player.position, wish))
+        assert player.velocity.y - twin.velocity.y == pytest.approx(0.06 * count, abs=1e-12)
+        counts.add(count)
+    assert {0, 2, 4} <= counts
+
+
+@pytest.mark.parametrize(("web", "is_caught"), [((6, 0, 0), True), ((3, 0, 2), False), ((0, 0, 4), False)])
+def test_a_cobweb_catches_a_fast_player_on_the_way_that_it_really_took(web, is_caught):
+    """Among blocks that is along X and then along Z, not along the diagonal."""
+    world = floor_world()
+    world.set_block(web, "cobweb")
+    player = Character(world, (0.5, 0, 0.5))
+    assert player.move((6, 0, 4)).position == (6.5, 0, 4.5)
+    assert player.move((0, 0, 1)).motion.z == (0.25 if is_caught else 1)
+
+
 @pytest.mark.parametrize("rate", [20, 60])
 def test_a_stream_carries_a_player_over_a_mesh_as_over_blocks(rate):
     on_mesh = stream(World())
@@ -167,6 +212,24 @@ def test_a_player_is_eased_out_of_a_block_by_its_velocity(block, overlap, motion
     assert after(Character(pillar(block), (0.7 + overlap, 0, 0.5)), 1).x == pytest.approx(0.7 + overlap + motion)
 
 
+@pytest.mark.parametrize("block", ["soul_sand", "mud", "farmland", "dirt_path", "quicksand"])
+def test_some_low_blocks_ease_out_a_player_that_is_in_them_but_not_one_that_is_on_them(block):
+    world = floor_world()
+    world.define_block("quicksand", boxes=[(0, 0, 0, 1, 0.7, 1)], suffocates=True)
+    world.set_block((1, 0, 0), block)
+    assert after(Character(world, (0.8, 0, 0.5)), 1).x == pytest.approx(0.7)
+    world.set_block((1, 2, 0), "oak_slab")  # so that it has no room to stand, and looks for a way out
+    top = (1.2, world.block_type(block).boxes[0][4], 0.5)
+    assert after(Character(world, top), 5) == pytest.approx(top)
+
+
+def test_by_default_only_a_full_cube_suffocates_whatever_it_was_copied_from():
+    stone, slab, glass, mud = map(World().block_type, ["stone", "oak_slab", "glass", "mud"])
+    pushing = [stone, mud, slab.replace(boxes=stone.boxes), mud.replace(name="tar"), slab.replace(suffocates=True)]
+    others = [slab, glass, stone.replace(boxes=slab.boxes), glass.replace(name="ruby"), stone.replace(one_way=True)]
+    assert [block.suffocates for block in pushing + others] == [True] * 5 + [False] * 5
+
+
 def test_it_leaves_by_the_nearest_side_that_is_open():
     world = pillar()
     assert after(Character(world, (1.22, 0, 0.25)), 1) == pytest.approx((1.12, 0, 0.15))
@@ -227,6 +290,8 @@ def test_a_plant_stands_where_its_cell_puts_it(block, width, limit):
     ("fields", "message"),
     [
         ({"bubbles": "left"}, "bubbles must be one of"),
+        ({"ladder_facing": "up"}, "ladder_facing must be one of"),
+        ({"hatch_facing": 1}, "hatch_facing must be one of"),
         ({"powder": True, "boxes": [(0, 0, 0, 1, 1, 1)]}, "powder cannot have boxes"),
         ({"max_offset": math.nan}, "max_offset"),
         ({"max_offset": 0.25, "boxes": [(-0.9, 0, 0, 1, 1, 1)]}, "with their max_offset"),

@@ -244,6 +244,11 @@ RELATIVES = {
     "poplar_wall_hanging_sign[facing=east]": "oak_wall_hanging_sign[facing=east]",
     "poplar_sapling[stage=1]": "poppy",
     "potted_poplar_sapling": "flower_pot",
+    "red_poplar_leaves[distance=1,waterlogged=true]": "oak_leaves[waterlogged=true]",
+    "red_shrub": "poppy",
+    "sulfur_spike": "pointed_dripstone",
+    "poplar_shelf[facing=east]": "oak_shelf[facing=east]",
+    "mod:borosilicate_glass": "glass",
     "mod:moonflower": "poppy",
     "mod:cattail[half=upper]": "poppy",
     "mod:iron_ladder[facing=west]": "ladder[facing=west]",
@@ -272,6 +277,30 @@ def test_unknown_blocks_borrow_the_shape_and_behaviour_of_their_family(load, tmp
     )
     world.save(tmp_path / "copy.vcw")
     assert build.snapshot(build.load(tmp_path / "copy.vcw")) == build.snapshot(world)
+
+
+@pytest.mark.parametrize(
+    ("state", "place", "top", "bounce"),
+    [
+        ("shelf_mushroom", (0.5, 0.6), 11, 0.75),
+        ("shelf_mushroom", (0.5, 0.5), None, 0.75),
+        ("shelf_mushroom[age=1,facing=north]", (0.1, 0.4), 11, 0.75),
+        ("shelf_mushroom[age=0,facing=east]", (0.4, 0.5), 11, 0.75),
+        ("shelf_mushroom[age=0,facing=east]", (0.6, 0.6), None, 0.75),
+        ("shelf_mushroom[age=1,facing=south]", (0.5, 0.1), 11, 0.75),
+        ("shelf_mushroom[age=1,facing=west]", (0.9, 0.1), 11, 0.75),
+        ("straw_bed", (0.5, 0.25), 4, 0),
+        ("straw_bed[facing=north,part=head]", (0.5, 0.25), 5, 0),
+        ("straw_bed[facing=east,part=head]", (0.75, 0.9), 5, 0),
+        ("straw_bed[facing=east,part=head]", (0.25, 0.1), 4, 0),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_the_new_shapes_of_26_3(load, state, place, top, bounce):
+    """A mushroom grows from the wall behind it, and a bed's pillow is at its far end. Tops are in sixteenths."""
+    world = load(build.row_of(state))
+    hit = world.raycast((place[0], 2, place[1]), (0, -1, 0), 2)
+    assert (hit and 16 * hit.point.y, world.block_type(state).bounce) == (top, bounce)
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support import file_builders as build
 from tests.support.file_builders import snapshot
-from tests.support.saved_world import version_1_world
+from tests.support.saved_world import named_blocks_world, version_1_world, version_4_world
 from tests.support.scenes import DATA
 from voxelcollide import AABB
 from voxelcollide.world import BlockType, FormatError, World, load, save_game
@@ -42,6 +42,29 @@ def test_everything_comes_back_exactly(tmp_path, fresh):
     assert [solid.id for solid in world.solids] == [2, 3, 4]
     assert world.add_box(AABB((0, 0, 0), (1, 1, 1))).id == 6
     assert world.overlaps(AABB((10.4, 1.2, 3.4), (10.6, 1.4, 3.6))), "the fence reaches into the cell above"
+
+
+def test_the_version_4_file_opens_whole():
+    world, original = load(DATA / "version-4.vcw"), version_4_world()
+    assert snapshot(world) == snapshot(original)
+    assert [world.block_type(name) for name in original.block_counts()] == [
+        original.block_type(name) for name in original.block_counts()
+    ]
+    assert world.solids[0].material == original.block_type("ember")
+
+
+def test_blocks_of_version_3_keep_what_their_names_gave_them_and_built_in_ones_are_todays():
+    world, original = load(DATA / "version-3-names.vcw"), named_blocks_world()
+    gained = {
+        "ladder[facing=east]": {"ladder_facing": "east"},
+        "steel_trapdoor[facing=east,open=true]": {"hatch_facing": "east"},
+        "ice": {"guides_falls": False},
+        "cactus": {"hurts": True},
+    }
+    for name in *gained, "kerb", "window", "soul_sand", "oak_slab", "magma_block", "ladder":
+        assert world.block_type(name) == original.block_type(name).replace(**gained.get(name, {}))
+    assert [world.block_type(name).suffocates for name in ("kerb", "window", "soul_sand")] == [False, False, True]
+    assert world.solids[0].material == original.block_type("magma_block")
 
 
 def test_every_field_of_a_block_type_is_saved(tmp_path):
@@ -85,7 +108,7 @@ def test_a_built_in_block_keeps_the_shape_that_it_was_saved_with(tmp_path):
 
 GOOD = FIXTURE.read_bytes()
 REFUSALS = {
-    "version 4, and this release reads up to 3": lambda: GOOD[:8] + b"\4" + GOOD[9:],
+    "version 5, and this release reads up to 4": lambda: GOOD[:8] + b"\5" + GOOD[9:],
     "truncated": lambda: GOOD[:-1],
     "compressed data is damaged": lambda: GOOD[:-8] + bytes(8),
     "copied as text": lambda: GOOD.replace(b"\r\n", b"\n"),

@@ -14,7 +14,7 @@ import voxelcollide as vc
 from tests.support.scenes import BODY, FAR, floor_world, strip, walk
 from voxelcollide.world import World, generate_terrain
 
-NAMES = ["air", "stone", "oak_slab", "oak_fence"]
+NAMES = ["air", "stone", "oak_slab", "oak_fence[north=true]"]
 coordinate = st.sampled_from([-17, -16, -1, 0, 1, 15, 16])
 cell = st.tuples(coordinate, coordinate, coordinate)
 edit = st.tuples(st.sampled_from(["set", "fill", "array", "overlay"]), cell, cell, st.integers(0, 3))

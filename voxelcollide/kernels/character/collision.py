@@ -24,7 +24,7 @@ from voxelcollide.kernels.core.vector import (
     onto_plane,
     with_y,
 )
-from voxelcollide.kernels.movement.box_path import AIRBORNE, CRUSHED, GROUNDED
+from voxelcollide.kernels.movement.box_path import AIRBORNE, CRUSHED, GROUNDED, Y, first_axis
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, hits_ceiling, move
 from voxelcollide.kernels.movement.mover import MoveOutcome
 from voxelcollide.kernels.runtime import float32, helper, inline
@@ -57,6 +57,7 @@ def move_by(player: Player, wish: Vec3, keeps_tiny_moves: bool) -> MoveOutcome:
         wish = horizontal(wish)
         player.velocity = horizontal(player.velocity)
     outcome, wish = move(player, wish, rules)
+    player.first_axis = Y if outcome.on_triangles else first_axis(wish)
     moved = outcome.at - player.start
     is_dropped = dot(moved, moved) <= SMALLEST_MOVE_SQUARED <= dot(wish, wish) - dot(moved, moved)
     is_dropped &= not (outcome.on_triangles or keeps_tiny_moves)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.vector import UP, ZERO, Box, Cell, Vec3, is_zero, length
+from voxelcollide.kernels.core.vector import UP, ZERO, Box, Cell, Vec3, gaps, greatest, is_zero, length, shifted
 from voxelcollide.kernels.runtime import float32, helper, inline
-from voxelcollide.kernels.scene.nearby import Nearby, felt_kind
+from voxelcollide.kernels.scene.nearby import UNIT_CUBE, Nearby, felt_kind
 from voxelcollide.kernels.scene.records import (
     DRY,
     NO_BUBBLES,
@@ -17,6 +17,7 @@ from voxelcollide.kernels.scene.records import (
     block_at,
     cell_of,
     chunk_key,
+    corner_of,
     find_chunk,
     index_in_chunk,
     same_cell,
@@ -123,20 +124,19 @@ def _slope(near: Nearby, kind: BlockKind, beside: Cell) -> float:
 
 
 @helper
-def bubbled(near: Nearby, box: Box, rise: float) -> float:
-    """An upward velocity, after each cell of a bubble column that the box is in has acted on it.
+def bubbled(near: Nearby, box: Box, felt: Box, is_sinking: bool, rise: float) -> float:
+    """An upward velocity, after each cell of a bubble column has acted on it that the box is in and `felt` is not.
 
     They act in the order in which it meets them, so the limit of the last one holds.
     """
     low = cell_of(box.low)
     end = cell_of(-box.high)
-    is_sinking = rise < 0.0
     for layer in range(-end.y - low.y):
         y = -end.y - 1 - layer if is_sinking else low.y + layer
         for x in range(low.x, -end.x):
             for z in range(low.z, -end.z):
                 bubbles = felt_kind(near, Cell(x, y, z)).bubbles
-                if bubbles != NO_BUBBLES:
+                if bubbles != NO_BUBBLES and greatest(gaps(felt, shifted(UNIT_CUBE, corner_of(Cell(x, y, z))))) >= 0.0:
                     is_top = _is_open(felt_kind(near, Cell(x, y + 1, z)))
                     if bubbles == RISING_BUBBLES:
                         rise = min(rise + 0.1, 1.8) if is_top else min(rise + 0.06, 0.7)

@@ -47,7 +47,9 @@ def _push_from(player: Player, point: Vec3) -> None:
 def _is_blocked(player: Player, x: int, z: int) -> bool:
     """A floor or a ceiling that it is barely in does not count, since the move undoes that overlap."""
     inset = shallow_depth(player.body)
-    for y in range(math.floor(player.position.y + inset), math.ceil(player.position.y + player.body.high.y - inset)):
-        if felt_kind(player, Cell(x, y, z)).suffocates:
+    low, high = player.position.y + inset, player.position.y + player.body.high.y - inset
+    for y in range(math.floor(low), math.ceil(high)):
+        kind = felt_kind(player, Cell(x, y, z))
+        if kind.suffocates and y + kind.heights.low < high and y + kind.heights.high > low:
             return True
     return False

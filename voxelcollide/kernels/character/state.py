@@ -120,6 +120,7 @@ class Player(Rider):
     thrust: Vec3  # what keys and currents have added to the velocity in this tick
     gravity: float  # in this tick
     is_submerged: bool  # Minecraft judges this by where the eyes were a tick ago
+    first_axis: int  # along which its move went once it had risen or fallen: X or Z, or Y if it went straight
     has_felt_bubbles: bool
     is_pinned: bool  # crushed, and still inside the solid
     trusts_support: bool  # no gravity presses it down, so ground right under it makes it `on_ground`

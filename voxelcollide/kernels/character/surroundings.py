@@ -1,13 +1,13 @@
-"""How the blocks around a player act on it: liquids, the block underfoot, ladders, cobwebs, snow and honey."""
+"""How the blocks around a player act on it: liquids, the block underfoot, and ladders."""
 
 from __future__ import annotations
 
 import math
 
 from voxelcollide.kernels.character.effects import SOUL_SPEED, changed_speed, has_gear, plain_speed
-from voxelcollide.kernels.character.liquids import bubbled, immersion, push_of, surface_in, unit_flow
+from voxelcollide.kernels.character.liquids import immersion, push_of, surface_in, unit_flow
 from voxelcollide.kernels.character.state import FLYING, SOME_BLOCK, Player, as_support
-from voxelcollide.kernels.core.tolerances import LEG, SUPPORT_PROBE, TOUCH
+from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
     Box,
@@ -16,18 +16,12 @@ from voxelcollide.kernels.core.vector import (
     clamped,
     dot,
     gaps,
-    greatest,
     grown,
-    horizontal,
     is_zero,
     length,
-    middle,
     shifted,
-    swept,
     with_y,
-    within,
 )
-from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.runtime import float32, helper, inline
 from voxelcollide.kernels.scene.cubes import cube_underfoot, cubes_cover, is_known_clear
 from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, felt_kind
@@ -50,8 +44,6 @@ FRICTION_DEPTH = float32(0.500001)
 BOUNCE_DEPTH = float32(0.2)
 SUPPORT_DEPTH = 1e-6
 LIQUID_INSET = 0.001
-TOUCH_INSET = 1e-5
-HONEY_FALL = 0.05
 # A current pushes a player that is at rest by at least so much, or it would be stopped again at once.
 STILL_SPEED, LEAST_PUSH = 0.003, 0.0045
 # A body cannot be inside a solid as it is in a ladder's cell, so one that is this near counts as touching it.
@@ -104,22 +96,6 @@ def is_dry(player: Player, offset: Vec3) -> bool:
     return max(immersion(player, box, WATER, False).depth, immersion(player, box, LAVA, False).depth) == -math.inf
 
 
-@helper
-def bubble_lift(player: Player, moved: Vec3, rise: float) -> float:
-    """What bubble columns add to an upward velocity. Cells that it has left count only along an axis of fast motion."""
-    if not player.scene.has_bubbles:
-        return 0.0
-    body = swept(player.body, Vec3(_way_back(moved.x), _way_back(moved.y), _way_back(moved.z)))
-    if not may_feel(player, body):
-        return 0.0
-    return bubbled(player, grown(shifted(body, player.position), -TOUCH_INSET), rise) - rise
-
-
-@inline
-def _way_back(moved: float) -> float:
-    return min(max(-moved, -LEG), LEG) if abs(moved) > 1.0 - TOUCH_INSET else 0.0
-
-
 @inline
 def is_on_ladder(player: Player) -> bool:
     return (body_may_feel(player) or player.scene.has_materials) and _is_on_ladder(player)
@@ -134,11 +110,11 @@ def _is_on_ladder(player: Player) -> bool:
         and felt_kind(player, Cell(feet.x, feet.y - 1, feet.z)).ladder_facing == kind.hatch_facing
     ):
         return True
-    return kind.climbable or (player.scene.has_materials and _touches_wall(player, sticky=False))
+    return kind.climbable or (player.scene.has_materials and touches_wall(player, sticky=False))
 
 
 @helper
-def _touches_wall(player: Player, sticky: bool) -> bool:
+def touches_wall(player: Player, sticky: bool) -> bool:
     """Whether the player is against a steep face of a solid whose material is sticky, or else climbable."""
     at = player.position - player.origin
     near = player.probe
@@ -224,68 +200,6 @@ def speed_factor(player: Player) -> float:
 def jump_factor(player: Player) -> float:
     factor = felt_kind(player, cell_of(player.position)).jump_factor
     return factor if factor != 1.0 else kind_below(player, FRICTION_DEPTH).jump_factor
-
-
-@inline
-def feel_blocks(player: Player, moved: Vec3) -> None:
-    """Let every cell act that the body was in during its move, from its start to its end."""
-    player.walker.in_powder_snow = False
-    if not within(moved, LEG) or may_feel(player, grown(swept(player.body, -moved), TOUCH_INSET)):
-        _feel_path(player, moved)
-    if player.scene.has_materials and not player.walker.on_ground and _touches_wall(player, sticky=True):
-        _slide_down(player)
-    if player.scene.has_bubbles and not player.has_felt_bubbles:
-        player.velocity += UP * (bubble_lift(player, moved, player.velocity.y) * player.tuning.tick_length)
-
-
-@helper
-def _feel_path(player: Player, moved: Vec3) -> None:
-    legs = max(math.ceil(length(moved) / LEG), 1)
-    for leg in range(legs):
-        step = moved / legs
-        start = moved * (leg / legs - 1.0)
-        region = grown(swept(shifted(player.body, start), step), TOUCH_INSET)
-        if may_feel(player, region):
-            low, high = cell_of(region.low + player.position), cell_of(region.high + player.position)
-            for x in range(low.x, high.x + 1):
-                for y in range(low.y, high.y + 1):
-                    for z in range(low.z, high.z + 1):
-                        _feel_cell(player, Cell(x, y, z), moved)
-
-
-@helper
-def _feel_cell(player: Player, cell: Cell, moved: Vec3) -> None:
-    kind = felt_kind(player, cell)
-    if not (kind.entangles or kind.sticky_sides or kind.powder):
-        return
-    # A body cannot get into the cell of a full cube, so there touching is enough.
-    corner = corner_of(cell) - player.position
-    space = grown(Box(corner, corner + HALF_CELL * 2), TOUCH_INSET if kind.is_cube else -TOUCH_INSET)
-    path = bvh.swept_box(middle(player.body) - moved, moved, (player.body.high - player.body.low) * 0.5)
-    is_inside = greatest(gaps(player.body, space)) < 0.0
-    is_touched = is_inside or bvh.entry_time(path, space, 1.0) < math.inf
-    player.walker.in_powder_snow |= kind.powder and is_touched
-    if kind.entangles and is_touched and (not kind.powder or felt_kind(player, cell_of(player.position)).powder):
-        player.walker.entangled = True
-        player.walker.drag = kind.drag
-        player.walker.fall_distance = player.walker.landed_fall = 0.0
-    if kind.sticky_sides and is_inside and len(kind.boxes) > 0 and not player.walker.on_ground:
-        block = shifted(kind.boxes[0], corner)
-        apart = gaps(player.body, block)
-        if block.high.y > TOUCH and max(apart.x, apart.z) > -TOUCH:
-            _slide_down(player)
-
-
-@helper
-def _slide_down(player: Player) -> None:
-    gravity = player.tuning.gravity
-    drag = player.tuning.vertical_drag
-    velocity = player.velocity
-    fall = velocity.y / drag + gravity  # the speed before this tick's gravity
-    if fall < -gravity:
-        kept = -HONEY_FALL / fall if fall < -HONEY_FALL - gravity else 1.0
-        player.velocity = with_y(horizontal(velocity) * kept, (-HONEY_FALL - gravity) * drag)
-        player.walker.fall_distance = 0.0
 
 
 @inline

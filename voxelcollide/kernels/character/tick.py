@@ -7,6 +7,7 @@ import math
 from voxelcollide.kernels.character.collision import move_by
 from voxelcollide.kernels.character.controls import held_keys, read_keys, update_sprint, was_held
 from voxelcollide.kernels.character.effects import LEATHER_BOOTS, ROCKET, has_gear
+from voxelcollide.kernels.character.inside_blocks import feel_blocks
 from voxelcollide.kernels.character.push_out import push_out
 from voxelcollide.kernels.character.riding import follow_ground
 from voxelcollide.kernels.character.state import (
@@ -29,7 +30,6 @@ from voxelcollide.kernels.character.surroundings import (
     body_may_feel,
     enter_liquid,
     eyes_are_wet,
-    feel_blocks,
     is_on_ladder,
 )
 from voxelcollide.kernels.character.travel.gliding import fire_rocket
@@ -197,8 +197,9 @@ def _gather_ahead(player: Player) -> None:
     """Gather once for the whole tick. The keys will about double the velocity before the move, so allow for that."""
     rise = player.tuning.jump_speed if player.keys.jump and player.walker.on_ground else player.velocity.y
     region = expected_region(player, with_y(player.velocity * 2.0, rise) * player.tuning.tick_length)
-    # Gathering from solids is slow, and slides among them stray. A sneaking player hardly moves.
-    is_wide = len(player.scene.solids) > 0 and not player.keys.sneak
+    # Gathering from solids is slow, and slides among triangles stray. A sneaking player hardly moves.
+    # Among triangles, what is listed decides which path a move tries first, so there no distant solid may decide this.
+    is_wide = (player.scene.has_triangles or len(player.scene.solids) > 0) and not player.keys.sneak
     wanted = grown(region, LATER_MARGIN - FIRST_MARGIN) if is_wide else region
     if is_among_cubes(player, with_headroom(player, region)):
         postpone_gather(player, wanted)

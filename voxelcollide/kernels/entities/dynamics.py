@@ -16,6 +16,7 @@ from voxelcollide.kernels.character.liquids import bubbled, immersion, push_of, 
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.tolerances import PARALLEL, PROGRESS, SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
+    NOWHERE,
     UP,
     ZERO,
     Box,
@@ -230,7 +231,7 @@ def _in_liquids(rider: Rider, at: Vec3, velocity: Vec3, lift: float) -> tuple[fl
         depth = max(depth, found.depth)
         velocity += unit_flow(found.flow) * push_of(liquid)
     if rider.scene.has_bubbles:
-        velocity = with_y(velocity, bubbled(rider, box, velocity.y))
+        velocity = with_y(velocity, bubbled(rider, box, NOWHERE, velocity.y < 0.0, velocity.y))
     return min(depth / max(box.high.y - box.low.y, min(lift, 0.5)), 1.0), velocity
 
 

@@ -40,7 +40,7 @@ def step_solids(scene: Scene, before: Crowd, crowd: Crowd, rows: Table[int], wai
             _place(scene, _slot_of(scene, crowd, row), crowd.positions[row])
     _shove(scene, before, crowd, waiting)
     # Those that a solid pushes go first, so that a push passes along a row of them whatever their order.
-    is_spreading = scene.has_moved_solids
+    is_spreading = True
     while is_spreading:
         is_spreading = False
         for row in rows:

@@ -24,7 +24,6 @@ MAX_PUSH = 0.15
 class StepFacts(NamedTuple):
     kinds: int  # the flags of all entities
     present: int  # the index of the scene's solids among the pasts
-    has_shoved: bool  # the solid entities have taken on what the walkers pressed them with
 
 
 @kernel
@@ -47,7 +46,7 @@ def tick_all(
         if len(pushes) > 0 and not is_zero(pushes[row]):
             ticks = after.tunings[after.profiles[row]].tick_length
             after.velocities[row] += pushes[row] * (MAX_PUSH / max(length(pushes[row]), MAX_PUSH) * ticks * ticks)
-        if facts.has_shoved and not after.flags[row] & FROZEN:
+        if not after.flags[row] & FROZEN:  # the solid entities have taken on what it pressed them with
             after.walkers[row].pressed_solid = NO_SOLID
         if not after.flags[row] & (DRIVEN | FROZEN):
             _tick(player, after, row, facts.present)

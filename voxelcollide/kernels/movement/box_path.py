@@ -26,10 +26,18 @@ from voxelcollide.kernels.core.vector import (
     swept,
     with_component,
     with_y,
+    within,
 )
 from voxelcollide.kernels.movement.mover import Mover, record_contact
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, clear_obstacles, ensure_gathered, gather_blocks
+from voxelcollide.kernels.scene.nearby import (
+    Nearby,
+    Obstacle,
+    clear_obstacles,
+    ensure_gathered,
+    gather_blocks,
+    has_box_in,
+)
 
 X, Y, Z = range(3)
 # Whether the body stood on something before this move: a Character knows, and a bare move has to look.
@@ -68,7 +76,7 @@ def clip(near: Nearby, at: Vec3, axis: int, distance: float) -> float:
         done = reach
         for obstacle in near.obstacles:
             done = min(done, _room(box, obstacle, axis, distance > 0.0))
-        if done < TOUCH and len(near.obstacles) > 0:
+        if done < min(reach, TOUCH):
             return 0.0
         if done < reach:
             break
@@ -80,9 +88,27 @@ def first_axis(wish: Vec3) -> int:
     return Z if abs(wish.x) < abs(wish.z) else X
 
 
+@inline
+def _unless_tiny(distance: float) -> float:
+    return distance if abs(distance) >= TOUCH else 0.0
+
+
+@inline
+def has_tiny_part(wish: Vec3) -> bool:
+    """Minecraft drops such a part of a motion, but only if the motion brings the body up against some box."""
+    return (_unless_tiny(wish.x) != wish.x) | (_unless_tiny(wish.y) != wish.y) | (_unless_tiny(wish.z) != wish.z)
+
+
+@inline
+def _reach_of(body: Box, wish: Vec3) -> Box:
+    return grown(swept(body, wish if within(wish, LEG) else ZERO), SKIN)
+
+
 @helper
 def collide(near: Nearby, at: Vec3, wish: Vec3) -> Vec3:
     """Y first, then the longer horizontal axis, then the other."""
+    if has_tiny_part(wish) and has_box_in(near, _reach_of(shifted(near.body, at), wish)):
+        wish = Vec3(_unless_tiny(wish.x), _unless_tiny(wish.y), _unless_tiny(wish.z))
     y = clip(near, at, Y, wish.y)
     z = clip(near, at + Vec3(0.0, y, 0.0), Z, wish.z) if first_axis(wish) == Z else 0.0
     x = clip(near, at + Vec3(0.0, y, z), X, wish.x)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from voxelcollide.kernels.core.tolerances import OVERLAP, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, absolute, greatest, horizontal, shifted, with_y
-from voxelcollide.kernels.movement.box_path import GROUNDED, LOOK, X, falls_short, first_axis
+from voxelcollide.kernels.movement.box_path import GROUNDED, LOOK, X, falls_short, first_axis, has_tiny_part
 from voxelcollide.kernels.movement.mover import Mover
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.cubes import (
@@ -36,12 +36,9 @@ def route_among_cubes(mover: Mover, region: Box, wish: Vec3, history: int) -> tu
     offset = _collide(mover, mover.body, wish)
     mover.clear_place = mover.origin + offset
     is_landing = (wish.y <= -TOUCH) & (offset.y != wish.y)
-    is_blocked = falls_short(offset, wish)
-    # In these two cases the general path depends on whether it has gathered any box. A landing shows that it has.
-    is_tiny = _is_tiny(wish.x) | _is_tiny(wish.y) | _is_tiny(wish.z)
-    if (is_tiny or mover.scene.has_triangles) and (not is_landing or (is_tiny and is_blocked)):
+    if has_tiny_part(wish) and not is_landing:  # only a landing shows that the body comes up against a box
         return False, ZERO
-    return not (is_blocked and _may_step(mover, wish, offset, is_landing, history)), offset
+    return not (falls_short(offset, wish) and _may_step(mover, wish, offset, is_landing, history)), offset
 
 
 @inline
@@ -50,11 +47,6 @@ def stands_on_cube(mover: Mover, at: Vec3) -> bool:
     layer = nearest_layer(mover, box.low.y)
     room = box.low.y - floor_of(mover, layer)
     return (room >= -TOUCH) & (room <= SKIN) & (cubes_in_line(mover.cubes, box, TOUCH) & top_bit_below(layer) != 0)
-
-
-@inline
-def _is_tiny(distance: float) -> bool:
-    return (distance != 0.0) & (abs(distance) < TOUCH)
 
 
 @inline

@@ -24,6 +24,7 @@ from voxelcollide.kernels.core.vector import (
     ZERO,
     Box,
     Vec3,
+    absolute,
     along,
     component,
     greatest,
@@ -63,7 +64,7 @@ from voxelcollide.kernels.movement.stride import (
 from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.scene.filters import seeing
-from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, gather_unless_crowded
+from voxelcollide.kernels.scene.nearby import begin_query, has_triangle_in
 from voxelcollide.kernels.scene.records import Scene, prefetch_cells
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
@@ -119,8 +120,8 @@ def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]
 
 @helper
 def _move_in_general(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]:
-    gather_unless_crowded(mover, expected_region(mover, wish))
-    only_triangles = mover.triangle_count == len(mover.obstacles) > 0
+    region = expected_region(mover, wish)
+    only_triangles = has_triangle_in(mover, region) and mover.triangle_count == len(mover.obstacles)
     at = mover.start = _free_start(mover, rules.history == LOOK)
     guarding = rules.guard_depth >= 0.0 and wish.y <= 0.0
     if rules.history != CRUSHED and not (
@@ -178,14 +179,13 @@ def _free_start(mover: Mover, leaves_solids: bool) -> Vec3:
 @helper
 def _needs_sliding(mover: Mover, at: Vec3, wish: Vec3, guarding: bool) -> bool:
     """Whether it is plain from the start that the path among boxes will not do."""
-    if not guarding:
-        return False
-    if not within(horizontal(wish), LEG):
-        return True
-    ensure_gathered(
-        mover, grown(swept(shifted(mover.body, at), horizontal(wish)), mover.settings.step_height + PROGRESS)
-    )
-    return mover.triangle_count > 0
+    legs = max(math.ceil(greatest(absolute(horizontal(wish))) / LEG), 1) if guarding else 0
+    for leg in range(legs):
+        step = horizontal(wish) / legs
+        path = swept(shifted(mover.body, at + step * leg), step)
+        if has_triangle_in(mover, grown(path, mover.settings.step_height + PROGRESS)):
+            return True
+    return False
 
 
 @helper

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels.core.rotation import same_basis
-from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, is_zero, shifted, union
+from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, grown, is_zero, shifted, union
 from voxelcollide.kernels.navigation.graph import (
     CHUNK_CELLS,
     NONE,
@@ -18,7 +18,7 @@ from voxelcollide.kernels.navigation.graph import (
     copy_chunk,
     sensed_region,
 )
-from voxelcollide.kernels.navigation.scout import Rules, column_of
+from voxelcollide.kernels.navigation.scout import Rules, column_of, reach_of
 from voxelcollide.kernels.runtime import Table, helper, kernel
 from voxelcollide.kernels.scene.nearby import UNIT_CUBE
 from voxelcollide.kernels.scene.records import (
@@ -42,28 +42,31 @@ def forget_changes(
             changed = _changed_cells(scene, graph, tile)
             copy_chunk(scene, graph, tile)
             if changed.low.x < changed.high.x:
-                _forget(rules, graph, shifted(changed, corner_of(tile.key) * CHUNK_SIZE))
-    _forget_unmatched(rules, graph, old_poses, old_solids, scene.poses, scene.solids)
-    _forget_unmatched(rules, graph, scene.poses, scene.solids, old_poses, old_solids)
+                _forget(scene, rules, graph, shifted(changed, corner_of(tile.key) * CHUNK_SIZE))
+    _forget_unmatched(scene, rules, graph, old_poses, old_solids, scene.poses, scene.solids)
+    _forget_unmatched(scene, rules, graph, scene.poses, scene.solids, old_poses, old_solids)
 
 
 @helper
 def _changed_cells(scene: Scene, graph: Graph, tile: Tile) -> Box:
-    """Their bounds within the chunk."""
+    """The bounds of what they held or hold, from the chunk's corner."""
     if tile.first_cell == UNCOPIED:
-        return Box(UNIT_CUBE.low, UNIT_CUBE.high * CHUNK_SIZE)
+        return grown(Box(UNIT_CUBE.low, UNIT_CUBE.high * CHUNK_SIZE), 1.0)
     cells = find_chunk(scene.chunks, tile.key).cells
     changed = NOWHERE
     for index in range(CHUNK_CELLS):
         old = AIR if tile.first_cell == NONE else graph.cells[tile.first_cell + index]
-        if old != (cells[index] if len(cells) > 0 else AIR):
+        new = cells[index] if len(cells) > 0 else AIR
+        if old != new:
             cell = Cell(index // (CHUNK_SIZE * CHUNK_SIZE), index // CHUNK_SIZE % CHUNK_SIZE, index % CHUNK_SIZE)
-            changed = union(changed, shifted(UNIT_CUBE, corner_of(cell)))
+            overhang = 1.0 if scene.kinds[old].overhangs or scene.kinds[new].overhangs else 0.0
+            changed = union(changed, grown(shifted(UNIT_CUBE, corner_of(cell)), overhang))
     return changed
 
 
 @helper
 def _forget_unmatched(
+    scene: Scene,
     rules: Rules,
     graph: Graph,
     poses: Table[SolidPose],
@@ -81,15 +84,15 @@ def _forget_unmatched(
             and is_zero(other_poses[other].position - pose.position)
             and same_basis(other_poses[other].basis, pose.basis)
         ):
-            _forget(rules, graph, pose.bounds)
+            _forget(scene, rules, graph, pose.bounds)
 
 
 @helper
-def _forget(rules: Rules, graph: Graph, changed: Box) -> None:
+def _forget(scene: Scene, rules: Rules, graph: Graph, changed: Box) -> None:
     """Forget the places that may depend on a region, and the links of all places that may lead to or from those."""
     region = sensed_region(rules, changed)
     low, high = column_of(rules, region.low), column_of(rules, region.high)
-    across, up = rules.reach + 1, math.ceil(rules.height_reach / CHUNK_SIZE)
+    across, up = reach_of(rules, scene.has_triangles) + 1, math.ceil(2.0 * rules.height_reach / CHUNK_SIZE)
     side = 1 << rules.side_bits
     for tile in range(graph.tile_count):
         key = graph.tiles[tile].key

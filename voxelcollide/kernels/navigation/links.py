@@ -9,6 +9,7 @@ from voxelcollide.kernels.navigation.graph import NONE, Graph, Place, Span, list
 from voxelcollide.kernels.navigation.legs import FREE, JUMP, SPRINT_JUMP, WALK, Leg, maneuver_of, takeoff_of
 from voxelcollide.kernels.navigation.scout import (
     CLIMBING,
+    LONGEST_SLIDE,
     STANDING,
     SWIMMING,
     Link,
@@ -16,6 +17,9 @@ from voxelcollide.kernels.navigation.scout import (
     Spot,
     exit_distance,
     go_to,
+    is_among_triangles,
+    may_be_slid_to,
+    reach_of,
     slope_rise,
 )
 from voxelcollide.kernels.navigation.survey import SWIM_SPACING
@@ -56,7 +60,8 @@ def _find_entries(scout: Scout, graph: Graph, place: int) -> None:
     rules = scout.rules
     height = graph.places[place].spot.position.y
     low, high = height - rules.height_reach, height + rules.height_reach
-    list_places(scout, graph, graph.places[place].column, rules.reach, low, high, scout.sources)
+    reach = reach_of(rules, may_be_slid_to(scout, graph.places[place].spot.position))
+    list_places(scout, graph, graph.places[place].column, reach, low, high, scout.sources)
     for source in scout.sources:
         exits_of(scout, graph, source)
     scout.links.truncate(0)
@@ -96,17 +101,22 @@ def _find_exits(scout: Scout, graph: Graph, index: int) -> None:
                     linked |= _direction_bit(x, z)
                     walked |= _direction_bit(x, z) if link.maneuver == WALK else 0
     may_leap = rules.max_gap > 0.0 and walked & ALL_DIRECTIONS != ALL_DIRECTIONS
-    may_slide = linked & ALL_DIRECTIONS != ALL_DIRECTIONS and (scout.scene.has_triangles or not place.spot.is_plain)
+    may_slide = linked & ALL_DIRECTIONS != ALL_DIRECTIONS
     if place.spot.kind != STANDING or not (may_leap or may_slide):
         return
-    list_places(scout, graph, place.column, rules.reach, low, high, scout.neighbours)
+    among_triangles = is_among_triangles(scout, place.spot.position)
+    may_slide &= among_triangles or not place.spot.is_plain
+    if not (may_leap or may_slide):
+        return
+    slide_reach = LONGEST_SLIDE if among_triangles else 2
+    list_places(scout, graph, place.column, reach_of(rules, among_triangles), low, high, scout.neighbours)
     for other in scout.neighbours:
         x, z = graph.places[other].column.x - place.column.x, graph.places[other].column.z - place.column.z
         if max(abs(x), abs(z)) < 2 or walked & _direction_bit(x, z) or graph.is_paused:
             continue
         link = NO_LINK
         # A steep bank or a thick hurdle can fill columns, and leave them without a place.
-        if may_slide and max(abs(x), abs(z)) <= rules.slide_reach and x * z == 0 and not linked & _direction_bit(x, z):
+        if may_slide and max(abs(x), abs(z)) <= slide_reach and x * z == 0 and not linked & _direction_bit(x, z):
             is_lower = graph.places[other].spot.position.y < height - max(abs(x), abs(z)) * rules.spacing / 2
             link = _near_link(scout, graph, place, other) if is_lower or abs(x + z) == 2 else NO_LINK
         if may_leap and link.place == NONE and not _is_hidden(scout, graph, place, other):

@@ -6,12 +6,21 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.character.state import Player, Tuning, Walker
+from voxelcollide.kernels.core.rotation import keeps_boxes_aligned
 from voxelcollide.kernels.core.tolerances import PROGRESS, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, Cell, Vec3, dot, grown, shifted, swept, with_y
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline
 from voxelcollide.kernels.scene.cast import FLUSH, cast
-from voxelcollide.kernels.scene.filters import NO_IDS, seeing
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, begin_query, ensure_gathered, upright_box
+from voxelcollide.kernels.scene.filters import NO_IDS, seeing, with_one_way_depth
+from voxelcollide.kernels.scene.nearby import (
+    Nearby,
+    Obstacle,
+    begin_query,
+    ensure_gathered,
+    find_solids,
+    has_triangle_in,
+    upright_box,
+)
 from voxelcollide.kernels.scene.records import CHUNK_BITS, CHUNK_SIZE, NO_SOLID, Scene, block_at, cell_of, find_pose
 from voxelcollide.kernels.scene.separating_axes import all_slabs, close_gap, widest_gap
 
@@ -20,6 +29,9 @@ STANDING, SWIMMING, CLIMBING = range(3)
 FOOT_SHARE = 0.5
 FIRM_INSET = 0.05
 UNDERFOOT = 0.05
+# In columns: how near triangles must be for a place to count as among them, and the longest slide down their slopes.
+TRIANGLE_MARGIN = 1.5
+LONGEST_SLIDE = 4
 NO_PLACE = Vec3(0.0, math.inf, 0.0)
 
 
@@ -44,8 +56,7 @@ class Rules(Record):
     jump_height: float
     max_drop: float
     max_gap: float
-    reach: int  # in columns: no link is longer
-    slide_reach: int  # and none but a jump over a gap is longer than this
+    reach: int  # in columns: no link is longer, unless it starts among triangles
     height_reach: float  # no link rises or falls more
     least_cost: float
     greatest_cost: float  # but for infinity
@@ -119,6 +130,44 @@ def middle_of(rules: Rules, column: Cell) -> Vec3:
 def slope_rise(scout: Scout, distance: float) -> float:
     """The most that gentle ground rises within a distance along both X and Z."""
     return distance * min(scout.settings.max_gradient, 4.0) * math.sqrt(2.0)
+
+
+@inline
+def reach_of(rules: Rules, among_triangles: bool) -> int:
+    """The longest link from a place, in columns."""
+    return max(rules.reach, LONGEST_SLIDE) if among_triangles else rules.reach
+
+
+@inline
+def _surroundings(rules: Rules) -> Box:
+    """Around the feet: where a link from them begins its way."""
+    half = rules.body.high.x + TRIANGLE_MARGIN * rules.spacing
+    return Box(Vec3(-half, -rules.height_reach, -half), Vec3(half, rules.body.high.y + rules.jump_height, half))
+
+
+@helper
+def is_among_triangles(scout: Scout, position: Vec3) -> bool:
+    """There the ground can be irregular in ways that blocks are not, so links get more trials."""
+    if not scout.scene.has_triangles:
+        return False
+    begin_query(scout.probe, position, scout.rules.body, with_one_way_depth(scout.own_filter, math.inf))
+    return has_triangle_in(scout.probe, _surroundings(scout.rules))
+
+
+@helper
+def may_be_slid_to(scout: Scout, position: Vec3) -> bool:
+    """False only if no place that a link could lead from `is_among_triangles`."""
+    scene, rules = scout.scene, scout.rules
+    if scene.has_triangle_blocks or not scene.has_triangles:
+        return scene.has_triangle_blocks
+    # A place can lie a column or so outside its own.
+    across = (reach_of(rules, True) + 4) * rules.spacing + rules.body.high.x
+    margin, around = Vec3(across, rules.height_reach, across), shifted(_surroundings(rules), position)
+    find_solids(scout.probe, scene, Box(around.low - margin, around.high + margin))
+    for slot in scout.probe.solid_slots:
+        if len(scene.solids[slot].nodes) > 0 or not keeps_boxes_aligned(scene.poses[slot].basis):
+            return True
+    return False
 
 
 @helper

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.character.surroundings import is_on_ladder
+from voxelcollide.kernels.character.surroundings import WALL_REACH, is_on_ladder
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, OVERLAP
 from voxelcollide.kernels.core.vector import (
     UP,
@@ -20,9 +20,12 @@ from voxelcollide.kernels.core.vector import (
     face_normal,
     gaps,
     greatest,
+    grown,
     horizontal,
     is_zero,
     normalized,
+    shifted,
+    swept,
     with_y,
     within,
 )
@@ -45,8 +48,8 @@ from voxelcollide.kernels.navigation.scout import (
 )
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
-from voxelcollide.kernels.scene.nearby import ensure_gathered, felt_kind
-from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, DRY, cell_of, corner_of, side_of
+from voxelcollide.kernels.scene.nearby import ensure_gathered, felt_kind, find_solids
+from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, DRY, cell_of, corner_of, material_of, side_of
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 # A place keeps this far from walls, where there is room. One on a ladder must be near enough to touch it.
@@ -64,17 +67,30 @@ def survey(scout: Scout, column: Cell) -> None:
     scout.spots.truncate(0)
     bottom = middle_of(scout.rules, column)
     find_floors(scout, bottom)
-    has_effects = scout.has_effects or scout.scene.has_materials
+    has_effects = scout.has_effects
+    has_walls_to_climb = scout.scene.has_materials and _has_climbable_solid(scout, bottom)
     for floor in scout.floors:
         if is_zero(horizontal(floor.point)):
             _survey_floor(scout, column, bottom + floor.point)
     for floor in scout.floors:
         if not is_zero(horizontal(floor.point)):
             _survey_floor(scout, column, bottom + floor.point)
-    if has_effects:
+    if has_effects or has_walls_to_climb:
         for y in range(CHUNK_SIZE):
-            _survey_ladder(scout, column, bottom + UP * y)
+            _survey_ladder(scout, column, bottom + UP * y, has_walls_to_climb)
             _survey_liquid(scout, column, bottom + UP * y)
+
+
+@helper
+def _has_climbable_solid(scout: Scout, bottom: Vec3) -> bool:
+    """Near enough to be touched from the column."""
+    scene, body = scout.scene, scout.rules.body
+    region = grown(swept(shifted(body, bottom), UP * CHUNK_SIZE), scout.rules.spacing / 2 + LADDER_ROOM + WALL_REACH)
+    find_solids(scout.probe, scene, region)
+    for slot in scout.probe.solid_slots:
+        if material_of(scene, scene.poses[slot].id).climbable and scene.solids[slot].layer & scout.rules.mask != 0:
+            return True
+    return False
 
 
 @inline
@@ -189,11 +205,11 @@ def _off_walls(scout: Scout, point: Vec3, body: Box, room: float) -> Vec3:
 
 
 @helper
-def _survey_ladder(scout: Scout, column: Cell, point: Vec3) -> None:
+def _survey_ladder(scout: Scout, column: Cell, point: Vec3, has_walls_to_climb: bool) -> None:
     rules = scout.rules
     kind = felt_kind(scout, cell_of(point))
     is_ladder_cell = kind.climbable or kind.hatch_facing != 0
-    if not (is_ladder_cell or scout.scene.has_materials):
+    if not (is_ladder_cell or has_walls_to_climb):
         return
     if is_ladder_cell and rules.phase != 0.0:  # the middle of the column is a corner of the cell
         point = corner_of(cell_of(point)) + Vec3(0.5, 0.0, 0.5)

@@ -16,10 +16,12 @@ from voxelcollide.kernels.core.vector import (
     cross,
     gaps,
     greatest,
+    grown,
     horizontal,
     length,
     normalized,
     shifted,
+    swept,
     within,
 )
 from voxelcollide.kernels.movement.box_path import GROUNDED
@@ -47,13 +49,14 @@ from voxelcollide.kernels.navigation.scout import (
     Spot,
     go_to,
     has_footing,
+    is_among_triangles,
     slope_rise,
     toll_at,
 )
 from voxelcollide.kernels.navigation.steering import AHEAD, keys_along
 from voxelcollide.kernels.runtime import helper, inline, local
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
-from voxelcollide.kernels.scene.nearby import felt_kind
+from voxelcollide.kernels.scene.nearby import felt_kind, has_triangle_in
 from voxelcollide.kernels.scene.records import DRY, cell_of
 
 ON_LINE = 0.02
@@ -111,15 +114,15 @@ def walk(scout: Scout, start: Vec3, end: Vec3, margin: float) -> Passage:
 
 @helper
 def _is_level_and_clear(scout: Scout, start: Vec3, across: Vec3, strides: int) -> bool:
-    """The usual case, which needs no moves: no box is in the way, and the tops of boxes are the ground."""
-    if scout.scene.has_triangles:
-        return False
+    """The usual case, which needs no moves: nothing is in the way, and the tops of boxes are the ground."""
     go_to(scout, start, scout.rules.body)
     half = scout.body.high.x * FOOT_SHARE
     foot = Box(Vec3(-half, -PROGRESS, -half), Vec3(half, 0.0, half))
     for index in range(strides):
         if index % STRIDES_PER_CAST == 0:
             at, motion = across * (index / strides), across * (min(STRIDES_PER_CAST, strides - index) / strides)
+            if has_triangle_in(scout, grown(swept(shifted(scout.body, at), motion), PROGRESS)):
+                return False
             if cast(scout, at, motion, KEEP_SKIN).obstacle >= 0:
                 return False
         place = shifted(foot, across * ((index + 1) / strides))
@@ -141,6 +144,7 @@ def _stride(scout: Scout, start: Vec3, wish: Vec3) -> tuple[Vec3, bool]:
     is_rough = False
     for _ in range(3):  # one move takes one step, and a stride may hold several
         rest = wish - horizontal(here - start)
+        # Only a body that meets a wall tries to step, so the first move is the second but for that.
         outcome = _move(scout, here, rest, may_step=not scout.scene.has_triangles)
         if outcome.hit_wall and scout.scene.has_triangles:
             outcome = _move(scout, here, rest, may_step=True)
@@ -201,7 +205,7 @@ def can_travel(scout: Scout, leg: Leg, start: Spot, end: Spot) -> bool:
     early = Leg(leg.start, leg.end, maneuver_of(action_of(leg.maneuver), max(takeoff - TAKEOFF_ERROR, 0.0)), 0.0)
     if takeoff > 0.0 and not _arrives(scout, early, leg.start, start.kind, end.kind):
         return False
-    if start.kind != STANDING or (start.is_plain and end.is_plain and not scout.scene.has_triangles):
+    if start.kind != STANDING or (_is_regular(scout, start) and _is_regular(scout, end)):
         return True
     # A follower takes up a leg as soon as it is near its start. Among irregular walls, that can decide the outcome.
     spacing = scout.rules.spacing
@@ -214,6 +218,11 @@ def can_travel(scout: Scout, leg: Leg, start: Spot, end: Spot) -> bool:
         if is_near and not _arrives(scout, leg, position, start.kind, end.kind):
             return False
     return True
+
+
+@inline
+def _is_regular(scout: Scout, spot: Spot) -> bool:
+    return spot.is_plain and not is_among_triangles(scout, spot.position)
 
 
 @helper

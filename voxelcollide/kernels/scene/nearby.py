@@ -175,6 +175,27 @@ def gather_unless_crowded(near: Nearby, wanted: Box) -> bool:
     return encloses(near.region, wanted) or _gather(near, wanted)
 
 
+@helper
+def has_triangle_in(near: Nearby, region: Box) -> bool:
+    """Whether the bounds of a triangle or a turned box touch a region. The list may hold others, which do not count."""
+    if not gather_unless_crowded(near, region):
+        return True
+    for index in range(len(near.obstacles) if near.triangle_count > 0 else 0):
+        if near.obstacles[index].is_triangle and touches(near.obstacles[index].bounds, region):
+            return True
+    return False
+
+
+@helper
+def has_box_in(near: Nearby, region: Box) -> bool:
+    """The same for boxes. Even a list that a crowd has cut short holds all of them."""
+    gather_unless_crowded(near, region)
+    for index in range(len(near.obstacles) if near.triangle_count < len(near.obstacles) else 0):
+        if not near.obstacles[index].is_triangle and touches(near.obstacles[index].bounds, region):
+            return True
+    return False
+
+
 @inline
 def postpone_gather(near: Nearby, wanted: Box) -> None:
     """Like `gather_unless_crowded` at the start of a query, but nothing is listed until something asks for the list."""

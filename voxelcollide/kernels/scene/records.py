@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.core.rotation import Basis, to_world
-from voxelcollide.kernels.core.vector import Box, Cell, Triangle3, Vec3
+from voxelcollide.kernels.core.vector import Box, Cell, Interval, Triangle3, Vec3
 from voxelcollide.kernels.geometry.bvh import Item, Node
 from voxelcollide.kernels.geometry.mesh_tree import MeshTree
 from voxelcollide.kernels.runtime import Int32, Record, Table, UInt16, float32, helper, inline
@@ -73,6 +73,7 @@ class BlockKind(Record):
     powder: bool
     soul: bool
     suffocates: bool
+    heights: Interval  # of its shape, within the cell
     max_offset: float
 
 
@@ -125,9 +126,10 @@ class Scene(SolidTree):
     block_bounds: Box  # around every block
     kinds: Table[BlockKind]
     solids: Table[SolidRow]  # in the order of `poses`
-    # These spare a world the cost of what it does not use.
+    # These spare a world the cost of what it has never used. Each may only skip work: set, it changes no result.
     has_overhangs: bool
     has_triangles: bool  # or turned boxes
+    has_triangle_blocks: bool
     has_moved_solids: bool
     has_driven_solids: bool
     has_materials: bool  # on solids, or conveyors among the blocks

@@ -26,6 +26,10 @@ _BY_ENDING = {
     "chain": "iron_chain",
     "path": "dirt_path",
     "vines": "vine",
+    "leaves": "oak_leaves",
+    "glass": "glass",
+    "grate": "copper_grate",
+    "sulfur_spike": "pointed_dripstone",  # newer files leave out the properties that would show it
 }
 # By properties that only one family has together, whatever the name.
 _BY_PROPERTIES = {

@@ -12,6 +12,7 @@ from voxelcollide.world._blocks.states import BlockState, parse_state
 from voxelcollide.world._formats.draft import Draft, NumberOf
 from voxelcollide.world._formats.minecraft.families import relative_of
 from voxelcollide.world._formats.minecraft.nbt import COMPOUND, STRING, Tag
+from voxelcollide.world._formats.minecraft.newer_blocks import newer_block
 from voxelcollide.world._formats.problems import BadFile, quoted
 
 _RENAMED = {
@@ -74,7 +75,8 @@ class States:
         block = self._defined.get(full)
         if block is None and state.name in self._defined:
             block = self._defined[state.name].replace(name=full)
-        return self._draft.number_of(block or self._guess(state, full, borrow), custom=True)
+        block = block or newer_block(state, full) or self._guess(state, full, borrow)
+        return self._draft.number_of(block, custom=True)
 
     def _guess(self, state: BlockState, full_name: str, borrow: bool) -> BlockType:
         if borrow and (relative := relative_of(state)):

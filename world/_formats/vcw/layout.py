@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 SIGNATURE = b"\x89VCW\r\n\x1a\n"
-VERSION = 3
+VERSION = 4
 HEADER = struct.Struct("<8sI")  # the signature and the version; a gzip stream follows
 INDEX_SIZE = struct.Struct("<I")
 
@@ -49,19 +49,13 @@ BLOCK_FIELDS = (
     "soul",
     "suffocates",
     "max_offset",
+    "ladder_facing",
+    "hatch_facing",
+    "guides_falls",
+    "hurts",
 )
-# What version 2 added to a block and to a solid, with the value that it has in version 1.
-BLOCK_DEFAULTS = {"surface_velocity": (0, 0, 0), "layer": 1}
+# What version 2 added to a solid, with the value that it has in version 1.
 SOLID_DEFAULTS = {"rotation": ((1, 0, 0), (0, 1, 0), (0, 0, 1)), "has_moved": False, "material": None, "layer": 1}
-# What version 3 added to a block. An older file's custom blocks have these values, and its built-in ones today's.
-BLOCK_BEHAVIOURS = {
-    "falling": False,
-    "bubbles": None,
-    "powder": False,
-    "soul": False,
-    "suffocates": True,
-    "max_offset": 0,
-}
 
 
 def excess(index_bytes: int, chunks: int, arrays: int, triangles: int, table_bytes: int) -> str:

@@ -14,13 +14,12 @@ from voxelcollide._shapes.rotations import checked_basis
 from voxelcollide._support import checks
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.scene.records import CHUNK_SIZE
-from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.colors import color_of
-from voxelcollide.world._blocks.minecraft import minecraft_block
 from voxelcollide.world._formats.compression import inflated_pieces
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.problems import BadFile
 from voxelcollide.world._formats.vcw import layout
+from voxelcollide.world._formats.vcw.blocks import read_block, read_material
 from voxelcollide.world._formats.vcw.tables import SavedTable, listed_bytes, read_tables
 from voxelcollide.world._storage.cells import SHAPE, Cells
 from voxelcollide.world._storage.solid import Placement, Solid, Surface
@@ -86,7 +85,6 @@ def _read_content(stream: _Stream, version: int, draft: Draft) -> tuple[dict[str
     _check_size(index_size, 0, 0, 0, 0)
     index = json.loads(stream.read(index_size))
     if version == 1:
-        index["blocks"] = [entry | layout.BLOCK_DEFAULTS for entry in index["blocks"]]
         index["solids"] = [entry | layout.SOLID_DEFAULTS for entry in index["solids"]]
     chunk_count = checks.integer(index["chunks"], "chunks", 0)
     array_count = checks.integer(index["arrays"], "arrays", 0, chunk_count)
@@ -94,7 +92,7 @@ def _read_content(stream: _Stream, version: int, draft: Draft) -> tuple[dict[str
     listing = index.get("tables", [])
     _check_size(index_size, chunk_count, array_count, sum(mesh_sizes), listed_bytes(listing))
     for number, entry in enumerate(index["blocks"], 1):
-        block, custom = _block(entry, version)
+        block, custom = read_block(entry, version)
         if draft.number_of(block, custom=custom) != number:
             raise ValueError(f"block {block.name!r} is defined twice")
     chunks = np.frombuffer(stream.read(chunk_count * layout.CHUNK.itemsize), layout.CHUNK)
@@ -113,35 +111,6 @@ def _read_content(stream: _Stream, version: int, draft: Draft) -> tuple[dict[str
 def _check_size(index_bytes: int, chunks: int, arrays: int, triangles: int, table_bytes: int) -> None:
     if problem := layout.excess(index_bytes, chunks, arrays, triangles, table_bytes):
         raise BadFile(f"it is too large: it has {problem}")
-
-
-def _block_type(entry: Any, version: int) -> BlockType:
-    fields = entry | layout.BLOCK_BEHAVIOURS if version < 3 else entry
-    return BlockType(**{name: fields[name] for name in layout.BLOCK_FIELDS})
-
-
-def _built_in(saved: BlockType, version: int) -> BlockType | None:
-    """This release's block of that name, if the two are alike in all that the file says, apart from the color."""
-    try:
-        current = minecraft_block(saved.name)
-    except ValueError:  # it has lost a property
-        return None
-    unsaid = {"color", *(layout.BLOCK_BEHAVIOURS if version < 3 else ())}
-    said = (name for name in layout.BLOCK_FIELDS if name not in unsaid)
-    return current if current and all(getattr(current, name) == getattr(saved, name) for name in said) else None
-
-
-def _block(entry: Any, version: int) -> tuple[BlockType, bool]:
-    """The type, and whether it is custom. A built-in block that this release defines otherwise stays as saved."""
-    saved = _block_type(entry, version)
-    current = _built_in(saved, version) if checks.flag(entry["built_in"], "built_in") else None
-    return current or saved, current is None
-
-
-def _material(entry: Any, version: int) -> BlockType:
-    saved = _block_type(entry, version)
-    current = _built_in(saved, version) if version < 3 else None
-    return current.replace(color=saved.color) if current else saved
 
 
 def _array(stream: _Stream, highest: int) -> Cells:
@@ -178,7 +147,7 @@ def _place_solids(index: Any, version: int, meshes: list[TriangleMesh], solids: 
             AABB(*entry["box"]) if "box" in entry else meshes[checks.integer(entry["mesh"], "mesh", 0, len(meshes) - 1)]
         )
         color = None if entry["color"] is None else color_of(entry["color"])
-        material = None if entry["material"] is None else _material(entry["material"], version)
+        material = None if entry["material"] is None else read_material(entry["material"], version)
         position = _shifted(entry["position"], "position", draft)
         placement = Placement(position, checked_basis(entry["rotation"]), checks.flag(entry["has_moved"], "has_moved"))
         solids.add(Solid(solid_id, shape, placement, Surface(color, material, checks.layers(entry["layer"], "layer"))))

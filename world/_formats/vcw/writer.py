@@ -13,8 +13,8 @@ import numpy as np
 
 from voxelcollide import TriangleMesh
 from voxelcollide._support.files import replacing
-from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._formats.vcw import layout
+from voxelcollide.world._formats.vcw.blocks import entry_of
 from voxelcollide.world._formats.vcw.tables import SavedTable, content_of, listed_bytes, listing_of
 from voxelcollide.world._storage.cells import Cells
 from voxelcollide.world._storage.solid import placement_of
@@ -69,7 +69,7 @@ def _content(captured: CapturedWorld, additions: dict[str, Any], tables: dict[st
     kept[0] = False
     blocks = [block for block, keep in zip(types, kept, strict=True) if keep]
     index = {
-        "blocks": [_fields_of(block) | {"built_in": block.name not in custom} for block in blocks],
+        "blocks": [entry_of(block) | {"built_in": block.name not in custom} for block in blocks],
         "chunks": len(chunks),
         "arrays": len(arrays),
         "meshes": [len(mesh) for mesh in meshes],
@@ -89,10 +89,6 @@ def _content(captured: CapturedWorld, additions: dict[str, Any], tables: dict[st
     yield from (numbers.take(cells).tobytes() for cells in arrays)
     yield from (mesh.triangles.astype(layout.COORDINATE, copy=False).tobytes() for mesh in meshes)
     yield from content_of(tables)
-
-
-def _fields_of(block: BlockType) -> dict[str, Any]:
-    return {name: getattr(block, name) for name in layout.BLOCK_FIELDS}
 
 
 def _distinct_chunks(view: View) -> tuple[list[Any], list[Cells]]:
@@ -118,7 +114,7 @@ def _solids(view: View) -> tuple[list[dict[str, Any]], list[TriangleMesh]]:
     solids = [
         {"id": solid.id, "position": solid.position, "color": solid.color}
         | {"rotation": solid.rotation.tolist(), "has_moved": placement_of(solid).has_moved, "layer": solid.layer}
-        | {"material": solid.material and _fields_of(solid.material)}
+        | {"material": solid.material and entry_of(solid.material)}
         | ({"mesh": numbers[id(solid.mesh)]} if solid.box is None else {"box": [solid.box.min, solid.box.max]})
         for solid in own
     ]

@@ -11,9 +11,10 @@ from voxelcollide.kernels.character.effects import (
     has_gear,
     has_potion,
 )
+from voxelcollide.kernels.character.inside_blocks import feel_blocks
 from voxelcollide.kernels.character.liquids import SHALLOW_DEPTH
 from voxelcollide.kernels.character.state import FLYING, GLIDING, JUMP_KEY, ON_FOOT, SWIMMING, Player
-from voxelcollide.kernels.character.surroundings import feel_blocks, spring_factor
+from voxelcollide.kernels.character.surroundings import spring_factor
 from voxelcollide.kernels.character.travel.flying import fly
 from voxelcollide.kernels.character.travel.gliding import can_glide, glide
 from voxelcollide.kernels.character.travel.motion import add_thrust, come_to_rest, slow_down

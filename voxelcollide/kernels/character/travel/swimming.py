@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from voxelcollide.kernels.character.controls import line_of_sight
 from voxelcollide.kernels.character.effects import DEPTH_STRIDER, DOLPHINS_GRACE, has_potion, level
+from voxelcollide.kernels.character.inside_blocks import bubble_lift
 from voxelcollide.kernels.character.liquids import SHALLOW_DEPTH
 from voxelcollide.kernels.character.rates import Dynamics
 from voxelcollide.kernels.character.state import ON_FOOT, SWIMMING, Player
-from voxelcollide.kernels.character.surroundings import bubble_lift, ground_speed, is_dry, is_on_ladder
+from voxelcollide.kernels.character.surroundings import ground_speed, is_dry, is_on_ladder
 from voxelcollide.kernels.character.travel.motion import (
     WATER_DRAG,
     accelerate,
