@@ -100,6 +100,18 @@ def with_draco(triangles=FLOOR, change=bytes, **options):
     return model
 
 
+def with_quantized_draco(points, component, normalized, has_flag):
+    """One triangle of integers, written by the Draco bitstream's specification, since DracoPy encodes only floats."""
+    header = b"DRACO" + bytes([2, 2, 1, 0, 0, 0])  # version 2.2, a sequential mesh
+    faces = bytes([1, 3, 1, 0, 1, 2])  # one face, three points, plain indices
+    data_type = ["i1", "u1", "i2", "u2"].index(component) + 1
+    attributes = bytes([1, 1, 0, data_type, 3, has_flag, 0, 0])  # only the position, with id 0, stored plainly
+    model = with_draco(FLOOR[:1], lambda _: header + faces + attributes + np.array(points, "<" + component).tobytes())
+    model.primitive["extensions"][DRACO]["attributes"]["POSITION"] = 0
+    model.positions |= {"componentType": COMPONENTS[component], "normalized": normalized}
+    return model
+
+
 def with_meshopt(triangles=FLOOR, change=bytes, name=MESHOPT, mode="TRIANGLES", is_filtered=False):
     model = Model(triangles)
     points = np.reshape(triangles, (-1, 3)).astype("<f4")
@@ -351,3 +363,22 @@ def test_damage_gives_nothing_but_a_plain_format_error(tmp_path, name, part):
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample files are absent")
 def test_a_real_level_in_draco(load):
     assert len(load((SAMPLES / "glb/testMap.glb").read_bytes()).triangles()) == 12090
+
+
+@pytest.mark.parametrize("has_flag", [False, True])
+@pytest.mark.parametrize("normalized", [False, True])
+@pytest.mark.parametrize("component", ["i1", "u1", "i2", "u2"])
+def test_draco_positions_are_quantized_as_their_accessor_says(tmp_path, component, normalized, has_flag):
+    low, high = np.iinfo(component).min, np.iinfo(component).max
+    points = np.array([(low, 0, 0), (0, 3, high), (high, 0, 100)])
+    triangles = read_gltf(with_quantized_draco(points, component, normalized, has_flag).glb(), tmp_path)
+    assert np.array_equal(triangles[0], np.maximum(points / high, -1) if normalized else points)
+
+
+@pytest.mark.parametrize(
+    ("size", "normalized", "has_flag"), [(32767, True, False), (32767, True, True), (1, False, False)]
+)
+def test_a_draco_mesh_with_only_the_corners_of_the_unit_cube(tmp_path, size, normalized, has_flag):
+    corners = np.array([(-1, 0, -1), (-1, 0, 1), (1, 0, -1)])
+    model = with_quantized_draco(corners * size, "i2", normalized, has_flag)
+    assert np.array_equal(read_gltf(model.glb(), tmp_path)[0], corners)

@@ -57,10 +57,11 @@ class GltfArrays:
         draco = self._draco(primitive)
         if draco is None or name not in draco.child("attributes"):
             return self.accessor(attributes, name, kind)
-        rows = self._draco_mesh(draco).attributes.get(draco.child("attributes").integer(name))
-        if rows is None or rows.shape[1:] != (_WIDTHS[kind],):
+        found = self._draco_mesh(draco).attributes.get(draco.child("attributes").integer(name))
+        if found is None or found.decoded.shape[1:] != (_WIDTHS[kind],):
             raise BadFile(f"the Draco data of its {primitive.path} has no {name} of type {kind}")
-        return _dequantized(rows, attributes.target(name, "accessors"))
+        accessor = attributes.target(name, "accessors")
+        return _dequantized(found.stored(bool(accessor.get("normalized", False))), accessor)
 
     def draco_faces(self, primitive: GltfObject) -> NDArray[Any] | None:
         draco = self._draco(primitive)
@@ -94,7 +95,7 @@ class GltfArrays:
         data = self._once(self._read_view, view)
         self._reserve(len(data))
         mesh = decode_draco(bytes(data), view.path)
-        self._reserve(mesh.faces.nbytes + sum(rows.nbytes for rows in mesh.attributes.values()))
+        self._reserve(mesh.faces.nbytes + sum(each.decoded.nbytes for each in mesh.attributes.values()))
         return mesh
 
     def _read_accessor(self, accessor: GltfObject) -> NDArray[Any]:

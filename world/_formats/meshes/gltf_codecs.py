@@ -15,11 +15,30 @@ from voxelcollide.world._formats.meshes.gltf_json import GltfObject
 from voxelcollide.world._formats.problems import MAX_TRIANGLES, BadFile, check_limit
 
 _HAS_METADATA = 0x8000
+_DRACO_INTEGERS = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4"}
+
+
+class DracoAttribute(NamedTuple):
+    decoded: NDArray[Any]
+    data_type: int  # Draco's number for the type that is stored
+
+    def stored(self, is_normalized: bool) -> NDArray[Any]:
+        """The rows in the type that is stored. `is_normalized` is what the glTF accessor says of them.
+
+        DracoPy widens unsigned integers, and turns signed ones into floats. Those are fractions if the Draco data has a
+        `normalized` flag of its own, which only some encoders set and DracoPy does not report. So the values must tell.
+        """
+        rows, code = self.decoded, _DRACO_INTEGERS.get(self.data_type)
+        if code is None:
+            return rows
+        if rows.dtype.kind == "f" and ((rows % 1).any() or (is_normalized and (abs(rows) <= 1).all())):
+            rows = np.rint(rows.astype(np.float64) * np.iinfo(code).max)
+        return rows.astype(code)
 
 
 class DracoMesh(NamedTuple):
     faces: NDArray[Any]
-    attributes: dict[int, NDArray[Any]]  # by their ids
+    attributes: dict[int, DracoAttribute]  # by their ids
 
 
 def decode_draco(data: bytes, path: str) -> DracoMesh:
@@ -30,7 +49,9 @@ def decode_draco(data: bytes, path: str) -> DracoMesh:
         check_limit(faces, MAX_TRIANGLES, "triangles")
         check_limit(vertices, 3 * MAX_TRIANGLES, "vertices")
         mesh = DracoPy.decode(data)
-        attributes = {each["unique_id"]: np.asarray(each["data"]) for each in mesh.attributes}
+        attributes = {
+            each["unique_id"]: DracoAttribute(np.asarray(each["data"]), each["data_type"]) for each in mesh.attributes
+        }
         return DracoMesh(np.reshape(mesh.faces, (-1, 3)), attributes)
 
 
