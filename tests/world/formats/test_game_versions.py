@@ -128,6 +128,31 @@ def test_one_file_with_every_form_of_chunk_and_status(load):
     assert (world.block_counts(), set(world.chunks())) == ({"stone": 8 * 4096}, {(x, 0, 0) for x in range(8)})
 
 
+def stone_column(x, version, status, tags):
+    if version > V1_17:
+        return column(x, 0, STONE, status=f"minecraft:{status}") | tags
+    stone = old_section(0, ["air", "stone"], np.ones((16, 16, 16), int), version)
+    root = old_column(x, 0, stone, version=version, status=status)
+    return root | {"Level": root["Level"] | tags}
+
+
+@pytest.mark.parametrize(
+    ("version", "whole", "partial"),
+    [
+        (V1_13, ["mobs_spawned", "finalized"], ["empty", "carved", "decorated"]),
+        (V1_17, ["spawn", "heightmaps"], ["empty", "carvers", "features"]),
+        (3955, ["spawn"], ["empty", "noise", "liquid_carvers", "features"]),
+    ],
+)
+def test_an_optimized_world_keeps_the_chunks_that_nobody_has_visited_since(load, version, whole, partial):
+    """The game gives an old chunk one of the partial statuses too, if it had not been lit or decorated."""
+    marks = [{"hasLegacyStructureData": build.byte(1)}, {"UpgradeData": {"Sides": build.byte(-1), "Indices": {}}}]
+    kept = [(status, {}) for status in whole] + [(status, mark) for status in whole + partial for mark in marks]
+    unfinished = [(status, tags) for status in partial for tags in ({}, {"UpgradeData": {"neighbor_block_ticks": []}})]
+    world = load(region(*(stone_column(x, version, *each) for x, each in enumerate(kept + unfinished))))
+    assert set(world.chunks()) == {(x, 0, 0) for x in range(len(kept))}
+
+
 OLD_NAMES = {
     "grass[snowy=false]": "grass_block",
     "snow": "snow_block",

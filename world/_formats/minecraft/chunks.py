@@ -23,11 +23,12 @@ BEFORE_ANVIL = "it is from before Minecraft 1.2; open the world in a newer game,
 _CELLS = 4096
 _MAX_SECTIONS = 256  # each has its own height, which is a byte
 _FIRST_PADDED_VERSION = 2529  # a snapshot of 1.16. Before it, indices straddle longs
-_FINISHED = {"full", "fullchunk", "postprocessed"}
+# No block changes once mobs are spawned. An upgraded chunk stays at that stage until a player comes near.
+_FINISHED = {"mobs_spawned", "finalized", "fullchunk", "postprocessed", "spawn", "heightmaps", "full"}
 _UNFINISHED = {
-    *("empty", "base", "carved", "liquid_carved", "decorated", "lighted", "mobs_spawned", "finalized"),  # 1.13
+    *("empty", "base", "carved", "liquid_carved", "decorated", "lighted"),  # 1.13
     *("structure_starts", "structure_references", "biomes", "noise", "surface", "carvers", "liquid_carvers"),
-    *("terrain", "features", "initialize_light", "light", "spawn", "heightmaps"),
+    *("terrain", "features", "initialize_light", "light"),
 }
 
 
@@ -49,14 +50,18 @@ class StoredChunk:
         # "Optimize World" converts an old chunk, and leaves the game to work out its shapes at the first visit.
         upgrade = self._level.first_of("UpgradeData")
         self._awaits_shapes = upgrade is not None and "Indices" in upgrade and bool(upgrade["Indices"].names())
+        # The first mark goes when the game saves the chunk again, as it does for those just out of a player's sight.
+        self._is_converted = "hasLegacyStructureData" in self._level or (upgrade is not None and "Sides" in upgrade)
 
     def position(self) -> tuple[int, int]:
         return self._level["xPos"].integer(), self._level["zPos"].integer()
 
     def is_finished(self) -> bool:
+        if self._is_converted:  # from before 1.13. Its status tells only whether it had been lit and decorated
+            return True
         if "below_zero_retrogen" in self._level:  # upgraded from before 1.18, and whole but for the new depths
             target = self._level["below_zero_retrogen"]["target_status"].text()
-            if target.removeprefix("minecraft:") in ("heightmaps", "spawn", "full"):
+            if target.removeprefix("minecraft:") in _FINISHED:
                 return True
         tag = self._level.first_of("Status", "status")
         status = tag.text().removeprefix("minecraft:") if tag else "full"  # there was none before 1.13
