@@ -265,7 +265,8 @@ class World:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write blocks, block types, solids and spawn to a .vcw file for `load`. A failure leaves an old file whole.
 
-        It replaces only a .vcw file or an empty one, and raises `ValueError` for any other.
+        It replaces only a .vcw file or an empty one, and raises `ValueError` for any other. It also refuses a saved
+        game, whose entities and data would be lost: write that with `save_game`.
         """
         from voxelcollide.world._formats.vcw.writer import write_vcw  # the formats are a layer above
 

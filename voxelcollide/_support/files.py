@@ -7,11 +7,17 @@ import errno
 import os
 import reprlib
 import shutil
+import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
 _VCW_START = b"\x89VCW"  # the part of its signature that even a copy as text leaves whole
+_IN_USE = 5, 32, 33  # Windows' errors for denied access, a sharing violation and a lock violation
+_PAUSES = 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.6  # seconds between tries to replace a file that is in use
+# A folder may be closed to reading, and some file systems cannot flush one.
+_CANNOT_FLUSH = errno.EACCES, errno.EPERM, errno.EINVAL, errno.EBADF, errno.ENOTSUP, errno.ENOSYS
 
 
 def checked_path(path: Any, name: str = "path") -> Path:
@@ -61,14 +67,51 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         with temporary.open("xb") as file:
             if target.exists():
-                with contextlib.suppress(OSError):  # some file systems have no modes
-                    shutil.copymode(target, temporary)
+                _copy_access(target, temporary)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(temporary, target)
+        _replace(temporary, target)
+        _flush_folder(target.parent)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from None
     finally:
         with contextlib.suppress(OSError):
             temporary.unlink()
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    """The mode, group and owner, each as far as this user may set it and the file system has it."""
+    with contextlib.suppress(OSError):
+        shutil.copymode(old, new)
+    if sys.platform != "win32":
+        status = old.stat()
+        for owner, group in (-1, status.st_gid), (status.st_uid, -1):
+            with contextlib.suppress(OSError):
+                os.chown(new, owner, group, follow_symlinks=False)
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses while another program, such as a virus scanner, has either file open."""
+    for pause in _PAUSES:
+        try:
+            os.replace(source, target)
+            return
+        except OSError as error:
+            if getattr(error, "winerror", None) not in _IN_USE:
+                raise
+        time.sleep(pause)
+    os.replace(source, target)
+
+
+def _flush_folder(folder: Path) -> None:
+    """A rename is on the disk only once its folder is. Windows denies opening one."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        if error.errno not in _CANNOT_FLUSH:
+            raise

@@ -15,6 +15,7 @@ from voxelcollide import TriangleMesh
 from voxelcollide._support.files import replacing
 from voxelcollide.world._formats.vcw import layout
 from voxelcollide.world._formats.vcw.blocks import entry_of
+from voxelcollide.world._formats.vcw.replaced import check_holds_no_game
 from voxelcollide.world._formats.vcw.tables import SavedTable, content_of, listed_bytes, listing_of
 from voxelcollide.world._storage.cells import Cells
 from voxelcollide.world._storage.solid import placement_of
@@ -35,6 +36,7 @@ class CapturedWorld(NamedTuple):
 
 
 def write_vcw(storage: Storage, path: Path) -> None:
+    check_holds_no_game(path)
     write_captured(capture(storage), path, {}, {})
 
 
