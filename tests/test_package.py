@@ -82,7 +82,8 @@ def test_importing_loads_nothing_heavy():
     code = "import sys, voxelcollide.world, voxelcollide.viewer; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "voxelcollide.world" in loaded
-    assert not {"numba", "pyglet", "mapbox_earcut", "DracoPy", "meshopt", "cramjam", "xxhash"} & set(loaded)
+    heavy = {"numba", "pyglet", "mapbox_earcut", "DracoPy", "meshopt", "cramjam", "xxhash", "chardet"}
+    assert not heavy & set(loaded)
 
 
 def source_trees():

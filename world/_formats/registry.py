@@ -181,7 +181,7 @@ FORMATS: tuple[BlockFormat | MeshFormat, ...] = (
     MeshFormat(
         name="obj",
         labels=("OBJ",),
-        resembles=_has_text(r"(?im)^[ \t]*(?:v|mtllib)[ \t\xa0\ufffd]"),
+        resembles=_has_text(r"(?im)^[ \t]*(?:v|mtllib)[ \t\xa0]"),
         read=lambda file, draft: read_obj(_content(file), draft),
         default_up="y",
     ),

@@ -25,6 +25,14 @@ OBJ_FORMS = {
     "utf-16": CLEAN.encode("utf-16"),
     "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "big-endian utf-16": codecs.BOM_UTF16_BE + CLEAN.replace("Café", "上").encode("utf-16-be"),
+    **{name: CLEAN.replace("Café", "不上").encode(name) for name in ("utf-32", "utf-32-le", "utf-32-be", "utf-16-be")},
+    **{name: ("# Привет, мир\n" * 9).encode(name) + CLEAN.encode("ascii", "ignore") for name in ("cp1251", "cp866")},
+    **{
+        name: ("# 三次元模型\n" * 9).encode(name) + CLEAN.encode("ascii", "ignore")
+        for name in ("gbk", "big5", "euc-jp")
+    },
+    "bom before latin-1": codecs.BOM_UTF8 + CLEAN.encode("latin-1"),
+    "latin-1 joined to a bom": b"# Caf\xe9\n" + codecs.BOM_UTF8 + CLEAN[CLEAN.index("v 0") :].encode(),
     "shift-jis": CLEAN.replace("é", "表").replace("É", "表").encode("shift-jis"),
     "no-break spaces": CLEAN.replace(" ", "\xa0").encode(),
     "no-break spaces in latin-1": CLEAN.replace(" ", "\xa0").encode("latin-1"),
@@ -91,8 +99,9 @@ def test_concave_faces_keep_their_notch(load, outline, area, direction):
         build.text_stl(FLOOR[:1]) + build.text_stl(FLOOR[1:]),
         build.text_stl(FLOOR, "pièce").decode().upper().replace("\n", "\r\n\t").encode("latin-1"),
         codecs.BOM_UTF8 + build.text_stl(FLOOR).replace(b" ", b"\t"),
+        build.text_stl(FLOOR).replace(b" ", b"\xa0"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_stl_forms_give_the_same_triangles(load, data):
     assert np.array_equal(load(data, up="y").triangles(), FLOOR)
@@ -201,6 +210,21 @@ def test_bad_meshes_are_refused_by_name_and_cause(load, cause):
         load(REFUSALS[cause], name="bad.stl")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32-be"])
+@pytest.mark.parametrize("name", ["Łódź.bin", "ÀÉÎÕÜ.bin", "20°.bin", "ไทย.bin"])
+def test_a_buffer_of_any_name_is_found(load, tmp_path, name, encoding):
+    document, binary = build.gltf(FLOOR, range(6))
+    document["buffers"][0]["uri"] = name
+    (tmp_path / name).write_bytes(binary)
+    assert np.array_equal(load(json.dumps(document, ensure_ascii=False).encode(encoding)).triangles(), FLOOR)
+
+
+def test_a_no_break_space_far_into_a_file(load):
+    for encoding in "utf-8", "latin-1":
+        text = ("#" * 999 + "\n") * 300 + CLEAN.replace(" ", "\xa0")
+        assert np.array_equal(load(text.encode(encoding)).triangles(), FLOOR)
+
+
 def test_a_tiny_model_suggests_scale(load):
     with pytest.warns(NoFloorWarning, match=r"0\.06 x 0\.005 x 0\.08 blocks, too small.*`scale`"):
         load(build.obj(FLOOR / 100))
@@ -217,7 +241,7 @@ def test_libraries_are_imported_only_when_a_file_needs_them(tmp_path):
     (tmp_path / "a").write_bytes(changed_glb())
     code = (
         "import sys; from voxelcollide.world import load;"
-        "seen = lambda: print({'mapbox_earcut', 'cramjam', 'DracoPy', 'meshopt'} & {*sys.modules});"
+        "seen = lambda: print({'mapbox_earcut', 'cramjam', 'DracoPy', 'meshopt', 'chardet'} & {*sys.modules});"
         "seen(); load(sys.argv[1]); seen()"
     )
     result = subprocess.run([sys.executable, "-c", code, tmp_path / "a"], capture_output=True, text=True, check=True)

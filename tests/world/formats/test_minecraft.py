@@ -184,6 +184,23 @@ def test_odd_text_and_other_tags_do_not_matter(load):
     assert blocks_of(load(nbt(extras | build.sponge([[[0]]], ["stone"])))) == {(0, 0, 0): "stone"}
 
 
+@pytest.mark.parametrize(
+    ("stored", "name"),
+    [
+        (b"caf\xc3\xa9", "café"),
+        (b"\xf0\x9f\x98\x80\0", "😀\\x00"),
+        (b"\xed\xa0\xbd\xed\xb8\x80\xc0\x80", r"\xed\xa0\xbd\xed\xb8\x80\xc0\x80"),
+        (b"caf\xe9", r"caf\xe9"),
+    ],
+    ids=["either", "plain UTF-8", "modified UTF-8", "Latin-1"],
+)
+def test_a_name_in_any_encoding_loads(load, stored, name):
+    placeholder = "#" * len(stored)
+    data = nbt(build.sponge([[[0]]], [f"mod:{placeholder}"]), packed=False).replace(placeholder.encode(), stored)
+    with pytest.warns(UnknownBlockWarning):
+        assert blocks_of(load(data)) == {(0, 0, 0): f"mod:{name}"}
+
+
 def test_legacy_ids_and_data(load):
     found = blocks_of(load(nbt(build.legacy({(0, 0, 0): (35, 14), (1, 0, 2): (44, 11), (0, 1, 1): (208, 5)}))))
     assert found == {(0, 0, 0): "red_wool", (1, 0, 2): "cobblestone_slab[type=top]", (0, 1, 1): "dirt_path"}

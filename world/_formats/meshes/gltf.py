@@ -46,7 +46,7 @@ class _PlacedPrimitive(NamedTuple):
 
 
 def read_gltf(data: bytes, folder: Path) -> Floats:
-    text, binary = _split_glb(data) if data.startswith(b"glTF") else (data, b"")
+    text, binary = _split_glb(data) if data.startswith(b"glTF") else (plain_text(data), b"")
     document = _parse(text)
     arrays = GltfArrays(document, binary, folder)
     nodes = _scene_nodes(document)
@@ -67,7 +67,7 @@ def read_gltf(data: bytes, folder: Path) -> Floats:
     return np.concatenate(parts)
 
 
-def _split_glb(data: bytes) -> tuple[bytes, bytes]:
+def _split_glb(data: bytes) -> tuple[str, bytes]:
     if len(data) < 20:
         raise BadFile("it is truncated")
     version, size, text_size = struct.unpack_from("<3I", data, 4)
@@ -75,12 +75,12 @@ def _split_glb(data: bytes) -> tuple[bytes, bytes]:
         raise BadFile(f"it is glTF version {version}, and only version 2 can be read")
     if size > len(data):
         raise BadFile(f"it is truncated: it should be {size:,} bytes long, not {len(data):,}")
-    return data[20 : 20 + text_size].rstrip(b"\0"), data[28 + text_size : size]
+    return data[20 : 20 + text_size].rstrip(b"\0").decode("utf-8-sig", "replace"), data[28 + text_size : size]
 
 
-def _parse(text: bytes) -> GltfObject:
+def _parse(text: str) -> GltfObject:
     try:
-        fields = json.loads(plain_text(text))
+        fields = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise BadFile(f"its JSON is truncated or damaged: {error}") from None
     if not isinstance(fields, dict) or "asset" not in fields:

@@ -18,7 +18,7 @@ _KEYWORD = re.compile(r"[a-z_]\w*")
 
 
 def read_obj(data: bytes, draft: Draft) -> Floats:
-    text = plain_text(data, "backslashreplace").lower().replace(r"\xa0", " ")  # Latin-1's no-break space
+    text = plain_text(data).lower()
     coordinates = array("d")
     corners = array("q")
     sizes = array("q")

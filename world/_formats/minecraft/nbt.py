@@ -78,7 +78,7 @@ class Tag:
 
     def text(self) -> str:
         self._expect("a string", STRING)
-        return _as_ascii(self.payload()[2:])
+        return _as_text(self.payload()[2:])
 
     def byte_array(self) -> NDArray[np.uint8]:
         self._expect("a byte array", BYTE_ARRAY)
@@ -169,7 +169,7 @@ class _Scanner:
             start = at + 3 + (data[at + 1] << 8 | data[at + 2])
             end = self._skip(kind, start)
             if places is not None:
-                places[_as_ascii(data[at + 3 : start])] = kind, start, end
+                places[_as_text(data[at + 3 : start])] = kind, start, end
             at = end
         return at + 1
 
@@ -207,8 +207,6 @@ class _Scanner:
         return at
 
 
-def _as_ascii(text: bytes) -> str:
-    """Only ASCII names matter here, and tools disagree on how to encode the rest: a sign must not stop a load."""
-    if text.isascii() and 0 not in text:
-        return text.decode()
-    return text.decode(errors="backslashreplace").encode("ascii", "backslashreplace").replace(b"\0", b"\\x00").decode()
+def _as_text(data: bytes) -> str:
+    """Java writes modified UTF-8 and other tools plain UTF-8. They differ only in NUL and beyond U+FFFF."""
+    return data.decode("utf-8", "backslashreplace")
