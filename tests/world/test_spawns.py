@@ -243,3 +243,53 @@ def test_a_spawn_is_inside_a_skybox_but_outside_a_crate():
     world = mesh_world([*sheet(0, 12), *sheet(5, 12, winding=-1), *AABB(*slab(4, 4, thickness=4)).to_triangles()])
     spot = find_spawn(world)
     assert (height_of(spot), max(abs(spot.x), abs(spot.z)) > 4) == (0, True)
+
+
+GROUND, HOUSE = slab(0, 60), slab(23, 36, thickness=23)
+PARAPET = [((x, 23, z), (x + w, 26, z + d)) for w, d in [(72, 1), (1, 72)] for x, z in [(-36, -36), (36 - w, 36 - d)]]
+DIORAMAS = {
+    "house": [GROUND, HOUSE],
+    "low house": [GROUND, slab(3, 36, thickness=3)],
+    "house on most of the ground": [GROUND, slab(23, 52, thickness=23)],
+    "house in a corner": [GROUND, ((-60, 0, -60), (36, 23, 36))],
+    "parapet": [GROUND, HOUSE, *PARAPET],
+    "steps on the roof": [GROUND, slab(22, 38, thickness=22), slab(23, 37), slab(24, 36)],
+    "tower on a podium": [slab(0, 100), slab(9, 60, thickness=9), slab(30, 36, thickness=21)],
+    "tower on a narrow podium": [GROUND, slab(9, 37, thickness=9), slab(30, 36, thickness=21)],
+    "hollow house": [GROUND, slab(6, 36)],
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("material", MATERIALS)
+@pytest.mark.parametrize("scene", DIORAMAS)
+def test_a_diorama_starts_on_the_open_ground(material, scene):
+    world = built_of(material, *DIORAMAS[scene])
+    spot = find_spawn(world)
+    assert height_of(spot) == 0
+    assert world.raycast(spot + (0, 1, 0), (0, 1, 0), 99) is None
+    assert_stands(world, spot)
+
+
+HIGH_GROUND = {
+    "hill": [GROUND, *(slab(y, 46 - y) for y in range(1, 11))],
+    "stairs": [GROUND, slab(10, 36, thickness=10), *(((36, y - 1, -2), (46 - y, y, 2)) for y in range(1, 10))],
+    "plinth": [slab(0, 39), slab(10, 36, thickness=10)],
+    "cliff": [GROUND, ((-60, 0, -60), (60, 10, 34))],
+    "lower islands": [slab(10, 36), ((40, -1, -60), (60, 0, 60)), ((-60, -1, -60), (-40, 0, 60))],
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scene", HIGH_GROUND)
+def test_high_ground_is_no_roof(scene):
+    assert find_spawn(built_of("blocks", *HIGH_GROUND[scene])).y == 10
+
+
+@pytest.mark.slow
+def test_a_spawn_stays_on_top_if_it_is_asked_for_or_the_ground_is_wet():
+    world = built_of("blocks", GROUND, HOUSE)
+    assert find_spawn(world, near=(0, 30, 0)).y == 23
+    world.fill((-60, -1, -60), (59, -1, 59), "water")
+    world.fill((40, -1, 40), (50, -1, 50), "sand")
+    assert find_spawn(world).y == 23

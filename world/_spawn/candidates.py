@@ -45,10 +45,14 @@ def candidates(world: World, body: Body, middle: Vec3, *, outdoors: bool, keep_h
         if not len(points):
             continue
         ground = middle.y if keep_height else None if outdoors else _ground_floor(world, body, batch, points)
-        # Most of a level is ground, so its usual height leads away from roofs and pits.
-        height = np.quantile(points[:, 1], 0.35) if ground is None else ground
-        cost = (((points - (middle.x, height, middle.z)) * (1, 3, 1)) ** 2).sum(axis=1)
-        yield from (SurfacePoint(Vec3(*points[row].tolist()), ground) for row in np.argsort(cost, kind="stable"))
+        yield from nearest_first(points, middle, ground)
+
+
+def nearest_first(points: Floats, middle: Vec3, ground: float | None) -> Iterator[SurfacePoint]:
+    # Most of a level is ground, so its usual height leads away from roofs and pits.
+    height = np.quantile(points[:, 1], 0.35) if ground is None else ground
+    cost = (((points - (middle.x, height, middle.z)) * (1, 3, 1)) ** 2).sum(axis=1)
+    yield from (SurfacePoint(Vec3(*points[row].tolist()), ground) for row in np.argsort(cost, kind="stable"))
 
 
 def _ground_floor(world: World, body: Body, stacks: list[list[Cell]], points: Floats) -> float:

@@ -8,12 +8,13 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from voxelcollide import Vec3
+from voxelcollide import AABB, Vec3
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.world._queries.body import Body
-from voxelcollide.world._spawn.candidates import SurfacePoint, candidates
+from voxelcollide.world._spawn.candidates import SurfacePoint, candidates, nearest_first
+from voxelcollide.world._spawn.rooftops import ground_around
 from voxelcollide.world._spawn.storeys import Storeys
 from voxelcollide.world._spawn.surfaces import collides_with
 from voxelcollide.world._world import World, storage_of
@@ -61,16 +62,17 @@ def find_spawn(world: World, body: Body = _DEFAULT_BODY, *, near: VectorLike | N
         bounds = world.bounds
         if bounds is None:
             return None
-        search = _SpawnSearch(world, body)
+        search = _SpawnSearch(world, body, bounds)
         if hint is None:
             return search.around(bounds.center, keep_height=False)
         return search.at(hint) or search.around(hint, keep_height=True)
 
 
 class _SpawnSearch:
-    def __init__(self, world: World, body: Body) -> None:
+    def __init__(self, world: World, body: Body, bounds: AABB) -> None:
         self._world = world
         self._body = body
+        self._bounds = bounds
         self._storeys = Storeys(world, body)
 
     def at(self, hint: Vec3) -> Vec3 | None:
@@ -86,12 +88,26 @@ class _SpawnSearch:
 
         # Search outdoors first. If the best place there is poor, also search rooms, caves and downward triangles.
         best = self._best_of(points(outdoors=True), outdoors=True)
+        if not keep_height:
+            best = self._off_the_roof(best, middle)
         if best.score < _GOOD_ENOUGH or not best.score.has_sky:
             best = best._replace(score=best.score.capped())
             best = max(self._best_of(points(outdoors=False)), best, key=lambda choice: choice.score)
         if best.spot is None:
             best = self._best_of(map(self._nudged, itertools.islice(points(outdoors=False), _ENOUGH_TRIES)))
         return best.spot
+
+    def _off_the_roof(self, best: _Choice, middle: Vec3) -> _Choice:
+        """Go from on or under a roof to good open ground around it, which may be a lower roof."""
+        while best.spot:
+            points = ground_around(self._world, self._body, best.spot, self._bounds, has_sky=best.score.has_sky)
+            if not len(points):
+                break
+            lower = self._best_of(nearest_first(points, middle, None), outdoors=True)
+            if lower.score < _GOOD_ENOUGH or not lower.score.has_sky:
+                break
+            best = lower
+        return best
 
     def _best_of(self, points: Iterator[SurfacePoint], *, outdoors: bool = False) -> _Choice:
         best = _NOWHERE
