@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from typing import Any
 
 from voxelcollide._support import checks
 from voxelcollide._support.files import output_path
-from voxelcollide._support.terminal import say
 from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._gl.display import prepare_display
 from voxelcollide.viewer._play.bindings import bind
@@ -43,6 +43,7 @@ def run(
     controller: Callable[[Game, Input], object] | None = None,
     on_draw: Callable[[Game], object] | None = None,
     shadows: bool = True,
+    data: Any = None,
 ) -> None:
     """Open a window in which a player walks through `world`, and return when it is closed.
 
@@ -58,14 +59,17 @@ def run(
         fov: The vertical field of view, in degrees.
         view_distance: In blocks.
         hud, debug: Whether the overlay and the collision overlay are shown at first.
-        save_path: The .vcw file to save to. The default is a new one in the current folder, such as world-edited.vcw.
-        autosave: Save on closing, if the player has broken or placed a block since the last save.
+        save_path: The .vcw file that the world, the entities and `data` are saved to. The default is a new one in the
+            current folder, such as world-edited.vcw. A game that is already there loses no entities and no data.
+        autosave: Save on closing: with `save_path` if anything has changed, and otherwise if the player has broken or
+            placed a block.
         screenshot: A .png file. No window is shown: one tick runs, and one finished frame is written there.
         player: The walker among `entities` that the keys move. It keeps its position, profile and effects.
         bindings: A key, several keys or None for each action that is to change, such as {"throw": "g", "fly": None}.
         controller: Called in each tick with the `Game` and the keys, in place of `game.player.tick(keys)`.
         on_draw: Called with the `Game` in each frame, once the rest is drawn. It may draw with pyglet.
         shadows: Whether the sun casts them.
+        data: Your own data, as for `save_game`. Callbacks may change it in place, and it is saved as it is then.
 
     Raises:
         DisplayError: If pyglet, a display or OpenGL 3.3 is missing.
@@ -97,6 +101,7 @@ def run(
         player=None if player is None else _checked_player(player, entities, profile),
         bindings=bind({} if bindings is None else bindings),
         shadows=shadows,
+        data=data,
     )
     is_software = prepare_display(offscreen=screenshot is not None)
     play = Play(world, Entities(world) if entities is None else entities, options)
@@ -119,8 +124,8 @@ def run(
         try:
             loop.run(multisample=not is_software)
         finally:
-            if autosave and play.saver.has_edits:
-                say(f"your edits are saved in {play.saver.save_with_fallback()}")
+            if autosave:
+                play.save_on_closing()
     if loop.error is not None:
         raise loop.error
 

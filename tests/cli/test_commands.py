@@ -15,7 +15,7 @@ from tests.support.scenes import DATA
 from voxelcollide import AABB, rotation_matrix
 from voxelcollide._cli.main import main
 from voxelcollide.viewer._playground import build_world
-from voxelcollide.world import World, load
+from voxelcollide.world import Entities, World, load, load_game, save_game
 
 BRIEFLY = "--walkers", "4", "--ticks", "10"
 
@@ -99,6 +99,45 @@ def test_a_tiny_model_suggests_the_option(run):
 def test_convert_to_vcw(run):
     assert run("convert", "row.schem", "row.VCW")[0] == 0
     assert build.snapshot(load("row.VCW")) == build.snapshot(load("row.schem"))
+
+
+@pytest.fixture
+def game(run, tmp_path):
+    """The bytes of game.vcw, which has one block, one solid entity and data."""
+    entities = Entities(World())
+    entities.world.set_block((0, 0, 0), "stone")
+    entities.create((5, 0, 0), collider=AABB((0, 0, 0), (1, 2, 1)), solid=True)
+    save_game("game.vcw", entities.world, entities=entities, data={"gold": 99})
+    return (tmp_path / "game.vcw").read_bytes()
+
+
+def test_convert_carries_a_game_through_even_onto_another(run, game):
+    save_game("out.vcw", World(), data="older")
+    assert run("convert", "game.vcw", "out.vcw")[::2] == (0, [])
+    copy = load_game("out.vcw")
+    assert (copy.world.block_counts(), copy.entities.get(1).position) == ({"stone": 1}, (5, 0, 0))
+    assert copy.data == {"gold": 99}
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("row.schem game.vcw", "is a saved game"),
+        ("game.vcw out.vcw --scale 2", "apply to meshes"),
+        ("game.vcw out.vcw --area 0 0 9 9", "applies to Minecraft"),
+    ],
+)
+def test_convert_refuses_what_would_lose_part_of_a_game(run, game, tmp_path, words, cause):
+    status, _, (line,) = run("convert", *words.split())
+    assert (status, cause in line) == (1, True)
+    assert [file.read_bytes() for file in tmp_path.glob("*.vcw")] == [game]
+
+
+@pytest.mark.parametrize("name", ["out.obj", "out.glb"])
+def test_a_games_surface_has_its_solid_entities_and_says_what_it_lacks(run, game, name):
+    status, _, (line,) = run("convert", "game.vcw", name)
+    assert (status, "entities and data need a .vcw" in line) == (0, True)
+    assert np.linalg.det(load(name).triangles()).sum() / 6 == pytest.approx(1 + 2)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it needs file modes")

@@ -163,6 +163,7 @@ def test_bad_options_are_named(words, capsys):
         ("player", 1, ValueError),
         ("player", "me", TypeError),
         ("shadows", "no", TypeError),
+        ("data", {1, 2}, TypeError),
         ("bindings", ["fly"], TypeError),
         ("bindings", {"dance": "g"}, ValueError),
         ("bindings", {"throw": "G"}, ValueError),

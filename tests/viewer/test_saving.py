@@ -1,27 +1,64 @@
-"""Saving a player's edits, and rescuing them when that fails."""
+"""Saving a game from the viewer, and rescuing it when that fails."""
 
-from tests.support.playing import start, tap
-from voxelcollide.viewer._play.saving import Saver
-from voxelcollide.world import World, load
+import threading
+
+import pytest
+
+from tests.support.playing import start, tap, wait
+from voxelcollide import AABB, Sphere
+from voxelcollide.viewer._play.options import Options
+from voxelcollide.viewer._play.play import Play
+from voxelcollide.world import MINECRAFT, Entities, load, load_game, save_game
+
+CRATE = AABB((0, 0, 0), (1, 1, 1))
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def slot(tmp_path):
+    """A saved game with a walker, a solid crate and data."""
+    world = start().world
+    entities = Entities(world)
+    entities.create((2, 0, 2), profile=MINECRAFT)
+    entities.create((5, 0, 5), collider=CRATE, solid=True)
+    save_game(tmp_path / "slot.vcw", world, entities=entities, data={"gold": 99})
+    return tmp_path / "slot.vcw"
+
+
+def summary(path):
+    """The block that the tests build, where the entities are, and the data."""
+    game = load_game(path)
+    return game.world.get_block((0, 5, 0)), game.entities.get_positions(game.entities.ids).tolist(), game.data
+
+
+def build_and_close(world, entities, **options):
+    play = Play(world, entities, Options(**options))
+    world.set_block((0, 5, 0), "bricks")
+    wait(play, 1)
+    play.save_on_closing()
+
+
+def files_in(folder):
+    return sorted(file.name for file in folder.iterdir())
 
 
 def test_a_world_too_large_to_save_does_not_end_the_game(monkeypatch):
-    def refuse(world, path):
-        raise ValueError("the world is too large to save")
-
-    monkeypatch.setattr(World, "save", refuse)
+    monkeypatch.setattr("voxelcollide.world._formats.vcw.layout.MAX_LISTED_CHUNKS", 1)
     play = start()
     tap(play, "enter")
-    assert play.notice == "Not saved: the world is too large to save"
+    assert play.notice == "Not saved: the world is too large to save: it has 6 chunks, and the limit is 1"
 
 
-def test_saving_takes_a_new_file_and_keeps_to_it(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_saving_takes_a_new_file_and_keeps_to_it(tmp_path):
     (tmp_path / "castle-edited.vcw").write_text("earlier work")
-    saver = Saver(start().world, None, "castle-edited")
+    saver = start(title="castle-edited").saver
     assert saver.save() == saver.save() == tmp_path / "castle-edited-2.vcw"
     assert (tmp_path / "castle-edited.vcw").read_text() == "earlier work"
-    assert Saver(World(), None, "half-edited-barn").save().name == "half-edited-barn-edited.vcw"
+    assert start(title="half-edited-barn").saver.save().name == "half-edited-barn-edited.vcw"
 
 
 def test_a_failed_save_is_reported_and_edits_are_rescued(tmp_path, monkeypatch):
@@ -40,3 +77,136 @@ def test_edits_are_rescued_if_another_file_has_taken_their_place(tmp_path, monke
     (tmp_path / "a.vcw").write_text("notes")
     assert load(play.saver.save_with_fallback()).get_block((0, -1, 0)) == "air"
     assert (tmp_path / "a.vcw").read_text() == "notes"
+
+
+def in_a_thread(change, *arguments):
+    thread = threading.Thread(target=change, args=arguments)
+    thread.start()
+    thread.join()
+
+
+CHANGES = {
+    "block": (
+        lambda play: in_a_thread(play.world.set_block, (0, 5, 0), "bricks"),
+        lambda game: game.world.get_block((0, 5, 0)) == "bricks",
+    ),
+    "solid": (lambda play: play.world.add_box(CRATE, (4, 0, 4)), lambda game: len(game.world.solids) == 1),
+    "spawn": (lambda play: setattr(play.world, "spawn", (1, 0, 2)), lambda game: game.world.spawn == (1, 0, 2)),
+    "new entity": (lambda play: play.entities.create((0, 9, 0)), lambda game: len(game.entities) == 2),
+    "last entity": (lambda play: play.entities.destroy(1), lambda game: len(game.entities) == 0),
+    "component": (lambda play: play.entities.configure(1, layer=4), lambda game: game.entities.get(1).layer == 4),
+    "data": (lambda play: play.options.data.update(gold=1), lambda game: game.data == {"gold": 1}),
+}
+
+
+@pytest.mark.parametrize("kind", CHANGES)
+def test_with_a_path_closing_saves_any_change_and_only_a_change(tmp_path, capsys, kind):
+    change, is_in = CHANGES[kind]
+    entities = Entities(start().world)
+    entities.create((3, 0, 3), collider=CRATE)
+    play = Play(entities.world, entities, Options(save_path=tmp_path / "a.vcw", data={"gold": 0}))
+    wait(play, 2)
+    play.save_on_closing()
+    assert files_in(tmp_path) == []
+    play.saver.save()
+    change(play)
+    play.save_on_closing()
+    play.save_on_closing()
+    assert is_in(load_game(tmp_path / "a.vcw"))
+    assert capsys.readouterr().err.splitlines() == [f"voxelcollide: your edits are saved in {tmp_path / 'a.vcw'}"]
+    assert files_in(tmp_path) == ["a.vcw"]
+
+
+def test_without_a_path_only_the_players_edits_make_a_file(tmp_path):
+    play = start(pitch=90, as_entity=True)
+    play.world.set_block((0, 5, 0), "bricks")
+    play.save_on_closing()
+    assert files_in(tmp_path) == []
+    tap(play, "mouse_left")
+    play.save_on_closing()
+    assert summary("world-edited.vcw") == ("bricks", [[0.5, 0, 0.5]], None)
+
+
+def test_thrown_balls_are_not_saved(tmp_path):
+    play = start(as_entity=True, save_path=tmp_path / "a.vcw")
+    for save in lambda: tap(play, "enter"), play.save_on_closing:
+        tap(play, "q")
+        assert len(play.entities) == 2
+        save()
+        assert list(load_game("a.vcw").entities) == [1]
+
+
+@pytest.mark.parametrize("open_world", [load, lambda path: load_game(path).world, lambda _: start().world])
+def test_a_game_at_the_path_keeps_its_entities_and_data(slot, open_world):
+    world = open_world(slot)
+    solids = world.solids
+    for _ in range(2):
+        world.set_block((0, 5, 0), "air")
+        build_and_close(world, Entities(world), save_path=slot)
+        assert summary(slot) == ("bricks", [[2, 0, 2], [5, 0, 5]], {"gold": 99})
+    assert [solid.entity for solid in load_game(slot).world.solids] == [2]
+    assert (world.solids, files_in(slot.parent)) == (solids, ["slot.vcw"])
+
+
+@pytest.mark.parametrize("has_data", [False, True])
+def test_a_loaded_game_is_saved_as_it_has_become(slot, has_data):
+    game = load_game(slot)
+    play = Play(game.world, game.entities, Options(save_path=slot, data=game.data if has_data else None))
+    game.entities.destroy(1)
+    game.entities.set_positions(2, (6, 0, 6))
+    game.data["gold"] = 5
+    play.save_on_closing()
+    assert summary(slot) == ("air", [[6, 0, 6]], {"gold": 5 if has_data else 99})
+    assert files_in(slot.parent) == ["slot.vcw"]
+
+
+@pytest.mark.parametrize("other", ["entities", "data", "version"])
+def test_another_game_at_the_path_is_kept_beside_it(slot, capsys, other):
+    world = load(slot)
+    entities = Entities(world)
+    if other == "entities":
+        entities.create_many([(7, 0, 7), (8, 0, 8)], collider=CRATE)
+    if other == "version":
+        slot.write_bytes(slot.read_bytes()[:8] + bytes([99, 0, 0, 0]))
+    old = slot.read_bytes()
+    build_and_close(world, entities, save_path=slot, data="mine" if other == "data" else None)
+    expected = {
+        "entities": ([[7, 0, 7], [8, 0, 8]], {"gold": 99}),
+        "data": ([[2, 0, 2], [5, 0, 5]], "mine"),
+        "version": ([], None),
+    }
+    assert summary(slot) == ("bricks", *expected[other])
+    assert slot.with_name("slot-replaced.vcw").read_bytes() == old
+    assert "slot-replaced.vcw" in capsys.readouterr().err
+
+
+def test_a_program_that_makes_its_entities_anew_keeps_to_one_file(tmp_path):
+    for x in range(2):
+        entities = Entities(start().world)
+        entities.create((x, 0, 0), profile=MINECRAFT)
+        build_and_close(entities.world, entities, save_path=tmp_path / "a.vcw")
+    assert (summary("a.vcw"), files_in(tmp_path)) == (("bricks", [[1, 0, 0]], None), ["a.vcw"])
+
+
+def test_entities_without_a_world_are_saved(tmp_path):
+    entities = Entities()
+    entities.create((1, 2, 3))
+    build_and_close(start().world, entities, save_path=tmp_path / "a.vcw")
+    assert summary("a.vcw") == ("bricks", [[1, 2, 3]], None)
+
+
+def test_what_no_file_can_hold_is_named_and_the_rest_is_saved(slot, capsys):
+    class Bubble(Sphere):
+        pass
+
+    game = load_game(slot)
+    play = Play(game.world, game.entities, Options(save_path=slot, data=game.data))
+    game.entities.create((0, 9, 0), collider=Bubble((0, 0, 0), 1))
+    game.data["seen"] = {1, 2}
+    game.world.set_block((0, 5, 0), "bricks")
+    play.save_on_closing()
+    assert summary(slot) == ("bricks", [[2, 0, 2], [5, 0, 5]], {"gold": 99})
+    data_line, entities_line, _ = capsys.readouterr().err.splitlines()
+    assert "data['seen']" in data_line
+    assert "entities are not saved" in entities_line
+    assert files_in(slot.parent) == ["slot.vcw"]

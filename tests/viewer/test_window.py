@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.viewer_rig import BLUE, GREEN, HEIGHT, RAMP_TOP, RED, WIDTH, Desktop, Viewer, scene
 from voxelcollide.viewer._play.controls import DEGREES_PER_PIXEL
-from voxelcollide.world import load
+from voxelcollide.world import Entities, load, load_game, save_game
 
 pytestmark = pytest.mark.slow
 
@@ -229,6 +229,18 @@ def test_view_saves_to_a_new_file_even_when_terminated(launch, tmp_path, ending)
     assert viewer.finish() == 128 + signal.Signals[ending]
     assert (tmp_path / "level.vcw").read_bytes() == original
     assert load(tmp_path / "level-edited.vcw").get_block((0, 1, 3)) == "air"
+
+
+def test_view_carries_a_saved_game_through(launch, tmp_path):
+    entities = Entities(scene())
+    entities.create((0, 30, 0))
+    save_game(tmp_path / "slot.vcw", entities.world, entities=entities, data={"gold": 99})
+    viewer = launch("voxelcollide", "view", "slot.vcw", "--yaw", 0, "--size", WIDTH, HEIGHT)
+    viewer.until_center_is(RED)
+    viewer.send("key Return")
+    viewer.wait((tmp_path / "slot-edited.vcw").exists, "the save")
+    game = load_game(tmp_path / "slot-edited.vcw")
+    assert (game.entities.get(1).position, game.data) == ((0, 30, 0), {"gold": 99})
 
 
 def test_screenshot_of_the_demo(desktop, tmp_path):

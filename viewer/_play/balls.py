@@ -51,6 +51,14 @@ class Balls:
         for ball in list(self._ticks_left):
             self._ticks_left[ball] -= 1
             if self._ticks_left[ball] <= 0:
-                del self._ticks_left[ball]
-                if ball in self._entities:
-                    self._entities.destroy(ball)
+                self._remove(ball)
+
+    def clear(self) -> None:
+        """Before a save, since nothing would clear them away in the loaded game."""
+        for ball in list(self._ticks_left):
+            self._remove(ball)
+
+    def _remove(self, ball: int) -> None:
+        del self._ticks_left[ball]
+        if ball in self._entities:
+            self._entities.destroy(ball)

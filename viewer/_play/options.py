@@ -5,9 +5,11 @@ from __future__ import annotations
 import numbers
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from voxelcollide import Vec3
 from voxelcollide._support import checks
+from voxelcollide._support.game_data import checked_data
 from voxelcollide.viewer._play.bindings import Bindings, bind
 from voxelcollide.world import MINECRAFT, Profile
 
@@ -48,6 +50,7 @@ class Options:
     player: int | None = None
     bindings: Bindings = field(default_factory=lambda: bind({}))
     shadows: bool = True
+    data: Any = None
 
     def __post_init__(self) -> None:
         checks.number(self.yaw, "yaw")
@@ -56,6 +59,7 @@ class Options:
         checks.number(self.view_distance, "view_distance", 16, MAX_VIEW_DISTANCE)
         checks.instance(self.profile, Profile, "profile")
         checks.instance(self.title, str, "title")
+        checked_data(self.data)
         for name in "flying", "hud", "debug", "autosave", "shadows":
             checks.instance(getattr(self, name), bool, name)
         if not 1 <= len(self.hotbar) <= len(HOTBAR):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from voxelcollide import Vec3
+from voxelcollide._support.terminal import say
 from voxelcollide.viewer._play.aiming import aim
 from voxelcollide.viewer._play.balls import Balls
 from voxelcollide.viewer._play.bindings import SLOTS, help_lines, label
@@ -50,7 +51,7 @@ class Play:
         self.on_draw: Callable[[], object] | None = None
         self.controller: Callable[[Input], object] | None = None
         self.controls = Controls(options.bindings, options.yaw, options.pitch)
-        self.saver = Saver(world, options.save_path, options.title)
+        self.saver = Saver(world, entities, options.data, options.save_path, options.title)
         self.hotbar = [world.block_type(name).name for name in options.hotbar]
         self.slot = 0
         self.shows_hud = options.hud
@@ -188,6 +189,11 @@ class Play:
         if block not in self.hotbar:
             self.hotbar[self.slot] = block
         self.slot = self.hotbar.index(block)
+
+    def save_on_closing(self) -> None:
+        self._balls.clear()
+        if self.saver.is_due():
+            say(f"your edits are saved in {self.saver.save_with_fallback()}")
 
     def _run_clock(self, seconds: float) -> None:
         while not self.is_over and seconds >= (until_tick := self.tick_seconds - self._since_tick):
@@ -334,6 +340,7 @@ class Play:
         self.viewpoint.reset()
 
     def _save(self) -> None:
+        self._balls.clear()
         try:
             self.notify(f"Saved {self.saver.save().name}")
         except OSError as error:

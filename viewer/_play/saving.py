@@ -1,28 +1,52 @@
-"""Where edits go."""
+"""What is saved, and where it goes."""
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import itertools
+import pickle
 import re
+import shutil
 import tempfile
 from pathlib import Path
+from typing import Any
 
-from voxelcollide.world import World
+from voxelcollide._support.files import check_replaceable, replacing, save_path
+from voxelcollide._support.game_data import checked_data
+from voxelcollide._support.terminal import say
+from voxelcollide.world import Entities, FormatError, SavedGame, World, load_game, save_game
 
 
 class Saver:
-    """Saves to `path` if one was chosen. Otherwise it takes a new file in the current folder, and keeps to it."""
+    """Saves to `path` if one was chosen. Otherwise it takes a new file in the current folder, and keeps to it.
 
-    def __init__(self, world: World, path: Path | None, name: str) -> None:
-        self.has_edits = False
+    A game that is already at the path loses nothing. Its entities stay if the viewer has had none, and its data if the
+    viewer has none. If it has any that the viewer was not given and would replace, the old file is kept beside it.
+    """
+
+    def __init__(self, world: World, entities: Entities, data: Any, path: Path | None, name: str) -> None:
+        self.has_edits = False  # by the player
         self._world = world
+        self._entities = entities
+        self._data = data
         self._path = path
         self._name = "".join(c if c.isalnum() or c in "-_." else "-" for c in name).strip("-.")[:100] or "world"
+        # As they were at the start or at the last save. A file that has no more than these may be replaced.
+        self._known_entities = set() if path is None else _identities(entities)
+        self._known_data = checked_data(data)
+        self._saved_state = None if path is None else self._state()
+
+    def is_due(self) -> bool:
+        """Whether closing should save: after the player's edits or, if a path was chosen, after any change."""
+        return self.has_edits or (self._saved_state is not None and self._saved_state != self._state())
 
     def save(self) -> Path:
-        path = self._path or self._unused_path(Path.cwd())
-        self._world.save(path)
+        path = self._path or self._new_path(Path.cwd())
+        state = self._saved_state and self._state()  # first, so that an edit by another thread is not taken for saved
+        self._write(path)
         self._path = path
+        self._saved_state = state
         self.has_edits = False
         return path
 
@@ -31,10 +55,99 @@ class Saver:
         try:
             return self.save()
         except (OSError, ValueError):  # the latter if a file of another format has appeared there
-            self._path = self._unused_path(Path(tempfile.mkdtemp(prefix="voxelcollide-")))
+            self._path = self._new_path(Path(tempfile.mkdtemp(prefix="voxelcollide-")))
             return self.save()
 
-    def _unused_path(self, folder: Path) -> Path:
-        stem = re.sub(r"-edited(-\d+)?$", "", self._name)
-        paths = (folder / f"{stem}-edited{f'-{n}' if n > 1 else ''}.vcw" for n in itertools.count(1))
-        return next(path for path in paths if not path.exists())
+    def _new_path(self, folder: Path) -> Path:
+        return _unused_path(folder, re.sub(r"-edited(-\d+)?$", "", self._name) + "-edited")
+
+    def _state(self) -> tuple[object, ...]:
+        """It differs after any change to what is saved."""
+        try:
+            rest: object = pickle.dumps((self._entities.snapshot() if len(self._entities) else None, self._data))
+        except (pickle.PicklingError, AttributeError, TypeError):  # a class of the game's own, so it may have changed
+            rest = object()
+        return self._world.revision, self._world.spawn, rest
+
+    def _write(self, path: Path) -> None:
+        """Entities or data that no file can hold do not keep the rest from being saved."""
+        check_replaceable(path)
+        old = _game_at(path)
+        try:
+            data = checked_data(self._data)
+        except (TypeError, ValueError) as error:
+            say(f"the changes to the game's data are not saved: {error}")
+            data = self._known_data
+        identities = _identities(self._entities)
+        try:
+            self._replace(path, old, self._entities if identities or self._known_entities else None, data)
+            self._known_entities = identities
+        except (TypeError, ValueError) as error:
+            self._replace(path, old, None, data)
+            say(f"the entities are not saved: {error}")
+        self._known_data = data
+
+    def _replace(self, path: Path, old: SavedGame | None, entities: Entities | None, data: Any) -> None:
+        """Where `entities` or `data` is None, those of the old game stay."""
+        is_lossy = old is None or self._would_lose(old, entities, data)
+        if old is not None:
+            entities = old.entities if entities is None and len(old.entities) else entities
+            data = old.data if data is None else data
+        backup = _copy_of(path) if is_lossy else None
+        try:
+            world, entities = _together(self._world, entities)
+            save_game(path, world, entities=entities, data=data)
+        except (OSError, TypeError, ValueError):
+            if backup:
+                backup.unlink()
+            raise
+        if backup:
+            say(f"{path.name} held another game, which is kept in {backup}")
+
+    def _would_lose(self, old: SavedGame, entities: Entities | None, data: Any) -> bool:
+        if data is not None and old.data not in (None, data, self._known_data):
+            return True
+        return entities is not None and not _identities(old.entities) <= self._known_entities | _identities(entities)
+
+
+def _game_at(path: Path) -> SavedGame | None:
+    """An empty game if there is no file, and None for a .vcw file that is damaged or from a later release."""
+    if not save_path(path).exists() or not path.stat().st_size:
+        return SavedGame(world=World(), entities=Entities(), data=None)
+    try:
+        return load_game(path)
+    except FormatError:
+        return None
+
+
+def _identities(entities: Entities) -> set[tuple[float, ...]]:
+    """The id and the width of each entity, which tell it from those of another game wherever it has moved."""
+    still = Entities(World())  # a copy, since another thread may destroy one between two calls
+    still.restore(entities.snapshot())
+    ids = still.ids
+    low, high = still.get_bounds(ids)
+    return set(zip(ids.tolist(), (high - low)[:, 0].round(3).tolist(), strict=True))
+
+
+def _together(world: World, entities: Entities | None) -> tuple[World, Entities | None]:
+    """Entities of another world, or of none, are saved with a copy of the world, since they may add solids to it."""
+    if entities is None or entities.world is world:
+        return world, entities
+    twin = copy.copy(world)
+    moved = Entities(twin)
+    moved.restore(entities.snapshot())
+    return twin, moved
+
+
+def _copy_of(path: Path) -> Path:
+    backup = _unused_path(path.parent, f"{path.stem}-replaced")
+    with path.open("rb") as old, replacing(backup) as new:
+        with contextlib.suppress(OSError):  # some file systems have no modes
+            shutil.copymode(path, new.name)
+        shutil.copyfileobj(old, new)
+    return backup
+
+
+def _unused_path(folder: Path, stem: str) -> Path:
+    paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.vcw" for n in itertools.count(1))
+    return next(path for path in paths if not path.exists())

@@ -7,10 +7,12 @@ import contextlib
 import math
 import os
 from collections.abc import Callable
+from pathlib import Path
 
 from voxelcollide._support import checks
+from voxelcollide._support.files import is_vcw
 from voxelcollide._support.terminal import wants_progress
-from voxelcollide.world import World, generate_terrain, load
+from voxelcollide.world import Entities, SavedGame, World, generate_terrain, load, load_game
 
 
 def add_world_arguments(parser: argparse.ArgumentParser, *, terrain: bool = True, name: str = "FILE") -> None:
@@ -33,7 +35,7 @@ def check_world_arguments(arguments: argparse.Namespace) -> None:
     """Raise for the mistakes that show without loading anything."""
     if arguments.file is not None:
         os.stat(arguments.file)
-    elif arguments.up or arguments.area or arguments.scale != 1:
+    elif _has_load_options(arguments):
         raise ValueError("--up, --scale and --area apply to files, not to --terrain")
 
 
@@ -44,6 +46,19 @@ def open_world(arguments: argparse.Namespace) -> World:
         return generate_terrain(arguments.terrain)
     area = arguments.area and (arguments.area[:2], arguments.area[2:])
     return load(arguments.file, up=arguments.up, scale=arguments.scale, area=area, progress=wants_progress())
+
+
+def open_game(arguments: argparse.Namespace) -> SavedGame:
+    """`open_world`, with the entities and data of a saved game."""
+    # No option of `load` applies to a .vcw file, and `load` says so.
+    if arguments.file is not None and not _has_load_options(arguments) and is_vcw(Path(arguments.file)):
+        return load_game(arguments.file)
+    world = open_world(arguments)
+    return SavedGame(world=world, entities=Entities(world), data=None)
+
+
+def _has_load_options(arguments: argparse.Namespace) -> bool:
+    return bool(arguments.up or arguments.area or arguments.scale != 1)
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from voxelcollide._cli.arguments import add_world_arguments, open_world
+from voxelcollide._cli.arguments import add_world_arguments, open_game
 from voxelcollide._cli.collision_surface import collision_surface
 from voxelcollide._cli.mesh_writers import welded, write_glb, write_obj
 from voxelcollide._support.files import check_replaceable, replacing, save_path
-from voxelcollide._support.terminal import show
-from voxelcollide.world import World
+from voxelcollide._support.terminal import say, show
+from voxelcollide.world import World, save_game
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,11 +33,16 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError(f"{output}: OUT is the same file as IN, which would be lost")
     if suffix == ".vcw":
         save_path(output)
-    world = open_world(arguments)
-    if suffix == ".vcw":
-        world.save(output)
+    game = open_game(arguments)
+    is_game = len(game.entities) > 0 or game.data is not None
+    if suffix != ".vcw":
+        _export(game.world, output, suffix)
+        if is_game:
+            say(f"warning: {output} has only the collision surface; a game's entities and data need a .vcw file")
+    elif is_game:
+        save_game(output, game.world, entities=game.entities, data=game.data)
     else:
-        _export(world, output, suffix)
+        game.world.save(output)  # which refuses to replace a game
     show(f"wrote {output} ({output.stat().st_size:,} bytes)")
     return 0
 

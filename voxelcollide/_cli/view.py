@@ -13,7 +13,7 @@ from voxelcollide import Vec3
 from voxelcollide._cli.arguments import (
     add_world_arguments,
     check_world_arguments,
-    open_world,
+    open_game,
     real_number,
     whole_number,
 )
@@ -66,9 +66,9 @@ def run(arguments: argparse.Namespace) -> int:
     if source and arguments.save and Path(arguments.save).exists() and source.samefile(arguments.save):
         raise ValueError("--save names the file that is being viewed, which is never overwritten; choose another")
     prepare_window(arguments)
-    world = open_world(arguments)
+    game = open_game(arguments)
     title = _title_of(source) if source else f"terrain-{arguments.terrain}"
-    _run.run(world, title=title, **window_options(world, arguments))
+    _run.run(game.world, game.entities, data=game.data, title=title, **window_options(game.world, arguments))
     return 0
 
 

@@ -43,11 +43,17 @@ def output_path(value: Any, name: str, suffix: str) -> Path | None:
 def save_path(value: Any) -> Path:
     """A path to write a .vcw file to. What is there, or at the end of a link there, must be a .vcw file or empty."""
     path = checked_path(value)
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.read(len(_VCW_START)) not in (b"", _VCW_START):
-                raise ValueError(f"{str(path)!r} is no .vcw file, so it is not replaced; delete it or use another name")
+    if path.is_file() and path.stat().st_size and not is_vcw(path):
+        raise ValueError(f"{str(path)!r} is no .vcw file, so it is not replaced; delete it or use another name")
     return path
+
+
+def is_vcw(path: Path) -> bool:
+    """Whether a file is there that starts as a .vcw file does."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_VCW_START)) == _VCW_START
 
 
 def check_replaceable(path: Path) -> None:

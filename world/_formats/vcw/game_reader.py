@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from voxelcollide import ConvexShape
 from voxelcollide._shapes.mesh import build_tree
 from voxelcollide._support import checks
+from voxelcollide._support.game_data import checked_data
 from voxelcollide.kernels.entities.crowd import ALIVE, FOLLOWING, NONE, POSED, WALKER
 from voxelcollide.kernels.navigation.guide import Guide
 from voxelcollide.kernels.runtime import Table, dtype_of
@@ -22,7 +23,6 @@ from voxelcollide.world._entities.table import ROW_TYPES, Contents, Rows
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.vcw import game_checks, game_entries, game_layout
 from voxelcollide.world._formats.vcw.fields import unpack
-from voxelcollide.world._formats.vcw.game_data import checked_data
 from voxelcollide.world._formats.vcw.game_guides import guides_from
 from voxelcollide.world._formats.vcw.reader import as_damage, read_parts
 from voxelcollide.world._formats.vcw.tables import SavedTable

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from voxelcollide._support.checks import Integers
+from voxelcollide._support.game_data import checked_data
 from voxelcollide.kernels.entities.crowd import NONE, POSED
 from voxelcollide.kernels.runtime import dtype_of
 from voxelcollide.kernels.scene.records import SolidPose
@@ -16,7 +17,6 @@ from voxelcollide.world._entities.entities import Entities, table_of
 from voxelcollide.world._entities.table import Contents
 from voxelcollide.world._formats.vcw import game_checks, game_entries, game_layout
 from voxelcollide.world._formats.vcw.fields import packed
-from voxelcollide.world._formats.vcw.game_data import checked_data
 from voxelcollide.world._formats.vcw.game_guides import saved_guides
 from voxelcollide.world._formats.vcw.tables import SavedTable
 from voxelcollide.world._formats.vcw.writer import capture, write_captured

@@ -21,7 +21,6 @@ MAX_INDEX_BYTES = 1 << 28
 MAX_LISTED_CHUNKS = 1 << 23
 MAX_DATA_BYTES = 1 << 33
 MAX_TABLE_BYTES = 1 << 32
-MAX_DATA_DEPTH = 100  # of the lists and dicts in a game's own data
 
 # Listed here, not taken from BlockType, so that a new field cannot enter the format unnoticed.
 BLOCK_FIELDS = (

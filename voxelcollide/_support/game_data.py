@@ -7,7 +7,7 @@ import math
 import reprlib
 from typing import Any
 
-from voxelcollide.world._formats.vcw.layout import MAX_DATA_DEPTH
+MAX_DATA_DEPTH = 100  # of lists and dicts inside each other
 
 
 def checked_data(value: Any, trail: tuple[str | int, ...] = ()) -> Any:
