@@ -14,6 +14,7 @@ from tests.support.scenes import SAMPLES, floor_world
 from voxelcollide import AABB, rotation_matrix
 from voxelcollide.world import MINECRAFT, Character, Navigator, World, generate_terrain, load
 from voxelcollide.world._navigation import graph
+from voxelcollide.world._navigation.guides import guide_of, waypoints_of
 from voxelcollide.world._navigation.navigator import cache_of
 
 START, GOAL = (0.5, 0, 0.5), (8.5, 0, 0.5)
@@ -328,3 +329,22 @@ def test_places_that_a_wanderer_reached_in_a_sample_get_paths_that_are_walked(fi
         tally = try_world(world, profile, 40)
         assert tally.found >= 0.95
         assert tally.arrived >= 0.99
+
+
+@slow
+@pytest.mark.parametrize("seed", range(30, 45))
+def test_with_costs_every_way_of_a_field_or_a_corridor_leads_to_the_goal_within_the_distance(seed):
+    """The cheapest way to a place near the rim is often too long, and a dearer one must then stand."""
+    chance, world = random.Random(seed), floor_world(reach=20)
+    for _ in range(500):
+        world.set_block((chance.randint(-20, 20), -1, chance.randint(-20, 20)), "gravel")
+    navigator = Navigator(world, costs={"gravel": 3})
+    field, path = navigator.flow_field(START, max_distance=16), navigator.find_path((-15.5, 0, 9.5), GOAL)
+    for way, limit in (field, 16), (path, math.inf):
+        waypoints, lengths = waypoints_of(guide_of(way, "way")), [0]
+        for index, waypoint in enumerate(waypoints[1:], 1):
+            onward = waypoints[waypoint["following"]]
+            assert waypoint["following"] < index
+            assert waypoint["remaining"] >= onward["remaining"]
+            lengths.append(lengths[waypoint["following"]] + math.dist(waypoint["position"], onward["position"]))
+        assert 15 < max(lengths) <= limit + 1e-9

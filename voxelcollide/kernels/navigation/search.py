@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels.core.vector import Vec3, absolute, length
-from voxelcollide.kernels.navigation.graph import NONE, Graph, Span
+from voxelcollide.kernels.navigation.graph import NONE, Graph, Span, Visit
 from voxelcollide.kernels.navigation.links import SHORTEST_LINK, entries_of, exits_of
 from voxelcollide.kernels.navigation.queue import END, BucketQueue, begin_queue, pop, push
 from voxelcollide.kernels.navigation.scout import Rules, Scout
@@ -44,12 +44,20 @@ def _estimate(frontier: Frontier, graph: Graph, place: int) -> float:
     return (max(apart.x, apart.z) + DIAGONAL_EXTRA * min(apart.x, apart.z)) * frontier.aim_weight
 
 
+@inline
+def _is_near_enough(frontier: Frontier, visit: Visit, way: float) -> bool:
+    """Whether a way of this length to a place is within `max_length`, with what must still follow it."""
+    return way + (length(frontier.aim - visit.position) if frontier.must_arrive else 0.0) <= frontier.max_length
+
+
 @helper
 def add_origin(frontier: Frontier, graph: Graph, place: int, cost: float, note: int) -> None:
     """It has no previous place, and `note` takes the place of its link."""
-    if cost < graph.costs[place]:
+    visit = graph.visits[place]
+    way = cost if frontier.is_cost_length else 0.0
+    if cost < graph.costs[place] and _is_near_enough(frontier, visit, way):
         graph.costs[place] = cost
-        graph.visits[place].previous, graph.visits[place].link = NONE, note
+        visit.previous, visit.link, visit.length = NONE, note, way
         push(frontier, place, cost + _estimate(frontier, graph, place))
 
 
@@ -73,12 +81,7 @@ def _search(frontier: Frontier, scout: Scout, graph: Graph, is_forward: bool) ->
         if place == END:
             return
         visit, cost = visits[place], costs[place]
-        if visit.order != NONE or cost == math.inf:
-            continue
-        visit.length = cost if frontier.is_cost_length else _length_to(graph, place)
-        rest = length(frontier.aim - visit.position) if is_forward and frontier.must_arrive else 0.0
-        if visit.length + rest > frontier.max_length:
-            costs[place] = math.inf  # a dearer way may be shorter
+        if visit.order != NONE:
             continue
         visit.order = frontier.settled_count
         graph.settled[visit.order] = place
@@ -88,19 +91,16 @@ def _search(frontier: Frontier, scout: Scout, graph: Graph, is_forward: bool) ->
         first, count = exits_of(scout, graph, place) if is_forward else entries_of(scout, graph, place)
         for link in range(first, first + count):
             other, onward = link_places[link], cost + link_costs[link]
-            if onward < costs[other] and not (is_forward and visits[other].order != NONE):
+            if onward >= costs[other] or visits[other].order != NONE:
+                continue
+            # A way that is too long must not displace a dearer one that is shorter.
+            reached = visits[other]
+            way = onward if frontier.is_cost_length else visit.length + length(reached.position - visit.position)
+            if _is_near_enough(frontier, reached, way):
                 costs[other] = onward
-                visits[other].previous, visits[other].link = place, link
-                _prefetch_links(graph, visits[other].exits if is_forward else visits[other].entries)
+                reached.previous, reached.link, reached.length = place, link, way
+                _prefetch_links(graph, reached.exits if is_forward else reached.entries)
                 push(frontier, other, onward + (_estimate(frontier, graph, other) if is_forward else 0.0))
-
-
-@inline
-def _length_to(graph: Graph, place: int) -> float:
-    visit = graph.visits[place]
-    if visit.previous == NONE:
-        return 0.0
-    return graph.visits[visit.previous].length + length(visit.position - graph.visits[visit.previous].position)
 
 
 @inline
