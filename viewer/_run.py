@@ -60,7 +60,7 @@ def run(
         view_distance: In blocks.
         hud, debug: Whether the overlay and the collision overlay are shown at first.
         save_path: The .vcw file that the world, the entities and `data` are saved to. The default is a new one in the
-            current folder, such as world-edited.vcw. A game that is already there loses no entities and no data.
+            current folder, such as world-edited.vcw. Other work that is already there is kept in a copy beside it.
         autosave: Save on closing: with `save_path` if anything has changed, and otherwise if the player has broken or
             placed a block.
         screenshot: A .png file. No window is shown: one tick runs, and one finished frame is written there.
@@ -104,7 +104,7 @@ def run(
         data=data,
     )
     is_software = prepare_display(offscreen=screenshot is not None)
-    play = Play(world, Entities(world) if entities is None else entities, options)
+    play = Play(world, entities, options)
     game = Game(play)
     if on_tick is not None:
         play.on_tick = partial(on_tick, game)

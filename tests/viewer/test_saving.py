@@ -37,7 +37,8 @@ def summary(path):
 
 def build_and_close(world, entities, **options):
     play = Play(world, entities, Options(**options))
-    world.set_block((0, 5, 0), "bricks")
+    for block in "glass", "bricks":
+        world.set_block((0, 5, 0), block)
     wait(play, 1)
     play.save_on_closing()
 
@@ -141,8 +142,7 @@ def test_a_game_at_the_path_keeps_its_entities_and_data(slot, open_world):
     world = open_world(slot)
     solids = world.solids
     for _ in range(2):
-        world.set_block((0, 5, 0), "air")
-        build_and_close(world, Entities(world), save_path=slot)
+        build_and_close(world, None, save_path=slot)
         assert summary(slot) == ("bricks", [[2, 0, 2], [5, 0, 5]], {"gold": 99})
     assert [solid.entity for solid in load_game(slot).world.solids] == [2]
     assert (world.solids, files_in(slot.parent)) == (solids, ["slot.vcw"])
@@ -160,10 +160,12 @@ def test_a_loaded_game_is_saved_as_it_has_become(slot, has_data):
     assert files_in(slot.parent) == ["slot.vcw"]
 
 
-@pytest.mark.parametrize("other", ["entities", "data", "version"])
+@pytest.mark.parametrize("other", ["entities", "no entities", "data", "blocks", "version"])
 def test_another_game_at_the_path_is_kept_beside_it(slot, capsys, other):
     world = load(slot)
-    entities = Entities(world)
+    entities = Entities(world) if "entities" in other else None
+    if other == "blocks":
+        world.set_block((3, -1, 3), "air")
     if other == "entities":
         entities.create_many([(7, 0, 7), (8, 0, 8)], collider=CRATE)
     if other == "version":
@@ -172,6 +174,8 @@ def test_another_game_at_the_path_is_kept_beside_it(slot, capsys, other):
     build_and_close(world, entities, save_path=slot, data="mine" if other == "data" else None)
     expected = {
         "entities": ([[7, 0, 7], [8, 0, 8]], {"gold": 99}),
+        "no entities": ([], {"gold": 99}),
+        "blocks": ([[2, 0, 2], [5, 0, 5]], {"gold": 99}),
         "data": ([[2, 0, 2], [5, 0, 5]], "mine"),
         "version": ([], None),
     }
@@ -180,12 +184,22 @@ def test_another_game_at_the_path_is_kept_beside_it(slot, capsys, other):
     assert "slot-replaced.vcw" in capsys.readouterr().err
 
 
-def test_a_program_that_makes_its_entities_anew_keeps_to_one_file(tmp_path):
+def test_a_program_that_starts_anew_does_not_erase_what_was_played_before(tmp_path):
     for x in range(2):
         entities = Entities(start().world)
         entities.create((x, 0, 0), profile=MINECRAFT)
         build_and_close(entities.world, entities, save_path=tmp_path / "a.vcw")
-    assert (summary("a.vcw"), files_in(tmp_path)) == (("bricks", [[1, 0, 0]], None), ["a.vcw"])
+    assert [summary(name)[1] for name in files_in(tmp_path)] == [[[0, 0, 0]], [[1, 0, 0]]]
+
+
+def test_a_game_that_also_saves_by_itself_keeps_to_one_file(slot):
+    game = load_game(slot)
+    play = Play(game.world, game.entities, Options(save_path=slot, data=game.data))
+    for x in 6, 7:
+        save_game(slot, game.world, entities=game.entities, data=game.data)
+        game.entities.set_positions(2, (x, 0, 6))
+    play.save_on_closing()
+    assert (summary(slot)[1], files_in(slot.parent)) == ([[2, 0, 2], [7, 0, 6]], ["slot.vcw"])
 
 
 def test_entities_without_a_world_are_saved(tmp_path):

@@ -307,6 +307,25 @@ def test_a_block_of_minecrafts_keeps_its_states_when_it_is_changed_but_not_resha
     assert break_block(changed, HERE) == break_block(plain, HERE)
 
 
+def test_what_a_state_means_does_not_depend_on_what_was_built_and_taken_away(tmp_path):
+    def new_world():
+        world = world_of({HERE: "oak_fence[north=true]"})
+        world.set_block(HERE, "air")
+        world.define_block(world.block_type("oak_fence").replace(slipperiness=0.98))
+        return world
+
+    fresh, rolled_back, emptied = new_world(), new_world(), new_world()
+    snapshot = rolled_back.snapshot()
+    rolled_back.fill((5, 0, 5), (7, 0, 5), "oak_fence")
+    rolled_back.restore(snapshot)
+    for name in "oak_fence[east=true,west=true]", "air":
+        emptied.set_block(HERE, name)
+    emptied.save(tmp_path / "a.vcw")
+    for world in fresh, rolled_back, emptied, load(tmp_path / "a.vcw"):
+        states = "oak_fence[west=true,east=true]", "oak_fence[south=true]", "oak_fence[north=true]"
+        assert [world.block_type(name).slipperiness for name in states] == [0.98, 0.98, 0.6]
+
+
 def test_a_state_that_is_in_use_or_has_a_definition_keeps_its_meaning():
     world = world_of({(9, 0, 0): "oak_door[half=upper]"})
     upper = world.block_type("oak_door[half=upper]")

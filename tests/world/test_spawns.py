@@ -287,6 +287,12 @@ def test_high_ground_is_no_roof(scene):
 
 
 @pytest.mark.slow
+def test_a_lane_around_a_solid_house_beats_its_roof():
+    world = floor_world(reach=10)
+    world.fill((-8, 0, -8), (8, 6, 8), "bricks")
+    assert find_spawn(world).y == 0
+
+
 def test_a_spawn_stays_on_top_if_it_is_asked_for_or_the_ground_is_wet():
     world = built_of("blocks", GROUND, HOUSE)
     assert find_spawn(world, near=(0, 30, 0)).y == 23

@@ -43,7 +43,9 @@ _SPRINT_ZOOM = 1.1
 
 
 class Play:
-    def __init__(self, world: World, entities: Entities, options: Options) -> None:
+    def __init__(self, world: World, entities: Entities | None, options: Options) -> None:
+        has_entities = entities is not None
+        entities = Entities(world) if entities is None else entities
         self.world = world
         self.entities = entities
         self.options = options
@@ -51,7 +53,7 @@ class Play:
         self.on_draw: Callable[[], object] | None = None
         self.controller: Callable[[Input], object] | None = None
         self.controls = Controls(options.bindings, options.yaw, options.pitch)
-        self.saver = Saver(world, entities, options.data, options.save_path, options.title)
+        self.saver = Saver(world, entities, options.data, options.save_path, options.title, has_entities=has_entities)
         self.hotbar = [world.block_type(name).name for name in options.hotbar]
         self.slot = 0
         self.shows_hud = options.hud

@@ -10,7 +10,7 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from voxelcollide._support.files import check_replaceable, replacing, save_path
 from voxelcollide._support.game_data import checked_data
@@ -18,23 +18,34 @@ from voxelcollide._support.terminal import say
 from voxelcollide.world import Entities, FormatError, SavedGame, World, load_game, save_game
 
 
+class _Start(NamedTuple):
+    """What the viewer began with, to tell whether that came from the file at its path."""
+
+    stamp: tuple[int, ...] | None  # of that file
+    outline: object
+    places: object
+    data: Any
+
+
 class Saver:
     """Saves to `path` if one was chosen. Otherwise it takes a new file in the current folder, and keeps to it.
 
-    A game that is already at the path loses nothing. Its entities stay if the viewer has had none, and its data if the
-    viewer has none. If it has any that the viewer was not given and would replace, the old file is kept beside it.
+    A file that is already at the path loses nothing. Its entities stay if the viewer has had none, and its data if the
+    viewer has none. If the viewer would replace anything that it did not start from, the old file is kept beside it.
     """
 
-    def __init__(self, world: World, entities: Entities, data: Any, path: Path | None, name: str) -> None:
+    def __init__(
+        self, world: World, entities: Entities, data: Any, path: Path | None, name: str, *, has_entities: bool
+    ) -> None:
         self.has_edits = False  # by the player
         self._world = world
         self._entities = entities
+        self._has_entities = has_entities  # it was given them, or has had some since
         self._data = data
         self._path = path
         self._name = "".join(c if c.isalnum() or c in "-_." else "-" for c in name).strip("-.")[:100] or "world"
-        # As they were at the start or at the last save. A file that has no more than these may be replaced.
-        self._known_entities = set() if path is None else _identities(entities)
-        self._known_data = checked_data(data)
+        self._sound_data = checked_data(data)  # as it was at the start or at the last save
+        self._start = path and _Start(_stamp_of(path), _outline_of(world), _places_of(entities), self._sound_data)
         self._saved_state = None if path is None else self._state()
 
     def is_due(self) -> bool:
@@ -77,19 +88,18 @@ class Saver:
             data = checked_data(self._data)
         except (TypeError, ValueError) as error:
             say(f"the changes to the game's data are not saved: {error}")
-            data = self._known_data
-        identities = _identities(self._entities)
+            data = self._sound_data
+        self._has_entities |= len(self._entities) > 0
         try:
-            self._replace(path, old, self._entities if identities or self._known_entities else None, data)
-            self._known_entities = identities
+            self._replace(path, old, self._entities if self._has_entities else None, data)
         except (TypeError, ValueError) as error:
             self._replace(path, old, None, data)
             say(f"the entities are not saved: {error}")
-        self._known_data = data
+        self._sound_data = data
 
     def _replace(self, path: Path, old: SavedGame | None, entities: Entities | None, data: Any) -> None:
         """Where `entities` or `data` is None, those of the old game stay."""
-        is_lossy = old is None or self._would_lose(old, entities, data)
+        is_lossy = old is None or self._would_lose(path, old, entities, data)
         if old is not None:
             entities = old.entities if entities is None and len(old.entities) else entities
             data = old.data if data is None else data
@@ -102,12 +112,18 @@ class Saver:
                 backup.unlink()
             raise
         if backup:
-            say(f"{path.name} held another game, which is kept in {backup}")
+            say(f"{path.name} held other work, which is kept in {backup}")
 
-    def _would_lose(self, old: SavedGame, entities: Entities | None, data: Any) -> bool:
-        if data is not None and old.data not in (None, data, self._known_data):
-            return True
-        return entities is not None and not _identities(old.entities) <= self._known_entities | _identities(entities)
+    def _would_lose(self, path: Path, old: SavedGame, entities: Entities | None, data: Any) -> bool:
+        """A file that has been written since the start is this game's own."""
+        start = self._start
+        if not (start and start.stamp and start.stamp == _stamp_of(path)):
+            return False
+        return (
+            _outline_of(old.world) != start.outline
+            or (entities is not None and len(old.entities) > 0 and _places_of(old.entities) != start.places)
+            or (data is not None and old.data not in (None, start.data))
+        )
 
 
 def _game_at(path: Path) -> SavedGame | None:
@@ -120,13 +136,22 @@ def _game_at(path: Path) -> SavedGame | None:
         return None
 
 
-def _identities(entities: Entities) -> set[tuple[float, ...]]:
-    """The id and the width of each entity, which tell it from those of another game wherever it has moved."""
+def _stamp_of(path: Path) -> tuple[int, ...] | None:
+    """It changes with every save. None if nothing is there to lose."""
+    with contextlib.suppress(OSError):
+        if (status := path.stat()).st_size:
+            return status.st_ino, status.st_mtime_ns, status.st_size
+    return None
+
+
+def _outline_of(world: World) -> object:
+    return world.block_counts(), [solid.bounds for solid in world.solids if solid.entity is None]
+
+
+def _places_of(entities: Entities) -> object:
     still = Entities(World())  # a copy, since another thread may destroy one between two calls
     still.restore(entities.snapshot())
-    ids = still.ids
-    low, high = still.get_bounds(ids)
-    return set(zip(ids.tolist(), (high - low)[:, 0].round(3).tolist(), strict=True))
+    return still.ids.tolist(), still.get_positions(still.ids).tolist()
 
 
 def _together(world: World, entities: Entities | None) -> tuple[World, Entities | None]:

@@ -6,7 +6,7 @@ import difflib
 import gzip
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -92,6 +92,23 @@ def minecraft_block(text: str) -> BlockType | None:
     if "max_offset" in behaviour:
         boxes = [_centered(*box) for box in boxes]
     return BlockType(str(BlockState(block, changed)), boxes=boxes, **behaviour)
+
+
+def changes_to(block: str, custom: Mapping[str, BlockType]) -> dict[str, Any] | None:
+    """The fields that a user's definition of one of Minecraft's plain names changes; None if it has another shape."""
+    if block not in custom:
+        return {}
+    own, original = vars(custom[block]), minecraft_block(block)
+    changed = {key: value for key, value in own.items() if value != getattr(original, key)}
+    return None if changed.keys() & {"boxes", "triangles"} else changed
+
+
+def as_redefined(state: BlockType, custom: Mapping[str, BlockType]) -> BlockType:
+    """One of Minecraft's states as a user has it: their definition of it, or else with their changes to its block."""
+    if state.name in custom:
+        return custom[state.name]
+    changes = changes_to(base_name(state.name), custom)
+    return state.replace(**changes) if changes else state
 
 
 def unknown_block(text: str, own_names: Iterable[str]) -> ValueError:

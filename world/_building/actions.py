@@ -96,7 +96,7 @@ def toggle_block(world: World, cell: CellLike) -> bool:
 def _opens(block: Variant) -> bool:
     """Minecraft's barrel has the property too, for its lid."""
     opened = block.replace(open="true")
-    return opened.has("open", "true") and (opened.is_defined or block.name != "barrel")
+    return opened.has("open", "true") and (block.name != "barrel" or not opened.type.is_full_cube)
 
 
 def _is_replaceable(block: Variant) -> bool:

@@ -73,7 +73,7 @@ class Site:
 
         def write(edit: Edit) -> None:
             for cell in cells:
-                edit.chunks.set(cell, self._changes[cell].number_in(edit.palette))
+                edit.chunks.set(cell, edit.palette.number_of(self._changes[cell].type))
 
         storage_of(world).edit(write)
         return cells

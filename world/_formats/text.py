@@ -1,19 +1,26 @@
-"""Text files as editors and exporters save them."""
+"""Text files, however they were saved."""
 
 from __future__ import annotations
 
 import codecs
 
-# Keywords and numbers are ASCII, so Latin-1 will do for any code page: it garbles only names and comments.
-_ANY_BYTES = "latin-1"
-_ENCODINGS = "ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be", _ANY_BYTES
+_UNICODE = "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"
+# Keywords and numbers are ASCII, so Latin-1 will do for any code page, also where one is mixed with UTF-8.
+_AS_LATIN_1 = "voxelcollide.latin-1"
+
+
+def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("latin-1"), error.end
+
+
+codecs.register_error(_AS_LATIN_1, _as_latin_1)
 
 
 def plain_text(data: bytes) -> str:
     """The text, with "\\n" between lines, and without byte order marks or DOS's end mark."""
-    import chardet  # charset-normalizer starts sooner, but takes some valid UTF-8 for a code page or for UTF-16
+    import chardet
 
-    data = data.replace(codecs.BOM_UTF8, b"   ")  # files that were joined may have one beside text in a code page
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding=_ANY_BYTES)
-    text = data.decode(found["encoding"] or _ANY_BYTES, "replace")  # it names none for binary data
+    encoding = chardet.detect(data, include_encodings=_UNICODE, no_match_encoding="utf-8")["encoding"]
+    text = data.decode(encoding or "utf-8", _AS_LATIN_1)  # it names none for data that is no text
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")

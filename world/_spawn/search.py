@@ -98,13 +98,13 @@ class _SpawnSearch:
         return best.spot
 
     def _off_the_roof(self, best: _Choice, middle: Vec3) -> _Choice:
-        """Go from on or under a roof to good open ground around it, which may be a lower roof."""
+        """Go from on or under a roof to open ground around it, if only a lane, which may be a lower roof."""
         while best.spot:
             points = ground_around(self._world, self._body, best.spot, self._bounds, has_sky=best.score.has_sky)
             if not len(points):
                 break
             lower = self._best_of(nearest_first(points, middle, None), outdoors=True)
-            if lower.score < _GOOD_ENOUGH or not lower.score.has_sky:
+            if lower.score < _GOOD_ENOUGH.capped() or not lower.score.has_sky:
                 break
             best = lower
         return best

@@ -10,7 +10,7 @@ from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3
 from voxelcollide.kernels.runtime import Table, dtype_of, float32
 from voxelcollide.kernels.scene.records import CUBE_LAYER, LAVA, NO_BUBBLES, BlockKind, ColumnBits, Scene
 from voxelcollide.world._blocks.block_type import BUBBLES, FACINGS, LIQUIDS, BlockType
-from voxelcollide.world._blocks.minecraft import minecraft_block, unknown_block
+from voxelcollide.world._blocks.minecraft import as_redefined, minecraft_block, unknown_block
 
 MAX_BLOCK_TYPES = 1 << 16
 
@@ -37,7 +37,7 @@ class Palette:
         known = minecraft_block(name)
         if known is None:
             raise unknown_block(name, self.custom)
-        return self.custom.get(known.name, known)
+        return self.types[self.numbers[known.name]] if known.name in self.numbers else as_redefined(known, self.custom)
 
     def plan(self, edit: PaletteEdit) -> tuple[Step, Table[BlockKind]]:
         """The step, and the kinds as they will be after it."""
@@ -80,7 +80,9 @@ class PaletteEdit:
 
     def number_of(self, block: str | BlockType) -> int:
         """The number of a block that the world knows, whether or not it has used it."""
-        number = self.add(self._palette.find(block), custom=False)
+        found = self._palette.find(block)
+        is_redefined = found.name not in self._palette.numbers and found != minecraft_block(found.name)
+        number = self.add(found, custom=is_redefined)
         if isinstance(block, str):
             self.numbers[block] = number
         return number

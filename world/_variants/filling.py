@@ -24,12 +24,9 @@ _Spans: TypeAlias = tuple[tuple[int, int], ...]
 
 def fill(edit: Edit, palette: Palette, low: Cell, high: Cell, block: str | BlockType) -> None:
     """A name that gives an arm is meant exactly."""
-    found = palette.find(block)
+    edit.chunks.fill(low, high, edit.palette.number_of(block))
     name = block if isinstance(block, str) else block.name
-    if not has_arms(found.name) or state_or_name(name.lower()).properties.keys() & set(SIDES):
-        edit.chunks.fill(low, high, edit.palette.number_of(block))
-    else:
-        edit.chunks.fill(low, high, Variant(palette, found).replace().number_in(edit.palette))
+    if has_arms(palette.find(block).name) and not state_or_name(name.lower()).properties.keys() & set(SIDES):
         _Joiner(edit, palette, low, high).join()
 
 
@@ -81,7 +78,7 @@ class _Joiner:
             if has_arms(palette.type_of(row[0]).name):
                 block, *around = (Variant(self._palette, palette.type_of(number)) for number in row[:count])
                 sides = np.flatnonzero(row[count:]).tolist()
-                self._numbers[row] = fitted(block, around.__getitem__, sides).number_in(palette)
+                self._numbers[row] = palette.number_of(fitted(block, around.__getitem__, sides).type)
         return self._numbers[row]
 
 

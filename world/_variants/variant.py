@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
-
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.joining import Neighbor, as_neighbor
-from voxelcollide.world._blocks.minecraft import minecraft_block, property_values
+from voxelcollide.world._blocks.minecraft import changes_to, minecraft_block, property_values
 from voxelcollide.world._blocks.states import BlockState, base_name, state_or_name
-from voxelcollide.world._storage.palette import Palette, PaletteEdit
+from voxelcollide.world._storage.palette import Palette
 
 # What a user's block means by leaving a property out. These are Minecraft's defaults.
 _DEFAULT_VALUES = {"north", "bottom", "lower", "foot", "left", "straight", "y", "none", "false"}
@@ -22,15 +20,13 @@ class Variant:
         properties: As its name lists them, so those with their default value may be missing.
     """
 
-    def __init__(self, palette: Palette, block: BlockType, *, is_derived: bool = False) -> None:
+    def __init__(self, palette: Palette, block: BlockType) -> None:
         self.type = block
         self.name, self.properties = state_or_name(block.name)
         self._palette = palette
-        self._is_derived = is_derived
 
     @property
-    def is_defined(self) -> bool:
-        """Whether the world holds it as a block of the user's."""
+    def is_custom(self) -> bool:
         return self.type.name in self._palette.custom
 
     def has(self, key: str, value: str) -> bool:
@@ -51,33 +47,20 @@ class Variant:
         usual = {key: value for key, value in changes.items() if value in choices.get(key, ())}
         rest = {key: value for key, value in changes.items() if key not in usual}
         found = self._find_minecraft(usual) if choices else self
-        return Variant(self._palette, found._find_custom(rest)) if found.is_defined and rest else found
-
-    def number_in(self, edit: PaletteEdit) -> int:
-        """Its number in the world, which gains it if need be."""
-        return edit.add(self.type, custom=self._is_derived)
+        return Variant(self._palette, found._find_custom(rest)) if found.is_custom and rest else found
 
     def _minecrafts_choices(self) -> dict[str, list[str]]:
         """The game's values of each property. A user's block keeps them if it keeps the game's name and shape."""
         choices = property_values(self.name) or {}
-        if not (choices and self.is_defined):
+        if not (choices and self.is_custom):
             return choices
         is_valid = all(value in choices.get(key, ()) for key, value in self.properties.items())
         original = minecraft_block(self.type.name) if is_valid else None
-        return choices if original and original.name == self.type.name and self._passed_on() is not None else {}
-
-    def _passed_on(self) -> dict[str, object] | None:
-        """The fields that a user's definition of the plain name changes; None if it has a shape of its own."""
-        own, original = self._palette.custom.get(self.name), minecraft_block(self.name)
-        values = {field.name: getattr(own, field.name) for field in fields(own)} if own else {}
-        changed = {key: value for key, value in values.items() if value != getattr(original, key)}
-        return None if changed.keys() & {"boxes", "triangles"} else changed
+        is_minecrafts = original is not None and original.name == self.type.name
+        return choices if is_minecrafts and changes_to(self.name, self._palette.custom) is not None else {}
 
     def _find_minecraft(self, changes: dict[str, str]) -> Variant:
-        """A state that the world has neither used nor defined is derived: it takes on what the user has changed."""
-        block = self._palette.find(str(BlockState(self.name, self.properties | changes)))
-        changed = None if block.name in self._palette.numbers else self._passed_on()
-        return Variant(self._palette, block.replace(**changed) if changed else block, is_derived=bool(changed))
+        return Variant(self._palette, self._palette.find(str(BlockState(self.name, self.properties | changes))))
 
     def _find_custom(self, changes: dict[str, str]) -> BlockType:
         defined = [

@@ -347,6 +347,13 @@ def test_a_definition_of_the_users_beats_a_borrowed_shape(load):
     )
 
 
+def test_the_states_of_a_recoloured_block_in_a_file_take_on_its_color(load):
+    world = World()
+    red = world.define_block(world.block_type("oak_door").replace(color="#ff0000")).color
+    state = "oak_door[facing=east,open=true]"
+    assert load(build.row_of(state), into=world).block_type(state) == World().block_type(state).replace(color=red)
+
+
 def test_a_mods_numeric_data_says_nothing_of_its_shape(load):
     root = build.legacy({(0, 0, 0): (200, 8)}, SchematicaMapping={"mod:fir_slab": build.short(200)})
     with pytest.warns(UnknownBlockWarning, match="full cubes: mod:fir_slab"):

@@ -31,6 +31,7 @@ OBJ_FORMS = {
         name: ("# 三次元模型\n" * 9).encode(name) + CLEAN.encode("ascii", "ignore")
         for name in ("gbk", "big5", "euc-jp")
     },
+    "latin-1 joined to utf-8 with no-break spaces": b"# Caf\xe9\n" + CLEAN.replace(" ", "\xa0").encode(),
     "bom before latin-1": codecs.BOM_UTF8 + CLEAN.encode("latin-1"),
     "latin-1 joined to a bom": b"# Caf\xe9\n" + codecs.BOM_UTF8 + CLEAN[CLEAN.index("v 0") :].encode(),
     "shift-jis": CLEAN.replace("é", "表").replace("É", "表").encode("shift-jis"),
@@ -217,6 +218,14 @@ def test_a_buffer_of_any_name_is_found(load, tmp_path, name, encoding):
     document["buffers"][0]["uri"] = name
     (tmp_path / name).write_bytes(binary)
     assert np.array_equal(load(json.dumps(document, ensure_ascii=False).encode(encoding)).triangles(), FLOOR)
+
+
+def test_a_stray_byte_of_a_code_page_does_not_garble_the_name_of_a_buffer(load, tmp_path):
+    document, binary = build.gltf(FLOOR, range(6))
+    document["buffers"][0]["uri"], document["asset"]["copyright"] = "Würfel.bin", "(c)"
+    (tmp_path / "Würfel.bin").write_bytes(binary)
+    data = json.dumps(document, ensure_ascii=False).encode().replace(b"(c)", b"\xa9")
+    assert np.array_equal(load(data).triangles(), FLOOR)
 
 
 def test_a_no_break_space_far_into_a_file(load):

@@ -7,7 +7,7 @@ from typing import Any
 
 from voxelcollide._support.text import printable
 from voxelcollide.world._blocks.block_type import MAX_NAME_LENGTH, BlockType
-from voxelcollide.world._blocks.minecraft import minecraft_block, property_values
+from voxelcollide.world._blocks.minecraft import as_redefined, minecraft_block, property_values
 from voxelcollide.world._blocks.states import BlockState, parse_state
 from voxelcollide.world._formats.draft import Draft, NumberOf
 from voxelcollide.world._formats.minecraft.families import relative_of
@@ -70,7 +70,8 @@ class States:
         block, wrong_values = _known(state)
         if block is not None:
             self._unknown_values.update(wrong_values)
-            return self._draft.number_of(self._defined.get(block.name, block), custom=block.name in self._defined)
+            own = as_redefined(block, self._defined)
+            return self._draft.number_of(own, custom=own is not block)
         full = printable(str(state))
         block = self._defined.get(full)
         if block is None and state.name in self._defined:

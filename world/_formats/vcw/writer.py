@@ -13,6 +13,7 @@ import numpy as np
 
 from voxelcollide import TriangleMesh
 from voxelcollide._support.files import replacing
+from voxelcollide.world._blocks.states import base_name
 from voxelcollide.world._formats.vcw import layout
 from voxelcollide.world._formats.vcw.blocks import entry_of
 from voxelcollide.world._formats.vcw.replaced import check_holds_no_game
@@ -65,7 +66,8 @@ def _content(captured: CapturedWorld, additions: dict[str, Any], tables: dict[st
     chunks, arrays = _distinct_chunks(view)
     types = list(view.palette.types)
     custom = view.palette.custom
-    kept = np.array([block.name in custom for block in types])
+    # A state that was used before its block was redefined keeps its meaning, so it is listed too.
+    kept = np.array([block.name in custom or base_name(block.name) in custom for block in types])
     for cells in arrays:
         kept[cells] = True
     kept[0] = False
