@@ -1,15 +1,19 @@
 """How a checkout keeps its module current, and what a build gives. Each test has a tiny copy of the project."""
 
+import ast
 import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+
+from voxelcollide.kernels.runtime import loader
 
 ROOT = Path(__file__).parent.parent
 pytestmark = [
@@ -35,6 +39,7 @@ def double(x: int) -> int:
     return 2 * x
 """
 CALL = "from voxelcollide.kernels.probe import probe; print(probe(10), type(probe).__name__.split('_')[0])"
+BUILD = "import translator.backend as backend; print(backend.build_wheel('dist'))"
 COMPILING = "voxelcollide: compiling the kernels\n"
 WARNING = "RuntimeWarning: voxelcollide is running as plain Python"
 AS_32_BIT = "import sys; sys.maxsize = 2**31 - 1; "
@@ -83,7 +88,7 @@ def original(tmp_path_factory):
         shutil.copytree(ROOT / folder, root / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for file in ("pyproject.toml", "README.md", "LICENSE", "NOTICE.md", ".gitignore"):
         shutil.copy(ROOT / file, root / file)
-    sources = {"__init__": "", "kernels/__init__": "", "kernels/probe": PROBE, "kernels/part": PART}
+    sources = {"__init__": '__version__ = "1"', "kernels/__init__": "", "kernels/probe": PROBE, "kernels/part": PART}
     for name, text in sources.items():
         (root / "voxelcollide" / f"{name}.py").write_text(text)
     assert outcome(root) == ("21 builtin", COMPILING)
@@ -132,6 +137,24 @@ def test_without_the_compiler_an_edit_runs_as_python(built):
     assert "ImportError" in python(built, without_compiler, VOXELCOLLIDE_KERNELS="checked").stderr
 
 
+def test_a_compiler_that_cannot_start_leaves_plain_python(clone):
+    """As on a macOS that is older than the compiler needs, though its wheel can be installed there."""
+    variables = as_interpreter(clone, "")
+    (clone / "site" / "ziglang.py").write_text("raise SystemExit('built for a newer system')")
+    assert_runs_as_python(python(clone, **variables), "built for a newer system")
+    name, installed = unpacked_wheel(clone, **variables)
+    assert "abi3" not in name
+    assert_runs_as_python(python(installed))
+    assert python(clone, BUILD, VOXELCOLLIDE_PLATFORM="linux-arm64", **variables).returncode != 0
+
+
+def test_a_path_may_hold_a_backslash_and_quotes(clone):
+    root = clone.rename(clone.with_name("it's odd" if os.name == "nt" else 'a\\b "c\\" d\'e'))
+    assert outcome(root) == ("21 builtin", COMPILING)
+    edit(root, "part.py", "2 * x", "x << 62")
+    assert f"OverflowError: in a kernel, at {root}" in outcome(root, VOXELCOLLIDE_KERNELS="checked")[1]
+
+
 def test_a_checkout_that_cannot_be_written_runs_as_python(clone):
     (clone / "build").write_text("a file in the way stops root too")
     assert_runs_as_python(python(clone), "cannot be compiled here", "build")
@@ -162,9 +185,9 @@ def test_the_variable(clone):
     assert modules(clone) == []
 
 
-def unpacked_wheel(root, prefix=""):
+def unpacked_wheel(root, prefix="", **variables):
     pytest.importorskip("hatchling")
-    result = python(root, prefix + "import hatchling.build as backend; print(backend.build_wheel('dist'))")
+    result = python(root, prefix + BUILD, **variables)
     assert result.returncode == 0, result.stderr
     with zipfile.ZipFile(root / "dist" / result.stdout.strip()) as wheel:
         wheel.extractall(root / "installed")
@@ -174,6 +197,7 @@ def unpacked_wheel(root, prefix=""):
 def test_a_wheel_holds_the_module_and_nothing_that_made_it(built):
     name, installed = unpacked_wheel(built)
     assert "-cp311-abi3-" in name
+    assert "musl" not in name
     assert {path.name.split("-")[0] for path in installed.iterdir()} == {"voxelcollide"}
     assert list(installed.rglob("*.?pp")) == []
     assert outcome(installed) == ("21 builtin", "")
@@ -181,6 +205,31 @@ def test_a_wheel_holds_the_module_and_nothing_that_made_it(built):
     (module,) = installed.rglob("_compiled.*")
     module.write_text("damaged")
     assert_runs_as_python(python(installed), "install it again")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it is about Linux's tags")
+def test_without_glibc_a_wheel_is_only_for_its_own_machine(built):
+    as_musl = "import packaging.tags; packaging.tags.platform_tags = lambda: ['musllinux_1_2_x86_64']; "
+    assert "-cp311-abi3-linux_" in unpacked_wheel(built, as_musl)[0]
+
+
+def test_an_editable_install_asks_for_the_compiler_however_its_metadata_is_found(built):
+    """uv reads pyproject.toml if nothing there is dynamic, then tries the backend's short cut, and only then builds."""
+    pytest.importorskip("hatchling")
+    settings = tomllib.loads((built / "pyproject.toml").read_text())
+    assert "version" in settings["project"]["dynamic"]
+    code = f"""import {settings["build-system"]["build-backend"]} as backend
+assert not hasattr(backend, "prepare_metadata_for_build_editable")
+print(backend.build_editable("dist"))"""
+    with zipfile.ZipFile(built / "dist" / python(built, code).stdout.strip()) as wheel:
+        lines = wheel.read("voxelcollide-1.dist-info/METADATA").decode().splitlines()
+    assert any(line.startswith("Requires-Dist: ziglang") and "extra" not in line for line in lines)
+
+
+def test_a_tool_that_follows_import_statements_finds_the_module():
+    """Nuitka and PyInstaller do."""
+    tree = ast.parse(Path(loader.__file__).read_text())
+    assert loader.MODULE in [node.names[0].name for node in ast.walk(tree) if isinstance(node, ast.Import)]
 
 
 def test_a_python_that_cannot_be_served_still_gets_a_wheel(clone):

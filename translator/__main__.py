@@ -15,7 +15,7 @@ importlib.import_module("numpy")
 sys.dont_write_bytecode = True
 sys.pycache_prefix = os.devnull
 
-from translator.build import TARGETS, BuildError, compile_module  # noqa: E402
+from translator.build import TARGETS, BuildError, check_compiler, compile_module  # noqa: E402
 from translator.functions import TranslationError, translate  # noqa: E402
 from voxelcollide import kernels  # noqa: E402
 from voxelcollide.kernels.runtime import decorators, loader  # noqa: E402
@@ -33,6 +33,7 @@ def build(mode: str, platform: str, folder: Path) -> str:
             fcntl.flock(lock, fcntl.LOCK_EX)
         if found := loader.find_module(str(folder)):
             return found
+        check_compiler()
         for module in pkgutil.walk_packages(kernels.__path__, f"{kernels.__name__}."):
             importlib.import_module(module.name)
         draft = folder / f"draft-{os.getpid()}"

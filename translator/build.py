@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
+ZIG = [sys.executable, "-m", "ziglang"]
 # No fused multiply-add, so that every processor gives Python's bits. Packing the parts of a Vec3 into one register
 # (SLP) costs more than it saves: it makes a BVH build a third slower.
 _FLAGS = """-x c++ -std=c++20 -O3 -g0 -fPIC -ffp-contract=off -fwrapv -fno-math-errno -fno-strict-aliasing
@@ -19,6 +21,8 @@ _FLAGS = """-x c++ -std=c++20 -O3 -g0 -fPIC -ffp-contract=off -fwrapv -fno-math-
 -ferror-limit=50 -fno-slp-vectorize -c""".split()  # noqa: SIM905
 # Without zig's own run-time library, which no kernel needs and which takes half a minute to build.
 _LINK = ["build-lib", "-dynamic", "-OReleaseFast", "-fno-compiler-rt", "-fno-ubsan-rt", "--name", "_compiled"]
+# The checked build forces no inlining. This much saves a third of its run time, and compiles as quickly.
+_INLINING = ["-mllvm", "-inlinehint-threshold=1200"]
 _AVX2 = "baseline+avx2+bmi+bmi2"
 _WINDOWS_C_FUNCTIONS = "malloc free memcpy memmove memset sin fmod longjmp __intrinsic_setjmp"
 TARGETS = {
@@ -34,6 +38,14 @@ class BuildError(Exception):
     """The compiler refused the kernels. Its message gives their file and line."""
 
 
+def check_compiler() -> None:
+    """Raise OSError unless it starts. pip also installs it on systems that are too old for it."""
+    result = subprocess.run([*ZIG, "version"], capture_output=True, text=True, errors="replace")
+    if result.returncode:
+        reason = result.stderr.strip().splitlines() or [f"its exit status is {result.returncode}"]
+        raise OSError(f"the compiler does not start: {reason[-1]}")
+
+
 def compile_module(source: str, output: Path, platform_name: str, *, checked: bool = False) -> None:
     """Compile what `translate` gave. `output` appears whole or not at all."""
     target = ["-target", TARGETS[platform_name]]
@@ -42,13 +54,13 @@ def compile_module(source: str, output: Path, platform_name: str, *, checked: bo
     with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
         folder = Path(scratch).resolve()
         (folder / "kernels.cpp").write_text(source, encoding="utf-8")
+        for file in FOLDER.glob("*.?pp"):  # zig cannot read back a path with a backslash, so it is given none
+            shutil.copyfile(file, folder / file.name)
         units = {"baseline": ["kernels.cpp", "-DKERNELS=kernels_baseline", "-mcpu=baseline"]}
         if has_avx2:
             units["avx2"] = ["kernels.cpp", "-DKERNELS=kernels_avx2", f"-mcpu={_AVX2}"]
-        units["module"] = [str(FOLDER / "module.cpp"), "-mcpu=baseline", *["-DWITH_AVX2"] * has_avx2]
-        common = ["cc", *target, *_FLAGS, f"-I{FOLDER}", f"-DCHECKED={int(checked)}"]
-        if not checked:  # a wheel should not tell where it was built
-            common.append(f"-fmacro-prefix-map={FOLDER.parent}{os.sep}=")
+        units["module"] = ["module.cpp", "-mcpu=baseline", *["-DWITH_AVX2"] * has_avx2]
+        common = ["cc", *target, *_FLAGS, f"-DCHECKED={int(checked)}", *_INLINING * checked]
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(lambda name: _zig(folder, *common, *units[name], "-o", f"{name}.o"), units))
         objects = [f"{name}.o" for name in units]
@@ -57,7 +69,7 @@ def compile_module(source: str, output: Path, platform_name: str, *, checked: bo
 
 
 def _link_flags(folder: Path, platform_name: str) -> list[str]:
-    """A module refers to Python and to a few C functions by name alone, so on Linux any C library serves."""
+    """A module refers to Python and to a few C functions by name alone, so no C library is needed to link it."""
     if platform_name.startswith("windows"):
         return ["-fstrip", "-fentry=start_library", *_import_libraries(folder)]
     if platform_name.startswith("macos"):
@@ -76,8 +88,8 @@ def _import_libraries(folder: Path) -> list[str]:
 
 
 def _zig(folder: Path, *arguments: str) -> None:
-    variables = os.environ | {"ZIG_GLOBAL_CACHE_DIR": str(folder), "ZIG_LOCAL_CACHE_DIR": str(folder)}
-    command = [sys.executable, "-m", "ziglang", *arguments]
+    variables = os.environ | {"ZIG_GLOBAL_CACHE_DIR": "cache", "ZIG_LOCAL_CACHE_DIR": "cache"}
+    command = [*ZIG, *arguments]
     result = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, errors="replace")
     if result.returncode:
         raise BuildError("\n".join(line[:400] for line in result.stderr.splitlines()))

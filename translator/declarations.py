@@ -5,11 +5,12 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, get_args, get_origin
 
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.runtime.decorators import LAZY, argument_in, name_of, parameters_of
 from voxelcollide.kernels.runtime.memory import List, Record, Table, layout_of
+from voxelcollide.kernels.runtime.names import field_types
 
 _PLAIN = {int: "Int", float: "Float", bool: "bool", bytes: "Bytes", type(None): "void"}
 _NARROW = {"H": "unsigned short", "i": "int", "f": "float"}
@@ -31,7 +32,15 @@ def fields_of(hint: Any) -> dict[str, Any]:
     """Of a record, a NamedTuple or a `tuple[...]`."""
     if get_origin(hint) is tuple:
         return {f"item{index}": part for index, part in enumerate(get_args(hint))}
-    return get_type_hints(hint, include_extras=True)
+    return field_types(hint)
+
+
+def holds_address(hint: Any) -> bool:
+    if get_origin(hint) is Annotated:
+        return holds_address(get_args(hint)[0])
+    if is_named_tuple(hint) or get_origin(hint) is tuple:
+        return any(map(holds_address, fields_of(hint).values()))
+    return is_record(hint) or get_origin(hint) in (Table, List)
 
 
 class Declarations:
@@ -87,13 +96,15 @@ class Declarations:
 
     def _tuple(self, hint: Any, name: str) -> str:
         fields = fields_of(hint)
+        number = sum(map(is_named_tuple, self._structs))  # before those of its fields are declared
         members = [f"{self.stored(part)} {key}_;" for key, part in fields.items()]
         members += [f"INLINE auto at(Call &, Index<{i}>) const {{ return {key}_; }}" for i, key in enumerate(fields)]
         home = f'"{hint.__module__}"' if is_named_tuple(hint) else "nullptr"
         return (
             f"struct {name} {{ {' '.join(members)} INLINE const {name} *operator->() const {{ return this; }} "
             f"INLINE auto apply(auto f) {{ return f({', '.join(f'{key}_' for key in fields)}); }} "
-            f"static constexpr Int size = {len(fields)}; static constexpr bool is_vector = {int(hint is Vec3)}; "
+            f"static constexpr Int size = {len(fields)}, number = {number}; "
+            f"static constexpr bool is_vector = {int(hint is Vec3)}, holds_address = {int(holds_address(hint))}; "
             f'static constexpr const char *module = {home}, *name = "{hint.__name__}"; }};'
         )
 
@@ -109,7 +120,7 @@ class Declarations:
         types = [self.stored(part) for part in fields_of(hint).values()]
         if len(types) != len(values):
             raise Unsupported(f"{len(values)} values for the {len(types)} fields of {hint.__name__}")
-        return f"({self.struct(hint)}{{{', '.join(f'as<{t}>({v})' for t, v in zip(types, values, strict=True))}}})"
+        return f"({self.struct(hint)}{{{', '.join(map('as<{}>(call, {})'.format, types, values))}}})"
 
     def constant(self, value: Any) -> str:
         if type(value) is bool:

@@ -18,21 +18,23 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_origin, get_type_hints
 
-from translator.declarations import Declarations, Unsupported, is_named_tuple, is_record
-from voxelcollide.kernels.runtime import Table, float32, lanes, local
+from translator.assignment import unset_reads
+from translator.declarations import Declarations, Unsupported, holds_address, is_named_tuple, is_record
+from voxelcollide.kernels.runtime import float32, lanes, local
 from voxelcollide.kernels.runtime.decorators import helpers, parameters_of
 
 _ON_LANES = tuple(function for _, function in inspect.getmembers(lanes, inspect.isfunction))
 _BUILT_IN = (len, abs, min, max, int, float, bytes, float32, math.sqrt, math.floor, math.ceil, math.sin, *_ON_LANES)
 _METHODS = ("part", "prefetch", "append", "grow", "truncate")
 _OPERATORS: dict[type, str] = {
-    **{ast.Add: "get({} + {})", ast.Sub: "get({} - {})", ast.Mult: "get({} * {})", ast.USub: "get(-{})"},
-    **{ast.Div: "divide(call, {}, {})", ast.FloorDiv: "floor_divide(call, {}, {})", ast.Mod: "modulo(call, {}, {})"},
-    **{ast.LShift: "shift_left(call, {}, {})", ast.RShift: "shift_right(call, {}, {})", ast.Invert: "get(~{})"},
-    **{ast.BitAnd: "bit_and(call, {}, {})", ast.BitOr: "bit_or(call, {}, {})", ast.BitXor: "bit_xor(call, {}, {})"},
-    **{ast.Lt: "({} < {})", ast.LtE: "({} <= {})", ast.Gt: "({} > {})", ast.GtE: "({} >= {})"},
-    **{ast.Eq: "({} == {})", ast.NotEq: "({} != {})", ast.And: " && ", ast.Or: " || "},
+    **{ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.USub: "negate"},
+    **{ast.Div: "divide", ast.FloorDiv: "floor_divide", ast.Mod: "modulo"},
+    **{ast.LShift: "shift_left", ast.RShift: "shift_right", ast.Invert: "invert"},
+    **{ast.BitAnd: "bit_and", ast.BitOr: "bit_or", ast.BitXor: "bit_xor"},
+    **{ast.Lt: "less", ast.LtE: "at_most", ast.Gt: "greater", ast.GtE: "at_least"},
+    **{ast.Eq: "equal", ast.NotEq: "unequal"},
 }
+_CONNECTIVES: dict[type, str] = {ast.And: " && ", ast.Or: " || "}
 
 
 class TranslationError(Exception):
@@ -80,6 +82,9 @@ class Function:
         self.prototype = f"{head};"
         opening = self._located(f"{head} {{")
         body = self._block(node.body[1:] if ast.get_docstring(node) else node.body)
+        for name in unset_reads(node.body, set(self._variables) - dict(parameters).keys()):
+            self._line = name.lineno
+            raise Unsupported(f"`{name.id}`, which may not be set yet")
         self.definition = "".join([opening, *self._variables.values(), body, "}\n"])
 
     def _located(self, text: str) -> str:
@@ -101,20 +106,22 @@ class Function:
                 return self._assignment(targets, value)
             case ast.AugAssign(target, operator, value):
                 setup, place = self._fixed_place(target)
-                return f"{setup}set({place}, {self._operator(operator).format(f'get({place})', self._value(value))});"
+                result = self._operator(operator, _read(target, place), self._value(value))
+                return f"{setup}auto result = {result}; {_write(target, place, 'result')}"  # `value` may move the place
             case ast.If(test, body, orelse):
                 return f"if ({self._test(test)}) {{{self._block(body)}}} else {{{self._block(orelse)}}}"
             case ast.While(test, body, []):
                 return f"while ({self._repeated(self._test, test)}) {{{self._repeated(self._block, body)}}}"
             case ast.For(target, source, body, []):
-                head, item = self._loop_head(source)
-                return f"{head} {{ {self._store(target, item)}{self._repeated(self._block, body)}}}"
+                head, item, sample = self._loop_head(source)
+                first = f"auto item = {item}; {self._store(target, ('item', sample))}"
+                return f"{head} {{ {first}{self._repeated(self._block, body)}}}"
             case ast.Return(None):
                 return "return;"
             case ast.Return(ast.Tuple(items)) if get_origin(self._result) is tuple:
                 return f"return {self._declare.new(self._result, list(map(self._value, items)))};"
             case ast.Return(ast.expr() as value):
-                return f"return as<{self._declare.type(self._result)}>({self._value(value)});"
+                return f"return {self._as(self._result, value)};"
             case ast.Expr(ast.Call() as call):
                 return f"{self._value(call)};"
             case ast.Break() | ast.Continue():
@@ -143,27 +150,29 @@ class Function:
                 raise Unsupported("a tuple that is not unpacked at once, into as many names")
             return "".join(map(self._store, target.elts, value))
         if isinstance(target, ast.Tuple):
-            items = [tuple(f"get({code}.at(call, Index<{i}>()))" for code in value) for i in range(len(target.elts))]
+            indices = range(len(target.elts))
+            items = [tuple(f"load(call, {code}.at(call, Index<{i}>()))" for code in value) for i in indices]
             return f"static_assert(decltype({value[1]})::size == {len(items)}); " + self._store(target, items)
         if isinstance(target, ast.Name) and target.id not in self._variables:
             self._variables[target.id] = self._located(f"decltype(get({value[1]})) {target.id}_{{}};")
-        return f"set({self._place(target)}, {value[0]}); "
+        return _write(target, self._place(target), value[0])
 
-    def _loop_head(self, source: ast.expr) -> tuple[str, tuple[str, str]]:
+    def _loop_head(self, source: ast.expr) -> tuple[str, str, str]:
+        """The head, code that reads an item, and code of an item's type."""
         index, rest = next(self._temporaries), next(self._temporaries)
         match source:
             case ast.Call(function, [_, *others] as limits, []) if self._global(function) is range and len(others) < 3:
-                given = [f"as<Int>({self._value(limit)})" for limit in limits]
+                given = [self._as(int, limit) for limit in limits]
                 start, stop, step, *_ = [*given, "1"] if others else ["0", *given, "1"]
-                head = f"Int {index} = {start}, {rest} = {stop}, step = {step}"
+                head = f"Int {index} = {start}, {rest} = {stop}, step = range_step(call, {step})"
                 test = f"step > 0 ? {index} < {rest} : step < 0 && {index} > {rest}"
-                return f"for ({head}; {test}; {index} += step)", (index, "Int()")
+                return f"for ({head}; {test}; {index} = add(call, {index}, step))", index, "Int()"
             case ast.Tuple([_, *_] as items):
-                listed = ", ".join(f"as<Int>({self._value(item)})" for item in items)
-                return f"Int {rest}[] = {{{listed}}}; for (Int {index} : {rest})", (index, "Int()")
+                listed = ", ".join(self._as(int, item) for item in items)
+                return f"Int {rest}[] = {{{listed}}}; for (Int {index} : {rest})", index, "Int()"
         rows = self._value(source)
         head = f"auto {rest} = {rows}; for (Int {index} = 0; {index} < {rest}.length(); {index}++)"
-        return head, (f"get({rest}.at(call, {index}))", f"get({rows}.at(call, 0))")
+        return head, f"load(call, {rest}.at(call, {index}))", f"get({rows}.at(call, 0))"
 
     def _repeated(self, translate: Callable[[Any], str], part: Any) -> str:
         self._loops += 1
@@ -180,7 +189,7 @@ class Function:
             case ast.Subscript(rows, ast.Constant(int(index))):
                 return f"{self._value(rows)}.at(call, Index<{index}>())"
             case ast.Subscript(rows, index):
-                return f"{self._value(rows)}.at(call, as<Int>({self._value(index)}))"
+                return f"{self._value(rows)}.at(call, {self._as(int, index)})"
         raise Unsupported(f"`{ast.unparse(node)}` here")
 
     def _fixed_place(self, node: ast.expr) -> tuple[str, str]:
@@ -189,13 +198,16 @@ class Function:
             case ast.Attribute(owner, name):
                 return f"auto owner = {self._value(owner)}; ", f"owner->{name}_"
             case ast.Subscript(rows, index):
-                return f"auto rows = {self._value(rows)}; Int i = as<Int>({self._value(index)}); ", "rows.at(call, i)"
+                return f"auto rows = {self._value(rows)}; Int i = {self._as(int, index)}; ", "rows.at(call, i)"
         return "", self._place(node)
 
     def _test(self, node: ast.expr) -> str:
         if isinstance(node, ast.BoolOp):
-            return f"({self._operator(node.op).join(map(self._test, node.values))})"
+            return f"({_CONNECTIVES[type(node.op)].join(map(self._test, node.values))})"
         return f"truth({self._value(node)})"
+
+    def _as(self, hint: Any, node: ast.expr) -> str:
+        return f"as<{self._declare.type(hint)}>(call, {self._value(node)})"
 
     def _value(self, node: ast.expr) -> str:
         if (constant := self._global(node)) is not None:
@@ -203,22 +215,18 @@ class Function:
         match node:
             case ast.Constant(value):
                 return self._declare.constant(value)
-            case ast.Name():
-                return self._place(node)
-            case ast.Attribute() | ast.Subscript():
-                return f"get({self._place(node)})"
+            case ast.Name() | ast.Attribute() | ast.Subscript():
+                return _read(node, self._place(node))
             case ast.UnaryOp(ast.Not(), operand):
                 return f"(!{self._test(operand)})"
             case ast.UnaryOp(operator, operand):
-                return self._operator(operator).format(self._value(operand))
-            case ast.BinOp(left, operator, right):
-                return self._operator(operator).format(self._value(left), self._value(right))
+                return self._operator(operator, self._value(operand))
+            case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
+                return self._operator(operator, self._value(left), self._value(right))
             case ast.BoolOp(operator, operands):  # of anything but bools, Python would give an operand
-                return f"({self._operator(operator).join(f'as<bool>({self._value(each)})' for each in operands)})"
+                return f"({_CONNECTIVES[type(operator)].join(self._as(bool, each) for each in operands)})"
             case ast.IfExp(test, body, orelse):
                 return f"get({self._test(test)} ? {self._value(body)} : {self._value(orelse)})"
-            case ast.Compare(left, [operator], [right]):
-                return self._operator(operator).format(self._value(left), self._value(right))
             case ast.Compare():
                 return f"[&] {{ {''.join(self._chain(node))}return true; }}()"
             case ast.Call():
@@ -229,41 +237,35 @@ class Function:
         """`a < b < c` evaluates `b` once, and `c` only if it has to."""
         yield f"auto c0 = {self._value(node.left)}; "
         for index, (operator, operand) in enumerate(zip(node.ops, node.comparators, strict=True)):
-            holds = self._operator(operator).format(f"c{index}", f"c{index + 1}")
+            holds = self._operator(operator, f"c{index}", f"c{index + 1}")
             yield f"auto c{index + 1} = {self._value(operand)}; if (!{holds}) return false; "
 
     def _call(self, node: ast.Call) -> str:
         target = self._global(node.func)
         match node:
             case ast.Call(_, [record], []) if target is local and is_record(hint := self._global(record)):
-                if self._loops or is_record(self._result) or get_origin(self._result) is Table:
+                if self._loops or holds_address(self._result):
                     raise Unsupported("`local` in a loop, or in a function that could return it")
                 name = next(self._temporaries)
-                self._variables[f" {name}"] = self._located(f"{self._declare.struct(hint)} {name};")
-                return f"get({name})"
+                self._variables[f" {name}"] = self._located(f"Local<{self._declare.struct(hint)}> {name}(call);")
+                return f"get({name}.record)"
             case ast.Call(_, [ast.Starred(value)], []) if is_named_tuple(target):
-                return f"as<{self._declare.type(target)}>({self._value(value)})"
+                return self._as(target, value)
             case ast.Call(ast.Attribute(rows, method), arguments, []) if target is None and method in _METHODS:
-                values = [self._value(each) for each in arguments]
-                listed = values if method == "append" else [f"as<Int>({value})" for value in values]
+                listed = [self._value(each) if method == "append" else self._as(int, each) for each in arguments]
                 return f"{self._value(rows)}.{method}({', '.join(['call', *listed])})"
             case ast.Call(ast.Attribute(number, "bit_length"), [], []):
                 return f"bit_length({self._value(number)})"
             case ast.Call(_, arguments, []) if any(target is known for known in _BUILT_IN):
                 return f"{target.__name__}_({', '.join(['call', *map(self._value, arguments)])})"
         if is_named_tuple(target):
-            return self._declare.new(target, self._arguments(node, list(target._fields)))
+            return self._declare.new(target, list(map(self._value, _arguments(node, list(target._fields)))))
         if not inspect.isfunction(target) or target not in helpers:
             raise Unsupported(f"`{ast.unparse(node.func)}`, which is no helper")
         names = [name for name, _ in parameters_of(target)]
         hints = [hint for _, hint in parameters_of(target)]
-        values = [f"as<{self._declare.type(h)}>({v})" for h, v in zip(hints, self._arguments(node, names), strict=True)]
+        values = map(self._as, hints, _arguments(node, names))
         return f"{self._declare.function(target)}({', '.join(['call', *values])})"
-
-    def _arguments(self, node: ast.Call, names: list[str]) -> list[str]:
-        if len(node.args) > len(names) or [keyword.arg for keyword in node.keywords] != names[len(node.args) :]:
-            raise Unsupported(f"a call that does not give exactly ({', '.join(names)}), in that order")
-        return [self._value(each) for each in [*node.args, *(keyword.value for keyword in node.keywords)]]
 
     def _global(self, node: ast.expr) -> Any:
         """The object that a name outside the function, or an attribute of one, stands for; otherwise None."""
@@ -273,10 +275,24 @@ class Function:
             return self._function.__globals__.get(node.id, getattr(builtins, node.id, None))
         return None
 
-    def _operator(self, node: ast.AST) -> str:
+    def _operator(self, node: ast.AST, *operands: str) -> str:
         if type(node) not in _OPERATORS:
             raise Unsupported(f"the operator {type(node).__name__}")
-        return _OPERATORS[type(node)]
+        return f"{_OPERATORS[type(node)]}(call, {', '.join(operands)})"
+
+
+def _read(node: ast.expr, place: str) -> str:
+    return place if isinstance(node, ast.Name) else f"load(call, {place})"
+
+
+def _write(node: ast.expr, place: str, value: str) -> str:
+    return f"{'set' if isinstance(node, ast.Name) else 'store'}(call, {place}, {value}); "
+
+
+def _arguments(node: ast.Call, names: list[str]) -> list[ast.expr]:
+    if len(node.args) > len(names) or [keyword.arg for keyword in node.keywords] != names[len(node.args) :]:
+        raise Unsupported(f"a call that does not give exactly ({', '.join(names)}), in that order")
+    return [*node.args, *(keyword.value for keyword in node.keywords)]
 
 
 def translate(kernels: dict[Callable[..., Any], bool]) -> str:

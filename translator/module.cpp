@@ -18,13 +18,21 @@ static const Method *kernels() {
 
 static const Method *chosen;
 
-// bind(name, receive): the kernel of that name, as a built-in function.
+// bind(name, receive, find): the kernel of that name, as a built-in function. `receive(index, value)` converts an
+// argument, and `find(module, name)` gives an object of the same import.
 static Object *bind(Object *, Object *const *arguments, Int) {
-  for (const Method *kernel = chosen; kernel->name; kernel++)
-    if (PyUnicode_CompareWithASCIIString(arguments[0], kernel->name) == 0)
-      return PyCFunction_NewEx(kernel, arguments[1], nullptr);
-  Owned type{lookup("builtins", "ImportError")};
-  return type.object ? PyErr_Format(type.object, "the kernel %U has not been compiled", arguments[0]) : nullptr;
+  const Method *kernel = chosen;
+  while (kernel->name && PyUnicode_CompareWithASCIIString(arguments[0], kernel->name) != 0) kernel++;
+  if (!kernel->name) {
+    Owned type{built_in("ImportError")};
+    return type.object ? PyErr_Format(type.object, "the kernel %U has not been compiled", arguments[0]) : nullptr;
+  }
+  Binding *binding = new_object<Binding>("kernels.Binding");
+  if (!binding) return nullptr;
+  binding->receive = give(arguments[1]), binding->find = give(arguments[2]);
+  if (!(binding->memory_slot = binding->found("voxelcollide.kernels.runtime.memory", "MEMORY_SLOT"))) return nullptr;
+  binding->read_slot = GetSlot(PyType_GetSlot(binding->memory_slot->type, GET_SLOT));
+  return PyCFunction_NewEx(kernel, &binding->head, nullptr);
 }
 
 // Its `recipe` is a tuple of a class and the descriptors of some slots.
@@ -32,7 +40,7 @@ static Object *construct(Object *recipe, Object *const *values, Int count) {
   Object *object = PyType_GenericAlloc(PyTuple_GetItem(recipe, 0), 0);
   for (Int index = 0; object && index < count; index++) {
     Object *slot = PyTuple_GetItem(recipe, index + 1);
-    auto fill = slot ? (int (*)(Object *, Object *, Object *))PyType_GetSlot(slot->type, SET_SLOT) : nullptr;
+    auto fill = slot ? SetSlot(PyType_GetSlot(slot->type, SET_SLOT)) : nullptr;
     if (!fill || fill(slot, object, values[index]) < 0) return Py_DecRef(object), nullptr;
   }
   return object;
@@ -47,14 +55,7 @@ static const Method methods[] = {
     {},
 };
 
-static struct {
-  Object head = {1};
-  void *reserved[3] = {};
-  const char *name = "_compiled", *doc = nullptr;
-  Int state_size = -1;
-  const Method *functions = methods;
-  void *slots[4] = {};
-} definition;
+static ModuleDefinition definition = {.head = {1}, .name = "_compiled", .state_size = -1, .functions = methods};
 
 #ifdef _WIN32
 // What the C runtime's start-up code would supply. The probe touches each page of a large frame in turn, since that is
@@ -71,6 +72,5 @@ ___chkstk_ms: push %rcx; push %rax; lea 24(%rsp), %rcx
 #endif
 
 extern "C" EXPORT Object *PyInit__compiled() {
-  constexpr int STABLE_ABI = 3;
   return chosen = kernels(), PyModule_Create2(&definition, STABLE_ABI);
 }

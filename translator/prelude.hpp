@@ -1,5 +1,6 @@
 // What the kernels' language means in C++. No standard library is used, so the compiler needs none for any platform.
-// Each operation has Python's meaning or fails to compile. With CHECKED, it also raises wherever Python would.
+// Each operation has Python's meaning or fails to compile. With CHECKED, it also raises wherever Python would, and
+// wherever it cannot give Python's result.
 
 #ifdef _WIN32
 #define IMPORT extern "C" __declspec(dllimport)
@@ -12,7 +13,11 @@ IMPORT [[gnu::returns_twice]] int __intrinsic_setjmp(void *, void *);
 #define LONG_JUMP _longjmp
 IMPORT [[gnu::returns_twice]] int _setjmp(void *);
 #endif
+#if CHECKED  // forcing it would double the time that the checks take to compile
+#define INLINE inline
+#else
 #define INLINE [[gnu::always_inline]] inline
+#endif
 // C passes a Vec3 through memory, where copying it in one piece stalls on the three writes that have just made it.
 #define IN_REGISTERS [[clang::swiftcall]]
 IMPORT [[noreturn]] void LONG_JUMP(void *, int);
@@ -28,42 +33,54 @@ template <class T> concept Number = Integer<T> || Same<T, Float>;
 template <class T> concept Vector = T::is_vector;
 template <Int i> struct Index { constexpr operator Int() const { return i; } };  // a literal, which may index a tuple
 
-constexpr char NO_MEMORY[] = "MemoryError";
+constexpr char NO_MEMORY[] = "MemoryError", OVERFLOW[] = "OverflowError";
+
+struct Block { Block *older; Int size; };  // its bytes follow it
+struct Frame;
 
 // One call of a kernel. It owns the memory of every list: the stack serves first, and then the heap.
 struct Call {
   alignas(16) void *jump[64];
   const char *error = nullptr, *file = nullptr;
   int line = 0;
-  void **heap = nullptr;  // each block starts with the address of the one before
+  Block *heap = nullptr;
   Int used = 0;
+#if CHECKED
+  Frame *locals = nullptr;
+#endif
   alignas(16) char stack[24 << 10];
 };
 
-// The first argument of every function: the call, and the line of the kernel that has been reached.
+[[noreturn, gnu::noinline, gnu::cold]] void fail(Call &call, const char *error, const char *file, int line) {
+  call.error = error, call.file = file, call.line = line;
+  LONG_JUMP(call.jump, 1);
+}
+
+// The first argument of every function: the call, and with CHECKED the line of the kernel that has been reached.
 struct Here {
   Call &call;
+#if CHECKED
   const char *file;
   int line;
   INLINE Here(Call &c, const char *f = __builtin_FILE(), int l = __builtin_LINE()) : call(c), file(f), line(l) {}
-  [[noreturn]] INLINE void raise(const char *error) const {
-    call.error = error, call.file = file, call.line = line;
-    LONG_JUMP(call.jump, 1);
-  }
-  INLINE void check(bool holds, const char *error) const { if (CHECKED && !holds) raise(error); }
+  INLINE void check(bool holds, const char *error) const { if (!holds) fail(call, error, file, line); }
+#else
+  INLINE Here(Call &c) : call(c) {}
+  INLINE void check(bool, const char *) const {}
+#endif
   INLINE Int index(Int i, Int count) const { return check(0 <= i && i < count, "IndexError"), i; }
 };
 
 void *allocate(Call &call, Int size) {
   size = (size + 15) & -16;
   if (call.used + size <= Int(sizeof call.stack)) return call.stack + (call.used += size) - size;
-  void **block = (void **)malloc(size + 16);
-  if (!block) Here(call).raise(NO_MEMORY);
-  *block = call.heap, call.heap = block;
-  return block + 2;
+  Block *block = (Block *)malloc(sizeof(Block) + size);
+  if (!block) fail(call, NO_MEMORY, __FILE__, __LINE__);
+  *block = {call.heap, size}, call.heap = block;
+  return block + 1;
 }
 
-// Memory. `get` reads a field or a row as a value, and `set` writes one.
+// Memory. `get` gives the value of what is stored in a field or a row, and `as` converts a value to be stored.
 struct Record {};
 struct Flag { Int word; };  // a stored bool; numpy writes only its first byte
 struct Bytes { const void *data; Int size; };
@@ -83,9 +100,16 @@ template <class T> struct Table {
     return {rows + here.index(start, count - here.index(n, count + 1) + 1), n};
   }
 };
-template <class T, Int n> struct InPlace { T rows[n]; };
 template <class T> struct Growing : Table<T> { Int capacity; };
 template <class T> struct List;
+
+#include "checks.hpp"
+
+template <class T, Int n> struct InPlace {
+  static constexpr bool is_in_place = true;
+  T rows[n];
+  INLINE InPlace() { if constexpr (!__is_base_of(Record, T)) mark(rows, n, UNSET); }
+};
 
 template <class T> INLINE T get(const T &value) requires(!__is_base_of(Record, T)) { return value; }
 template <class T> INLINE Ref<T> get(T &record) requires(__is_base_of(Record, T)) { return {&record}; }
@@ -97,22 +121,33 @@ INLINE Int get(unsigned short value) { return value; }
 INLINE Float get(float value) { return value; }
 
 // The conversions that mypy allows: bool to int to float, and a record to one that it extends.
-template <class To> INLINE To as(Same<To> auto value) { return value; }
-template <Same<Int> To> INLINE To as(Same<bool> auto value) { return value; }
-template <Same<Float> To> INLINE To as(Integer auto value) { return value; }
-template <Same<Flag> To> INLINE To as(Same<bool> auto value) { return {value}; }
-template <Same<float> To> INLINE To as(Number auto value) { return value; }
-template <class To> INLINE To as(Integer auto value) requires(Same<To, int> || Same<To, unsigned short>) { return value; }
-template <class To, class T> INLINE To as(Ref<T> ref) requires(!Same<To, Ref<T>> && requires { To{ref.address}; }) {
+template <class To> INLINE To as(Here, Same<To> auto value) { return value; }
+template <Same<Int> To> INLINE To as(Here, Same<bool> auto value) { return value; }
+template <Same<Float> To> INLINE To as(Here here, Integer auto value) { return check_exact(here, value), value; }
+template <Same<Flag> To> INLINE To as(Here, Same<bool> auto value) { return {value}; }
+template <Same<float> To> INLINE To as(Here, Number auto value) { return Float(value); }
+template <class To> INLINE To as(Here here, Integer auto value) requires(Same<To, int> || Same<To, unsigned short>) {
+  return here.check(To(value) == value, OVERFLOW), value;
+}
+template <class To, class T> INLINE To as(Here, Ref<T> ref) requires(!Same<To, Ref<T>> && requires { To{ref.address}; }) {
   return {ref.address};
 }
-template <class T, class U> INLINE void set(T &place, U value) requires requires { place = as<T>(value); } {
-  place = as<T>(value);
+template <class From, class To> concept Converts = requires(Here here, From value, To place) { place = as<To>(here, value); };
+
+// `set` writes a variable. `load` and `store` read and write a field or a row; only the fields of a tuple are const.
+template <class T> INLINE void set(Here here, T &variable, Converts<T> auto value) { variable = as<T>(here, value); }
+template <class T> INLINE auto load(Here here, const T &field) { return check_read(here, field), get(field); }
+template <class T> INLINE auto load(Here here, T &place) { return check_read(here, place), get(place); }
+template <class T> INLINE void store(Here here, T &place, Converts<T> auto value) {
+  check_write(here, place, value), place = as<T>(here, value);
 }
 
+// With CHECKED even a short list moves as it grows, so that a small test finds a row that is held across growth.
 template <class T> [[gnu::noinline, gnu::cold]] void enlarge(Call &call, Growing<T> *list) {
-  void *rows = allocate(call, (list->capacity = 2 * list->count + 32) * sizeof(T));
+  list->capacity = CHECKED && list->count < 32 ? list->count + 1 : 2 * list->count + 32;
+  void *rows = allocate(call, list->capacity * sizeof(T));
   if (list->count) __builtin_memcpy(rows, list->rows, list->count * sizeof(T));
+  mark(list->rows, list->count, STALE);
   list->rows = (T *)rows;
 }
 
@@ -121,12 +156,15 @@ template <class T> struct List {
   INLINE Int length() const { return list->count; }
   INLINE T &at(Here here, Int i) const { return list->at(here, i); }
   INLINE Table<T> part(Here here, Int start, Int n) const { return list->part(here, start, n); }
-  INLINE void truncate(Here here, Int count) const { list->count = here.index(count, list->count + 1); }
+  INLINE void truncate(Here here, Int count) const {
+    mark(list->rows + here.index(count, list->count + 1), list->count - count, STALE);
+    list->count = count;
+  }
   INLINE Ref<T> grow(Here here) const requires(__is_base_of(Record, T)) { return {&next(here)}; }
-  INLINE void append(Here here, auto row) const requires requires { as<T>(row); } { next(here) = as<T>(row); }
+  INLINE void append(Here here, Converts<T> auto row) const { store(here, next(here), row); }
   INLINE T &next(Here here) const {
     if (list->count == list->capacity) [[unlikely]] enlarge(here.call, list);
-    return list->rows[list->count++];
+    return mark(list->rows + list->count, 1, UNSET), list->rows[list->count++];
   }
 };
 template <class T> INLINE Bytes bytes_(Here, List<T> rows) { return {rows.list->rows, rows.length() * Int(sizeof(T))}; }
@@ -139,10 +177,33 @@ template <Vector V> INLINE V operator-(V a, V b) { return {a.x_ - b.x_, a.y_ - b
 template <Vector V> INLINE V operator-(V a) { return {-a.x_, -a.y_, -a.z_}; }
 template <Vector V> INLINE V operator*(V a, Number auto k) { return {a.x_ * k, a.y_ * k, a.z_ * k}; }
 template <Vector V> INLINE V operator*(Number auto k, V a) { return a * k; }
-INLINE Float divide(Here h, Number auto a, Number auto b) { return h.check(b != 0, "ZeroDivisionError"), Float(a) / b; }
+#define ARITHMETIC(name, operation, overflows) \
+  template <class A, class B> INLINE auto name(Here here, A a, B b) requires requires { a operation b; } { \
+    if constexpr (Int result; CHECKED && Integer<A> && Integer<B>) here.check(!overflows(Int(a), Int(b), &result), OVERFLOW); \
+    return get(a operation b); \
+  }
+ARITHMETIC(add, +, __builtin_add_overflow)
+ARITHMETIC(subtract, -, __builtin_sub_overflow)
+ARITHMETIC(multiply, *, __builtin_mul_overflow)
+INLINE auto negate(Here here, auto a) requires requires { -a; } {
+  if constexpr (Integer<decltype(a)>) return subtract(here, 0LL, a);
+  else return -a;
+}
+#define COMPARISON(name, operation) \
+  template <Number A, Number B> INLINE bool name(Here here, A a, B b) { \
+    if constexpr (Integer<A> != Integer<B>) check_exact(here, a), check_exact(here, b); \
+    return a operation b; \
+  }
+COMPARISON(less, <) COMPARISON(at_most, <=) COMPARISON(equal, ==)
+COMPARISON(greater, >) COMPARISON(at_least, >=) COMPARISON(unequal, !=)
+template <Number A, Number B> INLINE Float divide(Here here, A a, B b) {
+  if constexpr (Integer<A> && Integer<B>) check_exact(here, a), check_exact(here, b);
+  return here.check(b != 0, "ZeroDivisionError"), Float(a) / b;
+}
 template <Vector V> INLINE V divide(Here h, V a, Number auto k) { return {divide(h, a.x_, k), a.y_ / k, a.z_ / k}; }
 INLINE Int floor_divide(Here here, Integer auto a, Integer auto b) {
-  return here.check(b != 0, "ZeroDivisionError"), Int(a) / b - (Int(a) % b != 0 && (a < 0) != (b < 0));
+  here.check(b != 0, "ZeroDivisionError"), here.check(Int(b) != -1 || Int(a) != 1LL << 63, OVERFLOW);
+  return Int(a) / b - (Int(a) % b != 0 && (a < 0) != (b < 0));
 }
 INLINE auto modulo(Here here, Number auto a, Number auto b) {
   if constexpr (Integer<decltype(a)> && Integer<decltype(b)>) return a - floor_divide(here, a, b) * b;
@@ -151,8 +212,13 @@ INLINE auto modulo(Here here, Number auto a, Number auto b) {
     return rest == 0 ? __builtin_copysign(0.0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
   }
 }
-INLINE Int shift_left(Here h, Integer auto a, Integer auto n) { return h.check(n >= 0, "ValueError"), n < 64 ? Int(a) << n : 0; }
 INLINE Int shift_right(Here h, Integer auto a, Integer auto n) { return h.check(n >= 0, "ValueError"), Int(a) >> (n < 63 ? n : 63); }
+INLINE Int shift_left(Here here, Integer auto a, Integer auto n) {
+  Int shifted = (here.check(n >= 0, "ValueError"), n < 64 ? Int(a) << n : 0);
+  return here.check(shift_right(here, shifted, n) == a, OVERFLOW), shifted;
+}
+INLINE Int invert(Here, Integer auto a) { return ~Int(a); }
+INLINE Int range_step(Here here, Int step) { return here.check(step != 0, "ValueError"), step; }
 template <class A, class B> using Common = decltype(true ? A() : B());  // a bool only if both are
 template <Integer A, Integer B> INLINE Common<A, B> bit_and(Here, A a, B b) { return a & b; }
 template <Integer A, Integer B> INLINE Common<A, B> bit_or(Here, A a, B b) { return a | b; }
@@ -160,17 +226,18 @@ template <Integer A, Integer B> INLINE Common<A, B> bit_xor(Here, A a, B b) { re
 INLINE Int bit_length(Integer auto x) { return x ? 64 - __builtin_clzll(x < 0 ? -Int(x) : x) : 0; }
 
 // The first argument wins a tie, and also a comparison with NaN.
-INLINE auto min_(Here, Number auto a, Number auto b) { return b < a ? b : a; }
-INLINE auto max_(Here, Number auto a, Number auto b) { return b > a ? b : a; }
+INLINE auto min_(Here here, Number auto a, Number auto b) { return less(here, b, a) ? b : a; }
+INLINE auto max_(Here here, Number auto a, Number auto b) { return greater(here, b, a) ? b : a; }
 INLINE auto min_(Here h, Number auto a, Number auto b, Number auto c, Number auto... more) { return min_(h, min_(h, a, b), c, more...); }
 INLINE auto max_(Here h, Number auto a, Number auto b, Number auto c, Number auto... more) { return max_(h, max_(h, a, b), c, more...); }
-INLINE Int abs_(Here, Integer auto x) { return x < 0 ? -Int(x) : x; }
+INLINE Int abs_(Here here, Integer auto x) { return x < 0 ? negate(here, x) : x; }
 INLINE Float abs_(Here, Same<Float> auto x) { return __builtin_fabs(x); }
 INLINE Float float_(Here, Number auto x) { return x; }
 INLINE Float float32_(Here, Number auto x) { return float(Float(x)); }
 INLINE Float sqrt_(Here here, Number auto x) { return here.check(!(x < 0), "ValueError"), __builtin_sqrt(x); }
-INLINE Float sin_(Here, Number auto x) { return __builtin_sin(x); }
-INLINE Int int_(Here here, Number auto x) { return here.check(x >= -0x1p63 && x < 0x1p63, "OverflowError"), Int(x); }
+INLINE Float sin_(Here here, Number auto x) { return here.check(!__builtin_isinf(Float(x)), "ValueError"), __builtin_sin(x); }
+INLINE Int int_(Here, Integer auto x) { return x; }
+INLINE Int int_(Here here, Same<Float> auto x) { return here.check(x >= -0x1p63 && x < 0x1p63, OVERFLOW), Int(x); }
 INLINE Int floor_(Here here, Number auto x) {
 #if defined(__x86_64__) && !defined(__SSE4_1__)  // which has no instruction for it, and would call the C library
   return int_(here, x) - (x < Int(x));
@@ -179,7 +246,7 @@ INLINE Int floor_(Here here, Number auto x) {
   else return int_(here, __builtin_floor(x));
 #endif
 }
-INLINE Int ceil_(Here here, Number auto x) { return -floor_(here, get(-x)); }
+INLINE Int ceil_(Here here, Number auto x) { return negate(here, floor_(here, negate(here, x))); }
 
 // Eight float32 values in a vector register, or in two.
 struct Lanes { float __attribute__((ext_vector_type(8))) all; };
@@ -189,9 +256,12 @@ INLINE Lanes operator-(Lanes a, Same<Float> auto x) { return {a.all - float(x)};
 INLINE Lanes operator*(Lanes a, Same<Float> auto x) { return {a.all * float(x)}; }
 INLINE Lanes lanes_at_(Here here, Table<float> values, Int start) {
   Lanes a;
+  for (Int lane = 0; CHECKED && lane < 8; lane++) check_read(here, values.at(here, start + lane));
   return __builtin_memcpy(&a, values.part(here, start, 8).rows, sizeof a), a;
 }
-INLINE void store_lanes_(Here here, Table<float> values, Lanes a) { __builtin_memcpy(values.part(here, 0, 8).rows, &a, sizeof a); }
+INLINE void store_lanes_(Here here, Table<float> values, Lanes a) {
+  check_write(here, values.at(here, 0), a), __builtin_memcpy(values.part(here, 0, 8).rows, &a, sizeof a);
+}
 INLINE Lanes lane_min_(Here, Lanes a, auto b) { return {spread(b).all < a.all ? spread(b).all : a.all}; }
 INLINE Lanes lane_max_(Here, Lanes a, auto b) { return {spread(b).all > a.all ? spread(b).all : a.all}; }
 INLINE Int lanes_not_above_(Here, auto a, auto b) {
@@ -205,5 +275,5 @@ INLINE Int least_lane_(Here here, Lanes a, Int lanes) {
   least = lane_min_(here, least, Lanes{least.all.s23016745});
   return __builtin_ctzll(lanes_not_above_(here, a, lane_min_(here, least, Lanes{least.all.s10325476})));
 }
-INLINE Int lowest_bit_(Here, Int bits) { return __builtin_ctzll(bits); }
+INLINE Int lowest_bit_(Here here, Int bits) { return here.check(bits != 0, "ValueError"), __builtin_ctzll(bits); }
 }  // namespace

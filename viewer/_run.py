@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from voxelcollide._support import checks
+from voxelcollide._support import checks, forks
 from voxelcollide._support.files import output_path
 from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._gl.display import prepare_display
@@ -113,8 +113,9 @@ def run(
     if on_draw is not None:
         play.on_draw = partial(on_draw, game)
 
-    from voxelcollide.viewer._gl.screenshot import take_screenshot
-    from voxelcollide.viewer._gl.window import FrameLoop
+    with forks.importing:
+        from voxelcollide.viewer._gl.screenshot import take_screenshot
+        from voxelcollide.viewer._gl.window import FrameLoop
 
     if options.screenshot is not None:
         take_screenshot(play, options.screenshot)

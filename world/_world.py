@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3
 from voxelcollide._shapes.convex import box_of
 from voxelcollide._shapes.rotations import checked_basis
-from voxelcollide._support import checks
+from voxelcollide._support import checks, forks
 from voxelcollide._support.checks import Flags, Floats, Integers, VectorLike
 from voxelcollide._support.files import save_path
 from voxelcollide.kernels.core.rotation import IDENTITY
@@ -268,7 +268,8 @@ class World:
         It replaces only a .vcw file or an empty one, and raises `ValueError` for any other. It also refuses a saved
         game, whose entities and data would be lost: write that with `save_game`.
         """
-        from voxelcollide.world._formats.vcw.writer import write_vcw  # the formats are a layer above
+        with forks.importing:
+            from voxelcollide.world._formats.vcw.writer import write_vcw  # the formats are a layer above
 
         write_vcw(self._storage, save_path(path))
 

@@ -120,6 +120,205 @@ def evaluation_order(a: bool, b: bool) -> tuple[int, int, int]:
     return seen, log.digits, log.rows[1]
 
 
+class View(NamedTuple):
+    tag: int
+    rows: Table[int]
+
+
+class Pair(Record):
+    first: int
+    second: Vec3
+
+
+class Pairs(Record):
+    pairs: List[Pair]
+    numbers: List[int]
+    small: List[UInt16]
+    view: View
+
+
+@helper
+def _grow_numbers(store: Pairs, count: int) -> int:
+    for index in range(count):
+        store.numbers.append(index)
+    return count
+
+
+@helper
+def _grow_pairs(store: Pairs, count: int) -> int:
+    for index in range(count):
+        store.pairs.grow().first = index
+    return count
+
+
+def targets_after_growth(a: int, b: bool) -> tuple[int, int, int, int]:
+    """Each call moves the list that is being assigned to, or read."""
+    store, count = local(Pairs), 40 + a % 7 + b
+    numbers = store.numbers
+    numbers.append(1)
+    numbers[0] += _grow_numbers(store, count)
+    numbers[1] = _grow_numbers(store, 2 * count)
+    numbers[_grow_numbers(store, 4 * count)] -= numbers[0] + _grow_numbers(store, 8 * count)
+    numbers.append(_grow_numbers(store, 16 * count))
+    _grow_pairs(store, 1)
+    store.pairs[0].first = _grow_pairs(store, count)
+    return numbers[0] * numbers[1], numbers[4 * count], numbers[len(numbers) - 1], store.pairs[0].first
+
+
+def loop_targets(a: int, b: bool) -> tuple[int, int]:
+    """An item is read before its target is evaluated."""
+    log, last = local(LongLog), 0
+    log.entries.append(a + b)
+    for log.rows[_clear(log.entries)] in log.entries:  # noqa: B020
+        last += 1
+    return log.rows[0], last
+
+
+@helper
+def _clear(entries: List[int]) -> int:
+    entries[0] = 0
+    return 0
+
+
+def shared_rows(a: int, b: bool) -> tuple[int, int, int]:
+    """A part shares its list's rows, and `grow` uses the row that was dropped."""
+    store = local(Pairs)
+    _grow_numbers(store, 3)
+    part = store.numbers.part(1, 2).part(1, 1)
+    part[0] = a
+    store.numbers[2] += b
+    dropped = store.pairs.grow()
+    dropped.first = 1
+    store.pairs.truncate(0)
+    store.pairs.grow().first = 2
+    return part[0], store.numbers[2], dropped.first
+
+
+def set_on_every_path(a: int, flag: bool) -> int:
+    if flag:
+        b = 1
+    elif a > 0:
+        return 0
+    else:
+        b = 2
+    while True:
+        b += 1
+        if b < 4:
+            continue
+        c = b
+        break
+    return c
+
+
+# Mistakes, which `flag` turns on. The checked build must raise at the line that is marked.
+
+
+def row_written_after_growth(flag: bool) -> int:
+    store = local(Pairs)
+    row = store.pairs.grow()
+    _grow_pairs(store, flag)
+    row.first = 9  # ReferenceError
+    return store.pairs[0].first
+
+
+def row_read_after_growth(flag: bool) -> int:
+    store = local(Pairs)
+    _grow_pairs(store, 40)
+    row = store.pairs[39]
+    _grow_pairs(store, 100 * flag)
+    return row.first  # ReferenceError
+
+
+def owner_moved_by_the_operand(flag: bool) -> int:
+    store = local(Pairs)
+    _grow_pairs(store, 1)
+    store.pairs[0].first += 1 + _grow_pairs(store, flag)  # ReferenceError
+    return store.pairs[0].first
+
+
+def part_read_after_growth(flag: bool) -> int:
+    store = local(Pairs)
+    _grow_numbers(store, 2)
+    part = store.numbers.part(0, 2)
+    _grow_numbers(store, flag)
+    return part[1]  # ReferenceError
+
+
+def dropped_row(flag: bool) -> int:
+    store = local(Pairs)
+    _grow_pairs(store, 2)
+    row = store.pairs[1]
+    store.pairs.truncate(2 - flag)
+    return row.first  # ReferenceError
+
+
+def unset_field(flag: bool) -> float:
+    store = local(Pairs)
+    store.pairs.grow().second = UP
+    store.pairs.truncate(1 - flag)
+    store.pairs.grow().first = 1
+    return store.pairs[0].second.y  # UnboundLocalError
+
+
+def unset_row_in_place(flag: bool) -> int:
+    rows = local(Log).rows
+    rows[0] = 5
+    return rows[flag]  # UnboundLocalError
+
+
+def unset_reference(flag: bool) -> int:
+    log = local(LongLog)
+    if not flag:
+        log.other = log
+    return log.other.digits  # AttributeError
+
+
+@helper
+def _lend(log: LongLog, store: Pairs, keeps: bool) -> None:
+    own, before = local(Log), log.other
+    own.rows[0] = 7
+    log.other, store.view = own, View(1, own.rows)
+    if not keeps:
+        log.other, store.view = before, View(1, log.rows)
+
+
+def record_that_has_ended(flag: bool) -> int:
+    log = local(LongLog)
+    log.other = log
+    _lend(log, local(Pairs), flag)
+    return log.other.digits  # UnboundLocalError
+
+
+def rows_that_have_ended(flag: bool) -> int:
+    log, store = local(LongLog), local(Pairs)
+    log.other, log.rows[0] = log, 7
+    _lend(log, store, flag)
+    return store.view.rows[0]  # UnboundLocalError
+
+
+def narrow_row_overflows(flag: bool) -> int:
+    store = local(Pairs)
+    store.small.append(65535 + flag)  # OverflowError
+    return store.small[0]
+
+
+def range_without_a_step(flag: bool) -> int:
+    total = 0
+    for index in range(0, 3, 1 - flag):  # ValueError
+        total += index
+    return total
+
+
+def wide(operation: int, a: int, b: int) -> int:
+    if operation < 4:
+        return a + b if operation == 0 else a - b if operation == 1 else a * b if operation == 2 else -a
+    return abs(a) if operation == 4 else a // (b | 1) if operation == 5 else a << (b & 127)
+
+
+def mixed(a: int, x: float) -> tuple[bool, bool, float]:
+    return a == x, a > x, a / 3
+
+
 def lists(count: int) -> tuple[int, int, bytes]:
     log, total = local(LongLog), 0
     log.other = log

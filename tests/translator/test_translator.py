@@ -1,9 +1,11 @@
 """The translator against Python itself, construct by construct; and what it must refuse."""
 
+import builtins
 import importlib
 import inspect
 import itertools
 import math
+import re
 import subprocess
 import sys
 
@@ -12,7 +14,7 @@ import pytest
 
 from tests.support import constructs
 from voxelcollide import Vec3
-from voxelcollide.kernels.runtime import Float32, Int32, Table, UInt16, decorators, loader
+from voxelcollide.kernels.runtime import Float32, Int32, Table, UInt16, decorators, loader, names
 
 pytest.importorskip("translator.functions", reason="only a checkout has the translator")
 from translator.build import BuildError, compile_module
@@ -25,6 +27,14 @@ FUNCTIONS = [
     for name, function in inspect.getmembers(constructs, inspect.isfunction)
     if function.__module__ == constructs.__name__ and not name.startswith("_")
 ]
+MISTAKES = {
+    function: (getattr(builtins, found[1]), first + number)
+    for function in FUNCTIONS
+    for lines, first in [inspect.getsourcelines(function)]
+    for number, line in enumerate(lines)
+    if (found := re.search(r"# (\w+Error)$", line))
+}
+APART = (*MISTAKES, constructs.lazy, constructs.hoard, constructs.wide)
 VALUES = {
     int: [0, 1, -1, 2, -2, 3, 7, -7, 63, 64, 4999, 2**40 + 1, -(2**40)],
     float: [0.0, -0.0, 0.1, -0.5, 1.0, -1.0, 2.5, -360.0, 1e-300, 1 + 2**-30, 2.0**60, math.inf, -math.inf, math.nan],
@@ -43,7 +53,7 @@ class Build:
         self.path, self.module, self.checked = path, loader.load(str(path)), checked
 
     def __getattr__(self, name):
-        return self.module.bind(f"{constructs.__name__}.{name}", lambda index, value: value)
+        return self.module.bind(f"{constructs.__name__}.{name}", lambda index, value: value, names.find)
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +71,7 @@ def outcome(function, arguments):
 
 @pytest.mark.parametrize(
     "function",
-    [f for f in FUNCTIONS if set(parameter_types(f)) <= VALUES.keys() and f.__name__ not in ("lazy", "hoard")],
+    [f for f in FUNCTIONS if set(parameter_types(f)) <= VALUES.keys() and f not in APART],
     ids=lambda function: function.__name__,
 )
 def test_a_construct_means_what_it_does_in_python(builds, function):
@@ -73,6 +83,42 @@ def test_a_construct_means_what_it_does_in_python(builds, function):
             if build.checked or expected != "raises":
                 assert outcome(getattr(build, function.__name__), arguments) == expected, arguments
     assert compared >= 4
+
+
+@pytest.mark.parametrize("function", MISTAKES, ids=lambda function: function.__name__)
+def test_the_checked_build_raises_at_the_line_of_a_mistake(builds, function):
+    error, line = MISTAKES[function]
+    compiled, checked = (getattr(build, function.__name__) for build in builds)
+    with pytest.raises(error, match=f"constructs.py:{line}$"):
+        checked(True)
+    assert checked(False) == compiled(False) == function(False)
+
+
+@pytest.mark.parametrize("operation", range(7), ids=["+", "-", "*", "negation", "abs", "//", "<<"])
+def test_an_integer_is_exact_or_the_checked_build_raises(builds, operation):
+    edges = [0, 1, -1, 2, -2, 62, 63, 64, 2**31, -(2**32), 2**62, 2**63 - 1, -(2**63)]
+    overflows = 0
+    for a, b in itertools.product(edges, edges):
+        expected = constructs.wide(operation, a, b)
+        if -(2**63) <= expected < 2**63:
+            assert [build.wide(operation, a, b) for build in builds] == [expected] * 2
+        else:
+            overflows += 1
+            with pytest.raises(OverflowError):
+                builds[1].wide(operation, a, b)
+    assert overflows
+
+
+def test_the_checked_build_refuses_to_round_an_integer_that_python_would_not(builds):
+    assert builds[1].mixed(2**53, 2.0**53) == constructs.mixed(2**53, 2.0**53)
+    with pytest.raises(OverflowError):
+        builds[1].mixed(2**53 + 1, 2.0**53)
+
+
+@pytest.mark.parametrize("byte", [b"\xa5", b"\xdb"])
+def test_the_marks_of_the_checked_build_are_plain_values_in_a_table(builds, byte):
+    rows = Table(float, np.frombuffer(byte * 8))
+    assert builds[1].read_row(rows, 0) == rows[0]
 
 
 def test_a_lazy_result_has_the_fields_of_the_tuple(builds):
@@ -124,8 +170,8 @@ def test_wrong_arguments_raise(builds, arguments):
 def test_running_out_of_memory_raises_and_frees_what_was_taken(builds):
     program = f"""
 import resource
-from voxelcollide.kernels.runtime import loader
-hoard = loader.load({str(builds[0].path)!r}).bind("{constructs.__name__}.hoard", None)
+from voxelcollide.kernels.runtime import loader, names
+hoard = loader.load({str(builds[0].path)!r}).bind("{constructs.__name__}.hoard", None, names.find)
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + (200 << 20),) * 2)
 for _ in range(3):
@@ -167,6 +213,9 @@ NOT_TRANSLATED = [
     "assert a",
     "raise ValueError",
     "while flag: b = local(Log)",
+    "b += 1",
+    "b = b + 1",
+    "rows[b], b = 1, 0",
 ]
 NOT_COMPILED = [
     "a = x",
@@ -209,6 +258,33 @@ def test_unsupported_syntax_is_refused_with_its_line(statement, tmp_path, monkey
     with pytest.raises(TranslationError) as error:
         translate({kernel: True})
     assert str(error.value).startswith(place)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["if flag: b = 1"],
+        ["if flag: a = 1", "else: b = 1"],
+        ["for b in rows: a = b"],
+        ["for a in rows: b = a"],
+        ["while flag: b = 1"],
+        ["while True:", "    if flag: break", "    b = 1"],
+    ],
+    ids=" ".join,
+)
+def test_a_variable_that_may_be_unset_is_refused_with_its_line(lines, tmp_path, monkeypatch):
+    ((kernel, _),) = kernels_of(["\n    ".join([*lines, "a = b"])], tmp_path, monkeypatch)
+    with pytest.raises(TranslationError, match=f":{kernel.__code__.co_firstlineno + len(lines) + 1}: .*`b`"):
+        translate({kernel: True})
+
+
+def returns_its_rows() -> tuple[int, constructs.View]:
+    return 0, constructs.View(0, constructs.local(constructs.Log).rows)
+
+
+def test_a_result_cannot_point_into_a_local_record():
+    with pytest.raises(TranslationError, match="`local`"):
+        translate({returns_its_rows: True})
 
 
 def test_unsupported_types_are_refused_with_their_line(tmp_path, monkeypatch):

@@ -217,7 +217,8 @@ def test_a_view_and_a_pickle_in_the_making_keep_the_world_as_it_was():
 @pytest.mark.parametrize("name", ["World.fill", "World.move_solid and a batch", "Entities.step"])
 def test_a_child_forked_in_the_middle_of_a_change_sees_it_whole_or_not_at_all(name):
     change = CHANGES[name]
-    allowed, last = outcomes(change), fail_at(0, partial(change, Game()))
+    allowed = outcomes(change)
+    last = min(fail_at(0, partial(change, Game())) for _ in range(3))  # collecting garbage adds calls to a run
     for point in last // 4, last // 2, last - 30, last - 10:
         game, reached, forked, events = Game(), threading.Event(), threading.Event(), iter(range(last * 9))
 

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-_INSTALL = 'run `pip install "pyglet>=2.1,<3"`'
+from voxelcollide._support import forks
+
+_OLDEST, _TOO_NEW = "2.1.19", "3"  # pyglet, as in pyproject.toml
+_INSTALL = f'run `pip install "pyglet>={_OLDEST},<{_TOO_NEW}"`'
 _DRIVER = "update the graphics driver, or install Mesa (on Debian: libgl1 libglx-mesa0 libegl1 libgl1-mesa-dri)"
 _NO_DISPLAY = "there is no display to open a window on; use a desktop, or draw a picture with --screenshot"
 
@@ -23,11 +27,12 @@ class DisplayError(OSError):
 def prepare_display(*, offscreen: bool) -> bool:
     """Set pyglet up and try a hidden window. Return whether OpenGL runs in software."""
     try:
-        import pyglet
+        with forks.importing:
+            import pyglet
     except ImportError:
         raise DisplayError(f"the viewer needs pyglet; {_INSTALL}") from None
-    if pyglet.version.split(".")[0] != "2" or pyglet.version.startswith("2.0"):
-        raise DisplayError(f"the viewer needs pyglet 2.1, not {pyglet.version}; {_INSTALL}")
+    if not _numbers(_OLDEST) <= _numbers(pyglet.version) < _numbers(_TOO_NEW):
+        raise DisplayError(f"the viewer cannot use pyglet {pyglet.version}; {_INSTALL}")
     lacks_display = sys.platform == "linux" and not os.environ.get("DISPLAY")
     if not offscreen and (lacks_display or pyglet.options.headless):
         raise DisplayError(_NO_DISPLAY)
@@ -37,7 +42,7 @@ def prepare_display(*, offscreen: bool) -> bool:
         pyglet.options.shadow_window = sys.platform == "win32"
         pyglet.options.headless = pyglet.options.headless or lacks_display
     try:
-        with _keeping_signal_handlers():
+        with _keeping_signal_handlers(), forks.importing:  # pyglet imports most of itself for its first window
             window = open_window((64, 64))
     except Exception as error:  # what pyglet raises depends on the platform, and on which library is missing
         if type(error).__name__ == "NoSuchDisplayException":
@@ -54,8 +59,9 @@ def prepare_display(*, offscreen: bool) -> bool:
 
 def open_window(size: tuple[int, int], caption: str = "", *, multisample: bool = False, kind: Any = None) -> Any:
     """A hidden window with a current context. `kind` is a subclass of pyglet's to make."""
-    import pyglet.gl
-    import pyglet.window
+    with forks.importing:
+        import pyglet.gl
+        import pyglet.window
 
     samples = {"sample_buffers": 1, "samples": 4} if multisample else {}
     platform_config: Any = pyglet.gl.Config  # abstract to a type checker
@@ -66,6 +72,10 @@ def open_window(size: tuple[int, int], caption: str = "", *, multisample: bool =
         if not multisample:
             raise
         return open_window(size, caption, kind=kind)
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
 
 
 @contextmanager

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 import pyglet
 from pyglet.window import key
 
+from voxelcollide._support import forks
+
 if TYPE_CHECKING:
 
     class Window:
@@ -89,7 +91,8 @@ class _MacWindow(_GameWindow):
 
     @contextmanager
     def running(self, on_timer: Callable[[], None]) -> Iterator[None]:
-        from pyglet.libs.darwin.quartzkey import keymap
+        with forks.importing:
+            from pyglet.libs.darwin.quartzkey import keymap
 
         _close_windows_on_quit()
         added = {code: ord(typed) for code, typed in enumerate(_MAC_KEYS) if typed != " " and code not in keymap}
@@ -109,7 +112,8 @@ def window_class() -> type[_GameWindow]:
 @functools.cache  # which also keeps the callback alive
 def _close_windows_on_quit() -> object:
     """Cmd-Q and the Dock's Quit would end the process inside Cocoa. While a game runs, they close its window."""
-    from pyglet.libs.darwin.cocoapy import runtime
+    with forks.importing:
+        from pyglet.libs.darwin.cocoapy import runtime
 
     def should_terminate(*_: object) -> int:
         windows: list[Any] = [window for window in pyglet.app.windows if isinstance(window, _GameWindow)]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from voxelcollide import Vec3
+from voxelcollide._support.forks import cached_property
 from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.world import look_direction
 

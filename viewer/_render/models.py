@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from voxelcollide import AABB, ConvexShape, Vec3
+from voxelcollide._support.forks import cached_property
 from voxelcollide.viewer._render.arrays import Array, Box, Color, rgba
 
 FIGURE_VERTEX = np.dtype(

@@ -9,13 +9,23 @@ from typing import TextIO
 
 from tqdm import tqdm
 
+from voxelcollide._support import forks
 from voxelcollide._support.text import printable
+
+
+class ProgressBar(tqdm):  # type: ignore[type-arg]  # only its stubs are generic
+    """A bar that is safe to fork beside: it has no thread of its own, and a fork waits while it is drawn."""
+
+    monitor_interval = 0
+
+
+ProgressBar.set_lock(forks.drawing_progress)
 
 
 def say(message: str) -> None:
     """One line on standard error, above any progress bar. Arguments of `load` are named as options."""
     message = re.sub(r"`(scale|up|area)`", r"--\1", message)
-    tqdm.write(_safe(f"voxelcollide: {message}", sys.stderr), file=sys.stderr)
+    ProgressBar.write(_safe(f"voxelcollide: {message}", sys.stderr), file=sys.stderr)
 
 
 def show(line: str) -> None:

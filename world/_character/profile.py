@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from voxelcollide._support import checks
+from voxelcollide._support.forks import cached_property
 from voxelcollide.kernels.character.rates import power
 from voxelcollide.kernels.character.state import Pose, Tuning
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS

@@ -7,6 +7,7 @@ import struct
 import zlib
 from collections.abc import Generator, Iterator
 
+from voxelcollide._support import forks
 from voxelcollide.world._formats.problems import BadFile
 
 GZIP_SIGNATURE = b"\x1f\x8b"
@@ -64,8 +65,9 @@ def _inflated_member(data: memoryview) -> Generator[bytes, None, memoryview]:
 
 def unpack_lz4(data: bytes, limit: int) -> bytes:
     """The content of lz4-java's stream: LZ4 blocks, each with a header, up to an empty one."""
-    import cramjam
-    import xxhash
+    with forks.importing:
+        import cramjam
+        import xxhash
 
     content = io.BytesIO()
     at = 0

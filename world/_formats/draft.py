@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide import Vec3
+from voxelcollide._support import forks
 from voxelcollide._support.checks import Integers
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.scene.records import CHUNK_BITS, CHUNK_SIZE
@@ -45,9 +46,11 @@ class Draft:
         if not self._progress:
             yield from items
             return
-        from tqdm import tqdm
+        with forks.importing:  # making a bar imports more
+            from voxelcollide._support.terminal import ProgressBar
 
-        yield from tqdm(items, "Loading", total, unit=unit, leave=False, delay=0.5)
+            bar = ProgressBar(items, "Loading", total, unit=unit, leave=False, delay=0.5)
+        yield from bar
 
     def number_of(self, block: BlockType, *, custom: bool) -> int:
         palette = self.storage.palette()

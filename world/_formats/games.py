@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from voxelcollide._support import checks
+from voxelcollide._support import checks, forks
 from voxelcollide._support.files import checked_path, save_path
 from voxelcollide.world._entities.entities import Entities
 from voxelcollide.world._world import World
@@ -48,7 +48,8 @@ def save_game(
     checks.instance(world, World, "world")
     if entities is not None and checks.instance(entities, Entities, "entities").world is not world:
         raise ValueError("entities must belong to the world that is saved, as those of Entities(world) do")
-    from voxelcollide.world._formats.vcw.game_writer import write_game
+    with forks.importing:
+        from voxelcollide.world._formats.vcw.game_writer import write_game
 
     write_game(file, world, entities, data)
 
@@ -61,7 +62,8 @@ def load_game(path: str | os.PathLike[str]) -> SavedGame:
         OSError: It cannot be opened.
     """
     file = checked_path(path)
-    from voxelcollide.world._formats.reading import read_game
+    with forks.importing:
+        from voxelcollide.world._formats.reading import read_game
 
     world, entities, data = read_game(file)
     return SavedGame(world=world, entities=entities, data=data)

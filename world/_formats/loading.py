@@ -6,7 +6,7 @@ import os
 import reprlib
 from collections.abc import Iterable
 
-from voxelcollide._support import checks
+from voxelcollide._support import checks, forks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide._support.files import checked_path
 from voxelcollide.world._world import World
@@ -48,7 +48,8 @@ def load(
         raise ValueError(f"scale must be above 0, not {scale}")
     if into is not None:
         checks.instance(into, World, "into")
-    from voxelcollide.world._formats.reading import read_world
+    with forks.importing:
+        from voxelcollide.world._formats.reading import read_world
 
     return read_world(file, up, scale, into, checks.point(offset, "offset"), area, checks.flag(progress, "progress"))
 
@@ -59,6 +60,7 @@ def file_format(path: str | os.PathLike[str]) -> str:
     One of "vcw", "vox", "schem", "schematic", "litematic", "structure", "region", "save", "obj", "gltf" and "stl".
     Later releases may add more. It raises as `load` does.
     """
-    from voxelcollide.world._formats.reading import format_of
+    with forks.importing:
+        from voxelcollide.world._formats.reading import format_of
 
     return format_of(checked_path(path))

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from voxelcollide._support.checks import Floats
+from voxelcollide._support.forks import cached_property
 from voxelcollide.world._formats.compression import GZIP_SIGNATURE
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.meshes.gltf import read_gltf

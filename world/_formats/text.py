@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import codecs
 
+from voxelcollide._support import forks
+
 _UNICODE = "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"
 # Keywords and numbers are ASCII, so Latin-1 will do for any code page, also where one is mixed with UTF-8.
 _AS_LATIN_1 = "voxelcollide.latin-1"
@@ -19,8 +21,10 @@ codecs.register_error(_AS_LATIN_1, _as_latin_1)
 
 def plain_text(data: bytes) -> str:
     """The text, with "\\n" between lines, and without byte order marks or DOS's end mark."""
-    import chardet
+    with forks.importing:  # chardet and the codecs load their parts on first use
+        import chardet
 
-    encoding = chardet.detect(data, include_encodings=_UNICODE, no_match_encoding="utf-8")["encoding"]
-    text = data.decode(encoding or "utf-8", _AS_LATIN_1)  # it names none for data that is no text
+        encoding = chardet.detect(data, include_encodings=_UNICODE, no_match_encoding="utf-8")["encoding"]
+        codec = codecs.lookup(encoding or "utf-8")  # it names none for data that is no text
+    text = data.decode(codec.name, _AS_LATIN_1)
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from voxelcollide import Vec3
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats
+from voxelcollide._support.forks import cached_property
 from voxelcollide.kernels.navigation.guide import NO_LEG, Guide, Waypoint, index_legs, measure_distances, steer_one
 from voxelcollide.kernels.runtime import Int32, Table, dtype_of
 from voxelcollide.world._character.character import Character, data_in

@@ -11,13 +11,14 @@ import itertools
 import math
 import re
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from voxelcollide import Vec3
 from voxelcollide._support.checks import Floats
+from voxelcollide._support.forks import cached_property
 from voxelcollide.kernels.scene.records import CHUNK_BITS, CHUNK_SIZE
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._queries.body import Body

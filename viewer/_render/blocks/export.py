@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from voxelcollide._support import checks
+from voxelcollide._support import checks, forks
 from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.viewer._render.blocks.look_table import STEPS, LookTable
 from voxelcollide.viewer._render.blocks.mesher import CHUNK, OCCLUSION_STEP, mesh_cells, quad_indices
@@ -18,7 +17,6 @@ from voxelcollide.viewer._render.blocks.textures import tile_colors
 from voxelcollide.world import World
 
 _look_tables: weakref.WeakKeyDictionary[World, LookTable] = weakref.WeakKeyDictionary()
-_lock = threading.Lock()  # for adding to a table; what is in one never changes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,7 +46,7 @@ def mesh_chunk(world: World, chunk: Iterable[int]) -> BlockMesh:
     checks.instance(world, World, "world")
     corner = np.multiply(checks.cell(chunk, "chunk"), CHUNK)
     ids, palette = padded_cells(world, corner)
-    with _lock:
+    with forks.extending_looks:  # what is in a table never changes
         if world not in _look_tables:
             _look_tables[world] = LookTable(weakref.proxy(world))  # or the table would keep its key alive
         look_table = _look_tables[world]

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, NamedTuple, ParamSpec, TypeAlias, TypeVar, cast, get_args, get_type_hints
 
-from voxelcollide.kernels.runtime import loader
+from voxelcollide.kernels.runtime import loader, names
 from voxelcollide.kernels.runtime.memory import Record, Table, check_buffer, layout_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -90,12 +90,14 @@ def declining(entry: Function) -> Function:
     if module is None or module.is_checked():
         return entry
 
+    (function,) = (each for each in kernels if name_of(each) == entry.__name__)
+
     def receive(index: int, value: Any) -> Any:
         if isinstance(value, (Record, Iterator)):  # reading an iterator would spoil it for a second try
             raise Declined
-        return cast(Any, entry).__self__(index, value)
+        return _received(*parameters_of(function)[index], value)
 
-    return cast(Function, module.bind(entry.__name__, receive))
+    return cast(Function, module.bind(entry.__name__, receive, names.find))
 
 
 def name_of(function: Callable[..., Any]) -> str:
@@ -116,7 +118,7 @@ def _entry_point(function: Function) -> Function:
         return _received(*parameters_of(function)[index], value)
 
     module = loader.compiled_module()
-    target = function if module is None else module.bind(name_of(function), receive)
+    target = function if module is None else module.bind(name_of(function), receive, names.find)
     if module is not None and not module.is_checked():
         return cast(Function, target)
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import importlib.util
 import os
 import sys
 import warnings
 import zlib
 from types import ModuleType
+from typing import cast
 
 VARIABLE = "VOXELCOLLIDE_KERNELS"
 MODES = ("compiled", "checked", "python")
@@ -19,7 +19,7 @@ CANNOT_BUILD_HERE = 3  # the translator's exit status when the machine is at fau
 _KERNELS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _ROOT = os.path.dirname(os.path.dirname(_KERNELS))
 _TRANSLATOR = os.path.join(_ROOT, "translator")
-_SERVED = "64-bit CPython with the GIL, on Linux, macOS 13 or later, or x86-64 Windows"
+_SERVED = "64-bit CPython with the GIL, on Linux, macOS 15 or later, or x86-64 Windows"
 
 
 @functools.cache
@@ -34,7 +34,7 @@ def compiled_module() -> ModuleType | None:
     if mode == "checked" and not is_checkout:
         raise ImportError(f"{VARIABLE}=checked needs a checkout of voxelcollide, installed with `pip install -e .`")
     try:
-        return load(_built(mode)) if is_checkout else importlib.import_module(MODULE)
+        return load(_built(mode)) if is_checkout else _installed()
     except ImportError as error:
         if mode == "checked":
             raise
@@ -100,6 +100,13 @@ def find_module(folder: str) -> str | None:
 def _read(path: str) -> bytes:
     with open(path, "rb") as file:
         return file.read()
+
+
+def _installed() -> ModuleType:
+    """By an import statement, which is what PyInstaller and Nuitka look for."""
+    import voxelcollide.kernels._compiled as module
+
+    return cast(ModuleType, module)
 
 
 def _built(mode: str) -> str:

@@ -14,7 +14,7 @@ from __future__ import annotations
 import ctypes
 import struct
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from functools import cache
 from types import SimpleNamespace
 from typing import (
     TYPE_CHECKING,
@@ -27,11 +27,13 @@ from typing import (
     cast,
     get_args,
     get_origin,
-    get_type_hints,
 )
 
 import numpy as np
 from numpy.typing import NDArray
+
+from voxelcollide.kernels.runtime.caching import cached_property
+from voxelcollide.kernels.runtime.names import field_types
 
 Row = TypeVar("Row")
 SomeRecord = TypeVar("SomeRecord", bound="Record")
@@ -161,7 +163,7 @@ class Table(_MemoryHolder, Generic[Row]):
     def part(self, start: int, count: int) -> Table[Row]:
         """The `count` rows from `start` on, sharing this table's memory."""
         layout, memory, length = self._view
-        _checked(start, length - _checked(count, length + 1) + 1)
+        _check_part(start, count, length)
         return Table(self.row, memory[start * layout.size : (start + count) * layout.size])
 
 
@@ -171,6 +173,7 @@ class List(Generic[Row]):
     def __init__(self, row: Any) -> None:
         self._row_type = row
         self._rows: list[Row] = []
+        self._dropped: list[Row] = []  # records, whose memory `grow` uses again
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -196,18 +199,43 @@ class List(Generic[Row]):
 
     def grow(self) -> Row:
         """Add a record whose fields are unset. It, like any other row, is valid until the list next grows."""
-        self._rows.append(cast(Row, SimpleNamespace()))
-        return self._rows[-1]
+        row = self._dropped.pop() if self._dropped else cast(Row, SimpleNamespace())
+        fields = layout_of(self._row_type).fields.items()
+        vars(row).update({name: _blank(layout) for name, (_, layout) in fields if layout.kind == "rows"})
+        self._rows.append(row)
+        return row
 
     def part(self, start: int, count: int) -> Table[Row]:
-        """Some rows, to read until the list next changes."""
-        _checked(start, len(self) - _checked(count, len(self) + 1) + 1)
-        rows = List[Row](self._row_type)
-        rows._rows = self._rows[start : start + count]
-        return cast(Table[Row], rows)
+        """Some of its rows, which are valid until the list next grows."""
+        return _Part(self, range(len(self))).part(start, count)
 
     def truncate(self, count: int) -> None:
-        del self._rows[_checked(count, len(self._rows) + 1) :]
+        _checked(count, len(self._rows) + 1)
+        if _is_record(self._row_type):
+            for row in reversed(self._rows[count:]):
+                vars(row).clear()
+                self._dropped.append(row)
+        del self._rows[count:]
+
+
+class _Part(Table[Row]):
+    """A table over some rows of a list."""
+
+    def __init__(self, rows: List[Row], indices: range) -> None:
+        self._list, self._indices = rows, indices
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, index: int) -> Row:
+        return self._list[self._indices[_checked(index, len(self))]]
+
+    def __setitem__(self, index: int, row: Row) -> None:
+        self._list[self._indices[_checked(index, len(self))]] = row
+
+    def part(self, start: int, count: int) -> Table[Row]:
+        _check_part(start, count, len(self))
+        return _Part(self._list, self._indices[start : start + count])
 
 
 def local(record: type[SomeRecord]) -> SomeRecord:
@@ -330,7 +358,7 @@ def _record(hint: Any) -> Layout:
 def _fields(hint: Any) -> tuple[dict[str, Field], int, np.dtype[Any]]:
     fields = {}
     size = 0
-    for name, annotation in get_type_hints(hint, include_extras=True).items():
+    for name, annotation in field_types(hint).items():
         layout = _local_only("reference", annotation, words=1) if _is_record(annotation) else layout_of(annotation)
         fields[name] = Field(size, layout)
         size += layout.size
@@ -388,6 +416,10 @@ def _bytes_array(array: NDArray[Any]) -> NDArray[np.uint8]:
 
 def _bytes_of(buffer: Any) -> memoryview:
     return _bytes_array(buffer).data if isinstance(buffer, np.ndarray) else memoryview(buffer).cast("B")
+
+
+def _check_part(start: int, count: int, length: int) -> None:
+    _checked(start, length - _checked(count, length + 1) + 1)
 
 
 def _checked(index: int, count: int) -> int:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from voxelcollide._support import forks
 from voxelcollide.world._formats.meshes.gltf_json import GltfObject
 from voxelcollide.world._formats.problems import MAX_TRIANGLES, BadFile, check_limit
 
@@ -43,7 +44,8 @@ class DracoMesh(NamedTuple):
 
 def decode_draco(data: bytes, path: str) -> DracoMesh:
     with _decoding("Draco", path):
-        import DracoPy
+        with forks.importing:
+            import DracoPy
 
         vertices, faces = _draco_counts(io.BytesIO(data))
         check_limit(faces, MAX_TRIANGLES, "triangles")
@@ -93,7 +95,8 @@ def _draco_counts(stream: io.BytesIO) -> tuple[int, int]:
 def decode_meshopt(data: memoryview, packed: GltfObject) -> memoryview:
     layout = packed.integer("count"), packed.integer("byteStride"), packed.text("mode"), packed.text("filter", "NONE")
     with _decoding("meshopt", packed.path):
-        import meshopt
+        with forks.importing:
+            import meshopt
 
         return memoryview(meshopt.decode_gltf_buffer(data, *layout).reshape(-1).view(np.uint8))
 

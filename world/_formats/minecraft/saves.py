@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import encodings.cp437  # noqa: F401 - or zipfile would import it later, unseen by a fork
 import io
 import re
 import zipfile
