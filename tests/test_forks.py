@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.public_api import PACKAGES
+from scripts.public_api import PACKAGES
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="it needs fork")
 
