@@ -224,10 +224,10 @@ class Viewer:
         return self.until(lambda state: "m" not in state["held"], "its release")
 
     def until_center_is(self, color):
-        """Wait for the hue of `color` just beside the crosshair."""
+        """Wait for the hue of `color` just beside the crosshair, clear of the pointer that X draws there."""
 
         def matches():
-            seen = self.desktop.pixels()[HEIGHT // 2 + 8, WIDTH // 2 + 8]
+            seen = self.desktop.pixels()[HEIGHT // 2 + 8, WIDTH // 2 - 14]
             return seen.argmax() == np.argmax(color) and seen.max() > 3 * np.median(seen)
 
         self.wait(matches, f"the color {color}")

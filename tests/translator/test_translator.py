@@ -20,7 +20,7 @@ pytest.importorskip("translator.functions", reason="only a checkout has the tran
 from translator.build import BuildError, compile_module
 from translator.functions import TranslationError, translate
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("translator")]
+pytestmark = pytest.mark.slow
 
 FUNCTIONS = [
     function
