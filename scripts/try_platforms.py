@@ -74,7 +74,7 @@ def passes(name):
         variables = os.environ | variables | {"VOXELCOLLIDE_KERNELS": "compiled"}
         # Python under Wine needs all three streams to be pipes or terminals.
         result = subprocess.run(command, cwd=folder, env=variables, input="", capture_output=True, text=True)
-    print(f"\n== {name}: {wheel.name}\n{result.stdout}{result.stderr}", flush=True)
+    print(f"\n== {name}: {wheel.name}, status {result.returncode}\n{result.stdout}{result.stderr}", flush=True)
     return result.returncode == 0
 
 
