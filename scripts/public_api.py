@@ -7,23 +7,20 @@ import re
 import voxelcollide
 import voxelcollide.viewer
 import voxelcollide.world
-from voxelcollide.viewer._game import Hud
-from voxelcollide.world._character.character import _Switch
-from voxelcollide.world._entities.components import Components
+from voxelcollide.world import BlockProperties, Components
+from voxelcollide.world._character.character import _Settable
 
 PACKAGES = [voxelcollide, voxelcollide.world, voxelcollide.viewer]
 # Results that only the library makes: their fields are public, and their constructors are not.
 MADE_BY_US = re.compile(
     r".*(Hits?|State|Status|Contacts?|Events)|Moves?|BlockMesh|Solid|Entity|Impact|(Saved)?Game|Hud|Path|FlowField"
-    r"|Penetration|Closest.*|ConvexShape"
+    r"|Penetration|Closest.*|ConvexShape|Components|BlockProperties"
 )
 PROTOCOLS = {"__len__", "__iter__", "__getitem__", "__contains__"}
 
 
 def exports(package):
-    """A package's public values by name. `Hud` is not exported, so it goes by the attribute that gives one."""
-    values = {name: getattr(package, name) for name in package.__all__}
-    return values | ({"Game.hud": Hud} if package is voxelcollide.viewer else {})
+    return {name: getattr(package, name) for name in package.__all__}
 
 
 def field_names(cls):
@@ -42,13 +39,16 @@ def is_method(member):
 
 
 def is_settable(member):
-    return bool(getattr(member, "fset", None)) or isinstance(member, _Switch)
+    return bool(getattr(member, "fset", None)) or isinstance(member, _Settable)
 
 
-def signature(function, component_default=""):
-    """Without annotations, and with the components of an entity spelled out."""
+def signature(function, keyword_default=""):
+    """Without annotations, and with the components of an entity and the properties of a block spelled out."""
     parameters = inspect.signature(function).parameters.values()
     text = str(inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters]))
-    return text.replace(
-        "**components", "*, " + ", ".join(name + component_default for name in Components.__annotations__)
-    )
+    for keywords in Components, BlockProperties:
+        for parameter in parameters:
+            if parameter.annotation == f"Unpack[{keywords.__name__}]":
+                names = ", ".join(name + keyword_default for name in keywords.__annotations__)
+                text = text.replace(f"**{parameter.name}", "*, " * ("*, " not in text) + names)
+    return text

@@ -37,7 +37,7 @@ from voxelcollide._shapes.mesh import TriangleMesh
 from voxelcollide._shapes.plane import Plane
 from voxelcollide._shapes.rotations import rotation_matrix
 from voxelcollide._support.errors import FormatError
-from voxelcollide.kernels.core.vector import Vec3
+from voxelcollide.kernels.core.vector import Cell, Vec3
 
 __version__ = "1.0.0"
 
@@ -47,6 +47,7 @@ __all__ = [
     "AnvilLibCollision",
     "Capsule",
     "CastHit",
+    "Cell",
     "ClosestPoints",
     "Cone",
     "ConvexHull",

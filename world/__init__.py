@@ -1,15 +1,22 @@
 """Worlds of blocks and triangles, and the bodies, characters and entities that move through them."""
 
-from voxelcollide import FormatError
+from voxelcollide import Cell, FormatError
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS
-from voxelcollide.world._blocks.block_type import BlockType
+from voxelcollide.world._blocks.block_type import BlockProperties, BlockType
 from voxelcollide.world._building.actions import break_block, place_block, toggle_block
 from voxelcollide.world._character.character import Character
 from voxelcollide.world._character.effects import Effects
 from voxelcollide.world._character.input import Input, look_angles, look_direction
 from voxelcollide.world._character.profile import MINECRAFT, TICK_SECONDS, Profile
 from voxelcollide.world._character.state import CharacterState
-from voxelcollide.world._entities.components import CollisionEvents, Entity, EntityContacts, Impact, WalkerStatus
+from voxelcollide.world._entities.components import (
+    CollisionEvents,
+    Components,
+    Entity,
+    EntityContacts,
+    Impact,
+    WalkerStatus,
+)
 from voxelcollide.world._entities.entities import Entities, EntitiesState
 from voxelcollide.world._formats.games import SavedGame, load_game, save_game
 from voxelcollide.world._formats.loading import file_format, load
@@ -28,11 +35,14 @@ __all__ = [
     "ALL_LAYERS",
     "MINECRAFT",
     "TICK_SECONDS",
+    "BlockProperties",
     "BlockType",
     "Body",
+    "Cell",
     "Character",
     "CharacterState",
     "CollisionEvents",
+    "Components",
     "Contact",
     "Effects",
     "Entities",

@@ -6,13 +6,13 @@ import copy
 import math
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3
-from voxelcollide._shapes.convex import box_of
+from voxelcollide._shapes.convex import box_of, record_of
 from voxelcollide._shapes.rotations import checked_basis
 from voxelcollide._support import checks, forks
 from voxelcollide._support.checks import Flags, Floats, Integers, VectorLike
@@ -24,17 +24,18 @@ from voxelcollide.kernels.movement.depenetration import FOUND, GAVE_UP, free_pla
 from voxelcollide.kernels.movement.move import move_one
 from voxelcollide.kernels.runtime import Declined, declining
 from voxelcollide.kernels.scene.editing import read_cell
-from voxelcollide.kernels.scene.filters import NO_IDS
+from voxelcollide.kernels.scene.filters import NO_IDS, of_query
 from voxelcollide.kernels.scene.queries import overlap_one, sweep_one
 from voxelcollide.kernels.scene.raycast import raycast_one
-from voxelcollide.world._blocks.block_type import BlockType
+from voxelcollide.kernels.scene.shapes import overlap_world, sweep_world
+from voxelcollide.world._blocks.block_type import BlockProperties, BlockType
 from voxelcollide.world._blocks.colors import ColorLike, color_of
 from voxelcollide.world._blocks.minecraft import AIR, minecraft_block
 from voxelcollide.world._queries import batches
 from voxelcollide.world._queries.body import Body, body_record, check_swept_size
 from voxelcollide.world._queries.results import Hit, Hits, Move, Moves, read_hit, read_move
 from voxelcollide.world._storage import cells, snapshots
-from voxelcollide.world._storage.cells import Cell, CellLike, Cells, check_fill_size, ordered, size_between
+from voxelcollide.world._storage.cells import CellLike, Cells, CellTuple, check_fill_size, ordered, size_between
 from voxelcollide.world._storage.snapshots import WorldState
 from voxelcollide.world._storage.solid import Placement, Solid, Surface, world_triangles
 from voxelcollide.world._storage.storage import Edit, Storage
@@ -83,7 +84,7 @@ class World:
         corners += cells.extent(view.chunks) if view.chunks else []
         return AABB(np.min(corners, axis=0), np.max(corners, axis=0)) if corners else None
 
-    def define_block(self, name: str | BlockType, **properties: Any) -> BlockType:
+    def define_block(self, name: str | BlockType, **properties: Unpack[BlockProperties]) -> BlockType:
         """Add a block type of your own, from a name and the keyword arguments of `BlockType`, or from a `BlockType`.
 
         It may take the name of a Minecraft block. Once a cell or a palette has used a name, it keeps its meaning.
@@ -154,7 +155,7 @@ class World:
         view = self._storage.view()
         return cells.read_region(view.chunks, view.palette.types, low, high)
 
-    def chunks(self) -> dict[Cell, int]:
+    def chunks(self) -> dict[CellTuple, int]:
         """Each chunk that has a block, with a revision that changes when its blocks do.
 
         Chunk (i, j, k) holds the 16 x 16 x 16 cells from (16i, 16j, 16k) on.
@@ -234,12 +235,24 @@ class World:
         self._storage.edit(lambda edit: edit.solids.move(solid, shift))
 
     def place_solid(
-        self, solid: Solid, *, position: VectorLike | None = None, rotation: ArrayLike | None = None
+        self,
+        solid: Solid,
+        *,
+        position: VectorLike | None = None,
+        rotation: ArrayLike | None = None,
+        teleport: bool = False,
     ) -> None:
-        """Give a solid exactly this position, this rotation or both. It carries and pushes as after `move_solid`."""
+        """Give a solid exactly this position, this rotation or both. It carries and pushes as after `move_solid`.
+
+        With `teleport` it is just put there: it leaves its riders behind, and sweeps nothing on the way.
+        """
         place = None if position is None else checks.point(position, "position")
         basis = None if rotation is None else checked_basis(rotation)
-        self._storage.edit(lambda edit: edit.solids.place(solid, place, basis, "position" if place else "rotation"))
+        teleports = checks.flag(teleport, "teleport")
+        if place is None and basis is None:
+            raise TypeError("place_solid needs a position, a rotation or both")
+        blamed = "position" if place else "rotation"
+        self._storage.edit(lambda edit: edit.solids.place(solid, place, basis, blamed, teleports))
 
     def remove_solid(self, solid: Solid) -> None:
         """Take a solid out of the world."""
@@ -315,13 +328,19 @@ class World:
             self._storage.view(), self._storage.ids_of(exclude), body, positions, motions, edge_guard, threads
         )
 
-    def overlaps(self, aabb: AABB, *, mask: int = ALL_LAYERS, exclude: Solid | Iterable[Solid] | None = None) -> bool:
-        """Whether the box really overlaps a block or a solid. Touching does not count.
+    def overlaps(
+        self, shape: ConvexShape, *, mask: int = ALL_LAYERS, exclude: Solid | Iterable[Solid] | None = None
+    ) -> bool:
+        """Whether a box, or any other built-in shape, really overlaps a block or a solid. Touching does not count.
 
         Here and in the other queries, only the layers in `mask` count, and no solid in `exclude`.
         """
-        with self._storage.lock:
-            return overlap_one(self._storage.scene(), mask, self._storage.ids_of(exclude), box_of(aabb, "aabb"))
+        storage = self._storage
+        with storage.lock:
+            if isinstance(shape, AABB):
+                return overlap_one(storage.scene(), mask, storage.ids_of(exclude), box_of(shape, "shape"))
+            record = record_of(checks.instance(shape, ConvexShape, "shape"))
+            return overlap_world(storage.scene(), mask, storage.ids_of(exclude), record)
 
     def overlaps_many(
         self,
@@ -336,14 +355,23 @@ class World:
         return batches.overlaps_many(self._storage.view(), mask, self._storage.ids_of(exclude), mins, maxs, threads)
 
     def sweep(
-        self, aabb: AABB, motion: VectorLike, *, mask: int = ALL_LAYERS, exclude: Solid | Iterable[Solid] | None = None
+        self,
+        shape: ConvexShape,
+        motion: VectorLike,
+        *,
+        mask: int = ALL_LAYERS,
+        exclude: Solid | Iterable[Solid] | None = None,
     ) -> Hit | None:
-        """The first thing that a box meets on a straight path. It may move along or away from what it touches."""
-        box = box_of(aabb, "aabb")
+        """The first thing that a shape meets on a straight path. It may move along or away from what it touches."""
+        box = box_of(shape if isinstance(shape, AABB) else checks.instance(shape, ConvexShape, "shape").bounds, "shape")
         storage = self._storage
-        check_swept_size(greatest(box.high - box.low), "aabb")
+        check_swept_size(greatest(box.high - box.low), "shape")
         with storage.lock:
-            return read_hit(sweep_one(storage.scene(), mask, storage.ids_of(exclude), box, motion), storage.lookup)
+            scene, excluded = storage.scene(), storage.ids_of(exclude)
+            if isinstance(shape, AABB):
+                return read_hit(sweep_one(scene, mask, excluded, box, motion), storage.lookup)
+            layers = of_query(checks.layers(mask, "mask"))
+            return read_hit(sweep_world(scene, layers, excluded, record_of(shape), motion), storage.lookup)
 
     def sweep_many(
         self,
@@ -450,7 +478,8 @@ class World:
         """Kernels see the world through addresses, which mean nothing in another process: keep what they point at."""
         view = self._storage.view(lasting=True)
         types = [(block, block.name in view.palette.custom) for block in view.palette.types]
-        contents = types, dict(view.chunks), list(view.solids.by_id.values()), view.last_solid_id, view.spawn
+        solids = [solid for solid in view.solids.by_id.values() if solid.entity is None]  # `Entities` bring their own
+        contents = types, dict(view.chunks), solids, view.last_solid_id, view.spawn
         return vars(self) | {"_storage": contents}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -477,7 +506,7 @@ def storage_of(world: World, name: str = "world") -> Storage:
     return (world if type(world) is World else checks.instance(world, World, name))._storage
 
 
-def _corners(cell_min: CellLike, cell_max: CellLike) -> tuple[Cell, Cell]:
+def _corners(cell_min: CellLike, cell_max: CellLike) -> tuple[CellTuple, CellTuple]:
     return ordered(checks.cell(cell_min, "cell_min"), checks.cell(cell_max, "cell_max"))
 
 

@@ -8,7 +8,8 @@ import voxelcollide as vc
 from scripts.soak import judge, machines, moving_judge
 from tests.support.scenes import FAR, height_field
 from voxelcollide.kernels.character.crush_report import first_crush
-from voxelcollide.world import ALL_LAYERS, MINECRAFT, Character, Entities, Input, World
+from voxelcollide.kernels.scene.filters import NO_ENTITY
+from voxelcollide.world import MINECRAFT, Character, Entities, Input, World
 from voxelcollide.world._character.profile import tuning_of
 from voxelcollide.world._character.state import data_of
 from voxelcollide.world._world import storage_of
@@ -76,10 +77,10 @@ class Referee:
     def is_false_crush(self, state):
         """The library says when and where the body had no room, and the referee looks."""
         storage = storage_of(self.world)
-        data = data_of(self.profile, ALL_LAYERS, state)
+        data = data_of(self.profile, NO_ENTITY, state)
         with storage.lock:
             body = tuning_of(self.profile), data.walker, data.position
-            time, place = first_crush(storage.scene(), data.past, data.watched_from, *body)
+            _, time, place = first_crush(storage.scene(), data.seen, *body)
         scene, size = (self.index, self.shapes, self.screws), (self.width, self.heights[-1])
         return time > 1 or not moving_judge.is_crushed(*scene, time, np.array(place) - self.center, *size)
 

@@ -11,6 +11,7 @@ from tests.support.scenes import DATA
 
 VERSION_2 = DATA / "version-2.vcw"
 VERSION_3 = DATA / "version-3.vcw"
+VERSION_5 = DATA / "version-5.vcw"
 
 
 class GameFile:
@@ -51,8 +52,10 @@ def everything(entities):
     return (
         each,
         entities.get_positions(entities.ids).tobytes(),
+        entities.get_positions(entities.ids, share=0.3).tobytes(),
+        {name: values.tobytes() for name, values in vars(entities.get_status(entities.ids)).items()},
         entities.get_velocities(entities.ids).tobytes(),
         entities.get_bounds(entities.ids)[1].tobytes(),
-        [(view.state, view.eye) for view in views],
+        [(view.state, view.eye, view.smooth_position) for view in views],
         [(solid.id, solid.entity, solid.position, solid.bounds) for solid in entities.world.solids],
     )

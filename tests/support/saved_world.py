@@ -14,7 +14,7 @@ from voxelcollide import (
     TriangleMesh,
     rotation_matrix,
 )
-from voxelcollide.world import MINECRAFT, Effects, Entities, Input, Profile, World
+from voxelcollide.world import MINECRAFT, Effects, Entities, Input, Navigator, Profile, World
 
 
 def version_1_world():
@@ -67,6 +67,7 @@ VERSION_2_SHAPES = [
     ConvexHull([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1), (0.1, 0.1, 0.1)]),
     Frustum((0, 0, 0), (0, 0.1, 1), (0, 1, 0), 1.1, 1.5, 0.1, 0.9),
 ]
+# The file holds its figures per tick of 1/60 s.
 VERSION_2_PROFILE = Profile(
     width=0.5,
     height=1.6,
@@ -76,19 +77,19 @@ VERSION_2_PROFILE = Profile(
     eye_scale=0.85,
     crouch_scale=0.8,
     crawl_scale=0.3,
-    speed=0.012,
+    speed=0.012 * 9,
     sprint_factor=1.4,
     sneak_factor=0.35,
-    air_acceleration=0.002,
-    swim_acceleration=0.003,
-    jump_speed=0.15,
-    sprint_jump_boost=0.06,
-    gravity=0.009,
-    horizontal_drag=0.97,
-    vertical_drag=0.99,
-    climb_speed=0.07,
-    fly_speed=0.2,
-    rest_speed=0.001,
+    air_acceleration=0.002 * 9,
+    swim_acceleration=0.003 * 9,
+    jump_speed=0.15 * 3,
+    sprint_jump_boost=0.06 * 3,
+    gravity=0.009 * 9,
+    horizontal_drag=0.97**3,
+    vertical_drag=0.99**3,
+    climb_speed=0.07 * 3,
+    fly_speed=0.2 * 3,
+    rest_speed=0.001 * 3,
     tick_seconds=1 / 60,
     mask=7,
 )
@@ -110,7 +111,7 @@ def version_2_world():
 
 
 def version_2_game():
-    """The world and the entities in data/version-2.vcw. No saved field has its default in every row."""
+    """The game in data/version-2.vcw, but with one rate. No field of that version has its default in every row."""
     world = version_2_world()
     turntable = world.solids[3]
     entities = Entities(world)
@@ -153,7 +154,7 @@ def version_2_game():
             entities.configure(walker, frozen=bool(getattr(entities.character(walker), state)))
     entities.set_velocities(press, (0, 0, 0))
     entities.poll_events()
-    player = entities.character(entities.create((60.5, 0, 5), profile=VERSION_2_PROFILE))  # 31
+    player = entities.character(entities.create((60.5, 0, 5), profile=VERSION_2_PROFILE.at_rate(20)))  # 31
     player.advance(0.04)
     player.advance(0.051, Input(forward=0.5, yaw=-70, jump=True, sneak=True))
     player.advance(0.001, Input(left=1, yaw=-71, sprint=True, sneak=True))
@@ -236,3 +237,34 @@ def version_4_world():
     world.set_blocks((0, 0, 0), [[range(7)]], ["rungs", "lid", "ember", "tar", "cool lava", "mud", "fire"])
     world.add_box(AABB((0, 5, 0), (1, 6, 1)), material="ember")
     return world
+
+
+def version_5_game():
+    """The game in data/version-5.vcw. No field that version 5 added has its default in every row."""
+    world = World()
+    world.fill((0, -1, 0), (15, -1, 15), "stone")
+    crate, ball = AABB((-0.5, 0, -0.5), (0.5, 1, 0.5)), Sphere((0, 0, 0), 0.25)
+    table = world.add_box(AABB((-2, 0, -2), (2, 0.5, 2)), (4, 0, 9))
+    world.place_solid(table, position=(4, 0, 4), teleport=True)
+    entities = Entities(world, rate=40)
+    entities.create((10, 0, 10), collider=crate, trigger=True)  # 1
+    rider, victim = (
+        entities.character(id) for id in entities.create_many([(5, 0.5, 4), (12, 0, 2)], profile=MINECRAFT)
+    )
+    entities.create((12, 2, 2), collider=crate, solid=True, velocity=(0, -0.6, 0))  # 4 crushes 3
+    entities.teleport(entities.create((1, 0, 14), collider=crate, solid=True, gravity=0.01), (2, 0, 14))  # 5
+    follower = entities.create((14.5, 0, 14.5), profile=MINECRAFT)  # 6
+    entities.follow(follower, Navigator(world, MINECRAFT).find_path((14.5, 0, 14.5), (14.5, 0, 14.5)))
+    entities.poll_events()
+    for tick in range(1, 4):
+        entities.create((7, 0.5, 10), projectile=True, velocity=(5, 0, 0))  # 7, 9 and 11 cross the trigger
+        entities.create((14, 1, 8), collider=ball, dynamic=True, velocity=(0, -1, 0), bounce=0.5)  # 8, 10 and 12
+        rider.advance(0.03, Input(left=0.1))
+        victim.tick()
+        world.place_solid(table, rotation=rotation_matrix((0, 1, 0), 5 * tick))
+        entities.step()
+    entities.set_positions(8, (14, 3, 8))
+    world.move_solid(table, (0.1, 0, 0))
+    entities.character(entities.create((1, 0, 10), profile=MINECRAFT)).advance(0.06, Input(forward=1))  # 13
+    entities.create((4, 0.5, 5), collider=crate, dynamic=True)  # 14
+    return world, entities

@@ -111,7 +111,7 @@ def test_a_controller_gives_a_double_jump_that_is_no_flight(as_entity):
 
 
 def test_a_player_that_its_controller_leaves_alone_neither_moves_nor_turns():
-    play = start(as_entity=True, position=Vec3(1, 3, 1))
+    play = start(position=Vec3(1, 3, 1))
     table = play.world.add_box(AABB((-3, 2, -3), (3, 3, 3)))
     play.on_tick = lambda: play.world.place_solid(table, rotation=rotation_matrix((0, 1, 0), 5 * play.ticks))
     play.controller = play.player.tick

@@ -144,7 +144,8 @@ def test_a_game_at_the_path_keeps_its_entities_and_data(slot, open_world):
     for _ in range(2):
         build_and_close(world, None, save_path=slot)
         assert summary(slot) == ("bricks", [[2, 0, 2], [5, 0, 5]], {"gold": 99})
-    assert [solid.entity for solid in load_game(slot).world.solids] == [2]
+    game = load_game(slot)
+    assert [solid.entity for solid in game.world.solids] == [2]
     assert (world.solids, files_in(slot.parent)) == (solids, ["slot.vcw"])
 
 

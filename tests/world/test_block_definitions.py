@@ -5,7 +5,7 @@ import math
 import pytest
 
 from tests.support.scenes import floor_world
-from voxelcollide.kernels.scene.records import BlockKind
+from voxelcollide.kernels.scene.blocks import BlockKind
 from voxelcollide.world import MINECRAFT, BlockType, Character, Input, Navigator, World
 from voxelcollide.world._blocks.minecraft import _table
 from voxelcollide.world._navigation.costs import Costs

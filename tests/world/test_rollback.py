@@ -14,7 +14,7 @@ from voxelcollide.world import MINECRAFT, Character, CharacterState, Entities, I
 CUBE = vc.AABB((-0.5, 0, -0.5), (0.5, 1, 0.5))
 KINDS = [
     {"profile": MINECRAFT},
-    {"profile": MINECRAFT.at_rate(60)},
+    {"profile": MINECRAFT.replace(width=0.9, speed=0.05)},
     {"collider": vc.Sphere((0, 0, 0), 0.2), "dynamic": True, "gravity": 0.04, "bounce": 0.4, "buoyancy": 2},
     {"collider": CUBE, "dynamic": True, "solid": True, "pushable": True, "gravity": 0.08},
     {"collider": CUBE, "solid": True},

@@ -85,7 +85,8 @@ class Play:
         else:
             self.player = entities.character(options.player)
             self._start = options.position or self.player.position
-        self.tick_seconds = self.player.profile.tick_seconds  # the whole game ticks at the player's rate
+        self._player_seconds = TICK_SECONDS
+        self._agree_on_rate()
         self.viewpoint = Viewpoint(self.player)
         if options.position and options.flying:
             self.player.teleport(options.position)
@@ -227,13 +228,22 @@ class Play:
         if not self._check_player():
             return
         self.viewpoint.catch_up()
-        self.tick_seconds = self.player.profile.tick_seconds
+        self._agree_on_rate()
         if self.player.position.y < self._floor and not self.player.flying:
             bounds = self.world.bounds
             self._floor = (bounds.min.y if bounds else 0) - _VOID_DEPTH
             if self.player.position.y < self._floor:
                 self._respawn()
                 self.notify("You fell out of the world")
+
+    def _agree_on_rate(self) -> None:
+        """The game ticks at one rate: the entities', unless a player that is none of them has been given another."""
+        profile = self.player.profile
+        if self.options.player is None and profile.tick_seconds not in (TICK_SECONDS, self._player_seconds):
+            self.entities.rate = 1 / profile.tick_seconds
+        elif not math.isclose(profile.tick_seconds * self.entities.rate, 1):
+            self.player.profile = profile.at_rate(self.entities.rate)
+        self.tick_seconds = self._player_seconds = self.player.profile.tick_seconds
 
     def _move_player(self) -> None:
         player = self.player

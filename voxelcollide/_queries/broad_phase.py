@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -19,7 +19,8 @@ from voxelcollide.kernels.geometry.broad_phase import EXTRA_BUCKETS, MAX_PAIRS, 
 from voxelcollide.kernels.geometry.bvh import Item, Node
 from voxelcollide.kernels.runtime import Int32, Table
 
-METHODS = ("grid", "brute_force")
+Method: TypeAlias = Literal["grid", "brute_force"]
+METHODS = get_args(Method)
 _SAMPLES = 128
 # The usual boxes are within these multiples of the median size. Larger ones would coarsen the grid, and far smaller
 # ones could crowd a cell without touching.
@@ -89,7 +90,7 @@ class PlainBoxes:
         return candidates[:count], count
 
 
-def overlapping_pairs(mins: ArrayLike, maxs: ArrayLike, *, method: str = "grid") -> Integers:
+def overlapping_pairs(mins: ArrayLike, maxs: ArrayLike, *, method: Method = "grid") -> Integers:
     """The (K, 2) indices of the boxes that overlap or touch: each pair once, the lower index first, sorted.
 
     `mins` and `maxs` are (N, 3) corners. `method="brute_force"` tests every pair, as a reference. More than 16,777,216
@@ -98,7 +99,7 @@ def overlapping_pairs(mins: ArrayLike, maxs: ArrayLike, *, method: str = "grid")
     return pairs_among(PlainBoxes(np.stack(checks.boxes(mins, maxs), axis=1)), method, Scratch())
 
 
-def pairs_among(things: BoxSet, method: str, scratch: Scratch, threads: int = 1) -> Integers:
+def pairs_among(things: BoxSet, method: Method, scratch: Scratch, threads: int = 1) -> Integers:
     """The sorted (K, 2) pairs that `things.narrow_phase` keeps."""
     if method not in METHODS:
         raise ValueError(f"method must be one of {METHODS}, not {method!r}")
@@ -183,7 +184,7 @@ def tree_of_unusual(grid: Grid, boxes: Floats) -> tuple[Table[Item], Table[Node]
     return items, nodes
 
 
-def _searches(things: BoxSet, method: str, scratch: Scratch, threads: int) -> list[tuple[_Search, int]]:
+def _searches(things: BoxSet, method: Method, scratch: Scratch, threads: int) -> list[tuple[_Search, int]]:
     """Searches that together list every candidate, each with the number of boxes that it goes through."""
     if method == "brute_force" or len(things) <= _FEW:
         return [(partial(broad_phase.pairs_by_brute_force, Table(Box, things.boxes())), len(things))]

@@ -11,7 +11,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from voxelcollide.world._blocks.block_type import FACINGS, SOURCE_HEIGHT, BlockType
+from voxelcollide.kernels.scene.blocks import FACINGS, SOURCE_LEVEL
+from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.states import BlockState, base_name, parse_state
 
 AIR = BlockType("air", boxes=(), color=(0, 0, 0, 0))
@@ -154,7 +155,7 @@ def _behaviour(block: str, state: dict[str, str]) -> dict[str, Any]:
         level = int(state["level"])  # 0 is a source, 1 to 7 flow ever lower, and the rest are falling
         return {
             "liquid": block,
-            "liquid_height": (8 - level) / 9 if level < 8 else SOURCE_HEIGHT,
+            "liquid_height": (8 - level) / 9 if level < 8 else SOURCE_LEVEL,
             "falling": level >= 8,
         }
     if block == "bubble_column":

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 
 from voxelcollide import AABB
 from voxelcollide._support import checks
+from voxelcollide.kernels.core.vector import Cell
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.joining import DOWN, UP
 from voxelcollide.world._building.orientation import oriented
 from voxelcollide.world._building.site import Site, beside
 from voxelcollide.world._queries.results import Hit
-from voxelcollide.world._storage.cells import Cell, CellLike
+from voxelcollide.world._storage.cells import CellLike, CellTuple
 from voxelcollide.world._variants.variant import Variant
 from voxelcollide.world._world import World
 
@@ -59,7 +60,7 @@ def place_block(
             site[each] = part
         _clear(site, replaced)
         site.fit_neighbors()
-        return site.commit()
+        return [Cell(*each) for each in site.commit()]
 
 
 def break_block(world: World, cell: CellLike, *, avoid: Iterable[AABB] = ()) -> list[Cell]:
@@ -77,7 +78,7 @@ def break_block(world: World, cell: CellLike, *, avoid: Iterable[AABB] = ()) -> 
             return []
         _clear(site, _halves(site, target))
         site.fit_neighbors()
-        return site.commit()
+        return [Cell(*each) for each in site.commit()]
 
 
 def toggle_block(world: World, cell: CellLike) -> bool:
@@ -122,7 +123,7 @@ def _waterlogged_as(old: Variant, block: Variant) -> Variant:
     return block.replace(waterlogged=str(is_source and not block.has("type", "double")).lower())
 
 
-def _with_other_half(cell: Cell, block: Variant) -> dict[Cell, Variant]:
+def _with_other_half(cell: CellTuple, block: Variant) -> dict[CellTuple, Variant]:
     """The block, and then what belongs with it if it is half of a door, a tall plant or a bed."""
     ahead = block.as_neighbor().facing
     for key, first, second, onward, back in (
@@ -137,7 +138,7 @@ def _with_other_half(cell: Cell, block: Variant) -> dict[Cell, Variant]:
     return {cell: block}
 
 
-def _halves(site: Site, cell: Cell) -> list[Cell]:
+def _halves(site: Site, cell: CellTuple) -> list[CellTuple]:
     """The cell, and then that of its block's other half, if that is really there."""
     block = site[cell]
     return [
@@ -147,7 +148,7 @@ def _halves(site: Site, cell: Cell) -> list[Cell]:
     ]
 
 
-def _clear(site: Site, cells: list[Cell]) -> None:
+def _clear(site: Site, cells: list[CellTuple]) -> None:
     for cell in cells:
         block = site[cell].type
         site[cell] = site.find(block.liquid if block.liquid and block.waterlogged else "air")

@@ -8,7 +8,7 @@ from voxelcollide import Vec3
 from voxelcollide.world._blocks.joining import SIDES, STEPS, UP, Family
 from voxelcollide.world._building.site import Site, beside
 from voxelcollide.world._queries.results import Hit
-from voxelcollide.world._storage.cells import Cell
+from voxelcollide.world._storage.cells import CellTuple
 from voxelcollide.world._variants.variant import Variant
 
 _DIRECTIONS = (*SIDES, "up", "down")
@@ -19,7 +19,7 @@ _HUNG_ON_WALLS = ("ladder", "_trapdoor", "lever", "_button", "grindstone", "trip
 _POINTING_OUT = ("_rod", "_bud", "_cluster", "shulker_box")
 
 
-def oriented(site: Site, cell: Cell, block: Variant, yaw: float | None, hit: Hit | None) -> Variant:
+def oriented(site: Site, cell: CellTuple, block: Variant, yaw: float | None, hit: Hit | None) -> Variant:
     """What neither `yaw` nor `hit` decides stays as the block's name has it."""
     properties = {}
     if yaw is not None:
@@ -35,7 +35,7 @@ def oriented(site: Site, cell: Cell, block: Variant, yaw: float | None, hit: Hit
     return block
 
 
-def _from_surface(cell: Cell, block: Variant, hit: Hit) -> dict[str, str]:
+def _from_surface(cell: CellTuple, block: Variant, hit: Hit) -> dict[str, str]:
     outward = max(range(len(STEPS)), key=lambda side: hit.normal.dot(STEPS[side]))
     is_wall = outward < len(SIDES)
     is_ceiling = not is_wall and outward != UP
@@ -51,16 +51,16 @@ def _from_surface(cell: Cell, block: Variant, hit: Hit) -> dict[str, str]:
     return properties
 
 
-def _hinge(site: Site, cell: Cell, door: Variant, hit: Hit | None) -> str | None:
+def _hinge(site: Site, cell: CellTuple, door: Variant, hit: Hit | None) -> str | None:
     """Away from a door beside it, so that the two make a pair; else at the fuller wall; else at the side clicked."""
     facing = door.as_neighbor().facing
     right_side = (facing + 1) % len(SIDES)
     left, right = beside(cell, right_side ^ 2), beside(cell, right_side)
 
-    def is_door(cell: Cell) -> bool:
+    def is_door(cell: CellTuple) -> bool:
         return site[cell].as_neighbor().family == Family.DOOR and not site[cell].has("half", "upper")
 
-    def cubes(cell: Cell) -> int:
+    def cubes(cell: CellTuple) -> int:
         return site[cell].type.is_full_cube + site[beside(cell, UP)].type.is_full_cube
 
     clicked = 0.0 if hit is None else (hit.point - cell - Vec3(0.5, 0.5, 0.5)).dot(STEPS[right_side])

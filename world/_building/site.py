@@ -10,7 +10,7 @@ from voxelcollide.kernels.core.tolerances import MAX_CELL, OVERLAP
 from voxelcollide.kernels.core.vector import Box, gaps, greatest
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.joining import SIDES, STEPS
-from voxelcollide.world._storage.cells import Cell
+from voxelcollide.world._storage.cells import CellTuple
 from voxelcollide.world._storage.storage import Edit
 from voxelcollide.world._variants.fitting import fitted
 from voxelcollide.world._variants.variant import Variant
@@ -28,18 +28,18 @@ class Site:
         self._world = world
         self._palette = storage.palette()
         self._avoided = [checks.instance(box, AABB, "each of avoid") for box in checks.listed(avoid, "avoid")]
-        self._changes: dict[Cell, Variant] = {}
+        self._changes: dict[CellTuple, Variant] = {}
 
-    def __getitem__(self, cell: Cell) -> Variant:
+    def __getitem__(self, cell: CellTuple) -> Variant:
         return self._changes.get(cell) or self.find(self._world.get_block(cell) if _exists(cell) else "air")
 
-    def __setitem__(self, cell: Cell, block: Variant) -> None:
+    def __setitem__(self, cell: CellTuple, block: Variant) -> None:
         self._changes[cell] = block
 
     def find(self, block: str | BlockType) -> Variant:
         return Variant(self._palette, self._palette.find(block))
 
-    def has_room(self, cell: Cell, block: Variant) -> bool:
+    def has_room(self, cell: CellTuple, block: Variant) -> bool:
         """Whether the block would lie within the world's limits, and overlap none of the boxes to avoid."""
         if not _exists(cell):
             return False
@@ -52,7 +52,7 @@ class Site:
             for box in self._avoided
         )
 
-    def fitted(self, cell: Cell, block: Variant, sides: Sequence[int] = _ALL_SIDES) -> Variant:
+    def fitted(self, cell: CellTuple, block: Variant, sides: Sequence[int] = _ALL_SIDES) -> Variant:
         """The block, joined to what is on these sides of the cell."""
         return fitted(block, lambda side: self[beside(cell, side)], sides)
 
@@ -66,7 +66,7 @@ class Site:
                 if joined.type != block.type and self.has_room(adjacent, joined):
                     self[adjacent] = joined
 
-    def commit(self) -> list[Cell]:
+    def commit(self) -> list[CellTuple]:
         """Make the changes in one edit, and return the cells that now hold something else."""
         world = self._world
         cells = [cell for cell, block in self._changes.items() if block.type.name != world.get_block(cell)]
@@ -79,10 +79,10 @@ class Site:
         return cells
 
 
-def beside(cell: Cell, side: int) -> Cell:
+def beside(cell: CellTuple, side: int) -> CellTuple:
     x, y, z = STEPS[side]
     return cell[0] + x, cell[1] + y, cell[2] + z
 
 
-def _exists(cell: Cell) -> bool:
+def _exists(cell: CellTuple) -> bool:
     return all(-MAX_CELL <= index < MAX_CELL for index in cell)

@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 import copy
-from typing import Any, Generic, TypeVar, overload
+from collections.abc import Callable
+from typing import Any, Generic, Literal, Never, TypeAlias, TypeVar, cast, overload
 
 import numpy as np
 
-from voxelcollide import AABB, Vec3
+from voxelcollide import AABB, Cell, Vec3
 from voxelcollide._shapes.convex import unchecked_aabb
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
-from voxelcollide.kernels.character.state import FLYING, GLIDING, ON_FOOT, SWIMMING, Keys, Walker
+from voxelcollide._support.fields import checked_value
+from voxelcollide.kernels.character.fields import FLYING, GLIDING, ON_FOOT, POSES, SWIMMING, Keys, Walker
+from voxelcollide.kernels.character.riding import both_turns
+from voxelcollide.kernels.character.state import Tuning
 from voxelcollide.kernels.character.tick import move_character, tick_one
-from voxelcollide.kernels.core.tolerances import ALL_LAYERS, OVERLAP
+from voxelcollide.kernels.character.touching import TouchedBlock, is_embedded, touched_blocks
+from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, gaps, greatest, shifted
-from voxelcollide.kernels.scene.records import AIR, NO_SOURCE
+from voxelcollide.kernels.movement.riding import watched_poses
+from voxelcollide.kernels.runtime import Table
+from voxelcollide.kernels.runtime.memory import layout_of
+from voxelcollide.kernels.scene.filters import NO_ENTITY, Layers
+from voxelcollide.kernels.scene.records import AIR, NO_SOURCE, Scene, SolidPose
 from voxelcollide.world._character.clock import AT_REST
 from voxelcollide.world._character.effects import NO_EFFECTS, Effects, effects_from, words_of
 from voxelcollide.world._character.input import NO_INPUT, Input, keys_of, look_angles
@@ -23,23 +32,20 @@ from voxelcollide.world._character.knockback import HIT_STRENGTH, knocked_back
 from voxelcollide.world._character.profile import MINECRAFT, TICK_SECONDS, Profile, body_box, eye_height_of, tuning_of
 from voxelcollide.world._character.state import CharacterData, CharacterState, Memory, OwnMemory, data_of, state_of
 from voxelcollide.world._queries.results import Move, read_move
-from voxelcollide.world._storage.cells import Cell
 from voxelcollide.world._storage.solid import Solid
 from voxelcollide.world._world import World, storage_of
 
 Value = TypeVar("Value")
 
-POSES = ("standing", "crouching", "crawling")
+PoseName: TypeAlias = Literal["standing", "crouching", "crawling"]
 
 
 class _Reported(Generic[Value]):
     """A read-only field of the walker record, named like the attribute."""
 
-    def __init__(self, doc: str) -> None:
-        self.__doc__ = doc
-
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
+        self._name, self._declared = name, Walker.declared[name]
+        self.__doc__ = self._declared.meaning
 
     @overload
     def __get__(self, character: None, owner: type) -> _Reported[Value]: ...
@@ -48,13 +54,14 @@ class _Reported(Generic[Value]):
     def __get__(self, character: Character | None, owner: type) -> Any:
         return self if character is None else getattr(character._memory.read().walker, self._name)
 
-    def __set__(self, character: Character, value: Value) -> None:
+    def __set__(self, character: Character, value: Never) -> None:
         raise AttributeError(f"{self._name} is reported by each tick, and cannot be set")
 
 
-class _Switch(_Reported[bool]):
-    def __set__(self, character: Character, value: bool) -> None:
-        character._change(**{self._name: checks.flag(value, self._name)})
+class _Settable(_Reported[Value]):
+    def __set__(self, character: Character, value: Value) -> None:
+        hint = layout_of(Walker).fields[self._name].layout.hint
+        character._change(**{self._name: checked_value(self._declared, hint, value, self._name)})
 
 
 class Character:
@@ -65,32 +72,33 @@ class Character:
 
     __slots__ = ("__weakref__", "_memory", "_world")
 
-    on_ground = _Switch("Minecraft's flag: the last fall was stopped. It lasts one tick past a ledge. Settable.")
-    sprinting = _Switch("A sprint outlasts its key, so set this to False to end one at will.")
-    hit_wall = _Reported[bool]("Whether a wall shortened the last move.")
-    hit_ceiling = _Reported[bool]("Whether a ceiling stopped the last rise.")
-    in_water = _Reported[bool]("Whether any part of it is in water.")
-    in_lava = _Reported[bool]("Whether any part of it was in lava when the last tick began.")
-    in_powder_snow = _Reported[bool]("Whether it touched powder snow in the last tick.")
-    climbing = _Reported[bool]("Whether its feet are in a ladder, a vine or the like.")
-    crushed = _Reported[bool]("Whether a moving solid has left it no room, even to crawl.")
-    ground_normal = _Reported[Vec3]("The unit normal of its ground, or zero when it is not `on_ground`.")
-    ground_velocity = _Reported[Vec3]("How far a moving solid or a conveyor under it carried it in the last tick.")
-    fall_distance = _Reported[float]("How far it has fallen since it last stood, swam, climbed or stuck.")
-    landed_fall = _Reported[float]("The height of the fall that ended in the last tick, for fall damage; otherwise 0.")
+    on_ground = _Settable[bool]()
+    sprinting = _Settable[bool]()
+    fall_distance = _Settable[float]()
+    hit_wall = _Reported[bool]()
+    hit_ceiling = _Reported[bool]()
+    in_water = _Reported[bool]()
+    in_lava = _Reported[bool]()
+    in_powder_snow = _Reported[bool]()
+    climbing = _Reported[bool]()
+    crushed = _Reported[bool]()
+    ground_normal = _Reported[Vec3]()
+    ground_velocity = _Reported[Vec3]()
+    landed_fall = _Reported[float]()
 
     def __init__(
         self, world: World, position: VectorLike, *, profile: Profile = MINECRAFT, velocity: VectorLike = ZERO
     ) -> None:
         self._world = checks.instance(world, World, "world")
         self._memory: Memory = OwnMemory(
-            self._afresh(checks.instance(profile, Profile, "profile"), ALL_LAYERS, NO_EFFECTS, position, velocity)
+            self._afresh(checks.instance(profile, Profile, "profile"), NO_ENTITY, NO_EFFECTS, position, velocity)
         )
 
     def tick(self, input: Input = NO_INPUT) -> None:
         """Move on by one tick of its profile: 1/20 s, unless that was made by `at_rate`."""
         memory = self._memory
-        memory.write(self._ticked(memory.read(), keys_of(input)), True)
+        data = self._ticked(memory.read_whole(), keys_of(input))
+        memory.write(data, (data.position,))
 
     def move(self, motion: VectorLike) -> Move:
         """Take the place of `tick`, for a controller of your own: move by `motion`, with no keys, gravity or drag.
@@ -98,52 +106,48 @@ class Character:
         Solids carry and push it first, as in a tick, and it reports what a tick does. `velocity` is left alone. The
         result's `motion` is its own part, without the ride.
         """
-        data = self._memory.read()
+        data = self._memory.read_whole()
         walker = data.walker.copy()
         storage = storage_of(self._world)
         with storage.lock:
-            result, contacts = move_character(
-                storage.scene(),
-                data.past,
-                data.watched_from,
-                tuning_of(data.profile),
-                data.world_mask,
-                walker,
-                data.position,
-                motion,
+            result, contacts, seen = move_character(
+                storage.scene(), data.seen, tuning_of(data.profile), data.layers, walker, data.position, motion
             )
             move = read_move(storage.lookup, result, contacts)
-            past = storage.tree
-        position = move.position
-        self._memory.write(
-            CharacterData(data.profile, position, data.velocity, walker, AT_REST, past, position, data.world_mask), True
+        moved = CharacterData(
+            data.profile, move.position, data.velocity, walker, AT_REST, Table(SolidPose, seen), data.layers
         )
+        self._memory.write(moved, (moved.position,))
         return move
 
     def advance(self, seconds: float, input: Input = NO_INPUT, *, max_ticks: int = 20) -> int:
         """Run the whole ticks that are due after a frame of `seconds`, and return how many there were.
 
         A key that is pressed only between two ticks counts in the next. After a long pause at most `max_ticks` run.
+        Afterwards `landed_fall` and `ground_turn` are the totals of these ticks, and 0 if there was none.
         """
         elapsed = checks.number(seconds, "seconds", 0)
         most = checks.integer(max_ticks, "max_ticks", 1)
-        data = self._memory.read()
-        clock, due = data.clock.noting(checks.instance(input, Input, "input")).after(
-            elapsed / data.profile.tick_seconds, most
-        )
+        keys = keys_of(input)
+        data = self._memory.read_whole()
+        clock, due = data.clock.noting(keys).after(elapsed / data.profile.tick_seconds, most)
+        ends, fall, turn = [], 0.0, ZERO
         for _ in range(due):
             before = data
-            data = self._ticked(data, keys_of(clock.with_taps(input)))
+            data = self._ticked(data, clock.with_taps(keys))
             moved, grew = data.position - before.position, _eye_height(data) - _eye_height(before)
             stepped = moved.y if before.walker.on_ground and data.walker.on_ground else 0.0
-            clock = clock.ticked(moved + UP * grew, grew + stepped, data.profile.tick_seconds / TICK_SECONDS)
-        self._memory.write(data._replace(clock=clock), True)
+            clock = clock.ticked(moved, grew, grew + stepped, data.profile.tick_seconds / TICK_SECONDS)
+            ends.append(data.position)
+            fall, turn = fall + data.walker.landed_fall, both_turns(turn, data.walker.ground_turn)
+        walker = data.walker if due == 1 else data.walker.copy().assign(landed_fall=fall, ground_turn=turn)
+        self._memory.write(data._replace(clock=clock, walker=walker), ends)
         return due
 
     def teleport(self, position: VectorLike, *, velocity: VectorLike = ZERO) -> None:
         """Start afresh somewhere else: standing, with no fall, sprint or flight under way. It keeps its effects."""
         data = self._memory.read()
-        self._memory.write(self._afresh(data.profile, data.world_mask, self.effects, position, velocity))
+        self._memory.write(self._afresh(data.profile, data.layers, self.effects, position, velocity))
 
     def knock_back(self, direction: VectorLike, strength: float = HIT_STRENGTH) -> None:
         """Throw it along the horizontal part of `direction`, and off the ground, as a hit in Minecraft does.
@@ -242,7 +246,7 @@ class Character:
     def ground_cell(self) -> Cell | None:
         """The cell of the block that it stands on, or None. At an edge, that need not be the one under its centre."""
         support = self._memory.read().walker.support
-        return None if support.block == AIR else (support.cell.x, support.cell.y, support.cell.z)
+        return None if support.block == AIR else support.cell
 
     @property
     def ground_solid(self) -> Solid | None:
@@ -255,9 +259,9 @@ class Character:
         return look_angles(self._memory.read().walker.ground_turn)[0]
 
     @property
-    def pose(self) -> str:
+    def pose(self) -> PoseName:
         """One of "standing", "crouching" and "crawling". The last is also the pose of swimming and gliding."""
-        return POSES[self._memory.read().walker.pose]
+        return cast(PoseName, POSES[self._memory.read().walker.pose])
 
     @property
     def aabb(self) -> AABB:
@@ -273,17 +277,40 @@ class Character:
     def eye(self) -> Vec3:
         """Where to put the camera. After `advance` it is interpolated between ticks, and eased over steps."""
         data = self._memory.read()
-        return data.position + UP * _eye_height(data) + data.clock.camera_offset()
+        return data.position + UP * _eye_height(data) + data.clock.camera_offset(data.walker.carried)
+
+    @property
+    def tick_share(self) -> float:
+        """After `advance`, how much of the next tick has passed, from 0 to 1: the `share` at which to draw."""
+        return max(self._memory.read().clock.share, 0.0)
+
+    @property
+    def smooth_position(self) -> Vec3:
+        """Where to draw its feet. After `advance` they are interpolated between its last two ticks."""
+        data = self._memory.read()
+        return data.position + data.clock.feet_offset(data.walker.carried)
+
+    @property
+    def touched_blocks(self) -> dict[Cell, str]:
+        """The blocks that it is in, stands on or presses against: their names, by cell."""
+        touched = sorted(Table(TouchedBlock, self._ask(touched_blocks)))
+        types = storage_of(self._world).lookup.types
+        return {cell: types[block].name for cell, block in touched}
+
+    @property
+    def embedded(self) -> bool:
+        """Whether it overlaps a block or a solid."""
+        return self._ask(is_embedded)
 
     @property
     def state(self) -> CharacterState:
         """A snapshot of everything but its world and profile. Assign one to go back to it exactly."""
-        return state_of(self._memory.read())
+        return state_of(self._memory.read_whole())
 
     @state.setter
     def state(self, state: CharacterState) -> None:
         data = self._memory.read()
-        self._memory.write(data_of(data.profile, data.world_mask, state))
+        self._memory.write(data_of(data.profile, data.layers, state))
 
     def __repr__(self) -> str:
         return f"<Character at {tuple(self.position)}, {self.pose}{', on the ground' if self.on_ground else ''}>"
@@ -292,7 +319,7 @@ class Character:
         return character_over, (type(self), self._world, self._memory), getattr(self, "__dict__", None)
 
     def __copy__(self) -> Character:
-        twin = character_over(type(self), self._world, OwnMemory(self._memory.read()))
+        twin = character_over(type(self), self._world, OwnMemory(self._memory.read_whole()))
         getattr(twin, "__dict__", {}).update(getattr(self, "__dict__", {}))
         return twin
 
@@ -300,7 +327,7 @@ class Character:
         data = self._memory.read()
         return shifted(body_box(data.profile, data.walker.pose), data.position)
 
-    def _change(self, **fields: int) -> None:
+    def _change(self, **fields: float) -> None:
         data = self._memory.read()
         self._memory.write(data._replace(walker=data.walker.copy().assign(**fields)))
 
@@ -309,26 +336,32 @@ class Character:
             self._change(mode=mode if is_on else ON_FOOT)
 
     def _afresh(
-        self, profile: Profile, world_mask: int, effects: Effects, position: VectorLike, velocity: VectorLike
+        self, profile: Profile, layers: Layers, effects: Effects, position: VectorLike, velocity: VectorLike
     ) -> CharacterData:
         place = checks.point(position, "position")
         speed = checks.motion(velocity, "velocity")
         walker = Walker().assign(**words_of(effects))
-        return CharacterData(
-            profile, place, speed, walker, AT_REST, storage_of(self._world).solid_tree(), place, world_mask
-        )
+        storage = storage_of(self._world)
+        with storage.lock:
+            seen = watched_poses(storage.scene(), place, tuning_of(profile).size)
+        return CharacterData(profile, place, speed, walker, AT_REST, Table(SolidPose, seen), layers)
 
     def _ticked(self, data: CharacterData, keys: Keys) -> CharacterData:
-        profile, position, velocity, old_walker, _, past, watched_from, mask = data
+        profile, position, velocity, old_walker, _, seen, layers = data
         walker = Walker(bytearray(old_walker.memory))
         storage = storage_of(self._world)
         with storage.lock:
-            position, velocity = tick_one(
-                storage.scene(), past, watched_from, tuning_of(profile), mask, keys, walker, position, velocity
+            position, velocity, poses = tick_one(
+                storage.scene(), seen, tuning_of(profile), layers, keys, walker, position, velocity
             )
-            return tuple.__new__(
-                CharacterData, (profile, position, velocity, walker, AT_REST, storage.tree, position, mask)
-            )
+        seen = seen if poses == seen.memory else Table(SolidPose, poses)
+        return tuple.__new__(CharacterData, (profile, position, velocity, walker, AT_REST, seen, layers))
+
+    def _ask(self, question: Callable[[Scene, Tuning, Layers, Walker, Vec3], Value]) -> Value:
+        data = self._memory.read()
+        storage = storage_of(self._world)
+        with storage.lock:
+            return question(storage.scene(), tuning_of(data.profile), data.layers, data.walker, data.position)
 
 
 def character_over(kind: type[Character], world: World, memory: Memory) -> Character:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from voxelcollide import Vec3
+from voxelcollide.kernels.character.fields import NO_KEYS, Keys
+from voxelcollide.kernels.core.fields import field, parts
 from voxelcollide.kernels.core.vector import UP, ZERO
-from voxelcollide.world._character.input import NO_INPUT, Input
 
 # Frame times do not add up exactly. A tick that is this close to being due runs now, so every frame rate ticks alike.
 _ROUNDING = 1e-9
@@ -16,11 +17,15 @@ _TAPPABLE = ("forward", "left", "jump", "sprint", "sneak", "use_item")
 
 
 class Clock(NamedTuple):
-    share: float = 0.0  # of the next tick that has passed
-    held: Input = NO_INPUT  # during the last frame
-    tapped: Input = NO_INPUT  # pressed since the last tick
-    lag: float = 0.0  # how far the camera is below the eyes at the last tick
-    earlier: Vec3 = ZERO  # where it was the tick before, relative to the eyes now
+    """What `advance` keeps between frames."""
+
+    is_running: bool = field("Its character was last moved by `advance`.")
+    share: float = field("Of the next tick, how much has passed.", -1, 1)
+    held: Keys = parts("held.")  # during the last frame
+    tapped: Keys = parts("tapped.")  # pressed since the last tick
+    lag: float = field("How far the camera was below the eyes at the last tick.")
+    earlier: Vec3 = field("Where it was the tick before, from the eyes now.")
+    travel: Vec3 = field("How far the feet moved in the last tick.")
 
     def after(self, ticks: float, max_ticks: int) -> tuple[Clock, int]:
         """Let time pass, and count the ticks that are due. Time beyond `max_ticks` is dropped."""
@@ -28,25 +33,30 @@ class Clock(NamedTuple):
         due = int(share + _ROUNDING)
         return self._replace(share=share - due), min(due, max_ticks)
 
-    def noting(self, keys: Input) -> Clock:
+    def noting(self, keys: Keys) -> Clock:
         """Remember the keys that are newly pressed, in case they are let go before the next tick."""
         new = {name: now for name in _TAPPABLE if (now := getattr(keys, name)) and now != getattr(self.held, name)}
-        return self._replace(held=keys, tapped=self.tapped.replace(**new) if new else self.tapped)
+        return self._replace(is_running=True, held=keys, tapped=self.tapped._replace(**new) if new else self.tapped)
 
-    def with_taps(self, keys: Input) -> Input:
-        if self.tapped == NO_INPUT:
+    def with_taps(self, keys: Keys) -> Keys:
+        if self.tapped == NO_KEYS:
             return keys
-        return keys.replace(**{name: getattr(keys, name) or getattr(self.tapped, name) for name in _TAPPABLE})
+        return keys._replace(**{name: getattr(keys, name) or getattr(self.tapped, name) for name in _TAPPABLE})
 
-    def ticked(self, eye_motion: Vec3, jolt: float, tick_length: float) -> Clock:
-        """`jolt` is the part of the eyes' rise that came from a step or a change of pose."""
-        return Clock(
-            self.share, self.held, NO_INPUT, (self.lag + jolt) * _LAG_KEPT**tick_length, -eye_motion - UP * self.lag
-        )
+    def ticked(self, travel: Vec3, growth: float, jolt: float, tick_length: float) -> Clock:
+        """A change of pose raised the eyes by `growth`. `jolt` is that, and the part of `travel` that was a step."""
+        lag = (self.lag + jolt) * _LAG_KEPT**tick_length
+        return Clock(True, self.share, self.held, NO_KEYS, lag, -(travel + UP * growth) - UP * self.lag, travel)
 
-    def camera_offset(self) -> Vec3:
+    def camera_offset(self, carried: Vec3) -> Vec3:
+        """Solids have `carried` the character since its last tick, and that is drawn as part of the tick."""
+        if not self.is_running:
+            return ZERO
         share = max(self.share, 0.0)
-        return self.earlier * (1 - share) - UP * (self.lag * share)
+        return (self.earlier - carried) * (1 - share) - UP * (self.lag * share)
+
+    def feet_offset(self, carried: Vec3) -> Vec3:
+        return (self.travel + carried) * (max(self.share, 0.0) - 1) if self.is_running else ZERO
 
 
-AT_REST = Clock()
+AT_REST = Clock(False, 0.0, NO_KEYS, NO_KEYS, 0.0, ZERO, ZERO)

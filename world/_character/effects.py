@@ -7,27 +7,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from voxelcollide._support import checks
-from voxelcollide.kernels.character import effects
+from voxelcollide._support.fields import checked_value, description, document, like_constructor
+from voxelcollide.kernels.character.effects import level
+from voxelcollide.kernels.character.fields import GEAR, POTIONS
 
-# The word of a walker that holds each field, and its bits there.
-PLACES = {
-    "speed": ("potions", effects.SPEED),
-    "slowness": ("potions", effects.SLOWNESS),
-    "jump_boost": ("potions", effects.JUMP_BOOST),
-    "slow_falling": ("potions", effects.SLOW_FALLING),
-    "levitation": ("potions", effects.LEVITATION),
-    "dolphins_grace": ("potions", effects.DOLPHINS_GRACE),
-    "blindness": ("potions", effects.BLINDNESS),
-    "depth_strider": ("gear", effects.DEPTH_STRIDER),
-    "swift_sneak": ("gear", effects.SWIFT_SNEAK),
-    "soul_speed": ("gear", effects.SOUL_SPEED),
-    "frozen_ticks": ("gear", effects.FROZEN_TICKS),
-    "leather_boots": ("gear", effects.LEATHER_BOOTS),
-    "elytra": ("gear", effects.ELYTRA),
-    "rocket": ("gear", effects.ROCKET),
-    "may_fly": ("gear", effects.MAY_FLY),
-    "double_tap_sprint": ("gear", effects.DOUBLE_TAP_SPRINT),
+# The word of a walker that holds each field, its bits there, and its declaration.
+_FIELDS = {
+    name: (word, *each) for word, bits in (("potions", POTIONS), ("gear", GEAR)) for name, each in bits.fields.items()
 }
 
 
@@ -35,24 +21,7 @@ PLACES = {
 class Effects:
     """What changes a character's movement for a while. Your game sets them and ends them: none runs out by itself.
 
-    A level is a whole number from 0, for none, to 255. Speed II is `speed=2`.
-
-    Attributes:
-        speed, slowness: Each level adds 20% to the speed on the ground, or takes 15% from it.
-        jump_boost: Each level adds 0.1 to the speed of a jump.
-        slow_falling: It falls under a gravity of 0.01.
-        levitation: It rises by about 0.9 blocks a second for each level.
-        dolphins_grace: It keeps much more of its speed in water.
-        blindness: It cannot sprint.
-        depth_strider: Each level, up to 3, brings its speed in water nearer to that on land.
-        swift_sneak: Each level adds 15% of the walking speed to a sneak.
-        soul_speed: Soul sand and soul soil speed it up.
-        frozen_ticks: Frost slows it, to half at 140. Minecraft adds 1 for each tick `in_powder_snow`, and else takes 2.
-        leather_boots: It walks on powder snow, and climbs in it.
-        elytra: Pressing jump in mid-air starts a glide.
-        rocket: A firework drives its glide.
-        may_fly: Pressing jump twice starts or ends flight, and landing ends it.
-        double_tap_sprint: Pressing forward twice starts a sprint.
+    A level is a whole number, and 0 is none. Speed II is `speed=2`.
     """
 
     speed: int = 0
@@ -73,22 +42,25 @@ class Effects:
     double_tap_sprint: bool = False
 
     def __post_init__(self) -> None:
-        for name, (_, mask) in PLACES.items():
-            value, most = getattr(self, name), effects.level(mask, mask)
-            vars(self)[name] = checks.flag(value, name) if most == 1 else checks.integer(value, name, 0, most)
+        for name, (_, mask, declared) in _FIELDS.items():
+            vars(self)[name] = checked_value(
+                declared, bool if level(mask, mask) == 1 else int, getattr(self, name), name
+            )
 
+    @like_constructor
     def replace(self, **changes: Any) -> Effects:
         """A copy with some fields changed."""
         return dataclasses.replace(self, **changes)
 
 
+document(Effects, {name: description(declared) for name, (*_, declared) in _FIELDS.items()})
 NO_EFFECTS = Effects()
 
 
 def words_of(active: Effects) -> dict[str, int]:
     """The fields of a walker that has these effects."""
     words = {"potions": 0, "gear": 0}
-    for name, (word, mask) in PLACES.items():
+    for name, (word, mask, _) in _FIELDS.items():
         words[word] |= getattr(active, name) * (mask & -mask)
     return words
 
@@ -96,5 +68,5 @@ def words_of(active: Effects) -> dict[str, int]:
 @lru_cache(maxsize=256)
 def effects_from(potions: int, gear: int) -> Effects:
     words = {"potions": potions, "gear": gear}
-    levels: dict[str, Any] = {name: effects.level(words[word], mask) for name, (word, mask) in PLACES.items()}
+    levels: dict[str, Any] = {name: level(words[word], mask) for name, (word, mask, _) in _FIELDS.items()}
     return Effects(**levels)

@@ -10,24 +10,14 @@ from voxelcollide import Vec3
 from voxelcollide._shapes.rotations import sine_and_cosine
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
-from voxelcollide.kernels.character.state import Keys
-
-MAX_PITCH = 90.0
+from voxelcollide._support.fields import description, document, like_constructor
+from voxelcollide.kernels.character.fields import MAX_PITCH, Keys
+from voxelcollide.kernels.core.fields import declared_in
 
 
 @dataclass(frozen=True, init=False, kw_only=True)
 class Input:
-    """The keys that are held for a tick.
-
-    Attributes:
-        forward, left: From -1 to 1.
-        yaw: In degrees: 0 faces +Z, and 90 faces -X.
-        jump: Also swims, climbs, flies up and opens elytra.
-        sprint: Starts a sprint, which lasts until `forward` is let go or a wall ends it.
-        sneak: Crouches, slows and guards edges; also sinks and flies down.
-        pitch: In degrees, from -90 (up) to 90 (down). It steers a sprinting swim and a glide.
-        use_item: Eating, blocking or drawing a bow: it slows the keys to a fifth, and no sprint can start.
-    """
+    """The keys that are held for a tick."""
 
     forward: float
     left: float
@@ -73,17 +63,23 @@ class Input:
             _keys=Keys(forward, left, yaw, jump, sprint, sneak, pitch, use_item),
         )
 
+    @like_constructor
     def replace(self, **changes: Any) -> Input:
         """A copy with some fields changed."""
         return Input(**{field.name: getattr(self, field.name) for field in fields(self)} | changes)
 
 
+document(Input, {name: description(declared) for name, declared in declared_in(Keys).items()})
 NO_INPUT = Input()
 
 
 def keys_of(input: Input) -> Keys:
     """An argument that must be an Input, as kernels see it."""
     return (input if type(input) is Input else checks.instance(input, Input, "input"))._keys
+
+
+def input_of(keys: Keys) -> Input:
+    return Input(**keys._asdict())
 
 
 def look_direction(yaw: float, pitch: float) -> Vec3:

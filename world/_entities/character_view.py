@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from voxelcollide import Vec3
-from voxelcollide.kernels.character.state import Walker
-from voxelcollide.kernels.entities.crowd import DRIVEN
+from voxelcollide.kernels.character.fields import Walker
+from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, OWN_LOOK, PUT
+from voxelcollide.kernels.entities.past import recalled_poses
+from voxelcollide.kernels.runtime import Table
+from voxelcollide.kernels.scene.filters import Layers
+from voxelcollide.kernels.scene.records import SolidPose
 from voxelcollide.world._character.clock import AT_REST
-from voxelcollide.world._character.state import CharacterData
-from voxelcollide.world._entities import configuring
-from voxelcollide.world._entities.table import EntityTable, words
+from voxelcollide.world._character.profile import tuning_of
+from voxelcollide.world._character.state import UNREAD, CharacterData
+from voxelcollide.world._entities.columns import words
+from voxelcollide.world._entities.configuring import with_profile
+from voxelcollide.world._entities.table import EntityTable
+
+# For a view that ticks more often than its entities step.
+_MOST_AHEAD = 20
+_LONGEST_TRAIL = 256
 
 
 class RowMemory:
@@ -34,28 +44,46 @@ class RowMemory:
                 self._last_read = table.revision, self._copy_of_row()
             return self._last_read[1]
 
-    def write(self, data: CharacterData, is_driven: bool = False) -> None:
+    def read_whole(self) -> CharacterData:
         table = self._table
+        with table.lock:
+            data = self.read()
+            columns = table.columns
+            row = columns.walker_row(self._entity)
+            if columns.tracks["look"][row] == OWN_LOOK:
+                seen = table.memory.own.get(self._entity, b"")
+            else:
+                seen = recalled_poses(table.memory.shared_past(), columns.crowd(), row, tuning_of(data.profile).size)
+            return data._replace(seen=Table(SolidPose, seen))
+
+    def write(self, data: CharacterData, ends: Sequence[Vec3] | None = None) -> None:
+        table, entity = self._table, self._entity
         with table.lock:
             table.recover()
             columns = table.columns
-            row = columns.walker_row(self._entity)
+            row = columns.walker_row(entity)
             is_new_profile = data.profile is not columns.tunings.values[int(columns.profiles[row])]
-            watch = columns.pasts.index_of(data.past), data.watched_from
+            steps = [with_profile(table, row, data.profile)] if is_new_profile else []
+            start = Vec3(*columns.positions[row].tolist())
+            is_put = ends is None and data.position != start
+            trail = () if is_put else _extended(table.trails.get(entity, ()), start, ends or ())
+            ticks_ahead = min(int(columns.tracks["ticks_ahead"][row]) + len(ends or ()), _MOST_AHEAD)
+            is_driven = ends is not None or data.clock != AT_REST
 
             def apply() -> None:
-                if is_new_profile:
-                    configuring.assign(columns, slice(row, row + 1), {"profile": data.profile})
                 columns.positions[row], columns.velocities[row] = data.position, data.velocity
-                columns.watches[row] = watch
                 words(columns.walkers)[row] = np.frombuffer(data.walker.memory, np.int64)
-                if is_driven or data.clock != AT_REST:
-                    columns.flags[row] |= DRIVEN
-                    table.clocks[self._entity] = data.clock
-                else:
-                    table.clocks.pop(self._entity, None)
+                columns.flags[row] = (
+                    columns.flags[row] & ~(ARRIVED * (is_put or is_driven)) | PUT * is_put | DRIVEN * is_driven
+                )
+                columns.tracks["ticks_ahead"][row] = ticks_ahead
+                if data.seen is not UNREAD:
+                    table.memory.own[entity] = data.seen.memory
+                    columns.tracks["look"][row] = OWN_LOOK
+                _keep(table.clocks, entity, data.clock if is_driven else None)
+                _keep(table.trails, entity, trail or None)
 
-            table.change(apply)
+            table.change(*steps, apply)
             table.tidy()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -64,13 +92,24 @@ class RowMemory:
     def _copy_of_row(self) -> CharacterData:
         columns = self._table.columns
         row = columns.walker_row(self._entity)
+        layer, mask = columns.filters[row].tolist()
         return CharacterData(
             profile=columns.tunings.values[int(columns.profiles[row])],
             position=Vec3(*columns.positions[row].tolist()),
             velocity=Vec3(*columns.velocities[row].tolist()),
             walker=Walker(words(columns.walkers)[row].tobytes()),
             clock=self._table.clocks.get(self._entity, AT_REST),
-            past=columns.pasts.values[int(columns.watches["past"][row])],
-            watched_from=Vec3(*columns.watches["center"][row].tolist()),
-            world_mask=int(columns.physics["world_mask"][row]),
+            seen=UNREAD,
+            layers=Layers(layer, mask, int(columns.physics["world_mask"][row])),
         )
+
+
+def _extended(trail: tuple[Vec3, ...], start: Vec3, ends: Sequence[Vec3]) -> tuple[Vec3, ...]:
+    return (*(trail or (start,)), *ends)[-_LONGEST_TRAIL:] if ends else trail
+
+
+def _keep(values: dict[int, Any], entity: int, value: object) -> None:
+    if value is None:
+        values.pop(entity, None)
+    else:
+        values[entity] = value

@@ -4,26 +4,27 @@ from __future__ import annotations
 
 import numpy as np
 
-from voxelcollide._queries.broad_phase import Scratch, entries_of, pairs_among
+from voxelcollide._queries.broad_phase import Method, Scratch, entries_of, pairs_among
 from voxelcollide._support.checks import Floats, Integers
 from voxelcollide.kernels.core.vector import Box, Vec3
 from voxelcollide.kernels.entities import pairs
-from voxelcollide.kernels.entities.crowd import ALIVE, WALKER
+from voxelcollide.kernels.entities.fields import ALIVE, TRIGGER, WALKER
 from voxelcollide.kernels.geometry.broad_phase import Grid, IndexPair
 from voxelcollide.kernels.geometry.convex.contact import Overlap
 from voxelcollide.kernels.geometry.convex.shape import Convex
 from voxelcollide.kernels.runtime import Table, dtype_of
+from voxelcollide.world._entities.columns import Columns
 from voxelcollide.world._entities.components import EntityContacts
-from voxelcollide.world._entities.table import Columns, EntityTable
+from voxelcollide.world._entities.table import EntityTable
 
 
 class Colliders:
     """The `BoxSet` of the entities that can collide and have some flags. Its pairs are of rows, and really overlap."""
 
-    def __init__(self, columns: Columns, flags: int, scratch: Scratch) -> None:
+    def __init__(self, columns: Columns, flags: int, unwanted: int, scratch: Scratch) -> None:
         self._crowd, self._shapes = columns.crowd(), columns.shapes.rows
         rows = scratch.array("rows", columns.count)
-        count, self._are_alike = pairs.list_colliders(self._crowd, flags, Table(int, rows))
+        count, self._are_alike = pairs.list_colliders(self._crowd, flags, unwanted, Table(int, rows))
         self._rows = rows[:count]
 
     def __len__(self) -> int:
@@ -53,10 +54,10 @@ def overlapping_rows(table: EntityTable) -> Integers:
     return table.pairs
 
 
-def find_pairs(table: EntityTable, method: str, flags: int = ALIVE, threads: int = 1) -> Integers:
-    """The sorted (K, 2) rows of the entities that have the flags and overlap."""
+def find_pairs(table: EntityTable, method: Method, flags: int = ALIVE, unwanted: int = 0, threads: int = 1) -> Integers:
+    """The sorted (K, 2) rows of the entities that have the flags, lack the unwanted ones, and overlap."""
     scratch, table.scratch = table.scratch, Scratch()  # after Ctrl-C twice, a thread may still be writing to it
-    rows = pairs_among(Colliders(table.columns, flags, scratch), method, scratch, threads)
+    rows = pairs_among(Colliders(table.columns, flags, unwanted, scratch), method, scratch, threads)
     table.scratch = scratch
     return rows
 
@@ -64,7 +65,7 @@ def find_pairs(table: EntityTable, method: str, flags: int = ALIVE, threads: int
 def pushes_of(table: EntityTable, threads: int) -> Table[Vec3]:
     """How the walkers push each other: a push for each row, or none at all."""
     columns = table.columns
-    rows = find_pairs(table, "grid", WALKER, threads) if table.pairs is None else table.pairs
+    rows = find_pairs(table, "grid", WALKER, TRIGGER, threads) if table.pairs is None else table.pairs
     if not len(rows):
         return Table(Vec3)
     pushes = Table(Vec3, table.scratch.zeros("pushes", 3 * columns.count, np.float64))
@@ -80,10 +81,3 @@ def contacts(table: EntityTable) -> EntityContacts:
     return EntityContacts(
         pairs=columns.ids_of(rows), depth=found["depth"], normal=found["normal"], point=found["point"]
     )
-
-
-def without(own: Integers, others: Integers) -> Integers:
-    """The sorted pairs that are not among `others`. A complex number orders like a pair, and holds ids up to 2^53."""
-    keys, other_keys = (array.astype(np.float64).view(np.complex128).ravel() for array in (own, others))
-    is_absent = np.searchsorted(other_keys, keys, "left") == np.searchsorted(other_keys, keys, "right")
-    return own.compress(is_absent, axis=0)

@@ -2,73 +2,79 @@
 
 from __future__ import annotations
 
+import typing
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypedDict
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from voxelcollide import ConvexShape, Vec3
 from voxelcollide._support.checks import Flags, Floats, Integers
+from voxelcollide._support.fields import FieldPlace, description, document
+from voxelcollide.kernels.core.fields import SETTING
 from voxelcollide.world._character.effects import Effects
 from voxelcollide.world._character.input import Input
 from voxelcollide.world._character.profile import Profile
+from voxelcollide.world._entities.columns import PLACES
 from voxelcollide.world._queries.results import Hit
+
+Switches: TypeAlias = bool | Sequence[bool] | np.bool_ | NDArray[Any]
+Wholes: TypeAlias = int | Sequence[int] | np.integer[Any] | NDArray[Any]
+Numbers: TypeAlias = float | Sequence[float] | np.number[Any] | NDArray[Any]
+Vectors: TypeAlias = Sequence[float] | Sequence[Sequence[float]] | NDArray[Any]
+
+if TYPE_CHECKING:  # Python has defaults for type variables only from 3.13 on
+    from typing_extensions import TypeVar
+
+    Flag = TypeVar("Flag", default=Flags)
+    Number = TypeVar("Number", default=Floats)
+    Whole = TypeVar("Whole", default=Integers)
+    Name = TypeVar("Name", default=NDArray[np.str_])
+else:
+    Flag, Number, Whole, Name = map(typing.TypeVar, ("Flag", "Number", "Whole", "Name"))
+
+COMPONENTS = {name: place for name, place in PLACES.items() if place.field.role == SETTING}
+# The components that are objects, or that a step changes.
+OTHER_COMPONENTS = {
+    "collider": "Any built-in shape, relative to its position. Without one it is a point, or a walker's body.",
+    "profile": "Makes it a walker, which moves like a `Character`. Its gravity and drag are the profile's.",
+    "effects": "A walker's potion effects, enchantments and abilities.",
+    "velocity": PLACES["velocity"].field.meaning,
+}
 
 
 class Components(TypedDict, total=False):
-    """The keyword arguments of `Entities.create`, `create_many` and `configure`. `Entity` documents them."""
+    """The keyword arguments of `Entities.create`, `create_many` and `configure`, which `Entity` documents.
 
-    collider: ConvexShape | None
-    profile: Profile | None
-    velocity: ArrayLike
-    layer: ArrayLike
-    mask: ArrayLike
-    trigger: bool
-    projectile: bool
-    gravity: ArrayLike
-    drag: ArrayLike
-    owner: ArrayLike | None
-    dynamic: bool
-    bounce: ArrayLike
-    friction: ArrayLike
-    buoyancy: ArrayLike
-    solid: bool
-    pushable: bool
-    frozen: ArrayLike
-    world_mask: ArrayLike
-    effects: Effects
+    Each is one value for all of the entities, or a list or an array with one for each.
+    """
+
+    collider: ConvexShape | Iterable[ConvexShape | None] | None
+    profile: Profile | Iterable[Profile | None] | None
+    velocity: Vectors
+    layer: Wholes
+    mask: Wholes
+    trigger: Switches
+    projectile: Switches
+    gravity: Numbers
+    drag: Numbers
+    owner: Wholes | Sequence[int | None] | None
+    dynamic: Switches
+    bounce: Numbers
+    friction: Numbers
+    buoyancy: Numbers
+    solid: Switches
+    pushable: Switches
+    frozen: Switches
+    world_mask: Wholes
+    effects: Effects | Iterable[Effects | None] | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entity:
-    """A copy of one entity's components, from `Entities.get`.
-
-    Attributes:
-        id: Positive; ids ascend and are never reused.
-        position: Where its collider's origin is; a walker's feet.
-        velocity: In blocks per tick.
-        collider: Its shape, relative to `position`. Without one, a walker collides as its body, and a projectile flies
-            as a point.
-        profile: Makes it a walker, which moves like a `Character`.
-        input: The keys that a walker holds, or None.
-        layer, mask: Bit sets. Two entities meet only if the layer of each shares a bit with the mask of the other.
-        trigger: It is reported in collisions, but it pushes nothing and projectiles pass through it.
-        projectile: It is swept against the world and the other entities, and stops at the first that it hits.
-        landed: The projectile has hit something, and moves with it until that is gone, or it is given a velocity.
-        gravity: Taken from the upward velocity after each step, or before it if dynamic. Walkers use their profile's.
-        drag: The share of velocity that is kept after each step. Walkers use their profile's.
-        owner: The entity that a projectile passes through, or None.
-        dynamic: It falls, bounces, slides, floats and rides through the world, as its collider's bounding box.
-        bounce: The share of its speed into a surface that comes back.
-        friction: The share of its speed along ordinary ground that it loses in a tick. On ice it loses less.
-        buoyancy: How many times its weight a liquid lifts when it is wholly under. Above 1, it floats.
-        solid: It is a solid of the world too: others stand on it, ride it and are stopped by it.
-        pushable: Walkers shove it. It must be dynamic and solid.
-        frozen: `step` leaves it alone. Others still meet it.
-        world_mask: The layers of blocks and solids that it meets.
-        effects: A walker's potion effects, enchantments and abilities; None for other entities.
-    """
+    """A copy of one entity's components, from `Entities.get`. Its figures are per tick of its `Entities`."""
 
     id: int
     position: Vec3
@@ -93,6 +99,15 @@ class Entity:
     frozen: bool
     world_mask: int
     effects: Effects | None
+
+
+document(
+    Entity,
+    {name: PLACES[name].field.meaning for name in ("id", "position", "landed")}
+    | {"input": "The keys that a walker holds, or None."}
+    | OTHER_COMPONENTS
+    | {name: description(place.field) for name, place in COMPONENTS.items()},
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,31 +144,50 @@ class EntityContacts:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class WalkerStatus:
-    """What `Character` reports under the same names, with one row for each walker.
+class WalkerStatus(Generic[Flag, Number, Whole, Name]):
+    """What `Character` reports under the same names, for any entities. For many ids, each is an array.
 
-    `ground_cell` is zero unless `on_block`, and `ground_solid_id` holds `Solid.id`, or 0.
+    What does not apply to an entity's kind is false or zero.
     """
 
-    on_ground: Flags
-    hit_wall: Flags
-    hit_ceiling: Flags
-    in_water: Flags
-    in_lava: Flags
-    climbing: Flags
-    crushed: Flags
-    fall_distance: Floats
-    landed_fall: Floats
-    sprinting: Flags
-    flying: Flags
+    on_ground: Flag
+    hit_wall: Flag
+    hit_ceiling: Flag
+    in_water: Flag
+    in_lava: Flag
+    climbing: Flag
+    crushed: Flag
+    fall_distance: Number
+    landed_fall: Number
+    sprinting: Flag
+    flying: Flag
     ground_normal: Floats
     ground_velocity: Floats
-    ground_turn: Floats
-    on_block: Flags
+    ground_turn: Number
+    on_block: Flag
     ground_cell: Integers
-    ground_solid_id: Integers
-    pose: NDArray[np.str_]
-    eye_height: Floats
-    swimming: Flags
-    gliding: Flags
-    in_powder_snow: Flags
+    ground_solid_id: Whole
+    pose: Name
+    eye_height: Number
+    swimming: Flag
+    gliding: Flag
+    in_powder_snow: Flag
+    driven: Flag
+    following: Flag
+    arrived: Flag
+
+
+def reported_place(name: str) -> FieldPlace | None:
+    """Where an attribute of the status lies, if anywhere."""
+    return PLACES.get(f"walker.{name.removesuffix('_id')}") or PLACES.get(name)
+
+
+document(
+    WalkerStatus,
+    {name: place.field.meaning for name in WalkerStatus.__annotations__ if (place := reported_place(name))}
+    | {
+        "ground_turn": "How far its ground turned in the last tick, in degrees to add to a camera's yaw.",
+        "pose": 'One of "standing", "crouching" and "crawling".',
+        "eye_height": "How far its eyes are above its feet.",
+    },
+)

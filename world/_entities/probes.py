@@ -6,7 +6,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from voxelcollide import ConvexShape, Sphere, Vec3
 from voxelcollide._queries.broad_phase import (
@@ -23,14 +22,16 @@ from voxelcollide._support.checks import Floats, Integers
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS
 from voxelcollide.kernels.core.vector import NOWHERE, ZERO, Box, greatest
 from voxelcollide.kernels.entities import probes
-from voxelcollide.kernels.entities.crowd import SOLID, Crowd
-from voxelcollide.kernels.entities.probes import CrowdIndex, EntityHit
-from voxelcollide.kernels.entities.projectiles import sweep_world
+from voxelcollide.kernels.entities.fields import SOLID, TRIGGER, Crowd
+from voxelcollide.kernels.entities.probes import CrowdIndex, EntityHit, ProbeFilter
 from voxelcollide.kernels.geometry.broad_phase import Grid
 from voxelcollide.kernels.runtime import Table, dtype_of
+from voxelcollide.kernels.scene.filters import OUTSIDER, Layers
 from voxelcollide.kernels.scene.queries import HitRow
-from voxelcollide.kernels.scene.raycast import raycast_all, raycast_one
-from voxelcollide.world._entities.table import EntityTable, id_array
+from voxelcollide.kernels.scene.raycast import raycast_all, raycast_meeting
+from voxelcollide.kernels.scene.shapes import sweep_world
+from voxelcollide.world._entities.columns import Ids, id_array
+from voxelcollide.world._entities.table import EntityTable
 from voxelcollide.world._queries.body import check_swept_size
 from voxelcollide.world._queries.results import Hit, Hits, entity_hit, read_hit, read_hits
 from voxelcollide.world._storage.storage import Lookup, View
@@ -45,7 +46,7 @@ class Wanted(NamedTuple):
     crowd: Crowd
     crowd_index: CrowdIndex
     grid: Grid
-    mask: int
+    choice: ProbeFilter
     excluded: Table[int]
 
 
@@ -53,15 +54,17 @@ class Blocking(NamedTuple):
     """The world, for a probe that it can stop."""
 
     view: View
+    layers: Layers
     hidden_solids: Table[int]
 
 
-def wanted(table: EntityTable, mask: int, exclude: ArrayLike | None) -> Wanted:
+def wanted(table: EntityTable, mask: int, exclude: Ids | None, triggers: bool = True) -> Wanted:
     """The grid is built by the first query after a change."""
     layers, excluded = checks.layers(mask, "mask"), np.sort(id_array(() if exclude is None else exclude, "exclude"))
+    choice = ProbeFilter(layers, 0 if checks.flag(triggers, "triggers") else TRIGGER)
     if table.index is None:
         table.index = _indexed(table)
-    return Wanted(table.columns.crowd(), *table.index, layers, Table(int, excluded))
+    return Wanted(table.columns.crowd(), *table.index, choice, Table(int, excluded))
 
 
 def _indexed(table: EntityTable) -> tuple[CrowdIndex, Grid]:
@@ -87,7 +90,7 @@ def _spacing(boxes: Floats) -> float:
 
 
 def overlapping(among: Wanted, shape: ConvexShape) -> Integers:
-    return np.sort(np.frombuffer(probes.overlap_shape(*among, record_of(shape)), np.int64)[1::2])
+    return np.sort(np.frombuffer(probes.overlap_crowd(*among, record_of(shape)), np.int64)[1::2])
 
 
 def overlapping_many(among: Wanted, lows: Floats, highs: Floats) -> Integers:
@@ -109,7 +112,7 @@ def sweep(among: Wanted, world: Blocking | None, shape: ConvexShape, motion: Vec
     if world is None:
         return hit
     check_swept_size(greatest(shape.bounds.max - shape.bounds.min), "shape")
-    row = sweep_world(world.view.scene, world.hidden_solids, record_of(shape), motion)
+    row = sweep_world(world.view.scene, world.layers, world.hidden_solids, record_of(shape), motion)
     return _nearer(hit, read_hit(row, world.view.lookup))
 
 
@@ -117,12 +120,12 @@ def raycast(among: Wanted, world: Blocking | None, origin: Vec3, heading: Vec3, 
     hit = _first_entity(among, Sphere(origin, 0.0), heading * reach)
     if world is None:
         return hit
-    row = raycast_one(world.view.scene, ALL_LAYERS, world.hidden_solids, origin, heading, reach, False, False)
+    row = raycast_meeting(world.view.scene, world.layers, world.hidden_solids, origin, heading, reach)
     return _nearer(hit, read_hit(row, world.view.lookup))
 
 
 def _first_entity(among: Wanted, shape: ConvexShape, motion: Vec3) -> Hit | None:
-    entity, (fraction, normal, point) = probes.sweep_shape(*among, record_of(shape), motion)
+    entity, (fraction, normal, point) = probes.sweep_crowd(*among, record_of(shape), motion)
     return entity_hit(entity, fraction * motion.length(), fraction, point, normal) if entity else None
 
 
@@ -137,7 +140,7 @@ def raycast_many(among: Wanted, world: Blocking | None, origins: Floats, directi
     probes.cast_rays(*among, *rays, Table(EntityHit, found))
     rows["distance"] = rows["fraction"] = np.inf
     if world is not None:
-        raycast_all(world.view.scene, ALL_LAYERS, world.hidden_solids, *rays, False, False, Table(HitRow, rows))
+        raycast_all(world.view.scene, world.layers, world.hidden_solids, *rays, False, False, Table(HitRow, rows))
     chosen = np.flatnonzero(found["entity"])
     chosen = chosen[found["impact"]["fraction"][chosen] * reach[chosen] < rows["distance"][chosen]]
     entities = np.zeros(len(reach), np.int64)
@@ -149,7 +152,18 @@ def raycast_many(among: Wanted, world: Blocking | None, origins: Floats, directi
     return read_hits(Lookup([], {}) if world is None else world.view.lookup, rows, entities)
 
 
-def hidden_solids(table: EntityTable, among: Wanted) -> Table[int]:
+def blocking(table: EntityTable, among: Wanted, with_world: bool, world_mask: int) -> Blocking | None:
+    layers = Layers(OUTSIDER, among.choice.mask, checks.layers(world_mask, "world_mask"))
+    if not checks.flag(with_world, "with_world"):
+        if layers.world_mask != ALL_LAYERS:
+            raise ValueError("world_mask has no effect unless the world is met: pass with_world=True")
+        return None
+    if table.storage is None:
+        raise ValueError("with_world needs a world: use Entities(world)")
+    return Blocking(table.storage.view(), layers, _hidden_solids(table, among))
+
+
+def _hidden_solids(table: EntityTable, among: Wanted) -> Table[int]:
     """The solids of the excluded entities, which the world's part of a query must pass through too."""
     columns, excluded = table.columns, among.excluded.memory
     rows = np.minimum(np.searchsorted(columns.ids[: columns.count], excluded), max(columns.count - 1, 0))

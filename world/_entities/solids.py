@@ -2,33 +2,54 @@
 
 from __future__ import annotations
 
+import weakref
+from functools import partial
+
+import numpy as np
+
 from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3
 from voxelcollide._support.checks import Integers
-from voxelcollide.kernels.entities.crowd import DYNAMIC, SOLID
+from voxelcollide._support.journal import Step
+from voxelcollide.kernels.entities.fields import DYNAMIC, SOLID
 from voxelcollide.kernels.scene.records import NO_SOLID
-from voxelcollide.world._entities.table import Columns, EntityTable
-from voxelcollide.world._storage.solid import Driver, Placement, Solid, Surface, driver_of
-from voxelcollide.world._storage.storage import Edit, Storage
+from voxelcollide.world._entities.columns import Columns
+from voxelcollide.world._entities.table import EntityTable
+from voxelcollide.world._storage.solid import Driver, Placement, Solid, Surface, driver_of, placement_of
+from voxelcollide.world._storage.storage import Edit
 
 
-def sync_solids(table: EntityTable, storage: Storage, rows: Integers | None = None) -> None:
+def syncing(table: EntityTable, rows: Integers) -> list[Step]:
+    """The step that brings the world up to date after a change to rows that are solid, or are about to be."""
+    return [partial(sync_solids, table, np.unique(rows))] if len(rows) else []
+
+
+def solid_among(columns: Columns, rows: Integers) -> Integers:
+    return rows.compress(columns.flags[rows] & SOLID)
+
+
+def sync_solids(table: EntityTable, rows: Integers | None = None) -> None:
     """Add, move and remove solids until they agree with these rows, or with all. It can be a step of a journal."""
-    columns = table.columns
+    columns, storage, token = table.columns, table.storage, table.owner.token
+    if storage is None:
+        return
 
     def prepare(edit: Edit) -> dict[int, int]:
         chosen = columns.rows_with(SOLID) if rows is None else rows
         if rows is None:
             living = set(columns.ids[chosen].tolist())
-            for solid in edit.solids.driven_by(table.token):
+            for solid in edit.solids.driven_by(token):
                 if solid.entity not in living:
                     edit.solids.removed.append(solid)
-        solid_ids = {row: _sync(columns, row, table.token, edit) for row in chosen.tolist()}
+        solid_ids = {row: _sync(columns, row, token, edit) for row in chosen.tolist()}
         if edit.solids.removed:  # a shallow copy of the entities shares these solids, and must put them back
             storage.solid_epoch += 1
             table.seen_epoch += 1
         return solid_ids
 
     with storage.lock:
+        if token not in storage.drivers:
+            weakref.finalize(table.owner, storage.dismiss, token).atexit = False
+            storage.drivers.add(token)
         for row, solid_id in storage.edit(prepare).items():
             columns.physics["solid"][row] = solid_id
         if rows is None:
@@ -44,13 +65,18 @@ def _sync(columns: Columns, row: int, token: int, edit: Edit) -> int:
         edit.solids.removed += [old] if old else []
         return NO_SOLID
     # A dynamic entity moves as its bounding box, so others must meet that too.
-    driver = Driver(token, entity, collider, is_box=bool(flags & DYNAMIC) or isinstance(collider, AABB))
-    placement = Placement(Vec3(*columns.positions[row].tolist()), has_moved=True)
+    driver = Driver(
+        token, entity, collider, bool(flags & DYNAMIC) or isinstance(collider, AABB), *columns.filters[row].tolist()
+    )
+    teleports = int(columns.physics["teleports"][row])
+    placement = Placement(Vec3(*columns.positions[row].tolist()), has_moved=True, teleports=teleports)
     if old is not None and driver_of(old) == driver:
-        if old.position != placement.position:
+        if placement_of(old) != placement:
             edit.solids.placements[old] = placement
         return old.id
     edit.solids.removed += [old] if old else []
     wanted = old.id if old else int(columns.physics["solid"][row])
     shape = collider.bounds if driver.is_box else TriangleMesh(collider.to_triangles())
-    return edit.solids.add(Solid(edit.solids.free_id(wanted), shape, placement, Surface(driver=driver))).id
+    return edit.solids.add(
+        Solid(edit.solids.free_id(wanted), shape, placement, Surface(layer=driver.layer, driver=driver))
+    ).id

@@ -1,123 +1,250 @@
-"""One tick of all entities. It is worked out in a draft of the columns, which then takes their place."""
+"""One tick of all entities, as a list of stages. It is worked out in a draft, which then replaces the rows."""
 
 from __future__ import annotations
 
+import functools
+import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from voxelcollide import Vec3
 from voxelcollide._shapes.mesh import build_tree
-from voxelcollide._support.checks import Integers
+from voxelcollide._support.checks import Floats, Integers
 from voxelcollide._support.threads import LIGHT_SHARE, in_parts
-from voxelcollide.kernels.entities import crowd, draft, dynamics, projectiles, solids, walkers
-from voxelcollide.kernels.entities.crowd import (
+from voxelcollide.kernels.core.vector import Vec3
+from voxelcollide.kernels.entities import crowd, draft, dynamics, projectiles, sleep, solids, walkers
+from voxelcollide.kernels.entities.crossings import Bend
+from voxelcollide.kernels.entities.fields import (
+    ALIVE,
     ASLEEP,
     DYNAMIC,
+    FOLLOWING,
     FROZEN,
     LANDED,
+    OWN_LOOK,
     PROJECTILE,
     SOLID,
+    TRIGGER,
     WALKER,
 )
 from voxelcollide.kernels.entities.projectiles import Shot
-from voxelcollide.kernels.entities.walkers import StepFacts
+from voxelcollide.kernels.entities.solids import SolidTurn
 from voxelcollide.kernels.runtime import Table, dtype_of
-from voxelcollide.kernels.scene.records import Scene, SolidTree
+from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.world._entities.collisions import pushes_of
+from voxelcollide.world._entities.columns import Columns
 from voxelcollide.world._entities.components import Impact
-from voxelcollide.world._entities.solids import sync_solids
-from voxelcollide.world._entities.table import Columns, EntityTable
+from voxelcollide.world._entities.events import crossings
+from voxelcollide.world._entities.past import Sights, SolidMemory
+from voxelcollide.world._entities.solids import sync_solids, syncing
+from voxelcollide.world._entities.table import NO_BENDS, NO_PAIRS, EntityTable
 from voxelcollide.world._queries.results import entity_hit, read_hit
 from voxelcollide.world._storage.solids import working_tree
-from voxelcollide.world._storage.storage import Lookup, Storage
+from voxelcollide.world._storage.storage import Lookup, Storage, View
 
 _NO_ROWS = np.zeros(0, np.int64)
+_NO_PUSHES = Table(Vec3)
+_ROUNDING = 1e-9  # the lengths of ticks do not add up exactly
+_empty_world = functools.cache(Storage)  # for entities that have none
 
 
-def step(table: EntityTable, storage: Storage, threads: int) -> list[Impact]:
-    """The order is: drifting entities, solid ones, walkers and their pushes, dynamic ones, and projectiles."""
+class Tick:
+    """What the stages share. They write only to `after`, apart from waking sleepers."""
+
+    def __init__(self, table: EntityTable, world: View, kinds: int, threads: int) -> None:
+        self.table, self.world, self.threads = table, world, threads
+        self.kinds = kinds  # the flags of all entities together
+        self.before, self.after = table.columns, table.draft(kinds)
+        self.past = table.memory.past()
+        self.scene, self.tree = world.scene, world.solids.tree  # with solid entities where they have moved to
+        self.walkers = self.before.rows_with(WALKER) if kinds & WALKER else _NO_ROWS
+        self.moved_solids = _NO_ROWS
+        self.pushes, self.push_count, self.until_push = _NO_PUSHES, 0, table.until_push
+        self.impacts: list[Impact] = []
+        self.has_triggers = bool(kinds & TRIGGER)
+        self.bends: list[bytes] = []  # only triggers need them
+
+
+def step(table: EntityTable, threads: int) -> list[Impact]:
     table.tidy()
-    before = table.columns
-    with storage.lock:  # kernels rely on the view to hold a solid for each solid entity
-        if storage.solid_epoch != table.seen_epoch:
-            table.change(partial(before.wake, slice(0, before.count)), partial(sync_solids, table, storage))
-        world = storage.view()
-    scene, tree = world.scene, world.solids.tree
-    has_changed = scene.revision != table.seen_revision
-    kinds, is_any_awake = crowd.combine_flags(before.crowd())
-    if not kinds or (kinds & ASLEEP and not has_changed and not is_any_awake):
+    world = _view_with_solids(table)
+    kinds, is_any_awake = _wake_near_changes(table, world)
+    crossed = crossings(table) if table.polling.is_listening else NO_PAIRS
+    if not is_any_awake:
+        _rest(table, world, crossed)
         return []
-    after = table.draft(kinds)
-    copy = partial(draft.copy_and_drift, before.crowd(), after.crowd(), kinds)
-    in_parts(lambda part: copy(part.start, part.stop), after.count, threads, LIGHT_SHARE)
-    moved = restless = _restless_solids(before, after, kinds, has_changed) if kinds & SOLID else _NO_ROWS
-    if len(restless):
-        scene, tree = scene.copy(), working_tree(world.solids)
-        scene.take_over(tree)
-        _step_solids(before, after, scene, tree, restless)
-        moved = restless[(after.positions[restless] != before.positions[restless]).any(axis=1)]
-        has_changed |= len(moved) > 0
-    present = after.pasts.index_of(tree)
-    record = after.crowd()
-    if kinds & WALKER:
-        _step_walkers(table, after, scene, StepFacts(kinds, present), threads)
-    if kinds & DYNAMIC:
-        in_parts(
-            lambda part: dynamics.step_dynamics(scene, record, part.start, part.stop, present, has_changed),
-            after.count,
-            threads,
-        )
-    impacts = []
-    if kinds & LANDED:
-        projectiles.follow_anchors(scene, record, has_changed)
-    if kinds & PROJECTILE and len(flying := after.rows_with(PROJECTILE, without=LANDED | FROZEN)):
-        impacts = _shoot(before, after, scene, world.lookup, flying, threads)
-    steps = [partial(sync_solids, table, storage, moved)] if len(moved) else []
-    if kinds & ASLEEP and (has_changed or len(restless)):  # sleepers were stepped, so the next draft must copy them
-        steps.append(partial(before.wake, slice(0, before.count)))
-    table.change(*steps, columns=after, spare=before, seen_revision=world.scene.revision)
-    return impacts
+    tick = Tick(table, world, kinds, threads)
+    for stage, needed in STAGES:
+        if kinds & needed:
+            stage(tick)
+    _commit(tick, crossed)
+    return tick.impacts
 
 
-def _step_walkers(table: EntityTable, after: Columns, scene: Scene, facts: StepFacts, threads: int) -> None:
-    rows = table.columns.rows_with(WALKER)
-    pushes = pushes_of(table, threads) if len(rows) > 1 else Table(Vec3)
-    old, new = table.columns.crowd(), after.crowd()
-    in_parts(lambda part: walkers.tick_all(scene, old, new, Table(int, rows[part]), pushes, facts), len(rows), threads)
+def _drift(tick: Tick) -> None:
+    work = partial(draft.copy_and_drift, tick.before.crowd(), tick.after.crowd())
+    in_parts(lambda part: work(part.start, part.stop), tick.after.count, tick.threads, LIGHT_SHARE)
 
 
-def _restless_solids(before: Columns, after: Columns, kinds: int, has_changed: bool) -> Integers:
-    """All solid entities that are not frozen, or none if nothing can move any of them."""
+def _move_solids(tick: Tick) -> None:
+    before, after = tick.before, tick.after
+    awake = before.rows_with(SOLID, without=FROZEN | ASLEEP)
+    if not len(awake) and not (tick.kinds & WALKER and before.walkers["pressed_solid"][: before.count].any()):
+        return
     rows = before.rows_with(SOLID, without=FROZEN)
-    is_restless = (
-        has_changed
-        or (before.flags[rows] & (DYNAMIC | ASLEEP) == DYNAMIC).any()
-        or (after.positions[rows] != before.positions[rows]).any()
-        or (kinds & WALKER and before.walkers["pressed_solid"][: before.count].any())
+    lowest_first = Table(int, rows[np.argsort(after.bounds_of(rows)[:, 0, 1], kind="stable")])
+    tick.scene, tick.tree = tick.scene.copy(), working_tree(tick.world.solids)
+    tick.scene.take_over(tick.tree)
+    turns = Table(SolidTurn, np.zeros(len(tick.tree.poses), dtype_of(SolidTurn)))
+    tick.bends.append(
+        solids.step_solids(tick.scene, before.crowd(), after.crowd(), tick.past, lowest_first, turns, tick.has_triggers)
     )
-    return rows if is_restless else _NO_ROWS
+    awake = before.rows_with(SOLID, without=FROZEN | ASLEEP)
+    tick.moved_solids = awake[(after.positions[awake] != before.positions[awake]).any(axis=1)]
+    if len(tick.moved_solids) and tick.kinds & ASLEEP:
+        index = tick.world.solids
+        _wake(
+            tick.scene, before, after, tick.scene.edit_count, sleep.changed_regions(index.tree, index.rows, tick.scene)
+        )
 
 
-def _step_solids(before: Columns, after: Columns, scene: Scene, tree: SolidTree, rows: Integers) -> None:
-    lowest_first = rows[np.argsort(after.bounds_of(rows)[:, 0, 1], kind="stable")]
-    present = after.pasts.index_of(tree)
-    waiting = Table(int, np.zeros(len(tree.poses), np.int64))
-    solids.step_solids(scene, before.crowd(), after.crowd(), Table(int, lowest_first), waiting, present)
+def _find_pushes(tick: Tick) -> None:
+    """Walkers push each other 20 times a second at any rate, in the nearest step. Finer pushes would end sooner."""
+    length = tick.before.tick_length
+    tick.push_count = max(math.ceil(length / 2 - tick.until_push - _ROUNDING), 0)
+    tick.until_push += tick.push_count - length
+    if tick.push_count > 0 and len(tick.walkers) > 1:
+        tick.pushes = pushes_of(tick.table, tick.threads)
 
 
-def _shoot(before: Columns, after: Columns, scene: Scene, lookup: Lookup, rows: Integers, threads: int) -> list[Impact]:
-    record = after.crowd()
+def _move_walkers(tick: Tick) -> None:
+    rows = tick.walkers
+    work = partial(walkers.tick_all, tick.scene, tick.before.crowd(), tick.after.crowd(), tick.past)
+    has_followers = bool(tick.kinds & FOLLOWING)
+    in_parts(
+        lambda part: work(Table(int, rows[part]), tick.pushes, tick.push_count, has_followers), len(rows), tick.threads
+    )
+
+
+def _move_dynamics(tick: Tick) -> None:
+    work = partial(dynamics.step_dynamics, tick.scene, tick.after.crowd(), tick.past)
+    in_parts(
+        lambda part: tick.bends.append(work(part.start, part.stop, tick.has_triggers)), tick.after.count, tick.threads
+    )
+
+
+def _follow_anchors(tick: Tick) -> None:
+    projectiles.follow_anchors(tick.scene, tick.after.crowd(), tick.scene.revision != tick.table.seen_revision)
+
+
+def _shoot(tick: Tick) -> None:
+    after, scene, record = tick.after, tick.scene, tick.after.crowd()
+    rows = after.rows_with(PROJECTILE, without=LANDED | FROZEN)
+    if not len(rows):
+        return
     shots = np.zeros(len(rows), dtype_of(Shot))
     shots["row"] = rows
     shots["velocity"] = motions = after.velocities[rows]
-    in_parts(lambda part: projectiles.shoot_at_world(scene, record, Table(Shot, shots[part])), len(rows), threads)
-    boxes = after.bounds_of(rows)
+    in_parts(lambda part: projectiles.shoot_at_world(scene, record, Table(Shot, shots[part])), len(rows), tick.threads)
+    boxes, starts = after.bounds_of(rows), Table(Vec3, tick.before.positions)
     tree = build_tree(boxes[:, 0] + np.minimum(motions, 0), boxes[:, 1] + np.maximum(motions, 0))
-    projectiles.shoot_at_entities(record, Table(Vec3, before.positions), Table(Shot, shots), *tree)
-    projectiles.land(scene, record, Table(Vec3, before.positions), Table(Shot, shots))
-    landed = Table(Shot, shots[shots["hit"]["fraction"] < np.inf])
-    return [_impact(int(after.ids[shot.row]), shot, lookup) for shot in landed]
+    projectiles.shoot_at_entities(record, starts, Table(Shot, shots), *tree)
+    projectiles.land(scene, record, starts, Table(Shot, shots))
+    landed = shots[shots["hit"]["fraction"] < np.inf]
+    tick.impacts = [_impact(int(after.ids[shot.row]), shot, tick.world.lookup) for shot in Table(Shot, landed)]
+    if tick.has_triggers:
+        tick.bends.append(_bends(after.ids[landed["row"]], landed["hit"]["fraction"], after.positions[landed["row"]]))
+
+
+def _note_paths(tick: Tick) -> None:
+    work = partial(draft.end_rows, tick.before.crowd(), tick.after.crowd())
+    in_parts(lambda part: work(part.start, part.stop), tick.after.count, tick.threads, LIGHT_SHARE)
+    for entity, trail in tick.table.trails.items() if tick.has_triggers else ():
+        tick.bends.append(_bends(entity, np.linspace(0, 1, len(trail))[:-1], trail[:-1]))
+
+
+# Each stage runs only if some entity has one of its flags.
+STAGES: list[tuple[Callable[[Tick], None], int]] = [
+    (_drift, ALIVE),
+    (_move_solids, SOLID),
+    (_find_pushes, WALKER),
+    (_move_walkers, WALKER),
+    (_move_dynamics, DYNAMIC),
+    (_follow_anchors, LANDED),
+    (_shoot, PROJECTILE),
+    (_note_paths, ALIVE),
+]
+
+
+def _view_with_solids(table: EntityTable) -> View:
+    """Kernels rely on the view to hold a solid for each solid entity."""
+    storage = table.storage or _empty_world()
+    with storage.lock:
+        if storage.solid_epoch != table.seen_epoch:
+            table.change(partial(table.columns.wake, slice(0, table.columns.count)), partial(sync_solids, table))
+        return storage.view()
+
+
+def _wake_near_changes(table: EntityTable, world: View) -> tuple[int, bool]:
+    """Wake those near what has changed in the world. Returns the flags of all, and whether any is awake."""
+    columns, memory, scene = table.columns, table.memory, world.scene
+    kinds, is_any_awake = crowd.combine_flags(columns.crowd())
+    if kinds & ASLEEP and kinds & DYNAMIC and scene.revision != table.seen_revision:
+        is_same = memory.tree is world.solids.tree
+        regions = b"" if is_same else sleep.changed_regions(memory.tree, memory.solids, scene)
+        is_any_awake |= _wake(scene, columns, columns, table.seen_edits, regions)
+    return kinds, is_any_awake
+
+
+def _wake(scene: Scene, before: Columns, after: Columns, seen_edits: int, regions: bytes) -> bool:
+    if seen_edits == scene.edit_count and not regions:
+        return False
+    boxes = np.frombuffer(regions).reshape(-1, 2, 3)
+    return sleep.wake_near(scene, before.crowd(), after.crowd(), seen_edits, *build_tree(boxes[:, 0], boxes[:, 1]))
+
+
+def _rest(table: EntityTable, world: View, crossed: Integers) -> None:
+    """The step of entities that are all asleep. It only lets the time pass."""
+    if world.scene.revision != table.seen_revision or table.polling.has_paths:
+        table.change_keeping_caches(
+            memory=SolidMemory(Sights(world.solids.tree, (), {}), world.solids.rows, world.scene.revision),
+            polling=table.polling._replace(crossed=crossed, has_paths=False, bends=NO_BENDS),
+            seen_revision=world.scene.revision,
+            seen_edits=world.scene.edit_count,
+            revision=table.revision,
+        )
+
+
+def _commit(tick: Tick, crossed: Integers) -> None:
+    table, world, after = tick.table, tick.world, tick.after
+    bends = NO_BENDS
+    if any(tick.bends):
+        bends = np.frombuffer(b"".join(tick.bends), dtype_of(Bend))
+        bends = bends[np.argsort(bends["entity"], kind="stable")]
+    memory = table.memory
+    if memory.own or not memory.is_only(tick.tree):
+        frozen = tick.walkers if memory.own and tick.kinds & FROZEN else _NO_ROWS
+        own = memory.sights(after.ids[frozen[after.tracks["look"][frozen] == OWN_LOOK]].tolist()).own
+        memory = SolidMemory(Sights(tick.tree, (), own), world.solids.rows, world.scene.revision)
+    table.change(
+        *syncing(table, tick.moved_solids),
+        columns=after,
+        spare=tick.before,
+        memory=memory,
+        polling=table.polling._replace(crossed=crossed, has_paths=tick.has_triggers, bends=bends),
+        trails={},
+        until_push=tick.until_push,
+        seen_revision=world.scene.revision,
+        seen_edits=world.scene.edit_count,
+    )
+
+
+def _bends(entities: ArrayLike, times: Floats, positions: ArrayLike) -> bytes:
+    bends = np.zeros(len(times), dtype_of(Bend))
+    bends["entity"], bends["time"], bends["position"] = entities, times, positions
+    return bends.tobytes()
 
 
 def _impact(projectile: int, shot: Shot, lookup: Lookup) -> Impact:

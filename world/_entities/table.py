@@ -1,122 +1,43 @@
-"""The one owner of the entities' memory: an array for each component, with a row for each entity, by ascending id."""
+"""The one owner of all that an `Entities` holds."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from voxelcollide import AABB, ConvexShape
 from voxelcollide._queries.broad_phase import Scratch
-from voxelcollide._shapes.convex import record_of
-from voxelcollide._support import checks
-from voxelcollide._support.checks import Floats, Integers
+from voxelcollide._support.checks import Integers
 from voxelcollide._support.journal import Journal, Step
-from voxelcollide.kernels.character.state import CRAWLING, Keys, Tuning, Walker
-from voxelcollide.kernels.core.vector import Box, Vec3
-from voxelcollide.kernels.entities.crowd import (
-    ALIVE,
-    ASLEEP,
-    FOLLOWING,
-    NONE,
-    WALKER,
-    Anchor,
-    Crowd,
-    Filter,
-    Flight,
-    Physics,
-    Watch,
-    find_rows,
-    gather,
-    list_rows,
-    read_bounds,
-)
-from voxelcollide.kernels.entities.draft import STEPPED
+from voxelcollide.kernels.core.vector import Vec3
+from voxelcollide.kernels.entities.crossings import Bend
+from voxelcollide.kernels.entities.fields import DYNAMIC, FOLLOWING, NONE, OWN_LOOK, STEPPED, WALKER, Copy
 from voxelcollide.kernels.entities.probes import CrowdIndex
 from voxelcollide.kernels.geometry.broad_phase import Grid
-from voxelcollide.kernels.geometry.convex.shape import Convex
 from voxelcollide.kernels.navigation.guide import Guide
 from voxelcollide.kernels.runtime import Table, dtype_of, size_of
-from voxelcollide.kernels.scene.records import SolidTree
 from voxelcollide.world._character.clock import Clock
-from voxelcollide.world._character.profile import Profile, body_box, tuning_of
+from voxelcollide.world._character.profile import TICK_SECONDS
+from voxelcollide.world._entities.columns import ROW_TYPES, Catalog, Columns, Rows, imported, words
+from voxelcollide.world._entities.past import NO_SIGHTS, Sights, SolidMemory
+from voxelcollide.world._storage.storage import Storage
 
-Value = TypeVar("Value", bound=Hashable)
-
-ROW_TYPES: dict[str, Any] = {
-    "ids": int,
-    "flags": int,
-    "positions": Vec3,
-    "velocities": Vec3,
-    "colliders": int,
-    "filters": Filter,
-    "flights": Flight,
-    "walkers": Walker,
-    "keys": Keys,
-    "profiles": int,
-    "physics": Physics,
-    "anchors": Anchor,
-    "signatures": int,
-    "watches": Watch,
-    "followed": int,
-}
 NO_PAIRS = np.zeros((0, 2), np.int64)
-# How many may go unused. Each step adds a past while solids move. A flow field is large, and games make many.
-_SPARE_PASTS, _SPARE_GUIDES = 32, 2
+NO_BENDS = np.zeros(0, dtype_of(Bend))
+_SPARE_GUIDES = 2  # how many may go unused. A flow field is large, and games make many
 
 
-class Catalog(Generic[Value]):
-    """Values that entities share, each stored once, as one or more kernel rows. Entities hold the first's index.
+class Polling(NamedTuple):
+    """What the next `poll_events` goes by, apart from the rows."""
 
-    It only grows, and a value that no entity holds does no harm, so adding one needs no journal.
-    """
-
-    def __init__(self, row: Any, pack: Callable[[Value], bytes]) -> None:
-        self.rows: Table[Any] = Table(row, bytearray())
-        self.values: dict[int, Value] = {}  # which own what their rows point at
-        self._indices: dict[Value, int] = {}
-        self._pack = pack
-        self._used = 0  # bytes
-
-    def index_of(self, value: Value) -> int:
-        if value not in self._indices:
-            packed = self._pack(value)
-            start = self._used
-            if start + len(packed) > len(self.rows.memory):
-                self.rows = Table(self.rows.row, self.rows.memory + bytes(start + len(packed)))
-            self._used += len(packed)
-            memoryview(self.rows.memory)[start : self._used] = packed
-            index = start // size_of(self.rows.row)
-            self.values[index] = value
-            self._indices[value] = index
-        return self._indices[value]
-
-    def renumbered(self, column: Integers, values: dict[int, Value]) -> Integers:
-        """A column of indices into `values`, as indices into this catalog."""
-        used, inverse = np.unique(column, return_inverse=True)
-        indices = np.array([NONE if old == NONE else self.index_of(values[old]) for old in used.tolist()], np.int64)
-        return indices[inverse]
-
-
-class Catalogs(NamedTuple):
-    shapes: Catalog[ConvexShape | Profile]
-    tunings: Catalog[Profile]
-    pasts: Catalog[SolidTree]
-    guides: Catalog[Guide]
-
-
-class Rows(NamedTuple):
-    """A copy of the living rows, and the values that they refer to."""
-
-    arrays: dict[str, NDArray[Any]]
-    shapes: dict[int, ConvexShape | Profile]
-    profiles: dict[int, Profile]
-    pasts: dict[int, SolidTree]
-    guides: dict[int, Guide]
+    is_listening: bool = False  # it has been called before
+    polled: Integers = NO_PAIRS  # the pairs that it last saw
+    crossed: Integers = NO_PAIRS  # those that crossed in steps since then, but for the last
+    has_paths: bool = False  # the last step is yet to be searched for crossings
+    bends: NDArray[Any] = NO_BENDS  # of its paths, by entity and time
 
 
 class Contents(NamedTuple):
@@ -124,175 +45,100 @@ class Contents(NamedTuple):
 
     rows: Rows
     next_id: int
-    polled: Integers
+    has_rate: bool
+    until_push: float
+    sights: Sights
+    polling: Polling
     clocks: dict[int, Clock]
+    trails: dict[int, tuple[Vec3, ...]]
 
 
-class Columns:
-    """The arrays. Destroying an entity only clears its flags, and the rows from `count` on mean nothing."""
+class Owner:
+    """Its token marks the solids of an `Entities`, which go when it does. Only a shallow copy shares it."""
 
-    ids: Integers
-    flags: Integers
-    positions: Floats
-    velocities: Floats
-    colliders: Integers
-    filters: Integers
-    flights: NDArray[Any]
-    walkers: NDArray[Any]
-    keys: NDArray[Any]
-    profiles: Integers
-    physics: NDArray[Any]
-    anchors: NDArray[Any]
-    signatures: Integers
-    watches: NDArray[Any]
-    followed: Integers
+    def __init__(self) -> None:
+        self.token = int.from_bytes(os.urandom(7))
 
-    def __init__(self, arrays: dict[str, NDArray[Any]], count: int, catalogs: Catalogs) -> None:
-        vars(self).update(arrays)
-        self.arrays = arrays
-        self.count = count
-        self.catalogs = catalogs
-        self.shapes, self.tunings, self.pasts, self.guides = catalogs
-        self._crowd = Crowd().assign(**{name: Table(ROW_TYPES[name], array) for name, array in arrays.items()})
-        self._crowd.walker_words = Table(int, words(self.walkers))
-        self._shown: tuple[object, ...] = ()
-
-    def crowd(self) -> Crowd:
-        """The columns as kernels see them."""
-        shown = self.count, self.shapes.rows, self.tunings.rows, self.pasts.rows, self.guides.rows
-        if shown != self._shown:
-            count, shapes, tunings, pasts, guides = shown
-            self._crowd.assign(count=count, shapes=shapes, tunings=tunings, pasts=pasts, guides=guides)
-            self._shown = shown
-        return self._crowd
-
-    def rows_of(self, ids: ArrayLike, name: str = "ids") -> Integers:
-        wanted = id_array(ids, name)
-        rows = np.empty(len(wanted), np.int64)
-        missing = find_rows(self.crowd(), Table(int, wanted), Table(int, rows))
-        if missing != NONE:
-            raise ValueError(f"{name}: there is no entity {wanted[missing]}; it was destroyed, or never created")
-        return rows
-
-    def walker_rows(self, ids: ArrayLike) -> Integers:
-        rows = self.rows_of(ids)
-        others = rows[self.flags[rows] & WALKER == 0]
-        if len(others):
-            raise ValueError(f"entity {self.ids[others[0]]} is no walker: give it a profile")
-        return rows
-
-    def walker_row(self, entity: int) -> int:
-        """`walker_rows` for one id, which needs no checking as an argument."""
-        row = int(self.ids[: self.count].searchsorted(entity))
-        is_found = row < self.count and self.ids[row] == entity and self.flags[row] & WALKER
-        return row if is_found else int(self.walker_rows(entity)[0])  # which raises
-
-    def ids_of(self, rows: Integers) -> Integers:
-        ids = np.empty_like(rows)
-        gather(Table(int, self.ids), Table(int, rows), Table(int, ids))
-        return ids
-
-    def rows_with(self, flags: int, without: int = 0) -> Integers:
-        rows = np.empty(self.count, np.int64)
-        return rows[: list_rows(self.crowd(), flags, without, Table(int, rows))]
-
-    def bounds_of(self, rows: Integers) -> Floats:
-        boxes = np.empty((len(rows), 2, 3))
-        read_bounds(self.crowd(), Table(int, rows), Table(Box, boxes))
-        return boxes
-
-    def wake(self, rows: Integers | slice) -> None:
-        self.flags[rows] &= ~ASLEEP
-
-    def with_room(self, added: int) -> Columns:
-        """These columns, or larger ones, with `added` rows of zeros after the last."""
-        if self.count + added > len(self.ids):
-            used = {name: array[: self.count] for name, array in self.arrays.items()}
-            return Columns(_allocated(used, 2 * self.count + added), self.count, self.catalogs)
-        for array in self.arrays.values():
-            words(array)[self.count : self.count + added] = 0
-        return self
-
-    def adopt(self, pasts: dict[int, SolidTree], guides: dict[int, Guide]) -> None:
-        """The rows refer to these pasts and guides. Have them refer to this catalog's, which gains those in use."""
-        watched, followed = self.watches["past"][: self.count], self.followed[: self.count]
-        watched[:] = self.pasts.renumbered(watched, pasts)
-        followed[:] = self.guides.renumbered(np.where(self.flags[: self.count] & FOLLOWING, followed, NONE), guides)
-
-    def export(self) -> Rows:
-        rows = self.rows_with(ALIVE)
-        arrays = {
-            name: words(array)[rows].view(array.dtype).reshape(len(rows), *array.shape[1:])
-            for name, array in self.arrays.items()
-        }
-        guides = (
-            {index: self.guides.values[index] for index in set(arrays["followed"].tolist()) - {NONE}}
-            if self.guides.values
-            else {}
-        )
-        return Rows(arrays, dict(self.shapes.values), dict(self.tunings.values), dict(self.pasts.values), guides)
-
-
-def imported(rows: Rows) -> Columns:
-    """New columns that hold a copy of what `export` gave."""
-    count = len(rows.arrays.get("ids", ()))
-    shapes = Catalog(Convex, _pack_collider)
-    tunings = Catalog[Profile](Tuning, lambda profile: bytes(tuning_of(profile)))
-    catalogs = Catalogs(shapes, tunings, Catalog(SolidTree, bytes), Catalog(Guide, bytes))
-    columns = Columns(_allocated(rows.arrays, 2 * count + 16), count, catalogs)
-    columns.adopt(rows.pasts, rows.guides)
-    columns.wake(slice(0, count))
-    columns.colliders[:count] = shapes.renumbered(columns.colliders[:count], rows.shapes)
-    columns.profiles[:count] = tunings.renumbered(columns.profiles[:count], rows.profiles)
-    return columns
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Owner, ()
 
 
 class EntityTable(Journal):
     """Hold `lock` and `recover` before using it, and make every change through `change`."""
 
-    def __init__(self) -> None:
+    def __init__(self, storage: Storage | None, tick_seconds: float | None = None) -> None:
         super().__init__()
-        self.columns = imported(Rows({}, {}, {}, {}, {}))
+        self.storage = storage
+        self.owner = Owner()
+        self.columns = imported(Rows({}, {}, {}, {}, tick_seconds or TICK_SECONDS))
+        self.has_rate = tick_seconds is not None  # until then, the first walker decides it
+        self.until_push = 0.0  # the time until walkers next push each other, in 1/20 s
         self.alive = 0
         self.next_id = 1
-        self.polled = NO_PAIRS
-        self.clocks: dict[int, Clock] = {}  # of the walkers whose `Character` views have been advanced
-        self.pairs: Integers | None = None  # a cache of the overlapping rows
-        self.index: tuple[CrowdIndex, Grid] | None = None  # a cache for queries
-        self.token = int.from_bytes(os.urandom(7))  # marks its solids in the world
+        self.revision = 0  # counts the changes
+        self.memory = SolidMemory(NO_SIGHTS)
+        self.polling = Polling()
+        # Of driven walkers: what `advance` keeps, and the places that their ticks have passed since the last step.
+        self.clocks: dict[int, Clock] = {}
+        self.trails: dict[int, tuple[Vec3, ...]] = {}
+        # The rest are caches.
+        self.pairs: Integers | None = None  # the overlapping rows
+        self.index: tuple[CrowdIndex, Grid] | None = None  # for queries
         self.seen_revision = -1  # of the world, at the last step
+        self.seen_edits = 0  # its `edit_count` then
         self.seen_epoch = 0  # the world's `solid_epoch` when all its solids last agreed with it
-        self.spare: Columns | None = None  # memory for the next `draft`
+        self.spare: Columns | None = None  # what `columns` was a step ago: the memory for the next draft
         self.scratch = Scratch()  # for finding pairs
         self.index_scratch = Scratch()  # the memory of `index`
-        self.revision = 0  # counts the changes
-        self._past_limit = _SPARE_PASTS
+        self._widths: dict[str, int] = {}  # of what `spare` has for itself
         self._guide_limit = _SPARE_GUIDES
 
     def change(self, *steps: Step, **attributes: Any) -> None:
         """Set the attributes and run the steps, as one change. Caches are dropped unless they are given."""
-        defaults = {"pairs": None, "index": None, "revision": self.revision + 1}
+        spare = self.spare if attributes.get("columns", self.columns) is self.columns else None
+        defaults = {"pairs": None, "index": None, "spare": spare, "revision": self.revision + 1}
         self.commit(partial(vars(self).update, defaults | attributes), *steps)
 
-    def change_keeping_caches(self, *steps: Step) -> None:
+    def change_keeping_caches(self, *steps: Step, **attributes: Any) -> None:
         """A `change` that moves no entity, and alters no collider or filter."""
-        self.change(*steps, pairs=self.pairs, index=self.index)
+        self.change(*steps, pairs=self.pairs, index=self.index, **attributes)
+
+    def look(self) -> int:
+        """The number of a look at the solids as they are now."""
+        return 0 if self.storage is None else self.memory.look(self.storage)
 
     def contents(self) -> Contents:
-        return Contents(self.columns.export(), self.next_id, self.polled, dict(self.clocks))
+        rows = self.columns.export()
+        looks = rows.arrays["tracks"]["look"]
+        sights = self.memory.sights(rows.arrays["ids"][looks == OWN_LOOK].tolist())
+        if not (rows.arrays["flags"] & (WALKER | DYNAMIC)).any():  # no other kind rides
+            sights, looks[:] = NO_SIGHTS, 0
+        return Contents(
+            rows,
+            self.next_id,
+            self.has_rate,
+            self.until_push,
+            sights,
+            self.polling,
+            dict(self.clocks),
+            dict(self.trails),
+        )
 
     def draft(self, kinds: int) -> Columns:
         """Columns in which to prepare a step. They have their own memory for what it writes, and share the rest.
 
         The step itself copies the rows into them.
         """
-        current = self.columns
-        draft = self.spare
+        current, draft = self.columns, self.spare
         self.spare = None
-        own = [name for name, flags in STEPPED.items() if kinds & flags]
-        if draft is None or any((draft.arrays[n] is a) == (n in own) for n, a in current.arrays.items()):
-            arrays = current.arrays | {name: np.zeros(len(current.ids), dtype_of(ROW_TYPES[name])) for name in own}
-            draft = Columns(arrays, current.count, current.catalogs)
+        widths = {name: size_of(part) // size_of(int) for name, part, flags in STEPPED if kinds & flags}
+        if draft is None or widths != self._widths:
+            draft = current.with_arrays(
+                {name: np.zeros(len(current.ids), dtype_of(ROW_TYPES[name])) for name in widths}
+            )
+            draft.crowd().copies = _copies(current, draft, widths)
+            current.crowd().copies = _copies(draft, current, widths)
+            self._widths = widths
         draft.count = current.count
         return draft
 
@@ -300,44 +146,21 @@ class EntityTable(Journal):
         """Pack the rows together once half of them, or of the values in a catalog, are dead."""
         columns = self.columns
         if max(columns.count, len(columns.shapes.values), len(columns.tunings.values)) > 2 * self.alive + 64:
-            self.change(columns=imported(columns.export()), spare=None)
-        elif len(columns.pasts.values) > self._past_limit or len(columns.guides.values) > self._guide_limit:
-            arrays = columns.arrays | {"watches": columns.watches.copy(), "followed": columns.followed.copy()}
-            catalogs = columns.catalogs._replace(pasts=Catalog(SolidTree, bytes), guides=Catalog(Guide, bytes))
-            tidied = Columns(arrays, columns.count, catalogs)
-            tidied.adopt(columns.pasts.values, columns.guides.values)
-            self.change(
-                columns=tidied,
-                spare=None,
-                pairs=self.pairs,
-                _past_limit=2 * len(tidied.pasts.values) + _SPARE_PASTS,
-                _guide_limit=2 * len(tidied.guides.values) + _SPARE_GUIDES,
+            self.change(columns=imported(columns.export()))
+        elif len(columns.guides.values) > self._guide_limit:
+            guides = Catalog[Guide](Guide, bytes)
+            followed = columns.followed.copy()
+            is_following = columns.flags[: columns.count] & FOLLOWING != 0
+            followed[: columns.count] = guides.renumbered(
+                np.where(is_following, followed[: columns.count], NONE), columns.guides.values
             )
+            tidied = columns.with_arrays({"followed": followed}, columns.catalogs._replace(guides=guides))
+            self.change_keeping_caches(columns=tidied, _guide_limit=2 * len(guides.values) + _SPARE_GUIDES)
 
 
-def id_array(ids: Any, name: str) -> Integers:
-    """One id or many, as a contiguous array."""
-    is_loose = isinstance(ids, Iterable) and not isinstance(ids, (np.ndarray, Sequence))  # a set, a dict's keys, ...
-    array = checks.numbers(list(ids) if is_loose else ids, name, kinds="iu")
-    if array.ndim > 1:
-        raise ValueError(f"{name} must be one id or a flat list of ids, not an array of shape {array.shape}")
-    return np.ascontiguousarray(array, np.int64)
-
-
-def words(column: NDArray[Any]) -> NDArray[np.int64]:
-    """Rows as plain words. numpy copies records field by field, slowly, and leaves their padding undefined."""
-    width = column.itemsize // 8 * (column.shape[1] if column.ndim > 1 else 1)
-    return column.view(np.int64).reshape(len(column), width)
-
-
-def _allocated(arrays: dict[str, NDArray[Any]], capacity: int) -> dict[str, NDArray[Any]]:
-    fresh = {name: np.zeros(capacity, dtype_of(row)) for name, row in ROW_TYPES.items()}
-    for name, array in arrays.items():
-        words(fresh[name])[: len(array)] = words(array)
-    return fresh
-
-
-def _pack_collider(collider: ConvexShape | Profile) -> bytes:
-    if isinstance(collider, ConvexShape):
-        return bytes(record_of(collider))
-    return b"".join(bytes(record_of(AABB(*body_box(collider, pose)))) for pose in range(CRAWLING + 1))
+def _copies(source: Columns, target: Columns, widths: dict[str, int]) -> Table[Copy]:
+    copies = Table(Copy, bytearray(len(widths) * size_of(Copy)))
+    for index, (name, width) in enumerate(widths.items()):
+        old, new = words(source.arrays[name]), words(target.arrays[name])
+        copies[index] = Copy(Table(int, old), Table(int, new), old.shape[1], width)
+    return copies

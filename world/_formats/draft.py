@@ -16,12 +16,12 @@ from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.scene.records import CHUNK_BITS, CHUNK_SIZE
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._formats.problems import MAX_CHUNKS, USE_AREA, BadFile, check_limit
-from voxelcollide.world._storage.cells import SHAPE, Cell, Cells, read_region
+from voxelcollide.world._storage.cells import SHAPE, Cells, CellTuple, read_region
 from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
 from voxelcollide.world._storage.storage import Edit
 from voxelcollide.world._world import World, storage_of
 
-Area: TypeAlias = tuple[Cell, Cell]
+Area: TypeAlias = tuple[CellTuple, CellTuple]
 NumberOf: TypeAlias = Callable[[int], int]  # from an index in a file to the number of its block in the draft
 Item = TypeVar("Item")
 
@@ -59,7 +59,7 @@ class Draft:
             self.storage.edit(lambda edit: edit.palette.add(block, custom=custom))
         return palette.numbers[block.name]
 
-    def put_chunks(self, chunks: Iterable[tuple[Cell, Cells]]) -> None:
+    def put_chunks(self, chunks: Iterable[tuple[CellTuple, Cells]]) -> None:
         """Replace whole chunks, whose keys have been shifted already. Several may share an array."""
 
         def put(edit: Edit) -> None:
@@ -128,7 +128,7 @@ class Draft:
         view = self.storage.view()
         return read_region(view.chunks, view.palette.types, tuple(low.tolist()), tuple((low + side - 1).tolist()))
 
-    def chunk_origins(self) -> list[Cell]:
+    def chunk_origins(self) -> list[CellTuple]:
         """The lowest cell of each chunk written so far, in the file's coordinates."""
         return [tuple((np.multiply(key, CHUNK_SIZE) - self._shift).tolist()) for key in self.world.chunks()]
 

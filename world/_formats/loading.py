@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import reprlib
 from collections.abc import Iterable
+from typing import Literal
 
 from voxelcollide._support import checks, forks
 from voxelcollide._support.checks import VectorLike
@@ -15,7 +16,7 @@ from voxelcollide.world._world import World
 def load(
     path: str | os.PathLike[str],
     *,
-    up: str | None = None,
+    up: Literal["y", "z"] | None = None,
     scale: float = 1.0,
     into: World | None = None,
     offset: VectorLike = (0, 0, 0),

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 
 from voxelcollide._support import checks
 from voxelcollide.kernels.navigation.scout import NO_TOLL, Toll
-from voxelcollide.world._blocks.block_type import SOURCE_HEIGHT, BlockType
+from voxelcollide.kernels.scene.blocks import PUSHING, SOURCE_LEVEL
+from voxelcollide.world._blocks.block_type import BlockType, ways_of_acting
 from voxelcollide.world._blocks.states import base_name
 from voxelcollide.world._world import World
 
@@ -38,5 +39,5 @@ class Costs:
 
 
 def _pushes(block: BlockType) -> bool:
-    flows = block.liquid is not None and (block.liquid_height != SOURCE_HEIGHT or block.falling)
-    return flows or block.bubbles is not None or any(block.surface_velocity) or block.speed_factor == 0
+    flows = block.liquid is not None and (block.liquid_height != SOURCE_LEVEL or block.falling)
+    return flows or block.speed_factor == 0 or bool(ways_of_acting(block) & PUSHING)

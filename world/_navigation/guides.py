@@ -15,7 +15,7 @@ from voxelcollide._support.forks import cached_property
 from voxelcollide.kernels.navigation.guide import NO_LEG, Guide, Waypoint, index_legs, measure_distances, steer_one
 from voxelcollide.kernels.runtime import Int32, Table, dtype_of
 from voxelcollide.world._character.character import Character, data_in
-from voxelcollide.world._character.input import Input
+from voxelcollide.world._character.input import Input, input_of
 from voxelcollide.world._character.profile import tuning_of
 from voxelcollide.world._world import storage_of
 
@@ -61,12 +61,12 @@ class _Way:
                 self._guide,
                 storage.scene(),
                 tuning_of(data.profile),
-                data.world_mask,
+                data.layers,
                 data.walker,
                 data.position,
                 data.velocity,
             )
-        return Input(**keys._asdict())
+        return input_of(keys)
 
 
 class Path(_Way):

@@ -12,6 +12,7 @@ from voxelcollide._support.threads import in_parts
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
 from voxelcollide.kernels.movement.move import MoveDetails, move_all
 from voxelcollide.kernels.runtime import Table, dtype_of
+from voxelcollide.kernels.scene.filters import of_query
 from voxelcollide.kernels.scene.queries import HitRow, overlap_all, sweep_all
 from voxelcollide.kernels.scene.raycast import raycast_all
 from voxelcollide.world._queries.body import Body, body_record, check_swept_size
@@ -98,12 +99,13 @@ def raycast_many(
     threads: int,
 ) -> Hits:
     starts, headings, reach = checked_rays(origins, directions, max_distance)
+    layers = of_query(checks.layers(mask, "mask"))
     picks = checks.flag(passable, "passable"), checks.flag(liquids, "liquids")
     hits = np.empty(len(starts), dtype_of(HitRow))
 
     def work(rows: slice) -> None:
         rays = _vectors(starts, rows), _vectors(headings, rows), Table(float, reach[rows])
-        if not raycast_all(view.scene, mask, excluded, *rays, *picks, Table(HitRow, hits[rows])):
+        if not raycast_all(view.scene, layers, excluded, *rays, *picks, Table(HitRow, hits[rows])):
             explain_rays(starts, headings)
 
     in_parts(work, len(hits), threads)

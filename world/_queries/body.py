@@ -4,41 +4,42 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from voxelcollide import AABB
 from voxelcollide._shapes.convex import unchecked_aabb
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
-from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_BODY_SIZE, TOUCH
+from voxelcollide._support.fields import check_settings, like_constructor, settings
+from voxelcollide.kernels.core.fields import setting
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_BODY_SIZE, MIN_BODY_SIZE, TOUCH
 from voxelcollide.kernels.core.vector import shifted
 from voxelcollide.kernels.movement import move
 from voxelcollide.kernels.movement.mover import StepSettings
 from voxelcollide.kernels.scene.nearby import upright_box
 
-MIN_BODY_SIZE = 1e-3
 
-
-@dataclass(frozen=True, kw_only=True)
+@settings
 class Body:
-    """An upright box, whose position is the centre of its feet.
+    """An upright box, whose position is the centre of its feet."""
 
-    Attributes:
-        width: Along both X and Z, from 0.001 to 64.
-        height: From 0.001 to 64.
-        step_height: The highest ledge that it walks onto. With 0, the slightest bump stops it.
-        max_slope: The steepest ground that it stands on, in degrees up to 89. It slides down anything steeper.
-        snap_down: How far it is pulled down, each half block, to follow sloping triangles. With 0 it hops downhill.
-        mask: A bit set of the layers of blocks and solids that it meets.
-    """
-
-    width: float = 0.6
-    height: float = 1.8
-    step_height: float = 0.6
-    max_slope: float = 50.0
-    snap_down: float = 0.6
-    mask: int = ALL_LAYERS
+    width: float = setting("Along both X and Z.", MIN_BODY_SIZE, MAX_BODY_SIZE, default=0.6)
+    height: float = setting("From its feet to its top.", MIN_BODY_SIZE, MAX_BODY_SIZE, default=1.8)
+    step_height: float = setting(
+        "The highest ledge that it walks onto. With 0, the slightest bump stops it.", 0, MAX_BODY_SIZE, default=0.6
+    )
+    max_slope: float = setting(
+        "The steepest ground that it stands on, in degrees. It slides down anything steeper.", 0, 89, default=50.0
+    )
+    snap_down: float = setting(
+        "How far it is pulled down, each half block, to follow sloping triangles. With 0 it hops downhill.",
+        0,
+        MAX_BODY_SIZE,
+        default=0.6,
+    )
+    mask: int = setting(
+        "A bit set of the layers of blocks and solids that it meets.", 0, ALL_LAYERS, default=ALL_LAYERS
+    )
 
     if TYPE_CHECKING:  # `body_record` sets it; it is no field
 
@@ -46,24 +47,16 @@ class Body:
         def _body_record(self) -> move.BodyRecord: ...
 
     def __post_init__(self) -> None:
-        check_fields(self, BODY_RANGES)
+        check_settings(self)
 
     def aabb(self, position: VectorLike) -> AABB:
         """The space that it takes up with its feet at `position`."""
         return unchecked_aabb(shifted(upright_box(self.width / 2, self.height), checks.point(position, "position")))
 
+    @like_constructor
     def replace(self, **changes: Any) -> Body:
         """A copy with some fields changed."""
         return dataclasses.replace(self, **changes)
-
-
-BODY_RANGES = {
-    "width": (MIN_BODY_SIZE, MAX_BODY_SIZE),
-    "height": (MIN_BODY_SIZE, MAX_BODY_SIZE),
-    "step_height": (0, MAX_BODY_SIZE),
-    "max_slope": (0, 89),
-    "snap_down": (0, MAX_BODY_SIZE),
-}
 
 
 def body_record(body: Body) -> move.BodyRecord:
@@ -76,13 +69,6 @@ def body_record(body: Body) -> move.BodyRecord:
         record = move.BodyRecord().assign(box=box, settings=step_settings(body), mask=body.mask)
         object.__setattr__(body, "_body_record", record)
     return record
-
-
-def check_fields(settings: Any, ranges: dict[str, tuple[float, float]]) -> None:
-    """Check the numbers of a frozen dataclass, and make them plain. It has a `mask` too."""
-    object.__setattr__(settings, "mask", checks.layers(settings.mask, "mask"))
-    for name, (low, high) in ranges.items():
-        object.__setattr__(settings, name, checks.number(getattr(settings, name), name, low, high))
 
 
 def check_swept_size(size: float, name: str) -> None:

@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from voxelcollide import Vec3
+from voxelcollide import Cell, Vec3
 from voxelcollide._support.checks import Flags, Floats, Integers
 from voxelcollide.kernels.movement import move, mover
 from voxelcollide.kernels.runtime import Table, constructor, dtype_of
 from voxelcollide.kernels.scene import queries
 from voxelcollide.kernels.scene.records import AIR, Source
-from voxelcollide.world._storage.cells import Cell
 from voxelcollide.world._storage.solid import Solid
 from voxelcollide.world._storage.storage import Lookup
 
@@ -141,10 +140,8 @@ class _Found:
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            if name in ("distance", "fraction", "point", "normal"):
+            if name in ("distance", "fraction", "point", "normal", "adjacent_cell"):
                 return getattr(self._row, name)
-            if name == "adjacent_cell":
-                return tuple(self._row.adjacent_cell)
             if name in ("cell", "block", "solid"):
                 return _source(self._lookup, self._row.source)[name]
             if name == "entity":
@@ -277,10 +274,10 @@ def read_hits(lookup: Lookup, rows: NDArray[Any], entities: Integers | None = No
 
 
 def _source(lookup: Lookup, source: Source) -> dict[str, Any]:
-    (x, y, z), block, solid = source
+    cell, block, solid = source
     if block == AIR:
         return {"cell": None, "block": None, "solid": lookup.solids.get(solid)}
-    return {"cell": (x, y, z), "block": lookup.types[block].name, "solid": None}
+    return {"cell": cell, "block": lookup.types[block].name, "solid": None}
 
 
 def _narrowed(lookup: Lookup, rows: Any, row_type: Any) -> Lookup:

@@ -16,7 +16,7 @@ from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.scene.records import CHUNK_SIZE
 from voxelcollide.world._queries.body import Body
 from voxelcollide.world._spawn.surfaces import are_walkable, collides_with, top_of, triangles_of
-from voxelcollide.world._storage.cells import Cell
+from voxelcollide.world._storage.cells import CellTuple
 from voxelcollide.world._world import World, storage_of
 
 _COLUMNS_AT_ONCE = 16
@@ -32,7 +32,7 @@ class SurfacePoint(NamedTuple):
 
 def candidates(world: World, body: Body, middle: Vec3, *, outdoors: bool, keep_height: bool) -> Iterator[SurfacePoint]:
     """The most promising first. With `outdoors`, only the highest blocks and the triangles that face up count."""
-    columns: dict[tuple[int, int], list[Cell]] = {}
+    columns: dict[tuple[int, int], list[CellTuple]] = {}
     for key in storage_of(world).view().chunks:
         columns.setdefault((key[0], key[2]), []).append(key)
     center = middle.x / CHUNK_SIZE - 0.5, middle.z / CHUNK_SIZE - 0.5
@@ -55,7 +55,7 @@ def nearest_first(points: Floats, middle: Vec3, ground: float | None) -> Iterato
     yield from (SurfacePoint(Vec3(*points[row].tolist()), ground) for row in np.argsort(cost, kind="stable"))
 
 
-def _ground_floor(world: World, body: Body, stacks: list[list[Cell]], points: Floats) -> float:
+def _ground_floor(world: World, body: Body, stacks: list[list[CellTuple]], points: Floats) -> float:
     """The height of the lowest door or turf, since a cellar has neither, or else of the lowest point with room."""
     view = storage_of(world).view()
     rise = np.array([0 if _DOOR.search(t.name) else 1 if _TURF.match(t.name) else np.inf for t in view.palette.types])
@@ -71,7 +71,7 @@ def _ground_floor(world: World, body: Body, stacks: list[list[Cell]], points: Fl
     return float(lowest)
 
 
-def _block_points(world: World, body: Body, stacks: list[list[Cell]], outdoors: bool) -> Iterator[Floats]:
+def _block_points(world: World, body: Body, stacks: list[list[CellTuple]], outdoors: bool) -> Iterator[Floats]:
     """The middle of the top of each solid block that has no full cube on it. Each stack of chunks runs downward."""
     view = storage_of(world).view()
     types = view.palette.types

@@ -15,10 +15,10 @@ from voxelcollide._support.checks import Integers
 from voxelcollide.kernels.scene.records import AIR, CHUNK_BITS, CHUNK_SIZE
 from voxelcollide.world._blocks.block_type import BlockType
 
-Cell: TypeAlias = tuple[int, int, int]
+CellTuple: TypeAlias = tuple[int, int, int]  # quicker to make than the `Cell` that users get
 CellLike: TypeAlias = Iterable[float]
 Cells: TypeAlias = NDArray[np.uint16]
-ChunkMap: TypeAlias = Mapping[Cell, Cells]  # only chunks that have a block
+ChunkMap: TypeAlias = Mapping[CellTuple, Cells]  # only chunks that have a block
 Window: TypeAlias = tuple[slice, ...]
 
 SHAPE = (CHUNK_SIZE,) * 3
@@ -26,22 +26,24 @@ SHAPE = (CHUNK_SIZE,) * 3
 MAX_FILL_CHUNKS = 1 << 20
 
 
-def ordered(a: Cell, b: Cell) -> tuple[Cell, Cell]:
+def ordered(a: CellTuple, b: CellTuple) -> tuple[CellTuple, CellTuple]:
     return (min(a[0], b[0]), min(a[1], b[1]), min(a[2], b[2])), (max(a[0], b[0]), max(a[1], b[1]), max(a[2], b[2]))
 
 
-def size_between(low: Cell, high: Cell) -> Cell:
+def size_between(low: CellTuple, high: CellTuple) -> CellTuple:
     return high[0] - low[0] + 1, high[1] - low[1] + 1, high[2] - low[2] + 1
 
 
-def check_fill_size(low: Cell, high: Cell) -> None:
+def check_fill_size(low: CellTuple, high: CellTuple) -> None:
     count = math.prod(map(len, _spans(low, high)))
     if count > MAX_FILL_CHUNKS:
         size = " x ".join(f"{side:,}" for side in size_between(low, high))
         raise ValueError(f"a region of {size} cells is too large: it meets {count:,} chunks, over {MAX_FILL_CHUNKS:,}")
 
 
-def windows(low: Cell, high: Cell, among: ChunkMap | None = None) -> Iterator[tuple[Cell, Window, Window]]:
+def windows(
+    low: CellTuple, high: CellTuple, among: ChunkMap | None = None
+) -> Iterator[tuple[CellTuple, Window, Window]]:
     """Each chunk that a region meets, with their common part as slices of the chunk and of the region."""
     spans = _spans(low, high)
     keys: Iterable[Any]
@@ -59,7 +61,9 @@ def windows(low: Cell, high: Cell, among: ChunkMap | None = None) -> Iterator[tu
             yield key, inside, outside
 
 
-def read_region(chunks: ChunkMap, types: Sequence[BlockType], low: Cell, high: Cell) -> tuple[Cells, list[str]]:
+def read_region(
+    chunks: ChunkMap, types: Sequence[BlockType], low: CellTuple, high: CellTuple
+) -> tuple[Cells, list[str]]:
     """The cells as indices into a list of the names that occur: air, then the others in order."""
     pieces = [(chunks[key][inside], outside) for key, inside, outside in windows(low, high, among=chunks)]
     used = np.zeros(len(types), np.bool_)
@@ -105,7 +109,7 @@ def extent(chunks: ChunkMap) -> tuple[list[int], list[int]]:
     return low, high
 
 
-def _spans(low: Cell, high: Cell) -> list[range]:
+def _spans(low: CellTuple, high: CellTuple) -> list[range]:
     return [range(first >> CHUNK_BITS, (last >> CHUNK_BITS) + 1) for first, last in zip(low, high, strict=True)]
 
 

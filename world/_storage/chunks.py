@@ -17,9 +17,10 @@ from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core import vector
 from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3, encloses, union
 from voxelcollide.kernels.runtime import Table, UInt16, dtype_of
+from voxelcollide.kernels.scene.blocks import BlockKind
 from voxelcollide.kernels.scene.editing import place_chunk, rehash, summarize
-from voxelcollide.kernels.scene.records import AIR, CHUNK_BITS, CHUNK_SIZE, BlockKind, ChunkSlot, Scene
-from voxelcollide.world._storage.cells import SHAPE, Cell, Cells, ChunkMap, windows
+from voxelcollide.kernels.scene.records import AIR, CHUNK_BITS, CHUNK_SIZE, ChunkSlot, Scene
+from voxelcollide.world._storage.cells import SHAPE, Cells, CellTuple, ChunkMap, windows
 
 _SHARED = 0  # the generation of an array that is never written
 
@@ -41,8 +42,8 @@ class Chunks:
     """`arrays` owns the cells that the slots of the scene's hash table point at, and `columns` their bit masks."""
 
     def __init__(self, scene: Scene) -> None:
-        self.arrays: dict[Cell, Cells] = {}
-        self.columns: dict[Cell, Table[int]] = {}
+        self.arrays: dict[CellTuple, Cells] = {}
+        self.columns: dict[CellTuple, Table[int]] = {}
         self.pinned: Callable[[], Pin | None] = _unpinned
         self._scene = scene
         self._slots = _empty_table(0)
@@ -50,7 +51,7 @@ class Chunks:
         self._bounds = NOWHERE
         self._frozen: ChunkMap | None = None
         self._uniform: dict[int, Cells] = {}  # the one array of each chunk of a single block
-        self._revisions: dict[Cell, int] = {}
+        self._revisions: dict[CellTuple, int] = {}
         self._listed_revision = 0  # up to which `_revisions` is right
         scene.assign(chunks=self._slots, block_bounds=NOWHERE, generation=_SHARED + 1)
 
@@ -66,7 +67,7 @@ class Chunks:
             self._frozen = self.arrays.copy()
         return self._frozen
 
-    def revisions(self) -> dict[Cell, int]:
+    def revisions(self) -> dict[CellTuple, int]:
         slots = self._slots.memory
         written = slots[(slots["revision"] > self._listed_revision) & (slots["layers"] > 0)]
         self._revisions.update(zip(map(tuple, written["key"].tolist()), written["revision"].tolist(), strict=True))
@@ -125,18 +126,18 @@ class ChunkEdit:
     """New arrays for some chunks. Nothing else is touched. Each change builds on those before it."""
 
     def __init__(self, chunks: Chunks) -> None:
-        self.changed: dict[Cell, Cells | None] = {}
+        self.changed: dict[CellTuple, Cells | None] = {}
         self.own_array: Cells | None = None  # which may later be written in place
         self._chunks = chunks
 
-    def set(self, cell: Cell, number: int) -> None:
+    def set(self, cell: CellTuple, number: int) -> None:
         x, y, z = cell
         key = x >> CHUNK_BITS, y >> CHUNK_BITS, z >> CHUNK_BITS
         cells = self.own_array = self.copy_of(key)
         cells[x % CHUNK_SIZE, y % CHUNK_SIZE, z % CHUNK_SIZE] = number
         self.put(key, cells)
 
-    def fill(self, low: Cell, high: Cell, number: int) -> None:
+    def fill(self, low: CellTuple, high: CellTuple, number: int) -> None:
         """Chunks that start alike and are cut alike end up sharing their cells, so a large flat fill is cheap.
 
         It must be the first change of its edit.
@@ -152,7 +153,7 @@ class ChunkEdit:
             if made[recipe] is not old:
                 self.changed[key] = made[recipe]
 
-    def write(self, low: Cell, ids: NDArray[Any], numbers: Cells, skip_air: bool) -> None:
+    def write(self, low: CellTuple, ids: NDArray[Any], numbers: Cells, skip_air: bool) -> None:
         high = low[0] + ids.shape[0] - 1, low[1] + ids.shape[1] - 1, low[2] + ids.shape[2] - 1
         for key, inside, outside in windows(low, high):
             incoming = numbers.take(ids[outside])
@@ -166,18 +167,18 @@ class ChunkEdit:
         self.changed = dict.fromkeys(old.keys() - chunks.keys())
         self.changed.update((key, cells) for key, cells in chunks.items() if old.get(key) is not cells)
 
-    def exists(self, key: Cell) -> bool:
+    def exists(self, key: CellTuple) -> bool:
         return self.cells_of(key) is not None
 
-    def cells_of(self, key: Cell) -> Cells | None:
+    def cells_of(self, key: CellTuple) -> Cells | None:
         """With the changes so far. The caller must not write to the array."""
         return self.changed[key] if key in self.changed else self._chunks.arrays.get(key)
 
-    def copy_of(self, key: Cell) -> Cells:
+    def copy_of(self, key: CellTuple) -> Cells:
         cells = self.cells_of(key)
         return np.zeros(SHAPE, np.uint16) if cells is None else cells.copy()
 
-    def put(self, key: Cell, cells: Cells) -> None:
+    def put(self, key: CellTuple, cells: Cells) -> None:
         """Replace a chunk's cells. The caller must not write to the array afterwards."""
         old = self._chunks.arrays.get(key)
         if (new := self._settled(old, cells)) is old:
@@ -198,7 +199,7 @@ def _empty_table(chunk_count: int) -> Table[ChunkSlot]:
     return Table(ChunkSlot, np.zeros(1 << (3 * chunk_count + 15).bit_length(), dtype_of(ChunkSlot)))
 
 
-def _extended(bounds: Box, keys: list[Cell]) -> Box:
+def _extended(bounds: Box, keys: list[CellTuple]) -> Box:
     if not keys:
         return bounds
     low, high = (Vec3(*map(pick, zip(*keys, strict=True))) * CHUNK_SIZE for pick in (min, max))

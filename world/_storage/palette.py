@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from voxelcollide._support import checks
 from voxelcollide._support.journal import Step
+from voxelcollide.kernels.core.fields import Declaration
 from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3
 from voxelcollide.kernels.runtime import Table, dtype_of, float32
-from voxelcollide.kernels.scene.records import CUBE_LAYER, LAVA, NO_BUBBLES, BlockKind, ColumnBits, Scene
-from voxelcollide.world._blocks.block_type import BUBBLES, FACINGS, LIQUIDS, BlockType
+from voxelcollide.kernels.scene.blocks import INSIDE, LAVA, PASSING, BlockKind, ColumnBits
+from voxelcollide.kernels.scene.records import CUBE_LAYER, Scene
+from voxelcollide.world._blocks.block_type import BEHAVIOURS, BlockType, behaviours_of, ways_of_acting
 from voxelcollide.world._blocks.minecraft import as_redefined, minecraft_block, unknown_block
 
 MAX_BLOCK_TYPES = 1 << 16
@@ -45,7 +49,9 @@ class Palette:
         kinds = [kind_of(block) for block in edit.added]
         rows = self._rows
         end = len(self.types) + len(kinds)
-        features = {name: True for kind in kinds for name in features_of(kind)}
+        features = {
+            name: True for block, kind in zip(edit.added, kinds, strict=True) for name in features_of(block, kind)
+        }
         if end > len(rows):
             rows = np.zeros(2 * end + 16, rows.dtype)
             rows[:first] = self._rows[:first]
@@ -103,62 +109,48 @@ class PaletteEdit:
         return number
 
 
-def features_of(kind: BlockKind) -> list[str]:
-    """The flags of the scene that this kind sets."""
+def features_of(block: BlockType, kind: BlockKind) -> list[str]:
+    """The flags of the scene that a block sets."""
     flags = {
         "has_overhangs": kind.overhangs,
         "has_triangles": len(kind.triangles) > 0,
         "has_triangle_blocks": len(kind.triangles) > 0,
-        "has_speed_factors": kind.speed_factor != 1,
-        "has_springs": kind.springy,
-        "has_bounces": kind.bounce != 0,
         "has_lava": kind.liquid == LAVA,
-        "has_bubbles": kind.bubbles != NO_BUBBLES,
-        "has_materials": any(kind.surface_velocity),
     }
-    return [name for name, is_set in flags.items() if is_set]
+    declared = [BEHAVIOURS[name].field.scene_flag for name in behaviours_of(block)]
+    return [name for name, is_set in flags.items() if is_set] + list(filter(None, declared))
 
 
 def kind_of(block: BlockType) -> BlockKind:
     boxes, triangles = np.array(block.boxes, np.float64), np.array(block.triangles, np.float64)
     is_cube = block.is_full_cube and not block.one_way
-    acts_inside = block.liquid, block.drag, block.sticky_sides, block.climbable, block.powder, block.bubbles
-    has_effect = any(acts_inside) or block.hatch_facing is not None
+    ways = ways_of_acting(block)
+    has_effect = bool(ways & (INSIDE | PASSING))
     is_plain_cube = is_cube and not has_effect and block.layer == CUBE_LAYER
     is_noticed = has_effect or boxes.size + triangles.size > 0
     corners = np.concatenate([boxes.reshape(-1, 3), triangles.reshape(-1, 3)])
     margin = np.array([block.max_offset, 0, block.max_offset])
-    return BlockKind().assign(
+    kind = BlockKind().assign(
+        **{name: _stored(getattr(block, name), place.field) for name, place in BEHAVIOURS.items()}
+    )
+    return kind.assign(
         is_cube=is_cube,
         has_effect=has_effect,
+        acts_in_passing=bool(ways & PASSING),
         in_column=ColumnBits(is_plain_cube, is_noticed and not is_plain_cube),
         boxes=Table(Box, boxes),
         triangles=Table(Triangle3, triangles),
         overhangs=bool(((corners < margin) | (corners > 1 - margin)).any()),
-        one_way=block.one_way,
-        layer=block.layer,
-        surface_velocity=block.surface_velocity,
-        # Minecraft holds these as float32, and a tick is exact only if they are rounded alike.
-        slipperiness=float32(block.slipperiness),
-        speed_factor=float32(block.speed_factor),
-        jump_factor=float32(block.jump_factor),
-        bounce=float32(block.bounce),
-        liquid_height=float32(block.liquid_height),
-        drag=map(float32, block.drag or ZERO),
-        entangles=block.drag is not None,
-        springy=block.springy,
-        sticky_sides=block.sticky_sides,
-        climbable=block.climbable,
-        liquid=LIQUIDS.index(block.liquid),
-        waterlogged=block.waterlogged,
-        ladder_facing=FACINGS.index(block.ladder_facing),
-        hatch_facing=FACINGS.index(block.hatch_facing),
-        falling=block.falling,
-        guides_falls=is_cube and not block.liquid and block.guides_falls,
-        bubbles=BUBBLES.index(block.bubbles),
-        powder=block.powder,
-        soul=block.soul,
-        suffocates=block.suffocates and block.is_solid,
         heights=(corners[:, 1].min(initial=np.inf), corners[:, 1].max(initial=-np.inf)),
-        max_offset=block.max_offset,
+        entangles=block.drag is not None,
+        guides_falls=is_cube and not block.liquid and block.guides_falls,
+        suffocates=block.suffocates and block.is_solid,
     )
+
+
+def _stored(value: Any, declared: Declaration) -> Any:
+    if declared.choices:
+        return declared.choices.index(value)
+    if not declared.is_single:
+        return value
+    return float32(value) if isinstance(value, float) else map(float32, value or ZERO)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from voxelcollide import Vec3
 from voxelcollide._support import checks
 from voxelcollide.world._storage.cells import ChunkMap
-from voxelcollide.world._storage.solid import Placement, Solid, placement_of
+from voxelcollide.world._storage.solid import Placement, Solid, driver_of, placement_of
 from voxelcollide.world._storage.storage import Edit, Storage
 
 
@@ -41,11 +41,18 @@ def restore(storage: Storage, state: WorldState) -> None:
     def prepare(edit: Edit) -> None:
         edit.chunks.replace_all(state._chunks)
         present = {solid: placement_of(solid) for solid in storage.solids()}
-        edit.solids.removed = [solid for solid in present if solid not in state._solids]
-        edit.solids.added = [solid for solid in state._solids if solid not in present]
-        edit.solids.placements = {solid: old for solid, old in state._solids.items() if present.get(solid) is not old}
+        wanted = {solid: old for solid, old in state._solids.items() if _can_return(solid, storage)}
+        edit.solids.removed = [solid for solid in present if solid not in wanted]
+        edit.solids.added = [solid for solid in wanted if solid not in present]
+        edit.solids.placements = {solid: old for solid, old in wanted.items() if present.get(solid) is not old}
         edit.solids.last_id = state._last_solid_id
         edit.spawn = state._spawn
         storage.solid_epoch += 1
 
     storage.edit(prepare)
+
+
+def _can_return(solid: Solid, storage: Storage) -> bool:
+    """Nothing could remove the solid of an `Entities` that is gone."""
+    driver = driver_of(solid)
+    return driver is None or driver.token in storage.drivers

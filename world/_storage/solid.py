@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,9 @@ from voxelcollide._support.checks import Floats
 from voxelcollide.kernels.core.rotation import IDENTITY, Basis, turned_bounds
 from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3, shifted
 from voxelcollide.kernels.runtime import Table
-from voxelcollide.kernels.scene.records import BlockKind, SolidRow
+from voxelcollide.kernels.scene.blocks import BlockKind
+from voxelcollide.kernels.scene.editing import set_pose
+from voxelcollide.kernels.scene.records import SolidPose, SolidRow
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.colors import Color
 from voxelcollide.world._storage.palette import kind_of
@@ -28,6 +31,7 @@ class Placement(NamedTuple):
     position: Vec3
     basis: Basis = IDENTITY
     has_moved: bool = False
+    teleports: int = 0
 
 
 class Driver(NamedTuple):
@@ -37,6 +41,8 @@ class Driver(NamedTuple):
     entity: int
     collider: ConvexShape
     is_box: bool
+    layer: int
+    mask: int
 
 
 class Surface(NamedTuple):
@@ -89,7 +95,7 @@ class Solid:
     @property
     def bounds(self) -> AABB:
         """The smallest box around it, in world coordinates. For a turned mesh, that takes a look at every triangle."""
-        position, basis, _ = self._placement
+        position, basis, *_ = self._placement
         if basis == IDENTITY or not self.mesh:
             return unchecked_aabb(shifted(turned_bounds(basis, self._own_bounds), position))
         corners = world_triangles(self)
@@ -144,7 +150,7 @@ def check_placement(solid: Solid, placement: Placement, name: str) -> None:
 def world_triangles(solid: Solid) -> Floats:
     """Of a mesh."""
     assert solid.mesh is not None
-    position, basis, _ = solid._placement
+    position, basis, *_ = solid._placement
     triangles = solid.mesh.triangles
     placed: Floats = (triangles if basis == IDENTITY else triangles @ np.array(basis)) + np.array(position)
     return placed
@@ -153,10 +159,12 @@ def world_triangles(solid: Solid) -> Floats:
 def row_of(solid: Solid) -> SolidRow:
     """The solid as kernels see it. The solid owns what the row points at."""
     if solid._row is None:
+        driver = driver_of(solid)
         row = SolidRow().assign(
             bounds=solid._own_bounds,
             layer=solid.layer,
-            is_driven=solid.entity is not None,
+            is_driven=driver is not None,
+            mask=driver.mask if driver else 0,
             serial=int.from_bytes(os.urandom(6)),
         )
         if solid.mesh is not None:
@@ -166,6 +174,12 @@ def row_of(solid: Solid) -> SolidRow:
             row.material = Table(BlockKind, bytes(kind))
         solid._row = row
     return solid._row
+
+
+def write_poses(poses: Table[SolidPose], solids: Iterable[tuple[int, Solid]]) -> None:
+    """Each solid comes with its slot."""
+    for slot, solid in solids:
+        set_pose(poses, slot, solid.id, solid._own_bounds, *solid._placement)
 
 
 def renumbered(solid: Solid, id: int) -> Solid:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from typing import NamedTuple, TypeAlias
 
@@ -13,8 +14,8 @@ from voxelcollide._support import checks
 from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core.rotation import IDENTITY, Basis, keeps_boxes_aligned
 from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.runtime import Table, dtype_of
-from voxelcollide.kernels.scene.editing import bound_items, set_pose
+from voxelcollide.kernels.runtime import Table, dtype_of, size_of
+from voxelcollide.kernels.scene.editing import bound_items
 from voxelcollide.kernels.scene.records import Scene, SolidPose, SolidRow, SolidTree
 from voxelcollide.world._storage.palette import features_of
 from voxelcollide.world._storage.solid import (
@@ -25,6 +26,7 @@ from voxelcollide.world._storage.solid import (
     placement_of,
     row_of,
     set_placement,
+    write_poses,
 )
 
 # Moves only stretch the tree. After about this many for each solid it is built anew.
@@ -56,6 +58,7 @@ class Solids:
         self._scene = scene
         self._rows: dict[int, bytes] = {}
         self._moved: dict[int, Solid] = {}  # since the last refresh
+        self._revisions: dict[int, int] = {}  # at which each last changed, in that order
         self._is_regrouped = False  # a solid was added or removed
         self.index = self._built()
 
@@ -64,7 +67,7 @@ class Solids:
             raise ValueError(f"{name}: solid {solid.id} is not in this world: it was removed, or belongs to another")
         return solid
 
-    def plan(self, edit: SolidEdit) -> Step:
+    def plan(self, edit: SolidEdit, revision: int) -> Step:
         rows = {solid.id: bytes(row_of(solid)) for solid in edit.added if solid.mesh is None or len(solid.mesh)}
         placed = {solid: placement_of(solid) for solid in edit.added} | edit.placements
         features = {name: True for solid, placement in placed.items() for name in _features_of(solid, placement)}
@@ -76,6 +79,7 @@ class Solids:
             for solid in edit.removed:
                 self.by_id.pop(solid.id, None)
                 self._rows.pop(solid.id, None)
+                self._revisions.pop(solid.id, None)
                 if driver := driver_of(solid):
                     self.driven.pop(driver[:2], None)
             for solid in edit.added:
@@ -87,8 +91,19 @@ class Solids:
             for solid, placement in edit.placements.items():
                 set_placement(solid, placement)
                 self._moved[solid.id] = solid
+            for solid in placed:
+                self._revisions.pop(solid.id, None)
+                self._revisions[solid.id] = revision
 
         return apply
+
+    def poses_since(self, revision: int) -> bytes:
+        """Those of the solids that have come or moved since then. It needs no index, and no look at the others."""
+        recent = itertools.takewhile(lambda id: self._revisions[id] > revision, reversed(self._revisions))
+        ids = sorted(id for id in recent if id in self._rows)
+        poses = Table(SolidPose, bytearray(len(ids) * size_of(SolidPose)))
+        write_poses(poses, enumerate(map(self.by_id.__getitem__, ids)))
+        return bytes(poses.memory)
 
     def plan_refresh(self) -> Step:
         is_stretched = self.index.moves + len(self._moved) > _MOVES_PER_BUILD * (len(self._rows) + 64)
@@ -108,7 +123,7 @@ class Solids:
         rows = Table(SolidRow, b"".join(map(self._rows.__getitem__, ids)))
         poses = Table(SolidPose, np.zeros(len(ids), dtype_of(SolidPose)))
         numbers = {solid_id: number for number, solid_id in enumerate(ids)}
-        _write_poses(rows, poses, {number: self.by_id[solid_id] for solid_id, number in numbers.items()})
+        write_poses(poses, enumerate(map(self.by_id.__getitem__, ids)))
         bounds = poses.memory["bounds"]
         tables = poses, *build_tree(bounds[:, 0], bounds[:, 1])
         return SolidIndex(dict(sorted(self.by_id.items())), numbers, rows, _tree_of(tables), tables, 0)
@@ -117,7 +132,7 @@ class Solids:
         old = self.index
         poses, items, nodes = tables = _copied(old.tables)
         moved = {old.row_numbers[id]: solid for id, solid in self._moved.items() if id in old.row_numbers}
-        _write_poses(old.rows, poses, moved)
+        write_poses(poses, moved.items())
         bound_items(poses, items)
         bvh.refit(items, nodes)
         return old._replace(tree=_tree_of(tables), tables=tables, moves=old.moves + len(moved))
@@ -148,18 +163,20 @@ class SolidEdit:
     def move(self, solid: Solid, offset: Vec3) -> None:
         self.place(solid, self._own(solid).position + offset, None, "offset")
 
-    def place(self, solid: Solid, position: Vec3 | None, basis: Basis | None, name: str) -> None:
+    def place(
+        self, solid: Solid, position: Vec3 | None, basis: Basis | None, name: str, teleports: bool = False
+    ) -> None:
         """What is None stays as it is. `name` is the argument to blame if the solid would lie out of range."""
         old = placement_of(self._own(solid))
-        new = Placement(position or old.position, basis or old.basis, has_moved=True)
+        new = Placement(position or old.position, basis or old.basis, True, old.teleports + teleports)
         check_placement(solid, new, name)
-        self.placements[solid] = new if (new.position, new.basis) != (old.position, old.basis) else old
+        self.placements[solid] = new if teleports or new[:2] != old[:2] else old
 
     def driven(self, token: int, entity: int) -> Solid | None:
         return self._solids.driven.get((token, entity))
 
-    def driven_by(self, token: int) -> list[Solid]:
-        return [solid for (owner, _), solid in self._solids.driven.items() if owner == token]
+    def driven_by(self, *tokens: int) -> list[Solid]:
+        return [solid for (owner, _), solid in self._solids.driven.items() if owner in tokens]
 
     def free_id(self, wanted: int = 0) -> int:
         """`wanted`, unless that is 0 or taken; otherwise a new id."""
@@ -196,13 +213,8 @@ def _features_of(solid: Solid, placement: Placement) -> list[str]:
         "has_driven_solids": solid.entity is not None,
         "has_materials": solid.material is not None,
     }
-    kinds = row_of(solid).material if solid.material else ()
-    return [name for name, is_set in flags.items() if is_set] + [name for kind in kinds for name in features_of(kind)]
-
-
-def _write_poses(rows: Table[SolidRow], poses: Table[SolidPose], solids: dict[int, Solid]) -> None:
-    for slot, solid in solids.items():
-        set_pose(rows, poses, slot, solid.id, *placement_of(solid))
+    of_material = features_of(solid.material, row_of(solid).material[0]) if solid.material else []
+    return [name for name, is_set in flags.items() if is_set] + of_material
 
 
 def _tree_of(tables: _Tables) -> SolidTree:

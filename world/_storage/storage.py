@@ -8,7 +8,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -16,13 +16,15 @@ import numpy as np
 
 from voxelcollide import Vec3
 from voxelcollide._support.journal import Journal, Step
+from voxelcollide.kernels.core.limits import WHOLE_WORLD
+from voxelcollide.kernels.core.vector import Box
 from voxelcollide.kernels.runtime import Table, is_atomic
-from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, write_cell
+from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, note_edit, write_cell
 from voxelcollide.kernels.scene.filters import NO_IDS
-from voxelcollide.kernels.scene.records import Scene, SolidTree
+from voxelcollide.kernels.scene.records import CHUNK_SIZE, MOST_CHUNKS, Scene
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.minecraft import AIR
-from voxelcollide.world._storage.cells import Cell, CellLike, ChunkMap
+from voxelcollide.world._storage.cells import CellLike, CellTuple, ChunkMap
 from voxelcollide.world._storage.chunks import ChunkEdit, Chunks, Pin
 from voxelcollide.world._storage.palette import Palette, PaletteEdit
 from voxelcollide.world._storage.solid import Solid
@@ -44,7 +46,7 @@ class View(NamedTuple):
     scene: Scene
     palette: Palette  # which may have grown since
     chunks: ChunkMap
-    columns: dict[Cell, Table[int]]
+    columns: dict[CellTuple, Table[int]]
     solids: SolidIndex
     last_solid_id: int
     spawn: Vec3 | None
@@ -76,18 +78,21 @@ class Storage(Journal):
         self.identity = object()
         self.lease: Lease | None = None
         self.solid_epoch = 0  # grows when the solids of an `Entities` may have been changed by something else
+        self.drivers: set[int] = set()  # the tokens of the living `Entities` that have had solids here
+        self._departed: set[int] = set()  # those whose solids are yet to be removed
         self._scene = Scene()
         self._palette = Palette(self._scene)
         self._chunks = Chunks(self._scene)
         self._solids = Solids(self._scene)
         self._spawn: Vec3 | None = None
         self.lookup = Lookup(self._palette.types, {})  # for the results of `scene()`
-        self.tree = self._solids.index.tree  # where the solids of `scene()` are
         self.edit(lambda edit: edit.palette.add(AIR, custom=False))
 
     def scene(self) -> Scene:
         if self.pending:
             self.recover()
+        if self._departed:
+            self._settle()
         if self._solids.is_stale:
             self.commit(self._solids.plan_refresh(), self._publish_solids)
         return self._scene
@@ -97,6 +102,8 @@ class Storage(Journal):
         scene = self.scene()
         if self.lease is None and is_atomic():
             self.lease = Lease(scene, self.lookup)
+            if self._departed:  # just now
+                self._end_lease()
         return scene
 
     def commit(self, *steps: Step) -> None:
@@ -120,20 +127,17 @@ class Storage(Journal):
                 chunks.pin(),
             )
 
-    def solid_tree(self) -> SolidTree:
-        """Where the solids are now. It never changes, so a character keeps it as its memory of them."""
-        with self.lock:
-            self.scene()
-            return self.tree
-
     def edit(self, prepare: Callable[[Edit], Result]) -> Result:
         """Let `prepare` describe a change, and make it. If anything raises before it is made, nothing changes."""
         with self.lock:
-            self.recover()
-            edit = Edit(self._palette, self._chunks, self._solids, self._spawn)
-            result = prepare(edit)
-            self.commit(*self._plan(edit))
-            return result
+            self._settle()
+            return self._edit(prepare)
+
+    def dismiss(self, token: int) -> None:
+        """Let the solids of an `Entities` go. The garbage collector may call it in mid-edit, so it only takes note."""
+        self.drivers.discard(token)
+        self._departed.add(token)
+        self._end_lease()
 
     def set_block(self, cell: CellLike, block: str | BlockType) -> None:
         with self.lock:
@@ -161,13 +165,22 @@ class Storage(Journal):
 
     def solids(self) -> tuple[Solid, ...]:
         with self.lock:
-            self.recover()
+            self._settle()
             return tuple(solid for _, solid in sorted(self._solids.by_id.items()))
 
     def solid(self, id: int) -> Solid | None:
         with self.lock:
-            self.recover()
+            self._settle()
             return self._solids.by_id.get(id)
+
+    def poses_since(self, revision: int) -> tuple[bytes, int]:
+        """`Solids.poses_since`, and the present revision. With a negative one, it gives every pose."""
+        with self.lock:
+            self._settle()
+            if revision < 0:
+                self.scene()
+                return self._solids.index.tables[0].memory.tobytes(), self._scene.revision
+            return self._solids.poses_since(revision), self._scene.revision
 
     def ids_of(self, exclude: Solid | Iterable[Solid] | None) -> Table[int]:
         """The ids in an `exclude` argument."""
@@ -180,13 +193,27 @@ class Storage(Journal):
 
     def revision(self) -> int:
         with self.lock:
-            self.recover()
+            self._settle()
             return self._scene.revision
 
-    def chunk_revisions(self) -> dict[Cell, int]:
+    def chunk_revisions(self) -> dict[CellTuple, int]:
         with self.lock:
             self.recover()
             return self._chunks.revisions()
+
+    def _edit(self, prepare: Callable[[Edit], Result]) -> Result:
+        edit = Edit(self._palette, self._chunks, self._solids, self._spawn)
+        result = prepare(edit)
+        self.commit(*self._plan(edit))
+        return result
+
+    def _settle(self) -> None:
+        """Finish a change that was cut short, and remove the solids that were dismissed."""
+        self.recover()
+        if self._departed:
+            tokens = self._departed.copy()
+            self._edit(lambda edit: edit.solids.removed.extend(edit.solids.driven_by(*tokens)))
+            self._departed -= tokens
 
     def _plan(self, edit: Edit) -> list[Step]:
         add_types, kinds = self._palette.plan(edit.palette)
@@ -196,17 +223,25 @@ class Storage(Journal):
         changes_solids = solids.added or solids.removed or solids.placements or solids.last_id != self._solids.last_id
         if edit.chunks.changed:
             steps.append(self._chunks.plan(edit.chunks, kinds, revision))
+            steps.append(partial(note_edit, self._scene, self._scene.edit_count, _around(edit.chunks.changed)))
         if changes_solids:
-            steps.append(self._solids.plan(solids))
+            steps.append(self._solids.plan(solids, revision))
         if edit.chunks.changed or changes_solids:
             steps.append(partial(setattr, self._scene, "revision", revision))
         return steps
 
     def _end_lease(self) -> None:
-        if self.lease is not None:
-            self.lease.memory = None
+        if (lease := self.lease) is not None:
+            lease.memory = None
             self.lease = None
 
     def _publish_solids(self) -> None:
         self.lookup = Lookup(self._palette.types, self._solids.index.by_id)
-        self.tree = self._solids.index.tree
+
+
+def _around(chunks: Collection[CellTuple]) -> Box:
+    """A box around some chunks. Of many, it is not worth finding."""
+    if len(chunks) > MOST_CHUNKS:
+        return WHOLE_WORLD
+    low, high = (Vec3(*map(extreme, zip(*chunks, strict=True))) for extreme in (min, max))
+    return Box(low * CHUNK_SIZE, (high + (1, 1, 1)) * CHUNK_SIZE)

@@ -11,7 +11,7 @@ from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.joining import SIDES, STEPS, UP, has_arms
 from voxelcollide.world._blocks.states import state_or_name
-from voxelcollide.world._storage.cells import SHAPE, Cell, Cells, windows
+from voxelcollide.world._storage.cells import SHAPE, Cells, CellTuple, windows
 from voxelcollide.world._storage.palette import Palette
 from voxelcollide.world._storage.storage import Edit
 from voxelcollide.world._variants.fitting import fitted
@@ -22,7 +22,7 @@ _EMPTY = np.zeros(SHAPE, np.uint16)
 _Spans: TypeAlias = tuple[tuple[int, int], ...]
 
 
-def fill(edit: Edit, palette: Palette, low: Cell, high: Cell, block: str | BlockType) -> None:
+def fill(edit: Edit, palette: Palette, low: CellTuple, high: CellTuple, block: str | BlockType) -> None:
     """A name that gives an arm is meant exactly."""
     edit.chunks.fill(low, high, edit.palette.number_of(block))
     name = block if isinstance(block, str) else block.name
@@ -33,7 +33,7 @@ def fill(edit: Edit, palette: Palette, low: Cell, high: Cell, block: str | Block
 class _Joiner:
     """It fits each arm that is in a region, or that points into it from a block beside it."""
 
-    def __init__(self, edit: Edit, palette: Palette, low: Cell, high: Cell) -> None:
+    def __init__(self, edit: Edit, palette: Palette, low: CellTuple, high: CellTuple) -> None:
         self._edit, self._palette, self._low, self._high = edit, palette, low, high
         self._numbers: dict[tuple[int, ...], int] = {}
 
@@ -54,7 +54,7 @@ class _Joiner:
         for key, cells in joined.items():
             chunks.put(key, cells)
 
-    def _spans_in(self, key: Cell) -> _Spans:
+    def _spans_in(self, key: CellTuple) -> _Spans:
         """Where the region starts and ends along each axis of a chunk, as far as the cells next to it."""
         return tuple(
             (max(low - CHUNK_SIZE * each, -1), min(high + 1 - CHUNK_SIZE * each, CHUNK_SIZE + 1))
@@ -82,7 +82,7 @@ class _Joiner:
         return self._numbers[row]
 
 
-def _is_within(spans: _Spans, step: Cell) -> Flags:
+def _is_within(spans: _Spans, step: CellTuple) -> Flags:
     """For each cell of a chunk, whether a step from it ends within the spans."""
     mask = np.zeros(SHAPE, np.bool_)
     cuts = [slice(max(start - each, 0), max(end - each, 0)) for (start, end), each in zip(spans, step, strict=True)]

@@ -115,11 +115,11 @@ def test_a_profile_feels_the_same_at_any_rate(profile, rate):
     assert feel(profile.at_rate(rate)) == pytest.approx(feel(profile), rel=0.02)
 
 
-def test_rates_convert_both_ways_and_advance_follows_them():
+def test_a_rate_changes_only_the_length_of_a_tick_and_advance_follows_it():
     quick = MINECRAFT.at_rate(60)
-    assert (quick.tick_seconds, quick.jump_speed, quick.rest_speed) == pytest.approx((1 / 60, 0.14, 0.001))
-    assert MINECRAFT.at_rate(20) == MINECRAFT
-    assert vars(quick.at_rate(20)) == pytest.approx(vars(MINECRAFT.replace()))
+    assert quick == MINECRAFT.replace(tick_seconds=1 / 60)
+    assert quick.replace(speed=0.04) == MINECRAFT.replace(speed=0.04).at_rate(60)
+    assert quick.at_rate(20) == MINECRAFT
     assert Character(World(), (0, 0, 0), profile=quick).advance(0.25) == 15
     for rate in 0, 5, 2000, float("nan"):
         with pytest.raises(ValueError, match="ticks_per_second"):

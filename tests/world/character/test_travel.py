@@ -252,7 +252,7 @@ def test_a_stick_that_is_pushed_part_of_the_way_keeps_its_share(forward, left):
     [(True, 0.4, (0.34, 0.35, -0.32)), (True, 1, (0.7, 0.4, -0.8)), (False, 1, (0.7, -0.1, -0.8)), (True, 0, None)],
 )
 def test_knockback(on_ground, strength, velocity, rate):
-    entities, before = Entities(World()), np.array([0.2, -0.1, 0]) * 20 / rate
+    entities, before = Entities(World(), rate=rate), np.array([0.2, -0.1, 0]) * 20 / rate
     entities.create((0, 0, 0), profile=MINECRAFT.replace(speed=1))
     ids = entities.create_many([(0, 0, 0), (9, 0, 0)], profile=MINECRAFT.at_rate(rate), velocity=before)
     for id in ids:

@@ -13,7 +13,7 @@ from tests.support import file_builders as build
 from tests.support.game_files import VERSION_2
 from voxelcollide import Sphere
 from voxelcollide.world import Entities, FormatError, Profile, World, load_game, save_game
-from voxelcollide.world._formats.vcw import game_layout
+from voxelcollide.world._formats.vcw import game_checks
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def test_bad_paths_and_worlds_are_named(path):
 
 
 def test_a_game_too_large_to_load_is_not_saved(path, monkeypatch):
-    monkeypatch.setattr(game_layout, "MAX_ENTITIES", 0)
+    monkeypatch.setattr(game_checks, "MAX_ENTITIES", 0)
     world = World()
     with pytest.raises(ValueError, match="too many entities"):
         save_game(path, world, entities=with_one(world))

@@ -1,4 +1,4 @@
-"""The table of saved names: it covers every field, is documented, and tolerates other releases."""
+"""The saved names: they cover every field, and allow for other releases."""
 
 import dataclasses
 import inspect
@@ -7,17 +7,14 @@ import numpy as np
 import pytest
 
 import voxelcollide
-from tests.support.game_files import VERSION_2, GameFile
+from tests.support.game_files import VERSION_2, VERSION_5, GameFile
 from tests.support.scenes import DATA
 from voxelcollide import ConvexShape
-from voxelcollide.kernels.entities import crowd
 from voxelcollide.kernels.runtime import dtype_of
-from voxelcollide.kernels.scene.records import SolidPose
-from voxelcollide.world import MINECRAFT, Effects, Entities, Input, Profile, World, load_game
-from voxelcollide.world._character.clock import Clock
-from voxelcollide.world._entities.table import ROW_TYPES
+from voxelcollide.world import MINECRAFT, Entities, World, load_game
+from voxelcollide.world._entities.columns import PLACES, ROW_TYPES
 from voxelcollide.world._formats.vcw import game_layout
-from voxelcollide.world._formats.vcw.fields import part_of
+from voxelcollide.world._formats.vcw.fields import saved_places, type_of
 
 
 @pytest.fixture
@@ -35,47 +32,53 @@ def unsaved(arrays, fields):
             yield from leaves(f"{name}.{part}", array[part])
 
     for field in fields.values():
-        part_of(arrays, field)[...] = 1
+        field.part_of(arrays)[...] = 1
     return [name for column, array in arrays.items() for name, leaf in leaves(column, array) if not leaf.all()]
 
 
-def test_every_column_and_each_of_its_fields_is_saved_or_a_cache():
-    """If this fails, give what you added a name in game_layout.py and in docs/vcw.md."""
+def test_every_column_and_each_of_its_fields_is_declared():
     arrays = {name: np.zeros(1, dtype_of(row)) for name, row in ROW_TYPES.items()}
-    assert unsaved(arrays, game_layout.ENTITY_FIELDS) == list(game_layout.CACHE_COLUMNS)
-    assert unsaved({"poses": np.zeros(1, dtype_of(SolidPose))}, game_layout.POSE_FIELDS) == []
-    places = [(field.place, field.bit) for field in game_layout.ENTITY_FIELDS.values()]
-    assert len(set(places)) == len(places)
+    assert unsaved(arrays, PLACES) == []
+    for record in game_layout.TABLES.values():
+        assert unsaved({"": np.zeros(1, dtype_of(record))}, saved_places(record, "")) == []
 
 
-def test_every_flag_is_saved_implied_or_a_cache():
-    known = game_layout.IMPLIED_FLAGS | game_layout.CACHE_FLAGS
-    known |= sum(field.bit for field in game_layout.ENTITY_FIELDS.values() if field.place == ("flags",))
-    flags = {name: bit for name, bit in vars(crowd).items() if name.isupper() and type(bit) is int and bit > 0}
-    assert [name for name, bit in flags.items() if bit & ~known] == []
+def test_no_two_fields_share_a_bit():
+    arrays = {name: np.zeros(1, dtype_of(row)) for name, row in ROW_TYPES.items()}
+    for place in PLACES.values():
+        assert not place.read(arrays).any(), place.name
+        place.write(arrays, slice(None), place.mask // (place.mask & -place.mask) if place.mask else 1)
+    assert not any(place.mask >> 63 for place in PLACES.values())
 
 
-def test_every_effect_is_saved():
-    saved = [name for name in game_layout.ENTITY_FIELDS if name.startswith("effects.")]
-    assert saved == [f"effects.{field.name}" for field in dataclasses.fields(Effects)]
-
-
-def test_every_field_of_a_profile_an_input_a_clock_and_a_shape_is_saved():
-    assert {*game_layout.PROFILE_FIELDS.values()} == {field.name for field in dataclasses.fields(Profile)}
-    assert {*game_layout.INPUT_FIELDS.values()} == {field.name for field in dataclasses.fields(Input)}
-    assert {*game_layout.CLOCK_FIELDS.values()} == {*Clock._fields}
+def test_every_shape_is_saved():
     shapes = [kind for kind in vars(voxelcollide).values() if inspect.isclass(kind) and issubclass(kind, ConvexShape)]
     arguments = {kind: tuple(inspect.signature(kind).parameters) for kind in shapes if kind is not ConvexShape}
     assert dict(game_layout.SHAPES.values()) == arguments
 
 
-def test_every_saved_name_is_documented():
-    page = (DATA.parent.parent / "docs" / "vcw.md").read_text(encoding="utf-8")
-    names = [*game_layout.ENTITY_FIELDS, *game_layout.POSE_FIELDS, *game_layout.PROFILE_FIELDS, *game_layout.SHAPES]
-    assert [name for name in names if f"`{name}`" not in page] == []
+def test_no_saved_name_changes_its_type_or_is_dropped():
+    """The fixtures of all versions together use every name."""
+    types = {}
+    for file in DATA.glob("version-[2-9]*.vcw"):
+        types |= {
+            name: values.dtype.name for name, values in GameFile(file.read_bytes()).tables.get("entities", {}).items()
+        }
+    assert types == {name: type_of(place) for name, place in game_layout.ENTITY_FIELDS.items()}
 
 
-def test_a_missing_name_has_its_default_and_an_unknown_one_is_ignored(path):
+@pytest.mark.parametrize("part", ["table", "field", "profile"])
+def test_what_a_later_release_has_added_is_not_dropped(path, part):
+    file = GameFile(VERSION_5.read_bytes())
+    holder = {"table": file.tables, "field": file.tables["entities"], "profile": file.index["entities"]["profiles"][0]}
+    ids = file.tables["entities"]["id"]
+    holder[part]["mood"] = {"table": {"rain": ids}, "field": ids, "profile": 1}[part]
+    path.write_bytes(file.to_bytes())
+    with pytest.raises(voxelcollide.FormatError, match=r"mood.*upgrade voxelcollide"):
+        load_game(path)
+
+
+def test_a_missing_name_has_its_default_and_an_unknown_one_in_an_older_file_is_ignored(path):
     file = GameFile(VERSION_2.read_bytes())
     saved = file.tables["entities"]
     file.tables["entities"] = {"mood": saved["position"], "id": saved["id"], "position": saved["position"]}

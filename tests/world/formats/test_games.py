@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import file_builders as build
 from tests.support import saved_world
-from tests.support.game_files import VERSION_2, VERSION_3, GameFile, everything
+from tests.support.game_files import VERSION_2, VERSION_3, VERSION_5, GameFile, everything
 from tests.support.kernel_mode import INTERPRETED
 from tests.support.scenes import DATA
 from voxelcollide import AABB, Sphere, rotation_matrix
@@ -48,7 +48,10 @@ def test_the_version_2_file_opens_whole(path):
     assert entities.world is game.world
     assert list(entities) == [*range(1, 11), *range(12, 33)]
     assert [entities.get(id).collider for id in range(1, 11)] == saved_world.VERSION_2_SHAPES
-    assert (entities.get(18).profile, entities.get(31).profile) == (MINECRAFT, saved_world.VERSION_2_PROFILE)
+    assert (entities.rate, entities.get(18).profile) == (60, MINECRAFT.at_rate(60)), "its player was at 60"
+    assert dataclasses.astuple(entities.get(31).profile) == pytest.approx(
+        dataclasses.astuple(saved_world.VERSION_2_PROFILE)
+    )
     assert entities.get(18).input == Input(left=-0.25, yaw=30, sneak=True)
     item = entities.get(13)
     assert (item.gravity, item.drag, item.bounce, item.friction, item.buoyancy) == (0.04, 0.98, 0.5, 0.3, 2)
@@ -60,12 +63,33 @@ def test_the_version_2_file_opens_whole(path):
     save_game(path, game.world, entities=entities, data=game.data)
     old, new = GameFile(VERSION_2.read_bytes()), GameFile(path.read_bytes())
     assert [len(fields) for fields in old.tables.values()] == [62, 5, 1]
-    for table, fields in old.tables.items():
-        for name, values in fields.items():
-            assert new.tables[table][name].tobytes() == values.tobytes(), name
-    assert is_within([old.index["entities"], old.index["solids"]], [new.index["entities"], new.index["solids"]])
+    old.tables["entities"]["velocity"][old.tables["entities"]["profile"][:, 0] == 0] /= 3  # walkers that were at 20
+    assert new.tables["entities"]["velocity"] == pytest.approx(old.tables["entities"]["velocity"], rel=1e-15)
+    assert_keeps_entities(old, new, but={"velocity"})
+    assert is_within(
+        [{**solid, "material": None} for solid in old.index["solids"]],
+        [{**solid, "material": None} for solid in new.index["solids"]],
+    )
     assert entities.create((0, 0, 0)) == 34
     entities.step()
+
+
+def assert_keeps_entities(old, new, but=()):
+    """Profiles have other units since version 5, and pasts other numbers."""
+    for table in old.tables.keys() - {"poses"}:
+        for name in old.tables[table].keys() - {"watch.past", *but}:
+            assert new.tables[table][name].tobytes() == old.tables[table][name].tobytes(), name
+    for key in old.index["entities"].keys() - {"profiles", "pasts"}:
+        assert is_within(old.index["entities"][key], new.index["entities"][key]), key
+    assert watched_poses(new) == watched_poses(old)
+
+
+def watched_poses(file):
+    sizes = [past["poses"] for past in file.index["entities"]["pasts"]]
+    poses = np.hstack([file.tables["poses"][name] for name in ("solid", "position", "axes", "bounds")])
+    pasts = np.split(poses, np.cumsum(sizes))
+    numbers = file.tables["entities"].get("watch.past", np.zeros_like(file.tables["entities"]["id"]))
+    return [pasts[number].tolist() for number in numbers[:, 0]]
 
 
 def is_within(old, new):
@@ -102,8 +126,11 @@ def test_built_in_blocks_of_an_older_file_gain_the_behaviours_that_it_could_not_
     file.header = VERSION_2.read_bytes()[:12]
     known = GameFile(VERSION_2.read_bytes()).index["blocks"][0].keys()
     for block in [*file.index["blocks"], file.index["solids"][0]["material"]]:
-        for key in block.keys() - known:
+        whole = world.block_type(block["name"])
+        saved = {key: block[key] if key in block else getattr(whole, key) for key in known if key != "built_in"}
+        for key in block.keys() - {"built_in"}:
             del block[key]
+        block.update(saved)
     path.write_bytes(file.to_bytes())
     loaded = load(path)
     assert [loaded.block_type(name) for name in names] == [world.block_type(name) for name in names]
@@ -126,9 +153,8 @@ def test_the_version_3_file_opens_whole(path):
     save_game(path, game.world, entities=entities)
     old, new = GameFile(VERSION_3.read_bytes()), GameFile(path.read_bytes())
     assert len(old.tables["entities"].keys() - GameFile(VERSION_2.read_bytes()).tables["entities"].keys()) == 26
-    for name, values in old.tables["entities"].items():
-        assert new.tables["entities"][name].tobytes() == values.tobytes(), name
-    assert is_within(old.index["entities"], new.index["entities"])
+    assert_keeps_entities(old, new)
+    assert is_within(old.index["entities"]["profiles"], new.index["entities"]["profiles"])
 
 
 def test_swimmers_and_gliders_go_on_bit_for_bit(path):
@@ -138,6 +164,35 @@ def test_swimmers_and_gliders_go_on_bit_for_bit(path):
         original.step()
         loaded.step()
     assert everything(loaded) == everything(original)
+
+
+# The version 5 file
+
+
+def test_the_version_5_file_opens_whole(path):
+    """Nothing here depends on what a step of this release does."""
+    game = load_game(VERSION_5)
+    entities = game.entities
+    assert (entities.rate, entities.get(14).gravity, entities.get(5).gravity) == (40, 0.01, 0.01)
+    assert entities.get_status(entities.ids).arrived.tolist() == [id == 6 for id in entities]
+    save_game(path, game.world, entities=entities)
+    old, new = GameFile(VERSION_5.read_bytes()), GameFile(path.read_bytes())
+    assert_keeps_entities(old, new)
+    assert is_within(old.index, new.index)
+    assert entities.poll_events().began.tolist()[:3] == [[1, 7], [1, 9], [1, 11]]
+    entities.rate = 20
+    assert (entities.get(14).gravity, entities.get(5).gravity) == (0.04, 0.01), "only the first was a default"
+
+
+def test_things_of_an_older_game_at_60_ticks_a_second_keep_their_speeds():
+    """data/version-4-at-60.vcw holds a game, and as its data where its release had everything a second later."""
+    game = load_game(DATA / "version-4-at-60.vcw")
+    for _ in range(60):
+        game.entities.step()
+    assert game.entities.rate == 60
+    errors = np.abs(game.entities.get_positions(game.entities.ids) - game.data).max(axis=1)
+    assert np.delete(errors, 2).max() < 1e-9
+    assert errors[2] < 1e-3, "an item that slides to rest now stops at the same speed per second at any rate"
 
 
 # Any file

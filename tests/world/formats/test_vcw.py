@@ -12,6 +12,7 @@ import pytest
 
 from tests.support import file_builders as build
 from tests.support.file_builders import snapshot
+from tests.support.game_files import GameFile
 from tests.support.saved_world import named_blocks_world, version_1_world, version_4_world
 from tests.support.scenes import DATA
 from voxelcollide import AABB
@@ -67,10 +68,30 @@ def test_blocks_of_version_3_keep_what_their_names_gave_them_and_built_in_ones_a
     assert world.solids[0].material == original.block_type("magma_block")
 
 
-def test_every_field_of_a_block_type_is_saved(tmp_path):
-    version_1_world().save(tmp_path / "a")
-    saved = build.vcw_parts((tmp_path / "a").read_bytes())[0]["blocks"][0]
-    assert saved.keys() - {"built_in"} == {field.name for field in dataclasses.fields(BlockType)}
+def test_a_file_lists_every_behaviour_and_holds_those_in_use(tmp_path):
+    world = World()
+    world.define_block("spring", bounce=0.5, suffocates=False)
+    world.save(tmp_path / "a")
+    index = build.vcw_parts((tmp_path / "a").read_bytes())[0]
+    shape = {"name", "boxes", "triangles", "color"}
+    assert {*index["behaviours"], *shape} == {field.name for field in dataclasses.fields(BlockType)}
+    assert index["blocks"][0].keys() == {*shape, "built_in", "bounce", "suffocates"}
+
+
+def test_a_behaviour_needs_no_new_version(tmp_path):
+    """A later release's file opens unless it uses one, and an earlier one's built-in blocks gain it."""
+    world, path = World(), tmp_path / "a.vcw"
+    world.set_block((0, 0, 0), "soul_sand")
+    world.save(path)
+    file = GameFile(path.read_bytes())
+    file.index["behaviours"] = [*({*file.index["behaviours"]} - {"soul"}), "magnetic"]
+    del file.index["blocks"][0]["soul"]
+    path.write_bytes(file.to_bytes())
+    assert load(path).block_type("soul_sand").soul
+    file.index["blocks"][0]["magnetic"] = True
+    path.write_bytes(file.to_bytes())
+    with pytest.raises(FormatError, match=r"magnetic.*upgrade voxelcollide"):
+        load(path)
 
 
 def test_saving_what_was_loaded_gives_the_same_bytes(tmp_path):
@@ -108,7 +129,7 @@ def test_a_built_in_block_keeps_the_shape_that_it_was_saved_with(tmp_path):
 
 GOOD = FIXTURE.read_bytes()
 REFUSALS = {
-    "version 5, and this release reads up to 4": lambda: GOOD[:8] + b"\5" + GOOD[9:],
+    "version 6, and this release reads up to 5": lambda: GOOD[:8] + b"\6" + GOOD[9:],
     "truncated": lambda: GOOD[:-1],
     "compressed data is damaged": lambda: GOOD[:-8] + bytes(8),
     "copied as text": lambda: GOOD.replace(b"\r\n", b"\n"),

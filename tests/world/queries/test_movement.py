@@ -250,12 +250,16 @@ def test_bad_bodies(field):
         World().move(field, (0, 0, 0), (0, 0, 0))
 
 
-@pytest.mark.parametrize(
-    "impostor", [MINECRAFT, Input(), vc.Sphere((0, 0, 0), 1)], ids=lambda value: type(value).__name__
-)
+@pytest.mark.parametrize("impostor", [Input(), vc.Sphere((0, 0, 0), 1)], ids=lambda value: type(value).__name__)
 def test_only_a_body_can_move(impostor):
     with pytest.raises(TypeError, match="body must be of type Body"):
         World().move(impostor, (0, 0, 0), (0, -1, 0))
+
+
+def test_a_profile_moves_as_its_body():
+    world, pig = World(), MINECRAFT.replace(width=0.9, step_height=0)
+    world.set_block((2, 0, 0), "oak_slab")
+    assert world.move(pig, (0, 0, 0.5), (3, 0, 0)).position.x == pytest.approx(1.55)
 
 
 def test_the_edge_guard_allows_for_a_wall_beyond_the_drop():

@@ -177,7 +177,7 @@ def test_free_position_finds_a_cave_of_the_exact_size_or_nothing():
         (lambda w: w.raycast_many((0, 0, 0), [(1, 0, 0), (0, 0, 0)], 1), ValueError, r"directions\[1\]"),
         (lambda w: w.raycast_many([(0, 0, 0)] * 2, (1, 0, 0), [1, -1]), ValueError, "max_distance"),
         (lambda w: w.sweep(vc.AABB((0, 0, 0), (65, 1, 1)), (1, 0, 0)), ValueError, "at most 64"),
-        (lambda w: w.overlaps(((0, 0, 0), (1, 1, 1))), TypeError, "aabb"),
+        (lambda w: w.overlaps(((0, 0, 0), (1, 1, 1))), TypeError, "shape"),
         (lambda w: w.free_position(BODY, (0, 0, 0), max_distance=99), ValueError, "max_distance"),
     ],
 )

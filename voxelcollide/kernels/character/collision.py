@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.character.state import FLYING, Player, as_support
+from voxelcollide.kernels.character.fields import FLYING
+from voxelcollide.kernels.character.state import Player, as_support
 from voxelcollide.kernels.character.surroundings import (
     BOUNCE_DEPTH,
     box_underfoot,
@@ -12,7 +13,6 @@ from voxelcollide.kernels.character.surroundings import (
     kind_below,
 )
 from voxelcollide.kernels.core.limits import kept_in_world
-from voxelcollide.kernels.core.tolerances import SKIN, SUPPORT_PROBE
 from voxelcollide.kernels.core.vector import (
     UP,
     ZERO,
@@ -28,9 +28,8 @@ from voxelcollide.kernels.movement.box_path import AIRBORNE, CRUSHED, GROUNDED, 
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, hits_ceiling, move
 from voxelcollide.kernels.movement.mover import MoveOutcome
 from voxelcollide.kernels.runtime import float32, helper, inline
-from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
-from voxelcollide.kernels.scene.nearby import begin_query
-from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE, WATER, find_pose
+from voxelcollide.kernels.scene.blocks import WATER
+from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE
 
 # Minecraft's figures.
 SMALLEST_MOVE_SQUARED = 1e-7
@@ -64,23 +63,7 @@ def move_by(player: Player, wish: Vec3, keeps_tiny_moves: bool) -> MoveOutcome:
     player.position = kept_in_world(player.position + (player.start if is_dropped else outcome.at))
     _meet_walls(player, outcome, wish, moved)
     _meet_ground(player, outcome, wish, moved)
-    walker.pressed_solid = NO_SOLID
-    walker.pressing = ZERO
-    if walker.hit_wall and player.scene.has_driven_solids:
-        _press(player, horizontal(wish - moved))
     return outcome
-
-
-@helper
-def _press(player: Player, denied: Vec3) -> None:
-    """Note the entity that is in its way, which the next step of the entities may shove."""
-    near = player.probe
-    begin_query(near, player.position, player.body, player.filter)
-    hit = cast(near, ZERO, normalized(denied) * SUPPORT_PROBE, KEEP_SKIN)
-    slot = find_pose(player.scene.poses, near.obstacles[hit.obstacle].source.solid) if hit.obstacle >= 0 else -1
-    if slot >= 0 and player.scene.solids[slot].is_driven and dot(denied, horizontal(hit.normal)) < -SKIN:
-        player.walker.pressed_solid = player.scene.poses[slot].id
-        player.walker.pressing = horizontal(hit.normal) * dot(denied, hit.normal) + ZERO
 
 
 @inline

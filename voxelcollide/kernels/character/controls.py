@@ -4,8 +4,19 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.character.effects import BLINDNESS, DOUBLE_TAP_SPRINT, has_gear, has_potion, sneak_factor
-from voxelcollide.kernels.character.state import FLYING, FORWARD_KEY, JUMP_KEY, SNEAK_KEY, SWIMMING, Keys, Player
+from voxelcollide.kernels.character.effects import has_gear, has_potion, sneak_factor
+from voxelcollide.kernels.character.fields import (
+    BLINDNESS,
+    DOUBLE_TAP_SPRINT,
+    FLYING,
+    FORWARD_KEY,
+    JUMP_KEY,
+    SNEAK_KEY,
+    SWIMMING,
+    Keys,
+    Walker,
+)
+from voxelcollide.kernels.character.state import Player, Tuning
 from voxelcollide.kernels.core.vector import Vec3, dot, length
 from voxelcollide.kernels.runtime import float32, helper, inline
 
@@ -27,14 +38,14 @@ def held_keys(keys: Keys) -> int:
 
 
 @inline
-def was_held(player: Player, key: int) -> bool:
-    return player.walker.held & key != 0
+def was_held(walker: Walker, key: int) -> bool:
+    return walker.held & key != 0
 
 
 @inline
-def own_ticks(player: Player, ticks: int) -> int:
+def own_ticks(tuning: Tuning, ticks: int) -> int:
     """The number of its ticks that lasts as long as that many of Minecraft's."""
-    return int(ticks / player.tuning.tick_length + 0.5)
+    return int(ticks / tuning.tick_length + 0.5)
 
 
 @inline
@@ -112,20 +123,22 @@ def _onto_square(keys: Vec3) -> Vec3:
 @inline
 def update_sprint(player: Player, is_slow: bool) -> None:
     walker, keys = player.walker, player.keys
-    counts_taps = has_gear(player, DOUBLE_TAP_SPRINT)
+    counts_taps = has_gear(walker, DOUBLE_TAP_SPRINT)
     if walker.sprint_tap > 0:
-        is_cancelled = was_held(player, SNEAK_KEY) or keys.use_item or keys.forward < 0.0
+        is_cancelled = was_held(walker, SNEAK_KEY) or keys.use_item or keys.forward < 0.0
         walker.sprint_tap = 0 if is_cancelled else walker.sprint_tap - 1
     if not (walker.sprinting or keys.sprint or counts_taps):
         return
     is_wading = walker.in_water and not player.is_submerged and walker.mode != FLYING
-    can_run = keys.forward > 0.0 and not is_wading and not has_potion(player, BLINDNESS)
+    can_run = keys.forward > 0.0 and not is_wading and not has_potion(walker, BLINDNESS)
     if can_run and not walker.sprinting and not keys.use_item and (player.is_submerged or not is_slow):
-        is_tap = counts_taps and not was_held(player, FORWARD_KEY)
+        is_tap = counts_taps and not was_held(walker, FORWARD_KEY)
         walker.sprinting = keys.sprint or (is_tap and walker.sprint_tap > 0)
         if is_tap and walker.sprint_tap == 0:
-            walker.sprint_tap = own_ticks(player, DOUBLE_TAP_TICKS)
+            walker.sprint_tap = own_ticks(player.tuning, DOUBLE_TAP_TICKS)
     if walker.mode == SWIMMING:
-        walker.sprinting &= (keys.forward > 0.0 or walker.on_ground or keys.sneak) and not has_potion(player, BLINDNESS)
+        walker.sprinting &= (keys.forward > 0.0 or walker.on_ground or keys.sneak) and not has_potion(
+            player.walker, BLINDNESS
+        )
     else:
         walker.sprinting &= can_run and not walker.ran_into_wall

@@ -1,23 +1,19 @@
-"""Potion effects, enchantments and abilities, and the figures that they change.
-
-`Effects` is packed into two words of a walker, so that a crowd with none pays for two. Each name here is a bit mask.
-"""
+"""Potion effects, enchantments and abilities, and the figures that they change."""
 
 from __future__ import annotations
 
+from voxelcollide.kernels.character.fields import (
+    FROZEN_TICKS,
+    JUMP_BOOST,
+    SLOW_FALLING,
+    SLOWNESS,
+    SOUL_SPEED,
+    SPEED,
+    SWIFT_SNEAK,
+    Walker,
+)
 from voxelcollide.kernels.character.state import Player
 from voxelcollide.kernels.runtime import float32, helper, inline
-
-MAX_LEVEL = 255
-MAX_FROZEN_TICKS = (1 << 31) - 1
-# In `Walker.potions`.
-SPEED, SLOWNESS, JUMP_BOOST, SLOW_FALLING, LEVITATION, DOLPHINS_GRACE, BLINDNESS = (
-    MAX_LEVEL << 8 * byte for byte in range(7)
-)
-# In `Walker.gear`.
-DEPTH_STRIDER, SWIFT_SNEAK, SOUL_SPEED = (MAX_LEVEL << 8 * byte for byte in range(3))
-LEATHER_BOOTS, ELYTRA, ROCKET, MAY_FLY, DOUBLE_TAP_SPRINT = (1 << bit for bit in range(24, 29))
-FROZEN_TICKS = MAX_FROZEN_TICKS << 32
 
 # Minecraft's figures. Those wrapped in float32 are floats there.
 PLAYER_SPEED = float32(0.1)
@@ -35,13 +31,13 @@ def level(word: int, mask: int) -> int:
 
 
 @inline
-def has_potion(player: Player, mask: int) -> bool:
-    return player.walker.potions & mask != 0
+def has_potion(walker: Walker, mask: int) -> bool:
+    return walker.potions & mask != 0
 
 
 @inline
-def has_gear(player: Player, mask: int) -> bool:
-    return player.walker.gear & mask != 0
+def has_gear(walker: Walker, mask: int) -> bool:
+    return walker.gear & mask != 0
 
 
 @inline
@@ -63,8 +59,8 @@ def changed_speed(player: Player, is_on_soul_block: bool) -> float:
 
 
 @inline
-def boosted_jump(player: Player, speed: float) -> float:
-    return float32(speed + float32(JUMP_GAIN * level(player.walker.potions, JUMP_BOOST)))
+def boosted_jump(walker: Walker, speed: float) -> float:
+    return float32(speed + float32(JUMP_GAIN * level(walker.potions, JUMP_BOOST)))
 
 
 @inline
@@ -74,5 +70,5 @@ def sneak_factor(player: Player) -> float:
 
 @inline
 def felt_gravity(player: Player) -> float:
-    is_slowed = has_potion(player, SLOW_FALLING) and player.velocity.y <= 0.0
+    is_slowed = has_potion(player.walker, SLOW_FALLING) and player.velocity.y <= 0.0
     return min(player.tuning.gravity, SLOW_GRAVITY) if is_slowed else player.tuning.gravity

@@ -112,7 +112,7 @@ def _feel_part(player: Player, part: _MovePart) -> None:
 @helper
 def _feel_cell(player: Player, cell: Cell, part: _MovePart) -> None:
     kind = felt_kind(player, cell)
-    if not (kind.entangles or kind.sticky_sides or kind.powder):
+    if not kind.acts_in_passing:
         return
     # A body cannot get into the cell of a full cube, so there touching is enough.
     corner = corner_of(cell) - player.position

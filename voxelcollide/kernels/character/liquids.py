@@ -7,13 +7,10 @@ from typing import NamedTuple
 
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, Cell, Vec3, gaps, greatest, is_zero, length, shifted
 from voxelcollide.kernels.runtime import float32, helper, inline
+from voxelcollide.kernels.scene.blocks import DRY, NO_BUBBLES, RISING_BUBBLES, WATER, BlockKind
 from voxelcollide.kernels.scene.nearby import UNIT_CUBE, Nearby, felt_kind
 from voxelcollide.kernels.scene.records import (
-    DRY,
-    NO_BUBBLES,
-    RISING_BUBBLES,
-    WATER,
-    BlockKind,
+    Scene,
     block_at,
     cell_of,
     chunk_key,
@@ -63,7 +60,7 @@ def immersion(near: Nearby, box: Box, liquid: int, with_flow: bool) -> Immersion
                 deepest = max(deepest, depth)
                 if with_flow and depth >= 0.0:
                     count += 1
-                    if not _is_still(near, Cell(x, y, z)):
+                    if not _is_still(near.scene, Cell(x, y, z)):
                         total += _flow_in(near, Cell(x, y, z)) * (deepest if deepest < SHALLOW_DEPTH else 1.0)
     return Immersion(deepest, total if is_zero(total) else total / count)
 
@@ -81,9 +78,8 @@ def unit_flow(flow: Vec3) -> Vec3:
 
 
 @inline
-def _is_still(near: Nearby, cell: Cell) -> bool:
+def _is_still(scene: Scene, cell: Cell) -> bool:
     """A quick test that settles most of a lake: the four neighbours of a liquid's cell hold the same block."""
-    scene = near.scene
     cells = find_chunk(scene.chunks, chunk_key(cell)).cells
     block = cells[index_in_chunk(cell)]
     is_still = not scene.kinds[block].falling

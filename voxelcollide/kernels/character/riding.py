@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.character.state import CRAWLING, Player, as_support, take_size
-from voxelcollide.kernels.core.limits import kept_in_world
-from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero
+from voxelcollide.kernels.character.fields import CRAWLING
+from voxelcollide.kernels.character.state import Player, as_support, take_size
+from voxelcollide.kernels.core.limits import WHOLE_WORLD, kept_in_world
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
+from voxelcollide.kernels.core.vector import ZERO, Vec3, clamped, grown, is_zero, normalized
 from voxelcollide.kernels.movement.box_path import GROUNDED
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, move
 from voxelcollide.kernels.movement.riding import find_motions, leave_unwatched_solids, ride
 from voxelcollide.kernels.movement.stride import support_at
-from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.runtime import Table, helper, inline
 from voxelcollide.kernels.scene.nearby import begin_query
 from voxelcollide.kernels.scene.records import (
     AIR,
     NO_SOLID,
-    SolidTree,
+    SolidPose,
     find_pose,
     kind_at,
     surface_velocity_of,
@@ -27,24 +29,29 @@ DUCKING_GAIN = 1 / 64
 
 
 @inline
-def follow_ground(player: Player, past: SolidTree, watched_from: Vec3) -> bool:
-    """Returns whether a solid has crushed the player in this tick."""
+def follow_ground(player: Player, seen: Table[SolidPose]) -> bool:
+    """Returns whether a solid has crushed the player since its last tick."""
     walker, scene = player.walker, player.scene
-    walker.ground_velocity = walker.ground_turn = ZERO
-    is_crushed = scene.has_moved_solids and _follow_solids(player, past, watched_from)
+    if scene.has_moved_solids:
+        follow_solids(player, seen)
+    is_crushed = walker.was_crushed
+    walker.ground_velocity, walker.ground_turn = walker.carried, walker.carried_turn
+    walker.carried = walker.carried_turn = ZERO
+    walker.was_crushed = False
     if scene.has_materials and walker.on_ground:
         _follow_conveyor(player)
     return is_crushed
 
 
 @helper
-def _follow_solids(player: Player, past: SolidTree, watched_from: Vec3) -> bool:
+def follow_solids(player: Player, seen: Table[SolidPose]) -> None:
+    """Ride from where the solids were seen, and add that to what the next report holds."""
     walker = player.walker
-    is_crushed = find_motions(player, past, watched_from, player.tuning.size) and _ride_or_duck(player)
+    is_crushed = find_motions(player, seen) and _ride_or_duck(player)
     if not (is_crushed or walker.crushed):
         player.position, is_crushed = leave_unwatched_solids(player, player.position)
     _arrive(player, player.position)
-    return is_crushed
+    walker.was_crushed |= is_crushed
 
 
 @helper
@@ -53,20 +60,25 @@ def _ride_or_duck(player: Player) -> bool:
     walker = player.walker
     best = ride(player, player.position, walker.support.solid, walker.on_ground)
     for pose in range(walker.pose + 1, CRAWLING + 1):
-        if best.crushed_at < math.inf:
+        if best.crush.start < math.inf:
             take_size(player, pose)
             ducked = ride(player, player.position, walker.support.solid, walker.on_ground)
-            if ducked.crushed_at > best.crushed_at + DUCKING_GAIN:
+            if ducked.crush.start > best.crush.start + DUCKING_GAIN:
                 best = ducked
                 walker.pose = pose
     take_size(player, walker.pose)
-    turn = best.ground_turn
     player.position = best.position
-    walker.ground_velocity = best.ground_velocity + ZERO
-    walker.ground_turn = (
-        Vec3(turn.z.x - turn.x.z, 0.0, turn.x.x + turn.z.z) if turn.z.x != turn.x.z or turn.z.z < 0.0 else ZERO
-    )
-    return best.crushed_at < math.inf
+    walker.carried = clamped(walker.carried + best.ground_velocity, grown(WHOLE_WORLD, MAX_COORDINATE))
+    walker.carried_turn = both_turns(walker.carried_turn, best.ground_turn)
+    return best.crush.start < math.inf
+
+
+@helper
+def both_turns(first: Vec3, second: Vec3) -> Vec3:
+    """Each is a `ground_turn`. They multiply as complex numbers do."""
+    if is_zero(first) or is_zero(second):
+        return second if is_zero(first) else first
+    return normalized(Vec3(first.x * second.z + first.z * second.x, 0.0, first.z * second.z - first.x * second.x))
 
 
 @helper

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, NamedTuple
 
+from voxelcollide.kernels.character.fields import SOME_BLOCK, Keys, Walker
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.movement.mover import StepSettings
@@ -11,27 +12,8 @@ from voxelcollide.kernels.movement.riding import Rider
 from voxelcollide.kernels.runtime import Record, Table, helper, inline
 from voxelcollide.kernels.scene.cubes import is_known_clear
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, upright_box
-from voxelcollide.kernels.scene.records import AIR, Source
+from voxelcollide.kernels.scene.records import AIR, Scene, Source
 from voxelcollide.kernels.scene.separating_axes import overlap_at
-
-STANDING, CROUCHING, CRAWLING = range(3)
-# The modes of travel. Each is a bit, so that a saved game can hold it as a flag. One that paddles upright is ON_FOOT.
-MODES = ON_FOOT, FLYING, SWIMMING, GLIDING = 0, 1, 2, 4
-# The bits of `Walker.held`.
-SNEAK_KEY, JUMP_KEY, FORWARD_KEY = 1, 2, 4
-# What `Walker.support` holds in place of a block's number.
-SOME_BLOCK = 1
-
-
-class Keys(NamedTuple):
-    forward: float
-    left: float
-    yaw: float
-    jump: bool
-    sprint: bool
-    sneak: bool
-    pitch: float
-    use_item: bool
 
 
 class Pose(NamedTuple):
@@ -68,43 +50,6 @@ class Tuning(Record):
     jump_pace: float  # how fast time passes for the height of a jump, so that it lasts as long as at 20 ticks a second
 
 
-class Walker(Record):
-    """All that a player remembers between ticks, apart from position and velocity. Zeroed, it is a fresh player."""
-
-    on_ground: bool
-    hit_wall: bool
-    hit_ceiling: bool
-    ran_into_wall: bool  # squarely enough to end a sprint
-    sprinting: bool
-    held: int  # the keys of the last tick
-    mode: int
-    potions: int  # these two are its `Effects`, packed as effects.py says
-    gear: int
-    in_water: bool
-    in_lava: bool
-    in_powder_snow: bool
-    eyes_in_water: bool  # when the last tick began
-    climbing: bool
-    crushed: bool
-    entangled: bool
-    drag: Vec3
-    pose: int
-    jump_cooldown: int
-    sprint_tap: int  # the ticks that are left for a second press of forward
-    jump_tap: int  # and of jump
-    fall_distance: float
-    landed_fall: float
-    support: Source
-    ground_normal: Vec3
-    ground_velocity: Vec3
-    ground_turn: Vec3  # where the ground has turned +Z to, about Y, at any length; zero if it has not turned
-    pressed_solid: int  # an entity's solid that stopped its last move, if any
-    pressing: Vec3  # the motion that this denied it
-    # These two are kept only at other rates than Minecraft's.
-    jump_time: float  # since it jumped; 0 on the ground, and in a fall that began with no jump
-    jump_slipperiness: float  # of the ground that it jumped from
-
-
 class Player(Rider):
     """One walker during its tick."""
 
@@ -126,6 +71,14 @@ class Player(Rider):
     trusts_support: bool  # no gravity presses it down, so ground right under it makes it `on_ground`
     water_depth: float  # negative when dry
     lava_depth: float
+
+
+@inline
+def set_up(player: Player, probe: Nearby, scene: Scene) -> Player:
+    """Every kernel makes its player by `set_up(local(Player), local(Nearby), scene)`, and then begins each tick."""
+    player.probe = probe
+    player.scene = probe.scene = scene
+    return player
 
 
 @inline

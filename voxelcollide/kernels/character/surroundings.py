@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.character.effects import SOUL_SPEED, changed_speed, has_gear, plain_speed
+from voxelcollide.kernels.character.effects import changed_speed, has_gear, plain_speed
+from voxelcollide.kernels.character.fields import FLYING, SOME_BLOCK, SOUL_SPEED
 from voxelcollide.kernels.character.liquids import immersion, push_of, surface_in, unit_flow
-from voxelcollide.kernels.character.state import FLYING, SOME_BLOCK, Player, as_support
+from voxelcollide.kernels.character.state import Player, as_support
 from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
@@ -23,20 +24,10 @@ from voxelcollide.kernels.core.vector import (
     with_y,
 )
 from voxelcollide.kernels.runtime import float32, helper, inline
+from voxelcollide.kernels.scene.blocks import LAVA, WATER, BlockKind
 from voxelcollide.kernels.scene.cubes import cube_underfoot, cubes_cover, is_known_clear
 from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, felt_kind
-from voxelcollide.kernels.scene.records import (
-    AIR,
-    LAVA,
-    NO_SOLID,
-    NO_SOURCE,
-    WATER,
-    BlockKind,
-    Source,
-    cell_of,
-    corner_of,
-    material_of,
-)
+from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE, Source, cell_of, corner_of, material_of
 from voxelcollide.kernels.scene.separating_axes import face_slab, widest_gap
 
 # How far below the feet Minecraft looks for the block that sets friction and speed, and for the one that bounces.
@@ -183,7 +174,7 @@ def ground_speed(player: Player) -> float:
 
 @inline
 def _has_soul_speed(player: Player) -> bool:
-    return has_gear(player, SOUL_SPEED) and kind_below(player, FRICTION_DEPTH).soul
+    return has_gear(player.walker, SOUL_SPEED) and kind_below(player, FRICTION_DEPTH).soul
 
 
 @helper

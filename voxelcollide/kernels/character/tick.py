@@ -6,26 +6,27 @@ import math
 
 from voxelcollide.kernels.character.collision import move_by
 from voxelcollide.kernels.character.controls import held_keys, read_keys, update_sprint, was_held
-from voxelcollide.kernels.character.effects import LEATHER_BOOTS, ROCKET, has_gear
-from voxelcollide.kernels.character.inside_blocks import feel_blocks
-from voxelcollide.kernels.character.push_out import push_out
-from voxelcollide.kernels.character.riding import follow_ground
-from voxelcollide.kernels.character.state import (
+from voxelcollide.kernels.character.effects import has_gear
+from voxelcollide.kernels.character.fields import (
     CRAWLING,
     CROUCHING,
     FLYING,
     GLIDING,
+    LEATHER_BOOTS,
+    NO_KEYS,
     ON_FOOT,
+    ROCKET,
     SNEAK_KEY,
     STANDING,
     SWIMMING,
     Keys,
-    Player,
-    Tuning,
     Walker,
-    fits,
-    take_size,
 )
+from voxelcollide.kernels.character.inside_blocks import feel_blocks
+from voxelcollide.kernels.character.pressing import effort_of_keys, press
+from voxelcollide.kernels.character.push_out import push_out
+from voxelcollide.kernels.character.riding import follow_ground
+from voxelcollide.kernels.character.state import Player, Tuning, fits, set_up, take_size
 from voxelcollide.kernels.character.surroundings import (
     body_may_feel,
     enter_liquid,
@@ -37,17 +38,21 @@ from voxelcollide.kernels.character.travel.modes import travel
 from voxelcollide.kernels.character.travel.swimming import update_swimming
 from voxelcollide.kernels.core.arguments import Motion
 from voxelcollide.kernels.core.limits import kept_to_speed
-from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, with_y
+from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, horizontal, with_y
 from voxelcollide.kernels.movement.cube_path import with_headroom
 from voxelcollide.kernels.movement.move import MoveResult, expected_region
-from voxelcollide.kernels.runtime import Lazy, helper, inline, local, quick_kernel
+from voxelcollide.kernels.movement.riding import watch
+from voxelcollide.kernels.runtime import Lazy, Table, helper, inline, local, quick_kernel
+from voxelcollide.kernels.scene.blocks import LAVA, WATER
 from voxelcollide.kernels.scene.cubes import is_among_cubes
 from voxelcollide.kernels.scene.filters import (
     FIRM_POWDER,
     NO_IDS,
+    OUTSIDER,
     PACKED_POWDER,
     SOFT_POWDER,
-    seeing,
+    Layers,
+    meeting,
     with_one_way_depth,
     with_powder,
 )
@@ -60,54 +65,50 @@ from voxelcollide.kernels.scene.nearby import (
     postpone_gather,
     upright_box,
 )
-from voxelcollide.kernels.scene.records import LAVA, WATER, Scene, SolidTree
+from voxelcollide.kernels.scene.records import Scene, SolidPose
 
 # After a longer fall, powder snow stops a player.
 POWDER_FALL = 2.5
-NO_KEYS = Keys(0.0, 0.0, 0.0, False, False, False, 0.0, False)
 
 
 @quick_kernel
 def tick_one(
     scene: Scene,
-    past: SolidTree,
-    watched_from: Vec3,
+    seen: Table[SolidPose],
     tuning: Tuning,
-    mask: int,
+    layers: Layers,
     keys: Keys,
     walker: Walker,
     position: Vec3,
     velocity: Vec3,
-) -> tuple[Vec3, Vec3]:
-    """Changes the walker, and returns its new position and velocity. It last saw the solids as in `past`."""
-    player = local(Player)
-    player.probe = local(Nearby)
-    player.scene = player.probe.scene = scene
-    begin_tick(player, tuning, mask, keys, walker, position, velocity)
-    return run_tick(player, past, watched_from)
+) -> tuple[Vec3, Vec3, bytes]:
+    """Changes the walker. Returns its new position and velocity, and the rows of what it has now seen."""
+    player = set_up(local(Player), local(Nearby), scene)
+    begin_tick(player, tuning, layers, keys, walker, position, velocity)
+    position, velocity = run_tick(player, seen)
+    watch(player, position, tuning.size)
+    return position, velocity, bytes(player.seen)
 
 
 @quick_kernel
 def move_character(
     scene: Scene,
-    past: SolidTree,
-    watched_from: Vec3,
+    seen: Table[SolidPose],
     tuning: Tuning,
-    mask: int,
+    layers: Layers,
     walker: Walker,
     position: Vec3,
     motion: Motion,
-) -> tuple[Lazy[MoveResult], bytes]:
-    """A tick that moves by `motion`, with no keys, gravity or drag. Returns the result and its contacts' rows."""
-    player = local(Player)
-    player.probe = local(Nearby)
-    player.scene = player.probe.scene = scene
-    begin_tick(player, tuning, mask, NO_KEYS, walker, position, ZERO)
-    is_crushed = follow_ground(player, past, watched_from)
+) -> tuple[Lazy[MoveResult], bytes, bytes]:
+    """A tick that moves by `motion`, with no keys, gravity or drag. Returns it, its contacts and what it saw."""
+    player = set_up(local(Player), local(Nearby), scene)
+    begin_tick(player, tuning, layers, NO_KEYS, walker, position, ZERO)
+    is_crushed = follow_ground(player, seen)
     start = player.position
     _look_around(player, is_crushed)
     player.trusts_support = player.records_contacts = True
     outcome = move_by(player, Vec3(*motion), keeps_tiny_moves=True)
+    press(player, horizontal(Vec3(*motion)))
     walker.climbing = is_on_ladder(player)
     walker.in_water = enter_liquid(player, WATER) >= 0.0
     walker.sprinting = False
@@ -124,12 +125,13 @@ def move_character(
         hit_ceiling=walker.hit_ceiling,
         embedded=player.embedded,
     )
-    return result, bytes(player.contacts)
+    watch(player, player.position, tuning.size)
+    return result, bytes(player.contacts), bytes(player.seen)
 
 
 @inline
 def begin_tick(
-    player: Player, tuning: Tuning, mask: int, keys: Keys, walker: Walker, position: Vec3, velocity: Vec3
+    player: Player, tuning: Tuning, layers: Layers, keys: Keys, walker: Walker, position: Vec3, velocity: Vec3
 ) -> None:
     player.tuning, player.keys, player.walker = tuning, keys, walker
     player.position = position
@@ -137,16 +139,19 @@ def begin_tick(
     player.thrust = ZERO
     player.settings = tuning.settings
     player.has_felt_bubbles = player.stays_in_blocks = False
-    powder = FIRM_POWDER if has_gear(player, LEATHER_BOOTS) else SOFT_POWDER
+    powder = FIRM_POWDER if has_gear(player.walker, LEATHER_BOOTS) else SOFT_POWDER
     powder = PACKED_POWDER if walker.fall_distance > POWDER_FALL else powder
-    player.own_filter = with_powder(seeing(tuning.mask & mask, NO_IDS), powder)
+    mask = layers.mask & tuning.mask if layers.layer == OUTSIDER else layers.mask
+    player.own_filter = with_powder(
+        meeting(Layers(layers.layer, mask, layers.world_mask & tuning.mask), NO_IDS), powder
+    )
     begin_query(player, position, upright_box(tuning.half_width, tuning.poses[walker.pose].height), player.own_filter)
 
 
 @helper
-def run_tick(player: Player, past: SolidTree, watched_from: Vec3) -> tuple[Vec3, Vec3]:
+def run_tick(player: Player, seen: Table[SolidPose]) -> tuple[Vec3, Vec3]:
     walker = player.walker
-    is_crushed = follow_ground(player, past, watched_from)
+    is_crushed = follow_ground(player, seen)
     _look_around(player, is_crushed)
     if walker.mode != FLYING:
         update_swimming(player)
@@ -158,8 +163,9 @@ def run_tick(player: Player, past: SolidTree, watched_from: Vec3) -> tuple[Vec3,
     update_sprint(player, is_slow)
     read_keys(player, is_slow)
     travel(player)
+    press(player, effort_of_keys(player))
     _end_tick(player, is_crushed)
-    if walker.mode == GLIDING and has_gear(player, ROCKET):
+    if walker.mode == GLIDING and has_gear(walker, ROCKET):
         fire_rocket(player)
     return player.position, kept_to_speed(player.velocity * player.tuning.tick_length) + ZERO
 
@@ -201,7 +207,7 @@ def _gather_ahead(player: Player) -> None:
     # Among triangles, what is listed decides which path a move tries first, so there no distant solid may decide this.
     is_wide = (player.scene.has_triangles or len(player.scene.solids) > 0) and not player.keys.sneak
     wanted = grown(region, LATER_MARGIN - FIRST_MARGIN) if is_wide else region
-    if is_among_cubes(player, with_headroom(player, region)):
+    if is_among_cubes(player, with_headroom(player.settings, region)):
         postpone_gather(player, wanted)
     else:
         gather_unless_crowded(player, wanted)
@@ -212,7 +218,7 @@ def _is_slow(player: Player, can_stand: bool) -> bool:
     walker = player.walker
     if walker.mode != ON_FOOT:
         return False
-    is_slow = (was_held(player, SNEAK_KEY) or not can_stand) and fits(player, CROUCHING)
+    is_slow = (was_held(walker, SNEAK_KEY) or not can_stand) and fits(player, CROUCHING)
     return is_slow or (walker.pose == CRAWLING and not walker.in_water)
 
 

@@ -10,7 +10,7 @@ import operator
 import reprlib
 import struct
 from collections.abc import Iterable
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,7 +108,7 @@ def distance(value: float, name: str) -> float:
     return number(value, name, 0.0, MAX_MOTION)
 
 
-def integer(value: int, name: str, low: float = -math.inf, high: float = math.inf) -> int:
+def integer(value: SupportsIndex, name: str, low: float = -math.inf, high: float = math.inf) -> int:
     try:
         result = operator.index(value)
     except TypeError:

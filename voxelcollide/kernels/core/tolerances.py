@@ -7,6 +7,7 @@ MAX_CELL = int(MAX_COORDINATE)
 # Bounds the time that one call can take: Ctrl-C cannot stop a kernel.
 MAX_MOTION = 100_000.0
 MAX_BODY_SIZE = 64.0
+MIN_BODY_SIZE = 1e-3
 
 ALL_LAYERS = 0xFFFFFFFF
 """The mask that accepts each of the 32 layers."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from numbers import Integral
+from typing import Any, NamedTuple, overload
 
 from voxelcollide.kernels.runtime import helper, inline
 
@@ -77,9 +78,66 @@ UP = Vec3(0.0, 1.0, 0.0)
 
 
 class Cell(NamedTuple):
+    """A cell of the grid: the whole numbers `x`, `y` and `z` of its lowest corner. It is a tuple, and equals one.
+
+    `+` and `-` take three numbers, and `*` takes one. With integers they give a `Cell`, and otherwise a `Vec3`.
+    """
+
     x: int
     y: int
     z: int
+
+    @overload  # type: ignore[override]
+    def __add__(self, other: Iterable[int]) -> Cell: ...
+    @overload
+    def __add__(self, other: Iterable[float]) -> Vec3: ...
+    def __add__(self, other: Iterable[float]) -> Cell | Vec3:
+        if getattr(other, "ndim", 1) > 1:
+            return NotImplemented
+        x, y, z = map(_plain, other)
+        return _cell_if_whole(self.x + x, self.y + y, self.z + z)
+
+    @overload
+    def __sub__(self, other: Iterable[int]) -> Cell: ...
+    @overload
+    def __sub__(self, other: Iterable[float]) -> Vec3: ...
+    def __sub__(self, other: Iterable[float]) -> Cell | Vec3:
+        if getattr(other, "ndim", 1) > 1:
+            return NotImplemented
+        x, y, z = map(_plain, other)
+        return _cell_if_whole(self.x - x, self.y - y, self.z - z)
+
+    @overload  # type: ignore[override]
+    def __mul__(self, factor: int) -> Cell: ...
+    @overload
+    def __mul__(self, factor: float) -> Vec3: ...
+    def __mul__(self, factor: float) -> Cell | Vec3:
+        factor = _plain(factor)
+        return _cell_if_whole(self.x * factor, self.y * factor, self.z * factor)
+
+    def __radd__(self, other: Iterable[int]) -> Cell:
+        return self + other
+
+    def __rmul__(self, factor: int) -> Cell:  # type: ignore[override]
+        return self * factor
+
+    def __rsub__(self, other: Iterable[int]) -> Cell:
+        return -self + other
+
+    def __neg__(self) -> Cell:
+        return Cell(-self.x, -self.y, -self.z)
+
+
+Cell.__module__ = "voxelcollide"
+
+
+def _plain(number: Any) -> Any:
+    """numpy's narrow numbers would round or overflow."""
+    return int(number) if isinstance(number, Integral) else float(number)
+
+
+def _cell_if_whole(*parts: Any) -> Cell | Vec3:
+    return Cell(*parts) if all(type(part) is int for part in parts) else Vec3(*map(float, parts))
 
 
 class Box(NamedTuple):

@@ -1,85 +1,33 @@
-"""The columns as kernels see them, and the simple passes over them."""
+"""Reading the rows of a crowd, and the simple passes over its columns."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
-from voxelcollide.kernels.character.state import Keys, Tuning, Walker
+from voxelcollide.kernels.character.fields import Walker
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
-from voxelcollide.kernels.core.vector import Box, Vec3, shifted, with_y
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, shifted, with_y
+from voxelcollide.kernels.entities.fields import (
+    ALIVE,
+    ARRIVED,
+    ASLEEP,
+    DYNAMIC,
+    KINEMATIC,
+    LANDED,
+    NONE,
+    POSED,
+    PUT,
+    SOLID,
+    Anchor,
+    Crowd,
+    Filter,
+)
 from voxelcollide.kernels.geometry.convex.shape import Convex
-from voxelcollide.kernels.navigation.guide import Guide
-from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, size_of
+from voxelcollide.kernels.runtime import Table, helper, inline, kernel, size_of
 from voxelcollide.kernels.runtime.memory import layout_of
-from voxelcollide.kernels.scene.records import SolidTree
+from voxelcollide.kernels.scene.filters import Layers
+from voxelcollide.kernels.scene.records import NO_SOLID, NO_SOURCE
 
-NONE = -1
-# The bits of `Crowd.flags`.
-ALIVE, WALKER, POSED, TRIGGER, PROJECTILE, LANDED, DRIVEN = (1 << bit for bit in range(7))
-DYNAMIC, SOLID, PUSHABLE, FROZEN, ASLEEP, FOLLOWING = (1 << bit for bit in range(7, 13))
 WALKER_WORDS = size_of(Walker) // size_of(int)
 POSE_WORD = layout_of(Walker).fields["pose"].offset // size_of(int)
-
-
-class Filter(NamedTuple):
-    layer: int
-    mask: int
-
-
-class Flight(NamedTuple):
-    gravity: float
-    drag: float
-    owner: int
-
-
-class Physics(NamedTuple):
-    bounce: float
-    friction: float
-    buoyancy: float
-    world_mask: int
-    solid: int  # the id of the solid that it drives, if any
-
-
-class Anchor(NamedTuple):
-    """What a projectile has landed in: a solid, an entity or, if it has a normal, a block."""
-
-    solid: int
-    entity: int
-    offset: Vec3  # in the solid's own coordinates, or from the entity
-    normal: Vec3
-
-
-class Watch(NamedTuple):
-    """How an entity last saw the solids."""
-
-    past: int  # an index into `Crowd.pasts`
-    center: Vec3
-
-
-class Crowd(Record):
-    """One row for each entity, by ascending id. Rows of destroyed entities stay for a while, with no flags."""
-
-    count: int
-    ids: Table[int]
-    flags: Table[int]
-    positions: Table[Vec3]
-    velocities: Table[Vec3]
-    colliders: Table[int]  # an index into `shapes`, or NONE. If POSED, the first of three: one for each pose
-    filters: Table[Filter]
-    flights: Table[Flight]
-    walkers: Table[Walker]
-    walker_words: Table[int]  # the same memory, to copy and to prefetch
-    keys: Table[Keys]
-    profiles: Table[int]  # an index into `tunings`, or NONE
-    physics: Table[Physics]
-    anchors: Table[Anchor]
-    signatures: Table[int]  # of the surroundings in which it fell asleep
-    watches: Table[Watch]
-    followed: Table[int]  # an index into `guides`, or NONE
-    guides: Table[Guide]
-    pasts: Table[SolidTree]
-    shapes: Table[Convex]
-    tunings: Table[Tuning]
 
 
 @inline
@@ -101,6 +49,17 @@ def bounds_of(crowd: Crowd, row: int) -> Box:
 @inline
 def interact(a: Filter, b: Filter) -> bool:
     return (a.layer & b.mask != 0) & (b.layer & a.mask != 0)
+
+
+@inline
+def entity_layers(crowd: Crowd, row: int) -> Layers:
+    return Layers(crowd.filters[row].layer, crowd.filters[row].mask, crowd.physics[row].world_mask)
+
+
+@inline
+def solid_of_owner(crowd: Crowd, row: int) -> int:
+    owner = row_of(crowd, crowd.physics[row].owner) if crowd.physics[row].owner else NONE
+    return NO_SOLID if owner == NONE else crowd.physics[owner].solid
 
 
 @helper
@@ -148,11 +107,11 @@ def list_rows(crowd: Crowd, wanted: int, unwanted: int, rows: Table[int]) -> int
 
 @kernel
 def combine_flags(crowd: Crowd) -> tuple[int, bool]:
-    """The flags of all entities together, and whether any is neither asleep nor frozen."""
+    """The flags of all entities together, and whether any is awake."""
     kinds = awake = 0
     for flags in crowd.flags.part(0, crowd.count):
         kinds |= flags
-        awake |= 0 if flags & (ASLEEP | FROZEN) else flags
+        awake |= 0 if flags & ASLEEP else flags
     return kinds, awake != 0
 
 
@@ -164,10 +123,17 @@ def gather(column: Table[int], rows: Table[int], values: Table[int]) -> None:
 
 
 @kernel
-def scatter(column: Table[Vec3], rows: Table[int], values: Table[Vec3]) -> None:
-    """`column[rows] = values`, which numpy does ten times slower."""
+def put_rows(crowd: Crowd, rows: Table[int], positions: Table[Vec3]) -> None:
+    """What is put somewhere else wakes, and lets go of what it stood on or stuck in. A lift travels there."""
     for index in range(len(rows)):
-        column[rows[index]] = values[index]
+        row = rows[index]
+        flags = crowd.flags[row]
+        crowd.positions[row] = positions[index]
+        crowd.flags[row] = flags & ~(ASLEEP | ARRIVED) | (0 if flags & (SOLID | DYNAMIC) == SOLID else PUT)
+        if not flags & KINEMATIC:
+            crowd.walkers[row].support = NO_SOURCE
+        if flags & LANDED:
+            crowd.anchors[row] = Anchor(NO_SOLID, 0, ZERO, ZERO)
 
 
 @kernel
@@ -179,8 +145,8 @@ def read_bounds(crowd: Crowd, rows: Table[int], boxes: Table[Box]) -> None:
 @inline
 def coast(crowd: Crowd, row: int) -> None:
     """Move by the velocity, then let drag and gravity change it."""
-    flight = crowd.flights[row]
+    physics = crowd.physics[row]
     velocity = crowd.velocities[row]
     crowd.positions[row] = kept_in_world(crowd.positions[row] + velocity)
-    slowed = velocity * flight.drag
-    crowd.velocities[row] = kept_to_speed(with_y(slowed, slowed.y - flight.gravity))
+    slowed = velocity * physics.drag
+    crowd.velocities[row] = kept_to_speed(with_y(slowed, slowed.y - physics.gravity))

@@ -6,63 +6,68 @@ and is not copied.
 
 from __future__ import annotations
 
-from voxelcollide.kernels.entities.crowd import (
-    ALIVE,
-    ASLEEP,
-    DYNAMIC,
-    FOLLOWING,
-    FROZEN,
-    PROJECTILE,
-    WALKER,
-    WALKER_WORDS,
-    Crowd,
-    coast,
-)
+from voxelcollide.kernels.core.vector import is_zero
+from voxelcollide.kernels.entities.crowd import coast
+from voxelcollide.kernels.entities.fields import ALIVE, ASLEEP, FROZEN, KINEMATIC, NEW, OWN_LOOK, PUT, WALKER, Crowd
 from voxelcollide.kernels.runtime import inline, kernel
 
-# The columns that a step writes, if any entity has one of these flags. The draft shares the others.
-STEPPED = {
-    "flags": ALIVE,
-    "positions": ALIVE,
-    "velocities": ALIVE,
-    "walkers": WALKER,
-    "keys": FOLLOWING,
-    "watches": WALKER | DYNAMIC,
-    "signatures": DYNAMIC,
-    "anchors": PROJECTILE,
-}
+CACHE_LINE = 8  # words
+LONGEST_RUN = 64  # rows, which stay in the cache until they are moved
 
 
 @inline
-def copy_row(before: Crowd, after: Crowd, row: int, kinds: int) -> None:
-    """Copy the STEPPED columns. `kinds` holds the flags of all entities."""
-    after.flags[row] = before.flags[row]
-    after.positions[row] = before.positions[row]
-    after.velocities[row] = before.velocities[row]
-    if kinds & WALKER:
-        source = before.walker_words.part(row * WALKER_WORDS, WALKER_WORDS)
-        target = after.walker_words.part(row * WALKER_WORDS, WALKER_WORDS)
-        for word in range(WALKER_WORDS):
-            target[word] = source[word]
-    if kinds & FOLLOWING:
-        after.keys[row] = before.keys[row]
-    if kinds & (WALKER | DYNAMIC):
-        after.watches[row] = before.watches[row]
-    if kinds & DYNAMIC:
-        after.signatures[row] = before.signatures[row]
-    if kinds & PROJECTILE:
-        after.anchors[row] = before.anchors[row]
+def copy_rows(draft: Crowd, first: int, count: int) -> None:
+    for source, target, stride, width in draft.copies:
+        pieces, size = (1, count * width) if width == stride else (count, width)
+        for row in range(first, first + pieces):
+            old, new = source.part(row * stride, size), target.part(row * stride, size)
+            for word in range(size):
+                new[word] = old[word]
+
+
+@inline
+def prefetch_row(draft: Crowd, row: int) -> None:
+    """The columns are too many for the processor to follow by itself."""
+    for source, target, stride, width in draft.copies:
+        for word in range(row * stride, row * stride + width, CACHE_LINE):
+            source.prefetch(word)
+            target.prefetch(word)
 
 
 @kernel
-def copy_and_drift(before: Crowd, after: Crowd, kinds: int, first: int, end: int) -> None:
-    """Copy a range of rows, and move whatever is no walker, projectile or dynamic entity. Nothing stops that.
+def copy_and_drift(before: Crowd, after: Crowd, first: int, end: int) -> None:
+    """Copy a range of rows, and move the kinematic entities among them.
 
     Walkers are left to `tick_all`, where the wait for their memory overlaps with work.
     """
     flags, old_flags = before.flags, after.flags
+    start = first  # of the present run of rows to copy
+    for row in range(first, end + 1):
+        is_skipped = row == end or flags[row] & (WALKER | old_flags[row] & ASLEEP) != 0  # a walker, or asleep in both
+        if row > start and (is_skipped or row - start == LONGEST_RUN):
+            copy_rows(after, start, row - start)
+            for copied in range(start, row):
+                if flags[copied] & (KINEMATIC | FROZEN | ASLEEP) == KINEMATIC:
+                    coast(after, copied)
+            start = row
+        start += is_skipped
+
+
+@kernel
+def end_rows(before: Crowd, after: Crowd, first: int, end: int) -> None:
+    """Note the path of each entity that was awake, and let those sleep that nothing but a user can move."""
     for row in range(first, end):
-        if not flags[row] & (WALKER | old_flags[row] & ASLEEP):  # no walker, and not asleep in both
-            copy_row(before, after, row, kinds)
-            if flags[row] & (ALIVE | PROJECTILE | DYNAMIC | FROZEN) == ALIVE:
-                coast(after, row)
+        if before.flags[row] & (ALIVE | ASLEEP) == ALIVE:
+            flags, track, position = after.flags[row], after.tracks[row], after.positions[row]
+            track.earlier = before.positions[row] if flags & PUT else track.latest
+            track.latest = track.center = position
+            track.look = OWN_LOOK if flags & FROZEN and track.look == OWN_LOOK else 0
+            track.ticks_ahead = max(track.ticks_ahead - 1, 0)
+            if flags & (WALKER | FROZEN) == FROZEN or (flags & KINEMATIC and _is_still(after, row)):
+                flags |= ASLEEP
+            after.flags[row] = flags & ~(NEW | PUT | (0 if is_zero(position - track.earlier) else ASLEEP))
+
+
+@inline
+def _is_still(crowd: Crowd, row: int) -> bool:
+    return is_zero(crowd.velocities[row]) and crowd.physics[row].gravity == 0.0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.character.state import CRAWLING, CROUCHING
+from voxelcollide.kernels.character.fields import CRAWLING, CROUCHING
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import (
     Box,
@@ -17,19 +17,8 @@ from voxelcollide.kernels.core.vector import (
     shifted,
     union,
 )
-from voxelcollide.kernels.entities.crowd import (
-    FROZEN,
-    NONE,
-    POSE_WORD,
-    POSED,
-    TRIGGER,
-    WALKER,
-    WALKER_WORDS,
-    Crowd,
-    Filter,
-    collider_of,
-    interact,
-)
+from voxelcollide.kernels.entities.crowd import POSE_WORD, WALKER_WORDS, collider_of, interact
+from voxelcollide.kernels.entities.fields import NONE, POSED, TRIGGER, WALKER, Crowd, Filter
 from voxelcollide.kernels.geometry.broad_phase import INDEX_MASK, Grid, IndexPair, entry_of, packed, unpacked
 from voxelcollide.kernels.geometry.convex.contact import Overlap, depth_inside, overlap_exceeds, penetration
 from voxelcollide.kernels.geometry.convex.pair import meeting_box
@@ -44,7 +33,7 @@ LOOK_AHEAD = 16  # pairs
 
 
 @kernel
-def list_colliders(crowd: Crowd, wanted: int, rows: Table[int]) -> tuple[int, bool]:
+def list_colliders(crowd: Crowd, wanted: int, unwanted: int, rows: Table[int]) -> tuple[int, bool]:
     """List the rows of the entities that can collide and have the wanted flags, which no dead one has.
 
     Returns how many there are, and whether they are alike: of one shape and filter, so the first can stand for all.
@@ -54,7 +43,7 @@ def list_colliders(crowd: Crowd, wanted: int, rows: Table[int]) -> tuple[int, bo
     seen = Filter(0, 0)
     for row in range(crowd.count):
         layer, mask = filters[row]
-        if flags[row] & wanted == wanted and colliders[row] != NONE and layer and mask:
+        if flags[row] & (wanted | unwanted) == wanted and colliders[row] != NONE and layer and mask:
             if count > 0:
                 differences |= (colliders[row] ^ shape) | (layer ^ seen.layer) | (mask ^ seen.mask)
             differences |= flags[row] & POSED
@@ -144,7 +133,7 @@ def sum_pushes(crowd: Crowd, pairs: Table[IndexPair], pushes: Table[Vec3]) -> No
     """Add up how overlapping walkers push each other, by row. `pushes` starts zeroed."""
     for pair in pairs:
         a, b = crowd.flags[pair.first], crowd.flags[pair.second]
-        if a & b & WALKER and not (a | b) & (TRIGGER | FROZEN):
+        if a & b & WALKER and not (a | b) & TRIGGER:
             push = _push_on_first(crowd, pair)
             pushes[pair.first] += push
             pushes[pair.second] -= push

@@ -27,7 +27,8 @@ from voxelcollide.kernels.core.vector import (
     touches,
     union,
 )
-from voxelcollide.kernels.entities.crowd import ALIVE, NONE, Crowd, bounds_of, collider_of, has_collider, index_in
+from voxelcollide.kernels.entities.crowd import bounds_of, collider_of, has_collider, index_in
+from voxelcollide.kernels.entities.fields import ALIVE, NONE, Crowd
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.broad_phase import MAX_PAIRS, Grid, bucket_of, cell_in
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
@@ -58,11 +59,18 @@ class _Match(NamedTuple):
     entity: int
 
 
+class ProbeFilter(NamedTuple):
+    """Which entities count, apart from those that are excluded by id."""
+
+    mask: int
+    unwanted: int  # flags
+
+
 class _Probe(Record):
     crowd: Crowd
     index: CrowdIndex
     grid: Grid
-    mask: int
+    choice: ProbeFilter
     excluded: Table[int]  # ascending
     rows: List[int]  # of the wanted entities in the last region
     found: List[_Match]
@@ -80,15 +88,19 @@ def list_boxes(crowd: Crowd, index: CrowdIndex, boxes: Table[Box]) -> None:
 
 
 @inline
-def _begin(probe: _Probe, crowd: Crowd, index: CrowdIndex, grid: Grid, mask: int, excluded: Table[int]) -> None:
+def _begin(
+    probe: _Probe, crowd: Crowd, index: CrowdIndex, grid: Grid, choice: ProbeFilter, excluded: Table[int]
+) -> None:
     probe.crowd, probe.index, probe.grid = crowd, index, grid
-    probe.mask, probe.excluded = mask, excluded
+    probe.choice, probe.excluded = choice, excluded
 
 
 @helper
 def _consider(probe: _Probe, number: int) -> None:
     row = probe.index.rows[number]
-    if probe.crowd.filters[row].layer & probe.mask and index_in(probe.excluded, probe.crowd.ids[row]) == NONE:
+    crowd, choice = probe.crowd, probe.choice
+    is_chosen = crowd.filters[row].layer & choice.mask != 0 and not crowd.flags[row] & choice.unwanted
+    if is_chosen and index_in(probe.excluded, crowd.ids[row]) == NONE:
         probe.rows.append(row)
 
 
@@ -148,22 +160,24 @@ def _overlap(probe: _Probe, shape: Convex, query: int) -> None:
 
 
 @kernel
-def overlap_shape(crowd: Crowd, index: CrowdIndex, grid: Grid, mask: int, excluded: Table[int], shape: Convex) -> bytes:
+def overlap_crowd(
+    crowd: Crowd, index: CrowdIndex, grid: Grid, choice: ProbeFilter, excluded: Table[int], shape: Convex
+) -> bytes:
     """Rows of `_Match`, in no order."""
     probe = local(_Probe)
-    _begin(probe, crowd, index, grid, mask, excluded)
+    _begin(probe, crowd, index, grid, choice, excluded)
     _overlap(probe, shape, 0)
     return bytes(probe.found)
 
 
 @kernel
 def overlap_boxes(
-    crowd: Crowd, index: CrowdIndex, grid: Grid, mask: int, excluded: Table[int], boxes: Table[Box]
+    crowd: Crowd, index: CrowdIndex, grid: Grid, choice: ProbeFilter, excluded: Table[int], boxes: Table[Box]
 ) -> bytes:
     """The same for many boxes. It stops once it has found more than MAX_PAIRS."""
     probe = local(_Probe)
     shape = local(Convex)
-    _begin(probe, crowd, index, grid, mask, excluded)
+    _begin(probe, crowd, index, grid, choice, excluded)
     for query in range(len(boxes)):
         if len(probe.found) <= MAX_PAIRS:
             set_box(shape, boxes[query])
@@ -202,11 +216,11 @@ def _first_hit(probe: _Probe, shape: Convex, motion: Vec3) -> EntityHit:
 
 
 @kernel
-def sweep_shape(
-    crowd: Crowd, index: CrowdIndex, grid: Grid, mask: int, excluded: Table[int], shape: Convex, motion: Vec3
+def sweep_crowd(
+    crowd: Crowd, index: CrowdIndex, grid: Grid, choice: ProbeFilter, excluded: Table[int], shape: Convex, motion: Vec3
 ) -> EntityHit:
     probe = local(_Probe)
-    _begin(probe, crowd, index, grid, mask, excluded)
+    _begin(probe, crowd, index, grid, choice, excluded)
     return _first_hit(probe, shape, motion)
 
 
@@ -215,7 +229,7 @@ def cast_rays(
     crowd: Crowd,
     index: CrowdIndex,
     grid: Grid,
-    mask: int,
+    choice: ProbeFilter,
     excluded: Table[int],
     origins: Table[Vec3],
     directions: Table[Vec3],
@@ -224,7 +238,7 @@ def cast_rays(
 ) -> None:
     probe = local(_Probe)
     point = local(Convex)
-    _begin(probe, crowd, index, grid, mask, excluded)
+    _begin(probe, crowd, index, grid, choice, excluded)
     for ray in range(len(origins)):
         set_sphere(point, origins[ray], 0.0)
         hits[ray] = _first_hit(probe, point, normalized(directions[ray]) * max_distances[ray])
@@ -235,7 +249,7 @@ def find_nearest(
     crowd: Crowd,
     index: CrowdIndex,
     grid: Grid,
-    mask: int,
+    choice: ProbeFilter,
     excluded: Table[int],
     points: Table[Vec3],
     max_distances: Table[float],
@@ -243,7 +257,7 @@ def find_nearest(
 ) -> None:
     """Search ever wider, until the best so far lies within the search."""
     probe = local(_Probe)
-    _begin(probe, crowd, index, grid, mask, excluded)
+    _begin(probe, crowd, index, grid, choice, excluded)
     for query in range(len(points)):
         point, limit = points[query], max_distances[query]
         reach = 0.5 / least(grid.scale)

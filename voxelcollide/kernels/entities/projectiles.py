@@ -7,33 +7,30 @@ from typing import Annotated
 
 from voxelcollide.kernels.core.limits import kept_in_world
 from voxelcollide.kernels.core.rotation import to_local, to_world
-from voxelcollide.kernels.core.tolerances import ALL_LAYERS, LEG, OVERLAP, SKIN, SUPPORT_PROBE
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, is_zero, length, shifted, swept, touches
+from voxelcollide.kernels.core.tolerances import OVERLAP, SUPPORT_PROBE
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, is_zero, length, swept, touches
 from voxelcollide.kernels.entities.crowd import (
-    FROZEN,
-    LANDED,
-    NONE,
-    PROJECTILE,
-    TRIGGER,
-    Anchor,
-    Crowd,
     bounds_of,
     coast,
     collider_of,
+    entity_layers,
     has_collider,
     interact,
     row_of,
+    solid_of_owner,
 )
+from voxelcollide.kernels.entities.fields import FROZEN, LANDED, NONE, PROJECTILE, TRIGGER, Anchor, Crowd
+from voxelcollide.kernels.entities.status import clear_contacts, note_contact
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
-from voxelcollide.kernels.geometry.convex.cast import MISS, TimeOfImpact, cast
-from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
-from voxelcollide.kernels.geometry.convex.shape import HULL, Convex, are_boxes, set_box
-from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local
-from voxelcollide.kernels.scene.filters import QueryFilter, seeing
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, begin_query, ensure_gathered
-from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of, sweep
+from voxelcollide.kernels.geometry.convex.cast import cast
+from voxelcollide.kernels.geometry.convex.shape import Convex, set_box
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
+from voxelcollide.kernels.scene.filters import meeting
+from voxelcollide.kernels.scene.nearby import Nearby
+from voxelcollide.kernels.scene.queries import HitRow, hit_of, sweep
 from voxelcollide.kernels.scene.records import NO_SOLID, NO_SOURCE, Scene, find_pose
+from voxelcollide.kernels.scene.shapes import sweep_shape
 
 
 class Shot(Record):
@@ -43,10 +40,6 @@ class Shot(Record):
     entity: int  # that it hit, or 0
     velocity: Vec3
     hit: HitRow
-
-
-class _Corners(Record):
-    points: Annotated[Table[Vec3], 8]
 
 
 class _Shooter(Nearby):
@@ -61,67 +54,13 @@ def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
         shot.hit = _sweep_projectile(near, crowd, shot.row, shot.velocity)
 
 
-@kernel
-def sweep_world(scene: Scene, excluded: Table[int], shape: Convex, motion: Vec3) -> Lazy[HitRow]:
-    near = local(Nearby)
-    near.scene = scene
-    return _sweep_shape(near, shape, ZERO, motion, seeing(ALL_LAYERS, excluded))
-
-
 @helper
 def _sweep_projectile(near: _Shooter, crowd: Crowd, row: int, motion: Vec3) -> HitRow:
-    owner = row_of(crowd, crowd.flights[row].owner) if crowd.flights[row].owner and len(near.scene.solids) > 0 else NONE
-    near.owner[0] = NO_SOLID if owner == NONE else crowd.physics[owner].solid
-    query_filter = seeing(crowd.physics[row].world_mask, near.owner)
+    near.owner[0] = solid_of_owner(crowd, row) if near.scene.has_driven_solids else NO_SOLID
+    query_filter = meeting(entity_layers(crowd, row), near.owner)
     if not has_collider(crowd, row):
         return sweep(near, bounds_of(crowd, row), motion, query_filter)
-    return _sweep_shape(near, collider_of(crowd, row), crowd.positions[row], motion, query_filter)
-
-
-@helper
-def _sweep_shape(near: Nearby, shape: Convex, position: Vec3, motion: Vec3, query_filter: QueryFilter) -> HitRow:
-    # A point is swept too. A ray would not know which side of a triangle it had landed on.
-    if is_zero(shape.bounds.high - shape.bounds.low) or are_boxes(shape, shape):
-        return sweep(near, shifted(shape.bounds, position), motion, query_filter)
-    begin_query(near, position, shape.bounds, query_filter)
-    legs = max(math.ceil(length(motion) / LEG), 1)
-    best = NO_HIT
-    for leg in range(legs):
-        path = swept(shifted(shape.bounds, motion * (leg / legs)), motion / legs)
-        ensure_gathered(near, path)
-        for obstacle in near.obstacles:
-            if touches(path, obstacle.bounds):
-                impact = _impact_on(shape, motion, obstacle)
-                if impact.fraction < best.fraction:
-                    distance = impact.fraction * length(motion)
-                    best = hit_of(impact.fraction, distance, position + impact.point, impact.normal, obstacle.source)
-        if best.fraction <= (leg + 1) / legs:
-            break
-    return best
-
-
-@helper
-def _impact_on(shape: Convex, motion: Vec3, obstacle: Obstacle) -> TimeOfImpact:
-    target = local(Convex)
-    corners = local(_Corners).points
-    set_box(target, obstacle.bounds)
-    if obstacle.is_triangle and obstacle.is_turned_box:
-        a, b, c = obstacle.triangle
-        for index in range(8):
-            corners[index] = (a if index & 1 else -a) + (b if index & 2 else -b) + (c if index & 4 else -c)
-        target.kind = HULL
-        target.points = corners
-    elif obstacle.is_triangle:
-        triangle = obstacle.triangle
-        center = target.center
-        corners[0], corners[1], corners[2] = triangle.a - center, triangle.b - center, triangle.c - center
-        target.kind = HULL
-        target.points = corners.part(0, 3)
-    impact = cast(shape, ZERO, motion, target, ZERO, OVERLAP)
-    if obstacle.is_triangle and obstacle.one_way:
-        is_inside = impact.fraction == 0.0 and overlap_exceeds(shape, ZERO, target, ZERO, SUPPORT_PROBE)
-        return MISS if is_inside or impact.normal.y <= SKIN else impact
-    return impact
+    return sweep_shape(near, collider_of(crowd, row), crowd.positions[row], motion, query_filter)
 
 
 @kernel
@@ -145,7 +84,7 @@ def shoot_at_entities(
 @helper
 def _shoot_at(crowd: Crowd, shot: Shot, point: Convex, target: int, target_start: Vec3) -> None:
     row = shot.row
-    if crowd.flights[row].owner == crowd.ids[target] or not interact(crowd.filters[row], crowd.filters[target]):
+    if crowd.physics[row].owner == crowd.ids[target] or not interact(crowd.filters[row], crowd.filters[target]):
         return
     shape = collider_of(crowd, row) if has_collider(crowd, row) else point
     # As the target sees it, so that two that cross within the tick still meet.
@@ -164,6 +103,7 @@ def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -
     near.scene = scene
     for shot in shots:
         row = shot.row
+        clear_contacts(crowd.walkers[row])
         if shot.hit.fraction == math.inf:
             coast(crowd, row)
         else:
@@ -171,6 +111,8 @@ def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -
             crowd.velocities[row] = ZERO
             crowd.flags[row] |= LANDED
             crowd.anchors[row] = _anchor_of(near, crowd, earlier, shot)
+            if not shot.entity:
+                note_contact(crowd.walkers[row], shot.hit.normal, shot.hit.source)
 
 
 @helper

@@ -7,49 +7,71 @@ sees the others where they really are, and none moves into another. The lowest g
 from __future__ import annotations
 
 from voxelcollide.kernels.core.limits import kept_in_world
-from voxelcollide.kernels.core.tolerances import LEG, TOUCH
-from voxelcollide.kernels.core.vector import Box, Vec3, dot, encloses, grown, is_zero, length, shifted, union
-from voxelcollide.kernels.entities.crowd import ASLEEP, DYNAMIC, FROZEN, PUSHABLE, WALKER, Crowd, Watch, bounds_of
-from voxelcollide.kernels.entities.dynamics import follow_solids, step_dynamic, way_out
+from voxelcollide.kernels.core.tolerances import LEG, SUPPORT_PROBE, TOUCH
+from voxelcollide.kernels.core.vector import Box, Vec3, dot, encloses, grown, is_zero, length, shifted, touches, union
+from voxelcollide.kernels.entities.crowd import bounds_of, collider_of
+from voxelcollide.kernels.entities.dynamics import Faller, follow_solids, set_up_faller, step_dynamic, take_up, way_out
+from voxelcollide.kernels.entities.fields import ASLEEP, DRIVEN, DYNAMIC, FROZEN, KINEMATIC, PUSHABLE, WALKER, Crowd
+from voxelcollide.kernels.entities.past import Past
+from voxelcollide.kernels.entities.sleep import is_sleeper, push_out_reach, sleeper_reach, wake
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
-from voxelcollide.kernels.movement.riding import Rider
-from voxelcollide.kernels.runtime import List, Table, helper, inline, kernel, local
+from voxelcollide.kernels.movement.solid_motion import region_passed
+from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.nearby import find_solids
 from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, find_pose
 
 
-class _Stepper(Rider):
-    ignored: List[int]  # the ids of solids: first the entity's own
-    waiting: Table[int]  # for each of the scene's solids, 1 + the row of a dynamic entity that has yet to move; or 0
+class SolidTurn(Record):
+    """For one of the scene's solids. Zeroed, it is no dynamic entity's."""
+
+    row: int
+    is_dynamic: bool
+    is_waiting: bool  # it has yet to move
+
+
+class _Stepper(Faller):
+    before: Crowd  # the walkers are not yet in the draft, so they are read from here
+    order: List[int]  # the slots of the dynamic ones
+    turns: Table[SolidTurn]
+    widest_reach: float
 
 
 @kernel
-def step_solids(scene: Scene, before: Crowd, crowd: Crowd, rows: Table[int], waiting: Table[int], present: int) -> None:
-    """`rows` are the solid entities that are not frozen, from the lowest up. `waiting` starts zeroed.
-
-    The walkers are not yet in the draft, so they are read from `before`.
-    """
+def step_solids(
+    scene: Scene,
+    before: Crowd,
+    crowd: Crowd,
+    past: Past,
+    rows: Table[int],
+    turns: Table[SolidTurn],
+    records_bends: bool,
+) -> bytes:
+    """`rows` are the solid entities that are not frozen, from the lowest up. Returns the bends of their paths."""
     stepper = local(_Stepper)
-    stepper.scene = scene
-    stepper.waiting = waiting
+    set_up_faller(stepper, scene, crowd, past, records_bends)
+    stepper.before, stepper.turns = before, turns
     for row in rows:
         if crowd.flags[row] & DYNAMIC:
-            waiting[_slot_of(scene, crowd, row)] = row + 1
-        else:  # it has drifted already
-            _place(scene, _slot_of(scene, crowd, row), crowd.positions[row])
-    _shove(scene, before, crowd, waiting)
+            slot = _slot_of(scene, crowd, row)
+            turns[slot].row, turns[slot].is_dynamic, turns[slot].is_waiting = row, True, True
+            stepper.order.append(slot)
+            stepper.widest_reach = max(stepper.widest_reach, push_out_reach(collider_of(crowd, row).bounds))
+    for row in rows:
+        if crowd.flags[row] & (KINEMATIC | ASLEEP) == KINEMATIC:  # it has drifted already
+            _place(stepper, _slot_of(scene, crowd, row), crowd.positions[row])
+    _shove(stepper)
     # Those that a solid pushes go first, so that a push passes along a row of them whatever their order.
     is_spreading = True
     while is_spreading:
         is_spreading = False
-        for row in rows:
-            is_spreading |= waiting[_slot_of(scene, crowd, row)] != 0 and _step(
-                stepper, crowd, row, present, only_if_pushed=True
-            )
-    for row in rows:
-        if waiting[_slot_of(scene, crowd, row)]:
-            _step(stepper, crowd, row, present, only_if_pushed=False)
+        for slot in stepper.order:
+            is_spreading |= _is_due(stepper, slot) and _step(stepper, slot, only_if_pushed=True)
+    for slot in stepper.order:
+        if _is_due(stepper, slot):
+            _step(stepper, slot, only_if_pushed=False)
+        turns[slot].is_waiting = False
+    return bytes(stepper.bends)
 
 
 @inline
@@ -57,69 +79,90 @@ def _slot_of(scene: Scene, crowd: Crowd, row: int) -> int:
     return find_pose(scene.poses, crowd.physics[row].solid)
 
 
+@inline
+def _is_due(stepper: _Stepper, slot: int) -> bool:
+    return stepper.turns[slot].is_waiting and not stepper.crowd.flags[stepper.turns[slot].row] & ASLEEP
+
+
 @helper
-def _shove(scene: Scene, before: Crowd, crowd: Crowd, waiting: Table[int]) -> None:
-    """A pushable entity takes on the motion that it denied a walker. Its own move keeps it out of walls."""
+def _shove(stepper: _Stepper) -> None:
+    """A pushable entity takes on the velocity that a walker presses it with. Its own move keeps it out of walls."""
+    before, crowd = stepper.before, stepper.crowd
     for row in range(crowd.count):
         if before.flags[row] & (WALKER | FROZEN) == WALKER and before.walkers[row].pressed_solid != NO_SOLID:
             walker = before.walkers[row]
-            slot = find_pose(scene.poses, walker.pressed_solid)
-            target = waiting[slot] - 1 if slot >= 0 else -1
-            if target >= 0 and crowd.flags[target] & PUSHABLE:
+            slot = find_pose(stepper.scene.poses, walker.pressed_solid)
+            has_ticked = not before.flags[row] & DRIVEN or before.tracks[row].ticks_ahead > 0
+            if (
+                has_ticked
+                and slot >= 0
+                and stepper.turns[slot].is_dynamic
+                and crowd.flags[stepper.turns[slot].row] & PUSHABLE
+            ):
+                target = stepper.turns[slot].row
                 heading = walker.pressing / length(walker.pressing)
                 lacking = length(walker.pressing) - dot(crowd.velocities[target], heading)
                 crowd.velocities[target] += heading * max(lacking, 0.0)
-                crowd.flags[target] &= ~ASLEEP
+                wake(before, crowd, target)
 
 
 @helper
-def _step(stepper: _Stepper, crowd: Crowd, row: int, present: int, only_if_pushed: bool) -> bool:
+def _step(stepper: _Stepper, slot: int, only_if_pushed: bool) -> bool:
     """Returns whether it was stepped."""
-    scene = stepper.scene
-    ignored = stepper.ignored
+    crowd, row = stepper.crowd, stepper.turns[slot].row
     start = crowd.positions[row]
-    ignored.truncate(0)
-    ignored.append(crowd.physics[row].solid)
-    is_disturbed, is_crushed = follow_solids(stepper, crowd, row, ignored.part(0, 1))
-    has_room, offset = way_out(stepper, crowd, row, ignored.part(0, 1))
-    if is_crushed or not (has_room and is_zero(offset)):
+    take_up(stepper, row)
+    is_disturbed = follow_solids(stepper)
+    has_room, offset = way_out(stepper)
+    if crowd.walkers[row].crushed or not (has_room and is_zero(offset)):
         # Perhaps it is held only by others that have yet to move, and that it can push in its turn.
         crowd.positions[row] = start
         _ignore_waiting(stepper, grown(bounds_of(crowd, row), LEG))
-        follow_solids(stepper, crowd, row, ignored.part(0, len(ignored)))
-        offset = way_out(stepper, crowd, row, ignored.part(0, len(ignored)))[1]
+        follow_solids(stepper)
+        offset = way_out(stepper)[1]
         crowd.positions[row] = kept_in_world(crowd.positions[row] + offset)
         _ignore_waiting(stepper, grown(bounds_of(crowd, row), -TOUCH / 2))
-        is_disturbed = True
-    if only_if_pushed and is_zero(crowd.positions[row] - start):
+    has_moved = not is_zero(crowd.positions[row] - start)
+    if only_if_pushed and not has_moved:
         return False
-    if is_disturbed:
-        crowd.flags[row] &= ~ASLEEP
-    step_dynamic(stepper, crowd, row, ignored.part(0, len(ignored)))
-    crowd.watches[row] = Watch(present, crowd.positions[row])
-    stepper.waiting[_slot_of(scene, crowd, row)] = 0
-    _place(scene, _slot_of(scene, crowd, row), crowd.positions[row])
+    step_dynamic(stepper, is_disturbed or has_moved)
+    stepper.turns[slot].is_waiting = False
+    _place(stepper, slot, crowd.positions[row])
     return True
 
 
 @helper
 def _ignore_waiting(stepper: _Stepper, region: Box) -> None:
-    """Ignore the entity's own solid, and those in the region that have yet to move."""
-    stepper.ignored.truncate(1)
+    """Also ignore the solids in the region that have yet to move, in place of any such before."""
+    take_up(stepper, stepper.row)
     find_solids(stepper, stepper.scene, region)
     for slot in stepper.solid_slots:
-        if stepper.waiting[slot]:
+        if stepper.turns[slot].is_waiting:
             stepper.ignored.append(stepper.scene.poses[slot].id)
 
 
 @helper
-def _place(scene: Scene, slot: int, position: Vec3) -> None:
-    """Move a solid, and stretch every node that enclosed it. Those include its ancestors."""
+def _place(stepper: _Stepper, slot: int, position: Vec3) -> None:
+    """Move a solid, and wake the solid entities that it comes near."""
+    scene, crowd = stepper.scene, stepper.crowd
     old = scene.poses[slot]
     if is_zero(position - old.position):
         return
+    _move_in_tree(scene, slot, position)
+    passed = region_passed(old, scene.poses[slot])
+    find_solids(stepper, scene, grown(passed, stepper.widest_reach + 2 * SUPPORT_PROBE))
+    for other in stepper.solid_slots:
+        turn = stepper.turns[other]
+        if turn.is_dynamic and is_sleeper(crowd.flags[turn.row]) and touches(sleeper_reach(crowd, turn.row), passed):
+            wake(stepper.before, crowd, turn.row)
+
+
+@helper
+def _move_in_tree(scene: Scene, slot: int, position: Vec3) -> None:
+    """Stretch every node that enclosed the solid. Those include its ancestors."""
+    old = scene.poses[slot]
     bounds = shifted(scene.solids[slot].bounds, position)
-    scene.poses[slot] = SolidPose(old.id, position, old.basis, True, bounds)
+    scene.poses[slot] = SolidPose(old.id, position, old.basis, True, old.teleports, bounds)
     scene.has_moved_solids = True
     search = local(Search)
     nodes, items = scene.solid_nodes, scene.solid_items

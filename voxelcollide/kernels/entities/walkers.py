@@ -2,54 +2,68 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
-from voxelcollide.kernels.character.state import Player
+from voxelcollide.kernels.character.riding import follow_solids
+from voxelcollide.kernels.character.state import Player, set_up
 from voxelcollide.kernels.character.tick import begin_tick, run_tick
 from voxelcollide.kernels.core.vector import Vec3, is_zero, length
-from voxelcollide.kernels.entities.crowd import DRIVEN, FOLLOWING, FROZEN, WALKER_WORDS, Crowd, Watch
-from voxelcollide.kernels.entities.draft import copy_row
-from voxelcollide.kernels.navigation.guide import keys_by_guide, prefetch_legs
+from voxelcollide.kernels.entities.crowd import entity_layers
+from voxelcollide.kernels.entities.draft import copy_rows, prefetch_row
+from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, FOLLOWING, FROZEN, Crowd
+from voxelcollide.kernels.entities.past import Past, recall_moved, seen_by
+from voxelcollide.kernels.navigation.guide import NO_LEG, is_at_goal, keys_by_guide, leg_to_follow, prefetch_legs
 from voxelcollide.kernels.runtime import Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.nearby import Nearby
-from voxelcollide.kernels.scene.records import NO_SOLID, Scene, cell_of, chunk_key, hash_of, prefetch_cells
+from voxelcollide.kernels.scene.records import Scene, cell_of, chunk_key, hash_of, prefetch_cells
 
 BATCH = 16  # walkers whose blocks are fetched together
 LOOK_AHEAD = 2  # walkers
-CACHE_LINE = 8  # words
 # Our own limit on the sum of all pushes, so that a pile spreads rather than explodes.
 MAX_PUSH = 0.15
 
 
-class StepFacts(NamedTuple):
-    kinds: int  # the flags of all entities
-    present: int  # the index of the scene's solids among the pasts
-
-
 @kernel
 def tick_all(
-    scene: Scene, before: Crowd, after: Crowd, rows: Table[int], pushes: Table[Vec3], facts: StepFacts
+    scene: Scene,
+    before: Crowd,
+    after: Crowd,
+    past: Past,
+    rows: Table[int],
+    pushes: Table[Vec3],
+    push_count: int,
+    has_followers: bool,
 ) -> None:
     """Copy the walkers in `rows` into the draft, and push and tick them there. `pushes` is by row, or empty."""
-    player = local(Player)
-    player.probe = local(Nearby)
-    player.scene = player.probe.scene = scene
+    player = set_up(local(Player), local(Nearby), scene)
     for index in range(len(rows)):
         if index % BATCH == 0:
             _prefetch_blocks(scene, before.positions, rows, index)
-            if facts.kinds & FOLLOWING:
+            if has_followers:
                 _prefetch_guides(before, rows.part(index, min(BATCH, len(rows) - index)))
-        _prefetch_row(before, after, rows[min(index + LOOK_AHEAD, len(rows) - 1)])
+        _prefetch_row(after, rows[min(index + LOOK_AHEAD, len(rows) - 1)])
         pushes.prefetch(rows[index] + LOOK_AHEAD)
         row = rows[index]
-        copy_row(before, after, row, facts.kinds)
+        copy_rows(after, row, 1)
+        if after.flags[row] & FROZEN:
+            continue
         if len(pushes) > 0 and not is_zero(pushes[row]):
-            ticks = after.tunings[after.profiles[row]].tick_length
-            after.velocities[row] += pushes[row] * (MAX_PUSH / max(length(pushes[row]), MAX_PUSH) * ticks * ticks)
-        if not after.flags[row] & FROZEN:  # the solid entities have taken on what it pressed them with
-            after.walkers[row].pressed_solid = NO_SOLID
-        if not after.flags[row] & (DRIVEN | FROZEN):
-            _tick(player, after, row, facts.present)
+            after.velocities[row] += pushes[row] * (
+                MAX_PUSH / max(length(pushes[row]), MAX_PUSH) * push_count * after.tick_length
+            )
+        tuning = after.tunings[after.profiles[row]]
+        recall_moved(player, past, after, row, tuning.size)
+        begin_tick(
+            player,
+            tuning,
+            entity_layers(after, row),
+            after.keys[row],
+            after.walkers[row],
+            after.positions[row],
+            after.velocities[row],
+        )
+        if after.flags[row] & DRIVEN:
+            _carry(player, after, row)
+        else:
+            _tick(player, after, row)
 
 
 @helper
@@ -76,36 +90,31 @@ def _prefetch_guides(crowd: Crowd, rows: Table[int]) -> None:
 
 
 @inline
-def _prefetch_row(before: Crowd, after: Crowd, row: int) -> None:
-    """The columns are too many for the processor to follow by itself."""
-    for word in range(0, WALKER_WORDS, CACHE_LINE):
-        before.walker_words.prefetch(row * WALKER_WORDS + word)
-        after.walker_words.prefetch(row * WALKER_WORDS + word)
-    before.flags.prefetch(row)
-    before.profiles.prefetch(row)
-    before.keys.prefetch(row)
-    before.physics.prefetch(row)
-    before.watches.prefetch(row)
-    before.velocities.prefetch(row)
-    after.flags.prefetch(row)
-    after.watches.prefetch(row)
-    after.positions.prefetch(row)
-    after.velocities.prefetch(row)
+def _prefetch_row(draft: Crowd, row: int) -> None:
+    prefetch_row(draft, row)
+    draft.profiles.prefetch(row)
+    draft.filters.prefetch(row)
+    draft.keys.prefetch(row)
+    draft.physics.prefetch(row)
+
+
+@helper
+def _carry(player: Player, crowd: Crowd, row: int) -> None:
+    """Its view ticks it, but solids move it now, as they do the others."""
+    if player.scene.has_moved_solids:
+        follow_solids(player, seen_by(player))
+        player.walker.crushed |= player.walker.was_crushed
+        crowd.positions[row] = player.position
 
 
 @inline
-def _tick(player: Player, crowd: Crowd, row: int, present: int) -> None:
-    watch = crowd.watches[row]
-    begin_tick(
-        player,
-        crowd.tunings[crowd.profiles[row]],
-        crowd.physics[row].world_mask,
-        crowd.keys[row],
-        crowd.walkers[row],
-        crowd.positions[row],
-        crowd.velocities[row],
-    )
+def _tick(player: Player, crowd: Crowd, row: int) -> None:
+    leg = NO_LEG
     if crowd.flags[row] & FOLLOWING:
-        player.keys = crowd.keys[row] = keys_by_guide(crowd.guides[crowd.followed[row]], player, player.keys.yaw)
-    crowd.positions[row], crowd.velocities[row] = run_tick(player, crowd.pasts[watch.past], watch.center)
-    crowd.watches[row] = Watch(present, crowd.positions[row])
+        guide = crowd.guides[crowd.followed[row]]
+        leg = leg_to_follow(guide, player)
+        player.keys = crowd.keys[row] = keys_by_guide(guide, player, leg, player.keys.yaw)
+    crowd.positions[row], crowd.velocities[row] = run_tick(player, seen_by(player))
+    if crowd.flags[row] & FOLLOWING:
+        has_arrived = is_at_goal(crowd.guides[crowd.followed[row]], leg, crowd.positions[row])
+        crowd.flags[row] = crowd.flags[row] & ~ARRIVED | ARRIVED * has_arrived

@@ -5,7 +5,7 @@ from __future__ import annotations
 from voxelcollide.kernels.core.tolerances import OVERLAP, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, absolute, greatest, horizontal, shifted, with_y
 from voxelcollide.kernels.movement.box_path import GROUNDED, LOOK, X, falls_short, first_axis, has_tiny_part
-from voxelcollide.kernels.movement.mover import Mover
+from voxelcollide.kernels.movement.mover import Mover, StepSettings
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.cubes import (
     cubes_in_line,
@@ -20,18 +20,19 @@ from voxelcollide.kernels.scene.cubes import (
     room_below,
     top_bit_below,
 )
+from voxelcollide.kernels.scene.nearby import Nearby
 
 
 @inline
-def with_headroom(mover: Mover, region: Box) -> Box:
+def with_headroom(settings: StepSettings, region: Box) -> Box:
     """A move's region, and the room above it in which steps are sought."""
-    return Box(region.low, with_y(region.high, region.high.y + mover.settings.step_height))
+    return Box(region.low, with_y(region.high, region.high.y + settings.step_height))
 
 
 @inline
 def route_among_cubes(mover: Mover, region: Box, wish: Vec3, history: int) -> tuple[bool, Vec3]:
     """Whether this path can tell where a move that stays in `region` ends, and if so its offset."""
-    if not is_among_cubes(mover, with_headroom(mover, region)):
+    if not is_among_cubes(mover, with_headroom(mover.settings, region)):
         return False, ZERO
     offset = _collide(mover, mover.body, wish)
     mover.clear_place = mover.origin + offset
@@ -42,11 +43,11 @@ def route_among_cubes(mover: Mover, region: Box, wish: Vec3, history: int) -> tu
 
 
 @inline
-def stands_on_cube(mover: Mover, at: Vec3) -> bool:
-    box = shifted(mover.body, at)
-    layer = nearest_layer(mover, box.low.y)
-    room = box.low.y - floor_of(mover, layer)
-    return (room >= -TOUCH) & (room <= SKIN) & (cubes_in_line(mover.cubes, box, TOUCH) & top_bit_below(layer) != 0)
+def stands_on_cube(near: Nearby, at: Vec3) -> bool:
+    box = shifted(near.body, at)
+    layer = nearest_layer(near, box.low.y)
+    room = box.low.y - floor_of(near, layer)
+    return (room >= -TOUCH) & (room <= SKIN) & (cubes_in_line(near.cubes, box, TOUCH) & top_bit_below(layer) != 0)
 
 
 @inline
@@ -56,11 +57,11 @@ def _clipped(distance: float, room: float) -> float:
 
 
 @inline
-def _collide(mover: Mover, box: Box, wish: Vec3) -> Vec3:
-    cubes = mover.cubes
-    y = _clipped(wish.y, room_above(mover, box) if wish.y > 0.0 else room_below(mover, box))
+def _collide(near: Nearby, box: Box, wish: Vec3) -> Vec3:
+    cubes = near.cubes
+    y = _clipped(wish.y, room_above(near, box) if wish.y > 0.0 else room_below(near, box))
     box = shifted(box, Vec3(0.0, y, 0.0))
-    layers = layers_of(mover, box, TOUCH)
+    layers = layers_of(near, box, TOUCH)
     if (cubes.north_west | cubes.south_west | cubes.north_east | cubes.south_east) & layers == 0:
         return Vec3(_clipped(wish.x, abs(wish.x)), y, _clipped(wish.z, abs(wish.z)))
     if first_axis(wish) == X:

@@ -81,15 +81,18 @@ def leave_moved_solids(mover: Mover, reach: float) -> tuple[int, Vec3]:
     """The shortest way out of the solids that have moved into the body. It is zero if there are none."""
     ensure_gathered(mover, mover.body)
     for index in range(len(mover.obstacles)):
-        if _has_moved(mover, mover.obstacles[index]) and close_gap(mover, mover.obstacles[index], ZERO).size < -OVERLAP:
+        if (
+            _has_moved(mover.scene, mover.obstacles[index])
+            and close_gap(mover, mover.obstacles[index], ZERO).size < -OVERLAP
+        ):
             return nearest_free_offset(mover, reach, SHALLOW, ESCAPE_BUDGET, True)
     return FOUND, ZERO
 
 
 @inline
-def _has_moved(mover: Mover, obstacle: Obstacle) -> bool:
-    slot = find_pose(mover.scene.poses, obstacle.source.solid)
-    return slot >= 0 and mover.scene.poses[slot].has_moved
+def _has_moved(scene: Scene, obstacle: Obstacle) -> bool:
+    slot = find_pose(scene.poses, obstacle.source.solid)
+    return slot >= 0 and scene.poses[slot].has_moved
 
 
 @helper
@@ -103,7 +106,7 @@ def _deepest(mover: Mover, at: Vec3, ignored_depth: float, leaves_solids: bool) 
         if gap < deepest and (
             ignored_depth == math.inf
             or _is_shallow(mover, obstacle, ignored_depth)
-            or (leaves_solids and _has_moved(mover, obstacle))
+            or (leaves_solids and _has_moved(mover.scene, obstacle))
         ):
             deepest, found = gap, index
     return found

@@ -64,7 +64,7 @@ from voxelcollide.kernels.movement.stride import (
 from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.scene.filters import seeing
-from voxelcollide.kernels.scene.nearby import begin_query, has_triangle_in
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query, has_triangle_in
 from voxelcollide.kernels.scene.records import Scene, prefetch_cells
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
@@ -148,7 +148,7 @@ def expected_region(mover: Mover, wish: Vec3) -> Box:
     region = swept(mover.body, wish if within(wish, LEG) else ZERO)
     if not mover.scene.has_triangles:
         return region
-    slope = UP * snap_distance(mover, wish)
+    slope = UP * snap_distance(mover.settings, wish)
     return Box(region.low - slope, region.high + slope)
 
 
@@ -198,7 +198,7 @@ def _meets_triangles(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> bool:
     if wish.y > 0.0:
         return _blocked(mover, turn, end)
     leaves_ground = not stands_on_box(mover, end) and stands_on_box(mover, base)
-    down = UP * -(snap_distance(mover, offset) if leaves_ground else PROGRESS)
+    down = UP * -(snap_distance(mover.settings, offset) if leaves_ground else PROGRESS)
     if _blocked(mover, turn, end) or _blocked(mover, top, top - UP * PROGRESS) or _blocked(mover, end, end + down):
         return True
     # A fast body could pass right over a ramp that it should have followed down.
@@ -206,8 +206,8 @@ def _meets_triangles(mover: Mover, at: Vec3, wish: Vec3, route: Route) -> bool:
 
 
 @helper
-def _blocked(mover: Mover, start: Vec3, end: Vec3) -> bool:
-    return cast(mover, start, end - start, TRIANGLES_ONLY).obstacle >= 0
+def _blocked(near: Nearby, start: Vec3, end: Vec3) -> bool:
+    return cast(near, start, end - start, TRIANGLES_ONLY).obstacle >= 0
 
 
 @inline

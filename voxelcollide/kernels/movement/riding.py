@@ -13,7 +13,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.rotation import IDENTITY, Basis, chord_between, rotation_between, same_basis
+from voxelcollide.kernels.core.rotation import IDENTITY, chord_between, rotation_between, same_basis
 from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, PROGRESS, SKIN, SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
     NOWHERE,
@@ -37,13 +37,13 @@ from voxelcollide.kernels.core.vector import (
 )
 from voxelcollide.kernels.movement.depenetration import ESCAPE_BUDGET, FOUND, leave_moved_solids, nearest_free_offset
 from voxelcollide.kernels.movement.mover import Mover
-from voxelcollide.kernels.movement.solid_motion import SolidMotion, displacement, motion_between, pose_at
+from voxelcollide.kernels.movement.solid_motion import SolidMotion, displacement, is_same_pose, motion_between, pose_at
 from voxelcollide.kernels.movement.stride import ground_within
-from voxelcollide.kernels.runtime import List, helper, inline, local, quick_kernel
+from voxelcollide.kernels.runtime import List, Table, helper, inline, local, quick_kernel
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.filters import QueryFilter, sees_solid, with_one_way_depth, with_poses
 from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, find_solids
-from voxelcollide.kernels.scene.records import NO_SOLID, SolidPose, SolidTree, find_pose
+from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, find_pose
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 # A solid this near is watched, so it may move this far in one tick and still push rather than pass.
@@ -58,61 +58,72 @@ NONE = -1
 
 
 class Rider(Mover):
-    """The three lists run in parallel, by ascending id."""
+    """Its lists are by ascending id, and the last three run in parallel."""
 
     own_filter: QueryFilter  # what the body sees when the solids are where the scene has them
+    seen: List[SolidPose]  # the solids near it, as it remembers them
     motions: List[SolidMotion]
     poses: List[SolidPose]  # at the start of the substep; one that has no bounds is ignored for the rest of the tick
     next_poses: List[SolidPose]  # at its end
-    crush_time: float  # if the last ride crushed the body: the end of the first substep that left it no room
-    crush_place: Vec3  # and where it stood
+
+
+class Crush(NamedTuple):
+    """The first substep that left a body no room, in shares of the tick, and where the body stood."""
+
+    start: float
+    end: float
+    place: Vec3
+
+
+NO_CRUSH = Crush(math.inf, math.inf, ZERO)
 
 
 class Ride(NamedTuple):
     position: Vec3
-    crushed_at: float  # the share of the tick after which it had no room; infinity if it had
+    crush: Crush
     ground_velocity: Vec3
-    ground_turn: Basis
-
-
-class _Watched(Mover):
-    found: List[SolidPose]
+    ground_turn: Vec3  # where the ground has turned +Z to, about Y, at any length; zero if it has not turned
 
 
 @inline
-def _watch(mover: Mover, past: SolidTree, center: Vec3, size: float) -> None:
-    """List the old poses that a body at `center` remembers. A past that has no tree holds those and no others."""
-    find_solids(mover, past, grown(Box(center, center), WATCH_DISTANCE + size))
-    for slot in range(len(past.poses) if len(past.solid_nodes) == 0 else 0):
-        mover.solid_slots.append(slot)
+def watched_region(center: Vec3, size: float) -> Box:
+    return grown(Box(center, center), WATCH_DISTANCE + size)
+
+
+@inline
+def remember(rider: Rider, pose: SolidPose) -> None:
+    """Equal poses must have equal bytes, since states are compared by them."""
+    rider.seen.append(SolidPose(pose.id, pose.position + ZERO, pose.basis, False, pose.teleports, pose.bounds))
+
+
+@inline
+def watch(rider: Rider, center: Vec3, size: float) -> None:
+    """List in `seen` all that a body of this size must remember of the solids as they are now."""
+    rider.seen.truncate(0)
+    find_solids(rider, rider.scene, watched_region(center, size))
+    for slot in rider.solid_slots:
+        remember(rider, rider.scene.poses[slot])
 
 
 @quick_kernel
-def watched_poses(past: SolidTree, center: Vec3, size: float) -> bytes:
-    """All of a past that matters to a body of this size, as rows of `SolidPose`."""
-    watched = local(_Watched)
-    _watch(watched, past, center, size)
-    for slot in watched.solid_slots:
-        pose = past.poses[slot]
-        watched.found.append(SolidPose(pose.id, pose.position + ZERO, pose.basis, False, pose.bounds))
-    return bytes(watched.found)
+def watched_poses(scene: Scene, center: Vec3, size: float) -> bytes:
+    rider = local(Rider)
+    rider.scene = scene
+    watch(rider, center, size)
+    return bytes(rider.seen)
 
 
 @helper
-def find_motions(rider: Rider, past: SolidTree, center: Vec3, size: float) -> bool:
-    """List the watched solids that have moved since `past`, and return whether there are any."""
+def find_motions(rider: Rider, seen: Table[SolidPose]) -> bool:
+    """List the solids that have moved since they were seen, and return whether there are any."""
     scene = rider.scene
     rider.motions.truncate(0)
-    if past.stamp == scene.stamp:
-        return False
-    _watch(rider, past, center, size)
-    for old_slot in rider.solid_slots:
-        old = past.poses[old_slot]
+    for old in seen:
         slot = find_pose(scene.poses, old.id)
-        if slot >= 0 and sees_solid(rider.own_filter, old.id, scene.solids[slot].layer):
+        if slot >= 0 and sees_solid(rider.own_filter, old.id, scene.solids[slot]):
             new = scene.poses[slot]
             # A solid that has never moved can differ from `old` only if that comes from another world.
-            if new.has_moved and not (is_zero(new.position - old.position) and same_basis(new.basis, old.basis)):
+            if new.has_moved and new.teleports == old.teleports and not is_same_pose(old, new):
                 rider.motions.append(motion_between(old, new, scene.solids[slot].bounds))
     return len(rider.motions) > 0
 
@@ -129,13 +140,16 @@ def ride(rider: Rider, position: Vec3, support: int, is_grounded: bool) -> Ride:
         velocity = displacement(motion.old, motion.new, position)
         if not same_basis(motion.old.basis, motion.new.basis):
             turn = rotation_between(motion.old.basis, motion.new.basis)
-    position, crushed_at = _play(rider, position, stride, carrier, is_grounded or carrier != NONE)
+    position, crush = _play(rider, position, stride, carrier, is_grounded or carrier != NONE)
     begin_query(rider, position, rider.body, rider.own_filter)
     # The body does not tilt with its ground, so a seesaw that levels out would leave it hanging by an edge's height.
     tilt = length(turn.y - UP)
-    if tilt > 0.0 and crushed_at == math.inf:
+    if tilt > 0.0 and crush.start == math.inf:
         position += ground_within(rider, ZERO, tilt * 2.0 * length(horizontal(rider.body.high)) + PROGRESS).at
-    return Ride(position, crushed_at, velocity, turn)
+    has_turned = turn.z.x != turn.x.z or turn.z.z < 0.0
+    return Ride(
+        position, crush, velocity + ZERO, Vec3(turn.z.x - turn.x.z, 0.0, turn.x.x + turn.z.z) if has_turned else ZERO
+    )
 
 
 @helper
@@ -167,7 +181,7 @@ def _is_ignored(pose: SolidPose) -> bool:
 
 @inline
 def _ignored(pose: SolidPose) -> SolidPose:
-    return SolidPose(pose.id, pose.position, pose.basis, True, NOWHERE)
+    return SolidPose(pose.id, pose.position, pose.basis, True, pose.teleports, NOWHERE)
 
 
 @inline
@@ -198,10 +212,10 @@ def _set_out(rider: Rider, position: Vec3, stride: float, support: int, is_groun
 
 
 @helper
-def _play(rider: Rider, position: Vec3, stride: float, carrier: int, can_step: bool) -> tuple[Vec3, float]:
-    """Returns where the body ends, and when it was first crushed."""
+def _play(rider: Rider, position: Vec3, stride: float, carrier: int, can_step: bool) -> tuple[Vec3, Crush]:
+    """Returns where the body ends, and its first crush."""
     time, step = 0.0, 1.0
-    crushed_at = math.inf
+    crush = NO_CRUSH
     for _ in range(MAX_SUBSTEPS):
         end = min(time + step, 1.0)
         for index in range(len(rider.poses)):
@@ -229,13 +243,12 @@ def _play(rider: Rider, position: Vec3, stride: float, carrier: int, can_step: b
         else:
             crusher = _crusher(rider, position, closing, stride, carrier)
             if crusher == NONE:  # the body was stuck in something else to begin with
-                return position, crushed_at
-            if crushed_at == math.inf:
-                crushed_at = time
-                rider.crush_time, rider.crush_place = end, position
+                return position, crush
+            if crush.start == math.inf:
+                crush = Crush(time, end, position)
             _ignore(rider, crusher)
             carrier = NONE if crusher == carrier else carrier
-    return position, crushed_at
+    return position, crush
 
 
 @helper
@@ -292,22 +305,22 @@ def _resolve(rider: Rider, position: Vec3, closing: float, stride: float, can_st
 
 
 @inline
-def _nearest_free(rider: Rider, stride: float) -> tuple[int, Vec3]:
+def _nearest_free(mover: Mover, stride: float) -> tuple[int, Vec3]:
     """What overlaps the body by more than one substep could have caused was there before, and is ignored."""
-    return nearest_free_offset(rider, 2 * stride, 1.5 * stride + TOUCH, ESCAPE_BUDGET, False)
+    return nearest_free_offset(mover, 2 * stride, 1.5 * stride + TOUCH, ESCAPE_BUDGET, False)
 
 
 @helper
-def _step_up(rider: Rider, stride: float) -> tuple[bool, Vec3]:
+def _step_up(mover: Mover, stride: float) -> tuple[bool, Vec3]:
     """Up, out of what is still in the way, and down onto gentle ground."""
-    origin, query_filter = rider.origin, rider.filter
-    lift = UP * (rider.settings.step_height + 2 * SKIN)
-    lift *= cast(rider, ZERO, lift, KEEP_SKIN).fraction
-    begin_query(rider, origin + lift, rider.body, query_filter)
-    status, aside = _nearest_free(rider, stride)
-    landing = cast(rider, aside, -lift, KEEP_SKIN)
+    origin, query_filter = mover.origin, mover.filter
+    lift = UP * (mover.settings.step_height + 2 * SKIN)
+    lift *= cast(mover, ZERO, lift, KEEP_SKIN).fraction
+    begin_query(mover, origin + lift, mover.body, query_filter)
+    status, aside = _nearest_free(mover, stride)
+    landing = cast(mover, aside, -lift, KEEP_SKIN)
     way = aside + lift * (1.0 - landing.fraction)
-    is_step = landing.normal.y >= rider.settings.min_ground_y and way.y <= rider.settings.step_height + PROGRESS
+    is_step = landing.normal.y >= mover.settings.min_ground_y and way.y <= mover.settings.step_height + PROGRESS
     return status == FOUND and is_step, way
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from voxelcollide.kernels.core.rotation import (
     Basis,
     Quaternion,
+    chord_between,
     quaternion_of,
     rotated,
     rotation_between,
@@ -20,7 +21,7 @@ from voxelcollide.kernels.core.rotation import (
     to_world,
     turned_bounds,
 )
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, cross, shifted
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, cross, grown, is_zero, length, shifted, union
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.records import SolidPose
 
@@ -51,7 +52,7 @@ def pose_at(motion: SolidMotion, time: float) -> SolidPose:
     travel = new.position - old.position
     position = old.position + (travel * rest.scalar + cross(travel, rest.vector)) * (time / squared_norm(turn))
     basis = Basis(rotated(turn, old.basis.x), rotated(turn, old.basis.y), rotated(turn, old.basis.z))
-    return SolidPose(old.id, position, basis, True, shifted(turned_bounds(basis, own_bounds), position))
+    return SolidPose(old.id, position, basis, True, old.teleports, shifted(turned_bounds(basis, own_bounds), position))
 
 
 @inline
@@ -59,3 +60,15 @@ def displacement(old: SolidPose, new: SolidPose, point: Vec3) -> Vec3:
     """How far a point moves that is fixed to the solid."""
     own = to_local(old.basis, point - old.position)
     return new.position - old.position + (to_world(new.basis, own) - to_world(old.basis, own))
+
+
+@inline
+def is_same_pose(a: SolidPose, b: SolidPose) -> bool:
+    return is_zero(a.position - b.position) and same_basis(a.basis, b.basis)
+
+
+@helper
+def region_passed(old: SolidPose, new: SolidPose) -> Box:
+    """A box around all that a solid passes between two poses."""
+    both = union(old.bounds, new.bounds)
+    return grown(both, chord_between(old.basis, new.basis) * length(both.high - both.low))

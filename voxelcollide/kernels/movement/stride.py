@@ -10,11 +10,11 @@ from typing import NamedTuple
 from voxelcollide.kernels.core.tolerances import PROGRESS, SKIN, SUPPORT_PROBE
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, Vec3, dot, horizontal, is_zero, length, with_y, within
 from voxelcollide.kernels.movement.box_path import falls_short
-from voxelcollide.kernels.movement.mover import Mover
+from voxelcollide.kernels.movement.mover import Mover, StepSettings
 from voxelcollide.kernels.movement.slide import VerticalSweep, sweep_horizontally, sweep_vertically
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
-from voxelcollide.kernels.scene.nearby import change_body
+from voxelcollide.kernels.scene.nearby import Nearby, change_body
 from voxelcollide.kernels.scene.records import NO_SOURCE
 
 SHORTER_TRIES = 6
@@ -114,15 +114,15 @@ def _stride(mover: Mover, start: VerticalSweep, wish: Vec3, rising: bool) -> Str
 def _snap(mover: Mover, start: VerticalSweep, end: Vec3) -> VerticalSweep:
     """Follow a slope down. From block to block the body falls, as in Minecraft."""
     rise = max(end.y - start.at.y, 0.0)
-    ground = ground_within(mover, end, snap_distance(mover, end - start.at) + rise)
+    ground = ground_within(mover, end, snap_distance(mover.settings, end - start.at) + rise)
     if start.on_triangle or ground.on_triangle or end.y - ground.at.y <= rise + PROGRESS:
         return ground
     return in_the_air(end)
 
 
 @inline
-def snap_distance(mover: Mover, motion: Vec3) -> float:
-    return min(length(horizontal(motion)) * mover.settings.max_gradient, mover.settings.snap_down) + PROGRESS
+def snap_distance(settings: StepSettings, motion: Vec3) -> float:
+    return min(length(horizontal(motion)) * settings.max_gradient, settings.snap_down) + PROGRESS
 
 
 @helper
@@ -156,15 +156,15 @@ def _step(mover: Mover, start: Vec3, wish: Vec3, blocked_at: Vec3, first_contact
 
 
 @inline
-def _headroom(mover: Mover, at: Vec3, lift: float) -> float:
+def _headroom(near: Nearby, at: Vec3, lift: float) -> float:
     """The share of a lift that fits over a body at `at`, where it may be deep in a wall."""
-    if not mover.is_crowded:
-        return cast(mover, at, UP * lift, KEEP_SKIN).fraction
+    if not near.is_crowded:
+        return cast(near, at, UP * lift, KEEP_SKIN).fraction
     # Cast only the top of the body, to spare testing the thousands of triangles inside the rest.
-    body = mover.body
-    change_body(mover, Box(with_y(body.low, body.high.y - SUPPORT_PROBE), body.high))
-    share = cast(mover, at, UP * lift, KEEP_SKIN).fraction
-    change_body(mover, body)
+    body = near.body
+    change_body(near, Box(with_y(body.low, body.high.y - SUPPORT_PROBE), body.high))
+    share = cast(near, at, UP * lift, KEEP_SKIN).fraction
+    change_body(near, body)
     return share
 
 

@@ -24,7 +24,7 @@ from voxelcollide.kernels.core.vector import (
 from voxelcollide.kernels.navigation.scout import FOOT_SHARE, Floor, Scout, go_to, slope_rise
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.filters import with_one_way_depth
-from voxelcollide.kernels.scene.nearby import NO_LIMIT, begin_query, felt_kind, gather_up_to
+from voxelcollide.kernels.scene.nearby import NO_LIMIT, Nearby, begin_query, felt_kind, gather_up_to
 from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, Source
 
 SAME_FLOOR = 0.25
@@ -38,7 +38,7 @@ def find_floors(scout: Scout, bottom: Vec3) -> None:
     go_to(scout, bottom, scout.rules.body)
     begin_query(scout, bottom, scout.rules.body, with_one_way_depth(scout.own_filter, math.inf))
     half = max(scout.rules.spacing / 2, scout.body.high.x * FOOT_SHARE) - INSET
-    depth = scout.settings.step_height + slope_rise(scout, scout.body.high.x)
+    depth = scout.settings.step_height + slope_rise(scout.settings, scout.body.high.x)
     region = Box(Vec3(-half, -depth, -half), Vec3(half, CHUNK_SIZE + SAME_FLOOR, half))
     gather_up_to(scout, region, NO_LIMIT)
     for obstacle in scout.obstacles:
@@ -53,10 +53,10 @@ def find_floors(scout: Scout, bottom: Vec3) -> None:
 
 
 @inline
-def _is_buried(scout: Scout, source: Source) -> bool:
+def _is_buried(near: Nearby, source: Source) -> bool:
     cell = source.cell
-    is_cube = source.block != AIR and scout.scene.kinds[source.block].is_cube
-    return is_cube and felt_kind(scout, Cell(cell.x, cell.y + 1, cell.z)).is_cube
+    is_cube = source.block != AIR and near.scene.kinds[source.block].is_cube
+    return is_cube and felt_kind(near, Cell(cell.x, cell.y + 1, cell.z)).is_cube
 
 
 @helper

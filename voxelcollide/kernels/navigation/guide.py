@@ -8,8 +8,11 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.character.state import Keys, Player, Tuning, Walker
-from voxelcollide.kernels.character.tick import NO_KEYS, begin_tick
+from voxelcollide.kernels.character.fields import NO_KEYS, Keys, Walker
+from voxelcollide.kernels.character.state import Player, Tuning, set_up
+from voxelcollide.kernels.character.tick import begin_tick
+from voxelcollide.kernels.core.fields import FAR, field
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.core.vector import (
     Vec3,
     absolute,
@@ -21,9 +24,11 @@ from voxelcollide.kernels.core.vector import (
     normalized,
     within,
 )
-from voxelcollide.kernels.navigation.legs import ARRIVAL, JUMP, Leg, action_of, distance_to, takeoff_of
+from voxelcollide.kernels.navigation.legs import ARRIVAL, HEIGHT_SLACK, JUMP, Leg, action_of, distance_to, takeoff_of
 from voxelcollide.kernels.navigation.steering import AHEAD, STILL, keys_along
 from voxelcollide.kernels.runtime import Int32, Record, Table, helper, inline, kernel, local, quick_kernel
+from voxelcollide.kernels.scene.filters import Layers
+from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.records import Scene
 
 NO_LEG = -1
@@ -40,11 +45,16 @@ ABOVE, BELOW = 1.5, 0.6
 
 
 class Waypoint(NamedTuple):
-    position: Vec3
-    following: int  # the index of the next, which is lower; a goal has its own
-    maneuver: int
-    remaining: float  # the cost of the way from here
-    runout: float
+    position: Vec3 = field("Where the feet are.", -MAX_COORDINATE, MAX_COORDINATE, default=None)
+    following: int = field("The number of the next, which is lower; a goal has its own.", 0, 1 << 24, name="next")
+    maneuver: int = field(
+        "The low two bits are 0 to keep to the line to the next, 1 to head for it, 2 to jump and 3 to jump at a "
+        "sprint. The rest are how far along it takes off, in 1/32 block.",
+        0,
+        1 << 20,
+    )
+    remaining: float = field("The cost of the way from here.", 0, 1e18)
+    runout: float = field("How far the way goes straight on beyond the next.", 0, FAR)
 
 
 class Guide(Record):
@@ -178,14 +188,29 @@ def prefetch_legs(guide: Guide, position: Vec3, ends: bool) -> None:
 
 
 @helper
-def keys_by_guide(guide: Guide, player: Player, yaw: float) -> Keys:
-    """With no leg to follow, it only keeps afloat, and faces `yaw`."""
+def leg_to_follow(guide: Guide, player: Player) -> int:
     best = _best_within(guide, player, guide.spacing / 2)
-    index = best.leg if best.distance <= guide.spacing else _best_far_away(guide, player)
+    return best.leg if best.distance <= guide.spacing else _best_far_away(guide, player)
+
+
+@helper
+def keys_by_guide(guide: Guide, player: Player, index: int, yaw: float) -> Keys:
+    """With no leg to follow, it only keeps afloat, and faces `yaw`."""
     if index == NO_LEG:
         return Keys(0.0, 0.0, yaw, player.walker.in_water, False, False, 0.0, False)
     leg = leg_of(guide.waypoints, index)
     return keys_along(player, leg, _facing_from(guide, index) if _is_upright(leg) else AHEAD)
+
+
+@inline
+def is_at_goal(guide: Guide, index: int, position: Vec3) -> bool:
+    """Whether a leg ends at a goal, and a body at this position stands over that."""
+    if index == NO_LEG:
+        return False
+    end = guide.waypoints[index].following
+    away = guide.waypoints[end].position - position
+    is_near = within(horizontal(away), max(guide.width / 2, ARRIVAL * guide.spacing)) and abs(away.y) <= HEIGHT_SLACK
+    return is_near and guide.waypoints[end].following == end
 
 
 @inline
@@ -206,12 +231,11 @@ def _facing_from(guide: Guide, index: int) -> Vec3:
 
 @quick_kernel
 def steer_one(
-    guide: Guide, scene: Scene, tuning: Tuning, mask: int, walker: Walker, position: Vec3, velocity: Vec3
+    guide: Guide, scene: Scene, tuning: Tuning, layers: Layers, walker: Walker, position: Vec3, velocity: Vec3
 ) -> Keys:
-    player = local(Player)
-    player.scene = scene
-    begin_tick(player, tuning, mask, NO_KEYS, walker, position, velocity)
-    return keys_by_guide(guide, player, 0.0)
+    player = set_up(local(Player), local(Nearby), scene)
+    begin_tick(player, tuning, layers, NO_KEYS, walker, position, velocity)
+    return keys_by_guide(guide, player, leg_to_follow(guide, player), 0.0)
 
 
 @kernel

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.character.state import Player
+from voxelcollide.kernels.character.state import Player, Tuning
 from voxelcollide.kernels.core.vector import Vec3, dot, horizontal, length
 from voxelcollide.kernels.runtime import inline
 
@@ -48,10 +48,10 @@ def takeoff_of(maneuver: int) -> float:
 
 
 @inline
-def _jump_height(player: Player) -> float:
+def _jump_height(tuning: Tuning) -> float:
     """Without drag, so a little too much."""
-    speed = player.tuning.jump_speed
-    return speed + speed * speed / max(2.0 * player.tuning.gravity, 1e-3)
+    speed = tuning.jump_speed
+    return speed + speed * speed / max(2.0 * tuning.gravity, 1e-3)
 
 
 @inline
@@ -78,7 +78,9 @@ def distance_to(leg: Leg, player: Player, position: Vec3, spacing: float) -> tup
         )
         share = min(share, 1.0 - ledge) if end.y > start.y else max(share, ledge)
         if not on_ground:
-            high = max(high + HEIGHT_SLACK, start.y + _jump_height(player) if action_of(leg.maneuver) >= JUMP else high)
+            high = max(
+                high + HEIGHT_SLACK, start.y + _jump_height(player.tuning) if action_of(leg.maneuver) >= JUMP else high
+            )
             low -= HEIGHT_SLACK
     aside = max(length(horizontal(position - start) - across * share) - side_slack, 0.0)
     above = max(low - position.y, position.y - high, 0.0)

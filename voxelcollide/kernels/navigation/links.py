@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels.core.vector import UP, Vec3, absolute, greatest, horizontal, length, within
+from voxelcollide.kernels.movement.mover import StepSettings
 from voxelcollide.kernels.navigation.graph import NONE, Graph, Place, Span, list_places, should_pause, store_links
 from voxelcollide.kernels.navigation.legs import FREE, JUMP, SPRINT_JUMP, WALK, Leg, maneuver_of, takeoff_of
 from voxelcollide.kernels.navigation.scout import (
@@ -141,7 +142,7 @@ def _near_link(scout: Scout, graph: Graph, place: Place, other: int) -> Link:
     passage = NO_PASSAGE
     if start.kind == SWIMMING and end.kind == SWIMMING:
         passage = swim(scout, start.position, end.position, 0.0)
-    elif start.kind == STANDING and end.kind == STANDING and _may_walk(scout, start, end):
+    elif start.kind == STANDING and end.kind == STANDING and _may_walk(scout.settings, start, end):
         passage = walk(scout, start.position, end.position, 0.0)
     if passage.cost < math.inf:
         maneuver = WALK if passage.is_straight else FREE
@@ -166,10 +167,10 @@ def _near_link(scout: Scout, graph: Graph, place: Place, other: int) -> Link:
 
 
 @inline
-def _may_walk(scout: Scout, start: Spot, end: Spot) -> bool:
+def _may_walk(settings: StepSettings, start: Spot, end: Spot) -> bool:
     offset = end.position - start.position
     distance = length(horizontal(offset))
-    return abs(offset.y) <= slope_rise(scout, distance) + scout.settings.step_height * (1.0 + 2.0 * distance)
+    return abs(offset.y) <= slope_rise(settings, distance) + settings.step_height * (1.0 + 2.0 * distance)
 
 
 @inline

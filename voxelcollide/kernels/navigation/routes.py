@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.character.state import Tuning, Walker
+from voxelcollide.kernels.character.fields import Walker
+from voxelcollide.kernels.character.state import Tuning
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, dot, horizontal, length, within
 from voxelcollide.kernels.movement.box_path import AIRBORNE

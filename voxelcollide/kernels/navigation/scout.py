@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.character.state import Player, Tuning, Walker
+from voxelcollide.kernels.character.fields import Walker
+from voxelcollide.kernels.character.state import Player, Tuning, set_up
 from voxelcollide.kernels.core.rotation import keeps_boxes_aligned
 from voxelcollide.kernels.core.tolerances import PROGRESS, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, Cell, Vec3, dot, grown, shifted, swept, with_y
+from voxelcollide.kernels.movement.mover import StepSettings
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline
 from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.filters import NO_IDS, seeing, with_one_way_depth
@@ -97,9 +99,8 @@ class Scout(Player):
 
 @inline
 def begin_scout(scout: Scout, probe: Nearby, walker: Walker, scene: Scene, tuning: Tuning, rules: Rules) -> None:
-    scout.probe, scout.walker = probe, walker
-    scout.scene = probe.scene = scene
-    scout.tuning, scout.rules = tuning, rules
+    set_up(scout, probe, scene)
+    scout.walker, scout.tuning, scout.rules = walker, tuning, rules
     scout.settings = tuning.settings
     scout.own_filter = seeing(tuning.mask, NO_IDS)
 
@@ -127,9 +128,9 @@ def middle_of(rules: Rules, column: Cell) -> Vec3:
 
 
 @inline
-def slope_rise(scout: Scout, distance: float) -> float:
+def slope_rise(settings: StepSettings, distance: float) -> float:
     """The most that gentle ground rises within a distance along both X and Z."""
-    return distance * min(scout.settings.max_gradient, 4.0) * math.sqrt(2.0)
+    return distance * min(settings.max_gradient, 4.0) * math.sqrt(2.0)
 
 
 @inline
@@ -202,16 +203,16 @@ def _exit_time(near: Nearby, obstacle: Obstacle, at: Vec3, direction: Vec3) -> f
 
 
 @helper
-def _has_ground(scout: Scout, position: Vec3, half_width: float, depth: float) -> bool:
-    begin_query(scout.probe, position, upright_box(half_width, 0.0), scout.own_filter)
-    return cast(scout.probe, UP * PROGRESS, UP * -(depth + 2.0 * PROGRESS), FLUSH).obstacle >= 0
+def _has_ground(player: Player, position: Vec3, half_width: float, depth: float) -> bool:
+    begin_query(player.probe, position, upright_box(half_width, 0.0), player.own_filter)
+    return cast(player.probe, UP * PROGRESS, UP * -(depth + 2.0 * PROGRESS), FLUSH).obstacle >= 0
 
 
 @inline
 def has_footing(scout: Scout, position: Vec3, share: float) -> bool:
     """Whether there is ground under the middle share of the body's width, no more than a step down."""
     half = scout.rules.body.high.x
-    depth = max(scout.settings.step_height, slope_rise(scout, half * (1.0 - share)))
+    depth = max(scout.settings.step_height, slope_rise(scout.settings, half * (1.0 - share)))
     return _has_ground(scout, position, half * share, depth)
 
 
@@ -220,7 +221,7 @@ def stands_firmly(scout: Scout, position: Vec3) -> bool:
     """Whether it has footing, and would not drop off a step if it stood a little to one side."""
     half = scout.rules.body.high.x
     inset = min(FIRM_INSET, half * FOOT_SHARE)
-    return _has_ground(scout, position, half - inset, slope_rise(scout, inset) + inset) and has_footing(
+    return _has_ground(scout, position, half - inset, slope_rise(scout.settings, inset) + inset) and has_footing(
         scout, position, FOOT_SHARE
     )
 
@@ -250,7 +251,7 @@ def _tolls_around(scout: Scout, position: Vec3, margin: float) -> Toll:
                 block = block_at(scene, Cell(x, y, z))
                 kind = scene.kinds[block]
                 is_touched = y + 1 > position.y + PROGRESS or len(kind.boxes) + len(kind.triangles) > 0
-                if is_touched and kind.layer & scout.own_filter.mask != 0:
+                if is_touched and kind.layer & scout.own_filter.layers.world_mask != 0:
                     toll = _both(toll, rules.block_tolls[block])
     if len(rules.solid_tolls) > 0:
         near = scout.probe

@@ -6,15 +6,16 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.character.controls import KEY_STRENGTH
+from voxelcollide.kernels.character.fields import Keys
 from voxelcollide.kernels.character.liquids import WATER_PUSH, immersion
-from voxelcollide.kernels.character.state import Keys, Player
+from voxelcollide.kernels.character.state import Player
 from voxelcollide.kernels.character.surroundings import FRICTION_DEPTH, ground_speed, kind_below
 from voxelcollide.kernels.character.travel.motion import land_acceleration
 from voxelcollide.kernels.character.travel.swimming import acceleration_and_drag
 from voxelcollide.kernels.core.vector import ZERO, Vec3, dot, horizontal, is_zero, length, shifted, within
 from voxelcollide.kernels.navigation.legs import JUMP, SPRINT_JUMP, WALK, Leg, action_of, takeoff_of
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.records import WATER
+from voxelcollide.kernels.scene.blocks import WATER
 
 DEGREE = math.pi / 180
 AHEAD = Vec3(0.0, 0.0, 1.0)

@@ -47,9 +47,10 @@ from voxelcollide.kernels.navigation.scout import (
     toll_at,
 )
 from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.scene.blocks import DRY
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.nearby import ensure_gathered, felt_kind, find_solids
-from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, DRY, cell_of, corner_of, material_of, side_of
+from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, cell_of, corner_of, material_of, side_of
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 # A place keeps this far from walls, where there is room. One on a ladder must be near enough to touch it.
@@ -102,7 +103,7 @@ def _sideways(index: int) -> Vec3:
 def _upper_body(scout: Scout) -> Box:
     """The part that meets walls, and not steps or slopes."""
     body = scout.rules.body
-    knee = min(max(scout.settings.step_height, slope_rise(scout, body.high.x)) + 0.01, 0.75 * body.high.y)
+    knee = min(max(scout.settings.step_height, slope_rise(scout.settings, body.high.x)) + 0.01, 0.75 * body.high.y)
     return Box(with_y(body.low, knee), body.high)
 
 
@@ -147,7 +148,7 @@ def _is_plain(scout: Scout, point: Vec3) -> bool:
 def resting_place(scout: Scout, point: Vec3) -> Vec3:
     """Where the body stands firmly if it is put down there, or a little to one side; otherwise NO_PLACE."""
     body = scout.rules.body
-    reach = scout.settings.step_height + slope_rise(scout, body.high.x)
+    reach = scout.settings.step_height + slope_rise(scout.settings, body.high.x)
     for attempt in range(5):
         start = point + (_sideways(attempt - 1) * min(ELBOW_ROOM, body.high.x) if attempt > 0 else ZERO)
         go_to(scout, start, body)

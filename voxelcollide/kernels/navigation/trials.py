@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.character.state import Walker
-from voxelcollide.kernels.character.tick import NO_KEYS, begin_tick, run_tick
-from voxelcollide.kernels.core.tolerances import ALL_LAYERS, PROGRESS, STRIDE
+from voxelcollide.kernels.character.fields import NO_KEYS, Walker
+from voxelcollide.kernels.character.tick import begin_tick, run_tick
+from voxelcollide.kernels.core.tolerances import PROGRESS, STRIDE
 from voxelcollide.kernels.core.vector import (
     UP,
     ZERO,
@@ -55,9 +55,11 @@ from voxelcollide.kernels.navigation.scout import (
 )
 from voxelcollide.kernels.navigation.steering import AHEAD, keys_along
 from voxelcollide.kernels.runtime import helper, inline, local
+from voxelcollide.kernels.scene.blocks import DRY
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
+from voxelcollide.kernels.scene.filters import NO_ENTITY, NO_POSES
 from voxelcollide.kernels.scene.nearby import felt_kind, has_triangle_in
-from voxelcollide.kernels.scene.records import DRY, cell_of
+from voxelcollide.kernels.scene.records import cell_of
 
 ON_LINE = 0.02
 STRIDES_PER_CAST = 4
@@ -162,7 +164,9 @@ def _stride(scout: Scout, start: Vec3, wish: Vec3) -> tuple[Vec3, bool]:
             break
         if outcome.on_ground:
             return here + at, is_rough
-        ground = ground_within(scout, at, max(scout.settings.step_height, slope_rise(scout, length(wish))) + PROGRESS)
+        ground = ground_within(
+            scout, at, max(scout.settings.step_height, slope_rise(scout.settings, length(wish))) + PROGRESS
+        )
         return here + ground.at if ground.stopped else NO_PLACE, is_rough
     return NO_PLACE, is_rough
 
@@ -255,9 +259,9 @@ def _simulate(scout: Scout, walker: Walker, leg: Leg, position: Vec3, end_kind: 
     time, deadline = 0.0, PATIENCE
     while time < min(deadline, TIME_LIMIT):
         scout.work += 2 + len(scout.obstacles) // 4
-        begin_tick(scout, tuning, ALL_LAYERS, NO_KEYS, walker, position, velocity)
+        begin_tick(scout, tuning, NO_ENTITY, NO_KEYS, walker, position, velocity)
         scout.keys = keys_along(scout, leg, AHEAD)
-        position, velocity = run_tick(scout, scout.scene, position)
+        position, velocity = run_tick(scout, NO_POSES)
         has_strayed = distance_to(leg, scout, position, scout.rules.spacing)[0] > arrival
         if has_strayed or toll_at(scout, position, 0.0).cost == math.inf:
             return False

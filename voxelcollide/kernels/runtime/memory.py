@@ -20,6 +20,7 @@ from typing import (
     TYPE_CHECKING,
     Annotated,
     Any,
+    ClassVar,
     Generic,
     NamedTuple,
     Self,
@@ -66,10 +67,15 @@ class Record(_MemoryHolder):
     A record owns the tables that Python assigns to its fields: they live as long as it does.
     """
 
+    if TYPE_CHECKING:
+        declared: ClassVar[dict[str, Any]]  # what stands in place of each field's default: see core/fields.py
+
     def __init__(self, memory: Any = None) -> None:
         self.memory = bytearray(size_of(type(self))) if memory is None else memory
 
     def __init_subclass__(cls) -> None:
+        own = {name: vars(cls)[name] for name in cls.__annotations__ if name in vars(cls)}
+        cls.declared = getattr(cls, "declared", {}) | own
         for name in cls.__annotations__:
             setattr(cls, name, _FieldAccess(cls, name))
 

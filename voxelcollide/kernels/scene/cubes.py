@@ -12,13 +12,13 @@ from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
 from voxelcollide.kernels.core.vector import Box, Cell, Vec3, encloses, grown, is_zero, shifted, touches
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.runtime.lanes import lowest_bit
+from voxelcollide.kernels.scene.blocks import ColumnBits
 from voxelcollide.kernels.scene.nearby import FIRST_MARGIN, Cubes, Nearby, find_solids
 from voxelcollide.kernels.scene.records import (
     CHUNK_SIZE,
     CUBE_LAYER,
     NO_SOLID,
     ChunkSlot,
-    ColumnBits,
     Scene,
     cell_of,
     chunk_key,
@@ -56,7 +56,7 @@ def _read_cubes(near: Nearby, needed: Box) -> bool:
     region = grown(shifted(needed, near.origin), FIRST_MARGIN)
     low, high = cell_of(region.low), cell_of(region.high)
     is_small = (high.x - low.x < 2) & (high.z - low.z < 2) & (high.y - low.y < CHUNK_SIZE)
-    sees_all = (query_filter.mask & CUBE_LAYER != 0) & (query_filter.only_solid == NO_SOLID)
+    sees_all = (query_filter.layers.world_mask & CUBE_LAYER != 0) & (query_filter.only_solid == NO_SOLID)
     if not (is_small & sees_all & (len(query_filter.poses) == 0)) or scene.shuns_shortcuts:
         return False
     cells = Box(corner_of(low), corner_of(Cell(high.x + 1, high.y + 1, high.z + 1)))

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from voxelcollide.kernels.core.arguments import CellArgument
+from voxelcollide.kernels.core.limits import WHOLE_WORLD
 from voxelcollide.kernels.core.rotation import Basis, turned_bounds
-from voxelcollide.kernels.core.vector import Cell, Vec3, shifted
+from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, Vec3, shifted, union
 from voxelcollide.kernels.geometry.bvh import Item
-from voxelcollide.kernels.runtime import Table, UInt16, helper, quick_kernel
+from voxelcollide.kernels.runtime import Table, UInt16, helper, inline, quick_kernel
+from voxelcollide.kernels.scene.blocks import BlockKind
 from voxelcollide.kernels.scene.records import (
     AIR,
     CHUNK_SIZE,
-    BlockKind,
+    KEPT_EDITS,
     ChunkSlot,
     Scene,
     SolidPose,
-    SolidRow,
     block_at,
     chunk_key,
     column_in,
     column_index,
+    corner_of,
     find_chunk,
     index_in_chunk,
 )
@@ -50,6 +52,7 @@ def write_cell(scene: Scene, cell: CellArgument, block: int) -> tuple[bool, int,
     chunk.layers = max(chunk.layers, place.y % CHUNK_SIZE + 1)
     scene.revision += 1
     chunk.revision = scene.revision
+    _note_edit(scene, scene.edit_count, Box(corner_of(place), corner_of(Cell(place.x + 1, place.y + 1, place.z + 1))))
     old, new = column_in(chunk, place.x, place.z), scene.kinds[block].in_column
     column, bit = column_index(place.x, place.z), 1 << place.y % CHUNK_SIZE
     chunk.columns[column + 1] = old.others | bit
@@ -57,6 +60,28 @@ def write_cell(scene: Scene, cell: CellArgument, block: int) -> tuple[bool, int,
     chunk.columns[column] = old.cubes & ~bit | new.cubes * bit
     chunk.columns[column + 1] = old.others & ~bit | new.others * bit
     return True, place.x, place.y, place.z
+
+
+@inline
+def _note_edit(scene: Scene, number: int, region: Box) -> None:
+    scene.edits[number % KEPT_EDITS] = region
+    scene.edit_count = number + 1
+
+
+@quick_kernel
+def note_edit(scene: Scene, number: int, region: Box) -> None:
+    _note_edit(scene, number, region)
+
+
+@helper
+def edited_since(scene: Scene, edit_count: int) -> Box:
+    """A box around all blocks that have changed since then."""
+    if scene.edit_count - edit_count > KEPT_EDITS:
+        return WHOLE_WORLD
+    region = NOWHERE
+    for number in range(edit_count, scene.edit_count):
+        region = union(region, scene.edits[number % KEPT_EDITS])
+    return region
 
 
 @helper
@@ -121,17 +146,17 @@ def rehash(old: Table[ChunkSlot], new: Table[ChunkSlot]) -> None:
 
 @quick_kernel
 def set_pose(
-    solids: Table[SolidRow],
     poses: Table[SolidPose],
     slot: int,
     solid_id: int,
+    own_bounds: Box,
     position: Vec3,
     basis: Basis,
     has_moved: bool,
+    teleports: int,
 ) -> None:
-    poses[slot] = SolidPose(
-        solid_id, position, basis, has_moved, shifted(turned_bounds(basis, solids[slot].bounds), position)
-    )
+    bounds = shifted(turned_bounds(basis, own_bounds), position)
+    poses[slot] = SolidPose(solid_id, position, basis, has_moved, teleports, bounds)
 
 
 @quick_kernel

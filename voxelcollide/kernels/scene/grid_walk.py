@@ -11,6 +11,7 @@ from voxelcollide.kernels.core.tolerances import SKIN
 from voxelcollide.kernels.core.vector import ZERO, Cell, Vec3, absolute, dot, least, maximum
 from voxelcollide.kernels.geometry.bvh import SLOWEST
 from voxelcollide.kernels.runtime import Table, UInt16, inline
+from voxelcollide.kernels.scene.blocks import BlockKind
 from voxelcollide.kernels.scene.filters import QueryFilter
 from voxelcollide.kernels.scene.records import (
     AIR,
@@ -18,7 +19,6 @@ from voxelcollide.kernels.scene.records import (
     NO_CELL,
     NO_SOLID,
     NO_SOURCE,
-    BlockKind,
     Scene,
     Source,
     cell_of,
@@ -178,7 +178,7 @@ def _is_at_face(gap: float) -> bool:
 def _lets_through(kind: BlockKind, query_filter: QueryFilter) -> bool:
     is_picked = query_filter.picks_liquids or query_filter.picks_passable
     has_shape = kind.is_cube or len(kind.boxes) + len(kind.triangles) > 0 or kind.powder
-    return kind.layer & query_filter.mask == 0 or not (has_shape or is_picked)
+    return kind.layer & query_filter.layers.world_mask == 0 or not (has_shape or is_picked)
 
 
 @inline

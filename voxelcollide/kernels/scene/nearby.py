@@ -38,14 +38,13 @@ from voxelcollide.kernels.geometry import bvh, mesh_tree
 from voxelcollide.kernels.geometry.bvh import Search
 from voxelcollide.kernels.geometry.mesh_tree import Child
 from voxelcollide.kernels.runtime import List, Record, Table, float32, helper, inline, local
+from voxelcollide.kernels.scene.blocks import DRY, BlockKind
 from voxelcollide.kernels.scene.filters import FIRM_POWDER, PACKED_POWDER, QueryFilter, sees_solid
 from voxelcollide.kernels.scene.records import (
     AIR,
     CHUNK_SIZE,
-    DRY,
     NO_CELL,
     NO_SOLID,
-    BlockKind,
     ChunkSlot,
     Scene,
     SolidPose,
@@ -159,7 +158,7 @@ def upright_box(half_width: float, height: float) -> Box:
 def felt_kind(near: Nearby, cell: Cell) -> BlockKind:
     """The block in a cell; air if it is on a layer that the query does not meet."""
     kind = kind_at(near.scene, cell)
-    return kind if kind.layer & near.filter.mask else near.scene.kinds[AIR]
+    return kind if kind.layer & near.filter.layers.world_mask else near.scene.kinds[AIR]
 
 
 @inline
@@ -272,7 +271,7 @@ def gather_chunk(near: Nearby, chunk: ChunkSlot, world_region: Box) -> None:
 
 @inline
 def _add_block(near: Nearby, kind: BlockKind, source: Source) -> None:
-    if kind.layer & near.filter.mask == 0:
+    if kind.layer & near.filter.layers.world_mask == 0:
         return
     near.has_effects |= kind.has_effect
     if kind.is_cube:
@@ -401,7 +400,7 @@ def gather_solids(near: Nearby) -> None:
 @helper
 def _gather_solid(near: Nearby, solid: SolidRow, pose: SolidPose) -> None:
     one_way = is_one_way(solid)
-    if not sees_solid(near.filter, pose.id, solid.layer) or (one_way and near.filter.one_way_depth < 0.0):
+    if not sees_solid(near.filter, pose.id, solid) or (one_way and near.filter.one_way_depth < 0.0):
         return
     near.has_effects |= len(solid.material) > 0 and solid.material[0].has_effect
     source = Source(NO_CELL, AIR, pose.id)

@@ -31,6 +31,8 @@ from voxelcollide.kernels.scene.separating_axes import overlap_at, tightest_gap
 
 # A box with no thickness would slip through the seam between two blocks, so a sweep gives it this half-size.
 THINNEST = 1.5 * TOUCH
+# What is wider may span more chunks than exist.
+LARGE_QUERY = MAX_BODY_SIZE / 4
 
 
 class HitRow(NamedTuple):
@@ -64,7 +66,7 @@ def begin_box_query(near: Nearby, box: Box, least_half: float, query_filter: Que
 @helper
 def _overlaps(near: Nearby, box: Box, query_filter: QueryFilter) -> bool:
     begin_box_query(near, box, 0.0, query_filter)
-    is_small = within(box.high - box.low, MAX_BODY_SIZE / 4)
+    is_small = within(box.high - box.low, LARGE_QUERY)
     return overlap_at(near, ZERO) > OVERLAP if is_small else _large_box_overlaps(near, box)
 
 

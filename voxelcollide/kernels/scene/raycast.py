@@ -38,7 +38,7 @@ from voxelcollide.kernels.geometry.bvh import Search, SweptBox
 from voxelcollide.kernels.geometry.mesh_rays import PACKET_SIZE, TriangleSearch, nearest_triangle
 from voxelcollide.kernels.geometry.rays import Ray, TriangleHit, hit_triangle, ray_of
 from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
-from voxelcollide.kernels.scene.filters import NO_POSES, SOFT_POWDER, QueryFilter, sees_solid
+from voxelcollide.kernels.scene.filters import NO_POSES, SOFT_POWDER, Layers, QueryFilter, of_query, sees_solid
 from voxelcollide.kernels.scene.grid_walk import (
     Arrival,
     RayPoint,
@@ -237,7 +237,7 @@ def _intersect_solids(scene: Scene, query_filter: QueryFilter, state: _RayState,
         leaf = bvh.next_on_path(search, scene.solid_nodes, path, max(min(best.distance, state.max_distance), 0.0))
         for item in scene.solid_items.part(leaf.first, leaf.size):
             solid_id = scene.poses[item.number].id
-            if sees_solid(query_filter, solid_id, scene.solids[item.number].layer):
+            if sees_solid(query_filter, solid_id, scene.solids[item.number]):
                 found = _intersect_solid(scene, item.number, state, sides, query_filter.one_way_depth)
                 # The older solid wins a tie, whatever the order of the tree.
                 is_older = best.source.solid == NO_SOLID or solid_id < best.source.solid
@@ -289,10 +289,10 @@ def _in_world(pose: SolidPose, found: _Intersection) -> _Intersection:
 
 
 @inline
-def _ray_filter(mask: int, excluded: Table[int], passable: bool, liquids: bool) -> QueryFilter:
+def _ray_filter(layers: Layers, excluded: Table[int], passable: bool, liquids: bool) -> QueryFilter:
     """A ray that picks what bodies pass through also picks one-way surfaces, from any side."""
     depth = math.inf if passable else SUPPORT_PROBE
-    return QueryFilter(mask, excluded, depth, NO_SOLID, NO_POSES, passable, liquids, SOFT_POWDER)
+    return QueryFilter(layers, excluded, depth, NO_SOLID, NO_POSES, passable, liquids, SOFT_POWDER)
 
 
 @helper
@@ -328,11 +328,25 @@ def raycast_one(
     passable: Flag,
     liquids: Flag,
 ) -> Lazy[HitRow]:
+    query_filter = _ray_filter(of_query(mask), excluded, passable, liquids)
+    return _cast_one(scene, query_filter, Vec3(*origin), Vec3(*direction), max_distance)
+
+
+@quick_kernel
+def raycast_meeting(
+    scene: Scene, layers: Layers, excluded: Table[int], origin: Vec3, direction: Vec3, max_distance: float
+) -> Lazy[HitRow]:
+    """For `Entities`, whose solids have a mask of their own."""
+    return _cast_one(scene, _ray_filter(layers, excluded, False, False), origin, direction, max_distance)
+
+
+@inline
+def _cast_one(scene: Scene, query_filter: QueryFilter, origin: Vec3, direction: Vec3, max_distance: float) -> HitRow:
     near = local(Nearby)
     state = local(_RayState)
     near.scene = scene
-    begin_query(near, ZERO, Box(ZERO, ZERO), _ray_filter(mask, excluded, passable, liquids))
-    _prepare(state, scene, Vec3(*origin), Vec3(*direction), max_distance)
+    begin_query(near, ZERO, Box(ZERO, ZERO), query_filter)
+    _prepare(state, scene, origin, direction, max_distance)
     _approach_blocks(scene, state)
     return _cast(near, state)
 
@@ -343,7 +357,7 @@ def _largest_mesh(scene: Scene, query_filter: QueryFilter) -> int:
     largest, most = NO_SLOT, 0
     for slot in range(len(scene.solids)):
         solid = scene.solids[slot]
-        if len(solid.triangles) > most and sees_solid(query_filter, scene.poses[slot].id, solid.layer):
+        if len(solid.triangles) > most and sees_solid(query_filter, scene.poses[slot].id, solid):
             largest, most = slot, len(solid.triangles)
     return largest
 
@@ -363,7 +377,7 @@ def _search_mesh(near: Nearby, slot: int, packet: _Packet) -> None:
 @kernel
 def raycast_all(
     scene: Scene,
-    mask: Mask,
+    layers: Layers,
     excluded: Table[int],
     origins: Table[Vec3],
     directions: Table[Vec3],
@@ -379,7 +393,7 @@ def raycast_all(
     near = local(Nearby)
     packet = local(_Packet)
     near.scene = scene
-    begin_query(near, ZERO, Box(ZERO, ZERO), _ray_filter(mask, excluded, passable, liquids))
+    begin_query(near, ZERO, Box(ZERO, ZERO), _ray_filter(layers, excluded, passable, liquids))
     mesh = _largest_mesh(scene, near.filter)
     for first in range(0, len(origins), PACKET_SIZE):
         packet.size = min(PACKET_SIZE, len(origins) - first)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+from voxelcollide.kernels.core.fields import MAX_ID, UNIT, field
 from voxelcollide.kernels.core.rotation import Basis, to_world
-from voxelcollide.kernels.core.vector import Box, Cell, Interval, Triangle3, Vec3
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
+from voxelcollide.kernels.core.vector import Box, Cell, Vec3
 from voxelcollide.kernels.geometry.bvh import Item, Node
 from voxelcollide.kernels.geometry.mesh_tree import MeshTree
 from voxelcollide.kernels.runtime import Int32, Record, Table, UInt16, float32, helper, inline
+from voxelcollide.kernels.scene.blocks import BlockKind, ColumnBits
 
 CHUNK_BITS = 4
 CHUNK_SIZE = 1 << CHUNK_BITS
@@ -18,8 +21,7 @@ CUBE_LAYER = 1  # the default layer of a block, and the only one whose cubes hav
 NO_SOLID = 0
 # Looking for overhangs in more chunks than this would cost about as much as a ray's shortcut saves.
 MOST_CHUNKS = 64
-DRY, WATER, LAVA = range(3)
-NO_BUBBLES, RISING_BUBBLES, SINKING_BUBBLES = range(3)
+KEPT_EDITS = 16
 
 
 class Source(NamedTuple):
@@ -32,49 +34,6 @@ class Source(NamedTuple):
 
 NO_CELL = Cell(0, 0, 0)
 NO_SOURCE = Source(NO_CELL, AIR, NO_SOLID)
-
-
-class ColumnBits(NamedTuple):
-    """Cells that lie on top of each other, as bit masks with the lowest cell first."""
-
-    cubes: int  # whole cubes on CUBE_LAYER that do nothing to a body but stop it
-    others: int  # anything else that a body could meet or feel
-
-
-class BlockKind(Record):
-    """A `BlockType`, which documents the fields."""
-
-    is_cube: bool  # the common case, which needs no look at the tables
-    has_effect: bool  # it acts on a body that is inside its cell
-    in_column: ColumnBits  # its bits there: neither is set for a block that bodies pass without noticing
-    layer: int
-    boxes: Table[Box]
-    triangles: Table[Triangle3]
-    overhangs: bool
-    one_way: bool
-    slipperiness: float
-    speed_factor: float
-    jump_factor: float
-    bounce: float
-    springy: bool
-    sticky_sides: bool
-    climbable: bool
-    liquid: int
-    liquid_height: float
-    waterlogged: bool
-    entangles: bool
-    drag: Vec3
-    surface_velocity: Vec3
-    ladder_facing: int  # from 1 to 4 for a ladder, else 0
-    hatch_facing: int  # likewise for an open trapdoor
-    falling: bool
-    guides_falls: bool  # a falling liquid beside it pulls down
-    bubbles: int
-    powder: bool
-    soul: bool
-    suffocates: bool
-    heights: Interval  # of its shape, within the cell
-    max_offset: float
 
 
 class ChunkSlot(Record):
@@ -98,16 +57,22 @@ class SolidRow(MeshTree):
     material: Table[BlockKind]  # one row, or none
     serial: int  # differs between two solids that have had the same id
     is_driven: bool  # by an entity
+    mask: int  # of that entity
 
 
 class SolidPose(NamedTuple):
     """A solid's point `q` lies at `position + to_world(basis, q)`."""
 
-    id: int
-    position: Vec3
-    basis: Basis
-    has_moved: bool  # ever
-    bounds: Box  # in the world
+    id: int = field("The solid's id.", 1, MAX_ID, default=None, name="solid")
+    position: Vec3 = field("Where its origin is.", -MAX_COORDINATE, MAX_COORDINATE, default=None)
+    basis: Basis = field("Its X, Y and Z in the world.", -UNIT, UNIT, default=None, name="axes")
+    has_moved: bool = field("Whether it ever has.")
+    teleports: int = field(
+        "How often it was teleported. It sweeps nothing between two poses that differ in this.", 0, MAX_ID
+    )
+    bounds: Box = field(
+        "Its lowest and highest corner in the world.", -4 * MAX_COORDINATE, 4 * MAX_COORDINATE, default=None
+    )
 
 
 class SolidTree(Record):
@@ -139,6 +104,8 @@ class Scene(SolidTree):
     has_lava: bool
     has_bubbles: bool
     shuns_shortcuts: bool  # tests set it, to compare the general path with that among cubes
+    edit_count: int  # of the edits to blocks
+    edits: Annotated[Table[Box], KEPT_EDITS]  # a ring: a box around each of the latest
 
 
 @inline

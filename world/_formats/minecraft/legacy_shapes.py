@@ -28,7 +28,7 @@ from voxelcollide.world._blocks.states import BlockState, state_or_name
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.minecraft.states import States
 from voxelcollide.world._formats.problems import check_limit
-from voxelcollide.world._storage.cells import Cell, Cells
+from voxelcollide.world._storage.cells import Cells, CellTuple
 from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
 
 _STEPS = np.array(STEPS)[:, [1, 2, 0]]  # as (y, z, x)
@@ -41,7 +41,7 @@ def depends_on_neighbors(state: BlockState) -> bool:
     return family_of(state.name) not in (Family.NONE, Family.GATE)
 
 
-def resolve_shapes_in(draft: Draft, states: States, origins: Iterable[Cell]) -> None:
+def resolve_shapes_in(draft: Draft, states: States, origins: Iterable[CellTuple]) -> None:
     """`resolve_shapes` for cubes of 16 x 16 x 16 cells that are in the draft, each with the cells around it."""
     for origin in origins:
         low = np.subtract(origin, 1)

@@ -21,7 +21,7 @@ from voxelcollide.world._formats.minecraft.nbt import parse_nbt, read_nbt_file
 from voxelcollide.world._formats.minecraft.saves import REGION_NAME, DiskFile, SaveFile, file_at, open_save
 from voxelcollide.world._formats.minecraft.states import States
 from voxelcollide.world._formats.problems import USE_AREA, BadFile, check_limit
-from voxelcollide.world._storage.cells import Cell
+from voxelcollide.world._storage.cells import CellTuple
 
 MAX_COLUMNS = 1 << 16  # 64 full regions
 MAX_COLUMN_BYTES = 64 << 20
@@ -120,7 +120,7 @@ class _RegionReader:
         self._states = states
         self._find_file = find_file  # by name: a chunk that is too large for its region has a file beside it
         self._finished = 0
-        self._legacy_origins: list[Cell] = []  # of the sections whose shapes have yet to be worked out
+        self._legacy_origins: list[CellTuple] = []  # of the sections whose shapes have yet to be worked out
         self._skipped = Counter[str]()
         self._causes: list[str] = []
 
@@ -203,7 +203,7 @@ class _RegionReader:
             raise BadFile(f"it is stored in {name}, which is missing")
         return _small_content(file)
 
-    def _write(self, section: Section, origin: Cell) -> None:
+    def _write(self, section: Section, origin: CellTuple) -> None:
         cells = section.ids.reshape(16, 16, 16).transpose(2, 0, 1)
         states = section.states
         self._draft.write(origin, cells, max(states) + 1, self._states.lookup(states))

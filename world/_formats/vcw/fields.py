@@ -3,75 +3,62 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voxelcollide._support import checks
+from voxelcollide._support.fields import EVERY_ROW, Arrays, FieldPlace, places_in
+from voxelcollide.kernels.core.fields import CACHE, DERIVED
+from voxelcollide.kernels.runtime import dtype_of
 from voxelcollide.world._formats.vcw.layout import FIELD_TYPES
 from voxelcollide.world._formats.vcw.tables import SavedTable
 
 
-class SavedField(NamedTuple):
-    """Where a saved name belongs, and what it may hold."""
-
-    place: tuple[Any, ...]  # the name of an array, and then the names or numbers that lead to a part of its rows
-    type: str  # one of FIELD_TYPES
-    low: float
-    high: float
-    default: float | None = 0  # None: the field must be there
-    bit: int = 0  # a mask, if it is only one bit of that place or a run of them
-    codes: tuple[int, ...] = ()  # what 0, 1 and so on stand for in that place, if not for themselves
+def saved_places(record: Any, *path: str) -> dict[str, FieldPlace]:
+    """The fields of a record that files hold. A saved name, its type and its default never change."""
+    return {name: place for name, place in places_in(record, *path).items() if place.field.role not in (DERIVED, CACHE)}
 
 
-def part_of(arrays: Mapping[str, NDArray[Any]], field: SavedField) -> NDArray[Any]:
-    """A view of the field's place."""
-    name, *keys = field.place
-    part = arrays[name]
-    for key in keys:
-        part = part[key] if isinstance(key, str) else part[:, key]
-    return part
+def type_of(place: FieldPlace) -> str:
+    """One of FIELD_TYPES."""
+    if place.hint is bool or (place.field.low == 0 and place.field.high < 256 and place.hint is int):
+        return "uint8"
+    return "int64" if dtype_of(place.hint).base.kind == "i" else "float64"
 
 
-def packed(arrays: Mapping[str, NDArray[Any]], fields: dict[str, SavedField], rows: int) -> SavedTable:
+def packed(arrays: Arrays, places: dict[str, FieldPlace], rows: int) -> SavedTable:
     """A field that has its default in every row is left out."""
     saved = {}
-    for name, field in fields.items():
-        part = part_of(arrays, field)
-        if field.bit:
-            part = (part & field.bit) // (field.bit & -field.bit)
-        if field.codes:
-            part = (part[:, None] == field.codes).argmax(axis=1)
-        values = np.ascontiguousarray(part, FIELD_TYPES[field.type]).reshape(rows, math.prod(part.shape[1:]))
+    for name, place in places.items():
+        part, default = place.read(arrays), place.field.default
+        values = np.ascontiguousarray(part, FIELD_TYPES[type_of(place)]).reshape(rows, math.prod(part.shape[1:]))
         bits = f"u{values.itemsize}"  # so that -0.0 is kept
-        if field.default is None or (values.view(bits) != np.array(field.default, values.dtype).view(bits)).any():
-            _check_range(values, name, field)
+        if default is None or (values.view(bits) != np.array(default, values.dtype).view(bits)).any():
+            place.check_range(values)
             saved[name] = values
     return SavedTable(rows, saved)
 
 
-def unpack(table: SavedTable, fields: dict[str, SavedField], arrays: Mapping[str, NDArray[Any]]) -> None:
-    """Check the fields, and write them into zeroed arrays. Names that are not among `fields` are ignored."""
-    for name, field in fields.items():
-        part = part_of(arrays, field)
-        if name in table.fields or field.default is None:
-            values = table.fields[name]
-            width = math.prod(part.shape[1:])
-            if values.dtype != FIELD_TYPES[field.type] or values.shape[1] != width:
-                raise ValueError(f"{name} must have the type {field.type} and the width {width}")
-            _check_range(values, name, field)
-            values = values.reshape(part.shape)
-        elif field.default or field.codes:
-            values = np.array(field.default)
-        else:
-            continue
-        if field.bit:
-            part |= values.astype(np.int64) * (field.bit & -field.bit)
-        else:
-            part[...] = np.take(field.codes, values) if field.codes else values
+def unpack(table: SavedTable, places: dict[str, FieldPlace], arrays: Arrays) -> None:
+    """Check the fields, and write them into zeroed arrays."""
+    for name, place in places.items():
+        if name in table.fields or place.field.default is None:
+            values, shape = table.fields[name], place.part_of(arrays).shape
+            if values.dtype != FIELD_TYPES[type_of(place)] or values.shape[1] != math.prod(shape[1:]):
+                raise ValueError(f"{name} must have the type {type_of(place)} and the width {math.prod(shape[1:])}")
+            place.check_range(values)
+            place.write(arrays, EVERY_ROW, values.reshape(shape))
+        elif place.field.default:
+            place.write(arrays, EVERY_ROW, place.field.default)
 
 
-def _check_range(values: NDArray[Any], name: str, field: SavedField) -> None:
-    checks.column(values.ravel(), name, values.size, field.low, field.high)
+def packed_rows(rows: NDArray[Any], record: Any) -> SavedTable:
+    return packed({"": rows}, saved_places(record, ""), len(rows))
+
+
+def unpacked_rows(table: SavedTable | None, record: Any) -> NDArray[Any]:
+    rows = np.zeros(table.rows if table else 0, dtype_of(record))
+    if table:
+        unpack(table, saved_places(record, ""), {"": rows})
+    return rows

@@ -10,17 +10,18 @@ from numpy.typing import NDArray
 
 from voxelcollide import AABB, ConvexShape
 from voxelcollide._support.checks import Integers
-from voxelcollide.kernels.entities.crowd import DRIVEN, DYNAMIC, LANDED, NONE, PROJECTILE, SOLID
+from voxelcollide.kernels.entities.fields import DRIVEN, DYNAMIC, LANDED, MAX_ENTITIES, NONE, PROJECTILE, SOLID
 from voxelcollide.world._character.state import check_walkers
 from voxelcollide.world._formats.problems import MAX_TRIANGLES
 from voxelcollide.world._formats.vcw import game_layout
 
 
-def check_counts(entities: int, pasts: int, poses: int, pairs: int) -> None:
-    check_count(entities, game_layout.MAX_ENTITIES, "entities")
+def check_counts(entities: int, pasts: int, poses: int, pairs: int, bends: int) -> None:
+    check_count(entities, MAX_ENTITIES, "entities")
     check_count(pasts, game_layout.MAX_PASTS, "pasts")
     check_count(poses, game_layout.MAX_POSES, "poses of solids in pasts")
     check_count(pairs, game_layout.MAX_PAIRS, "polled pairs")
+    check_count(bends, game_layout.MAX_BENDS, "bends of paths")
 
 
 def check_rows(
@@ -32,7 +33,7 @@ def check_rows(
         "the ids of the entities do not ascend to next_id": np.diff(arrays["ids"], append=next_id) <= 0,
         "an entity has a collider that does not exist": arrays["colliders"] >= shapes,
         "an entity has a profile that does not exist": arrays["profiles"] >= profiles,
-        "an entity watches a past that does not exist": arrays["watches"]["past"] >= pasts,
+        "an entity watches a past that does not exist": arrays["tracks"]["look"] >= pasts,
         "an entity follows a guide that does not exist": arrays["followed"] >= guides,
         "an entity follows a guide, but is no walker": (arrays["followed"] != NONE) & (arrays["profiles"] == NONE),
         "an entity has landed, but is no projectile": flags & (LANDED | PROJECTILE) == LANDED,
@@ -60,6 +61,12 @@ def check_solids(arrays: dict[str, NDArray[Any]], shapes: Sequence[ConvexShape])
 def check_clocks(arrays: dict[str, NDArray[Any]], entities: Iterable[int]) -> None:
     if not np.isin(np.fromiter(entities, np.int64), arrays["ids"][arrays["flags"] & DRIVEN != 0]).all():
         raise ValueError("a clock belongs to no driven walker")
+
+
+def check_bends(bends: NDArray[Any]) -> None:
+    later = np.diff(bends["entity"])
+    if (later < 0).any() or (np.diff(bends["time"])[later == 0] < 0).any():
+        raise ValueError("the bends of the paths are out of order")
 
 
 def check_pairs(pairs: Integers, next_id: int) -> None:

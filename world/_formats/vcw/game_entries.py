@@ -8,10 +8,14 @@ import numpy as np
 
 from voxelcollide import ConvexShape
 from voxelcollide._support import checks
-from voxelcollide.world._character.clock import Clock
-from voxelcollide.world._character.input import NO_INPUT, Input
+from voxelcollide._support.fields import checked_value, settings_of
+from voxelcollide.kernels.character.fields import Keys
+from voxelcollide.kernels.core.fields import Parts, declared_in
+from voxelcollide.world._character.clock import AT_REST, Clock
 from voxelcollide.world._character.profile import Profile
-from voxelcollide.world._formats.vcw.game_layout import CLOCK_FIELDS, INPUT_FIELDS, PROFILE_FIELDS, SHAPES
+from voxelcollide.world._formats.vcw.game_layout import SHAPES
+from voxelcollide.world._formats.vcw.game_versions import in_minecraft_units
+from voxelcollide.world._formats.vcw.layout import check_known
 
 _SHAPE_NAMES = {kind: name for name, (kind, _) in SHAPES.items()}
 
@@ -36,37 +40,35 @@ def shape_from(entry: Any) -> ConvexShape:
 def profile_entry(profile: Profile) -> dict[str, Any]:
     if type(profile) is not Profile:
         raise TypeError(f"a profile of type {type(profile).__name__} cannot be saved: use Profile itself")
-    return _entry(profile, PROFILE_FIELDS)
+    return {name: getattr(profile, name) for name in settings_of(Profile)}
 
 
-def profile_from(entry: Any) -> Profile:
-    return Profile(**_arguments(entry, PROFILE_FIELDS, "a profile"))
+def profile_from(entry: Any, version: int) -> Profile:
+    declared = settings_of(Profile)
+    check_known(checks.instance(entry, dict, "a profile"), declared, "a profile", version)
+    own = {name: value for name, value in entry.items() if name in declared}
+    return Profile(**own if version >= 5 else in_minecraft_units(own))
 
 
 def clock_entry(clock: Clock) -> dict[str, Any]:
-    entry = _entry(clock, CLOCK_FIELDS)
-    return entry | {name: _entry(value, INPUT_FIELDS) for name, value in entry.items() if isinstance(value, Input)}
+    return {name: value._asdict() if isinstance(value, Keys) else value for name, value in clock._asdict().items()}
 
 
 def clock_from(entry: Any) -> Clock:
-    saved = Clock(**_arguments(entry, CLOCK_FIELDS, "a clock"))
-    return Clock(
-        share=checks.number(saved.share, "the share of a clock", -1, 1),
-        held=_input_from(saved.held),
-        tapped=_input_from(saved.tapped),
-        lag=checks.number(saved.lag, "the lag of a clock"),
-        earlier=checks.vector(saved.earlier, "the earlier place of a clock"),
-    )
+    """A missing field is as at rest. Before version 5 a clock did not say whether it was running."""
+    clock: Clock = _tuple_from(entry, AT_REST)
+    return clock if "is_running" in entry else clock._replace(is_running=clock != AT_REST)
 
 
-def _input_from(entry: Any) -> Input:
-    return NO_INPUT if entry is NO_INPUT else Input(**_arguments(entry, INPUT_FIELDS, "an input"))
-
-
-def _entry(value: object, fields: dict[str, str]) -> dict[str, Any]:
-    return {name: getattr(value, attribute) for name, attribute in fields.items()}
-
-
-def _arguments(entry: Any, fields: dict[str, str], what: str) -> dict[str, Any]:
-    checks.instance(entry, dict, what)
-    return {attribute: entry[name] for name, attribute in fields.items() if name in entry}
+def _tuple_from(entry: Any, default: Any) -> Any:
+    kind, values = type(default), {}
+    for name, declared in declared_in(kind).items():
+        if name in checks.instance(entry, dict, "a clock"):
+            own = getattr(default, name)
+            is_nested = isinstance(declared, Parts)
+            values[name] = (
+                _tuple_from(entry[name], own)
+                if is_nested
+                else checked_value(declared, type(own), entry[name], f"the {name} of a clock")
+            )
+    return default._replace(**values)

@@ -9,10 +9,9 @@ import numpy as np
 from voxelcollide._support import checks
 from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE
 from voxelcollide.kernels.navigation.guide import Guide, Waypoint
-from voxelcollide.kernels.runtime import dtype_of
-from voxelcollide.world._formats.vcw.fields import packed, unpack
+from voxelcollide.world._formats.vcw.fields import packed_rows, unpacked_rows
 from voxelcollide.world._formats.vcw.game_checks import check_count
-from voxelcollide.world._formats.vcw.game_layout import MAX_WAY_LENGTH, MAX_WAYPOINTS, WAYPOINT_FIELDS
+from voxelcollide.world._formats.vcw.game_layout import MAX_WAY_LENGTH, MAX_WAYPOINTS
 from voxelcollide.world._formats.vcw.tables import SavedTable
 from voxelcollide.world._navigation.guides import new_guide, waypoints_of
 
@@ -30,7 +29,7 @@ def saved_guides(guides: list[Guide]) -> tuple[list[dict[str, Any]], SavedTable]
     check_count(sum(len(guide.waypoints) for guide in guides), MAX_WAYPOINTS, "waypoints")
     check_count(sum(_length(waypoints_of(guide), guide.spacing) for guide in guides), MAX_WAY_LENGTH, "columns of way")
     waypoints = np.concatenate([waypoints_of(guide) for guide in guides])
-    return entries, packed({"waypoints": waypoints}, WAYPOINT_FIELDS, len(waypoints))
+    return entries, packed_rows(waypoints, Waypoint)
 
 
 def guides_from(entries: Any, table: SavedTable) -> list[Guide]:
@@ -38,8 +37,7 @@ def guides_from(entries: Any, table: SavedTable) -> list[Guide]:
     sizes = [checks.integer(entry["waypoints"], "the waypoints of a guide", 0, table.rows) for entry in entries]
     if sum(sizes) != table.rows:
         raise ValueError(f"the guides have {sum(sizes):,} waypoints, but their table has {table.rows:,}")
-    rows = np.zeros(table.rows, dtype_of(Waypoint))
-    unpack(table, WAYPOINT_FIELDS, {"waypoints": rows})
+    rows = unpacked_rows(table, Waypoint)
     guides = []
     length = 0
     for entry, waypoints in zip(entries, np.split(rows, np.cumsum(sizes)[:-1]), strict=True):

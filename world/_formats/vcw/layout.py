@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Container, Iterable
 from typing import Any
 
 import numpy as np
 
+from voxelcollide.world._formats.problems import BadFile, quoted
+
 SIGNATURE = b"\x89VCW\r\n\x1a\n"
-VERSION = 4
+VERSION = 5
 HEADER = struct.Struct("<8sI")  # the signature and the version; a gzip stream follows
 INDEX_SIZE = struct.Struct("<I")
 
@@ -22,39 +25,15 @@ MAX_LISTED_CHUNKS = 1 << 23
 MAX_DATA_BYTES = 1 << 33
 MAX_TABLE_BYTES = 1 << 32
 
-# Listed here, not taken from BlockType, so that a new field cannot enter the format unnoticed.
-BLOCK_FIELDS = (
-    "name",
-    "boxes",
-    "triangles",
-    "color",
-    "slipperiness",
-    "speed_factor",
-    "jump_factor",
-    "bounce",
-    "springy",
-    "sticky_sides",
-    "climbable",
-    "one_way",
-    "liquid",
-    "liquid_height",
-    "waterlogged",
-    "drag",
-    "surface_velocity",
-    "layer",
-    "falling",
-    "bubbles",
-    "powder",
-    "soul",
-    "suffocates",
-    "max_offset",
-    "ladder_facing",
-    "hatch_facing",
-    "guides_falls",
-    "hurts",
-)
 # What version 2 added to a solid, with the value that it has in version 1.
 SOLID_DEFAULTS = {"rotation": ((1, 0, 0), (0, 1, 0), (0, 0, 1)), "has_moved": False, "material": None, "layer": 1}
+
+
+def check_known(names: Iterable[str], known: Container[str], what: str, version: int) -> None:
+    """From version 5 on, a field is written only if it is in use. So one that is unknown here would be lost."""
+    unknown = [name for name in names if name not in known]
+    if unknown and version >= 5:
+        raise BadFile(f"{what} uses {quoted(unknown[0])}, which is from a later release; upgrade voxelcollide")
 
 
 def excess(index_bytes: int, chunks: int, arrays: int, triangles: int, table_bytes: int) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from voxelcollide import AABB, TriangleMesh
 from voxelcollide._shapes.rotations import checked_basis
 from voxelcollide._support import checks
+from voxelcollide.kernels.core.fields import MAX_ID
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.scene.records import CHUNK_SIZE
 from voxelcollide.world._blocks.colors import color_of
@@ -19,7 +20,7 @@ from voxelcollide.world._formats.compression import inflated_pieces
 from voxelcollide.world._formats.draft import Draft
 from voxelcollide.world._formats.problems import BadFile
 from voxelcollide.world._formats.vcw import layout
-from voxelcollide.world._formats.vcw.blocks import read_block, read_material
+from voxelcollide.world._formats.vcw.blocks import BlockReader
 from voxelcollide.world._formats.vcw.tables import SavedTable, listed_bytes, read_tables
 from voxelcollide.world._storage.cells import SHAPE, Cells
 from voxelcollide.world._storage.solid import Placement, Solid, Surface
@@ -53,8 +54,8 @@ def read_vcw(data: bytes, draft: Draft) -> None:
     read_parts(data, draft)
 
 
-def read_parts(data: bytes, draft: Draft) -> tuple[dict[str, Any], dict[str, SavedTable]]:
-    """Fill the draft's world, and return the index and the tables, which hold the rest of a saved game."""
+def read_parts(data: bytes, draft: Draft) -> tuple[dict[str, Any], dict[str, SavedTable], int]:
+    """Fill the draft's world. Returns the index and the tables, with the rest of a game, and the version."""
     if len(data) < layout.HEADER.size:
         raise BadFile("it is truncated")
     _, version = layout.HEADER.unpack_from(data)
@@ -65,7 +66,7 @@ def read_parts(data: bytes, draft: Draft) -> tuple[dict[str, Any], dict[str, Sav
     if version < 1:
         raise BadFile("it is damaged: there is no .vcw version 0")
     with as_damage(draft):
-        return _read_content(_Stream(inflated_pieces(memoryview(data)[layout.HEADER.size :])), version, draft)
+        return *_read_content(_Stream(inflated_pieces(memoryview(data)[layout.HEADER.size :])), version, draft), version
 
 
 @contextlib.contextmanager
@@ -91,8 +92,9 @@ def _read_content(stream: _Stream, version: int, draft: Draft) -> tuple[dict[str
     mesh_sizes = [checks.integer(size, "the size of a mesh", 0) for size in index["meshes"]]
     listing = index.get("tables", [])
     _check_size(index_size, chunk_count, array_count, sum(mesh_sizes), listed_bytes(listing))
+    types = BlockReader(index, version)
     for number, entry in enumerate(index["blocks"], 1):
-        block, custom = read_block(entry, version)
+        block, custom = types.block(entry)
         if draft.number_of(block, custom=custom) != number:
             raise ValueError(f"block {block.name!r} is defined twice")
     chunks = np.frombuffer(stream.read(chunk_count * layout.CHUNK.itemsize), layout.CHUNK)
@@ -102,7 +104,7 @@ def _read_content(stream: _Stream, version: int, draft: Draft) -> tuple[dict[str
     stream.finish()
     _place_chunks(chunks, arrays, draft)
     meshes = [TriangleMesh(surface.reshape(-1, 3, 3)) for surface in surfaces]
-    draft.storage.edit(lambda edit: _place_solids(index, version, meshes, edit.solids, draft))
+    draft.storage.edit(lambda edit: _place_solids(index, types, meshes, edit.solids, draft))
     if index["spawn"] is not None:
         draft.world.spawn = _shifted(index["spawn"], "spawn", draft)
     return index, tables
@@ -139,7 +141,7 @@ def _place_chunks(chunks: Any, arrays: list[Cells], draft: Draft) -> None:
             draft.write(corner, arrays[number], count, int)
 
 
-def _place_solids(index: Any, version: int, meshes: list[TriangleMesh], solids: SolidEdit, draft: Draft) -> None:
+def _place_solids(index: Any, types: BlockReader, meshes: list[TriangleMesh], solids: SolidEdit, draft: Draft) -> None:
     last_id = checks.integer(index["last_solid_id"], "last_solid_id", 0, 1 << 53)
     for entry in index["solids"]:
         solid_id = checks.integer(entry["id"], "the id of a solid", solids.last_id + 1, last_id)
@@ -147,9 +149,13 @@ def _place_solids(index: Any, version: int, meshes: list[TriangleMesh], solids: 
             AABB(*entry["box"]) if "box" in entry else meshes[checks.integer(entry["mesh"], "mesh", 0, len(meshes) - 1)]
         )
         color = None if entry["color"] is None else color_of(entry["color"])
-        material = None if entry["material"] is None else read_material(entry["material"], version)
+        material = None if entry["material"] is None else types.material(entry["material"])
         position = _shifted(entry["position"], "position", draft)
-        placement = Placement(position, checked_basis(entry["rotation"]), checks.flag(entry["has_moved"], "has_moved"))
+        history = (
+            checks.flag(entry["has_moved"], "has_moved"),
+            checks.integer(entry.get("teleports", 0), "teleports", 0, MAX_ID),
+        )
+        placement = Placement(position, checked_basis(entry["rotation"]), *history)
         solids.add(Solid(solid_id, shape, placement, Surface(color, material, checks.layers(entry["layer"], "layer"))))
     solids.last_id = last_id
 

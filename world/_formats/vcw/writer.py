@@ -13,6 +13,7 @@ import numpy as np
 
 from voxelcollide import TriangleMesh
 from voxelcollide._support.files import replacing
+from voxelcollide.world._blocks.block_type import BEHAVIOURS
 from voxelcollide.world._blocks.states import base_name
 from voxelcollide.world._formats.vcw import layout
 from voxelcollide.world._formats.vcw.blocks import entry_of
@@ -74,6 +75,7 @@ def _content(captured: CapturedWorld, additions: dict[str, Any], tables: dict[st
     blocks = [block for block, keep in zip(types, kept, strict=True) if keep]
     index = {
         "blocks": [entry_of(block) | {"built_in": block.name not in custom} for block in blocks],
+        "behaviours": list(BEHAVIOURS),
         "chunks": len(chunks),
         "arrays": len(arrays),
         "meshes": [len(mesh) for mesh in meshes],
@@ -118,7 +120,7 @@ def _solids(view: View) -> tuple[list[dict[str, Any]], list[TriangleMesh]]:
     solids = [
         {"id": solid.id, "position": solid.position, "color": solid.color}
         | {"rotation": solid.rotation.tolist(), "has_moved": placement_of(solid).has_moved, "layer": solid.layer}
-        | {"material": solid.material and entry_of(solid.material)}
+        | {"material": solid.material and entry_of(solid.material), "teleports": placement_of(solid).teleports}
         | ({"mesh": numbers[id(solid.mesh)]} if solid.box is None else {"box": [solid.box.min, solid.box.max]})
         for solid in own
     ]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from voxelcollide.kernels.character.controls import line_of_sight, radians
-from voxelcollide.kernels.character.effects import ELYTRA, LEVITATION, has_gear, has_potion
+from voxelcollide.kernels.character.effects import has_gear, has_potion
+from voxelcollide.kernels.character.fields import ELYTRA, LEVITATION
 from voxelcollide.kernels.character.state import Player
 from voxelcollide.kernels.character.surroundings import is_on_ladder
 from voxelcollide.kernels.character.travel.motion import move_freely
@@ -23,7 +24,7 @@ COSINE_TERMS = 12
 
 @helper
 def can_glide(player: Player) -> bool:
-    has_wings = has_gear(player, ELYTRA) and not has_potion(player, LEVITATION)
+    has_wings = has_gear(player.walker, ELYTRA) and not has_potion(player.walker, LEVITATION)
     return has_wings and not player.walker.on_ground and not is_on_ladder(player)
 
 

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from voxelcollide.kernels.character.controls import DOUBLE_TAP_TICKS, own_ticks, was_held
-from voxelcollide.kernels.character.effects import (
+from voxelcollide.kernels.character.effects import felt_gravity, has_gear, has_potion
+from voxelcollide.kernels.character.fields import (
+    FLYING,
+    GLIDING,
+    JUMP_KEY,
     LEVITATION,
     MAY_FLY,
+    ON_FOOT,
     SLOW_FALLING,
-    felt_gravity,
-    has_gear,
-    has_potion,
+    SWIMMING,
 )
 from voxelcollide.kernels.character.inside_blocks import feel_blocks
 from voxelcollide.kernels.character.liquids import SHALLOW_DEPTH
-from voxelcollide.kernels.character.state import FLYING, GLIDING, JUMP_KEY, ON_FOOT, SWIMMING, Player
+from voxelcollide.kernels.character.state import Player
 from voxelcollide.kernels.character.surroundings import spring_factor
 from voxelcollide.kernels.character.travel.flying import fly
 from voxelcollide.kernels.character.travel.gliding import can_glide, glide
@@ -34,7 +37,7 @@ def travel(player: Player) -> None:
         fly(player)
     else:
         _travel_under_gravity(player)
-    if walker.on_ground and (walker.mode == GLIDING or (walker.mode == FLYING and has_gear(player, MAY_FLY))):
+    if walker.on_ground and (walker.mode == GLIDING or (walker.mode == FLYING and has_gear(walker, MAY_FLY))):
         walker.mode = ON_FOOT
 
 
@@ -43,10 +46,10 @@ def _take_off(player: Player) -> None:
     """Two presses of jump start or end flight, and one in mid-air starts a glide."""
     walker = player.walker
     walker.jump_tap = max(walker.jump_tap - 1, 0)
-    is_pressed = player.keys.jump and not was_held(player, JUMP_KEY)
-    if is_pressed and has_gear(player, MAY_FLY):
+    is_pressed = player.keys.jump and not was_held(walker, JUMP_KEY)
+    if is_pressed and has_gear(walker, MAY_FLY):
         if walker.jump_tap == 0:
-            walker.jump_tap = own_ticks(player, DOUBLE_TAP_TICKS)
+            walker.jump_tap = own_ticks(player.tuning, DOUBLE_TAP_TICKS)
         elif walker.mode != SWIMMING:
             walker.mode = ON_FOOT if walker.mode == FLYING else FLYING
             walker.jump_tap = 0
@@ -66,7 +69,7 @@ def _travel_under_gravity(player: Player) -> None:
         _rise(player)
     if walker.mode == SWIMMING:
         steer(player)
-    if has_potion(player, SLOW_FALLING | LEVITATION):
+    if has_potion(walker, SLOW_FALLING | LEVITATION):
         walker.fall_distance = 0.0
     player.gravity = felt_gravity(player)
     if walker.in_water or walker.in_lava:

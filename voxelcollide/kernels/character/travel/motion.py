@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from voxelcollide.kernels.character.collision import move_by, turned
-from voxelcollide.kernels.character.effects import LEVITATION, has_potion, plain_speed
+from voxelcollide.kernels.character.effects import has_potion, plain_speed
+from voxelcollide.kernels.character.fields import FLYING, GLIDING, LEVITATION
 from voxelcollide.kernels.character.rates import Dynamics, advance
-from voxelcollide.kernels.character.state import FLYING, GLIDING, Player
+from voxelcollide.kernels.character.state import Player
 from voxelcollide.kernels.character.surroundings import FRICTION_DEPTH, kind_below, speed_factor, spring_factor
 from voxelcollide.kernels.core.limits import kept_to_speed
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
@@ -89,7 +90,7 @@ def _pull_is_weak(player: Player) -> bool:
     pull = tuning.gravity * (1 / 16 if walker.in_water else 1 / 4 if walker.in_lava else tuning.vertical_drag)
     if walker.mode == FLYING:
         pull = tuning.fly_acceleration * FLIGHT_LIFT * (player.keys.jump != player.keys.sneak)
-    elif tuning.tick_length != 1.0 and (walker.in_water or walker.mode == GLIDING or has_potion(player, LEVITATION)):
+    elif tuning.tick_length != 1.0 and (walker.in_water or walker.mode == GLIDING or has_potion(walker, LEVITATION)):
         return True  # these lift even a weightless player
     return pull > 0.0 and (pull < tuning.rest_speed or tuning.tick_length != 1.0)
 

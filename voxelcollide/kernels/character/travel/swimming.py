@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from voxelcollide.kernels.character.controls import line_of_sight
-from voxelcollide.kernels.character.effects import DEPTH_STRIDER, DOLPHINS_GRACE, has_potion, level
+from voxelcollide.kernels.character.effects import has_potion, level
+from voxelcollide.kernels.character.fields import DEPTH_STRIDER, DOLPHINS_GRACE, ON_FOOT, SWIMMING
 from voxelcollide.kernels.character.inside_blocks import bubble_lift
 from voxelcollide.kernels.character.liquids import SHALLOW_DEPTH
 from voxelcollide.kernels.character.rates import Dynamics
-from voxelcollide.kernels.character.state import ON_FOOT, SWIMMING, Player
+from voxelcollide.kernels.character.state import Player
 from voxelcollide.kernels.character.surroundings import ground_speed, is_dry, is_on_ladder
 from voxelcollide.kernels.character.travel.motion import (
     WATER_DRAG,
@@ -21,8 +22,9 @@ from voxelcollide.kernels.character.travel.motion import (
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import UP, ZERO, with_y
 from voxelcollide.kernels.runtime import float32, helper, inline
+from voxelcollide.kernels.scene.blocks import DRY, WATER
 from voxelcollide.kernels.scene.nearby import felt_kind
-from voxelcollide.kernels.scene.records import DRY, WATER, cell_of
+from voxelcollide.kernels.scene.records import cell_of
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 # Minecraft's figures. Those wrapped in float32 are floats there.
@@ -100,7 +102,7 @@ def acceleration_and_drag(player: Player) -> tuple[float, float]:
     if strider > 0:
         share = float32(strider / BEST_STRIDER) * (1.0 if walker.on_ground else 0.5)
         acceleration, drag = _towards(acceleration, ground_speed(player), share), _towards(drag, STRIDER_DRAG, share)
-    return acceleration, DOLPHIN_DRAG if has_potion(player, DOLPHINS_GRACE) else drag
+    return acceleration, DOLPHIN_DRAG if has_potion(walker, DOLPHINS_GRACE) else drag
 
 
 @inline

@@ -6,14 +6,8 @@ import math
 
 from voxelcollide.kernels.character.collision import turned
 from voxelcollide.kernels.character.controls import own_ticks
-from voxelcollide.kernels.character.effects import (
-    LEATHER_BOOTS,
-    LEVITATION,
-    boosted_jump,
-    has_gear,
-    has_potion,
-    level,
-)
+from voxelcollide.kernels.character.effects import boosted_jump, has_gear, has_potion, level
+from voxelcollide.kernels.character.fields import LEATHER_BOOTS, LEVITATION
 from voxelcollide.kernels.character.rates import Dynamics, advance
 from voxelcollide.kernels.character.state import Player
 from voxelcollide.kernels.character.surroundings import (
@@ -48,8 +42,8 @@ JUST_JUMPED = 1e-9
 @inline
 def jump(player: Player) -> None:
     walker = player.walker
-    speed = boosted_jump(player, float32(player.tuning.jump_speed * jump_factor(player)))
-    walker.jump_cooldown = own_ticks(player, JUMP_COOLDOWN)
+    speed = boosted_jump(walker, float32(player.tuning.jump_speed * jump_factor(player)))
+    walker.jump_cooldown = own_ticks(player.tuning, JUMP_COOLDOWN)
     if speed > 0.0:
         boost = player.facing * (player.tuning.sprint_jump_boost if walker.sprinting else 0.0)
         player.velocity = with_y(player.velocity + boost, max(player.velocity.y, speed))
@@ -69,7 +63,7 @@ def walk(player: Player) -> None:
         player, player.velocity if tuning.tick_length == 1.0 else _walk_at_rate(player, slipperiness, drag, is_held)
     )
     walker.climbing = is_on_ladder(player)
-    can_climb = walker.climbing or (walker.in_powder_snow and has_gear(player, LEATHER_BOOTS))
+    can_climb = walker.climbing or (walker.in_powder_snow and has_gear(walker, LEATHER_BOOTS))
     if can_climb and (walker.hit_wall or player.keys.jump):
         player.velocity = with_y(player.velocity, tuning.climb_speed)
     add_lift(player, _lift(player, player.velocity.y))
@@ -79,7 +73,7 @@ def walk(player: Player) -> None:
 @inline
 def _lift(player: Player, rise: float) -> float:
     """Gravity, or the levitation that takes its place."""
-    if has_potion(player, LEVITATION):
+    if has_potion(player.walker, LEVITATION):
         return (LEVITATION_SPEED * level(player.walker.potions, LEVITATION) - rise) * LEVITATION_RESPONSE
     return -player.gravity
 
@@ -122,5 +116,5 @@ def _on_land(player: Player, slipperiness: float, on_ground: bool) -> Dynamics:
 @helper
 def _in_air(player: Player, thrust: Vec3, drag: float) -> Dynamics:
     upward = player.tuning.vertical_drag
-    kept = 1.0 - LEVITATION_RESPONSE if has_potion(player, LEVITATION) else 1.0
+    kept = 1.0 - LEVITATION_RESPONSE if has_potion(player.walker, LEVITATION) else 1.0
     return Dynamics(thrust, drag, upward * kept, _lift(player, 0.0) * upward)

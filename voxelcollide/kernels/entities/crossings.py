@@ -1,0 +1,127 @@
+"""Which entities have crossed a trigger in a step, however fast, and which points lie in one.
+
+The path of an entity in a step is a line with bends, and is swept one straight stretch at a time.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from voxelcollide.kernels.core.fields import MAX_ID, field
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, OVERLAP
+from voxelcollide.kernels.core.vector import ZERO, Box, Interval, Vec3, dot, is_zero, shifted, touches, union
+from voxelcollide.kernels.entities.crowd import collider_of, has_collider, interact
+from voxelcollide.kernels.entities.fields import ALIVE, NEW, TRIGGER, Crowd
+from voxelcollide.kernels.geometry import bvh
+from voxelcollide.kernels.geometry.broad_phase import MAX_PAIRS, IndexPair
+from voxelcollide.kernels.geometry.bvh import Item, Node, Search
+from voxelcollide.kernels.geometry.convex.cast import cast
+from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
+from voxelcollide.kernels.geometry.convex.shape import Convex, set_box
+from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local
+
+
+class Bend(NamedTuple):
+    entity: int = field("Its id.", 1, MAX_ID, default=None)
+    time: float = field("The share of the step that had passed.", 0, 1)
+    position: Vec3 = field("Where it was.", -MAX_COORDINATE, MAX_COORDINATE, default=None)
+
+
+class Stretch(NamedTuple):
+    bounds: Box
+    row: int
+    is_trigger: bool
+    is_active: bool  # a pair of which neither is, is left to the search for collisions
+    times: Interval
+    start: Vec3
+    end: Vec3
+
+
+class _Meetings(Record):
+    pairs: List[IndexPair]
+
+
+@inline
+def _stretch(crowd: Crowd, row: int, times: Interval, start: Vec3, end: Vec3, is_active: bool) -> Stretch:
+    box = collider_of(crowd, row).bounds if has_collider(crowd, row) else Box(ZERO, ZERO)
+    bounds = union(shifted(box, start), shifted(box, end))
+    return Stretch(bounds, row, crowd.flags[row] & TRIGGER != 0, is_active, times, start, end)
+
+
+@kernel
+def list_paths(crowd: Crowd, bends: Table[Bend], stretches: Table[Stretch]) -> int:
+    """List the stretches of the last step, and return how many there are. `bends` are by entity and time."""
+    count = index = 0
+    for row in range(crowd.count):
+        if crowd.flags[row] & (ALIVE | NEW) == ALIVE:
+            start, time = crowd.tracks[row].earlier, 0.0
+            while index < len(bends) and bends[index].entity <= crowd.ids[row]:
+                bend = bends[index]
+                index += 1
+                if bend.entity == crowd.ids[row]:
+                    stretches[count] = _stretch(crowd, row, Interval(time, bend.time), start, bend.position, True)
+                    count += bend.time > time
+                    start, time = bend.position, bend.time
+            end = crowd.tracks[row].latest
+            stretches[count] = _stretch(crowd, row, Interval(time, 1.0), start, end, not is_zero(end - start))
+            count += time < 1.0
+    return count
+
+
+@kernel
+def list_standpoints(crowd: Crowd, stretches: Table[Stretch]) -> int:
+    """The same for where the entities are now. The active ones are the points."""
+    count = 0
+    for row in range(crowd.count):
+        if crowd.flags[row] & ALIVE:
+            place = crowd.positions[row]
+            stretches[count] = _stretch(crowd, row, Interval(0.0, 1.0), place, place, not has_collider(crowd, row))
+            count += 1
+    return count
+
+
+@kernel
+def find_meetings(
+    crowd: Crowd, stretches: Table[Stretch], some: Table[int], items: Table[Item], nodes: Table[Node]
+) -> bytes:
+    """The ids, the smaller first, of each of some stretches and each in the tree that meet. It stops past MAX_PAIRS."""
+    pairs, search, point = local(_Meetings).pairs, local(Search), local(Convex)
+    set_box(point, Box(ZERO, ZERO))
+    for index in some:
+        own = stretches[index]
+        bvh.begin(search, nodes)
+        while search.waiting > 0 and len(pairs) <= MAX_PAIRS:
+            leaf = bvh.next_in_box(search, nodes, own.bounds)
+            for item in items.part(leaf.first, leaf.size):
+                if touches(item.bounds, own.bounds) and _meet(crowd, own, stretches[item.number], point):
+                    a, b = crowd.ids[own.row], crowd.ids[stretches[item.number].row]
+                    pairs.append(IndexPair(min(a, b), max(a, b)))
+    return bytes(pairs)
+
+
+@helper
+def _meet(crowd: Crowd, a: Stretch, b: Stretch, point: Convex) -> bool:
+    first, last = max(a.times.low, b.times.low), min(a.times.high, b.times.high)
+    has_a, has_b = has_collider(crowd, a.row), has_collider(crowd, b.row)
+    if (
+        a.row == b.row
+        or first >= last
+        or not (has_a or has_b)
+        or not interact(crowd.filters[a.row], crowd.filters[b.row])
+    ):
+        return False
+    shape_a, shape_b = collider_of(crowd, a.row) if has_a else point, collider_of(crowd, b.row) if has_b else point
+    at_a, at_b = _place_at(a, first), _place_at(b, first)
+    if overlap_exceeds(shape_a, at_a, shape_b, at_b, OVERLAP):
+        return True
+    motion = (_place_at(a, last) - at_a) - (_place_at(b, last) - at_b)
+    met = cast(shape_a, at_a, motion, shape_b, at_b, OVERLAP)
+    # To stop right at a trigger, as on a floor with one under it, is no crossing.
+    return met.fraction < math.inf and (met.fraction - 1.0) * dot(motion, met.normal) > OVERLAP
+
+
+@inline
+def _place_at(stretch: Stretch, time: float) -> Vec3:
+    share = (time - stretch.times.low) / (stretch.times.high - stretch.times.low)
+    return stretch.start + (stretch.end - stretch.start) * share

@@ -1,0 +1,206 @@
+"""The columns of `Entities`. Each field of an entity is declared here, or with those of a character."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from voxelcollide.kernels.character.fields import Keys, Status, Walker
+from voxelcollide.kernels.character.state import Tuning
+from voxelcollide.kernels.core.fields import CACHE, DERIVED, FAR, KEPT, MAX_ID, UNIT, Bits, field, parts, setting
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_COORDINATE, MAX_MOTION
+from voxelcollide.kernels.core.vector import Vec3
+from voxelcollide.kernels.geometry.convex.shape import Convex
+from voxelcollide.kernels.navigation.guide import Guide
+from voxelcollide.kernels.runtime import Record, Table
+
+NONE = -1
+MAX_ENTITIES = 1 << 22  # in a saved game
+OWN_LOOK = -1  # in `Track.look`: it has seen the solids for itself
+
+FLAGS = Bits()
+# The kinds. A living entity is of exactly one.
+WALKER = FLAGS.add("is_walker", field("It has a profile.", role=DERIVED))
+KINEMATIC = FLAGS.add("is_kinematic", field("It moves by its velocity, and nothing stops it.", role=DERIVED))
+DYNAMIC = FLAGS.add(
+    "dynamic",
+    setting(
+        "It falls, bounces, slides, floats and rides through the world, as its collider's bounding box. In a world, "
+        "a collider and `gravity` make it so, unless it is a walker or a projectile, or is given `dynamic=False`."
+    ),
+)
+PROJECTILE = FLAGS.add(
+    "projectile", setting("It is swept against the world and the other entities, and stops at the first that it hits.")
+)
+ANY_KIND = WALKER | KINEMATIC | DYNAMIC | PROJECTILE
+
+ALIVE = FLAGS.add("is_alive", field("Destroying an entity only clears its flags.", role=DERIVED))
+POSED = FLAGS.add("is_posed", field("It collides as its body, in its present pose.", role=DERIVED))
+TRIGGER = FLAGS.add(
+    "trigger", setting("It is reported in collisions and events. It pushes nothing, and stops no projectile or ray.")
+)
+SOLID = FLAGS.add(
+    "solid",
+    setting("It is a solid of the world too: others stand on it, ride it and are stopped by it.", needs_world=True),
+)
+PUSHABLE = FLAGS.add("pushable", setting("Walkers shove it. It must be solid.", applies=DYNAMIC))
+FROZEN = FLAGS.add(
+    "frozen",
+    setting("`step` leaves it alone, as in a chunk that is not loaded. Others still meet it, and it pushes them."),
+)
+LANDED = FLAGS.add(
+    "landed",
+    field("The projectile has hit something, and moves with it until that is gone, or it is given a velocity."),
+)
+DRIVEN = FLAGS.add("driven", field("Whether its `Character` view ticks it, and `step` does not.", role=KEPT))
+FOLLOWING = FLAGS.add("following", field("Whether it follows a path or a flow field.", role=DERIVED))
+ARRIVED = FLAGS.add("arrived", field("Whether it follows a way, and the last step left it at the goal.", role=KEPT))
+NEW = FLAGS.add("is_new", field("It was created since a step that is yet to be searched for crossings.", role=KEPT))
+PUT = FLAGS.add("was_put", field("It was put somewhere since the last step, and did not travel there.", role=KEPT))
+ASLEEP = FLAGS.add("is_asleep", field("The last step changed nothing of it.", role=CACHE))
+
+# A bit for each component whose value was not given, and so follows the entity's kind and the rate of ticks.
+IMPLIED = Bits("implied.")
+
+
+class Filter(NamedTuple):
+    layer: int = setting(
+        "A set of 32 bits. Two entities meet only if the layer of each shares a bit with the mask of the other.",
+        0,
+        ALL_LAYERS,
+        default=1,
+    )
+    mask: int = setting("The layers of the entities that it meets, solid ones too.", 0, ALL_LAYERS, default=ALL_LAYERS)
+
+
+class Physics(Record):
+    """What no step changes."""
+
+    gravity: float = setting(
+        "Taken from the upward velocity in each tick: before the move if it is dynamic, and otherwise after.",
+        -MAX_MOTION,
+        MAX_MOTION,
+        applies=ANY_KIND & ~WALKER,
+        tick_power=2,
+        defaults_by_kind={DYNAMIC: 0.04},
+    )
+    drag: float = setting(
+        "The share of its velocity that is kept after each tick.", 0, 1, default=1, applies=ANY_KIND & ~WALKER
+    )
+    bounce: float = setting(
+        "The share of its speed into a surface that comes back.", 0, 1, applies=DYNAMIC, needs_world=True
+    )
+    friction: float = setting(
+        "The share of its speed along ordinary ground that it loses in a tick. On ice it loses less.",
+        0,
+        1,
+        default=0.6,
+        applies=DYNAMIC,
+        needs_world=True,
+        tick_power=1,
+    )
+    buoyancy: float = setting(
+        "How many times its weight a liquid lifts when it is wholly under. Above 1, it floats.",
+        0,
+        100,
+        applies=DYNAMIC,
+        needs_world=True,
+    )
+    world_mask: int = setting(
+        "The layers of the blocks and solids that it meets, apart from solid entities.",
+        0,
+        ALL_LAYERS,
+        default=ALL_LAYERS,
+        applies=ANY_KIND & ~KINEMATIC,
+        needs_world=True,
+    )
+    owner: int = setting("The entity that it passes through, or None.", 0, 1 << 62, applies=PROJECTILE | DYNAMIC)
+    solid: int = field("The id of its solid, or 0.", 0, MAX_ID, role=KEPT, name="solid_id")
+    teleports: int = field("How often that solid was teleported.", 0, MAX_ID, role=KEPT)
+    implied: int = IMPLIED.word()
+
+
+for _name in ["dynamic", *(name for name, each in Physics.declared.items() if getattr(each, "tick_power", 0))]:
+    IMPLIED.add(_name, field(f"It was given no `{_name}`.", role=KEPT))
+
+
+class Anchor(NamedTuple):
+    """What a projectile has landed in: a solid, an entity or, if it has a normal, a block."""
+
+    solid: int = field("The id of the solid that it has landed in, or 0.", 0, MAX_ID)
+    entity: int = field("Likewise of an entity.", 0, MAX_ID)
+    offset: Vec3 = field("Its place in that solid's own coordinates, or from that entity.", -FAR, FAR)
+    normal: Vec3 = field("The normal of a block that it is stuck in.", -UNIT, UNIT)
+
+
+def _place(meaning: str, name: str) -> Any:
+    return field(meaning, -MAX_COORDINATE, MAX_COORDINATE, role=KEPT, name=name)
+
+
+class Track(Record):
+    """Where an entity has been."""
+
+    earlier: Vec3 = _place("Where its path in the last step began.", "path.start")
+    latest: Vec3 = _place("Where that path ended.", "path.end")
+    center: Vec3 = _place("Where it last saw the solids from.", "watch.center")
+    look: int = field("The number of the past that it saw then.", 0, MAX_ID, role=KEPT, name="watch.past")
+    ticks_ahead: int = field("The ticks of its view that no step has yet caught up with.", 0, 1000, role=KEPT)
+    signature: int = field("Of the blocks among which it fell asleep.", role=CACHE)
+
+
+class Copy(NamedTuple):
+    """How a step brings one column over into its draft."""
+
+    source: Table[int]
+    target: Table[int]
+    stride: int  # the words of a row
+    width: int  # how many of them a step may write
+
+
+class Crowd(Record):
+    """One row for each entity, by ascending id. Rows of destroyed entities stay for a while, with no flags."""
+
+    count: int
+    tick_length: float  # in ticks of 1/20 s
+    ids: Table[int] = field("Positive; ids ascend and are never reused.", 1, MAX_ID, default=None, role=KEPT, name="id")
+    flags: Table[int] = FLAGS.word()
+    positions: Table[Vec3] = field(
+        "Where its collider's origin is; a walker's feet.",
+        -MAX_COORDINATE,
+        MAX_COORDINATE,
+        default=None,
+        name="position",
+    )
+    # Pushes add to the fastest that can be set.
+    velocities: Table[Vec3] = field("In blocks per tick.", -2 * MAX_MOTION, 2 * MAX_MOTION, name="velocity")
+    # These three hold an index into `shapes`, `tunings` and `guides`, or NONE. If POSED, it is the first of three.
+    colliders: Table[int] = field(
+        "The number of its collider; -1 for none.", NONE, MAX_ENTITIES, default=NONE, role=KEPT, name="collider"
+    )
+    profiles: Table[int] = field(
+        "Likewise of its profile.", NONE, MAX_ENTITIES, default=NONE, role=KEPT, name="profile"
+    )
+    followed: Table[int] = field("Likewise of its guide.", NONE, MAX_ENTITIES, default=NONE, role=KEPT, name="guide")
+    filters: Table[Filter] = parts()
+    physics: Table[Physics] = parts()
+    keys: Table[Keys] = parts("input.")
+    walkers: Table[Walker] = parts("walker.")  # of any other kind, only the `Status` is used
+    anchors: Table[Anchor] = parts("anchor.")
+    tracks: Table[Track] = parts()
+    walker_words: Table[int]  # the memory of `walkers` again, to prefetch
+    copies: Table[Copy]  # that make this crowd the draft of a step
+    guides: Table[Guide]
+    shapes: Table[Convex]
+    tunings: Table[Tuning]
+
+
+# What a step writes, if any entity has one of these flags: a column, and the type of the part of its rows.
+STEPPED: list[tuple[str, type, int]] = [
+    ("flags", int, ALIVE),
+    ("positions", Vec3, ALIVE),
+    ("velocities", Vec3, ALIVE),
+    ("tracks", Track, ALIVE),
+    ("keys", Keys, FOLLOWING),
+    ("anchors", Anchor, PROJECTILE),
+    ("walkers", Status, DYNAMIC | PROJECTILE),
+    ("walkers", Walker, WALKER),
+]

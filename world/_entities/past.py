@@ -1,0 +1,90 @@
+"""What the entities remember of the solids. `kernels/entities/past.py` has the method."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from voxelcollide._shapes.mesh import build_tree
+from voxelcollide.kernels.entities.past import Past, PoseRange
+from voxelcollide.kernels.runtime import Table, dtype_of, size_of
+from voxelcollide.kernels.scene.records import SolidPose, SolidRow, SolidTree
+from voxelcollide.world._entities.columns import words
+from voxelcollide.world._storage.storage import Storage
+
+_UNKNOWN = Table(SolidRow)
+
+
+class Sights(NamedTuple):
+    """Poses are rows of `SolidPose`, by ascending id."""
+
+    tree: SolidTree  # look 0
+    looks: Sequence[bytes]  # the later ones: the poses that had changed since the look before
+    own: dict[int, bytes]  # by entity. One that has OWN_LOOK and is not here has seen no solid
+
+
+NO_SIGHTS = Sights(SolidTree(), (), {})
+
+
+class SolidMemory:
+    """It lasts from one step to the next. A look that no entity has taken does no harm, so it needs no journal."""
+
+    def __init__(self, sights: Sights, solids: Table[SolidRow] = _UNKNOWN, revision: int = -1) -> None:
+        self.tree, self.own = sights.tree, dict(sights.own)
+        self.solids = solids  # the rows of the tree's solids. They are unknown after a restore, when none is asleep
+        self._looks = list(sights.looks)
+        self._revision = revision  # of the world at the last look, if it is known
+        self._past: tuple[int, Past] | None = None  # with the number of looks that it holds
+
+    def look(self, storage: Storage) -> int:
+        poses, revision = storage.poses_since(self._revision)
+        if poses:
+            self._looks.append(poses)
+        self._revision = revision
+        return len(self._looks)
+
+    def is_only(self, tree: SolidTree) -> bool:
+        return self.tree is tree and not self._looks
+
+    def sights(self, owners: Iterable[int]) -> Sights:
+        return Sights(self.tree, tuple(self._looks), {each: self.own[each] for each in owners if each in self.own})
+
+    def past(self) -> Past:
+        """As kernels see it."""
+        past = self.shared_past()
+        if not self.own:
+            return past
+        owners = sorted(self.own)
+        lists = list(dict.fromkeys(map(self.own.__getitem__, owners)))  # copies of one state share theirs
+        counts = [len(poses) // size_of(SolidPose) for poses in lists]
+        spans = dict(zip(lists, zip(itertools.accumulate(counts, initial=0), counts, strict=False), strict=True))
+        return past.copy().assign(
+            owners=Table(int, np.array(owners, np.int64)),
+            spans=Table(PoseRange, np.array([spans[self.own[each]] for each in owners], np.int64)),
+            own_poses=Table(SolidPose, b"".join(lists)),
+        )
+
+    def shared_past(self) -> Past:
+        """Without the lists that entities have for themselves."""
+        if self._past is None or self._past[0] != len(self._looks):
+            past = Past()
+            past.take_over(self.tree)
+            if any(self._looks):
+                _merge(past, [bytes(self.tree.poses.memory), *self._looks])
+            self._past = len(self._looks), past
+        return self._past[1]
+
+
+def _merge(past: Past, looks: list[bytes]) -> None:
+    poses = np.frombuffer(b"".join(looks), dtype_of(SolidPose))
+    numbers = np.repeat(np.arange(len(looks)), [len(each) // poses.itemsize for each in looks])
+    order = np.argsort(poses["id"], kind="stable")
+    poses = words(poses)[order].view(poses.dtype).ravel()
+    firsts = np.flatnonzero(np.diff(poses["id"], prepend=0))
+    bounds = poses["bounds"]
+    items, nodes = build_tree(np.minimum.reduceat(bounds[:, 0], firsts), np.maximum.reduceat(bounds[:, 1], firsts))
+    items.memory["number"] = firsts[items.memory["number"]]
+    past.assign(poses=Table(SolidPose, poses), looks=Table(int, numbers[order]), solid_items=items, solid_nodes=nodes)

@@ -1,0 +1,63 @@
+"""The one rate of ticks at which all of an `Entities` runs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from voxelcollide._support.checks import Floats, Integers
+from voxelcollide.kernels.core.fields import Declaration
+from voxelcollide.world._character.profile import TICK_SECONDS, Profile
+from voxelcollide.world._entities.columns import PLACES, Columns, Rows, imported
+from voxelcollide.world._entities.components import COMPONENTS
+from voxelcollide.world._entities.table import EntityTable
+
+# The components whose defaults depend on it.
+TIMED = {name: place for name, place in COMPONENTS.items() if place.field.tick_power}
+
+
+def seconds_with(table: EntityTable, profiles: Iterable[Profile | None]) -> float:
+    """The length of a tick, once the table has walkers of these profiles. One of 20 ticks a second adapts."""
+    seconds = table.columns.tick_seconds if table.has_rate else None
+    for profile in profiles:
+        if profile is not None and profile.tick_seconds != TICK_SECONDS:
+            seconds = seconds or profile.tick_seconds
+            if not math.isclose(seconds, profile.tick_seconds):
+                rate, wanted = f"{1 / seconds:g}", f"{1 / profile.tick_seconds:g}"
+                raise ValueError(
+                    f"profile is for {wanted} ticks a second, but these entities run at {rate}: "
+                    f"make them by Entities(world, rate={wanted}), or leave out at_rate"
+                )
+    return seconds or TICK_SECONDS
+
+
+@lru_cache(maxsize=256)
+def adapted(profile: Profile, tick_seconds: float) -> Profile:
+    return profile if profile.tick_seconds == tick_seconds else profile.replace(tick_seconds=tick_seconds)
+
+
+def retimed(columns: Columns, tick_seconds: float) -> Columns:
+    """These columns, or a copy in which profiles and defaults are for ticks of another length."""
+    if tick_seconds == columns.tick_seconds:
+        return columns
+    arrays, shapes, profiles, guides, _ = columns.export()
+    for name, place in TIMED.items():
+        rows = np.flatnonzero(PLACES[f"implied.{name}"].read(arrays))
+        place.write(arrays, rows, default_of(place.field, arrays["flags"][rows], tick_seconds / TICK_SECONDS))
+    shapes = {
+        index: adapted(each, tick_seconds) if isinstance(each, Profile) else each for index, each in shapes.items()
+    }
+    profiles = {index: adapted(each, tick_seconds) for index, each in profiles.items()}
+    return imported(Rows(arrays, shapes, profiles, guides, tick_seconds))
+
+
+def default_of(declared: Declaration, flags: Integers, tick_length: float) -> Floats:
+    """The default of a component, for entities with these flags."""
+    values = np.full(len(flags), float(declared.default))
+    for kind, value in declared.defaults_by_kind.items():
+        values[flags & kind != 0] = value
+    values *= math.prod([tick_length] * declared.tick_power)
+    return values.clip(max=declared.high)
