@@ -28,6 +28,7 @@ lint: $(TOOLS)
 
 reference: $(TOOLS)
 	$(BIN)/python -m scripts.make_reference
+	$(BIN)/python -m scripts.make_tables
 
 bench: $(VENV)/has-viewer+bench
 	$(BIN)/python -m benchmarks --write

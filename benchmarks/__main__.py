@@ -14,6 +14,7 @@ TITLES = {
     "anvillib": "AnvilLib's queries",
     "entities": "Entities",
     "dynamics": "Dynamic entities",
+    "growth": "Creating entities one by one",
     "navigation": "Navigation",
     "shapes": "Convex shapes",
     "files": "Files",

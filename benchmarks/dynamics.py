@@ -1,5 +1,7 @@
 """Dynamic boxes on the hills: falling, against Rapier's bodies with locked rotations, and at rest."""
 
+import itertools
+
 import numpy as np
 import rapier3d
 
@@ -75,6 +77,26 @@ def resting_row(world, has_walker):
     return Row(name, *best_times(resting.step, moving.step, calls=20), "bouncing boxes", 20)
 
 
+def undisturbed_row(is_solid):
+    """Sleepers, while a block is set and a solid moves far away in each step."""
+    steps, blocks = [], itertools.cycle(["stone", "dirt"])
+    for bounce in 0, 1:
+        world = block_hills()
+        entities, lift = Entities(world), world.add_box(ITEM["collider"], (-500, 0, 0))
+        entities.create_many(starts(), solid=is_solid, bounce=bounce, **ITEM)
+        for _ in range(60):
+            entities.step()
+
+        def step(world=world, entities=entities, lift=lift):
+            world.set_block((-500, 9, 0), next(blocks))
+            world.move_solid(lift, (0, 0.01, 0))
+            entities.step()
+
+        steps.append(step)
+    name = f"step of {COUNT:,} resting {'crates' if is_solid else 'boxes'}, after distant edits"
+    return Row(name, *best_times(*steps, calls=5), "bouncing ones", 5)
+
+
 def rows():
     blocks, mesh = block_hills(), mesh_hills()
     return [
@@ -82,4 +104,6 @@ def rows():
         falling_row("mesh", mesh, rapier.mesh_collider(mesh.triangles())),
         resting_row(blocks, has_walker=False),
         resting_row(blocks, has_walker=True),
+        undisturbed_row(is_solid=False),
+        undisturbed_row(is_solid=True),
     ]

@@ -30,7 +30,7 @@ def load(column):
     x, y, z = np.indices((SIDE, TOP - BOTTOM + 1, SIDE)) + np.reshape(low, (3, 1, 1, 1))
     world.set_blocks(low, y < 2 * np.sin(x / 7) + 2 * np.cos(z / 9), ["air", "grass_block"])
     middle = (low[0] + SIDE / 2, TOP, low[2] + SIDE / 2)
-    entities.create(middle, collider=ITEM, dynamic=True, gravity=0.04, bounce=0.3)
+    entities.create(middle, collider=ITEM, dynamic=True, bounce=0.3)
     mob = entities.create(middle, profile=MINECRAFT)
     entities.set_inputs(mob, forward=0.5, yaw=47 * mob % 360, jump=True)
 

@@ -16,14 +16,14 @@ SAVE = Path("survival.vcw" if "--play" in sys.argv else "survival-bot.vcw")
 HELP = "Left click hits, E shoots, G throws a grenade\nRight click builds and opens doors, B digs\nEnter saves, X quits"
 BODIES, THINGS = 1, 2  # layers
 ZOMBIE = vw.MINECRAFT.replace(speed=0.07, height=1.95)
-SMALL = {"collider": vc.AABB((-0.15, 0, -0.15), (0.15, 0.3, 0.15)), "dynamic": True, "gravity": 0.04, "layer": THINGS}
+SMALL = {"collider": vc.AABB((-0.15, 0, -0.15), (0.15, 0.3, 0.15)), "dynamic": True, "layer": THINGS}
 CRATE = {"collider": vc.AABB((-0.45, 0, -0.45), (0.45, 0.9, 0.45)), "dynamic": True, "solid": True, "pushable": True}
 KINDS = {  # the color and the components of each
     "zombie": ("#2f7f78", {"profile": ZOMBIE}),
     "arrow": ("#f0e0b0", {"projectile": True, "gravity": 0.03, "mask": BODIES}),
     "grenade": ("#303830", SMALL | {"bounce": 0.4, "friction": 0.3, "trigger": True}),
     "food": ("#e0483c", SMALL | {"bounce": 0.3, "trigger": True}),
-    "crate": ("#b9793c", CRATE | {"gravity": 0.04, "layer": THINGS}),
+    "crate": ("#b9793c", CRATE | {"layer": THINGS}),
 }
 MODELS = {  # boxes, facing +Z
     "arrow": [(-0.02, -0.02, -0.7, 0.02, 0.02, 0), (-0.07, -0.01, -0.7, 0.07, 0.01, -0.5)],

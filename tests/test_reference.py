@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from scripts import make_tables
 from scripts.make_reference import FOLDER, PUBLIC, own_doc, own_members, page
 from scripts.public_api import PACKAGES, field_names, member_names
 
@@ -29,3 +30,10 @@ def test_every_public_name_is_described():
 @pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.__name__)
 def test_the_reference_is_up_to_date(package):
     assert (FOLDER / f"{package.__name__}.md").read_text(encoding="utf-8") == page(package), "run `make reference`"
+
+
+@pytest.mark.parametrize("path", make_tables.PAGES, ids=lambda path: path.name)
+def test_the_tables_of_fields_are_up_to_date(path):
+    text = path.read_text(encoding="utf-8")
+    assert "fills in:" in text
+    assert text == make_tables.filled(path), "run `make reference`"

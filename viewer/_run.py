@@ -48,7 +48,7 @@ def run(
     """Open a window in which a player walks through `world`, and return when it is closed.
 
     In each tick the player moves, `entities` are stepped, and then `on_tick` is called with the `Game`. Ticks come at
-    the rate of the player's profile: twenty a second, unless it was made by `Profile.at_rate`.
+    the rate of the entities: twenty a second by default. A `profile` from `Profile.at_rate` sets theirs.
 
     Args:
         position: Where the player's feet start. The default is `world.spawn`, or else any place to stand.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+import voxelcollide as vc
 from voxelcollide import AABB
 from voxelcollide.world import Body, World
 
@@ -78,3 +79,13 @@ def height_field(heights):
     p = np.stack([x, heights, z], axis=-1)
     halves = [np.stack(corners, axis=2) for corners in quad(p[:-1, :-1], p[:-1, 1:], p[1:, 1:], p[1:, :-1])]
     return np.stack(halves, axis=2).reshape(-1, 3, 3)
+
+
+ITEM = vc.AABB((-0.125, 0, -0.125), (0.125, 0.25, 0.125))
+CUBE = vc.AABB((-0.5, 0, -0.5), (0.5, 1, 0.5))
+CRATE = {"collider": CUBE, "dynamic": True, "solid": True, "pushable": True}
+
+
+def run_steps(entities, seconds):
+    for _ in range(round(seconds * entities.rate)):
+        entities.step()

@@ -15,7 +15,7 @@ from voxelcollide.kernels.runtime import Table
 from voxelcollide.kernels.scene.filters import Layers
 from voxelcollide.kernels.scene.records import SolidPose
 from voxelcollide.world._character.clock import AT_REST
-from voxelcollide.world._character.profile import tuning_of
+from voxelcollide.world._character.profile import MAX_RATE, tuning_of
 from voxelcollide.world._character.state import UNREAD, CharacterData
 from voxelcollide.world._entities.columns import words
 from voxelcollide.world._entities.configuring import with_profile
@@ -67,7 +67,8 @@ class RowMemory:
             start = Vec3(*columns.positions[row].tolist())
             is_put = ends is None and data.position != start
             trail = () if is_put else _extended(table.trails.get(entity, ()), start, ends or ())
-            ticks_ahead = min(int(columns.tracks["ticks_ahead"][row]) + len(ends or ()), _MOST_AHEAD)
+            ahead = int(columns.tracks["ticks_ahead"][row])
+            ticks_ahead = min(min(ahead, _MOST_AHEAD) + len(ends), MAX_RATE) if ends else ahead
             is_driven = ends is not None or data.clock != AT_REST
 
             def apply() -> None:

@@ -8,14 +8,11 @@ import numpy as np
 import pytest
 
 import voxelcollide as vc
-from tests.support.scenes import BODY, FAR, floor_world, height_field, mesh_world, strip
+from tests.support.scenes import BODY, CRATE, CUBE, FAR, ITEM, floor_world, height_field, mesh_world, strip
 from voxelcollide.world import MINECRAFT, Character, Entities, Input, World
 from voxelcollide.world._world import storage_of
 
-ITEM = vc.AABB((-0.125, 0, -0.125), (0.125, 0.25, 0.125))
-CUBE = vc.AABB((-0.5, 0, -0.5), (0.5, 1, 0.5))
 FALLING = {"collider": ITEM, "dynamic": True, "gravity": 0.04}
-CRATE = {"collider": CUBE, "dynamic": True, "solid": True, "pushable": True, "gravity": 0.04}
 each_floor = pytest.mark.parametrize(
     "floor", [floor_world, lambda: mesh_world(strip((-50, 0), (50, 0)))], ids=["blocks", "mesh"]
 )

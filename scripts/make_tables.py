@@ -1,0 +1,93 @@
+"""Fill in the manual's tables of fields from their declarations. `make reference` runs it."""
+
+import re
+from pathlib import Path
+
+from voxelcollide._support.fields import description
+from voxelcollide.kernels.entities.fields import ANY_KIND, DYNAMIC, KINEMATIC, PROJECTILE, WALKER
+from voxelcollide.kernels.runtime import size_of
+from voxelcollide.world._blocks.block_type import BEHAVIOURS, DEFAULTS
+from voxelcollide.world._entities.columns import PLACES
+from voxelcollide.world._entities.components import COMPONENTS, OTHER_COMPONENTS
+from voxelcollide.world._formats.vcw.fields import saved_places, type_of
+from voxelcollide.world._formats.vcw.game_layout import ENTITY_FIELDS, TABLES
+
+DOCS = Path(__file__).parent.parent / "docs"
+PAGES = [DOCS / name for name in ("character.md", "entities.md", "vcw.md")]
+KINDS = {WALKER: "walker", DYNAMIC: "dynamic", PROJECTILE: "projectile", KINEMATIC: "kinematic"}
+
+
+def shown(value):
+    if isinstance(value, tuple):
+        return f"({', '.join(map(shown, value))})"
+    return "`ALL_LAYERS`" if value == 2**32 - 1 else f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def components():
+    yield "component", "default", "for", "meaning"
+    for name, meaning in OTHER_COMPONENTS.items():
+        yield f"`{name}`", "0" if name == "velocity" else "None", "walker" if name == "effects" else "any", meaning
+    for name, place in COMPONENTS.items():
+        declared = place.field
+        default = "None" if name == "owner" else shown(place.hint(declared.default))
+        default += "".join(f"; {KINDS[kind]}, {value}" for kind, value in declared.defaults_by_kind.items())
+        kinds = [text for kind, text in KINDS.items() if kind & declared.applies]
+        yield (
+            f"`{name}`",
+            default,
+            "any" if declared.applies in (0, ANY_KIND) else ", ".join(kinds),
+            description(declared),
+        )
+
+
+def behaviours():
+    yield "property", "default", "meaning"
+    for name, place in BEHAVIOURS.items():
+        yield f"`{name}`", shown(DEFAULTS[name]), description(place.field)
+
+
+def effects():
+    yield "field", "effect"
+    for name, place in PLACES.items():
+        if name.startswith("effects."):
+            yield f"`{name.removeprefix('effects.')}`", place.field.meaning
+
+
+def saved_row(name, place):
+    width, default = size_of(place.hint) // 8, place.field.default
+    meaning = place.field.meaning + "".join(f" {number} is {each}." for number, each in enumerate(place.field.choices))
+    return (
+        f"`{name}`",
+        f"{width} " * (width > 1) + type_of(place),
+        "required" if default is None else shown(default),
+        meaning,
+    )
+
+
+def saved_entities():
+    yield "field", "type", "default", "meaning"
+    yield from map(saved_row, ENTITY_FIELDS, ENTITY_FIELDS.values())
+
+
+def saved_tables():
+    yield "table", "field", "type", "default", "meaning"
+    for record in dict.fromkeys(TABLES.values()):
+        tables = ", ".join(f"`{name}`" for name, each in TABLES.items() if each is record)
+        for number, field in enumerate(saved_places(record, "").items()):
+            yield tables * (number == 0), *saved_row(*field)
+
+
+def filled(page):
+    def table(match):
+        head, *rows = globals()[match[2]]()
+        lines = [f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows)]
+        return "\n\n".join([match[1], "\n".join(lines), match[3]])
+
+    return re.sub(
+        r"(<!-- `make reference` fills in: (\w+) -->).*?(<!-- end -->)", table, page.read_text("utf-8"), flags=re.S
+    )
+
+
+if __name__ == "__main__":
+    for each in PAGES:
+        each.write_text(filled(each), encoding="utf-8", newline="\n")

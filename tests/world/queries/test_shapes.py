@@ -1,0 +1,106 @@
+"""Any shape against the world, compared with each of its parts in turn; and cells."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import voxelcollide as vc
+from tests.support.scenes import CUBE, floor_world
+from voxelcollide.world import (
+    Cell,
+    Character,
+    World,
+    break_block,
+    place_block,
+)
+
+ORIGIN = (0, 0, 0)
+SHAPES = [
+    vc.Sphere(ORIGIN, 0.5),
+    vc.Sphere(ORIGIN, 0),
+    vc.Capsule(ORIGIN, (0, 1, 0), 0.4),
+    vc.Cylinder(ORIGIN, (1, 1, 0), 0.4),
+    vc.OBB.from_euler(ORIGIN, (0.5, 0.3, 0.8), (20, 30, 40)),
+    vc.Cone.from_axis_direction((0, 1, 0), (0, -1, 0), 1.5, 0.6),
+    vc.Frustum.from_camera(ORIGIN, (0, 0, 1), (0, 1, 0), 1.0, 1.5, 0.1, 1.5),
+    vc.Triangle((-1, 0, 0), (1, 0, 0.3), (0, 1, 0)),
+    vc.LineSegment((-1, 0, 0), (20, 0.5, 0)),
+    vc.ConvexHull([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]),
+]
+
+
+@pytest.mark.parametrize("shift", [0, 1_000_000])
+@pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: type(shape).__name__)
+def test_sweeps_and_overlaps_agree_with_the_convex_queries(shape, shift):
+    rng, world, parts = np.random.default_rng(0), World(), []
+    for cell in rng.integers(-2, 2, (14, 3)) + shift:
+        world.set_block(cell, "oak_slab")
+        parts.append(vc.AABB(cell, np.add(cell, (1, 0.5, 1))))
+    turn, corners = vc.rotation_matrix((1, 2, 3), 40), rng.uniform(-3, 3, (3, 3, 3)) + shift
+    world.add_box(vc.AABB((-1, -1, -1), (1, 1, 1)), (shift,) * 3, rotation=turn)
+    world.add_mesh(corners)
+    parts += [vc.OBB((shift,) * 3, (1, 1, 1), turn), *(vc.Triangle(*each) for each in corners)]
+    outcomes = set()
+    for place in [(0.1, 0.2, 0.3), *rng.uniform(-3, 3, (25, 3))]:
+        moved, motion = shape.translated(np.add(place, shift)), rng.normal(0, 1, 3) - place
+        is_inside = any(vc.intersects(moved, part) for part in parts)
+        assert world.overlaps(moved) == is_inside
+        first = min((hit.fraction for part in parts if (hit := vc.shape_cast(moved, motion, part))), default=None)
+        hit = world.sweep(moved, motion)
+        assert (hit and hit.fraction) == pytest.approx(first, abs=1e-4)
+        outcomes.add(is_inside)
+    assert outcomes == {True, False}
+
+
+def test_touching_is_no_overlap_and_filters_hold():
+    world = floor_world()
+    post = world.add_box(CUBE, (5, 0, 0), layer=2)
+    world.set_block((9, 0, 0), "scaffolding")
+    assert [world.overlaps(vc.Sphere((x, y, 0.5), 0.5)) for x, y in ((0, 0.5), (0, 0.499), (9.5, 0.9))] == [
+        False,
+        True,
+        False,
+    ]
+    ball = vc.Sphere((0, 0.5, 0), 0.5)
+    assert world.sweep(ball, (7, 0, 0)).solid is post
+    assert world.sweep(ball, (7, 0, 0), mask=1) is world.sweep(ball, (7, 0, 0), exclude=post) is None
+    assert world.overlaps(vc.Sphere((0, 9000, 0), 9001))
+    assert not world.overlaps(vc.Sphere((0, 9000, 0), 8990))
+    with pytest.raises(ValueError, match="at most 64"):
+        world.sweep(vc.Sphere(ORIGIN, 40), (1, 0, 0))
+
+
+def test_every_cell_is_a_cell():
+    world = floor_world()
+    hit, player = world.raycast((0.5, 5, 0.5), (0, -1, 0), 9), Character(world, (0.5, 0, 0.5))
+    contact = player.move((0, -1, 0)).contacts[0]
+    many = world.raycast_many([(0.5, 5, 0.5)], (0, -1, 0), 9)[0]
+    cells = [
+        hit.cell,
+        hit.adjacent_cell,
+        many.cell,
+        many.adjacent_cell,
+        contact.cell,
+        player.ground_cell,
+        pickle.loads(pickle.dumps(hit)).cell,
+    ]
+    cells += place_block(world, hit.cell + (0, 1, 0), "oak_door") + break_block(world, (0, 0, 0))
+    assert {type(cell) for cell in cells} == {Cell}
+
+
+def test_cells_add_as_vectors_and_stay_tuples():
+    cell = Cell(1, 2, 300)
+    whole = [
+        cell + (0, 1, 0),
+        (0, 1, 0) + cell,
+        cell - np.array([0, -1, 0], np.int8),
+        (2, 5, 600) - cell,
+        -(-cell * 1 - (0, 1, 0)),
+    ]
+    assert [(type(each), each, type(each.z)) for each in whole] == [(Cell, (1, 3, 300), int)] * 5
+    assert [(type(each), each) for each in (cell + (0.5, 0, 0), vc.Vec3(0.5, 0, 0) + cell)] == [
+        (vc.Vec3, (1.5, 2, 300))
+    ] * 2
+    assert ({(1, 2, 300): "found"}[cell], 2 * cell, cell * 0.5) == ("found", (2, 4, 600), (0.5, 1, 150))
+    assert (cell + np.eye(3, dtype=int)).shape == (3, 3)
