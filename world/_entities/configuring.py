@@ -39,7 +39,7 @@ from voxelcollide.world._character.profile import Profile
 from voxelcollide.world._entities.choices import choices
 from voxelcollide.world._entities.columns import PLACES, Columns, Ids, id_array, words
 from voxelcollide.world._entities.components import COMPONENTS, Components
-from voxelcollide.world._entities.placing import forget_ground, look_around
+from voxelcollide.world._entities.placing import end_trails, forget_ground, look_around
 from voxelcollide.world._entities.rate import TIMED, adapted, default_of, retimed, seconds_with
 from voxelcollide.world._entities.rules import check_effect, check_together
 from voxelcollide.world._entities.solids import syncing
@@ -211,6 +211,7 @@ def _start_afresh(table: EntityTable, rows: Integers) -> None:
     """What an entity remembered as one kind means nothing to another."""
     columns = table.columns
     take_back(table, rows)
+    end_trails(table, rows)
     columns.followed[rows] = NONE
     for column in columns.walkers, columns.keys, columns.anchors:
         words(column)[rows] = 0

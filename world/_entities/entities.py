@@ -151,6 +151,7 @@ class Entities:
         rows = np.unique(columns.rows_of(ids))
         table.change(
             partial(steering.take_back, table, rows),
+            partial(placing.end_trails, table, rows),
             partial(columns.flags.put, rows, 0),
             *syncing(table, solid_among(columns, rows)),
             alive=table.alive - len(rows),

@@ -46,8 +46,8 @@ class SolidMemory:
         self._revision = revision
         return len(self._looks)
 
-    def is_only(self, tree: SolidTree) -> bool:
-        return self.tree is tree and not self._looks
+    def is_only(self, tree: SolidTree, solids: Table[SolidRow]) -> bool:
+        return self.tree is tree and self.solids is solids and not (self._looks or self.own)
 
     def sights(self, owners: Iterable[int]) -> Sights:
         return Sights(self.tree, tuple(self._looks), {each: self.own[each] for each in owners if each in self.own})

@@ -39,7 +39,7 @@ def set_positions(table: EntityTable, rows: Integers, positions: Floats) -> None
     solid = solid_among(columns, rows)
     table.change(
         partial(put_rows, columns.crowd(), Table(int, rows), Table(Vec3, positions)),
-        *_ending_trails(table, rows),
+        partial(end_trails, table, rows),
         *_teleporting(columns, solid[columns.flags[solid] & DYNAMIC != 0]),
         *syncing(table, solid),
     )
@@ -118,7 +118,9 @@ def _arrive(table: EntityTable, rows: Integers, apply: Step, look: Step, clocks:
         for entity in columns.ids[rows[columns.flags[rows] & DRIVEN != 0]].tolist():
             table.clocks[entity] = clocks.get(entity, AT_REST)
 
-    table.change(apply, mark, *_ending_trails(table, rows), *_teleporting(columns, solid), *syncing(table, solid), look)
+    table.change(
+        apply, mark, partial(end_trails, table, rows), *_teleporting(columns, solid), *syncing(table, solid), look
+    )
 
 
 def _teleporting(columns: Columns, solid: Integers) -> list[Step]:
@@ -126,9 +128,9 @@ def _teleporting(columns: Columns, solid: Integers) -> list[Step]:
     return [partial(counts.__setitem__, solid, counts[solid] + 1)] if len(solid) else []
 
 
-def _ending_trails(table: EntityTable, rows: Integers) -> list[Step]:
-    ended = table.trails.keys() & table.columns.ids[rows].tolist() if table.trails else ()
-    return [partial(table.trails.pop, entity, None) for entity in ended]
+def end_trails(table: EntityTable, rows: Integers) -> None:
+    for entity in table.trails.keys() & table.columns.ids[rows].tolist() if table.trails else ():
+        del table.trails[entity]
 
 
 @functools.cache

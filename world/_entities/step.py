@@ -224,7 +224,7 @@ def _commit(tick: Tick, crossed: Integers) -> None:
         bends = np.frombuffer(b"".join(tick.bends), dtype_of(Bend))
         bends = bends[np.argsort(bends["entity"], kind="stable")]
     memory = table.memory
-    if memory.own or not memory.is_only(tick.tree):
+    if not memory.is_only(tick.tree, world.solids.rows):
         frozen = tick.walkers if memory.own and tick.kinds & FROZEN else _NO_ROWS
         own = memory.sights(after.ids[frozen[after.tracks["look"][frozen] == OWN_LOOK]].tolist()).own
         memory = SolidMemory(Sights(tick.tree, (), own), world.solids.rows, world.scene.revision)

@@ -290,6 +290,18 @@ def test_no_result_depends_on_which_crates_sleep(seed):
         assert everything(games[0]) == everything(games[1])
 
 
+def test_what_falls_asleep_after_a_rollback_wakes_for_a_solid():
+    world = World()
+    lift, entities = world.add_box(DECK), Entities(world)
+    item = entities.create(ORIGIN, collider=ITEM, dynamic=True)
+    entities.step()
+    entities.restore(entities.snapshot())
+    run_steps(entities, 0.2)
+    world.move_solid(lift, (1, 0, 0))
+    entities.step()
+    assert entities.get(item).position == (1, 0, 0)
+
+
 def test_solids_go_when_their_entities_do():
     world = floor_world()
     entities = Entities(world)

@@ -153,6 +153,17 @@ def test_a_crossing_outlasts_a_rollback_and_a_save(tmp_path):
     assert first == events(entities) == events(load_game(tmp_path / "a.vcw").entities) == ([[1, 2]], [[1, 2]])
 
 
+def test_a_walker_that_becomes_an_item_between_its_ticks_and_a_step_is_saved(tmp_path):
+    entities = Entities(floor_world())
+    entities.create((9, 0, 9), collider=CUBE, trigger=True)
+    hero = entities.create((0, 1, 0), profile=MINECRAFT)
+    entities.character(hero).advance(0.15)
+    entities.configure(hero, profile=None, collider=ITEM, dynamic=True, velocity=(0, -2, 0))
+    entities.step()
+    save_game(tmp_path / "a.vcw", entities.world, entities=entities)
+    assert load_game(tmp_path / "a.vcw").entities.get(hero) == entities.get(hero)
+
+
 @pytest.mark.slow
 def test_a_pile_of_triggers_steps():
     entities = Entities(floor_world(reach=2))
