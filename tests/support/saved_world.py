@@ -257,6 +257,7 @@ def version_5_game():
     entities.follow(follower, Navigator(world, MINECRAFT).find_path((14.5, 0, 14.5), (14.5, 0, 14.5)))
     entities.poll_events()
     for tick in range(1, 4):
+        entities.configure(5, frozen=tick > 2)
         entities.create((7, 0.5, 10), projectile=True, velocity=(5, 0, 0))  # 7, 9 and 11 cross the trigger
         entities.create((14, 1, 8), collider=ball, dynamic=True, velocity=(0, -1, 0), bounce=0.5)  # 8, 10 and 12
         rider.advance(0.03, Input(left=0.1))

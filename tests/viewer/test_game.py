@@ -13,7 +13,7 @@ from voxelcollide.viewer import Game
 from voxelcollide.viewer._play.composer import FrameComposer
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play
-from voxelcollide.world import MINECRAFT, TICK_SECONDS, Character, Input, World
+from voxelcollide.world import MINECRAFT, TICK_SECONDS, Character, Entities, Input, World
 
 CUBE = AABB((-0.5, 0, -0.5), (0.5, 1, 0.5)).to_triangles()
 ME = 1
@@ -320,3 +320,16 @@ def test_a_bad_argument_is_named_and_changes_nothing(call, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         call(Game(play))
     assert (play.draw_list.lines, play.draw_list.widgets, play.interpolator.style_of(ME)) == ([], [], (None,) * 3)
+
+
+@pytest.mark.parametrize(("own", "players", "expected"), [(None, 60, 60), (60, 20, 60), (30, 30, 30), (30, 60, None)])
+def test_the_player_and_the_entities_agree_on_one_rate(own, players, expected):
+    entities = Entities(start().world, rate=own)
+    mob, options = entities.create((3, 0, 3), profile=MINECRAFT), Options(profile=MINECRAFT.at_rate(players))
+    if expected is None:
+        with pytest.raises(ValueError, match="another rate"):
+            Play(entities.world, entities, options)
+        return
+    play = Play(entities.world, entities, options)
+    assert (play.player.profile, entities.get(mob).profile) == (MINECRAFT.at_rate(expected),) * 2
+    assert play.tick_seconds == 1 / expected

@@ -86,6 +86,9 @@ class Play:
             self.player = entities.character(options.player)
             self._start = options.position or self.player.position
         self._player_seconds = TICK_SECONDS
+        rates = {entities.rate, round(1 / self.player.profile.tick_seconds, 9)} - {1 / TICK_SECONDS}
+        if len(rates) > 1:
+            raise ValueError(f"profile has another rate than the entities' {entities.rate:g}: leave out at_rate")
         self._agree_on_rate()
         self.viewpoint = Viewpoint(self.player)
         if options.position and options.flying:

@@ -49,7 +49,7 @@ class Clock(NamedTuple):
         return Clock(True, self.share, self.held, NO_KEYS, lag, -(travel + UP * growth) - UP * self.lag, travel)
 
     def camera_offset(self, carried: Vec3) -> Vec3:
-        """Solids have `carried` the character since its last tick, and that is drawn as part of the tick."""
+        """The step after its last tick has `carried` the character, and that is drawn as part of the tick."""
         if not self.is_running:
             return ZERO
         share = max(self.share, 0.0)

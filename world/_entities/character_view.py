@@ -9,7 +9,7 @@ import numpy as np
 
 from voxelcollide import Vec3
 from voxelcollide.kernels.character.fields import Walker
-from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, OWN_LOOK, PUT
+from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, IDLE, OWN_LOOK, PUT, TICKED
 from voxelcollide.kernels.entities.past import recalled_poses
 from voxelcollide.kernels.runtime import Table
 from voxelcollide.kernels.scene.filters import Layers
@@ -19,6 +19,7 @@ from voxelcollide.world._character.profile import MAX_RATE, tuning_of
 from voxelcollide.world._character.state import UNREAD, CharacterData
 from voxelcollide.world._entities.columns import words
 from voxelcollide.world._entities.configuring import with_profile
+from voxelcollide.world._entities.events import ending_trails
 from voxelcollide.world._entities.table import EntityTable
 
 # For a view that ticks more often than its entities step.
@@ -66,17 +67,18 @@ class RowMemory:
             steps = [with_profile(table, row, data.profile)] if is_new_profile else []
             start = Vec3(*columns.positions[row].tolist())
             is_put = ends is None and data.position != start
+            steps += ending_trails(table, np.array([row])) if is_put else []
             trail = () if is_put else _extended(table.trails.get(entity, ()), start, ends or ())
             ahead = int(columns.tracks["ticks_ahead"][row])
             ticks_ahead = min(min(ahead, _MOST_AHEAD) + len(ends), MAX_RATE) if ends else ahead
             is_driven = ends is not None or data.clock != AT_REST
+            cleared = ARRIVED * (is_put or is_driven) | IDLE * bool(ends)
+            marked = PUT * is_put | DRIVEN * is_driven | TICKED * bool(ends)
 
             def apply() -> None:
                 columns.positions[row], columns.velocities[row] = data.position, data.velocity
                 words(columns.walkers)[row] = np.frombuffer(data.walker.memory, np.int64)
-                columns.flags[row] = (
-                    columns.flags[row] & ~(ARRIVED * (is_put or is_driven)) | PUT * is_put | DRIVEN * is_driven
-                )
+                columns.flags[row] = columns.flags[row] & ~cleared | marked
                 columns.tracks["ticks_ahead"][row] = ticks_ahead
                 if data.seen is not UNREAD:
                     table.memory.own[entity] = data.seen.memory

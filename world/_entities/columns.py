@@ -127,11 +127,11 @@ class Columns:
             raise ValueError(f"{name}: there is no entity {wanted[missing]}; it was destroyed, or never created")
         return rows
 
-    def walker_rows(self, ids: Ids) -> Integers:
+    def walker_rows(self, ids: Ids, cure: str = "give it a profile") -> Integers:
         rows = self.rows_of(ids)
         others = rows[self.flags[rows] & WALKER == 0]
         if len(others):
-            raise ValueError(f"entity {self.ids[others[0]]} is no walker: give it a profile")
+            raise ValueError(f"entity {self.ids[others[0]]} is no walker: {cure}")
         return rows
 
     def walker_row(self, entity: int) -> int:

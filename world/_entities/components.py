@@ -31,9 +31,10 @@ if TYPE_CHECKING:  # Python has defaults for type variables only from 3.13 on
     Flag = TypeVar("Flag", default=Flags)
     Number = TypeVar("Number", default=Floats)
     Whole = TypeVar("Whole", default=Integers)
+    Cells = TypeVar("Cells", default=Integers)
     Name = TypeVar("Name", default=NDArray[np.str_])
 else:
-    Flag, Number, Whole, Name = map(typing.TypeVar, ("Flag", "Number", "Whole", "Name"))
+    Flag, Number, Whole, Cells, Name = map(typing.TypeVar, ("Flag", "Number", "Whole", "Cells", "Name"))
 
 COMPONENTS = {name: place for name, place in PLACES.items() if place.field.role == SETTING}
 # The components that are objects, or that a step changes.
@@ -144,7 +145,7 @@ class EntityContacts:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class WalkerStatus(Generic[Flag, Number, Whole, Name]):
+class WalkerStatus(Generic[Flag, Number, Whole, Cells, Name]):
     """What `Character` reports under the same names, for any entities. For many ids, each is an array.
 
     What does not apply to an entity's kind is false or zero.
@@ -165,7 +166,7 @@ class WalkerStatus(Generic[Flag, Number, Whole, Name]):
     ground_velocity: Floats
     ground_turn: Number
     on_block: Flag
-    ground_cell: Integers
+    ground_cell: Cells
     ground_solid_id: Whole
     pose: Name
     eye_height: Number

@@ -39,7 +39,8 @@ from voxelcollide.world._character.profile import Profile
 from voxelcollide.world._entities.choices import choices
 from voxelcollide.world._entities.columns import PLACES, Columns, Ids, id_array, words
 from voxelcollide.world._entities.components import COMPONENTS, Components
-from voxelcollide.world._entities.placing import end_trails, forget_ground, look_around
+from voxelcollide.world._entities.events import ending_trails, settling
+from voxelcollide.world._entities.placing import forget_ground, look_around
 from voxelcollide.world._entities.rate import TIMED, adapted, default_of, retimed, seconds_with
 from voxelcollide.world._entities.rules import check_effect, check_together
 from voxelcollide.world._entities.solids import syncing
@@ -47,6 +48,7 @@ from voxelcollide.world._entities.steering import take_back
 from voxelcollide.world._entities.table import EntityTable
 
 _OBJECTS: dict[str, type] = {"collider": ConvexShape, "profile": Profile, "effects": Effects}
+_JUDGED = {"collider", "profile", "layer", "mask", "trigger"}  # what a crossing depends on
 
 
 class Plan(NamedTuple):
@@ -96,6 +98,10 @@ def configure(table: EntityTable, ids: Ids, components: Components) -> None:
     if len(changed := rows[plan.is_changed_in_kind]):
         steps += [partial(_start_afresh, table, changed), partial(setattr, table, "spare", None)]
     steps.append(partial(plan.write, columns, rows))
+    if given.keys() & _JUDGED:
+        steps += settling(table, wanted)
+    if len(changed):
+        steps += ending_trails(table, table.columns.rows_of(wanted[plan.is_changed_in_kind]))
     if "profile" in given:
         steps.append(partial(forget_ground, columns, rows))
     if len(unaware := rows[plan.is_changed_in_kind | (old & ~plan.flags & FROZEN != 0)]):  # they were not riding
@@ -155,7 +161,9 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
     profiles, colliders = _objects(columns, rows, given)
     gravity = values.get("gravity", columns.physics["gravity"][rows])
     wants_to_fall = (flags & DYNAMIC != 0) | (~is_implied["gravity"] & (gravity != 0))
-    can_fall = (colliders != NONE) & (profiles == NONE) & (flags & PROJECTILE == 0) & has_world
+    can_fall = (
+        ((colliders != NONE) | (flags & DYNAMIC != 0)) & (profiles == NONE) & (flags & PROJECTILE == 0) & has_world
+    )
     flags = _with_bit(flags, DYNAMIC, np.where(is_implied["dynamic"], wants_to_fall & can_fall, flags & DYNAMIC != 0))
     flags = _with_bit(flags, WALKER, profiles != NONE)
     flags = _with_bit(flags, KINEMATIC, flags & (ANY_KIND & ~KINEMATIC) == 0)
@@ -211,7 +219,6 @@ def _start_afresh(table: EntityTable, rows: Integers) -> None:
     """What an entity remembered as one kind means nothing to another."""
     columns = table.columns
     take_back(table, rows)
-    end_trails(table, rows)
     columns.followed[rows] = NONE
     for column in columns.walkers, columns.keys, columns.anchors:
         words(column)[rows] = 0

@@ -18,7 +18,7 @@ from voxelcollide._support.checks import Floats, Integers, VectorLike
 from voxelcollide._support.threads import MAX_THREADS
 from voxelcollide.kernels.character.fields import Keys
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS
-from voxelcollide.kernels.core.vector import ZERO
+from voxelcollide.kernels.core.vector import ZERO, Cell
 from voxelcollide.kernels.entities.fields import ALIVE, NONE, SOLID, WALKER
 from voxelcollide.world._character.character import Character, PoseName, character_over
 from voxelcollide.world._character.input import Input
@@ -95,7 +95,7 @@ class Entities:
     @property
     @_locked
     def rate(self) -> float:
-        """Ticks a second. Setting it adapts profiles and defaults; velocities and given components stay per tick."""
+        """Ticks a second. Setting it adapts walkers and defaults. Other velocities and components stay per tick."""
         return round(1 / self._columns.tick_seconds, 9)
 
     @rate.setter
@@ -151,7 +151,7 @@ class Entities:
         rows = np.unique(columns.rows_of(ids))
         table.change(
             partial(steering.take_back, table, rows),
-            partial(placing.end_trails, table, rows),
+            *events.ending_trails(table, rows),
             partial(columns.flags.put, rows, 0),
             *syncing(table, solid_among(columns, rows)),
             alive=table.alive - len(rows),
@@ -256,7 +256,7 @@ class Entities:
     def knock_back(self, ids: Ids, directions: ArrayLike, strength: ArrayLike = HIT_STRENGTH) -> None:
         """`Character.knock_back` for walkers, along (N, 3) directions. One direction or strength may stand for all."""
         columns = self._columns
-        rows = columns.walker_rows(ids)
+        rows = columns.walker_rows(ids, cure="throw it by set_velocities")
         velocities = knocked_back(
             columns.velocities[rows],
             columns.walkers["on_ground"][rows],
@@ -267,11 +267,11 @@ class Entities:
         placing.set_velocities(self._table, rows, velocities)
 
     @overload
-    def get_status(self, /, ids: Id) -> WalkerStatus[bool, float, int, PoseName]: ...
+    def get_status(self, /, ids: Id) -> WalkerStatus[bool, float, int, Cell, PoseName]: ...
     @overload
     def get_status(self, /, ids: Iterable[Id]) -> WalkerStatus: ...
     @_locked
-    def get_status(self, ids: Ids) -> WalkerStatus[Any, Any, Any, Any]:
+    def get_status(self, ids: Ids) -> WalkerStatus[Any, Any, Any, Any, Any]:
         """What the last step did to entities of any kind: `on_ground`, `hit_wall` and the like."""
         return reading.status(self._table, self._columns.rows_of(ids), is_one(ids))
 

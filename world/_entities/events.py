@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,48 +11,95 @@ from numpy.typing import NDArray
 from voxelcollide._queries.broad_phase import check_pair_count
 from voxelcollide._shapes.mesh import build_tree
 from voxelcollide._support.checks import Integers
-from voxelcollide.kernels.entities.crossings import Bend, Stretch, find_meetings, list_paths, list_standpoints
+from voxelcollide._support.journal import Step
+from voxelcollide.kernels.core.vector import Vec3
+from voxelcollide.kernels.entities.crossings import Bend, Stretch, find_meetings, list_paths
 from voxelcollide.kernels.entities.crowd import combine_flags
 from voxelcollide.kernels.entities.fields import ALIVE, TRIGGER
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.world._entities.collisions import overlapping_rows
-from voxelcollide.world._entities.columns import Columns
+from voxelcollide.world._entities.columns import PLACES
 from voxelcollide.world._entities.components import CollisionEvents
-from voxelcollide.world._entities.table import NO_PAIRS, EntityTable, Polling
+from voxelcollide.world._entities.table import NO_BENDS, NO_PAIRS, EntityTable, Polling
 
 
 def poll(table: EntityTable) -> CollisionEvents:
     """A pair that met only in passing has both begun and ended."""
     columns, before = table.columns, table.polling.polled
     now = columns.ids_of(overlapping_rows(table))
-    if combine_flags(columns.crowd())[0] & TRIGGER:
-        stretches = _room(table, table.alive)
-        now = _union(now, _meetings(columns, stretches[: list_standpoints(columns.crowd(), Table(Stretch, stretches))]))
-    crossed = crossings(table)
+    crossed, trails = crossings(table), table.trails
+    if _has_triggers(table):
+        now = _union(now, _meetings(table, NO_BENDS, with_points=True))
+        crossed = _union(crossed, _along_trails(table, trails))
     if len(crossed):
         crossed = crossed[np.isin(crossed, columns.ids[columns.rows_with(ALIVE)]).all(axis=1)]
     events = CollisionEvents(began=_without(_union(now, crossed), before), ended=_without(_union(before, crossed), now))
-    has_news = len(events.began) + len(events.ended) > 0
-    table.change_keeping_caches(polling=Polling(is_listening=True, polled=now), revision=table.revision + has_news)
+    table.change_keeping_caches(
+        polling=Polling(is_listening=True, polled=now),
+        trails={entity: trail[-1:] for entity, trail in trails.items()},
+        revision=table.revision + (len(events.began) + len(events.ended) > 0),
+    )
     return events
 
 
 def crossings(table: EntityTable) -> Integers:
     """The sorted pairs of ids, one of them a trigger's, that met in the steps since the last poll."""
-    columns, polling = table.columns, table.polling
+    polling = table.polling
     if not polling.has_paths:
         return polling.crossed
-    stretches = _room(table, table.alive + len(polling.bends) + 1)
-    count = list_paths(columns.crowd(), Table(Bend, polling.bends), Table(Stretch, stretches))
-    return _union(polling.crossed, _meetings(columns, stretches[:count]))
+    return _union(polling.crossed, _meetings(table, polling.bends, is_last_step=True))
 
 
-def _room(table: EntityTable, count: int) -> NDArray[Any]:
-    return table.scratch.array("stretches", count, dtype_of(Stretch))
+def settling(table: EntityTable, ids: Integers) -> list[Step]:
+    """The steps that go with a change to the shapes or filters of some entities: paths are judged as they were.
+
+    A game that has never polled should not pay for that, so there these entities' paths are dropped.
+    """
+    if not table.polling.has_paths:
+        return []
+    if not table.polling.is_listening:
+        return [lambda: PLACES["is_new"].write(table.columns.arrays, table.columns.rows_of(ids), True)]
+    settled = table.polling._replace(crossed=crossings(table), has_paths=False, bends=NO_BENDS)
+    return [partial(setattr, table, "polling", settled)]
 
 
-def _meetings(columns: Columns, stretches: NDArray[Any]) -> Integers:
-    """The pairs in which one is a trigger, and one is active. They are in no order, and may repeat."""
+def ending_trails(table: EntityTable, rows: Integers) -> list[Step]:
+    """The steps that go with putting entities somewhere: what their views' ticks have crossed still counts."""
+    ended = table.trails.keys() & table.columns.ids[rows].tolist() if table.trails else ()
+    steps: list[Step] = [partial(table.trails.pop, entity, None) for entity in ended]
+    if ended and _has_triggers(table):
+        crossed = _along_trails(table, {entity: table.trails[entity] for entity in ended})
+        steps.append(
+            lambda: setattr(table, "polling", table.polling._replace(crossed=_union(table.polling.crossed, crossed)))
+        )
+    return steps
+
+
+def bends_of(trails: dict[int, tuple[Vec3, ...]]) -> NDArray[Any]:
+    """Each tick of a trail takes an equal share of the time. The last place gives way to where the walker ends."""
+    bends = [
+        (entity, number / max(len(trail) - 1, 1), place)
+        for entity, trail in sorted(trails.items())
+        for number, place in enumerate(trail[:-1] or trail)
+    ]
+    return np.array(bends, dtype_of(Bend))
+
+
+def _has_triggers(table: EntityTable) -> bool:
+    return bool(combine_flags(table.columns.crowd())[0] & TRIGGER)
+
+
+def _along_trails(table: EntityTable, trails: dict[int, tuple[Vec3, ...]]) -> Integers:
+    return _meetings(table, bends_of(trails)) if any(len(trail) > 1 for trail in trails.values()) else NO_PAIRS
+
+
+def _meetings(
+    table: EntityTable, bends: NDArray[Any], *, is_last_step: bool = False, with_points: bool = False
+) -> Integers:
+    """Of the paths that `list_paths` gives, the pairs with a trigger and an active one. They may repeat."""
+    columns = table.columns
+    room = table.scratch.array("stretches", table.alive + len(bends) + 1, dtype_of(Stretch))
+    stretches = room[: list_paths(columns.crowd(), Table(Bend, bends), is_last_step, with_points, Table(Stretch, room))]
     is_trigger, is_active = stretches["is_trigger"], stretches["is_active"]
     groups = (is_active, is_trigger), (is_active & is_trigger, ~is_active & ~is_trigger)
     found = [NO_PAIRS]

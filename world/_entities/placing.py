@@ -27,6 +27,8 @@ from voxelcollide.kernels.entities.fields import (
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.world._character.clock import AT_REST, Clock
 from voxelcollide.world._entities.columns import PLACES, ROW_TYPES, Columns, words
+from voxelcollide.world._entities.events import ending_trails
+from voxelcollide.world._entities.rules import KINDS
 from voxelcollide.world._entities.solids import solid_among, syncing
 from voxelcollide.world._entities.table import EntityTable
 
@@ -39,7 +41,7 @@ def set_positions(table: EntityTable, rows: Integers, positions: Floats) -> None
     solid = solid_among(columns, rows)
     table.change(
         partial(put_rows, columns.crowd(), Table(int, rows), Table(Vec3, positions)),
-        partial(end_trails, table, rows),
+        *ending_trails(table, rows),
         *_teleporting(columns, solid[columns.flags[solid] & DYNAMIC != 0]),
         *syncing(table, solid),
     )
@@ -71,8 +73,11 @@ def copy_states(table: EntityTable, sources: Integers, targets: Integers) -> Non
     columns = table.columns
     differs = (columns.flags[sources] ^ columns.flags[targets]) & ANY_KIND != 0
     if differs.any():
-        source, target = columns.ids[sources[differs][0]], columns.ids[targets[differs][0]]
-        raise ValueError(f"entity {target} cannot take the state of entity {source}, which is of another kind")
+        source, target = (
+            f"entity {columns.ids[row]}, {KINDS[columns.flags[row] & ANY_KIND]}"
+            for row in (sources[differs][0], targets[differs][0])
+        )
+        raise ValueError(f"{target}, cannot take the state of {source}: copy within one kind, or use teleport")
     masks = _bits_of(STATUS, STATE, EFFECT)
     states = {name: words(columns.arrays[name])[sources] & mask for name, mask in masks.items()}
     looks, centers = columns.tracks["look"][sources], columns.tracks["center"][sources]
@@ -118,19 +123,12 @@ def _arrive(table: EntityTable, rows: Integers, apply: Step, look: Step, clocks:
         for entity in columns.ids[rows[columns.flags[rows] & DRIVEN != 0]].tolist():
             table.clocks[entity] = clocks.get(entity, AT_REST)
 
-    table.change(
-        apply, mark, partial(end_trails, table, rows), *_teleporting(columns, solid), *syncing(table, solid), look
-    )
+    table.change(apply, mark, *ending_trails(table, rows), *_teleporting(columns, solid), *syncing(table, solid), look)
 
 
 def _teleporting(columns: Columns, solid: Integers) -> list[Step]:
     counts = columns.physics["teleports"]
     return [partial(counts.__setitem__, solid, counts[solid] + 1)] if len(solid) else []
-
-
-def end_trails(table: EntityTable, rows: Integers) -> None:
-    for entity in table.trails.keys() & table.columns.ids[rows].tolist() if table.trails else ():
-        del table.trails[entity]
 
 
 @functools.cache

@@ -8,8 +8,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from voxelcollide._support.checks import Floats, Integers
+from voxelcollide._support.checks import Flags, Floats, Integers
 from voxelcollide.kernels.core.fields import Declaration
+from voxelcollide.kernels.core.tolerances import MAX_MOTION
+from voxelcollide.kernels.entities.fields import WALKER
 from voxelcollide.world._character.profile import TICK_SECONDS, Profile
 from voxelcollide.world._entities.columns import PLACES, Columns, Rows, imported
 from voxelcollide.world._entities.components import COMPONENTS
@@ -40,10 +42,11 @@ def adapted(profile: Profile, tick_seconds: float) -> Profile:
 
 
 def retimed(columns: Columns, tick_seconds: float) -> Columns:
-    """These columns, or a copy in which profiles and defaults are for ticks of another length."""
+    """These columns, or a copy in which walkers and defaults are for ticks of another length."""
     if tick_seconds == columns.tick_seconds:
         return columns
     arrays, shapes, profiles, guides, _ = columns.export()
+    rescale(arrays["velocities"], arrays["flags"] & WALKER != 0, tick_seconds / columns.tick_seconds)
     for name, place in TIMED.items():
         rows = np.flatnonzero(PLACES[f"implied.{name}"].read(arrays))
         place.write(arrays, rows, default_of(place.field, arrays["flags"][rows], tick_seconds / TICK_SECONDS))
@@ -52,6 +55,11 @@ def retimed(columns: Columns, tick_seconds: float) -> Columns:
     }
     profiles = {index: adapted(each, tick_seconds) for index, each in profiles.items()}
     return imported(Rows(arrays, shapes, profiles, guides, tick_seconds))
+
+
+def rescale(velocities: Floats, chosen: Flags, ratio: float) -> None:
+    """For ticks that are `ratio` times as long."""
+    velocities[chosen] = np.clip(velocities[chosen] * ratio, -MAX_MOTION, MAX_MOTION)
 
 
 def default_of(declared: Declaration, flags: Integers, tick_length: float) -> Floats:

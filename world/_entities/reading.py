@@ -10,8 +10,8 @@ import numpy as np
 from voxelcollide import ConvexShape
 from voxelcollide._support.checks import Floats, Integers
 from voxelcollide.kernels.character.fields import POSES, Keys
-from voxelcollide.kernels.core.vector import Vec3
-from voxelcollide.kernels.entities.fields import LANDED, PUT, WALKER
+from voxelcollide.kernels.core.vector import Cell, Vec3
+from voxelcollide.kernels.entities.fields import IDLE, LANDED, PUT, WALKER
 from voxelcollide.kernels.entities.status import Wetness, find_wetness
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.world._character.effects import effects_from
@@ -50,13 +50,15 @@ def smooth_positions(columns: Columns, rows: Integers, share: float) -> Floats:
     return np.where((columns.flags[rows] & PUT != 0)[:, None], columns.positions[rows], between)
 
 
-def status(table: EntityTable, rows: Integers, is_one: bool) -> WalkerStatus[Any, Any, Any, Any]:
+def status(table: EntityTable, rows: Integers, is_one: bool) -> WalkerStatus[Any, Any, Any, Any, Any]:
     columns = table.columns
     places = {each.name: reported_place(each.name) for each in fields(WalkerStatus)}
     values = {name: place.read(columns.arrays, rows) for name, place in places.items() if place}
     turn, poses = values["ground_turn"], values["pose"]
+    is_idle = columns.flags[rows] & IDLE != 0
     values |= {
-        "ground_turn": np.degrees(np.arctan2(0.0 - turn[:, 0], turn[:, 2])),
+        "landed_fall": np.where(is_idle, 0.0, values["landed_fall"]),
+        "ground_turn": np.where(is_idle, 0.0, np.degrees(np.arctan2(0.0 - turn[:, 0], turn[:, 2]))),
         "on_block": values["on_block"] != 0,
         "pose": np.array(POSES)[poses],
         "eye_height": _eye_heights(columns, columns.profiles[rows], poses),
@@ -70,6 +72,7 @@ def status(table: EntityTable, rows: Integers, is_one: bool) -> WalkerStatus[Any
             values[name][others] = wet[name]
     if is_one:
         values = {name: each[0] if each.ndim > 1 else each.item() for name, each in values.items()}
+        values["ground_cell"] = Cell(*values["ground_cell"].tolist())
     return WalkerStatus(**values)
 
 

@@ -41,11 +41,11 @@ _PHRASES = {
     SOLID: "be solid",
     TRIGGER: "be a trigger",
 }
-_KINDS = {
+KINDS = {
     WALKER: "a walker",
     DYNAMIC: "a dynamic entity",
     PROJECTILE: "a projectile",
-    KINEMATIC: "an entity that nothing stops",
+    KINEMATIC: "a kinematic entity",
 }
 _CURES = {WALKER: "a profile", DYNAMIC: "dynamic=True", PROJECTILE: "projectile=True"}
 _RULED = ANY_KIND | SOLID | TRIGGER | PUSHABLE
@@ -62,7 +62,9 @@ def check_together(columns: Columns, flags: Integers, colliders: Integers) -> No
 def _check_one(flags: int, collider: ConvexShape | None) -> None:
     for first, second in _EXCLUSIVE:
         if flags & first and flags & second:
-            raise ValueError(f"an entity cannot both {_PHRASES[first]} and {_PHRASES[second]}")
+            raise ValueError(
+                f"an entity cannot both {_PHRASES[first]} and {_PHRASES[second]}: drop one, or make two entities"
+            )
     if flags & PUSHABLE and not (flags & DYNAMIC and flags & SOLID):
         raise ValueError("a pushable entity must also be dynamic and solid")
     if collider is None:
@@ -73,7 +75,7 @@ def _check_one(flags: int, collider: ConvexShape | None) -> None:
         checks.points([collider.bounds.min, collider.bounds.max], "the bounds of a solid entity's collider")
     if flags & (PROJECTILE | DYNAMIC):
         size = collider.bounds.max - collider.bounds.min
-        check_swept_size(greatest(size), f"{_KINDS[flags & ANY_KIND]}'s collider")
+        check_swept_size(greatest(size), f"{KINDS[flags & ANY_KIND]}'s collider")
         if flags & DYNAMIC and least(size) < MIN_BODY_SIZE:
             raise ValueError(
                 f"a dynamic entity's collider must be at least {MIN_BODY_SIZE:g} wide on every axis; "
@@ -82,21 +84,26 @@ def _check_one(flags: int, collider: ConvexShape | None) -> None:
 
 
 def check_effect(name: str, values: NDArray[Any], flags: Integers, has_world: bool, tick_length: float) -> None:
-    """Refuse a component that was given to entities on which it has no effect. Its default may be given to any."""
+    """Refuse a component that was given to entities on which it has no effect.
+
+    Its default may be given to any, except that a walker's profile would overrule it: `gravity=0` would not float it.
+    """
     declared = COMPONENTS[name].field
     lacks_world = declared.needs_world and not has_world
     is_idle = (flags & (declared.applies or ANY_KIND) == 0) | lacks_world
     if not is_idle.any():
         return
-    is_idle &= (values != declared.default) & (values != default_of(declared, flags, tick_length))
+    in_profile = next((each for each in settings_of(Profile) if each.endswith(name)), None)
+    if not (in_profile and is_idle.all()):
+        is_idle &= (values != declared.default) & (values != default_of(declared, flags, tick_length))
     if not is_idle.any():
         return
     if lacks_world:
         raise ValueError(f"an entity that is given {name} needs a world: use Entities(world)")
     kind = int(flags[is_idle.argmax()]) & ANY_KIND
-    cure = f"give it {' or '.join(text for bit, text in _CURES.items() if bit & declared.applies)}"
-    if kind != KINEMATIC:
-        cure += f" in place of {_CURES[kind]}"
-    if kind == WALKER and (own := [each for each in settings_of(Profile) if each.endswith(name)]):
-        cure = f"give it profile.replace({own[0]}=...)"
-    raise ValueError(f"{name} has no effect on {_KINDS[kind]}: {cure}, or leave {name} out")
+    cure = f"give it {' or '.join(text for bit, text in _CURES.items() if bit & declared.applies)}, or leave {name} out"
+    if kind == WALKER and in_profile:
+        cure = f"give it profile.replace({in_profile}=...)"
+    elif kind != KINEMATIC:
+        cure = f"leave it out, or use {' or '.join(KINDS[bit] for bit in _CURES if bit & declared.applies)}"
+    raise ValueError(f"{name} has no effect on {KINDS[kind]}: {cure}")

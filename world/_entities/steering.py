@@ -51,4 +51,5 @@ def take_back(table: EntityTable, rows: Integers) -> None:
     columns = table.columns
     for row in rows[columns.flags[rows] & DRIVEN != 0]:
         table.clocks.pop(int(columns.ids[row]), None)
+        columns.walkers["carried"][row] = columns.walkers["carry_ticks"][row] = 0
         columns.flags[row] &= ~DRIVEN

@@ -8,10 +8,9 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from voxelcollide._shapes.mesh import build_tree
-from voxelcollide._support.checks import Floats, Integers
+from voxelcollide._support.checks import Integers
 from voxelcollide._support.threads import LIGHT_SHARE, in_parts
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.entities import crowd, draft, dynamics, projectiles, sleep, solids, walkers
@@ -36,10 +35,10 @@ from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.world._entities.collisions import pushes_of
 from voxelcollide.world._entities.columns import Columns
 from voxelcollide.world._entities.components import Impact
-from voxelcollide.world._entities.events import crossings
+from voxelcollide.world._entities.events import bends_of, crossings
 from voxelcollide.world._entities.past import Sights, SolidMemory
 from voxelcollide.world._entities.solids import sync_solids, syncing
-from voxelcollide.world._entities.table import NO_BENDS, NO_PAIRS, EntityTable
+from voxelcollide.world._entities.table import NO_BENDS, EntityTable
 from voxelcollide.world._queries.results import entity_hit, read_hit
 from voxelcollide.world._storage.solids import working_tree
 from voxelcollide.world._storage.storage import Lookup, Storage, View
@@ -71,7 +70,7 @@ def step(table: EntityTable, threads: int) -> list[Impact]:
     table.tidy()
     world = _view_with_solids(table)
     kinds, is_any_awake = _wake_near_changes(table, world)
-    crossed = crossings(table) if table.polling.is_listening else NO_PAIRS
+    crossed = crossings(table) if table.polling.is_listening else table.polling.crossed
     if not is_any_awake:
         _rest(table, world, crossed)
         return []
@@ -136,7 +135,8 @@ def _move_dynamics(tick: Tick) -> None:
 
 
 def _follow_anchors(tick: Tick) -> None:
-    projectiles.follow_anchors(tick.scene, tick.after.crowd(), tick.scene.revision != tick.table.seen_revision)
+    has_changed = tick.scene.revision != tick.table.seen_revision
+    projectiles.follow_anchors(tick.scene, tick.before.crowd(), tick.after.crowd(), tick.past, has_changed)
 
 
 def _shoot(tick: Tick) -> None:
@@ -155,14 +155,17 @@ def _shoot(tick: Tick) -> None:
     landed = shots[shots["hit"]["fraction"] < np.inf]
     tick.impacts = [_impact(int(after.ids[shot.row]), shot, tick.world.lookup) for shot in Table(Shot, landed)]
     if tick.has_triggers:
-        tick.bends.append(_bends(after.ids[landed["row"]], landed["hit"]["fraction"], after.positions[landed["row"]]))
+        stops = np.zeros(len(landed), dtype_of(Bend))
+        stops["entity"], stops["position"] = after.ids[landed["row"]], after.positions[landed["row"]]
+        stops["time"] = landed["hit"]["fraction"]
+        tick.bends.append(stops.tobytes())
 
 
 def _note_paths(tick: Tick) -> None:
     work = partial(draft.end_rows, tick.before.crowd(), tick.after.crowd())
     in_parts(lambda part: work(part.start, part.stop), tick.after.count, tick.threads, LIGHT_SHARE)
-    for entity, trail in tick.table.trails.items() if tick.has_triggers else ():
-        tick.bends.append(_bends(entity, np.linspace(0, 1, len(trail))[:-1], trail[:-1]))
+    if tick.has_triggers and tick.table.trails:
+        tick.bends.append(bends_of(tick.table.trails).tobytes())
 
 
 # Each stage runs only if some entity has one of its flags.
@@ -239,12 +242,6 @@ def _commit(tick: Tick, crossed: Integers) -> None:
         seen_revision=world.scene.revision,
         seen_edits=world.scene.edit_count,
     )
-
-
-def _bends(entities: ArrayLike, times: Floats, positions: ArrayLike) -> bytes:
-    bends = np.zeros(len(times), dtype_of(Bend))
-    bends["entity"], bends["time"], bends["position"] = entities, times, positions
-    return bends.tobytes()
 
 
 def _impact(projectile: int, shot: Shot, lookup: Lookup) -> Impact:

@@ -14,7 +14,7 @@ from voxelcollide._support.checks import Integers
 from voxelcollide._support.journal import Journal, Step
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.entities.crossings import Bend
-from voxelcollide.kernels.entities.fields import DYNAMIC, FOLLOWING, NONE, OWN_LOOK, STEPPED, WALKER, Copy
+from voxelcollide.kernels.entities.fields import DYNAMIC, FOLLOWING, LANDED, NONE, OWN_LOOK, STEPPED, WALKER, Copy
 from voxelcollide.kernels.entities.probes import CrowdIndex
 from voxelcollide.kernels.geometry.broad_phase import Grid
 from voxelcollide.kernels.navigation.guide import Guide
@@ -111,7 +111,7 @@ class EntityTable(Journal):
         rows = self.columns.export()
         looks = rows.arrays["tracks"]["look"]
         sights = self.memory.sights(rows.arrays["ids"][looks == OWN_LOOK].tolist())
-        if not (rows.arrays["flags"] & (WALKER | DYNAMIC)).any():  # no other kind rides
+        if not (rows.arrays["flags"] & (WALKER | DYNAMIC | LANDED)).any():  # nothing else rides
             sights, looks[:] = NO_SIGHTS, 0
         return Contents(
             rows,

@@ -126,6 +126,8 @@ def test_an_item_stays_dynamic_without_gravity_and_keeps_none_once_it_is_carried
     entities.configure(given, gravity=0)
     entities.configure(default, dynamic=False)
     assert (entities.get(given).dynamic, entities.get(default).gravity) == (True, 0)
+    with pytest.raises(ValueError, match="needs a collider"):
+        entities.configure(given, collider=None)
     space = Entities()
     assert not space.get(space.create(ORIGIN, collider=ITEM, gravity=0.1)).dynamic
 
@@ -133,8 +135,12 @@ def test_an_item_stays_dynamic_without_gravity_and_keeps_none_once_it_is_carried
 @pytest.mark.parametrize(
     ("components", "cure"),
     [
-        ({"profile": MINECRAFT, "bounce": 0.5}, "bounce has no effect on a walker: give it dynamic=True in place of"),
+        (
+            {"profile": MINECRAFT, "bounce": 0.5},
+            "bounce has no effect on a walker: leave it out, or use a dynamic entity",
+        ),
         ({"profile": MINECRAFT, "gravity": 0.5}, r"profile.replace\(gravity="),
+        ({"profile": MINECRAFT, "gravity": 0}, r"profile.replace\(gravity="),
         ({"profile": MINECRAFT, "drag": 0.5}, r"profile.replace\(horizontal_drag="),
         ({"profile": MINECRAFT, "owner": 1}, "owner has no effect"),
         ({"projectile": True, "buoyancy": 2}, "buoyancy has no effect on a projectile"),
@@ -161,7 +167,8 @@ def test_what_is_read_from_an_entity_makes_its_like():
     entities = Entities(floor_world(), rate=60)
     for kind in CRATE, {"profile": MINECRAFT}, {"projectile": True, "gravity": 0.01}, {}:
         original = entities.get(entities.create(ORIGIN, **kind))
-        twin = entities.create(ORIGIN, **{name: getattr(original, name) for name in Components.__annotations__})
+        names = Components.__annotations__.keys() - ({"gravity", "drag"} if original.profile else set())
+        twin = entities.create(ORIGIN, **{name: getattr(original, name) for name in names})
         assert entities.get(twin) == dataclasses.replace(original, id=twin)
 
 

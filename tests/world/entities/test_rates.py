@@ -55,7 +55,9 @@ def test_a_view_takes_the_rate_of_its_entities():
         view.aabb.max.y,
     )
     saved = entities.snapshot()
+    view.velocity = (0.5, 0, 0)
     entities.rate = 120
+    assert view.velocity == (0.25, 0, 0)
     assert view.advance(0.1) == 12
     entities.restore(saved)
     assert entities.rate == 60

@@ -93,19 +93,21 @@ def test_walkers_ride_as_characters_do_whenever_they_came(tmp_path_factory, acti
             }
 
 
-@pytest.mark.parametrize("frames", [7, 20, 60])
+@pytest.mark.parametrize("frames", [7, 13, 20, 45])
 @pytest.mark.parametrize("velocity", [(0, 0.4, 0), (0.3, -0.5, 0.1)])
 def test_a_driven_walker_is_carried_in_the_same_step_as_the_others(frames, velocity):
     entities = Entities(World())
     lift = entities.create(ORIGIN, collider=DECK, solid=True, velocity=velocity)
     hero, mob = entities.create_many([ORIGIN] * 2, profile=MINECRAFT, mask=1, trigger=True)
     player = entities.character(hero)
-    for _ in range(frames):
+    for frame in range(frames):
         for _ in range(player.advance(1 / frames)):
             entities.step()
             assert player.position == pytest.approx(entities.get(lift).position, abs=1e-9)
             assert player.position == pytest.approx(entities.get(mob).position, abs=1e-9)
             assert not player.embedded
+        if frame > 3:
+            assert player.ground_velocity == pytest.approx(velocity)
         if frames >= 20:
             drawn = entities.get_positions(lift, share=player.tick_share)
             assert player.smooth_position == pytest.approx(drawn) == player.eye - (0, player.eye_height, 0)
@@ -128,6 +130,14 @@ def test_a_driven_walker_is_told_of_each_turn_once(turns_before_the_step):
             for call in calls[:: 1 if turns_before_the_step else -1]:
                 call()
     assert turned == pytest.approx(-3 * ticks)
+
+
+def test_pushes_do_not_pile_up_on_a_driven_walker_that_is_left_alone():
+    entities = Entities(floor_world())
+    hero, _ = entities.create_many([ORIGIN, (0.2, 0, 0)], profile=MINECRAFT, frozen=[False, True])
+    entities.character(hero).tick()
+    run_steps(entities, 3)
+    assert entities.get(hero).velocity.x == pytest.approx(-0.05 * 0.2**0.5)
 
 
 def test_a_crush_in_a_step_is_reported_at_once_and_by_the_next_tick():
@@ -206,7 +216,7 @@ def test_states_swap_and_unlike_kinds_are_refused():
     a, b = entities.create_many([ORIGIN, (5, 0, 0)], profile=MINECRAFT, effects=[Effects(speed=1), Effects()])
     coin = entities.create((9, 9, 9))
     for sources, targets, cause in (
-        ([a, a], [b, coin], "another kind"),
+        ([a, a], [b, coin], "a kinematic entity, cannot take"),
         ([a, b], [a], "sources must be"),
         (a, 99, "targets"),
     ):

@@ -5,6 +5,7 @@ import pytest
 
 import voxelcollide as vc
 from tests.support.scenes import CUBE, ITEM, floor_world, run_steps
+from voxelcollide.kernels.core.vector import Cell
 from voxelcollide.world import (
     MINECRAFT,
     Entities,
@@ -79,6 +80,21 @@ def test_anything_knows_the_liquid_that_it_is_in(kind):
     assert np.array_equal([entities.get_status(ids).in_water, entities.get_status(ids).in_lava], np.eye(3)[:2])
 
 
+@pytest.mark.parametrize("frames", [7, 30, 144])
+def test_each_landing_is_reported_in_one_step(frames):
+    entities = Entities(floor_world(), rate=60)
+    ids = entities.create_many([(x, 6, 0) for x in range(3)], profile=MINECRAFT).tolist()
+    ids.append(entities.create((9, 6, 0), collider=ITEM, dynamic=True))
+    falls, seen = np.zeros(4), 0
+    for _ in range(2 * frames):
+        for _ in range(entities.character(ids[0]).advance(1 / frames)):
+            entities.step()
+            falls += entities.get_status(ids).landed_fall
+            entities.configure(ids[2:], frozen=falls[2:] > 0)
+        seen += entities.character(ids[0]).landed_fall
+    assert [*falls, seen] == pytest.approx([6] * 5)
+
+
 def test_an_arrow_reports_where_it_has_landed_until_it_flies_again():
     entities = Entities(floor_world())
     arrow = entities.create((0.5, 1, 0.5), projectile=True, velocity=(0, -2, 0))
@@ -118,6 +134,7 @@ def test_one_id_gives_one_value(form):
         int,
         str,
     ]
+    assert type(status.ground_cell) is Cell
     vectors = status.ground_normal, entities.get_positions(id), entities.get_velocities(id), *entities.get_bounds(id)
     assert {each.shape for each in vectors} == {(3,)}
     assert (type(entities.nearest((0, 0, 0), 1)), entities.get_status([]).pose.shape) == (int, (0,))

@@ -12,6 +12,7 @@ from tests.support.scenes import CRATE, CUBE, ITEM, floor_world, run_steps
 from voxelcollide.world import (
     MINECRAFT,
     Entities,
+    Input,
     World,
     load_game,
     save_game,
@@ -139,6 +140,69 @@ def test_what_is_put_somewhere_crosses_nothing_but_keeps_the_crossing_before():
     entities.destroy(ids[1])
     entities.create((0, 0, 1), collider=CHECKPOINT, trigger=True)  # too late
     assert events(entities) == ([[gate, ids[0]]], [[gate, ids[0]]])
+
+
+@pytest.mark.parametrize("order", ["tsp", "tps", "stp", "tpsp", "tp"])
+@pytest.mark.parametrize("shape", [CHECKPOINT, vc.AABB((-3, 0, 0), (3, 9, 2))])
+@pytest.mark.parametrize("speed", [0, 3])
+def test_a_driven_walker_enters_and_leaves_once_in_any_order_of_tick_step_and_poll(order, shape, speed):
+    entities, log = Entities(floor_world()), []
+    entities.create(ORIGIN, collider=shape, trigger=True)
+    player = entities.character(entities.create((0, 0, -1), profile=MINECRAFT, velocity=(0, 0, speed)))
+    player.advance(0)
+    calls = {"t": lambda: player.tick(Input(forward=1)), "s": entities.step, "p": lambda: log.append(events(entities))}
+    for letter in order * 30:
+        calls[letter]()
+    assert [sum(len(each[part]) for each in log) for part in (0, 1)] == [1, 1]
+
+
+@pytest.mark.parametrize("put", ["teleport", "set_positions", "view"])
+def test_a_driven_walker_that_is_put_back_before_the_step_keeps_what_its_tick_crossed(put):
+    entities = Entities(floor_world())
+    entities.create(ORIGIN, collider=CHECKPOINT, trigger=True)
+    player = entities.character(entities.create((0, 0, -1), profile=MINECRAFT, velocity=(0, 0, 3)))
+    player.tick()
+    player.teleport((9, 0, 9)) if put == "view" else getattr(entities, put)(2, (9, 0, 9))
+    entities.step()
+    assert events(entities) == ([[1, 2]], [[1, 2]])
+
+
+@pytest.mark.parametrize("has_polled", [True, False])
+@pytest.mark.parametrize(
+    ("before", "change", "crosses"),
+    [
+        ({"mask": 0}, {"mask": 1}, False),
+        ({"trigger": False}, {"trigger": True}, False),
+        ({"collider": ITEM}, {"collider": CHECKPOINT}, False),
+        ({}, {"mask": 0}, True),
+        ({}, {"collider": ITEM}, True),
+    ],
+)
+def test_a_step_is_judged_by_the_components_of_its_time(before, change, crosses, has_polled):
+    entities = Entities()
+    gate = entities.create(ORIGIN, **{"collider": CHECKPOINT, "trigger": True} | before)
+    entities.create((0, 2, -1), velocity=(0, 0, 3))
+    entities.create((99, 0, 0), collider=CUBE, trigger=True)
+    if has_polled:
+        entities.poll_events()
+    entities.step()
+    entities.configure(gate, **change)
+    assert events(entities)[0] == [[1, 2]] * (crosses and has_polled)
+
+
+@pytest.mark.parametrize("is_solid", [False, True])
+def test_an_arrow_goes_with_a_teleported_target_and_crosses_nothing(is_solid):
+    entities = Entities(World())
+    target = entities.create((0, 0, -9), collider=CUBE, solid=is_solid)
+    arrow = entities.create((0, 2, -9), projectile=True, velocity=(0, -2, 0))
+    entities.create(ORIGIN, collider=CHECKPOINT, trigger=True)
+    entities.step()
+    entities.teleport(target, (0, 0, 9))
+    entities.step()
+    assert (events(entities), entities.get_positions(arrow, share=0.5)) == (
+        ([], []),
+        pytest.approx((0, 1, 9), abs=1e-6),
+    )
 
 
 def test_a_crossing_outlasts_a_rollback_and_a_save(tmp_path):

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import voxelcollide as vc
-from tests.support.scenes import CUBE, floor_world
+from tests.support.scenes import CUBE, floor_world, mesh_world, run_steps, strip
 from voxelcollide.world import (
     Cell,
     Character,
+    Entities,
     World,
     break_block,
     place_block,
@@ -71,6 +72,27 @@ def test_touching_is_no_overlap_and_filters_hold():
         world.sweep(vc.Sphere(ORIGIN, 40), (1, 0, 0))
 
 
+@pytest.mark.parametrize("ground", ["blocks", "mesh"])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        vc.LineSegment((5.2, 3, 5), (5.8, 3, 5)),
+        vc.LineSegment((0, 3, 0), (0, 4, 0)),
+        vc.Triangle((5, 3, 5), (6, 4, 5), (4, 4, 5)),
+    ],
+)
+def test_a_thin_shape_does_not_slip_through_a_seam(shape, ground):
+    world = floor_world() if ground == "blocks" else mesh_world(strip((-50, 0), (50, 0)))
+    assert world.sweep(shape, (0, -9, 0)).distance == pytest.approx(3, abs=1e-5)
+    assert world.overlaps(shape.translated((0, -3.5, 0))) == (ground == "blocks" or shape.bounds.max.y > 3)
+    assert not world.overlaps(shape.translated((0, -3, 0)))
+    assert world.sweep(shape.translated((0, -3, 0)), (7, 0, 0)) is None
+    entities = Entities(world)
+    arrow = entities.create(ORIGIN, collider=shape, projectile=True, gravity=0.1)
+    run_steps(entities, 1)
+    assert (entities.get(arrow).landed, entities.get(arrow).position.y) == (True, pytest.approx(-3, abs=1e-5))
+
+
 def test_every_cell_is_a_cell():
     world = floor_world()
     hit, player = world.raycast((0.5, 5, 0.5), (0, -1, 0), 9), Character(world, (0.5, 0, 0.5))
@@ -103,4 +125,5 @@ def test_cells_add_as_vectors_and_stay_tuples():
         (vc.Vec3, (1.5, 2, 300))
     ] * 2
     assert ({(1, 2, 300): "found"}[cell], 2 * cell, cell * 0.5) == ("found", (2, 4, 600), (0.5, 1, 150))
+    assert (-cell // 16, -cell % 16) == ((-1, -1, -19), (15, 14, 4))
     assert (cell + np.eye(3, dtype=int)).shape == (3, 3)

@@ -135,7 +135,8 @@ class Walker(Status):
     pressing: Vec3 = field("The velocity at which it would shove that.", -3 * MAX_MOTION, 3 * MAX_MOTION)
     jump_time: float = field("At other rates than 20: the time since it jumped, in 1/20 s; 0 if it is in no jump.", 0)
     jump_slipperiness: float = field("Likewise: that of the ground that it jumped from.", 0, 2)
-    # A step carries a driven walker between two of its ticks, and the later one reports it.
-    carried: Vec3 = field("How far steps have carried it since its last tick.", -FAR, FAR)
-    carried_turn: Vec3 = field("How they have turned its ground, as in `ground_turn`.", -FAR, FAR)
+    # Steps carry a driven walker between its ticks, and its ticks report that.
+    carried: Vec3 = field("How far the last step carried it.", -FAR, FAR)
+    carry_ticks: int = field("For how many more ticks that stands for the velocity of its ground.", 0, _LONGEST_WAIT)
+    carried_turn: Vec3 = field("How steps have turned its ground since its last tick, as in `ground_turn`.", -FAR, FAR)
     was_crushed: bool = field("Whether they have crushed it.")

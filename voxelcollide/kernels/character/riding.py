@@ -6,9 +6,8 @@ import math
 
 from voxelcollide.kernels.character.fields import CRAWLING
 from voxelcollide.kernels.character.state import Player, as_support, take_size
-from voxelcollide.kernels.core.limits import WHOLE_WORLD, kept_in_world
-from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
-from voxelcollide.kernels.core.vector import ZERO, Vec3, clamped, grown, is_zero, normalized
+from voxelcollide.kernels.core.limits import kept_in_world
+from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero, normalized
 from voxelcollide.kernels.movement.box_path import GROUNDED
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, move
 from voxelcollide.kernels.movement.riding import find_motions, leave_unwatched_solids, ride
@@ -32,30 +31,35 @@ DUCKING_GAIN = 1 / 64
 def follow_ground(player: Player, seen: Table[SolidPose]) -> bool:
     """Returns whether a solid has crushed the player since its last tick."""
     walker, scene = player.walker, player.scene
-    if scene.has_moved_solids:
-        follow_solids(player, seen)
+    ridden = follow_solids(player, seen) if scene.has_moved_solids else ZERO
+    if walker.carry_ticks > 0:  # a frame may hold several ticks, all before its steps
+        ridden = walker.carried if is_zero(ridden) else ridden
+        walker.carry_ticks = walker.carry_ticks - 1 if walker.on_ground else 0
+        walker.carried = walker.carried if walker.carry_ticks > 0 else ZERO
     is_crushed = walker.was_crushed
-    walker.ground_velocity, walker.ground_turn = walker.carried, walker.carried_turn
-    walker.carried = walker.carried_turn = ZERO
-    walker.was_crushed = False
+    walker.ground_velocity, walker.ground_turn = ridden, walker.carried_turn
+    walker.carried_turn, walker.was_crushed = ZERO, False
     if scene.has_materials and walker.on_ground:
         _follow_conveyor(player)
     return is_crushed
 
 
 @helper
-def follow_solids(player: Player, seen: Table[SolidPose]) -> None:
-    """Ride from where the solids were seen, and add that to what the next report holds."""
+def follow_solids(player: Player, seen: Table[SolidPose]) -> Vec3:
+    """Ride from where the solids were seen. Returns how far its ground went. A turn or a crush awaits its report."""
     walker = player.walker
-    is_crushed = find_motions(player, seen) and _ride_or_duck(player)
+    is_crushed, ridden = False, ZERO
+    if find_motions(player, seen):
+        is_crushed, ridden = _ride_or_duck(player)
     if not (is_crushed or walker.crushed):
         player.position, is_crushed = leave_unwatched_solids(player, player.position)
     _arrive(player, player.position)
     walker.was_crushed |= is_crushed
+    return ridden
 
 
 @helper
-def _ride_or_duck(player: Player) -> bool:
+def _ride_or_duck(player: Player) -> tuple[bool, Vec3]:
     """Take the tallest pose that is not crushed, or else the one that lasts longest."""
     walker = player.walker
     best = ride(player, player.position, walker.support.solid, walker.on_ground)
@@ -68,9 +72,8 @@ def _ride_or_duck(player: Player) -> bool:
                 walker.pose = pose
     take_size(player, walker.pose)
     player.position = best.position
-    walker.carried = clamped(walker.carried + best.ground_velocity, grown(WHOLE_WORLD, MAX_COORDINATE))
     walker.carried_turn = both_turns(walker.carried_turn, best.ground_turn)
-    return best.crush.start < math.inf
+    return best.crush.start < math.inf, best.ground_velocity
 
 
 @helper

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, NamedTuple, overload
@@ -81,6 +82,7 @@ class Cell(NamedTuple):
     """A cell of the grid: the whole numbers `x`, `y` and `z` of its lowest corner. It is a tuple, and equals one.
 
     `+` and `-` take three numbers, and `*` takes one. With integers they give a `Cell`, and otherwise a `Vec3`.
+    `cell // 16` is its chunk, and `cell % 16` its place there.
     """
 
     x: int
@@ -123,6 +125,13 @@ class Cell(NamedTuple):
 
     def __rsub__(self, other: Iterable[int]) -> Cell:
         return -self + other
+
+    def __floordiv__(self, size: int) -> Cell:
+        size = operator.index(size)
+        return Cell(self.x // size, self.y // size, self.z // size)
+
+    def __mod__(self, size: int) -> Cell:
+        return self - self // size * size
 
     def __neg__(self) -> Cell:
         return Cell(-self.x, -self.y, -self.z)

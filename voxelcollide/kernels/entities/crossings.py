@@ -50,12 +50,20 @@ def _stretch(crowd: Crowd, row: int, times: Interval, start: Vec3, end: Vec3, is
 
 
 @kernel
-def list_paths(crowd: Crowd, bends: Table[Bend], stretches: Table[Stretch]) -> int:
-    """List the stretches of the last step, and return how many there are. `bends` are by entity and time."""
+def list_paths(
+    crowd: Crowd, bends: Table[Bend], is_last_step: bool, with_points: bool, stretches: Table[Stretch]
+) -> int:
+    """List the stretches of the last step, or else those that lead to where the entities are now. Returns their number.
+
+    `bends` are by entity and time. What moves is active, and `with_points` so is what has no collider.
+    """
     count = index = 0
     for row in range(crowd.count):
-        if crowd.flags[row] & (ALIVE | NEW) == ALIVE:
-            start, time = crowd.tracks[row].earlier, 0.0
+        if crowd.flags[row] & (ALIVE | NEW * is_last_step) == ALIVE:
+            start = end = crowd.positions[row]
+            if is_last_step:
+                start, end = crowd.tracks[row].earlier, crowd.tracks[row].latest
+            time = 0.0
             while index < len(bends) and bends[index].entity <= crowd.ids[row]:
                 bend = bends[index]
                 index += 1
@@ -63,21 +71,9 @@ def list_paths(crowd: Crowd, bends: Table[Bend], stretches: Table[Stretch]) -> i
                     stretches[count] = _stretch(crowd, row, Interval(time, bend.time), start, bend.position, True)
                     count += bend.time > time
                     start, time = bend.position, bend.time
-            end = crowd.tracks[row].latest
-            stretches[count] = _stretch(crowd, row, Interval(time, 1.0), start, end, not is_zero(end - start))
+            is_active = not is_zero(end - start) or (with_points and not has_collider(crowd, row))
+            stretches[count] = _stretch(crowd, row, Interval(time, 1.0), start, end, is_active)
             count += time < 1.0
-    return count
-
-
-@kernel
-def list_standpoints(crowd: Crowd, stretches: Table[Stretch]) -> int:
-    """The same for where the entities are now. The active ones are the points."""
-    count = 0
-    for row in range(crowd.count):
-        if crowd.flags[row] & ALIVE:
-            place = crowd.positions[row]
-            stretches[count] = _stretch(crowd, row, Interval(0.0, 1.0), place, place, not has_collider(crowd, row))
-            count += 1
     return count
 
 

@@ -9,6 +9,7 @@ from voxelcollide.kernels.entities.fields import (
     ALIVE,
     ARRIVED,
     ASLEEP,
+    DRIVEN,
     DYNAMIC,
     KINEMATIC,
     LANDED,
@@ -49,6 +50,12 @@ def bounds_of(crowd: Crowd, row: int) -> Box:
 @inline
 def interact(a: Filter, b: Filter) -> bool:
     return (a.layer & b.mask != 0) & (b.layer & a.mask != 0)
+
+
+@inline
+def is_ticking(crowd: Crowd, row: int) -> bool:
+    """Whether a walker has a tick for this step. A driven one that is left alone neither shoves nor is pushed."""
+    return not crowd.flags[row] & DRIVEN or crowd.tracks[row].ticks_ahead > 0
 
 
 @inline

@@ -8,7 +8,20 @@ from __future__ import annotations
 
 from voxelcollide.kernels.core.vector import is_zero
 from voxelcollide.kernels.entities.crowd import coast
-from voxelcollide.kernels.entities.fields import ALIVE, ASLEEP, FROZEN, KINEMATIC, NEW, OWN_LOOK, PUT, WALKER, Crowd
+from voxelcollide.kernels.entities.fields import (
+    ALIVE,
+    ASLEEP,
+    DRIVEN,
+    FROZEN,
+    IDLE,
+    KINEMATIC,
+    NEW,
+    OWN_LOOK,
+    PUT,
+    TICKED,
+    WALKER,
+    Crowd,
+)
 from voxelcollide.kernels.runtime import inline, kernel
 
 CACHE_LINE = 8  # words
@@ -65,7 +78,8 @@ def end_rows(before: Crowd, after: Crowd, first: int, end: int) -> None:
             track.ticks_ahead = max(track.ticks_ahead - 1, 0)
             if flags & (WALKER | FROZEN) == FROZEN or (flags & KINEMATIC and _is_still(after, row)):
                 flags |= ASLEEP
-            after.flags[row] = flags & ~(NEW | PUT | (0 if is_zero(position - track.earlier) else ASLEEP))
+            flags = flags & ~IDLE | IDLE * (flags & (DRIVEN | FROZEN) != 0 and not flags & TICKED)
+            after.flags[row] = flags & ~(NEW | PUT | TICKED | (0 if is_zero(position - track.earlier) else ASLEEP))
 
 
 @inline

@@ -25,7 +25,8 @@ DYNAMIC = FLAGS.add(
     "dynamic",
     setting(
         "It falls, bounces, slides, floats and rides through the world, as its collider's bounding box. In a world, "
-        "a collider and `gravity` make it so, unless it is a walker or a projectile, or is given `dynamic=False`."
+        "a collider and `gravity` make it so, unless it is a walker or a projectile, or is given `dynamic=False`. "
+        "Given alone, it brings an item's gravity at any rate."
     ),
 )
 PROJECTILE = FLAGS.add(
@@ -54,8 +55,10 @@ LANDED = FLAGS.add(
 DRIVEN = FLAGS.add("driven", field("Whether its `Character` view ticks it, and `step` does not.", role=KEPT))
 FOLLOWING = FLAGS.add("following", field("Whether it follows a path or a flow field.", role=DERIVED))
 ARRIVED = FLAGS.add("arrived", field("Whether it follows a way, and the last step left it at the goal.", role=KEPT))
-NEW = FLAGS.add("is_new", field("It was created since a step that is yet to be searched for crossings.", role=KEPT))
+NEW = FLAGS.add("is_new", field("It has no path in the step that is yet to be searched for crossings.", role=KEPT))
 PUT = FLAGS.add("was_put", field("It was put somewhere since the last step, and did not travel there.", role=KEPT))
+TICKED = FLAGS.add("was_ticked", field("Its view has ticked it since the last step."))
+IDLE = FLAGS.add("was_idle", field("It had no tick for the last step, so its landing and its turn are old news."))
 ASLEEP = FLAGS.add("is_asleep", field("The last step changed nothing of it.", role=CACHE))
 
 # A bit for each component whose value was not given, and so follows the entity's kind and the rate of ticks.

@@ -19,7 +19,7 @@ from voxelcollide.kernels.entities.crowd import (
     row_of,
     solid_of_owner,
 )
-from voxelcollide.kernels.entities.fields import FROZEN, LANDED, NONE, PROJECTILE, TRIGGER, Anchor, Crowd
+from voxelcollide.kernels.entities.fields import FROZEN, LANDED, NONE, PROJECTILE, PUT, TRIGGER, Anchor, Crowd
 from voxelcollide.kernels.entities.status import clear_contacts, note_contact
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
@@ -29,7 +29,7 @@ from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, 
 from voxelcollide.kernels.scene.filters import meeting
 from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.queries import HitRow, hit_of, sweep
-from voxelcollide.kernels.scene.records import NO_SOLID, NO_SOURCE, Scene, find_pose
+from voxelcollide.kernels.scene.records import NO_SOLID, NO_SOURCE, Scene, SolidTree, find_pose
 from voxelcollide.kernels.scene.shapes import sweep_shape
 
 
@@ -134,8 +134,11 @@ def _is_stuck(near: _Shooter, crowd: Crowd, row: int, normal: Vec3) -> bool:
 
 
 @kernel
-def follow_anchors(scene: Scene, crowd: Crowd, has_changed: bool) -> None:
-    """Move each landed projectile with what it hit, and let it fly again if that is gone."""
+def follow_anchors(scene: Scene, before: Crowd, crowd: Crowd, past: SolidTree, has_changed: bool) -> None:
+    """Move each landed projectile with what it hit, and let it fly again if that is gone.
+
+    If what it hit was put somewhere else, its own path begins there too.
+    """
     near = local(_Shooter)
     near.scene = scene
     for row in range(crowd.count):
@@ -147,6 +150,8 @@ def follow_anchors(scene: Scene, crowd: Crowd, has_changed: bool) -> None:
                 holds = target != NONE and has_collider(crowd, target)
                 if holds:
                     crowd.positions[row] = kept_in_world(crowd.positions[target] + anchor.offset)
+                    if crowd.flags[target] & PUT:
+                        crowd.tracks[row].latest = kept_in_world(before.positions[target] + anchor.offset)
             elif anchor.solid != NO_SOLID:
                 slot = find_pose(scene.poses, anchor.solid)
                 holds = slot >= 0
@@ -154,6 +159,9 @@ def follow_anchors(scene: Scene, crowd: Crowd, has_changed: bool) -> None:
                     crowd.positions[row] = kept_in_world(
                         scene.poses[slot].position + to_world(scene.poses[slot].basis, anchor.offset)
                     )
+                    seen = find_pose(past.poses, anchor.solid)
+                    if seen >= 0 and past.poses[seen].teleports != scene.poses[slot].teleports:
+                        crowd.tracks[row].latest = crowd.positions[row]
             elif has_changed and not is_zero(anchor.normal):
                 holds = _is_stuck(near, crowd, row, anchor.normal)
             if not holds:

@@ -9,9 +9,9 @@ from __future__ import annotations
 from voxelcollide.kernels.core.limits import kept_in_world
 from voxelcollide.kernels.core.tolerances import LEG, SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import Box, Vec3, dot, encloses, grown, is_zero, length, shifted, touches, union
-from voxelcollide.kernels.entities.crowd import bounds_of, collider_of
+from voxelcollide.kernels.entities.crowd import bounds_of, collider_of, is_ticking
 from voxelcollide.kernels.entities.dynamics import Faller, follow_solids, set_up_faller, step_dynamic, take_up, way_out
-from voxelcollide.kernels.entities.fields import ASLEEP, DRIVEN, DYNAMIC, FROZEN, KINEMATIC, PUSHABLE, WALKER, Crowd
+from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, KINEMATIC, PUSHABLE, WALKER, Crowd
 from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.sleep import is_sleeper, push_out_reach, sleeper_reach, wake
 from voxelcollide.kernels.geometry import bvh
@@ -92,7 +92,7 @@ def _shove(stepper: _Stepper) -> None:
         if before.flags[row] & (WALKER | FROZEN) == WALKER and before.walkers[row].pressed_solid != NO_SOLID:
             walker = before.walkers[row]
             slot = find_pose(stepper.scene.poses, walker.pressed_solid)
-            has_ticked = not before.flags[row] & DRIVEN or before.tracks[row].ticks_ahead > 0
+            has_ticked = is_ticking(before, row)
             if (
                 has_ticked
                 and slot >= 0

@@ -5,8 +5,8 @@ from __future__ import annotations
 from voxelcollide.kernels.character.riding import follow_solids
 from voxelcollide.kernels.character.state import Player, set_up
 from voxelcollide.kernels.character.tick import begin_tick, run_tick
-from voxelcollide.kernels.core.vector import Vec3, is_zero, length
-from voxelcollide.kernels.entities.crowd import entity_layers
+from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero, length
+from voxelcollide.kernels.entities.crowd import entity_layers, is_ticking
 from voxelcollide.kernels.entities.draft import copy_rows, prefetch_row
 from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, FOLLOWING, FROZEN, Crowd
 from voxelcollide.kernels.entities.past import Past, recall_moved, seen_by
@@ -19,6 +19,7 @@ BATCH = 16  # walkers whose blocks are fetched together
 LOOK_AHEAD = 2  # walkers
 # Our own limit on the sum of all pushes, so that a pile spreads rather than explodes.
 MAX_PUSH = 0.15
+LONGEST_FRAME = 20  # in 1/20 s
 
 
 @kernel
@@ -45,7 +46,7 @@ def tick_all(
         copy_rows(after, row, 1)
         if after.flags[row] & FROZEN:
             continue
-        if len(pushes) > 0 and not is_zero(pushes[row]):
+        if len(pushes) > 0 and not is_zero(pushes[row]) and is_ticking(after, row):
             after.velocities[row] += pushes[row] * (
                 MAX_PUSH / max(length(pushes[row]), MAX_PUSH) * push_count * after.tick_length
             )
@@ -101,10 +102,11 @@ def _prefetch_row(draft: Crowd, row: int) -> None:
 @helper
 def _carry(player: Player, crowd: Crowd, row: int) -> None:
     """Its view ticks it, but solids move it now, as they do the others."""
-    if player.scene.has_moved_solids:
-        follow_solids(player, seen_by(player))
-        player.walker.crushed |= player.walker.was_crushed
-        crowd.positions[row] = player.position
+    walker = player.walker
+    walker.carried = follow_solids(player, seen_by(player)) if player.scene.has_moved_solids else ZERO
+    walker.carry_ticks = 0 if is_zero(walker.carried) else int(LONGEST_FRAME / crowd.tick_length)
+    walker.crushed |= walker.was_crushed
+    crowd.positions[row] = player.position
 
 
 @inline

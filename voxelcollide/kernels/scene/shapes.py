@@ -6,8 +6,8 @@ import math
 from typing import Annotated
 
 from voxelcollide.kernels.core.arguments import Mask, Motion
-from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, SKIN, SUPPORT_PROBE
-from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero, length, shifted, swept, touches, within
+from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, PROGRESS, SKIN, SUPPORT_PROBE
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, along, is_zero, length, shifted, swept, touches, within
 from voxelcollide.kernels.geometry.convex.cast import MISS, TimeOfImpact, cast
 from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
 from voxelcollide.kernels.geometry.convex.shape import HULL, Convex, are_boxes, set_box
@@ -57,6 +57,40 @@ def _shape_of(obstacle: Obstacle, target: Convex, corners: Table[Vec3]) -> None:
 def sweep_shape(near: Nearby, shape: Convex, position: Vec3, motion: Vec3, query_filter: QueryFilter) -> HitRow:
     if _is_box(shape):
         return sweep(near, shifted(shape.bounds, position), motion, query_filter)
+    flat = _flat_axes(swept(shape.bounds, motion))
+    last = _sweep_convex(near, shape, position + _nudge(flat, 0), motion, query_filter)
+    point = last.point - _nudge(flat, 0)
+    for sides in range(1, 8):
+        if sides & flat == sides and last.fraction < math.inf:
+            hit = _sweep_convex(near, shape, position + _nudge(flat, sides), motion, query_filter)
+            if hit.distance > last.distance + PROGRESS:
+                last, point = hit, hit.point - _nudge(flat, sides)
+    return last if last.fraction == math.inf else hit_of(last.fraction, last.distance, point, last.normal, last.source)
+
+
+@inline
+def _flat_axes(box: Box) -> int:
+    """A bit for each axis on which it has no thickness.
+
+    In the seam between two blocks, such a shape only grazes each. So it is tried a hair to either side, and meets the
+    world only if it does on both.
+    """
+    size = box.high - box.low
+    return int(size.x <= SKIN) | int(size.y <= SKIN) << 1 | int(size.z <= SKIN) << 2
+
+
+@helper
+def _nudge(flat: int, sides: int) -> Vec3:
+    """To the negative side on the axes in `sides`. The amounts differ, to leave the diagonals of a mesh too."""
+    nudge = ZERO
+    for axis in range(3):
+        if flat >> axis & 1:
+            nudge += along(axis, SKIN * (2 + axis) * (-1 if sides >> axis & 1 else 1))
+    return nudge
+
+
+@helper
+def _sweep_convex(near: Nearby, shape: Convex, position: Vec3, motion: Vec3, query_filter: QueryFilter) -> HitRow:
     begin_query(near, position, shape.bounds, query_filter)
     legs = max(math.ceil(length(motion) / LEG), 1)
     best = NO_HIT
@@ -94,16 +128,27 @@ def sweep_world(scene: Scene, layers: Layers, excluded: Table[int], shape: Conve
 
 @quick_kernel
 def overlap_world(scene: Scene, mask: Mask, excluded: Table[int], shape: Convex) -> bool:
-    """One-way surfaces overlap nothing. A large shape is tested against one chunk at a time."""
+    """One-way surfaces overlap nothing."""
     near = local(Nearby)
     near.scene = scene
-    begin_query(near, ZERO, shape.bounds, with_one_way_depth(seeing(mask, excluded), -math.inf))
+    flat = _flat_axes(shape.bounds)
+    for sides in range(8):
+        if sides & flat == sides:
+            begin_query(near, _nudge(flat, sides), shape.bounds, with_one_way_depth(seeing(mask, excluded), -math.inf))
+            if not _overlaps_world(near, shape):
+                return False
+    return True
+
+
+@helper
+def _overlaps_world(near: Nearby, shape: Convex) -> bool:
+    """A large shape is tested against one chunk at a time."""
     if within(shape.bounds.high - shape.bounds.low, LARGE_QUERY):
         ensure_gathered(near, shape.bounds)
         return _overlaps_any(near, shape)
-    for chunk in scene.chunks:
+    for chunk in near.scene.chunks:
         clear_obstacles(near, shape.bounds)
-        gather_chunk(near, chunk, shape.bounds)
+        gather_chunk(near, chunk, shifted(shape.bounds, near.origin))
         if _overlaps_any(near, shape):
             return True
     clear_obstacles(near, shape.bounds)

@@ -115,10 +115,7 @@ def _trails(tables: dict[str, SavedTable]) -> dict[int, tuple[Vec3, ...]]:
     places = unpacked_rows(tables.get("trails"), Bend)
     game_checks.check_bends(places)
     runs = itertools.groupby(Table(Bend, places), lambda place: place.entity)
-    trails = {entity: tuple(place.position for place in run) for entity, run in runs}
-    if any(len(trail) < 2 for trail in trails.values()):
-        raise ValueError("a trail has only one place")
-    return trails
+    return {entity: tuple(place.position for place in run) for entity, run in runs}
 
 
 def _clocks(entries: Any) -> dict[int, Clock]:

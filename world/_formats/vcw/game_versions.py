@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide._support.fields import EVERY_ROW, checked_value, settings_of
 from voxelcollide.kernels.character.rates import power
-from voxelcollide.kernels.core.tolerances import MAX_MOTION
 from voxelcollide.kernels.entities.fields import DYNAMIC
 from voxelcollide.world._character.profile import TICK_SECONDS, Profile
 from voxelcollide.world._entities.columns import PLACES
+from voxelcollide.world._entities.rate import rescale
 
 _SPEEDS = ("jump_speed", "sprint_jump_boost", "climb_speed", "fly_speed", "rest_speed")
 _ACCELERATIONS = ("speed", "air_acceleration", "swim_acceleration", "gravity")
@@ -41,9 +40,7 @@ def upgrade_rows(arrays: dict[str, NDArray[Any]], profiles: list[Profile], tick_
     """Walkers keep their speeds in blocks a second. Every component counts as given, unless it was never in use."""
     for number, profile in enumerate(profiles):
         if profile.tick_seconds != tick_seconds:
-            rows = arrays["profiles"] == number
-            speeds = arrays["velocities"][rows] * (tick_seconds / profile.tick_seconds)
-            arrays["velocities"][rows] = np.clip(speeds, -MAX_MOTION, MAX_MOTION)
+            rescale(arrays["velocities"], arrays["profiles"] == number, tick_seconds / profile.tick_seconds)
     arrays["tracks"]["earlier"] = arrays["tracks"]["latest"] = arrays["positions"]
     is_weightless = (arrays["physics"]["gravity"] == 0) & (arrays["flags"] & DYNAMIC == 0)
     for name in "implied.gravity", "implied.dynamic":
