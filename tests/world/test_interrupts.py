@@ -231,9 +231,10 @@ def test_a_child_forked_in_the_middle_of_a_change_sees_it_whole_or_not_at_all(na
                 reached.set()
                 forked.wait()
 
-        def run(game=game, pause=pause):
+        def run(game=game, pause=pause, reached=reached):
             sys.setprofile(pause)
             change(game)
+            reached.set()  # a batch makes fewer calls here if its other thread takes more of the work
 
         thread = threading.Thread(target=run)
         thread.start()
