@@ -9,6 +9,18 @@ import voxelcollide as vc
 KINDS = ("AABB", "OBB", "Sphere", "Capsule", "Cylinder", "Cone", "Frustum", "Triangle", "LineSegment", "ConvexHull")
 POLYHEDRA = ("AABB", "OBB", "Frustum", "Triangle", "LineSegment", "ConvexHull")
 SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
+EVERY_SHAPE = [
+    vc.AABB((-0.5, -0.5, -0.5), (0.5, 0.5, 0.5)),
+    vc.Sphere((0, 0, 0), 0.5),
+    vc.Capsule((0, 0, 0), (0, 1, 0), 0.4),
+    vc.Cylinder((0, 0, 0), (1, 1, 0), 0.4),
+    vc.OBB.from_euler((0, 0, 0), (0.5, 0.3, 0.8), (20, 30, 40)),
+    vc.Cone.from_axis_direction((0, 1, 0), (0, -1, 0), 1.5, 0.6),
+    vc.Frustum.from_camera((0, 0, 0), (0, 0, 1), (0, 1, 0), 1.0, 1.5, 0.1, 1.5),
+    vc.Triangle((-1, 0, 0), (1, 0, 0.3), (0, 1, 0)),
+    vc.LineSegment((-1, 0, 0), (1, 0.5, 0)),
+    vc.ConvexHull([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]),
+]
 
 
 class Custom:

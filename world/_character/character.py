@@ -158,7 +158,8 @@ class Character:
         (velocity,) = knocked_back(
             np.array([data.velocity]),
             np.array([data.walker.on_ground]),
-            np.array([tuning_of(data.profile).tick_length]),
+            tuning_of(data.profile).tick_length,
+            np.array([0]),
             np.array([checks.vector(direction, "direction")]),
             checks.number(strength, "strength"),
         )

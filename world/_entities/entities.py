@@ -257,14 +257,16 @@ class Entities:
         """`Character.knock_back` for walkers, along (N, 3) directions. One direction or strength may stand for all."""
         columns = self._columns
         rows = columns.walker_rows(ids, cure="throw it by set_velocities")
+        struck, victims = np.unique(rows, return_inverse=True)
         velocities = knocked_back(
-            columns.velocities[rows],
-            columns.walkers["on_ground"][rows],
-            np.full(len(rows), columns.tick_length),
+            columns.velocities[struck],
+            columns.walkers["on_ground"][struck],
+            columns.tick_length,
+            victims,
             checks.points(directions, "directions", len(rows), limit=np.inf),
             strength,
         )
-        placing.set_velocities(self._table, rows, velocities)
+        placing.set_velocities(self._table, struck, velocities)
 
     @overload
     def get_status(self, /, ids: Id) -> WalkerStatus[bool, float, int, Cell, PoseName]: ...

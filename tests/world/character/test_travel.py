@@ -263,6 +263,19 @@ def test_knockback(on_ground, strength, velocity, rate):
     assert entities.get_velocities(ids) == pytest.approx(np.array([expected, expected]))
 
 
+@pytest.mark.parametrize("count", [0, 1, 30])
+def test_many_hits_in_one_call_are_taken_in_turn(count):
+    rng, entities = np.random.default_rng(count), Entities(World())
+    ids = entities.create_many(np.zeros((5, 3)), profile=MINECRAFT, velocity=rng.uniform(-1, 1, (5, 3)))
+    entities.character(ids[0]).on_ground = entities.character(ids[3]).on_ground = True
+    alone = {id: entities.character(id).copy() for id in ids}
+    hits = rng.choice(ids, count), rng.normal(size=(count, 3)), rng.choice([0, 0.1, 0.4], count)
+    entities.knock_back(*hits)
+    for id, direction, strength in zip(*hits, strict=True):
+        alone[id].knock_back(direction, strength)
+    assert entities.get_velocities(ids).tolist() == [list(alone[id].velocity) for id in ids]
+
+
 # Other rates, and state
 
 

@@ -290,6 +290,28 @@ def test_a_landed_projectile_moves_with_what_it_hit_and_falls_when_that_is_gone(
     assert entities.get(arrow).position.y < 0.11
 
 
+@pytest.mark.parametrize("put", [Entities.set_positions, Entities.teleport])
+def test_a_landed_projectile_that_is_put_in_the_air_falls(put):
+    entities = Entities(floor_world())
+    arrow = entities.create((0.5, 1, 0.5), projectile=True, velocity=(0, -3, 0), gravity=0.05)
+    assert len(entities.step()) == 1
+    put(entities, arrow, (2.5, 5, 0.5))
+    assert sum(len(entities.step()) for _ in range(30)) == 1
+    assert entities.get(arrow).position == pytest.approx((2.5, 0, 0.5), abs=1e-5)
+
+
+def test_a_landed_projectile_that_is_put_where_it_is_stays_in_its_target():
+    entities = Entities(floor_world())
+    mob = entities.create((-0.5, 5, 0.5), collider=CUBE, velocity=(0, 0, 0.01))
+    arrow = entities.create((2, 5.5, 0.5), projectile=True, velocity=(-3, 0, 0), gravity=0.05)
+    assert len(entities.step()) == 1
+    entities.step()  # it ends the tick of its impact where it hit, and moves with its target from the next
+    before = entities.get_positions([mob, arrow])
+    entities.set_positions([mob, arrow], before)
+    run(entities, 10)
+    assert entities.get_positions([mob, arrow]) == pytest.approx(np.add(before, (0, 0, 0.1)))
+
+
 @pytest.mark.parametrize(
     ("cause", "components"),
     [

@@ -11,24 +11,13 @@ from hypothesis import strategies as st
 
 import voxelcollide as vc
 from tests.support.scenes import floor_world
+from tests.support.shape_oracle import EVERY_SHAPE
 from voxelcollide.world import MINECRAFT, Entities
 
 ORIGIN = (0, 0, 0)
 UNIT_BOX = vc.AABB((-0.5, -0.5, -0.5), (0.5, 0.5, 0.5))
 BALL = vc.Sphere(ORIGIN, 0.5)
 ROUNDED_BOXES = [((0.5, 0.5, 0.5), 0), ((0.25, 1, 0.25), 0), ((20, 0.25, 20), 0), (ORIGIN, 0.5), (ORIGIN, 1.25)]
-EVERY_SHAPE = [
-    UNIT_BOX,
-    BALL,
-    vc.Capsule(ORIGIN, (0, 1, 0), 0.4),
-    vc.Cylinder(ORIGIN, (1, 1, 0), 0.4),
-    vc.OBB.from_euler(ORIGIN, (0.5, 0.3, 0.8), (20, 30, 40)),
-    vc.Cone.from_axis_direction((0, 1, 0), (0, -1, 0), 1.5, 0.6),
-    vc.Frustum.from_camera(ORIGIN, (0, 0, 1), (0, 1, 0), 1.0, 1.5, 0.1, 1.5),
-    vc.Triangle((-1, 0, 0), (1, 0, 0.3), (0, 1, 0)),
-    vc.LineSegment((-1, 0, 0), (1, 0.5, 0)),
-    vc.ConvexHull([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]),
-]
 
 
 def really_overlap(a, b):

@@ -7,6 +7,7 @@ import pytest
 
 import voxelcollide as vc
 from tests.support.scenes import CUBE, floor_world, mesh_world, run_steps, strip
+from tests.support.shape_oracle import EVERY_SHAPE
 from voxelcollide.world import (
     Cell,
     Character,
@@ -17,18 +18,7 @@ from voxelcollide.world import (
 )
 
 ORIGIN = (0, 0, 0)
-SHAPES = [
-    vc.Sphere(ORIGIN, 0.5),
-    vc.Sphere(ORIGIN, 0),
-    vc.Capsule(ORIGIN, (0, 1, 0), 0.4),
-    vc.Cylinder(ORIGIN, (1, 1, 0), 0.4),
-    vc.OBB.from_euler(ORIGIN, (0.5, 0.3, 0.8), (20, 30, 40)),
-    vc.Cone.from_axis_direction((0, 1, 0), (0, -1, 0), 1.5, 0.6),
-    vc.Frustum.from_camera(ORIGIN, (0, 0, 1), (0, 1, 0), 1.0, 1.5, 0.1, 1.5),
-    vc.Triangle((-1, 0, 0), (1, 0, 0.3), (0, 1, 0)),
-    vc.LineSegment((-1, 0, 0), (20, 0.5, 0)),
-    vc.ConvexHull([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]),
-]
+SHAPES = [*EVERY_SHAPE[1:], vc.Sphere(ORIGIN, 0), vc.LineSegment((-1, 0, 0), (20, 0.5, 0))]
 
 
 @pytest.mark.parametrize("shift", [0, 1_000_000])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from voxelcollide.kernels.character.fields import Walker
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, shifted, with_y
+from voxelcollide.kernels.core.vector import Box, Vec3, is_zero, shifted, with_y
 from voxelcollide.kernels.entities.fields import (
     ALIVE,
     ARRIVED,
@@ -17,7 +17,6 @@ from voxelcollide.kernels.entities.fields import (
     POSED,
     PUT,
     SOLID,
-    Anchor,
     Crowd,
     Filter,
 )
@@ -135,12 +134,12 @@ def put_rows(crowd: Crowd, rows: Table[int], positions: Table[Vec3]) -> None:
     for index in range(len(rows)):
         row = rows[index]
         flags = crowd.flags[row]
+        if not is_zero(positions[index] - crowd.positions[row]):
+            flags &= ~LANDED
         crowd.positions[row] = positions[index]
         crowd.flags[row] = flags & ~(ASLEEP | ARRIVED) | (0 if flags & (SOLID | DYNAMIC) == SOLID else PUT)
         if not flags & KINEMATIC:
             crowd.walkers[row].support = NO_SOURCE
-        if flags & LANDED:
-            crowd.anchors[row] = Anchor(NO_SOLID, 0, ZERO, ZERO)
 
 
 @kernel
