@@ -7,7 +7,7 @@ from voxelcollide._support.fields import description
 from voxelcollide.kernels.entities.fields import ANY_KIND, DYNAMIC, KINEMATIC, PROJECTILE, WALKER
 from voxelcollide.kernels.runtime import size_of
 from voxelcollide.world._blocks.block_type import BEHAVIOURS, DEFAULTS
-from voxelcollide.world._entities.columns import PLACES
+from voxelcollide.world._character.effects import EFFECT_PLACES
 from voxelcollide.world._entities.components import COMPONENTS, OTHER_COMPONENTS
 from voxelcollide.world._formats.vcw.fields import saved_places, type_of
 from voxelcollide.world._formats.vcw.game_layout import ENTITY_FIELDS, TABLES
@@ -48,9 +48,8 @@ def behaviours():
 
 def effects():
     yield "field", "effect"
-    for name, place in PLACES.items():
-        if name.startswith("effects."):
-            yield f"`{name.removeprefix('effects.')}`", place.field.meaning
+    for name, place in EFFECT_PLACES.items():
+        yield f"`{name}`", place.field.meaning
 
 
 def saved_row(name, place):

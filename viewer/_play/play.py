@@ -85,7 +85,7 @@ class Play:
         else:
             self.player = entities.character(options.player)
             self._start = options.position or self.player.position
-        self._player_seconds = TICK_SECONDS
+        self.tick_seconds = TICK_SECONDS
         rates = {entities.rate, round(1 / self.player.profile.tick_seconds, 9)} - {1 / TICK_SECONDS}
         if len(rates) > 1:
             raise ValueError(f"profile has another rate than the entities' {entities.rate:g}: leave out at_rate")
@@ -242,11 +242,11 @@ class Play:
     def _agree_on_rate(self) -> None:
         """The game ticks at one rate: the entities', unless a player that is none of them has been given another."""
         profile = self.player.profile
-        if self.options.player is None and profile.tick_seconds not in (TICK_SECONDS, self._player_seconds):
+        if self.options.player is None and profile.tick_seconds not in (TICK_SECONDS, self.tick_seconds):
             self.entities.rate = 1 / profile.tick_seconds
         elif not math.isclose(profile.tick_seconds * self.entities.rate, 1):
             self.player.profile = profile.at_rate(self.entities.rate)
-        self.tick_seconds = self._player_seconds = self.player.profile.tick_seconds
+        self.tick_seconds = self.player.profile.tick_seconds
 
     def _move_player(self) -> None:
         player = self.player

@@ -132,13 +132,14 @@ def settings(cls: type[Value]) -> type[Value]:
     return dataclasses.dataclass(frozen=True, kw_only=True)(cls)
 
 
+@functools.cache
 def settings_of(cls: Any) -> dict[str, Declaration]:
     """A user's subclass may have other fields too."""
     return {each.name: each.metadata["declared"] for each in dataclasses.fields(cls) if "declared" in each.metadata}
 
 
-def check_settings(value: object) -> None:
-    for name, declared in settings_of(value).items():
+def check_settings(value: Any) -> None:
+    for name, declared in settings_of(value.__class__).items():
         object.__setattr__(value, name, checked_value(declared, type(declared.default), getattr(value, name), name))
 
 

@@ -12,7 +12,7 @@ from voxelcollide import AABB, Cell, Vec3
 from voxelcollide._shapes.convex import unchecked_aabb
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
-from voxelcollide._support.fields import checked_value
+from voxelcollide._support.fields import checked_value, places_in
 from voxelcollide.kernels.character.fields import FLYING, GLIDING, ON_FOOT, POSES, SWIMMING, Keys, Walker
 from voxelcollide.kernels.character.riding import both_turns
 from voxelcollide.kernels.character.state import Tuning
@@ -22,7 +22,6 @@ from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, gaps, greatest, shifted
 from voxelcollide.kernels.movement.riding import watched_poses
 from voxelcollide.kernels.runtime import Table
-from voxelcollide.kernels.runtime.memory import layout_of
 from voxelcollide.kernels.scene.filters import NO_ENTITY, Layers
 from voxelcollide.kernels.scene.records import AIR, NO_SOURCE, Scene, SolidPose
 from voxelcollide.world._character.clock import AT_REST
@@ -44,8 +43,8 @@ class _Reported(Generic[Value]):
     """A read-only field of the walker record, named like the attribute."""
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name, self._declared = name, Walker.declared[name]
-        self.__doc__ = self._declared.meaning
+        self._name, self._place = name, places_in(Walker)[name]
+        self.__doc__ = self._place.field.meaning
 
     @overload
     def __get__(self, character: None, owner: type) -> _Reported[Value]: ...
@@ -60,8 +59,7 @@ class _Reported(Generic[Value]):
 
 class _Settable(_Reported[Value]):
     def __set__(self, character: Character, value: Value) -> None:
-        hint = layout_of(Walker).fields[self._name].layout.hint
-        character._change(**{self._name: checked_value(self._declared, hint, value, self._name)})
+        character._change(**{self._name: checked_value(self._place.field, self._place.hint, value, self._name)})
 
 
 class Character:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from voxelcollide._support.fields import checked_value, description, document, like_constructor
+from voxelcollide._support.fields import checked_value, description, document, like_constructor, places_in
 from voxelcollide.kernels.character.effects import level
-from voxelcollide.kernels.character.fields import GEAR, POTIONS
+from voxelcollide.kernels.character.fields import Walker
+from voxelcollide.kernels.core.fields import EFFECT
 
-# The word of a walker that holds each field, its bits there, and its declaration.
-_FIELDS = {
-    name: (word, *each) for word, bits in (("potions", POTIONS), ("gear", GEAR)) for name, each in bits.fields.items()
+EFFECT_PLACES = {
+    name.removeprefix("effects."): place for name, place in places_in(Walker).items() if place.field.role == EFFECT
 }
 
 
@@ -42,10 +42,8 @@ class Effects:
     double_tap_sprint: bool = False
 
     def __post_init__(self) -> None:
-        for name, (_, mask, declared) in _FIELDS.items():
-            vars(self)[name] = checked_value(
-                declared, bool if level(mask, mask) == 1 else int, getattr(self, name), name
-            )
+        for name, place in EFFECT_PLACES.items():
+            vars(self)[name] = checked_value(place.field, place.hint, getattr(self, name), name)
 
     @like_constructor
     def replace(self, **changes: Any) -> Effects:
@@ -53,20 +51,20 @@ class Effects:
         return dataclasses.replace(self, **changes)
 
 
-document(Effects, {name: description(declared) for name, (*_, declared) in _FIELDS.items()})
+document(Effects, {name: description(place.field) for name, place in EFFECT_PLACES.items()})
 NO_EFFECTS = Effects()
 
 
 def words_of(active: Effects) -> dict[str, int]:
     """The fields of a walker that has these effects."""
     words = {"potions": 0, "gear": 0}
-    for name, (word, mask, _) in _FIELDS.items():
-        words[word] |= getattr(active, name) * (mask & -mask)
+    for name, place in EFFECT_PLACES.items():
+        words[place.path[0]] |= getattr(active, name) * (place.mask & -place.mask)
     return words
 
 
 @lru_cache(maxsize=256)
 def effects_from(potions: int, gear: int) -> Effects:
     words = {"potions": potions, "gear": gear}
-    levels: dict[str, Any] = {name: level(words[word], mask) for name, (word, mask, _) in _FIELDS.items()}
+    levels: dict[str, Any] = {name: level(words[place.path[0]], place.mask) for name, place in EFFECT_PLACES.items()}
     return Effects(**levels)

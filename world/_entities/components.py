@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from voxelcollide import ConvexShape, Vec3
 from voxelcollide._support.checks import Flags, Floats, Integers
-from voxelcollide._support.fields import FieldPlace, description, document
+from voxelcollide._support.fields import description, document
 from voxelcollide.kernels.core.fields import SETTING
 from voxelcollide.world._character.effects import Effects
 from voxelcollide.world._character.input import Input
@@ -178,14 +178,16 @@ class WalkerStatus(Generic[Flag, Number, Whole, Cells, Name]):
     arrived: Flag
 
 
-def reported_place(name: str) -> FieldPlace | None:
-    """Where an attribute of the status lies, if anywhere."""
-    return PLACES.get(f"walker.{name.removesuffix('_id')}") or PLACES.get(name)
-
+# Where the attributes of the status lie. Only `eye_height` has no place.
+REPORTED = {
+    name: place
+    for name in WalkerStatus.__annotations__
+    if (place := PLACES.get(f"walker.{name.removesuffix('_id')}") or PLACES.get(name))
+}
 
 document(
     WalkerStatus,
-    {name: place.field.meaning for name in WalkerStatus.__annotations__ if (place := reported_place(name))}
+    {name: place.field.meaning for name, place in REPORTED.items()}
     | {
         "ground_turn": "How far its ground turned in the last tick, in degrees to add to a camera's yaw.",
         "pose": 'One of "standing", "crouching" and "crawling".',

@@ -48,6 +48,7 @@ from voxelcollide.world._entities.steering import take_back
 from voxelcollide.world._entities.table import EntityTable
 
 _OBJECTS: dict[str, type] = {"collider": ConvexShape, "profile": Profile, "effects": Effects}
+_ALL_IMPLIED = sum(mask for mask, _ in IMPLIED.fields.values())
 _JUDGED = {"collider", "profile", "layer", "mask", "trigger"}  # what a crossing depends on
 
 
@@ -70,7 +71,7 @@ def create(table: EntityTable, positions: Floats, components: Components) -> Int
     rows = slice(columns.count, columns.count + count)  # which mean nothing until the count includes them
     ids = columns.ids[rows] = np.arange(table.next_id, table.next_id + count, dtype=np.int64)
     columns.flags[rows] = ALIVE | NEW * table.polling.has_paths
-    columns.physics["implied"][rows] = sum(mask for mask, _ in IMPLIED.fields.values())
+    columns.physics["implied"][rows] = _ALL_IMPLIED
     plan = _planned(columns, rows, given, table.storage is not None)
     plan.write(columns, rows)
     tracks = columns.tracks[rows]
@@ -150,7 +151,7 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
     old, implied = columns.flags[rows], columns.physics["implied"][rows]
     flags = old & ~(ASLEEP | LANDED * ("velocity" in given or "projectile" in given))
     values: dict[str, Any] = {}
-    for name in given.keys() & {*COMPONENTS, "velocity"}:
+    for name in given.keys() - _OBJECTS.keys():
         if PLACES[name].mask:
             flags = _with_bit(flags, PLACES[name].mask, given[name])
         else:

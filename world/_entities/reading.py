@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from voxelcollide.world._character.effects import effects_from
 from voxelcollide.world._character.input import input_of
 from voxelcollide.world._character.profile import eye_height_of
 from voxelcollide.world._entities.columns import Columns
-from voxelcollide.world._entities.components import COMPONENTS, Entity, WalkerStatus, reported_place
+from voxelcollide.world._entities.components import COMPONENTS, REPORTED, Entity, WalkerStatus
 from voxelcollide.world._entities.table import EntityTable
 
 
@@ -52,8 +51,7 @@ def smooth_positions(columns: Columns, rows: Integers, share: float) -> Floats:
 
 def status(table: EntityTable, rows: Integers, is_one: bool) -> WalkerStatus[Any, Any, Any, Any, Any]:
     columns = table.columns
-    places = {each.name: reported_place(each.name) for each in fields(WalkerStatus)}
-    values = {name: place.read(columns.arrays, rows) for name, place in places.items() if place}
+    values = {name: place.read(columns.arrays, rows) for name, place in REPORTED.items()}
     turn, poses = values["ground_turn"], values["pose"]
     is_idle = columns.flags[rows] & IDLE != 0
     values |= {

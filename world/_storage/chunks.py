@@ -7,7 +7,7 @@ in place, and only into an array that it made itself since the scene's generatio
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -199,11 +199,17 @@ def _empty_table(chunk_count: int) -> Table[ChunkSlot]:
     return Table(ChunkSlot, np.zeros(1 << (3 * chunk_count + 15).bit_length(), dtype_of(ChunkSlot)))
 
 
+def box_around(keys: Iterable[CellTuple]) -> Box:
+    """Of one chunk or more."""
+    axes = list(zip(*keys, strict=True))
+    low, high = (Vec3(*map(pick, axes)) * CHUNK_SIZE for pick in (min, max))
+    return Box(low, high + (CHUNK_SIZE,) * 3)
+
+
 def _extended(bounds: Box, keys: list[CellTuple]) -> Box:
     if not keys:
         return bounds
-    low, high = (Vec3(*map(pick, zip(*keys, strict=True))) * CHUNK_SIZE for pick in (min, max))
-    added = Box(low, high + (CHUNK_SIZE,) * 3)
+    added = box_around(keys)
     return bounds if encloses(bounds, added) else union(bounds, added)
 
 

@@ -8,7 +8,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -17,15 +17,14 @@ import numpy as np
 from voxelcollide import Vec3
 from voxelcollide._support.journal import Journal, Step
 from voxelcollide.kernels.core.limits import WHOLE_WORLD
-from voxelcollide.kernels.core.vector import Box
 from voxelcollide.kernels.runtime import Table, is_atomic
 from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, note_edit, write_cell
 from voxelcollide.kernels.scene.filters import NO_IDS
-from voxelcollide.kernels.scene.records import CHUNK_SIZE, MOST_CHUNKS, Scene
+from voxelcollide.kernels.scene.records import MOST_CHUNKS, Scene
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.minecraft import AIR
 from voxelcollide.world._storage.cells import CellLike, CellTuple, ChunkMap
-from voxelcollide.world._storage.chunks import ChunkEdit, Chunks, Pin
+from voxelcollide.world._storage.chunks import ChunkEdit, Chunks, Pin, box_around
 from voxelcollide.world._storage.palette import Palette, PaletteEdit
 from voxelcollide.world._storage.solid import Solid
 from voxelcollide.world._storage.solids import SolidEdit, SolidIndex, Solids
@@ -223,7 +222,8 @@ class Storage(Journal):
         changes_solids = solids.added or solids.removed or solids.placements or solids.last_id != self._solids.last_id
         if edit.chunks.changed:
             steps.append(self._chunks.plan(edit.chunks, kinds, revision))
-            steps.append(partial(note_edit, self._scene, self._scene.edit_count, _around(edit.chunks.changed)))
+            edited = box_around(edit.chunks.changed) if len(edit.chunks.changed) <= MOST_CHUNKS else WHOLE_WORLD
+            steps.append(partial(note_edit, self._scene, self._scene.edit_count, edited))
         if changes_solids:
             steps.append(self._solids.plan(solids, revision))
         if edit.chunks.changed or changes_solids:
@@ -237,11 +237,3 @@ class Storage(Journal):
 
     def _publish_solids(self) -> None:
         self.lookup = Lookup(self._palette.types, self._solids.index.by_id)
-
-
-def _around(chunks: Collection[CellTuple]) -> Box:
-    """A box around some chunks. Of many, it is not worth finding."""
-    if len(chunks) > MOST_CHUNKS:
-        return WHOLE_WORLD
-    low, high = (Vec3(*map(extreme, zip(*chunks, strict=True))) for extreme in (min, max))
-    return Box(low * CHUNK_SIZE, (high + (1, 1, 1)) * CHUNK_SIZE)

@@ -27,7 +27,7 @@ from voxelcollide.world import (
 from voxelcollide.world._blocks.block_type import BEHAVIOURS
 from voxelcollide.world._character.character import PoseName
 from voxelcollide.world._entities.columns import PLACES
-from voxelcollide.world._entities.components import COMPONENTS, OTHER_COMPONENTS, reported_place
+from voxelcollide.world._entities.components import COMPONENTS, OTHER_COMPONENTS, REPORTED
 
 ORIGIN = (0, 0, 0)
 
@@ -47,7 +47,7 @@ def test_the_public_annotations_are_those_of_the_declared_fields():
     )
     assert {f"effects.{name}" for name in names_in(Effects)} == {name for name in PLACES if name.startswith("effects.")}
     assert names_in(Input) == {*Keys._fields}
-    reported = {reported_place(name).name for name in names_in(WalkerStatus) - {"eye_height"}}
+    reported = {REPORTED[name].name for name in names_in(WalkerStatus) - {"eye_height"}}
     assert {name for name, place in PLACES.items() if place.field.role == STATUS} <= reported
 
 

@@ -137,8 +137,6 @@ def update_sprint(player: Player, is_slow: bool) -> None:
         if is_tap and walker.sprint_tap == 0:
             walker.sprint_tap = own_ticks(player.tuning, DOUBLE_TAP_TICKS)
     if walker.mode == SWIMMING:
-        walker.sprinting &= (keys.forward > 0.0 or walker.on_ground or keys.sneak) and not has_potion(
-            player.walker, BLINDNESS
-        )
+        walker.sprinting &= (keys.forward > 0.0 or walker.on_ground or keys.sneak) and not has_potion(walker, BLINDNESS)
     else:
         walker.sprinting &= can_run and not walker.ran_into_wall

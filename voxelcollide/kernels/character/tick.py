@@ -139,7 +139,7 @@ def begin_tick(
     player.thrust = ZERO
     player.settings = tuning.settings
     player.has_felt_bubbles = player.stays_in_blocks = False
-    powder = FIRM_POWDER if has_gear(player.walker, LEATHER_BOOTS) else SOFT_POWDER
+    powder = FIRM_POWDER if has_gear(walker, LEATHER_BOOTS) else SOFT_POWDER
     powder = PACKED_POWDER if walker.fall_distance > POWDER_FALL else powder
     mask = layers.mask & tuning.mask if layers.layer == OUTSIDER else layers.mask
     player.own_filter = with_powder(

@@ -33,7 +33,6 @@ def saved_guides(guides: list[Guide]) -> tuple[list[dict[str, Any]], SavedTable]
 
 
 def guides_from(entries: Any, table: SavedTable) -> list[Guide]:
-    check_count(table.rows, MAX_WAYPOINTS, "waypoints")
     sizes = [checks.integer(entry["waypoints"], "the waypoints of a guide", 0, table.rows) for entry in entries]
     if sum(sizes) != table.rows:
         raise ValueError(f"the guides have {sum(sizes):,} waypoints, but their table has {table.rows:,}")

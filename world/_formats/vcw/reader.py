@@ -142,7 +142,7 @@ def _place_chunks(chunks: Any, arrays: list[Cells], draft: Draft) -> None:
 
 
 def _place_solids(index: Any, types: BlockReader, meshes: list[TriangleMesh], solids: SolidEdit, draft: Draft) -> None:
-    last_id = checks.integer(index["last_solid_id"], "last_solid_id", 0, 1 << 53)
+    last_id = checks.integer(index["last_solid_id"], "last_solid_id", 0, MAX_ID)
     for entry in index["solids"]:
         solid_id = checks.integer(entry["id"], "the id of a solid", solids.last_id + 1, last_id)
         shape = (
