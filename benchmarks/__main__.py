@@ -3,13 +3,18 @@
 import argparse
 import importlib
 import importlib.metadata
+import importlib.util
 import os
 import platform
 import re
 from pathlib import Path
 
 TITLES = {
-    "movement": "Movement and rays",
+    "movement": "Movement",
+    "terrain": "Real terrain",
+    "rays": "Rays",
+    "calls": "Single calls",
+    "frames": "A game's loop",
     "javascript": "Against JavaScript libraries",
     "anvillib": "AnvilLib's queries",
     "entities": "Entities",
@@ -21,7 +26,14 @@ TITLES = {
     "viewer": "Viewer",
     "start": "Start",
 }
-CHARTED_PEERS = {"Rapier": "#2a6fb0", "cKDTree": "#3d9970", "python-fcl": "#8e6bbf"}
+CHARTED_PEERS = {
+    "Rapier": "#2a6fb0",
+    "Jolt": "#d9822b",
+    "Embree": "#c23b4b",
+    "cKDTree": "#3d9970",
+    "python-fcl": "#8e6bbf",
+}
+OPTIONAL_PEERS = {"culverin": "Jolt", "embreex": "Embree"}
 DOCS = Path(__file__).parent.parent / "docs"
 
 
@@ -45,11 +57,12 @@ def table(rows):
 def machine():
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    versions = ", ".join(
-        f"{name} {importlib.metadata.version(name)}" for name in ("numpy", "rapier3d", "scipy", "python-fcl")
-    )
+    missing = [name for name in OPTIONAL_PEERS if not importlib.util.find_spec(name)]
+    names = [name for name in ("numpy", "rapier3d", *OPTIONAL_PEERS, "scipy", "python-fcl") if name not in missing]
+    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in names)
+    skipped = [f" The rows against {OPTIONAL_PEERS[name]} are skipped: {name} is not installed." for name in missing]
     return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, {platform.system()}. " + (
-        f"Python {platform.python_version()}, {versions}."
+        f"Python {platform.python_version()}, {versions}.{''.join(skipped)}"
     )
 
 
@@ -62,10 +75,12 @@ def draw(rows, path):
     rows = [row for row in rows if row.peer_name in CHARTED_PEERS][::-1]
     figure, axes = pyplot.subplots(figsize=(8, 0.28 * len(rows) + 1), layout="constrained")
     for peer, color in CHARTED_PEERS.items():
+        if all(row.peer_name != peer for row in rows):
+            continue
         places, ratios = zip(*[(i, row.ratio) for i, row in enumerate(rows) if row.peer_name == peer], strict=True)
         bars = axes.barh(places, [ratio - 1 for ratio in ratios], left=1, color=color, label=f"against {peer}")
         axes.bar_label(bars, [f"{ratio:.3g}" for ratio in ratios], padding=3, fontsize=9)
-    axes.set(xscale="log", xlabel="times as fast as the peer (left of the line, we lose)", xlim=(0.1, 300))
+    axes.set(xscale="log", xlabel="times as fast as the peer (left of the line, we lose)", xlim=(0.1, 400))
     axes.set_yticks(range(len(rows)), [row.name for row in rows])
     axes.xaxis.set_major_formatter("{x:g}")
     axes.axvline(1, color="black", linewidth=1)
@@ -90,7 +105,7 @@ def main():
         sections.append(f"### {TITLES[suite]}\n\n{table(rows)}")
         print(f"\n{sections[-1]}", flush=True)
         for row in rows:
-            if row.target is not None and row.ratio < row.target:
+            if row.misses_target:
                 print(f"Below its target of {row.target:.3g}: {row.name}", flush=True)
     if options.write:
         draw(everything, DOCS / "images" / "speed.png")

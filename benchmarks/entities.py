@@ -55,7 +55,7 @@ def crowd_rows():
     one, two, theirs = best_times(entities.step, lambda: entities.step(threads=2), replay, rounds=15)
     share, call = one / CROWD, theirs / (WALKERS * STEPS)
     return [
-        Row(f"a walker's share of a step of {CROWD:,}", share, call, rapier.NAME, 35, "against a bare controller call"),
+        Row(f"a walker's share of a step of {CROWD:,}", share, call, rapier.NAME, 55, "against a bare controller call"),
         Row(f"step of {CROWD:,} walkers, 2 threads", two, TICK_SECONDS, "one tick", note="pushing included"),
         Row(f"step of {CROWD:,} walkers, 2 threads, gain", two, one, "1 thread", 1.6),
     ]

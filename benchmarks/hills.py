@@ -6,7 +6,7 @@ from tests.support.scenes import height_field
 from voxelcollide.world import World
 
 SIZE = 256
-BOTTOM = -8
+BOTTOM, SHORE = -8, -2
 
 
 def heights(size):
@@ -17,6 +17,24 @@ def heights(size):
 def block_hills(size=SIZE):
     world, solid = World(), np.arange(BOTTOM, 5)[None, :, None] < np.rint(heights(size))[:, None, :]
     world.set_blocks((0, BOTTOM, 0), solid, ["air", "stone"])
+    return world
+
+
+def wild_hills(size=SIZE):
+    """The block hills with lakes in the valleys, plants, slabs on some slopes, and fences with gaps."""
+    rng, world, height = np.random.default_rng(0), block_hills(size), heights(size)
+    ground, (x, z) = np.rint(height), np.indices(height.shape)
+    covers = {
+        "air": ground < SHORE,
+        "oak_fence[east=true,west=true]": (z % 32 == 0) & (x % 16 < 10),
+        "stone_slab": (height - ground > 0.25) & (rng.random(height.shape) < 0.5),
+        "short_grass": rng.random(height.shape) < 0.2,
+        "poppy": rng.random(height.shape) < 0.03,
+    }
+    y, ground = np.arange(BOTTOM, 5)[None, :, None], ground[:, None, :]
+    cover = np.select(list(covers.values()), range(len(covers)))[:, None, :]
+    cells = np.select([(ground <= y) & (y < SHORE), y == ground], [len(covers), cover])
+    world.set_blocks((0, BOTTOM, 0), cells, [*covers, "water"], skip_air=True)
     return world
 
 

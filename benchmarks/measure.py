@@ -1,5 +1,7 @@
 """Timing, and the row that every benchmark reports."""
 
+import importlib
+import importlib.util
 import statistics
 import time
 from dataclasses import dataclass
@@ -19,7 +21,7 @@ class Timing(float):
 
 @dataclass(frozen=True)
 class Row:
-    """One measurement in seconds. `target` is the least ratio of the peer's time to ours that we promise."""
+    """One measurement in seconds. `target` is the least ratio of the peer's time to ours, in a typical round."""
 
     name: str
     ours: float
@@ -37,6 +39,21 @@ class Row:
         if self.peer is None or not isinstance(self.ours, Timing):
             return None
         return getattr(self.peer, "typical", self.peer) / self.ours.typical
+
+    @property
+    def misses_target(self):
+        return self.target is not None and (self.typical_ratio or self.ratio) < self.target
+
+
+def cost_row(name, ours, base, base_name, most=None, note=""):
+    """A row against other work of our own, which it may cost at `most` so many times."""
+    cost = f"{ours.typical / base.typical:.3g} times as costly" + (f", of at most {most:g}" if most else "")
+    return Row(name, ours, base, base_name, most and 1 / most, f"{cost}; {note}" if note else cost)
+
+
+def optional_peer(name):
+    """The module of a peer that has no wheel for some Pythons, or None."""
+    return importlib.import_module(name) if importlib.util.find_spec(name) else None
 
 
 def best_times(*functions, calls=1, rounds=7):

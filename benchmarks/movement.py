@@ -1,4 +1,4 @@
-"""Walkers on hills, against Rapier's character controller.
+"""Walkers on hills, against the character controllers of Rapier and Jolt.
 
 Each engine first walks on its own, and its calls are recorded. The timed run replays them and reads each new position,
 so neither side pays for the Python that steers the walkers.
@@ -8,10 +8,10 @@ import numpy as np
 import rapier3d
 
 import voxelcollide as vc
-from benchmarks import rapier
+from benchmarks import jolt, rapier
 from benchmarks.hills import SIZE, block_hills, mesh_hills
 from benchmarks.measure import Row, best_times
-from voxelcollide.world import Body, Character, Input, World
+from voxelcollide.world import TICK_SECONDS, Body, Character, Input, World
 
 BODY = Body()
 WALKERS, STEPS = 1000, 40
@@ -19,13 +19,15 @@ STRIDE, JUMP, GRAVITY = 0.2, 0.42, 0.08
 LEAST_PROGRESS = 0.6  # of the distance wished for
 
 
-def record(move, world, size, resting_fall, walkers=WALKERS):
+def starts_on_hills(world, size=SIZE, walkers=WALKERS):
+    above = np.random.default_rng(0).uniform((20, 9, 20), (size - 20, 9, size - 20), (walkers, 3))
+    return world.move_many(BODY, above, (0, -20, 0)).position
+
+
+def record(move, feet, resting_fall, least_progress=LEAST_PROGRESS):
     """Walk with `move(feet, motions) -> (feet, grounded)`, jumping when blocked. Returns each step's arguments."""
-    rng = np.random.default_rng(0)
-    feet = world.move_many(
-        BODY, rng.uniform((20, 9, 20), (size - 20, 9, size - 20), (walkers, 3)), (0, -20, 0)
-    ).position
-    feet, angles = feet + (0, 0.02, 0), rng.uniform(0, 2 * np.pi, walkers)
+    walkers = len(feet)
+    feet, angles = feet + (0, 0.02, 0), np.random.default_rng(1).uniform(0, 2 * np.pi, walkers)
     motions = np.stack([np.cos(angles) * STRIDE, np.full(walkers, -GRAVITY), np.sin(angles) * STRIDE], axis=1)
     steps, start = [], feet
     for _ in range(STEPS):
@@ -35,17 +37,21 @@ def record(move, world, size, resting_fall, walkers=WALKERS):
         motions[:, 1] = np.where(grounded, np.where(blocked, JUMP, resting_fall), (motions[:, 1] - GRAVITY) * 0.98)
         feet = moved
     progress = np.hypot(*(feet - start)[:, ::2].T).mean() / (STRIDE * STEPS)
-    if progress < LEAST_PROGRESS:
+    if progress < least_progress:
         raise RuntimeError(f"the walkers covered only {progress:.0%} of their way, so their speed means nothing")
     return steps, progress
 
 
-def our_walk(world, size=SIZE, walkers=WALKERS):
+def walk_from(world, starts, least_progress=LEAST_PROGRESS):
     def move(feet, motions):
         moves = world.move_many(BODY, feet, motions)
         return moves.position, moves.on_ground
 
-    return record(move, world, size, -GRAVITY, walkers)
+    return record(move, starts, -GRAVITY, least_progress)
+
+
+def our_walk(world, size=SIZE, walkers=WALKERS):
+    return walk_from(world, starts_on_hills(world, size, walkers))
 
 
 def their_walk(world, collider):
@@ -55,14 +61,14 @@ def their_walk(world, collider):
 
     def arguments(feet, motions):
         rows = zip(feet.tolist(), motions.tolist(), strict=True)
-        return [(rapier3d.Isometry3.from_translation(x, y + 0.9, z), rapier3d.Vec3(*m)) for (x, y, z), m in rows]
+        return [(rapier3d.Isometry3.from_translation(x, y + 0.9, z), tuple(m)) for (x, y, z), m in rows]
 
     def move(feet, motions):
         results = [move_shape(0.05, None, None, queries, shape, *call) for call in arguments(feet, motions)]
         shifts = [(r.translation.x, r.translation.y, r.translation.z) for r in results]
         return feet + shifts, np.array([r.grounded for r in results])
 
-    steps, progress = record(move, world, SIZE, resting_fall=0.0)
+    steps, progress = record(move, starts_on_hills(world), resting_fall=0.0)
     calls = [call for step in steps for call in arguments(*step)]
 
     def replay(_world=keep):
@@ -72,12 +78,39 @@ def their_walk(world, collider):
     return replay, progress
 
 
+def jolts_walk(world):
+    """The same for Jolt. One character takes each walk in turn, since several would also test against each other."""
+    physics = jolt.mesh_world(world.triangles())
+    character = jolt.character(physics)
+
+    def move(feet, motions):
+        ends, grounded = [], []
+        for center, velocity in zip(jolt.centers(feet), jolt.velocities(motions), strict=True):
+            character.set_position(center)
+            character.move(velocity, TICK_SECONDS)
+            ends.append(character.get_position())
+            grounded.append(character.is_grounded())
+        return ends - jolt.CENTER, np.array(grounded)
+
+    steps, progress = record(move, starts_on_hills(world), resting_fall=0.0)
+    motions = np.stack([motions for _, motions in steps], axis=1)
+    walks = list(zip(jolt.centers(steps[0][0]), map(jolt.velocities, motions), strict=True))
+
+    def replay(_world=physics):
+        for center, velocities in walks:
+            character.set_position(center)
+            for velocity in velocities:
+                character.move(velocity, TICK_SECONDS)
+                character.get_position()
+
+    return replay, progress
+
+
 def batches(world, steps, threads=1):
     return lambda: [world.move_many(BODY, *step, threads=threads).position for step in steps]
 
 
-def walking_rows(name, world, collider, targets):
-    (steps, progress), (theirs, their_progress) = our_walk(world), their_walk(world, collider)
+def single_moves(world, steps):
     calls = [
         (tuple(f), tuple(m)) for feet, motions in steps for f, m in zip(feet.tolist(), motions.tolist(), strict=True)
     ]
@@ -86,23 +119,42 @@ def walking_rows(name, world, collider, targets):
         for feet, motion in calls:
             world.move(BODY, feet, motion).position  # noqa: B018
 
+    return singly
+
+
+def walking_rows(name, world, collider, targets):
+    (steps, progress), (theirs, their_progress) = our_walk(world), their_walk(world, collider)
+
     def ticks():
         for feet, keys in starts:
             player = Character(world, feet)
             for _ in range(STEPS):
                 player.tick(keys)
 
-    yaws = np.linspace(0, 360, WALKERS)
+    def fresh_ticks():
+        for feet, keys in starts:
+            player, yaw, jump = Character(world, feet), keys.yaw, keys.jump
+            for _ in range(STEPS):
+                player.tick(Input(forward=1, yaw=yaw, jump=jump))
+
+    yaws = np.linspace(0, 360, WALKERS).tolist()
     starts = [(feet, Input(forward=1, yaw=yaw, jump=yaw < 180)) for feet, yaw in zip(steps[0][0], yaws, strict=True)]
-    peer, single, batch, tick = (
-        t / len(calls) for t in best_times(theirs, singly, batches(world, steps), ticks, rounds=12)
-    )
+    times = best_times(theirs, single_moves(world, steps), batches(world, steps), ticks, fresh_ticks, rounds=12)
+    peer, single, batch, tick, fresh = (time / (WALKERS * STEPS) for time in times)
     note = f"walkers cover {progress:.0%} of their way, Rapier's {their_progress:.0%}"
     return [
         Row(f"move, {name}", single, peer, rapier.NAME, targets[0], note),
         Row(f"move_many, {name}", batch, peer, rapier.NAME, targets[1], f"per body, in batches of {WALKERS:,}"),
         Row(f"Character.tick, {name}", tick, peer, rapier.NAME, targets[2], "against a bare controller call"),
+        Row(f"Character.tick with a fresh Input, {name}", fresh, peer, rapier.NAME, targets[3], "the same"),
     ]
+
+
+def jolt_rows(world):
+    (steps, progress), (theirs, their_progress) = our_walk(world), jolts_walk(world)
+    ours, peer = (time / (WALKERS * STEPS) for time in best_times(single_moves(world, steps), theirs))
+    note = f"walkers cover {progress:.0%} of their way, Jolt's capsules {their_progress:.0%}"
+    return [Row("move, mesh", ours, peer, jolt.NAME, note=note)]
 
 
 def scaling_rows(name, make, gain):
@@ -115,31 +167,6 @@ def scaling_rows(name, make, gain):
     return [
         Row(f"move_many, {name}, 10x the world", after, before, "the small world"),
         Row(f"move_many, {name}, 2 threads", two, one, "1 thread", gain, "in batches of 50,000"),
-    ]
-
-
-def ray_rows(name, world, collider):
-    rng, count, (queries, _keep) = np.random.default_rng(0), 5000, rapier.queries_of(collider)
-    origins = rng.uniform((20, 6, 20), (SIZE - 20, 12, SIZE - 20), (count, 3))
-    directions = rng.normal(size=(count, 3))
-    directions[:, 1] = -np.abs(directions[:, 1])
-    directions /= np.linalg.norm(directions, axis=1)[:, None]
-    pairs = list(zip(map(tuple, origins.tolist()), map(tuple, directions.tolist()), strict=True))
-    rays = [rapier3d.Ray(*pair) for pair in pairs]
-
-    def theirs():
-        return [queries.cast_ray_and_get_normal(ray, 60.0, True) for ray in rays]
-
-    expected = [hit[1].time_of_impact if hit else np.inf for hit in theirs()]
-    if np.isclose(world.raycast_many(origins, directions, 60).distance, expected, atol=1e-2).mean() < 0.999:
-        raise RuntimeError("the rays disagree with Rapier's")
-    times = best_times(
-        theirs, lambda: world.raycast_many(origins, directions, 60), lambda: [world.raycast(*p, 60.0) for p in pairs]
-    )
-    peer, batch, single = (time / count for time in times)
-    return [
-        Row(f"raycast_many, {name}", batch, peer, rapier.NAME, 5, "per ray"),
-        Row(f"raycast, {name}", single, peer, rapier.NAME, 1.5),
     ]
 
 
@@ -177,7 +204,7 @@ def scan_rows():
     keys = Input(forward=1, yaw=10)
     ticks = 10
 
-    def walk_from(start, hits_wall):
+    def walker(start, hits_wall):
         def walk():
             player = Character(world, start)
             for _ in range(ticks):
@@ -187,7 +214,7 @@ def scan_rows():
 
         return walk
 
-    times = best_times(walk_from((0.8, 0.01, -1.1), False), walk_from((0.8, 0.01, 1.19), True))
+    times = best_times(walker((0.8, 0.01, -1.1), False), walker((0.8, 0.01, 1.19), True))
     on_floor, at_wall = (time / ticks for time in times)
     return [Row("Character.tick, along the wall of a 1 cm scan", at_wall, on_floor, "its open floor")]
 
@@ -196,11 +223,10 @@ def rows():
     blocks, mesh = block_hills(), mesh_hills()
     voxels, trimesh = rapier.voxel_collider(blocks.occupied_cells()), rapier.mesh_collider(mesh.triangles())
     return [
-        *walking_rows("blocks", blocks, voxels, (10, 100, 2)),
-        *walking_rows("mesh", mesh, trimesh, (8, 20, None)),
+        *walking_rows("blocks", blocks, voxels, (20, 100, 2, 13)),
+        *walking_rows("mesh", mesh, trimesh, (8, 20, None, None)),
+        *(jolt_rows(mesh) if jolt.culverin else []),
         *scan_rows(),
-        *ray_rows("mesh", mesh, trimesh),
-        *ray_rows("blocks", blocks, voxels),
         *scaling_rows("blocks", block_hills, 1.6),
         *scaling_rows("mesh", mesh_hills, None),
         *editing_rows(blocks, mesh.triangles()),
