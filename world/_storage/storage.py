@@ -18,7 +18,7 @@ from voxelcollide import Vec3
 from voxelcollide._support.journal import Journal, Step
 from voxelcollide.kernels.core.limits import WHOLE_WORLD
 from voxelcollide.kernels.runtime import Table, is_atomic
-from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, note_edit, write_cell
+from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, can_write_cell, note_edit, write_cell
 from voxelcollide.kernels.scene.filters import NO_IDS
 from voxelcollide.kernels.scene.records import MOST_CHUNKS, Scene
 from voxelcollide.world._blocks.block_type import BlockType
@@ -149,6 +149,28 @@ class Storage(Journal):
             is_done, x, y, z = write_cell(self._scene, cell, number)
             if not is_done:
                 self.edit(lambda edit: edit.chunks.set((x, y, z), edit.palette.number_of(block)))
+
+    def set_cells(self, names: dict[CellTuple, str]) -> None:
+        """`set_block` for a few cells that each get another block, as one change with one revision."""
+
+        def prepare(edit: Edit) -> None:
+            for cell, name in names.items():
+                edit.chunks.set(cell, edit.palette.number_of(name))
+
+        def write() -> None:
+            for cell, number in writes:
+                scene.revision = revision
+                write_cell(scene, cell, number)
+            scene.revision = revision + 1
+
+        with self.lock:
+            self.recover()
+            scene, numbers, revision = self._scene, self._palette.numbers, self._scene.revision
+            writes = [(cell, numbers.get(name, UNKNOWN_BLOCK)) for cell, name in names.items()]
+            if self._chunks.pinned() is None and all(can_write_cell(scene, *each, len(writes)) for each in writes):
+                self.commit(write)
+            else:
+                self.edit(prepare)
 
     # These need no index of the solids, so they are cheap between edits.
 

@@ -62,6 +62,20 @@ def write_cell(scene: Scene, cell: CellArgument, block: int) -> tuple[bool, int,
     return True, place.x, place.y, place.z
 
 
+@quick_kernel
+def can_write_cell(scene: Scene, cell: CellArgument, block: int, writes: int) -> bool:
+    """Whether `write_cell` is sure to succeed, even as the last of so many writes."""
+    chunk = find_chunk(scene.chunks, chunk_key(Cell(*cell)))
+    if block == UNKNOWN_BLOCK or len(chunk.cells) == 0 or chunk.generation != scene.generation:
+        return False
+    blocks = 0
+    for each in chunk.cells:
+        blocks += each != AIR
+        if block != AIR or blocks > writes:
+            return True
+    return False
+
+
 @inline
 def _note_edit(scene: Scene, number: int, region: Box) -> None:
     scene.edits[number % KEPT_EDITS] = region
