@@ -1,7 +1,9 @@
 """Placing, breaking and opening blocks. Yaw 0 looks south, along +Z, and yaw 90 looks west."""
 
+import gc
 import itertools
 import random
+import weakref
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from tests.support.joined_blocks import blocks_of, joined_at_once
 from voxelcollide import AABB, Vec3
 from voxelcollide.world import Character, Input, World, break_block, load, place_block, toggle_block
 from voxelcollide.world._blocks.minecraft import _table
+from voxelcollide.world._world import storage_of
 
 HERE, ABOVE = (0, 0, 0), (0, 1, 0)
 NORTH, EAST, SOUTH, WEST = (0, 0, -1), (1, 0, 0), (0, 0, 1), (-1, 0, 0)
@@ -385,17 +388,22 @@ def test_a_bad_argument_is_named_and_changes_nothing(arguments, message):
         lambda world: world.fill((-1, 15, 0), (0, 16, 0), "oak_fence"),
     ],
 )
-def test_an_action_that_is_cut_short_happens_whole_or_not_at_all(action):
+@pytest.mark.parametrize("is_in_place", [False, True])
+def test_an_action_that_is_cut_short_happens_whole_or_not_at_all(action, is_in_place):
     def scene():
         world = world_of({(-1, 15, 1): "oak_fence[east=true]", (0, 15, 1): "oak_fence[west=true]"})
         place_block(world, (5, 15, 5), "oak_door")
+        saved = world.snapshot()
+        action(world)  # so that its rules are remembered, and its blocks have numbers
+        world.restore(saved)
+        for cell in itertools.product((-9, 9), (9, 10, 11, 20, 21, 22), [9]) if is_in_place else ():
+            world.set_block(cell, "stone")  # which gives each chunk an array of its own
         return world
 
     before, whole = blocks_of(scene()), scene()
-    action(scene())  # so that the caches are filled
     count = fail_at(0, lambda: action(whole))
     outcomes = set()
-    for point in [*range(1, count, count // 60), count - 1]:
+    for point in [*range(1, count, 1 + count // 60), count - 1]:
         world = scene()
         fail_at(point, lambda world=world: action(world))
         outcomes.add([before, blocks_of(whole)].index(blocks_of(world)))
@@ -411,3 +419,43 @@ def test_a_block_with_an_offset_is_refused_exactly_where_it_would_overlap(side):
         assert place_block(World(), (0, 0, z), "bamboo", avoid=[box]) == ([] if overlaps else [(0, 0, z)])
         outcomes.add(overlaps)
     assert outcomes == {False, True}
+
+
+@pytest.mark.parametrize("has_floor", [False, True])
+def test_writing_in_place_equals_replacing_the_chunks(has_floor):
+    """A snapshot shares the chunks, so the next action must replace them. Without a floor, chunks come and go."""
+    rng, plain, shared = random.Random(0), World(), World()
+    for world in (plain, shared) if has_floor else ():
+        world.fill((0, 0, 0), (3, 0, 3), "stone")
+    for _ in range(200):
+        cell, block = (rng.randrange(-1, 2), 1, 1), rng.choice(["oak_door", "oak_fence", "red_bed", None, None, None])
+        before, saved = blocks_of(shared), shared.snapshot()
+        changed = [place_block(w, cell, block) if block else break_block(w, cell) for w in (plain, shared)]
+        assert changed[0] == changed[1]
+        assert (blocks_of(plain), plain.revision, plain.chunks()) == (
+            blocks_of(shared),
+            shared.revision,
+            shared.chunks(),
+        )
+    shared.restore(saved)
+    assert blocks_of(shared) == before
+
+
+def test_a_rule_is_worked_out_anew_after_a_definition_and_for_each_world():
+    world, other = World(), World()
+    for each in world, other:
+        each.define_block("hatch")
+        place_block(each, HERE, "hatch")
+        assert not toggle_block(each, HERE)
+    world.define_block("hatch[open=true]", boxes=[])
+    assert toggle_block(world, HERE)
+    assert not toggle_block(other, HERE)
+
+
+def test_remembered_rules_keep_no_world_alive():
+    world = World()
+    place_block(world, HERE, "oak_door", yaw=0)
+    palette = weakref.ref(storage_of(world).palette())
+    del world
+    gc.collect()
+    assert palette() is None

@@ -13,7 +13,7 @@ from voxelcollide.world._building.orientation import oriented
 from voxelcollide.world._building.site import Site, beside
 from voxelcollide.world._queries.results import Hit
 from voxelcollide.world._storage.cells import CellLike, CellTuple
-from voxelcollide.world._variants.variant import Variant
+from voxelcollide.world._variants.variant import Variant, remembered
 from voxelcollide.world._world import World
 
 
@@ -42,25 +42,21 @@ def place_block(
     yaw = None if yaw is None else checks.number(yaw, "yaw")
     hit = None if hit is None else checks.instance(hit, Hit, "hit")
     with site.lock:
+        site.begin()
         chosen = site.find(block)
-        if hit is not None and hit.cell and target == hit.adjacent_cell and _goes_into(site[hit.cell], chosen, hit):
-            target = hit.cell
-        if _doubles(site[target], chosen):
-            parts = {target: site[target].replace(type="double", waterlogged="false")}
-        else:
-            turned = oriented(site, target, chosen.replace(half="lower", part="foot"), yaw, hit)
-            parts = _with_other_half(target, site.fitted(target, turned))
-            if not all(_is_replaceable(site[each]) for each in parts):
+        clicked = hit.cell if hit is not None and target == hit.adjacent_cell else None
+        if hit is not None and clicked and _goes_into(site[clicked], chosen, hit):
+            target = clicked
+        old = site[target]
+        if _doubles(old, chosen):
+            return _build(site, {target: old.replace(type="double", waterlogged="false")})
+        turned = oriented(site, target, _first_half(chosen), yaw, hit)
+        parts = {}
+        for each, part in _with_other_half(target, site.fitted(target, turned)).items():
+            if (in_place := _in_place_of(site[each], part)) is None:
                 return []
-            parts = {each: _waterlogged_as(site[each], part) for each, part in parts.items()}
-        if not all(site.has_room(each, part) for each, part in parts.items()):
-            return []
-        replaced = [half for each in parts for half in _halves(site, each) if half not in parts]
-        for each, part in parts.items():
-            site[each] = part
-        _clear(site, replaced)
-        site.fit_neighbors()
-        return [Cell(*each) for each in site.commit()]
+            parts[each] = in_place
+        return _build(site, parts)
 
 
 def break_block(world: World, cell: CellLike, *, avoid: Iterable[AABB] = ()) -> list[Cell]:
@@ -74,11 +70,13 @@ def break_block(world: World, cell: CellLike, *, avoid: Iterable[AABB] = ()) -> 
     site = Site(world, avoid)
     target = checks.cell(cell, "cell")
     with site.lock:
+        site.begin()
         if site[target].name == "air":
             return []
-        _clear(site, _halves(site, target))
+        for half in _halves(site, target):
+            _clear(site, half)
         site.fit_neighbors()
-        return [Cell(*each) for each in site.commit()]
+        return site.commit()
 
 
 def toggle_block(world: World, cell: CellLike) -> bool:
@@ -86,6 +84,7 @@ def toggle_block(world: World, cell: CellLike) -> bool:
     site = Site(world)
     target = checks.cell(cell, "cell")
     with site.lock:
+        site.begin()
         if not _opens(site[target]):
             return False
         is_open = site[target].has("open", "true")
@@ -94,12 +93,30 @@ def toggle_block(world: World, cell: CellLike) -> bool:
         return bool(site.commit())
 
 
+def _build(site: Site, parts: dict[CellTuple, Variant]) -> list[Cell]:
+    """Set these cells if all have room, and take away the other halves of what they held."""
+    replaced = []
+    for cell, part in parts.items():
+        if not site.has_room(cell, part):
+            return []
+        replaced += _halves(site, cell)
+    for cell, part in parts.items():
+        site[cell] = part
+    for cell in replaced:
+        if cell not in parts:
+            _clear(site, cell)
+    site.fit_neighbors()
+    return site.commit()
+
+
+@remembered
 def _opens(block: Variant) -> bool:
     """Minecraft's barrel has the property too, for its lid."""
     opened = block.replace(open="true")
     return opened.has("open", "true") and (block.name != "barrel" or not opened.type.is_full_cube)
 
 
+@remembered
 def _is_replaceable(block: Variant) -> bool:
     """An open gate has no shape, but it holds its place."""
     return not block.type.is_solid and not _opens(block)
@@ -117,38 +134,54 @@ def _goes_into(clicked: Variant, block: Variant, hit: Hit) -> bool:
     return _is_replaceable(clicked) and not is_liquid and clicked.name != "air"
 
 
-def _waterlogged_as(old: Variant, block: Variant) -> Variant:
-    """Only a source fills a block, and a double slab has no room for water."""
+@remembered
+def _in_place_of(old: Variant, block: Variant) -> Variant | None:
+    """None if `old` holds its place. Only a source fills a block, and a double slab has no room for water."""
+    if not _is_replaceable(old):
+        return None
     is_source = old.type.name == "water" or (old.type.waterlogged and old.type.liquid == "water")
     return block.replace(waterlogged=str(is_source and not block.has("type", "double")).lower())
 
 
-def _with_other_half(cell: CellTuple, block: Variant) -> dict[CellTuple, Variant]:
-    """The block, and then what belongs with it if it is half of a door, a tall plant or a bed."""
-    ahead = block.as_neighbor().facing
+@remembered
+def _first_half(block: Variant) -> Variant:
+    return block.replace(half="lower", part="foot")
+
+
+@remembered
+def _other_half(block: Variant) -> tuple[int, Variant] | None:
+    """What belongs with half of a door, a tall plant or a bed, and on which side of it."""
+    ahead = block.as_neighbor.facing
     for key, first, second, onward, back in (
         ("half", "lower", "upper", UP, DOWN),
         ("part", "foot", "head", ahead, ahead ^ 2),
     ):
         if block.has(key, second):
             other = block.replace(**{key: first})
-            return {cell: block} | ({} if other.has(key, second) else {beside(cell, back): other})
+            return None if other.has(key, second) else (back, other)
         if block.allows(key, second):
-            return {cell: block, beside(cell, onward): block.replace(**{key: second})}
-    return {cell: block}
+            return onward, block.replace(**{key: second})
+    return None
+
+
+def _with_other_half(cell: CellTuple, block: Variant) -> dict[CellTuple, Variant]:
+    if (found := _other_half(block)) is None:
+        return {cell: block}
+    side, other = found
+    return {cell: block, beside(cell, side): other}
 
 
 def _halves(site: Site, cell: CellTuple) -> list[CellTuple]:
     """The cell, and then that of its block's other half, if that is really there."""
     block = site[cell]
-    return [
-        each
-        for each in _with_other_half(cell, block)
-        if site[each].name == block.name and cell in _with_other_half(each, site[each])
-    ]
+    if found := _other_half(block):
+        there = beside(cell, found[0])
+        other = site[there]
+        if other.name == block.name and cell in _with_other_half(there, other):
+            return [cell, there]
+    return [cell]
 
 
-def _clear(site: Site, cells: list[CellTuple]) -> None:
-    for cell in cells:
-        block = site[cell].type
-        site[cell] = site.find(block.liquid if block.liquid and block.waterlogged else "air")
+def _clear(site: Site, cell: CellTuple) -> None:
+    block = site[cell].type
+    site[cell] = site.find(block.liquid if block.liquid and block.waterlogged else "air")

@@ -2,80 +2,93 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from voxelcollide import AABB, Triangle
 from voxelcollide._support import checks
 from voxelcollide.kernels.core.tolerances import MAX_CELL, OVERLAP
-from voxelcollide.kernels.core.vector import Box, gaps, greatest
-from voxelcollide.world._blocks.block_type import BlockType
+from voxelcollide.kernels.core.vector import Cell
+from voxelcollide.world._blocks.block_type import BlockType, BoxTuple
 from voxelcollide.world._blocks.joining import SIDES, STEPS
 from voxelcollide.world._storage.cells import CellTuple
-from voxelcollide.world._storage.storage import Edit
-from voxelcollide.world._variants.fitting import fitted
-from voxelcollide.world._variants.variant import Variant
+from voxelcollide.world._variants.fitting import Sides, fitted
+from voxelcollide.world._variants.variant import Variant, remembered, variants_of
 from voxelcollide.world._world import World, storage_of
 
-_ALL_SIDES = range(len(STEPS))
+_ALL_SIDES = tuple(range(len(STEPS)))
+_STEPS_AND_WAYS_BACK = [(*step, (side ^ (2 if side < len(SIDES) else 1),)) for side, step in enumerate(STEPS)]
 
 
 class Site:
-    """Reading it gives the world with the changes so far. Hold `lock` from the first read until `commit`."""
+    """Reading it gives the world with the changes so far. Hold `lock` from `begin` until `commit`."""
 
     def __init__(self, world: World, avoid: Iterable[AABB] = ()) -> None:
-        storage = storage_of(world)
-        self.lock = storage.lock
-        self._world = world
-        self._palette = storage.palette()
-        self._avoided = [checks.instance(box, AABB, "each of avoid") for box in checks.listed(avoid, "avoid")]
+        self._storage = storage_of(world)
+        self.lock = self._storage.lock
+        self._name_at = world.get_block
+        self._avoided = []
+        for box in checks.listed(avoid, "avoid"):
+            self._avoided.append(checks.instance(box, AABB, "each of avoid"))
         self._changes: dict[CellTuple, Variant] = {}
 
+    def begin(self) -> None:
+        self._palette = self._storage.palette()
+        self._variant = variants_of(self._palette)
+
     def __getitem__(self, cell: CellTuple) -> Variant:
-        return self._changes.get(cell) or self.find(self._world.get_block(cell) if _exists(cell) else "air")
+        try:
+            return self._changes.get(cell) or self._variant(self._name_at(cell))
+        except ValueError:  # beyond the limits of the world
+            return self._variant("air")
 
     def __setitem__(self, cell: CellTuple, block: Variant) -> None:
         self._changes[cell] = block
 
     def find(self, block: str | BlockType) -> Variant:
-        return Variant(self._palette, self._palette.find(block))
+        return self._variant(block if type(block) is str else self._palette.find(block).name)
 
     def has_room(self, cell: CellTuple, block: Variant) -> bool:
         """Whether the block would lie within the world's limits, and overlap none of the boxes to avoid."""
-        if not _exists(cell):
+        if min(cell) < -MAX_CELL or max(cell) >= MAX_CELL:
             return False
-        shape = [AABB(box[:3], box[3:]) for box in block.type.boxes]
-        shape += [Triangle(*triangle).bounds for triangle in block.type.triangles]
-        corner = block.type.offset_at(cell) + cell
-        return not any(
-            greatest(gaps(Box(part.min + corner, part.max + corner), Box(box.min, box.max))) < -OVERLAP
-            for part in shape
-            for box in self._avoided
-        )
+        for box in self._avoided:
+            x, y, z = block.type.offset_at(cell) + cell if block.type.max_offset else cell
+            (left, bottom, back), (right, top, front) = box.min, box.max
+            for x0, y0, z0, x1, y1, z1 in _boxes_around(block):
+                if (
+                    x0 + x - right < -OVERLAP > left - (x1 + x)
+                    and z0 + z - front < -OVERLAP > back - (z1 + z)
+                    and y0 + y - top < -OVERLAP > bottom - (y1 + y)
+                ):
+                    return False
+        return True
 
-    def fitted(self, cell: CellTuple, block: Variant, sides: Sequence[int] = _ALL_SIDES) -> Variant:
+    def fitted(self, cell: CellTuple, block: Variant, sides: Sides = _ALL_SIDES) -> Variant:
         """The block, joined to what is on these sides of the cell."""
-        return fitted(block, lambda side: self[beside(cell, side)], sides)
+        return fitted(block, lambda side: self[beside(cell, side)], sides) if block.follows_neighbors else block
 
     def fit_neighbors(self) -> None:
         """Join what surrounds the cells that have been set. A block that would grow into someone stays as it is."""
-        for cell in list(self._changes):
-            for side in _ALL_SIDES:
-                adjacent = beside(cell, side)
-                block = self[adjacent]
-                joined = self.fitted(adjacent, block, [side ^ (2 if side < len(SIDES) else 1)])
-                if joined.type != block.type and self.has_room(adjacent, joined):
-                    self[adjacent] = joined
+        read = self.__getitem__
+        for x, y, z in list(self._changes):
+            for dx, dy, dz, way_back in _STEPS_AND_WAYS_BACK:
+                block = read(adjacent := (x + dx, y + dy, z + dz))
+                if block.follows_neighbors:
+                    joined = self.fitted(adjacent, block, way_back)
+                    if joined.type.name != block.type.name and self.has_room(adjacent, joined):
+                        self._changes[adjacent] = joined
 
-    def commit(self) -> list[CellTuple]:
+    def commit(self) -> list[Cell]:
         """Make the changes in one edit, and return the cells that now hold something else."""
-        world = self._world
-        cells = [cell for cell, block in self._changes.items() if block.type.name != world.get_block(cell)]
-
-        def write(edit: Edit) -> None:
-            for cell in cells:
-                edit.chunks.set(cell, edit.palette.number_of(self._changes[cell].type))
-
-        storage_of(world).edit(write)
+        names, cells = {}, []
+        for cell, block in self._changes.items():
+            if block.type.name != self._name_at(cell):
+                names[cell] = block.type.name
+                cells.append(Cell(*cell))
+        if len(names) == 1:
+            self._storage.set_block(*names.popitem())
+        elif names:
+            self._storage.set_cells(names)
         return cells
 
 
@@ -84,5 +97,8 @@ def beside(cell: CellTuple, side: int) -> CellTuple:
     return cell[0] + x, cell[1] + y, cell[2] + z
 
 
-def _exists(cell: CellTuple) -> bool:
-    return all(-MAX_CELL <= index < MAX_CELL for index in cell)
+@remembered
+def _boxes_around(block: Variant) -> tuple[BoxTuple, ...]:
+    """One for each part of its shape."""
+    bounds = (Triangle(*triangle).bounds for triangle in block.type.triangles)
+    return (*block.type.boxes, *((*each.min, *each.max) for each in bounds))

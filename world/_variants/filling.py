@@ -15,7 +15,7 @@ from voxelcollide.world._storage.cells import SHAPE, Cells, CellTuple, windows
 from voxelcollide.world._storage.palette import Palette
 from voxelcollide.world._storage.storage import Edit
 from voxelcollide.world._variants.fitting import fitted
-from voxelcollide.world._variants.variant import Variant
+from voxelcollide.world._variants.variant import variants_of
 
 _SELF_AND_STEPS = ((0, 0, 0), *STEPS[: UP + 1])  # what is below a block never changes its arms or its post
 _EMPTY = np.zeros(SHAPE, np.uint16)
@@ -34,7 +34,7 @@ class _Joiner:
     """It fits each arm that is in a region, or that points into it from a block beside it."""
 
     def __init__(self, edit: Edit, palette: Palette, low: CellTuple, high: CellTuple) -> None:
-        self._edit, self._palette, self._low, self._high = edit, palette, low, high
+        self._edit, self._find, self._low, self._high = edit, variants_of(palette), low, high
         self._numbers: dict[tuple[int, ...], int] = {}
 
     def join(self) -> None:
@@ -76,8 +76,8 @@ class _Joiner:
             palette, count = self._edit.palette, len(_SELF_AND_STEPS)
             self._numbers[row] = row[0]
             if has_arms(palette.type_of(row[0]).name):
-                block, *around = (Variant(self._palette, palette.type_of(number)) for number in row[:count])
-                sides = np.flatnonzero(row[count:]).tolist()
+                block, *around = (self._find(palette.type_of(number).name) for number in row[:count])
+                sides = tuple(np.flatnonzero(row[count:]).tolist())
                 self._numbers[row] = palette.number_of(fitted(block, around.__getitem__, sides).type)
         return self._numbers[row]
 
