@@ -52,7 +52,9 @@ def cube_scene(rng):
     for cell in rng.integers((-SIZE, -3, -SIZE), (SIZE, 3, SIZE), (150, 3)):
         world.set_block(center + cell, rng.choice(others if is_mixed else others[:4]))
     if is_mixed:
-        world.set_block(center + (0, -1, 0), "oak_fence")
+        world.define_block("arm", boxes=[(-0.5, -0.5, 0.25, 1.5, 0.5, 0.75)])
+        for cell in rng.integers((-SIZE, -3, -SIZE), (SIZE, 3, SIZE), (30, 3)):
+            world.set_block(center + cell, "arm" if cell[0] > SIZE / 2 else "oak_fence")
         world.add_box(vc.AABB((3, -1, 3), (4.5, 0.3, 4.5)), center)
     return world, center
 

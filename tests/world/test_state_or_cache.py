@@ -20,7 +20,7 @@ RAMP = np.add(strip((0, 0), (1, 1), (1, 0), half_width=0.5), (0, 0, 0.5))
 TRIANGLE = [[(0, 0, 0), (1, 0, 0), (0, 0, 1)]]
 CRATE = AABB((-0.4, 0, -0.4), (0.4, 0.8, 0.4))
 # Each of these sets a flag.
-SPECIAL = ["oak_fence", "soul_sand", "slime_block", "lava", "bubble_column", "far_ramp", "far_belt"]
+SPECIAL = ["oak_fence", "soul_sand", "slime_block", "lava", "bubble_column", "far_ramp", "far_belt", "far_arm"]
 CLUTTER = {
     "cubes": ["stone"],
     "shapes": ["stone", "oak_slab", "oak_stairs[facing=east]", "glass_pane[north=true]", "ladder", "vine", "water"],
@@ -49,6 +49,7 @@ def add_distant_things(world):
     """Returns what takes them away again."""
     world.define_block("far_ramp", triangles=RAMP)
     world.define_block("far_belt", surface_velocity=(0.1, 0, 0))
+    world.define_block("far_arm", boxes=[(-1, 0, 0, 1, 1, 1)])
     for x, name in enumerate(SPECIAL):
         world.set_block((9000 + x, 0, 0), name)
     solids = [
@@ -77,7 +78,7 @@ def force_flags(world):
 def come_and_go(world):
     add_distant_things(world)()
     for x, z in (0, 0), (-1, 0), (0, -1), (-1, -1):  # a chunk remembers that it had an overhang, and how high it was
-        for name in "glass", "oak_fence", "air":
+        for name in "glass", "oak_fence", "far_arm", "air":
             world.set_block((x, 14, z), name)
 
 

@@ -18,11 +18,13 @@ from voxelcollide.kernels.core import vector
 from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3, encloses, union
 from voxelcollide.kernels.runtime import Table, UInt16, dtype_of
 from voxelcollide.kernels.scene.blocks import BlockKind
-from voxelcollide.kernels.scene.editing import place_chunk, rehash, summarize
+from voxelcollide.kernels.scene.editing import clear_slots, place_chunk, rehash, summarize
 from voxelcollide.kernels.scene.records import AIR, CHUNK_BITS, CHUNK_SIZE, ChunkSlot, Scene
 from voxelcollide.world._storage.cells import SHAPE, Cells, CellTuple, ChunkMap, windows
 
 _SHARED = 0  # the generation of an array that is never written
+_COLUMNS_SHAPE = CHUNK_SIZE, CHUNK_SIZE, 2
+_NO_COLUMNS = Table(UInt16, np.zeros(_COLUMNS_SHAPE, np.uint16))
 
 
 class Pin:
@@ -35,7 +37,7 @@ class _Content(NamedTuple):
     cells: Table[int]
     columns: Table[int]
     layers: int
-    overhangs: bool
+    overhangs: int
 
 
 class Chunks:
@@ -196,7 +198,9 @@ def _unpinned() -> None:
 
 
 def _empty_table(chunk_count: int) -> Table[ChunkSlot]:
-    return Table(ChunkSlot, np.zeros(1 << (3 * chunk_count + 15).bit_length(), dtype_of(ChunkSlot)))
+    slots = Table(ChunkSlot, np.zeros(1 << (3 * chunk_count + 15).bit_length(), dtype_of(ChunkSlot)))
+    clear_slots(slots, _NO_COLUMNS)
+    return slots
 
 
 def box_around(keys: Iterable[CellTuple]) -> Box:
@@ -215,6 +219,6 @@ def _extended(bounds: Box, keys: list[CellTuple]) -> Box:
 
 def _content(cells: Cells | None, kinds: Table[BlockKind]) -> _Content:
     if cells is None:
-        return _Content(Table(UInt16), Table(UInt16), 0, False)
-    table, columns = Table(UInt16, cells), Table(UInt16, np.empty((CHUNK_SIZE, CHUNK_SIZE, 2), np.uint16))
+        return _Content(Table(UInt16), _NO_COLUMNS, 0, 0)
+    table, columns = Table(UInt16, cells), Table(UInt16, np.empty(_COLUMNS_SHAPE, np.uint16))
     return _Content(table, columns, *summarize(kinds, table, columns))

@@ -11,7 +11,7 @@ from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core.fields import Declaration
 from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3
 from voxelcollide.kernels.runtime import Table, dtype_of, float32
-from voxelcollide.kernels.scene.blocks import INSIDE, LAVA, PASSING, BlockKind, ColumnBits
+from voxelcollide.kernels.scene.blocks import INSIDE, LAVA, OTHERWISE, PASSING, UPWARD, BlockKind, ColumnBits
 from voxelcollide.kernels.scene.records import CUBE_LAYER, Scene
 from voxelcollide.world._blocks.block_type import BEHAVIOURS, BlockType, behaviours_of, ways_of_acting
 from voxelcollide.world._blocks.minecraft import as_redefined, minecraft_block, unknown_block
@@ -112,7 +112,8 @@ class PaletteEdit:
 def features_of(block: BlockType, kind: BlockKind) -> list[str]:
     """The flags of the scene that a block sets."""
     flags = {
-        "has_overhangs": kind.overhangs,
+        "has_overhangs": kind.overhangs != 0,
+        "has_other_overhangs": kind.overhangs & OTHERWISE != 0,
         "has_triangles": len(kind.triangles) > 0,
         "has_triangle_blocks": len(kind.triangles) > 0,
         "has_lava": kind.liquid == LAVA,
@@ -130,6 +131,8 @@ def kind_of(block: BlockType) -> BlockKind:
     is_noticed = has_effect or boxes.size + triangles.size > 0
     corners = np.concatenate([boxes.reshape(-1, 3), triangles.reshape(-1, 3)])
     margin = np.array([block.max_offset, 0, block.max_offset])
+    is_under, is_over = (corners < margin).any(axis=0), (corners > 1 - margin).any(axis=0)
+    overhangs = UPWARD * bool(is_over[1]) | OTHERWISE * bool(is_under.any() or is_over[::2].any())
     kind = BlockKind().assign(
         **{name: _stored(getattr(block, name), place.field) for name, place in BEHAVIOURS.items()}
     )
@@ -137,10 +140,10 @@ def kind_of(block: BlockType) -> BlockKind:
         is_cube=is_cube,
         has_effect=has_effect,
         acts_in_passing=bool(ways & PASSING),
-        in_column=ColumnBits(is_plain_cube, is_noticed and not is_plain_cube),
+        in_column=ColumnBits(is_plain_cube or overhangs != 0, is_noticed and not is_plain_cube),
         boxes=Table(Box, boxes),
         triangles=Table(Triangle3, triangles),
-        overhangs=bool(((corners < margin) | (corners > 1 - margin)).any()),
+        overhangs=overhangs,
         heights=(corners[:, 1].min(initial=np.inf), corners[:, 1].max(initial=-np.inf)),
         entangles=block.drag is not None,
         guides_falls=is_cube and not block.liquid and block.guides_falls,

@@ -15,7 +15,7 @@ from voxelcollide import AABB
 from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
 from voxelcollide.kernels.runtime import is_atomic
 from voxelcollide.kernels.scene.records import CHUNK_SIZE
-from voxelcollide.world import Body
+from voxelcollide.world import Body, World
 from voxelcollide.world._world import storage_of
 
 BOX = AABB((0, 0, 0), (1, 1, 1))
@@ -55,16 +55,36 @@ def test_ticks(seed):
     soak.compare_ticks(world, center + rng.integers((-22, -4, -22), (22, 10, 22), (400, 3)) / 2, rng)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("reach", [-1, -0.25, 1.5, 2])
+@pytest.mark.parametrize("axis", range(3))
+def test_a_block_that_overhangs_stops_bodies_as_a_free_box_of_its_shape_does(axis, reach):
+    rng, blocks, boxes = np.random.default_rng(axis), World(), World()
+    shape = np.array([(0.25, 0.25, 0.25), (0.75, 0.75, 0.75)])
+    shape[int(reach > 0), axis] = reach
+    blocks.define_block("arm", boxes=[shape.ravel()])
+    cells = np.unique(rng.choice([-16, -9, -1, 0, 5, 15], (60, 3)), axis=0)  # most are at the border of a chunk
+    for cell in cells:
+        blocks.set_block(cell, "arm")
+        boxes.add_box(AABB(*(shape + cell)))
+    starts = rng.choice(cells, 20_000) + rng.uniform((-2, -3.5, -2), (3, 3, 3), (20_000, 3))
+    wishes = rng.normal(0, 0.25, starts.shape)
+    moves, expected = soak.compared_moves(blocks, BODY, starts, wishes), boxes.move_many(BODY, starts, wishes)
+    assert expected.hit_wall.sum() > 100
+    np.testing.assert_allclose(moves.position, expected.position, rtol=0, atol=1e-9)
+    assert (moves.embedded == expected.embedded).all()
+
+
 def test_the_bit_masks_follow_every_kind_of_edit():
     world, rng = floor_world(reach=4), np.random.default_rng(0)
-    names = ["air", "stone", "poppy", "oak_slab", "water"]
+    names = ["air", "stone", "poppy", "oak_slab", "water", "oak_fence"]
 
     def check():
         view = storage_of(world).view()
         assert view.columns.keys() == view.chunks.keys()
         for key, table in view.columns.items():
-            found = np.array([block.name for block in view.palette.types])[view.chunks[key]]
-            expected = np.stack([found == "stone", np.isin(found, names[3:])], axis=-1)
+            found = np.array([block.name.split("[")[0] for block in view.palette.types])[view.chunks[key]]
+            expected = np.stack([np.isin(found, ["stone", "oak_fence"]), np.isin(found, names[3:])], axis=-1)
             assert (table.memory == (expected << np.arange(CHUNK_SIZE)[:, None, None]).sum(axis=1)).all()
 
     world.set_blocks((-4, -1, -4), rng.integers(len(names), size=(9, 2, 9)), names)

@@ -25,7 +25,7 @@ from voxelcollide.kernels.core.vector import (
 )
 from voxelcollide.kernels.runtime import float32, helper, inline
 from voxelcollide.kernels.scene.blocks import LAVA, WATER, BlockKind
-from voxelcollide.kernels.scene.cubes import cube_underfoot, cubes_cover, is_known_clear
+from voxelcollide.kernels.scene.cubes import IN_DOUBT, ONE_CUBE, cube_underfoot, cubes_cover, is_known_clear
 from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, felt_kind
 from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE, Source, cell_of, corner_of, material_of
 from voxelcollide.kernels.scene.separating_axes import face_slab, widest_gap
@@ -130,9 +130,9 @@ def box_underfoot(player: Player, offset: Vec3) -> Source:
     body = shifted(player.body, at + offset)
     probe = Box(body.low - UP * SUPPORT_DEPTH, with_y(body.high, body.low.y))
     if cubes_cover(player, probe):
-        is_known, cell = cube_underfoot(player, probe, at)
-        if is_known:
-            return Source(cell, SOME_BLOCK, NO_SOLID)
+        answer, cell = cube_underfoot(player, probe, at)
+        if answer != IN_DOUBT:
+            return Source(cell, SOME_BLOCK, NO_SOLID) if answer == ONE_CUBE else NO_SOURCE
     ensure_gathered(player, probe)
     nearest = math.inf
     found = NO_SOURCE

@@ -38,13 +38,13 @@ from voxelcollide.kernels.character.travel.modes import travel
 from voxelcollide.kernels.character.travel.swimming import update_swimming
 from voxelcollide.kernels.core.arguments import Motion
 from voxelcollide.kernels.core.limits import kept_to_speed
-from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, horizontal, with_y
-from voxelcollide.kernels.movement.cube_path import with_headroom
+from voxelcollide.kernels.core.tolerances import LEG
+from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, horizontal, with_y, within
+from voxelcollide.kernels.movement.cube_path import is_among_cubes
 from voxelcollide.kernels.movement.move import MoveResult, expected_region
 from voxelcollide.kernels.movement.riding import watch
 from voxelcollide.kernels.runtime import Lazy, Table, helper, inline, local, quick_kernel
 from voxelcollide.kernels.scene.blocks import LAVA, WATER
-from voxelcollide.kernels.scene.cubes import is_among_cubes
 from voxelcollide.kernels.scene.filters import (
     FIRM_POWDER,
     NO_IDS,
@@ -202,12 +202,13 @@ def _end_tick(player: Player, is_crushed: bool) -> None:
 def _gather_ahead(player: Player) -> None:
     """Gather once for the whole tick. The keys will about double the velocity before the move, so allow for that."""
     rise = player.tuning.jump_speed if player.keys.jump and player.walker.on_ground else player.velocity.y
-    region = expected_region(player, with_y(player.velocity * 2.0, rise) * player.tuning.tick_length)
+    wish = with_y(player.velocity * 2.0, rise) * player.tuning.tick_length
+    region = expected_region(player, wish, player.scene.has_triangles)
     # Gathering from solids is slow, and slides among triangles stray. A sneaking player hardly moves.
     # Among triangles, what is listed decides which path a move tries first, so there no distant solid may decide this.
     is_wide = (player.scene.has_triangles or len(player.scene.solids) > 0) and not player.keys.sneak
     wanted = grown(region, LATER_MARGIN - FIRST_MARGIN) if is_wide else region
-    if is_among_cubes(player, with_headroom(player.settings, region)):
+    if is_among_cubes(player, wish if within(wish, LEG) else ZERO):
         postpone_gather(player, wanted)
     else:
         gather_unless_crowded(player, wanted)

@@ -3,36 +3,41 @@
 from __future__ import annotations
 
 from voxelcollide.kernels.core.tolerances import OVERLAP, SKIN, TOUCH
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, absolute, greatest, horizontal, shifted, with_y
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, absolute, greatest, horizontal, shifted, swept
 from voxelcollide.kernels.movement.box_path import GROUNDED, LOOK, X, falls_short, first_axis, has_tiny_part
-from voxelcollide.kernels.movement.mover import Mover, StepSettings
+from voxelcollide.kernels.movement.mover import Mover
+from voxelcollide.kernels.movement.stride import with_slopes
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.cubes import (
-    cubes_in_line,
+    cubes_cover,
+    cubes_in,
     first_layer,
     floor_of,
-    is_among_cubes,
+    layers_in_line,
     layers_of,
     nearest_layer,
-    room_above,
+    read_cubes,
     room_along_x,
+    room_along_y,
     room_along_z,
-    room_below,
     top_bit_below,
 )
 from voxelcollide.kernels.scene.nearby import Nearby
 
 
 @inline
-def with_headroom(settings: StepSettings, region: Box) -> Box:
-    """A move's region, and the room above it in which steps are sought."""
-    return Box(region.low, with_y(region.high, region.high.y + settings.step_height))
+def is_among_cubes(mover: Mover, wish: Vec3) -> bool:
+    """Whether the cubes cover all that a short move could meet, after reading them if need be."""
+    needed = swept(mover.body, wish)
+    if mover.scene.has_triangle_blocks:
+        needed = with_slopes(mover.settings, needed, wish)
+    return cubes_cover(mover, needed) or read_cubes(mover, needed, mover.settings.snap_down)
 
 
 @inline
-def route_among_cubes(mover: Mover, region: Box, wish: Vec3, history: int) -> tuple[bool, Vec3]:
-    """Whether this path can tell where a move that stays in `region` ends, and if so its offset."""
-    if not is_among_cubes(mover, with_headroom(mover.settings, region)):
+def route_among_cubes(mover: Mover, wish: Vec3, history: int) -> tuple[bool, Vec3]:
+    """Whether this path can tell where a short move ends, and if so its offset."""
+    if not is_among_cubes(mover, wish):
         return False, ZERO
     offset = _collide(mover, mover.body, wish)
     mover.clear_place = mover.origin + offset
@@ -47,7 +52,7 @@ def stands_on_cube(near: Nearby, at: Vec3) -> bool:
     box = shifted(near.body, at)
     layer = nearest_layer(near, box.low.y)
     room = box.low.y - floor_of(near, layer)
-    return (room >= -TOUCH) & (room <= SKIN) & (cubes_in_line(near.cubes, box, TOUCH) & top_bit_below(layer) != 0)
+    return (room >= -TOUCH) & (room <= SKIN) & (layers_in_line(near.cubes, box, TOUCH) & top_bit_below(layer) != 0)
 
 
 @inline
@@ -59,17 +64,17 @@ def _clipped(distance: float, room: float) -> float:
 @inline
 def _collide(near: Nearby, box: Box, wish: Vec3) -> Vec3:
     cubes = near.cubes
-    y = _clipped(wish.y, room_above(near, box) if wish.y > 0.0 else room_below(near, box))
+    y = _clipped(wish.y, room_along_y(near, box, wish.y > 0.0))
     box = shifted(box, Vec3(0.0, y, 0.0))
-    layers = layers_of(near, box, TOUCH)
-    if (cubes.north_west | cubes.south_west | cubes.north_east | cubes.south_east) & layers == 0:
+    beside = cubes_in(cubes, layers_of(near, box, TOUCH))
+    if beside == 0:
         return Vec3(_clipped(wish.x, abs(wish.x)), y, _clipped(wish.z, abs(wish.z)))
     if first_axis(wish) == X:
-        x = _clipped(wish.x, room_along_x(cubes, box, layers, wish.x > 0.0))
-        z = _clipped(wish.z, room_along_z(cubes, shifted(box, Vec3(x, 0.0, 0.0)), layers, wish.z > 0.0))
+        x = _clipped(wish.x, room_along_x(cubes, box, beside, wish.x > 0.0))
+        z = _clipped(wish.z, room_along_z(cubes, shifted(box, Vec3(x, 0.0, 0.0)), beside, wish.z > 0.0))
     else:
-        z = _clipped(wish.z, room_along_z(cubes, box, layers, wish.z > 0.0))
-        x = _clipped(wish.x, room_along_x(cubes, shifted(box, Vec3(0.0, 0.0, z)), layers, wish.x > 0.0))
+        z = _clipped(wish.z, room_along_z(cubes, box, beside, wish.z > 0.0))
+        x = _clipped(wish.x, room_along_x(cubes, shifted(box, Vec3(0.0, 0.0, z)), beside, wish.x > 0.0))
     return Vec3(x, y, z)
 
 

@@ -60,11 +60,12 @@ from voxelcollide.kernels.movement.stride import (
     snap_distance,
     stride,
     support_at,
+    with_slopes,
 )
 from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.scene.filters import seeing
-from voxelcollide.kernels.scene.nearby import Nearby, begin_query, has_triangle_in
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query, has_triangle_in, may_have_triangles
 from voxelcollide.kernels.scene.records import Scene, prefetch_cells
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
@@ -109,7 +110,7 @@ class MoveDetails(NamedTuple):
 def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]:
     """Move the body from the mover's origin. Returns the outcome, and the wish as the edge guard left it."""
     if rules.history != CRUSHED and (rules.guard_depth < 0.0 or wish.y > 0.0) and within(wish, LEG):
-        is_known, offset = route_among_cubes(mover, expected_region(mover, wish), wish, rules.history)
+        is_known, offset = route_among_cubes(mover, wish, rules.history)
         if is_known:
             mover.start, mover.embedded = ZERO, False
             if mover.records_contacts:
@@ -120,12 +121,13 @@ def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]
 
 @helper
 def _move_in_general(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]:
-    region = expected_region(mover, wish)
+    is_near_triangles = may_meet_triangles(mover, wish)
+    region = expected_region(mover, wish, is_near_triangles)
     only_triangles = has_triangle_in(mover, region) and mover.triangle_count == len(mover.obstacles)
     at = mover.start = _free_start(mover, rules.history == LOOK)
     guarding = rules.guard_depth >= 0.0 and wish.y <= 0.0
     if rules.history != CRUSHED and not (
-        mover.scene.has_triangles and (only_triangles or _needs_sliding(mover, at, wish, guarding))
+        is_near_triangles and (only_triangles or _needs_sliding(mover, at, wish, guarding))
     ):
         is_guarded = guarding and (rules.guard_depth == math.inf or has_box_below(mover, at, rules.guard_depth))
         kept = back_off(mover, in_the_air(at), wish, among_triangles=False) if is_guarded else wish
@@ -134,7 +136,7 @@ def _move_in_general(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOu
         if is_guarded and rules.history == LOOK and not has_box_below(mover, at + route.offset, rules.guard_depth):
             kept = UP * wish.y
             route = Route(route.fall, UP * route.fall)
-        if not (mover.scene.has_triangles and _meets_triangles(mover, at, kept, route)):
+        if not (is_near_triangles and _meets_triangles(mover, at, kept, route)):
             if mover.records_contacts:
                 record_box_contacts(mover, at, kept, route, among_cubes=False)
             is_supported = kept.y <= 0.0 and stands_on_box(mover, at + route.offset)
@@ -143,13 +145,17 @@ def _move_in_general(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOu
 
 
 @inline
-def expected_region(mover: Mover, wish: Vec3) -> Box:
+def may_meet_triangles(mover: Mover, wish: Vec3) -> bool:
+    """False only if no part of a move could: not its way out of an overlap, a step, a guard or a snap."""
+    reach = mover.settings.step_height + mover.settings.snap_down + 4 * SHALLOW
+    return may_have_triangles(mover, grown(swept(mover.body, wish), reach))
+
+
+@inline
+def expected_region(mover: Mover, wish: Vec3, is_near_triangles: bool) -> Box:
     """What one gather must hold to serve an ordinary move."""
     region = swept(mover.body, wish if within(wish, LEG) else ZERO)
-    if not mover.scene.has_triangles:
-        return region
-    slope = UP * snap_distance(mover.settings, wish)
-    return Box(region.low - slope, region.high + slope)
+    return with_slopes(mover.settings, region, wish) if is_near_triangles else region
 
 
 @inline

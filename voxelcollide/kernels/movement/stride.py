@@ -125,6 +125,13 @@ def snap_distance(settings: StepSettings, motion: Vec3) -> float:
     return min(length(horizontal(motion)) * settings.max_gradient, settings.snap_down) + PROGRESS
 
 
+@inline
+def with_slopes(settings: StepSettings, region: Box, motion: Vec3) -> Box:
+    """The region of a motion, and as far above and below as it could follow a slope."""
+    slope = UP * snap_distance(settings, motion)
+    return Box(region.low - slope, region.high + slope)
+
+
 @helper
 def _step(mover: Mover, start: Vec3, wish: Vec3, blocked_at: Vec3, first_contact: int) -> tuple[Vec3, bool]:
     """The end of a step if it gets farther than `blocked_at`, and whether the body still hits a wall."""

@@ -19,9 +19,15 @@ INSIDE = 1  # on a body that is in its cell
 PASSING = 2  # on one that passed through its cell in a move
 PUSHING = 4  # it moves a body, so a navigator must try a way through it
 
+# How a shape overhangs its cell. Nearly all that do are fences and walls, which reach only into the cell above.
+UPWARD, OTHERWISE = 1, 2
+
 
 class ColumnBits(NamedTuple):
-    """Cells that lie on top of each other, as bit masks with the lowest cell first."""
+    """Cells that lie on top of each other, as bit masks with the lowest cell first.
+
+    A shape that overhangs its cell is in both masks.
+    """
 
     cubes: int  # whole cubes on CUBE_LAYER that do nothing to a body but stop it
     others: int  # anything else that a body could meet or feel
@@ -39,7 +45,7 @@ class BlockKind(Record):
     )
     boxes: Table[Box]
     triangles: Table[Triangle3]
-    overhangs: bool
+    overhangs: int  # UPWARD, OTHERWISE, both or neither
     heights: Interval  # of its shape, within the cell
     one_way: bool = setting(
         "Its boxes hold only what is above them, and a sneaking character sinks through, as on scaffolding."

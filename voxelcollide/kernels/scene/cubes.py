@@ -9,25 +9,36 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
-from voxelcollide.kernels.core.vector import Box, Cell, Vec3, encloses, grown, is_zero, shifted, touches
+from voxelcollide.kernels.core.vector import UP, Box, Cell, Vec3, encloses, grown, is_zero, shifted
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.runtime.lanes import lowest_bit
 from voxelcollide.kernels.scene.blocks import ColumnBits
-from voxelcollide.kernels.scene.nearby import FIRST_MARGIN, Cubes, Nearby, find_solids
+from voxelcollide.kernels.scene.nearby import FIRST_MARGIN, Cubes, Nearby, touches_solid
 from voxelcollide.kernels.scene.records import (
     CHUNK_SIZE,
     CUBE_LAYER,
     NO_SOLID,
     ChunkSlot,
     Scene,
+    bits_below,
     cell_of,
     chunk_key,
     column_in,
     corner_of,
     find_chunk,
-    may_overhang,
-    same_cell,
+    is_overhung_otherwise,
+    overhanging,
 )
+
+# The four columns share one word, so that one operation tests them all. Its sign bit stays clear.
+COLUMN_BITS = 16
+MOST_LAYERS = 14
+COLUMN = (1 << MOST_LAYERS + 1) - 1
+EACH_COLUMN = sum(1 << COLUMN_BITS * index for index in range(4))
+WEST, NORTH = COLUMN | COLUMN << COLUMN_BITS, COLUMN | COLUMN << 2 * COLUMN_BITS
+EAST, SOUTH = WEST << 2 * COLUMN_BITS, NORTH << COLUMN_BITS
+
+NO_CUBE, ONE_CUBE, IN_DOUBT = range(3)
 
 
 @inline
@@ -37,65 +48,55 @@ def cubes_cover(near: Nearby, needed: Box) -> bool:
 
 
 @inline
-def is_among_cubes(near: Nearby, needed: Box) -> bool:
-    """`cubes_cover` for a region around the body, after reading the cubes if need be. False if the body is in one."""
-    return cubes_cover(near, needed) or (
-        touches(shifted(needed, near.origin), near.scene.block_bounds) and _read_cubes(near, needed)
-    )
-
-
-@inline
 def is_known_clear(near: Nearby, position: Vec3) -> bool:
     """Whether the cubes have already shown that the body, with its feet there in the world, is in nothing but air."""
     return near.has_cubes and is_zero(position - near.clear_place)
 
 
 @helper
-def _read_cubes(near: Nearby, needed: Box) -> bool:
+def read_cubes(near: Nearby, needed: Box, snap_down: float) -> bool:
+    """Try to make the cubes cover a region around the body. False too if the body is in one.
+
+    A solid is in the way even `snap_down` above or below, from where a slope would draw the body.
+    """
     scene, query_filter = near.scene, near.filter
     region = grown(shifted(needed, near.origin), FIRST_MARGIN)
     low, high = cell_of(region.low), cell_of(region.high)
-    is_small = (high.x - low.x < 2) & (high.z - low.z < 2) & (high.y - low.y < CHUNK_SIZE)
+    is_small = (high.x - low.x < 2) & (high.z - low.z < 2) & (high.y - low.y < MOST_LAYERS)
     sees_all = (query_filter.layers.world_mask & CUBE_LAYER != 0) & (query_filter.only_solid == NO_SOLID)
     if not (is_small & sees_all & (len(query_filter.poses) == 0)) or scene.shuns_shortcuts:
         return False
     cells = Box(corner_of(low), corner_of(Cell(high.x + 1, high.y + 1, high.z + 1)))
-    if (scene.has_overhangs or len(scene.solid_nodes) > 0) and _is_intruded(near, cells):
+    if len(scene.solid_nodes) > 0 and touches_solid(near, Box(cells.low - UP * snap_down, cells.high + UP * snap_down)):
         return False
-    top = Cell(low.x, high.y, low.z)
-    if same_cell(chunk_key(top), chunk_key(high)):
-        lower, upper = find_chunk(scene.chunks, chunk_key(low)), find_chunk(scene.chunks, chunk_key(top))
+    if scene.has_other_overhangs and is_overhung_otherwise(scene, low, high):
+        return False
+    under = low.y - scene.has_overhangs  # a fence there would reach up into the cells
+    if ((low.x ^ high.x) | (low.z ^ high.z)) & -CHUNK_SIZE == 0:
+        lower = find_chunk(scene.chunks, chunk_key(Cell(low.x, under, low.z)))
+        upper = find_chunk(scene.chunks, chunk_key(Cell(low.x, high.y, low.z)))
         a, b = _stacked(lower, upper, low.x, low.z), _stacked(lower, upper, low.x, high.z)
         c, d = _stacked(lower, upper, high.x, low.z), _stacked(lower, upper, high.x, high.z)
     else:
-        a, b = _column(scene, low.x, low.z, low.y, high.y), _column(scene, low.x, high.z, low.y, high.y)
-        c, d = _column(scene, high.x, low.z, low.y, high.y), _column(scene, high.x, high.z, low.y, high.y)
-    base = low.y & -CHUNK_SIZE
-    layers = _below(high.y + 1 - base) - _below(low.y - base)
-    if (a.others | b.others | c.others | d.others) & layers:
+        a, b = _column(scene, low.x, low.z, under, high.y), _column(scene, low.x, high.z, under, high.y)
+        c, d = _column(scene, high.x, low.z, under, high.y), _column(scene, high.x, high.z, under, high.y)
+    lowest, layers = (low.y - (under & -CHUNK_SIZE)) & 31, bits_below(high.y + 1 - low.y)
+    others = a.others | b.others | c.others | d.others
+    if scene.has_overhangs:
+        others |= (overhanging(a) | overhanging(b) | overhanging(c) | overhanging(d)) << 1
+    if others >> lowest & layers:
         return False
+    west = a.cubes >> lowest & layers | (b.cubes >> lowest & layers) << COLUMN_BITS
+    east = c.cubes >> lowest & layers | (d.cubes >> lowest & layers) << COLUMN_BITS
     near.cubes = Cubes(
         region=grown(shifted(cells, -near.origin), -FIRST_MARGIN),
-        first=Cell(low.x, base, low.z),
+        first=low,
         seam_x=(low.x + 1) - near.origin.x,
         seam_z=(low.z + 1) - near.origin.z,
-        north_west=a.cubes & layers,
-        south_west=b.cubes & layers,
-        north_east=c.cubes & layers,
-        south_east=d.cubes & layers,
+        bits=west | east << 2 * COLUMN_BITS,
     )
     near.has_cubes, near.clear_place = _is_clear(near, near.body), near.origin
     return near.has_cubes
-
-
-@helper
-def _is_intruded(near: Nearby, cells: Box) -> bool:
-    """Whether a solid, or a block that overhangs its own cell, could reach into these cells."""
-    scene = near.scene
-    if scene.has_overhangs and may_overhang(scene, grown(cells, 0.5)):
-        return True
-    find_solids(near, scene, cells)
-    return len(near.solid_slots) > 0
 
 
 @helper
@@ -111,15 +112,9 @@ def _stacked(lower: ChunkSlot, upper: ChunkSlot, x: int, z: int) -> ColumnBits:
 
 
 @inline
-def _below(layer: int) -> int:
-    """The bits of all lower layers. No layer is beyond 32; the mask tells the compiler so."""
-    return (1 << (layer & 63)) - 1
-
-
-@inline
 def top_bit_below(layer: int) -> int:
     """The bit of the layer under this one; none for layer 0."""
-    return (_below(layer) + 1) >> 1
+    return (bits_below(layer) + 1) >> 1
 
 
 @inline
@@ -151,88 +146,90 @@ def _end_layer(near: Nearby, top: float, depth: float) -> int:
 @inline
 def layers_of(near: Nearby, box: Box, depth: float) -> int:
     """The bits of the layers that a box is in by more than `depth`."""
-    return _below(_end_layer(near, box.high.y, depth)) & ~_below(first_layer(near, box.low.y, depth))
+    return bits_below(_end_layer(near, box.high.y, depth)) & ~bits_below(first_layer(near, box.low.y, depth))
 
 
 @inline
-def _either(first: int, second: int, seam: float, low: float, high: float, depth: float) -> int:
-    """The cubes of those of two neighbouring columns that an interval is in by more than `depth`."""
-    return first * (low - seam < -depth) | second * (seam - high < -depth)
+def _rows_of(cubes: Cubes, box: Box, depth: float) -> int:
+    """NORTH, SOUTH or both: where a box is by more than `depth`."""
+    return NORTH * (box.low.z - cubes.seam_z < -depth) | SOUTH * (cubes.seam_z - box.high.z < -depth)
 
 
 @inline
-def _west_and_east(cubes: Cubes, box: Box, depth: float) -> tuple[int, int]:
-    west = _either(cubes.north_west, cubes.south_west, cubes.seam_z, box.low.z, box.high.z, depth)
-    return west, _either(cubes.north_east, cubes.south_east, cubes.seam_z, box.low.z, box.high.z, depth)
+def _files_of(cubes: Cubes, box: Box, depth: float) -> int:
+    """Likewise WEST, EAST or both."""
+    return WEST * (box.low.x - cubes.seam_x < -depth) | EAST * (cubes.seam_x - box.high.x < -depth)
 
 
 @inline
-def cubes_in_line(cubes: Cubes, box: Box, depth: float) -> int:
+def _in_line(cubes: Cubes, box: Box, depth: float) -> int:
+    """The cubes over, in or under a box."""
+    return cubes.bits & _rows_of(cubes, box, depth) & _files_of(cubes, box, depth)
+
+
+@inline
+def layers_in_line(cubes: Cubes, box: Box, depth: float) -> int:
     """The bits of the layers that have a cube over, in or under a box."""
-    west, east = _west_and_east(cubes, box, depth)
-    return _either(west, east, cubes.seam_x, box.low.x, box.high.x, depth)
+    found = _in_line(cubes, box, depth)
+    found |= found >> 2 * COLUMN_BITS
+    return (found | found >> COLUMN_BITS) & COLUMN
+
+
+@inline
+def cubes_in(cubes: Cubes, layers: int) -> int:
+    return cubes.bits & (layers & COLUMN) * EACH_COLUMN
 
 
 @inline
 def _is_clear(near: Nearby, box: Box) -> bool:
     """Whether the box overlaps none by as much as `overlap_at` would notice."""
-    return cubes_in_line(near.cubes, box, TOUCH / 2) & layers_of(near, box, TOUCH / 2) == 0
+    return _in_line(near.cubes, box, TOUCH / 2) & cubes_in(near.cubes, layers_of(near, box, TOUCH / 2)) == 0
 
 
 @inline
-def room_below(near: Nearby, box: Box) -> float:
-    below = cubes_in_line(near.cubes, box, TOUCH) & _below(first_layer(near, box.low.y, TOUCH))
-    return box.low.y - floor_of(near, below.bit_length()) if below else math.inf
+def room_along_y(near: Nearby, box: Box, forward: bool) -> float:
+    """With no cube in the way it is the room to the end of the columns, which is more than a move in them needs."""
+    layers = layers_in_line(near.cubes, box, TOUCH)
+    if forward:
+        above = layers & ~bits_below(_end_layer(near, box.high.y, TOUCH))
+        return floor_of(near, lowest_bit(above | 1 << MOST_LAYERS)) - box.high.y
+    below = layers & bits_below(first_layer(near, box.low.y, TOUCH))
+    return box.low.y - floor_of(near, (2 * below + 1).bit_length() - 1)
 
 
 @inline
-def room_above(near: Nearby, box: Box) -> float:
-    above = cubes_in_line(near.cubes, box, TOUCH) & ~_below(_end_layer(near, box.high.y, TOUCH))
-    return floor_of(near, lowest_bit(above)) - box.high.y if above else math.inf
+def room_along_x(cubes: Cubes, box: Box, beside: int, forward: bool) -> float:
+    """`beside` are the cubes in the box's layers."""
+    ahead = cubes.seam_x - box.high.x if forward else box.low.x - cubes.seam_x
+    return _room_to(beside & _rows_of(cubes, box, TOUCH) & (EAST if forward else WEST), ahead)
 
 
 @inline
-def room_along_x(cubes: Cubes, box: Box, layers: int, forward: bool) -> float:
-    west, east = _west_and_east(cubes, box, TOUCH)
-    return _room_to_seam(west & layers, east & layers, cubes.seam_x, box.low.x, box.high.x, forward)
+def room_along_z(cubes: Cubes, box: Box, beside: int, forward: bool) -> float:
+    ahead = cubes.seam_z - box.high.z if forward else box.low.z - cubes.seam_z
+    return _room_to(beside & _files_of(cubes, box, TOUCH) & (SOUTH if forward else NORTH), ahead)
 
 
 @inline
-def room_along_z(cubes: Cubes, box: Box, layers: int, forward: bool) -> float:
-    north = _either(cubes.north_west, cubes.north_east, cubes.seam_x, box.low.x, box.high.x, TOUCH)
-    south = _either(cubes.south_west, cubes.south_east, cubes.seam_x, box.low.x, box.high.x, TOUCH)
-    return _room_to_seam(north & layers, south & layers, cubes.seam_z, box.low.z, box.high.z, forward)
+def _room_to(wall: int, ahead: float) -> float:
+    return ahead if (wall != 0) & (ahead >= -TOUCH) else math.inf
 
 
 @inline
-def _room_to_seam(first: int, second: int, seam: float, low: float, high: float, forward: bool) -> float:
-    ahead = seam - high if forward else low - seam
-    return ahead if ((second if forward else first) != 0) & (ahead >= -TOUCH) else math.inf
-
-
-@inline
-def cube_underfoot(near: Nearby, probe: Box, feet: Vec3) -> tuple[bool, Cell]:
-    """Whether the masks can tell which cube in a thin probe under the feet has the nearest centre, and its cell."""
+def cube_underfoot(near: Nearby, probe: Box, feet: Vec3) -> tuple[int, Cell]:
+    """Of the cubes in a thin probe under the feet, the one with the nearest centre: ONE_CUBE and its cell, if any."""
     cubes = near.cubes
-    layers = layers_of(near, probe, 0.0) & cubes_in_line(cubes, probe, TOUCH)
+    under = _in_line(cubes, probe, TOUCH) & cubes_in(cubes, layers_of(near, probe, 0.0))
+    if under == 0:
+        return NO_CUBE, cubes.first
+    layer = lowest_bit(under) % COLUMN_BITS
     east, south = feet.x - cubes.seam_x, feet.z - cubes.seam_z
-    is_tie = min(abs(east), abs(south), abs(abs(east) - abs(south))) < SKIN
-    if is_tie or layers == 0 or layers & (layers - 1):
-        return False, cubes.first
-    # The farther the feet are past the seams towards a column, the nearer is its centre.
-    best, found = -math.inf, 0
-    for index in range(4):
-        is_east, is_south = index >= 2, index & 1 != 0
-        column = _pick(cubes, is_east, is_south)
-        is_under = (cubes.seam_x - probe.high.x if is_east else probe.low.x - cubes.seam_x) < -TOUCH
-        is_under &= (cubes.seam_z - probe.high.z if is_south else probe.low.z - cubes.seam_z) < -TOUCH
-        nearness = east * is_east + south * is_south if is_under & (column & layers != 0) else -math.inf
-        best, found = max(best, nearness), index if nearness > best else found
-    return True, Cell(cubes.first.x + found // 2, cubes.first.y + layers.bit_length() - 1, cubes.first.z + found % 2)
-
-
-@inline
-def _pick(cubes: Cubes, is_east: bool, is_south: bool) -> int:
-    if is_east:
-        return cubes.south_east if is_south else cubes.north_east
-    return cubes.south_west if is_south else cubes.north_west
+    is_tie = (min(abs(east), abs(south), abs(abs(east) - abs(south))) < SKIN) & (under & (under - 1) != 0)
+    if is_tie or under & ~(EACH_COLUMN << layer):
+        return IN_DOUBT, cubes.first
+    # The column of the feet is nearest, then that across the nearer seam, then that across the other.
+    own, across = 2 * (east > 0.0) + (south > 0.0), 1 + (abs(east) < abs(south))
+    found = own ^ 3
+    for column in (own ^ across ^ 3, own ^ across, own):
+        found = column if under >> (column * COLUMN_BITS & 63) & COLUMN else found
+    return ONE_CUBE, Cell(cubes.first.x + (found >> 1), cubes.first.y + layer, cubes.first.z + (found & 1))

@@ -38,7 +38,7 @@ def write_cell(scene: Scene, cell: CellArgument, block: int) -> tuple[bool, int,
     """Change one cell in place. Returns whether that was possible, and the cell.
 
     It is not if the chunk's array is shared, or if the chunk would appear or vanish. Even as plain Python this cannot
-    be left half done: every write but the cell's is harmless, since the cell counts among `others` meanwhile.
+    be left half done: every write but the cell's is harmless, since the cell is in both masks meanwhile.
     """
     place = Cell(*cell)
     chunk = find_chunk(scene.chunks, chunk_key(place))
@@ -56,6 +56,7 @@ def write_cell(scene: Scene, cell: CellArgument, block: int) -> tuple[bool, int,
     old, new = column_in(chunk, place.x, place.z), scene.kinds[block].in_column
     column, bit = column_index(place.x, place.z), 1 << place.y % CHUNK_SIZE
     chunk.columns[column + 1] = old.others | bit
+    chunk.columns[column] = old.cubes | bit
     chunk.cells[index] = block
     chunk.columns[column] = old.cubes & ~bit | new.cubes * bit
     chunk.columns[column + 1] = old.others & ~bit | new.others * bit
@@ -93,10 +94,9 @@ def _has_other_block(cells: Table[UInt16], index: int) -> bool:
 
 
 @quick_kernel
-def summarize(kinds: Table[BlockKind], cells: Table[UInt16], columns: Table[UInt16]) -> tuple[int, bool]:
+def summarize(kinds: Table[BlockKind], cells: Table[UInt16], columns: Table[UInt16]) -> tuple[int, int]:
     """Fill in a chunk's `columns`, and return its `layers` and `overhangs`."""
-    occupied = 0
-    overhangs = False
+    occupied = overhangs = 0
     for x in range(CHUNK_SIZE):
         for z in range(CHUNK_SIZE):
             cubes = others = 0
@@ -118,7 +118,7 @@ def place_chunk(
     cells: Table[UInt16],
     columns: Table[UInt16],
     layers: int,
-    overhangs: bool,
+    overhangs: int,
     revision: int,
     generation: int,
 ) -> None:
@@ -129,6 +129,13 @@ def place_chunk(
     chunk.cells, chunk.columns = cells, columns
     chunk.layers, chunk.overhangs = layers, overhangs
     chunk.revision, chunk.generation = revision, generation
+
+
+@quick_kernel
+def clear_slots(slots: Table[ChunkSlot], no_columns: Table[UInt16]) -> None:
+    """Give the slots of a zeroed table the masks of air, so that reading a column needs no branch."""
+    for chunk in slots:
+        chunk.columns = no_columns
 
 
 @quick_kernel

@@ -33,12 +33,14 @@ from voxelcollide.kernels.core.vector import (
     touches,
     triangle_bounds,
     triangle_shifted,
+    with_y,
 )
 from voxelcollide.kernels.geometry import bvh, mesh_tree
 from voxelcollide.kernels.geometry.bvh import Search
 from voxelcollide.kernels.geometry.mesh_tree import Child
 from voxelcollide.kernels.runtime import List, Record, Table, float32, helper, inline, local
-from voxelcollide.kernels.scene.blocks import DRY, BlockKind
+from voxelcollide.kernels.runtime.lanes import lowest_bit
+from voxelcollide.kernels.scene.blocks import DRY, OTHERWISE, UPWARD, BlockKind
 from voxelcollide.kernels.scene.filters import FIRM_POWDER, PACKED_POWDER, QueryFilter, sees_solid
 from voxelcollide.kernels.scene.records import (
     AIR,
@@ -51,15 +53,20 @@ from voxelcollide.kernels.scene.records import (
     SolidRow,
     SolidTree,
     Source,
+    bits_below,
     cell_of,
     chunk_key,
+    column_in,
     corner_of,
     find_chunk,
     find_pose,
     index_in_chunk,
     is_one_way,
     kind_at,
+    layers_between,
+    may_touch_solid,
     offset_in,
+    overhanging,
 )
 
 UNIT_CUBE = Box(ZERO, Vec3(1.0, 1.0, 1.0))
@@ -107,10 +114,7 @@ class Cubes(NamedTuple):
     first: Cell  # that of bit 0 in the north-west
     seam_x: float  # where the columns meet
     seam_z: float
-    north_west: int
-    south_west: int
-    north_east: int
-    south_east: int
+    bits: int  # 16 for each column: north-west, south-west, north-east and south-east
 
 
 class Nearby(Record):
@@ -174,6 +178,35 @@ def gather_unless_crowded(near: Nearby, wanted: Box) -> bool:
     return encloses(near.region, wanted) or _gather(near, wanted)
 
 
+@inline
+def may_have_triangles(near: Nearby, region: Box) -> bool:
+    """False only if a region has none. It gathers nothing, and spares a body the cost of distant meshes."""
+    scene = near.scene
+    return scene.has_triangles and (
+        scene.has_triangle_blocks or len(near.filter.poses) > 0 or touches_solid(near, shifted(region, near.origin))
+    )
+
+
+@inline
+def touches_solid(near: Nearby, world_region: Box) -> bool:
+    """Whether the bounds of any solid touch a region."""
+    return may_touch_solid(near.scene, world_region) and (
+        len(near.scene.solids) == 1 or _touches_some_solid(near.scene, world_region)
+    )
+
+
+@helper
+def _touches_some_solid(tree: SolidTree, world_region: Box) -> bool:
+    search = local(Search)
+    bvh.begin(search, tree.solid_nodes)
+    while search.waiting > 0:
+        leaf = bvh.next_in_box(search, tree.solid_nodes, world_region)
+        for item in tree.solid_items.part(leaf.first, leaf.size):
+            if touches(item.bounds, world_region):
+                return True
+    return False
+
+
 @helper
 def has_triangle_in(near: Nearby, region: Box) -> bool:
     """Whether the bounds of a triangle or a turned box touch a region. The list may hold others, which do not count."""
@@ -219,7 +252,8 @@ def gather_up_to(near: Nearby, region: Box, triangle_limit: int) -> bool:
     if near.filter.only_solid == NO_SOLID:
         gather_blocks(near)
     if len(near.scene.solid_nodes) > 0:
-        gather_solids(near)
+        if may_touch_solid(near.scene, shifted(region, near.origin)) or len(near.filter.poses) > 0:
+            gather_solids(near)
         if near.triangle_count > triangle_limit:
             near.is_crowded = True
             near.region = NOWHERE
@@ -241,7 +275,7 @@ def clear_obstacles(near: Nearby, region: Box) -> None:
 def gather_blocks(near: Nearby) -> None:
     scene = near.scene
     region = shifted(near.region, near.origin)
-    reach = grown(region, 1.0 if scene.has_overhangs else 0.0)
+    reach = _reach_of(region, UPWARD * scene.has_overhangs | OTHERWISE * scene.has_other_overhangs)
     if not touches(reach, scene.block_bounds):
         return
     first, last = chunk_key(cell_of(reach.low)), chunk_key(cell_of(reach.high))
@@ -252,18 +286,32 @@ def gather_blocks(near: Nearby) -> None:
 
 
 @inline
+def _reach_of(region: Box, overhangs: int) -> Box:
+    """Where the cells lie whose shapes could touch a region."""
+    if overhangs & OTHERWISE:
+        return grown(region, 1.0)
+    return Box(with_y(region.low, region.low.y - (1.0 if overhangs else 0.0)), region.high)
+
+
+@inline
 def gather_chunk(near: Nearby, chunk: ChunkSlot, world_region: Box) -> None:
-    cells = chunk.cells
-    kinds = near.scene.kinds
-    key = chunk.key
-    if len(cells) == 0 or (world_region.low.y >= key.y * CHUNK_SIZE + chunk.layers and not chunk.overhangs):
+    cells, kinds, key = chunk.cells, near.scene.kinds, chunk.key
+    if len(cells) == 0:
         return
-    # Looking at the neighbouring cells doubles the cost, so do it only in chunks where a shape overhangs its cell.
-    reach = grown(world_region, 1.0 if chunk.overhangs else 0.0)
+    reach = grown(world_region, 1.0) if chunk.overhangs & OTHERWISE else world_region
     low, high = cell_of(reach.low), cell_of(reach.high)
+    inside, under = layers_between(chunk, low.y, high.y), layers_between(chunk, low.y - 1, low.y - 1)
+    unmasked = inside & bits_below(chunk.layers) if near.filter.picks_passable else 0
+    first_z, end_z = max(low.z, key.z * CHUNK_SIZE), min(high.z + 1, (key.z + 1) * CHUNK_SIZE)
     for x in range(max(low.x, key.x * CHUNK_SIZE), min(high.x + 1, (key.x + 1) * CHUNK_SIZE)):
-        for y in range(max(low.y, key.y * CHUNK_SIZE), min(high.y + 1, key.y * CHUNK_SIZE + chunk.layers)):
-            for z in range(max(low.z, key.z * CHUNK_SIZE), min(high.z + 1, (key.z + 1) * CHUNK_SIZE)):
+        layers = unmasked
+        for z in range(first_z, end_z):
+            column = column_in(chunk, x, z)
+            layers |= (column.cubes | column.others) & inside | overhanging(column) & under
+        while layers:
+            y = key.y * CHUNK_SIZE + lowest_bit(layers)
+            layers &= layers - 1
+            for z in range(first_z, end_z):
                 block = cells[index_in_chunk(Cell(x, y, z))]
                 if block != AIR:
                     _add_block(near, kinds[block], Source(Cell(x, y, z), block, NO_SOLID))

@@ -8,11 +8,11 @@ from typing import Annotated, NamedTuple
 from voxelcollide.kernels.core.fields import MAX_ID, UNIT, field
 from voxelcollide.kernels.core.rotation import Basis, to_world
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
-from voxelcollide.kernels.core.vector import Box, Cell, Vec3
+from voxelcollide.kernels.core.vector import Box, Cell, Vec3, touches
 from voxelcollide.kernels.geometry.bvh import Item, Node
 from voxelcollide.kernels.geometry.mesh_tree import MeshTree
 from voxelcollide.kernels.runtime import Int32, Record, Table, UInt16, float32, helper, inline
-from voxelcollide.kernels.scene.blocks import BlockKind, ColumnBits
+from voxelcollide.kernels.scene.blocks import OTHERWISE, BlockKind, ColumnBits
 
 CHUNK_BITS = 4
 CHUNK_SIZE = 1 << CHUNK_BITS
@@ -40,11 +40,11 @@ class ChunkSlot(Record):
     """A slot of the hash table. The slot of an emptied chunk keeps its key, with no cells."""
 
     taken: UInt16  # these three share a word, since a large flat world is mostly slots
-    overhangs: UInt16
+    overhangs: UInt16  # those of all its kinds of block
     layers: Int32  # above this many, every cell is air
     key: Cell
     cells: Table[UInt16]  # indexed [x, y, z]
-    columns: Table[UInt16]  # the cells again, indexed [x, z, field of a ColumnBits]
+    columns: Table[UInt16]  # the cells again, indexed [x, z, field of a ColumnBits]. Even a free slot has them
     revision: int
     generation: int  # the cells may be written in place while it equals the scene's
 
@@ -93,6 +93,7 @@ class Scene(SolidTree):
     solids: Table[SolidRow]  # in the order of `poses`
     # These spare a world the cost of what it has never used. Each may only skip work: set, it changes no result.
     has_overhangs: bool
+    has_other_overhangs: bool  # than upward ones
     has_triangles: bool  # or turned boxes
     has_triangle_blocks: bool
     has_moved_solids: bool
@@ -155,7 +156,20 @@ def column_index(x: int, z: int) -> int:
 @inline
 def column_in(chunk: ChunkSlot, x: int, z: int) -> ColumnBits:
     index = column_index(x, z)
-    return ColumnBits(chunk.columns[index], chunk.columns[index + 1]) if len(chunk.columns) > 0 else ColumnBits(0, 0)
+    return ColumnBits(chunk.columns[index], chunk.columns[index + 1])
+
+
+@inline
+def bits_below(layer: int) -> int:
+    """The bits of all lower layers of a column. No layer is beyond 32; the mask tells the compiler so."""
+    return (1 << (layer & 63)) - 1
+
+
+@inline
+def layers_between(chunk: ChunkSlot, low: int, high: int) -> int:
+    """The bits of those of a chunk's layers that lie from one height to another, both included."""
+    base = chunk.key.y * CHUNK_SIZE
+    return bits_below(min(max(high + 1 - base, 0), CHUNK_SIZE)) & ~bits_below(min(max(low - base, 0), CHUNK_SIZE))
 
 
 @inline
@@ -172,11 +186,17 @@ def hash_of(cell: Cell) -> int:
 
 
 @inline
+def _holds_another(chunk: ChunkSlot, key: Cell) -> bool:
+    """By one branch, which is seldom taken. Whether a chunk exists at all is hard to predict."""
+    return ((chunk.key.x ^ key.x) | (chunk.key.y ^ key.y) | (chunk.key.z ^ key.z)) * chunk.taken != 0
+
+
+@inline
 def find_chunk(chunks: Table[ChunkSlot], key: Cell) -> ChunkSlot:
     """The slot that holds `key`, or the free one that would. It has no cells if the chunk is empty."""
     mask = len(chunks) - 1
     slot = hash_of(key) & mask
-    while chunks[slot].taken and not same_cell(chunks[slot].key, key):
+    while _holds_another(chunks[slot], key):
         slot = (slot + 1) & mask
     return chunks[slot]
 
@@ -193,6 +213,40 @@ def may_overhang(scene: Scene, region: Box) -> bool:
                 if find_chunk(scene.chunks, Cell(x, y, z)).overhangs:
                     return True
     return False
+
+
+@helper
+def is_overhung_otherwise(scene: Scene, low: Cell, high: Cell) -> bool:
+    """Whether a shape that overhangs sideways or downward may lie next to a box of cells, or in it."""
+    low, high = Cell(low.x - 1, low.y - 1, low.z - 1), Cell(high.x + 1, high.y + 1, high.z + 1)
+    first, last = chunk_key(low), chunk_key(high)
+    for x in range(first.x, last.x + 1):
+        for y in range(first.y, last.y + 1):
+            for z in range(first.z, last.z + 1):
+                chunk = find_chunk(scene.chunks, Cell(x, y, z))
+                if chunk.overhangs & OTHERWISE and _has_overhang_in(chunk, low, high):
+                    return True
+    return False
+
+
+@inline
+def _has_overhang_in(chunk: ChunkSlot, low: Cell, high: Cell) -> bool:
+    key, found = chunk.key, 0
+    for x in range(max(low.x, key.x * CHUNK_SIZE), min(high.x + 1, (key.x + 1) * CHUNK_SIZE)):
+        for z in range(max(low.z, key.z * CHUNK_SIZE), min(high.z + 1, (key.z + 1) * CHUNK_SIZE)):
+            found |= overhanging(column_in(chunk, x, z))
+    return found & layers_between(chunk, low.y, high.y) != 0
+
+
+@inline
+def overhanging(column: ColumnBits) -> int:
+    return column.cubes & column.others
+
+
+@inline
+def may_touch_solid(tree: SolidTree, region: Box) -> bool:
+    """By the one box around them all."""
+    return len(tree.solid_nodes) > 0 and touches(tree.solid_nodes[0].bounds, region)
 
 
 @inline
