@@ -38,7 +38,7 @@ PART = """from voxelcollide.kernels.runtime import helper
 def double(x: int) -> int:
     return 2 * x
 """
-CALL = "from voxelcollide.kernels.probe import probe; print(probe(10), type(probe).__name__.split('_')[0])"
+CALL = "from voxelcollide.kernels.probe import probe; print(probe(10), type(probe).__name__)"
 BUILD = "import translator.backend as backend; print(backend.build_wheel('dist'))"
 COMPILING = "voxelcollide: compiling the kernels\n"
 WARNING = "RuntimeWarning: voxelcollide is running as plain Python"
@@ -91,7 +91,7 @@ def original(tmp_path_factory):
     sources = {"__init__": '__version__ = "1"', "kernels/__init__": "", "kernels/probe": PROBE, "kernels/part": PART}
     for name, text in sources.items():
         (root / "voxelcollide" / f"{name}.py").write_text(text)
-    assert outcome(root) == ("21 builtin", COMPILING)
+    assert outcome(root) == ("21 compiled", COMPILING)
     return root
 
 
@@ -108,7 +108,7 @@ def clone(built):
 
 def test_an_unchanged_checkout_is_not_built_again_even_if_it_moves(built):
     (built / "voxelcollide" / "kernels" / ".#probe.py").write_text("an editor's lock")
-    assert outcome(built) == ("21 builtin", "")
+    assert outcome(built) == ("21 compiled", "")
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_an_unchanged_checkout_is_not_built_again_even_if_it_moves(built):
 )
 def test_an_edit_is_compiled(built, name, old, new, result):
     edit(built, name, old, new)
-    assert outcome(built) == (f"{result} builtin", COMPILING)
+    assert outcome(built) == (f"{result} compiled", COMPILING)
     assert len(modules(built)) == 1
 
 
@@ -150,7 +150,7 @@ def test_a_compiler_that_cannot_start_leaves_plain_python(clone):
 
 def test_a_path_may_hold_a_backslash_and_quotes(clone):
     root = clone.rename(clone.with_name("it's odd" if os.name == "nt" else 'a\\b "c\\" d\'e'))
-    assert outcome(root) == ("21 builtin", COMPILING)
+    assert outcome(root) == ("21 compiled", COMPILING)
     edit(root, "part.py", "2 * x", "x << 62")
     assert f"OverflowError: in a kernel, at {root}" in outcome(root, VOXELCOLLIDE_KERNELS="checked")[1]
 
@@ -169,12 +169,12 @@ def test_an_interpreter_that_cannot_load_the_module_does_not_try(built, code, na
 def test_a_damaged_module_is_built_again(built, kept):
     (module,) = modules(built)
     os.truncate(module, int(module.stat().st_size * kept))
-    assert outcome(built) == ("21 builtin", COMPILING)
+    assert outcome(built) == ("21 compiled", COMPILING)
 
 
 def test_several_processes_start_at_once(clone):
     with ThreadPoolExecutor(4) as pool:
-        assert {output for output, _ in pool.map(outcome, [clone] * 4)} == {"21 builtin"}
+        assert {output for output, _ in pool.map(outcome, [clone] * 4)} == {"21 compiled"}
     assert len(modules(clone)) == 1
 
 
@@ -200,7 +200,7 @@ def test_a_wheel_holds_the_module_and_nothing_that_made_it(built):
     assert "musl" not in name
     assert {path.name.split("-")[0] for path in installed.iterdir()} == {"voxelcollide"}
     assert list(installed.rglob("*.?pp")) == []
-    assert outcome(installed) == ("21 builtin", "")
+    assert outcome(installed) == ("21 compiled", "")
     assert "needs a checkout" in outcome(installed, VOXELCOLLIDE_KERNELS="checked")[1]
     (module,) = installed.rglob("_compiled.*")
     module.write_text("damaged")

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import importlib
+import importlib.util
 import os
 import pkgutil
+import shutil
 import sys
 from pathlib import Path
 
@@ -15,7 +16,7 @@ importlib.import_module("numpy")
 sys.dont_write_bytecode = True
 sys.pycache_prefix = os.devnull
 
-from translator.build import TARGETS, BuildError, check_compiler, compile_module  # noqa: E402
+from translator.build import TARGETS, BuildError, check_compiler, compile_module, digest_of  # noqa: E402
 from translator.functions import TranslationError, translate  # noqa: E402
 from voxelcollide import kernels  # noqa: E402
 from voxelcollide.kernels.runtime import decorators, loader  # noqa: E402
@@ -36,12 +37,19 @@ def build(mode: str, platform: str, folder: Path) -> str:
         check_compiler()
         for module in pkgutil.walk_packages(kernels.__path__, f"{kernels.__name__}."):
             importlib.import_module(module.name)
+        if importlib.util.find_spec("voxelcollide.world"):
+            importlib.import_module("voxelcollide.world")
         draft = folder / f"draft-{os.getpid()}"
-        compile_module(translate(decorators.kernels), draft, platform, checked=mode == "checked")
+        source = translate(decorators.entry_points)
+        digest = digest_of(source, checked=mode == "checked")
+        if same := _made_from(digest, folder):
+            shutil.copyfile(same, draft)
+        else:
+            compile_module(source, draft, platform, checked=mode == "checked")
         if loader.sources_checksum() != sources:
             draft.unlink()
             raise BuildError("a source changed during the build; run it again")
-        output = folder / loader.module_name(sources, str(draft))
+        output = folder / f"{digest}-{loader.module_name(sources, str(draft))}"
         try:
             draft.replace(output)
             for stale in set(folder.glob(f"*{output.suffix}")) - {output}:
@@ -49,6 +57,14 @@ def build(mode: str, platform: str, folder: Path) -> str:
         except PermissionError:  # Windows keeps a module that a process has loaded
             draft.unlink(missing_ok=True)
         return str(output)
+
+
+def _made_from(digest: str, folder: Path) -> Path | None:
+    """A module of the same C++. Most edits change only Python that is not translated."""
+    for path in folder.glob(f"{digest}-*"):
+        if path.name.endswith(loader.module_name(int(path.name.split("-")[1], 16), str(path))):
+            return path
+    return None
 
 
 def main() -> None:

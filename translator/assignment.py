@@ -45,11 +45,14 @@ def unset_reads(body: list[ast.stmt], variables: Iterable[str]) -> list[ast.Name
                 case ast.For(target, source, inside):
                     read(source, unset)
                     follow(inside, assign(target, unset), set())
+                case ast.With([item], inside):
+                    read(item, unset)
+                    unset = follow(inside, unset, at_breaks)
                 case _:
                     read(statement, unset)
             if isinstance(statement, ast.Break):
                 at_breaks |= unset
-            if isinstance(statement, (ast.Break, ast.Continue, ast.Return)):
+            if isinstance(statement, (ast.Break, ast.Continue, ast.Return, ast.Raise)):
                 return set()
         return unset
 

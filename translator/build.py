@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 import shutil
@@ -24,7 +25,7 @@ _LINK = ["build-lib", "-dynamic", "-OReleaseFast", "-fno-compiler-rt", "-fno-ubs
 # The checked build forces no inlining. This much saves a third of its run time, and compiles as quickly.
 _INLINING = ["-mllvm", "-inlinehint-threshold=1200"]
 _AVX2 = "baseline+avx2+bmi+bmi2"
-_WINDOWS_C_FUNCTIONS = "malloc free memcpy memmove memset sin fmod longjmp __intrinsic_setjmp"
+_WINDOWS_C_FUNCTIONS = "malloc free memcpy memmove memset sin atan2 fmod longjmp __intrinsic_setjmp"
 TARGETS = {
     "linux-x86_64": "x86_64-linux-gnu",
     "linux-arm64": "aarch64-linux-gnu",
@@ -44,6 +45,13 @@ def check_compiler() -> None:
     if result.returncode:
         reason = result.stderr.strip().splitlines() or [f"its exit status is {result.returncode}"]
         raise OSError(f"the compiler does not start: {reason[-1]}")
+
+
+def digest_of(source: str, *, checked: bool) -> str:
+    """Of all that decides a module. Only a checked one knows its lines."""
+    code = source if checked else re.sub(r"(?m)^#line .*", "", source)
+    files = [file.read_bytes() for file in (*sorted(FOLDER.glob("*.?pp")), Path(__file__))]
+    return hashlib.sha256(b"".join([code.encode(), *files])).hexdigest()[:16]
 
 
 def compile_module(source: str, output: Path, platform_name: str, *, checked: bool = False) -> None:

@@ -12,19 +12,31 @@ import builtins
 import inspect
 import itertools
 import json
+import linecache
 import math
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
-from pathlib import Path
-from typing import Any, get_origin, get_type_hints
+from typing import Any, cast, get_origin
 
 from translator.assignment import unset_reads
-from translator.declarations import Declarations, Unsupported, holds_address, is_named_tuple, is_record
-from voxelcollide.kernels.runtime import float32, lanes, local
-from voxelcollide.kernels.runtime.decorators import helpers, parameters_of
+from translator.declarations import (
+    Declarations,
+    Unsupported,
+    holds_address,
+    is_named_tuple,
+    is_object,
+    is_record,
+    is_tuple,
+    result_of,
+)
+from voxelcollide.kernels.core.arguments import instance
+from voxelcollide.kernels.runtime import Table, fill, float32, lanes, local, made, released, scratch
+from voxelcollide.kernels.runtime.decorators import Role, checks, entry_points, helpers, parameters_of
 
 _ON_LANES = tuple(function for _, function in inspect.getmembers(lanes, inspect.isfunction))
 _BUILT_IN = (len, abs, min, max, int, float, bytes, float32, math.sqrt, math.floor, math.ceil, math.sin, *_ON_LANES)
+_BUILT_IN += (math.atan2, fill, released)
 _METHODS = ("part", "prefetch", "append", "grow", "truncate")
 _OPERATORS: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.USub: "negate"},
@@ -32,7 +44,7 @@ _OPERATORS: dict[type, str] = {
     **{ast.LShift: "shift_left", ast.RShift: "shift_right", ast.Invert: "invert"},
     **{ast.BitAnd: "bit_and", ast.BitOr: "bit_or", ast.BitXor: "bit_xor"},
     **{ast.Lt: "less", ast.LtE: "at_most", ast.Gt: "greater", ast.GtE: "at_least"},
-    **{ast.Eq: "equal", ast.NotEq: "unequal"},
+    **{ast.Eq: "equal", ast.NotEq: "unequal", ast.Is: "is_", ast.IsNot: "is_not"},
 }
 _CONNECTIVES: dict[type, str] = {ast.And: " && ", ast.Or: " || "}
 
@@ -42,39 +54,42 @@ class TranslationError(Exception):
 
 
 @cache
-def _definitions(file: str) -> dict[str, ast.FunctionDef]:
-    tree = ast.parse(Path(file).read_text(encoding="utf-8"))
-    return {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
+def _definitions(file: str) -> dict[int, ast.FunctionDef]:
+    """Functions and methods, by their first lines."""
+    body = ast.parse("".join(linecache.getlines(file))).body
+    body += [member for node in body if isinstance(node, ast.ClassDef) for member in node.body]
+    return {
+        min([node.lineno, *(each.lineno for each in node.decorator_list)]): node
+        for node in body
+        if isinstance(node, ast.FunctionDef)
+    }
 
 
 class Function:
     """Translates on construction, into `prototype` and `definition`."""
 
-    def __init__(self, function: Callable[..., Any], declarations: Declarations) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., Any], role: Role, declarations: Declarations) -> None:
+        self._function, self._role = function, role
         self._declare = declarations
         code = function.__code__
         self._file, self._line = code.co_filename, code.co_firstlineno
         self._variables: dict[str, str] = {}  # the declaration of each, in the order of first assignment
         self._temporaries = (f"t{number}" for number in itertools.count())
         self._loops = 0
+        self.callees: list[Callable[..., Any]] = []
+        self.needs_gil = ""  # where it first uses an object
         try:
-            self._translate(_definitions(self._file).get(function.__qualname__))
+            self._translate(_definitions(self._file).get(self._line))
         except Unsupported as error:
             raise TranslationError(f"{self._file}:{self._line}: a kernel cannot use {error}") from None
 
     def _translate(self, node: ast.FunctionDef | None) -> None:
-        hints = get_type_hints(self._function, include_extras=True)
-        parameters = parameters_of(self._function)
-        if (
-            node is None
-            or "return" not in hints
-            or len(node.args.args) != len(inspect.signature(self._function).parameters)
-        ):
-            raise Unsupported("a function that is nested, or has no return type, or has other than plain parameters")
-        if node.args.defaults or len(parameters) != len(node.args.args):
-            raise Unsupported("a parameter with a default, or without a type")
-        self._result = hints["return"]
+        parameters = parameters_of(self._function, self._role)
+        if node is None or node.returns is None or node.args.vararg or node.args.kwarg:
+            raise Unsupported("a function that is nested, or has no return type, or has starred parameters")
+        if len(parameters) != len(inspect.signature(self._function).parameters):
+            raise Unsupported("a parameter without a type")
+        self._result = result_of(self._function)
         self._variables = {name: "" for name, _ in parameters}
         listed = ", ".join(["Call &call", *(f"{self._declare.type(hint)} {name}_" for name, hint in parameters)])
         inline = "INLINE " if helpers.get(self._function) else "IN_REGISTERS "
@@ -95,7 +110,10 @@ class Function:
 
     def _statement(self, node: ast.stmt) -> str:
         self._line = node.lineno
-        return self._located("{ ") + self._bare_statement(node) + " }"
+        code = self._located("{ ") + self._bare_statement(node) + " }"
+        if not self.needs_gil and re.search(r"\b(global|invoke|enter)\(call", code):
+            self.needs_gil = f"{self._file}:{self._line}"
+        return code
 
     def _bare_statement(self, node: ast.stmt) -> str:
         match node:
@@ -116,9 +134,15 @@ class Function:
                 head, item, sample = self._loop_head(source)
                 first = f"auto item = {item}; {self._store(target, ('item', sample))}"
                 return f"{head} {{ {first}{self._repeated(self._block, body)}}}"
+            case ast.With([ast.withitem(context, None)], body):
+                return f"auto {next(self._temporaries)} = enter(call, {self._value(context)}); {self._block(body)}"
+            case ast.Raise(ast.Call() as error, None):
+                return f"raise(call, {self._value(error)});"
             case ast.Return(None):
                 return "return;"
-            case ast.Return(ast.Tuple(items)) if get_origin(self._result) is tuple:
+            case ast.Return(ast.Name("NotImplemented") as value):
+                return f"leave(call, {self._value(value)});"
+            case ast.Return(ast.Tuple(items)) if is_tuple(self._result) and get_origin(self._result):
                 return f"return {self._declare.new(self._result, list(map(self._value, items)))};"
             case ast.Return(ast.expr() as value):
                 return f"return {self._as(self._result, value)};"
@@ -185,6 +209,7 @@ class Function:
             case ast.Name(name) if name in self._variables:
                 return f"{name}_"
             case ast.Attribute(owner, name):
+                self._declare.attributes.add(name)
                 return f"{self._value(owner)}->{name}_"
             case ast.Subscript(rows, ast.Constant(int(index))):
                 return f"{self._value(rows)}.at(call, Index<{index}>())"
@@ -211,6 +236,11 @@ class Function:
 
     def _value(self, node: ast.expr) -> str:
         if (constant := self._global(node)) is not None:
+            if is_record(type(constant)):
+                return f"as<{self._declare.type(type(constant))}>(call, {self._named(node)})"
+            if isinstance(constant, bytes) or (is_object(type(constant)) and not isinstance(constant, (str, Table))):
+                hint = Any if callable(constant) or isinstance(constant, bytes) else type(constant)
+                return self._named(node, hint)
             return self._declare.constant(constant)
         match node:
             case ast.Constant(value):
@@ -249,8 +279,23 @@ class Function:
                 name = next(self._temporaries)
                 self._variables[f" {name}"] = self._located(f"Local<{self._declare.struct(hint)}> {name}(call);")
                 return f"get({name}.record)"
+            case ast.Call(_, [row, count], []) if target is scratch:
+                return f"scratch<{self._declare.row(self._global(row))}>(call, {self._as(int, count)})"
+            case ast.Call(_, [row, memory], []) if target is Table:
+                return f"rows_in<{self._declare.row(self._global(row))}>({self._as(bytes, memory)})"
             case ast.Call(_, [ast.Starred(value)], []) if is_named_tuple(target):
                 return self._as(target, value)
+            case ast.Call(_, [hint, value], []) if target is cast:
+                return self._as(eval(ast.unparse(hint), self._function.__globals__), value)
+            case ast.Call(_, [cls, *values], []) if target is made:
+                listed = ["call", *map(self._value, values)]
+                return f"made<{self._declare.class_of(self._global(cls))}>({', '.join(listed)})"
+            case ast.Call(_, [value, cls], []) if target is isinstance:
+                return f"isinstance_(call, {self._value(value)}, {self._named(cls)})"
+            case ast.Call(_, [ast.Name() as value, cls, _], []) if target is instance:
+                test = f"isinstance_(call, {self._value(value)}, {self._named(cls)})"
+                result = f"{test} ? {self._as(Any, value)} : {self._python_call(node, target)}"
+                return f"{self._declare.type(self._global(cls))}{{({result}).object}}"
             case ast.Call(ast.Attribute(rows, method), arguments, []) if target is None and method in _METHODS:
                 listed = [self._value(each) if method == "append" else self._as(int, each) for each in arguments]
                 return f"{self._value(rows)}.{method}({', '.join(['call', *listed])})"
@@ -260,12 +305,34 @@ class Function:
                 return f"{target.__name__}_({', '.join(['call', *map(self._value, arguments)])})"
         if is_named_tuple(target):
             return self._declare.new(target, list(map(self._value, _arguments(node, list(target._fields)))))
-        if not inspect.isfunction(target) or target not in helpers:
-            raise Unsupported(f"`{ast.unparse(node.func)}`, which is no helper")
-        names = [name for name, _ in parameters_of(target)]
-        hints = [hint for _, hint in parameters_of(target)]
-        values = map(self._as, hints, _arguments(node, names))
-        return f"{self._declare.function(target)}({', '.join(['call', *values])})"
+        function = inspect.unwrap(target) if inspect.isfunction(target) else None
+        if function in checks:
+            return self._check(node, function)
+        if function is None or not (function in helpers or entry_points.get(function, "native") != "native"):
+            return self._python_call(node, target)
+        names = [name for name, _ in parameters_of(function)]
+        given = map(self._as, [hint for _, hint in parameters_of(function)], _arguments(node, names))
+        self.callees.append(function)
+        return f"{self._declare.function(function)}({', '.join(['call', *given])})"
+
+    def _python_call(self, node: ast.Call, target: Any) -> str:
+        if node.keywords:
+            raise Unsupported("keywords in a call to Python")
+        callee = self._value(node.func) if target is None else self._named(node.func, Callable[..., result_of(target)])
+        return f"invoke(call, {', '.join([callee, *map(self._value, node.args)])})"
+
+    def _check(self, node: ast.Call, check: Callable[..., Any]) -> str:
+        """Its limits have the types that it declares, and its defaults."""
+        declared = list(inspect.signature(check).parameters.values())
+        values = [self._value(each) for each in _arguments(node, [each.name for each in declared[: len(node.args)]])]
+        values += [self._declare.constant(each.default) for each in declared[len(values) :]]
+        for index, (_, hint) in list(enumerate(parameters_of(check)))[2:]:
+            values[index] = f"as<{self._declare.type(hint)}>(call, {values[index]})"
+        callee = self._named(node.func, Callable[..., result_of(check)])
+        return f"checked(call, {', '.join([self._declare.test_of(check), callee, *values])})"
+
+    def _named(self, node: ast.expr, hint: Any = Any) -> str:
+        return self._declare.object(self._function.__module__, ast.unparse(node), hint)
 
     def _global(self, node: ast.expr) -> Any:
         """The object that a name outside the function, or an attribute of one, stands for; otherwise None."""
@@ -295,21 +362,26 @@ def _arguments(node: ast.Call, names: list[str]) -> list[ast.expr]:
     return [*node.args, *(keyword.value for keyword in node.keywords)]
 
 
-def translate(kernels: dict[Callable[..., Any], bool]) -> str:
-    """The C++ of these kernels and of all that they call. KERNELS names its table of entry points."""
+def _refuse_objects(done: dict[Callable[..., Any], Function], kernels: list[Callable[..., Any]]) -> None:
+    """In these, and in all that they call."""
+    for function in kernels:
+        if place := done[function].needs_gil:
+            raise TranslationError(f"{place}: a kernel cannot use Python's objects or functions without the GIL")
+        kernels += [callee for callee in dict.fromkeys(done[function].callees) if callee not in kernels]
+
+
+def translate(roles: dict[Callable[..., Any], Role]) -> str:
+    """The C++ of these entry points and of all that they call. KERNELS names what the module needs of it."""
     declarations = Declarations()
-    done = [Function(kernel, declarations) for kernel in kernels]
-    entries = [declarations.entry_point(kernel, releases_gil) for kernel, releases_gil in kernels.items()]
-    translated = set(kernels)
-    while waiting := [function for function in declarations.functions if function not in translated]:
-        done += [Function(function, declarations) for function in waiting]
-        translated.update(waiting)
-    lines = ['#include "prelude.hpp"', '#include "python.hpp"', "namespace {", *declarations.lines]
-    lines += [
-        *(function.prototype for function in done),
-        "}",
-        'extern "C" const Method KERNELS[] = {',
-        *entries,
-        "{}};",
-    ]
-    return "\n".join([*lines, "namespace {", *(function.definition for function in done), "}\n"])
+    done = {function: Function(function, role, declarations) for function, role in roles.items()}
+    entries = [declarations.entry_point(function, role) for function, role in roles.items()]
+    while waiting := [function for function in declarations.functions if function not in done]:
+        done |= {function: Function(function, "kernel", declarations) for function in waiting}
+    _refuse_objects(done, [function for function, role in roles.items() if role == "kernel"])
+    classes, types, names = declarations.classes(), declarations.native_types(), declarations.global_names()
+    lines = [*(f'#include "{name}.hpp"' for name in ("prelude", "python", "objects")), "namespace {"]
+    lines += [*declarations.lines, *classes, *(function.prototype for function in done.values())]
+    lines += ["const EntryPoint entry_points[] = {", *entries, "{}};", "const NativeType types[] = {", *types, "{}};"]
+    lines += ["const GlobalName names[] = {", *names, "{}};", "}"]
+    lines += [f'extern "C" const Translation KERNELS = {{entry_points, types, names, {len(names)}}};']
+    return "\n".join([*lines, "namespace {", *(function.definition for function in done.values()), "}\n"])

@@ -142,6 +142,15 @@ template <class T> INLINE void store(Here here, T &place, Converts<T> auto value
   check_write(here, place, value), place = as<T>(here, value);
 }
 
+template <class T, class From> INLINE void store(Here, T &place, Ref<From> record) requires(__is_base_of(T, From)) {
+  place = *record.address;
+}
+
+template <class T> INLINE Table<T> scratch(Here here, Int count) {
+  T *rows = (T *)allocate(here.call, count * sizeof(T));
+  return mark(rows, count, UNSET), Table<T>{rows, count};
+}
+
 // With CHECKED even a short list moves as it grows, so that a small test finds a row that is held across growth.
 template <class T> [[gnu::noinline, gnu::cold]] void enlarge(Call &call, Growing<T> *list) {
   list->capacity = CHECKED && list->count < 32 ? list->count + 1 : 2 * list->count + 32;
@@ -168,6 +177,7 @@ template <class T> struct List {
   }
 };
 template <class T> INLINE Bytes bytes_(Here, List<T> rows) { return {rows.list->rows, rows.length() * Int(sizeof(T))}; }
+template <class T> INLINE Bytes bytes_(Here, Table<T> rows) { return {rows.rows, rows.count * Int(sizeof(T))}; }
 INLINE Int len_(Here, auto rows) requires requires { rows.length(); } { return rows.length(); }
 
 // Arithmetic. A structure has no operator unless it is given one here, so any other use of one fails to compile.
@@ -236,6 +246,7 @@ INLINE Float float_(Here, Number auto x) { return x; }
 INLINE Float float32_(Here, Number auto x) { return float(Float(x)); }
 INLINE Float sqrt_(Here here, Number auto x) { return here.check(!(x < 0), "ValueError"), __builtin_sqrt(x); }
 INLINE Float sin_(Here here, Number auto x) { return here.check(!__builtin_isinf(Float(x)), "ValueError"), __builtin_sin(x); }
+INLINE Float atan2_(Here, Same<Float> auto y, Same<Float> auto x) { return __builtin_atan2(y, x); }
 INLINE Int int_(Here, Integer auto x) { return x; }
 INLINE Int int_(Here here, Same<Float> auto x) { return here.check(x >= -0x1p63 && x < 0x1p63, OVERFLOW), Int(x); }
 INLINE Int floor_(Here here, Number auto x) {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+import operator
 import os
 from collections.abc import Iterable
 from typing import Any, Unpack
@@ -13,40 +14,47 @@ from numpy.typing import ArrayLike
 
 from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3
 from voxelcollide._shapes.convex import box_of, record_of
-from voxelcollide._shapes.rotations import checked_basis
+from voxelcollide._shapes.rotations import basis_from
 from voxelcollide._support import checks, forks
 from voxelcollide._support.checks import Flags, Floats, Integers, VectorLike
 from voxelcollide._support.files import save_path
+from voxelcollide._support.threads import MAX_THREADS
 from voxelcollide.kernels.core.rotation import IDENTITY
-from voxelcollide.kernels.core.tolerances import ALL_LAYERS
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_MOTION
 from voxelcollide.kernels.core.vector import ZERO, greatest
 from voxelcollide.kernels.movement.depenetration import FOUND, GAVE_UP, free_place
 from voxelcollide.kernels.movement.move import move_one
-from voxelcollide.kernels.runtime import Declined, declining
-from voxelcollide.kernels.scene.editing import read_cell
-from voxelcollide.kernels.scene.filters import NO_IDS, of_query
+from voxelcollide.kernels.runtime import inline, made, native
+from voxelcollide.kernels.scene.filters import of_query
 from voxelcollide.kernels.scene.queries import overlap_one, sweep_one
 from voxelcollide.kernels.scene.raycast import raycast_one
+from voxelcollide.kernels.scene.records import block_at
 from voxelcollide.kernels.scene.shapes import overlap_world, sweep_world
 from voxelcollide.world._blocks.block_type import BlockProperties, BlockType
 from voxelcollide.world._blocks.colors import ColorLike, color_of
 from voxelcollide.world._blocks.minecraft import AIR, minecraft_block
 from voxelcollide.world._queries import batches
 from voxelcollide.world._queries.body import Body, body_record, check_swept_size
-from voxelcollide.world._queries.results import Hit, Hits, Move, Moves, read_hit, read_move
+from voxelcollide.world._queries.results import Hit, Hits, Move, Moves, read_hit
 from voxelcollide.world._storage import cells, snapshots
 from voxelcollide.world._storage.cells import CellLike, Cells, CellTuple, check_fill_size, ordered, size_between
 from voxelcollide.world._storage.snapshots import WorldState
 from voxelcollide.world._storage.solid import Placement, Solid, Surface, world_triangles
-from voxelcollide.world._storage.storage import Edit, Storage
+from voxelcollide.world._storage.storage import (
+    Edit,
+    Storage,
+    cells_of,
+    excluded_ids,
+    move_solid_to,
+    own_placement,
+    scene_of,
+)
 from voxelcollide.world._variants import filling
 
 # Each of these results would take 2 to 3 gigabytes.
 MAX_READ_CELLS = 1 << 30
 MAX_LISTED_CELLS = 1 << 27
 MAX_FREE_DISTANCE = 32.0
-
-_try_move, _try_raycast = declining(move_one), declining(raycast_one)
 
 
 class World:
@@ -55,6 +63,8 @@ class World:
     Every Minecraft block state is known by name, such as "stone" or "oak_stairs[facing=east]".
     Any number of threads may use it at once, and no query sees half of an edit.
     """
+
+    _storage: Storage
 
     def __init__(self) -> None:
         self._storage = Storage()
@@ -99,11 +109,13 @@ class World:
         """The shape, color and behaviour of a block. An unknown name raises, with near misses."""
         return self._storage.palette().find(name)
 
+    @native
     def get_block(self, cell: CellLike) -> str:
         """The name of the block in a cell, without "minecraft:" and default properties; "air" when it is empty."""
-        storage = self._storage
+        storage, place = self._storage, checks.cell(cell, "cell")
         with storage.lock:
-            return storage.lookup.types[read_cell(storage.scene(), cell)].name
+            block, types = block_at(cells_of(storage), place), storage.lookup.types
+        return _name_of(operator.getitem(types, block))
 
     def set_block(self, cell: CellLike, block: str | BlockType) -> None:
         """Put a block in a cell; "air" empties it."""
@@ -229,11 +241,15 @@ class World:
         form = own if isinstance(own, AABB) else TriangleMesh(own.to_triangles(resolution))
         return self._add(form, position, rotation, self._surface(color, material, layer))
 
+    @native
     def move_solid(self, solid: Solid, offset: VectorLike) -> None:
         """Shift a solid by `offset`. On their next tick it carries characters on it, and pushes those in its way."""
-        shift = checks.vector(offset, "offset")
-        self._storage.edit(lambda edit: edit.solids.move(solid, shift))
+        storage, shift = self._storage, checks.vector(offset, "offset")
+        with storage.lock:
+            old = own_placement(storage, solid)
+            move_solid_to(storage, solid, old.position + shift, old.basis, False, "offset")
 
+    @native
     def place_solid(
         self,
         solid: Solid,
@@ -246,13 +262,15 @@ class World:
 
         With `teleport` it is just put there: it leaves its riders behind, and sweeps nothing on the way.
         """
-        place = None if position is None else checks.point(position, "position")
-        basis = None if rotation is None else checked_basis(rotation)
-        teleports = checks.flag(teleport, "teleport")
-        if place is None and basis is None:
+        place = ZERO if position is None else checks.point(position, "position")
+        basis = IDENTITY if rotation is None else basis_from(rotation)
+        storage, teleports = self._storage, checks.flag(teleport, "teleport")
+        if position is None and rotation is None:
             raise TypeError("place_solid needs a position, a rotation or both")
-        blamed = "position" if place else "rotation"
-        self._storage.edit(lambda edit: edit.solids.place(solid, place, basis, blamed, teleports))
+        with storage.lock:
+            old = own_placement(storage, solid)
+            place, basis = old.position if position is None else place, old.basis if rotation is None else basis
+            move_solid_to(storage, solid, place, basis, teleports, "rotation" if position is None else "position")
 
     def remove_solid(self, solid: Solid) -> None:
         """Take a solid out of the world."""
@@ -286,6 +304,7 @@ class World:
 
         write_vcw(self._storage, save_path(path))
 
+    @native
     def move(
         self,
         body: Body,
@@ -300,19 +319,15 @@ class World:
         With `edge_guard` it will not walk off a drop deeper than its step height, like a sneaking player.
         It ignores the solid or solids in `exclude`, and whatever lies on no layer of `body.mask`.
         """
-        storage = self._storage
-        record = body_record(body)
-        if exclude is None and (lease := storage.lease) is not None:
-            try:
-                result, contacts = _try_move(lease, record, NO_IDS, position, motion, edge_guard)
-                return read_move(lease.lookup, result, contacts)
-            except Declined:
-                pass
+        storage, record = self._storage, body_record(body)
+        start, wish = checks.point(position, "position"), checks.motion(motion)
+        is_guarded, excluded = checks.flag(edge_guard, "edge_guard"), excluded_ids(storage, exclude)
         with storage.lock:
-            excluded = storage.ids_of(exclude)
-            result, contacts = move_one(storage.leased_scene(), record, excluded, position, motion, edge_guard)
-            return read_move(storage.lookup, result, contacts)
+            result, contacts = move_one(scene_of(storage), record, excluded, start, wish, is_guarded)
+            lookup = storage.lookup
+        return made(Move, lookup, result, contacts)
 
+    @native
     def move_many(
         self,
         body: Body,
@@ -324,10 +339,16 @@ class World:
         exclude: Solid | Iterable[Solid] | None = None,
     ) -> Moves:
         """`move` for (N, 3) positions, with one motion or N. The bodies do not collide with each other."""
-        return batches.move_many(
-            self._storage.view(), self._storage.ids_of(exclude), body, positions, motions, edge_guard, threads
-        )
+        storage, starts = self._storage, checks.row_table(positions, "positions", checks.ANY_COUNT)
+        if len(starts) <= batches.SMALL_BATCH:
+            checks.integer(threads, "threads", 1, MAX_THREADS)
+            is_guarded, excluded = checks.flag(edge_guard, "edge_guard"), excluded_ids(storage, exclude)
+            moves = batches.move_few(storage, excluded, body, starts, motions, is_guarded)
+            if moves is not None:
+                return moves
+        return batches.move_many(storage, exclude, body, positions, motions, edge_guard, threads)
 
+    @native
     def overlaps(
         self, shape: ConvexShape, *, mask: int = ALL_LAYERS, exclude: Solid | Iterable[Solid] | None = None
     ) -> bool:
@@ -335,12 +356,15 @@ class World:
 
         Here and in the other queries, only the layers in `mask` count, and no solid in `exclude`.
         """
-        storage = self._storage
+        storage, layers = self._storage, checks.layers(mask, "mask")
+        excluded = excluded_ids(storage, exclude)
+        if isinstance(shape, AABB):
+            box = box_of(shape, "shape")
+            with storage.lock:
+                return overlap_one(scene_of(storage), layers, excluded, box)
+        record = record_of(checks.instance(shape, ConvexShape, "shape"))
         with storage.lock:
-            if isinstance(shape, AABB):
-                return overlap_one(storage.scene(), mask, storage.ids_of(exclude), box_of(shape, "shape"))
-            record = record_of(checks.instance(shape, ConvexShape, "shape"))
-            return overlap_world(storage.scene(), mask, storage.ids_of(exclude), record)
+            return overlap_world(scene_of(storage), layers, excluded, record)
 
     def overlaps_many(
         self,
@@ -352,8 +376,9 @@ class World:
         exclude: Solid | Iterable[Solid] | None = None,
     ) -> Flags:
         """`overlaps` for boxes given by (N, 3) corners."""
-        return batches.overlaps_many(self._storage.view(), mask, self._storage.ids_of(exclude), mins, maxs, threads)
+        return batches.overlaps_many(self._storage, mask, exclude, mins, maxs, threads)
 
+    @native
     def sweep(
         self,
         shape: ConvexShape,
@@ -363,15 +388,19 @@ class World:
         exclude: Solid | Iterable[Solid] | None = None,
     ) -> Hit | None:
         """The first thing that a shape meets on a straight path. It may move along or away from what it touches."""
-        box = box_of(shape if isinstance(shape, AABB) else checks.instance(shape, ConvexShape, "shape").bounds, "shape")
-        storage = self._storage
-        check_swept_size(greatest(box.high - box.low), "shape")
-        with storage.lock:
-            scene, excluded = storage.scene(), storage.ids_of(exclude)
-            if isinstance(shape, AABB):
-                return read_hit(sweep_one(scene, mask, excluded, box, motion), storage.lookup)
-            layers = of_query(checks.layers(mask, "mask"))
-            return read_hit(sweep_world(scene, layers, excluded, record_of(shape), motion), storage.lookup)
+        storage, layers, path = self._storage, checks.layers(mask, "mask"), checks.motion(motion)
+        excluded = excluded_ids(storage, exclude)
+        if isinstance(shape, AABB):
+            box = box_of(shape, "shape")
+            check_swept_size(greatest(box.high - box.low), "shape")
+            with storage.lock:
+                row, lookup = sweep_one(scene_of(storage), layers, excluded, box, path), storage.lookup
+        else:
+            record = record_of(checks.instance(shape, ConvexShape, "shape"))
+            check_swept_size(greatest(record.bounds.high - record.bounds.low), "shape")
+            with storage.lock:
+                row, lookup = sweep_world(scene_of(storage), of_query(layers), excluded, record, path), storage.lookup
+        return read_hit(row, lookup, 0)
 
     def sweep_many(
         self,
@@ -384,10 +413,9 @@ class World:
         exclude: Solid | Iterable[Solid] | None = None,
     ) -> Hits:
         """`sweep` for boxes given by (N, 3) corners, with one motion or N."""
-        return batches.sweep_many(
-            self._storage.view(), mask, self._storage.ids_of(exclude), mins, maxs, motions, threads
-        )
+        return batches.sweep_many(self._storage, mask, exclude, mins, maxs, motions, threads)
 
+    @native
     def raycast(
         self,
         origin: VectorLike,
@@ -404,20 +432,16 @@ class World:
         With `passable`, blocks that have no collision shape, such as flowers, count as full cubes. With `liquids`,
         water and lava do. One-way surfaces stop a ray only from above, unless `passable` is set.
         """
-        storage = self._storage
-        if exclude is None and (lease := storage.lease) is not None:
-            try:
-                row = _try_raycast(lease, mask, NO_IDS, origin, direction, max_distance, passable, liquids)
-                return read_hit(row, lease.lookup)
-            except Declined:
-                pass
+        storage, layers = self._storage, of_query(checks.layers(mask, "mask"))
+        start, heading = checks.point(origin, "origin"), checks.nonzero(direction, "direction")
+        reach, excluded = checks.distance(max_distance, "max_distance"), excluded_ids(storage, exclude)
+        picks_passable, picks_liquids = checks.flag(passable, "passable"), checks.flag(liquids, "liquids")
         with storage.lock:
-            excluded = storage.ids_of(exclude)
-            row = raycast_one(
-                storage.leased_scene(), mask, excluded, origin, direction, max_distance, passable, liquids
-            )
-            return read_hit(row, storage.lookup)
+            row = raycast_one(scene_of(storage), layers, excluded, start, heading, reach, picks_passable, picks_liquids)
+            lookup = storage.lookup
+        return read_hit(row, lookup, 0)
 
+    @native
     def raycast_many(
         self,
         origins: ArrayLike,
@@ -431,16 +455,23 @@ class World:
         exclude: Solid | Iterable[Solid] | None = None,
     ) -> Hits:
         """`raycast` for (N, 3) origins and directions. One origin, direction or distance may stand for all."""
+        storage, count = self._storage, batches.ray_count(origins, directions, max_distance)
+        if count <= batches.SMALL_BATCH:
+            checks.integer(threads, "threads", 1, MAX_THREADS)
+            hits = batches.raycast_few(
+                storage,
+                checks.layers(mask, "mask"),
+                excluded_ids(storage, exclude),
+                checks.row_table(origins, "origins", count),
+                checks.row_table(directions, "directions", count),
+                checks.number_table(max_distance, "max_distance", count, 0, MAX_MOTION),
+                checks.flag(passable, "passable"),
+                checks.flag(liquids, "liquids"),
+            )
+            if hits is not None:
+                return hits
         return batches.raycast_many(
-            self._storage.view(),
-            mask,
-            self._storage.ids_of(exclude),
-            origins,
-            directions,
-            max_distance,
-            passable,
-            liquids,
-            threads,
+            storage, mask, exclude, origins, directions, max_distance, passable, liquids, threads
         )
 
     def free_position(self, body: Body, position: VectorLike, *, max_distance: float = 16.0) -> Vec3 | None:
@@ -466,7 +497,7 @@ class World:
         self, shape: TriangleMesh | AABB, position: VectorLike, rotation: ArrayLike | None, surface: Surface
     ) -> Solid:
         placement = Placement(
-            checks.point(position, "position"), IDENTITY if rotation is None else checked_basis(rotation)
+            checks.point(position, "position"), IDENTITY if rotation is None else basis_from(rotation)
         )
         return self._storage.edit(lambda edit: edit.solids.add(Solid(edit.solids.free_id(), shape, placement, surface)))
 
@@ -501,9 +532,15 @@ class World:
         return copy.deepcopy(self)
 
 
+@inline
 def storage_of(world: World, name: str = "world") -> Storage:
     """The memory of an argument that must be a World, for the layers that build on it."""
-    return (world if type(world) is World else checks.instance(world, World, name))._storage
+    return checks.instance(world, World, name)._storage
+
+
+@inline
+def _name_of(block: BlockType) -> str:
+    return block.name
 
 
 def _corners(cell_min: CellLike, cell_max: CellLike) -> tuple[CellTuple, CellTuple]:

@@ -8,7 +8,9 @@ import voxelcollide as vc
 from scripts.soak import judge, machines, moving_judge
 from tests.support.scenes import FAR, height_field
 from voxelcollide.kernels.character.crush_report import first_crush
+from voxelcollide.kernels.runtime import Table
 from voxelcollide.kernels.scene.filters import NO_ENTITY
+from voxelcollide.kernels.scene.records import SolidPose
 from voxelcollide.world import MINECRAFT, Character, Entities, Input, World
 from voxelcollide.world._character.profile import tuning_of
 from voxelcollide.world._character.state import data_of
@@ -80,7 +82,7 @@ class Referee:
         data = data_of(self.profile, NO_ENTITY, state)
         with storage.lock:
             body = tuning_of(self.profile), data.walker, data.position
-            _, time, place = first_crush(storage.scene(), data.seen, *body)
+            _, time, place = first_crush(storage.scene(), Table(SolidPose, data.seen), *body)
         scene, size = (self.index, self.shapes, self.screws), (self.width, self.heights[-1])
         return time > 1 or not moving_judge.is_crushed(*scene, time, np.array(place) - self.center, *size)
 

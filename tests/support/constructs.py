@@ -4,7 +4,7 @@ import math
 from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels.core.vector import UP, Vec3
-from voxelcollide.kernels.runtime import Float32, Int32, Lazy, List, Record, Table, UInt16, float32, helper, local
+from voxelcollide.kernels.runtime import Float32, Int32, List, Record, Table, UInt16, float32, helper, local
 
 
 class Mixed(NamedTuple):
@@ -336,7 +336,7 @@ def named_tuples(flag: bool, count: int, place: Vec3) -> tuple[Mixed, float]:
     return Mixed(not is_set, number + is_set, Vec3(z, y, x)), Vec3(*place).x
 
 
-def lazy(flag: bool, count: int, place: Vec3) -> Lazy[Mixed]:
+def named(flag: bool, count: int, place: Vec3) -> Mixed:
     return Mixed(flag, count, place)
 
 

@@ -16,9 +16,19 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reas
 # Each of our structs, with Python's name for it and for each field that is used.
 STRUCTS = {
     "Object": ("PyObject", {"references": "ob_refcnt", "type": "ob_type"}),
-    "Buffer": ("Py_buffer", {"data": "buf", "owner": "obj", "size": "len"}),
+    "Buffer": (
+        "Py_buffer",
+        {
+            "data": "buf",
+            "size": "len",
+            "item_size": "itemsize",
+            "dimensions": "ndim",
+            "format": "format",
+            "shape": "shape",
+        },
+    ),
     "Method": ("PyMethodDef", {"name": "ml_name", "flags": "ml_flags", "doc": "ml_doc"}),
-    "Getter": ("PyGetSetDef", {"name": "name", "get": "get"}),
+    "Member": ("PyMemberDef", {name: name for name in ("name", "type", "offset", "flags")}),
     "TypeSlot": ("PyType_Slot", {"number": "slot", "value": "pfunc"}),
     "TypeSpec": (
         "PyType_Spec",
@@ -33,16 +43,29 @@ CONSTANTS = {
     "STABLE_ABI": "PYTHON_ABI_VERSION",
     "SIMPLE_BUFFER": "PyBUF_SIMPLE",
     "FAST_CALL": "METH_FASTCALL",
+    "ARRAY_BUFFER": "(PyBUF_C_CONTIGUOUS | PyBUF_FORMAT)",
+    "OBJECT_MEMBER": "T_OBJECT_EX",
+    "SIZE_MEMBER": "T_PYSSIZET",
+    "READ_ONLY": "READONLY",
+    "CALL_SLOT": "Py_tp_call",
+    "CLEAR_SLOT": "Py_tp_clear",
+    "FREE_SLOT": "Py_tp_dealloc",
     "GET_SLOT": "Py_tp_descr_get",
-    "SET_SLOT": "Py_tp_descr_set",
+    "METHODS_SLOT": "Py_tp_methods",
     "NEW_SLOT": "Py_tp_new",
-    "GETTERS_SLOT": "Py_tp_getset",
-    "IS_LIST": "Py_TPFLAGS_LIST_SUBCLASS",
+    "REPR_SLOT": "Py_tp_repr",
+    "VISIT_SLOT": "Py_tp_traverse",
+    "MEMBERS_SLOT": "Py_tp_members",
+    "IS_FIXED": "Py_TPFLAGS_IMMUTABLETYPE",
+    "IS_BASE": "Py_TPFLAGS_BASETYPE",
+    "HAS_VECTORCALL": "their_vectorcall",
+    "HAS_GC": "Py_TPFLAGS_HAVE_GC",
+    "IS_METHOD": "Py_TPFLAGS_METHOD_DESCRIPTOR",
     "IS_TUPLE": "Py_TPFLAGS_TUPLE_SUBCLASS",
 }
 OTHER_CLAIMS = {
     "GetSlot": "Alike<GetSlot, descrgetfunc>",
-    "SetSlot": "Alike<SetSlot, descrsetfunc>",
+    "Visit": "Alike<Visit, visitproc>",
     "NewSlot": "Alike<NewSlot, newfunc>",
     "Method.call": "offsetof(Method, call) == offsetof(PyMethodDef, ml_meth)"
     " && Alike<decltype(Method::call), PyObject *(*)(PyObject *, PyObject *const *, Py_ssize_t)>",
@@ -93,9 +116,15 @@ def mismatches(text, folder):
     lines = [*(f"#define {name} our_{name}" for name in names), text, *(f"#undef {name}" for name in names)]
     lines += [
         "#define Py_LIMITED_API 0x030B0000",
-        *(f"#include <{name}.h>" for name in ("Python", "setjmp", "stddef", "stdlib")),
+        *(f"#include <{name}.h>" for name in ("Python", "structmember", "setjmp", "stddef", "stdlib")),
     ]
-    lines += [PLAIN, *(f"TAKE_FOR({theirs}, {ours})" for ours, (theirs, _) in STRUCTS.items())]
+    # The stable ABI names this flag only from 3.12 on, with the value that it has in 3.11.
+    flag = re.search(r"define Py_TPFLAGS_HAVE_VECTORCALL (.*)", Path(headers, "object.h").read_text())[1]
+    lines += [
+        f"constexpr auto their_vectorcall = {flag};",
+        PLAIN,
+        *(f"TAKE_FOR({theirs}, {ours})" for ours, (theirs, _) in STRUCTS.items()),
+    ]
     lines += [f'static_assert({claim}, "<<{name}>>");' for name, claim in claims(names).items()]
     (folder / "abi.cpp").write_text("\n".join(lines), encoding="utf-8")
     multiarch = f"/usr/include/{sysconfig.get_config_var('MULTIARCH')}"
@@ -115,16 +144,16 @@ def test_the_declarations_agree_with_the_headers(tmp_path):
 def test_every_struct_and_constant_is_compared():
     declared = (FOLDER / "python.hpp").read_text(encoding="utf-8").partition("IMPORT")[0]
     assert set(re.findall(r"^struct (\w+)", declared, re.MULTILINE)) == STRUCTS.keys()
-    assert set(re.findall(r"(\w+) = ", declared)) == CONSTANTS.keys() | {"GetSlot", "SetSlot", "NewSlot"}
+    assert set(re.findall(r"(\w+) = ", declared)) == CONSTANTS.keys() | {"GetSlot", "Visit", "NewSlot"}
 
 
 def test_a_wrong_declaration_is_found(tmp_path):
     text = declarations()
     slips = {
-        "Buffer": ("rest[7]", "rest[6]"),
+        "Buffer": ("rest[3]", "rest[2]"),
         "TypeSpec.size": ("int size, item_size;", "unsigned size; int item_size;"),
         "ModuleDefinition.name": ("*name, *doc; Int", "*doc, *name; Int"),
-        "GETTERS_SLOT": ("GETTERS_SLOT = 73", "GETTERS_SLOT = 72"),
+        "MEMBERS_SLOT": ("MEMBERS_SLOT = 72", "MEMBERS_SLOT = 73"),
         "PyTuple_New": ("PyTuple_New(Int)", "PyTuple_New(int)"),
         "PyFloat_AsDouble": ("IMPORT double", "IMPORT float"),
         "Call.jump": ("jump[64]", "jump[4]"),

@@ -14,7 +14,7 @@ import pytest
 
 from tests.support import constructs
 from voxelcollide import Vec3
-from voxelcollide.kernels.runtime import Float32, Int32, Table, UInt16, decorators, loader, names
+from voxelcollide.kernels.runtime import Float32, Int32, Table, UInt16, decorators, loader
 
 pytest.importorskip("translator.functions", reason="only a checkout has the translator")
 from translator.build import BuildError, compile_module
@@ -34,7 +34,7 @@ MISTAKES = {
     for number, line in enumerate(lines)
     if (found := re.search(r"# (\w+Error)$", line))
 }
-APART = (*MISTAKES, constructs.lazy, constructs.hoard, constructs.wide)
+APART = (*MISTAKES, constructs.hoard, constructs.wide)
 VALUES = {
     int: [0, 1, -1, 2, -2, 3, 7, -7, 63, 64, 4999, 2**40 + 1, -(2**40)],
     float: [0.0, -0.0, 0.1, -0.5, 1.0, -1.0, 2.5, -360.0, 1e-300, 1 + 2**-30, 2.0**60, math.inf, -math.inf, math.nan],
@@ -49,11 +49,11 @@ def parameter_types(function):
 
 class Build:
     def __init__(self, path, checked):
-        compile_module(translate(dict.fromkeys(FUNCTIONS, True)), path, loader.this_platform(), checked=checked)
+        compile_module(translate(dict.fromkeys(FUNCTIONS, "kernel")), path, loader.this_platform(), checked=checked)
         self.path, self.module, self.checked = path, loader.load(str(path)), checked
 
     def __getattr__(self, name):
-        return self.module.bind(f"{constructs.__name__}.{name}", lambda index, value: value, names.find)
+        return decorators.compiled(self.module, getattr(constructs, name), "kernel")
 
 
 @pytest.fixture(scope="module")
@@ -121,9 +121,9 @@ def test_the_marks_of_the_checked_build_are_plain_values_in_a_table(builds, byte
     assert builds[1].read_row(rows, 0) == rows[0]
 
 
-def test_a_lazy_result_has_the_fields_of_the_tuple(builds):
-    result = builds[0].lazy(True, -3, [1, 2, 3])
-    assert (result.flag, result.count, repr(result.place)) == (True, -3, repr(Vec3(1.0, 2.0, 3.0)))
+def test_a_named_tuple_comes_back_as_its_class(builds):
+    result = builds[0].named(True, -3, [1, 2, 3])
+    assert repr(result) == repr(constructs.Mixed(True, -3, Vec3(1.0, 2.0, 3.0)))
     assert hash(result.place) == hash((1, 2, 3))
 
 
@@ -153,7 +153,7 @@ def test_the_checking_modes_check_indices(builds, name, arguments):
 def test_the_checking_modes_check_the_elements_of_a_buffer(builds, rows, monkeypatch):
     for module in builds[1].module, None:
         monkeypatch.setattr(loader, "compiled_module", lambda module=module: module)
-        monkeypatch.setattr(decorators, "kernels", {})
+        monkeypatch.setattr(decorators, "entry_points", {})
         read_row = decorators.kernel(constructs.read_row)
         assert read_row(Table(float, np.ones(2)), 1) == 1
         with pytest.raises(TypeError, match="rows"):
@@ -170,8 +170,9 @@ def test_wrong_arguments_raise(builds, arguments):
 def test_running_out_of_memory_raises_and_frees_what_was_taken(builds):
     program = f"""
 import resource
-from voxelcollide.kernels.runtime import loader, names
-hoard = loader.load({str(builds[0].path)!r}).bind("{constructs.__name__}.hoard", None, names.find)
+from tests.support import constructs
+from voxelcollide.kernels.runtime import decorators, loader
+hoard = decorators.compiled(loader.load({str(builds[0].path)!r}), constructs.hoard, "kernel")
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + (200 << 20),) * 2)
 for _ in range(3):
@@ -209,7 +210,6 @@ NOT_TRANSLATED = [
     "x = v.length()",
     "x = round(x)",
     "flag = a in (1, 2)",
-    "flag = log is log",
     "assert a",
     "raise ValueError",
     "while flag: b = local(Log)",
@@ -230,6 +230,7 @@ NOT_COMPILED = [
     "flag = v == v",
     "flag = not v",
     "flag = not log",
+    "flag = log is log",
     "v.x = 1.0",
     "v = v * v",
     "log = log + 1",
@@ -256,7 +257,7 @@ def kernels_of(statements, folder, monkeypatch):
 def test_unsupported_syntax_is_refused_with_its_line(statement, tmp_path, monkeypatch):
     ((kernel, place),) = kernels_of([statement], tmp_path, monkeypatch)
     with pytest.raises(TranslationError) as error:
-        translate({kernel: True})
+        translate({kernel: "kernel"})
     assert str(error.value).startswith(place)
 
 
@@ -275,7 +276,7 @@ def test_unsupported_syntax_is_refused_with_its_line(statement, tmp_path, monkey
 def test_a_variable_that_may_be_unset_is_refused_with_its_line(lines, tmp_path, monkeypatch):
     ((kernel, _),) = kernels_of(["\n    ".join([*lines, "a = b"])], tmp_path, monkeypatch)
     with pytest.raises(TranslationError, match=f":{kernel.__code__.co_firstlineno + len(lines) + 1}: .*`b`"):
-        translate({kernel: True})
+        translate({kernel: "kernel"})
 
 
 def returns_its_rows() -> tuple[int, constructs.View]:
@@ -284,14 +285,17 @@ def returns_its_rows() -> tuple[int, constructs.View]:
 
 def test_a_result_cannot_point_into_a_local_record():
     with pytest.raises(TranslationError, match="`local`"):
-        translate({returns_its_rows: True})
+        translate({returns_its_rows: "kernel"})
 
 
 def test_unsupported_types_are_refused_with_their_line(tmp_path, monkeypatch):
     kernels = kernels_of(["x = a + flag", *NOT_COMPILED], tmp_path, monkeypatch)
     with pytest.raises(BuildError) as error:
         compile_module(
-            translate({kernel: True for kernel, _ in kernels}), tmp_path / "out", loader.this_platform(), checked=True
+            translate({kernel: "kernel" for kernel, _ in kernels}),
+            tmp_path / "out",
+            loader.this_platform(),
+            checked=True,
         )
     places = [line.partition(" ")[0] for line in str(error.value).splitlines() if ": error:" in line]
     is_refused = [any(each.startswith(place) for each in places) for _, place in kernels]

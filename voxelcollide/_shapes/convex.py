@@ -14,7 +14,7 @@ from voxelcollide._support.checks import Floats, VectorLike
 from voxelcollide.kernels.core.rotation import IDENTITY, Basis
 from voxelcollide.kernels.core.vector import Box, Vec3, middle, normalized, not_above
 from voxelcollide.kernels.geometry.convex.shape import ALIGNED, Convex, set_fields
-from voxelcollide.kernels.runtime import Table
+from voxelcollide.kernels.runtime import Table, inline, native
 
 MAX_RESOLUTION = 1024  # a sphere then has a million triangles
 
@@ -46,7 +46,7 @@ class ConvexShape:
     A shape of your own needs no base class, only a `support_map` method.
     """
 
-    __slots__ = ("__weakref__", "_record")
+    __slots__ = ("__weakref__", "_hash", "_record")
 
     _ARGUMENTS: ClassVar[tuple[str, ...]] = ()  # the constructor's parameters, each of which is also a property
     _POSITIONS: ClassVar[int] = 0  # how many of the first of them are points
@@ -92,7 +92,9 @@ class ConvexShape:
         return type(other) is type(self) and self._values() == other._values()
 
     def __hash__(self) -> int:
-        return hash((type(self).__name__, self._values()))
+        if not hasattr(self, "_hash"):
+            self._hash: int = hash((type(self).__name__, self._values()))
+        return self._hash
 
     def __repr__(self) -> str:
         values = [tuple(value) if isinstance(value, Vec3) else value for value in self._values()]
@@ -117,6 +119,10 @@ class ConvexShape:
         """`support_map` for a direction of length 1 or 0."""
         raise NotImplementedError
 
+    def _new_record(self) -> Convex:
+        self._record = record = self._make_record()
+        return record
+
     def _make_record(self) -> Convex:
         raise NotImplementedError
 
@@ -131,11 +137,12 @@ class AABB(ConvexShape):
     _ARGUMENTS = ("min", "max")
     _POSITIONS = 2
 
+    _min: Vec3
+    _max: Vec3
+
     def __init__(self, min: VectorLike, max: VectorLike) -> None:
-        self._min, self._max = checks.point(min, "min"), checks.point(max, "max")
+        self._min, self._max = _corners(min, max)
         self._record = None
-        if not not_above(self._min, self._max):
-            raise ValueError(f"min {tuple(self._min)} must not exceed max {tuple(self._max)} on any axis")
 
     @classmethod
     def from_cell(cls, point: VectorLike) -> Self:
@@ -176,16 +183,32 @@ class AABB(ConvexShape):
         return surfaces.hexahedron(np.where(surfaces.CORNER_SIGNS > 0, self._max, self._min))
 
 
+@native
+def _corners(low: VectorLike, high: VectorLike) -> tuple[Vec3, Vec3]:
+    box = Box(checks.point(low, "min"), checks.point(high, "max"))
+    if not not_above(box.low, box.high):
+        raise _inside_out(box)
+    return box.low, box.high
+
+
+def _inside_out(box: Box) -> ValueError:
+    return ValueError(f"min {tuple(box.low)} must not exceed max {tuple(box.high)} on any axis")
+
+
+@inline
 def record_of(shape: ConvexShape) -> Convex:
     """The shape as kernels see it."""
-    if shape._record is None:
-        shape._record = shape._make_record()
-    return shape._record
+    record = shape._record
+    if record is None:
+        return shape._new_record()
+    return record
 
 
-def box_of(aabb: AABB, name: str) -> Box:
+@inline
+def box_of(aabb: object, name: str) -> Box:
     """The corners of an argument that must be an AABB."""
-    return checks.instance(aabb, AABB, name)._box()
+    own = checks.instance(aabb, AABB, name)
+    return Box(own._min, own._max)
 
 
 def unchecked_aabb(box: Box) -> AABB:

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
-from voxelcollide.kernels.core.rotation import IDENTITY, Basis, chord_between
+from voxelcollide.kernels.core.rotation import IDENTITY, Basis, chord_between, inverse
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
-from voxelcollide.kernels.core.vector import ZERO, Vec3, cross, dot, is_zero, normalized, onto_plane
+from voxelcollide.kernels.core.vector import ZERO, Vec3, cross, dot, is_zero, normalized, onto_plane, within
 from voxelcollide.kernels.geometry.convex.shape import perpendicular
+from voxelcollide.kernels.runtime import Table, check, helper
 
 # How far a matrix may be from a rotation. It admits float32, and sines typed to five places.
 ROTATION_ERROR = 1e-4
@@ -70,6 +71,24 @@ def checked_basis(rotation: ArrayLike) -> Basis:
     given = Basis(*(Vec3(*column) + ZERO for column in zip(*rows, strict=True)))
     exact = basis_of(rows)
     return given if chord_between(given, exact) <= DRIFT else exact
+
+
+@helper
+def basis_from(rotation: ArrayLike) -> Basis:
+    """`checked_basis`, which compiled code need not call for an array that is plainly a rotation."""
+    if isinstance(rotation, np.ndarray):
+        rows = _three_rows(rotation, "rotation", checks.ANY_COUNT)
+        if len(rows) == 3:
+            x, y, z = inverse(Basis(rows[0] + ZERO, rows[1] + ZERO, rows[2] + ZERO))
+            errors = Vec3(dot(x, x) - 1.0, dot(y, y) - 1.0, dot(x, y))
+            if within(errors, DRIFT / 8) and within(cross(x, y) - z, DRIFT / 8):
+                return Basis(x, y, z)
+    return checked_basis(rotation)
+
+
+@check()
+def _three_rows(rotation: ArrayLike, name: str, count: int) -> Table[Vec3]:
+    return Table(Vec3, np.array(rotation_rows(rotation)))
 
 
 def rotation_matrix(axis: VectorLike, degrees: float) -> Floats:

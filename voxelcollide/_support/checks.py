@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Iterable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,25 +15,25 @@ from voxelcollide.kernels.core.arguments import check_range as check_range
 from voxelcollide.kernels.core.arguments import direction as direction
 from voxelcollide.kernels.core.arguments import distance as distance
 from voxelcollide.kernels.core.arguments import flag as flag
+from voxelcollide.kernels.core.arguments import instance as instance
 from voxelcollide.kernels.core.arguments import integer as integer
 from voxelcollide.kernels.core.arguments import layers as layers
 from voxelcollide.kernels.core.arguments import motion as motion
+from voxelcollide.kernels.core.arguments import nonzero as nonzero
 from voxelcollide.kernels.core.arguments import number as number
 from voxelcollide.kernels.core.arguments import point as point
 from voxelcollide.kernels.core.arguments import vector as vector
+from voxelcollide.kernels.core.limits import is_finite_vector, is_in_range, is_valid_motion
 from voxelcollide.kernels.core.tolerances import MAX_CELL as MAX_CELL
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, MAX_MOTION
+from voxelcollide.kernels.core.vector import Vec3
+from voxelcollide.kernels.runtime import Table, check
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
-Kind = TypeVar("Kind")
 
-
-def instance(value: object, kind: type[Kind], name: str) -> Kind:
-    if not isinstance(value, kind):
-        raise TypeError(f"{name} must be of type {kind.__name__}, not {reprlib.repr(value)}")
-    return value
+ANY_COUNT = -1
 
 
 def listed(values: Any, name: str) -> tuple[Any, ...]:
@@ -112,6 +112,34 @@ def flags(values: ArrayLike, name: str, count: int) -> Flags:
     if array.dtype.kind == "f" and (array % 1).any():
         raise TypeError(f"{name} must hold True or False, not {reprlib.repr(values)}")
     return array.astype(np.bool_, copy=False)
+
+
+# The same for compiled code, which reads lists and arrays by itself.
+
+
+@check(is_finite_vector)
+def point_table(values: ArrayLike, name: str, count: int, limit: float = MAX_COORDINATE) -> Table[Vec3]:
+    return Table(Vec3, points(values, name, None if count == ANY_COUNT else count, limit))
+
+
+@check()
+def row_table(values: ArrayLike, name: str, count: int) -> Table[Vec3]:
+    return Table(Vec3, rows(values, name, None if count == ANY_COUNT else count))
+
+
+@check(is_valid_motion)
+def motion_table(values: ArrayLike, name: str, count: int) -> Table[Vec3]:
+    return Table(Vec3, motions(values, name, count))
+
+
+@check(is_in_range)
+def number_table(values: ArrayLike, name: str, count: int, low: float, high: float) -> Table[float]:
+    return Table(float, np.ascontiguousarray(column(values, name, count, low, high), np.float64))
+
+
+@check()
+def flag_table(values: ArrayLike, name: str, count: int) -> Table[bool]:
+    return Table(bool, flags(values, name, count).astype(np.int64))
 
 
 def triangle_array(values: ArrayLike, name: str = "triangles") -> NDArray[Any]:

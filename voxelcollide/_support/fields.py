@@ -138,6 +138,25 @@ def settings_of(cls: Any) -> dict[str, Declaration]:
     return {each.name: each.metadata["declared"] for each in dataclasses.fields(cls) if "declared" in each.metadata}
 
 
+class Shown:
+    """The first base of a dataclass whose fields are worked out as they are read. `vars` and pickles have them all."""
+
+    __slots__ = ()
+
+    @property
+    def __dict__(self: Any) -> dict[str, Any]:  # type: ignore[override]
+        return {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(type(self), **vars(self)), ()
+
+
+def kept(result: Shown, name: str, value: Value) -> Value:
+    """Spare the next reading the work."""
+    object.__setattr__(result, name, value)
+    return value
+
+
 def check_settings(value: Any) -> None:
     for name, declared in settings_of(value.__class__).items():
         object.__setattr__(value, name, checked_value(declared, type(declared.default), getattr(value, name), name))

@@ -12,13 +12,13 @@ from voxelcollide._support import checks
 
 MAX_THREADS = 256
 # The fewest rows that are worth a thread, which costs as much to start as a few hundred moves.
-_SHARE_OF_MOVES = 256
+SHARE_OF_MOVES = 256
 LIGHT_SHARE = 16_384  # of rows that take a few nanoseconds each
 # A large batch is cut finer, so that a thread that starts late or has the harder rows does fewer of them.
 _SHARES_PER_PART, _PARTS_PER_THREAD = 24, 8
 
 
-def in_parts(work: Callable[[slice], object], count: int, threads: int, least_share: int = _SHARE_OF_MOVES) -> None:
+def in_parts(work: Callable[[slice], object], count: int, threads: int, least_share: int = SHARE_OF_MOVES) -> None:
     """Call `work` on slices that together cover `count` rows. No work outlives the call, so forking stays safe.
 
     `threading` and `concurrent.futures` will not do: Ctrl-C can leave the locks that they write in Python held.

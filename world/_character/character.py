@@ -3,55 +3,60 @@
 from __future__ import annotations
 
 import copy
+import operator
 from collections.abc import Callable
-from typing import Any, Generic, Literal, Never, TypeAlias, TypeVar, cast, overload
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, Generic, Literal, Never, TypeAlias, TypeVar, cast, overload
 
 from voxelcollide import AABB, Cell, Vec3
-from voxelcollide._shapes.convex import unchecked_aabb
+from voxelcollide._shapes.convex import box_of, unchecked_aabb
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide._support.fields import checked_value, places_in
-from voxelcollide.kernels.character.fields import FLYING, GLIDING, ON_FOOT, POSES, SWIMMING, Keys, Walker
-from voxelcollide.kernels.character.riding import both_turns
+from voxelcollide.kernels.character.fields import FLYING, GLIDING, ON_FOOT, POSES, SWIMMING, Walker
 from voxelcollide.kernels.character.state import Tuning
-from voxelcollide.kernels.character.tick import move_character, tick_one
 from voxelcollide.kernels.character.touching import TouchedBlock, is_embedded, touched_blocks
+from voxelcollide.kernels.core.fields import MAX_ID
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, gaps, greatest, shifted
 from voxelcollide.kernels.movement.riding import watched_poses
-from voxelcollide.kernels.runtime import Table
+from voxelcollide.kernels.runtime import Native, Table, check, derived, inline, made, native, quick_kernel
 from voxelcollide.kernels.scene.filters import NO_ENTITY, Layers
-from voxelcollide.kernels.scene.records import AIR, NO_SOURCE, Scene, SolidPose
-from voxelcollide.world._character.clock import AT_REST
-from voxelcollide.world._character.effects import NO_EFFECTS, Effects, effects_from, words_of
-from voxelcollide.world._character.input import NO_INPUT, Input, keys_of, look_angles
-from voxelcollide.world._character.knockback import HIT_STRENGTH, knocked_back
-from voxelcollide.world._character.profile import MINECRAFT, TICK_SECONDS, Profile, body_box, eye_height_of, tuning_of
-from voxelcollide.world._character.state import CharacterData, CharacterState, Memory, OwnMemory, data_of, state_of
-from voxelcollide.world._queries.results import Move, read_move
+from voxelcollide.kernels.scene.nearby import upright_box
+from voxelcollide.kernels.scene.records import NO_SOURCE, Scene
+from voxelcollide.world._character import ticking
+from voxelcollide.world._character.clock import AT_REST, camera_offset, feet_offset
+from voxelcollide.world._character.effects import Effects, effects_from, words_of
+from voxelcollide.world._character.input import NO_INPUT, Input, keys_of, yaw_of
+from voxelcollide.world._character.knockback import HIT_STRENGTH, MAX_STRENGTH, check_direction, knocked_back
+from voxelcollide.world._character.memory import Memory, current, memory_with, new_memory, store_velocity
+from voxelcollide.world._character.profile import MINECRAFT, Profile, tuning_of
+from voxelcollide.world._character.state import CharacterData, CharacterState, data_of, state_of
+from voxelcollide.world._queries.results import Move, cell_of_source
 from voxelcollide.world._storage.solid import Solid
+from voxelcollide.world._storage.storage import Storage, scene_of
 from voxelcollide.world._world import World, storage_of
 
 Value = TypeVar("Value")
 
 PoseName: TypeAlias = Literal["standing", "crouching", "crawling"]
 
+_FRESH = Walker()
 
-class _Reported(Generic[Value]):
+
+class _Reported(property, Generic[Value]):
     """A read-only field of the walker record, named like the attribute."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name, self._place = name, places_in(Walker)[name]
+        super().__init__(derived(owner, name, f"return current(self._memory).walker.{name}"))
         self.__doc__ = self._place.field.meaning
 
-    @overload
-    def __get__(self, character: None, owner: type) -> _Reported[Value]: ...
-    @overload
-    def __get__(self, character: Character, owner: type) -> Value: ...
-    def __get__(self, character: Character | None, owner: type) -> Any:
-        return self if character is None else getattr(character._memory.read().walker, self._name)
+    if TYPE_CHECKING:
+
+        @overload  # type: ignore[no-overload-impl, override]
+        def __get__(self, character: None, owner: type) -> _Reported[Value]: ...
+        @overload
+        def __get__(self, character: Character, owner: type) -> Value: ...
 
     def __set__(self, character: Character, value: Never) -> None:
         raise AttributeError(f"{self._name} is reported by each tick, and cannot be set")
@@ -62,13 +67,16 @@ class _Settable(_Reported[Value]):
         character._change(**{self._name: checked_value(self._place.field, self._place.hint, value, self._name)})
 
 
-class Character:
+class Character(Native):
     """A player that walks, sprints, jumps, sneaks, climbs and swims as in Minecraft, on blocks and meshes alike.
 
     Call `tick` at its profile's rate, or `advance` once a frame. Velocities are in blocks per tick.
     """
 
-    __slots__ = ("__weakref__", "_memory", "_world")
+    __slots__ = ("__weakref__",)
+
+    _world: World
+    _memory: Memory
 
     on_ground = _Settable[bool]()
     sprinting = _Settable[bool]()
@@ -84,89 +92,64 @@ class Character:
     ground_velocity = _Reported[Vec3]()
     landed_fall = _Reported[float]()
 
+    @native
     def __init__(
         self, world: World, position: VectorLike, *, profile: Profile = MINECRAFT, velocity: VectorLike = ZERO
     ) -> None:
-        self._world = checks.instance(world, World, "world")
-        self._memory: Memory = OwnMemory(
-            self._afresh(checks.instance(profile, Profile, "profile"), NO_ENTITY, NO_EFFECTS, position, velocity)
-        )
+        memory, own = new_memory(storage_of(world, "world")), checks.instance(profile, Profile, "profile")
+        memory.position, memory.velocity = checks.point(position, "position"), checks.motion(velocity, "velocity")
+        memory.profile, memory.tuning, memory.layers, memory.clock = own, tuning_of(own), NO_ENTITY, AT_REST
+        memory.walker, memory.seen = _FRESH, _watched(memory.storage, memory.position, memory.tuning.size)
+        self._world, self._memory = world, memory
 
+    @native
     def tick(self, input: Input = NO_INPUT) -> None:
         """Move on by one tick of its profile: 1/20 s, unless that was made by `at_rate`."""
-        memory = self._memory
-        data = self._ticked(memory.read_whole(), keys_of(input))
-        memory.write(data, (data.position,))
+        ticking.tick(self._memory, keys_of(input))
 
+    @native
     def move(self, motion: VectorLike) -> Move:
         """Take the place of `tick`, for a controller of your own: move by `motion`, with no keys, gravity or drag.
 
         Solids carry and push it first, as in a tick, and it reports what a tick does. `velocity` is left alone. The
         result's `motion` is its own part, without the ride.
         """
-        data = self._memory.read_whole()
-        walker = data.walker.copy()
-        storage = storage_of(self._world)
-        with storage.lock:
-            result, contacts, seen = move_character(
-                storage.scene(), data.seen, tuning_of(data.profile), data.layers, walker, data.position, motion
-            )
-            move = read_move(storage.lookup, result, contacts)
-        moved = CharacterData(
-            data.profile, move.position, data.velocity, walker, AT_REST, Table(SolidPose, seen), data.layers
-        )
-        self._memory.write(moved, (moved.position,))
-        return move
+        return ticking.move(self._memory, checks.motion(motion))
 
+    @native
     def advance(self, seconds: float, input: Input = NO_INPUT, *, max_ticks: int = 20) -> int:
         """Run the whole ticks that are due after a frame of `seconds`, and return how many there were.
 
         A key that is pressed only between two ticks counts in the next. After a long pause at most `max_ticks` run.
         Afterwards `landed_fall` and `ground_turn` are the totals of these ticks, and 0 if there was none.
         """
-        elapsed = checks.number(seconds, "seconds", 0)
-        most = checks.integer(max_ticks, "max_ticks", 1)
-        keys = keys_of(input)
-        data = self._memory.read_whole()
-        clock, due = data.clock.noting(keys).after(elapsed / data.profile.tick_seconds, most)
-        ends, fall, turn = [], 0.0, ZERO
-        for _ in range(due):
-            before = data
-            data = self._ticked(data, clock.with_taps(keys))
-            moved, grew = data.position - before.position, _eye_height(data) - _eye_height(before)
-            stepped = moved.y if before.walker.on_ground and data.walker.on_ground else 0.0
-            clock = clock.ticked(moved, grew, grew + stepped, data.profile.tick_seconds / TICK_SECONDS)
-            ends.append(data.position)
-            fall, turn = fall + data.walker.landed_fall, both_turns(turn, data.walker.ground_turn)
-        walker = data.walker if due == 1 else data.walker.copy().assign(landed_fall=fall, ground_turn=turn)
-        self._memory.write(data._replace(clock=clock, walker=walker), ends)
-        return due
+        elapsed, most = checks.number(seconds, "seconds", 0), _tick_limit(max_ticks, "max_ticks")
+        return ticking.advance(self._memory, keys_of(input), elapsed, most)
 
     def teleport(self, position: VectorLike, *, velocity: VectorLike = ZERO) -> None:
         """Start afresh somewhere else: standing, with no fall, sprint or flight under way. It keeps its effects."""
+        place, speed = checks.point(position, "position"), checks.motion(velocity, "velocity")
         data = self._memory.read()
-        self._memory.write(self._afresh(data.profile, data.layers, self.effects, position, velocity))
+        walker = Walker().assign(potions=data.walker.potions, gear=data.walker.gear)
+        seen = _watched(self._memory.storage, place, tuning_of(data.profile).size)
+        self._memory.write(CharacterData(data.profile, place, speed, walker, AT_REST, seen, data.layers))
 
+    @native
     def knock_back(self, direction: VectorLike, strength: float = HIT_STRENGTH) -> None:
         """Throw it along the horizontal part of `direction`, and off the ground, as a hit in Minecraft does.
 
         `strength` is in blocks per 1/20 s, at any rate of ticks.
         """
-        data = self._memory.read()
-        (velocity,) = knocked_back(
-            np.array([data.velocity]),
-            np.array([data.walker.on_ground]),
-            tuning_of(data.profile).tick_length,
-            np.array([0]),
-            np.array([checks.vector(direction, "direction")]),
-            checks.number(strength, "strength"),
-        )
-        self._memory.write(data._replace(velocity=Vec3(*velocity.tolist())))
+        heading, push = checks.vector(direction, "direction"), checks.number(strength, "strength", 0, MAX_STRENGTH)
+        check_direction(heading)
+        memory = current(self._memory)
+        on_ground, tick_length = memory.walker.on_ground, memory.tuning.tick_length
+        store_velocity(memory, knocked_back(memory.velocity, on_ground, tick_length, heading, push))
 
+    @native
     def overlaps(self, aabb: AABB) -> bool:
         """Whether it really overlaps a box, such as the cell where a block is about to be placed."""
-        box = checks.instance(aabb, AABB, "aabb")
-        return greatest(gaps(self._box(), Box(box.min, box.max))) < -OVERLAP
+        return greatest(gaps(box_of(aabb, "aabb"), _box(self._memory))) < -OVERLAP
 
     def copy(self) -> Character:
         """An independent character in the same state and the same world. A subclass keeps its own attributes."""
@@ -187,9 +170,10 @@ class Character:
         self._memory.write(self._memory.read()._replace(profile=checks.instance(profile, Profile, "profile")))
 
     @property
+    @native
     def effects(self) -> Effects:
         """Its potion effects, enchantments and abilities. Settable; no tick changes them."""
-        walker = self._memory.read().walker
+        walker = current(self._memory).walker
         return effects_from(walker.potions, walker.gear)
 
     @effects.setter
@@ -197,18 +181,20 @@ class Character:
         self._change(**words_of(checks.instance(effects, Effects, "effects")))
 
     @property
+    @native
     def flying(self) -> bool:
         """Creative flight: jump rises and sneak sinks. Settable. Landing ends it only with `Effects.may_fly`."""
-        return self._memory.read().walker.mode == FLYING
+        return current(self._memory).walker.mode == FLYING
 
     @flying.setter
     def flying(self, flying: bool) -> None:
         self._switch_mode(FLYING, checks.flag(flying, "flying"))
 
     @property
+    @native
     def gliding(self) -> bool:
         """Whether its elytra are open. Settable."""
-        return self._memory.read().walker.mode == GLIDING
+        return current(self._memory).walker.mode == GLIDING
 
     @gliding.setter
     def gliding(self, gliding: bool) -> None:
@@ -217,14 +203,16 @@ class Character:
         self._switch_mode(GLIDING, bool(gliding))
 
     @property
+    @native
     def swimming(self) -> bool:
         """Whether it lies flat in a sprinting swim, which the pitch steers."""
-        return self._memory.read().walker.mode == SWIMMING
+        return current(self._memory).walker.mode == SWIMMING
 
     @property
+    @native
     def position(self) -> Vec3:
         """The centre of its feet. Setting it changes nothing else; see `teleport`."""
-        return self._memory.read().position
+        return current(self._memory).position
 
     @position.setter
     def position(self, position: VectorLike) -> None:
@@ -233,61 +221,71 @@ class Character:
         self._memory.write(data._replace(position=checks.point(position, "position"), walker=walker))
 
     @property
+    @native
     def velocity(self) -> Vec3:
         """In blocks per tick. Settable, for knockback and launch pads."""
-        return self._memory.read().velocity
+        return current(self._memory).velocity
 
     @velocity.setter
+    @native
     def velocity(self, velocity: VectorLike) -> None:
-        self._memory.write(self._memory.read()._replace(velocity=checks.motion(velocity, "velocity")))
+        store_velocity(self._memory, checks.motion(velocity, "velocity"))
 
     @property
+    @native
     def ground_cell(self) -> Cell | None:
         """The cell of the block that it stands on, or None. At an edge, that need not be the one under its centre."""
-        support = self._memory.read().walker.support
-        return None if support.block == AIR else support.cell
+        return cell_of_source(current(self._memory).walker.support)
 
     @property
+    @native
     def ground_solid(self) -> Solid | None:
         """The solid that it stands on, or None."""
-        return storage_of(self._world).solid(self._memory.read().walker.support.solid)
+        return self._memory.storage.solid(current(self._memory).walker.support.solid)
 
     @property
+    @native
     def ground_turn(self) -> float:
         """How far its ground turned in the last tick, in degrees to add to a camera's yaw."""
-        return look_angles(self._memory.read().walker.ground_turn)[0]
+        return yaw_of(current(self._memory).walker.ground_turn)
 
     @property
+    @native
     def pose(self) -> PoseName:
         """One of "standing", "crouching" and "crawling". The last is also the pose of swimming and gliding."""
-        return cast(PoseName, POSES[self._memory.read().walker.pose])
+        return cast(PoseName, operator.getitem(POSES, current(self._memory).walker.pose))
 
     @property
+    @native
     def aabb(self) -> AABB:
         """The space that it takes up in its present pose."""
-        return unchecked_aabb(self._box())
+        return unchecked_aabb(_box(self._memory))
 
     @property
+    @native
     def eye_height(self) -> float:
         """How far its eyes are above its feet in its present pose."""
-        return _eye_height(self._memory.read())
+        return _eye_height(current(self._memory))
 
     @property
+    @native
     def eye(self) -> Vec3:
         """Where to put the camera. After `advance` it is interpolated between ticks, and eased over steps."""
-        data = self._memory.read()
-        return data.position + UP * _eye_height(data) + data.clock.camera_offset(data.walker.carried)
+        memory = current(self._memory)
+        return memory.position + UP * _eye_height(memory) + camera_offset(memory.clock, memory.walker.carried)
 
     @property
+    @native
     def tick_share(self) -> float:
         """After `advance`, how much of the next tick has passed, from 0 to 1: the `share` at which to draw."""
-        return max(self._memory.read().clock.share, 0.0)
+        return max(current(self._memory).clock.share, 0.0)
 
     @property
+    @native
     def smooth_position(self) -> Vec3:
         """Where to draw its feet. After `advance` they are interpolated between its last two ticks."""
-        data = self._memory.read()
-        return data.position + data.clock.feet_offset(data.walker.carried)
+        memory = current(self._memory)
+        return memory.position + feet_offset(memory.clock, memory.walker.carried)
 
     @property
     def touched_blocks(self) -> dict[Cell, str]:
@@ -315,16 +313,12 @@ class Character:
         return f"<Character at {tuple(self.position)}, {self.pose}{', on the ground' if self.on_ground else ''}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return character_over, (type(self), self._world, self._memory), getattr(self, "__dict__", None)
+        return _unpickled, (type(self), self._world, *self._memory.recipe()), getattr(self, "__dict__", None)
 
     def __copy__(self) -> Character:
-        twin = character_over(type(self), self._world, OwnMemory(self._memory.read_whole()))
+        twin = made(type(self), self._world, memory_with(self._memory.storage, self._memory.read_whole()))
         getattr(twin, "__dict__", {}).update(getattr(self, "__dict__", {}))
         return twin
-
-    def _box(self) -> Box:
-        data = self._memory.read()
-        return shifted(body_box(data.profile, data.walker.pose), data.position)
 
     def _change(self, **fields: float) -> None:
         data = self._memory.read()
@@ -334,28 +328,6 @@ class Character:
         if is_on != (self._memory.read().walker.mode == mode):
             self._change(mode=mode if is_on else ON_FOOT)
 
-    def _afresh(
-        self, profile: Profile, layers: Layers, effects: Effects, position: VectorLike, velocity: VectorLike
-    ) -> CharacterData:
-        place = checks.point(position, "position")
-        speed = checks.motion(velocity, "velocity")
-        walker = Walker().assign(**words_of(effects))
-        storage = storage_of(self._world)
-        with storage.lock:
-            seen = watched_poses(storage.scene(), place, tuning_of(profile).size)
-        return CharacterData(profile, place, speed, walker, AT_REST, Table(SolidPose, seen), layers)
-
-    def _ticked(self, data: CharacterData, keys: Keys) -> CharacterData:
-        profile, position, velocity, old_walker, _, seen, layers = data
-        walker = Walker(bytearray(old_walker.memory))
-        storage = storage_of(self._world)
-        with storage.lock:
-            position, velocity, poses = tick_one(
-                storage.scene(), seen, tuning_of(profile), layers, keys, walker, position, velocity
-            )
-        seen = seen if poses == seen.memory else Table(SolidPose, poses)
-        return tuple.__new__(CharacterData, (profile, position, velocity, walker, AT_REST, seen, layers))
-
     def _ask(self, question: Callable[[Scene, Tuning, Layers, Walker, Vec3], Value]) -> Value:
         data = self._memory.read()
         storage = storage_of(self._world)
@@ -363,17 +335,38 @@ class Character:
             return question(storage.scene(), tuning_of(data.profile), data.layers, data.walker, data.position)
 
 
-def character_over(kind: type[Character], world: World, memory: Memory) -> Character:
-    """A character whose data is in `memory`. It is made as a copy or a pickle is."""
-    character = object.__new__(kind)
-    character._world, character._memory = world, memory
-    return character
+def _unpickled(kind: type[Character], world: World, make: Callable[..., Memory], parts: tuple[Any, ...]) -> Character:
+    return made(kind, world, make(world, *parts))
 
 
-def data_in(character: Character, name: str) -> CharacterData:
-    """The present data of an argument that must be a Character."""
-    return checks.instance(character, Character, name)._memory.read()
+@inline
+def memory_in(character: object, name: str) -> Memory:
+    """That of an argument that must be a Character, up to date."""
+    return current(checks.instance(character, Character, name)._memory)
 
 
-def _eye_height(data: CharacterData) -> float:
-    return eye_height_of(data.profile, data.walker.pose)
+@quick_kernel
+def _watched(storage: Storage, position: Vec3, size: float) -> bytes:
+    with storage.lock:
+        return watched_poses(scene_of(storage), position, size)
+
+
+@inline
+def _is_tick_limit(ticks: int) -> bool:
+    return 1 <= ticks <= MAX_ID
+
+
+@check(_is_tick_limit)
+def _tick_limit(value: int, name: str) -> int:
+    return min(checks.integer(value, name, 1), MAX_ID)
+
+
+@inline
+def _box(memory: Memory) -> Box:
+    tuning = current(memory).tuning
+    return shifted(upright_box(tuning.half_width, tuning.poses[memory.walker.pose].height), memory.position)
+
+
+@inline
+def _eye_height(memory: Memory) -> float:
+    return memory.tuning.poses[memory.walker.pose].eye_height

@@ -8,12 +8,12 @@ from voxelcollide import Vec3
 from voxelcollide.kernels.character.fields import NO_KEYS, Keys
 from voxelcollide.kernels.core.fields import field, parts
 from voxelcollide.kernels.core.vector import UP, ZERO
+from voxelcollide.kernels.runtime import helper, inline
 
 # Frame times do not add up exactly. A tick that is this close to being due runs now, so every frame rate ticks alike.
 _ROUNDING = 1e-9
 # The share of a step's jolt that the camera still lags behind after each 1/20 s.
-_LAG_KEPT = 0.55
-_TAPPABLE = ("forward", "left", "jump", "sprint", "sneak", "use_item")
+LAG_KEPT = 0.55
 
 
 class Clock(NamedTuple):
@@ -27,36 +27,61 @@ class Clock(NamedTuple):
     earlier: Vec3 = field("Where it was the tick before, from the eyes now.")
     travel: Vec3 = field("How far the feet moved in the last tick.")
 
-    def after(self, ticks: float, max_ticks: int) -> tuple[Clock, int]:
-        """Let time pass, and count the ticks that are due. Time beyond `max_ticks` is dropped."""
-        share = self.share + min(ticks, max_ticks + 1)
-        due = int(share + _ROUNDING)
-        return self._replace(share=share - due), min(due, max_ticks)
-
-    def noting(self, keys: Keys) -> Clock:
-        """Remember the keys that are newly pressed, in case they are let go before the next tick."""
-        new = {name: now for name in _TAPPABLE if (now := getattr(keys, name)) and now != getattr(self.held, name)}
-        return self._replace(is_running=True, held=keys, tapped=self.tapped._replace(**new) if new else self.tapped)
-
-    def with_taps(self, keys: Keys) -> Keys:
-        if self.tapped == NO_KEYS:
-            return keys
-        return keys._replace(**{name: getattr(keys, name) or getattr(self.tapped, name) for name in _TAPPABLE})
-
-    def ticked(self, travel: Vec3, growth: float, jolt: float, tick_length: float) -> Clock:
-        """A change of pose raised the eyes by `growth`. `jolt` is that, and the part of `travel` that was a step."""
-        lag = (self.lag + jolt) * _LAG_KEPT**tick_length
-        return Clock(True, self.share, self.held, NO_KEYS, lag, -(travel + UP * growth) - UP * self.lag, travel)
-
-    def camera_offset(self, carried: Vec3) -> Vec3:
-        """The step after its last tick has `carried` the character, and that is drawn as part of the tick."""
-        if not self.is_running:
-            return ZERO
-        share = max(self.share, 0.0)
-        return (self.earlier - carried) * (1 - share) - UP * (self.lag * share)
-
-    def feet_offset(self, carried: Vec3) -> Vec3:
-        return (self.travel + carried) * (max(self.share, 0.0) - 1) if self.is_running else ZERO
-
 
 AT_REST = Clock(False, 0.0, NO_KEYS, NO_KEYS, 0.0, ZERO, ZERO)
+
+
+@helper
+def after_frame(clock: Clock, keys: Keys, ticks: float, max_ticks: int) -> tuple[Clock, int]:
+    """Let time pass, and count the ticks that are due. Time beyond `max_ticks` is dropped.
+
+    It remembers the keys that are newly pressed, in case they are let go before the next tick.
+    """
+    held, old = clock.held, clock.tapped
+    tapped = Keys(
+        forward=keys.forward if keys.forward and keys.forward != held.forward else old.forward,
+        left=keys.left if keys.left and keys.left != held.left else old.left,
+        yaw=old.yaw,
+        jump=old.jump or (keys.jump and not held.jump),
+        sprint=old.sprint or (keys.sprint and not held.sprint),
+        sneak=old.sneak or (keys.sneak and not held.sneak),
+        pitch=old.pitch,
+        use_item=old.use_item or (keys.use_item and not held.use_item),
+    )
+    share = clock.share + min(ticks, max_ticks + 1.0)
+    due = int(share + _ROUNDING)
+    return Clock(True, share - due, keys, tapped, clock.lag, clock.earlier, clock.travel), min(due, max_ticks)
+
+
+@helper
+def with_taps(clock: Clock, keys: Keys) -> Keys:
+    tapped = clock.tapped
+    return Keys(
+        forward=keys.forward if keys.forward or not tapped.forward else tapped.forward,
+        left=keys.left if keys.left or not tapped.left else tapped.left,
+        yaw=keys.yaw,
+        jump=keys.jump or tapped.jump,
+        sprint=keys.sprint or tapped.sprint,
+        sneak=keys.sneak or tapped.sneak,
+        pitch=keys.pitch,
+        use_item=keys.use_item or tapped.use_item,
+    )
+
+
+@helper
+def ticked(clock: Clock, travel: Vec3, growth: float, jolt: float, lag_kept: float) -> Clock:
+    """A change of pose raised the eyes by `growth`. `jolt` is that, and the part of `travel` that was a step."""
+    earlier = -(travel + UP * growth) - UP * clock.lag
+    return Clock(True, clock.share, clock.held, NO_KEYS, (clock.lag + jolt) * lag_kept, earlier, travel)
+
+
+@inline
+def camera_offset(clock: Clock, carried: Vec3) -> Vec3:
+    """The step after its last tick has `carried` the character, and that is drawn as part of the tick."""
+    share = max(clock.share, 0.0)
+    return (clock.earlier - carried) * (1 - share) - UP * (clock.lag * share) if clock.is_running else ZERO
+
+
+@inline
+def feet_offset(clock: Clock, carried: Vec3) -> Vec3:
+    return (clock.travel + carried) * (max(clock.share, 0.0) - 1) if clock.is_running else ZERO

@@ -10,14 +10,25 @@ from voxelcollide import Vec3
 from voxelcollide._shapes.rotations import sine_and_cosine
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
-from voxelcollide._support.fields import description, document, like_constructor
-from voxelcollide.kernels.character.fields import MAX_PITCH, Keys
+from voxelcollide._support.fields import Shown, description, document, like_constructor
+from voxelcollide.kernels.character.fields import Keys
 from voxelcollide.kernels.core.fields import declared_in
+from voxelcollide.kernels.runtime import Native, derived, fill, inline, made, native
+
+LIMITS: Any = Keys()  # the declaration of each key
+
+
+class _Pressed(Native):
+    __slots__ = ()
+
+    _keys: Keys
 
 
 @dataclass(frozen=True, init=False, kw_only=True)
-class Input:
+class Input(Shown, _Pressed):
     """The keys that are held for a tick."""
+
+    __slots__ = ("__weakref__",)
 
     forward: float
     left: float
@@ -28,6 +39,7 @@ class Input:
     pitch: float
     use_item: bool
 
+    @native
     def __init__(
         self,
         *,
@@ -40,28 +52,20 @@ class Input:
         pitch: float = 0.0,
         use_item: bool = False,
     ) -> None:
-        # Games make one of these every tick, so the usual case skips the slower checks.
-        if not (type(jump) is type(sprint) is type(sneak) is type(use_item) is bool):
-            jump = checks.flag(jump, "jump")
-            sprint = checks.flag(sprint, "sprint")
-            sneak = checks.flag(sneak, "sneak")
-            use_item = checks.flag(use_item, "use_item")
-        forward, left = checks.number(forward, "forward", -1, 1), checks.number(left, "left", -1, 1)
-        yaw = checks.number(yaw, "yaw")
-        if not (type(pitch) is float and abs(pitch) <= MAX_PITCH):
-            pitch = checks.number(pitch, "pitch", -MAX_PITCH, MAX_PITCH)
-        self._keys: Keys
-        vars(self).update(
-            forward=forward,
-            left=left,
-            yaw=yaw,
-            jump=jump,
-            sprint=sprint,
-            sneak=sneak,
-            pitch=pitch,
-            use_item=use_item,
-            _keys=Keys(forward, left, yaw, jump, sprint, sneak, pitch, use_item),
+        keys = Keys(
+            forward=checks.number(forward, "forward", LIMITS.forward.low, LIMITS.forward.high),
+            left=checks.number(left, "left", LIMITS.left.low, LIMITS.left.high),
+            yaw=checks.number(yaw, "yaw"),
+            jump=checks.flag(jump, "jump"),
+            sprint=checks.flag(sprint, "sprint"),
+            sneak=checks.flag(sneak, "sneak"),
+            pitch=checks.number(pitch, "pitch", LIMITS.pitch.low, LIMITS.pitch.high),
+            use_item=checks.flag(use_item, "use_item"),
         )
+        fill(self, keys)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return made, (type(self), self._keys), None if type(self) is Input else vars(self)
 
     @like_constructor
     def replace(self, **changes: Any) -> Input:
@@ -70,18 +74,24 @@ class Input:
 
 
 document(Input, {name: description(declared) for name, declared in declared_in(Keys).items()})
+for _name in Keys._fields:
+    setattr(Input, _name, property(derived(Input, _name, f"return self._keys.{_name}")))
 NO_INPUT = Input()
+_DEGREES_PER_RADIAN = math.degrees(1)
 
 
-def keys_of(input: Input) -> Keys:
+@inline
+def keys_of(input: object) -> Keys:
     """An argument that must be an Input, as kernels see it."""
-    return (input if type(input) is Input else checks.instance(input, Input, "input"))._keys
+    return checks.instance(input, Input, "input")._keys
 
 
+@inline
 def input_of(keys: Keys) -> Input:
-    return Input(**keys._asdict())
+    return made(Input, keys)
 
 
+@native
 def look_direction(yaw: float, pitch: float) -> Vec3:
     """The unit vector for angles in degrees: yaw 0 faces +Z, yaw 90 faces -X, and positive pitch looks down."""
     sin_yaw, cos_yaw = sine_and_cosine(checks.number(yaw, "yaw"))
@@ -89,7 +99,14 @@ def look_direction(yaw: float, pitch: float) -> Vec3:
     return Vec3(0.0 - sin_yaw * cos_pitch, 0.0 - sin_pitch, 0.0 + cos_yaw * cos_pitch)
 
 
+@native
 def look_angles(direction: VectorLike) -> tuple[float, float]:
     """The yaw, from -180 to 180, and the pitch that look along `direction`. With no horizontal part, the yaw is 0."""
-    x, y, z = checks.vector(direction, "direction")
-    return math.degrees(math.atan2(0.0 - x, z + 0.0)), math.degrees(math.atan2(0.0 - y, math.hypot(x, z)))
+    heading = checks.vector(direction, "direction")
+    across = float(math.hypot(heading.x, heading.z))
+    return yaw_of(heading), math.atan2(0.0 - heading.y, across) * _DEGREES_PER_RADIAN
+
+
+@inline
+def yaw_of(direction: Vec3) -> float:
+    return math.atan2(0.0 - direction.x, direction.z + 0.0) * _DEGREES_PER_RADIAN

@@ -11,7 +11,7 @@ from voxelcollide._support.forks import cached_property
 from voxelcollide.kernels.character.state import Pose, Tuning
 from voxelcollide.kernels.core.fields import setting
 from voxelcollide.kernels.core.vector import Box
-from voxelcollide.kernels.runtime import float32
+from voxelcollide.kernels.runtime import float32, inline
 from voxelcollide.kernels.scene.nearby import upright_box
 from voxelcollide.world._queries.body import Body, step_settings
 
@@ -26,7 +26,15 @@ _CROUCH_EYES, _CRAWL_EYES = 1.27 / 1.5 / 0.9, 0.4 / 0.6 / 0.9
 # With the default `fly_speed`, flight has Minecraft's acceleration.
 _FLY_SPEED, _FLY_ACCELERATION = 0.55, 0.05
 _MOST = 100  # of a speed or an acceleration
-_SHARED_WITH_TUNING = ("sneak_factor", "sprint_jump_boost", "gravity", "climb_speed", "rest_speed", "mask")
+_SHARED_WITH_TUNING = (
+    "sneak_factor",
+    "sprint_jump_boost",
+    "gravity",
+    "climb_speed",
+    "rest_speed",
+    "mask",
+    "tick_seconds",
+)
 _SINGLE = ("air_acceleration", "swim_acceleration", "jump_speed", "horizontal_drag", "vertical_drag")
 
 
@@ -128,6 +136,7 @@ def seconds_at(rate: float, name: str) -> float:
     return 1 / checks.number(rate, name, MIN_RATE, MAX_RATE)
 
 
+@inline
 def tuning_of(profile: Profile) -> Tuning:
     return profile._tuning
 
@@ -135,10 +144,6 @@ def tuning_of(profile: Profile) -> Tuning:
 def body_box(profile: Profile, pose: int) -> Box:
     """The body in a pose, relative to its feet."""
     return upright_box(profile._half_width, profile._poses[pose].height)
-
-
-def eye_height_of(profile: Profile, pose: int) -> float:
-    return profile._poses[pose].eye_height
 
 
 def _jump_timing(tuning: Tuning) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""What a character is at one moment, and where that is kept."""
+"""What a character is at one moment."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import reprlib
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,9 +25,6 @@ from voxelcollide.kernels.scene.records import SolidPose
 from voxelcollide.world._character.clock import Clock
 from voxelcollide.world._character.profile import Profile
 
-# Stands for what an entity has seen, until that is needed: finding it takes a search.
-UNREAD = Table(SolidPose)
-
 
 class CharacterData(NamedTuple):
     """A character changes by replacing this as a whole, so that no interrupt can leave it half changed."""
@@ -37,7 +34,7 @@ class CharacterData(NamedTuple):
     velocity: Vec3
     walker: Walker  # never written once it is here
     clock: Clock
-    seen: Table[SolidPose]  # where the solids near it were when it last moved
+    seen: bytes | None  # where the solids near it were when it last moved; None if that has not been read
     layers: Layers  # of its entity, if it is one
 
 
@@ -47,36 +44,6 @@ class _StateHead(NamedTuple):
     position: Vec3 = field("", -MAX_COORDINATE, MAX_COORDINATE)
     velocity: Vec3 = field("", -2 * MAX_MOTION, 2 * MAX_MOTION)  # a push may add to the limit
     clock: Clock = parts()
-
-
-class Memory(Protocol):
-    """Where a character's data is kept: with itself, or in a row of `Entities`."""
-
-    def read(self) -> CharacterData:
-        """Its `seen` may be UNREAD."""
-
-    def read_whole(self) -> CharacterData: ...
-
-    def write(self, data: CharacterData, ends: Sequence[Vec3] | None = None) -> None:
-        """If the character's owner has ticked it, `ends` says where each of those ticks left it."""
-
-
-class OwnMemory:
-    __slots__ = ("_data",)
-
-    def __init__(self, data: CharacterData) -> None:
-        self._data = data
-
-    def read(self) -> CharacterData:
-        return self._data
-
-    read_whole = read
-
-    def write(self, data: CharacterData, ends: Sequence[Vec3] | None = None) -> None:
-        self._data = data
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self._data.profile, self._data.layers, state_of(self._data))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,10 +129,10 @@ def check_poses(poses: NDArray[Any], name: str, sizes: Sequence[int] = ()) -> No
 
 def state_of(data: CharacterData) -> CharacterState:
     return CharacterState(
-        _solids=data.seen.memory,
+        _solids=data.seen or b"",
         position=data.position,
         velocity=data.velocity,
-        _walker=bytes(data.walker),
+        _walker=bytes(data.walker.memory),
         _clock=data.clock,
     )
 
@@ -175,10 +142,4 @@ def data_of(profile: Profile, layers: Layers, state: CharacterState) -> Characte
         raise ValueError("state comes from another release of voxelcollide")
     position = checks.point(state.position, "state.position")
     velocity = checks.vector(state.velocity, "state.velocity", 2 * MAX_MOTION)  # a push may add to the limit
-    return CharacterData(
-        profile, position, velocity, Walker(state._walker), state._clock, Table(SolidPose, state._solids), layers
-    )
-
-
-def _unpickled(profile: Profile, layers: Layers, state: CharacterState) -> OwnMemory:
-    return OwnMemory(data_of(profile, layers, state))
+    return CharacterData(profile, position, velocity, Walker(state._walker), state._clock, state._solids, layers)

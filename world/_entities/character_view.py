@@ -2,117 +2,86 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 
-from voxelcollide import Vec3
-from voxelcollide.kernels.character.fields import Walker
-from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, IDLE, OWN_LOOK, PUT, TICKED
-from voxelcollide.kernels.entities.past import recalled_poses
-from voxelcollide.kernels.runtime import Table
-from voxelcollide.kernels.scene.filters import Layers
-from voxelcollide.kernels.scene.records import SolidPose
+from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, OWN_LOOK, PUT
+from voxelcollide.kernels.runtime import made, quick_kernel
 from voxelcollide.world._character.clock import AT_REST
-from voxelcollide.world._character.profile import MAX_RATE, tuning_of
-from voxelcollide.world._character.state import UNREAD, CharacterData
+from voxelcollide.world._character.memory import Memory, data_with, with_seen
+from voxelcollide.world._character.profile import Profile
+from voxelcollide.world._character.roster import crowd_of, walker_row
+from voxelcollide.world._character.state import CharacterData
 from voxelcollide.world._entities.columns import words
 from voxelcollide.world._entities.configuring import with_profile
 from voxelcollide.world._entities.events import ending_trails
-from voxelcollide.world._entities.table import EntityTable
-
-# For a view that ticks more often than its entities step.
-_MOST_AHEAD = 20
-_LONGEST_TRAIL = 256
+from voxelcollide.world._entities.table import EntityTable, tidy
+from voxelcollide.world._storage.storage import Storage
 
 
-class RowMemory:
+class RowMemory(Memory):
     """The table keeps everything, the clock too, so that all views of one walker are alike."""
 
-    def __init__(
-        self, table: EntityTable, entity: int, recipe: tuple[Callable[..., RowMemory], tuple[Any, ...]]
-    ) -> None:
-        """`recipe` makes it again when it is unpickled."""
-        self._table, self._entity, self._recipe = table, entity, recipe
-        self._last_read: tuple[int, CharacterData] | None = None  # with the table's revision at that time
+    _table: EntityTable
+    _make: Callable[..., Memory]
+    _entities: object
 
     def read(self) -> CharacterData:
-        table = self._table
-        with table.lock:
-            table.recover()
-            if self._last_read is None or self._last_read[0] != table.revision:
-                self._last_read = table.revision, self._copy_of_row()
-            return self._last_read[1]
+        with self._table.lock:
+            return data_with(self, self._profile(_row_of(self._table, self.entity)), None)
 
     def read_whole(self) -> CharacterData:
-        table = self._table
-        with table.lock:
-            data = self.read()
-            columns = table.columns
-            row = columns.walker_row(self._entity)
-            if columns.tracks["look"][row] == OWN_LOOK:
-                seen = table.memory.own.get(self._entity, b"")
-            else:
-                seen = recalled_poses(table.memory.shared_past(), columns.crowd(), row, tuning_of(data.profile).size)
-            return data._replace(seen=Table(SolidPose, seen))
+        with self._table.lock:
+            seen = with_seen(self, True).seen
+            return self.read()._replace(seen=seen)
 
-    def write(self, data: CharacterData, ends: Sequence[Vec3] | None = None) -> None:
-        table, entity = self._table, self._entity
+    def write(self, data: CharacterData) -> None:
+        table, entity = self._table, self.entity
         with table.lock:
-            table.recover()
-            columns = table.columns
-            row = columns.walker_row(entity)
-            is_new_profile = data.profile is not columns.tunings.values[int(columns.profiles[row])]
-            steps = [with_profile(table, row, data.profile)] if is_new_profile else []
-            start = Vec3(*columns.positions[row].tolist())
-            is_put = ends is None and data.position != start
+            row, columns = _row_of(table, entity), table.columns
+            steps = [with_profile(table, row, data.profile)] if data.profile is not self._profile(row) else []
+            is_put, is_driven = data.position != tuple(columns.positions[row].tolist()), data.clock != AT_REST
             steps += ending_trails(table, np.array([row])) if is_put else []
-            trail = () if is_put else _extended(table.trails.get(entity, ()), start, ends or ())
-            ahead = int(columns.tracks["ticks_ahead"][row])
-            ticks_ahead = min(min(ahead, _MOST_AHEAD) + len(ends), MAX_RATE) if ends else ahead
-            is_driven = ends is not None or data.clock != AT_REST
-            cleared = ARRIVED * (is_put or is_driven) | IDLE * bool(ends)
-            marked = PUT * is_put | DRIVEN * is_driven | TICKED * bool(ends)
 
             def apply() -> None:
                 columns.positions[row], columns.velocities[row] = data.position, data.velocity
                 words(columns.walkers)[row] = np.frombuffer(data.walker.memory, np.int64)
-                columns.flags[row] = columns.flags[row] & ~cleared | marked
-                columns.tracks["ticks_ahead"][row] = ticks_ahead
-                if data.seen is not UNREAD:
-                    table.memory.own[entity] = data.seen.memory
+                flags = columns.flags[row] & ~(ARRIVED * (is_put or is_driven)) | PUT * is_put | DRIVEN * is_driven
+                columns.flags[row] = flags
+                if flags & DRIVEN:
+                    table.drive_of(entity).clock = data.clock
+                if data.seen is not None:
+                    table.memory.own[entity] = data.seen
                     columns.tracks["look"][row] = OWN_LOOK
-                _keep(table.clocks, entity, data.clock if is_driven else None)
-                _keep(table.trails, entity, trail or None)
 
             table.change(*steps, apply)
-            table.tidy()
+            tidy(table)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._recipe
+    def recipe(self) -> tuple[Callable[..., Memory], tuple[Any, ...]]:
+        return self._make, (self._entities, self.entity)
 
-    def _copy_of_row(self) -> CharacterData:
+    def _profile(self, row: int) -> Profile:
         columns = self._table.columns
-        row = columns.walker_row(self._entity)
-        layer, mask = columns.filters[row].tolist()
-        return CharacterData(
-            profile=columns.tunings.values[int(columns.profiles[row])],
-            position=Vec3(*columns.positions[row].tolist()),
-            velocity=Vec3(*columns.velocities[row].tolist()),
-            walker=Walker(words(columns.walkers)[row].tobytes()),
-            clock=self._table.clocks.get(self._entity, AT_REST),
-            seen=UNREAD,
-            layers=Layers(layer, mask, int(columns.physics["world_mask"][row])),
-        )
+        return columns.tunings.values[int(columns.profiles[row])]
 
 
-def _extended(trail: tuple[Vec3, ...], start: Vec3, ends: Sequence[Vec3]) -> tuple[Vec3, ...]:
-    return (*(trail or (start,)), *ends)[-_LONGEST_TRAIL:] if ends else trail
+def row_memory(table: EntityTable, entity: int, make: Callable[..., Memory], entities: object) -> RowMemory:
+    """A pickle makes it again by `make(world, entities, entity)`."""
+    memory = _blank_memory(table, entity)
+    memory._table, memory._make, memory._entities = table, make, entities
+    return memory
 
 
-def _keep(values: dict[int, Any], entity: int, value: object) -> None:
-    if value is None:
-        values.pop(entity, None)
-    else:
-        values[entity] = value
+@quick_kernel
+def _blank_memory(table: EntityTable, entity: int) -> RowMemory:
+    memory = made(RowMemory)
+    memory.storage, memory.roster, memory.entity = cast(Storage, table.storage), table, entity
+    memory.revision, memory.drives = -1, None
+    return memory
+
+
+@quick_kernel
+def _row_of(table: EntityTable, entity: int) -> int:
+    return walker_row(crowd_of(table), entity)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import numpy as np
 
 from voxelcollide._queries.broad_phase import Method, Scratch, entries_of, pairs_among
 from voxelcollide._support.checks import Floats, Integers
 from voxelcollide.kernels.core.vector import Box, Vec3
 from voxelcollide.kernels.entities import pairs
+from voxelcollide.kernels.entities.few import pairs_among_few
 from voxelcollide.kernels.entities.fields import ALIVE, TRIGGER, WALKER
 from voxelcollide.kernels.geometry.broad_phase import Grid, IndexPair
 from voxelcollide.kernels.geometry.convex.contact import Overlap
@@ -16,6 +19,8 @@ from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.world._entities.columns import Columns
 from voxelcollide.world._entities.components import EntityContacts
 from voxelcollide.world._entities.table import EntityTable
+
+FEW = 128  # rows
 
 
 class Colliders:
@@ -51,25 +56,27 @@ def overlapping_rows(table: EntityTable) -> Integers:
     """`find_pairs` by the grid, remembered until something changes."""
     if table.pairs is None:
         table.pairs = find_pairs(table, "grid")
-    return table.pairs
+    return cast(Integers, table.pairs)
 
 
 def find_pairs(table: EntityTable, method: Method, flags: int = ALIVE, unwanted: int = 0, threads: int = 1) -> Integers:
     """The sorted (K, 2) rows of the entities that have the flags, lack the unwanted ones, and overlap."""
+    if method == "grid" and table.columns.count <= FEW:
+        return np.frombuffer(pairs_among_few(table.columns.crowd(), flags, unwanted), np.int64).reshape(-1, 2)
     scratch, table.scratch = table.scratch, Scratch()  # after Ctrl-C twice, a thread may still be writing to it
     rows = pairs_among(Colliders(table.columns, flags, unwanted, scratch), method, scratch, threads)
     table.scratch = scratch
     return rows
 
 
-def pushes_of(table: EntityTable, threads: int) -> Table[Vec3]:
+def pushes_of(table: EntityTable, threads: int) -> Floats:
     """How the walkers push each other: a push for each row, or none at all."""
     columns = table.columns
-    rows = find_pairs(table, "grid", WALKER, TRIGGER, threads) if table.pairs is None else table.pairs
+    rows = find_pairs(table, "grid", WALKER, TRIGGER, threads) if table.pairs is None else overlapping_rows(table)
     if not len(rows):
-        return Table(Vec3)
-    pushes = Table(Vec3, table.scratch.zeros("pushes", 3 * columns.count, np.float64))
-    pairs.sum_pushes(columns.crowd(), Table(IndexPair, rows), pushes)
+        return np.zeros(0)
+    pushes = table.scratch.zeros("pushes", 3 * columns.count, np.float64)
+    pairs.sum_pushes(columns.crowd(), Table(IndexPair, rows), Table(Vec3, pushes))
     return pushes
 
 

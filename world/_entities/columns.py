@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide import AABB, ConvexShape
 from voxelcollide._shapes.convex import record_of
-from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, Integers
 from voxelcollide._support.fields import places_in
 from voxelcollide.kernels.character.fields import CRAWLING
 from voxelcollide.kernels.character.state import Tuning
 from voxelcollide.kernels.core.vector import Box
 from voxelcollide.kernels.entities.crowd import find_rows, gather, list_rows, read_bounds
-from voxelcollide.kernels.entities.fields import ALIVE, ASLEEP, NONE, WALKER, Crowd
+from voxelcollide.kernels.entities.fields import ALIVE, ASLEEP, NONE, Crowd
 from voxelcollide.kernels.geometry.convex.shape import Convex
 from voxelcollide.kernels.navigation.guide import Guide
-from voxelcollide.kernels.runtime import Table, dtype_of, size_of
+from voxelcollide.kernels.runtime import Native, Table, dtype_of, helper, inline, native, quick_kernel, scratch, size_of
 from voxelcollide.kernels.runtime.memory import layout_of
 from voxelcollide.world._character.profile import TICK_SECONDS, Profile, body_box, tuning_of
+from voxelcollide.world._character.roster import no_entity
+from voxelcollide.world._entities.ids import Ids, id_array
 
 Value = TypeVar("Value", bound=Hashable)
-Id: TypeAlias = int | np.integer[Any]
-Ids: TypeAlias = Id | Iterable[Id]
 
 PLACES = places_in(Crowd)
 ROW_TYPES: dict[str, Any] = {name: layout_of(Crowd).fields[name].layout.hint for name in Crowd.declared}
@@ -75,6 +74,7 @@ class Catalogs(NamedTuple):
     shapes: Catalog[ConvexShape | Profile]
     tunings: Catalog[Profile]
     guides: Catalog[Guide]
+    templates: dict[Any, bytes]  # by components: the words of a new row that has them
 
 
 class Rows(NamedTuple):
@@ -87,8 +87,21 @@ class Rows(NamedTuple):
     tick_seconds: float
 
 
-class Columns:
+class ColumnWords(NamedTuple):
+    """The memory of one column."""
+
+    words: Table[int]
+    stride: int
+
+
+class Columns(Native):
     """The arrays, which `Crowd` declares. The rows from `count` on mean nothing."""
+
+    record: Crowd  # its catalogs are as `crowd` last saw them
+    shapes: Catalog[ConvexShape | Profile]
+    tunings: Catalog[Profile]
+    templates: dict[Any, bytes]
+    _layout: bytes  # the `ColumnWords` of each column; empty until they are needed
 
     if TYPE_CHECKING:
 
@@ -97,23 +110,32 @@ class Columns:
     def __init__(self, arrays: dict[str, NDArray[Any]], count: int, catalogs: Catalogs, tick_seconds: float) -> None:
         vars(self).update(arrays)
         self.arrays = arrays
-        self.count = count
         self.catalogs = catalogs
-        self.shapes, self.tunings, self.guides = catalogs
+        self.shapes, self.tunings, self.guides, self.templates = catalogs
         self.tick_seconds = tick_seconds
         self.tick_length = tick_seconds / TICK_SECONDS
-        self._crowd = Crowd().assign(**{name: Table(ROW_TYPES[name], array) for name, array in arrays.items()})
-        self._crowd.assign(walker_words=Table(int, words(self.walkers)), tick_length=self.tick_length)
+        self.record = Crowd().assign(**{name: Table(ROW_TYPES[name], array) for name, array in arrays.items()})
+        self.record.assign(walker_words=Table(int, words(self.walkers)), tick_length=self.tick_length, count=count)
+        self._layout = b""
         self._shown: tuple[object, ...] = ()
+
+    @property
+    @native
+    def count(self) -> int:
+        return self.record.count
+
+    @count.setter
+    def count(self, count: int) -> None:
+        self.record.count = count
 
     def crowd(self) -> Crowd:
         """The columns as kernels see them."""
-        shown = self.count, self.shapes.rows, self.tunings.rows, self.guides.rows
+        shown = self.shapes.rows, self.tunings.rows, self.guides.rows
         if shown != self._shown:
-            count, shapes, tunings, guides = shown
-            self._crowd.assign(count=count, shapes=shapes, tunings=tunings, guides=guides)
+            shapes, tunings, guides = shown
+            self.record.assign(shapes=shapes, tunings=tunings, guides=guides)
             self._shown = shown
-        return self._crowd
+        return self.record
 
     def with_arrays(self, arrays: dict[str, NDArray[Any]], catalogs: Catalogs | None = None) -> Columns:
         """Columns that share the other arrays with these."""
@@ -124,21 +146,8 @@ class Columns:
         rows = np.empty(len(wanted), np.int64)
         missing = find_rows(self.crowd(), Table(int, wanted), Table(int, rows))
         if missing != NONE:
-            raise ValueError(f"{name}: there is no entity {wanted[missing]}; it was destroyed, or never created")
+            raise no_entity(wanted[missing], name)
         return rows
-
-    def walker_rows(self, ids: Ids, cure: str = "give it a profile") -> Integers:
-        rows = self.rows_of(ids)
-        others = rows[self.flags[rows] & WALKER == 0]
-        if len(others):
-            raise ValueError(f"entity {self.ids[others[0]]} is no walker: {cure}")
-        return rows
-
-    def walker_row(self, entity: int) -> int:
-        """`walker_rows` for one id, which needs no checking as an argument."""
-        row = int(self.ids[: self.count].searchsorted(entity))
-        is_found = row < self.count and self.ids[row] == entity and self.flags[row] & WALKER
-        return row if is_found else int(self.walker_rows(entity)[0])  # which raises
 
     def ids_of(self, rows: Integers) -> Integers:
         ids = np.empty_like(rows)
@@ -147,7 +156,7 @@ class Columns:
 
     def rows_with(self, flags: int, without: int = 0) -> Integers:
         rows = np.empty(self.count, np.int64)
-        return rows[: list_rows(self.crowd(), flags, without, Table(int, rows))]
+        return rows[: list_rows(self.crowd(), 0, self.count, flags, without, Table(int, rows))]
 
     def bounds_of(self, rows: Integers) -> Floats:
         boxes = np.empty((len(rows), 2, 3))
@@ -172,6 +181,13 @@ class Columns:
             place.write(columns.arrays, rows, place.field.default)
         return columns
 
+    def _lay_out(self) -> None:
+        layout = Table(ColumnWords, bytearray(len(self.arrays) * size_of(ColumnWords)))
+        for index, name in enumerate(ROW_TYPES):
+            column = words(self.arrays[name])
+            layout[index] = ColumnWords(Table(int, column), column.shape[1])
+        self._layout = bytes(layout)
+
     def export(self) -> Rows:
         rows = self.rows_with(ALIVE)
         arrays = {
@@ -188,33 +204,75 @@ class Columns:
         )
 
 
+@inline
+def layout_in(columns: Columns) -> Table[ColumnWords]:
+    if len(columns._layout) == 0:
+        columns._lay_out()
+    return Table(ColumnWords, columns._layout)
+
+
+@quick_kernel
+def read_rows(columns: Columns, rows: Table[int]) -> bytes:
+    """For each, the words of all columns."""
+    found, layout, place = scratch(int, len(rows) * _ROW_WORDS), layout_in(columns), 0
+    for row in rows:
+        for column, stride in layout:
+            for word in column.part(row * stride, stride):
+                found[place] = word
+                place += 1
+    return bytes(found)
+
+
+@helper
+def write_row(layout: Table[ColumnWords], row: int, given: Table[int], masks: Table[int]) -> None:
+    """Write the bits of a row that are set in `masks`. Both tables are as `read_rows` gives them."""
+    place = 0
+    for column, stride in layout:
+        words, new, chosen = column.part(row * stride, stride), given.part(place, stride), masks.part(place, stride)
+        for word in range(stride):
+            words[word] = words[word] & ~chosen[word] | new[word] & chosen[word]
+        place += stride
+
+
+@helper
+def pack(columns: Columns) -> None:
+    """Move the living rows together, in place."""
+    layout, crowd = layout_in(columns), columns.record
+    rows = scratch(int, crowd.count)
+    count = list_rows(crowd, 0, crowd.count, ALIVE, 0, rows)
+    for column, stride in layout:
+        for row in range(count):
+            for word in range(stride if rows[row] != row else 0):
+                column[row * stride + word] = column[rows[row] * stride + word]
+    crowd.count = count
+
+
+_ROW_WORDS = sum(map(size_of, ROW_TYPES.values())) // size_of(int)
+NO_BITS, ALL_BITS = bytes(8 * _ROW_WORDS), b"\xff" * 8 * _ROW_WORDS
 _PRESET = [place for place in PLACES.values() if place.field.default]
+
+
+def bits_of(*roles: str) -> bytes:
+    """The words of a row in which only the bits of the fields of these roles are set."""
+    arrays = {name: np.zeros(1, dtype_of(row)) for name, row in ROW_TYPES.items()}
+    for place in PLACES.values():
+        if place.field.role in roles:
+            part = place.part_of(arrays)
+            part.view(f"i{part.itemsize}")[...] |= place.mask or -1
+    return b"".join(words(array).tobytes() for array in arrays.values())
 
 
 def imported(rows: Rows) -> Columns:
     """New columns that hold a copy of what `export` gave."""
     count = len(rows.arrays.get("ids", ()))
     tunings = Catalog[Profile](Tuning, lambda profile: bytes(tuning_of(profile)))
-    catalogs = Catalogs(Catalog(Convex, _pack_collider), tunings, Catalog(Guide, bytes))
+    catalogs = Catalogs(Catalog(Convex, _pack_collider), tunings, Catalog(Guide, bytes), {})
     columns = Columns(_allocated(rows.arrays, count), count, catalogs, rows.tick_seconds)
     columns.wake(slice(0, count))
     columns.colliders[:count] = columns.shapes.renumbered(columns.colliders[:count], rows.shapes)
     columns.profiles[:count] = tunings.renumbered(columns.profiles[:count], rows.profiles)
     columns.followed[:count] = columns.guides.renumbered(columns.followed[:count], rows.guides)
     return columns
-
-
-def is_one(ids: object) -> bool:
-    return isinstance(ids, (int, np.integer)) or getattr(ids, "ndim", 1) == 0
-
-
-def id_array(ids: Any, name: str) -> Integers:
-    """One id or many, as a contiguous array."""
-    is_loose = isinstance(ids, Iterable) and not isinstance(ids, (np.ndarray, Sequence))  # a set, a dict's keys, ...
-    array = checks.numbers(list(ids) if is_loose else ids, name, kinds="iu")
-    if array.ndim > 1:
-        raise ValueError(f"{name} must be one id or a flat list of ids, not an array of shape {array.shape}")
-    return np.ascontiguousarray(array, np.int64)
 
 
 def words(column: NDArray[Any]) -> NDArray[np.int64]:

@@ -10,14 +10,18 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from voxelcollide import ConvexShape, Vec3
+from voxelcollide import Cell, ConvexShape, Vec3
 from voxelcollide._support.checks import Flags, Floats, Integers
-from voxelcollide._support.fields import description, document
+from voxelcollide._support.fields import FieldPlace, Shown, description, document, kept
+from voxelcollide.kernels.character.fields import POSES, Keys, Walker
 from voxelcollide.kernels.core.fields import SETTING
-from voxelcollide.world._character.effects import Effects
-from voxelcollide.world._character.input import Input
+from voxelcollide.kernels.entities.fields import WALKER, Crowd, Filter, Physics
+from voxelcollide.kernels.entities.status import StatusRow
+from voxelcollide.kernels.runtime import Native, Own, Table, dtype_of, fill, inline, show
+from voxelcollide.world._character.effects import Effects, effects_from
+from voxelcollide.world._character.input import Input, input_of
 from voxelcollide.world._character.profile import Profile
-from voxelcollide.world._entities.columns import PLACES
+from voxelcollide.world._entities.columns import PLACES, Catalog, Columns
 from voxelcollide.world._queries.results import Hit
 
 Switches: TypeAlias = bool | Sequence[bool] | np.bool_ | NDArray[Any]
@@ -73,8 +77,26 @@ class Components(TypedDict, total=False):
     effects: Effects | Iterable[Effects | None] | None
 
 
+class _Row(Native):
+    """What an `Entity` is read from. The fields have the names of their columns."""
+
+    _ids: int
+    _flags: int
+    _positions: Vec3
+    _velocities: Vec3
+    _colliders: int
+    _profiles: int
+    _filters: Filter
+    _physics: Own[Physics]
+    _keys: Keys
+    _potions: int
+    _gear: int
+    _shapes: Catalog[ConvexShape | Profile]
+    _tunings: Catalog[Profile]
+
+
 @dataclass(frozen=True, kw_only=True)
-class Entity:
+class Entity(Shown, _Row):
     """A copy of one entity's components, from `Entities.get`. Its figures are per tick of its `Entities`."""
 
     id: int
@@ -102,6 +124,57 @@ class Entity:
     effects: Effects | None
 
 
+@inline
+def copy_row(entity: Entity, columns: Columns, crowd: Crowd, row: int) -> None:
+    is_walker = crowd.flags[row] & WALKER != 0
+    fill(
+        entity,
+        crowd.ids[row],
+        crowd.flags[row],
+        crowd.positions[row],
+        crowd.velocities[row],
+        crowd.colliders[row],
+        crowd.profiles[row],
+        crowd.filters[row],
+        crowd.physics[row],
+        crowd.keys[row],
+        crowd.walkers[row].potions if is_walker else 0,
+        crowd.walkers[row].gear if is_walker else 0,
+        columns.shapes,
+        columns.tunings,
+    )
+
+
+def _expression(start: str, place: FieldPlace) -> str:
+    """That reads a field, given the one that reads the row of its column."""
+    path = start + "".join(f".{key}" if isinstance(key, str) else f"[{key}]" for key in place.path[1:])
+    return f"{path} & {place.mask} != 0" if place.mask else path
+
+
+def _collider_of(entity: Entity) -> ConvexShape | None:
+    collider = entity._shapes.values.get(entity._colliders)
+    return collider if isinstance(collider, ConvexShape) else None
+
+
+def _of_walker(entity: Entity, name: str) -> object:
+    if not entity._flags & WALKER:
+        return None
+    if name == "profile":
+        return entity._tunings.values[entity._profiles]
+    return input_of(entity._keys) if name == "input" else effects_from(entity._potions, entity._gear)
+
+
+def _positive(number: int) -> int | None:
+    return number or None
+
+
+_SHOWN = COMPONENTS | {name: PLACES[name] for name in ("id", "position", "velocity", "landed")}
+show(
+    Entity,
+    **{name: _expression(f"self._{place.path[0]}", place) for name, place in _SHOWN.items()}
+    | {name: f"_of_walker(self, {name!r})" for name in ("profile", "input", "effects")}
+    | {"collider": "_collider_of(self)", "owner": "_positive(self._physics.owner)"},
+)
 document(
     Entity,
     {name: PLACES[name].field.meaning for name in ("id", "position", "landed")}
@@ -144,8 +217,13 @@ class EntityContacts:
         return len(self.pairs)
 
 
+class _Reports(Native):
+    _reports: bytes
+    _is_one: bool
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
-class WalkerStatus(Generic[Flag, Number, Whole, Cells, Name]):
+class WalkerStatus(Shown, _Reports, Generic[Flag, Number, Whole, Cells, Name]):
     """What `Character` reports under the same names, for any entities. For many ids, each is an array.
 
     What does not apply to an entity's kind is false or zero.
@@ -185,6 +263,36 @@ REPORTED = {
     if (place := PLACES.get(f"walker.{name.removesuffix('_id')}") or PLACES.get(name))
 }
 
+
+def _reported(status: WalkerStatus, name: str) -> Any:
+    """Make an attribute from the reports, at its first reading."""
+    reports: Any = np.frombuffer(status._reports, _REPORT)
+    values: Any = reports[name].copy() if name == "eye_height" else np.array(REPORTED[name].read(reports))
+    if name == "ground_turn":
+        values = np.degrees(np.arctan2(0.0 - values[:, 0], values[:, 2]))
+    elif name in ("on_block", "pose"):
+        values = values != 0 if name == "on_block" else np.array(POSES)[values]
+    if status._is_one:
+        values = Cell(*values[0].tolist()) if name == "ground_cell" else values[0] if values.ndim > 1 else values.item()
+    return kept(status, name, values)
+
+
+@inline
+def _first_report(status: WalkerStatus) -> StatusRow:
+    return Table(StatusRow, status._reports)[0]
+
+
+def _status_expression(name: str) -> str:
+    """The plain numbers and flags of one entity need no array."""
+    place, general = REPORTED.get(name), f"_reported(self, {name!r})"
+    if place is None or place.hint not in (bool, float, int) or name in ("on_block", "pose"):
+        return general
+    start = "_first_report(self)." + ("flags" if place.path[0] == "flags" else "walkers[0]")
+    return f"typing.cast(Any, {_expression(start, place)}) if self._is_one else {general}"
+
+
+_REPORT = np.dtype([("flags", np.int64), ("eye_height", np.float64), ("walkers", dtype_of(Walker))])
+show(WalkerStatus, **{name: _status_expression(name) for name in WalkerStatus.__annotations__})
 document(
     WalkerStatus,
     {name: place.field.meaning for name, place in REPORTED.items()}

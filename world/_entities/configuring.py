@@ -37,15 +37,15 @@ from voxelcollide.kernels.entities.fields import (
 from voxelcollide.world._character.effects import NO_EFFECTS, Effects, words_of
 from voxelcollide.world._character.profile import Profile
 from voxelcollide.world._entities.choices import choices
-from voxelcollide.world._entities.columns import PLACES, Columns, Ids, id_array, words
+from voxelcollide.world._entities.columns import PLACES, Columns, words
 from voxelcollide.world._entities.components import COMPONENTS, Components
 from voxelcollide.world._entities.events import ending_trails, settling
+from voxelcollide.world._entities.ids import Ids, id_array
 from voxelcollide.world._entities.placing import forget_ground, look_around
 from voxelcollide.world._entities.rate import TIMED, adapted, default_of, retimed, seconds_with
 from voxelcollide.world._entities.rules import check_effect, check_together
 from voxelcollide.world._entities.solids import syncing
-from voxelcollide.world._entities.steering import take_back
-from voxelcollide.world._entities.table import EntityTable
+from voxelcollide.world._entities.table import EntityTable, tidy
 
 _OBJECTS: dict[str, type] = {"collider": ConvexShape, "profile": Profile, "effects": Effects}
 _ALL_IMPLIED = sum(mask for mask, _ in IMPLIED.fields.values())
@@ -110,7 +110,7 @@ def configure(table: EntityTable, ids: Ids, components: Components) -> None:
     if ((old ^ plan.flags) & FROZEN)[old & SOLID != 0].any():  # crates that are stuck in it may now push it, or not
         steps.append(partial(columns.wake, slice(0, columns.count)))
     table.change(*steps, *syncing(table, rows[(old | plan.flags) & SOLID != 0]), columns=columns, has_rate=has_rate)
-    table.tidy()
+    tidy(table)
 
 
 def with_profile(table: EntityTable, row: int, profile: Profile) -> Step:
@@ -219,7 +219,6 @@ def _with_bit(flags: Integers, bit: int, is_set: Flags) -> Integers:
 def _start_afresh(table: EntityTable, rows: Integers) -> None:
     """What an entity remembered as one kind means nothing to another."""
     columns = table.columns
-    take_back(table, rows)
     columns.followed[rows] = NONE
     for column in columns.walkers, columns.keys, columns.anchors:
         words(column)[rows] = 0

@@ -3,30 +3,34 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack, overload
+from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from voxelcollide import ConvexShape
 from voxelcollide._queries.broad_phase import Method
+from voxelcollide._shapes.convex import record_of
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, Integers, VectorLike
 from voxelcollide._support.threads import MAX_THREADS
-from voxelcollide.kernels.character.fields import Keys
-from voxelcollide.kernels.core.tolerances import ALL_LAYERS
-from voxelcollide.kernels.core.vector import ZERO, Cell
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_MOTION
+from voxelcollide.kernels.core.vector import ZERO, Cell, Vec3, normalized
+from voxelcollide.kernels.entities.crowd import bounds_of, row_of
 from voxelcollide.kernels.entities.fields import ALIVE, NONE, SOLID, WALKER
-from voxelcollide.world._character.character import Character, PoseName, character_over
-from voxelcollide.world._character.input import Input
-from voxelcollide.world._character.knockback import HIT_STRENGTH, knocked_back
+from voxelcollide.kernels.runtime import Table, check, made, native
+from voxelcollide.world._character.character import Character, PoseName
+from voxelcollide.world._character.input import LIMITS, Input
+from voxelcollide.world._character.knockback import HIT_STRENGTH, MAX_STRENGTH, check_direction, knocked_back
 from voxelcollide.world._character.profile import seconds_at
-from voxelcollide.world._entities import collisions, configuring, events, placing, probes, reading, steering
-from voxelcollide.world._entities.character_view import RowMemory
-from voxelcollide.world._entities.columns import Columns, Id, Ids, imported, is_one
+from voxelcollide.world._character.roster import crowd_of, walker_row
+from voxelcollide.world._entities import collisions, configuring, events, lifetime, placing, probes, reading, steering
+from voxelcollide.world._entities.character_view import RowMemory, row_memory
+from voxelcollide.world._entities.columns import Columns, imported
 from voxelcollide.world._entities.components import (
     CollisionEvents,
     Components,
@@ -37,14 +41,15 @@ from voxelcollide.world._entities.components import (
     Switches,
     WalkerStatus,
 )
+from voxelcollide.world._entities.ids import Id, Ids, id_table, is_one, one_id, rows_of, vectors_for, walker_rows
 from voxelcollide.world._entities.past import SolidMemory
 from voxelcollide.world._entities.rate import retimed
 from voxelcollide.world._entities.rules import check_together
-from voxelcollide.world._entities.solids import solid_among, sync_solids, syncing
+from voxelcollide.world._entities.solids import sync_solids
 from voxelcollide.world._entities.step import step
-from voxelcollide.world._entities.table import Contents, EntityTable
-from voxelcollide.world._navigation.guides import FlowField, Path, guide_of
-from voxelcollide.world._queries.batches import checked_distances, checked_rays, explain_rays
+from voxelcollide.world._entities.table import Contents, EntityTable, drives_from
+from voxelcollide.world._navigation.guides import FlowField, Path
+from voxelcollide.world._queries.batches import checked_rays, explain_rays
 from voxelcollide.world._queries.results import Hit, Hits
 from voxelcollide.world._world import World, storage_of
 
@@ -83,6 +88,9 @@ class Entities:
         rate: Ticks a second, from 10 to 1,000. Without it, that of the first walker's profile, and until then 20.
     """
 
+    _world: World | None
+    _table: EntityTable
+
     def __init__(self, world: World | None = None, *, rate: float | None = None) -> None:
         self._world = None if world is None else checks.instance(world, World, "world")
         self._table = self._new_table(None if rate is None else seconds_at(rate, "rate"))
@@ -104,10 +112,13 @@ class Entities:
         self._table.change(columns=retimed(self._columns, seconds_at(rate, "rate")), has_rate=True)
 
     @property
-    @_locked
+    @native
     def revision(self) -> int:
         """A number that grows with every change to the entities."""
-        return self._table.revision
+        table = self._table
+        with table.lock:
+            crowd_of(table)
+            return table.revision
 
     @property
     @_locked
@@ -115,24 +126,25 @@ class Entities:
         """The id of every living entity, ascending."""
         return self._columns.ids[self._columns.rows_with(ALIVE)]
 
-    @_locked
+    @native
     def __len__(self) -> int:
-        return self._table.alive
+        table = self._table
+        with table.lock:
+            crowd_of(table)
+            return table.alive
 
     def __iter__(self) -> Iterator[int]:
         return map(int, self.ids)
 
-    @_locked
+    @native
     def __contains__(self, entity: Any) -> bool:
-        try:
-            self._row_of(entity)
-        except (TypeError, ValueError):
-            return False
-        return True
+        table, wanted = self._table, _id_or_zero(entity, "entity")
+        with table.lock:
+            return row_of(crowd_of(table), wanted) != NONE
 
     def create(self, position: VectorLike, **components: Unpack[Components]) -> int:
         """Add an entity and return its id. `Entity` documents the components. One that would have no effect raises."""
-        return int(self.create_many([checks.point(position, "position")], **components)[0])
+        return lifetime.create(self._table, position, components)
 
     @_locked
     def create_many(self, positions: ArrayLike, **components: Unpack[Components]) -> Integers:
@@ -144,51 +156,54 @@ class Entities:
         """Attach or change components of living entities. None removes a collider, a profile or an owner."""
         configuring.configure(self._table, ids, components)
 
-    @_locked
+    @native
     def destroy(self, ids: Ids) -> None:
         """Remove entities. Their ids raise when used again."""
-        table, columns = self._table, self._columns
-        rows = np.unique(columns.rows_of(ids))
-        table.change(
-            partial(steering.take_back, table, rows),
-            *events.ending_trails(table, rows),
-            partial(columns.flags.put, rows, 0),
-            *syncing(table, solid_among(columns, rows)),
-            alive=table.alive - len(rows),
-        )
-        table.tidy()
+        table, wanted = self._table, id_table(ids, "ids")
+        with table.lock:
+            crowd = crowd_of(table)
+            lifetime.destroy(table, crowd, rows_of(crowd, wanted, "ids"))
 
-    @_locked
+    @native
     def get(self, entity: Id) -> Entity:
         """A copy of one entity's components."""
-        return reading.read(self._columns, self._row_of(entity))
+        return reading.read(self._table, one_id(entity, "entity"))
 
-    @_locked
+    @native
     def get_positions(self, ids: Ids, *, share: float | None = None) -> Floats:
         """A copy of the positions: (N, 3), or (3,) for one id.
 
         With a `share` from 0 to 1, such as `Character.tick_share`, they lie between the last two steps, for drawing.
         """
-        rows = self._columns.rows_of(ids)
-        if share is None:
-            return _shaped_like(ids, self._columns.positions.take(rows, axis=0))
-        return _shaped_like(ids, reading.smooth_positions(self._columns, rows, checks.number(share, "share", 0, 1)))
+        table, wanted = self._table, id_table(ids, "ids")
+        part = 0.0 if share is None else checks.number(share, "share", 0, 1)
+        result = vectors_for(ids, len(wanted))
+        with table.lock:
+            crowd, found = crowd_of(table), Table(Vec3, result)
+            rows = rows_of(crowd, wanted, "ids")
+            for index in range(len(rows)):
+                row = rows[index]
+                found[index] = crowd.positions[row] if share is None else reading.smooth_position(crowd, row, part)
+        return result
 
-    @_locked
+    @native
     def set_positions(self, ids: Ids, positions: ArrayLike) -> None:
         """Put entities at (N, 3) positions, or all at one. A solid one that is not dynamic drives there, as a lift."""
-        rows = self._columns.rows_of(ids)
-        placing.set_positions(self._table, rows, checks.points(positions, "positions", len(rows)))
+        table, wanted = self._table, id_table(ids, "ids")
+        places = checks.point_table(positions, "positions", len(wanted))
+        with table.lock:
+            crowd = crowd_of(table)
+            placing.set_positions(table, crowd, rows_of(crowd, wanted, "ids"), places)
 
-    @_locked
+    @native
     def teleport(self, ids: Ids, positions: ArrayLike, *, velocities: ArrayLike = ZERO) -> None:
         """Start entities afresh somewhere else, as `Character.teleport` does. None sweeps anything on the way."""
-        rows = self._columns.rows_of(ids)
-        places, speeds = (
-            checks.points(positions, "positions", len(rows)),
-            checks.motions(velocities, "velocities", len(rows)),
-        )
-        placing.teleport(self._table, rows, places, speeds)
+        table, wanted = self._table, id_table(ids, "ids")
+        places = checks.point_table(positions, "positions", len(wanted))
+        speeds = checks.motion_table(velocities, "velocities", len(wanted))
+        with table.lock:
+            crowd = crowd_of(table)
+            placing.teleport(table, crowd, rows_of(crowd, wanted, "ids"), places, speeds)
 
     @_locked
     def copy_states(self, sources: Ids, targets: Ids) -> None:
@@ -202,24 +217,43 @@ class Entities:
             raise ValueError(f"sources must be one id or {len(rows)} of them, not {len(origins)}")
         placing.copy_states(self._table, np.broadcast_to(origins, rows.shape), rows)
 
-    @_locked
+    @native
     def get_velocities(self, ids: Ids) -> Floats:
         """A copy of the velocities, in blocks per tick: (N, 3), or (3,) for one id."""
-        return _shaped_like(ids, self._columns.velocities.take(self._columns.rows_of(ids), axis=0))
+        table, wanted = self._table, id_table(ids, "ids")
+        result = vectors_for(ids, len(wanted))
+        with table.lock:
+            crowd, found = crowd_of(table), Table(Vec3, result)
+            rows = rows_of(crowd, wanted, "ids")
+            for index in range(len(rows)):
+                found[index] = crowd.velocities[rows[index]]
+        return result
 
-    @_locked
+    @native
     def set_velocities(self, ids: Ids, velocities: ArrayLike) -> None:
         """Give entities (N, 3) velocities, or all the same one. A projectile that has landed flies again."""
-        rows = self._columns.rows_of(ids)
-        placing.set_velocities(self._table, rows, checks.motions(velocities, "velocities", len(rows)))
+        table, wanted = self._table, id_table(ids, "ids")
+        speeds = checks.motion_table(velocities, "velocities", len(wanted))
+        with table.lock:
+            crowd = crowd_of(table)
+            rows = rows_of(crowd, wanted, "ids")
+            for index in range(len(rows)):
+                placing.set_velocity(crowd, rows[index], speeds[index])
+            table.revision += 1
 
-    @_locked
+    @native
     def get_bounds(self, ids: Ids) -> tuple[Floats, Floats]:
         """The lowest and highest corners of their colliders, in the world. With no collider, both are the position."""
-        boxes = self._columns.bounds_of(self._columns.rows_of(ids))
-        return _shaped_like(ids, boxes[:, 0]), _shaped_like(ids, boxes[:, 1])
+        table, wanted = self._table, id_table(ids, "ids")
+        mins, maxs = vectors_for(ids, len(wanted)), vectors_for(ids, len(wanted))
+        with table.lock:
+            crowd, lows, highs = crowd_of(table), Table(Vec3, mins), Table(Vec3, maxs)
+            rows = rows_of(crowd, wanted, "ids")
+            for index in range(len(rows)):
+                lows[index], highs[index] = bounds_of(crowd, rows[index])
+        return mins, maxs
 
-    @_locked
+    @native
     def set_inputs(
         self,
         ids: Ids,
@@ -235,66 +269,88 @@ class Entities:
         use_item: Switches | None = None,
     ) -> None:
         """Give walkers an `Input` or some of its fields: one for all, or one for each. Each holds until set again."""
-        keys = forward, left, yaw, jump, sprint, sneak, pitch, use_item
-        steering.set_inputs(
-            self._table, self._columns.walker_rows(ids), input, dict(zip(Keys._fields, keys, strict=True))
+        table, wanted = self._table, id_table(ids, "ids")
+        count = len(wanted)
+        keys = steering.NewKeys(
+            whole=steering.inputs(input, count),
+            forward=steering.numbers(forward, "forward", count, LIMITS.forward.low, LIMITS.forward.high),
+            left=steering.numbers(left, "left", count, LIMITS.left.low, LIMITS.left.high),
+            yaw=steering.numbers(yaw, "yaw", count, LIMITS.yaw.low, LIMITS.yaw.high),
+            jump=steering.flags(jump, "jump", count),
+            sprint=steering.flags(sprint, "sprint", count),
+            sneak=steering.flags(sneak, "sneak", count),
+            pitch=steering.numbers(pitch, "pitch", count, LIMITS.pitch.low, LIMITS.pitch.high),
+            use_item=steering.flags(use_item, "use_item", count),
         )
+        with table.lock:
+            crowd = crowd_of(table)
+            steering.set_inputs(crowd, walker_rows(crowd, wanted, "give it a profile"), keys)
+            table.revision += 1
 
-    @_locked
+    @native
     def follow(self, ids: Ids, way: Path | FlowField | None) -> None:
         """Have `step` steer walkers along a path or a flow field, until `set_inputs` or `follow(ids, None)`."""
-        table = self._table
-        columns = table.columns
-        rows = columns.walker_rows(ids)
-        guide = NONE if way is None else columns.guides.index_of(guide_of(way, "way"))
-        table.change_keeping_caches(
-            partial(steering.set_followed, columns, rows, guide), partial(steering.take_back, table, rows)
-        )
-        table.tidy()
+        table, wanted = self._table, id_table(ids, "ids")
+        with table.lock:
+            rows = walker_rows(crowd_of(table), wanted, "give it a profile")
+            guide = NONE if way is None else table.guide_index(way)
+            crowd = crowd_of(table)
+            for row in rows:
+                steering.set_followed(crowd, row, guide)
+            table.revision += 1
 
-    @_locked
+    @native
     def knock_back(self, ids: Ids, directions: ArrayLike, strength: ArrayLike = HIT_STRENGTH) -> None:
         """`Character.knock_back` for walkers, along (N, 3) directions. One direction or strength may stand for all."""
-        columns = self._columns
-        rows = columns.walker_rows(ids, cure="throw it by set_velocities")
-        struck, victims = np.unique(rows, return_inverse=True)
-        velocities = knocked_back(
-            columns.velocities[struck],
-            columns.walkers["on_ground"][struck],
-            columns.tick_length,
-            victims,
-            checks.points(directions, "directions", len(rows), limit=np.inf),
-            strength,
-        )
-        placing.set_velocities(self._table, struck, velocities)
+        table, wanted = self._table, id_table(ids, "ids")
+        headings = checks.point_table(directions, "directions", len(wanted), math.inf)
+        strengths = checks.number_table(strength, "strength", len(wanted), 0, MAX_STRENGTH)
+        with table.lock:
+            crowd = crowd_of(table)
+            rows = walker_rows(crowd, wanted, "throw it by set_velocities")
+            for heading in headings:
+                check_direction(heading)
+            for index in range(len(rows)):
+                row = rows[index]
+                velocity, on_ground = crowd.velocities[row], crowd.walkers[row].on_ground
+                thrown = knocked_back(velocity, on_ground, crowd.tick_length, headings[index], strengths[index])
+                placing.set_velocity(crowd, row, thrown)
+            table.revision += 1
 
     @overload
     def get_status(self, /, ids: Id) -> WalkerStatus[bool, float, int, Cell, PoseName]: ...
     @overload
     def get_status(self, /, ids: Iterable[Id]) -> WalkerStatus: ...
-    @_locked
+    @native
     def get_status(self, ids: Ids) -> WalkerStatus[Any, Any, Any, Any, Any]:
         """What the last step did to entities of any kind: `on_ground`, `hit_wall` and the like."""
-        return reading.status(self._table, self._columns.rows_of(ids), is_one(ids))
+        table, wanted = self._table, id_table(ids, "ids")
+        with table.lock:
+            crowd = crowd_of(table)
+            reports = reading.reports(table, crowd, rows_of(crowd, wanted, "ids"))
+        return made(WalkerStatus, reports, is_one(ids, len(wanted)))
 
-    @_locked
+    @native
     def step(self, *, threads: int = 1) -> list[Impact]:
         """Move on by one tick, and return what projectiles hit, by ascending id.
 
         Walkers that overlap push each other, then walk like a `Character`. Dynamic entities fall, bounce and slide.
         Other entities move by their velocity.
         """
-        return step(self._table, checks.integer(threads, "threads", 1, MAX_THREADS))
+        table, most = self._table, checks.integer(threads, "threads", 1, MAX_THREADS)
+        with table.lock:
+            return step(table, most)
 
-    @_locked
+    @native
     def character(self, entity: Id) -> Character:
         """A live view of a walker, with all that `Character` has.
 
         Once you call its `tick` or `advance`, `step` leaves ticking this walker to you, until its next `set_inputs`.
         """
-        (row,) = self._columns.walker_rows(checks.integer(entity, "entity"))
-        assert self._world is not None  # a walker cannot be made without one
-        return character_over(Character, self._world, _row_memory(self, int(self._columns.ids[row])))
+        table, wanted = self._table, one_id(entity, "entity")
+        with table.lock:
+            walker_row(crowd_of(table), wanted)
+        return made(Character, self._world, _row_memory(self._world, self, wanted))
 
     @_locked
     def collisions(self, *, method: Method = "grid") -> Integers:
@@ -320,22 +376,21 @@ class Entities:
         """
         return events.poll(self._table)
 
-    @_locked
+    @native
     def overlapping(self, shape: ConvexShape, *, mask: int = ALL_LAYERS, exclude: Ids | None = None) -> Integers:
         """The ids, ascending, of entities that really overlap a shape given in world coordinates.
 
         Only entities whose layer shares a bit with `mask` count, and none whose id is in `exclude`.
         """
-        return probes.overlapping(
-            probes.wanted(self._table, mask, exclude), checks.instance(shape, ConvexShape, "shape")
-        )
+        among = probes.wanted(mask, exclude)
+        return probes.overlapping(self._table, among, record_of(checks.instance(shape, ConvexShape, "shape")))
 
     @_locked
     def overlapping_many(
         self, mins: ArrayLike, maxs: ArrayLike, *, mask: int = ALL_LAYERS, exclude: Ids | None = None
     ) -> Integers:
         """`overlapping` for boxes given by (N, 3) corners. Returns sorted (K, 2) rows: a box's index, and an entity."""
-        return probes.overlapping_many(probes.wanted(self._table, mask, exclude), *checks.boxes(mins, maxs))
+        return probes.overlapping_many(self._table, probes.wanted(mask, exclude), *checks.boxes(mins, maxs))
 
     @overload
     def nearest(
@@ -345,7 +400,7 @@ class Entities:
     def nearest(
         self, /, points: ArrayLike, max_distance: ArrayLike, *, mask: int = ..., exclude: Ids | None = ...
     ) -> Any: ...
-    @_locked
+    @native
     def nearest(
         self, points: ArrayLike, max_distance: ArrayLike, *, mask: int = ALL_LAYERS, exclude: Ids | None = None
     ) -> Any:
@@ -353,14 +408,15 @@ class Entities:
 
         One point gives one id. An entity needs no collider to be found, and the lower id wins a tie.
         """
-        is_single = checks.numbers(points, "points").shape == (3,)
-        places = checks.points(points, "points", 1 if is_single else None)
-        found = probes.nearest(
-            probes.wanted(self._table, mask, exclude), places, checked_distances(max_distance, len(places))
-        )
-        return int(found[0]) if is_single else found
+        is_single = _is_one_point(points)
+        places = checks.point_table(points, "points", 1 if is_single else checks.ANY_COUNT)
+        reach = checks.number_table(max_distance, "max_distance", len(places), 0, MAX_MOTION)
+        result = np.empty(len(places), np.int64)
+        found = Table(int, result)
+        probes.find_nearest(self._table, probes.wanted(mask, exclude), places, reach, found)
+        return cast(Any, found[0]) if is_single else result
 
-    @_locked
+    @native
     def raycast(
         self,
         origin: VectorLike,
@@ -377,10 +433,10 @@ class Entities:
 
         It passes through triggers unless `triggers` is set. `mask` is for entities, and `world_mask` for the rest.
         """
-        start, heading = checks.point(origin, "origin"), checks.direction(direction)
-        reach = checks.distance(max_distance, "max_distance")
-        among = probes.wanted(self._table, mask, exclude, triggers)
-        return probes.raycast(among, probes.blocking(self._table, among, with_world, world_mask), start, heading, reach)
+        start, heading = checks.point(origin, "origin"), normalized(checks.nonzero(direction, "direction"))
+        table, reach = self._table, checks.distance(max_distance, "max_distance")
+        among = probes.in_the_way(table, probes.wanted(mask, exclude), with_world, triggers, world_mask)
+        return probes.raycast(table, among, start, heading, reach)
 
     @_locked
     def raycast_many(
@@ -398,12 +454,10 @@ class Entities:
         """`raycast` for (N, 3) origins and directions. One origin, direction or distance may stand for all."""
         starts, headings, reach = checked_rays(origins, directions, max_distance)
         explain_rays(starts, headings)
-        among = probes.wanted(self._table, mask, exclude, triggers)
-        return probes.raycast_many(
-            among, probes.blocking(self._table, among, with_world, world_mask), starts, headings, reach
-        )
+        among = probes.in_the_way(self._table, probes.wanted(mask, exclude), with_world, triggers, world_mask)
+        return probes.raycast_many(self._table, among, starts, headings, reach)
 
-    @_locked
+    @native
     def sweep(
         self,
         shape: ConvexShape,
@@ -416,9 +470,9 @@ class Entities:
         world_mask: int = ALL_LAYERS,
     ) -> Hit | None:
         """The first entity that a shape meets on a straight path. With `with_world`, blocks and solids count too."""
-        moving, path = checks.instance(shape, ConvexShape, "shape"), checks.motion(motion)
-        among = probes.wanted(self._table, mask, exclude, triggers)
-        return probes.sweep(among, probes.blocking(self._table, among, with_world, world_mask), moving, path)
+        table, moving, path = self._table, checks.instance(shape, ConvexShape, "shape"), checks.motion(motion)
+        among = probes.in_the_way(table, probes.wanted(mask, exclude), with_world, triggers, world_mask)
+        return probes.sweep(table, among, record_of(moving), path)
 
     @_locked
     def snapshot(self) -> EntitiesState:
@@ -441,8 +495,7 @@ class Entities:
             until_push=contents.until_push,
             memory=SolidMemory(contents.sights),
             polling=contents.polling,
-            clocks=dict(contents.clocks),
-            trails=dict(contents.trails),
+            drives=drives_from(contents),
             seen_revision=-1,
         )
 
@@ -462,9 +515,6 @@ class Entities:
     def _columns(self) -> Columns:
         return self._table.columns
 
-    def _row_of(self, entity: Id) -> int:
-        return int(self._columns.rows_of(checks.integer(entity, "entity", -(2**63), 2**63 - 1), "entity")[0])
-
     def _new_table(self, tick_seconds: float | None) -> EntityTable:
         return EntityTable(None if self._world is None else storage_of(self._world), tick_seconds)
 
@@ -482,9 +532,17 @@ def entities_from(world: World, contents: Contents) -> Entities:
     return entities
 
 
-def _row_memory(entities: Entities, entity: int) -> RowMemory:
-    return RowMemory(entities._table, entity, recipe=(_row_memory, (entities, entity)))
+def _row_memory(world: World | None, entities: Entities, entity: int) -> RowMemory:
+    return row_memory(entities._table, entity, _row_memory, entities)
 
 
-def _shaped_like(ids: Any, rows: Floats) -> Floats:
-    return rows[0] if is_one(ids) else rows
+@check()
+def _id_or_zero(entity: Any, name: str) -> int:
+    try:
+        return one_id(entity, name)
+    except (TypeError, ValueError):
+        return 0
+
+
+def _is_one_point(points: ArrayLike) -> bool:
+    return isinstance(points, Vec3) or checks.numbers(points, "points").shape == (3,)

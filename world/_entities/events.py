@@ -27,7 +27,7 @@ def poll(table: EntityTable) -> CollisionEvents:
     """A pair that met only in passing has both begun and ended."""
     columns, before = table.columns, table.polling.polled
     now = columns.ids_of(overlapping_rows(table))
-    crossed, trails = crossings(table), table.trails
+    crossed, trails = crossings(table), table.trails()
     if _has_triggers(table):
         now = _union(now, _meetings(table, NO_BENDS, with_points=True))
         crossed = _union(crossed, _along_trails(table, trails))
@@ -35,8 +35,8 @@ def poll(table: EntityTable) -> CollisionEvents:
         crossed = crossed[np.isin(crossed, columns.ids[columns.rows_with(ALIVE)]).all(axis=1)]
     events = CollisionEvents(began=_without(_union(now, crossed), before), ended=_without(_union(before, crossed), now))
     table.change_keeping_caches(
+        *[partial(setattr, table.drives[entity], "first", table.drives[entity].end - 1) for entity in trails],
         polling=Polling(is_listening=True, polled=now),
-        trails={entity: trail[-1:] for entity, trail in trails.items()},
         revision=table.revision + (len(events.began) + len(events.ended) > 0),
     )
     return events
@@ -65,10 +65,10 @@ def settling(table: EntityTable, ids: Integers) -> list[Step]:
 
 def ending_trails(table: EntityTable, rows: Integers) -> list[Step]:
     """The steps that go with putting entities somewhere: what their views' ticks have crossed still counts."""
-    ended = table.trails.keys() & table.columns.ids[rows].tolist() if table.trails else ()
-    steps: list[Step] = [partial(table.trails.pop, entity, None) for entity in ended]
+    ended = table.drives.keys() & table.columns.ids[rows].tolist() if table.drives else set()
+    steps: list[Step] = [partial(setattr, table.drives[each], "first", table.drives[each].end) for each in ended]
     if ended and _has_triggers(table):
-        crossed = _along_trails(table, {entity: table.trails[entity] for entity in ended})
+        crossed = _along_trails(table, {entity: trail for entity, trail in table.trails().items() if entity in ended})
         steps.append(
             lambda: setattr(table, "polling", table.polling._replace(crossed=_union(table.polling.crossed, crossed)))
         )
@@ -127,6 +127,8 @@ def _union(ordered: Integers, others: Integers) -> Integers:
 
 
 def _without(own: Integers, others: Integers) -> Integers:
+    if own.tobytes() == others.tobytes():  # as in most frames
+        return NO_PAIRS.copy()
     keys, other_keys = _keys(own), _keys(others)
     is_absent = np.searchsorted(other_keys, keys, "left") == np.searchsorted(other_keys, keys, "right")
     return own.compress(is_absent, axis=0)

@@ -32,25 +32,31 @@ NO_SIGHTS = Sights(SolidTree(), (), {})
 class SolidMemory:
     """It lasts from one step to the next. A look that no entity has taken does no harm, so it needs no journal."""
 
+    own: dict[int, bytes]
+    looks: list[bytes]
+    revision: int  # of the world at the last look, if it is known
+
     def __init__(self, sights: Sights, solids: Table[SolidRow] = _UNKNOWN, revision: int = -1) -> None:
         self.tree, self.own = sights.tree, dict(sights.own)
         self.solids = solids  # the rows of the tree's solids. They are unknown after a restore, when none is asleep
-        self._looks = list(sights.looks)
-        self._revision = revision  # of the world at the last look, if it is known
+        self._stamp = None if solids is _UNKNOWN else self.tree.stamp
+        self.looks = list(sights.looks)
+        self.revision = revision
         self._past: tuple[int, Past] | None = None  # with the number of looks that it holds
 
     def look(self, storage: Storage) -> int:
-        poses, revision = storage.poses_since(self._revision)
+        poses, revision = storage.poses_since(self.revision)
         if poses:
-            self._looks.append(poses)
-        self._revision = revision
-        return len(self._looks)
+            self.looks.append(poses)
+        self.revision = revision
+        return len(self.looks)
 
-    def is_only(self, tree: SolidTree, solids: Table[SolidRow]) -> bool:
-        return self.tree is tree and self.solids is solids and not (self._looks or self.own)
+    def is_only(self, stamp: int) -> bool:
+        """Whether it holds the tree of this stamp, with its solids, and nothing else."""
+        return self._stamp == stamp and not (self.looks or self.own)
 
     def sights(self, owners: Iterable[int]) -> Sights:
-        return Sights(self.tree, tuple(self._looks), {each: self.own[each] for each in owners if each in self.own})
+        return Sights(self.tree, tuple(self.looks), {each: self.own[each] for each in owners if each in self.own})
 
     def past(self) -> Past:
         """As kernels see it."""
@@ -69,12 +75,12 @@ class SolidMemory:
 
     def shared_past(self) -> Past:
         """Without the lists that entities have for themselves."""
-        if self._past is None or self._past[0] != len(self._looks):
+        if self._past is None or self._past[0] != len(self.looks):
             past = Past()
             past.take_over(self.tree)
-            if any(self._looks):
-                _merge(past, [bytes(self.tree.poses.memory), *self._looks])
-            self._past = len(self._looks), past
+            if any(self.looks):
+                _merge(past, [bytes(self.tree.poses.memory), *self.looks])
+            self._past = len(self.looks), past
         return self._past[1]
 
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
-from voxelcollide._support.checks import Flags, Floats, Integers
+from voxelcollide._support.checks import Flags, Integers
 from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core.fields import EFFECT, STATE, STATUS
 from voxelcollide.kernels.core.vector import Vec3
@@ -22,22 +21,38 @@ from voxelcollide.kernels.entities.fields import (
     LANDED,
     OWN_LOOK,
     PUT,
+    SOLID,
+    TICKED,
     WALKER,
+    Crowd,
 )
-from voxelcollide.kernels.runtime import Table, dtype_of
+from voxelcollide.kernels.runtime import Table, inline, quick_kernel
 from voxelcollide.world._character.clock import AT_REST, Clock
-from voxelcollide.world._entities.columns import PLACES, ROW_TYPES, Columns, words
+from voxelcollide.world._character.roster import note_move
+from voxelcollide.world._entities.columns import NO_BITS, Columns, bits_of, layout_in, read_rows, write_row
 from voxelcollide.world._entities.events import ending_trails
+from voxelcollide.world._entities.ids import flags_among
 from voxelcollide.world._entities.rules import KINDS
 from voxelcollide.world._entities.solids import solid_among, syncing
-from voxelcollide.world._entities.table import EntityTable
+from voxelcollide.world._entities.table import EntityTable, look_of
 
 Value = TypeVar("Value")
 
+_FORGOTTEN, _COPIED = bits_of(STATUS, STATE), bits_of(STATUS, STATE, EFFECT)
 
-def set_positions(table: EntityTable, rows: Integers, positions: Floats) -> None:
+
+@inline
+def set_positions(table: EntityTable, crowd: Crowd, rows: Table[int], positions: Table[Vec3]) -> None:
     """A solid entity that is not dynamic travels there, like a lift. Any other is just put there."""
-    columns = table.columns
+    if flags_among(crowd, rows) & (SOLID | TICKED):
+        _set_positions_by_journal(table, bytes(rows), bytes(positions))
+    else:
+        put_rows(crowd, rows, positions)
+        note_move(table)
+
+
+def _set_positions_by_journal(table: EntityTable, packed_rows: bytes, positions: bytes) -> None:
+    columns, rows = table.columns, np.frombuffer(packed_rows, np.int64)
     solid = solid_among(columns, rows)
     table.change(
         partial(put_rows, columns.crowd(), Table(int, rows), Table(Vec3, positions)),
@@ -47,25 +62,52 @@ def set_positions(table: EntityTable, rows: Integers, positions: Floats) -> None
     )
 
 
-def set_velocities(table: EntityTable, rows: Integers, velocities: Floats) -> None:
-    columns = table.columns
-
-    def apply() -> None:
-        columns.velocities[rows] = velocities
-        columns.flags[rows] &= ~(ASLEEP | LANDED)
-
-    table.change_keeping_caches(apply)
+@inline
+def set_velocity(crowd: Crowd, row: int, velocity: Vec3) -> None:
+    crowd.velocities[row] = velocity
+    crowd.flags[row] &= ~(ASLEEP | LANDED)
 
 
-def teleport(table: EntityTable, rows: Integers, positions: Floats, velocities: Floats) -> None:
-    columns = table.columns
+@inline
+def teleport(table: EntityTable, crowd: Crowd, rows: Table[int], positions: Table[Vec3], speeds: Table[Vec3]) -> None:
+    flags = flags_among(crowd, rows)
+    if flags & (SOLID | TICKED | DRIVEN):
+        _teleport_by_journal(table, bytes(rows), bytes(positions), bytes(speeds))
+    else:
+        look = look_of(table) if flags & (WALKER | DYNAMIC) else 0
+        _start_afresh(table.columns, rows, positions, speeds)
+        _take_look(crowd, rows, look)
+        note_move(table)
 
-    def apply() -> None:
-        for name, mask in _bits_of(STATUS, STATE).items():
-            words(columns.arrays[name])[rows] &= ~mask
-        columns.positions[rows], columns.velocities[rows] = positions, velocities
 
+def _teleport_by_journal(table: EntityTable, packed_rows: bytes, positions: bytes, velocities: bytes) -> None:
+    rows = np.frombuffer(packed_rows, np.int64)
+    apply = partial(_start_afresh, table.columns, Table(int, rows), Table(Vec3, positions), Table(Vec3, velocities))
     _arrive(table, rows, apply, partial(look_around, table, rows), {})
+
+
+@quick_kernel
+def _start_afresh(columns: Columns, rows: Table[int], positions: Table[Vec3], velocities: Table[Vec3]) -> None:
+    crowd, layout = columns.record, layout_in(columns)
+    zeros, masks = Table(int, NO_BITS), Table(int, _FORGOTTEN)
+    for index in range(len(rows)):
+        row = rows[index]
+        write_row(layout, row, zeros, masks)
+        crowd.positions[row], crowd.velocities[row] = positions[index], velocities[index]
+        _mark_put(crowd, row)
+
+
+@quick_kernel
+def _take_states(columns: Columns, rows: Table[int], states: Table[int]) -> None:
+    crowd, layout, masks = columns.record, layout_in(columns), Table(int, _COPIED)
+    for index in range(len(rows)):
+        write_row(layout, rows[index], states.part(index * len(masks), len(masks)), masks)
+        _mark_put(crowd, rows[index])
+
+
+@inline
+def _mark_put(crowd: Crowd, row: int) -> None:
+    crowd.flags[row] = crowd.flags[row] & ~(ASLEEP | ARRIVED) | PUT
 
 
 def copy_states(table: EntityTable, sources: Integers, targets: Integers) -> None:
@@ -78,8 +120,7 @@ def copy_states(table: EntityTable, sources: Integers, targets: Integers) -> Non
             for row in (sources[differs][0], targets[differs][0])
         )
         raise ValueError(f"{target}, cannot take the state of {source}: copy within one kind, or use teleport")
-    masks = _bits_of(STATUS, STATE, EFFECT)
-    states = {name: words(columns.arrays[name])[sources] & mask for name, mask in masks.items()}
+    states = Table(int, read_rows(columns, Table(int, np.ascontiguousarray(sources))))
     looks, centers = columns.tracks["look"][sources], columns.tracks["center"][sources]
 
     def copied(values: dict[int, Value], wanted: Flags) -> dict[int, Value]:
@@ -90,23 +131,26 @@ def copy_states(table: EntityTable, sources: Integers, targets: Integers) -> Non
         table.memory.own, looks == OWN_LOOK
     )
 
-    def apply() -> None:
-        for name, state in states.items():
-            column = words(columns.arrays[name])
-            column[targets] = column[targets] & ~masks[name] | state
-
     def look() -> None:
         columns.tracks["look"][targets], columns.tracks["center"][targets] = looks, centers
         table.memory.own.update(own)
 
-    _arrive(table, targets, apply, look, copied(table.clocks, columns.flags[targets] & DRIVEN != 0))
+    clocks = {entity: drive.clock for entity, drive in table.drives_with(DRIVEN).items()}
+    apply = partial(_take_states, columns, Table(int, targets), states)
+    _arrive(table, targets, apply, look, copied(clocks, columns.flags[targets] & DRIVEN != 0))
 
 
 def look_around(table: EntityTable, rows: Integers) -> None:
     """Let entities see the solids as they are now, so that only later moves carry them."""
     columns = table.columns
-    columns.tracks["look"][rows] = table.look() if (columns.flags[rows] & (WALKER | DYNAMIC)).any() else 0
-    columns.tracks["center"][rows] = columns.positions[rows]
+    look = table.look() if (columns.flags[rows] & (WALKER | DYNAMIC)).any() else 0
+    _take_look(columns.crowd(), Table(int, rows), look)
+
+
+@quick_kernel
+def _take_look(crowd: Crowd, rows: Table[int], look: int) -> None:
+    for row in rows:
+        crowd.tracks[row].look, crowd.tracks[row].center = look, crowd.positions[row]
 
 
 def forget_ground(columns: Columns, rows: Integers) -> None:
@@ -118,25 +162,15 @@ def _arrive(table: EntityTable, rows: Integers, apply: Step, look: Step, clocks:
     columns = table.columns
     solid = solid_among(columns, rows)
 
-    def mark() -> None:
-        columns.flags[rows] = columns.flags[rows] & ~(ASLEEP | ARRIVED) | PUT
+    def set_clocks() -> None:
         for entity in columns.ids[rows[columns.flags[rows] & DRIVEN != 0]].tolist():
-            table.clocks[entity] = clocks.get(entity, AT_REST)
+            table.drive_of(entity).clock = clocks.get(entity, AT_REST)
 
-    table.change(apply, mark, *ending_trails(table, rows), *_teleporting(columns, solid), *syncing(table, solid), look)
+    table.change(
+        apply, set_clocks, *ending_trails(table, rows), *_teleporting(columns, solid), *syncing(table, solid), look
+    )
 
 
 def _teleporting(columns: Columns, solid: Integers) -> list[Step]:
     counts = columns.physics["teleports"]
     return [partial(counts.__setitem__, solid, counts[solid] + 1)] if len(solid) else []
-
-
-@functools.cache
-def _bits_of(*roles: str) -> dict[str, Integers]:
-    """For each column that has fields of these roles, the words of a row in which only their bits are set."""
-    arrays = {name: np.zeros(1, dtype_of(row)) for name, row in ROW_TYPES.items()}
-    for place in PLACES.values():
-        if place.field.role in roles:
-            part = place.part_of(arrays)
-            part.view(f"i{part.itemsize}")[...] |= place.mask or -1
-    return {name: words(array)[0] for name, array in arrays.items() if words(array).any()}

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from voxelcollide import ConvexShape, Sphere, Vec3
+from voxelcollide import Vec3
 from voxelcollide._queries.broad_phase import (
     PlainBoxes,
     check_pair_count,
@@ -16,62 +16,107 @@ from voxelcollide._queries.broad_phase import (
     numbers_of,
     tree_of_unusual,
 )
-from voxelcollide._shapes.convex import record_of
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, Integers
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS
-from voxelcollide.kernels.core.vector import NOWHERE, ZERO, Box, greatest
+from voxelcollide.kernels.core.vector import NOWHERE, ZERO, Box, greatest, length
 from voxelcollide.kernels.entities import probes
-from voxelcollide.kernels.entities.fields import SOLID, TRIGGER, Crowd
-from voxelcollide.kernels.entities.probes import CrowdIndex, EntityHit, ProbeFilter
+from voxelcollide.kernels.entities.crowd import row_of
+from voxelcollide.kernels.entities.fields import NONE, SOLID, TRIGGER, Crowd
+from voxelcollide.kernels.entities.probes import CrowdIndex, EntityHit, Match, ProbeFilter
 from voxelcollide.kernels.geometry.broad_phase import Grid
-from voxelcollide.kernels.runtime import Table, dtype_of
-from voxelcollide.kernels.scene.filters import OUTSIDER, Layers
-from voxelcollide.kernels.scene.queries import HitRow
-from voxelcollide.kernels.scene.raycast import raycast_all, raycast_meeting
+from voxelcollide.kernels.geometry.convex.shape import Convex, set_sphere
+from voxelcollide.kernels.runtime import (
+    Native,
+    Table,
+    dtype_of,
+    helper,
+    inline,
+    local,
+    made,
+    quick_kernel,
+    released,
+    scratch,
+)
+from voxelcollide.kernels.scene.filters import NO_IDS, OUTSIDER, Layers
+from voxelcollide.kernels.scene.queries import NO_HIT, HitRow
+from voxelcollide.kernels.scene.raycast import raycast_all, raycast_one
+from voxelcollide.kernels.scene.records import NO_CELL, NO_SOURCE
 from voxelcollide.kernels.scene.shapes import sweep_world
-from voxelcollide.world._entities.columns import Ids, id_array
+from voxelcollide.world._character.roster import crowd_of
+from voxelcollide.world._entities.ids import Ids, id_table
 from voxelcollide.world._entities.table import EntityTable
+from voxelcollide.world._queries.batches import SMALL_BATCH
 from voxelcollide.world._queries.body import check_swept_size
-from voxelcollide.world._queries.results import Hit, Hits, entity_hit, read_hit, read_hits
-from voxelcollide.world._storage.storage import Lookup, View
+from voxelcollide.world._queries.results import Hit, Hits, read_hit
+from voxelcollide.world._storage.storage import Lookup, scene_of
 
 _LARGEST = 2.0  # times the median size; larger colliders would coarsen the grid, and go into the tree
 _SAMPLES = 256
+# A query among this many rows takes no longer than one in the grid. Building that costs as much as going through
+# every row _SCANS times, and _START rows more.
+_FEW, _SCANS, _START = 32, 12, 20_000
+_NO_LOOKUP = Lookup([], {})
+_INTEGER = np.dtype(np.int64)
+
+
+class Index(Native):
+    __slots__ = ()
+
+    crowd_index: CrowdIndex
+    grid: Grid
+
+
+_NO_INDEX = made(Index, CrowdIndex(), Grid())
 
 
 class Wanted(NamedTuple):
-    """The first arguments of every probe."""
+    """Which entities a probe finds, and whether the world stops it."""
 
-    crowd: Crowd
-    crowd_index: CrowdIndex
-    grid: Grid
     choice: ProbeFilter
-    excluded: Table[int]
+    excluded: Table[int]  # ascending
+    with_world: bool
+    world_mask: int
 
 
-class Blocking(NamedTuple):
-    """The world, for a probe that it can stop."""
+@inline
+def wanted(mask: object, exclude: Ids | None) -> Wanted:
+    choice = ProbeFilter(checks.layers(cast(Any, mask), "mask"), 0)
+    excluded = NO_IDS if exclude is None else id_table(exclude, "exclude")
+    return Wanted(choice, _sorted(bytes(excluded)) if len(excluded) > 1 else excluded, False, ALL_LAYERS)
 
-    view: View
-    layers: Layers
-    hidden_solids: Table[int]
+
+def _sorted(ids: bytes) -> Table[int]:
+    return Table(int, np.sort(np.frombuffer(ids, np.int64)))
 
 
-def wanted(table: EntityTable, mask: int, exclude: Ids | None, triggers: bool = True) -> Wanted:
-    """The grid is built by the first query after a change."""
-    layers, excluded = checks.layers(mask, "mask"), np.sort(id_array(() if exclude is None else exclude, "exclude"))
-    choice = ProbeFilter(layers, 0 if checks.flag(triggers, "triggers") else TRIGGER)
+@helper
+def in_the_way(table: EntityTable, among: Wanted, with_world: Any, triggers: Any, world_mask: Any) -> Wanted:
+    """For rays and sweeps."""
+    choice = ProbeFilter(among.choice.mask, 0 if checks.flag(triggers, "triggers") else TRIGGER)
+    layers, meets_world = checks.layers(world_mask, "world_mask"), checks.flag(with_world, "with_world")
+    if not meets_world and layers != ALL_LAYERS:
+        raise ValueError("world_mask has no effect unless the world is met: pass with_world=True")
+    if meets_world and table.storage is None:
+        raise ValueError("with_world needs a world: use Entities(world)")
+    return Wanted(choice, among.excluded, meets_world, layers)
+
+
+@quick_kernel
+def _index_for(table: EntityTable, queries: int) -> Index:
+    """The grid is built once the queries since the last change have cost as much as building it does."""
+    count = crowd_of(table).count
     if table.index is None:
+        table.scanned += count * queries
+        if count <= _FEW or table.alive == 0 or table.scanned <= _SCANS * count + _START:
+            return _NO_INDEX
         table.index = _indexed(table)
-    return Wanted(table.columns.crowd(), *table.index, choice, Table(int, excluded))
+    return cast(Index, table.index)
 
 
-def _indexed(table: EntityTable) -> tuple[CrowdIndex, Grid]:
+def _indexed(table: EntityTable) -> Index:
     scratch = table.index_scratch
-    index = CrowdIndex().assign(rows=Table(int, scratch.array("rows", table.alive)), bounds=NOWHERE)
-    if not table.alive:
-        return index, Grid().assign(scale=(1, 1, 1))
+    index = CrowdIndex().assign(rows=Table(int, scratch.array("rows", table.alive)), bounds=NOWHERE, is_built=True)
     boxes = scratch.array("boxes", 6 * table.alive, np.float64).reshape(-1, 2, 3)
     probes.list_boxes(table.columns.crowd(), index, Table(Box, boxes))
     cell = max(_LARGEST * greatest(median_size(PlainBoxes(boxes))), _spacing(boxes))
@@ -79,7 +124,7 @@ def _indexed(table: EntityTable) -> tuple[CrowdIndex, Grid]:
     by_place = scratch.array("boxes by place", 6 * grid.count, np.float64).reshape(-1, 2, 3)
     index.boxes = Table(Box, boxes.take(numbers_of(grid)[: grid.count], axis=0, out=by_place, mode="clip"))
     index.items, index.nodes = tree_of_unusual(grid, boxes)
-    return index, grid
+    return made(Index, index, grid)
 
 
 def _spacing(boxes: Floats) -> float:
@@ -89,58 +134,100 @@ def _spacing(boxes: Floats) -> float:
     return float(max(*[(math.prod(spans[:n]) / len(boxes)) ** (1 / n) for n in (1, 2, 3)], 1e-3))
 
 
-def overlapping(among: Wanted, shape: ConvexShape) -> Integers:
-    return np.sort(np.frombuffer(probes.overlap_crowd(*among, record_of(shape)), np.int64)[1::2])
+@inline
+def overlapping(table: EntityTable, among: Wanted, shape: Convex) -> Integers:
+    with table.lock:
+        index = _index_for(table, 1)
+        rows = probes.overlap_crowd(crowd_of(table), index.crowd_index, index.grid, among.choice, among.excluded, shape)
+    matches = Table(Match, rows)
+    found = np.empty(len(matches), _INTEGER)
+    ids, is_sorted = Table(int, found), True
+    for number in range(len(ids)):
+        ids[number] = matches[number].entity
+        is_sorted &= number == 0 or ids[number - 1] < ids[number]
+    if not is_sorted:
+        np.ndarray.sort(found)
+    return found
 
 
-def overlapping_many(among: Wanted, lows: Floats, highs: Floats) -> Integers:
-    found = np.frombuffer(probes.overlap_boxes(*among, Table(Box, np.stack([lows, highs], axis=1))), np.int64).reshape(
-        -1, 2
-    )
+def _probe(table: EntityTable, among: Wanted, queries: int) -> tuple[Crowd, CrowdIndex, Grid, ProbeFilter, Table[int]]:
+    """The first arguments of a batch's kernel."""
+    index = _index_for(table, queries)
+    return table.crowd, index.crowd_index, index.grid, among.choice, among.excluded
+
+
+def overlapping_many(table: EntityTable, among: Wanted, lows: Floats, highs: Floats) -> Integers:
+    rows = probes.overlap_boxes(*_probe(table, among, len(lows)), Table(Box, np.stack([lows, highs], axis=1)))
+    found = np.frombuffer(rows, np.int64).reshape(-1, 2)
     check_pair_count(len(found))
     return found[np.lexsort(found.T[::-1])]
 
 
-def nearest(among: Wanted, points: Floats, max_distances: Floats) -> Integers:
-    found = np.empty(len(points), np.int64)
-    probes.find_nearest(*among, Table(Vec3, points), Table(float, max_distances), Table(int, found))
-    return found
+@inline
+def find_nearest(
+    table: EntityTable, among: Wanted, points: Table[Vec3], max_distances: Table[float], found: Table[int]
+) -> None:
+    with table.lock:
+        index, crowd = _index_for(table, len(points)), crowd_of(table)
+        crowd_index, grid = index.crowd_index, index.grid
+        with released(len(points) > SMALL_BATCH):
+            probes.find_nearest(crowd, crowd_index, grid, among.choice, among.excluded, points, max_distances, found)
 
 
-def sweep(among: Wanted, world: Blocking | None, shape: ConvexShape, motion: Vec3) -> Hit | None:
-    hit = _first_entity(among, shape, motion)
-    if world is None:
-        return hit
-    check_swept_size(greatest(shape.bounds.max - shape.bounds.min), "shape")
-    row = sweep_world(world.view.scene, world.layers, world.hidden_solids, record_of(shape), motion)
-    return _nearer(hit, read_hit(row, world.view.lookup))
+@inline
+def sweep(table: EntityTable, among: Wanted, shape: Convex, motion: Vec3) -> Hit | None:
+    if among.with_world:
+        check_swept_size(greatest(shape.bounds.high - shape.bounds.low), "shape")
+    storage, of_world, lookup = table.storage, NO_HIT, _NO_LOOKUP
+    with table.lock:
+        found = _first_entity(table, among, shape, motion)
+        if among.with_world and storage is not None:
+            hidden = _hidden_solids(crowd_of(table), among.excluded)
+            with storage.lock:
+                of_world, lookup = sweep_world(scene_of(storage), _layers(among), hidden, shape, motion), storage.lookup
+    return _nearer(found, motion, of_world, lookup)
 
 
-def raycast(among: Wanted, world: Blocking | None, origin: Vec3, heading: Vec3, reach: float) -> Hit | None:
-    hit = _first_entity(among, Sphere(origin, 0.0), heading * reach)
-    if world is None:
-        return hit
-    row = raycast_meeting(world.view.scene, world.layers, world.hidden_solids, origin, heading, reach)
-    return _nearer(hit, read_hit(row, world.view.lookup))
+@inline
+def raycast(table: EntityTable, among: Wanted, origin: Vec3, heading: Vec3, reach: float) -> Hit | None:
+    storage, of_world, lookup, point = table.storage, NO_HIT, _NO_LOOKUP, local(Convex)
+    set_sphere(point, origin, 0.0)
+    with table.lock:
+        found = _first_entity(table, among, point, heading * reach)
+        if among.with_world and storage is not None:
+            hidden = _hidden_solids(crowd_of(table), among.excluded)
+            with storage.lock:
+                of_world = raycast_one(scene_of(storage), _layers(among), hidden, origin, heading, reach, False, False)
+                lookup = storage.lookup
+    return _nearer(found, heading * reach, of_world, lookup)
 
 
-def _first_entity(among: Wanted, shape: ConvexShape, motion: Vec3) -> Hit | None:
-    entity, (fraction, normal, point) = probes.sweep_crowd(*among, record_of(shape), motion)
-    return entity_hit(entity, fraction * motion.length(), fraction, point, normal) if entity else None
+@helper
+def _first_entity(table: EntityTable, among: Wanted, shape: Convex, motion: Vec3) -> EntityHit:
+    index, crowd = _index_for(table, 1), crowd_of(table)
+    return probes.sweep_crowd(crowd, index.crowd_index, index.grid, among.choice, among.excluded, shape, motion)
 
 
-def _nearer(of_entity: Hit | None, of_world: Hit | None) -> Hit | None:
+@helper
+def _nearer(found: EntityHit, motion: Vec3, of_world: HitRow, lookup: Lookup) -> Hit | None:
     """The world wins a tie."""
-    return of_entity if of_world is None or (of_entity and of_entity.distance < of_world.distance) else of_world
+    fraction, normal, point = found.impact
+    if found.entity and fraction * length(motion) < of_world.distance:
+        row = HitRow(fraction * length(motion), fraction, point, normal, NO_CELL, NO_SOURCE)
+        return read_hit(row, _NO_LOOKUP, found.entity)
+    return read_hit(of_world, lookup, 0)
 
 
-def raycast_many(among: Wanted, world: Blocking | None, origins: Floats, directions: Floats, reach: Floats) -> Hits:
+def raycast_many(table: EntityTable, among: Wanted, origins: Floats, directions: Floats, reach: Floats) -> Hits:
     rays = Table(Vec3, origins), Table(Vec3, directions), Table(float, reach)
     found, rows = np.empty(len(reach), dtype_of(EntityHit)), np.zeros(len(reach), dtype_of(HitRow))
-    probes.cast_rays(*among, *rays, Table(EntityHit, found))
+    probes.cast_rays(*_probe(table, among, len(reach)), *rays, Table(EntityHit, found))
     rows["distance"] = rows["fraction"] = np.inf
-    if world is not None:
-        raycast_all(world.view.scene, world.layers, world.hidden_solids, *rays, False, False, Table(HitRow, rows))
+    lookup = _NO_LOOKUP
+    if among.with_world and table.storage is not None:
+        view, hidden = table.storage.view(), _hidden_solids(table.crowd, among.excluded)
+        raycast_all(view.scene, _layers(among), hidden, *rays, False, False, Table(HitRow, rows))
+        lookup = view.lookup
     chosen = np.flatnonzero(found["entity"])
     chosen = chosen[found["impact"]["fraction"][chosen] * reach[chosen] < rows["distance"][chosen]]
     entities = np.zeros(len(reach), np.int64)
@@ -149,23 +236,21 @@ def raycast_many(among: Wanted, world: Blocking | None, origins: Floats, directi
     for name in "fraction", "point", "normal":
         rows[name][chosen] = found["impact"][name][chosen]
     rows["distance"][chosen] = rows["fraction"][chosen] * reach[chosen]
-    return read_hits(Lookup([], {}) if world is None else world.view.lookup, rows, entities)
+    return made(Hits, lookup, rows, entities)
 
 
-def blocking(table: EntityTable, among: Wanted, with_world: bool, world_mask: int) -> Blocking | None:
-    layers = Layers(OUTSIDER, among.choice.mask, checks.layers(world_mask, "world_mask"))
-    if not checks.flag(with_world, "with_world"):
-        if layers.world_mask != ALL_LAYERS:
-            raise ValueError("world_mask has no effect unless the world is met: pass with_world=True")
-        return None
-    if table.storage is None:
-        raise ValueError("with_world needs a world: use Entities(world)")
-    return Blocking(table.storage.view(), layers, _hidden_solids(table, among))
+@inline
+def _layers(among: Wanted) -> Layers:
+    return Layers(OUTSIDER, among.choice.mask, among.world_mask)
 
 
-def _hidden_solids(table: EntityTable, among: Wanted) -> Table[int]:
+@helper
+def _hidden_solids(crowd: Crowd, excluded: Table[int]) -> Table[int]:
     """The solids of the excluded entities, which the world's part of a query must pass through too."""
-    columns, excluded = table.columns, among.excluded.memory
-    rows = np.minimum(np.searchsorted(columns.ids[: columns.count], excluded), max(columns.count - 1, 0))
-    rows = rows[(columns.ids[rows] == excluded) & (columns.flags[rows] & SOLID != 0)]
-    return Table(int, columns.physics["solid"][rows])
+    solids, count = scratch(int, len(excluded)), 0
+    for entity in excluded:
+        row = row_of(crowd, entity)
+        if row != NONE and crowd.flags[row] & SOLID:
+            solids[count] = crowd.physics[row].solid
+            count += 1
+    return solids.part(0, count)

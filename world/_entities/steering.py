@@ -3,53 +3,91 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from voxelcollide._support.checks import Integers
-from voxelcollide._support.journal import Step
+from voxelcollide._support import checks
 from voxelcollide.kernels.character.fields import Keys
-from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, FOLLOWING, NONE
+from voxelcollide.kernels.core.vector import ZERO
+from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, FOLLOWING, NONE, Crowd
+from voxelcollide.kernels.runtime import Table, dtype_of, helper, inline, scratch
 from voxelcollide.world._character.input import Input, keys_of
 from voxelcollide.world._entities.choices import choices
-from voxelcollide.world._entities.columns import PLACES, Columns, words
-from voxelcollide.world._entities.table import EntityTable
+from voxelcollide.world._entities.columns import words
+from voxelcollide.world._entities.components import Numbers, Switches
 
-_KEYS = {name: PLACES[f"input.{name}"] for name in Keys._fields}
-
-
-def set_inputs(table: EntityTable, rows: Integers, whole: Input | Iterable[Input] | None, some: dict[str, Any]) -> None:
-    """`some` holds single keys by name, which come after the `whole` input. None leaves a key as it is."""
-    columns = table.columns
-    steps: list[Step] = [partial(set_followed, columns, rows, NONE)] if (columns.flags[rows] & FOLLOWING).any() else []
-    if whole is not None:
-        inputs = choices(whole, Input, "input", len(rows))
-        keys = np.zeros(len(inputs.values), columns.keys.dtype)
-        keys[:] = [keys_of(each) for each in inputs.values]
-        steps.append(partial(words(columns.keys).__setitem__, rows, words(keys)[inputs.numbers]))
-    for name, value in some.items():
-        if value is not None:
-            steps.append(partial(_KEYS[name].write, columns.arrays, rows, _KEYS[name].checked(value, len(rows), name)))
-    table.change_keeping_caches(*steps, partial(take_back, table, rows))
+_NO_KEYS, _NO_NUMBERS, _NO_FLAGS = Table(Keys), Table(float), Table(bool)
 
 
-def set_followed(columns: Columns, rows: Integers, guide: int) -> None:
-    """Have walkers follow a guide, or NONE. One that stops following lets go of its keys, and keeps its yaw."""
-    if guide == NONE and len(stopped := rows[columns.flags[rows] & FOLLOWING != 0]):
-        keys = np.zeros(len(stopped), columns.keys.dtype)
-        keys["yaw"] = columns.keys["yaw"][stopped]
-        columns.keys[stopped] = keys
-    columns.flags[rows[columns.followed[rows] != guide]] &= ~ARRIVED
-    columns.followed[rows] = guide
-    PLACES["following"].write(columns.arrays, rows, guide != NONE)
+class NewKeys(NamedTuple):
+    """Each has a row for each walker, or none. Single keys come after the whole input."""
+
+    whole: Table[Keys]
+    forward: Table[float]
+    left: Table[float]
+    yaw: Table[float]
+    jump: Table[bool]
+    sprint: Table[bool]
+    sneak: Table[bool]
+    pitch: Table[float]
+    use_item: Table[bool]
 
 
-def take_back(table: EntityTable, rows: Integers) -> None:
-    """Have `step` tick these walkers again, if their views were driving them."""
-    columns = table.columns
-    for row in rows[columns.flags[rows] & DRIVEN != 0]:
-        table.clocks.pop(int(columns.ids[row]), None)
-        columns.walkers["carried"][row] = columns.walkers["carry_ticks"][row] = 0
-        columns.flags[row] &= ~DRIVEN
+@inline
+def inputs(given: Input | Iterable[Input] | None, count: int) -> Table[Keys]:
+    if given is None:
+        return _NO_KEYS
+    if not isinstance(given, Input):
+        return _listed_inputs(given, count)
+    whole, keys = scratch(Keys, count), keys_of(given)
+    for index in range(count):
+        whole[index] = keys
+    return whole
+
+
+def _listed_inputs(given: Iterable[Input], count: int) -> Table[Keys]:
+    chosen = choices(given, Input, "input", count)
+    keys = np.zeros(len(chosen.values), dtype_of(Keys))
+    keys[:] = [keys_of(each) for each in chosen.values]
+    return Table(Keys, words(keys)[chosen.numbers].view(keys.dtype))
+
+
+@inline
+def numbers(given: Numbers | None, name: str, count: int, low: float, high: float) -> Table[float]:
+    return _NO_NUMBERS if given is None else checks.number_table(given, name, count, low, high)
+
+
+@inline
+def flags(given: Switches | None, name: str, count: int) -> Table[bool]:
+    return _NO_FLAGS if given is None else checks.flag_table(given, name, count)
+
+
+@inline
+def set_inputs(crowd: Crowd, rows: Table[int], new: NewKeys) -> None:
+    for index in range(len(rows)):
+        row = rows[index]
+        set_followed(crowd, row, NONE)
+        old = new.whole[index] if len(new.whole) > 0 else crowd.keys[row]
+        crowd.keys[row] = Keys(
+            forward=new.forward[index] if len(new.forward) > 0 else old.forward,
+            left=new.left[index] if len(new.left) > 0 else old.left,
+            yaw=new.yaw[index] if len(new.yaw) > 0 else old.yaw,
+            jump=new.jump[index] if len(new.jump) > 0 else old.jump,
+            sprint=new.sprint[index] if len(new.sprint) > 0 else old.sprint,
+            sneak=new.sneak[index] if len(new.sneak) > 0 else old.sneak,
+            pitch=new.pitch[index] if len(new.pitch) > 0 else old.pitch,
+            use_item=new.use_item[index] if len(new.use_item) > 0 else old.use_item,
+        )
+
+
+@helper
+def set_followed(crowd: Crowd, row: int, guide: int) -> None:
+    """Have `step` tick a walker, by a guide or by NONE. One that stops following lets go of its keys, but its yaw."""
+    if guide == NONE and crowd.flags[row] & FOLLOWING:
+        crowd.keys[row] = Keys(0.0, 0.0, crowd.keys[row].yaw, False, False, False, 0.0, False)
+    flags = crowd.flags[row] & ~(FOLLOWING | ARRIVED * (crowd.followed[row] != guide))
+    crowd.flags[row], crowd.followed[row] = flags | FOLLOWING * (guide != NONE), guide
+    if flags & DRIVEN:
+        crowd.flags[row] &= ~DRIVEN
+        crowd.walkers[row].carried, crowd.walkers[row].carry_ticks = ZERO, 0

@@ -1,4 +1,7 @@
-"""One tick of all entities, as a list of stages. It is worked out in a draft, which then replaces the rows."""
+"""One tick of all entities, as a list of stages. It is worked out in a draft, which then replaces the rows.
+
+A step is one call of compiled code, which turns to Python for threads, solids that move, projectiles and triggers.
+"""
 
 from __future__ import annotations
 
@@ -6,17 +9,18 @@ import functools
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
 from voxelcollide._shapes.mesh import build_tree
 from voxelcollide._support.checks import Integers
-from voxelcollide._support.threads import LIGHT_SHARE, in_parts
+from voxelcollide._support.threads import LIGHT_SHARE, SHARE_OF_MOVES, in_parts
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.entities import crowd, draft, dynamics, projectiles, sleep, solids, walkers
 from voxelcollide.kernels.entities.crossings import Bend
+from voxelcollide.kernels.entities.few import pushes_among_few
 from voxelcollide.kernels.entities.fields import (
-    ALIVE,
     ASLEEP,
     DYNAMIC,
     FOLLOWING,
@@ -28,122 +32,186 @@ from voxelcollide.kernels.entities.fields import (
     TRIGGER,
     WALKER,
 )
+from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.projectiles import Shot
 from voxelcollide.kernels.entities.solids import SolidTurn
-from voxelcollide.kernels.runtime import Table, dtype_of
-from voxelcollide.kernels.scene.records import Scene
-from voxelcollide.world._entities.collisions import pushes_of
+from voxelcollide.kernels.runtime import Native, Table, dtype_of, helper, inline, made, quick_kernel, released, scratch
+from voxelcollide.kernels.scene.records import Scene, SolidTree
+from voxelcollide.world._character.roster import crowd_of, note_move
+from voxelcollide.world._entities.collisions import FEW, pushes_of
 from voxelcollide.world._entities.columns import Columns
 from voxelcollide.world._entities.components import Impact
 from voxelcollide.world._entities.events import bends_of, crossings
 from voxelcollide.world._entities.past import Sights, SolidMemory
 from voxelcollide.world._entities.solids import sync_solids, syncing
-from voxelcollide.world._entities.table import NO_BENDS, EntityTable
-from voxelcollide.world._queries.results import entity_hit, read_hit
+from voxelcollide.world._entities.table import NO_BENDS, STEPPED_FLAGS, EntityTable, Polling, tidy
+from voxelcollide.world._queries.results import Hit
 from voxelcollide.world._storage.solids import working_tree
 from voxelcollide.world._storage.storage import Lookup, Storage, View
 
 _NO_ROWS = np.zeros(0, np.int64)
-_NO_PUSHES = Table(Vec3)
 _ROUNDING = 1e-9  # the lengths of ticks do not add up exactly
 _empty_world = functools.cache(Storage)  # for entities that have none
 
+Stage: TypeAlias = Callable[["Tick", int, int], None]  # for a range of rows
 
-class Tick:
+
+class Tick(Native):
     """What the stages share. They write only to `after`, apart from waking sleepers."""
 
-    def __init__(self, table: EntityTable, world: View, kinds: int, threads: int) -> None:
-        self.table, self.world, self.threads = table, world, threads
-        self.kinds = kinds  # the flags of all entities together
-        self.before, self.after = table.columns, table.draft(kinds)
-        self.past = table.memory.past()
-        self.scene, self.tree = world.scene, world.solids.tree  # with solid entities where they have moved to
-        self.walkers = self.before.rows_with(WALKER) if kinds & WALKER else _NO_ROWS
-        self.moved_solids = _NO_ROWS
-        self.pushes, self.push_count, self.until_push = _NO_PUSHES, 0, table.until_push
-        self.impacts: list[Impact] = []
-        self.has_triggers = bool(kinds & TRIGGER)
-        self.bends: list[bytes] = []  # only triggers need them
+    __slots__ = ()
+
+    table: EntityTable
+    storage: Storage
+    view: View | None  # a small step holds the world's lock instead, and takes a view only for Python
+    scene: Scene  # with solid entities where they have moved to
+    tree: SolidTree | None  # likewise, if there were any to move
+    past: Past
+    threads: int
+    kinds: int  # the flags of all entities together
+    before: Columns
+    after: Columns
+    moved_solids: Integers | None
+    pushes: object  # for each row, or none
+    push_count: int
+    until_push: float
+    impacts: list[Impact]
+    bends: list[bytes]  # only triggers need them
+
+    def world(self) -> View:
+        self.view = view = self.view or self.storage.view()
+        return view
 
 
+@inline
 def step(table: EntityTable, threads: int) -> list[Impact]:
-    table.tidy()
-    world = _view_with_solids(table)
-    kinds, is_any_awake = _wake_near_changes(table, world)
-    crossed = crossings(table) if table.polling.is_listening else table.polling.crossed
+    tidy(table)
+    tick, storage = made(Tick), table.storage
+    tick.storage = _no_world() if storage is None else storage
+    tick.table, tick.threads, tick.impacts, tick.bends = table, threads, list(), list()  # noqa: C408
+    tick.view = tick.tree = tick.moved_solids = None
+    with tick.storage.lock:
+        if tick.storage.solid_epoch != table.seen_epoch:
+            _put_solids_back(table)
+        if crowd_of(table).count <= FEW:
+            tick.scene = tick.storage.scene()
+            return _run(tick)
+        tick.scene = tick.world().scene
+    return _run(tick)
+
+
+@helper
+def _run(tick: Tick) -> list[Impact]:
+    table = tick.table
+    kinds, is_any_awake = crowd.combine_flags(crowd_of(table))
+    if kinds & ASLEEP and kinds & DYNAMIC and tick.scene.revision != table.seen_revision:
+        is_any_awake |= _wake_near_changes(table, tick.world())
     if not is_any_awake:
-        _rest(table, world, crossed)
-        return []
-    tick = Tick(table, world, kinds, threads)
-    for stage, needed in STAGES:
-        if kinds & needed:
-            stage(tick)
-    _commit(tick, crossed)
+        if tick.scene.revision != table.seen_revision or table.polling.has_paths:
+            _rest(table, tick.world())
+        return tick.impacts
+    _begin(tick, kinds)
+    _over_rows(tick, _drift, LIGHT_SHARE)
+    if kinds & SOLID and solids.has_work(tick.before.record):
+        _move_solids(tick)
+    if kinds & WALKER:
+        _find_pushes(tick)
+        _over_rows(tick, _move_walkers, SHARE_OF_MOVES)
+    if kinds & DYNAMIC:
+        _over_rows(tick, _move_dynamics, SHARE_OF_MOVES)
+    if kinds & LANDED:
+        has_changed = tick.scene.revision != table.seen_revision
+        projectiles.follow_anchors(tick.scene, tick.before.record, tick.after.record, tick.past, has_changed)
+    if kinds & PROJECTILE and projectiles.is_any_flying(tick.after.record):
+        _shoot(tick)
+    _over_rows(tick, _note_paths, LIGHT_SHARE)
+    _finish(tick)
     return tick.impacts
 
 
-def _drift(tick: Tick) -> None:
-    work = partial(draft.copy_and_drift, tick.before.crowd(), tick.after.crowd())
-    in_parts(lambda part: work(part.start, part.stop), tick.after.count, tick.threads, LIGHT_SHARE)
+@inline
+def _begin(tick: Tick, kinds: int) -> None:
+    table, spare = tick.table, tick.table.spare
+    after = table.draft(kinds) if spare is None or table.spare_kinds != kinds & STEPPED_FLAGS else spare
+    tick.kinds, tick.before, tick.after, tick.past = kinds, table.columns, after, table.memory.past()
+    tick.pushes, tick.push_count, tick.until_push = b"", 0, table.until_push
+    table.spare, after.record.count = None, table.crowd.count  # a step that is cut short leaves its draft half written
+
+
+@inline
+def _over_rows(tick: Tick, stage: Stage, least_share: int) -> None:
+    count = tick.before.record.count
+    if tick.threads == 1 or count <= FEW:
+        stage(tick, 0, count)
+    else:
+        _over_threads(tick, stage, least_share)
+
+
+def _over_threads(tick: Tick, stage: Stage, least_share: int) -> None:
+    in_parts(lambda part: stage(tick, part.start, part.stop), tick.before.count, tick.threads, least_share)
+
+
+@quick_kernel
+def _drift(tick: Tick, first: int, end: int) -> None:
+    before, after = tick.before.record, tick.after.record
+    with released(end - first > FEW):
+        draft.copy_and_drift(before, after, first, end)
 
 
 def _move_solids(tick: Tick) -> None:
-    before, after = tick.before, tick.after
-    awake = before.rows_with(SOLID, without=FROZEN | ASLEEP)
-    if not len(awake) and not (tick.kinds & WALKER and before.walkers["pressed_solid"][: before.count].any()):
-        return
+    before, after, index = tick.before, tick.after, tick.world().solids
     rows = before.rows_with(SOLID, without=FROZEN)
     lowest_first = Table(int, rows[np.argsort(after.bounds_of(rows)[:, 0, 1], kind="stable")])
-    tick.scene, tick.tree = tick.scene.copy(), working_tree(tick.world.solids)
-    tick.scene.take_over(tick.tree)
-    turns = Table(SolidTurn, np.zeros(len(tick.tree.poses), dtype_of(SolidTurn)))
+    scene, tree = tick.scene.copy(), working_tree(index)
+    scene.take_over(tree)
+    tick.scene, tick.tree = scene, tree
+    turns, has_triggers = np.zeros(len(tree.poses), dtype_of(SolidTurn)), bool(tick.kinds & TRIGGER)
     tick.bends.append(
-        solids.step_solids(tick.scene, before.crowd(), after.crowd(), tick.past, lowest_first, turns, tick.has_triggers)
+        solids.step_solids(
+            scene, before.crowd(), after.crowd(), tick.past, lowest_first, Table(SolidTurn, turns), has_triggers
+        )
     )
     awake = before.rows_with(SOLID, without=FROZEN | ASLEEP)
-    tick.moved_solids = awake[(after.positions[awake] != before.positions[awake]).any(axis=1)]
-    if len(tick.moved_solids) and tick.kinds & ASLEEP:
-        index = tick.world.solids
-        _wake(
-            tick.scene, before, after, tick.scene.edit_count, sleep.changed_regions(index.tree, index.rows, tick.scene)
-        )
+    if len(moved := awake[(after.positions[awake] != before.positions[awake]).any(axis=1)]):
+        tick.moved_solids = moved
+        if tick.kinds & ASLEEP:
+            _wake(scene, before, after, scene.edit_count, sleep.changed_regions(index.tree, index.rows, scene))
 
 
+@inline
 def _find_pushes(tick: Tick) -> None:
     """Walkers push each other 20 times a second at any rate, in the nearest step. Finer pushes would end sooner."""
-    length = tick.before.tick_length
-    tick.push_count = max(math.ceil(length / 2 - tick.until_push - _ROUNDING), 0)
-    tick.until_push += tick.push_count - length
-    if tick.push_count > 0 and len(tick.walkers) > 1:
+    before = tick.before.record
+    tick.push_count = max(math.ceil(before.tick_length / 2 - tick.until_push - _ROUNDING), 0)
+    tick.until_push += tick.push_count - before.tick_length
+    if tick.push_count > 0 and before.count <= FEW:
+        tick.pushes = pushes_among_few(before)
+    elif tick.push_count > 0:
         tick.pushes = pushes_of(tick.table, tick.threads)
 
 
-def _move_walkers(tick: Tick) -> None:
-    rows = tick.walkers
-    work = partial(walkers.tick_all, tick.scene, tick.before.crowd(), tick.after.crowd(), tick.past)
-    has_followers = bool(tick.kinds & FOLLOWING)
-    in_parts(
-        lambda part: work(Table(int, rows[part]), tick.pushes, tick.push_count, has_followers), len(rows), tick.threads
-    )
+@quick_kernel
+def _move_walkers(tick: Tick, first: int, end: int) -> None:
+    scene, before, after, past = tick.scene, tick.before.record, tick.after.record, tick.past
+    rows, pushes = scratch(int, end - first), Table(Vec3, tick.pushes)
+    push_count, has_followers = tick.push_count, tick.kinds & FOLLOWING != 0
+    with released(end - first > FEW):
+        count = crowd.list_rows(before, first, end, WALKER, 0, rows)
+        walkers.tick_all(scene, before, after, past, rows.part(0, count), pushes, push_count, has_followers)
 
 
-def _move_dynamics(tick: Tick) -> None:
-    work = partial(dynamics.step_dynamics, tick.scene, tick.after.crowd(), tick.past)
-    in_parts(
-        lambda part: tick.bends.append(work(part.start, part.stop, tick.has_triggers)), tick.after.count, tick.threads
-    )
-
-
-def _follow_anchors(tick: Tick) -> None:
-    has_changed = tick.scene.revision != tick.table.seen_revision
-    projectiles.follow_anchors(tick.scene, tick.before.crowd(), tick.after.crowd(), tick.past, has_changed)
+@quick_kernel
+def _move_dynamics(tick: Tick, first: int, end: int) -> None:
+    scene, after, past, has_triggers = tick.scene, tick.after.record, tick.past, tick.kinds & TRIGGER != 0
+    with released(end - first > FEW):
+        bends = dynamics.step_dynamics(scene, after, past, first, end, has_triggers)
+    if len(bends) > 0:
+        list.append(tick.bends, bends)
 
 
 def _shoot(tick: Tick) -> None:
     after, scene, record = tick.after, tick.scene, tick.after.crowd()
     rows = after.rows_with(PROJECTILE, without=LANDED | FROZEN)
-    if not len(rows):
-        return
     shots = np.zeros(len(rows), dtype_of(Shot))
     shots["row"] = rows
     shots["velocity"] = motions = after.velocities[rows]
@@ -153,52 +221,84 @@ def _shoot(tick: Tick) -> None:
     projectiles.shoot_at_entities(record, starts, Table(Shot, shots), *tree)
     projectiles.land(scene, record, starts, Table(Shot, shots))
     landed = shots[shots["hit"]["fraction"] < np.inf]
-    tick.impacts = [_impact(int(after.ids[shot.row]), shot, tick.world.lookup) for shot in Table(Shot, landed)]
-    if tick.has_triggers:
+    tick.impacts = [_impact(int(after.ids[shot.row]), shot, tick.world().lookup) for shot in Table(Shot, landed)]
+    if tick.kinds & TRIGGER:
         stops = np.zeros(len(landed), dtype_of(Bend))
         stops["entity"], stops["position"] = after.ids[landed["row"]], after.positions[landed["row"]]
         stops["time"] = landed["hit"]["fraction"]
         tick.bends.append(stops.tobytes())
 
 
-def _note_paths(tick: Tick) -> None:
-    work = partial(draft.end_rows, tick.before.crowd(), tick.after.crowd())
-    in_parts(lambda part: work(part.start, part.stop), tick.after.count, tick.threads, LIGHT_SHARE)
-    if tick.has_triggers and tick.table.trails:
-        tick.bends.append(bends_of(tick.table.trails).tobytes())
+def _impact(projectile: int, shot: Shot, lookup: Lookup) -> Impact:
+    return Impact(projectile=projectile, hit=made(Hit, lookup, shot.hit, shot.entity), velocity=shot.velocity)
 
 
-# Each stage runs only if some entity has one of its flags.
-STAGES: list[tuple[Callable[[Tick], None], int]] = [
-    (_drift, ALIVE),
-    (_move_solids, SOLID),
-    (_find_pushes, WALKER),
-    (_move_walkers, WALKER),
-    (_move_dynamics, DYNAMIC),
-    (_follow_anchors, LANDED),
-    (_shoot, PROJECTILE),
-    (_note_paths, ALIVE),
-]
+@quick_kernel
+def _note_paths(tick: Tick, first: int, end: int) -> None:
+    before, after = tick.before.record, tick.after.record
+    with released(end - first > FEW):
+        draft.end_rows(before, after, first, end)
 
 
-def _view_with_solids(table: EntityTable) -> View:
-    """Kernels rely on the view to hold a solid for each solid entity."""
-    storage = table.storage or _empty_world()
-    with storage.lock:
-        if storage.solid_epoch != table.seen_epoch:
-            table.change(partial(table.columns.wake, slice(0, table.columns.count)), partial(sync_solids, table))
-        return storage.view()
+@inline
+def _finish(tick: Tick) -> None:
+    table = tick.table
+    polling = _polling_after(tick) if tick.kinds & TRIGGER or table.polling.has_paths else table.polling
+    memory = table.memory if table.memory.is_only(tick.scene.stamp) else _memory_after(tick)
+    if tick.moved_solids is None:
+        _commit(tick, polling, memory)
+    else:
+        _commit_by_journal(tick, polling, memory, tick.moved_solids)
 
 
-def _wake_near_changes(table: EntityTable, world: View) -> tuple[int, bool]:
-    """Wake those near what has changed in the world. Returns the flags of all, and whether any is awake."""
+@quick_kernel
+def _commit(tick: Tick, polling: Polling, memory: SolidMemory) -> None:
+    table, own = tick.table, memory.own
+    table.columns, table.spare, table.crowd = tick.after, tick.before, tick.after.record
+    table.polling, table.memory, table.own_poses, table.until_push = polling, memory, own, tick.until_push
+    table.seen_revision, table.seen_edits = tick.scene.revision, tick.scene.edit_count
+    note_move(table)
+
+
+def _commit_by_journal(tick: Tick, polling: Polling, memory: SolidMemory, moved: Integers) -> None:
+    tick.table.commit(partial(_commit, tick, polling, memory), *syncing(tick.table, moved))
+
+
+def _polling_after(tick: Tick) -> Polling:
+    table, has_triggers, bends = tick.table, bool(tick.kinds & TRIGGER), NO_BENDS
+    if has_triggers and (trails := table.trails()):
+        tick.bends.append(bends_of(trails).tobytes())
+    if any(tick.bends):
+        bends = np.frombuffer(b"".join(tick.bends), dtype_of(Bend))
+        bends = bends[np.argsort(bends["entity"], kind="stable")]
+    return table.polling._replace(crossed=_crossed(table), has_paths=has_triggers, bends=bends)
+
+
+def _crossed(table: EntityTable) -> Integers:
+    return crossings(table) if table.polling.is_listening else table.polling.crossed
+
+
+def _memory_after(tick: Tick) -> SolidMemory:
+    memory, after, world = tick.table.memory, tick.after, tick.world()
+    frozen = after.rows_with(WALKER | FROZEN) if memory.own and tick.kinds & FROZEN else _NO_ROWS
+    own = memory.sights(after.ids[frozen[after.tracks["look"][frozen] == OWN_LOOK]].tolist()).own if len(frozen) else {}
+    return SolidMemory(Sights(tick.tree or world.solids.tree, (), own), world.solids.rows, world.scene.revision)
+
+
+def _no_world() -> Storage:
+    return _empty_world()
+
+
+def _put_solids_back(table: EntityTable) -> None:
+    """Kernels rely on the world to hold a solid for each solid entity."""
+    table.change(partial(table.columns.wake, slice(0, table.columns.count)), partial(sync_solids, table))
+
+
+def _wake_near_changes(table: EntityTable, world: View) -> bool:
+    """Returns whether any woke."""
     columns, memory, scene = table.columns, table.memory, world.scene
-    kinds, is_any_awake = crowd.combine_flags(columns.crowd())
-    if kinds & ASLEEP and kinds & DYNAMIC and scene.revision != table.seen_revision:
-        is_same = memory.tree is world.solids.tree
-        regions = b"" if is_same else sleep.changed_regions(memory.tree, memory.solids, scene)
-        is_any_awake |= _wake(scene, columns, columns, table.seen_edits, regions)
-    return kinds, is_any_awake
+    regions = b"" if memory.tree is world.solids.tree else sleep.changed_regions(memory.tree, memory.solids, scene)
+    return _wake(scene, columns, columns, table.seen_edits, regions)
 
 
 def _wake(scene: Scene, before: Columns, after: Columns, seen_edits: int, regions: bytes) -> bool:
@@ -208,44 +308,12 @@ def _wake(scene: Scene, before: Columns, after: Columns, seen_edits: int, region
     return sleep.wake_near(scene, before.crowd(), after.crowd(), seen_edits, *build_tree(boxes[:, 0], boxes[:, 1]))
 
 
-def _rest(table: EntityTable, world: View, crossed: Integers) -> None:
+def _rest(table: EntityTable, world: View) -> None:
     """The step of entities that are all asleep. It only lets the time pass."""
-    if world.scene.revision != table.seen_revision or table.polling.has_paths:
-        table.change_keeping_caches(
-            memory=SolidMemory(Sights(world.solids.tree, (), {}), world.solids.rows, world.scene.revision),
-            polling=table.polling._replace(crossed=crossed, has_paths=False, bends=NO_BENDS),
-            seen_revision=world.scene.revision,
-            seen_edits=world.scene.edit_count,
-            revision=table.revision,
-        )
-
-
-def _commit(tick: Tick, crossed: Integers) -> None:
-    table, world, after = tick.table, tick.world, tick.after
-    bends = NO_BENDS
-    if any(tick.bends):
-        bends = np.frombuffer(b"".join(tick.bends), dtype_of(Bend))
-        bends = bends[np.argsort(bends["entity"], kind="stable")]
-    memory = table.memory
-    if not memory.is_only(tick.tree, world.solids.rows):
-        frozen = tick.walkers if memory.own and tick.kinds & FROZEN else _NO_ROWS
-        own = memory.sights(after.ids[frozen[after.tracks["look"][frozen] == OWN_LOOK]].tolist()).own
-        memory = SolidMemory(Sights(tick.tree, (), own), world.solids.rows, world.scene.revision)
-    table.change(
-        *syncing(table, tick.moved_solids),
-        columns=after,
-        spare=tick.before,
-        memory=memory,
-        polling=table.polling._replace(crossed=crossed, has_paths=tick.has_triggers, bends=bends),
-        trails={},
-        until_push=tick.until_push,
+    table.change_keeping_caches(
+        memory=SolidMemory(Sights(world.solids.tree, (), {}), world.solids.rows, world.scene.revision),
+        polling=table.polling._replace(crossed=_crossed(table), has_paths=False, bends=NO_BENDS),
         seen_revision=world.scene.revision,
         seen_edits=world.scene.edit_count,
+        revision=table.revision,
     )
-
-
-def _impact(projectile: int, shot: Shot, lookup: Lookup) -> Impact:
-    row = shot.hit
-    hit = None if shot.entity else read_hit(row, lookup)
-    hit = hit or entity_hit(shot.entity, row.distance, row.fraction, row.point, row.normal)
-    return Impact(projectile=projectile, hit=hit, velocity=shot.velocity)

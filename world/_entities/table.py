@@ -2,31 +2,47 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 import os
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide._queries.broad_phase import Scratch
 from voxelcollide._support.checks import Integers
-from voxelcollide._support.journal import Journal, Step
+from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.entities.crossings import Bend
-from voxelcollide.kernels.entities.fields import DYNAMIC, FOLLOWING, LANDED, NONE, OWN_LOOK, STEPPED, WALKER, Copy
-from voxelcollide.kernels.entities.probes import CrowdIndex
-from voxelcollide.kernels.geometry.broad_phase import Grid
+from voxelcollide.kernels.entities.crowd import flags_of
+from voxelcollide.kernels.entities.fields import (
+    ALIVE,
+    DRIVEN,
+    DYNAMIC,
+    FOLLOWING,
+    LANDED,
+    NONE,
+    OWN_LOOK,
+    STEPPED,
+    TICKED,
+    WALKER,
+    Copy,
+)
+from voxelcollide.kernels.entities.past import recalled_poses
 from voxelcollide.kernels.navigation.guide import Guide
-from voxelcollide.kernels.runtime import Table, dtype_of, size_of
-from voxelcollide.world._character.clock import Clock
+from voxelcollide.kernels.runtime import Native, Table, dtype_of, inline, quick_kernel, size_of
+from voxelcollide.world._character.clock import AT_REST, Clock
 from voxelcollide.world._character.profile import TICK_SECONDS
-from voxelcollide.world._entities.columns import ROW_TYPES, Catalog, Columns, Rows, imported, words
+from voxelcollide.world._character.roster import Drive, Roster, crowd_of, extend_trail, note_move, trail_of
+from voxelcollide.world._entities.columns import ROW_TYPES, Catalog, Columns, Rows, imported, pack, words
 from voxelcollide.world._entities.past import NO_SIGHTS, Sights, SolidMemory
-from voxelcollide.world._storage.storage import Storage
+from voxelcollide.world._navigation.guides import FlowField, Path, guide_of
+from voxelcollide.world._storage.storage import Storage, cells_of
 
 NO_PAIRS = np.zeros((0, 2), np.int64)
 NO_BENDS = np.zeros(0, dtype_of(Bend))
+STEPPED_FLAGS = functools.reduce(operator.or_, (flags for _, _, flags in STEPPED))
 _SPARE_GUIDES = 2  # how many may go unused. A flow field is large, and games make many
 
 
@@ -63,8 +79,23 @@ class Owner:
         return Owner, ()
 
 
-class EntityTable(Journal):
-    """Hold `lock` and `recover` before using it, and make every change through `change`."""
+class EntityTable(Roster, Native):
+    """Hold `lock` and `recover` before using it. A change is either one call of compiled code, or goes by `change`."""
+
+    storage: Storage | None
+    columns: Columns
+    alive: int
+    next_id: int
+    until_push: float  # the time until walkers next push each other, in 1/20 s
+    memory: SolidMemory
+    polling: Polling
+    # The rest are caches.
+    seen_revision: int  # of the world, at the last step
+    seen_edits: int  # its `edit_count` then
+    seen_epoch: int  # the world's `solid_epoch` when all its solids last agreed with it
+    spare: Columns | None  # what `columns` was a step ago: the memory for the next draft
+    spare_kinds: int  # the flags that decided which columns it has for itself
+    catalog_size: int  # that of the larger catalog, while `is_ready`
 
     def __init__(self, storage: Storage | None, tick_seconds: float | None = None) -> None:
         super().__init__()
@@ -72,40 +103,72 @@ class EntityTable(Journal):
         self.owner = Owner()
         self.columns = imported(Rows({}, {}, {}, {}, tick_seconds or TICK_SECONDS))
         self.has_rate = tick_seconds is not None  # until then, the first walker decides it
-        self.until_push = 0.0  # the time until walkers next push each other, in 1/20 s
-        self.alive = 0
-        self.next_id = 1
-        self.revision = 0  # counts the changes
+        self.until_push, self.alive, self.next_id, self.revision = 0.0, 0, 1, 0
         self.memory = SolidMemory(NO_SIGHTS)
         self.polling = Polling()
-        # Of driven walkers: what `advance` keeps, and the places that their ticks have passed since the last step.
-        self.clocks: dict[int, Clock] = {}
-        self.trails: dict[int, tuple[Vec3, ...]] = {}
-        # The rest are caches.
-        self.pairs: Integers | None = None  # the overlapping rows
-        self.index: tuple[CrowdIndex, Grid] | None = None  # for queries
-        self.seen_revision = -1  # of the world, at the last step
-        self.seen_edits = 0  # its `edit_count` then
-        self.seen_epoch = 0  # the world's `solid_epoch` when all its solids last agreed with it
-        self.spare: Columns | None = None  # what `columns` was a step ago: the memory for the next draft
+        self.drives = {}
+        self.pairs = self.index = self.spare = None
+        self.seen_revision, self.seen_edits, self.seen_epoch, self.spare_kinds, self.scanned = -1, 0, 0, 0, 0
         self.scratch = Scratch()  # for finding pairs
         self.index_scratch = Scratch()  # the memory of `index`
         self._widths: dict[str, int] = {}  # of what `spare` has for itself
         self._guide_limit = _SPARE_GUIDES
 
+    def prepare(self) -> None:
+        self.recover()
+        columns = self.columns
+        if self.spare is not None:
+            self.spare.crowd()
+        self.crowd, self.own_poses = columns.crowd(), self.memory.own
+        self.catalog_size = max(len(columns.shapes.values), len(columns.tunings.values))
+        self.is_ready = True
+
     def change(self, *steps: Step, **attributes: Any) -> None:
         """Set the attributes and run the steps, as one change. Caches are dropped unless they are given."""
         spare = self.spare if attributes.get("columns", self.columns) is self.columns else None
-        defaults = {"pairs": None, "index": None, "spare": spare, "revision": self.revision + 1}
-        self.commit(partial(vars(self).update, defaults | attributes), *steps)
+        values = {
+            "pairs": None,
+            "index": None,
+            "scanned": 0,
+            "spare": spare,
+            "revision": self.revision + 1,
+        } | attributes
+
+        def assign() -> None:
+            for name, value in values.items():
+                setattr(self, name, value)
+
+        self.commit(assign, *steps)
 
     def change_keeping_caches(self, *steps: Step, **attributes: Any) -> None:
         """A `change` that moves no entity, and alters no collider or filter."""
-        self.change(*steps, pairs=self.pairs, index=self.index, **attributes)
+        self.change(*steps, pairs=self.pairs, index=self.index, scanned=self.scanned, **attributes)
 
     def look(self) -> int:
         """The number of a look at the solids as they are now."""
         return 0 if self.storage is None else self.memory.look(self.storage)
+
+    def recall(self, row: int, size: float) -> bytes:
+        return recalled_poses(self.memory.shared_past(), self.crowd, row, size)
+
+    def drives_with(self, flag: int) -> dict[int, Drive]:
+        """Those of the entities that have this flag."""
+        crowd = self.columns.crowd()
+        return {entity: drive for entity, drive in self.drives.items() if flags_of(crowd, entity) & flag}
+
+    def trails(self) -> dict[int, tuple[Vec3, ...]]:
+        """The places that the ticks of views have passed since the last step."""
+        return {entity: trail for entity, drive in self.drives_with(TICKED).items() if (trail := trail_of(drive))}
+
+    def make_room(self) -> None:
+        self.change_keeping_caches(columns=self.columns.with_room(1), revision=self.revision)
+
+    def guide_index(self, way: Path | FlowField) -> int:
+        guide = guide_of(way, "way")
+        if len(self.columns.guides.values) > self._guide_limit:
+            self._tidy_guides()
+        self.is_ready = False
+        return self.columns.guides.index_of(guide)
 
     def contents(self) -> Contents:
         rows = self.columns.export()
@@ -120,8 +183,8 @@ class EntityTable(Journal):
             self.until_push,
             sights,
             self.polling,
-            dict(self.clocks),
-            dict(self.trails),
+            {entity: drive.clock for entity, drive in self.drives_with(DRIVEN).items()},
+            self.trails(),
         )
 
     def draft(self, kinds: int) -> Columns:
@@ -139,23 +202,62 @@ class EntityTable(Journal):
             draft.crowd().copies = _copies(current, draft, widths)
             current.crowd().copies = _copies(draft, current, widths)
             self._widths = widths
-        draft.count = current.count
+        self.spare_kinds = kinds & STEPPED_FLAGS
         return draft
 
-    def tidy(self) -> None:
-        """Pack the rows together once half of them, or of the values in a catalog, are dead."""
-        columns = self.columns
-        if max(columns.count, len(columns.shapes.values), len(columns.tunings.values)) > 2 * self.alive + 64:
-            self.change(columns=imported(columns.export()))
-        elif len(columns.guides.values) > self._guide_limit:
-            guides = Catalog[Guide](Guide, bytes)
-            followed = columns.followed.copy()
-            is_following = columns.flags[: columns.count] & FOLLOWING != 0
-            followed[: columns.count] = guides.renumbered(
-                np.where(is_following, followed[: columns.count], NONE), columns.guides.values
-            )
-            tidied = columns.with_arrays({"followed": followed}, columns.catalogs._replace(guides=guides))
-            self.change_keeping_caches(columns=tidied, _guide_limit=2 * len(guides.values) + _SPARE_GUIDES)
+    def rebuild(self) -> None:
+        """Make the columns and the catalogs anew, no larger than the living need."""
+        self.change(columns=imported(self.columns.export()), drives=self.drives_with(ALIVE))
+
+    def drop_drives(self) -> None:
+        self.drives = self.drives_with(ALIVE)
+
+    def _tidy_guides(self) -> None:
+        columns, guides = self.columns, Catalog[Guide](Guide, bytes)
+        followed = columns.followed.copy()
+        is_following = columns.flags[: columns.count] & FOLLOWING != 0
+        followed[: columns.count] = guides.renumbered(
+            np.where(is_following, followed[: columns.count], NONE), columns.guides.values
+        )
+        tidied = columns.with_arrays({"followed": followed}, columns.catalogs._replace(guides=guides))
+        limit = 2 * len(guides.values) + _SPARE_GUIDES
+        self.change_keeping_caches(columns=tidied, _guide_limit=limit, revision=self.revision)
+
+
+@quick_kernel
+def tidy(table: EntityTable) -> None:
+    """Pack the rows together once half of them, or of the values in a catalog, are dead."""
+    crowd, most = crowd_of(table), 2 * table.alive + 64
+    if table.catalog_size > most or (crowd.count > most and len(crowd.ids) > 2 * most):
+        table.rebuild()
+    elif crowd.count > most:
+        if len(table.drives) > 0:
+            table.drop_drives()
+        spare, count = table.spare, crowd.count
+        pack(table.columns)
+        for row in range(0 if spare is None else count):  # or the next draft would pass over those asleep there
+            cast(Columns, spare).record.flags[row] = 0
+        note_move(table)
+
+
+@inline
+def look_of(table: EntityTable) -> int:
+    """`EntityTable.look`, which compiled code need not call while the world stays as it is."""
+    storage, memory = table.storage, table.memory
+    if storage is not None:
+        with storage.lock:
+            if cells_of(storage).revision == memory.revision:
+                return len(memory.looks)
+    return table.look()
+
+
+def drives_from(contents: Contents) -> dict[int, Drive]:
+    drives = {entity: Drive() for entity in contents.clocks.keys() | contents.trails.keys()}
+    for entity, drive in drives.items():
+        drive.clock = contents.clocks.get(entity, AT_REST)
+        for place in contents.trails.get(entity, ()):
+            extend_trail(drive, Table(Vec3, drive.trail), place)
+    return drives
 
 
 def _copies(source: Columns, target: Columns, widths: dict[str, int]) -> Table[Copy]:

@@ -13,11 +13,10 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats
 from voxelcollide._support.forks import cached_property
 from voxelcollide.kernels.navigation.guide import NO_LEG, Guide, Waypoint, index_legs, measure_distances, steer_one
-from voxelcollide.kernels.runtime import Int32, Table, dtype_of
-from voxelcollide.world._character.character import Character, data_in
+from voxelcollide.kernels.runtime import Int32, Table, dtype_of, native
+from voxelcollide.world._character.character import Character, memory_in
 from voxelcollide.world._character.input import Input, input_of
-from voxelcollide.world._character.profile import tuning_of
-from voxelcollide.world._world import storage_of
+from voxelcollide.world._storage.storage import scene_of
 
 
 def new_guide(waypoints: NDArray[Any], preferred: int, spacing: float, width: float) -> Guide:
@@ -49,22 +48,20 @@ def waypoints_of(guide: Guide) -> NDArray[Any]:
 
 
 class _Way:
+    _guide: Guide
+
     def __init__(self, guide: Guide) -> None:
         self._guide = guide
 
+    @native
     def steer(self, character: Character) -> Input:
         """The keys for a character's next tick. They depend on nothing but its present state."""
-        data = data_in(character, "character")
-        storage = storage_of(character.world)
+        memory, guide = memory_in(character, "character"), self._guide
+        storage = memory.storage
         with storage.lock:
+            memory.draft = memory.walker
             keys = steer_one(
-                self._guide,
-                storage.scene(),
-                tuning_of(data.profile),
-                data.layers,
-                data.walker,
-                data.position,
-                data.velocity,
+                guide, scene_of(storage), memory.tuning, memory.layers, memory.draft, memory.position, memory.velocity
             )
         return input_of(keys)
 

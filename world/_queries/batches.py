@@ -1,6 +1,12 @@
-"""The batch queries of a world: checking their arrays, and running their kernels over threads."""
+"""The batch queries of a world: checking their arrays, and running their kernels over threads.
+
+A small batch takes its turn as a single call does, since taking a view of the world would cost more than its work.
+"""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,29 +17,80 @@ from voxelcollide._support.checks import Flags, Floats
 from voxelcollide._support.threads import in_parts
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
 from voxelcollide.kernels.movement.move import MoveDetails, move_all
-from voxelcollide.kernels.runtime import Table, dtype_of
+from voxelcollide.kernels.runtime import Table, dtype_of, helper, inline, made
 from voxelcollide.kernels.scene.filters import of_query
 from voxelcollide.kernels.scene.queries import HitRow, overlap_all, sweep_all
 from voxelcollide.kernels.scene.raycast import raycast_all
 from voxelcollide.world._queries.body import Body, body_record, check_swept_size
-from voxelcollide.world._queries.results import Hits, Moves, read_hits, read_moves
-from voxelcollide.world._storage.storage import View
+from voxelcollide.world._queries.results import Hits, Moves
+from voxelcollide.world._storage.solid import Solid
+from voxelcollide.world._storage.storage import Storage, scene_of
+
+Excluded: TypeAlias = Solid | Iterable[Solid] | None
+
+SMALL_BATCH = 64
+_DETAILS, _HIT_ROW = dtype_of(MoveDetails), dtype_of(HitRow)
+
+
+class _ArraySize(NamedTuple):
+    rows: int
+    columns: int
+
+
+@inline
+def new_vectors(count: int) -> Floats:
+    return np.empty(_ArraySize(count, 3))
+
+
+@helper
+def move_few(
+    storage: Storage, excluded: Table[int], body: Body, starts: Table[Vec3], motions: ArrayLike, edge_guard: bool
+) -> Moves | None:
+    """None if a value is invalid, for `move_many` to explain."""
+    record, wishes = body_record(body), checks.row_table(motions, "motions", len(starts))
+    ends, details = new_vectors(len(starts)), np.empty(len(starts), _DETAILS)
+    with storage.lock:
+        places, rows = Table(Vec3, ends), Table(MoveDetails, details)
+        if not move_all(scene_of(storage), record, excluded, starts, wishes, edge_guard, places, rows):
+            return None
+    return made(Moves, ends, details)
+
+
+@helper
+def raycast_few(
+    storage: Storage,
+    mask: int,
+    excluded: Table[int],
+    starts: Table[Vec3],
+    headings: Table[Vec3],
+    reach: Table[float],
+    passable: bool,
+    liquids: bool,
+) -> Hits | None:
+    """Likewise."""
+    hits = np.empty(len(starts), _HIT_ROW)
+    with storage.lock:
+        scene, rows = scene_of(storage), Table(HitRow, hits)
+        if not raycast_all(scene, of_query(mask), excluded, starts, headings, reach, passable, liquids, rows):
+            return None
+        lookup = storage.lookup
+    return made(Hits, lookup, hits, None)
 
 
 def move_many(
-    view: View,
-    excluded: Table[int],
+    storage: Storage,
+    exclude: Excluded,
     body: Body,
     positions: ArrayLike,
     motions: ArrayLike,
     edge_guard: bool,
     threads: int,
 ) -> Moves:
-    record = body_record(body)
+    view, excluded, record = storage.view(), storage.ids_of(exclude), body_record(body)
     guarded = checks.flag(edge_guard, "edge_guard")
     starts = checks.rows(positions, "positions")
     wishes = checks.rows(motions, "motions", len(starts))
-    ends, details = np.empty_like(starts), np.empty(len(starts), dtype_of(MoveDetails))
+    ends, details = np.empty_like(starts), np.empty(len(starts), _DETAILS)
 
     def work(rows: slice) -> None:
         if not move_all(
@@ -50,10 +107,13 @@ def move_many(
             checks.motions(wishes, "motions", len(starts))
 
     in_parts(work, len(starts), threads)
-    return read_moves(ends, details)
+    return made(Moves, ends, details)
 
 
-def overlaps_many(view: View, mask: int, excluded: Table[int], mins: ArrayLike, maxs: ArrayLike, threads: int) -> Flags:
+def overlaps_many(
+    storage: Storage, mask: int, exclude: Excluded, mins: ArrayLike, maxs: ArrayLike, threads: int
+) -> Flags:
+    view, excluded = storage.view(), storage.ids_of(exclude)
     lows, highs = checks.boxes(mins, maxs)
     flags = np.zeros(len(lows), np.int64)
 
@@ -65,12 +125,13 @@ def overlaps_many(view: View, mask: int, excluded: Table[int], mins: ArrayLike, 
 
 
 def sweep_many(
-    view: View, mask: int, excluded: Table[int], mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, threads: int
+    storage: Storage, mask: int, exclude: Excluded, mins: ArrayLike, maxs: ArrayLike, motions: ArrayLike, threads: int
 ) -> Hits:
+    view, excluded = storage.view(), storage.ids_of(exclude)
     lows, highs = checks.boxes(mins, maxs)
     paths = checks.motions(motions, "motions", len(lows))
     check_swept_size((highs - lows).max(initial=0), "each box")
-    hits = np.empty(len(lows), dtype_of(HitRow))
+    hits = np.empty(len(lows), _HIT_ROW)
 
     def work(rows: slice) -> None:
         sweep_all(
@@ -84,13 +145,13 @@ def sweep_many(
         )
 
     in_parts(work, len(hits), threads)
-    return read_hits(view.lookup, hits)
+    return made(Hits, view.lookup, hits, None)
 
 
 def raycast_many(
-    view: View,
+    storage: Storage,
     mask: int,
-    excluded: Table[int],
+    exclude: Excluded,
     origins: ArrayLike,
     directions: ArrayLike,
     max_distance: ArrayLike,
@@ -98,10 +159,11 @@ def raycast_many(
     liquids: bool,
     threads: int,
 ) -> Hits:
+    view, excluded = storage.view(), storage.ids_of(exclude)
     starts, headings, reach = checked_rays(origins, directions, max_distance)
     layers = of_query(checks.layers(mask, "mask"))
     picks = checks.flag(passable, "passable"), checks.flag(liquids, "liquids")
-    hits = np.empty(len(starts), dtype_of(HitRow))
+    hits = np.empty(len(starts), _HIT_ROW)
 
     def work(rows: slice) -> None:
         rays = _vectors(starts, rows), _vectors(headings, rows), Table(float, reach[rows])
@@ -109,17 +171,26 @@ def raycast_many(
             explain_rays(starts, headings)
 
     in_parts(work, len(hits), threads)
-    return read_hits(view.lookup, hits)
+    return made(Hits, view.lookup, hits, None)
 
 
 def _vectors(array: Floats, rows: slice) -> Table[Vec3]:
     return Table(Vec3, array[rows])
 
 
+def ray_count(origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike) -> int:
+    """One origin or direction stands for all."""
+    for given, name in (origins, "origins"), (directions, "directions"):
+        shape = (given if type(given) is np.ndarray else checks.numbers(given, name)).shape
+        if shape not in ((), (3,)):
+            return int(shape[0])
+    return np.size(max_distance)
+
+
 def checked_rays(origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike) -> tuple[Floats, Floats, Floats]:
     """Arrays of one length. The values of the first two are left to `explain_rays`."""
     given = checks.numbers(origins, "origins"), checks.numbers(directions, "directions")
-    count = next((len(array) for array in given if array.ndim and array.shape != (3,)), np.size(max_distance))
+    count = ray_count(*given, max_distance)
     return (
         checks.rows(given[0], "origins", count),
         checks.rows(given[1], "directions", count),

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from voxelcollide import AABB
 from voxelcollide._shapes.convex import unchecked_aabb
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide._support.fields import check_settings, like_constructor, settings
+from voxelcollide._support.forks import cached_property
 from voxelcollide.kernels.core.fields import setting
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_BODY_SIZE, MIN_BODY_SIZE, TOUCH
 from voxelcollide.kernels.core.vector import shifted
 from voxelcollide.kernels.movement import move
 from voxelcollide.kernels.movement.mover import StepSettings
+from voxelcollide.kernels.runtime import inline
 from voxelcollide.kernels.scene.nearby import upright_box
 
 
@@ -41,10 +43,10 @@ class Body:
         "A bit set of the layers of blocks and solids that it meets.", 0, ALL_LAYERS, default=ALL_LAYERS
     )
 
-    if TYPE_CHECKING:  # `body_record` sets it; it is no field
-
-        @property
-        def _body_record(self) -> move.BodyRecord: ...
+    @cached_property
+    def _body_record(self) -> move.BodyRecord:
+        box = upright_box(self.width / 2, self.height)
+        return move.BodyRecord().assign(box=box, settings=step_settings(self), mask=self.mask)
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -59,21 +61,20 @@ class Body:
         return dataclasses.replace(self, **changes)
 
 
-def body_record(body: Body) -> move.BodyRecord:
+@inline
+def body_record(body: object) -> move.BodyRecord:
     """An argument that must be a Body, as kernels see it."""
-    try:
-        record: move.BodyRecord = body._body_record
-    except AttributeError:  # `cached_property` would slow every later read
-        checks.instance(body, Body, "body")
-        box = upright_box(body.width / 2, body.height)
-        record = move.BodyRecord().assign(box=box, settings=step_settings(body), mask=body.mask)
-        object.__setattr__(body, "_body_record", record)
-    return record
+    return checks.instance(body, Body, "body")._body_record
 
 
+@inline
 def check_swept_size(size: float, name: str) -> None:
     if size > MAX_BODY_SIZE:
-        raise ValueError(f"to be swept through a world, {name} must be at most {MAX_BODY_SIZE:g} wide, not {size:g}")
+        raise _too_wide(size, name)
+
+
+def _too_wide(size: float, name: str) -> ValueError:
+    return ValueError(f"to be swept through a world, {name} must be at most {MAX_BODY_SIZE:g} wide, not {size:g}")
 
 
 def step_settings(body: Body) -> StepSettings:

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import math
 import operator
-from dataclasses import dataclass, field, fields
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide import Cell, Vec3
 from voxelcollide._support.checks import Flags, Floats, Integers
+from voxelcollide._support.fields import Shown, kept
 from voxelcollide.kernels.movement import move, mover
-from voxelcollide.kernels.runtime import Table, constructor, dtype_of
+from voxelcollide.kernels.runtime import Native, Table, dtype_of, inline, made, native, show
 from voxelcollide.kernels.scene import queries
 from voxelcollide.kernels.scene.records import AIR, Source
 from voxelcollide.world._storage.solid import Solid
@@ -40,46 +40,53 @@ class Contact:
     solid: Solid | None
 
 
-class Move:
+class Move(Native):
     """The result of `World.move`."""
 
-    __slots__ = ("_contacts", "_lookup", "_result")
+    __slots__ = ()
 
     _lookup: Lookup
     _result: move.MoveResult
     _contacts: bytes
 
     @property
+    @native
     def position(self) -> Vec3:
         """Where the feet are now."""
         return self._result.position
 
     @property
+    @native
     def motion(self) -> Vec3:
         """How far they went."""
         return self._result.motion
 
     @property
+    @native
     def on_ground(self) -> bool:
         """Whether the body ends supported, after a motion that was not upward."""
         return self._result.on_ground
 
     @property
+    @native
     def hit_wall(self) -> bool:
         """Whether something shortened or turned the horizontal motion."""
         return self._result.hit_wall
 
     @property
+    @native
     def hit_ceiling(self) -> bool:
         """Whether something stopped an upward motion."""
         return self._result.hit_ceiling
 
     @property
+    @native
     def embedded(self) -> bool:
         """Whether the body started in overlap."""
         return self._result.embedded
 
     @property
+    @native
     def ground_normal(self) -> Vec3:
         """The unit normal of the ground, or zero when not `on_ground`."""
         return self._result.ground_normal
@@ -88,20 +95,27 @@ class Move:
     def contacts(self) -> tuple[Contact, ...]:
         """What the body ran into, in order."""
         rows = Table(mover.ContactRow, self._contacts)
-        return tuple(Contact(point=row.point, normal=row.normal, **_source(self._lookup, row.source)) for row in rows)
-
-    def _values(self) -> move.MoveResult:
-        return move.MoveResult(*[getattr(self._result, name) for name in move.MoveResult._fields])
+        lookup = self._lookup
+        return tuple(
+            Contact(
+                point=point,
+                normal=normal,
+                cell=cell_of_source(source),
+                block=_block_of(lookup, source.block),
+                solid=_solid_of(lookup, source.solid),
+            )
+            for point, normal, source in rows
+        )
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Move) and self._values() == other._values() and self.contacts == other.contacts
+        return isinstance(other, Move) and self._result == other._result and self.contacts == other.contacts
 
     def __hash__(self) -> int:
-        return hash(self._values())
+        return hash(self._result)
 
     def __reduce__(self) -> tuple[Any, ...]:
         lookup = _narrowed(self._lookup, self._contacts, mover.ContactRow)
-        return _unpickled_move, (lookup, self._values(), self._contacts)
+        return made, (Move, lookup, self._result, self._contacts)
 
     def __repr__(self) -> str:
         flags = "".join(
@@ -110,8 +124,13 @@ class Move:
         return f"<Move to {tuple(self.position)}{flags}>"
 
 
+class _Moved(Native):
+    _ends: Floats
+    _details: NDArray[Any]
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Moves:
+class Moves(Shown, _Moved):
     """The result of `World.move_many`: the fields of `Move`, one row for each body."""
 
     position: Floats
@@ -129,28 +148,18 @@ class Moves:
         return f"<Moves of {len(self):,} bodies, {self.on_ground.sum():,} on the ground>"
 
 
-class _Found:
-    """Where a `Hit` keeps the kernel's result. Making all of its fields at once would take longer than the ray did."""
+show(Moves, position="self._ends")
+show(Moves, **{name: f"_column_of(self, {name!r}, self._details)" for name in move.MoveDetails._fields})
 
-    __slots__ = ("_lookup", "_row")
 
+class _Found(Native):
     _lookup: Lookup
     _row: queries.HitRow
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            if name in ("distance", "fraction", "point", "normal", "adjacent_cell"):
-                return getattr(self._row, name)
-            if name in ("cell", "block", "solid"):
-                return _source(self._lookup, self._row.source)[name]
-            if name == "entity":
-                return self.solid and self.solid.entity
-            raise AttributeError(f"'Hit' object has no attribute {name!r}")
+    _entity: int  # that was not met as a solid, or 0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hit(_Found):
+class Hit(Shown, _Found):
     """Where a ray or a sweep first meets something: a block, a solid or an entity.
 
     Attributes:
@@ -175,12 +184,26 @@ class Hit(_Found):
     solid: Solid | None
     entity: int | None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Hit, **{each.name: getattr(self, each.name) for each in fields(self)}), ()
+
+show(Hit, **{name: f"self._row.{name}" for name in ("distance", "fraction", "point", "normal")})
+show(
+    Hit,
+    cell="cell_of_source(self._row.source)",
+    adjacent_cell="_adjacent_cell_of(self)",
+    block="_block_of(self._lookup, self._row.source.block)",
+    solid="_solid_of(self._lookup, self._row.source.solid)",
+    entity="_entity_of(self._lookup, self._row.source.solid, self._entity)",
+)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Hits:
+class _AllFound(Native):
+    _lookup: Lookup
+    _rows: NDArray[Any]
+    _entities: Integers | None  # of those that were not met as solids
+
+
+@dataclass(frozen=True, init=False, kw_only=True, eq=False)
+class Hits(Shown, _AllFound):
     """The results of a batch of rays or sweeps: the fields of `Hit`, one row for each. `hits[i]` is a `Hit` or None.
 
     Where `hit` is false, `distance` and `fraction` are infinite and the rest is zero. `block` holds names or None;
@@ -195,9 +218,6 @@ class Hits:
     cell: Integers
     adjacent_cell: Integers
     solid_id: Integers
-    _rows: NDArray[Any] = field(repr=False)
-    _lookup: Lookup = field(repr=False)
-    _entities: Integers | None = field(repr=False)  # of those that were not met as solids
 
     @property
     def entity(self) -> Integers:
@@ -218,66 +238,63 @@ class Hits:
 
     def __getitem__(self, index: int) -> Hit | None:
         row = Table(queries.HitRow, self._rows[operator.index(index)].tobytes())[0]
-        if self._entities is not None and self._entities[index]:
-            return entity_hit(int(self._entities[index]), row.distance, row.fraction, row.point, row.normal)
-        return read_hit(row, self._lookup)
+        return read_hit(row, self._lookup, 0 if self._entities is None else int(self._entities[index]))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return read_hits, (_narrowed(self._lookup, self._rows, queries.HitRow), self._rows, self._entities)
+        return made, (Hits, _narrowed(self._lookup, self._rows, queries.HitRow), self._rows, self._entities)
 
     def __repr__(self) -> str:
         return f"<Hits: {self.hit.sum():,} of {len(self):,}>"
 
 
-read_move = constructor(Move, "_lookup", "_result", "_contacts")
-_found_hit = constructor(Hit, "_lookup", "_row")
+show(Hits, **{name: f"_read_only(self, {name!r}, self._rows)" for name in Hits.__annotations__})
 
 
-def _unpickled_move(lookup: Lookup, result: move.MoveResult, contacts: bytes) -> Move:
-    return read_move(lookup, result, contacts)
+def _read_only(hits: Hits, name: str, rows: NDArray[Any]) -> NDArray[Any]:
+    """`hits[i]` reads the same memory."""
+    if name in ("cell", "solid_id"):
+        column = rows["source"][name.removesuffix("_id")]
+    else:
+        column = rows["distance"] < np.inf if name == "hit" else rows[name]
+    column.flags.writeable = False
+    return kept(hits, name, column)
 
 
-def read_moves(positions: Floats, rows: NDArray[Any]) -> Moves:
-    return Moves(position=positions, **{name: rows[name] for name in move.MoveDetails._fields})
+def _column_of(moves: Moves, name: str, rows: NDArray[Any]) -> NDArray[Any]:
+    return kept(moves, name, rows[name])
 
 
-def read_hit(row: queries.HitRow, lookup: Lookup) -> Hit | None:
-    return None if row.distance == math.inf else _found_hit(lookup, row)
+@inline
+def read_hit(row: queries.HitRow, lookup: Lookup, entity: int) -> Hit | None:
+    if row.distance == math.inf:
+        return None
+    return made(Hit, lookup, row, entity)
 
 
-def entity_hit(entity: int, distance: float, fraction: float, point: Vec3, normal: Vec3) -> Hit:
-    return Hit(
-        distance=distance,
-        fraction=fraction,
-        point=point,
-        normal=normal,
-        cell=None,
-        adjacent_cell=None,
-        block=None,
-        solid=None,
-        entity=entity,
-    )
+@inline
+def cell_of_source(source: Source) -> Cell | None:
+    if source.block == AIR:
+        return None
+    return source.cell
 
 
-def read_hits(lookup: Lookup, rows: NDArray[Any], entities: Integers | None = None) -> Hits:
-    hit = rows["distance"] < np.inf
-    hit.flags.writeable = rows.flags.writeable = False  # `hits[i]` reads the same memory
-    return Hits(
-        hit=hit,
-        **{name: rows[name] for name in ("distance", "fraction", "point", "normal", "adjacent_cell")},
-        cell=rows["source"]["cell"],
-        solid_id=rows["source"]["solid"],
-        _rows=rows,
-        _lookup=lookup,
-        _entities=entities,
-    )
+@inline
+def _adjacent_cell_of(hit: Hit) -> Cell | None:
+    if hit._entity:
+        return None
+    return hit._row.adjacent_cell
 
 
-def _source(lookup: Lookup, source: Source) -> dict[str, Any]:
-    cell, block, solid = source
-    if block == AIR:
-        return {"cell": None, "block": None, "solid": lookup.solids.get(solid)}
-    return {"cell": cell, "block": lookup.types[block].name, "solid": None}
+def _block_of(lookup: Lookup, block: int) -> str | None:
+    return None if block == AIR else lookup.types[block].name
+
+
+def _solid_of(lookup: Lookup, solid: int) -> Solid | None:
+    return lookup.solids.get(solid)
+
+
+def _entity_of(lookup: Lookup, solid: int, entity: int) -> int | None:
+    return entity or (lookup.solids[solid].entity if solid in lookup.solids else None)
 
 
 def _narrowed(lookup: Lookup, rows: Any, row_type: Any) -> Lookup:

@@ -43,10 +43,12 @@ class _Content(NamedTuple):
 class Chunks:
     """`arrays` owns the cells that the slots of the scene's hash table point at, and `columns` their bit masks."""
 
+    pinned: Callable[[], Pin | None]
+
     def __init__(self, scene: Scene) -> None:
         self.arrays: dict[CellTuple, Cells] = {}
         self.columns: dict[CellTuple, Table[int]] = {}
-        self.pinned: Callable[[], Pin | None] = _unpinned
+        self.pinned = _unpinned
         self._scene = scene
         self._slots = _empty_table(0)
         self._taken = 0  # no fewer than the slots that hold a key

@@ -22,10 +22,12 @@ MAX_BLOCK_TYPES = 1 << 16
 class Palette:
     """It only grows: numbers are never reused or changed, and 0 is air. So a reader needs no lock."""
 
+    numbers: dict[str, int]  # by every spelling seen so far
+
     def __init__(self, scene: Scene) -> None:
         self.types: list[BlockType] = []
         self.custom: dict[str, BlockType] = {}
-        self.numbers: dict[str, int] = {}  # by every spelling seen so far
+        self.numbers = {}
         self._scene = scene
         self._kinds: list[BlockKind] = []  # each owns the boxes and triangles that its row points at
         self._rows = np.zeros(0, dtype_of(BlockKind))

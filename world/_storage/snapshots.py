@@ -44,7 +44,7 @@ def restore(storage: Storage, state: WorldState) -> None:
         wanted = {solid: old for solid, old in state._solids.items() if _can_return(solid, storage)}
         edit.solids.removed = [solid for solid in present if solid not in wanted]
         edit.solids.added = [solid for solid in wanted if solid not in present]
-        edit.solids.placements = {solid: old for solid, old in wanted.items() if present.get(solid) is not old}
+        edit.solids.placements = {solid: old for solid, old in wanted.items() if present.get(solid) != old}
         edit.solids.last_id = state._last_solid_id
         edit.spawn = state._spawn
         storage.solid_epoch += 1

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +13,11 @@ from voxelcollide._shapes.convex import unchecked_aabb
 from voxelcollide._shapes.mesh import tree_of
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats
+from voxelcollide.kernels.core.limits import is_valid_point
 from voxelcollide.kernels.core.rotation import IDENTITY, Basis, turned_bounds
 from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3, shifted
-from voxelcollide.kernels.runtime import Table
+from voxelcollide.kernels.runtime import Native, Table, inline, native, quick_kernel
 from voxelcollide.kernels.scene.blocks import BlockKind
-from voxelcollide.kernels.scene.editing import set_pose
 from voxelcollide.kernels.scene.records import SolidPose, SolidRow
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.colors import Color
@@ -52,14 +51,21 @@ class Surface(NamedTuple):
     driver: Driver | None = None
 
 
-class Solid:
+class Solid(Native):
     """A mesh or a box in a world, as returned by `World.add_mesh`, `add_box` and `add_shape`.
 
     Its own point `q` lies at `position + rotation @ q`.
     """
 
+    _id: int
+    _placement: Placement
+    _own_bounds: Box
+    _home: int  # the token of the `Solids` through which users may move it, or 0
+    _revision: int  # of its world, when it last came or moved
+    _is_recent: bool  # its `Solids` knows that it has, since that was last asked
+
     def __init__(self, id: int, shape: TriangleMesh | AABB, placement: Placement, surface: Surface) -> None:
-        self._id = id
+        self._id, self._home, self._revision, self._is_recent = id, 0, 0, False
         self._shape = shape
         self._placement = placement
         self._surface = surface
@@ -83,6 +89,7 @@ class Solid:
         return self._shape if isinstance(self._shape, AABB) else None
 
     @property
+    @native
     def position(self) -> Vec3:
         """Where its own origin is. `World.move_solid` and `place_solid` change it."""
         return self._placement.position
@@ -125,9 +132,15 @@ class Solid:
         return f"<Solid {self._id}: {self._shape!r} at {tuple(self._placement.position)}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_row": None}
+        return vars(self) | {"_id": self._id, "_placement": self._placement}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        own = dict(state)
+        Solid.__init__(self, own.pop("_id"), own.pop("_shape"), own.pop("_placement"), own.pop("_surface"))
+        vars(self).update(own, _row=None)
 
 
+@inline
 def placement_of(solid: Solid) -> Placement:
     return solid._placement
 
@@ -136,15 +149,58 @@ def driver_of(solid: Solid) -> Driver | None:
     return solid._surface.driver
 
 
-def set_placement(solid: Solid, placement: Placement) -> None:
-    """For the world's storage alone, which also tells the kernels."""
-    solid._placement = placement
+@inline
+def pose_of(solid: Solid) -> SolidPose:
+    position, basis, has_moved, teleports = solid._placement
+    bounds = shifted(turned_bounds(basis, solid._own_bounds), position)
+    return SolidPose(solid._id, position, basis, has_moved, teleports, bounds)
 
 
+@quick_kernel
+def write_pose(poses: Table[SolidPose], slot: int, solid: Solid) -> None:
+    poses[slot] = pose_of(solid)
+
+
+@quick_kernel
 def check_placement(solid: Solid, placement: Placement, name: str) -> None:
-    bounds = solid._own_bounds if placement.basis is IDENTITY else turned_bounds(placement.basis, solid._own_bounds)
-    for corner in shifted(bounds, placement.position):
+    bounds = shifted(turned_bounds(placement.basis, solid._own_bounds), placement.position)
+    if not (is_valid_point(bounds.low) and is_valid_point(bounds.high)):
+        _refuse(bounds, name)
+
+
+def _refuse(bounds: Box, name: str) -> None:
+    for corner in bounds:
         checks.point(corner, f"with this {name}, the solid")
+
+
+# The rest of these are for the world's storage alone, which also tells the kernels.
+
+
+@inline
+def set_placement(solid: Solid, placement: Placement, revision: int) -> None:
+    solid._placement, solid._revision = placement, revision
+
+
+def revision_of(solid: Solid) -> int:
+    return solid._revision
+
+
+@inline
+def is_recent(solid: Solid) -> bool:
+    return solid._is_recent
+
+
+def set_recent(solid: Solid, is_recent: bool) -> None:
+    solid._is_recent = is_recent
+
+
+@inline
+def home_of(solid: Solid) -> int:
+    return solid._home
+
+
+def set_home(solid: Solid, token: int) -> None:
+    solid._home = token
 
 
 def world_triangles(solid: Solid) -> Floats:
@@ -174,12 +230,6 @@ def row_of(solid: Solid) -> SolidRow:
             row.material = Table(BlockKind, bytes(kind))
         solid._row = row
     return solid._row
-
-
-def write_poses(poses: Table[SolidPose], solids: Iterable[tuple[int, Solid]]) -> None:
-    """Each solid comes with its slot."""
-    for slot, solid in solids:
-        set_pose(poses, slot, solid.id, solid._own_bounds, *solid._placement)
 
 
 def renumbered(solid: Solid, id: int) -> Solid:

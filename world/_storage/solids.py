@@ -8,134 +8,171 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from voxelcollide import Vec3
 from voxelcollide._shapes.mesh import build_tree
 from voxelcollide._support import checks
 from voxelcollide._support.journal import Step
-from voxelcollide.kernels.core.rotation import IDENTITY, Basis, keeps_boxes_aligned
+from voxelcollide.kernels.core.rotation import keeps_boxes_aligned
 from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.runtime import Table, dtype_of, size_of
-from voxelcollide.kernels.scene.editing import bound_items
-from voxelcollide.kernels.scene.records import Scene, SolidPose, SolidRow, SolidTree
+from voxelcollide.kernels.runtime import Native, Table, dtype_of, quick_kernel
+from voxelcollide.kernels.scene.placing import move_in_tree
+from voxelcollide.kernels.scene.records import Scene, SolidPose, SolidRow, SolidTree, find_pose
 from voxelcollide.world._storage.palette import features_of
 from voxelcollide.world._storage.solid import (
     Placement,
     Solid,
     check_placement,
     driver_of,
+    is_recent,
     placement_of,
+    pose_of,
+    revision_of,
     row_of,
+    set_home,
     set_placement,
-    write_poses,
+    set_recent,
+    write_pose,
 )
 
-# Moves only stretch the tree. After about this many for each solid it is built anew.
+# Moves only refit the tree. After about this many for each solid it is built anew.
 _MOVES_PER_BUILD = 16
+_tokens = itertools.count(1)
 
 
 _Tables: TypeAlias = tuple[Table[SolidPose], Table[bvh.Item], Table[bvh.Node]]
 
 
 class SolidIndex(NamedTuple):
-    """The solids at one moment, as kernels see them. It never changes, and `by_id` owns what its rows point at."""
+    """The solids at one moment, as kernels see them. `by_id` owns what its rows point at.
+
+    A move changes its tree in place, but never once it has been shared.
+    """
 
     by_id: dict[int, Solid]
     row_numbers: dict[int, int]  # by id; a mesh of no triangles has no row
     rows: Table[SolidRow]
     tree: SolidTree
     tables: _Tables  # that `tree` owns
+
+
+class Solids(Native):
+    """Adding and removing only take notes. While `is_stale`, `plan_refresh` must renew the index before a query."""
+
+    token: int
+    is_stale: bool
+    is_shared: bool  # something may be holding the index
     moves: int  # since the tree was built
-
-
-class Solids:
-    """Edits only take notes. While `is_stale`, `plan_refresh` must bring the index up to date before a query."""
 
     def __init__(self, scene: Scene) -> None:
         self.by_id: dict[int, Solid] = {}
         self.driven: dict[tuple[int, int], Solid] = {}  # by the token of their `Entities`, and their entity
         self.last_id = 0
-        self.is_stale = False
+        self.token = next(_tokens)
         self._scene = scene
         self._rows: dict[int, bytes] = {}
-        self._moved: dict[int, Solid] = {}  # since the last refresh
-        self._revisions: dict[int, int] = {}  # at which each last changed, in that order
-        self._is_regrouped = False  # a solid was added or removed
-        self.index = self._built()
+        self._recent: dict[int, Solid] = {}  # those that have come or moved since `poses_since`
+        self._by_revision: dict[int, Solid] = {}  # the others, in the order in which they last did
+        self._plan_index(self._built(), 0)()
 
     def member(self, solid: Solid, name: str) -> Solid:
         if self.by_id.get(checks.instance(solid, Solid, name).id) is not solid:
             raise ValueError(f"{name}: solid {solid.id} is not in this world: it was removed, or belongs to another")
         return solid
 
-    def plan(self, edit: SolidEdit, revision: int) -> Step:
+    def own(self, solid: Solid) -> Solid:
+        """An argument that must be a solid that users may move and remove."""
+        if self.member(solid, "solid").entity is not None:
+            raise ValueError(f"solid {solid.id} belongs to entity {solid.entity}: move or destroy that instead")
+        return solid
+
+    def plan(self, edit: SolidEdit, revision: int) -> list[Step]:
         rows = {solid.id: bytes(row_of(solid)) for solid in edit.added if solid.mesh is None or len(solid.mesh)}
         placed = {solid: placement_of(solid) for solid in edit.added} | edit.placements
-        features = {name: True for solid, placement in placed.items() for name in _features_of(solid, placement)}
+        features = {name: True for solid in edit.added for name in _features_of(solid)}
+        is_regrouped = bool(edit.added or edit.removed)
 
         def apply() -> None:
-            self.is_stale = True
             self.last_id = edit.last_id
-            self._is_regrouped |= bool(edit.added or edit.removed)
+            self.is_stale |= is_regrouped
             for solid in edit.removed:
-                self.by_id.pop(solid.id, None)
-                self._rows.pop(solid.id, None)
-                self._revisions.pop(solid.id, None)
+                set_home(solid, 0)
+                for each in self.by_id, self._rows, self._recent, self._by_revision:
+                    each.pop(solid.id, None)
                 if driver := driver_of(solid):
                     self.driven.pop(driver[:2], None)
             for solid in edit.added:
                 self.by_id[solid.id] = solid
+                set_home(solid, self.token if solid.entity is None else 0)
+                self.note(solid)
                 if driver := driver_of(solid):
                     self.driven[driver[:2]] = solid
             self._rows.update(rows)
             self._scene.assign(**features)
-            for solid, placement in edit.placements.items():
-                set_placement(solid, placement)
-                self._moved[solid.id] = solid
-            for solid in placed:
-                self._revisions.pop(solid.id, None)
-                self._revisions[solid.id] = revision
+            for solid, placement in placed.items():
+                put(self, self._scene, solid, placement, revision)
 
-        return apply
+        return [self.plan_copy(), apply] if self.is_shared and not (self.is_stale or is_regrouped) else [apply]
+
+    def note(self, solid: Solid) -> None:
+        self._recent[solid.id] = solid
+        set_recent(solid, True)
 
     def poses_since(self, revision: int) -> bytes:
         """Those of the solids that have come or moved since then. It needs no index, and no look at the others."""
-        recent = itertools.takewhile(lambda id: self._revisions[id] > revision, reversed(self._revisions))
-        ids = sorted(id for id in recent if id in self._rows)
-        poses = Table(SolidPose, bytearray(len(ids) * size_of(SolidPose)))
-        write_poses(poses, enumerate(map(self.by_id.__getitem__, ids)))
-        return bytes(poses.memory)
+        for solid in sorted(self._recent.values(), key=revision_of):
+            set_recent(solid, False)
+            self._by_revision.pop(solid.id, None)
+            self._by_revision[solid.id] = solid
+        self._recent = {}
+        later = itertools.takewhile(lambda solid: revision_of(solid) > revision, reversed(self._by_revision.values()))
+        return bytes(self._poses_of(sorted(solid.id for solid in later if solid.id in self._rows)))
 
     def plan_refresh(self) -> Step:
-        is_stretched = self.index.moves + len(self._moved) > _MOVES_PER_BUILD * (len(self._rows) + 64)
-        index = self._built() if self._is_regrouped or is_stretched else self._refitted()
+        return self._plan_index(self._built(), 0)
 
+    def plan_copy(self) -> Step:
+        """For a tree that may be changed, in place of one that is shared."""
+        tables = _copied(self.index.tables)
+        return self._plan_index(self.index._replace(tree=_tree_of(tables), tables=tables), self.moves)
+
+    def _plan_index(self, index: SolidIndex, moves: int) -> Step:
         def apply() -> None:
             self._scene.solids = index.rows
             self._scene.take_over(index.tree)
-            self.index = index
-            self._moved = {}
-            self.is_stale = self._is_regrouped = False
+            self.index, self.moves = index, moves
+            self.is_stale = self.is_shared = False
 
         return apply
+
+    def _poses_of(self, ids: list[int]) -> Table[SolidPose]:
+        poses = Table(SolidPose, np.zeros(len(ids), dtype_of(SolidPose)))
+        for slot, id in enumerate(ids):
+            write_pose(poses, slot, self.by_id[id])
+        return poses
 
     def _built(self) -> SolidIndex:
         ids = sorted(self._rows)
         rows = Table(SolidRow, b"".join(map(self._rows.__getitem__, ids)))
-        poses = Table(SolidPose, np.zeros(len(ids), dtype_of(SolidPose)))
+        poses = self._poses_of(ids)
         numbers = {solid_id: number for number, solid_id in enumerate(ids)}
-        write_poses(poses, enumerate(map(self.by_id.__getitem__, ids)))
         bounds = poses.memory["bounds"]
         tables = poses, *build_tree(bounds[:, 0], bounds[:, 1])
-        return SolidIndex(dict(sorted(self.by_id.items())), numbers, rows, _tree_of(tables), tables, 0)
+        return SolidIndex(dict(sorted(self.by_id.items())), numbers, rows, _tree_of(tables), tables)
 
-    def _refitted(self) -> SolidIndex:
-        old = self.index
-        poses, items, nodes = tables = _copied(old.tables)
-        moved = {old.row_numbers[id]: solid for id, solid in self._moved.items() if id in old.row_numbers}
-        write_poses(poses, moved.items())
-        bound_items(poses, items)
-        bvh.refit(items, nodes)
-        return old._replace(tree=_tree_of(tables), tables=tables, moves=old.moves + len(moved))
+
+@quick_kernel
+def put(solids: Solids, scene: Scene, solid: Solid, placement: Placement, revision: int) -> None:
+    """Give a solid a placement. The index must be stale, or not shared."""
+    if not is_recent(solid):
+        solids.note(solid)
+    set_placement(solid, placement, revision)
+    scene.has_moved_solids |= placement.has_moved
+    scene.has_triangles |= not keeps_boxes_aligned(placement.basis)
+    pose = pose_of(solid)
+    slot = -1 if solids.is_stale else find_pose(scene.poses, pose.id)
+    if slot >= 0:
+        move_in_tree(scene, slot, pose)
+        solids.moves += 1
+        solids.is_stale = solids.moves > _MOVES_PER_BUILD * (len(scene.poses) + 64)
 
 
 class SolidEdit:
@@ -158,19 +195,7 @@ class SolidEdit:
         return solid
 
     def remove(self, solid: Solid) -> None:
-        self.removed.append(self._own(solid))
-
-    def move(self, solid: Solid, offset: Vec3) -> None:
-        self.place(solid, self._own(solid).position + offset, None, "offset")
-
-    def place(
-        self, solid: Solid, position: Vec3 | None, basis: Basis | None, name: str, teleports: bool = False
-    ) -> None:
-        """What is None stays as it is. `name` is the argument to blame if the solid would lie out of range."""
-        old = placement_of(self._own(solid))
-        new = Placement(position or old.position, basis or old.basis, True, old.teleports + teleports)
-        check_placement(solid, new, name)
-        self.placements[solid] = new if teleports or new[:2] != old[:2] else old
+        self.removed.append(self._solids.own(solid))
 
     def driven(self, token: int, entity: int) -> Solid | None:
         return self._solids.driven.get((token, entity))
@@ -183,11 +208,6 @@ class SolidEdit:
         holder = self._solids.by_id.get(wanted)
         is_free = wanted and (holder is None or holder in self.removed) and wanted not in self._added_ids
         return wanted if is_free else self.last_id + 1
-
-    def _own(self, solid: Solid) -> Solid:
-        if self._solids.member(solid, "solid").entity is not None:
-            raise ValueError(f"solid {solid.id} belongs to entity {solid.entity}: move or destroy that instead")
-        return solid
 
 
 def new_tree() -> SolidTree:
@@ -204,12 +224,10 @@ def _copied(tables: _Tables) -> _Tables:
     return tables[0].copy(), tables[1].copy(), tables[2].copy()
 
 
-def _features_of(solid: Solid, placement: Placement) -> list[str]:
-    """The flags of the scene that this solid sets."""
+def _features_of(solid: Solid) -> list[str]:
+    """The flags of the scene that this solid sets, wherever it is."""
     flags = {
-        "has_triangles": solid.mesh is not None
-        or not (placement.basis is IDENTITY or keeps_boxes_aligned(placement.basis)),
-        "has_moved_solids": placement.has_moved,
+        "has_triangles": solid.mesh is not None,
         "has_driven_solids": solid.entity is not None,
         "has_materials": solid.material is not None,
     }

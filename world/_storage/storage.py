@@ -1,9 +1,8 @@
-"""The one owner of a world's memory. There are four ways in:
+"""The one owner of a world's memory. There are three ways in:
 
 - `edit` changes it, whole or not at all.
 - `view` gives it as it is now, for reading at leisure without the lock. Later edits do not show in a view.
-- A quick kernel may use `scene()` for as long as its caller holds `lock`.
-- A `declining` kernel may use `lease` with no lock, which would cost as much as a move does.
+- Compiled code may use `scene_of(storage)` for as long as it holds `lock`.
 """
 
 from __future__ import annotations
@@ -14,10 +13,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from voxelcollide import Vec3
+from voxelcollide import Cell, Vec3
+from voxelcollide._support import checks
 from voxelcollide._support.journal import Journal, Step
 from voxelcollide.kernels.core.limits import WHOLE_WORLD
-from voxelcollide.kernels.runtime import Table, is_atomic
+from voxelcollide.kernels.core.rotation import Basis, same_basis
+from voxelcollide.kernels.core.vector import is_zero
+from voxelcollide.kernels.runtime import Native, Table, helper, inline, native
 from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, can_write_cell, note_edit, write_cell
 from voxelcollide.kernels.scene.filters import NO_IDS
 from voxelcollide.kernels.scene.records import MOST_CHUNKS, Scene
@@ -26,8 +28,8 @@ from voxelcollide.world._blocks.minecraft import AIR
 from voxelcollide.world._storage.cells import CellLike, CellTuple, ChunkMap
 from voxelcollide.world._storage.chunks import ChunkEdit, Chunks, Pin, box_around
 from voxelcollide.world._storage.palette import Palette, PaletteEdit
-from voxelcollide.world._storage.solid import Solid
-from voxelcollide.world._storage.solids import SolidEdit, SolidIndex, Solids
+from voxelcollide.world._storage.solid import Placement, Solid, check_placement, home_of, placement_of
+from voxelcollide.world._storage.solids import SolidEdit, SolidIndex, Solids, put
 
 Result = TypeVar("Result")
 
@@ -53,14 +55,6 @@ class View(NamedTuple):
     pin: Pin
 
 
-class Lease(Scene):
-    """The scene from one change to the next. That change first takes its memory away, so no kernel sees half of it."""
-
-    def __init__(self, scene: Scene, lookup: Lookup) -> None:
-        super().__init__(scene.memory)
-        self.lookup = lookup
-
-
 class Edit:
     """A change to a world, as it is prepared."""
 
@@ -71,12 +65,18 @@ class Edit:
         self.spawn = spawn
 
 
-class Storage(Journal):
+class Storage(Journal, Native):
+    lookup: Lookup  # for the results of `scene()`
+    solid_epoch: int  # grows when the solids of an `Entities` may have been changed by something else
+    _scene: Scene
+    _palette: Palette
+    _chunks: Chunks
+    _solids: Solids
+
     def __init__(self) -> None:
         super().__init__()
         self.identity = object()
-        self.lease: Lease | None = None
-        self.solid_epoch = 0  # grows when the solids of an `Entities` may have been changed by something else
+        self.solid_epoch = 0
         self.drivers: set[int] = set()  # the tokens of the living `Entities` that have had solids here
         self._departed: set[int] = set()  # those whose solids are yet to be removed
         self._scene = Scene()
@@ -84,36 +84,34 @@ class Storage(Journal):
         self._chunks = Chunks(self._scene)
         self._solids = Solids(self._scene)
         self._spawn: Vec3 | None = None
-        self.lookup = Lookup(self._palette.types, {})  # for the results of `scene()`
+        self.lookup = Lookup(self._palette.types, {})
         self.edit(lambda edit: edit.palette.add(AIR, custom=False))
 
     def scene(self) -> Scene:
-        if self.pending:
-            self.recover()
-        if self._departed:
-            self._settle()
+        self.settle()
         if self._solids.is_stale:
             self.commit(self._solids.plan_refresh(), self._publish_solids)
         return self._scene
 
-    def leased_scene(self) -> Scene:
-        """`scene`, which also renews the lease."""
-        scene = self.scene()
-        if self.lease is None and is_atomic():
-            self.lease = Lease(scene, self.lookup)
-            if self._departed:  # just now
-                self._end_lease()
-        return scene
+    def settle(self) -> None:
+        """Finish a change that was cut short, and remove the solids that were dismissed."""
+        if not self.is_ready:
+            self.recover()
+            if self._departed:
+                tokens = self._departed.copy()
+                self._edit(lambda edit: edit.solids.removed.extend(edit.solids.driven_by(*tokens)))
+                self._departed -= tokens
+            self.is_ready = not self._departed
 
-    def commit(self, *steps: Step) -> None:
-        self._end_lease()
-        super().commit(self._end_lease, *steps)  # again, since a signal handler may have renewed it
+    def unshare_solids(self) -> None:
+        self.commit(self._solids.plan_copy())
 
     def view(self, *, lasting: bool = False) -> View:
         """The chunks of a `lasting` view stay as they are even after the view itself is gone."""
         with self.lock:
             scene = self.scene()
             chunks, solids = self._chunks, self._solids
+            solids.is_shared = True
             return View(
                 scene.copy(),
                 self._palette,
@@ -129,26 +127,26 @@ class Storage(Journal):
     def edit(self, prepare: Callable[[Edit], Result]) -> Result:
         """Let `prepare` describe a change, and make it. If anything raises before it is made, nothing changes."""
         with self.lock:
-            self._settle()
+            self.settle()
             return self._edit(prepare)
 
     def dismiss(self, token: int) -> None:
         """Let the solids of an `Entities` go. The garbage collector may call it in mid-edit, so it only takes note."""
         self.drivers.discard(token)
         self._departed.add(token)
-        self._end_lease()
+        self.is_ready = False
 
+    @native
     def set_block(self, cell: CellLike, block: str | BlockType) -> None:
+        place, number = checks.cell(cell, "cell"), UNKNOWN_BLOCK
         with self.lock:
-            if self.pending:
-                self.recover()
-            if self.lease is not None:  # the caller may hold the lock around several changes
-                self._end_lease()
-            may_write = type(block) is str and self._chunks.pinned() is None
-            number = self._palette.numbers.get(block, UNKNOWN_BLOCK) if may_write else UNKNOWN_BLOCK  # type: ignore[arg-type]
-            is_done, x, y, z = write_cell(self._scene, cell, number)
-            if not is_done:
-                self.edit(lambda edit: edit.chunks.set((x, y, z), edit.palette.number_of(block)))
+            if isinstance(block, str) and self._chunks.pinned() is None:
+                number = dict.get(self._palette.numbers, block, UNKNOWN_BLOCK)
+            if not write_cell(cells_of(self), place, number):
+                self._set_block_by_edit(place, block)
+
+    def _set_block_by_edit(self, cell: Cell, block: str | BlockType) -> None:
+        self.edit(lambda edit: edit.chunks.set(cell, edit.palette.number_of(block)))
 
     def set_cells(self, names: dict[CellTuple, str]) -> None:
         """`set_block` for a few cells that each get another block, as one change with one revision."""
@@ -166,7 +164,7 @@ class Storage(Journal):
         with self.lock:
             self.recover()
             scene, numbers, revision = self._scene, self._palette.numbers, self._scene.revision
-            writes = [(cell, numbers.get(name, UNKNOWN_BLOCK)) for cell, name in names.items()]
+            writes = [(Cell(*cell), numbers.get(name, UNKNOWN_BLOCK)) for cell, name in names.items()]
             if self._chunks.pinned() is None and all(can_write_cell(scene, *each, len(writes)) for each in writes):
                 self.commit(write)
             else:
@@ -186,18 +184,18 @@ class Storage(Journal):
 
     def solids(self) -> tuple[Solid, ...]:
         with self.lock:
-            self._settle()
+            self.settle()
             return tuple(solid for _, solid in sorted(self._solids.by_id.items()))
 
     def solid(self, id: int) -> Solid | None:
         with self.lock:
-            self._settle()
+            self.settle()
             return self._solids.by_id.get(id)
 
     def poses_since(self, revision: int) -> tuple[bytes, int]:
         """`Solids.poses_since`, and the present revision. With a negative one, it gives every pose."""
         with self.lock:
-            self._settle()
+            self.settle()
             if revision < 0:
                 self.scene()
                 return self._solids.index.tables[0].memory.tobytes(), self._scene.revision
@@ -214,7 +212,7 @@ class Storage(Journal):
 
     def revision(self) -> int:
         with self.lock:
-            self._settle()
+            self.settle()
             return self._scene.revision
 
     def chunk_revisions(self) -> dict[CellTuple, int]:
@@ -228,14 +226,6 @@ class Storage(Journal):
         self.commit(*self._plan(edit))
         return result
 
-    def _settle(self) -> None:
-        """Finish a change that was cut short, and remove the solids that were dismissed."""
-        self.recover()
-        if self._departed:
-            tokens = self._departed.copy()
-            self._edit(lambda edit: edit.solids.removed.extend(edit.solids.driven_by(*tokens)))
-            self._departed -= tokens
-
     def _plan(self, edit: Edit) -> list[Step]:
         add_types, kinds = self._palette.plan(edit.palette)
         steps: list[Step] = [add_types, partial(setattr, self, "_spawn", edit.spawn)]
@@ -247,15 +237,55 @@ class Storage(Journal):
             edited = box_around(edit.chunks.changed) if len(edit.chunks.changed) <= MOST_CHUNKS else WHOLE_WORLD
             steps.append(partial(note_edit, self._scene, self._scene.edit_count, edited))
         if changes_solids:
-            steps.append(self._solids.plan(solids, revision))
+            steps += self._solids.plan(solids, revision)
         if edit.chunks.changed or changes_solids:
             steps.append(partial(setattr, self._scene, "revision", revision))
         return steps
 
-    def _end_lease(self) -> None:
-        if (lease := self.lease) is not None:
-            lease.memory = None
-            self.lease = None
-
     def _publish_solids(self) -> None:
         self.lookup = Lookup(self._palette.types, self._solids.index.by_id)
+
+
+@inline
+def scene_of(storage: Storage) -> Scene:
+    """`Storage.scene`, for compiled code."""
+    if not storage.is_ready or storage._solids.is_stale:
+        storage.scene()
+    return storage._scene
+
+
+@inline
+def cells_of(storage: Storage) -> Scene:
+    """The same for one who asks nothing about solids."""
+    if not storage.is_ready:
+        storage.settle()
+    return storage._scene
+
+
+@inline
+def excluded_ids(storage: Storage, exclude: Solid | Iterable[Solid] | None) -> Table[int]:
+    return NO_IDS if exclude is None else storage.ids_of(exclude)
+
+
+@inline
+def own_placement(storage: Storage, solid: object) -> Placement:
+    """That of an argument that must be a solid that users may move. Hold the lock."""
+    cells_of(storage)
+    own = checks.instance(solid, Solid, "solid")
+    if home_of(own) != storage._solids.token:
+        storage._solids.own(own)
+    return placement_of(own)
+
+
+@helper
+def move_solid_to(storage: Storage, solid: Solid, position: Vec3, basis: Basis, teleports: bool, name: str) -> None:
+    """After `own_placement`. `name` is the argument to blame if the solid would lie out of range."""
+    solids, old = storage._solids, placement_of(solid)
+    new = Placement(position, basis, True, old.teleports + teleports)
+    check_placement(solid, new, name)
+    if solids.is_shared and not solids.is_stale:
+        storage.unshare_solids()
+    is_same = not teleports and is_zero(position - old.position) and same_basis(basis, old.basis)
+    scene = storage._scene
+    put(solids, scene, solid, old if is_same else new, scene.revision + 1)
+    scene.revision += 1

@@ -13,7 +13,6 @@ from scripts.soak import moves as soak
 from tests.support.scenes import BODY, floor_world, strip
 from voxelcollide import AABB
 from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
-from voxelcollide.kernels.runtime import is_atomic
 from voxelcollide.kernels.scene.records import CHUNK_SIZE
 from voxelcollide.world import Body, World
 from voxelcollide.world._world import storage_of
@@ -99,7 +98,6 @@ def test_the_bit_masks_follow_every_kind_of_edit():
         check()
 
 
-@pytest.mark.skipif(not is_atomic(), reason="every query takes the lock")
 def test_a_query_sees_an_edit_that_its_own_argument_makes():
     """The same happens when another thread edits while the arguments are being read."""
     world, added = floor_world(reach=4), []

@@ -45,6 +45,7 @@ class Tuning(Record):
     rest_speed_squared: float
     mask: int
     size: float  # the larger of its width and its height
+    tick_seconds: float
     tick_length: float  # in ticks of 1/20 s
     jump_length: float  # of a jump on level ground, likewise
     jump_pace: float  # how fast time passes for the height of a jump, so that it lasts as long as at 20 ticks a second

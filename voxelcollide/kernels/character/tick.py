@@ -36,14 +36,13 @@ from voxelcollide.kernels.character.surroundings import (
 from voxelcollide.kernels.character.travel.gliding import fire_rocket
 from voxelcollide.kernels.character.travel.modes import travel
 from voxelcollide.kernels.character.travel.swimming import update_swimming
-from voxelcollide.kernels.core.arguments import Motion
 from voxelcollide.kernels.core.limits import kept_to_speed
 from voxelcollide.kernels.core.tolerances import LEG
 from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, horizontal, with_y, within
 from voxelcollide.kernels.movement.cube_path import is_among_cubes
 from voxelcollide.kernels.movement.move import MoveResult, expected_region
 from voxelcollide.kernels.movement.riding import watch
-from voxelcollide.kernels.runtime import Lazy, Table, helper, inline, local, quick_kernel
+from voxelcollide.kernels.runtime import Table, helper, inline, local
 from voxelcollide.kernels.scene.blocks import LAVA, WATER
 from voxelcollide.kernels.scene.filters import (
     FIRM_POWDER,
@@ -71,7 +70,7 @@ from voxelcollide.kernels.scene.records import Scene, SolidPose
 POWDER_FALL = 2.5
 
 
-@quick_kernel
+@inline
 def tick_one(
     scene: Scene,
     seen: Table[SolidPose],
@@ -90,7 +89,7 @@ def tick_one(
     return position, velocity, bytes(player.seen)
 
 
-@quick_kernel
+@helper
 def move_character(
     scene: Scene,
     seen: Table[SolidPose],
@@ -98,8 +97,8 @@ def move_character(
     layers: Layers,
     walker: Walker,
     position: Vec3,
-    motion: Motion,
-) -> tuple[Lazy[MoveResult], bytes, bytes]:
+    motion: Vec3,
+) -> tuple[MoveResult, bytes, bytes]:
     """A tick that moves by `motion`, with no keys, gravity or drag. Returns it, its contacts and what it saw."""
     player = set_up(local(Player), local(Nearby), scene)
     begin_tick(player, tuning, layers, NO_KEYS, walker, position, ZERO)
@@ -107,8 +106,8 @@ def move_character(
     start = player.position
     _look_around(player, is_crushed)
     player.trusts_support = player.records_contacts = True
-    outcome = move_by(player, Vec3(*motion), keeps_tiny_moves=True)
-    press(player, horizontal(Vec3(*motion)))
+    outcome = move_by(player, motion, keeps_tiny_moves=True)
+    press(player, horizontal(motion))
     walker.climbing = is_on_ladder(player)
     walker.in_water = enter_liquid(player, WATER) >= 0.0
     walker.sprinting = False

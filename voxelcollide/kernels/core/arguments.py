@@ -10,28 +10,40 @@ import operator
 import reprlib
 import struct
 from collections.abc import Iterable
-from typing import Annotated, Any, SupportsIndex, TypeAlias
+from typing import Annotated, Any, SupportsIndex, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide.kernels.core.limits import (
+    is_finite_vector,
+    is_in_range,
     is_valid_cell,
     is_valid_direction,
     is_valid_distance,
     is_valid_layers,
     is_valid_motion,
     is_valid_point,
+    is_whole_in_range,
 )
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_CELL, MAX_COORDINATE, MAX_MOTION
 from voxelcollide.kernels.core.vector import Cell, Vec3, dot, is_zero, normalized
-from voxelcollide.kernels.runtime import Argument
+from voxelcollide.kernels.runtime import check
 
 VectorLike: TypeAlias = Iterable[float]
+
+Kind = TypeVar("Kind")
 
 _THREE_FLOATS = struct.Struct("3d")
 
 
+def instance(value: object, kind: type[Kind], name: str) -> Kind:
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be of type {kind.__name__}, not {reprlib.repr(value)}")
+    return value
+
+
+@check(is_finite_vector)
 def vector(value: VectorLike, name: str, limit: float = math.inf) -> Vec3:
     """Three finite numbers, each within ±limit."""
     try:
@@ -45,10 +57,12 @@ def vector(value: VectorLike, name: str, limit: float = math.inf) -> Vec3:
     return result
 
 
+@check(is_valid_point)
 def point(value: VectorLike, name: str) -> Vec3:
     return vector(value, name, MAX_COORDINATE)
 
 
+@check(is_valid_motion)
 def motion(value: VectorLike, name: str = "motion") -> Vec3:
     result = vector(value, name)
     if dot(result, result) > MAX_MOTION**2:
@@ -56,6 +70,7 @@ def motion(value: VectorLike, name: str = "motion") -> Vec3:
     return result
 
 
+@check(is_valid_direction)
 def nonzero(value: VectorLike, name: str) -> Vec3:
     result = vector(value, name)
     if is_zero(result):
@@ -68,7 +83,8 @@ def direction(value: VectorLike, name: str = "direction") -> Vec3:
     return normalized(nonzero(value, name))
 
 
-def cell(value: Any, name: str) -> tuple[int, int, int]:
+@check(is_valid_cell)
+def cell(value: Any, name: str) -> Cell:
     """Three whole numbers. Floats are accepted if they are whole, since other libraries' vectors hold floats."""
     try:
         x, y, z = value
@@ -80,7 +96,7 @@ def cell(value: Any, name: str) -> tuple[int, int, int]:
         raise kind(f"{name} must be three whole numbers, not {reprlib.repr(value)}; {advice}") from None
     if not (-MAX_CELL <= x < MAX_CELL and -MAX_CELL <= y < MAX_CELL and -MAX_CELL <= z < MAX_CELL):
         raise ValueError(f"{name} must lie within ±{MAX_CELL:,}, not {(x, y, z)}")
-    return x, y, z
+    return tuple.__new__(Cell, (x, y, z))
 
 
 def _whole(value: Any) -> int:
@@ -89,6 +105,7 @@ def _whole(value: Any) -> int:
     return int(value)
 
 
+@check(is_in_range)
 def number(value: float, name: str, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite number from `low` to `high`."""
     try:
@@ -104,10 +121,12 @@ def number(value: float, name: str, low: float = -math.inf, high: float = math.i
     return float(value)
 
 
+@check(is_valid_distance)
 def distance(value: float, name: str) -> float:
     return number(value, name, 0.0, MAX_MOTION)
 
 
+@check(is_whole_in_range)
 def integer(value: SupportsIndex, name: str, low: float = -math.inf, high: float = math.inf) -> int:
     try:
         result = operator.index(value)
@@ -118,10 +137,12 @@ def integer(value: SupportsIndex, name: str, low: float = -math.inf, high: float
     return result
 
 
+@check(is_valid_layers)
 def layers(value: int, name: str) -> int:
     return integer(value, name, 0, ALL_LAYERS)
 
 
+@check()
 def flag(value: Any, name: str) -> bool:
     """True or False, also as the number 0 or 1, which is how input libraries report keys."""
     if isinstance(value, (int, float, np.number, np.bool_)) and value in (0, 1):
@@ -144,10 +165,8 @@ def _range_text(low: float, high: float) -> str:
 
 
 # A kernel turns such a vector into a `Vec3` by `Vec3(*position)`, which costs nothing when compiled.
-Point: TypeAlias = Annotated[VectorLike, Argument(Vec3, point, is_valid_point)]
-Motion: TypeAlias = Annotated[VectorLike, Argument(Vec3, motion, is_valid_motion)]
-Direction: TypeAlias = Annotated[VectorLike, Argument(Vec3, nonzero, is_valid_direction)]
-Distance: TypeAlias = Annotated[float, Argument(float, distance, is_valid_distance)]
-Flag: TypeAlias = Annotated[bool, Argument(bool, flag)]
-CellArgument: TypeAlias = Annotated[Iterable[Any], Argument(Cell, cell, is_valid_cell)]
-Mask: TypeAlias = Annotated[int, Argument(int, layers, is_valid_layers)]
+Point: TypeAlias = Annotated[VectorLike, point]
+Motion: TypeAlias = Annotated[VectorLike, motion]
+Direction: TypeAlias = Annotated[VectorLike, nonzero]
+Distance: TypeAlias = Annotated[float, distance]
+Mask: TypeAlias = Annotated[int, layers]

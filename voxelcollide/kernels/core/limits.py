@@ -9,6 +9,7 @@ from voxelcollide.kernels.core.vector import ZERO, Box, Cell, Vec3, clamped, dot
 from voxelcollide.kernels.runtime import inline
 
 WHOLE_WORLD = grown(Box(ZERO, ZERO), MAX_COORDINATE)
+_EXACT = 2.0**53  # below this, a float holds any whole number
 
 
 @inline
@@ -19,6 +20,21 @@ def kept_in_world(position: Vec3) -> Vec3:
 @inline
 def is_valid_point(point: Vec3) -> bool:
     return within(point, MAX_COORDINATE)
+
+
+@inline
+def is_finite_vector(vector: Vec3, limit: float) -> bool:
+    return within(vector, min(limit, sys.float_info.max))
+
+
+@inline
+def is_in_range(value: float, low: float, high: float) -> bool:
+    return low <= value <= high and abs(value) <= sys.float_info.max
+
+
+@inline
+def is_whole_in_range(value: int, low: float, high: float) -> bool:
+    return low <= float(value) <= high and abs(float(value)) < _EXACT
 
 
 @inline

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, NamedTuple, overload
 
-from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.runtime import check, helper, inline, native
 
 
 class Vec3(NamedTuple):
@@ -21,55 +21,88 @@ class Vec3(NamedTuple):
     y: float
     z: float
 
+    @native
     def __add__(self, other: Iterable[float]) -> Vec3:  # type: ignore[override]
-        if getattr(other, "ndim", 1) > 1:
+        if not isinstance(other, tuple) and _is_matrix(other):
             return NotImplemented  # numpy adds it to every row
-        x, y, z = map(float, other)
+        x, y, z = _operand(other, "other")
         return Vec3(self.x + x, self.y + y, self.z + z)
 
+    @native
     def __radd__(self, other: Iterable[float]) -> Vec3:
-        return self + other
-
-    def __sub__(self, other: Iterable[float]) -> Vec3:
-        if getattr(other, "ndim", 1) > 1:
+        if not isinstance(other, tuple) and _is_matrix(other):
             return NotImplemented
-        x, y, z = map(float, other)
+        return self + _operand(other, "other")
+
+    @native
+    def __sub__(self, other: Iterable[float]) -> Vec3:
+        if not isinstance(other, tuple) and _is_matrix(other):
+            return NotImplemented
+        x, y, z = _operand(other, "other")
         return Vec3(self.x - x, self.y - y, self.z - z)
 
+    @native
     def __rsub__(self, other: Iterable[float]) -> Vec3:
-        return -self + other
+        if not isinstance(other, tuple) and _is_matrix(other):
+            return NotImplemented
+        return -self + _operand(other, "other")
 
+    @native
     def __mul__(self, factor: float) -> Vec3:  # type: ignore[override]
-        if hasattr(factor, "__len__"):
-            raise TypeError(f"a Vec3 is multiplied by one number, not by {factor!r}; see dot() and cross()")
-        factor = float(factor)  # a numpy float32 would round the result
-        return Vec3(self.x * factor, self.y * factor, self.z * factor)
+        by = _factor(factor, "multiplied")
+        return Vec3(self.x * by, self.y * by, self.z * by)
 
+    @native
     def __rmul__(self, factor: float) -> Vec3:  # type: ignore[override]
-        return self * factor
+        return self * _factor(factor, "multiplied")
 
+    @native
     def __truediv__(self, divisor: float) -> Vec3:
-        divisor = float(divisor)
-        return Vec3(self.x / divisor, self.y / divisor, self.z / divisor)
+        by = _factor(divisor, "divided")
+        if by == 0.0:
+            raise ZeroDivisionError("float division by zero")
+        return Vec3(self.x / by, self.y / by, self.z / by)
 
+    @native
     def __neg__(self) -> Vec3:
         return Vec3(-self.x, -self.y, -self.z)
 
+    @native
     def dot(self, other: Iterable[float]) -> float:
         """The dot product."""
-        return dot(self, Vec3(*map(float, other)))
+        return dot(self, _operand(other, "other"))
 
+    @native
     def cross(self, other: Iterable[float]) -> Vec3:
         """The right-handed cross product."""
-        return cross(self, Vec3(*map(float, other)))
+        return cross(self, _operand(other, "other"))
 
+    @native
     def length(self) -> float:
         """The Euclidean length."""
         return length(self)
 
+    @native
     def normalized(self) -> Vec3:
         """The same direction with length 1. The zero vector stays zero."""
         return normalized(self)
+
+
+def _is_matrix(value: object) -> bool:
+    return bool(getattr(value, "ndim", 1) > 1)
+
+
+@check()
+def _operand(value: Iterable[float], name: str) -> Vec3:
+    x, y, z = map(float, value)
+    return Vec3(x, y, z)
+
+
+@check()
+def _factor(value: float, verb: str) -> float:
+    if getattr(value, "ndim", hasattr(value, "__len__")):
+        raise TypeError(f"a Vec3 is {verb} by one number, not by {value!r}; see dot() and cross()")
+    return float(value)  # a numpy float32 would round the result
 
 
 Vec3.__module__ = "voxelcollide"  # its public home, for reprs and pickles

@@ -21,7 +21,7 @@ from voxelcollide.kernels.entities.fields import (
     Filter,
 )
 from voxelcollide.kernels.geometry.convex.shape import Convex
-from voxelcollide.kernels.runtime import Table, helper, inline, kernel, size_of
+from voxelcollide.kernels.runtime import Table, helper, inline, kernel, quick_kernel, size_of
 from voxelcollide.kernels.runtime.memory import layout_of
 from voxelcollide.kernels.scene.filters import Layers
 from voxelcollide.kernels.scene.records import NO_SOLID, NO_SOURCE
@@ -71,8 +71,21 @@ def solid_of_owner(crowd: Crowd, row: int) -> int:
 @helper
 def row_of(crowd: Crowd, entity: int) -> int:
     """The row of a living entity, or NONE."""
-    row = index_in(crowd.ids.part(0, crowd.count), entity)
+    ids = crowd.ids.part(0, crowd.count)
+    if len(ids) == 0 or not ids[0] <= entity <= ids[len(ids) - 1]:
+        return NONE
+    # Ids ascend by at least one, so this leaves as many rows to search as there are gaps.
+    first, last = max(len(ids) - 1 - (ids[len(ids) - 1] - entity), 0), min(entity - ids[0], len(ids) - 1)
+    found = index_in(ids.part(first, last + 1 - first), entity)
+    row = NONE if found == NONE else first + found
     return row if row != NONE and crowd.flags[row] & ALIVE else NONE
+
+
+@quick_kernel
+def flags_of(crowd: Crowd, entity: int) -> int:
+    """0 if it is not alive."""
+    row = row_of(crowd, entity)
+    return 0 if row == NONE else crowd.flags[row]
 
 
 @helper
@@ -85,7 +98,7 @@ def index_in(ascending: Table[int], value: int) -> int:
     return low if low < len(ascending) and ascending[low] == value else NONE
 
 
-@kernel
+@quick_kernel
 def find_rows(crowd: Crowd, wanted: Table[int], rows: Table[int]) -> int:
     """Look up the row of each id. Returns the index of the first id that is not alive, or NONE."""
     row = -1
@@ -100,11 +113,11 @@ def find_rows(crowd: Crowd, wanted: Table[int], rows: Table[int]) -> int:
 
 
 @kernel
-def list_rows(crowd: Crowd, wanted: int, unwanted: int, rows: Table[int]) -> int:
-    """List the rows that have all the wanted flags and none of the others. Returns how many there are."""
+def list_rows(crowd: Crowd, first: int, end: int, wanted: int, unwanted: int, rows: Table[int]) -> int:
+    """List the rows of a range that have all the wanted flags and none of the others. Returns how many there are."""
     count = 0
     flags = crowd.flags
-    for row in range(crowd.count):
+    for row in range(first, end):
         if flags[row] & (wanted | unwanted) == wanted:
             rows[count] = row
             count += 1
@@ -128,7 +141,7 @@ def gather(column: Table[int], rows: Table[int], values: Table[int]) -> None:
         values[index] = column[rows[index]]
 
 
-@kernel
+@quick_kernel
 def put_rows(crowd: Crowd, rows: Table[int], positions: Table[Vec3]) -> None:
     """What is put somewhere else wakes, and lets go of what it stood on or stuck in. A lift travels there."""
     for index in range(len(rows)):

@@ -1,7 +1,7 @@
 """Questions from outside the crowd: what overlaps a shape, what a moving shape meets first, and what is nearest.
 
-They go through the broad phase's grid and tree, so their cost follows what is near and not the size of the crowd. Of
-equal answers the lowest id wins, so none depends on how the grid is laid out.
+They go through the broad phase's grid and tree, so their cost follows what is near and not the size of the crowd, or
+else through every row. Of equal answers the lowest id wins, so none depends on which, or on how the grid is laid out.
 """
 
 from __future__ import annotations
@@ -42,6 +42,7 @@ from voxelcollide.kernels.scene.records import same_cell
 class CrowdIndex(Record):
     """Each living entity is indexed by the box around its collider and its position."""
 
+    is_built: bool  # if not, every row is tested
     rows: Table[int]  # of each box
     bounds: Box  # around them all
     boxes: Table[Box]  # those in the grid, by place
@@ -54,7 +55,7 @@ class EntityHit(NamedTuple):
     impact: TimeOfImpact
 
 
-class _Match(NamedTuple):
+class Match(NamedTuple):
     query: int
     entity: int
 
@@ -73,7 +74,12 @@ class _Probe(Record):
     choice: ProbeFilter
     excluded: Table[int]  # ascending
     rows: List[int]  # of the wanted entities in the last region
-    found: List[_Match]
+    found: List[Match]
+
+
+@inline
+def _indexed_box(crowd: Crowd, row: int) -> Box:
+    return union(bounds_of(crowd, row), Box(crowd.positions[row], crowd.positions[row]))
 
 
 @kernel
@@ -82,7 +88,7 @@ def list_boxes(crowd: Crowd, index: CrowdIndex, boxes: Table[Box]) -> None:
     for row in range(crowd.count):
         if crowd.flags[row] & ALIVE:
             index.rows[count] = row
-            boxes[count] = union(bounds_of(crowd, row), Box(crowd.positions[row], crowd.positions[row]))
+            boxes[count] = _indexed_box(crowd, row)
             index.bounds = union(index.bounds, boxes[count])
             count += 1
 
@@ -96,8 +102,7 @@ def _begin(
 
 
 @helper
-def _consider(probe: _Probe, number: int) -> None:
-    row = probe.index.rows[number]
+def _consider(probe: _Probe, row: int) -> None:
     crowd, choice = probe.crowd, probe.choice
     is_chosen = crowd.filters[row].layer & choice.mask != 0 and not crowd.flags[row] & choice.unwanted
     if is_chosen and index_in(probe.excluded, crowd.ids[row]) == NONE:
@@ -115,7 +120,10 @@ def _find(probe: _Probe, wanted: Box) -> None:
     """List the wanted entities whose boxes touch a region, each once."""
     grid, index = probe.grid, probe.index
     probe.rows.truncate(0)
-    if not touches(wanted, index.bounds):
+    for row in range(0 if index.is_built else probe.crowd.count):
+        if probe.crowd.flags[row] & ALIVE and touches(_indexed_box(probe.crowd, row), wanted):
+            _consider(probe, row)
+    if not (index.is_built and touches(wanted, index.bounds)):
         return
     region = intersection(wanted, index.bounds)
     if _cell_count(grid, region) < grid.count:
@@ -123,14 +131,14 @@ def _find(probe: _Probe, wanted: Box) -> None:
     else:
         for place in range(grid.count):
             if touches(index.boxes[place], region):
-                _consider(probe, grid.numbers[place])
+                _consider(probe, probe.index.rows[grid.numbers[place]])
     search = local(Search)
     bvh.begin(search, index.nodes)
     while search.waiting > 0:
         leaf = bvh.next_in_box(search, index.nodes, region)
         for item in index.items.part(leaf.first, leaf.size):
             if touches(item.bounds, region):
-                _consider(probe, item.number)
+                _consider(probe, index.rows[item.number])
 
 
 @inline
@@ -145,7 +153,7 @@ def _find_in_cells(probe: _Probe, region: Box) -> None:
                 for place in range(grid.starts[bucket], grid.starts[bucket + 1]):
                     box = probe.index.boxes[place]
                     if touches(box, region) and same_cell(cell_in(grid, box.low), Cell(x, y, z)):
-                        _consider(probe, grid.numbers[place])
+                        _consider(probe, probe.index.rows[grid.numbers[place]])
 
 
 @helper
@@ -156,14 +164,14 @@ def _overlap(probe: _Probe, shape: Convex, query: int) -> None:
         if has_collider(crowd, row) and overlap_exceeds(
             shape, ZERO, collider_of(crowd, row), crowd.positions[row], OVERLAP
         ):
-            probe.found.append(_Match(query, crowd.ids[row]))
+            probe.found.append(Match(query, crowd.ids[row]))
 
 
-@kernel
+@helper
 def overlap_crowd(
     crowd: Crowd, index: CrowdIndex, grid: Grid, choice: ProbeFilter, excluded: Table[int], shape: Convex
 ) -> bytes:
-    """Rows of `_Match`, in no order."""
+    """Rows of `Match`, in no order."""
     probe = local(_Probe)
     _begin(probe, crowd, index, grid, choice, excluded)
     _overlap(probe, shape, 0)
@@ -188,11 +196,13 @@ def overlap_boxes(
 @helper
 def _first_hit(probe: _Probe, shape: Convex, motion: Vec3) -> EntityHit:
     """Search the part of the path that lies among the crowd, in legs about a cell long."""
-    crowd = probe.crowd
     reach = grown(shape.bounds, SKIN)
     half = (reach.high - reach.low) * 0.5
     path = bvh.swept_box(middle(reach), motion, half)
     best = EntityHit(0, MISS)
+    if not probe.index.is_built:
+        _find(probe, swept(reach, motion))
+        return _first_found(probe, shape, motion, path, best)
     enter = bvh.entry_time(path, probe.index.bounds, 1.0) if len(probe.index.rows) > 0 else math.inf
     if enter == math.inf:
         return best
@@ -204,18 +214,25 @@ def _first_hit(probe: _Probe, shape: Convex, motion: Vec3) -> EntityHit:
     for leg in range(legs):
         start, end = enter + (leave - enter) * leg / legs, enter + (leave - enter) * (leg + 1) / legs
         _find(probe, swept(shifted(reach, motion * start), motion * (end - start)))
-        for row in probe.rows:
-            if has_collider(crowd, row) and bvh.entry_time(path, bounds_of(crowd, row), 1.0) < math.inf:
-                impact = cast(shape, ZERO, motion, collider_of(crowd, row), crowd.positions[row], OVERLAP)
-                is_tie = impact.fraction == best.impact.fraction and crowd.ids[row] < best.entity
-                if impact.fraction < best.impact.fraction or is_tie:
-                    best = EntityHit(crowd.ids[row], impact)
+        best = _first_found(probe, shape, motion, path, best)
         if best.impact.fraction < end:
             break
     return best
 
 
-@kernel
+@helper
+def _first_found(probe: _Probe, shape: Convex, motion: Vec3, path: bvh.SweptBox, best: EntityHit) -> EntityHit:
+    crowd = probe.crowd
+    for row in probe.rows:
+        if has_collider(crowd, row) and bvh.entry_time(path, bounds_of(crowd, row), 1.0) < math.inf:
+            impact = cast(shape, ZERO, motion, collider_of(crowd, row), crowd.positions[row], OVERLAP)
+            is_tie = impact.fraction == best.impact.fraction and crowd.ids[row] < best.entity
+            if impact.fraction < best.impact.fraction or is_tie:
+                best = EntityHit(crowd.ids[row], impact)
+    return best
+
+
+@helper
 def sweep_crowd(
     crowd: Crowd, index: CrowdIndex, grid: Grid, choice: ProbeFilter, excluded: Table[int], shape: Convex, motion: Vec3
 ) -> EntityHit:
@@ -260,7 +277,7 @@ def find_nearest(
     _begin(probe, crowd, index, grid, choice, excluded)
     for query in range(len(points)):
         point, limit = points[query], max_distances[query]
-        reach = 0.5 / least(grid.scale)
+        reach = 0.5 / least(grid.scale) if index.is_built else limit
         best, entity = math.inf, 0
         while True:
             reach = min(2.0 * reach, limit)

@@ -46,6 +46,14 @@ class _Shooter(Nearby):
     owner: Annotated[Table[int], 1]  # the id of its solid
 
 
+@helper
+def is_any_flying(crowd: Crowd) -> bool:
+    is_found = False
+    for flags in crowd.flags.part(0, crowd.count):
+        is_found |= flags & (PROJECTILE | LANDED | FROZEN) == PROJECTILE
+    return is_found
+
+
 @kernel
 def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
     near = local(_Shooter)

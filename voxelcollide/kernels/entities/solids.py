@@ -8,17 +8,16 @@ from __future__ import annotations
 
 from voxelcollide.kernels.core.limits import kept_in_world
 from voxelcollide.kernels.core.tolerances import LEG, SUPPORT_PROBE, TOUCH
-from voxelcollide.kernels.core.vector import Box, Vec3, dot, encloses, grown, is_zero, length, shifted, touches, union
+from voxelcollide.kernels.core.vector import Box, Vec3, dot, grown, is_zero, length, shifted, touches
 from voxelcollide.kernels.entities.crowd import bounds_of, collider_of, is_ticking
 from voxelcollide.kernels.entities.dynamics import Faller, follow_solids, set_up_faller, step_dynamic, take_up, way_out
-from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, KINEMATIC, PUSHABLE, WALKER, Crowd
+from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, KINEMATIC, PUSHABLE, SOLID, WALKER, Crowd
 from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.sleep import is_sleeper, push_out_reach, sleeper_reach, wake
-from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.geometry.bvh import Item, Node, Search
 from voxelcollide.kernels.movement.solid_motion import region_passed
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.nearby import find_solids
+from voxelcollide.kernels.scene.placing import move_in_tree
 from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, find_pose
 
 
@@ -35,6 +34,16 @@ class _Stepper(Faller):
     order: List[int]  # the slots of the dynamic ones
     turns: Table[SolidTurn]
     widest_reach: float
+
+
+@helper
+def has_work(crowd: Crowd) -> bool:
+    """Whether a solid entity is awake, or a walker presses on one."""
+    for row in range(crowd.count):
+        flags = crowd.flags[row]
+        if flags & (SOLID | FROZEN | ASLEEP) == SOLID or (flags & WALKER and crowd.walkers[row].pressed_solid):
+            return True
+    return False
 
 
 @kernel
@@ -148,34 +157,12 @@ def _place(stepper: _Stepper, slot: int, position: Vec3) -> None:
     old = scene.poses[slot]
     if is_zero(position - old.position):
         return
-    _move_in_tree(scene, slot, position)
+    bounds = shifted(scene.solids[slot].bounds, position)
+    move_in_tree(scene, slot, SolidPose(old.id, position, old.basis, True, old.teleports, bounds))
+    scene.has_moved_solids = True
     passed = region_passed(old, scene.poses[slot])
     find_solids(stepper, scene, grown(passed, stepper.widest_reach + 2 * SUPPORT_PROBE))
     for other in stepper.solid_slots:
         turn = stepper.turns[other]
         if turn.is_dynamic and is_sleeper(crowd.flags[turn.row]) and touches(sleeper_reach(crowd, turn.row), passed):
             wake(stepper.before, crowd, turn.row)
-
-
-@helper
-def _move_in_tree(scene: Scene, slot: int, position: Vec3) -> None:
-    """Stretch every node that enclosed the solid. Those include its ancestors."""
-    old = scene.poses[slot]
-    bounds = shifted(scene.solids[slot].bounds, position)
-    scene.poses[slot] = SolidPose(old.id, position, old.basis, True, old.teleports, bounds)
-    scene.has_moved_solids = True
-    search = local(Search)
-    nodes, items = scene.solid_nodes, scene.solid_items
-    bvh.begin(search, nodes)
-    while search.waiting > 0:
-        search.waiting -= 1
-        index = search.nodes[search.waiting]
-        node = nodes[index]
-        if encloses(node.bounds, old.bounds):
-            nodes[index] = Node(union(node.bounds, bounds), node.first, node.size)
-            for item in range(node.first, node.first + node.size):
-                if items[item].number == slot:
-                    items[item] = Item(bounds, slot)
-            for child in range(node.first, node.first + (2 if node.size == 0 else 0)):
-                search.nodes[search.waiting] = child
-                search.waiting += 1

@@ -1,31 +1,34 @@
-"""The status of entities that are no walkers."""
+"""The status of entities: what a report holds, and how those that are no walkers come by theirs."""
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Annotated
 
-from voxelcollide.kernels.character.fields import Status
+from voxelcollide.kernels.character.fields import Status, Walker
 from voxelcollide.kernels.character.liquids import immersion
 from voxelcollide.kernels.character.state import as_support
 from voxelcollide.kernels.core.limits import kept_in_world
 from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE, OVERLAP, TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, maximum, middle, minimum
 from voxelcollide.kernels.entities.crowd import bounds_of, entity_layers
-from voxelcollide.kernels.entities.fields import Crowd
-from voxelcollide.kernels.runtime import Table, inline, kernel, local
+from voxelcollide.kernels.entities.fields import IDLE, NONE, Crowd
+from voxelcollide.kernels.runtime import Record, Table, helper, inline
 from voxelcollide.kernels.scene.blocks import LAVA, WATER
 from voxelcollide.kernels.scene.filters import NO_IDS, meeting
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query
-from voxelcollide.kernels.scene.records import NO_SOURCE, Scene, Source
+from voxelcollide.kernels.scene.records import NO_SOURCE, Source
 
 # As for a default body.
 LEAST_GROUND_Y = math.cos(math.radians(50.0))
 
 
-class Wetness(NamedTuple):
-    in_water: bool
-    in_lava: bool
+class StatusRow(Record):
+    """A copy of an entity's status."""
+
+    flags: int
+    eye_height: float
+    walkers: Annotated[Table[Walker], 1]
 
 
 @inline
@@ -44,17 +47,22 @@ def note_contact(status: Status, normal: Vec3, source: Source) -> None:
         status.hit_wall = True
 
 
-@kernel
-def find_wetness(scene: Scene, crowd: Crowd, rows: Table[int], found: Table[Wetness]) -> None:
+@inline
+def fill_report(report: StatusRow, crowd: Crowd, row: int) -> None:
+    report.flags, report.walkers[0] = crowd.flags[row], crowd.walkers[row]
+    walker, profile = report.walkers[0], crowd.profiles[row]
+    report.eye_height = 0.0 if profile == NONE else crowd.tunings[profile].poses[walker.pose].eye_height
+    if report.flags & IDLE:
+        walker.landed_fall, walker.ground_turn = 0.0, ZERO
+
+
+@helper
+def find_wetness(near: Nearby, crowd: Crowd, row: int, report: StatusRow) -> None:
     """No step needs it, so it is found only on request. Of a huge collider, only the middle counts."""
-    near = local(Nearby)
-    near.scene = scene
-    for index in range(len(rows)):
-        bounds = bounds_of(crowd, rows[index])
-        half = minimum((bounds.high - bounds.low) * 0.5, Vec3(1.0, 1.0, 1.0) * (MAX_BODY_SIZE / 2))
-        half = maximum(half - Vec3(OVERLAP, OVERLAP, OVERLAP), Vec3(TOUCH, TOUCH, TOUCH))
-        box = Box(kept_in_world(middle(bounds) - half), kept_in_world(middle(bounds) + half))
-        begin_query(near, ZERO, box, meeting(entity_layers(crowd, rows[index]), NO_IDS))
-        found[index] = Wetness(
-            immersion(near, box, WATER, False).depth >= 0.0, immersion(near, box, LAVA, False).depth >= 0.0
-        )
+    bounds = bounds_of(crowd, row)
+    half = minimum((bounds.high - bounds.low) * 0.5, Vec3(1.0, 1.0, 1.0) * (MAX_BODY_SIZE / 2))
+    half = maximum(half - Vec3(OVERLAP, OVERLAP, OVERLAP), Vec3(TOUCH, TOUCH, TOUCH))
+    box = Box(kept_in_world(middle(bounds) - half), kept_in_world(middle(bounds) + half))
+    begin_query(near, ZERO, box, meeting(entity_layers(crowd, row), NO_IDS))
+    report.walkers[0].in_water = immersion(near, box, WATER, False).depth >= 0.0
+    report.walkers[0].in_lava = immersion(near, box, LAVA, False).depth >= 0.0

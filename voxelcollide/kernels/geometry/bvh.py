@@ -277,14 +277,3 @@ def _cheapest_cut(builder: _Builder) -> tuple[int, Bin, Bin]:
             best, best_cost = place, cost
     cut = builder.filled[best]
     return cut, builder.below[best - 1], builder.bins[cut]
-
-
-@kernel
-def refit(items: Table[Item], nodes: Table[Node]) -> None:
-    """Bring the bounds of every node up to date after items moved. Children always follow their parent."""
-    for index in range(len(nodes) - 1, -1, -1):
-        node = nodes[index]
-        if node.size > 0:
-            nodes[index] = Node(_group_of(items.part(node.first, node.size)).bounds, node.first, node.size)
-        else:
-            nodes[index] = Node(union(nodes[node.first].bounds, nodes[node.first + 1].bounds), node.first, 0)

@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.arguments import Flag, Motion, Point
 from voxelcollide.kernels.core.limits import is_valid_motion, is_valid_point, kept_in_world
 from voxelcollide.kernels.core.tolerances import (
     LEG,
@@ -62,7 +61,7 @@ from voxelcollide.kernels.movement.stride import (
     support_at,
     with_slopes,
 )
-from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.scene.filters import seeing
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, has_triangle_in, may_have_triangles
@@ -277,17 +276,17 @@ def _move_body(
     )
 
 
-@quick_kernel
+@inline
 def move_one(
-    scene: Scene, body: BodyRecord, excluded: Table[int], position: Point, motion: Motion, edge_guard: Flag
-) -> tuple[Lazy[MoveResult], bytes]:
+    scene: Scene, body: BodyRecord, excluded: Table[int], position: Vec3, motion: Vec3, edge_guard: bool
+) -> tuple[MoveResult, bytes]:
     """The result, and the rows of its contacts."""
     mover = local(Mover)
     mover.scene = scene
     mover.settings = body.settings
     mover.records_contacts = True
-    prefetch_cells(scene, Vec3(*position))
-    return _move_body(mover, body, excluded, Vec3(*position), Vec3(*motion), edge_guard), bytes(mover.contacts)
+    prefetch_cells(scene, position)
+    return _move_body(mover, body, excluded, position, motion, edge_guard), bytes(mover.contacts)
 
 
 @kernel

@@ -1,17 +1,6 @@
-"""What kernels are written with: decorators, and typed views of raw memory."""
+"""What kernels are written with: decorators, typed views of raw memory, and native classes."""
 
-from voxelcollide.kernels.runtime.decorators import (
-    Argument,
-    Declined,
-    Lazy,
-    constructor,
-    declining,
-    helper,
-    inline,
-    is_atomic,
-    kernel,
-    quick_kernel,
-)
+from voxelcollide.kernels.runtime.decorators import check, derived, helper, inline, kernel, native, quick_kernel
 from voxelcollide.kernels.runtime.memory import (
     Float32,
     Int32,
@@ -22,28 +11,36 @@ from voxelcollide.kernels.runtime.memory import (
     dtype_of,
     float32,
     local,
+    scratch,
     size_of,
 )
+from voxelcollide.kernels.runtime.natives import Lock, Native, Own, fill, made, new_lock, released, show
 
 __all__ = [
-    "Argument",
-    "Declined",
     "Float32",
     "Int32",
-    "Lazy",
     "List",
+    "Lock",
+    "Native",
+    "Own",
     "Record",
     "Table",
     "UInt16",
-    "constructor",
-    "declining",
+    "check",
+    "derived",
     "dtype_of",
+    "fill",
     "float32",
     "helper",
     "inline",
-    "is_atomic",
     "kernel",
     "local",
+    "made",
+    "native",
+    "new_lock",
     "quick_kernel",
+    "released",
+    "scratch",
+    "show",
     "size_of",
 ]

@@ -1,42 +1,31 @@
-"""The decorators of all compiled code, and how a kernel receives its arguments from Python."""
+"""The decorators of all compiled code, and how an entry point receives its arguments from Python."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator
-from typing import Annotated, Any, NamedTuple, ParamSpec, TypeAlias, TypeVar, cast, get_args, get_type_hints
+import linecache
+import operator
+import reprlib
+from collections.abc import Callable
+from types import MethodType, ModuleType
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar, cast, get_args, get_origin, get_type_hints
+
+import numpy as np
 
 from voxelcollide.kernels.runtime import loader, names
-from voxelcollide.kernels.runtime.memory import Record, Table, check_buffer, layout_of
+from voxelcollide.kernels.runtime.memory import MEMORY_SLOT, Record, Table, check_buffer, is_stored, layout_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
+Role: TypeAlias = Literal["kernel", "quick", "native"]
 
 # The translator reads these.
 helpers: dict[Callable[..., Any], bool] = {}  # each helper, and whether it is always inlined
-kernels: dict[Callable[..., Any], bool] = {}  # each entry point, and whether it releases the GIL
-
-# A NamedTuple that a kernel returns as `Lazy[...]` reaches Python as one object, whose fields are converted as they are
-# read. Making them all would take longer than a move does. Use nothing of it but its attributes.
-LAZY = "lazy"
-Lazy: TypeAlias = Annotated[Result, LAZY]
-
-
-class Argument(NamedTuple):
-    """Marks a parameter that comes straight from a user: `Annotated[what users pass, Argument(...)]`.
-
-    Compiled code accepts a plain value for which `is_valid` holds. It hands anything else to `check`, which converts it
-    or raises an error that names the parameter.
-    """
-
-    hint: Any  # what the kernel receives
-    check: Callable[[Any, str], Any]
-    is_valid: Callable[[Any], bool] | None = None  # a helper
+entry_points: dict[Callable[..., Any], Role] = {}
+checks: dict[Callable[..., Any], Callable[..., bool] | None] = {}  # each check, and the helper that spares calling it
 
 
 def helper(function: Function) -> Function:
-    """Let kernels and other helpers call `function`. Called from Python, it stays the plain function."""
+    """Let compiled code call `function`. Called from Python, it stays the plain function."""
     helpers[function] = False
     return function
 
@@ -47,78 +36,120 @@ def inline(function: Function) -> Function:
     return function
 
 
-def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Make `function` an entry point that runs without the GIL. Its arguments are passed by position."""
-    kernels[function] = True
-    return _entry_point(function)
+def kernel(function: Function) -> Function:
+    """Make `function` an entry point that runs without the GIL. Compiled code calls it as it does a helper."""
+    return _with_typed_arguments(function, "kernel")
 
 
-def quick_kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+def quick_kernel(function: Function) -> Function:
     """A `kernel` that keeps the GIL: beside a busy thread, winning it back would take far longer than the work."""
-    kernels[function] = False
-    return _entry_point(function)
+    return _with_typed_arguments(function, "quick")
 
 
-def constructor(cls: type[Result], *slots: str) -> Callable[..., Result]:
-    """A function that makes an instance from the values of these slots. `__init__` would take longer than a move."""
-    descriptors = [getattr(cls, name) for name in slots]
+def native(function: Function) -> Function:
+    """Compile a function or a method that users call. It keeps the GIL, and checks its own arguments."""
+    entry_points[function] = "native"
+    module = loader.compiled_module()
+    return function if module is None else cast(Function, compiled(module, function, "native"))
+
+
+def check(is_valid: Callable[..., bool] | None = None) -> Callable[[Function], Function]:
+    """Mark a Python function `(value, name, *limits)` that converts an argument, or raises an error that names it.
+
+    Compiled code skips the call for a value that is plainly of its result's type, if the helper `is_valid(value,
+    *limits)` holds. For a table, that goes for each row, and the first limit is how many there must be: then one value
+    stands for all. A kernel applies a check to a parameter that is `Annotated[what users pass, the check]`.
+    """
+
+    def mark(function: Function) -> Function:
+        checks[function] = is_valid
+        return function
+
+    return mark
+
+
+def derived(cls: type, name: str, statement: str, parameters: str = "self", *, is_getter: bool = False) -> Any:
+    """A native method of one statement, for what follows from a declaration. A getter is called as it is read."""
+    qualified = f"{cls.__qualname__}.{name}"
     if module := loader.compiled_module():
-        return cast(Callable[..., Result], module.constructor((cls, *descriptors)))
-
-    def construct(*values: Any) -> Result:
-        instance = object.__new__(cls)
-        for descriptor, value in zip(descriptors, values, strict=True):
-            descriptor.__set__(instance, value)
-        return instance
-
-    return construct
-
-
-class Declined(Exception):
-    """A kernel from `declining` has not run, and has left its arguments as they were."""
+        listed = tuple(parameters.split(", "))
+        key = f"{cls.__module__}.{qualified}/{len(listed)}"
+        receive = functools.partial(_refuse_self, cls)
+        return module.function(imports(module), key, {}, receive, None, is_getter, len(listed), listed, (listed,) * 2)
+    result = "object" if statement.startswith("return") else "None"
+    source = f"def {name}({parameters.replace(', value', ', value: object')}) -> {result}: {statement}\n"
+    file, scope = f"<{cls.__module__}.{qualified}({parameters})>", dict[str, Any]()
+    linecache.cache[file] = len(source), None, [source], file
+    exec(compile(source, file, "exec"), names.globals_of(cls.__module__), scope)
+    scope[name].__qualname__ = qualified
+    return _Getter(native(scope[name])) if is_getter else native(scope[name])
 
 
-def is_atomic() -> bool:
-    """Whether no other thread, and no Python code, runs between a quick kernel's taking its records and its end."""
-    module = loader.compiled_module()
-    return module is not None and not module.is_checked()
+class _Getter:
+    """Unlike a property, it gives way to what an instance holds under its name."""
 
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._function = function
 
-def declining(entry: Function) -> Function:
-    """A quick kernel that raises `Declined` for a record whose `memory` is None. It is for use only if `is_atomic`."""
-    module = loader.compiled_module()
-    if module is None or module.is_checked():
-        return entry
-
-    (function,) = (each for each in kernels if name_of(each) == entry.__name__)
-
-    def receive(index: int, value: Any) -> Any:
-        if isinstance(value, (Record, Iterator)):  # reading an iterator would spoil it for a second try
-            raise Declined
-        return _received(*parameters_of(function)[index], value)
-
-    return cast(Function, module.bind(entry.__name__, receive, names.find))
+    def __get__(self, owner: object, cls: type) -> Any:
+        return self if owner is None else self._function(owner)
 
 
 def name_of(function: Callable[..., Any]) -> str:
-    return f"{function.__module__}.{function.__name__}"
+    """With the number of its parameters, which tells a property's getter from its setter."""
+    return f"{function.__module__}.{function.__qualname__}/{function.__code__.co_argcount}"
 
 
 @functools.cache
-def parameters_of(function: Callable[..., Any]) -> list[tuple[str, Any]]:
-    return [pair for pair in get_type_hints(function, include_extras=True).items() if pair[0] != "return"]
+def parameters_of(function: Callable[..., Any], role: Role = "kernel") -> list[tuple[str, Any]]:
+    """What a native function is given is as yet unchecked, apart from `self`."""
+    hints = get_type_hints(function, include_extras=True)
+    pairs = [(name, Any if role == "native" else hints[name]) for name in _parameter_names(function) if name in hints]
+    if owner := function.__qualname__.rpartition(".")[0]:
+        return [("self", names.find(function.__module__, owner)), *pairs]
+    return pairs
 
 
-def argument_in(hint: Any) -> Argument | None:
-    return next((part for part in get_args(hint) if isinstance(part, Argument)), None)
+def check_in(hint: Any) -> Callable[..., Any] | None:
+    detail = get_args(hint)[1] if get_origin(hint) is Annotated else None
+    return detail if detail in checks else None
 
 
-def _entry_point(function: Function) -> Function:
+@functools.cache
+def imports(module: ModuleType) -> object:
+    """What the module needs of this import of the package."""
+    return module.imports(names.find, MEMORY_SLOT, np.ndarray, np.int64, MethodType)
+
+
+def compiled(module: ModuleType, function: Callable[..., Any], role: Role) -> Any:
+    """The compiled twin of a function, with its name, docstring and signature."""
+
     def receive(index: int, value: Any) -> Any:
-        return _received(*parameters_of(function)[index], value)
+        return _received(*parameters_of(function, role)[index], value)
 
+    def refuse(count: int, keywords: tuple[str, ...] | None) -> None:
+        function(*[None] * count, **dict.fromkeys(keywords or ()))  # so that Python says what is wrong with the call
+
+    listed, positional = _parameter_names(function), function.__code__.co_argcount
+    defaults = dict(zip(reversed(listed[:positional]), reversed(function.__defaults__ or ()), strict=False))
+    defaults |= function.__kwdefaults__ or {}
+    attributes = {"__reduce_ex__": lambda _: function.__qualname__}
+    values = tuple(defaults.get(name, listed) for name in listed)
+    twin = module.function(
+        imports(module), name_of(function), attributes, receive, refuse, False, positional, listed, values
+    )
+    return functools.update_wrapper(twin, function)
+
+
+def _parameter_names(function: Callable[..., Any]) -> tuple[str, ...]:
+    code = function.__code__
+    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+
+
+def _with_typed_arguments(function: Function, role: Role) -> Function:
+    entry_points[function] = role
     module = loader.compiled_module()
-    target = function if module is None else module.bind(name_of(function), receive, names.find)
+    target = function if module is None else compiled(module, function, role)
     if module is not None and not module.is_checked():
         return cast(Function, target)
 
@@ -131,14 +162,19 @@ def _entry_point(function: Function) -> Function:
     return cast(Function, call_checked)
 
 
+def _refuse_self(cls: type, _: int, value: Any) -> None:
+    raise TypeError(f"self must be of type {cls.__name__}, not {reprlib.repr(value)}")
+
+
 def _received(name: str, hint: Any, value: Any) -> Any:
     """A Python argument as the kernel takes it."""
-    if argument := argument_in(hint):
-        hint = argument.hint
-        value = argument.check(value, name)
+    if checker := check_in(hint):
+        hint, value = _result_of(checker), checker(value, name)
+    if not is_stored(hint):
+        return value
     layout = layout_of(hint)
     if layout.kind == "number":
-        return hint(value)
+        return operator.index(value) if hint is int else hint(value)
     if layout.kind == "value":
         parts = zip(layout.fields.values(), value, strict=True)
         return hint(*[_received(name, field.layout.hint, part) for field, part in parts])
@@ -151,3 +187,8 @@ def _received(name: str, hint: Any, value: Any) -> Any:
     if isinstance(value, Table):
         check_buffer(value, name)
     return value
+
+
+@functools.cache
+def _result_of(function: Callable[..., Any]) -> Any:
+    return get_type_hints(function)["return"]

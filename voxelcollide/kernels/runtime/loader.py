@@ -16,8 +16,8 @@ MODES = ("compiled", "checked", "python")
 MODULE = "voxelcollide.kernels._compiled"
 CANNOT_BUILD_HERE = 3  # the translator's exit status when the machine is at fault, not the kernels
 
-_KERNELS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-_ROOT = os.path.dirname(os.path.dirname(_KERNELS))
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+_ROOT = os.path.dirname(_PACKAGE)
 _TRANSLATOR = os.path.join(_ROOT, "translator")
 _SERVED = "64-bit CPython with the GIL, on Linux, macOS 15 or later, or x86-64 Windows"
 
@@ -75,7 +75,7 @@ def checkout_folder(mode: str, platform: str) -> str:
 
 def sources_checksum() -> int:
     checksum = 0
-    for folder, _, names in sorted([*os.walk(_KERNELS), *os.walk(_TRANSLATOR)]):
+    for folder, _, names in sorted([*os.walk(_PACKAGE), *os.walk(os.path.join(_ROOT, "world")), *os.walk(_TRANSLATOR)]):
         for path in sorted(os.path.join(folder, name) for name in names if not name.startswith(".")):
             if path.endswith((".py", ".hpp", ".cpp")):
                 checksum = zlib.crc32(path.removeprefix(_ROOT).encode() + _read(path), checksum)
@@ -92,7 +92,7 @@ def find_module(folder: str) -> str | None:
     sources = sources_checksum()
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         path = os.path.join(folder, name)
-        if name.startswith(f"{sources:08x}-") and name == module_name(sources, path):
+        if f"-{sources:08x}-" in name and name.endswith(module_name(sources, path)):
             return path
     return None
 

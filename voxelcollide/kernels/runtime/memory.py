@@ -156,6 +156,9 @@ class Table(_MemoryHolder, Generic[Row]):
     def __iter__(self) -> Iterator[Row]:
         return (self[index] for index in range(len(self)))
 
+    def __bytes__(self) -> bytes:
+        return bytes(self._view[1])
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Table, (self.row, self.memory)
 
@@ -250,6 +253,11 @@ def local(record: type[SomeRecord]) -> SomeRecord:
     return cast(SomeRecord, SimpleNamespace(**{name: _blank(field.layout) for name, field in fields.items()}))
 
 
+def scratch(row: type[Row], count: int) -> Table[Row]:
+    """Rows that are unset, and valid until the kernel returns."""
+    return Table(row, bytearray(count * size_of(row)))
+
+
 def float32(value: float) -> float:
     """The nearest float32, widened again."""
     return cast(float, _FLOAT32.unpack(_FLOAT32.pack(value))[0])
@@ -290,6 +298,14 @@ def check_buffer(table: Table[Any], name: str) -> None:
         raise TypeError(f"{name} holds {memory.dtype}, but its rows are {table.row}")
     if len(_bytes_of(memory)) % layout.size:
         raise TypeError(f"{name} does not hold a whole number of {table.row}")
+
+
+@cache
+def is_stored(hint: Any) -> bool:
+    """Whether it has a layout. All else is an object."""
+    if isinstance(hint, type) and issubclass(hint, tuple):
+        return hasattr(hint, "_fields") and all(map(is_stored, field_types(hint).values()))
+    return hint in _NUMBER_CODES or get_origin(hint) in (Annotated, Table, List) or _is_record(hint)
 
 
 def layout_of(hint: Any) -> Layout:
@@ -358,7 +374,11 @@ def _value(hint: Any) -> Layout:
 
 def _record(hint: Any) -> Layout:
     fields, size, dtype = _fields(hint)
-    return Layout("record", hint, size, dtype, lambda m, at: hint(_bytes_of(m)[at : at + size]), _refuse, fields)
+
+    def write(memory: Any, at: int, record: Record) -> None:
+        _bytes_of(memory)[at : at + size] = bytes(record)[:size]
+
+    return Layout("record", hint, size, dtype, lambda m, at: hint(_bytes_of(m)[at : at + size]), write, fields)
 
 
 def _fields(hint: Any) -> tuple[dict[str, Field], int, np.dtype[Any]]:

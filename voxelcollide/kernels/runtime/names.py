@@ -6,6 +6,8 @@ its own classes, so `sys.modules` will not do, nor will `get_type_hints` of a cl
 
 from __future__ import annotations
 
+import builtins
+import functools
 import sys
 from operator import attrgetter
 from types import ModuleType, SimpleNamespace
@@ -15,7 +17,10 @@ _PACKAGES = SimpleNamespace(voxelcollide=sys.modules["voxelcollide"])  # each mo
 
 
 def find(module: str, name: str) -> Any:
-    return _globals_of(module)[name]
+    """`name` may be a built-in, and may have dots."""
+    first, *rest = name.split(".")
+    found = globals_of(module)
+    return functools.reduce(getattr, rest, found[first] if first in found else getattr(builtins, first))
 
 
 def field_types(cls: type) -> dict[str, Any]:
@@ -23,12 +28,12 @@ def field_types(cls: type) -> dict[str, Any]:
     types: dict[str, Any] = {}
     for base in reversed(cls.__mro__):
         if annotations := getattr(base, "__annotations__", None):
-            own = SimpleNamespace(__annotations__=annotations)
-            types |= get_type_hints(own, _globals_of(base.__module__), {}, include_extras=True)
+            own = type("own", (), {"__annotations__": annotations})
+            types |= get_type_hints(own, globals_of(base.__module__), {}, include_extras=True)
     return types
 
 
-def _globals_of(module: str) -> dict[str, Any]:
+def globals_of(module: str) -> dict[str, Any]:
     try:
         found: ModuleType = attrgetter(module)(_PACKAGES)
     except AttributeError:  # it is still being imported, or is no part of the package

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from voxelcollide.kernels.core.arguments import CellArgument
 from voxelcollide.kernels.core.limits import WHOLE_WORLD
-from voxelcollide.kernels.core.rotation import Basis, turned_bounds
-from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, Vec3, shifted, union
-from voxelcollide.kernels.geometry.bvh import Item
+from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, union
 from voxelcollide.kernels.runtime import Table, UInt16, helper, inline, quick_kernel
 from voxelcollide.kernels.scene.blocks import BlockKind
 from voxelcollide.kernels.scene.records import (
@@ -15,7 +12,6 @@ from voxelcollide.kernels.scene.records import (
     KEPT_EDITS,
     ChunkSlot,
     Scene,
-    SolidPose,
     block_at,
     chunk_key,
     column_in,
@@ -29,25 +25,19 @@ UNKNOWN_BLOCK = -1
 
 
 @quick_kernel
-def read_cell(scene: Scene, cell: CellArgument) -> int:
-    return block_at(scene, Cell(*cell))
-
-
-@quick_kernel
-def write_cell(scene: Scene, cell: CellArgument, block: int) -> tuple[bool, int, int, int]:
-    """Change one cell in place. Returns whether that was possible, and the cell.
+def write_cell(scene: Scene, place: Cell, block: int) -> bool:
+    """Change one cell in place. Returns whether that was possible.
 
     It is not if the chunk's array is shared, or if the chunk would appear or vanish. Even as plain Python this cannot
     be left half done: every write but the cell's is harmless, since the cell is in both masks meanwhile.
     """
-    place = Cell(*cell)
     chunk = find_chunk(scene.chunks, chunk_key(place))
     index = index_in_chunk(place)
     if block == block_at(scene, place):
-        return True, place.x, place.y, place.z
+        return True
     is_own = len(chunk.cells) > 0 and chunk.generation == scene.generation
     if block == UNKNOWN_BLOCK or not is_own or (block == AIR and not _has_other_block(chunk.cells, index)):
-        return False, place.x, place.y, place.z
+        return False
     chunk.overhangs |= scene.kinds[block].overhangs
     chunk.layers = max(chunk.layers, place.y % CHUNK_SIZE + 1)
     scene.revision += 1
@@ -60,13 +50,13 @@ def write_cell(scene: Scene, cell: CellArgument, block: int) -> tuple[bool, int,
     chunk.cells[index] = block
     chunk.columns[column] = old.cubes & ~bit | new.cubes * bit
     chunk.columns[column + 1] = old.others & ~bit | new.others * bit
-    return True, place.x, place.y, place.z
+    return True
 
 
 @quick_kernel
-def can_write_cell(scene: Scene, cell: CellArgument, block: int, writes: int) -> bool:
+def can_write_cell(scene: Scene, cell: Cell, block: int, writes: int) -> bool:
     """Whether `write_cell` is sure to succeed, even as the last of so many writes."""
-    chunk = find_chunk(scene.chunks, chunk_key(Cell(*cell)))
+    chunk = find_chunk(scene.chunks, chunk_key(cell))
     if block == UNKNOWN_BLOCK or len(chunk.cells) == 0 or chunk.generation != scene.generation:
         return False
     blocks = 0
@@ -163,24 +153,3 @@ def rehash(old: Table[ChunkSlot], new: Table[ChunkSlot]) -> None:
             chunk.cells, chunk.columns = source.cells, source.columns
             chunk.layers, chunk.overhangs = source.layers, source.overhangs
             chunk.revision, chunk.generation = source.revision, source.generation
-
-
-@quick_kernel
-def set_pose(
-    poses: Table[SolidPose],
-    slot: int,
-    solid_id: int,
-    own_bounds: Box,
-    position: Vec3,
-    basis: Basis,
-    has_moved: bool,
-    teleports: int,
-) -> None:
-    bounds = shifted(turned_bounds(basis, own_bounds), position)
-    poses[slot] = SolidPose(solid_id, position, basis, has_moved, teleports, bounds)
-
-
-@quick_kernel
-def bound_items(poses: Table[SolidPose], items: Table[Item]) -> None:
-    for index in range(len(items)):
-        items[index] = Item(poses[items[index].number].bounds, items[index].number)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.arguments import Mask, Motion
+from voxelcollide.kernels.core.arguments import Mask
 from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE, OVERLAP, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import (
     ZERO,
@@ -21,7 +21,7 @@ from voxelcollide.kernels.core.vector import (
     within,
 )
 from voxelcollide.kernels.geometry.rays import greatest_unit
-from voxelcollide.kernels.runtime import Lazy, Table, helper, inline, kernel, local, quick_kernel
+from voxelcollide.kernels.runtime import Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.contacts import contact_point
 from voxelcollide.kernels.scene.filters import QueryFilter, seeing
@@ -70,8 +70,8 @@ def _overlaps(near: Nearby, box: Box, query_filter: QueryFilter) -> bool:
     return overlap_at(near, ZERO) > OVERLAP if is_small else _large_box_overlaps(near, box)
 
 
-@quick_kernel
-def overlap_one(scene: Scene, mask: Mask, excluded: Table[int], box: Box) -> bool:
+@helper
+def overlap_one(scene: Scene, mask: int, excluded: Table[int], box: Box) -> bool:
     near = local(Nearby)
     near.scene = scene
     return _overlaps(near, box, seeing(mask, excluded))
@@ -114,11 +114,11 @@ def sweep(near: Nearby, box: Box, motion: Vec3, query_filter: QueryFilter) -> Hi
     return hit_of(fraction, fraction * length(motion), point, normal, near.obstacles[obstacle].source)
 
 
-@quick_kernel
-def sweep_one(scene: Scene, mask: Mask, excluded: Table[int], box: Box, motion: Motion) -> Lazy[HitRow]:
+@helper
+def sweep_one(scene: Scene, mask: int, excluded: Table[int], box: Box, motion: Vec3) -> HitRow:
     near = local(Nearby)
     near.scene = scene
-    return sweep(near, box, Vec3(*motion), seeing(mask, excluded))
+    return sweep(near, box, motion, seeing(mask, excluded))
 
 
 @kernel

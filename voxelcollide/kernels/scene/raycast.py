@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 from typing import Annotated, NamedTuple
 
-from voxelcollide.kernels.core.arguments import Direction, Distance, Flag, Mask, Point
 from voxelcollide.kernels.core.limits import is_valid_direction, is_valid_distance, is_valid_point
 from voxelcollide.kernels.core.rotation import (
     IDENTITY,
@@ -37,8 +36,8 @@ from voxelcollide.kernels.geometry import bvh, mesh_rays
 from voxelcollide.kernels.geometry.bvh import Search, SweptBox
 from voxelcollide.kernels.geometry.mesh_rays import PACKET_SIZE, TriangleSearch, nearest_triangle
 from voxelcollide.kernels.geometry.rays import Ray, TriangleHit, hit_triangle, ray_of
-from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
-from voxelcollide.kernels.scene.filters import NO_POSES, SOFT_POWDER, Layers, QueryFilter, of_query, sees_solid
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
+from voxelcollide.kernels.scene.filters import NO_POSES, SOFT_POWDER, Layers, QueryFilter, sees_solid
 from voxelcollide.kernels.scene.grid_walk import (
     Arrival,
     RayPoint,
@@ -317,27 +316,18 @@ def _cast(near: Nearby, state: _RayState) -> HitRow:
     return hit_of(fraction, distance, state.ray.origin + state.ray.direction * distance, best.normal, best.source)
 
 
-@quick_kernel
+@helper
 def raycast_one(
     scene: Scene,
-    mask: Mask,
+    layers: Layers,
     excluded: Table[int],
-    origin: Point,
-    direction: Direction,
-    max_distance: Distance,
-    passable: Flag,
-    liquids: Flag,
-) -> Lazy[HitRow]:
-    query_filter = _ray_filter(of_query(mask), excluded, passable, liquids)
-    return _cast_one(scene, query_filter, Vec3(*origin), Vec3(*direction), max_distance)
-
-
-@quick_kernel
-def raycast_meeting(
-    scene: Scene, layers: Layers, excluded: Table[int], origin: Vec3, direction: Vec3, max_distance: float
-) -> Lazy[HitRow]:
-    """For `Entities`, whose solids have a mask of their own."""
-    return _cast_one(scene, _ray_filter(layers, excluded, False, False), origin, direction, max_distance)
+    origin: Vec3,
+    direction: Vec3,
+    max_distance: float,
+    passable: bool,
+    liquids: bool,
+) -> HitRow:
+    return _cast_one(scene, _ray_filter(layers, excluded, passable, liquids), origin, direction, max_distance)
 
 
 @inline

@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 from typing import Annotated
 
-from voxelcollide.kernels.core.arguments import Mask, Motion
 from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, PROGRESS, SKIN, SUPPORT_PROBE
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, along, is_zero, length, shifted, swept, touches, within
 from voxelcollide.kernels.geometry.convex.cast import MISS, TimeOfImpact, cast
 from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
 from voxelcollide.kernels.geometry.convex.shape import HULL, Convex, are_boxes, set_box
-from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, local, quick_kernel
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, local
 from voxelcollide.kernels.scene.filters import Layers, QueryFilter, meeting, seeing, with_one_way_depth
 from voxelcollide.kernels.scene.nearby import (
     Nearby,
@@ -119,15 +118,15 @@ def _impact_on(shape: Convex, motion: Vec3, obstacle: Obstacle) -> TimeOfImpact:
     return impact
 
 
-@quick_kernel
-def sweep_world(scene: Scene, layers: Layers, excluded: Table[int], shape: Convex, motion: Motion) -> Lazy[HitRow]:
+@helper
+def sweep_world(scene: Scene, layers: Layers, excluded: Table[int], shape: Convex, motion: Vec3) -> HitRow:
     near = local(Nearby)
     near.scene = scene
-    return sweep_shape(near, shape, ZERO, Vec3(*motion), meeting(layers, excluded))
+    return sweep_shape(near, shape, ZERO, motion, meeting(layers, excluded))
 
 
-@quick_kernel
-def overlap_world(scene: Scene, mask: Mask, excluded: Table[int], shape: Convex) -> bool:
+@helper
+def overlap_world(scene: Scene, mask: int, excluded: Table[int], shape: Convex) -> bool:
     """One-way surfaces overlap nothing."""
     near = local(Nearby)
     near.scene = scene
