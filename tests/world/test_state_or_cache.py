@@ -20,7 +20,7 @@ RAMP = np.add(strip((0, 0), (1, 1), (1, 0), half_width=0.5), (0, 0, 0.5))
 TRIANGLE = [[(0, 0, 0), (1, 0, 0), (0, 0, 1)]]
 CRATE = AABB((-0.4, 0, -0.4), (0.4, 0.8, 0.4))
 # Each of these sets a flag.
-SPECIAL = ["oak_fence", "soul_sand", "slime_block", "lava", "bubble_column", "far_ramp", "far_belt", "far_arm"]
+SPECIAL = ["oak_fence", "honey_block", "slime_block", "lava", "bubble_column", "far_ramp", "far_belt", "far_arm"]
 CLUTTER = {
     "cubes": ["stone"],
     "shapes": ["stone", "oak_slab", "oak_stairs[facing=east]", "glass_pane[north=true]", "ladder", "vine", "water"],

@@ -16,15 +16,15 @@ from numpy.typing import NDArray
 from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core import vector
 from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3, encloses, union
-from voxelcollide.kernels.runtime import Table, UInt16, dtype_of
+from voxelcollide.kernels.runtime import Int32, Table, UInt16, dtype_of
 from voxelcollide.kernels.scene.blocks import BlockKind
 from voxelcollide.kernels.scene.editing import clear_slots, place_chunk, rehash, summarize
 from voxelcollide.kernels.scene.records import AIR, CHUNK_BITS, CHUNK_SIZE, ChunkSlot, Scene
 from voxelcollide.world._storage.cells import SHAPE, Cells, CellTuple, ChunkMap, windows
 
 _SHARED = 0  # the generation of an array that is never written
-_COLUMNS_SHAPE = CHUNK_SIZE, CHUNK_SIZE, 2
-_NO_COLUMNS = Table(UInt16, np.zeros(_COLUMNS_SHAPE, np.uint16))
+_COLUMNS_SHAPE = CHUNK_SIZE, CHUNK_SIZE
+_NO_COLUMNS = Table(Int32, np.zeros(_COLUMNS_SHAPE, np.int32))
 
 
 class Pin:
@@ -220,5 +220,5 @@ def _extended(bounds: Box, keys: list[CellTuple]) -> Box:
 def _content(cells: Cells | None, kinds: Table[BlockKind]) -> _Content:
     if cells is None:
         return _Content(Table(UInt16), _NO_COLUMNS, 0, 0)
-    table, columns = Table(UInt16, cells), Table(UInt16, np.empty(_COLUMNS_SHAPE, np.uint16))
+    table, columns = Table(UInt16, cells), Table(Int32, np.empty(_COLUMNS_SHAPE, np.int32))
     return _Content(table, columns, *summarize(kinds, table, columns))

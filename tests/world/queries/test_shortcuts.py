@@ -85,7 +85,8 @@ def test_the_bit_masks_follow_every_kind_of_edit():
         for key, table in view.columns.items():
             found = np.array([block.name.split("[")[0] for block in view.palette.types])[view.chunks[key]]
             expected = np.stack([np.isin(found, ["stone", "oak_fence"]), np.isin(found, names[3:])], axis=-1)
-            assert (table.memory == (expected << np.arange(CHUNK_SIZE)[:, None, None]).sum(axis=1)).all()
+            masks = table.memory.view(np.uint16).reshape(CHUNK_SIZE, CHUNK_SIZE, 2)
+            assert (masks == (expected << np.arange(CHUNK_SIZE)[:, None, None]).sum(axis=1)).all()
 
     world.set_blocks((-4, -1, -4), rng.integers(len(names), size=(9, 2, 9)), names)
     state = world.snapshot()

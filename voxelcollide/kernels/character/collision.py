@@ -8,6 +8,7 @@ from voxelcollide.kernels.character.fields import FLYING
 from voxelcollide.kernels.character.state import Player, as_support
 from voxelcollide.kernels.character.surroundings import (
     BOUNCE_DEPTH,
+    box_under,
     box_underfoot,
     enter_liquid,
     kind_below,
@@ -58,12 +59,21 @@ def move_by(player: Player, wish: Vec3, keeps_tiny_moves: bool) -> MoveOutcome:
     outcome, wish = move(player, wish, rules)
     player.first_axis = Y if outcome.on_triangles else first_axis(wish)
     moved = outcome.at - player.start
-    is_dropped = dot(moved, moved) <= SMALLEST_MOVE_SQUARED <= dot(wish, wish) - dot(moved, moved)
-    is_dropped &= not (outcome.on_triangles or keeps_tiny_moves)
-    player.position = kept_in_world(player.position + (player.start if is_dropped else outcome.at))
-    _meet_walls(player, outcome, wish, moved)
-    _meet_ground(player, outcome, wish, moved)
+    stays = is_dropped(wish, moved) and not (outcome.on_triangles or keeps_tiny_moves)
+    player.position = kept_in_world(player.position + (player.start if stays else outcome.at))
+    meet_walls(player, outcome, wish, moved)
+    was_on_ground = walker.on_ground
+    meet_ground(player, outcome, wish, moved, player.trusts_support)
+    if not walker.in_water:
+        walker.in_water = enter_liquid(player, WATER) >= 0.0
+    end_fall(player, outcome, moved, was_on_ground)
     return outcome
+
+
+@inline
+def is_dropped(wish: Vec3, moved: Vec3) -> bool:
+    """Minecraft drops a move that was cut down to almost nothing."""
+    return dot(moved, moved) <= SMALLEST_MOVE_SQUARED <= dot(wish, wish) - dot(moved, moved)
 
 
 @inline
@@ -82,17 +92,20 @@ def _stands_on_platform(player: Player) -> bool:
 
 
 @inline
-def _meet_walls(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) -> None:
+def meet_walls(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) -> None:
+    player.walker.hit_wall = player.walker.ran_into_wall = False
+    if not outcome.hit_wall:
+        return
     lost = horizontal(wish - moved)
     velocity = player.velocity
     lost = Vec3(lost.x if abs(lost.x) >= WALL_LOSS else 0.0, 0.0, lost.z if abs(lost.z) >= WALL_LOSS else 0.0)
-    player.walker.hit_wall = outcome.hit_wall and not is_zero(lost)
-    player.walker.ran_into_wall = player.walker.hit_wall and not _is_glancing(
-        player, horizontal(moved) / player.tuning.tick_length
-    )
-    if player.walker.hit_wall and outcome.on_triangles:  # the wall can stand at any angle
+    if is_zero(lost):
+        return
+    player.walker.hit_wall = True
+    player.walker.ran_into_wall = not _is_glancing(player, horizontal(moved) / player.tuning.tick_length)
+    if outcome.on_triangles:  # the wall can stand at any angle
         player.velocity = onto_plane(velocity, normalized(lost))
-    elif player.walker.hit_wall:
+    else:
         player.velocity = Vec3(velocity.x if lost.x == 0.0 else 0.0, velocity.y, velocity.z if lost.z == 0.0 else 0.0)
 
 
@@ -105,21 +118,24 @@ def _is_glancing(player: Player, moved: Vec3) -> bool:
 
 
 @inline
-def _meet_ground(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) -> None:
+def meet_ground(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3, trusts_support: bool) -> None:
     walker = player.walker
     support = NO_SOURCE
-    was_on_ground = player.walker.on_ground
-    walker.on_ground = outcome.on_ground if player.trusts_support else outcome.stopped_vertically and wish.y < 0.0
+    walker.on_ground = outcome.on_ground if trusts_support else outcome.stopped_vertically & (wish.y < 0.0)
     walker.hit_ceiling = hits_ceiling(outcome, wish)
     if walker.on_ground:
-        support = player.ground if outcome.on_triangles else box_underfoot(player, ZERO)
+        support = player.ground if outcome.on_triangles else box_underfoot(player)
         if support.block == AIR and support.solid == NO_SOLID:
-            support = box_underfoot(player, -horizontal(moved))
+            support = box_under(player, -horizontal(moved))
         walker.jump_time = 0.0
     walker.support = as_support(support)
     walker.ground_normal = (outcome.ground_normal + ZERO if outcome.on_ground else UP) if walker.on_ground else ZERO
-    if not walker.in_water:
-        walker.in_water = enter_liquid(player, WATER) >= 0.0
+
+
+@inline
+def end_fall(player: Player, outcome: MoveOutcome, moved: Vec3, was_on_ground: bool) -> None:
+    """Count the fall, and end it if the move was stopped."""
+    walker = player.walker
     fallen = 0.0 if walker.in_water else walker.fall_distance + max(-moved.y, 0.0)
     walker.landed_fall = fallen if walker.on_ground and not was_on_ground else 0.0
     walker.fall_distance = 0.0 if walker.on_ground else fallen

@@ -16,13 +16,13 @@ from voxelcollide.kernels.character.fields import (
     Keys,
     Walker,
 )
+from voxelcollide.kernels.character.sines import sine_and_cosine
 from voxelcollide.kernels.character.state import Player, Tuning
 from voxelcollide.kernels.core.vector import Vec3, dot, length
 from voxelcollide.kernels.runtime import float32, helper, inline
 
 # Minecraft's figures. Those wrapped in float32 are floats there.
 RADIANS_PER_DEGREE = float32(0.017453292)
-SINE_STEPS_PER_RADIAN = 10430.378350470453  # its sine is a table of 65,536 steps
 KEY_STRENGTH = float32(0.98)
 ITEM_FACTOR = float32(0.2)
 DOUBLE_TAP_TICKS = 7
@@ -53,21 +53,10 @@ def radians(degrees: float) -> float:
     return float32(float32(degrees if abs(degrees) <= LARGEST_YAW else degrees % 360.0) * RADIANS_PER_DEGREE)
 
 
-@inline
-def _sine_and_cosine(angle: float) -> tuple[float, float]:
-    steps = angle * SINE_STEPS_PER_RADIAN
-    return _table_sine(steps), _table_sine(steps + 16384.0)
-
-
-@helper
-def _table_sine(steps: float) -> float:
-    return float32(math.sin((int(steps) & 65535) / SINE_STEPS_PER_RADIAN))
-
-
 @helper
 def line_of_sight(keys: Keys) -> Vec3:
-    sin_yaw, cos_yaw = _sine_and_cosine(-radians(keys.yaw))
-    sin_pitch, cos_pitch = _sine_and_cosine(radians(keys.pitch))
+    sin_yaw, cos_yaw = sine_and_cosine(-radians(keys.yaw))
+    sin_pitch, cos_pitch = sine_and_cosine(radians(keys.pitch))
     return Vec3(float32(sin_yaw * cos_pitch), -sin_pitch, float32(cos_yaw * cos_pitch))
 
 
@@ -88,7 +77,7 @@ def read_keys(player: Player, is_slow: bool) -> None:
         heading = _scaled(_scaled(heading, float32(1.0 / size)), size)
     player.heading = heading / length(heading) if dot(heading, heading) > 1.0 else heading
     player.key_strength = KEY_STRENGTH * (player.tuning.sneak_factor if is_slow else 1.0)
-    sine, cosine = _sine_and_cosine(radians(keys.yaw))
+    sine, cosine = sine_and_cosine(radians(keys.yaw))
     player.facing = Vec3(-sine, 0.0, cosine)
 
 

@@ -8,9 +8,10 @@ from voxelcollide.kernels.character.effects import changed_speed, has_gear, plai
 from voxelcollide.kernels.character.fields import FLYING, SOME_BLOCK, SOUL_SPEED
 from voxelcollide.kernels.character.liquids import immersion, push_of, surface_in, unit_flow
 from voxelcollide.kernels.character.state import Player, as_support
-from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH
+from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH, WALL_REACH
 from voxelcollide.kernels.core.vector import (
     UP,
+    ZERO,
     Box,
     Cell,
     Vec3,
@@ -37,8 +38,6 @@ SUPPORT_DEPTH = 1e-6
 LIQUID_INSET = 0.001
 # A current pushes a player that is at rest by at least so much, or it would be stopped again at once.
 STILL_SPEED, LEAST_PUSH = 0.003, 0.0045
-# A body cannot be inside a solid as it is in a ladder's cell, so one that is this near counts as touching it.
-WALL_REACH = 1 / 16
 HALF_CELL = Vec3(0.5, 0.5, 0.5)
 
 
@@ -123,8 +122,18 @@ def touches_wall(player: Player, sticky: bool) -> bool:
     return False
 
 
+@inline
+def box_underfoot(player: Player) -> Source:
+    return _box_under(player, ZERO)
+
+
 @helper
-def box_underfoot(player: Player, offset: Vec3) -> Source:
+def box_under(player: Player, offset: Vec3) -> Source:
+    return _box_under(player, offset)
+
+
+@inline
+def _box_under(player: Player, offset: Vec3) -> Source:
     """Of the boxes right under the shifted body, the one whose cell is nearest. A tie goes to the last gathered."""
     at = player.position - player.origin
     body = shifted(player.body, at + offset)
@@ -133,6 +142,11 @@ def box_underfoot(player: Player, offset: Vec3) -> Source:
         answer, cell = cube_underfoot(player, probe, at)
         if answer != IN_DOUBT:
             return Source(cell, SOME_BLOCK, NO_SOLID) if answer == ONE_CUBE else NO_SOURCE
+    return _nearest_box_in(player, probe, at)
+
+
+@helper
+def _nearest_box_in(player: Player, probe: Box, at: Vec3) -> Source:
     ensure_gathered(player, probe)
     nearest = math.inf
     found = NO_SOURCE
@@ -165,6 +179,15 @@ def kind_below(player: Player, depth: float) -> BlockKind:
 
 
 @inline
+def slipperiness_underfoot(player: Player) -> float:
+    if not player.walker.on_ground:
+        return 1.0
+    return (
+        kind_below(player, FRICTION_DEPTH) if player.scene.has_slipperiness else player.scene.kinds[AIR]
+    ).slipperiness
+
+
+@inline
 def ground_speed(player: Player) -> float:
     """Its acceleration on ordinary ground, with its effects."""
     if player.walker.potions | player.walker.gear == 0:
@@ -177,9 +200,14 @@ def _has_soul_speed(player: Player) -> bool:
     return has_gear(player.walker, SOUL_SPEED) and kind_below(player, FRICTION_DEPTH).soul
 
 
-@helper
+@inline
 def speed_factor(player: Player) -> float:
-    if not player.scene.has_speed_factors or _has_soul_speed(player):
+    return _speed_factor(player) if player.scene.has_speed_factors else 1.0
+
+
+@helper
+def _speed_factor(player: Player) -> float:
+    if _has_soul_speed(player):
         return 1.0
     feet = felt_kind(player, cell_of(player.position))
     if feet.speed_factor != 1.0 or (feet.liquid == WATER and not feet.waterlogged):
@@ -189,6 +217,8 @@ def speed_factor(player: Player) -> float:
 
 @helper
 def jump_factor(player: Player) -> float:
+    if not player.scene.has_jump_factors:
+        return 1.0
     factor = felt_kind(player, cell_of(player.position)).jump_factor
     return factor if factor != 1.0 else kind_below(player, FRICTION_DEPTH).jump_factor
 
@@ -196,7 +226,7 @@ def jump_factor(player: Player) -> float:
 @inline
 def spring_factor(player: Player, rise: float) -> float:
     """What a springy block leaves of the speed of a player that treads on it."""
-    is_treading = player.walker.on_ground and not player.keys.sneak and abs(rise) < 0.1
-    if is_treading and player.scene.has_springs and kind_below(player, BOUNCE_DEPTH).springy:
+    is_treading = player.scene.has_springs and player.walker.on_ground and not player.keys.sneak and abs(rise) < 0.1
+    if is_treading and kind_below(player, BOUNCE_DEPTH).springy:
         return 0.4 + 0.2 * abs(rise)
     return 1.0

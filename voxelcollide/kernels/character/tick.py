@@ -23,6 +23,7 @@ from voxelcollide.kernels.character.fields import (
     Walker,
 )
 from voxelcollide.kernels.character.inside_blocks import feel_blocks
+from voxelcollide.kernels.character.plain_tick import tick_plainly
 from voxelcollide.kernels.character.pressing import effort_of_keys, press
 from voxelcollide.kernels.character.push_out import push_out
 from voxelcollide.kernels.character.riding import follow_ground
@@ -135,7 +136,7 @@ def begin_tick(
 ) -> None:
     player.tuning, player.keys, player.walker = tuning, keys, walker
     player.position = position
-    player.velocity = velocity / tuning.tick_length
+    player.velocity = velocity if tuning.tick_length == 1.0 else velocity / tuning.tick_length
     player.thrust = ZERO
     player.settings = tuning.settings
     player.has_felt_bubbles = player.stays_in_blocks = False
@@ -150,8 +151,15 @@ def begin_tick(
 
 @helper
 def run_tick(player: Player, seen: Table[SolidPose]) -> tuple[Vec3, Vec3]:
-    walker = player.walker
     is_crushed = follow_ground(player, seen)
+    if is_crushed or not tick_plainly(player):
+        _tick_in_general(player, is_crushed)
+    return player.position, kept_to_speed(player.velocity * player.tuning.tick_length) + ZERO
+
+
+@helper
+def _tick_in_general(player: Player, is_crushed: bool) -> None:
+    walker = player.walker
     _look_around(player, is_crushed)
     if walker.mode != FLYING:
         update_swimming(player)
@@ -167,7 +175,6 @@ def run_tick(player: Player, seen: Table[SolidPose]) -> tuple[Vec3, Vec3]:
     _end_tick(player, is_crushed)
     if walker.mode == GLIDING and has_gear(walker, ROCKET):
         fire_rocket(player)
-    return player.position, kept_to_speed(player.velocity * player.tuning.tick_length) + ZERO
 
 
 @inline

@@ -30,6 +30,9 @@ PARALLEL = 1e-12
 # How far down a body is swept to learn whether it is supported. Long enough to meet nearly upright walls.
 SUPPORT_PROBE = 2.0**-10
 
+# A body cannot be inside a solid as it is in a ladder's cell, so one that is this near counts as touching it.
+WALL_REACH = 1 / 16
+
 # An overlap up to this deep is pushed out. Rounding a position to float32 causes no more within 2^21 of the origin.
 SHALLOW = 1 / 16
 

@@ -24,7 +24,6 @@ from voxelcollide.kernels.entities.fields import (
 )
 from voxelcollide.kernels.runtime import inline, kernel
 
-CACHE_LINE = 8  # words
 LONGEST_RUN = 64  # rows, which stay in the cache until they are moved
 
 
@@ -36,15 +35,6 @@ def copy_rows(draft: Crowd, first: int, count: int) -> None:
             old, new = source.part(row * stride, size), target.part(row * stride, size)
             for word in range(size):
                 new[word] = old[word]
-
-
-@inline
-def prefetch_row(draft: Crowd, row: int) -> None:
-    """The columns are too many for the processor to follow by itself."""
-    for source, target, stride, width in draft.copies:
-        for word in range(row * stride, row * stride + width, CACHE_LINE):
-            source.prefetch(word)
-            target.prefetch(word)
 
 
 @kernel

@@ -6,17 +6,19 @@ from voxelcollide.kernels.character.riding import follow_solids
 from voxelcollide.kernels.character.state import Player, set_up
 from voxelcollide.kernels.character.tick import begin_tick, run_tick
 from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero, length
-from voxelcollide.kernels.entities.crowd import entity_layers, is_ticking
-from voxelcollide.kernels.entities.draft import copy_rows, prefetch_row
+from voxelcollide.kernels.entities.crowd import WALKER_WORDS, entity_layers, is_ticking
+from voxelcollide.kernels.entities.draft import copy_rows
 from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, FOLLOWING, FROZEN, Crowd
 from voxelcollide.kernels.entities.past import Past, recall_moved, seen_by
 from voxelcollide.kernels.navigation.guide import NO_LEG, is_at_goal, keys_by_guide, leg_to_follow, prefetch_legs
 from voxelcollide.kernels.runtime import Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.nearby import Nearby
-from voxelcollide.kernels.scene.records import Scene, cell_of, chunk_key, hash_of, prefetch_cells
+from voxelcollide.kernels.scene.records import Scene, cell_of, chunk_key, hash_of, prefetch_blocks
 
+CACHE_LINE = 8  # words
 BATCH = 16  # walkers whose blocks are fetched together
-LOOK_AHEAD = 2  # walkers
+RUN = 8  # neighbouring rows that are copied together
+LOOK_AHEAD = RUN + 2  # walkers
 # Our own limit on the sum of all pushes, so that a pile spreads rather than explodes.
 MAX_PUSH = 0.15
 LONGEST_FRAME = 20  # in 1/20 s
@@ -35,15 +37,16 @@ def tick_all(
 ) -> None:
     """Copy the walkers in `rows` into the draft, and push and tick them there. `pushes` is by row, or empty."""
     player = set_up(local(Player), local(Nearby), scene)
+    copied = 0
     for index in range(len(rows)):
         if index % BATCH == 0:
             _prefetch_blocks(scene, before.positions, rows, index)
             if has_followers:
                 _prefetch_guides(before, rows.part(index, min(BATCH, len(rows) - index)))
-        _prefetch_row(after, rows[min(index + LOOK_AHEAD, len(rows) - 1)])
-        pushes.prefetch(rows[index] + LOOK_AHEAD)
+        _prefetch_row(before, after, rows[min(index + LOOK_AHEAD, len(rows) - 1)])
         row = rows[index]
-        copy_rows(after, row, 1)
+        if index == copied:
+            copied += _copy_run(after, rows.part(index, min(RUN, len(rows) - index)))
         if after.flags[row] & FROZEN:
             continue
         if len(pushes) > 0 and not is_zero(pushes[row]) and is_ticking(after, row):
@@ -68,6 +71,16 @@ def tick_all(
 
 
 @helper
+def _copy_run(draft: Crowd, rows: Table[int]) -> int:
+    """Copy the first of some ascending rows, and those that follow it with no gap. Returns how many."""
+    count = len(rows)
+    while rows[count - 1] != rows[0] + count - 1:
+        count //= 2
+    copy_rows(draft, rows[0], count)
+    return count
+
+
+@helper
 def _prefetch_blocks(scene: Scene, positions: Table[Vec3], rows: Table[int], first: int) -> None:
     """Fetch the cells of this batch, and the slots of the next one's chunks.
 
@@ -78,8 +91,9 @@ def _prefetch_blocks(scene: Scene, positions: Table[Vec3], rows: Table[int], fir
         scene.chunks.prefetch(slot)
         scene.chunks.prefetch(slot + 1)
         positions.prefetch(rows[index] + BATCH)
+    feels_ground = scene.has_slipperiness | scene.has_speed_factors | scene.has_bounces | scene.has_materials
     for index in range(first, min(first + BATCH, len(rows))):
-        prefetch_cells(scene, positions[rows[index]])
+        prefetch_blocks(scene, positions[rows[index]], feels_ground)
 
 
 @helper
@@ -91,12 +105,18 @@ def _prefetch_guides(crowd: Crowd, rows: Table[int]) -> None:
 
 
 @inline
-def _prefetch_row(draft: Crowd, row: int) -> None:
-    prefetch_row(draft, row)
-    draft.profiles.prefetch(row)
-    draft.filters.prefetch(row)
-    draft.keys.prefetch(row)
-    draft.physics.prefetch(row)
+def _prefetch_row(before: Crowd, after: Crowd, row: int) -> None:
+    """The columns are too many for the processor to follow by itself."""
+    for word in range(0, WALKER_WORDS, CACHE_LINE):
+        before.walker_words.prefetch(row * WALKER_WORDS + word)
+        after.walker_words.prefetch(row * WALKER_WORDS + word)
+    before.tracks.prefetch(row)
+    after.tracks.prefetch(row)
+    before.velocities.prefetch(row)
+    after.velocities.prefetch(row)
+    after.positions.prefetch(row)
+    after.keys.prefetch(row)
+    after.physics.prefetch(row)
 
 
 @helper

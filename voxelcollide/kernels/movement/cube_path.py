@@ -40,7 +40,6 @@ def route_among_cubes(mover: Mover, wish: Vec3, history: int) -> tuple[bool, Vec
     if not is_among_cubes(mover, wish):
         return False, ZERO
     offset = _collide(mover, mover.body, wish)
-    mover.clear_place = mover.origin + offset
     is_landing = (wish.y <= -TOUCH) & (offset.y != wish.y)
     if has_tiny_part(wish) and not is_landing:  # only a landing shows that the body comes up against a box
         return False, ZERO

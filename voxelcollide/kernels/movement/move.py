@@ -66,7 +66,7 @@ from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, ke
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.scene.filters import seeing
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, has_triangle_in, may_have_triangles
-from voxelcollide.kernels.scene.records import Scene, prefetch_cells
+from voxelcollide.kernels.scene.records import Scene, prefetch_blocks
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 UNGUARDED = -1.0
@@ -112,10 +112,10 @@ def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]
     if rules.history != CRUSHED and (rules.guard_depth < 0.0 or wish.y > 0.0) and within(wish, LEG):
         is_known, offset = route_among_cubes(mover, wish, rules.history)
         if is_known:
-            mover.start, mover.embedded = ZERO, False
+            mover.start, mover.embedded, mover.clear_place = ZERO, False, mover.origin + offset
             if mover.records_contacts:
                 record_box_contacts(mover, ZERO, wish, Route(offset.y, offset), among_cubes=True)
-            return _box_outcome(ZERO, wish, offset, stands_on_cube(mover, offset)), wish
+            return box_outcome(ZERO, wish, offset, stands_on_cube(mover, offset)), wish
     return _move_in_general(mover, wish, rules)
 
 
@@ -140,7 +140,7 @@ def _move_in_general(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOu
             if mover.records_contacts:
                 record_box_contacts(mover, at, kept, route, among_cubes=False)
             is_supported = kept.y <= 0.0 and stands_on_box(mover, at + route.offset)
-            return _box_outcome(at, kept, route.offset, is_supported), kept
+            return box_outcome(at, kept, route.offset, is_supported), kept
     return _slide(mover, at, wish, rules.guard_depth if guarding else UNGUARDED)
 
 
@@ -217,7 +217,7 @@ def _blocked(near: Nearby, start: Vec3, end: Vec3) -> bool:
 
 
 @inline
-def _box_outcome(at: Vec3, wish: Vec3, offset: Vec3, is_supported: bool) -> MoveOutcome:
+def box_outcome(at: Vec3, wish: Vec3, offset: Vec3, is_supported: bool) -> MoveOutcome:
     on_ground = (wish.y <= 0.0) & is_supported
     return MoveOutcome(at + offset, on_ground, UP * on_ground, offset.y != wish.y, falls_short(offset, wish), False)
 
@@ -286,7 +286,7 @@ def move_one(
     mover.scene = scene
     mover.settings = body.settings
     mover.records_contacts = True
-    prefetch_cells(scene, Vec3(*position))
+    prefetch_blocks(scene, Vec3(*position), True)
     return _move_body(mover, body, excluded, Vec3(*position), Vec3(*motion), edge_guard), bytes(mover.contacts)
 
 

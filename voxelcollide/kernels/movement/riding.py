@@ -42,7 +42,7 @@ from voxelcollide.kernels.movement.stride import ground_within
 from voxelcollide.kernels.runtime import List, Table, helper, inline, local, quick_kernel
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.filters import QueryFilter, sees_solid, with_one_way_depth, with_poses
-from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, find_solids
+from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, find_solids, touches_solid
 from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, find_pose
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
@@ -156,7 +156,7 @@ def ride(rider: Rider, position: Vec3, support: int, is_grounded: bool) -> Ride:
 def leave_unwatched_solids(rider: Rider, position: Vec3) -> tuple[Vec3, bool]:
     """Leave a solid that came from afar by the shortest way. Returns the position, and whether there was no way."""
     begin_query(rider, position, rider.body, rider.own_filter)
-    if overlap_at(rider, ZERO) <= OVERLAP:
+    if not touches_solid(rider, shifted(rider.body, position)) or overlap_at(rider, ZERO) <= OVERLAP:
         return position, False
     status, offset = leave_moved_solids(rider, rider.body.high.y - rider.body.low.y)
     return position + offset, status != FOUND

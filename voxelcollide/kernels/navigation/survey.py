@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.character.surroundings import WALL_REACH, is_on_ladder
-from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, OVERLAP
+from voxelcollide.kernels.character.surroundings import is_on_ladder
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, OVERLAP, WALL_REACH
 from voxelcollide.kernels.core.vector import (
     UP,
     ZERO,

@@ -56,6 +56,7 @@ class BlockKind(Record):
         1.09,
         default=0.6,
         is_single=True,
+        scene_flag="has_slipperiness",
     )
     speed_factor: float = setting(
         "Multiplies horizontal speed each tick, in it or on it. Soul sand and honey have 0.4.",
@@ -66,7 +67,12 @@ class BlockKind(Record):
         scene_flag="has_speed_factors",
     )
     jump_factor: float = setting(
-        "Multiplies the speed of a jump from it. Honey has 0.5.", 0, 100, default=1, is_single=True
+        "Multiplies the speed of a jump from it. Honey has 0.5.",
+        0,
+        100,
+        default=1,
+        is_single=True,
+        scene_flag="has_jump_factors",
     )
     bounce: float = setting(
         "The share of falling speed that is returned, unless sneaking. Slime has 1, and beds 0.66.",

@@ -7,14 +7,15 @@ Each face lies where `nearby.py` would put it and is compared in the same way, s
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
-from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
-from voxelcollide.kernels.core.vector import UP, Box, Cell, Vec3, encloses, grown, is_zero, shifted
+from voxelcollide.kernels.core.tolerances import SKIN, TOUCH, WALL_REACH
+from voxelcollide.kernels.core.vector import Box, Cell, Vec3, encloses, grown, is_zero, shifted
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.runtime.lanes import lowest_bit
-from voxelcollide.kernels.scene.blocks import ColumnBits
 from voxelcollide.kernels.scene.nearby import FIRST_MARGIN, Cubes, Nearby, touches_solid
 from voxelcollide.kernels.scene.records import (
+    ALL_OF_COLUMN,
     CHUNK_SIZE,
     CUBE_LAYER,
     NO_SOLID,
@@ -23,11 +24,10 @@ from voxelcollide.kernels.scene.records import (
     bits_below,
     cell_of,
     chunk_key,
-    column_in,
+    column_index,
     corner_of,
     find_chunk,
     is_overhung_otherwise,
-    overhanging,
 )
 
 # The four columns share one word, so that one operation tests them all. Its sign bit stays clear.
@@ -35,10 +35,18 @@ COLUMN_BITS = 16
 MOST_LAYERS = 14
 COLUMN = (1 << MOST_LAYERS + 1) - 1
 EACH_COLUMN = sum(1 << COLUMN_BITS * index for index in range(4))
-WEST, NORTH = COLUMN | COLUMN << COLUMN_BITS, COLUMN | COLUMN << 2 * COLUMN_BITS
-EAST, SOUTH = WEST << 2 * COLUMN_BITS, NORTH << COLUMN_BITS
+NORTH, WEST = COLUMN | COLUMN << COLUMN_BITS, COLUMN | COLUMN << 2 * COLUMN_BITS
+SOUTH, EAST = NORTH << 2 * COLUMN_BITS, WEST << COLUMN_BITS
 
 NO_CUBE, ONE_CUBE, IN_DOUBT = range(3)
+
+
+class _Heights(NamedTuple):
+    """Some layers, which may lie in two chunks."""
+
+    skipped: int  # how many of the lower chunk's are under them
+    lower: int  # their bits in each mask of the lower chunk, once those are dropped
+    upper: int  # and in each of the upper
 
 
 @inline
@@ -53,62 +61,80 @@ def is_known_clear(near: Nearby, position: Vec3) -> bool:
     return near.has_cubes and is_zero(position - near.clear_place)
 
 
-@helper
+@inline
 def read_cubes(near: Nearby, needed: Box, snap_down: float) -> bool:
     """Try to make the cubes cover a region around the body. False too if the body is in one.
 
-    A solid is in the way even `snap_down` above or below, from where a slope would draw the body.
+    A solid is in the way from as far as a character could cling to it, or a slope draw the body by `snap_down`.
     """
     scene, query_filter = near.scene, near.filter
     region = grown(shifted(needed, near.origin), FIRST_MARGIN)
     low, high = cell_of(region.low), cell_of(region.high)
-    is_small = (high.x - low.x < 2) & (high.z - low.z < 2) & (high.y - low.y < MOST_LAYERS)
+    first = Cell(low.x, low.y - scene.has_overhangs, low.z)  # a fence one layer down would reach up into the region
+    is_small = (high.x - low.x < 2) & (high.z - low.z < 2) & (high.y - first.y < MOST_LAYERS)
     sees_all = (query_filter.layers.world_mask & CUBE_LAYER != 0) & (query_filter.only_solid == NO_SOLID)
-    if not (is_small & sees_all & (len(query_filter.poses) == 0)) or scene.shuns_shortcuts:
+    if not (is_small & sees_all & (len(query_filter.poses) == 0)) or scene.shuns_shortcuts | near.shuns_cubes:
         return False
     cells = Box(corner_of(low), corner_of(Cell(high.x + 1, high.y + 1, high.z + 1)))
-    if len(scene.solid_nodes) > 0 and touches_solid(near, Box(cells.low - UP * snap_down, cells.high + UP * snap_down)):
+    clearance = Vec3(WALL_REACH, max(snap_down, WALL_REACH), WALL_REACH)
+    if len(scene.solid_nodes) > 0 and touches_solid(near, Box(cells.low - clearance, cells.high + clearance)):
         return False
     if scene.has_other_overhangs and is_overhung_otherwise(scene, low, high):
         return False
-    under = low.y - scene.has_overhangs  # a fence there would reach up into the cells
+    heights = _heights_of(first.y, high.y)
     if ((low.x ^ high.x) | (low.z ^ high.z)) & -CHUNK_SIZE == 0:
-        lower = find_chunk(scene.chunks, chunk_key(Cell(low.x, under, low.z)))
+        lower = find_chunk(scene.chunks, chunk_key(first))
         upper = find_chunk(scene.chunks, chunk_key(Cell(low.x, high.y, low.z)))
-        a, b = _stacked(lower, upper, low.x, low.z), _stacked(lower, upper, low.x, high.z)
-        c, d = _stacked(lower, upper, high.x, low.z), _stacked(lower, upper, high.x, high.z)
+        west = _stacked(_pair(lower, lower, low.x, low.z, high.z), _pair(upper, upper, low.x, low.z, high.z), heights)
+        east = _stacked(_pair(lower, lower, high.x, low.z, high.z), _pair(upper, upper, high.x, low.z, high.z), heights)
     else:
-        a, b = _column(scene, low.x, low.z, under, high.y), _column(scene, low.x, high.z, under, high.y)
-        c, d = _column(scene, high.x, low.z, under, high.y), _column(scene, high.x, high.z, under, high.y)
-    lowest, layers = (low.y - (under & -CHUNK_SIZE)) & 31, bits_below(high.y + 1 - low.y)
-    others = a.others | b.others | c.others | d.others
-    if scene.has_overhangs:
-        others |= (overhanging(a) | overhanging(b) | overhanging(c) | overhanging(d)) << 1
-    if others >> lowest & layers:
-        return False
-    west = a.cubes >> lowest & layers | (b.cubes >> lowest & layers) << COLUMN_BITS
-    east = c.cubes >> lowest & layers | (d.cubes >> lowest & layers) << COLUMN_BITS
+        west, east = _across_chunks(scene, low.x, first, high), _across_chunks(scene, high.x, first, high)
+    others = (west | east) >> COLUMN_BITS & WEST
+    if others != 0:
+        overhangs = (west & west >> COLUMN_BITS | east & east >> COLUMN_BITS) & WEST
+        if overhangs or others & ~(EACH_COLUMN * scene.has_overhangs):
+            return False
     near.cubes = Cubes(
         region=grown(shifted(cells, -near.origin), -FIRST_MARGIN),
-        first=low,
+        first=first,
         seam_x=(low.x + 1) - near.origin.x,
         seam_z=(low.z + 1) - near.origin.z,
-        bits=west | east << 2 * COLUMN_BITS,
+        bits=west & WEST | (east & WEST) << COLUMN_BITS,
     )
     near.has_cubes, near.clear_place = _is_clear(near, near.body), near.origin
     return near.has_cubes
 
 
-@helper
-def _column(scene: Scene, x: int, z: int, low_y: int, high_y: int) -> ColumnBits:
-    lower = find_chunk(scene.chunks, chunk_key(Cell(x, low_y, z)))
-    return _stacked(lower, find_chunk(scene.chunks, chunk_key(Cell(x, high_y, z))), x, z)
+@inline
+def _heights_of(low: int, high: int) -> _Heights:
+    skipped, layers = low & (CHUNK_SIZE - 1), bits_below(high + 1 - low) & COLUMN
+    return _Heights(
+        skipped, (layers & ALL_OF_COLUMN >> skipped) * EACH_COLUMN, (layers >> CHUNK_SIZE - skipped) * EACH_COLUMN
+    )
 
 
 @inline
-def _stacked(lower: ChunkSlot, upper: ChunkSlot, x: int, z: int) -> ColumnBits:
-    below, above = column_in(lower, x, z), column_in(upper, x, z)
-    return ColumnBits(below.cubes | above.cubes << CHUNK_SIZE, below.others | above.others << CHUNK_SIZE)
+def _pair(north: ChunkSlot, south: ChunkSlot, x: int, north_z: int, south_z: int) -> int:
+    """Two packed columns in one word. Its four masks are as wide as the columns of `Cubes.bits`."""
+    return north.columns[column_index(x, north_z)] & 0xFFFFFFFF | south.columns[column_index(x, south_z)] << 32
+
+
+@inline
+def _stacked(lower: int, upper: int, heights: _Heights) -> int:
+    """The wanted layers of a `_pair` and of that in the chunk above."""
+    return lower >> heights.skipped & heights.lower | (upper & heights.upper) << CHUNK_SIZE - heights.skipped
+
+
+@helper
+def _across_chunks(scene: Scene, x: int, first: Cell, last: Cell) -> int:
+    lower, upper = _pair_at(scene, x, first.y, first.z, last.z), _pair_at(scene, x, last.y, first.z, last.z)
+    return _stacked(lower, upper, _heights_of(first.y, last.y))
+
+
+@inline
+def _pair_at(scene: Scene, x: int, y: int, north_z: int, south_z: int) -> int:
+    north = find_chunk(scene.chunks, chunk_key(Cell(x, y, north_z)))
+    return _pair(north, find_chunk(scene.chunks, chunk_key(Cell(x, y, south_z))), x, north_z, south_z)
 
 
 @inline
@@ -228,8 +254,8 @@ def cube_underfoot(near: Nearby, probe: Box, feet: Vec3) -> tuple[int, Cell]:
     if is_tie or under & ~(EACH_COLUMN << layer):
         return IN_DOUBT, cubes.first
     # The column of the feet is nearest, then that across the nearer seam, then that across the other.
-    own, across = 2 * (east > 0.0) + (south > 0.0), 1 + (abs(east) < abs(south))
+    own, across = 2 * (south > 0.0) + (east > 0.0), 1 + (abs(south) < abs(east))
     found = own ^ 3
     for column in (own ^ across ^ 3, own ^ across, own):
         found = column if under >> (column * COLUMN_BITS & 63) & COLUMN else found
-    return ONE_CUBE, Cell(cubes.first.x + (found >> 1), cubes.first.y + layer, cubes.first.z + (found & 1))
+    return ONE_CUBE, Cell(cubes.first.x + (found & 1), cubes.first.y + layer, cubes.first.z + (found >> 1))

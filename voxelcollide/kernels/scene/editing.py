@@ -7,8 +7,8 @@ from voxelcollide.kernels.core.limits import WHOLE_WORLD
 from voxelcollide.kernels.core.rotation import Basis, turned_bounds
 from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, Vec3, shifted, union
 from voxelcollide.kernels.geometry.bvh import Item
-from voxelcollide.kernels.runtime import Table, UInt16, helper, inline, quick_kernel
-from voxelcollide.kernels.scene.blocks import BlockKind
+from voxelcollide.kernels.runtime import Int32, Table, UInt16, helper, inline, quick_kernel
+from voxelcollide.kernels.scene.blocks import BlockKind, ColumnBits
 from voxelcollide.kernels.scene.records import (
     AIR,
     CHUNK_SIZE,
@@ -23,6 +23,7 @@ from voxelcollide.kernels.scene.records import (
     corner_of,
     find_chunk,
     index_in_chunk,
+    packed_column,
 )
 
 UNKNOWN_BLOCK = -1
@@ -55,11 +56,11 @@ def write_cell(scene: Scene, cell: CellArgument, block: int) -> tuple[bool, int,
     _note_edit(scene, scene.edit_count, Box(corner_of(place), corner_of(Cell(place.x + 1, place.y + 1, place.z + 1))))
     old, new = column_in(chunk, place.x, place.z), scene.kinds[block].in_column
     column, bit = column_index(place.x, place.z), 1 << place.y % CHUNK_SIZE
-    chunk.columns[column + 1] = old.others | bit
-    chunk.columns[column] = old.cubes | bit
+    chunk.columns[column] = packed_column(ColumnBits(old.cubes | bit, old.others | bit))
     chunk.cells[index] = block
-    chunk.columns[column] = old.cubes & ~bit | new.cubes * bit
-    chunk.columns[column + 1] = old.others & ~bit | new.others * bit
+    chunk.columns[column] = packed_column(
+        ColumnBits(old.cubes & ~bit | new.cubes * bit, old.others & ~bit | new.others * bit)
+    )
     return True, place.x, place.y, place.z
 
 
@@ -94,7 +95,7 @@ def _has_other_block(cells: Table[UInt16], index: int) -> bool:
 
 
 @quick_kernel
-def summarize(kinds: Table[BlockKind], cells: Table[UInt16], columns: Table[UInt16]) -> tuple[int, int]:
+def summarize(kinds: Table[BlockKind], cells: Table[UInt16], columns: Table[Int32]) -> tuple[int, int]:
     """Fill in a chunk's `columns`, and return its `layers` and `overhangs`."""
     occupied = overhangs = 0
     for x in range(CHUNK_SIZE):
@@ -107,7 +108,7 @@ def summarize(kinds: Table[BlockKind], cells: Table[UInt16], columns: Table[UInt
                 others |= kind.in_column.others << y
                 occupied |= (block != AIR) << y
                 overhangs |= kind.overhangs
-            columns[column_index(x, z)], columns[column_index(x, z) + 1] = cubes, others
+            columns[column_index(x, z)] = packed_column(ColumnBits(cubes, others))
     return occupied.bit_length(), overhangs
 
 
@@ -116,7 +117,7 @@ def place_chunk(
     slots: Table[ChunkSlot],
     key: Cell,
     cells: Table[UInt16],
-    columns: Table[UInt16],
+    columns: Table[Int32],
     layers: int,
     overhangs: int,
     revision: int,
@@ -132,7 +133,7 @@ def place_chunk(
 
 
 @quick_kernel
-def clear_slots(slots: Table[ChunkSlot], no_columns: Table[UInt16]) -> None:
+def clear_slots(slots: Table[ChunkSlot], no_columns: Table[Int32]) -> None:
     """Give the slots of a zeroed table the masks of air, so that reading a column needs no branch."""
     for chunk in slots:
         chunk.columns = no_columns

@@ -114,7 +114,7 @@ class Cubes(NamedTuple):
     first: Cell  # that of bit 0 in the north-west
     seam_x: float  # where the columns meet
     seam_z: float
-    bits: int  # 16 for each column: north-west, south-west, north-east and south-east
+    bits: int  # 16 for each column: north-west, north-east, south-west and south-east
 
 
 class Nearby(Record):
@@ -133,6 +133,7 @@ class Nearby(Record):
     filter: QueryFilter
     cubes: Cubes
     has_cubes: bool
+    shuns_cubes: bool  # this query has found that they will not do
     clear_place: Vec3  # if so, somewhere in the world where the body is among them and overlaps none
     is_postponed: bool  # the first gather is to be of `postponed`, should `cubes` not do
     postponed: Box
@@ -144,7 +145,7 @@ def begin_query(near: Nearby, origin: Vec3, body: Box, query_filter: QueryFilter
     near.origin, near.body = origin, body
     near.filter = query_filter
     near.region = NOWHERE
-    near.is_crowded = near.has_cubes = near.is_postponed = False
+    near.is_crowded = near.has_cubes = near.shuns_cubes = near.is_postponed = False
 
 
 @inline

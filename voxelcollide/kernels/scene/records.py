@@ -16,6 +16,7 @@ from voxelcollide.kernels.scene.blocks import OTHERWISE, BlockKind, ColumnBits
 
 CHUNK_BITS = 4
 CHUNK_SIZE = 1 << CHUNK_BITS
+ALL_OF_COLUMN = (1 << CHUNK_SIZE) - 1
 AIR = 0
 CUBE_LAYER = 1  # the default layer of a block, and the only one whose cubes have bit masks
 NO_SOLID = 0
@@ -44,7 +45,7 @@ class ChunkSlot(Record):
     layers: Int32  # above this many, every cell is air
     key: Cell
     cells: Table[UInt16]  # indexed [x, y, z]
-    columns: Table[UInt16]  # the cells again, indexed [x, z, field of a ColumnBits]. Even a free slot has them
+    columns: Table[Int32]  # the cells again, as packed ColumnBits, indexed [x, z]. Even a free slot has them
     revision: int
     generation: int  # the cells may be written in place while it equals the scene's
 
@@ -99,7 +100,9 @@ class Scene(SolidTree):
     has_moved_solids: bool
     has_driven_solids: bool
     has_materials: bool  # on solids, or conveyors among the blocks
+    has_slipperiness: bool  # other than the ordinary
     has_speed_factors: bool
+    has_jump_factors: bool
     has_springs: bool
     has_bounces: bool
     has_lava: bool
@@ -150,13 +153,20 @@ def index_in_chunk(cell: Cell) -> int:
 @inline
 def column_index(x: int, z: int) -> int:
     mask = CHUNK_SIZE - 1
-    return 2 * ((x & mask) * CHUNK_SIZE + (z & mask))
+    return (x & mask) * CHUNK_SIZE + (z & mask)
 
 
 @inline
 def column_in(chunk: ChunkSlot, x: int, z: int) -> ColumnBits:
-    index = column_index(x, z)
-    return ColumnBits(chunk.columns[index], chunk.columns[index + 1])
+    packed = chunk.columns[column_index(x, z)]
+    return ColumnBits(packed & ALL_OF_COLUMN, packed >> CHUNK_SIZE & ALL_OF_COLUMN)
+
+
+@inline
+def packed_column(column: ColumnBits) -> int:
+    """`cubes` in the lower half of a signed Int32, and `others` in the upper."""
+    sign = 1 << CHUNK_SIZE - 1
+    return column.cubes | ((column.others ^ sign) - sign) * (ALL_OF_COLUMN + 1)
 
 
 @inline
@@ -260,16 +270,27 @@ def kind_at(scene: Scene, cell: Cell) -> BlockKind:
     return scene.kinds[block_at(scene, cell)]
 
 
-@helper
-def prefetch_cells(scene: Scene, feet: Vec3) -> None:
-    """Start fetching the cells around a body that will move soon. A scattered crowd waits for memory half the time."""
-    ground = cell_of(feet - Vec3(0.0, 0.5, 0.0))
+@inline
+def prefetch_blocks(scene: Scene, feet: Vec3, with_cells: bool) -> None:
+    """Start fetching the masks around a body that will move soon, and perhaps the cells under it.
+
+    A scattered crowd would wait for memory half the time.
+    """
+    low = cell_of(feet - Vec3(0.5, 0.5, 0.5))
+    _prefetch_columns(scene, low, with_cells)
+    if (low.x + 1) & (CHUNK_SIZE - 1) == 0 or (low.z + 1) & (CHUNK_SIZE - 1) == 0:
+        _prefetch_columns(scene, Cell(low.x + 1, low.y, low.z + 1), with_cells)
+
+
+@inline
+def _prefetch_columns(scene: Scene, ground: Cell, with_cells: bool) -> None:
     lower = find_chunk(scene.chunks, chunk_key(ground))
     upper = find_chunk(scene.chunks, chunk_key(Cell(ground.x, ground.y + 3, ground.z)))
-    for x in (math.floor(feet.x - 0.5), math.floor(feet.x + 0.5)):
-        lower.cells.prefetch(index_in_chunk(Cell(x, ground.y, ground.z)))
+    for x in (ground.x, ground.x + 1):
         lower.columns.prefetch(column_index(x, ground.z))
         upper.columns.prefetch(column_index(x, ground.z))
+        if with_cells:
+            lower.cells.prefetch(index_in_chunk(Cell(x, ground.y, ground.z)))
 
 
 @helper

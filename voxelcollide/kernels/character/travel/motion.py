@@ -7,7 +7,7 @@ from voxelcollide.kernels.character.effects import has_potion, plain_speed
 from voxelcollide.kernels.character.fields import FLYING, GLIDING, LEVITATION
 from voxelcollide.kernels.character.rates import Dynamics, advance
 from voxelcollide.kernels.character.state import Player
-from voxelcollide.kernels.character.surroundings import FRICTION_DEPTH, kind_below, speed_factor, spring_factor
+from voxelcollide.kernels.character.surroundings import slipperiness_underfoot, speed_factor, spring_factor
 from voxelcollide.kernels.core.limits import kept_to_speed
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
 from voxelcollide.kernels.core.vector import ZERO, Vec3, dot, horizontal, is_zero, with_y, within
@@ -55,9 +55,11 @@ def land_acceleration(player: Player, speed: float, slipperiness: float, on_grou
 def come_to_rest(player: Player) -> None:
     across = horizontal(player.velocity)
     up = player.velocity.y
-    if 0.0 < dot(across, across) < player.tuning.rest_speed_squared and not _keys_are_weak(player):
+    if (dot(across, across) > 0.0) & (dot(across, across) < player.tuning.rest_speed_squared) and not _keys_are_weak(
+        player
+    ):
         across = ZERO
-    if 0.0 < abs(up) < player.tuning.rest_speed and not _pull_is_weak(player):
+    if (abs(up) > 0.0) & (abs(up) < player.tuning.rest_speed) and not _pull_is_weak(player):
         up = 0.0
     player.velocity = with_y(across, up)
 
@@ -77,7 +79,7 @@ def _keys_are_weak(player: Player) -> bool:
     if walker.mode == FLYING:
         push = tuning.fly_acceleration * FLIGHT_DRAG
     elif not (walker.in_water or walker.in_lava):
-        slipperiness = kind_below(player, FRICTION_DEPTH).slipperiness if walker.on_ground else 1.0
+        slipperiness = slipperiness_underfoot(player)
         push = land_acceleration(player, plain_speed(player), slipperiness, walker.on_ground)
         push = push * slipperiness * tuning.horizontal_drag
     return 0.0 < push * player.key_strength < tuning.rest_speed
@@ -99,8 +101,13 @@ def _pull_is_weak(player: Player) -> bool:
 def move_freely(player: Player, wish: Vec3) -> None:
     if not within(wish, 2 * MAX_MOTION):  # a profile, effects and slippery ground can multiply to billions of blocks
         wish = kept_to_speed(wish)
-    # Minecraft drops a move that was cut down to almost nothing. That would also stop a player whose keys are weak.
-    move_by(player, wish, keeps_tiny_moves=within(horizontal(wish), TINY_MOVE) and _keys_are_weak(player))
+    move_by(player, wish, keeps_tiny_move(player, wish))
+
+
+@inline
+def keeps_tiny_move(player: Player, wish: Vec3) -> bool:
+    """Dropping it, as Minecraft does, would stop a player whose keys are weak."""
+    return within(horizontal(wish), TINY_MOVE) and _keys_are_weak(player)
 
 
 @inline

@@ -7,15 +7,14 @@ import math
 from voxelcollide.kernels.character.collision import turned
 from voxelcollide.kernels.character.controls import own_ticks
 from voxelcollide.kernels.character.effects import boosted_jump, has_gear, has_potion, level
-from voxelcollide.kernels.character.fields import LEATHER_BOOTS, LEVITATION
+from voxelcollide.kernels.character.fields import LEATHER_BOOTS, LEVITATION, Walker
 from voxelcollide.kernels.character.rates import Dynamics, advance
 from voxelcollide.kernels.character.state import Player
 from voxelcollide.kernels.character.surroundings import (
-    FRICTION_DEPTH,
     ground_speed,
     is_on_ladder,
     jump_factor,
-    kind_below,
+    slipperiness_underfoot,
     speed_factor,
 )
 from voxelcollide.kernels.character.travel.motion import (
@@ -40,6 +39,16 @@ JUST_JUMPED = 1e-9
 
 
 @inline
+def cool_down(player: Player) -> None:
+    player.walker.jump_cooldown = max(player.walker.jump_cooldown - 1, 0) * player.keys.jump
+
+
+@inline
+def may_jump(walker: Walker) -> bool:
+    return walker.on_ground & (walker.jump_cooldown == 0)
+
+
+@inline
 def jump(player: Player) -> None:
     walker = player.walker
     speed = boosted_jump(walker, float32(player.tuning.jump_speed * jump_factor(player)))
@@ -50,12 +59,18 @@ def jump(player: Player) -> None:
         walker.jump_time = 0.0 if player.tuning.tick_length == 1.0 else JUST_JUMPED
 
 
+@inline
+def push_off(player: Player, speed: float) -> tuple[float, float]:
+    """Let the keys accelerate it. Returns the slipperiness of its ground, and the drag that follows from that."""
+    slipperiness = slipperiness_underfoot(player)
+    accelerate(player, land_acceleration(player, speed, slipperiness, player.walker.on_ground))
+    return slipperiness, float32(slipperiness * player.tuning.horizontal_drag)
+
+
 @helper
 def walk(player: Player) -> None:
     walker, tuning = player.walker, player.tuning
-    slipperiness = kind_below(player, FRICTION_DEPTH).slipperiness if walker.on_ground else 1.0
-    drag = float32(slipperiness * tuning.horizontal_drag)
-    accelerate(player, land_acceleration(player, ground_speed(player), slipperiness, walker.on_ground))
+    slipperiness, drag = push_off(player, ground_speed(player))
     is_held = is_on_ladder(player)
     if is_held:
         _hold_ladder(player)

@@ -1,0 +1,36 @@
+"""Minecraft's sine and cosine, which come from a table of 65,536 float32 values.
+
+The table would crowd the cache, and the C library's sine is slow. A short series rounds to the very same values.
+"""
+
+from __future__ import annotations
+
+import math
+
+from voxelcollide.kernels.runtime import float32, inline
+
+TURN = 1 << 16  # steps
+HALF_TURN, QUARTER_TURN = TURN // 2, TURN // 4
+STEPS_PER_RADIAN = 10430.378350470453
+STEP = math.pi / HALF_TURN
+SINE_OF_PI = 1.2246467991473532e-16  # since pi is rounded
+# Of Taylor's series. With one term fewer, some entries would differ.
+S3, S5, S7, S9, S11, S13, S15 = ((-1) ** term / math.factorial(2 * term + 1) for term in range(1, 8))
+
+
+@inline
+def sine_and_cosine(angle: float) -> tuple[float, float]:
+    steps = angle * STEPS_PER_RADIAN
+    return _entry(int(steps) & (TURN - 1)), _entry(int(steps + QUARTER_TURN) & (TURN - 1))
+
+
+@inline
+def _entry(index: int) -> float:
+    if index == HALF_TURN:
+        return float32(SINE_OF_PI)
+    x = (QUARTER_TURN - abs(((index + QUARTER_TURN) & (TURN - 1)) - HALF_TURN)) * STEP  # within a quarter turn of 0
+    x2 = x * x
+    x4 = x2 * x2
+    # Estrin's scheme, whose parts need not wait for each other.
+    low, high = (1.0 + S3 * x2) + (S5 + S7 * x2) * x4, (S9 + S11 * x2) + (S13 + S15 * x2) * x4
+    return float32((low + high * (x4 * x4)) * x)
