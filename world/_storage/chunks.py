@@ -98,7 +98,9 @@ class Chunks:
             rehash(self._slots, slots)
         bounds = _extended(self._bounds, added)
         distinct = {id(cells): cells for cells in edit.changed.values()}
-        contents = {identity: _content(cells, kinds) for identity, cells in distinct.items()}
+        # In one piece: a crowd reads the masks of chunks all over the world, and each page costs it a wait.
+        masks = np.empty((len(distinct), *_COLUMNS_SHAPE), np.int32)
+        contents = {key: _content(cells, masks[index], kinds) for index, (key, cells) in enumerate(distinct.items())}
 
         def apply() -> None:
             if slots is not self._slots or bounds is not self._bounds:
@@ -217,8 +219,8 @@ def _extended(bounds: Box, keys: list[CellTuple]) -> Box:
     return bounds if encloses(bounds, added) else union(bounds, added)
 
 
-def _content(cells: Cells | None, kinds: Table[BlockKind]) -> _Content:
+def _content(cells: Cells | None, masks: NDArray[np.int32], kinds: Table[BlockKind]) -> _Content:
     if cells is None:
         return _Content(Table(UInt16), _NO_COLUMNS, 0, 0)
-    table, columns = Table(UInt16, cells), Table(Int32, np.empty(_COLUMNS_SHAPE, np.int32))
+    table, columns = Table(UInt16, cells), Table(Int32, masks)
     return _Content(table, columns, *summarize(kinds, table, columns))

@@ -61,24 +61,38 @@ def line_of_sight(keys: Keys) -> Vec3:
 
 
 @inline
+def facing_of(yaw: float) -> Vec3:
+    sine, cosine = sine_and_cosine(radians(yaw))
+    return Vec3(-sine, 0.0, cosine)
+
+
+@inline
 def read_keys(player: Player, is_slow: bool) -> None:
     keys = player.keys
-    heading = Vec3(float32(keys.left), 0.0, float32(keys.forward))
+    if (keys.forward == 1.0) & (keys.left == 0.0) and not (keys.use_item or is_slow):
+        player.heading = STRAIGHT_AHEAD
+    else:
+        player.heading = _heading_of(keys.left, keys.forward, keys.use_item, sneak_factor(player) if is_slow else 1.0)
+    player.key_strength = KEY_STRENGTH * (player.tuning.sneak_factor if is_slow else 1.0)
+    if keys.yaw != player.faced_yaw:
+        player.faced_yaw, player.facing = keys.yaw, facing_of(keys.yaw)
+
+
+@helper
+def _heading_of(left: float, forward: float, uses_item: bool, factor: float) -> Vec3:
+    heading = Vec3(float32(left), 0.0, float32(forward))
     is_diagonal = min(abs(heading.x), abs(heading.z)) > FAINTEST_KEY
     heading = _scaled(_onto_circle(heading) if is_diagonal else heading, KEY_STRENGTH)
-    if keys.use_item:
+    if uses_item:
         heading = _scaled(heading, ITEM_FACTOR)
-    if is_slow:
-        heading = _scaled(heading, sneak_factor(player))
+    if factor != 1.0:
+        heading = _scaled(heading, factor)
     if is_diagonal:
         heading = _onto_square(heading)
     elif abs(heading.x + heading.z) > FAINTEST_KEY:  # what `_onto_square` comes to along one axis
         size = abs(heading.x + heading.z)
         heading = _scaled(_scaled(heading, float32(1.0 / size)), size)
-    player.heading = heading / length(heading) if dot(heading, heading) > 1.0 else heading
-    player.key_strength = KEY_STRENGTH * (player.tuning.sneak_factor if is_slow else 1.0)
-    sine, cosine = sine_and_cosine(radians(keys.yaw))
-    player.facing = Vec3(-sine, 0.0, cosine)
+    return heading / length(heading) if dot(heading, heading) > 1.0 else heading
 
 
 @inline
@@ -107,6 +121,10 @@ def _onto_square(keys: Vec3) -> Vec3:
     unit = _scaled(keys, float32(1.0 / size))
     ratio = float32(min(abs(unit.x), abs(unit.z)) / max(abs(unit.x), abs(unit.z)))
     return _scaled(unit, min(float32(size * _size(Vec3(1.0, 0.0, ratio))), 1.0))
+
+
+# The commonest keys, whose heading is a long chain of roundings.
+STRAIGHT_AHEAD = _heading_of(0.0, 1.0, False, 1.0)
 
 
 @inline

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels.character.fields import SOME_BLOCK, Keys, Walker
@@ -61,6 +62,7 @@ class Player(Rider):
     velocity: Vec3
     heading: Vec3  # where the keys lead, at most 1 long
     facing: Vec3
+    faced_yaw: float  # that of `facing`, which is worked out anew only for another
     key_strength: float  # of a key that is fully pressed
     thrust: Vec3  # what keys and currents have added to the velocity in this tick
     gravity: float  # in this tick
@@ -78,6 +80,7 @@ def set_up(player: Player, probe: Nearby, scene: Scene) -> Player:
     """Every kernel makes its player by `set_up(local(Player), local(Nearby), scene)`, and then begins each tick."""
     player.probe = probe
     player.scene = probe.scene = scene
+    player.faced_yaw = math.inf
     return player
 
 

@@ -151,6 +151,13 @@ def begin_tick(
 
 @helper
 def run_tick(player: Player, seen: Table[SolidPose]) -> tuple[Vec3, Vec3]:
+    """Returns the new position and velocity."""
+    return run_tick_inline(player, seen)
+
+
+@inline
+def run_tick_inline(player: Player, seen: Table[SolidPose]) -> tuple[Vec3, Vec3]:
+    """For the loop over a crowd, where the compiler can then use what `begin_tick` has just set."""
     is_crushed = follow_ground(player, seen)
     if is_crushed or not tick_plainly(player):
         _tick_in_general(player, is_crushed)

@@ -7,6 +7,7 @@ import math
 from voxelcollide.kernels.character.fields import CRAWLING, CROUCHING
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import (
+    NOWHERE,
     Box,
     Cell,
     Vec3,
@@ -19,7 +20,16 @@ from voxelcollide.kernels.core.vector import (
 )
 from voxelcollide.kernels.entities.crowd import POSE_WORD, WALKER_WORDS, collider_of, interact
 from voxelcollide.kernels.entities.fields import NONE, POSED, TRIGGER, WALKER, Crowd, Filter
-from voxelcollide.kernels.geometry.broad_phase import INDEX_MASK, Grid, IndexPair, entry_of, packed, unpacked
+from voxelcollide.kernels.geometry.broad_phase import (
+    INDEX_MASK,
+    Grid,
+    IndexPair,
+    entry_of,
+    has_usual_size,
+    layout_of_grid,
+    packed,
+    unpacked,
+)
 from voxelcollide.kernels.geometry.convex.contact import Overlap, depth_inside, overlap_exceeds, penetration
 from voxelcollide.kernels.geometry.convex.pair import meeting_box
 from voxelcollide.kernels.geometry.convex.shape import are_boxes
@@ -71,12 +81,16 @@ def read_loose_bounds(crowd: Crowd, rows: Table[int], boxes: Table[Box]) -> None
 
 @kernel
 def hash_colliders(grid: Grid, crowd: Crowd, rows: Table[int], are_alike: bool, entries: Table[int]) -> None:
-    positions = crowd.positions
-    box = _any_pose(crowd, rows[0])
+    positions, flags, colliders = crowd.positions, crowd.flags, crowd.colliders
+    layout, box, known = layout_of_grid(grid), NOWHERE, NONE
+    is_usual = False
     for index in range(len(rows)):
-        if not are_alike:
-            box = _any_pose(crowd, rows[index])
-        entries[index] = entry_of(grid, box, box.low + positions[rows[index]])
+        row = rows[index]
+        shape = 0 if are_alike else 2 * colliders[row] + (flags[row] & POSED != 0)
+        if shape != known:
+            box, known = _any_pose(crowd, row), shape
+            is_usual = has_usual_size(grid, box)
+        entries[index] = entry_of(layout, is_usual, box.low + positions[row])
 
 
 @kernel

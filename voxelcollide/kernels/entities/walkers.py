@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from typing import Annotated
+
+from voxelcollide.kernels.character.controls import facing_of
 from voxelcollide.kernels.character.riding import follow_solids
 from voxelcollide.kernels.character.state import Player, set_up
-from voxelcollide.kernels.character.tick import begin_tick, run_tick
+from voxelcollide.kernels.character.tick import begin_tick, run_tick_inline
 from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero, length
 from voxelcollide.kernels.entities.crowd import WALKER_WORDS, entity_layers, is_ticking
 from voxelcollide.kernels.entities.draft import copy_rows
 from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, FOLLOWING, FROZEN, Crowd
 from voxelcollide.kernels.entities.past import Past, recall_moved, seen_by
 from voxelcollide.kernels.navigation.guide import NO_LEG, is_at_goal, keys_by_guide, leg_to_follow, prefetch_legs
-from voxelcollide.kernels.runtime import Table, helper, inline, kernel, local
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.nearby import Nearby
-from voxelcollide.kernels.scene.records import Scene, cell_of, chunk_key, hash_of, prefetch_blocks
+from voxelcollide.kernels.scene.records import Scene, prefetch_blocks, prefetch_slots
 
 CACHE_LINE = 8  # words
 BATCH = 16  # walkers whose blocks are fetched together
@@ -22,6 +25,10 @@ LOOK_AHEAD = RUN + 2  # walkers
 # Our own limit on the sum of all pushes, so that a pile spreads rather than explodes.
 MAX_PUSH = 0.15
 LONGEST_FRAME = 20  # in 1/20 s
+
+
+class _Batch(Record):
+    facings: Annotated[Table[Vec3], BATCH]
 
 
 @kernel
@@ -37,13 +44,13 @@ def tick_all(
 ) -> None:
     """Copy the walkers in `rows` into the draft, and push and tick them there. `pushes` is by row, or empty."""
     player = set_up(local(Player), local(Nearby), scene)
-    copied = 0
+    batch, copied = local(_Batch), 0
     for index in range(len(rows)):
         if index % BATCH == 0:
-            _prefetch_blocks(scene, before.positions, rows, index)
+            _prepare(batch, scene, before, rows, index)
             if has_followers:
                 _prefetch_guides(before, rows.part(index, min(BATCH, len(rows) - index)))
-        _prefetch_row(before, after, rows[min(index + LOOK_AHEAD, len(rows) - 1)])
+        _prefetch_row(before, after, pushes, rows[min(index + LOOK_AHEAD, len(rows) - 1)])
         row = rows[index]
         if index == copied:
             copied += _copy_run(after, rows.part(index, min(RUN, len(rows) - index)))
@@ -64,6 +71,7 @@ def tick_all(
             after.positions[row],
             after.velocities[row],
         )
+        player.faced_yaw, player.facing = player.keys.yaw, batch.facings[index % BATCH]
         if after.flags[row] & DRIVEN:
             _carry(player, after, row)
         else:
@@ -81,19 +89,20 @@ def _copy_run(draft: Crowd, rows: Table[int]) -> int:
 
 
 @helper
-def _prefetch_blocks(scene: Scene, positions: Table[Vec3], rows: Table[int], first: int) -> None:
-    """Fetch the cells of this batch, and the slots of the next one's chunks.
+def _prepare(batch: _Batch, scene: Scene, crowd: Crowd, rows: Table[int], first: int) -> None:
+    """Fetch the blocks of this batch, and the slots of the next one's chunks. Meanwhile, work out where each faces.
 
     Even a prefetch waits for its address to be translated. In a tight loop those waits overlap.
     """
+    positions = crowd.positions
     for index in range(first + BATCH, min(first + 2 * BATCH, len(rows))):
-        slot = hash_of(chunk_key(cell_of(positions[rows[index]]))) & (len(scene.chunks) - 1)
-        scene.chunks.prefetch(slot)
-        scene.chunks.prefetch(slot + 1)
+        prefetch_slots(scene, positions[rows[index]])
         positions.prefetch(rows[index] + BATCH)
+        crowd.keys.prefetch(rows[index])
     feels_ground = scene.has_slipperiness | scene.has_speed_factors | scene.has_bounces | scene.has_materials
     for index in range(first, min(first + BATCH, len(rows))):
         prefetch_blocks(scene, positions[rows[index]], feels_ground)
+        batch.facings[index - first] = facing_of(crowd.keys[rows[index]].yaw)
 
 
 @helper
@@ -105,7 +114,7 @@ def _prefetch_guides(crowd: Crowd, rows: Table[int]) -> None:
 
 
 @inline
-def _prefetch_row(before: Crowd, after: Crowd, row: int) -> None:
+def _prefetch_row(before: Crowd, after: Crowd, pushes: Table[Vec3], row: int) -> None:
     """The columns are too many for the processor to follow by itself."""
     for word in range(0, WALKER_WORDS, CACHE_LINE):
         before.walker_words.prefetch(row * WALKER_WORDS + word)
@@ -115,7 +124,11 @@ def _prefetch_row(before: Crowd, after: Crowd, row: int) -> None:
     before.velocities.prefetch(row)
     after.velocities.prefetch(row)
     after.positions.prefetch(row)
-    after.keys.prefetch(row)
+    after.flags.prefetch(row)
+    before.flags.prefetch(row)
+    after.profiles.prefetch(row)
+    after.filters.prefetch(row)
+    pushes.prefetch(row)
     after.physics.prefetch(row)
 
 
@@ -136,7 +149,7 @@ def _tick(player: Player, crowd: Crowd, row: int) -> None:
         guide = crowd.guides[crowd.followed[row]]
         leg = leg_to_follow(guide, player)
         player.keys = crowd.keys[row] = keys_by_guide(guide, player, leg, player.keys.yaw)
-    crowd.positions[row], crowd.velocities[row] = run_tick(player, seen_by(player))
+    crowd.positions[row], crowd.velocities[row] = run_tick_inline(player, seen_by(player))
     if crowd.flags[row] & FOLLOWING:
         has_arrived = is_at_goal(crowd.guides[crowd.followed[row]], leg, crowd.positions[row])
         crowd.flags[row] = crowd.flags[row] & ~ARRIVED | ARRIVED * has_arrived

@@ -60,6 +60,15 @@ class Grid(Record):
     sorted_entries: Table[int]  # of the usual boxes, and a WINDOW of NO_ENTRY
 
 
+class GridLayout(NamedTuple):
+    """How a grid maps points to buckets. As a value it stays in registers, while a record is read after each write."""
+
+    scale: Vec3  # steps per block
+    mask: int  # of the buckets
+    y_stride: int
+    z_stride: int
+
+
 class IndexPair(NamedTuple):
     first: int
     second: int
@@ -84,15 +93,24 @@ def unpacked(pair: int) -> IndexPair:
 
 
 @inline
-def _steps_to(grid: Grid, point: Vec3) -> Cell:
-    scale = grid.scale * STEPS
+def layout_of_grid(grid: Grid) -> GridLayout:
+    return GridLayout(grid.scale * STEPS, _bucket_count(grid) - 1, grid.y_stride, grid.z_stride)
+
+
+@inline
+def _steps_to(layout: GridLayout, point: Vec3) -> Cell:
+    scale = layout.scale
     return Cell(math.floor(point.x * scale.x), math.floor(point.y * scale.y), math.floor(point.z * scale.z))
 
 
 @inline
-def cell_in(grid: Grid, point: Vec3) -> Cell:
-    steps = _steps_to(grid, point)
+def _cell_at(steps: Cell) -> Cell:
     return Cell(steps.x >> STEP_BITS, steps.y >> STEP_BITS, steps.z >> STEP_BITS)
+
+
+@inline
+def cell_in(grid: Grid, point: Vec3) -> Cell:
+    return _cell_at(_steps_to(layout_of_grid(grid), point))
 
 
 @inline
@@ -102,18 +120,23 @@ def _bucket_count(grid: Grid) -> int:
 
 @inline
 def bucket_of(grid: Grid, cell: Cell) -> int:
-    mask = _bucket_count(grid) - 1
-    return (cell.x + (cell.y & mask) * grid.y_stride + (cell.z & mask) * grid.z_stride) & mask
+    return _bucket_in(layout_of_grid(grid), cell)
 
 
 @inline
-def _rounded(grid: Grid, corner: Vec3) -> int:
-    x, y, z = _steps_to(grid, corner)
+def _bucket_in(layout: GridLayout, cell: Cell) -> int:
+    mask = layout.mask
+    return (cell.x + (cell.y & mask) * layout.y_stride + (cell.z & mask) * layout.z_stride) & mask
+
+
+@inline
+def _rounded(steps: Cell) -> int:
+    x, y, z = steps
     return (x + ((y & CORNER_MASK) << AXIS_BITS) + ((z & CORNER_MASK) << 2 * AXIS_BITS)) & CORNER_MASK
 
 
 @inline
-def _is_usual(grid: Grid, box: Box) -> bool:
+def has_usual_size(grid: Grid, box: Box) -> bool:
     size = box.high - box.low
     return not_above(grid.smallest, size) & not_above(size, grid.largest)
 
@@ -123,7 +146,7 @@ def lay_out(grid: Grid, samples: Table[Box], least_cell: float) -> None:
     """Choose the cells. Every box that will be stored has the size of one of the `samples`."""
     size = Vec3(least_cell, least_cell, least_cell)
     for box in samples:
-        if _is_usual(grid, box):
+        if has_usual_size(grid, box):
             size = maximum(size, box.high - box.low)
     # A cell is a step larger than its boxes, since rounding can move two corners a step further apart.
     cell = (size + Vec3(CELL_MARGIN, CELL_MARGIN, CELL_MARGIN)) * (STEPS / (STEPS - 1))
@@ -133,17 +156,19 @@ def lay_out(grid: Grid, samples: Table[Box], least_cell: float) -> None:
 
 
 @inline
-def entry_of(grid: Grid, sample: Box, corner: Vec3) -> int:
-    """For a box of the sample's size, whose lowest corner is `corner`."""
-    if not _is_usual(grid, sample):
-        return packed(_bucket_count(grid), 0)
-    return packed(bucket_of(grid, cell_in(grid, corner)), _rounded(grid, corner))
+def entry_of(layout: GridLayout, is_usual: bool, corner: Vec3) -> int:
+    """For a box whose lowest corner is `corner`."""
+    if not is_usual:
+        return packed(layout.mask + 1, 0)
+    steps = _steps_to(layout, corner)
+    return packed(_bucket_in(layout, _cell_at(steps)), _rounded(steps))
 
 
 @kernel
 def hash_boxes(grid: Grid, boxes: Table[Box], entries: Table[int]) -> None:
+    layout = layout_of_grid(grid)
     for index in range(len(boxes)):
-        entries[index] = entry_of(grid, boxes[index], boxes[index].low)
+        entries[index] = entry_of(layout, has_usual_size(grid, boxes[index]), boxes[index].low)
 
 
 @kernel

@@ -15,7 +15,7 @@ from voxelcollide.kernels.scene.cubes import (
     floor_of,
     layers_in_line,
     layers_of,
-    nearest_layer,
+    nearest_level,
     read_cubes,
     room_along_x,
     room_along_y,
@@ -39,6 +39,8 @@ def route_among_cubes(mover: Mover, wish: Vec3, history: int) -> tuple[bool, Vec
     """Whether this path can tell where a short move ends, and if so its offset."""
     if not is_among_cubes(mover, wish):
         return False, ZERO
+    if mover.cubes.bits == 0:
+        return not has_tiny_part(wish), wish + ZERO
     offset = _collide(mover, mover.body, wish)
     is_landing = (wish.y <= -TOUCH) & (offset.y != wish.y)
     if has_tiny_part(wish) and not is_landing:  # only a landing shows that the body comes up against a box
@@ -49,8 +51,8 @@ def route_among_cubes(mover: Mover, wish: Vec3, history: int) -> tuple[bool, Vec
 @inline
 def stands_on_cube(near: Nearby, at: Vec3) -> bool:
     box = shifted(near.body, at)
-    layer = nearest_layer(near, box.low.y)
-    room = box.low.y - floor_of(near, layer)
+    layer, level = nearest_level(near, box.low.y)
+    room = box.low.y - level
     return (room >= -TOUCH) & (room <= SKIN) & (layers_in_line(near.cubes, box, TOUCH) & top_bit_below(layer) != 0)
 
 

@@ -38,6 +38,9 @@ EACH_COLUMN = sum(1 << COLUMN_BITS * index for index in range(4))
 NORTH, WEST = COLUMN | COLUMN << COLUMN_BITS, COLUMN | COLUMN << 2 * COLUMN_BITS
 SOUTH, EAST = NORTH << 2 * COLUMN_BITS, WEST << COLUMN_BITS
 
+# Adding this and taking it away rounds to a whole number, sooner than a way through an integer does.
+ROUNDER = 1.5 * 2.0**52
+
 NO_CUBE, ONE_CUBE, IN_DOUBT = range(3)
 
 
@@ -101,7 +104,7 @@ def read_cubes(near: Nearby, needed: Box, snap_down: float) -> bool:
         seam_z=(low.z + 1) - near.origin.z,
         bits=west & WEST | (east & WEST) << COLUMN_BITS,
     )
-    near.has_cubes, near.clear_place = _is_clear(near, near.body), near.origin
+    near.has_cubes, near.clear_place = near.cubes.bits == 0 or _is_clear(near, near.body), near.origin
     return near.has_cubes
 
 
@@ -150,23 +153,24 @@ def floor_of(near: Nearby, layer: int) -> float:
 
 
 @inline
-def nearest_layer(near: Nearby, height: float) -> int:
-    """The layer whose underside is nearest."""
-    return math.floor(height + (near.origin.y + 0.5)) - near.cubes.first.y
+def nearest_level(near: Nearby, height: float) -> tuple[int, float]:
+    """The layer whose underside is nearest, and `floor_of` it."""
+    level = (height + near.origin.y + ROUNDER) - ROUNDER
+    return int(level) - near.cubes.first.y, level - near.origin.y
 
 
 @inline
 def first_layer(near: Nearby, bottom: float, depth: float) -> int:
     """The lowest layer that a box with this bottom is in by more than `depth`."""
-    layer = nearest_layer(near, bottom)
-    return layer - (bottom - floor_of(near, layer) < -depth)
+    layer, level = nearest_level(near, bottom)
+    return layer - (bottom - level < -depth)
 
 
 @inline
 def _end_layer(near: Nearby, top: float, depth: float) -> int:
     """The layer above the highest that a box with this top is in by more than `depth`."""
-    layer = nearest_layer(near, top)
-    return layer + (floor_of(near, layer) - top < -depth)
+    layer, level = nearest_level(near, top)
+    return layer + (level - top < -depth)
 
 
 @inline

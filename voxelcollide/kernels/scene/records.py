@@ -44,8 +44,8 @@ class ChunkSlot(Record):
     overhangs: UInt16  # those of all its kinds of block
     layers: Int32  # above this many, every cell is air
     key: Cell
+    columns: Table[Int32]  # the cells as packed ColumnBits, indexed [x, z]. Even a free slot has them
     cells: Table[UInt16]  # indexed [x, y, z]
-    columns: Table[Int32]  # the cells again, as packed ColumnBits, indexed [x, z]. Even a free slot has them
     revision: int
     generation: int  # the cells may be written in place while it equals the scene's
 
@@ -268,6 +268,16 @@ def block_at(scene: Scene, cell: Cell) -> int:
 @helper
 def kind_at(scene: Scene, cell: Cell) -> BlockKind:
     return scene.kinds[block_at(scene, cell)]
+
+
+@inline
+def prefetch_slots(scene: Scene, feet: Vec3) -> None:
+    """Start fetching the slots that `prefetch_blocks` will probably look at."""
+    low = cell_of(feet - Vec3(0.5, 0.5, 0.5))
+    for y in (low.y, low.y + 3):
+        slot = hash_of(chunk_key(Cell(low.x, y, low.z))) & (len(scene.chunks) - 1)
+        scene.chunks.prefetch(slot)
+        scene.chunks.prefetch(slot + 1)
 
 
 @inline
