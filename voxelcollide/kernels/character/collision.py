@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.character.fields import FLYING
+from voxelcollide.kernels.character.fields import FLYING, Walker
+from voxelcollide.kernels.character.footing import BOUNCE_DEPTH
 from voxelcollide.kernels.character.state import Player, as_support
 from voxelcollide.kernels.character.surroundings import (
-    BOUNCE_DEPTH,
-    box_under,
     box_underfoot,
     enter_liquid,
     kind_below,
@@ -37,6 +36,8 @@ SMALLEST_MOVE_SQUARED = 1e-7
 WALL_LOSS = float32(1e-5)
 GLANCING_COSINE = math.cos(math.radians(8.0))
 
+CLOSE_CALL = 1e-9  # far more than rounding
+
 
 @inline
 def turned(keys: Vec3, facing: Vec3) -> Vec3:
@@ -61,12 +62,8 @@ def move_by(player: Player, wish: Vec3, keeps_tiny_moves: bool) -> MoveOutcome:
     moved = outcome.at - player.start
     stays = is_dropped(wish, moved) and not (outcome.on_triangles or keeps_tiny_moves)
     player.position = kept_in_world(player.position + (player.start if stays else outcome.at))
-    meet_walls(player, outcome, wish, moved)
-    was_on_ground = walker.on_ground
-    meet_ground(player, outcome, wish, moved, player.trusts_support)
-    if not walker.in_water:
-        walker.in_water = enter_liquid(player, WATER) >= 0.0
-    end_fall(player, outcome, moved, was_on_ground)
+    _meet_walls(player, outcome, wish, moved)
+    _meet_ground(player, outcome, wish, moved)
     return outcome
 
 
@@ -92,54 +89,65 @@ def _stands_on_platform(player: Player) -> bool:
 
 
 @inline
-def meet_walls(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) -> None:
-    player.walker.hit_wall = player.walker.ran_into_wall = False
-    if not outcome.hit_wall:
-        return
-    lost = horizontal(wish - moved)
-    velocity = player.velocity
-    lost = Vec3(lost.x if abs(lost.x) >= WALL_LOSS else 0.0, 0.0, lost.z if abs(lost.z) >= WALL_LOSS else 0.0)
-    if is_zero(lost):
-        return
-    player.walker.hit_wall = True
-    player.walker.ran_into_wall = not _is_glancing(player, horizontal(moved) / player.tuning.tick_length)
-    if outcome.on_triangles:  # the wall can stand at any angle
-        player.velocity = onto_plane(velocity, normalized(lost))
-    else:
-        player.velocity = Vec3(velocity.x if lost.x == 0.0 else 0.0, velocity.y, velocity.z if lost.z == 0.0 else 0.0)
+def _meet_walls(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) -> None:
+    walker, lost = player.walker, lost_to_walls(wish, moved)
+    walker.hit_wall = outcome.hit_wall and not is_zero(lost)
+    walker.ran_into_wall = walker.hit_wall and not is_glancing(
+        turned(player.heading, player.facing), horizontal(moved) / player.tuning.tick_length
+    )
+    if walker.hit_wall and outcome.on_triangles:  # the wall can stand at any angle
+        player.velocity = onto_plane(player.velocity, normalized(lost))
+    elif walker.hit_wall:
+        player.velocity = stopped_by_walls(player.velocity, lost)
+
+
+@inline
+def lost_to_walls(wish: Vec3, moved: Vec3) -> Vec3:
+    lost = wish - moved
+    return Vec3(lost.x if abs(lost.x) >= WALL_LOSS else 0.0, 0.0, lost.z if abs(lost.z) >= WALL_LOSS else 0.0)
+
+
+@inline
+def stopped_by_walls(velocity: Vec3, lost: Vec3) -> Vec3:
+    return Vec3(velocity.x if lost.x == 0.0 else 0.0, velocity.y, velocity.z if lost.z == 0.0 else 0.0)
 
 
 @helper
-def _is_glancing(player: Player, moved: Vec3) -> bool:
-    heading = turned(player.heading, player.facing)
+def is_glancing(heading: Vec3, moved: Vec3) -> bool:
     if min(dot(heading, heading), dot(moved, moved)) < WALL_LOSS:
         return False
+    # All but the closest cases are settled with no root and no division.
+    aligned, limit = dot(heading, moved), GLANCING_COSINE * GLANCING_COSINE * dot(heading, heading) * dot(moved, moved)
+    if abs(aligned * abs(aligned) - limit) > limit * CLOSE_CALL:
+        return aligned * abs(aligned) > limit
     return dot(normalized(heading), normalized(moved)) > GLANCING_COSINE
 
 
 @inline
-def meet_ground(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3, trusts_support: bool) -> None:
+def _meet_ground(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) -> None:
     walker = player.walker
     support = NO_SOURCE
-    walker.on_ground = outcome.on_ground if trusts_support else outcome.stopped_vertically & (wish.y < 0.0)
+    was_on_ground = player.walker.on_ground
+    walker.on_ground = outcome.on_ground if player.trusts_support else outcome.stopped_vertically and wish.y < 0.0
     walker.hit_ceiling = hits_ceiling(outcome, wish)
     if walker.on_ground:
-        support = player.ground if outcome.on_triangles else box_underfoot(player)
+        support = player.ground if outcome.on_triangles else box_underfoot(player, ZERO)
         if support.block == AIR and support.solid == NO_SOLID:
-            support = box_under(player, -horizontal(moved))
+            support = box_underfoot(player, -horizontal(moved))
         walker.jump_time = 0.0
     walker.support = as_support(support)
     walker.ground_normal = (outcome.ground_normal + ZERO if outcome.on_ground else UP) if walker.on_ground else ZERO
-
-
-@inline
-def end_fall(player: Player, outcome: MoveOutcome, moved: Vec3, was_on_ground: bool) -> None:
-    """Count the fall, and end it if the move was stopped."""
-    walker = player.walker
-    fallen = 0.0 if walker.in_water else walker.fall_distance + max(-moved.y, 0.0)
-    walker.landed_fall = fallen if walker.on_ground and not was_on_ground else 0.0
-    walker.fall_distance = 0.0 if walker.on_ground else fallen
+    if not walker.in_water:
+        walker.in_water = enter_liquid(player, WATER) >= 0.0
+    count_fall(walker, moved, was_on_ground)
     if outcome.stopped_vertically:
         may_bounce = player.scene.has_bounces and player.velocity.y < 0.0 and not player.keys.sneak
         bounce = kind_below(player, BOUNCE_DEPTH).bounce if may_bounce else 0.0
         player.velocity = with_y(player.velocity, -player.velocity.y * bounce + 0.0)
+
+
+@inline
+def count_fall(walker: Walker, moved: Vec3, was_on_ground: bool) -> None:
+    fallen = 0.0 if walker.in_water else walker.fall_distance + max(-moved.y, 0.0)
+    walker.landed_fall = fallen if walker.on_ground and not was_on_ground else 0.0
+    walker.fall_distance = 0.0 if walker.on_ground else fallen

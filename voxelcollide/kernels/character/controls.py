@@ -69,13 +69,17 @@ def facing_of(yaw: float) -> Vec3:
 @inline
 def read_keys(player: Player, is_slow: bool) -> None:
     keys = player.keys
-    if (keys.forward == 1.0) & (keys.left == 0.0) and not (keys.use_item or is_slow):
-        player.heading = STRAIGHT_AHEAD
-    else:
-        player.heading = _heading_of(keys.left, keys.forward, keys.use_item, sneak_factor(player) if is_slow else 1.0)
+    player.heading = heading_of(keys, sneak_factor(player) if is_slow else 1.0)
     player.key_strength = KEY_STRENGTH * (player.tuning.sneak_factor if is_slow else 1.0)
-    if keys.yaw != player.faced_yaw:
-        player.faced_yaw, player.facing = keys.yaw, facing_of(keys.yaw)
+    player.facing = facing_of(keys.yaw)
+
+
+@inline
+def heading_of(keys: Keys, factor: float) -> Vec3:
+    """Where the keys lead, as (left, 0, forward). `factor` is that of a sneak, or 1."""
+    if (keys.forward == 1.0) & (keys.left == 0.0) & (factor == 1.0) and not keys.use_item:
+        return STRAIGHT_AHEAD
+    return _heading_of(keys.left, keys.forward, keys.use_item, factor)
 
 
 @helper
@@ -85,8 +89,7 @@ def _heading_of(left: float, forward: float, uses_item: bool, factor: float) -> 
     heading = _scaled(_onto_circle(heading) if is_diagonal else heading, KEY_STRENGTH)
     if uses_item:
         heading = _scaled(heading, ITEM_FACTOR)
-    if factor != 1.0:
-        heading = _scaled(heading, factor)
+    heading = _scaled(heading, factor)
     if is_diagonal:
         heading = _onto_square(heading)
     elif abs(heading.x + heading.z) > FAINTEST_KEY:  # what `_onto_square` comes to along one axis

@@ -1,80 +1,211 @@
 """A shortcut for the commonest tick: upright and on foot among whole cubes, with no effects, at Minecraft's rate.
 
-It takes the steps of `tick.py` in their order, and leaves out those that could do nothing there: liquids, ladders,
-poses and the blocks that act on a body. So the result is the same to the bit.
+It applies the rules of `tick.py` in their order, and leaves out those that could do nothing there: liquids, ladders,
+poses and the blocks that act on a body. So the result is the same to the bit. It writes nothing until it is sure.
+
+It comes in two halves, so that a crowd can fetch the blocks of many walkers between them.
 """
 
 from __future__ import annotations
 
-from voxelcollide.kernels.character.collision import end_fall, is_dropped, meet_ground, meet_walls
-from voxelcollide.kernels.character.controls import held_keys, read_keys, update_sprint
-from voxelcollide.kernels.character.effects import plain_speed
-from voxelcollide.kernels.character.fields import SNEAK_KEY
-from voxelcollide.kernels.character.state import Player
-from voxelcollide.kernels.character.surroundings import speed_factor, spring_factor
-from voxelcollide.kernels.character.travel.motion import add_lift, come_to_rest, keeps_tiny_move, slow_down
-from voxelcollide.kernels.character.travel.walking import cool_down, jump, may_jump, push_off
+from typing import NamedTuple
+
+from voxelcollide.kernels.character.collision import (
+    count_fall,
+    is_dropped,
+    is_glancing,
+    lost_to_walls,
+    stopped_by_walls,
+    turned,
+)
+from voxelcollide.kernels.character.controls import KEY_STRENGTH, facing_of, heading_of, held_keys
+from voxelcollide.kernels.character.fields import SNEAK_KEY, SOME_BLOCK, STANDING, Keys, Walker
+from voxelcollide.kernels.character.footing import (
+    BOUNCE_DEPTH,
+    ORDINARY_GRIP,
+    Stance,
+    jump_factor_at,
+    kind_under,
+    slipperiness_at,
+    speed_factor_at,
+    support_probe,
+)
+from voxelcollide.kernels.character.state import Player, Tuning, stance_of
+from voxelcollide.kernels.character.travel.motion import is_creeping, is_hovering, is_weak, land_acceleration
+from voxelcollide.kernels.character.travel.walking import JUMP_COOLDOWN, cooled_down, jumped
+from voxelcollide.kernels.core.limits import kept_to_speed
 from voxelcollide.kernels.core.tolerances import LEG, MAX_COORDINATE
-from voxelcollide.kernels.core.vector import ZERO, Vec3, within
+from voxelcollide.kernels.core.vector import UP, ZERO, Box, Vec3, horizontal, is_zero, shifted, swept, with_y, within
 from voxelcollide.kernels.movement.box_path import AIRBORNE, GROUNDED
 from voxelcollide.kernels.movement.cube_path import route_among_cubes
-from voxelcollide.kernels.movement.move import box_outcome
-from voxelcollide.kernels.runtime import inline
+from voxelcollide.kernels.movement.move import box_outcome, hits_ceiling
+from voxelcollide.kernels.movement.stride import with_slopes
+from voxelcollide.kernels.runtime import float32, inline
+from voxelcollide.kernels.scene.cubes import IN_DOUBT, NO_CUBE, ONE_CUBE, cube_underfoot, cubes_of, is_clear
+from voxelcollide.kernels.scene.nearby import Cubes, upright_box
+from voxelcollide.kernels.scene.records import CUBE_LAYER, NO_SOLID, NO_SOURCE, Scene, Source
+from voxelcollide.kernels.scene.window import (
+    NOT_CUBES,
+    Stack,
+    Window,
+    is_intruded,
+    is_small,
+    read_window,
+    stack_of,
+    window_around,
+)
+
+TICKED, NOT_AMONG_CUBES, DECLINED = range(3)
+
+
+class Foothold(NamedTuple):
+    slipperiness: float
+    jump_factor: float
+
+
+class Intent(NamedTuple):
+    """The first half: what the keys make of a tick."""
+
+    is_plain: bool
+    wish: Vec3
+    window: Window  # around the move
+    heading: Vec3  # in the world's axes
+    drag: float
+    sprinting: bool
+    jump_cooldown: int
+    has_jumped: bool
+
+
+ORDINARY_GROUND = Foothold(ORDINARY_GRIP, 1.0)
 
 
 @inline
 def tick_plainly(player: Player) -> bool:
-    """Returns whether it could. If not, the player is as it was."""
-    walker = player.walker
-    if not _is_plain(player):
+    """Returns whether it could."""
+    scene, tuning, walker, keys = player.scene, player.tuning, player.walker, player.keys
+    mask = player.filter.layers.world_mask
+    if player.shuns_cubes or not is_plain(scene, tuning, walker, keys, mask):
         return False
-    velocity, sprinting = player.velocity, walker.sprinting
-    jump_cooldown, jump_time = walker.jump_cooldown, walker.jump_time
-    update_sprint(player, False)
-    read_keys(player, False)
-    cool_down(player)
-    come_to_rest(player)
-    if player.keys.jump & may_jump(walker):
-        jump(player)
-    drag = push_off(player, plain_speed(player))[1]
-    wish = player.velocity
-    if within(wish, LEG):
-        is_known, offset = route_among_cubes(player, wish, GROUNDED if walker.on_ground else AIRBORNE)
-        if is_known:
-            _finish(player, wish, offset, drag)
-            return True
-        player.shuns_cubes = not player.has_cubes
-    player.velocity, player.thrust, walker.sprinting = velocity, ZERO, sprinting
-    walker.jump_cooldown, walker.jump_time = jump_cooldown, jump_time
-    return False
+    foothold = foothold_at(scene, stance_of(player), keys) if walker.on_ground else ORDINARY_GROUND
+    intent = intend(scene, tuning, walker, keys, foothold, player.position, player.velocity)
+    if not intent.is_plain:
+        return False
+    stack = stack_of(scene, intent.window)
+    answer, position, velocity = carry_out(scene, tuning, walker, keys, mask, intent, stack, player.position)
+    player.shuns_cubes = answer == NOT_AMONG_CUBES
+    if answer == TICKED:
+        player.position, player.velocity = position, velocity
+    return answer == TICKED
 
 
 @inline
-def _is_plain(player: Player) -> bool:
-    walker, scene = player.walker, player.scene
-    is_upright = walker.mode | walker.pose | walker.held & SNEAK_KEY | player.keys.sneak == 0
+def is_plain(scene: Scene, tuning: Tuning, walker: Walker, keys: Keys, world_mask: int) -> bool:
+    """Whether nothing in a walker rules the shortcut out."""
+    is_upright = walker.mode | walker.pose | walker.held & SNEAK_KEY | keys.sneak == 0
     has_effects = walker.potions | walker.gear | walker.sprint_tap | walker.jump_tap != 0
     is_held = walker.in_water | walker.in_lava | walker.climbing | walker.entangled | walker.crushed
-    is_on_solid = walker.support.solid | walker.pressed_solid != 0
-    is_at_rate = player.tuning.tick_length == 1.0
-    if not (is_upright & is_at_rate) or has_effects | is_held | is_on_solid | scene.shuns_shortcuts:
+    is_on_solid = walker.support.solid | walker.pressed_solid != NO_SOLID
+    if not is_upright or has_effects | is_held | is_on_solid | scene.shuns_shortcuts:
         return False
-    return scene.block_bounds.low.x < scene.block_bounds.high.x and within(player.position, MAX_COORDINATE - 2 * LEG)
+    return tuning.tick_length == 1.0 and world_mask & CUBE_LAYER != 0
 
 
 @inline
-def _finish(player: Player, wish: Vec3, offset: Vec3, drag: float) -> None:
-    walker = player.walker
+def foothold_at(scene: Scene, stance: Stance, keys: Keys) -> Foothold:
+    return Foothold(
+        slipperiness_at(scene, stance), jump_factor_at(scene, stance) if scene.has_jump_factors and keys.jump else 1.0
+    )
+
+
+@inline
+def intend(
+    scene: Scene, tuning: Tuning, walker: Walker, keys: Keys, foothold: Foothold, position: Vec3, velocity: Vec3
+) -> Intent:
+    on_ground = walker.on_ground
+    heading, facing = heading_of(keys, 1.0), facing_of(keys.yaw)
+    sprinting = (
+        (walker.sprinting | (keys.sprint & (not keys.use_item))) & (keys.forward > 0.0) & (not walker.ran_into_wall)
+    )
+    velocity = with_y(ZERO, velocity.y) if is_creeping(tuning, velocity) else velocity
+    velocity = horizontal(velocity) if is_hovering(tuning, velocity) else velocity
+    cooldown, has_jumped = cooled_down(walker, keys), False
+    if keys.jump & on_ground & (cooldown == 0):
+        speed, cooldown = float32(tuning.jump_speed * foothold.jump_factor), JUMP_COOLDOWN
+        has_jumped = speed > 0.0
+        velocity = jumped(tuning, velocity, facing, sprinting, speed) if has_jumped else velocity
+    slipperiness = foothold.slipperiness if on_ground else 1.0
+    speed = tuning.sprint_speed if sprinting else tuning.walk_speed
+    acceleration = land_acceleration(tuning, sprinting, speed, slipperiness, on_ground)
+    wish = velocity + turned(heading * acceleration, facing)
+    needed = swept(_body_of(tuning), wish)
+    if scene.has_triangle_blocks:
+        needed = with_slopes(tuning.settings, needed, wish)
+    window = window_around(scene, shifted(needed, position))
+    is_feeble = is_weak(tuning, acceleration * slipperiness * tuning.horizontal_drag * KEY_STRENGTH)
+    is_feeble |= is_weak(tuning, tuning.gravity * tuning.vertical_drag)
+    is_near = is_small(window) & (abs(wish.y) <= LEG) & within(position, MAX_COORDINATE - LEG)
+    drag = float32(slipperiness * tuning.horizontal_drag)
+    return Intent(
+        is_near and not is_feeble, wish, window, turned(heading, facing), drag, sprinting, cooldown, has_jumped
+    )
+
+
+@inline
+def _body_of(tuning: Tuning) -> Box:
+    return upright_box(tuning.half_width, tuning.poses[STANDING].height)
+
+
+@inline
+def carry_out(
+    scene: Scene, tuning: Tuning, walker: Walker, keys: Keys, world_mask: int, intent: Intent, stack: Stack, start: Vec3
+) -> tuple[int, Vec3, Vec3]:
+    """The second half. If it has TICKED the walker, it returns the new position and velocity too."""
+    body, wish, window = _body_of(tuning), intent.wish, intent.window
+    bits = NOT_CUBES if is_intruded(scene, window, tuning.settings.snap_down) else read_window(scene, window, stack)
+    cubes = cubes_of(window, bits, start)
+    if bits == NOT_CUBES or not is_clear(cubes, body):
+        return NOT_AMONG_CUBES, ZERO, ZERO
+    history = GROUNDED if walker.on_ground else AIRBORNE
+    is_known, offset = route_among_cubes(cubes, body, tuning.settings.step_height, wish, history)
+    if not is_known:
+        return DECLINED, ZERO, ZERO
     outcome = box_outcome(ZERO, wish, offset, False)
     moved = outcome.at
-    player.position += ZERO if is_dropped(wish, moved) and not keeps_tiny_move(player, wish) else moved
-    meet_walls(player, outcome, wish, moved)
-    was_on_ground = walker.on_ground
-    meet_ground(player, outcome, wish, moved, trusts_support=False)
-    end_fall(player, outcome, moved, was_on_ground)
-    slow_down(player, speed_factor(player), 1.0)
-    add_lift(player, -player.tuning.gravity)
-    slow_down(player, drag, player.tuning.vertical_drag)
-    slow_down(player, spring_factor(player, player.velocity.y), 1.0)
+    position = start + (ZERO if is_dropped(wish, moved) else moved)
+    on_ground, support = outcome.stopped_vertically & (wish.y < 0.0), NO_SOURCE
+    if on_ground:
+        is_known, support = _support_of(cubes, body, position - start, moved)
+        if not is_known or _is_elastic(scene, Stance(position, support, world_mask)):
+            return DECLINED, ZERO, ZERO
+
+    velocity, was_on_ground = with_y(wish, 0.0 if outcome.stopped_vertically else wish.y), walker.on_ground
+    walker.hit_wall = walker.ran_into_wall = False
+    if outcome.hit_wall and not is_zero(lost_to_walls(wish, moved)):
+        walker.hit_wall, walker.ran_into_wall = True, not is_glancing(intent.heading, horizontal(moved))
+        velocity = stopped_by_walls(velocity, lost_to_walls(wish, moved))
+    walker.on_ground, walker.support, walker.ground_normal = on_ground, support, UP if on_ground else ZERO
+    walker.hit_ceiling = hits_ceiling(outcome, wish)
+    count_fall(walker, moved, was_on_ground)
+    walker.jump_time = 0.0 if on_ground | intent.has_jumped else walker.jump_time
+    walker.sprinting, walker.jump_cooldown, walker.held = intent.sprinting, intent.jump_cooldown, held_keys(keys)
     walker.eyes_in_water = walker.in_powder_snow = False
-    walker.pressing, walker.held = ZERO, held_keys(player.keys)
+    walker.pressing = ZERO
+    across = horizontal(velocity) * speed_factor_at(scene, Stance(position, support, world_mask)) * intent.drag
+    return TICKED, position, kept_to_speed(with_y(across, (velocity.y - tuning.gravity) * tuning.vertical_drag)) + ZERO
+
+
+@inline
+def _support_of(cubes: Cubes, body: Box, at: Vec3, moved: Vec3) -> tuple[bool, Source]:
+    """Whether the cubes can tell what a body has landed on, and that."""
+    answer, cell = cube_underfoot(cubes, support_probe(shifted(body, at)), at)
+    if answer == NO_CUBE:
+        answer, cell = cube_underfoot(cubes, support_probe(shifted(body, at - horizontal(moved))), at)
+    return answer != IN_DOUBT, Source(cell, SOME_BLOCK, NO_SOLID) if answer == ONE_CUBE else NO_SOURCE
+
+
+@inline
+def _is_elastic(scene: Scene, stance: Stance) -> bool:
+    if not (scene.has_bounces | scene.has_springs):
+        return False
+    kind = kind_under(scene, stance, BOUNCE_DEPTH)
+    return kind.bounce != 0.0 or kind.springy

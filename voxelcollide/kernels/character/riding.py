@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.character.fields import CRAWLING
+from voxelcollide.kernels.character.fields import CRAWLING, Walker
 from voxelcollide.kernels.character.state import Player, as_support, take_size
 from voxelcollide.kernels.core.limits import kept_in_world
 from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero, normalized
@@ -37,11 +37,16 @@ def follow_ground(player: Player, seen: Table[SolidPose]) -> bool:
         walker.carry_ticks = walker.carry_ticks - 1 if walker.on_ground else 0
         walker.carried = walker.carried if walker.carry_ticks > 0 else ZERO
     is_crushed = walker.was_crushed
-    walker.ground_velocity, walker.ground_turn = ridden, walker.carried_turn
-    walker.carried_turn, walker.was_crushed = ZERO, False
+    report_ride(walker, ridden)
     if scene.has_materials and walker.on_ground:
         _follow_conveyor(player)
     return is_crushed
+
+
+@inline
+def report_ride(walker: Walker, ridden: Vec3) -> None:
+    walker.ground_velocity, walker.ground_turn = ridden, walker.carried_turn
+    walker.carried_turn, walker.was_crushed = ZERO, False
 
 
 @helper

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels.character.fields import SOME_BLOCK, Keys, Walker
+from voxelcollide.kernels.character.footing import Stance
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.movement.mover import StepSettings
@@ -62,7 +62,6 @@ class Player(Rider):
     velocity: Vec3
     heading: Vec3  # where the keys lead, at most 1 long
     facing: Vec3
-    faced_yaw: float  # that of `facing`, which is worked out anew only for another
     key_strength: float  # of a key that is fully pressed
     thrust: Vec3  # what keys and currents have added to the velocity in this tick
     gravity: float  # in this tick
@@ -80,7 +79,6 @@ def set_up(player: Player, probe: Nearby, scene: Scene) -> Player:
     """Every kernel makes its player by `set_up(local(Player), local(Nearby), scene)`, and then begins each tick."""
     player.probe = probe
     player.scene = probe.scene = scene
-    player.faced_yaw = math.inf
     return player
 
 
@@ -88,6 +86,11 @@ def set_up(player: Player, probe: Nearby, scene: Scene) -> Player:
 def as_support(source: Source) -> Source:
     """Without the block's number, which differs between equal worlds that were built in another order."""
     return Source(source.cell, AIR if source.block == AIR else SOME_BLOCK, source.solid)
+
+
+@inline
+def stance_of(player: Player) -> Stance:
+    return Stance(player.position, player.walker.support, player.filter.layers.world_mask)
 
 
 @helper

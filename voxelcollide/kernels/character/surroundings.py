@@ -6,12 +6,19 @@ import math
 
 from voxelcollide.kernels.character.effects import changed_speed, has_gear, plain_speed
 from voxelcollide.kernels.character.fields import FLYING, SOME_BLOCK, SOUL_SPEED
+from voxelcollide.kernels.character.footing import (
+    BOUNCE_DEPTH,
+    FRICTION_DEPTH,
+    kind_under,
+    slipperiness_at,
+    speed_factor_at,
+    support_probe,
+)
 from voxelcollide.kernels.character.liquids import immersion, push_of, surface_in, unit_flow
-from voxelcollide.kernels.character.state import Player, as_support
+from voxelcollide.kernels.character.state import Player, as_support, stance_of
 from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH, WALL_REACH
 from voxelcollide.kernels.core.vector import (
     UP,
-    ZERO,
     Box,
     Cell,
     Vec3,
@@ -22,23 +29,17 @@ from voxelcollide.kernels.core.vector import (
     is_zero,
     length,
     shifted,
-    with_y,
 )
-from voxelcollide.kernels.runtime import float32, helper, inline
+from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.blocks import LAVA, WATER, BlockKind
 from voxelcollide.kernels.scene.cubes import IN_DOUBT, ONE_CUBE, cube_underfoot, cubes_cover, is_known_clear
 from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, felt_kind
-from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE, Source, cell_of, corner_of, material_of
+from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE, Source, cell_of, center_of, material_of
 from voxelcollide.kernels.scene.separating_axes import face_slab, widest_gap
 
-# How far below the feet Minecraft looks for the block that sets friction and speed, and for the one that bounces.
-FRICTION_DEPTH = float32(0.500001)
-BOUNCE_DEPTH = float32(0.2)
-SUPPORT_DEPTH = 1e-6
 LIQUID_INSET = 0.001
 # A current pushes a player that is at rest by at least so much, or it would be stopped again at once.
 STILL_SPEED, LEAST_PUSH = 0.003, 0.0045
-HALF_CELL = Vec3(0.5, 0.5, 0.5)
 
 
 @inline
@@ -122,31 +123,15 @@ def touches_wall(player: Player, sticky: bool) -> bool:
     return False
 
 
-@inline
-def box_underfoot(player: Player) -> Source:
-    return _box_under(player, ZERO)
-
-
 @helper
-def box_under(player: Player, offset: Vec3) -> Source:
-    return _box_under(player, offset)
-
-
-@inline
-def _box_under(player: Player, offset: Vec3) -> Source:
+def box_underfoot(player: Player, offset: Vec3) -> Source:
     """Of the boxes right under the shifted body, the one whose cell is nearest. A tie goes to the last gathered."""
     at = player.position - player.origin
-    body = shifted(player.body, at + offset)
-    probe = Box(body.low - UP * SUPPORT_DEPTH, with_y(body.high, body.low.y))
+    probe = support_probe(shifted(player.body, at + offset))
     if cubes_cover(player, probe):
-        answer, cell = cube_underfoot(player, probe, at)
+        answer, cell = cube_underfoot(player.cubes, probe, at)
         if answer != IN_DOUBT:
             return Source(cell, SOME_BLOCK, NO_SOLID) if answer == ONE_CUBE else NO_SOURCE
-    return _nearest_box_in(player, probe, at)
-
-
-@helper
-def _nearest_box_in(player: Player, probe: Box, at: Vec3) -> Source:
     ensure_gathered(player, probe)
     nearest = math.inf
     found = NO_SOURCE
@@ -154,7 +139,7 @@ def _nearest_box_in(player: Player, probe: Box, at: Vec3) -> Source:
         apart = gaps(probe, obstacle.bounds)
         if not obstacle.is_triangle and max(apart.x, apart.z) < -TOUCH and apart.y < 0.0:
             source = as_support(obstacle.source)
-            center = corner_of(source.cell) + HALF_CELL - player.origin
+            center = center_of(source.cell) - player.origin
             away = at - (center if source.block != AIR else clamped(at, obstacle.bounds) - UP * 0.5)
             if dot(away, away) <= nearest:
                 nearest = dot(away, away)
@@ -162,29 +147,14 @@ def _nearest_box_in(player: Player, probe: Box, at: Vec3) -> Source:
     return found
 
 
-@helper
+@inline
 def kind_below(player: Player, depth: float) -> BlockKind:
-    """The block at `depth` under the feet, in the column that supports the player."""
-    support = player.walker.support
-    scene = player.scene
-    if support.solid != NO_SOLID:
-        return material_of(scene, support.solid)
-    cell = cell_of(player.position - UP * depth)
-    if support.block == AIR:
-        return felt_kind(player, cell)
-    kind = felt_kind(player, support.cell)
-    if cell.y == support.cell.y or kind.overhangs or len(kind.triangles) > 0:
-        return kind
-    return felt_kind(player, Cell(support.cell.x, cell.y, support.cell.z))
+    return kind_under(player.scene, stance_of(player), depth)
 
 
 @inline
 def slipperiness_underfoot(player: Player) -> float:
-    if not player.walker.on_ground:
-        return 1.0
-    return (
-        kind_below(player, FRICTION_DEPTH) if player.scene.has_slipperiness else player.scene.kinds[AIR]
-    ).slipperiness
+    return slipperiness_at(player.scene, stance_of(player)) if player.walker.on_ground else 1.0
 
 
 @inline
@@ -200,27 +170,9 @@ def _has_soul_speed(player: Player) -> bool:
     return has_gear(player.walker, SOUL_SPEED) and kind_below(player, FRICTION_DEPTH).soul
 
 
-@inline
+@helper
 def speed_factor(player: Player) -> float:
-    return _speed_factor(player) if player.scene.has_speed_factors else 1.0
-
-
-@helper
-def _speed_factor(player: Player) -> float:
-    if _has_soul_speed(player):
-        return 1.0
-    feet = felt_kind(player, cell_of(player.position))
-    if feet.speed_factor != 1.0 or (feet.liquid == WATER and not feet.waterlogged):
-        return feet.speed_factor
-    return kind_below(player, FRICTION_DEPTH).speed_factor
-
-
-@helper
-def jump_factor(player: Player) -> float:
-    if not player.scene.has_jump_factors:
-        return 1.0
-    factor = felt_kind(player, cell_of(player.position)).jump_factor
-    return factor if factor != 1.0 else kind_below(player, FRICTION_DEPTH).jump_factor
+    return 1.0 if _has_soul_speed(player) else speed_factor_at(player.scene, stance_of(player))
 
 
 @inline

@@ -143,21 +143,14 @@ def begin_tick(
     powder = FIRM_POWDER if has_gear(walker, LEATHER_BOOTS) else SOFT_POWDER
     powder = PACKED_POWDER if walker.fall_distance > POWDER_FALL else powder
     mask = layers.mask & tuning.mask if layers.layer == OUTSIDER else layers.mask
-    player.own_filter = with_powder(
-        meeting(Layers(layers.layer, mask, layers.world_mask & tuning.mask), NO_IDS), powder
-    )
-    begin_query(player, position, upright_box(tuning.half_width, tuning.poses[walker.pose].height), player.own_filter)
+    own_filter = with_powder(meeting(Layers(layers.layer, mask, layers.world_mask & tuning.mask), NO_IDS), powder)
+    player.own_filter = own_filter
+    begin_query(player, position, upright_box(tuning.half_width, tuning.poses[walker.pose].height), own_filter)
 
 
 @helper
 def run_tick(player: Player, seen: Table[SolidPose]) -> tuple[Vec3, Vec3]:
     """Returns the new position and velocity."""
-    return run_tick_inline(player, seen)
-
-
-@inline
-def run_tick_inline(player: Player, seen: Table[SolidPose]) -> tuple[Vec3, Vec3]:
-    """For the loop over a crowd, where the compiler can then use what `begin_tick` has just set."""
     is_crushed = follow_ground(player, seen)
     if is_crushed or not tick_plainly(player):
         _tick_in_general(player, is_crushed)

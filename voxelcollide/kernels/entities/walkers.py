@@ -1,13 +1,28 @@
-"""Ticking the walkers of a crowd."""
+"""Ticking the walkers of a crowd.
+
+They go in batches. The first half of each plain tick tells which blocks it needs, and those of the whole batch are on
+their way before the second halves begin.
+"""
 
 from __future__ import annotations
 
 from typing import Annotated
 
-from voxelcollide.kernels.character.controls import facing_of
-from voxelcollide.kernels.character.riding import follow_solids
+from voxelcollide.kernels.character.footing import Stance
+from voxelcollide.kernels.character.plain_tick import (
+    DECLINED,
+    NOT_AMONG_CUBES,
+    ORDINARY_GROUND,
+    TICKED,
+    Intent,
+    carry_out,
+    foothold_at,
+    intend,
+    is_plain,
+)
+from voxelcollide.kernels.character.riding import follow_solids, report_ride
 from voxelcollide.kernels.character.state import Player, set_up
-from voxelcollide.kernels.character.tick import begin_tick, run_tick_inline
+from voxelcollide.kernels.character.tick import begin_tick, run_tick
 from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero, length
 from voxelcollide.kernels.entities.crowd import WALKER_WORDS, entity_layers, is_ticking
 from voxelcollide.kernels.entities.draft import copy_rows
@@ -16,19 +31,19 @@ from voxelcollide.kernels.entities.past import Past, recall_moved, seen_by
 from voxelcollide.kernels.navigation.guide import NO_LEG, is_at_goal, keys_by_guide, leg_to_follow, prefetch_legs
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.nearby import Nearby
-from voxelcollide.kernels.scene.records import Scene, prefetch_blocks, prefetch_slots
+from voxelcollide.kernels.scene.records import AIR, Scene, kind_at
+from voxelcollide.kernels.scene.window import Stack, prefetch_ground, prefetch_masks, prefetch_slots, stack_of
 
 CACHE_LINE = 8  # words
-BATCH = 16  # walkers whose blocks are fetched together
-RUN = 8  # neighbouring rows that are copied together
-LOOK_AHEAD = RUN + 2  # walkers
+BATCH = 32  # walkers
 # Our own limit on the sum of all pushes, so that a pile spreads rather than explodes.
 MAX_PUSH = 0.15
 LONGEST_FRAME = 20  # in 1/20 s
 
 
 class _Batch(Record):
-    facings: Annotated[Table[Vec3], BATCH]
+    intents: Annotated[Table[Intent], BATCH]
+    stacks: Annotated[Table[Stack], BATCH]
 
 
 @kernel
@@ -43,66 +58,106 @@ def tick_all(
     has_followers: bool,
 ) -> None:
     """Copy the walkers in `rows` into the draft, and push and tick them there. `pushes` is by row, or empty."""
-    player = set_up(local(Player), local(Nearby), scene)
-    batch, copied = local(_Batch), 0
+    player, batch = set_up(local(Player), local(Nearby), scene), local(_Batch)
+    for first in range(0, len(rows), BATCH):
+        some = rows.part(first, min(BATCH, len(rows) - first))
+        _copy(after, some)
+        if len(pushes) > 0:
+            _push(after, some, pushes, push_count)
+        _begin(batch, scene, after, some)
+        if has_followers:
+            _prefetch_guides(before, some)
+        for index in range(len(some)):
+            _prefetch_row(before, after, pushes, rows[min(first + index + BATCH, len(rows) - 1)])
+            answer = _tick_plainly(player, after, past, some[index], batch.intents[index], batch.stacks[index])
+            if answer != TICKED:
+                _step(player, after, past, some[index], answer == NOT_AMONG_CUBES)
+
+
+@helper
+def _copy(draft: Crowd, rows: Table[int]) -> None:
+    """Rows that follow each other are copied together."""
+    start = 0
+    for end in range(1, len(rows) + 1):
+        if end == len(rows) or rows[end] != rows[end - 1] + 1:
+            copy_rows(draft, rows[start], end - start)
+            start = end
+
+
+@helper
+def _push(crowd: Crowd, rows: Table[int], pushes: Table[Vec3], push_count: int) -> None:
+    for row in rows:
+        if not is_zero(pushes[row]) and not crowd.flags[row] & FROZEN and is_ticking(crowd, row):
+            scale = MAX_PUSH / max(length(pushes[row]), MAX_PUSH) * push_count * crowd.tick_length
+            crowd.velocities[row] += pushes[row] * scale
+
+
+@helper
+def _begin(batch: _Batch, scene: Scene, crowd: Crowd, rows: Table[int]) -> None:
+    """Work out each intent as if on ordinary ground, and fetch its blocks. Any other tick needs about the same ones."""
     for index in range(len(rows)):
-        if index % BATCH == 0:
-            _prepare(batch, scene, before, rows, index)
-            if has_followers:
-                _prefetch_guides(before, rows.part(index, min(BATCH, len(rows) - index)))
-        _prefetch_row(before, after, pushes, rows[min(index + LOOK_AHEAD, len(rows) - 1)])
         row = rows[index]
-        if index == copied:
-            copied += _copy_run(after, rows.part(index, min(RUN, len(rows) - index)))
-        if after.flags[row] & FROZEN:
-            continue
-        if len(pushes) > 0 and not is_zero(pushes[row]) and is_ticking(after, row):
-            after.velocities[row] += pushes[row] * (
-                MAX_PUSH / max(length(pushes[row]), MAX_PUSH) * push_count * after.tick_length
-            )
-        tuning = after.tunings[after.profiles[row]]
-        recall_moved(player, past, after, row, tuning.size)
-        begin_tick(
-            player,
-            tuning,
-            entity_layers(after, row),
-            after.keys[row],
-            after.walkers[row],
-            after.positions[row],
-            after.velocities[row],
-        )
-        player.faced_yaw, player.facing = player.keys.yaw, batch.facings[index % BATCH]
-        if after.flags[row] & DRIVEN:
-            _carry(player, after, row)
-        else:
-            _tick(player, after, row)
+        tuning, walker, keys = crowd.tunings[crowd.profiles[row]], crowd.walkers[row], crowd.keys[row]
+        intent = intend(scene, tuning, walker, keys, ORDINARY_GROUND, crowd.positions[row], crowd.velocities[row])
+        batch.intents[index] = intent
+        prefetch_slots(scene, intent.window)
+    for index in range(len(rows)):
+        window = batch.intents[index].window
+        stack = stack_of(scene, window)
+        batch.stacks[index] = stack
+        prefetch_masks(scene, window, stack)
+    if _ground_differs(scene) | scene.has_speed_factors | scene.has_bounces:
+        for row in rows:
+            prefetch_ground(scene, crowd.positions[row])
+
+
+@inline
+def _ground_differs(scene: Scene) -> bool:
+    return scene.has_slipperiness | scene.has_jump_factors | scene.has_materials
+
+
+@inline
+def _tick_plainly(player: Player, crowd: Crowd, past: Past, row: int, intent: Intent, stack: Stack) -> int:
+    """`run_tick` for a walker whose intent holds, and that no ground moves."""
+    scene, tuning, walker, keys = player.scene, crowd.tunings[crowd.profiles[row]], crowd.walkers[row], crowd.keys[row]
+    mask = crowd.physics[row].world_mask & tuning.mask
+    is_on_its_own = crowd.flags[row] & (FROZEN | DRIVEN | FOLLOWING) | walker.carry_ticks | walker.was_crushed == 0
+    if not (intent.is_plain and is_on_its_own and is_plain(scene, tuning, walker, keys, mask)):
+        return DECLINED
+    if _ground_differs(scene) and walker.on_ground and not _is_on_ordinary_ground(scene, crowd, row, mask):
+        return DECLINED
+    if scene.has_moved_solids:
+        recall_moved(player, past, crowd, row, tuning.size)
+        if len(player.seen) > 0:
+            return DECLINED
+    answer, position, velocity = carry_out(scene, tuning, walker, keys, mask, intent, stack, crowd.positions[row])
+    if answer == TICKED:
+        report_ride(walker, ZERO)
+        crowd.positions[row], crowd.velocities[row] = position, velocity
+    return answer
 
 
 @helper
-def _copy_run(draft: Crowd, rows: Table[int]) -> int:
-    """Copy the first of some ascending rows, and those that follow it with no gap. Returns how many."""
-    count = len(rows)
-    while rows[count - 1] != rows[0] + count - 1:
-        count //= 2
-    copy_rows(draft, rows[0], count)
-    return count
+def _is_on_ordinary_ground(scene: Scene, crowd: Crowd, row: int, world_mask: int) -> bool:
+    support = crowd.walkers[row].support
+    if scene.has_materials and (support.block == AIR or not is_zero(kind_at(scene, support.cell).surface_velocity)):
+        return False
+    foothold = foothold_at(scene, Stance(crowd.positions[row], support, world_mask), crowd.keys[row])
+    return foothold.slipperiness == ORDINARY_GROUND.slipperiness and foothold.jump_factor == ORDINARY_GROUND.jump_factor
 
 
 @helper
-def _prepare(batch: _Batch, scene: Scene, crowd: Crowd, rows: Table[int], first: int) -> None:
-    """Fetch the blocks of this batch, and the slots of the next one's chunks. Meanwhile, work out where each faces.
-
-    Even a prefetch waits for its address to be translated. In a tight loop those waits overlap.
-    """
-    positions = crowd.positions
-    for index in range(first + BATCH, min(first + 2 * BATCH, len(rows))):
-        prefetch_slots(scene, positions[rows[index]])
-        positions.prefetch(rows[index] + BATCH)
-        crowd.keys.prefetch(rows[index])
-    feels_ground = scene.has_slipperiness | scene.has_speed_factors | scene.has_bounces | scene.has_materials
-    for index in range(first, min(first + BATCH, len(rows))):
-        prefetch_blocks(scene, positions[rows[index]], feels_ground)
-        batch.facings[index - first] = facing_of(crowd.keys[rows[index]].yaw)
+def _step(player: Player, crowd: Crowd, past: Past, row: int, shuns_cubes: bool) -> None:
+    if crowd.flags[row] & FROZEN:
+        return
+    tuning, layers = crowd.tunings[crowd.profiles[row]], entity_layers(crowd, row)
+    recall_moved(player, past, crowd, row, tuning.size)
+    begin_tick(player, tuning, layers, crowd.keys[row], crowd.walkers[row], crowd.positions[row], crowd.velocities[row])
+    player.shuns_cubes = shuns_cubes
+    if crowd.flags[row] & DRIVEN:
+        _carry(player, crowd, row)
+    else:
+        _tick(player, crowd, row)
 
 
 @helper
@@ -127,7 +182,8 @@ def _prefetch_row(before: Crowd, after: Crowd, pushes: Table[Vec3], row: int) ->
     after.flags.prefetch(row)
     before.flags.prefetch(row)
     after.profiles.prefetch(row)
-    after.filters.prefetch(row)
+    after.keys.prefetch(row)
+    before.positions.prefetch(row)
     pushes.prefetch(row)
     after.physics.prefetch(row)
 
@@ -149,7 +205,7 @@ def _tick(player: Player, crowd: Crowd, row: int) -> None:
         guide = crowd.guides[crowd.followed[row]]
         leg = leg_to_follow(guide, player)
         player.keys = crowd.keys[row] = keys_by_guide(guide, player, leg, player.keys.yaw)
-    crowd.positions[row], crowd.velocities[row] = run_tick_inline(player, seen_by(player))
+    crowd.positions[row], crowd.velocities[row] = run_tick(player, seen_by(player))
     if crowd.flags[row] & FOLLOWING:
         has_arrived = is_at_goal(crowd.guides[crowd.followed[row]], leg, crowd.positions[row])
         crowd.flags[row] = crowd.flags[row] & ~ARRIVED | ARRIVED * has_arrived

@@ -22,7 +22,7 @@ from voxelcollide.kernels.scene.cubes import (
     room_along_z,
     top_bit_below,
 )
-from voxelcollide.kernels.scene.nearby import Nearby
+from voxelcollide.kernels.scene.nearby import Cubes
 
 
 @inline
@@ -35,25 +35,27 @@ def is_among_cubes(mover: Mover, wish: Vec3) -> bool:
 
 
 @inline
-def route_among_cubes(mover: Mover, wish: Vec3, history: int) -> tuple[bool, Vec3]:
-    """Whether this path can tell where a short move ends, and if so its offset."""
-    if not is_among_cubes(mover, wish):
-        return False, ZERO
-    if mover.cubes.bits == 0:
+def route_among_cubes(cubes: Cubes, body: Box, step_height: float, wish: Vec3, history: int) -> tuple[bool, Vec3]:
+    """Whether this path can tell where a move ends that the cubes cover, and if so its offset."""
+    if cubes.bits == 0:
         return not has_tiny_part(wish), wish + ZERO
-    offset = _collide(mover, mover.body, wish)
+    offset = _collide(cubes, body, wish)
     is_landing = (wish.y <= -TOUCH) & (offset.y != wish.y)
-    if has_tiny_part(wish) and not is_landing:  # only a landing shows that the body comes up against a box
+    if not is_landing and has_tiny_part(wish):  # only a landing shows that the body comes up against a box
         return False, ZERO
-    return not (falls_short(offset, wish) and _may_step(mover, wish, offset, is_landing, history)), offset
+    if not falls_short(offset, wish):
+        return True, offset
+    if is_landing:  # it has tried this level already
+        return not _has_step(cubes, step_height, offset.y), offset
+    is_grounded = history == GROUNDED or (history == LOOK and stands_on_cube(cubes, body))
+    return not (is_grounded and _may_step(cubes, body, step_height, wish, offset)), offset
 
 
 @inline
-def stands_on_cube(near: Nearby, at: Vec3) -> bool:
-    box = shifted(near.body, at)
-    layer, level = nearest_level(near, box.low.y)
+def stands_on_cube(cubes: Cubes, box: Box) -> bool:
+    layer, level = nearest_level(cubes, box.low.y)
     room = box.low.y - level
-    return (room >= -TOUCH) & (room <= SKIN) & (layers_in_line(near.cubes, box, TOUCH) & top_bit_below(layer) != 0)
+    return (room >= -TOUCH) & (room <= SKIN) & (layers_in_line(cubes, box, TOUCH) & top_bit_below(layer) != 0)
 
 
 @inline
@@ -63,11 +65,10 @@ def _clipped(distance: float, room: float) -> float:
 
 
 @inline
-def _collide(near: Nearby, box: Box, wish: Vec3) -> Vec3:
-    cubes = near.cubes
-    y = _clipped(wish.y, room_along_y(near, box, wish.y > 0.0))
+def _collide(cubes: Cubes, box: Box, wish: Vec3) -> Vec3:
+    y = _clipped(wish.y, room_along_y(cubes, box, wish.y > 0.0))
     box = shifted(box, Vec3(0.0, y, 0.0))
-    beside = cubes_in(cubes, layers_of(near, box, TOUCH))
+    beside = cubes_in(cubes, layers_of(cubes, box, TOUCH))
     if beside == 0:
         return Vec3(_clipped(wish.x, abs(wish.x)), y, _clipped(wish.z, abs(wish.z)))
     if first_axis(wish) == X:
@@ -79,19 +80,17 @@ def _collide(near: Nearby, box: Box, wish: Vec3) -> Vec3:
     return Vec3(x, y, z)
 
 
+@inline
+def _has_step(cubes: Cubes, step_height: float, base: float) -> bool:
+    """Whether there is a height to try over `base`. The only ones are those between two layers."""
+    layer = first_layer(cubes, base, TOUCH)
+    return floor_of(cubes, layer) - base >= TOUCH or floor_of(cubes, layer + 1) - base <= step_height + TOUCH
+
+
 @helper
-def _may_step(mover: Mover, wish: Vec3, plain: Vec3, is_landing: bool, history: int) -> bool:
-    """Whether a step could get a blocked body farther. The only heights to try are those between two layers."""
-    if not (is_landing or history == GROUNDED or (history == LOOK and stands_on_cube(mover, ZERO))):
-        return False
-    base = plain.y if is_landing else 0.0
-    layer = first_layer(mover, base, TOUCH)
-    if (
-        floor_of(mover, layer) - base >= TOUCH
-        or floor_of(mover, layer + 1) - base <= mover.settings.step_height + TOUCH
-    ):
+def _may_step(cubes: Cubes, body: Box, step_height: float, wish: Vec3, plain: Vec3) -> bool:
+    """Whether a step from where it stands could get a blocked body farther."""
+    if _has_step(cubes, step_height, 0.0):
         return True
-    if is_landing:  # it has tried this level already
-        return False
-    level = _collide(mover, mover.body, horizontal(wish))
+    level = _collide(cubes, body, horizontal(wish))
     return greatest(horizontal(absolute(level) - absolute(plain))) > OVERLAP

@@ -47,7 +47,7 @@ from voxelcollide.kernels.movement.box_path import (
     route_among_boxes,
     stands_on_box,
 )
-from voxelcollide.kernels.movement.cube_path import route_among_cubes, stands_on_cube
+from voxelcollide.kernels.movement.cube_path import is_among_cubes, route_among_cubes, stands_on_cube
 from voxelcollide.kernels.movement.depenetration import ESCAPE_BUDGET, leave_moved_solids, nearest_free_offset
 from voxelcollide.kernels.movement.edge_guard import back_off, has_box_below
 from voxelcollide.kernels.movement.mover import MoveOutcome, Mover, StepSettings
@@ -66,8 +66,9 @@ from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, ke
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.scene.filters import seeing
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, has_triangle_in, may_have_triangles
-from voxelcollide.kernels.scene.records import Scene, prefetch_blocks
+from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.kernels.scene.separating_axes import overlap_at
+from voxelcollide.kernels.scene.window import prefetch_ground
 
 UNGUARDED = -1.0
 # How far, beyond its own size, a body is moved to free it from a solid that has moved into it.
@@ -109,13 +110,14 @@ class MoveDetails(NamedTuple):
 @inline
 def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]:
     """Move the body from the mover's origin. Returns the outcome, and the wish as the edge guard left it."""
-    if rules.history != CRUSHED and (rules.guard_depth < 0.0 or wish.y > 0.0) and within(wish, LEG):
-        is_known, offset = route_among_cubes(mover, wish, rules.history)
+    is_free = rules.history != CRUSHED and (rules.guard_depth < 0.0 or wish.y > 0.0)
+    if is_free and within(wish, LEG) and is_among_cubes(mover, wish):
+        is_known, offset = route_among_cubes(mover.cubes, mover.body, mover.settings.step_height, wish, rules.history)
         if is_known:
             mover.start, mover.embedded, mover.clear_place = ZERO, False, mover.origin + offset
             if mover.records_contacts:
                 record_box_contacts(mover, ZERO, wish, Route(offset.y, offset), among_cubes=True)
-            return box_outcome(ZERO, wish, offset, stands_on_cube(mover, offset)), wish
+            return box_outcome(ZERO, wish, offset, stands_on_cube(mover.cubes, shifted(mover.body, offset))), wish
     return _move_in_general(mover, wish, rules)
 
 
@@ -286,7 +288,7 @@ def move_one(
     mover.scene = scene
     mover.settings = body.settings
     mover.records_contacts = True
-    prefetch_blocks(scene, Vec3(*position), True)
+    prefetch_ground(scene, Vec3(*position))
     return _move_body(mover, body, excluded, Vec3(*position), Vec3(*motion), edge_guard), bytes(mover.contacts)
 
 

@@ -156,7 +156,7 @@ def ride(rider: Rider, position: Vec3, support: int, is_grounded: bool) -> Ride:
 def leave_unwatched_solids(rider: Rider, position: Vec3) -> tuple[Vec3, bool]:
     """Leave a solid that came from afar by the shortest way. Returns the position, and whether there was no way."""
     begin_query(rider, position, rider.body, rider.own_filter)
-    if not touches_solid(rider, shifted(rider.body, position)) or overlap_at(rider, ZERO) <= OVERLAP:
+    if not touches_solid(rider.scene, shifted(rider.body, position)) or overlap_at(rider, ZERO) <= OVERLAP:
         return position, False
     status, offset = leave_moved_solids(rider, rider.body.high.y - rider.body.low.y)
     return position + offset, status != FOUND

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from voxelcollide.kernels.character.controls import KEY_STRENGTH
 from voxelcollide.kernels.character.fields import Keys
+from voxelcollide.kernels.character.footing import FRICTION_DEPTH
 from voxelcollide.kernels.character.liquids import WATER_PUSH, immersion
 from voxelcollide.kernels.character.state import Player
-from voxelcollide.kernels.character.surroundings import FRICTION_DEPTH, ground_speed, kind_below
+from voxelcollide.kernels.character.surroundings import ground_speed, kind_below
 from voxelcollide.kernels.character.travel.motion import land_acceleration
 from voxelcollide.kernels.character.travel.swimming import acceleration_and_drag
 from voxelcollide.kernels.core.vector import ZERO, Vec3, dot, horizontal, is_zero, length, shifted, within
@@ -76,7 +77,9 @@ def _grip(player: Player, on_ground: bool) -> Grip:
         acceleration, drag = acceleration_and_drag(player)
         return Grip(acceleration * KEY_STRENGTH, drag, tuning.tick_length)
     slipperiness = kind_below(player, FRICTION_DEPTH).slipperiness if on_ground else 1.0
-    acceleration = land_acceleration(player, ground_speed(player), slipperiness, on_ground)
+    acceleration = land_acceleration(
+        player.tuning, player.walker.sprinting, ground_speed(player), slipperiness, on_ground
+    )
     return Grip(acceleration * KEY_STRENGTH, slipperiness * tuning.horizontal_drag, tuning.tick_length)
 
 

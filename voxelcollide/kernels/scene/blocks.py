@@ -13,6 +13,7 @@ DRY, WATER, LAVA = range(3)
 NO_BUBBLES, RISING_BUBBLES, SINKING_BUBBLES = range(3)
 FACINGS = (None, "north", "south", "west", "east")
 SOURCE_LEVEL = 8 / 9
+ORDINARY_SLIPPERINESS = 0.6
 
 # How a behaviour acts, if not only from under the feet. Shortcuts pass over a block that has none of these.
 INSIDE = 1  # on a body that is in its cell
@@ -54,7 +55,7 @@ class BlockKind(Record):
         "Times 0.91, the share of speed that is kept on top of it. Slime has 0.8, ice 0.98 and blue ice 0.989.",
         0.05,
         1.09,
-        default=0.6,
+        default=ORDINARY_SLIPPERINESS,
         is_single=True,
         scene_flag="has_slipperiness",
     )

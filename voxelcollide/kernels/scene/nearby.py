@@ -62,7 +62,7 @@ from voxelcollide.kernels.scene.records import (
     find_pose,
     index_in_chunk,
     is_one_way,
-    kind_at,
+    kind_in_mask,
     layers_between,
     may_touch_solid,
     offset_in,
@@ -110,7 +110,7 @@ class _MeshSearch(Search):
 class Cubes(NamedTuple):
     """Two by two columns of cells that hold only whole cubes: see `cubes.py`. North is -Z, and west is -X."""
 
-    region: Box
+    origin: Vec3  # that of the query
     first: Cell  # that of bit 0 in the north-west
     seam_x: float  # where the columns meet
     seam_z: float
@@ -132,6 +132,7 @@ class Nearby(Record):
     has_effects: bool  # some cell of the region acts on a body inside it
     filter: QueryFilter
     cubes: Cubes
+    cubes_region: Box  # in which they are all that there is
     has_cubes: bool
     shuns_cubes: bool  # this query has found that they will not do
     clear_place: Vec3  # if so, somewhere in the world where the body is among them and overlaps none
@@ -162,8 +163,7 @@ def upright_box(half_width: float, height: float) -> Box:
 @helper
 def felt_kind(near: Nearby, cell: Cell) -> BlockKind:
     """The block in a cell; air if it is on a layer that the query does not meet."""
-    kind = kind_at(near.scene, cell)
-    return kind if kind.layer & near.filter.layers.world_mask else near.scene.kinds[AIR]
+    return kind_in_mask(near.scene, cell, near.filter.layers.world_mask)
 
 
 @inline
@@ -184,16 +184,14 @@ def may_have_triangles(near: Nearby, region: Box) -> bool:
     """False only if a region has none. It gathers nothing, and spares a body the cost of distant meshes."""
     scene = near.scene
     return scene.has_triangles and (
-        scene.has_triangle_blocks or len(near.filter.poses) > 0 or touches_solid(near, shifted(region, near.origin))
+        scene.has_triangle_blocks or len(near.filter.poses) > 0 or touches_solid(scene, shifted(region, near.origin))
     )
 
 
 @inline
-def touches_solid(near: Nearby, world_region: Box) -> bool:
+def touches_solid(tree: SolidTree, world_region: Box) -> bool:
     """Whether the bounds of any solid touch a region."""
-    return may_touch_solid(near.scene, world_region) and (
-        len(near.scene.solids) == 1 or _touches_some_solid(near.scene, world_region)
-    )
+    return may_touch_solid(tree, world_region) and (len(tree.poses) == 1 or _touches_some_solid(tree, world_region))
 
 
 @helper

@@ -123,6 +123,11 @@ def corner_of(cell: Cell) -> Vec3:
 
 
 @inline
+def center_of(cell: Cell) -> Vec3:
+    return corner_of(cell) + Vec3(0.5, 0.5, 0.5)
+
+
+@inline
 def side_of(side: int) -> Cell:
     """The step to one of a cell's four neighbours: -X, +X, -Z and +Z."""
     sign = 2 * (side & 1) - 1
@@ -196,6 +201,11 @@ def hash_of(cell: Cell) -> int:
 
 
 @inline
+def first_slot(chunks: Table[ChunkSlot], key: Cell) -> int:
+    return hash_of(key) & (len(chunks) - 1)
+
+
+@inline
 def _holds_another(chunk: ChunkSlot, key: Cell) -> bool:
     """By one branch, which is seldom taken. Whether a chunk exists at all is hard to predict."""
     return ((chunk.key.x ^ key.x) | (chunk.key.y ^ key.y) | (chunk.key.z ^ key.z)) * chunk.taken != 0
@@ -204,10 +214,9 @@ def _holds_another(chunk: ChunkSlot, key: Cell) -> bool:
 @inline
 def find_chunk(chunks: Table[ChunkSlot], key: Cell) -> ChunkSlot:
     """The slot that holds `key`, or the free one that would. It has no cells if the chunk is empty."""
-    mask = len(chunks) - 1
-    slot = hash_of(key) & mask
+    slot = first_slot(chunks, key)
     while _holds_another(chunks[slot], key):
-        slot = (slot + 1) & mask
+        slot = (slot + 1) & (len(chunks) - 1)
     return chunks[slot]
 
 
@@ -271,36 +280,10 @@ def kind_at(scene: Scene, cell: Cell) -> BlockKind:
 
 
 @inline
-def prefetch_slots(scene: Scene, feet: Vec3) -> None:
-    """Start fetching the slots that `prefetch_blocks` will probably look at."""
-    low = cell_of(feet - Vec3(0.5, 0.5, 0.5))
-    for y in (low.y, low.y + 3):
-        slot = hash_of(chunk_key(Cell(low.x, y, low.z))) & (len(scene.chunks) - 1)
-        scene.chunks.prefetch(slot)
-        scene.chunks.prefetch(slot + 1)
-
-
-@inline
-def prefetch_blocks(scene: Scene, feet: Vec3, with_cells: bool) -> None:
-    """Start fetching the masks around a body that will move soon, and perhaps the cells under it.
-
-    A scattered crowd would wait for memory half the time.
-    """
-    low = cell_of(feet - Vec3(0.5, 0.5, 0.5))
-    _prefetch_columns(scene, low, with_cells)
-    if (low.x + 1) & (CHUNK_SIZE - 1) == 0 or (low.z + 1) & (CHUNK_SIZE - 1) == 0:
-        _prefetch_columns(scene, Cell(low.x + 1, low.y, low.z + 1), with_cells)
-
-
-@inline
-def _prefetch_columns(scene: Scene, ground: Cell, with_cells: bool) -> None:
-    lower = find_chunk(scene.chunks, chunk_key(ground))
-    upper = find_chunk(scene.chunks, chunk_key(Cell(ground.x, ground.y + 3, ground.z)))
-    for x in (ground.x, ground.x + 1):
-        lower.columns.prefetch(column_index(x, ground.z))
-        upper.columns.prefetch(column_index(x, ground.z))
-        if with_cells:
-            lower.cells.prefetch(index_in_chunk(Cell(x, ground.y, ground.z)))
+def kind_in_mask(scene: Scene, cell: Cell, mask: int) -> BlockKind:
+    """The block in a cell; air if it is on none of these layers."""
+    kind = kind_at(scene, cell)
+    return kind if kind.layer & mask else scene.kinds[AIR]
 
 
 @helper

@@ -22,7 +22,7 @@ from voxelcollide.kernels.character.travel.flying import fly
 from voxelcollide.kernels.character.travel.gliding import can_glide, glide
 from voxelcollide.kernels.character.travel.motion import add_thrust, come_to_rest, slow_down
 from voxelcollide.kernels.character.travel.swimming import SWIM_STROKE, steer, swim
-from voxelcollide.kernels.character.travel.walking import cool_down, jump, may_jump, walk
+from voxelcollide.kernels.character.travel.walking import cooled_down, jump, walk
 from voxelcollide.kernels.core.vector import UP
 from voxelcollide.kernels.runtime import helper, inline
 
@@ -30,7 +30,7 @@ from voxelcollide.kernels.runtime import helper, inline
 @inline
 def travel(player: Player) -> None:
     walker = player.walker
-    cool_down(player)
+    walker.jump_cooldown = cooled_down(walker, player.keys)
     if walker.gear != 0 or walker.mode == GLIDING or walker.jump_tap > 0:
         _take_off(player)
     if walker.mode == FLYING:
@@ -89,5 +89,5 @@ def _rise(player: Player) -> None:
     depth = player.lava_depth if walker.in_lava else player.water_depth
     if depth >= 0.0 and (not walker.on_ground or depth > SHALLOW_DEPTH):
         add_thrust(player, UP * SWIM_STROKE)
-    elif may_jump(walker):
+    elif walker.on_ground and walker.jump_cooldown == 0:
         jump(player)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
+
 from voxelcollide.kernels.character.collision import move_by, turned
 from voxelcollide.kernels.character.effects import has_potion, plain_speed
 from voxelcollide.kernels.character.fields import FLYING, GLIDING, LEVITATION
 from voxelcollide.kernels.character.rates import Dynamics, advance
-from voxelcollide.kernels.character.state import Player
+from voxelcollide.kernels.character.state import Player, Tuning
 from voxelcollide.kernels.character.surroundings import slipperiness_underfoot, speed_factor, spring_factor
 from voxelcollide.kernels.core.limits import kept_to_speed
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
-from voxelcollide.kernels.core.vector import ZERO, Vec3, dot, horizontal, is_zero, with_y, within
+from voxelcollide.kernels.core.vector import ZERO, Vec3, horizontal, is_zero, with_y, within
 from voxelcollide.kernels.runtime import float32, helper, inline
 
 # Minecraft's figures. Those wrapped in float32 are floats there.
@@ -44,22 +46,38 @@ def accelerate(player: Player, amount: float) -> None:
 
 
 @inline
-def land_acceleration(player: Player, speed: float, slipperiness: float, on_ground: bool) -> float:
+def land_acceleration(tuning: Tuning, sprinting: bool, speed: float, slipperiness: float, on_ground: bool) -> float:
     if not on_ground:
-        return player.tuning.sprint_air_acceleration if player.walker.sprinting else player.tuning.air_acceleration
+        return tuning.sprint_air_acceleration if sprinting else tuning.air_acceleration
     cubed = float32(float32(slipperiness * slipperiness) * slipperiness)
     return float32(speed * float32(TRACTION / cubed))
+
+
+@inline
+def is_creeping(tuning: Tuning, velocity: Vec3) -> bool:
+    """Whether it moves sideways so slowly that it counts as at rest."""
+    square = velocity.x * velocity.x + velocity.z * velocity.z
+    return (square if square > 0.0 else math.inf) < tuning.rest_speed_squared
+
+
+@inline
+def is_hovering(tuning: Tuning, velocity: Vec3) -> bool:
+    """Likewise up or down."""
+    return is_weak(tuning, abs(velocity.y))
+
+
+@inline
+def is_weak(tuning: Tuning, push: float) -> bool:
+    return push < tuning.rest_speed and push > 0.0
 
 
 @inline
 def come_to_rest(player: Player) -> None:
     across = horizontal(player.velocity)
     up = player.velocity.y
-    if (dot(across, across) > 0.0) & (dot(across, across) < player.tuning.rest_speed_squared) and not _keys_are_weak(
-        player
-    ):
+    if is_creeping(player.tuning, player.velocity) and not _keys_are_weak(player):
         across = ZERO
-    if (abs(up) > 0.0) & (abs(up) < player.tuning.rest_speed) and not _pull_is_weak(player):
+    if is_hovering(player.tuning, player.velocity) and not _pull_is_weak(player):
         up = 0.0
     player.velocity = with_y(across, up)
 
@@ -80,9 +98,9 @@ def _keys_are_weak(player: Player) -> bool:
         push = tuning.fly_acceleration * FLIGHT_DRAG
     elif not (walker.in_water or walker.in_lava):
         slipperiness = slipperiness_underfoot(player)
-        push = land_acceleration(player, plain_speed(player), slipperiness, walker.on_ground)
+        push = land_acceleration(tuning, walker.sprinting, plain_speed(player), slipperiness, walker.on_ground)
         push = push * slipperiness * tuning.horizontal_drag
-    return 0.0 < push * player.key_strength < tuning.rest_speed
+    return is_weak(tuning, push * player.key_strength)
 
 
 @helper
@@ -101,13 +119,8 @@ def _pull_is_weak(player: Player) -> bool:
 def move_freely(player: Player, wish: Vec3) -> None:
     if not within(wish, 2 * MAX_MOTION):  # a profile, effects and slippery ground can multiply to billions of blocks
         wish = kept_to_speed(wish)
-    move_by(player, wish, keeps_tiny_move(player, wish))
-
-
-@inline
-def keeps_tiny_move(player: Player, wish: Vec3) -> bool:
-    """Dropping it, as Minecraft does, would stop a player whose keys are weak."""
-    return within(horizontal(wish), TINY_MOVE) and _keys_are_weak(player)
+    # Minecraft drops a move that was cut down to almost nothing. That would also stop a player whose keys are weak.
+    move_by(player, wish, keeps_tiny_moves=within(horizontal(wish), TINY_MOVE) and _keys_are_weak(player))
 
 
 @inline

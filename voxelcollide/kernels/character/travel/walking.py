@@ -7,13 +7,13 @@ import math
 from voxelcollide.kernels.character.collision import turned
 from voxelcollide.kernels.character.controls import own_ticks
 from voxelcollide.kernels.character.effects import boosted_jump, has_gear, has_potion, level
-from voxelcollide.kernels.character.fields import LEATHER_BOOTS, LEVITATION, Walker
+from voxelcollide.kernels.character.fields import LEATHER_BOOTS, LEVITATION, Keys, Walker
+from voxelcollide.kernels.character.footing import jump_factor_at
 from voxelcollide.kernels.character.rates import Dynamics, advance
-from voxelcollide.kernels.character.state import Player
+from voxelcollide.kernels.character.state import Player, Tuning, stance_of
 from voxelcollide.kernels.character.surroundings import (
     ground_speed,
     is_on_ladder,
-    jump_factor,
     slipperiness_underfoot,
     speed_factor,
 )
@@ -39,38 +39,34 @@ JUST_JUMPED = 1e-9
 
 
 @inline
-def cool_down(player: Player) -> None:
-    player.walker.jump_cooldown = max(player.walker.jump_cooldown - 1, 0) * player.keys.jump
+def cooled_down(walker: Walker, keys: Keys) -> int:
+    """The `jump_cooldown` that this tick begins with."""
+    return max(walker.jump_cooldown - 1, 0) * keys.jump
 
 
 @inline
-def may_jump(walker: Walker) -> bool:
-    return walker.on_ground & (walker.jump_cooldown == 0)
+def jumped(tuning: Tuning, velocity: Vec3, facing: Vec3, sprinting: bool, speed: float) -> Vec3:
+    return with_y(velocity + facing * (tuning.sprint_jump_boost if sprinting else 0.0), max(velocity.y, speed))
 
 
 @inline
 def jump(player: Player) -> None:
     walker = player.walker
-    speed = boosted_jump(walker, float32(player.tuning.jump_speed * jump_factor(player)))
+    speed = boosted_jump(walker, float32(player.tuning.jump_speed * jump_factor_at(player.scene, stance_of(player))))
     walker.jump_cooldown = own_ticks(player.tuning, JUMP_COOLDOWN)
     if speed > 0.0:
-        boost = player.facing * (player.tuning.sprint_jump_boost if walker.sprinting else 0.0)
-        player.velocity = with_y(player.velocity + boost, max(player.velocity.y, speed))
+        player.velocity = jumped(player.tuning, player.velocity, player.facing, walker.sprinting, speed)
         walker.jump_time = 0.0 if player.tuning.tick_length == 1.0 else JUST_JUMPED
-
-
-@inline
-def push_off(player: Player, speed: float) -> tuple[float, float]:
-    """Let the keys accelerate it. Returns the slipperiness of its ground, and the drag that follows from that."""
-    slipperiness = slipperiness_underfoot(player)
-    accelerate(player, land_acceleration(player, speed, slipperiness, player.walker.on_ground))
-    return slipperiness, float32(slipperiness * player.tuning.horizontal_drag)
 
 
 @helper
 def walk(player: Player) -> None:
     walker, tuning = player.walker, player.tuning
-    slipperiness, drag = push_off(player, ground_speed(player))
+    slipperiness = slipperiness_underfoot(player)
+    drag = float32(slipperiness * tuning.horizontal_drag)
+    accelerate(
+        player, land_acceleration(tuning, walker.sprinting, ground_speed(player), slipperiness, walker.on_ground)
+    )
     is_held = is_on_ladder(player)
     if is_held:
         _hold_ladder(player)
@@ -123,7 +119,9 @@ def _walk_at_rate(player: Player, slipperiness: float, drag: float, is_held: boo
 
 @helper
 def _on_land(player: Player, slipperiness: float, on_ground: bool) -> Dynamics:
-    acceleration = land_acceleration(player, ground_speed(player), slipperiness, on_ground)
+    acceleration = land_acceleration(
+        player.tuning, player.walker.sprinting, ground_speed(player), slipperiness, on_ground
+    )
     drag = slipperiness * player.tuning.horizontal_drag * speed_factor(player)
     return _in_air(player, turned(player.heading * acceleration, player.facing), drag)
 

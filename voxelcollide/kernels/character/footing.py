@@ -1,0 +1,66 @@
+"""The blocks at a character's feet, which set its grip, its speed and its jump."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from voxelcollide.kernels.core.vector import UP, Box, Cell, Vec3, with_y
+from voxelcollide.kernels.runtime import float32, helper, inline
+from voxelcollide.kernels.scene.blocks import ORDINARY_SLIPPERINESS, WATER, BlockKind
+from voxelcollide.kernels.scene.records import AIR, NO_SOLID, Scene, Source, cell_of, kind_in_mask, material_of
+
+# How far below the feet Minecraft looks for the block that sets friction and speed, and for the one that bounces.
+FRICTION_DEPTH = float32(0.500001)
+BOUNCE_DEPTH = float32(0.2)
+SUPPORT_DEPTH = 1e-6
+ORDINARY_GRIP = float32(ORDINARY_SLIPPERINESS)
+
+
+class Stance(NamedTuple):
+    position: Vec3
+    support: Source
+    world_mask: int
+
+
+@inline
+def support_probe(body: Box) -> Box:
+    """What supports a body lies in this."""
+    return Box(body.low - UP * SUPPORT_DEPTH, with_y(body.high, body.low.y))
+
+
+@helper
+def kind_under(scene: Scene, stance: Stance, depth: float) -> BlockKind:
+    """The block at `depth` under the feet, in the column that supports them."""
+    support, mask = stance.support, stance.world_mask
+    if support.solid != NO_SOLID:
+        return material_of(scene, support.solid)
+    cell = cell_of(stance.position - UP * depth)
+    if support.block == AIR:
+        return kind_in_mask(scene, cell, mask)
+    kind = kind_in_mask(scene, support.cell, mask)
+    if cell.y == support.cell.y or kind.overhangs or len(kind.triangles) > 0:
+        return kind
+    return kind_in_mask(scene, Cell(support.cell.x, cell.y, support.cell.z), mask)
+
+
+@inline
+def slipperiness_at(scene: Scene, stance: Stance) -> float:
+    return kind_under(scene, stance, FRICTION_DEPTH).slipperiness if scene.has_slipperiness else ORDINARY_GRIP
+
+
+@inline
+def speed_factor_at(scene: Scene, stance: Stance) -> float:
+    if not scene.has_speed_factors:
+        return 1.0
+    feet = kind_in_mask(scene, cell_of(stance.position), stance.world_mask)
+    if feet.speed_factor != 1.0 or (feet.liquid == WATER and not feet.waterlogged):
+        return feet.speed_factor
+    return kind_under(scene, stance, FRICTION_DEPTH).speed_factor
+
+
+@inline
+def jump_factor_at(scene: Scene, stance: Stance) -> float:
+    if not scene.has_jump_factors:
+        return 1.0
+    factor = kind_in_mask(scene, cell_of(stance.position), stance.world_mask).jump_factor
+    return factor if factor != 1.0 else kind_under(scene, stance, FRICTION_DEPTH).jump_factor

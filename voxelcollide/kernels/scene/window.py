@@ -1,0 +1,184 @@
+"""Reading the masks of two by two columns of cells into one word, for `cubes.py`. North is -Z, and west is -X."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from voxelcollide.kernels.core.tolerances import WALL_REACH
+from voxelcollide.kernels.core.vector import Box, Cell, Vec3, grown
+from voxelcollide.kernels.runtime import Int32, Table, helper, inline
+from voxelcollide.kernels.scene.nearby import FIRST_MARGIN, touches_solid
+from voxelcollide.kernels.scene.records import (
+    ALL_OF_COLUMN,
+    CHUNK_SIZE,
+    Scene,
+    bits_below,
+    cell_of,
+    chunk_key,
+    column_index,
+    corner_of,
+    find_chunk,
+    first_slot,
+    index_in_chunk,
+    is_overhung_otherwise,
+)
+
+# The four columns share one word, so that one operation tests them all. Its sign bit stays clear.
+COLUMN_BITS = 16
+MOST_LAYERS = 14
+COLUMN = (1 << MOST_LAYERS + 1) - 1
+EACH_COLUMN = sum(1 << COLUMN_BITS * index for index in range(4))
+NORTH, WEST = COLUMN | COLUMN << COLUMN_BITS, COLUMN | COLUMN << 2 * COLUMN_BITS
+SOUTH, EAST = NORTH << 2 * COLUMN_BITS, WEST << COLUMN_BITS
+NOT_CUBES = -1
+
+
+class Window(NamedTuple):
+    """A box of cells. In a world with overhangs it begins a layer lower, from where a fence would reach up."""
+
+    first: Cell
+    last: Cell
+
+
+class Stack(NamedTuple):
+    """The masks of the chunks that hold the bottom and the top of one column of a window. They may be the same."""
+
+    lower: Table[Int32]
+    upper: Table[Int32]
+
+
+class _Heights(NamedTuple):
+    """The layers of a window."""
+
+    skipped: int  # how many of the lower chunk's are under them
+    lower: int  # their bits in each mask of the lower chunk, once those are dropped
+    upper: int  # and in each of the upper
+
+
+@inline
+def window_around(scene: Scene, world_region: Box) -> Window:
+    region = grown(world_region, FIRST_MARGIN)
+    low = cell_of(region.low)
+    return Window(Cell(low.x, low.y - scene.has_overhangs, low.z), cell_of(region.high))
+
+
+@inline
+def is_small(window: Window) -> bool:
+    first, last = window
+    return ((last.x - first.x) | (last.z - first.z) < 2) & (last.y - first.y < MOST_LAYERS)
+
+
+@inline
+def cells_of(scene: Scene, window: Window) -> Box:
+    """The space in which a window knows all blocks."""
+    last = window.last
+    return Box(corner_of(_first_known(scene, window)), corner_of(Cell(last.x + 1, last.y + 1, last.z + 1)))
+
+
+@inline
+def _first_known(scene: Scene, window: Window) -> Cell:
+    return Cell(window.first.x, window.first.y + scene.has_overhangs, window.first.z)
+
+
+@inline
+def is_intruded(scene: Scene, window: Window, snap_down: float) -> bool:
+    """Whether something that the masks do not show could matter there.
+
+    A solid does from as far as a character could cling to it, or a slope could draw a body by `snap_down`.
+    """
+    if len(scene.solid_nodes) > 0:
+        cells, reach = cells_of(scene, window), Vec3(WALL_REACH, max(snap_down, WALL_REACH), WALL_REACH)
+        if touches_solid(scene, Box(cells.low - reach, cells.high + reach)):
+            return True
+    return scene.has_other_overhangs and is_overhung_otherwise(scene, _first_known(scene, window), window.last)
+
+
+@inline
+def stack_of(scene: Scene, window: Window) -> Stack:
+    """That of its north-west column."""
+    return _stack_at(scene, window, window.first.x, window.first.z)
+
+
+@inline
+def _stack_at(scene: Scene, window: Window, x: int, z: int) -> Stack:
+    lower = find_chunk(scene.chunks, chunk_key(Cell(x, window.first.y, z)))
+    return Stack(lower.columns, find_chunk(scene.chunks, chunk_key(Cell(x, window.last.y, z))).columns)
+
+
+@inline
+def _is_in_one_stack(window: Window) -> bool:
+    return ((window.first.x ^ window.last.x) | (window.first.z ^ window.last.z)) & -CHUNK_SIZE == 0
+
+
+@inline
+def read_window(scene: Scene, window: Window, stack: Stack) -> int:
+    """The `Cubes.bits` of a small window, or NOT_CUBES if it holds anything else. `stack` is `stack_of` it."""
+    if _is_in_one_stack(window):
+        west, east = _side(window, window.first.x, stack, stack), _side(window, window.last.x, stack, stack)
+    else:
+        west, east = _sides_across_chunks(scene, window, stack)
+    others = (west | east) >> COLUMN_BITS & WEST
+    if others != 0:
+        overhangs = (west & west >> COLUMN_BITS | east & east >> COLUMN_BITS) & WEST
+        if overhangs or others & ~(EACH_COLUMN * scene.has_overhangs):
+            return NOT_CUBES
+    return west & WEST | (east & WEST) << COLUMN_BITS
+
+
+@helper
+def _sides_across_chunks(scene: Scene, window: Window, stack: Stack) -> tuple[int, int]:
+    first, last = window
+    far = _stack_at(scene, window, last.x, last.z)
+    if (first.x ^ last.x) & -CHUNK_SIZE == 0:
+        return _side(window, first.x, stack, far), _side(window, last.x, stack, far)
+    if (first.z ^ last.z) & -CHUNK_SIZE == 0:
+        return _side(window, first.x, stack, stack), _side(window, last.x, far, far)
+    west = _side(window, first.x, stack, _stack_at(scene, window, first.x, last.z))
+    return west, _side(window, last.x, _stack_at(scene, window, last.x, first.z), far)
+
+
+@inline
+def _side(window: Window, x: int, north: Stack, south: Stack) -> int:
+    """Two columns in one word: the `cubes` and the `others` of the north, and then those of the south."""
+    heights, here, there = _heights_of(window), column_index(x, window.first.z), column_index(x, window.last.z)
+    lower = north.lower[here] & 0xFFFFFFFF | south.lower[there] << 32
+    upper = north.upper[here] & 0xFFFFFFFF | south.upper[there] << 32
+    return lower >> heights.skipped & heights.lower | (upper & heights.upper) << CHUNK_SIZE - heights.skipped
+
+
+@inline
+def _heights_of(window: Window) -> _Heights:
+    skipped, layers = window.first.y & (CHUNK_SIZE - 1), bits_below(window.last.y + 1 - window.first.y) & COLUMN
+    return _Heights(
+        skipped, (layers & ALL_OF_COLUMN >> skipped) * EACH_COLUMN, (layers >> CHUNK_SIZE - skipped) * EACH_COLUMN
+    )
+
+
+@inline
+def prefetch_slots(scene: Scene, window: Window) -> None:
+    """Start fetching what `stack_of` will read. A scattered crowd would wait for memory half the time."""
+    for y in (window.first.y, window.last.y):
+        slot = first_slot(scene.chunks, chunk_key(Cell(window.first.x, y, window.first.z)))
+        scene.chunks.prefetch(slot)
+        scene.chunks.prefetch(slot + 1)
+
+
+@inline
+def prefetch_masks(scene: Scene, window: Window, stack: Stack) -> None:
+    """Likewise for `read_window`."""
+    _prefetch_column(stack, window.first.x, window.first.z)
+    far = stack if _is_in_one_stack(window) else _stack_at(scene, window, window.last.x, window.last.z)
+    _prefetch_column(far, window.last.x, window.last.z)
+
+
+@inline
+def _prefetch_column(stack: Stack, x: int, z: int) -> None:
+    stack.lower.prefetch(column_index(x, z))
+    stack.upper.prefetch(column_index(x, z))
+
+
+@inline
+def prefetch_ground(scene: Scene, feet: Vec3) -> None:
+    """Start fetching the cell under a body."""
+    ground = cell_of(feet - Vec3(0.0, 0.5, 0.0))
+    find_chunk(scene.chunks, chunk_key(ground)).cells.prefetch(index_in_chunk(ground))
