@@ -61,8 +61,9 @@ def line_of_sight(keys: Keys) -> Vec3:
 
 
 @inline
-def facing_of(yaw: float) -> Vec3:
-    sine, cosine = sine_and_cosine(radians(yaw))
+def facing_of(angle: float) -> Vec3:
+    """For a yaw in `radians`."""
+    sine, cosine = sine_and_cosine(angle)
     return Vec3(-sine, 0.0, cosine)
 
 
@@ -71,7 +72,7 @@ def read_keys(player: Player, is_slow: bool) -> None:
     keys = player.keys
     player.heading = heading_of(keys, sneak_factor(player) if is_slow else 1.0)
     player.key_strength = KEY_STRENGTH * (player.tuning.sneak_factor if is_slow else 1.0)
-    player.facing = facing_of(keys.yaw)
+    player.facing = facing_of(radians(keys.yaw))
 
 
 @inline

@@ -18,7 +18,7 @@ from voxelcollide.kernels.character.collision import (
     stopped_by_walls,
     turned,
 )
-from voxelcollide.kernels.character.controls import KEY_STRENGTH, facing_of, heading_of, held_keys
+from voxelcollide.kernels.character.controls import KEY_STRENGTH, facing_of, heading_of, held_keys, radians
 from voxelcollide.kernels.character.fields import SNEAK_KEY, SOME_BLOCK, STANDING, Keys, Walker
 from voxelcollide.kernels.character.footing import (
     BOUNCE_DEPTH,
@@ -31,16 +31,29 @@ from voxelcollide.kernels.character.footing import (
     support_probe,
 )
 from voxelcollide.kernels.character.state import Player, Tuning, stance_of
-from voxelcollide.kernels.character.travel.motion import is_creeping, is_hovering, is_weak, land_acceleration
+from voxelcollide.kernels.character.travel.motion import TINY_MOVE, is_creeping, is_hovering, is_weak, land_acceleration
 from voxelcollide.kernels.character.travel.walking import JUMP_COOLDOWN, cooled_down, jumped
 from voxelcollide.kernels.core.limits import kept_to_speed
 from voxelcollide.kernels.core.tolerances import LEG, MAX_COORDINATE
-from voxelcollide.kernels.core.vector import UP, ZERO, Box, Vec3, horizontal, is_zero, shifted, swept, with_y, within
+from voxelcollide.kernels.core.vector import (
+    UP,
+    ZERO,
+    Box,
+    Vec3,
+    absolute,
+    greatest,
+    horizontal,
+    is_zero,
+    shifted,
+    swept,
+    with_y,
+    within,
+)
 from voxelcollide.kernels.movement.box_path import AIRBORNE, GROUNDED
 from voxelcollide.kernels.movement.cube_path import route_among_cubes
 from voxelcollide.kernels.movement.move import box_outcome, hits_ceiling
 from voxelcollide.kernels.movement.stride import with_slopes
-from voxelcollide.kernels.runtime import float32, inline
+from voxelcollide.kernels.runtime import Record, float32, inline, local
 from voxelcollide.kernels.scene.cubes import IN_DOUBT, NO_CUBE, ONE_CUBE, cube_underfoot, cubes_of, is_clear
 from voxelcollide.kernels.scene.nearby import Cubes, upright_box
 from voxelcollide.kernels.scene.records import CUBE_LAYER, NO_SOLID, NO_SOURCE, Scene, Source
@@ -63,13 +76,15 @@ class Foothold(NamedTuple):
     jump_factor: float
 
 
-class Intent(NamedTuple):
+class Intent(Record):
     """The first half: what the keys make of a tick."""
 
-    is_plain: bool
+    is_plain: bool  # as far as this half can tell
     wish: Vec3
     window: Window  # around the move
-    heading: Vec3  # in the world's axes
+    stack: Stack  # `stack_of` that, which the caller looks up between the halves
+    heading: Vec3
+    facing: Vec3  # which the caller gives
     drag: float
     sprinting: bool
     jump_cooldown: int
@@ -87,11 +102,13 @@ def tick_plainly(player: Player) -> bool:
     if player.shuns_cubes or not is_plain(scene, tuning, walker, keys, mask):
         return False
     foothold = foothold_at(scene, stance_of(player), keys) if walker.on_ground else ORDINARY_GROUND
-    intent = intend(scene, tuning, walker, keys, foothold, player.position, player.velocity)
+    intent = local(Intent)
+    intent.facing = facing_of(radians(keys.yaw))
+    intend(intent, scene, tuning, walker, keys, foothold, player.position, player.velocity)
     if not intent.is_plain:
         return False
-    stack = stack_of(scene, intent.window)
-    answer, position, velocity = carry_out(scene, tuning, walker, keys, mask, intent, stack, player.position)
+    intent.stack = stack_of(scene, intent.window)
+    answer, position, velocity = carry_out(intent, scene, tuning, walker, keys, mask, player.position)
     player.shuns_cubes = answer == NOT_AMONG_CUBES
     if answer == TICKED:
         player.position, player.velocity = position, velocity
@@ -119,35 +136,42 @@ def foothold_at(scene: Scene, stance: Stance, keys: Keys) -> Foothold:
 
 @inline
 def intend(
-    scene: Scene, tuning: Tuning, walker: Walker, keys: Keys, foothold: Foothold, position: Vec3, velocity: Vec3
-) -> Intent:
-    on_ground = walker.on_ground
-    heading, facing = heading_of(keys, 1.0), facing_of(keys.yaw)
-    sprinting = (
-        (walker.sprinting | (keys.sprint & (not keys.use_item))) & (keys.forward > 0.0) & (not walker.ran_into_wall)
-    )
-    velocity = with_y(ZERO, velocity.y) if is_creeping(tuning, velocity) else velocity
-    velocity = horizontal(velocity) if is_hovering(tuning, velocity) else velocity
-    cooldown, has_jumped = cooled_down(walker, keys), False
-    if keys.jump & on_ground & (cooldown == 0):
-        speed, cooldown = float32(tuning.jump_speed * foothold.jump_factor), JUMP_COOLDOWN
-        has_jumped = speed > 0.0
-        velocity = jumped(tuning, velocity, facing, sprinting, speed) if has_jumped else velocity
-    slipperiness = foothold.slipperiness if on_ground else 1.0
+    intent: Intent,
+    scene: Scene,
+    tuning: Tuning,
+    walker: Walker,
+    keys: Keys,
+    foothold: Foothold,
+    position: Vec3,
+    velocity: Vec3,
+) -> None:
+    on_ground, heading, facing = walker.on_ground, heading_of(keys, 1.0), intent.facing
+    starts_sprint = keys.sprint & (not keys.use_item)
+    sprinting = (walker.sprinting | starts_sprint) & (keys.forward > 0.0) & (not walker.ran_into_wall)
     speed = tuning.sprint_speed if sprinting else tuning.walk_speed
+    slipperiness = foothold.slipperiness if on_ground else 1.0
     acceleration = land_acceleration(tuning, sprinting, speed, slipperiness, on_ground)
+    is_feeble = False  # and so does not come to rest
+    if is_creeping(tuning, velocity):
+        velocity = with_y(ZERO, velocity.y)
+        is_feeble = is_weak(tuning, acceleration * slipperiness * tuning.horizontal_drag * KEY_STRENGTH)
+    if is_hovering(tuning, velocity):
+        velocity = horizontal(velocity)
+        is_feeble |= is_weak(tuning, tuning.gravity * tuning.vertical_drag)
+    cooldown, has_jumped = cooled_down(walker, keys), False
+    if cooldown + (not keys.jump) + (not on_ground) == 0:
+        rise, cooldown = float32(tuning.jump_speed * foothold.jump_factor), JUMP_COOLDOWN
+        has_jumped = rise > 0.0
+        velocity = jumped(tuning, velocity, facing, sprinting, rise) if has_jumped else velocity
     wish = velocity + turned(heading * acceleration, facing)
     needed = swept(_body_of(tuning), wish)
     if scene.has_triangle_blocks:
         needed = with_slopes(tuning.settings, needed, wish)
     window = window_around(scene, shifted(needed, position))
-    is_feeble = is_weak(tuning, acceleration * slipperiness * tuning.horizontal_drag * KEY_STRENGTH)
-    is_feeble |= is_weak(tuning, tuning.gravity * tuning.vertical_drag)
-    is_near = is_small(window) & (abs(wish.y) <= LEG) & within(position, MAX_COORDINATE - LEG)
-    drag = float32(slipperiness * tuning.horizontal_drag)
-    return Intent(
-        is_near and not is_feeble, wish, window, turned(heading, facing), drag, sprinting, cooldown, has_jumped
-    )
+    is_short = is_small(window) & (abs(wish.y) <= LEG) & (greatest(absolute(position)) <= MAX_COORDINATE - LEG)
+    intent.is_plain, intent.wish, intent.window, intent.heading = is_short & (not is_feeble), wish, window, heading
+    intent.drag = float32(slipperiness * tuning.horizontal_drag)
+    intent.sprinting, intent.jump_cooldown, intent.has_jumped = sprinting, cooldown, has_jumped
 
 
 @inline
@@ -157,10 +181,10 @@ def _body_of(tuning: Tuning) -> Box:
 
 @inline
 def carry_out(
-    scene: Scene, tuning: Tuning, walker: Walker, keys: Keys, world_mask: int, intent: Intent, stack: Stack, start: Vec3
+    intent: Intent, scene: Scene, tuning: Tuning, walker: Walker, keys: Keys, world_mask: int, start: Vec3
 ) -> tuple[int, Vec3, Vec3]:
     """The second half. If it has TICKED the walker, it returns the new position and velocity too."""
-    body, wish, window = _body_of(tuning), intent.wish, intent.window
+    body, wish, window, stack = _body_of(tuning), intent.wish, intent.window, intent.stack
     bits = NOT_CUBES if is_intruded(scene, window, tuning.settings.snap_down) else read_window(scene, window, stack)
     cubes = cubes_of(window, bits, start)
     if bits == NOT_CUBES or not is_clear(cubes, body):
@@ -171,7 +195,11 @@ def carry_out(
         return DECLINED, ZERO, ZERO
     outcome = box_outcome(ZERO, wish, offset, False)
     moved = outcome.at
-    position = start + (ZERO if is_dropped(wish, moved) else moved)
+    position = start + moved
+    if is_dropped(wish, moved):
+        if within(horizontal(wish), TINY_MOVE) and not is_zero(intent.heading):  # weak keys would keep it
+            return DECLINED, ZERO, ZERO
+        position = start + ZERO
     on_ground, support = outcome.stopped_vertically & (wish.y < 0.0), NO_SOURCE
     if on_ground:
         is_known, support = _support_of(cubes, body, position - start, moved)
@@ -181,7 +209,10 @@ def carry_out(
     velocity, was_on_ground = with_y(wish, 0.0 if outcome.stopped_vertically else wish.y), walker.on_ground
     walker.hit_wall = walker.ran_into_wall = False
     if outcome.hit_wall and not is_zero(lost_to_walls(wish, moved)):
-        walker.hit_wall, walker.ran_into_wall = True, not is_glancing(intent.heading, horizontal(moved))
+        walker.hit_wall, walker.ran_into_wall = (
+            True,
+            not is_glancing(turned(intent.heading, intent.facing), horizontal(moved)),
+        )
         velocity = stopped_by_walls(velocity, lost_to_walls(wish, moved))
     walker.on_ground, walker.support, walker.ground_normal = on_ground, support, UP if on_ground else ZERO
     walker.hit_ceiling = hits_ceiling(outcome, wish)

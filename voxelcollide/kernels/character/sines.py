@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import math
 
+from voxelcollide.kernels.core.rounding import rounded
 from voxelcollide.kernels.runtime import float32, inline
 
-TURN = 1 << 16  # steps
-HALF_TURN, QUARTER_TURN = TURN // 2, TURN // 4
+TURN = 65536.0  # steps
+HALF_TURN, QUARTER_TURN = TURN / 2, TURN / 4
 STEPS_PER_RADIAN = 10430.378350470453
 STEP = math.pi / HALF_TURN
 SINE_OF_PI = 1.2246467991473532e-16  # since pi is rounded
@@ -21,14 +22,18 @@ S3, S5, S7, S9, S11, S13, S15 = ((-1) ** term / math.factorial(2 * term + 1) for
 @inline
 def sine_and_cosine(angle: float) -> tuple[float, float]:
     steps = angle * STEPS_PER_RADIAN
-    return _entry(int(steps) & (TURN - 1)), _entry(int(steps + QUARTER_TURN) & (TURN - 1))
+    return _entry(steps), _entry(steps + QUARTER_TURN)
 
 
 @inline
-def _entry(index: int) -> float:
-    if index == HALF_TURN:
-        return float32(SINE_OF_PI)
-    x = (QUARTER_TURN - abs(((index + QUARTER_TURN) & (TURN - 1)) - HALF_TURN)) * STEP  # within a quarter turn of 0
+def _entry(steps: float) -> float:
+    """The one at `int(steps) % 65536`. With no integer and no branch, a loop works out several at once."""
+    whole = rounded(abs(steps))
+    whole -= 1.0 if whole > abs(steps) else 0.0
+    whole = -whole if steps < 0.0 else whole
+    index = whole - rounded(whole * (1 / TURN)) * TURN  # within half a turn of 0
+    x = max(min(index, HALF_TURN - index), -HALF_TURN - index) * STEP  # within a quarter
+    x += SINE_OF_PI if abs(index) == HALF_TURN else 0.0
     x2 = x * x
     x4 = x2 * x2
     # Estrin's scheme, whose parts need not wait for each other.

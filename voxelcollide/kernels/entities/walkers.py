@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Annotated
 
+from voxelcollide.kernels.character.controls import facing_of, radians
 from voxelcollide.kernels.character.footing import Stance
 from voxelcollide.kernels.character.plain_tick import (
     DECLINED,
@@ -23,7 +24,7 @@ from voxelcollide.kernels.character.plain_tick import (
 from voxelcollide.kernels.character.riding import follow_solids, report_ride
 from voxelcollide.kernels.character.state import Player, set_up
 from voxelcollide.kernels.character.tick import begin_tick, run_tick
-from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero, length
+from voxelcollide.kernels.core.vector import ZERO, Vec3, absolute, greatest, is_zero, length
 from voxelcollide.kernels.entities.crowd import WALKER_WORDS, entity_layers, is_ticking
 from voxelcollide.kernels.entities.draft import copy_rows
 from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, FOLLOWING, FROZEN, Crowd
@@ -32,7 +33,7 @@ from voxelcollide.kernels.navigation.guide import NO_LEG, is_at_goal, keys_by_gu
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.records import AIR, Scene, kind_at
-from voxelcollide.kernels.scene.window import Stack, prefetch_ground, prefetch_masks, prefetch_slots, stack_of
+from voxelcollide.kernels.scene.window import prefetch_ground, prefetch_masks, prefetch_slots, stack_of
 
 CACHE_LINE = 8  # words
 BATCH = 32  # walkers
@@ -42,8 +43,10 @@ LONGEST_FRAME = 20  # in 1/20 s
 
 
 class _Batch(Record):
+    angles: Annotated[Table[float], BATCH]
+    sines: Annotated[Table[float], BATCH]
+    cosines: Annotated[Table[float], BATCH]
     intents: Annotated[Table[Intent], BATCH]
-    stacks: Annotated[Table[Stack], BATCH]
 
 
 @kernel
@@ -69,7 +72,7 @@ def tick_all(
             _prefetch_guides(before, some)
         for index in range(len(some)):
             _prefetch_row(before, after, pushes, rows[min(first + index + BATCH, len(rows) - 1)])
-            answer = _tick_plainly(player, after, past, some[index], batch.intents[index], batch.stacks[index])
+            answer = _tick_plainly(player, after, past, some[index], batch.intents[index])
             if answer != TICKED:
                 _step(player, after, past, some[index], answer == NOT_AMONG_CUBES)
 
@@ -87,25 +90,32 @@ def _copy(draft: Crowd, rows: Table[int]) -> None:
 @helper
 def _push(crowd: Crowd, rows: Table[int], pushes: Table[Vec3], push_count: int) -> None:
     for row in rows:
-        if not is_zero(pushes[row]) and not crowd.flags[row] & FROZEN and is_ticking(crowd, row):
+        if greatest(absolute(pushes[row])) > 0.0 and not crowd.flags[row] & FROZEN and is_ticking(crowd, row):
             scale = MAX_PUSH / max(length(pushes[row]), MAX_PUSH) * push_count * crowd.tick_length
             crowd.velocities[row] += pushes[row] * scale
 
 
 @helper
 def _begin(batch: _Batch, scene: Scene, crowd: Crowd, rows: Table[int]) -> None:
-    """Work out each intent as if on ordinary ground, and fetch its blocks. Any other tick needs about the same ones."""
+    """Work out each intent as if on ordinary ground, and fetch its blocks. Any other tick needs about the same ones.
+
+    Each loop is short, so that the processor works on several walkers at once.
+    """
     for index in range(len(rows)):
-        row = rows[index]
+        batch.angles[index] = radians(crowd.keys[rows[index]].yaw)
+    for index in range(len(rows)):
+        facing = facing_of(batch.angles[index])
+        batch.sines[index], batch.cosines[index] = facing.x, facing.z
+    for index in range(len(rows)):
+        row, intent = rows[index], batch.intents[index]
         tuning, walker, keys = crowd.tunings[crowd.profiles[row]], crowd.walkers[row], crowd.keys[row]
-        intent = intend(scene, tuning, walker, keys, ORDINARY_GROUND, crowd.positions[row], crowd.velocities[row])
-        batch.intents[index] = intent
+        intent.facing = Vec3(batch.sines[index], 0.0, batch.cosines[index])
+        intend(intent, scene, tuning, walker, keys, ORDINARY_GROUND, crowd.positions[row], crowd.velocities[row])
+    for intent in batch.intents.part(0, len(rows)):
         prefetch_slots(scene, intent.window)
-    for index in range(len(rows)):
-        window = batch.intents[index].window
-        stack = stack_of(scene, window)
-        batch.stacks[index] = stack
-        prefetch_masks(scene, window, stack)
+    for intent in batch.intents.part(0, len(rows)):
+        intent.stack = stack_of(scene, intent.window)
+        prefetch_masks(scene, intent.window, intent.stack)
     if _ground_differs(scene) | scene.has_speed_factors | scene.has_bounces:
         for row in rows:
             prefetch_ground(scene, crowd.positions[row])
@@ -117,7 +127,7 @@ def _ground_differs(scene: Scene) -> bool:
 
 
 @inline
-def _tick_plainly(player: Player, crowd: Crowd, past: Past, row: int, intent: Intent, stack: Stack) -> int:
+def _tick_plainly(player: Player, crowd: Crowd, past: Past, row: int, intent: Intent) -> int:
     """`run_tick` for a walker whose intent holds, and that no ground moves."""
     scene, tuning, walker, keys = player.scene, crowd.tunings[crowd.profiles[row]], crowd.walkers[row], crowd.keys[row]
     mask = crowd.physics[row].world_mask & tuning.mask
@@ -130,7 +140,7 @@ def _tick_plainly(player: Player, crowd: Crowd, past: Past, row: int, intent: In
         recall_moved(player, past, crowd, row, tuning.size)
         if len(player.seen) > 0:
             return DECLINED
-    answer, position, velocity = carry_out(scene, tuning, walker, keys, mask, intent, stack, crowd.positions[row])
+    answer, position, velocity = carry_out(intent, scene, tuning, walker, keys, mask, crowd.positions[row])
     if answer == TICKED:
         report_ride(walker, ZERO)
         crowd.positions[row], crowd.velocities[row] = position, velocity

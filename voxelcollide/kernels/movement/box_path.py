@@ -22,6 +22,8 @@ from voxelcollide.kernels.core.vector import (
     grown,
     horizontal,
     intersection,
+    is_zero,
+    least,
     shifted,
     swept,
     with_component,
@@ -89,14 +91,19 @@ def first_axis(wish: Vec3) -> int:
 
 
 @inline
-def _unless_tiny(distance: float) -> float:
+def unless_tiny(distance: float) -> float:
     return distance if abs(distance) >= TOUCH else 0.0
 
 
 @inline
 def has_tiny_part(wish: Vec3) -> bool:
     """Minecraft drops such a part of a motion, but only if the motion brings the body up against some box."""
-    return (_unless_tiny(wish.x) != wish.x) | (_unless_tiny(wish.y) != wish.y) | (_unless_tiny(wish.z) != wish.z)
+    return least(absolute(wish)) < TOUCH and not is_zero(wish - without_tiny_parts(wish))
+
+
+@inline
+def without_tiny_parts(wish: Vec3) -> Vec3:
+    return Vec3(unless_tiny(wish.x), unless_tiny(wish.y), unless_tiny(wish.z))
 
 
 @inline
@@ -108,7 +115,7 @@ def _reach_of(body: Box, wish: Vec3) -> Box:
 def collide(near: Nearby, at: Vec3, wish: Vec3) -> Vec3:
     """Y first, then the longer horizontal axis, then the other."""
     if has_tiny_part(wish) and has_box_in(near, _reach_of(shifted(near.body, at), wish)):
-        wish = Vec3(_unless_tiny(wish.x), _unless_tiny(wish.y), _unless_tiny(wish.z))
+        wish = without_tiny_parts(wish)
     y = clip(near, at, Y, wish.y)
     z = clip(near, at + Vec3(0.0, y, 0.0), Z, wish.z) if first_axis(wish) == Z else 0.0
     x = clip(near, at + Vec3(0.0, y, z), X, wish.x)

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from voxelcollide.kernels.core.tolerances import OVERLAP, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, absolute, greatest, horizontal, shifted, swept
-from voxelcollide.kernels.movement.box_path import GROUNDED, LOOK, X, falls_short, first_axis, has_tiny_part
+from voxelcollide.kernels.movement.box_path import (
+    GROUNDED,
+    LOOK,
+    X,
+    falls_short,
+    first_axis,
+    has_tiny_part,
+    unless_tiny,
+)
 from voxelcollide.kernels.movement.mover import Mover
 from voxelcollide.kernels.movement.stride import with_slopes
 from voxelcollide.kernels.runtime import helper, inline
@@ -60,8 +68,8 @@ def stands_on_cube(cubes: Cubes, box: Box) -> bool:
 
 @inline
 def _clipped(distance: float, room: float) -> float:
-    done = min(abs(distance), room)
-    return 0.0 if done < TOUCH else done if distance > 0.0 else -done
+    room = max(room, 0.0)
+    return unless_tiny(min(max(distance, -room), room))
 
 
 @inline
@@ -70,7 +78,7 @@ def _collide(cubes: Cubes, box: Box, wish: Vec3) -> Vec3:
     box = shifted(box, Vec3(0.0, y, 0.0))
     beside = cubes_in(cubes, layers_of(cubes, box, TOUCH))
     if beside == 0:
-        return Vec3(_clipped(wish.x, abs(wish.x)), y, _clipped(wish.z, abs(wish.z)))
+        return Vec3(unless_tiny(wish.x), y, unless_tiny(wish.z))
     if first_axis(wish) == X:
         x = _clipped(wish.x, room_along_x(cubes, box, beside, wish.x > 0.0))
         z = _clipped(wish.z, room_along_z(cubes, shifted(box, Vec3(x, 0.0, 0.0)), beside, wish.z > 0.0))

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 
+from voxelcollide.kernels.core.rounding import rounded
 from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
 from voxelcollide.kernels.core.vector import Box, Cell, Vec3, dot, encloses, grown, is_zero, shifted
 from voxelcollide.kernels.runtime import helper, inline
@@ -32,9 +33,6 @@ from voxelcollide.kernels.scene.window import (
     stack_of,
     window_around,
 )
-
-# Adding this and taking it away rounds to a whole number, sooner than a way through an integer does.
-ROUNDER = 1.5 * 2.0**52
 
 NO_CUBE, ONE_CUBE, IN_DOUBT = range(3)
 
@@ -90,7 +88,7 @@ def floor_of(cubes: Cubes, layer: int) -> float:
 @inline
 def nearest_level(cubes: Cubes, height: float) -> tuple[int, float]:
     """The layer whose underside is nearest, and `floor_of` it."""
-    level = (height + cubes.origin.y + ROUNDER) - ROUNDER
+    level = rounded(height + cubes.origin.y)
     return int(level) - cubes.first.y, level - cubes.origin.y
 
 
