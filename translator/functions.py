@@ -58,11 +58,8 @@ def _definitions(file: str) -> dict[int, ast.FunctionDef]:
     """Functions and methods, by their first lines."""
     body = ast.parse("".join(linecache.getlines(file))).body
     body += [member for node in body if isinstance(node, ast.ClassDef) for member in node.body]
-    return {
-        min([node.lineno, *(each.lineno for each in node.decorator_list)]): node
-        for node in body
-        if isinstance(node, ast.FunctionDef)
-    }
+    functions = [node for node in body if isinstance(node, ast.FunctionDef)]
+    return {node.decorator_list[0].lineno if node.decorator_list else node.lineno: node for node in functions}
 
 
 class Function:

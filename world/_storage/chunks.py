@@ -16,15 +16,15 @@ from numpy.typing import NDArray
 from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core import vector
 from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3, encloses, union
-from voxelcollide.kernels.runtime import Table, UInt16, dtype_of
+from voxelcollide.kernels.runtime import Int32, Table, UInt16, dtype_of
 from voxelcollide.kernels.scene.blocks import BlockKind
 from voxelcollide.kernels.scene.editing import clear_slots, place_chunk, rehash, summarize
 from voxelcollide.kernels.scene.records import AIR, CHUNK_BITS, CHUNK_SIZE, ChunkSlot, Scene
 from voxelcollide.world._storage.cells import SHAPE, Cells, CellTuple, ChunkMap, windows
 
 _SHARED = 0  # the generation of an array that is never written
-_COLUMNS_SHAPE = CHUNK_SIZE, CHUNK_SIZE, 2
-_NO_COLUMNS = Table(UInt16, np.zeros(_COLUMNS_SHAPE, np.uint16))
+_COLUMNS_SHAPE = CHUNK_SIZE, CHUNK_SIZE
+_NO_COLUMNS = Table(Int32, np.zeros(_COLUMNS_SHAPE, np.int32))
 
 
 class Pin:
@@ -100,7 +100,9 @@ class Chunks:
             rehash(self._slots, slots)
         bounds = _extended(self._bounds, added)
         distinct = {id(cells): cells for cells in edit.changed.values()}
-        contents = {identity: _content(cells, kinds) for identity, cells in distinct.items()}
+        # In one piece: a crowd reads the masks of chunks all over the world, and each page costs it a wait.
+        masks = np.empty((len(distinct), *_COLUMNS_SHAPE), np.int32)
+        contents = {key: _content(cells, masks[index], kinds) for index, (key, cells) in enumerate(distinct.items())}
 
         def apply() -> None:
             if slots is not self._slots or bounds is not self._bounds:
@@ -219,8 +221,8 @@ def _extended(bounds: Box, keys: list[CellTuple]) -> Box:
     return bounds if encloses(bounds, added) else union(bounds, added)
 
 
-def _content(cells: Cells | None, kinds: Table[BlockKind]) -> _Content:
+def _content(cells: Cells | None, masks: NDArray[np.int32], kinds: Table[BlockKind]) -> _Content:
     if cells is None:
         return _Content(Table(UInt16), _NO_COLUMNS, 0, 0)
-    table, columns = Table(UInt16, cells), Table(UInt16, np.empty(_COLUMNS_SHAPE, np.uint16))
+    table, columns = Table(UInt16, cells), Table(Int32, masks)
     return _Content(table, columns, *summarize(kinds, table, columns))

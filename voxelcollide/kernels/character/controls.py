@@ -16,13 +16,13 @@ from voxelcollide.kernels.character.fields import (
     Keys,
     Walker,
 )
+from voxelcollide.kernels.character.sines import sine_and_cosine
 from voxelcollide.kernels.character.state import Player, Tuning
 from voxelcollide.kernels.core.vector import Vec3, dot, length
 from voxelcollide.kernels.runtime import float32, helper, inline
 
 # Minecraft's figures. Those wrapped in float32 are floats there.
 RADIANS_PER_DEGREE = float32(0.017453292)
-SINE_STEPS_PER_RADIAN = 10430.378350470453  # its sine is a table of 65,536 steps
 KEY_STRENGTH = float32(0.98)
 ITEM_FACTOR = float32(0.2)
 DOUBLE_TAP_TICKS = 7
@@ -53,43 +53,50 @@ def radians(degrees: float) -> float:
     return float32(float32(degrees if abs(degrees) <= LARGEST_YAW else degrees % 360.0) * RADIANS_PER_DEGREE)
 
 
-@inline
-def _sine_and_cosine(angle: float) -> tuple[float, float]:
-    steps = angle * SINE_STEPS_PER_RADIAN
-    return _table_sine(steps), _table_sine(steps + 16384.0)
-
-
-@helper
-def _table_sine(steps: float) -> float:
-    return float32(math.sin((int(steps) & 65535) / SINE_STEPS_PER_RADIAN))
-
-
 @helper
 def line_of_sight(keys: Keys) -> Vec3:
-    sin_yaw, cos_yaw = _sine_and_cosine(-radians(keys.yaw))
-    sin_pitch, cos_pitch = _sine_and_cosine(radians(keys.pitch))
+    sin_yaw, cos_yaw = sine_and_cosine(-radians(keys.yaw))
+    sin_pitch, cos_pitch = sine_and_cosine(radians(keys.pitch))
     return Vec3(float32(sin_yaw * cos_pitch), -sin_pitch, float32(cos_yaw * cos_pitch))
+
+
+@inline
+def facing_of(angle: float) -> Vec3:
+    """For a yaw in `radians`."""
+    sine, cosine = sine_and_cosine(angle)
+    return Vec3(-sine, 0.0, cosine)
 
 
 @inline
 def read_keys(player: Player, is_slow: bool) -> None:
     keys = player.keys
-    heading = Vec3(float32(keys.left), 0.0, float32(keys.forward))
+    player.heading = heading_of(keys, sneak_factor(player) if is_slow else 1.0)
+    player.key_strength = KEY_STRENGTH * (player.tuning.sneak_factor if is_slow else 1.0)
+    player.facing = facing_of(radians(keys.yaw))
+
+
+@inline
+def heading_of(keys: Keys, factor: float) -> Vec3:
+    """Where the keys lead, as (left, 0, forward). `factor` is that of a sneak, or 1."""
+    if (keys.forward == 1.0) & (keys.left == 0.0) & (factor == 1.0) and not keys.use_item:
+        return STRAIGHT_AHEAD
+    return _heading_of(keys.left, keys.forward, keys.use_item, factor)
+
+
+@helper
+def _heading_of(left: float, forward: float, uses_item: bool, factor: float) -> Vec3:
+    heading = Vec3(float32(left), 0.0, float32(forward))
     is_diagonal = min(abs(heading.x), abs(heading.z)) > FAINTEST_KEY
     heading = _scaled(_onto_circle(heading) if is_diagonal else heading, KEY_STRENGTH)
-    if keys.use_item:
+    if uses_item:
         heading = _scaled(heading, ITEM_FACTOR)
-    if is_slow:
-        heading = _scaled(heading, sneak_factor(player))
+    heading = _scaled(heading, factor)
     if is_diagonal:
         heading = _onto_square(heading)
     elif abs(heading.x + heading.z) > FAINTEST_KEY:  # what `_onto_square` comes to along one axis
         size = abs(heading.x + heading.z)
         heading = _scaled(_scaled(heading, float32(1.0 / size)), size)
-    player.heading = heading / length(heading) if dot(heading, heading) > 1.0 else heading
-    player.key_strength = KEY_STRENGTH * (player.tuning.sneak_factor if is_slow else 1.0)
-    sine, cosine = _sine_and_cosine(radians(keys.yaw))
-    player.facing = Vec3(-sine, 0.0, cosine)
+    return heading / length(heading) if dot(heading, heading) > 1.0 else heading
 
 
 @inline
@@ -118,6 +125,10 @@ def _onto_square(keys: Vec3) -> Vec3:
     unit = _scaled(keys, float32(1.0 / size))
     ratio = float32(min(abs(unit.x), abs(unit.z)) / max(abs(unit.x), abs(unit.z)))
     return _scaled(unit, min(float32(size * _size(Vec3(1.0, 0.0, ratio))), 1.0))
+
+
+# The commonest keys, whose heading is a long chain of roundings.
+STRAIGHT_AHEAD = _heading_of(0.0, 1.0, False, 1.0)
 
 
 @inline

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels.character.fields import SOME_BLOCK, Keys, Walker
+from voxelcollide.kernels.character.footing import Stance
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.movement.mover import StepSettings
@@ -86,6 +87,11 @@ def set_up(player: Player, probe: Nearby, scene: Scene) -> Player:
 def as_support(source: Source) -> Source:
     """Without the block's number, which differs between equal worlds that were built in another order."""
     return Source(source.cell, AIR if source.block == AIR else SOME_BLOCK, source.solid)
+
+
+@inline
+def stance_of(player: Player) -> Stance:
+    return Stance(player.position, player.walker.support, player.filter.layers.world_mask)
 
 
 @helper

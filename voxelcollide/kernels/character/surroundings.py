@@ -6,9 +6,17 @@ import math
 
 from voxelcollide.kernels.character.effects import changed_speed, has_gear, plain_speed
 from voxelcollide.kernels.character.fields import FLYING, SOME_BLOCK, SOUL_SPEED
+from voxelcollide.kernels.character.footing import (
+    BOUNCE_DEPTH,
+    FRICTION_DEPTH,
+    kind_under,
+    slipperiness_at,
+    speed_factor_at,
+    support_probe,
+)
 from voxelcollide.kernels.character.liquids import immersion, push_of, surface_in, unit_flow
-from voxelcollide.kernels.character.state import Player, as_support
-from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH
+from voxelcollide.kernels.character.state import Player, as_support, stance_of
+from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH, WALL_REACH
 from voxelcollide.kernels.core.vector import (
     UP,
     Box,
@@ -21,25 +29,17 @@ from voxelcollide.kernels.core.vector import (
     is_zero,
     length,
     shifted,
-    with_y,
 )
-from voxelcollide.kernels.runtime import float32, helper, inline
+from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.blocks import LAVA, WATER, BlockKind
 from voxelcollide.kernels.scene.cubes import IN_DOUBT, ONE_CUBE, cube_underfoot, cubes_cover, is_known_clear
 from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, felt_kind
-from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE, Source, cell_of, corner_of, material_of
+from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE, Source, cell_of, center_of, material_of
 from voxelcollide.kernels.scene.separating_axes import face_slab, widest_gap
 
-# How far below the feet Minecraft looks for the block that sets friction and speed, and for the one that bounces.
-FRICTION_DEPTH = float32(0.500001)
-BOUNCE_DEPTH = float32(0.2)
-SUPPORT_DEPTH = 1e-6
 LIQUID_INSET = 0.001
 # A current pushes a player that is at rest by at least so much, or it would be stopped again at once.
 STILL_SPEED, LEAST_PUSH = 0.003, 0.0045
-# A body cannot be inside a solid as it is in a ladder's cell, so one that is this near counts as touching it.
-WALL_REACH = 1 / 16
-HALF_CELL = Vec3(0.5, 0.5, 0.5)
 
 
 @inline
@@ -127,10 +127,9 @@ def touches_wall(player: Player, sticky: bool) -> bool:
 def box_underfoot(player: Player, offset: Vec3) -> Source:
     """Of the boxes right under the shifted body, the one whose cell is nearest. A tie goes to the last gathered."""
     at = player.position - player.origin
-    body = shifted(player.body, at + offset)
-    probe = Box(body.low - UP * SUPPORT_DEPTH, with_y(body.high, body.low.y))
+    probe = support_probe(shifted(player.body, at + offset))
     if cubes_cover(player, probe):
-        answer, cell = cube_underfoot(player, probe, at)
+        answer, cell = cube_underfoot(player.cubes, probe, at)
         if answer != IN_DOUBT:
             return Source(cell, SOME_BLOCK, NO_SOLID) if answer == ONE_CUBE else NO_SOURCE
     ensure_gathered(player, probe)
@@ -140,7 +139,7 @@ def box_underfoot(player: Player, offset: Vec3) -> Source:
         apart = gaps(probe, obstacle.bounds)
         if not obstacle.is_triangle and max(apart.x, apart.z) < -TOUCH and apart.y < 0.0:
             source = as_support(obstacle.source)
-            center = corner_of(source.cell) + HALF_CELL - player.origin
+            center = center_of(source.cell) - player.origin
             away = at - (center if source.block != AIR else clamped(at, obstacle.bounds) - UP * 0.5)
             if dot(away, away) <= nearest:
                 nearest = dot(away, away)
@@ -148,20 +147,14 @@ def box_underfoot(player: Player, offset: Vec3) -> Source:
     return found
 
 
-@helper
+@inline
 def kind_below(player: Player, depth: float) -> BlockKind:
-    """The block at `depth` under the feet, in the column that supports the player."""
-    support = player.walker.support
-    scene = player.scene
-    if support.solid != NO_SOLID:
-        return material_of(scene, support.solid)
-    cell = cell_of(player.position - UP * depth)
-    if support.block == AIR:
-        return felt_kind(player, cell)
-    kind = felt_kind(player, support.cell)
-    if cell.y == support.cell.y or kind.overhangs or len(kind.triangles) > 0:
-        return kind
-    return felt_kind(player, Cell(support.cell.x, cell.y, support.cell.z))
+    return kind_under(player.scene, stance_of(player), depth)
+
+
+@inline
+def slipperiness_underfoot(player: Player) -> float:
+    return slipperiness_at(player.scene, stance_of(player)) if player.walker.on_ground else 1.0
 
 
 @inline
@@ -179,24 +172,13 @@ def _has_soul_speed(player: Player) -> bool:
 
 @helper
 def speed_factor(player: Player) -> float:
-    if not player.scene.has_speed_factors or _has_soul_speed(player):
-        return 1.0
-    feet = felt_kind(player, cell_of(player.position))
-    if feet.speed_factor != 1.0 or (feet.liquid == WATER and not feet.waterlogged):
-        return feet.speed_factor
-    return kind_below(player, FRICTION_DEPTH).speed_factor
-
-
-@helper
-def jump_factor(player: Player) -> float:
-    factor = felt_kind(player, cell_of(player.position)).jump_factor
-    return factor if factor != 1.0 else kind_below(player, FRICTION_DEPTH).jump_factor
+    return 1.0 if _has_soul_speed(player) else speed_factor_at(player.scene, stance_of(player))
 
 
 @inline
 def spring_factor(player: Player, rise: float) -> float:
     """What a springy block leaves of the speed of a player that treads on it."""
-    is_treading = player.walker.on_ground and not player.keys.sneak and abs(rise) < 0.1
-    if is_treading and player.scene.has_springs and kind_below(player, BOUNCE_DEPTH).springy:
+    is_treading = player.scene.has_springs and player.walker.on_ground and not player.keys.sneak and abs(rise) < 0.1
+    if is_treading and kind_below(player, BOUNCE_DEPTH).springy:
         return 0.4 + 0.2 * abs(rise)
     return 1.0

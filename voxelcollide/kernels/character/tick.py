@@ -23,6 +23,7 @@ from voxelcollide.kernels.character.fields import (
     Walker,
 )
 from voxelcollide.kernels.character.inside_blocks import feel_blocks
+from voxelcollide.kernels.character.plain_tick import tick_plainly
 from voxelcollide.kernels.character.pressing import effort_of_keys, press
 from voxelcollide.kernels.character.push_out import push_out
 from voxelcollide.kernels.character.riding import follow_ground
@@ -134,23 +135,30 @@ def begin_tick(
 ) -> None:
     player.tuning, player.keys, player.walker = tuning, keys, walker
     player.position = position
-    player.velocity = velocity / tuning.tick_length
+    player.velocity = velocity if tuning.tick_length == 1.0 else velocity / tuning.tick_length
     player.thrust = ZERO
     player.settings = tuning.settings
     player.has_felt_bubbles = player.stays_in_blocks = False
     powder = FIRM_POWDER if has_gear(walker, LEATHER_BOOTS) else SOFT_POWDER
     powder = PACKED_POWDER if walker.fall_distance > POWDER_FALL else powder
     mask = layers.mask & tuning.mask if layers.layer == OUTSIDER else layers.mask
-    player.own_filter = with_powder(
-        meeting(Layers(layers.layer, mask, layers.world_mask & tuning.mask), NO_IDS), powder
-    )
-    begin_query(player, position, upright_box(tuning.half_width, tuning.poses[walker.pose].height), player.own_filter)
+    own_filter = with_powder(meeting(Layers(layers.layer, mask, layers.world_mask & tuning.mask), NO_IDS), powder)
+    player.own_filter = own_filter
+    begin_query(player, position, upright_box(tuning.half_width, tuning.poses[walker.pose].height), own_filter)
 
 
 @helper
 def run_tick(player: Player, seen: Table[SolidPose]) -> tuple[Vec3, Vec3]:
-    walker = player.walker
+    """Returns the new position and velocity."""
     is_crushed = follow_ground(player, seen)
+    if is_crushed or not tick_plainly(player):
+        _tick_in_general(player, is_crushed)
+    return player.position, kept_to_speed(player.velocity * player.tuning.tick_length) + ZERO
+
+
+@helper
+def _tick_in_general(player: Player, is_crushed: bool) -> None:
+    walker = player.walker
     _look_around(player, is_crushed)
     if walker.mode != FLYING:
         update_swimming(player)
@@ -166,7 +174,6 @@ def run_tick(player: Player, seen: Table[SolidPose]) -> tuple[Vec3, Vec3]:
     _end_tick(player, is_crushed)
     if walker.mode == GLIDING and has_gear(walker, ROCKET):
         fire_rocket(player)
-    return player.position, kept_to_speed(player.velocity * player.tuning.tick_length) + ZERO
 
 
 @inline

@@ -46,7 +46,7 @@ from voxelcollide.kernels.movement.box_path import (
     route_among_boxes,
     stands_on_box,
 )
-from voxelcollide.kernels.movement.cube_path import route_among_cubes, stands_on_cube
+from voxelcollide.kernels.movement.cube_path import is_among_cubes, route_among_cubes, stands_on_cube
 from voxelcollide.kernels.movement.depenetration import ESCAPE_BUDGET, leave_moved_solids, nearest_free_offset
 from voxelcollide.kernels.movement.edge_guard import back_off, has_box_below
 from voxelcollide.kernels.movement.mover import MoveOutcome, Mover, StepSettings
@@ -65,8 +65,9 @@ from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, 
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.scene.filters import seeing
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, has_triangle_in, may_have_triangles
-from voxelcollide.kernels.scene.records import Scene, prefetch_cells
+from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.kernels.scene.separating_axes import overlap_at
+from voxelcollide.kernels.scene.window import prefetch_ground
 
 UNGUARDED = -1.0
 # How far, beyond its own size, a body is moved to free it from a solid that has moved into it.
@@ -108,13 +109,14 @@ class MoveDetails(NamedTuple):
 @inline
 def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]:
     """Move the body from the mover's origin. Returns the outcome, and the wish as the edge guard left it."""
-    if rules.history != CRUSHED and (rules.guard_depth < 0.0 or wish.y > 0.0) and within(wish, LEG):
-        is_known, offset = route_among_cubes(mover, wish, rules.history)
+    is_free = rules.history != CRUSHED and (rules.guard_depth < 0.0 or wish.y > 0.0)
+    if is_free and within(wish, LEG) and is_among_cubes(mover, wish):
+        is_known, offset = route_among_cubes(mover.cubes, mover.body, mover.settings.step_height, wish, rules.history)
         if is_known:
-            mover.start, mover.embedded = ZERO, False
+            mover.start, mover.embedded, mover.clear_place = ZERO, False, mover.origin + offset
             if mover.records_contacts:
                 record_box_contacts(mover, ZERO, wish, Route(offset.y, offset), among_cubes=True)
-            return _box_outcome(ZERO, wish, offset, stands_on_cube(mover, offset)), wish
+            return box_outcome(ZERO, wish, offset, stands_on_cube(mover.cubes, shifted(mover.body, offset))), wish
     return _move_in_general(mover, wish, rules)
 
 
@@ -139,7 +141,7 @@ def _move_in_general(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOu
             if mover.records_contacts:
                 record_box_contacts(mover, at, kept, route, among_cubes=False)
             is_supported = kept.y <= 0.0 and stands_on_box(mover, at + route.offset)
-            return _box_outcome(at, kept, route.offset, is_supported), kept
+            return box_outcome(at, kept, route.offset, is_supported), kept
     return _slide(mover, at, wish, rules.guard_depth if guarding else UNGUARDED)
 
 
@@ -216,7 +218,7 @@ def _blocked(near: Nearby, start: Vec3, end: Vec3) -> bool:
 
 
 @inline
-def _box_outcome(at: Vec3, wish: Vec3, offset: Vec3, is_supported: bool) -> MoveOutcome:
+def box_outcome(at: Vec3, wish: Vec3, offset: Vec3, is_supported: bool) -> MoveOutcome:
     on_ground = (wish.y <= 0.0) & is_supported
     return MoveOutcome(at + offset, on_ground, UP * on_ground, offset.y != wish.y, falls_short(offset, wish), False)
 
@@ -285,7 +287,7 @@ def move_one(
     mover.scene = scene
     mover.settings = body.settings
     mover.records_contacts = True
-    prefetch_cells(scene, position)
+    prefetch_ground(scene, position)
     return _move_body(mover, body, excluded, position, motion, edge_guard), bytes(mover.contacts)
 
 

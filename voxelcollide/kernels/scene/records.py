@@ -16,6 +16,7 @@ from voxelcollide.kernels.scene.blocks import OTHERWISE, BlockKind, ColumnBits
 
 CHUNK_BITS = 4
 CHUNK_SIZE = 1 << CHUNK_BITS
+ALL_OF_COLUMN = (1 << CHUNK_SIZE) - 1
 AIR = 0
 CUBE_LAYER = 1  # the default layer of a block, and the only one whose cubes have bit masks
 NO_SOLID = 0
@@ -43,8 +44,8 @@ class ChunkSlot(Record):
     overhangs: UInt16  # those of all its kinds of block
     layers: Int32  # above this many, every cell is air
     key: Cell
+    columns: Table[Int32]  # the cells as packed ColumnBits, indexed [x, z]. Even a free slot has them
     cells: Table[UInt16]  # indexed [x, y, z]
-    columns: Table[UInt16]  # the cells again, indexed [x, z, field of a ColumnBits]. Even a free slot has them
     revision: int
     generation: int  # the cells may be written in place while it equals the scene's
 
@@ -99,7 +100,9 @@ class Scene(SolidTree):
     has_moved_solids: bool
     has_driven_solids: bool
     has_materials: bool  # on solids, or conveyors among the blocks
+    has_slipperiness: bool  # other than the ordinary
     has_speed_factors: bool
+    has_jump_factors: bool
     has_springs: bool
     has_bounces: bool
     has_lava: bool
@@ -117,6 +120,11 @@ def cell_of(point: Vec3) -> Cell:
 @inline
 def corner_of(cell: Cell) -> Vec3:
     return Vec3(float(cell.x), float(cell.y), float(cell.z))
+
+
+@inline
+def center_of(cell: Cell) -> Vec3:
+    return corner_of(cell) + Vec3(0.5, 0.5, 0.5)
 
 
 @inline
@@ -150,13 +158,20 @@ def index_in_chunk(cell: Cell) -> int:
 @inline
 def column_index(x: int, z: int) -> int:
     mask = CHUNK_SIZE - 1
-    return 2 * ((x & mask) * CHUNK_SIZE + (z & mask))
+    return (x & mask) * CHUNK_SIZE + (z & mask)
 
 
 @inline
 def column_in(chunk: ChunkSlot, x: int, z: int) -> ColumnBits:
-    index = column_index(x, z)
-    return ColumnBits(chunk.columns[index], chunk.columns[index + 1])
+    packed = chunk.columns[column_index(x, z)]
+    return ColumnBits(packed & ALL_OF_COLUMN, packed >> CHUNK_SIZE & ALL_OF_COLUMN)
+
+
+@inline
+def packed_column(column: ColumnBits) -> int:
+    """`cubes` in the lower half of a signed Int32, and `others` in the upper."""
+    sign = 1 << CHUNK_SIZE - 1
+    return column.cubes | ((column.others ^ sign) - sign) * (ALL_OF_COLUMN + 1)
 
 
 @inline
@@ -186,6 +201,11 @@ def hash_of(cell: Cell) -> int:
 
 
 @inline
+def first_slot(chunks: Table[ChunkSlot], key: Cell) -> int:
+    return hash_of(key) & (len(chunks) - 1)
+
+
+@inline
 def _holds_another(chunk: ChunkSlot, key: Cell) -> bool:
     """By one branch, which is seldom taken. Whether a chunk exists at all is hard to predict."""
     return ((chunk.key.x ^ key.x) | (chunk.key.y ^ key.y) | (chunk.key.z ^ key.z)) * chunk.taken != 0
@@ -194,10 +214,9 @@ def _holds_another(chunk: ChunkSlot, key: Cell) -> bool:
 @inline
 def find_chunk(chunks: Table[ChunkSlot], key: Cell) -> ChunkSlot:
     """The slot that holds `key`, or the free one that would. It has no cells if the chunk is empty."""
-    mask = len(chunks) - 1
-    slot = hash_of(key) & mask
+    slot = first_slot(chunks, key)
     while _holds_another(chunks[slot], key):
-        slot = (slot + 1) & mask
+        slot = (slot + 1) & (len(chunks) - 1)
     return chunks[slot]
 
 
@@ -260,16 +279,11 @@ def kind_at(scene: Scene, cell: Cell) -> BlockKind:
     return scene.kinds[block_at(scene, cell)]
 
 
-@helper
-def prefetch_cells(scene: Scene, feet: Vec3) -> None:
-    """Start fetching the cells around a body that will move soon. A scattered crowd waits for memory half the time."""
-    ground = cell_of(feet - Vec3(0.0, 0.5, 0.0))
-    lower = find_chunk(scene.chunks, chunk_key(ground))
-    upper = find_chunk(scene.chunks, chunk_key(Cell(ground.x, ground.y + 3, ground.z)))
-    for x in (math.floor(feet.x - 0.5), math.floor(feet.x + 0.5)):
-        lower.cells.prefetch(index_in_chunk(Cell(x, ground.y, ground.z)))
-        lower.columns.prefetch(column_index(x, ground.z))
-        upper.columns.prefetch(column_index(x, ground.z))
+@inline
+def kind_in_mask(scene: Scene, cell: Cell, mask: int) -> BlockKind:
+    """The block in a cell; air if it is on none of these layers."""
+    kind = kind_at(scene, cell)
+    return kind if kind.layer & mask else scene.kinds[AIR]
 
 
 @helper
