@@ -248,6 +248,7 @@ def pack(columns: Columns) -> None:
 
 
 _ROW_WORDS = sum(map(size_of, ROW_TYPES.values())) // size_of(int)
+FLAGS_WORD = list(ROW_TYPES).index("flags")  # the columns before it are one word wide
 NO_BITS, ALL_BITS = bytes(8 * _ROW_WORDS), b"\xff" * 8 * _ROW_WORDS
 _PRESET = [place for place in PLACES.values() if place.field.default]
 

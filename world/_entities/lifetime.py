@@ -14,7 +14,7 @@ from voxelcollide.kernels.entities.fields import ALIVE, DYNAMIC, NEW, SOLID, TIC
 from voxelcollide.kernels.runtime import Table, inline, native, quick_kernel
 from voxelcollide.world._character.roster import crowd_of, note_move
 from voxelcollide.world._entities import configuring
-from voxelcollide.world._entities.columns import ALL_BITS, layout_in, read_rows, write_row
+from voxelcollide.world._entities.columns import ALL_BITS, FLAGS_WORD, layout_in, read_rows, write_row
 from voxelcollide.world._entities.components import COMPONENTS
 from voxelcollide.world._entities.events import ending_trails
 from voxelcollide.world._entities.ids import flags_among
@@ -59,17 +59,17 @@ def _create_like(entities: object, key: object, position: VectorLike, velocity: 
         if template is None:
             return 0
         owner_id = 0 if owner is None else checks.integer(owner, "owner", _OWNER.low, _OWNER.high)
-        look, masks = look_of(table), Table(int, ALL_BITS)
+        words, masks = Table(int, template), Table(int, ALL_BITS)
+        look = look_of(table) if words[FLAGS_WORD] & (WALKER | DYNAMIC) else 0
         if crowd_of(table).count == len(table.crowd.ids):
             table.make_room()
         crowd = crowd_of(table)
         row, entity, is_new = crowd.count, table.next_id, table.polling.has_paths
-        write_row(layout_in(table.columns), row, Table(int, template), masks)
+        write_row(layout_in(table.columns), row, words, masks)
         track = crowd.tracks[row]
         crowd.ids[row], crowd.flags[row] = entity, crowd.flags[row] & ~NEW | NEW * is_new
         crowd.positions[row] = track.earlier = track.latest = track.center = place
-        crowd.velocities[row], crowd.physics[row].owner = speed, owner_id
-        track.look = look if crowd.flags[row] & (WALKER | DYNAMIC) else 0
+        crowd.velocities[row], crowd.physics[row].owner, track.look = speed, owner_id, look
         crowd.count += 1
         table.next_id, table.alive = entity + 1, table.alive + 1
         note_move(table)

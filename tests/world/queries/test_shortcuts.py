@@ -1,11 +1,16 @@
-"""The path among whole cubes and the queries that take no lock give what the general ones give."""
+"""The path among whole cubes and the other shortcuts of a world give what the general ones give."""
 
+import copy
 import itertools
 import sys
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
+
+from voxelcollide import rotation_matrix
+from voxelcollide.world import World
 
 pytest.importorskip("numba", reason="the soak needs numba")
 
@@ -14,7 +19,7 @@ from tests.support.scenes import BODY, floor_world, strip
 from voxelcollide import AABB
 from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
 from voxelcollide.kernels.scene.records import CHUNK_SIZE
-from voxelcollide.world import Body, World
+from voxelcollide.world import Body
 from voxelcollide.world._world import storage_of
 
 BOX = AABB((0, 0, 0), (1, 1, 1))
@@ -142,3 +147,41 @@ def test_no_query_sees_half_of_another_threads_edit():
     finally:
         thread.join()
         sys.setswitchinterval(interval)
+
+
+def test_a_small_batch_gives_the_rows_of_a_large_one():
+    rng, world, center = scene(0)
+    starts, ways = center + rng.uniform(-9, 9, (200, 3)), rng.normal(0, 1, (200, 3))
+    for ask in partial(world.move_many, BODY), partial(world.raycast_many, max_distance=9):
+        small, large = ask(starts[:10], ways[:10]), ask(starts, ways)
+        assert {name: rows.tolist() for name, rows in vars(small).items()} == {
+            name: rows[:10].tolist() for name, rows in vars(large).items()
+        }
+
+
+@pytest.mark.slow
+def test_a_refitted_tree_finds_what_a_new_one_does_and_leaves_views_alone():
+    rng, world = np.random.default_rng(0), World()
+    solids = [world.add_box(BOX, place) for place in rng.integers(-3, 3, (40, 3))]
+    starts, ways = rng.uniform(-9, 9, (200, 3)), rng.normal(0, 1, (200, 3))
+    for turn in range(60):
+        view = storage_of(world).view()
+        poses = bytes(view.scene.poses)
+        for number in rng.integers(len(solids), size=40):
+            turned = rotation_matrix(rng.normal(size=3), rng.choice([0, 90, 17]))
+            world.place_solid(solids[number], position=rng.integers(-8, 8, 3), rotation=turned if turn % 2 else None)
+        assert bytes(view.scene.poses) == poses
+        ours, anew = (each.raycast_many(starts, ways, 20) for each in (world, copy.deepcopy(world)))
+        assert (ours.solid_id.tolist(), ours.distance.tolist()) == (anew.solid_id.tolist(), anew.distance.tolist())
+        assert ours.hit.any()
+
+
+@pytest.mark.parametrize("error", [0, 1e-14, 1e-13, 3e-13, 1e-12, 3e-12, 1e-6])
+def test_a_rotation_means_the_same_as_an_array_and_as_a_list(error):
+    rng, world = np.random.default_rng(0), World()
+    solids = world.add_box(BOX), world.add_box(BOX)
+    for _ in range(50):
+        matrix = rotation_matrix(rng.normal(size=3), rng.uniform(0, 360)) + rng.uniform(-error, error, (3, 3))
+        world.place_solid(solids[0], rotation=matrix)
+        world.place_solid(solids[1], rotation=matrix.tolist())
+        assert solids[0].rotation.tobytes() == solids[1].rotation.tobytes()
