@@ -98,8 +98,7 @@ class Chunks:
             rehash(self._slots, slots)
         bounds = _extended(self._bounds, added)
         distinct = {id(cells): cells for cells in edit.changed.values()}
-        # In one piece: a crowd reads the masks of chunks all over the world, and each page costs it a wait.
-        masks = np.empty((len(distinct), *_COLUMNS_SHAPE), np.int32)
+        masks = _empty_masks(len(distinct))
         contents = {key: _content(cells, masks[index], kinds) for index, (key, cells) in enumerate(distinct.items())}
 
         def apply() -> None:
@@ -203,6 +202,13 @@ def _empty_table(chunk_count: int) -> Table[ChunkSlot]:
     slots = Table(ChunkSlot, np.zeros(1 << (3 * chunk_count + 15).bit_length(), dtype_of(ChunkSlot)))
     clear_slots(slots, _NO_COLUMNS)
     return slots
+
+
+def _empty_masks(count: int) -> NDArray[np.int32]:
+    """In one piece, with each row along Z in one cache line. A crowd reads them all over the world."""
+    memory = np.empty((count * CHUNK_SIZE + 1) * CHUNK_SIZE, np.int32)
+    start = -memory.ctypes.data // memory.itemsize % CHUNK_SIZE
+    return memory[start : start - CHUNK_SIZE].reshape(count, *_COLUMNS_SHAPE)
 
 
 def box_around(keys: Iterable[CellTuple]) -> Box:

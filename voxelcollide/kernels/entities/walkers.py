@@ -31,6 +31,7 @@ from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, FOLLOWING, FRO
 from voxelcollide.kernels.entities.past import Past, recall_moved, seen_by
 from voxelcollide.kernels.navigation.guide import NO_LEG, is_at_goal, keys_by_guide, leg_to_follow, prefetch_legs
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
+from voxelcollide.kernels.runtime.lanes import lowest_bit
 from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.records import AIR, Scene, kind_at
 from voxelcollide.kernels.scene.window import prefetch_ground, prefetch_masks, prefetch_slots, stack_of
@@ -43,6 +44,7 @@ LONGEST_FRAME = 20  # in 1/20 s
 
 
 class _Batch(Record):
+    rows: Annotated[Table[int], BATCH]
     angles: Annotated[Table[float], BATCH]
     sines: Annotated[Table[float], BATCH]
     cosines: Annotated[Table[float], BATCH]
@@ -67,6 +69,7 @@ def tick_all(
         _copy(after, some)
         if len(pushes) > 0:
             _push(after, some, pushes, push_count)
+        some = _sorted_by_state(batch, after, some)
         _begin(batch, scene, after, some)
         if has_followers:
             _prefetch_guides(before, some)
@@ -93,6 +96,23 @@ def _push(crowd: Crowd, rows: Table[int], pushes: Table[Vec3], push_count: int) 
         if greatest(absolute(pushes[row])) > 0.0 and not crowd.flags[row] & FROZEN and is_ticking(crowd, row):
             scale = MAX_PUSH / max(length(pushes[row]), MAX_PUSH) * push_count * crowd.tick_length
             crowd.velocities[row] += pushes[row] * scale
+
+
+@helper
+def _sorted_by_state(batch: _Batch, crowd: Crowd, rows: Table[int]) -> Table[int]:
+    """Walkers that were alike in their last tick take the same branches in this one. No result depends on the order."""
+    grounded = blocked = count = 0
+    for index in range(len(rows)):
+        walker = crowd.walkers[rows[index]]
+        grounded |= walker.on_ground << (index & 63)
+        blocked |= walker.hit_wall << (index & 63)
+    airborne = (1 << len(rows)) - 1 & ~grounded
+    for group in (grounded & ~blocked, grounded & blocked, airborne & blocked, airborne & ~blocked):
+        left = group
+        while left:
+            batch.rows[count] = rows[lowest_bit(left)]
+            left, count = left & (left - 1), count + 1
+    return batch.rows.part(0, count)
 
 
 @helper

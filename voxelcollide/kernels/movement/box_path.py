@@ -12,6 +12,7 @@ from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import (
     ZERO,
     Box,
+    Cell,
     Vec3,
     absolute,
     along,
@@ -30,16 +31,22 @@ from voxelcollide.kernels.core.vector import (
     with_y,
     within,
 )
-from voxelcollide.kernels.movement.mover import Mover, record_contact
+from voxelcollide.kernels.movement.mover import ContactRow, Mover, record_contact
 from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.scene.contacts import point_on_box
+from voxelcollide.kernels.scene.cubes import cell_of_bit, corner_cells, cubes_against, first_gathered
 from voxelcollide.kernels.scene.nearby import (
+    UNIT_CUBE,
     Nearby,
     Obstacle,
     clear_obstacles,
     ensure_gathered,
     gather_blocks,
     has_box_in,
+    in_cell,
 )
+from voxelcollide.kernels.scene.records import NO_SOLID, Source, chunk_key, find_chunk, index_in_chunk, same_cell
+from voxelcollide.kernels.scene.window import COLUMN_BITS
 
 X, Y, Z = range(3)
 # Whether the body stood on something before this move: a Character knows, and a bare move has to look.
@@ -185,7 +192,7 @@ def _next_height(near: Nearby, region: Box, base: float, previous: float) -> flo
     return lowest
 
 
-@helper
+@inline
 def record_box_contacts(mover: Mover, at: Vec3, wish: Vec3, route: Route, among_cubes: bool) -> None:
     """Record every box that stopped the route."""
     offset = route.offset
@@ -197,14 +204,47 @@ def record_box_contacts(mover: Mover, at: Vec3, wish: Vec3, route: Route, among_
         _record_faces(mover, top, Y, wish.y, among_cubes)
     if offset.y > route.fall:
         _record_faces(mover, at + offset, Y, -1.0, among_cubes)
+    if not falls_short(offset, wish):
+        return
     if abs(component(wish - offset, first)) >= TOUCH:
         _record_faces(mover, top + along(first, component(offset, first)), first, component(wish, first), among_cubes)
     if abs(component(wish - offset, 2 - first)) >= TOUCH:
         _record_faces(mover, at + offset, 2 - first, component(wish, 2 - first), among_cubes)
 
 
-@helper
+@inline
 def _record_faces(mover: Mover, at: Vec3, axis: int, heading: float, among_cubes: bool) -> None:
+    if not (among_cubes and _record_cubes(mover, shifted(mover.body, at), axis, heading > 0.0)):
+        _record_listed_faces(mover, at, axis, heading, among_cubes)
+
+
+@inline
+def _record_cubes(mover: Mover, box: Box, axis: int, forward: bool) -> bool:
+    """Straight from the masks, in the order of a gather. Returns False instead if they may lie in several chunks."""
+    cubes = mover.cubes
+    touched = cubes_against(cubes, box, axis, forward)
+    if touched == 0:
+        return True
+    first, last = corner_cells(cubes, touched)
+    if not same_cell(chunk_key(first), chunk_key(last)):
+        return False
+    _record_in_chunk(mover, box, touched, along(axis, -1.0 if forward else 1.0) + ZERO, first)
+    return True
+
+
+@helper
+def _record_in_chunk(mover: Mover, box: Box, touched: int, normal: Vec3, first: Cell) -> None:
+    cells = find_chunk(mover.scene.chunks, chunk_key(first)).cells
+    while touched:
+        bit = first_gathered(touched)
+        touched ^= 1 << bit
+        cell = cell_of_bit(mover.cubes, bit // COLUMN_BITS, bit % COLUMN_BITS)
+        point = point_on_box(mover, in_cell(mover, UNIT_CUBE, cell), box)
+        mover.contacts.append(ContactRow(point, normal, Source(cell, cells[index_in_chunk(cell)], NO_SOLID)))
+
+
+@helper
+def _record_listed_faces(mover: Mover, at: Vec3, axis: int, heading: float, among_cubes: bool) -> None:
     box = shifted(mover.body, at)
     if among_cubes:  # nothing has been listed, and only one layer of cells need be
         ahead = component(box.high, axis) + 0.5 if heading > 0.0 else component(box.low, axis) - 0.5

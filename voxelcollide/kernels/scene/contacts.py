@@ -17,7 +17,7 @@ from voxelcollide.kernels.core.vector import (
     middle,
     shifted,
 )
-from voxelcollide.kernels.runtime import Record, Table, helper, local
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, local
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle
 
 # Each of a box's six faces adds at most one corner to a triangle. The rest is room for rounding.
@@ -34,13 +34,18 @@ def contact_point(near: Nearby, obstacle: Obstacle, at: Vec3) -> Vec3:
     """The middle of the patch that the body shares with the obstacle, in world coordinates."""
     body = shifted(near.body, at)
     if not obstacle.is_triangle:
-        return near.origin + clamped(middle(intersection(body, obstacle.bounds)), obstacle.bounds)
+        return point_on_box(near, obstacle.bounds, body)
     box = grown(body, 2 * SKIN)
     if obstacle.is_turned_box:
         total, count = _box_corners_inside(middle(obstacle.bounds), obstacle.triangle, box)
         return near.origin + (total / count if count > 0 else middle(body))
     total, count = _corners_inside(obstacle.triangle, box)
     return near.origin + (total / count if count > 0 else clamped(obstacle.triangle.a, box))
+
+
+@inline
+def point_on_box(near: Nearby, box: Box, body: Box) -> Vec3:
+    return near.origin + clamped(middle(intersection(body, box)), box)
 
 
 @helper

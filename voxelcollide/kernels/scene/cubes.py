@@ -7,6 +7,7 @@ Each face lies where `nearby.py` would put it and is compared in the same way, s
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 from voxelcollide.kernels.core.rounding import rounded
 from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
@@ -35,6 +36,13 @@ from voxelcollide.kernels.scene.window import (
 )
 
 NO_CUBE, ONE_CUBE, IN_DOUBT = range(3)
+
+
+class _Wall(NamedTuple):
+    """The cubes beyond a seam that are in the way of a box, and how far it is from that seam."""
+
+    bits: int
+    ahead: float
 
 
 @inline
@@ -133,9 +141,13 @@ def _in_line(cubes: Cubes, box: Box, depth: float) -> int:
 @inline
 def layers_in_line(cubes: Cubes, box: Box, depth: float) -> int:
     """The bits of the layers that have a cube over, in or under a box."""
-    found = _in_line(cubes, box, depth)
-    found |= found >> 2 * COLUMN_BITS
-    return (found | found >> COLUMN_BITS) & COLUMN
+    return _layers_among(_in_line(cubes, box, depth))
+
+
+@inline
+def _layers_among(bits: int) -> int:
+    bits |= bits >> 2 * COLUMN_BITS
+    return (bits | bits >> COLUMN_BITS) & COLUMN
 
 
 @inline
@@ -163,23 +175,33 @@ def room_along_y(cubes: Cubes, box: Box, forward: bool) -> float:
 @inline
 def room_along_x(cubes: Cubes, box: Box, beside: int, forward: bool) -> float:
     """`beside` are the cubes in the box's layers."""
-    ahead = cubes.seam_x - box.high.x if forward else box.low.x - cubes.seam_x
-    return _room_to(beside & _rows_of(cubes, box, TOUCH) & (EAST if forward else WEST), ahead)
+    return _room_to(_wall_along_x(cubes, box, beside, forward))
 
 
 @inline
 def room_along_z(cubes: Cubes, box: Box, beside: int, forward: bool) -> float:
+    return _room_to(_wall_along_z(cubes, box, beside, forward))
+
+
+@inline
+def _wall_along_x(cubes: Cubes, box: Box, beside: int, forward: bool) -> _Wall:
+    ahead = cubes.seam_x - box.high.x if forward else box.low.x - cubes.seam_x
+    return _Wall(beside & _rows_of(cubes, box, TOUCH) & (EAST if forward else WEST), ahead)
+
+
+@inline
+def _wall_along_z(cubes: Cubes, box: Box, beside: int, forward: bool) -> _Wall:
     ahead = cubes.seam_z - box.high.z if forward else box.low.z - cubes.seam_z
-    return _room_to(beside & _files_of(cubes, box, TOUCH) & (SOUTH if forward else NORTH), ahead)
+    return _Wall(beside & _files_of(cubes, box, TOUCH) & (SOUTH if forward else NORTH), ahead)
 
 
 @inline
-def _room_to(wall: int, ahead: float) -> float:
-    return ahead if (wall != 0) & (ahead >= -TOUCH) else math.inf
+def _room_to(wall: _Wall) -> float:
+    return wall.ahead if (wall.bits != 0) & (wall.ahead >= -TOUCH) else math.inf
 
 
 @inline
-def cubes_in_box(cubes: Cubes, box: Box, depth: float) -> int:
+def _cubes_in_box(cubes: Cubes, box: Box, depth: float) -> int:
     """Those that a box is in by more than TOUCH sideways, and by more than `depth` in height."""
     return _in_line(cubes, box, TOUCH) & cubes_in(cubes, layers_of(cubes, box, depth))
 
@@ -190,7 +212,7 @@ def cell_of_bit(cubes: Cubes, column: int, layer: int) -> Cell:
 
 
 @inline
-def column_in_turn(cubes: Cubes, turn: int) -> int:
+def _column_in_turn(cubes: Cubes, turn: int) -> int:
     """The four columns in the order in which a gather lists the cells of one layer: by chunk, then by X, then by Z."""
     last = CHUNK_SIZE - 1
     is_by_rows = (cubes.first.z & last == last) & (cubes.first.x & last != last)
@@ -198,9 +220,38 @@ def column_in_turn(cubes: Cubes, turn: int) -> int:
 
 
 @inline
+def first_gathered(bits: int) -> int:
+    """The bit of that of some cubes in one chunk which a gather lists first: by X, then by Y, then by Z."""
+    side = bits & WEST if bits & WEST else bits
+    layers = _layers_among(side)
+    return lowest_bit(side & (layers & -layers) * EACH_COLUMN)
+
+
+@inline
+def corner_cells(cubes: Cubes, bits: int) -> tuple[Cell, Cell]:
+    """The lowest and the highest corner of a box around some cubes."""
+    first, layers = cubes.first, _layers_among(bits)
+    low = Cell(first.x + (bits & WEST == 0), first.y + lowest_bit(layers), first.z + (bits & NORTH == 0))
+    return low, Cell(first.x + (bits & EAST != 0), first.y + layers.bit_length() - 1, first.z + (bits & SOUTH != 0))
+
+
+@inline
+def cubes_against(cubes: Cubes, box: Box, axis: int, forward: bool) -> int:
+    """Those that touch one face of a box."""
+    if axis == 1:
+        layer = _end_layer(cubes, box.high.y, TOUCH) if forward else first_layer(cubes, box.low.y, TOUCH)
+        room = floor_of(cubes, layer) - box.high.y if forward else box.low.y - floor_of(cubes, layer)
+        ahead = cubes_in(cubes, top_bit_below(layer + forward)) & _in_line(cubes, box, TOUCH)
+        return ahead if room <= TOUCH else 0
+    beside = cubes_in(cubes, layers_of(cubes, box, TOUCH))
+    wall = _wall_along_x(cubes, box, beside, forward) if axis == 0 else _wall_along_z(cubes, box, beside, forward)
+    return wall.bits if abs(wall.ahead) <= TOUCH else 0
+
+
+@inline
 def cube_underfoot(cubes: Cubes, probe: Box, feet: Vec3) -> tuple[int, Cell]:
     """Of the cubes in a thin probe under the feet, the one with the nearest centre: ONE_CUBE and its cell, if any."""
-    under = cubes_in_box(cubes, probe, 0.0)
+    under = _cubes_in_box(cubes, probe, 0.0)
     if under == 0:
         return NO_CUBE, cubes.first
     layer = lowest_bit(under) % COLUMN_BITS
@@ -223,7 +274,7 @@ def _nearest(cubes: Cubes, under: int, layer: int, feet: Vec3) -> int:
     """A tie goes to the last that would be gathered."""
     nearest, found = math.inf, 0
     for turn in range(4):
-        column = column_in_turn(cubes, turn)
+        column = _column_in_turn(cubes, turn)
         away = feet - (center_of(cell_of_bit(cubes, column, layer)) - cubes.origin)
         if _has_column(under, column) & (dot(away, away) <= nearest):
             nearest, found = dot(away, away), column

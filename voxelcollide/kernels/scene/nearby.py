@@ -322,13 +322,13 @@ def _add_block(near: Nearby, kind: BlockKind, source: Source) -> None:
         return
     near.has_effects |= kind.has_effect
     if kind.is_cube:
-        _add_box(near, _in_cell(near, UNIT_CUBE, source.cell), source)
+        _add_box(near, in_cell(near, UNIT_CUBE, source.cell), source)
     else:
         _add_shape(near, kind, source)
 
 
 @inline
-def _in_cell(near: Nearby, box: Box, cell: Cell) -> Box:
+def in_cell(near: Nearby, box: Box, cell: Cell) -> Box:
     # Two shifts, so that neighbouring cells round their shared face alike.
     return shifted(shifted(box, corner_of(cell)), -near.origin)
 
@@ -350,14 +350,14 @@ def _add_shape(near: Nearby, kind: BlockKind, source: Source) -> None:
     if len(kind.boxes) + len(kind.triangles) == 0 and (
         near.filter.picks_liquids if is_liquid else near.filter.picks_passable
     ):
-        _add_box(near, _in_cell(near, UNIT_CUBE, source.cell), source)
+        _add_box(near, in_cell(near, UNIT_CUBE, source.cell), source)
 
 
 @helper
 def _add_powder(near: Nearby, source: Source) -> None:
-    cube = _in_cell(near, UNIT_CUBE, source.cell)
+    cube = in_cell(near, UNIT_CUBE, source.cell)
     if near.filter.powder == PACKED_POWDER:
-        _add_box(near, _in_cell(near, PACKED_POWDER_BOX, source.cell), source)
+        _add_box(near, in_cell(near, PACKED_POWDER_BOX, source.cell), source)
     elif near.filter.powder == FIRM_POWDER and _is_underfoot(near, cube):
         _add_box(near, cube, source)
 

@@ -157,8 +157,15 @@ def _heights_of(window: Window) -> _Heights:
 @inline
 def prefetch_slots(scene: Scene, window: Window) -> None:
     """Start fetching what `stack_of` will read. A scattered crowd would wait for memory half the time."""
+    _prefetch_stack(scene, window, window.first.x, window.first.z)
+    if not _is_in_one_stack(window):
+        _prefetch_stack(scene, window, window.last.x, window.last.z)
+
+
+@inline
+def _prefetch_stack(scene: Scene, window: Window, x: int, z: int) -> None:
     for y in (window.first.y, window.last.y):
-        slot = first_slot(scene.chunks, chunk_key(Cell(window.first.x, y, window.first.z)))
+        slot = first_slot(scene.chunks, chunk_key(Cell(x, y, z)))
         scene.chunks.prefetch(slot)
         scene.chunks.prefetch(slot + 1)
 
@@ -166,9 +173,13 @@ def prefetch_slots(scene: Scene, window: Window) -> None:
 @inline
 def prefetch_masks(scene: Scene, window: Window, stack: Stack) -> None:
     """Likewise for `read_window`."""
-    _prefetch_column(stack, window.first.x, window.first.z)
-    far = stack if _is_in_one_stack(window) else _stack_at(scene, window, window.last.x, window.last.z)
-    _prefetch_column(far, window.last.x, window.last.z)
+    first, last = window
+    _prefetch_column(stack, first.x, first.z)
+    _prefetch_column(stack, last.x, first.z)
+    if not _is_in_one_stack(window):
+        far = _stack_at(scene, window, last.x, last.z)
+        _prefetch_column(far, first.x, last.z)
+        _prefetch_column(far, last.x, last.z)
 
 
 @inline
