@@ -54,18 +54,25 @@ from voxelcollide.kernels.movement.cube_path import route_among_cubes
 from voxelcollide.kernels.movement.move import box_outcome, hits_ceiling
 from voxelcollide.kernels.movement.stride import with_slopes
 from voxelcollide.kernels.runtime import Record, float32, inline, local
-from voxelcollide.kernels.scene.cubes import IN_DOUBT, NO_CUBE, ONE_CUBE, cube_underfoot, cubes_of, is_clear
+from voxelcollide.kernels.scene.cubes import (
+    IN_DOUBT,
+    NO_CUBE,
+    ONE_CUBE,
+    cube_underfoot,
+    cubes_of,
+    is_clear,
+    is_intruded,
+    window_around,
+)
 from voxelcollide.kernels.scene.nearby import Cubes, upright_box
 from voxelcollide.kernels.scene.records import CUBE_LAYER, NO_SOLID, NO_SOURCE, Scene, Source
 from voxelcollide.kernels.scene.window import (
     NOT_CUBES,
     Stack,
     Window,
-    is_intruded,
     is_small,
     read_window,
     stack_of,
-    window_around,
 )
 
 TICKED, NOT_AMONG_CUBES, DECLINED = range(3)

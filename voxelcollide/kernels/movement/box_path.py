@@ -34,7 +34,7 @@ from voxelcollide.kernels.core.vector import (
 from voxelcollide.kernels.movement.mover import ContactRow, Mover, record_contact
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.contacts import point_on_box
-from voxelcollide.kernels.scene.cubes import cell_of_bit, corner_cells, cubes_against, first_gathered
+from voxelcollide.kernels.scene.cubes import corner_cells, cubes_against
 from voxelcollide.kernels.scene.nearby import (
     UNIT_CUBE,
     Nearby,
@@ -44,9 +44,10 @@ from voxelcollide.kernels.scene.nearby import (
     gather_blocks,
     has_box_in,
     in_cell,
+    may_have_triangles,
 )
 from voxelcollide.kernels.scene.records import NO_SOLID, Source, chunk_key, find_chunk, index_in_chunk, same_cell
-from voxelcollide.kernels.scene.window import COLUMN_BITS
+from voxelcollide.kernels.scene.window import COLUMN_BITS, cell_of_bit, first_gathered
 
 X, Y, Z = range(3)
 # Whether the body stood on something before this move: a Character knows, and a bare move has to look.
@@ -160,6 +161,8 @@ def _step_up(mover: Mover, at: Vec3, wish: Vec3, plain: Vec3, history: int) -> R
     body = shifted(mover.body, base)
     search = swept(body, with_y(wish, mover.settings.step_height + TOUCH))
     search = swept(search, Vec3(0.0, 0.0 if landing else -STEP_SEARCH_DEPTH, 0.0))
+    if not may_have_triangles(mover, search):  # among them, what has been gathered decides a later move's path
+        search = Box(search.low, with_y(search.high, min(search.high.y, base.y + mover.settings.step_height + SKIN)))
     # Of a long motion's bounding box, only the two places where an axis stopped can hold the step.
     end = intersection(search, grown(shifted(body, horizontal(plain)), LEG + mover.settings.step_height))
     turn = along(first_axis(wish), component(plain, first_axis(wish)))
@@ -238,7 +241,7 @@ def _record_in_chunk(mover: Mover, box: Box, touched: int, normal: Vec3, first: 
     while touched:
         bit = first_gathered(touched)
         touched ^= 1 << bit
-        cell = cell_of_bit(mover.cubes, bit // COLUMN_BITS, bit % COLUMN_BITS)
+        cell = cell_of_bit(mover.cubes.first, bit // COLUMN_BITS, bit % COLUMN_BITS)
         point = point_on_box(mover, in_cell(mover, UNIT_CUBE, cell), box)
         mover.contacts.append(ContactRow(point, normal, Source(cell, cells[index_in_chunk(cell)], NO_SOLID)))
 

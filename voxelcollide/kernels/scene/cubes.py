@@ -10,12 +10,21 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.core.rounding import rounded
-from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
+from voxelcollide.kernels.core.tolerances import SKIN, TOUCH, WALL_REACH
 from voxelcollide.kernels.core.vector import Box, Cell, Vec3, dot, encloses, grown, is_zero, shifted
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.runtime.lanes import lowest_bit
-from voxelcollide.kernels.scene.nearby import FIRST_MARGIN, Cubes, Nearby
-from voxelcollide.kernels.scene.records import CHUNK_SIZE, CUBE_LAYER, NO_SOLID, bits_below, center_of
+from voxelcollide.kernels.scene.nearby import FIRST_MARGIN, Cubes, Nearby, touches_solid
+from voxelcollide.kernels.scene.records import (
+    CHUNK_SIZE,
+    CUBE_LAYER,
+    NO_SOLID,
+    Scene,
+    bits_below,
+    center_of,
+    corner_of,
+    is_overhung_otherwise,
+)
 from voxelcollide.kernels.scene.window import (
     COLUMN,
     COLUMN_BITS,
@@ -27,12 +36,12 @@ from voxelcollide.kernels.scene.window import (
     SOUTH,
     WEST,
     Window,
-    cells_of,
-    is_intruded,
+    cell_of_bit,
     is_small,
+    layers_among,
     read_window,
     stack_of,
-    window_around,
+    window_of,
 )
 
 NO_CUBE, ONE_CUBE, IN_DOUBT = range(3)
@@ -74,6 +83,36 @@ def read_cubes(near: Nearby, needed: Box, snap_down: float) -> bool:
     near.cubes, near.cubes_region = cubes, grown(shifted(cells_of(scene, window), -near.origin), -FIRST_MARGIN)
     near.has_cubes, near.clear_place = is_clear(cubes, near.body), near.origin
     return near.has_cubes
+
+
+@inline
+def window_around(scene: Scene, world_region: Box) -> Window:
+    return window_of(scene, grown(world_region, FIRST_MARGIN))
+
+
+@inline
+def cells_of(scene: Scene, window: Window) -> Box:
+    """The space in which a window knows all blocks."""
+    last = window.last
+    return Box(corner_of(_first_known(scene, window)), corner_of(Cell(last.x + 1, last.y + 1, last.z + 1)))
+
+
+@inline
+def _first_known(scene: Scene, window: Window) -> Cell:
+    return Cell(window.first.x, window.first.y + scene.has_overhangs, window.first.z)
+
+
+@inline
+def is_intruded(scene: Scene, window: Window, snap_down: float) -> bool:
+    """Whether something that the masks do not show could matter there.
+
+    A solid does from as far as a character could cling to it, or a slope could draw a body by `snap_down`.
+    """
+    if len(scene.solid_nodes) > 0:
+        cells, reach = cells_of(scene, window), Vec3(WALL_REACH, max(snap_down, WALL_REACH), WALL_REACH)
+        if touches_solid(scene, Box(cells.low - reach, cells.high + reach)):
+            return True
+    return scene.has_other_overhangs and is_overhung_otherwise(scene, _first_known(scene, window), window.last)
 
 
 @inline
@@ -141,13 +180,7 @@ def _in_line(cubes: Cubes, box: Box, depth: float) -> int:
 @inline
 def layers_in_line(cubes: Cubes, box: Box, depth: float) -> int:
     """The bits of the layers that have a cube over, in or under a box."""
-    return _layers_among(_in_line(cubes, box, depth))
-
-
-@inline
-def _layers_among(bits: int) -> int:
-    bits |= bits >> 2 * COLUMN_BITS
-    return (bits | bits >> COLUMN_BITS) & COLUMN
+    return layers_among(_in_line(cubes, box, depth))
 
 
 @inline
@@ -207,11 +240,6 @@ def _cubes_in_box(cubes: Cubes, box: Box, depth: float) -> int:
 
 
 @inline
-def cell_of_bit(cubes: Cubes, column: int, layer: int) -> Cell:
-    return Cell(cubes.first.x + (column & 1), cubes.first.y + layer, cubes.first.z + (column >> 1))
-
-
-@inline
 def _column_in_turn(cubes: Cubes, turn: int) -> int:
     """The four columns in the order in which a gather lists the cells of one layer: by chunk, then by X, then by Z."""
     last = CHUNK_SIZE - 1
@@ -220,17 +248,9 @@ def _column_in_turn(cubes: Cubes, turn: int) -> int:
 
 
 @inline
-def first_gathered(bits: int) -> int:
-    """The bit of that of some cubes in one chunk which a gather lists first: by X, then by Y, then by Z."""
-    side = bits & WEST if bits & WEST else bits
-    layers = _layers_among(side)
-    return lowest_bit(side & (layers & -layers) * EACH_COLUMN)
-
-
-@inline
 def corner_cells(cubes: Cubes, bits: int) -> tuple[Cell, Cell]:
     """The lowest and the highest corner of a box around some cubes."""
-    first, layers = cubes.first, _layers_among(bits)
+    first, layers = cubes.first, layers_among(bits)
     low = Cell(first.x + (bits & WEST == 0), first.y + lowest_bit(layers), first.z + (bits & NORTH == 0))
     return low, Cell(first.x + (bits & EAST != 0), first.y + layers.bit_length() - 1, first.z + (bits & SOUTH != 0))
 
@@ -261,7 +281,7 @@ def cube_underfoot(cubes: Cubes, probe: Box, feet: Vec3) -> tuple[int, Cell]:
     column = 2 * (south > 0.0) + (east > 0.0)
     if not (_has_column(under, column) & (min(abs(east), abs(south)) >= SKIN)):  # or else that of the feet is nearest
         column = lowest_bit(under) // COLUMN_BITS if under & (under - 1) == 0 else _nearest(cubes, under, layer, feet)
-    return ONE_CUBE, cell_of_bit(cubes, column, layer)
+    return ONE_CUBE, cell_of_bit(cubes.first, column, layer)
 
 
 @inline
@@ -275,7 +295,7 @@ def _nearest(cubes: Cubes, under: int, layer: int, feet: Vec3) -> int:
     nearest, found = math.inf, 0
     for turn in range(4):
         column = _column_in_turn(cubes, turn)
-        away = feet - (center_of(cell_of_bit(cubes, column, layer)) - cubes.origin)
+        away = feet - (center_of(cell_of_bit(cubes.first, column, layer)) - cubes.origin)
         if _has_column(under, column) & (dot(away, away) <= nearest):
             nearest, found = dot(away, away), column
     return found

@@ -68,6 +68,19 @@ from voxelcollide.kernels.scene.records import (
     offset_in,
     overhanging,
 )
+from voxelcollide.kernels.scene.window import (
+    COLUMN,
+    COLUMN_BITS,
+    EACH_COLUMN,
+    Stack,
+    Window,
+    cell_of_bit,
+    first_gathered,
+    is_in_one_stack,
+    is_small,
+    noticed_in,
+    window_of,
+)
 
 UNIT_CUBE = Box(ZERO, Vec3(1.0, 1.0, 1.0))
 PACKED_POWDER_BOX = Box(ZERO, Vec3(1.0, float32(0.9), 1.0))
@@ -274,6 +287,34 @@ def clear_obstacles(near: Nearby, region: Box) -> None:
 def gather_blocks(near: Nearby) -> None:
     scene = near.scene
     region = shifted(near.region, near.origin)
+    window = window_of(scene, region)
+    is_plain = not (scene.has_other_overhangs | near.filter.picks_passable | scene.shuns_shortcuts)
+    if is_plain & is_small(window) & is_in_one_stack(window):
+        _gather_window(near, window)
+    else:
+        _gather_chunks(near, region)
+
+
+@inline
+def _gather_window(near: Nearby, window: Window) -> None:
+    """The same list for the usual region, by one loop over bits. Nested loops would mispredict their ends."""
+    scene, first = near.scene, window.first
+    lower = find_chunk(scene.chunks, chunk_key(first))
+    upper = find_chunk(scene.chunks, chunk_key(Cell(first.x, window.last.y, first.z)))
+    left = noticed_in(scene, window, Stack(lower.columns, upper.columns))
+    in_lower = (bits_below(CHUNK_SIZE - first.y % CHUNK_SIZE) & COLUMN) * EACH_COLUMN
+    while left:
+        cells = lower.cells if left & in_lower else upper.cells
+        bit = first_gathered(left & in_lower if left & in_lower else left)
+        left ^= 1 << bit
+        cell = cell_of_bit(first, bit // COLUMN_BITS, bit % COLUMN_BITS)
+        block = cells[index_in_chunk(cell)]
+        _add_block(near, scene.kinds[block], Source(cell, block, NO_SOLID))
+
+
+@helper
+def _gather_chunks(near: Nearby, region: Box) -> None:
+    scene = near.scene
     reach = _reach_of(region, UPWARD * scene.has_overhangs | OTHERWISE * scene.has_other_overhangs)
     if not touches(reach, scene.block_bounds):
         return
@@ -364,12 +405,14 @@ def _add_powder(near: Nearby, source: Source) -> None:
 
 @inline
 def _add_box(near: Nearby, box: Box, source: Source) -> None:
-    if touches(box, near.region):
-        obstacle = near.obstacles.grow()
-        obstacle.bounds = box
-        obstacle.source = source
-        obstacle.is_triangle = False
-        obstacle.slab_count = 0
+    """It is taken back if it is out of reach, since a branch on that would often be mispredicted."""
+    count = len(near.obstacles)
+    obstacle = near.obstacles.grow()
+    obstacle.bounds = box
+    obstacle.source = source
+    obstacle.is_triangle = False
+    obstacle.slab_count = 0
+    near.obstacles.truncate(count + touches(box, near.region))
 
 
 @inline

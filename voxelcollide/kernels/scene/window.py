@@ -1,13 +1,12 @@
-"""Reading the masks of two by two columns of cells into one word, for `cubes.py`. North is -Z, and west is -X."""
+"""Reading the masks of two by two columns of cells into one word. North is -Z, and west is -X."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.tolerances import WALL_REACH
-from voxelcollide.kernels.core.vector import Box, Cell, Vec3, grown
+from voxelcollide.kernels.core.vector import Box, Cell, Vec3
 from voxelcollide.kernels.runtime import Int32, Table, helper, inline
-from voxelcollide.kernels.scene.nearby import FIRST_MARGIN, touches_solid
+from voxelcollide.kernels.runtime.lanes import lowest_bit
 from voxelcollide.kernels.scene.records import (
     ALL_OF_COLUMN,
     CHUNK_SIZE,
@@ -16,11 +15,9 @@ from voxelcollide.kernels.scene.records import (
     cell_of,
     chunk_key,
     column_index,
-    corner_of,
     find_chunk,
     first_slot,
     index_in_chunk,
-    is_overhung_otherwise,
 )
 
 # The four columns share one word, so that one operation tests them all. Its sign bit stays clear.
@@ -56,41 +53,15 @@ class _Heights(NamedTuple):
 
 
 @inline
-def window_around(scene: Scene, world_region: Box) -> Window:
-    region = grown(world_region, FIRST_MARGIN)
-    low = cell_of(region.low)
-    return Window(Cell(low.x, low.y - scene.has_overhangs, low.z), cell_of(region.high))
+def window_of(scene: Scene, world_region: Box) -> Window:
+    low = cell_of(world_region.low)
+    return Window(Cell(low.x, low.y - scene.has_overhangs, low.z), cell_of(world_region.high))
 
 
 @inline
 def is_small(window: Window) -> bool:
     first, last = window
     return ((last.x - first.x) | (last.z - first.z) < 2) & (last.y - first.y < MOST_LAYERS)
-
-
-@inline
-def cells_of(scene: Scene, window: Window) -> Box:
-    """The space in which a window knows all blocks."""
-    last = window.last
-    return Box(corner_of(_first_known(scene, window)), corner_of(Cell(last.x + 1, last.y + 1, last.z + 1)))
-
-
-@inline
-def _first_known(scene: Scene, window: Window) -> Cell:
-    return Cell(window.first.x, window.first.y + scene.has_overhangs, window.first.z)
-
-
-@inline
-def is_intruded(scene: Scene, window: Window, snap_down: float) -> bool:
-    """Whether something that the masks do not show could matter there.
-
-    A solid does from as far as a character could cling to it, or a slope could draw a body by `snap_down`.
-    """
-    if len(scene.solid_nodes) > 0:
-        cells, reach = cells_of(scene, window), Vec3(WALL_REACH, max(snap_down, WALL_REACH), WALL_REACH)
-        if touches_solid(scene, Box(cells.low - reach, cells.high + reach)):
-            return True
-    return scene.has_other_overhangs and is_overhung_otherwise(scene, _first_known(scene, window), window.last)
 
 
 @inline
@@ -106,14 +77,14 @@ def _stack_at(scene: Scene, window: Window, x: int, z: int) -> Stack:
 
 
 @inline
-def _is_in_one_stack(window: Window) -> bool:
+def is_in_one_stack(window: Window) -> bool:
     return ((window.first.x ^ window.last.x) | (window.first.z ^ window.last.z)) & -CHUNK_SIZE == 0
 
 
 @inline
 def read_window(scene: Scene, window: Window, stack: Stack) -> int:
     """The `Cubes.bits` of a small window, or NOT_CUBES if it holds anything else. `stack` is `stack_of` it."""
-    if _is_in_one_stack(window):
+    if is_in_one_stack(window):
         west, east = _side(window, window.first.x, stack, stack), _side(window, window.last.x, stack, stack)
     else:
         west, east = _sides_across_chunks(scene, window, stack)
@@ -123,6 +94,21 @@ def read_window(scene: Scene, window: Window, stack: Stack) -> int:
         if overhangs or others & ~(EACH_COLUMN * scene.has_overhangs):
             return NOT_CUBES
     return west & WEST | (east & WEST) << COLUMN_BITS
+
+
+@inline
+def noticed_in(scene: Scene, window: Window, stack: Stack) -> int:
+    """A bit for each block that a body could meet or feel in a small window that lies in one stack."""
+    west, east = _side(window, window.first.x, stack, stack), _side(window, window.last.x, stack, stack)
+    cubes, others = west & WEST | (east & WEST) << COLUMN_BITS, west >> COLUMN_BITS & WEST | east & EAST
+    columns = (WEST | EAST * (window.last.x > window.first.x)) & (NORTH | SOUTH * (window.last.z > window.first.z))
+    return ((cubes | others) & ~(EACH_COLUMN * scene.has_overhangs) | cubes & others) & columns
+
+
+@inline
+def cell_of_bit(first: Cell, column: int, layer: int) -> Cell:
+    """In a window that begins at `first`."""
+    return Cell(first.x + (column & 1), first.y + layer, first.z + (column >> 1))
 
 
 @helper
@@ -155,10 +141,24 @@ def _heights_of(window: Window) -> _Heights:
 
 
 @inline
+def layers_among(bits: int) -> int:
+    bits |= bits >> 2 * COLUMN_BITS
+    return (bits | bits >> COLUMN_BITS) & COLUMN
+
+
+@inline
+def first_gathered(bits: int) -> int:
+    """The bit of that of some cells in one chunk which a gather lists first: by X, then by Y, then by Z."""
+    side = bits & WEST if bits & WEST else bits
+    layers = layers_among(side)
+    return lowest_bit(side & (layers & -layers) * EACH_COLUMN)
+
+
+@inline
 def prefetch_slots(scene: Scene, window: Window) -> None:
     """Start fetching what `stack_of` will read. A scattered crowd would wait for memory half the time."""
     _prefetch_stack(scene, window, window.first.x, window.first.z)
-    if not _is_in_one_stack(window):
+    if not is_in_one_stack(window):
         _prefetch_stack(scene, window, window.last.x, window.last.z)
 
 
@@ -176,7 +176,7 @@ def prefetch_masks(scene: Scene, window: Window, stack: Stack) -> None:
     first, last = window
     _prefetch_column(stack, first.x, first.z)
     _prefetch_column(stack, last.x, first.z)
-    if not _is_in_one_stack(window):
+    if not is_in_one_stack(window):
         far = _stack_at(scene, window, last.x, last.z)
         _prefetch_column(far, first.x, last.z)
         _prefetch_column(far, last.x, last.z)
