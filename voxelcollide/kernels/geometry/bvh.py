@@ -251,9 +251,14 @@ def _merged(a: Bin, b: Bin) -> Bin:
 
 
 @inline
+def half_area(box: Box) -> float:
+    size = box.high - box.low
+    return size.x * size.y + size.y * size.z + size.z * size.x
+
+
+@inline
 def _cost(group: Bin) -> float:
-    size = group.bounds.high - group.bounds.low
-    return (size.x * size.y + size.y * size.z + size.z * size.x) * group.size
+    return half_area(group.bounds) * group.size
 
 
 @helper
