@@ -252,7 +252,7 @@ INLINE Int ceil_(Here here, Number auto x) { return negate(here, floor_(here, ne
 struct Lanes { float __attribute__((ext_vector_type(8))) all; };
 INLINE Lanes spread(Lanes a) { return a; }
 INLINE Lanes spread(Float x) { Lanes a; return a.all = float(x), a; }
-INLINE Lanes operator-(Lanes a, Same<Float> auto x) { return {a.all - float(x)}; }
+INLINE Lanes operator-(Same<Float> auto x, Lanes a) { return {float(x) - a.all}; }
 INLINE Lanes operator*(Lanes a, Same<Float> auto x) { return {a.all * float(x)}; }
 INLINE Lanes lanes_at_(Here here, Table<float> values, Int start) {
   Lanes a;
@@ -268,12 +268,39 @@ INLINE Int lanes_not_above_(Here, auto a, auto b) {
   using Bits = bool __attribute__((ext_vector_type(8)));
   return __builtin_bit_cast(unsigned char, __builtin_convertvector(spread(a).all <= spread(b).all, Bits));
 }
-INLINE Int least_lane_(Here here, Lanes a, Int lanes) {
-  int __attribute__((ext_vector_type(8))) bits = {1, 2, 4, 8, 16, 32, 64, 128};
-  a.all = (bits & int(lanes)) != 0 ? a.all : spread(__builtin_inf()).all;
-  Lanes least = lane_min_(here, a, Lanes{a.all.s45670123});
-  least = lane_min_(here, least, Lanes{least.all.s23016745});
-  return __builtin_ctzll(lanes_not_above_(here, a, lane_min_(here, least, Lanes{least.all.s10325476})));
+using LaneBits = int __attribute__((ext_vector_type(8)));
+INLINE Lanes numbered_(Here, Lanes a) { return {decltype(a.all)((LaneBits(a.all) & ~7) | LaneBits{0, 1, 2, 3, 4, 5, 6, 7})}; }
+INLINE Int number_of_first_(Here, Lanes a) { return LaneBits(a.all).x & 7; }
+INLINE Lanes only_up_to_(Here, Lanes a, auto b) { return {a.all <= spread(b).all ? a.all : spread(__builtin_inf()).all}; }
+INLINE Lanes only_above_(Here, Lanes a, Lanes b) { return {a.all > b.all ? a.all : spread(__builtin_inf()).all}; }
+INLINE Lanes least_in_all_(Here here, Lanes a) {
+  a = lane_min_(here, a, Lanes{a.all.s45670123});
+  a = lane_min_(here, a, Lanes{a.all.s23016745});
+  return lane_min_(here, a, Lanes{a.all.s10325476});
+}
+// Four doubles.
+struct Quad { double __attribute__((ext_vector_type(4))) all; };
+INLINE Quad quad_of_(Here, Float a, Float b, Float c, Float d) { return {{a, b, c, d}}; }
+INLINE Quad operator+(Quad a, Quad b) { return {a.all + b.all}; }
+INLINE Quad operator-(Quad a, Quad b) { return {a.all - b.all}; }
+INLINE Quad operator*(Quad a, Quad b) { return {a.all * b.all}; }
+INLINE Quad operator-(Quad a, Same<Float> auto x) { return {a.all - x}; }
+INLINE Quad operator*(Quad a, Same<Float> auto x) { return {a.all * x}; }
+INLINE Float quad_at_(Here here, Quad a, Int lane) { return a.all[here.index(lane, 4)]; }
+INLINE Quad quad_sqrt_(Here, Quad a) { return {__builtin_elementwise_sqrt(a.all)}; }
+INLINE Quad quad_divided_(Here, Quad a, Quad b) { return {b.all == 0 ? Quad{}.all : a.all / b.all}; }
+INLINE Quad quad_larger_size_(Here, Quad a, Quad b) {
+  a.all = __builtin_elementwise_abs(a.all), b.all = __builtin_elementwise_abs(b.all);
+  return {b.all > a.all ? b.all : a.all};
+}
+INLINE Int quads_of_one_sign_(Here, Quad a, Quad b, Quad c) {
+  auto least = b.all < a.all ? b.all : a.all, most = b.all > a.all ? b.all : a.all;
+  auto agree = (c.all < least ? c.all : least) >= 0 | (c.all > most ? c.all : most) <= 0;
+#ifdef __AVX__  // the compiler would take six instructions
+  return __builtin_ia32_movmskpd256(decltype(a.all)(agree));
+#else
+  return (agree.x & 1) | (agree.y & 2) | (agree.z & 4) | (agree.w & 8);
+#endif
 }
 INLINE Int lowest_bit_(Here here, Int bits) { return here.check(bits != 0, "ValueError"), __builtin_ctzll(bits); }
 }  // namespace

@@ -9,9 +9,11 @@ import voxelcollide as vc
 from tests.support.kernel_mode import INTERPRETED
 from tests.support.scenes import height_field
 from voxelcollide._shapes.mesh import tree_of
-from voxelcollide.kernels.core.vector import Vec3, triangle_shifted
+from voxelcollide.kernels.core.vector import Triangle3, Vec3, normalized, triangle_shifted
+from voxelcollide.kernels.geometry import mesh_rays
 from voxelcollide.kernels.geometry.mesh_rays import nearest_in_binary_tree, nearest_triangle
-from voxelcollide.kernels.geometry.rays import hit_triangle, ray_of
+from voxelcollide.kernels.geometry.rays import hit_triangle, is_in_line, normalize_all, ray_of, those_in_line
+from voxelcollide.kernels.runtime import Table
 
 QUERIES = 10 if INTERPRETED else 60
 PLACES = [(0, 0, 0), (29_000_000, 1000, -7_000_001)]
@@ -52,9 +54,37 @@ def test_a_ray_finds_what_the_binary_tree_and_brute_force_find(make, place):
     assert hits > QUERIES / 3
 
 
+def test_a_search_with_too_many_forks_falls_back_on_the_binary_tree(monkeypatch):
+    monkeypatch.setattr(mesh_rays, "MAX_FORKS", 1)  # for plain Python: a real tree so deep is hard to make
+    rng = np.random.default_rng(0)
+    tree = tree_of(vc.TriangleMesh(tangle(rng)))
+    for direction in rng.normal(size=(10, 3)).tolist():
+        ray = ray_of(Vec3(0.0, 0.0, 0.0), normalized(Vec3(*direction)))
+        assert nearest_triangle(ray, tree, 20.0) == nearest_in_binary_tree(ray, tree, 20.0)
+
+
+def test_four_triangles_at_once_are_tested_as_each_is_alone():
+    rng, found = np.random.default_rng(0), 0
+    for count in [1, 2, 3, 4] * 50:
+        triangles = Table(Triangle3, rng.integers(-2, 3, (count, 3, 3)) * 0.1)
+        ray = ray_of(Vec3(0.1, 0.0, 0.0), normalized(Vec3(*rng.integers(1, 3, 3).astype(float).tolist())))
+        each = [is_in_line(ray, triangle_shifted(triangle, -ray.origin)) for triangle in triangles]
+        assert those_in_line(ray, triangles) == sum(is_in << index for index, is_in in enumerate(each))
+        found += sum(each)
+    assert 50 < found < 450
+
+
+def test_vectors_are_normalized_together_as_each_is_alone():
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(103, 3)) * rng.choice([0, 1e-320, 1e-200, 1, 1, 1e200], (103, 1))
+    expected = np.array([normalized(Vec3(*vector)) for vector in vectors.tolist()])
+    normalize_all(Table(Vec3, vectors))
+    assert vectors.tobytes() == expected.tobytes()
+
+
 @pytest.mark.slow
-def test_a_ray_among_more_boxes_than_it_can_keep_pending():
-    """Every box of the tree holds the ray, and only the last triangle is on it."""
+def test_a_ray_in_every_box_of_a_large_tree():
+    """Only the last triangle is on the ray."""
     rng = np.random.default_rng(0)
     slivers = np.array([(-9, -9, 0), (9, 9, 0), (9, 8.9, 0)]) + rng.uniform(-1, 1, (400_000, 1, 3)) * (0.1, 0.1, 50)
     mesh = vc.TriangleMesh(np.concatenate([slivers, [[(4, -6, 49), (6, -6, 49), (5, -4, 49)]]]))

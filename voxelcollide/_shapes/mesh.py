@@ -87,8 +87,10 @@ def _tree_over(triangles: Floats) -> MeshTree:
     nodes = _nodes_over(items)
     widths = Table(int, np.empty(len(nodes), np.int64))
     count = mesh_tree.plan_widening(nodes, widths)
+    in_order = triangles.take(items["number"], axis=0)
     tree = MeshTree().assign(
-        triangles=Table(Triangle3, triangles.take(items["number"], axis=0)),
+        triangles=Table(Triangle3, in_order),
+        coordinates=Table(float, in_order),
         nodes=nodes,
         wide_nodes=Table(WideNode, _aligned_bytes(count * size_of(WideNode)).view(dtype_of(WideNode))),
     )

@@ -8,6 +8,7 @@ import pytest
 from tests.support.kernel_mode import INTERPRETED
 from tests.support.scenes import height_field
 from voxelcollide.world import World
+from voxelcollide.world._world import storage_of
 
 RAYS = 40 if INTERPRETED else 20_000
 PLACES = [(0, 0, 0), (29_000_000, 1000, -7_000_001)]
@@ -74,3 +75,28 @@ def test_a_batch_on_meshes_equals_single_rays(rotation):
         singles = [world.raycast(*ray, exclude=exclude) for ray in zip(*rays, strict=True)]
         assert list(world.raycast_many(*rays, exclude=exclude)) == singles
         assert any(hit and hit.solid == largest for hit in singles) == (exclude is None)
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("rotation", [None, [[0.6, 0.8, 0], [-0.8, 0.6, 0], [0, 0, 1]]])
+@pytest.mark.parametrize("one_way", [False, True])
+def test_a_world_of_one_mesh_is_hit_as_on_the_general_path(place, rotation, one_way):
+    rng, world = np.random.default_rng(2), World()
+    ground = height_field(rng.integers(-2, 2, (11, 11))) * (4, 1, 4) - (20, 3, 20)
+    material = world.define_block("deck", one_way=one_way)
+    world.add_mesh(
+        np.concatenate([ground, rng.integers(-9, 9, (9, 3, 3))]), place, rotation=rotation, material=material
+    )
+    origins, directions, reach = awkward_rays(rng, min(RAYS, 1001))
+    origins += place
+    first = world.raycast_many(origins, directions, 60)
+    assert first.hit.any()
+    ending = origins, directions, np.where(first.hit, first.distance, 5)
+    starting = np.where(first.hit[:, None], first.point, origins), directions[::-1], reach
+    for rays in (origins, directions, reach), ending, starting:
+        batch, singles = world.raycast_many(*rays), [world.raycast(*ray) for ray in zip(*rays, strict=True)]
+        storage_of(world).scene().shuns_shortcuts = True
+        expected = world.raycast_many(*rays)
+        storage_of(world).scene().shuns_shortcuts = False
+        assert (bits_of(batch) == bits_of(expected)).all()
+        assert singles == list(batch) == list(expected)

@@ -9,10 +9,10 @@ steps, and a packet takes each step for all its rays in turn, which lets the pro
 from __future__ import annotations
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
-from voxelcollide.kernels.core.vector import Vec3, is_zero, triangle_shifted
+from voxelcollide.kernels.core.vector import Triangle3, Vec3, face_normal, is_zero, normalized, triangle_shifted
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Search
 from voxelcollide.kernels.geometry.mesh_tree import (
@@ -24,10 +24,19 @@ from voxelcollide.kernels.geometry.mesh_tree import (
     LOW_Z,
     ROOT,
     MeshTree,
+    WideNode,
     prefetch_leaf,
     unpacked,
 )
-from voxelcollide.kernels.geometry.rays import MISS, Ray, TriangleHit, hit_in_line, hit_triangle, is_in_line
+from voxelcollide.kernels.geometry.rays import (
+    MISS,
+    Ray,
+    TriangleHit,
+    hit_in_line,
+    hit_triangle,
+    normalize_all,
+    those_in_line,
+)
 from voxelcollide.kernels.runtime import Float32, Record, Table, helper, inline, local
 from voxelcollide.kernels.runtime.lanes import (
     LANES,
@@ -35,47 +44,47 @@ from voxelcollide.kernels.runtime.lanes import (
     lane_min,
     lanes_at,
     lanes_not_above,
-    least_lane,
+    least_in_all,
     lowest_bit,
+    number_of_first,
+    numbered,
+    only_above,
+    only_up_to,
     store_lanes,
 )
 
 PACKET_SIZE = 32
-MAX_PENDING = 48
+MAX_FORKS = 15
 FINISHED = -1  # in place of a child. Its size is not 0
-# Sixteen times the relative error of one float32 operation. A slab test makes six.
+# Sixteen times the relative error of one float32 operation. A slab test makes seven, and `numbered` counts as fourteen.
 ROUNDING = 2.0**-20
+# The distances of a search are float32 values in this range: finite, and not so small that their last bits are lost.
+NEAREST, FARTHEST = 1e-30, 1e38
+
+# The `numbers` of a search: three for each axis, and then its reach. To allow for rounding, the ray starts a little
+# higher against low planes, and a little lower against high ones. The rate is -1 / speed, so that the planes can be the
+# second operand of a subtraction, which may come straight from memory.
+FOR_LOWS, FOR_HIGHS, RATE = range(3)
+X, Y, Z, REACH = range(0, 12, 3)
 
 
-class _RayAxis(Record):
-    """What the slab test needs of a ray on one axis."""
+class _Fork(Record):
+    """A node with children that the ray touches and has yet to visit."""
 
-    near_planes: int
-    far_planes: int
-    numbers: Annotated[Table[Float32], 4]
-
-
-# The `numbers` of an axis. To allow for rounding, a ray starts anywhere from BACK to FRONT, and enters a box early.
-FRONT, BACK, ENTRY_RATE, EXIT_RATE = range(4)
-
-
-class _Pending(NamedTuple):
-    child: int
-    entry: float  # the distance at which the ray enters it
+    entries: Annotated[Table[Float32], LANES]  # the `numbered` distance at which it enters each; else infinity
+    node: int
 
 
 class TriangleSearch(Record):
     ray: Ray
     max_distance: float
     best: TriangleHit
-    is_in_doubt: bool  # the best hit is tied, or too many children were pending
-    axes: Annotated[Table[_RayAxis], 3]
+    is_in_doubt: bool  # the best hit is tied, or there were too many forks
+    numbers: Annotated[Table[Float32], REACH + 1]
     child: int  # the one being visited, or FINISHED
-    touched: int  # the set of its own children, or triangles, that the ray touches
-    nearest: int  # the lane of the first of those
-    entries: Annotated[Table[Float32], LANES]
-    waiting: int
-    pending: Annotated[Table[_Pending], MAX_PENDING]
+    in_line: int  # the set of that leaf's triangles that the ray's line passes through
+    depth: int
+    forks: Annotated[Table[_Fork], MAX_FORKS + 1]  # the first is always empty, and the others up to `depth` never
 
 
 class _WorkLists(Record):
@@ -83,20 +92,29 @@ class _WorkLists(Record):
 
     at_node: Annotated[Table[int], PACKET_SIZE]
     at_leaf: Annotated[Table[int], PACKET_SIZE]
+    aside: Annotated[Table[int], PACKET_SIZE]  # those that a step has set apart
+    normals: Annotated[Table[Vec3], PACKET_SIZE]  # of the first triangle that each of those is in line with
 
 
 @helper
 def nearest_triangle(ray: Ray, tree: MeshTree, max_distance: float) -> TriangleHit:
     """The first hit on a mesh, or MISS. If the ray ends touching, the hit is a little beyond `max_distance`."""
     search = local(TriangleSearch)
+    nodes, triangles = tree.wide_nodes, tree.triangles
     begin(search, ray, tree, max_distance)
     while search.child != FINISHED:
-        if unpacked(search.child).size > 0:
-            _test_triangles(search, tree)
-            _take_hits(search, tree)
-        else:
-            _test_children(search, tree)
-            _descend(search, tree)
+        child = unpacked(search.child)
+        if child.size == 0:
+            children = nodes[child.first].children
+            children.prefetch(0)
+            touched = _test_children(search, nodes)
+            if touched != 0 and touched & touched - 1 == 0:  # a lone ray would only wait while one is sorted
+                search.child = children[lowest_bit(touched)]
+                search.depth -= 1
+                continue
+        elif _test_triangles(search, triangles):
+            _take_hits(search, triangles, normalized(face_normal(_next_in_line(search, triangles))))
+        _go_to_nearest(search, nodes)
     return result_of(search, tree)
 
 
@@ -104,35 +122,60 @@ def nearest_triangle(ray: Ray, tree: MeshTree, max_distance: float) -> TriangleH
 def finish_all(searches: Table[TriangleSearch], tree: MeshTree) -> None:
     """Run up to PACKET_SIZE searches that have begun, in a tree that is not empty."""
     lists = local(_WorkLists)
-    nodes, leaves = len(searches), 0
-    for number in range(nodes):
+    for number in range(len(searches)):
         lists.at_node[number] = number
+    nodes, leaves = len(searches), 0
     while nodes + leaves > 0:
-        while nodes > 0:
-            going_on, nodes = lists.at_node.part(0, nodes), 0
-            for number in going_on:
-                _test_children(searches[number], tree)
-            for number in going_on:
-                _descend(searches[number], tree)
-                nodes, leaves = _enqueue(lists, nodes, leaves, number, searches[number].child)
-            for number in lists.at_node.part(0, nodes):
-                _prefetch_node(searches[number], tree)
-        going_on, leaves = lists.at_leaf.part(0, leaves), 0
-        for number in going_on:
-            prefetch_leaf(tree, unpacked(searches[number].child).first)
-        for number in going_on:
-            _test_triangles(searches[number], tree)
-        for number in going_on:
-            _take_hits(searches[number], tree)
-            nodes, leaves = _enqueue(lists, nodes, leaves, number, searches[number].child)
+        if nodes > 0:
+            _test_all_children(searches, lists.at_node.part(0, nodes), tree.wide_nodes)
+            going_on = nodes
+        else:
+            going_on, leaves = _test_all_leaves(searches, lists, leaves, tree.triangles), 0
+        nodes = _advance_all(searches, lists, going_on, tree.wide_nodes)
+        for number in lists.aside.part(0, going_on - nodes):
+            child = searches[number].child
+            prefetch_leaf(tree, unpacked(child).first)
+            lists.at_leaf[leaves] = number
+            leaves += child != FINISHED
 
 
-@inline
-def _enqueue(lists: _WorkLists, nodes: int, leaves: int, number: int, child: int) -> tuple[int, int]:
-    """Add a search to the list for its next step, without a branch. Returns the lengths of the lists."""
-    lists.at_node[nodes] = lists.at_leaf[leaves] = number
-    is_node = unpacked(child).size == 0
-    return nodes + is_node, leaves + ((child != FINISHED) & (not is_node))
+@helper
+def _test_all_children(searches: Table[TriangleSearch], numbers: Table[int], nodes: Table[WideNode]) -> None:
+    for number in numbers:
+        _test_children(searches[number], nodes)
+
+
+@helper
+def _advance_all(searches: Table[TriangleSearch], lists: _WorkLists, count: int, nodes: Table[WideNode]) -> int:
+    """Move on the first searches of `at_node`. Those that come to a node stay, and are counted; the rest go `aside`."""
+    kept = 0
+    for place in range(count):
+        number = lists.at_node[place]
+        child = unpacked(_go_to_nearest(searches[number], nodes))
+        lists.at_node[kept] = lists.aside[place - kept] = number
+        kept += child.size == 0
+        _prefetch_node(nodes[child.first if child.size == 0 else 0])
+    return kept
+
+
+@helper
+def _test_all_leaves(
+    searches: Table[TriangleSearch], lists: _WorkLists, count: int, triangles: Table[Triangle3]
+) -> int:
+    """Those that have more to visit are put in `at_node`, and counted."""
+    hits = going_on = 0
+    for number in lists.at_leaf.part(0, count):
+        lists.aside[hits] = number
+        hits += _test_triangles(searches[number], triangles)
+    for place in range(hits):
+        lists.normals[place] = face_normal(_next_in_line(searches[lists.aside[place]], triangles))
+    normalize_all(lists.normals.part(0, hits))
+    for place in range(hits):
+        _take_hits(searches[lists.aside[place]], triangles, lists.normals[place])
+    for number in lists.at_leaf.part(0, count):
+        lists.at_node[going_on] = number
+        going_on += searches[number].depth > 0
+    return going_on
 
 
 @inline
@@ -140,11 +183,14 @@ def begin(search: TriangleSearch, ray: Ray, tree: MeshTree, max_distance: float)
     start = ray.origin - tree.anchor
     search.ray, search.max_distance = ray, max_distance
     search.best, search.is_in_doubt = MISS, False
-    _set_axis(search.axes[0], start.x, ray.direction.x, LOW_X, HIGH_X)
-    _set_axis(search.axes[1], start.y, ray.direction.y, LOW_Y, HIGH_Y)
-    _set_axis(search.axes[2], start.z, ray.direction.z, LOW_Z, HIGH_Z)
+    _set_axis(search.numbers.part(X, 3), start.x, ray.direction.x)
+    _set_axis(search.numbers.part(Y, 3), start.y, ray.direction.y)
+    _set_axis(search.numbers.part(Z, 3), start.z, ray.direction.z)
+    search.numbers[REACH] = min(max_distance + 2 * NEAREST, FARTHEST)
     search.child = ROOT if len(tree.wide_nodes) > 0 else FINISHED
-    search.waiting = 0
+    search.depth = search.forks[0].node = 0
+    for lane in range(LANES):
+        search.forks[0].entries[lane] = math.inf
 
 
 @inline
@@ -158,90 +204,107 @@ def result_of(search: TriangleSearch, tree: MeshTree) -> TriangleHit:
 
 
 @inline
-def _set_axis(axis: _RayAxis, start: float, speed: float, lows: int, highs: int) -> None:
-    inverse = 1.0 / speed if abs(speed) > 1e-20 else 1e20  # finite, because 0 x infinity would be NaN on a face
-    backward = int(inverse < 0.0)  # in arithmetic, since a branch on it would be mispredicted half the time
-    margin = (abs(start) * ROUNDING + (SKIN + TOUCH)) * (1 - 2 * backward)
-    axis.near_planes, axis.far_planes = lows + (highs - lows) * backward, highs - (highs - lows) * backward
-    axis.numbers[FRONT], axis.numbers[BACK] = start + margin, start - margin
-    axis.numbers[ENTRY_RATE], axis.numbers[EXIT_RATE] = inverse * (1.0 - ROUNDING), inverse
+def _set_axis(numbers: Table[Float32], start: float, speed: float) -> None:
+    margin = abs(start) * ROUNDING + (SKIN + TOUCH)
+    numbers[FOR_LOWS], numbers[FOR_HIGHS] = start + margin, start - margin
+    numbers[RATE] = -1.0 / (
+        speed if abs(speed) > 1e-20 else 1e-20
+    )  # finite, because 0 x infinity would be NaN on a face
 
 
 @inline
-def _pop(search: TriangleSearch) -> int:
-    """The next child that could hold a nearer hit, or FINISHED."""
-    for place in range(search.waiting - 1, -1, -1):
-        if search.pending[place].entry <= search.best.distance:
-            search.waiting = place
-            return search.pending[place].child
-    return FINISHED
-
-
-@inline
-def _prefetch_node(search: TriangleSearch, tree: MeshTree) -> None:
-    node = tree.wide_nodes[unpacked(search.child).first]
+def _prefetch_node(node: WideNode) -> None:
     for plane in (LOW_X, LOW_Z, HIGH_Y):
         node.planes.prefetch(plane)
     node.children.prefetch(0)
 
 
 @inline
-def _test_children(search: TriangleSearch, tree: MeshTree) -> None:
-    planes = tree.wide_nodes[unpacked(search.child).first].planes
-    x, y, z = search.axes[0], search.axes[1], search.axes[2]
-    enter_x = (lanes_at(planes, x.near_planes) - x.numbers[FRONT]) * x.numbers[ENTRY_RATE]
-    enter_y = (lanes_at(planes, y.near_planes) - y.numbers[FRONT]) * y.numbers[ENTRY_RATE]
-    enter_z = (lanes_at(planes, z.near_planes) - z.numbers[FRONT]) * z.numbers[ENTRY_RATE]
-    leave_x = (lanes_at(planes, x.far_planes) - x.numbers[BACK]) * x.numbers[EXIT_RATE]
-    leave_y = (lanes_at(planes, y.far_planes) - y.numbers[BACK]) * y.numbers[EXIT_RATE]
-    leave_z = (lanes_at(planes, z.far_planes) - z.numbers[BACK]) * z.numbers[EXIT_RATE]
-    enter = lane_max(lane_max(enter_x, enter_y), lane_max(enter_z, 0.0))
-    leave = lane_min(lane_min(leave_x, leave_y), lane_min(leave_z, min(search.best.distance, search.max_distance)))
-    search.touched = touched = lanes_not_above(enter, leave)
-    search.nearest = least_lane(enter, touched)
-    store_lanes(search.entries, enter)
+def _test_children(search: TriangleSearch, nodes: Table[WideNode]) -> int:
+    """The slab test. Returns the set of children that the ray touches. If it has any, the node becomes a fork."""
+    node, ray, depth = unpacked(search.child).first, search.numbers, search.depth
+    planes = nodes[node].planes
+    low_x = (ray[X + FOR_LOWS] - lanes_at(planes, LOW_X)) * ray[X + RATE]
+    low_y = (ray[Y + FOR_LOWS] - lanes_at(planes, LOW_Y)) * ray[Y + RATE]
+    low_z = (ray[Z + FOR_LOWS] - lanes_at(planes, LOW_Z)) * ray[Z + RATE]
+    high_x = (ray[X + FOR_HIGHS] - lanes_at(planes, HIGH_X)) * ray[X + RATE]
+    high_y = (ray[Y + FOR_HIGHS] - lanes_at(planes, HIGH_Y)) * ray[Y + RATE]
+    high_z = (ray[Z + FOR_HIGHS] - lanes_at(planes, HIGH_Z)) * ray[Z + RATE]
+    enter = lane_max(
+        lane_max(lane_min(low_x, high_x), lane_min(low_y, high_y)), lane_max(lane_min(low_z, high_z), NEAREST)
+    )
+    leave = lane_min(lane_max(low_x, high_x), lane_max(low_y, high_y))
+    leave = lane_min(leave, lane_min(lane_max(low_z, high_z), ray[REACH]))
+    enter = numbered(enter * (1.0 - 2 * ROUNDING))
+    if depth == MAX_FORKS:
+        search.depth, search.is_in_doubt = 0, True
+        return 0
+    fork, touched = search.forks[depth + 1], lanes_not_above(enter, leave)
+    store_lanes(fork.entries, only_up_to(enter, leave))
+    fork.node = node
+    search.depth = depth + (touched != 0)
+    return touched
 
 
 @inline
-def _descend(search: TriangleSearch, tree: MeshTree) -> None:
-    """Go to the nearest child that was touched, and leave the others pending."""
-    if search.touched == 0:
-        search.child = _pop(search)
-        return
-    children = tree.wide_nodes[unpacked(search.child).first].children
-    search.child = children[search.nearest]
-    others = search.touched ^ 1 << search.nearest
-    while others != 0:
-        if search.waiting == MAX_PENDING:
-            search.child, search.is_in_doubt = FINISHED, True
-            return
-        search.pending[search.waiting] = _Pending(children[lowest_bit(others)], search.entries[lowest_bit(others)])
-        search.waiting += 1
-        others &= others - 1
+def _go_to_nearest(search: TriangleSearch, nodes: Table[WideNode]) -> int:
+    """Take the nearest child out of the last fork. No branch depends on the ray, so none is mispredicted.
+
+    In the empty first fork, that child's bits are all set, which makes it FINISHED.
+    """
+    depth = search.depth
+    fork = search.forks[depth]
+    nearest = least_in_all(lanes_at(fork.entries, 0))
+    others = only_above(lanes_at(fork.entries, 0), nearest)
+    search.child = child = nodes[fork.node].children[number_of_first(nearest)] | -(depth == 0)
+    store_lanes(fork.entries, others)
+    search.depth = depth - (lanes_not_above(others, FARTHEST) == 0)
+    return child
 
 
 @inline
-def _test_triangles(search: TriangleSearch, tree: MeshTree) -> None:
-    ray = search.ray
-    first, size = unpacked(search.child)
-    touched = 0
-    for index in range(size):
-        touched |= is_in_line(ray, triangle_shifted(tree.triangles[first + index], -ray.origin)) << index
-    search.touched = touched
+def _test_triangles(search: TriangleSearch, triangles: Table[Triangle3]) -> bool:
+    leaf = unpacked(search.child)
+    search.in_line = in_line = those_in_line(search.ray, triangles.part(leaf.first, leaf.size))
+    return in_line != 0
 
 
 @inline
-def _take_hits(search: TriangleSearch, tree: MeshTree) -> None:
-    ray, touched = search.ray, search.touched
-    while touched != 0:
-        triangle = tree.triangles[unpacked(search.child).first + lowest_bit(touched)]
-        hit = hit_in_line(ray, triangle_shifted(triangle, -ray.origin), search.max_distance)
-        touched &= touched - 1
-        if hit.distance < search.best.distance:
-            search.best, search.is_in_doubt = hit, False
-        elif hit.distance < math.inf and hit.distance == search.best.distance:
-            search.is_in_doubt |= not is_zero(hit.normal - search.best.normal)
-    search.child = _pop(search)
+def _next_in_line(search: TriangleSearch, triangles: Table[Triangle3]) -> Triangle3:
+    return triangle_shifted(triangles[unpacked(search.child).first + lowest_bit(search.in_line)], -search.ray.origin)
+
+
+@inline
+def _take_hit(search: TriangleSearch, triangle: Triangle3, unit_normal: Vec3) -> None:
+    hit = hit_in_line(search.ray, triangle, unit_normal, search.max_distance)
+    search.in_line &= search.in_line - 1
+    if hit.distance < search.best.distance:
+        search.best, search.is_in_doubt = hit, False
+    elif hit.distance < math.inf and hit.distance == search.best.distance:
+        search.is_in_doubt |= not is_zero(hit.normal - search.best.normal)
+
+
+@inline
+def _take_hits(search: TriangleSearch, triangles: Table[Triangle3], first_normal: Vec3) -> None:
+    """There is seldom more than one."""
+    _take_hit(search, _next_in_line(search, triangles), first_normal)
+    while search.in_line != 0:
+        triangle = _next_in_line(search, triangles)
+        _take_hit(search, triangle, normalized(face_normal(triangle)))
+    _shorten(search, min(search.best.distance + 2 * NEAREST, search.numbers[REACH]))
+
+
+@inline
+def _shorten(search: TriangleSearch, reach: float) -> None:
+    """Forget the children that the ray enters beyond `reach`, and the forks that this leaves empty."""
+    search.numbers[REACH] = reach
+    kept = 0
+    for fork in search.forks.part(1, search.depth):
+        entries, place = lanes_at(fork.entries, 0), search.forks[kept + 1]
+        store_lanes(place.entries, only_up_to(entries, reach))
+        place.node = fork.node
+        kept += lanes_not_above(entries, reach) != 0
+    search.depth = kept
 
 
 @helper

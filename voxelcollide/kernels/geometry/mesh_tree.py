@@ -6,10 +6,10 @@ Rounding is allowed for, so a wide search returns every leaf that a binary searc
 
 from __future__ import annotations
 
+import math
 from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels.core.vector import (
-    NOWHERE,
     ZERO,
     Box,
     Triangle3,
@@ -19,8 +19,8 @@ from voxelcollide.kernels.core.vector import (
     shifted,
     triangle_bounds,
 )
-from voxelcollide.kernels.geometry.bvh import LEAF_SIZE, STACK_SIZE, Item, Node
-from voxelcollide.kernels.runtime import Float32, Record, Table, helper, inline, kernel
+from voxelcollide.kernels.geometry.bvh import LEAF_SIZE, STACK_SIZE, Item, Node, half_area
+from voxelcollide.kernels.runtime import Float32, Record, Table, helper, inline, kernel, local
 from voxelcollide.kernels.runtime.lanes import (
     LANES,
     lanes_at,
@@ -47,13 +47,20 @@ class Child(NamedTuple):
 
 NO_CHILD = Child(0, 0)
 ROOT = 0  # wide node 0, packed
+# Not an inverted box, in which a slab test that sorts each pair of planes would find all of space.
+_UNUSED_LANE = Node(Box(Vec3(math.inf, math.inf, math.inf), Vec3(math.inf, math.inf, math.inf)), 0, 0)
 
 
 class MeshTree(Record):
     triangles: Table[Triangle3]  # in the order of the leaves
+    coordinates: Table[float]  # the same memory, since a triangle is longer than a cache line
     nodes: Table[Node]
     wide_nodes: Table[WideNode]
     anchor: Vec3  # its point nearest to the origin, so that float32 stays precise in a mesh that lies far out
+
+
+class _Plan(Record):
+    children: Annotated[Table[int], LANES]
 
 
 class WideSearch(Record):
@@ -106,8 +113,9 @@ def next_in_box(search: WideSearch, tree: MeshTree, region: Box) -> Child:
 
 @inline
 def prefetch_leaf(tree: MeshTree, first: int) -> None:
-    for index in range(LEAF_SIZE + 1):
-        tree.triangles.prefetch(first + index)
+    for offset in range(0, 9 * LEAF_SIZE, 8):
+        tree.coordinates.prefetch(9 * first + offset)
+    tree.coordinates.prefetch(9 * (first + LEAF_SIZE) - 1)
 
 
 @inline
@@ -123,23 +131,47 @@ def bound_triangles(triangles: Table[Triangle3], items: Table[Item]) -> None:
 
 @kernel
 def plan_widening(nodes: Table[Node], widths: Table[int]) -> int:
-    """Find how many lanes each node takes in the wide node above it, bottom-up. Returns the number of wide nodes.
+    """Choose the branches that become wide nodes, and return how many there are.
 
-    A branch of width 1 becomes a wide node of its own.
+    A node's width is the number of its leaves, and is negated if it is chosen. A subtree that fits one wide node is
+    never cut, which keeps the many nodes at the bottom full. Above those, a wide node opens its largest branches first.
     """
-    count = min(len(nodes), 1)
+    children = local(_Plan).children
     for index in range(len(nodes) - 1, -1, -1):
-        left, right = nodes[index].first, nodes[index].first + 1
-        if nodes[index].size > 0:
-            widths[index] = 1
-            continue
-        if widths[left] + widths[right] > LANES:
-            for child in (left, right):
-                if widths[child] > 2:
-                    widths[child] = 1
-                    count += 1
-        widths[index] = widths[left] + widths[right]
+        node = nodes[index]
+        widths[index] = 1 if node.size > 0 else widths[node.first] + widths[node.first + 1]
+    widths[0] = -widths[0]
+    count = 0
+    for index in range(len(nodes)):  # parents come first
+        count += widths[index] < 0
+        if widths[index] < -LANES:
+            _choose_children(nodes, widths, index, children)
     return count
+
+
+@helper
+def _choose_children(nodes: Table[Node], widths: Table[int], root: int, children: Table[int]) -> None:
+    """Open `root`, and then the largest branch that there are lanes for, again and again. Those left are chosen."""
+    children[0] = root
+    count, free = 1, LANES - 1
+    best = 0
+    while best >= 0:
+        opened = children[best]
+        if opened == root or widths[opened] > LANES:
+            children[best], children[count] = nodes[opened].first, nodes[opened].first + 1
+            count, free = count + 1, free - 1
+        else:  # all its leaves become children
+            count, free = count - 1, free - (widths[opened] - 1)
+            children[best] = children[count]
+        best, largest = -1, -1.0
+        for lane in range(count):
+            width, area = widths[children[lane]], half_area(nodes[children[lane]].bounds)
+            lanes_needed = 1 if width > LANES else width - 1
+            if 0 < lanes_needed <= free and area > largest:
+                best, largest = lane, area
+    for child in children.part(0, count):
+        if widths[child] > 1:
+            widths[child] = -widths[child]
 
 
 @kernel
@@ -154,7 +186,7 @@ def widen(tree: MeshTree, widths: Table[int], roots: Table[int]) -> None:
             wide.children[lane] = -1
         for lane in range(LANES):
             index = wide.children[lane]
-            node = tree.nodes[index] if index >= 0 else Node(NOWHERE, 0, 0)
+            node = tree.nodes[index] if index >= 0 else _UNUSED_LANE
             for axis in range(3):
                 wide.planes[LOW_X + axis * LANES + lane] = component(node.bounds.low - tree.anchor, axis)
                 wide.planes[HIGH_X + axis * LANES + lane] = component(node.bounds.high - tree.anchor, axis)

@@ -32,11 +32,12 @@ from voxelcollide.kernels.core.vector import (
     normalized,
     shifted,
     swept,
+    touches,
 )
 from voxelcollide.kernels.geometry import bvh, mesh_rays
 from voxelcollide.kernels.geometry.bvh import Search, SweptBox
 from voxelcollide.kernels.geometry.mesh_rays import PACKET_SIZE, TriangleSearch, nearest_triangle
-from voxelcollide.kernels.geometry.rays import Ray, TriangleHit, hit_triangle, ray_of
+from voxelcollide.kernels.geometry.rays import Ray, TriangleHit, hit_triangle, normalize_all, ray_of
 from voxelcollide.kernels.runtime import Lazy, Record, Table, helper, inline, kernel, local, quick_kernel
 from voxelcollide.kernels.scene.filters import NO_POSES, SOFT_POWDER, Layers, QueryFilter, of_query, sees_solid
 from voxelcollide.kernels.scene.grid_walk import (
@@ -71,6 +72,7 @@ HEAD_START = 0.3
 OVERRUN = 2 * RAY_LEG
 NEVER = Interval(math.inf, -math.inf)
 NO_SLOT = -1
+IN_DOUBT = NO_HIT._replace(distance=-1.0)
 
 
 class _Intersection(NamedTuple):
@@ -100,7 +102,13 @@ class _RayState(Record):
 
 
 class _Packet(Record):
-    size: int
+    """Some rows of a batch's tables, and the memory in which those rays are worked on."""
+
+    origins: Table[Vec3]
+    directions: Table[Vec3]
+    max_distances: Table[float]
+    hits: Table[HitRow]
+    headings: Annotated[Table[Vec3], PACKET_SIZE]  # the directions, at length 1
     states: Annotated[Table[_RayState], PACKET_SIZE]
     searches: Annotated[Table[TriangleSearch], PACKET_SIZE]
 
@@ -152,8 +160,8 @@ def _intersect_box(direction: Vec3, box: Box, sides: int, source: Source) -> _In
 
 
 @inline
-def _prepare(state: _RayState, scene: Scene, origin: Vec3, direction: Vec3, max_distance: float) -> None:
-    state.ray, state.max_distance = ray_of(origin, normalized(direction)), max_distance
+def _prepare(state: _RayState, scene: Scene, origin: Vec3, direction: Vec3, heading: Vec3, max_distance: float) -> None:
+    state.ray, state.max_distance = ray_of(origin, heading), max_distance
     state.idle_axes = (direction.x == 0.0) + 2 * (direction.y == 0.0) + 4 * (direction.z == 0.0)
     state.searched_mesh = NO_SLOT
     path = bvh.swept_box(origin, state.ray.direction, ZERO)
@@ -317,6 +325,40 @@ def _cast(near: Nearby, state: _RayState) -> HitRow:
     return hit_of(fraction, distance, state.ray.origin + state.ray.direction * distance, best.normal, best.source)
 
 
+@helper
+def _cast_in_general(
+    scene: Scene, query_filter: QueryFilter, origin: Vec3, direction: Vec3, max_distance: float
+) -> HitRow:
+    near = local(Nearby)
+    state = local(_RayState)
+    near.scene = scene
+    begin_query(near, ZERO, Box(ZERO, ZERO), query_filter)
+    _prepare(state, scene, origin, direction, normalized(direction), max_distance)
+    _approach_blocks(scene, state)
+    return _cast(near, state)
+
+
+@inline
+def _is_one_mesh(scene: Scene, query_filter: QueryFilter) -> bool:
+    """Whether the world is a mesh and nothing else, as a level from a file is, and the query sees it."""
+    if len(scene.solids) != 1 or scene.block_bounds.low.x <= scene.block_bounds.high.x or scene.shuns_shortcuts:
+        return False
+    return len(scene.solids[0].nodes) > 0 and sees_solid(query_filter, scene.poses[0].id, scene.solids[0])
+
+
+@inline
+def _hit_on_one_mesh(pose: SolidPose, origin: Vec3, heading: Vec3, max_distance: float, hit: TriangleHit) -> HitRow:
+    """What `_cast` would make of the mesh's hit; IN_DOUBT if that is at either end of the ray, or off the solid."""
+    distance = hit.distance
+    if distance == math.inf:
+        return NO_HIT
+    point = origin + heading * distance
+    if not (distance > 0.0) & (distance <= max_distance) & touches(Box(point, point), grown(pose.bounds, SKIN / 2)):
+        return IN_DOUBT
+    found = _in_world(pose, _Intersection(distance, 1, hit.normal, Source(NO_CELL, AIR, pose.id)))
+    return hit_of(distance / max_distance, distance, point, found.normal, found.source)
+
+
 @quick_kernel
 def raycast_one(
     scene: Scene,
@@ -342,13 +384,13 @@ def raycast_meeting(
 
 @inline
 def _cast_one(scene: Scene, query_filter: QueryFilter, origin: Vec3, direction: Vec3, max_distance: float) -> HitRow:
-    near = local(Nearby)
-    state = local(_RayState)
-    near.scene = scene
-    begin_query(near, ZERO, Box(ZERO, ZERO), query_filter)
-    _prepare(state, scene, origin, direction, max_distance)
-    _approach_blocks(scene, state)
-    return _cast(near, state)
+    if _is_one_mesh(scene, query_filter):
+        solid, pose, heading = scene.solids[0], scene.poses[0], normalized(direction)
+        ray = _own_ray(solid, pose, ray_of(origin, heading), query_filter.one_way_depth)
+        row = _hit_on_one_mesh(pose, origin, heading, max_distance, nearest_triangle(ray, solid, max_distance))
+        if row.distance != IN_DOUBT.distance:
+            return row
+    return _cast_in_general(scene, query_filter, origin, direction, max_distance)
 
 
 @helper
@@ -364,7 +406,7 @@ def _largest_mesh(scene: Scene, query_filter: QueryFilter) -> int:
 
 @helper
 def _search_mesh(near: Nearby, slot: int, packet: _Packet) -> None:
-    states, searches = packet.states.part(0, packet.size), packet.searches.part(0, packet.size)
+    states, searches = packet.states.part(0, len(packet.hits)), packet.searches.part(0, len(packet.hits))
     solid, pose = near.scene.solids[slot], near.scene.poses[slot]
     for index in range(len(states)):
         ray = _own_ray(solid, pose, states[index].ray, near.filter.one_way_depth)
@@ -372,6 +414,41 @@ def _search_mesh(near: Nearby, slot: int, packet: _Packet) -> None:
     mesh_rays.finish_all(searches, solid)
     for index in range(len(states)):
         states[index].searched_mesh, states[index].mesh_hit = slot, mesh_rays.result_of(searches[index], solid)
+
+
+@helper
+def _cast_packet(near: Nearby, mesh: int, packet: _Packet) -> None:
+    scene, states = near.scene, packet.states.part(0, len(packet.hits))
+    for index in range(len(states)):
+        direction, heading = packet.directions[index], packet.headings[index]
+        _prepare(states[index], scene, packet.origins[index], direction, heading, packet.max_distances[index])
+    for state in states:
+        _approach_blocks(scene, state)
+    for state in states:
+        if state.can_walk:
+            prefetch_ahead(scene, _walk_of(state), state.arrival)
+    if mesh != NO_SLOT:
+        _search_mesh(near, mesh, packet)
+    for index in range(len(states)):
+        packet.hits[index] = _cast(near, states[index])
+
+
+@helper
+def _cast_packet_at_one_mesh(scene: Scene, query_filter: QueryFilter, packet: _Packet) -> None:
+    solid, pose = scene.solids[0], scene.poses[0]
+    origins, reaches, hits = packet.origins, packet.max_distances, packet.hits
+    searches = packet.searches.part(0, len(hits))
+    for index in range(len(hits)):
+        ray = _own_ray(solid, pose, ray_of(origins[index], packet.headings[index]), query_filter.one_way_depth)
+        mesh_rays.begin(searches[index], ray, solid, reaches[index])
+    mesh_rays.finish_all(searches, solid)
+    for index in range(len(hits)):
+        hit = mesh_rays.result_of(searches[index], solid)
+        hits[index] = _hit_on_one_mesh(pose, origins[index], packet.headings[index], reaches[index], hit)
+        if hits[index].distance == IN_DOUBT.distance:
+            hits[index] = _cast_in_general(
+                scene, query_filter, origins[index], packet.directions[index], reaches[index]
+            )
 
 
 @kernel
@@ -394,23 +471,20 @@ def raycast_all(
     packet = local(_Packet)
     near.scene = scene
     begin_query(near, ZERO, Box(ZERO, ZERO), _ray_filter(layers, excluded, passable, liquids))
-    mesh = _largest_mesh(scene, near.filter)
+    mesh, is_one_mesh = _largest_mesh(scene, near.filter), _is_one_mesh(scene, near.filter)
     for first in range(0, len(origins), PACKET_SIZE):
-        packet.size = min(PACKET_SIZE, len(origins) - first)
-        states = packet.states.part(0, packet.size)
-        for index in range(len(states)):
+        size = min(PACKET_SIZE, len(origins) - first)
+        for index in range(size):
             origin, direction, reach = origins[first + index], directions[first + index], max_distances[first + index]
             if not (is_valid_point(origin) and is_valid_direction(direction) and is_valid_distance(reach)):
                 return False
-            _prepare(states[index], scene, origin, direction, reach)
+            packet.headings[index] = direction
             hits.prefetch(first + index)
-        for state in states:
-            _approach_blocks(scene, state)
-        for state in states:
-            if state.can_walk:
-                prefetch_ahead(scene, _walk_of(state), state.arrival)
-        if mesh != NO_SLOT:
-            _search_mesh(near, mesh, packet)
-        for index in range(len(states)):
-            hits[first + index] = _cast(near, states[index])
+        normalize_all(packet.headings.part(0, size))
+        packet.origins, packet.directions = origins.part(first, size), directions.part(first, size)
+        packet.max_distances, packet.hits = max_distances.part(first, size), hits.part(first, size)
+        if is_one_mesh:
+            _cast_packet_at_one_mesh(scene, near.filter, packet)
+        else:
+            _cast_packet(near, mesh, packet)
     return True
