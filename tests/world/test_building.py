@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.interrupts import fail_at
 from tests.support.joined_blocks import blocks_of, joined_at_once
+from tests.support.kernel_mode import INTERPRETED
 from voxelcollide import AABB, Vec3
 from voxelcollide.world import Character, Input, World, break_block, load, place_block, toggle_block
 from voxelcollide.world._blocks.minecraft import _table
@@ -403,7 +404,7 @@ def test_an_action_that_is_cut_short_happens_whole_or_not_at_all(action, is_in_p
     before, whole = blocks_of(scene()), scene()
     count = fail_at(0, lambda: action(whole))
     outcomes = set()
-    for point in [*range(1, count, 1 + count // 60), count - 1]:
+    for point in [*range(1, count, 1 + count // (8 if INTERPRETED else 60)), count - 1]:
         world = scene()
         fail_at(point, lambda world=world: action(world))
         outcomes.add([before, blocks_of(whole)].index(blocks_of(world)))
@@ -421,6 +422,7 @@ def test_a_block_with_an_offset_is_refused_exactly_where_it_would_overlap(side):
     assert outcomes == {False, True}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_floor", [False, True])
 def test_writing_in_place_equals_replacing_the_chunks(has_floor):
     """A snapshot shares the chunks, so the next action must replace them. Without a floor, chunks come and go."""

@@ -89,7 +89,7 @@ def toggle_block(world: World, cell: CellLike) -> bool:
             return False
         is_open = site[target].has("open", "true")
         for half in _halves(site, target):
-            site[half] = site[half].replace(open="false" if is_open else "true")
+            site.put(half, site[half].replace(open="false" if is_open else "true"))
         return bool(site.commit())
 
 
@@ -101,7 +101,7 @@ def _build(site: Site, parts: dict[CellTuple, Variant]) -> list[Cell]:
             return []
         replaced += _halves(site, cell)
     for cell, part in parts.items():
-        site[cell] = part
+        site.put(cell, part)
     for cell in replaced:
         if cell not in parts:
             _clear(site, cell)
@@ -184,4 +184,4 @@ def _halves(site: Site, cell: CellTuple) -> list[CellTuple]:
 
 def _clear(site: Site, cell: CellTuple) -> None:
     block = site[cell].type
-    site[cell] = site.find(block.liquid if block.liquid and block.waterlogged else "air")
+    site.put(cell, site.find(block.liquid if block.liquid and block.waterlogged else "air"))

@@ -19,37 +19,44 @@ _ALL_SIDES = tuple(range(len(STEPS)))
 _STEPS_AND_WAYS_BACK = [(*step, (side ^ (2 if side < len(SIDES) else 1),)) for side, step in enumerate(STEPS)]
 
 
-class Site:
-    """Reading it gives the world with the changes so far. Hold `lock` from `begin` until `commit`."""
+class Site(dict[CellTuple, Variant]):
+    """The world with the changes so far, each cell read when first asked for. Hold `lock` from `begin` to `commit`."""
+
+    __slots__ = ("_avoided", "_name_at", "_originals", "_palette", "_storage", "_variant", "lock")
 
     def __init__(self, world: World, avoid: Iterable[AABB] = ()) -> None:
         self._storage = storage_of(world)
         self.lock = self._storage.lock
         self._name_at = world.get_block
-        self._avoided = []
-        for box in checks.listed(avoid, "avoid"):
-            self._avoided.append(checks.instance(box, AABB, "each of avoid"))
-        self._changes: dict[CellTuple, Variant] = {}
+        self._avoided = tuple(avoid) if type(avoid) in (tuple, list) else checks.listed(avoid, "avoid")
+        for box in self._avoided:
+            checks.instance(box, AABB, "each of avoid")
+        self._originals: dict[CellTuple, Variant] = {}  # of the cells that have been changed
 
     def begin(self) -> None:
         self._palette = self._storage.palette()
         self._variant = variants_of(self._palette)
 
-    def __getitem__(self, cell: CellTuple) -> Variant:
+    def __missing__(self, cell: CellTuple) -> Variant:
         try:
-            return self._changes.get(cell) or self._variant(self._name_at(cell))
+            name = self._name_at(cell)
         except ValueError:  # beyond the limits of the world
-            return self._variant("air")
+            name = "air"
+        self[cell] = block = self._variant(name)
+        return block
 
-    def __setitem__(self, cell: CellTuple, block: Variant) -> None:
-        self._changes[cell] = block
+    def put(self, cell: CellTuple, block: Variant) -> None:
+        self._originals.setdefault(cell, self[cell])
+        self[cell] = block
 
     def find(self, block: str | BlockType) -> Variant:
         return self._variant(block if type(block) is str else self._palette.find(block).name)
 
     def has_room(self, cell: CellTuple, block: Variant) -> bool:
         """Whether the block would lie within the world's limits, and overlap none of the boxes to avoid."""
-        if min(cell) < -MAX_CELL or max(cell) >= MAX_CELL:
+        if not (
+            -MAX_CELL <= cell[0] < MAX_CELL and -MAX_CELL <= cell[1] < MAX_CELL and -MAX_CELL <= cell[2] < MAX_CELL
+        ):
             return False
         for box in self._avoided:
             x, y, z = block.type.offset_at(cell) + cell if block.type.max_offset else cell
@@ -69,21 +76,20 @@ class Site:
 
     def fit_neighbors(self) -> None:
         """Join what surrounds the cells that have been set. A block that would grow into someone stays as it is."""
-        read = self.__getitem__
-        for x, y, z in list(self._changes):
+        for x, y, z in list(self._originals):
             for dx, dy, dz, way_back in _STEPS_AND_WAYS_BACK:
-                block = read(adjacent := (x + dx, y + dy, z + dz))
+                block = self[adjacent := (x + dx, y + dy, z + dz)]
                 if block.follows_neighbors:
                     joined = self.fitted(adjacent, block, way_back)
                     if joined.type.name != block.type.name and self.has_room(adjacent, joined):
-                        self._changes[adjacent] = joined
+                        self.put(adjacent, joined)
 
     def commit(self) -> list[Cell]:
         """Make the changes in one edit, and return the cells that now hold something else."""
         names, cells = {}, []
-        for cell, block in self._changes.items():
-            if block.type.name != self._name_at(cell):
-                names[cell] = block.type.name
+        for cell, original in self._originals.items():
+            if (name := self[cell].type.name) != original.type.name:
+                names[cell] = name
                 cells.append(Cell(*cell))
         if len(names) == 1:
             self._storage.set_block(*names.popitem())
