@@ -68,8 +68,8 @@ from voxelcollide.kernels.scene.nearby import Cubes, upright_box
 from voxelcollide.kernels.scene.records import CUBE_LAYER, NO_SOLID, NO_SOURCE, Scene, Source
 from voxelcollide.kernels.scene.window import (
     NOT_CUBES,
+    CellWindow,
     Stack,
-    Window,
     is_small,
     read_window,
     stack_of,
@@ -88,7 +88,7 @@ class Intent(Record):
 
     is_plain: bool  # as far as this half can tell
     wish: Vec3
-    window: Window  # around the move
+    window: CellWindow  # around the move
     stack: Stack  # `stack_of` that, which the caller looks up between the halves
     heading: Vec3
     facing: Vec3  # which the caller gives

@@ -43,7 +43,7 @@ MAX_PUSH = 0.15
 LONGEST_FRAME = 20  # in 1/20 s
 
 
-class _Batch(Record):
+class _WalkerBatch(Record):
     rows: Annotated[Table[int], BATCH]
     angles: Annotated[Table[float], BATCH]
     sines: Annotated[Table[float], BATCH]
@@ -63,7 +63,7 @@ def tick_all(
     has_followers: bool,
 ) -> None:
     """Copy the walkers in `rows` into the draft, and push and tick them there. `pushes` is by row, or empty."""
-    player, batch = set_up(local(Player), local(Nearby), scene), local(_Batch)
+    player, batch = set_up(local(Player), local(Nearby), scene), local(_WalkerBatch)
     for first in range(0, len(rows), BATCH):
         some = rows.part(first, min(BATCH, len(rows) - first))
         _copy(after, some)
@@ -99,7 +99,7 @@ def _push(crowd: Crowd, rows: Table[int], pushes: Table[Vec3], push_count: int) 
 
 
 @helper
-def _sorted_by_state(batch: _Batch, crowd: Crowd, rows: Table[int]) -> Table[int]:
+def _sorted_by_state(batch: _WalkerBatch, crowd: Crowd, rows: Table[int]) -> Table[int]:
     """Walkers that were alike in their last tick take the same branches in this one. No result depends on the order."""
     grounded = blocked = count = 0
     for index in range(len(rows)):
@@ -116,7 +116,7 @@ def _sorted_by_state(batch: _Batch, crowd: Crowd, rows: Table[int]) -> Table[int
 
 
 @helper
-def _begin(batch: _Batch, scene: Scene, crowd: Crowd, rows: Table[int]) -> None:
+def _begin(batch: _WalkerBatch, scene: Scene, crowd: Crowd, rows: Table[int]) -> None:
     """Work out each intent as if on ordinary ground, and fetch its blocks. Any other tick needs about the same ones.
 
     Each loop is short, so that the processor works on several walkers at once.

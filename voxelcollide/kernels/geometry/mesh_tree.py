@@ -59,7 +59,7 @@ class MeshTree(Record):
     anchor: Vec3  # its point nearest to the origin, so that float32 stays precise in a mesh that lies far out
 
 
-class _Plan(Record):
+class _Grouping(Record):
     children: Annotated[Table[int], LANES]
 
 
@@ -136,7 +136,7 @@ def plan_widening(nodes: Table[Node], widths: Table[int]) -> int:
     A node's width is the number of its leaves, and is negated if it is chosen. A subtree that fits one wide node is
     never cut, which keeps the many nodes at the bottom full. Above those, a wide node opens its largest branches first.
     """
-    children = local(_Plan).children
+    children = local(_Grouping).children
     for index in range(len(nodes) - 1, -1, -1):
         node = nodes[index]
         widths[index] = 1 if node.size > 0 else widths[node.first] + widths[node.first + 1]

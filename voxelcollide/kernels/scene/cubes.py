@@ -35,7 +35,7 @@ from voxelcollide.kernels.scene.window import (
     NOT_CUBES,
     SOUTH,
     WEST,
-    Window,
+    CellWindow,
     cell_of_bit,
     is_small,
     layers_among,
@@ -86,24 +86,24 @@ def read_cubes(near: Nearby, needed: Box, snap_down: float) -> bool:
 
 
 @inline
-def window_around(scene: Scene, world_region: Box) -> Window:
+def window_around(scene: Scene, world_region: Box) -> CellWindow:
     return window_of(scene, grown(world_region, FIRST_MARGIN))
 
 
 @inline
-def cells_of(scene: Scene, window: Window) -> Box:
+def cells_of(scene: Scene, window: CellWindow) -> Box:
     """The space in which a window knows all blocks."""
     last = window.last
     return Box(corner_of(_first_known(scene, window)), corner_of(Cell(last.x + 1, last.y + 1, last.z + 1)))
 
 
 @inline
-def _first_known(scene: Scene, window: Window) -> Cell:
+def _first_known(scene: Scene, window: CellWindow) -> Cell:
     return Cell(window.first.x, window.first.y + scene.has_overhangs, window.first.z)
 
 
 @inline
-def is_intruded(scene: Scene, window: Window, snap_down: float) -> bool:
+def is_intruded(scene: Scene, window: CellWindow, snap_down: float) -> bool:
     """Whether something that the masks do not show could matter there.
 
     A solid does from as far as a character could cling to it, or a slope could draw a body by `snap_down`.
@@ -116,7 +116,7 @@ def is_intruded(scene: Scene, window: Window, snap_down: float) -> bool:
 
 
 @inline
-def cubes_of(window: Window, bits: int, origin: Vec3) -> Cubes:
+def cubes_of(window: CellWindow, bits: int, origin: Vec3) -> Cubes:
     return Cubes(origin, window.first, (window.first.x + 1) - origin.x, (window.first.z + 1) - origin.z, bits)
 
 

@@ -72,8 +72,8 @@ from voxelcollide.kernels.scene.window import (
     COLUMN,
     COLUMN_BITS,
     EACH_COLUMN,
+    CellWindow,
     Stack,
-    Window,
     cell_of_bit,
     first_gathered,
     is_in_one_stack,
@@ -296,7 +296,7 @@ def gather_blocks(near: Nearby) -> None:
 
 
 @inline
-def _gather_window(near: Nearby, window: Window) -> None:
+def _gather_window(near: Nearby, window: CellWindow) -> None:
     """The same list for the usual region, by one loop over bits. Nested loops would mispredict their ends."""
     scene, first = near.scene, window.first
     lower = find_chunk(scene.chunks, chunk_key(first))

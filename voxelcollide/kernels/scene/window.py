@@ -30,7 +30,7 @@ SOUTH, EAST = NORTH << 2 * COLUMN_BITS, WEST << COLUMN_BITS
 NOT_CUBES = -1
 
 
-class Window(NamedTuple):
+class CellWindow(NamedTuple):
     """A box of cells. In a world with overhangs it begins a layer lower, from where a fence would reach up."""
 
     first: Cell
@@ -53,36 +53,36 @@ class _Heights(NamedTuple):
 
 
 @inline
-def window_of(scene: Scene, world_region: Box) -> Window:
+def window_of(scene: Scene, world_region: Box) -> CellWindow:
     low = cell_of(world_region.low)
-    return Window(Cell(low.x, low.y - scene.has_overhangs, low.z), cell_of(world_region.high))
+    return CellWindow(Cell(low.x, low.y - scene.has_overhangs, low.z), cell_of(world_region.high))
 
 
 @inline
-def is_small(window: Window) -> bool:
+def is_small(window: CellWindow) -> bool:
     first, last = window
     return ((last.x - first.x) | (last.z - first.z) < 2) & (last.y - first.y < MOST_LAYERS)
 
 
 @inline
-def stack_of(scene: Scene, window: Window) -> Stack:
+def stack_of(scene: Scene, window: CellWindow) -> Stack:
     """That of its north-west column."""
     return _stack_at(scene, window, window.first.x, window.first.z)
 
 
 @inline
-def _stack_at(scene: Scene, window: Window, x: int, z: int) -> Stack:
+def _stack_at(scene: Scene, window: CellWindow, x: int, z: int) -> Stack:
     lower = find_chunk(scene.chunks, chunk_key(Cell(x, window.first.y, z)))
     return Stack(lower.columns, find_chunk(scene.chunks, chunk_key(Cell(x, window.last.y, z))).columns)
 
 
 @inline
-def is_in_one_stack(window: Window) -> bool:
+def is_in_one_stack(window: CellWindow) -> bool:
     return ((window.first.x ^ window.last.x) | (window.first.z ^ window.last.z)) & -CHUNK_SIZE == 0
 
 
 @inline
-def read_window(scene: Scene, window: Window, stack: Stack) -> int:
+def read_window(scene: Scene, window: CellWindow, stack: Stack) -> int:
     """The `Cubes.bits` of a small window, or NOT_CUBES if it holds anything else. `stack` is `stack_of` it."""
     if is_in_one_stack(window):
         west, east = _side(window, window.first.x, stack, stack), _side(window, window.last.x, stack, stack)
@@ -97,7 +97,7 @@ def read_window(scene: Scene, window: Window, stack: Stack) -> int:
 
 
 @inline
-def noticed_in(scene: Scene, window: Window, stack: Stack) -> int:
+def noticed_in(scene: Scene, window: CellWindow, stack: Stack) -> int:
     """A bit for each block that a body could meet or feel in a small window that lies in one stack."""
     west, east = _side(window, window.first.x, stack, stack), _side(window, window.last.x, stack, stack)
     cubes, others = west & WEST | (east & WEST) << COLUMN_BITS, west >> COLUMN_BITS & WEST | east & EAST
@@ -112,7 +112,7 @@ def cell_of_bit(first: Cell, column: int, layer: int) -> Cell:
 
 
 @helper
-def _sides_across_chunks(scene: Scene, window: Window, stack: Stack) -> tuple[int, int]:
+def _sides_across_chunks(scene: Scene, window: CellWindow, stack: Stack) -> tuple[int, int]:
     first, last = window
     far = _stack_at(scene, window, last.x, last.z)
     if (first.x ^ last.x) & -CHUNK_SIZE == 0:
@@ -124,7 +124,7 @@ def _sides_across_chunks(scene: Scene, window: Window, stack: Stack) -> tuple[in
 
 
 @inline
-def _side(window: Window, x: int, north: Stack, south: Stack) -> int:
+def _side(window: CellWindow, x: int, north: Stack, south: Stack) -> int:
     """Two columns in one word: the `cubes` and the `others` of the north, and then those of the south."""
     heights, here, there = _heights_of(window), column_index(x, window.first.z), column_index(x, window.last.z)
     lower = north.lower[here] & 0xFFFFFFFF | south.lower[there] << 32
@@ -133,7 +133,7 @@ def _side(window: Window, x: int, north: Stack, south: Stack) -> int:
 
 
 @inline
-def _heights_of(window: Window) -> _Heights:
+def _heights_of(window: CellWindow) -> _Heights:
     skipped, layers = window.first.y & (CHUNK_SIZE - 1), bits_below(window.last.y + 1 - window.first.y) & COLUMN
     return _Heights(
         skipped, (layers & ALL_OF_COLUMN >> skipped) * EACH_COLUMN, (layers >> CHUNK_SIZE - skipped) * EACH_COLUMN
@@ -155,7 +155,7 @@ def first_gathered(bits: int) -> int:
 
 
 @inline
-def prefetch_slots(scene: Scene, window: Window) -> None:
+def prefetch_slots(scene: Scene, window: CellWindow) -> None:
     """Start fetching what `stack_of` will read. A scattered crowd would wait for memory half the time."""
     _prefetch_stack(scene, window, window.first.x, window.first.z)
     if not is_in_one_stack(window):
@@ -163,7 +163,7 @@ def prefetch_slots(scene: Scene, window: Window) -> None:
 
 
 @inline
-def _prefetch_stack(scene: Scene, window: Window, x: int, z: int) -> None:
+def _prefetch_stack(scene: Scene, window: CellWindow, x: int, z: int) -> None:
     for y in (window.first.y, window.last.y):
         slot = first_slot(scene.chunks, chunk_key(Cell(x, y, z)))
         scene.chunks.prefetch(slot)
@@ -171,7 +171,7 @@ def _prefetch_stack(scene: Scene, window: Window, x: int, z: int) -> None:
 
 
 @inline
-def prefetch_masks(scene: Scene, window: Window, stack: Stack) -> None:
+def prefetch_masks(scene: Scene, window: CellWindow, stack: Stack) -> None:
     """Likewise for `read_window`."""
     first, last = window
     _prefetch_column(stack, first.x, first.z)
