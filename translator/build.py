@@ -19,7 +19,7 @@ ZIG = [sys.executable, "-m", "ziglang"]
 _FLAGS = """-x c++ -std=c++20 -O3 -g0 -fPIC -ffp-contract=off -fwrapv -fno-math-errno -fno-strict-aliasing
 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector -fno-sanitize=all -fomit-frame-pointer
 -fvisibility=hidden -nostdinc -Werror=return-type -Wno-invalid-offsetof -Wno-extern-initializer
--ferror-limit=50 -fno-slp-vectorize -c""".split()  # noqa: SIM905
+-ferror-limit=50 -fno-plt -fno-slp-vectorize -c""".split()  # noqa: SIM905
 # Without zig's own run-time library, which no kernel needs and which takes half a minute to build.
 _LINK = ["build-lib", "-dynamic", "-OReleaseFast", "-fno-compiler-rt", "-fno-ubsan-rt", "--name", "_compiled"]
 # The checked build forces no inlining. This much saves a third of its run time, and compiles as quickly.

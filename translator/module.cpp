@@ -66,8 +66,8 @@ static Object *call(Object *self, Object *const *values, __SIZE_TYPE__ count_and
   if (!SET_JUMP(entry.jump)) entry.function.point->body(entry);
   take_gil(entry);
   while (entry.lock_count) drop_lock(entry);
-  if (entry.result) Py_IncRef(entry.result);
-  while (entry.kept_count) Py_DecRef(entry.kept[--entry.kept_count]);
+  if (entry.result) shared(entry.result);
+  while (entry.kept_count) drop(entry.kept[--entry.kept_count]);
   while (Block *block = entry.heap) entry.heap = block->older, free(block);
   if (!entry.error) return entry.result;
   if (entry.error[0] == NO_MEMORY[0]) return PyErr_NoMemory();  // which needs no memory itself

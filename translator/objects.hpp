@@ -45,7 +45,9 @@ struct Entry : Call {
 
 namespace {
 INLINE Entry &entry_of(Call &call) { return static_cast<Entry &>(call); }
-INLINE Object *shared(Object *object) { return Py_IncRef(object), object; }
+// Counting references in place is what the headers of 3.11 do, so every later Python allows it.
+INLINE Object *shared(Object *object) { return object->references++, object; }
+INLINE void drop(Object *object) { object->references > 1 ? void(object->references--) : Py_DecRef(object); }
 INLINE bool is_a(Object *object, Object *type) { return object->type == type || PyType_IsSubtype(object->type, type); }
 [[noreturn]] void raised(Call &call) { fail(call, nullptr, __FILE__, __LINE__); }  // Python has the error
 
@@ -123,8 +125,8 @@ INLINE bool take(Call &, Object *object, Float &x) {
   return is_plain && succeeded((x = PyFloat_AsDouble(object)) != -1);
 }
 INLINE bool take(Call &call, Object *object, Int &x) {
-  bool is_plain = object->type == &PyLong_Type || object->type == entry_of(call).imports.int64_type;
-  return is_plain && succeeded((x = PyLong_AsLongLong(object)) != -1);
+  if (object->type == &PyLong_Type) return succeeded((x = PyLong_AsSsize_t(object)) != -1);
+  return object->type == entry_of(call).imports.int64_type && succeeded((x = PyLong_AsLongLong(object)) != -1);
 }
 INLINE bool take(Call &call, Object *object, bool &x) {
   Int number;
@@ -153,7 +155,7 @@ bool take(Call &, Object *object, Bytes &bytes) {
 bool take_memory(Call &call, Object *object, Bytes &bytes) {
   Imports &imports = entry_of(call).imports;
   Object *memory = imports.read_slot(imports.memory_slot, object, nullptr);
-  return memory ? Py_DecRef(memory), take(call, memory, bytes) : (PyErr_Clear(), false);
+  return memory ? drop(memory), take(call, memory, bytes) : (PyErr_Clear(), false);
 }
 template <class T> INLINE Table<T> rows_in(Bytes bytes) { return {(T *)bytes.data, bytes.size / Int(sizeof(T))}; }
 template <class T> bool take(Call &call, Object *object, Table<T> &table) {
@@ -261,7 +263,7 @@ template <class Value> INLINE Value load(Here here, Held<Value> &field) {
 template <class Value> INLINE void store(Here here, Held<Value> &field, auto value) {
   Value held = as<Value>(here, value);
   Object *old = field.value.object;
-  field.value = held, Py_IncRef(held.object);
+  field.value = held, shared(held.object);
   if (old) keep(here, old);  // freeing it now could run Python code
 }
 template <class T> INLINE void store(Here here, T &place, Any record) requires(__is_base_of(Record, T)) {
@@ -324,11 +326,11 @@ template <Int... offsets> struct Owning {
   }
   static int clear(Object *self) {
     [[maybe_unused]] Object *old;
-    return ((old = at(self, offsets), at(self, offsets) = nullptr, Py_DecRef(old)), ...), 0;
+    return ((old = at(self, offsets), at(self, offsets) = nullptr, old ? drop(old) : void()), ...), 0;
   }
   static void free(Object *self) {
     Object *type = self->type;
-    PyObject_GC_UnTrack(self), clear(self), PyObject_GC_Del(self), Py_DecRef(type);
+    PyObject_GC_UnTrack(self), clear(self), PyObject_GC_Del(self), drop(type);
   }
   static inline const TypeSlot slots[] = {{VISIT_SLOT, (void *)visit}, {CLEAR_SLOT, (void *)clear}, {FREE_SLOT, (void *)free}, {}};
 };

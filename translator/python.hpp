@@ -24,12 +24,13 @@ IMPORT Object *PyModule_Create2(ModuleDefinition *, int), *PyUnicode_InternFromS
 IMPORT Object *PyObject_CallFunction(Object *, const char *, ...);
 IMPORT Object *PyObject_CallFunctionObjArgs(Object *, ...), *PyObject_CallNoArgs(Object *), *PyObject_GetAttr(Object *, Object *);
 IMPORT Object *PyType_FromSpecWithBases(const TypeSpec *, Object *), *PyType_GenericAlloc(Object *, Int);
-IMPORT void Py_DecRef(Object *), Py_IncRef(Object *), PyBuffer_Release(Buffer *), PyObject_GC_UnTrack(void *), PyObject_GC_Del(void *);
+IMPORT void Py_DecRef(Object *), PyBuffer_Release(Buffer *), PyObject_GC_UnTrack(void *), PyObject_GC_Del(void *);
 IMPORT void PyErr_Clear(), PyErr_Fetch(Object **, Object **, Object **), PyErr_Restore(Object *, Object *, Object *), PyErr_SetObject(Object *, Object *);
 IMPORT void *PyEval_SaveThread(), PyEval_RestoreThread(void *), *PyType_GetSlot(Object *, int);
 IMPORT int PyObject_GetBuffer(Object *, Buffer *, int), PyTuple_SetItem(Object *, Int, Object *), PyType_IsSubtype(Object *, Object *);
 IMPORT int PyUnicode_Compare(Object *, Object *), PyDict_Next(Object *, Int *, Object **, Object **);
-IMPORT Int PyLong_AsLongLong(Object *), PyTuple_Size(Object *), PyObject_Size(Object *), PyByteArray_Size(Object *), PyBytes_Size(Object *);
+IMPORT Int PyLong_AsLongLong(Object *), PyLong_AsSsize_t(Object *);
+IMPORT Int PyTuple_Size(Object *), PyObject_Size(Object *), PyByteArray_Size(Object *), PyBytes_Size(Object *);
 IMPORT char *PyByteArray_AsString(Object *), *PyBytes_AsString(Object *);
 IMPORT const char *PyUnicode_AsUTF8AndSize(Object *, Int *);
 IMPORT double PyFloat_AsDouble(Object *);
