@@ -13,7 +13,7 @@ from voxelcollide._support.checks import Floats
 from voxelcollide.kernels.core.vector import Triangle3
 from voxelcollide.kernels.geometry import bvh, mesh_tree
 from voxelcollide.kernels.geometry.mesh_tree import MeshTree, WideNode
-from voxelcollide.kernels.runtime import Table, UInt16, dtype_of, size_of
+from voxelcollide.kernels.runtime import Table, dtype_of, size_of
 
 _CACHE_LINE = 64
 
@@ -73,8 +73,7 @@ def build_tree(lows: Floats, highs: Floats) -> tuple[Table[bvh.Item], Table[bvh.
 
 def _nodes_over(items: NDArray[Any]) -> Table[bvh.Node]:
     nodes = np.empty(2 * len(items), dtype_of(bvh.Node))
-    scratch = Table(UInt16, np.empty(len(items), np.uint16))
-    used = bvh.build(Table(bvh.Item, items), Table(bvh.Node, nodes), scratch) if len(items) else 0
+    used = bvh.build(Table(bvh.Item, items), Table(bvh.Node, nodes)) if len(items) else 0
     nodes.resize(used, refcheck=False)
     return Table(bvh.Node, nodes)
 

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide._queries.broad_phase import check_pair_count
-from voxelcollide._shapes.mesh import build_tree
 from voxelcollide._support.checks import Integers
 from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core.vector import Vec3
@@ -21,6 +20,8 @@ from voxelcollide.world._entities.collisions import overlapping_rows
 from voxelcollide.world._entities.columns import PLACES
 from voxelcollide.world._entities.components import CollisionEvents
 from voxelcollide.world._entities.table import NO_BENDS, NO_PAIRS, EntityTable, Polling
+
+_STRETCH = dtype_of(Stretch)
 
 
 def poll(table: EntityTable) -> CollisionEvents:
@@ -97,22 +98,12 @@ def _meetings(
     table: EntityTable, bends: NDArray[Any], *, is_last_step: bool = False, with_points: bool = False
 ) -> Integers:
     """Of the paths that `list_paths` gives, the pairs with a trigger and an active one. They may repeat."""
-    columns = table.columns
-    room = table.scratch.array("stretches", table.alive + len(bends) + 1, dtype_of(Stretch))
-    stretches = room[: list_paths(columns.crowd(), Table(Bend, bends), is_last_step, with_points, Table(Stretch, room))]
-    is_trigger, is_active = stretches["is_trigger"], stretches["is_active"]
-    groups = (is_active, is_trigger), (is_active & is_trigger, ~is_active & ~is_trigger)
-    found = [NO_PAIRS]
-    for group in groups:
-        few, many = sorted(map(np.flatnonzero, group), key=len)
-        if len(few):
-            bounds = stretches["bounds"][few]
-            items, nodes = build_tree(bounds[:, 0], bounds[:, 1])
-            items.memory["number"] = few[items.memory["number"]]
-            pairs = find_meetings(columns.crowd(), Table(Stretch, stretches), Table(int, many), items, nodes)
-            found.append(np.frombuffer(pairs, np.int64).reshape(-1, 2))
-            check_pair_count(len(found[-1]))
-    return np.concatenate(found)
+    crowd = table.columns.crowd()
+    room = table.scratch.array("stretches", table.alive + len(bends) + 1, _STRETCH)
+    count = list_paths(crowd, Table(Bend, bends), is_last_step, with_points, Table(Stretch, room))
+    pairs = np.frombuffer(find_meetings(crowd, Table(Stretch, room[:count])), np.int64).reshape(-1, 2)
+    check_pair_count(len(pairs))
+    return pairs
 
 
 def _keys(pairs: Integers) -> NDArray[np.complex128]:

@@ -1,6 +1,6 @@
-"""One tick of all entities, as a list of stages. It is worked out in a draft, which then replaces the rows.
+"""One tick of all entities. It is worked out in a draft, which then replaces the rows.
 
-A step is one call of compiled code, which turns to Python for threads, solids that move, projectiles and triggers.
+A step is one call of compiled code, which turns to Python for threads, solids that move, impacts and triggers.
 """
 
 from __future__ import annotations
@@ -9,14 +9,14 @@ import functools
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from voxelcollide._shapes.mesh import build_tree
 from voxelcollide._support.checks import Integers
 from voxelcollide._support.threads import LIGHT_SHARE, SHARE_OF_MOVES, in_parts
-from voxelcollide.kernels.core.vector import Vec3
+from voxelcollide.kernels.core.vector import Box, Vec3
 from voxelcollide.kernels.entities import crowd, draft, dynamics, projectiles, sleep, solids, walkers
 from voxelcollide.kernels.entities.crossings import Bend
 from voxelcollide.kernels.entities.few import pushes_among_few
@@ -49,11 +49,11 @@ from voxelcollide.world._queries.results import Hit
 from voxelcollide.world._storage.solids import working_tree
 from voxelcollide.world._storage.storage import Lookup, Storage, View
 
-_NO_ROWS = np.zeros(0, np.int64)
+_NO_ROWS, _SHOT = np.zeros(0, np.int64), dtype_of(Shot)
 _ROUNDING = 1e-9  # the lengths of ticks do not add up exactly
 _empty_world = functools.cache(Storage)  # for entities that have none
 
-Stage: TypeAlias = Callable[["Tick", int, int], None]  # for a range of rows
+Stage: TypeAlias = Callable[["Tick", int, int], None]  # for a range of rows, or of shots
 
 
 class Tick(Native):
@@ -75,6 +75,7 @@ class Tick(Native):
     pushes: object  # for each row, or none
     push_count: int
     until_push: float
+    shots: NDArray[Any]
     impacts: list[Impact]
     bends: list[bytes]  # only triggers need them
 
@@ -111,20 +112,21 @@ def _run(tick: Tick) -> list[Impact]:
             _rest(table, tick.world())
         return tick.impacts
     _begin(tick, kinds)
-    _over_rows(tick, _drift, LIGHT_SHARE)
+    count = tick.before.record.count
+    _split(tick, _drift, count, LIGHT_SHARE)
     if kinds & SOLID and solids.has_work(tick.before.record):
         _move_solids(tick)
     if kinds & WALKER:
         _find_pushes(tick)
-        _over_rows(tick, _move_walkers, SHARE_OF_MOVES)
+        _split(tick, _move_walkers, count, SHARE_OF_MOVES)
     if kinds & DYNAMIC:
-        _over_rows(tick, _move_dynamics, SHARE_OF_MOVES)
+        _split(tick, _move_dynamics, count, SHARE_OF_MOVES)
     if kinds & LANDED:
         has_changed = tick.scene.revision != table.seen_revision
         projectiles.follow_anchors(tick.scene, tick.before.record, tick.after.record, tick.past, has_changed)
-    if kinds & PROJECTILE and projectiles.is_any_flying(tick.after.record):
+    if kinds & PROJECTILE:
         _shoot(tick)
-    _over_rows(tick, _note_paths, LIGHT_SHARE)
+    _split(tick, _note_paths, count, LIGHT_SHARE)
     _finish(tick)
     return tick.impacts
 
@@ -139,16 +141,15 @@ def _begin(tick: Tick, kinds: int) -> None:
 
 
 @inline
-def _over_rows(tick: Tick, stage: Stage, least_share: int) -> None:
-    count = tick.before.record.count
+def _split(tick: Tick, stage: Stage, count: int, least_share: int) -> None:
     if tick.threads == 1 or count <= FEW:
         stage(tick, 0, count)
     else:
-        _over_threads(tick, stage, least_share)
+        _over_threads(tick, stage, count, least_share)
 
 
-def _over_threads(tick: Tick, stage: Stage, least_share: int) -> None:
-    in_parts(lambda part: stage(tick, part.start, part.stop), tick.before.count, tick.threads, least_share)
+def _over_threads(tick: Tick, stage: Stage, count: int, least_share: int) -> None:
+    in_parts(lambda part: stage(tick, part.start, part.stop), count, tick.threads, least_share)
 
 
 @quick_kernel
@@ -209,18 +210,33 @@ def _move_dynamics(tick: Tick, first: int, end: int) -> None:
         list.append(tick.bends, bends)
 
 
+@helper
 def _shoot(tick: Tick) -> None:
-    after, scene, record = tick.after, tick.scene, tick.after.crowd()
-    rows = after.rows_with(PROJECTILE, without=LANDED | FROZEN)
-    shots = np.zeros(len(rows), dtype_of(Shot))
-    shots["row"] = rows
-    shots["velocity"] = motions = after.velocities[rows]
-    in_parts(lambda part: projectiles.shoot_at_world(scene, record, Table(Shot, shots[part])), len(rows), tick.threads)
-    boxes, starts = after.bounds_of(rows), Table(Vec3, tick.before.positions)
-    tree = build_tree(boxes[:, 0] + np.minimum(motions, 0), boxes[:, 1] + np.maximum(motions, 0))
-    projectiles.shoot_at_entities(record, starts, Table(Shot, shots), *tree)
-    projectiles.land(scene, record, starts, Table(Shot, shots))
-    landed = shots[shots["hit"]["fraction"] < np.inf]
+    scene, before, after = tick.scene, tick.before.record, tick.after.record
+    rows = scratch(int, after.count)
+    count = crowd.list_rows(after, 0, after.count, PROJECTILE, LANDED | FROZEN, rows)
+    if count == 0:
+        return
+    tick.shots = np.empty(count, _SHOT)
+    shots = Table(Shot, tick.shots)
+    projectiles.aim(after, rows.part(0, count), shots)
+    _split(tick, _shoot_at_world, count, SHARE_OF_MOVES)
+    with released(after.count > FEW):
+        projectiles.shoot_at_entities(after, before.positions, shots)
+        has_landed = projectiles.land(scene, after, before.positions, shots)
+    if has_landed:
+        _note_impacts(tick)
+
+
+@quick_kernel
+def _shoot_at_world(tick: Tick, first: int, end: int) -> None:
+    scene, after, shots = tick.scene, tick.after.record, Table(Shot, tick.shots)
+    with released(end - first > FEW):
+        projectiles.shoot_at_world(scene, after, shots.part(first, end - first))
+
+
+def _note_impacts(tick: Tick) -> None:
+    after, landed = tick.after, tick.shots[tick.shots["hit"]["fraction"] < np.inf]
     tick.impacts = [_impact(int(after.ids[shot.row]), shot, tick.world().lookup) for shot in Table(Shot, landed)]
     if tick.kinds & TRIGGER:
         stops = np.zeros(len(landed), dtype_of(Bend))
@@ -304,8 +320,7 @@ def _wake_near_changes(table: EntityTable, world: View) -> bool:
 def _wake(scene: Scene, before: Columns, after: Columns, seen_edits: int, regions: bytes) -> bool:
     if seen_edits == scene.edit_count and not regions:
         return False
-    boxes = np.frombuffer(regions).reshape(-1, 2, 3)
-    return sleep.wake_near(scene, before.crowd(), after.crowd(), seen_edits, *build_tree(boxes[:, 0], boxes[:, 1]))
+    return sleep.wake_near(scene, before.crowd(), after.crowd(), seen_edits, Table(Box, regions))
 
 
 def _rest(table: EntityTable, world: View) -> None:

@@ -15,11 +15,14 @@ from voxelcollide.kernels.entities.crowd import collider_of, has_collider, inter
 from voxelcollide.kernels.entities.fields import ALIVE, NEW, TRIGGER, Crowd
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.broad_phase import MAX_PAIRS, IndexPair
-from voxelcollide.kernels.geometry.bvh import Item, Node, Search
+from voxelcollide.kernels.geometry.bvh import Item, Search
 from voxelcollide.kernels.geometry.convex.cast import cast
 from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
 from voxelcollide.kernels.geometry.convex.shape import Convex, set_box
-from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local
+from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local, scratch
+
+# Groups of stretches, with a bit for each of the four sorts: see `_is_in`.
+_ACTIVE, _TRIGGERS = 0b1010, 0b1100
 
 
 class Bend(NamedTuple):
@@ -78,22 +81,45 @@ def list_paths(
 
 
 @kernel
-def find_meetings(
-    crowd: Crowd, stretches: Table[Stretch], some: Table[int], items: Table[Item], nodes: Table[Node]
-) -> bytes:
-    """The ids, the smaller first, of each of some stretches and each in the tree that meet. It stops past MAX_PAIRS."""
-    pairs, search, point = local(_Meetings).pairs, local(Search), local(Convex)
+def find_meetings(crowd: Crowd, stretches: Table[Stretch]) -> bytes:
+    """The ids, the smaller first, of those that meet where one is a trigger and one active. It stops past MAX_PAIRS."""
+    found = local(_Meetings)
+    _add_meetings(found, crowd, stretches, _ACTIVE, _TRIGGERS)
+    _add_meetings(found, crowd, stretches, _ACTIVE & _TRIGGERS, ~(_ACTIVE | _TRIGGERS))
+    return bytes(found.pairs)
+
+
+@inline
+def _is_in(stretch: Stretch, group: int) -> bool:
+    return group >> (stretch.is_active + 2 * stretch.is_trigger) & 1 != 0
+
+
+@helper
+def _add_meetings(found: _Meetings, crowd: Crowd, stretches: Table[Stretch], first: int, second: int) -> None:
+    """Between two groups. The smaller goes into a tree."""
+    first_size = second_size = 0
+    for stretch in stretches:
+        first_size += _is_in(stretch, first)
+        second_size += _is_in(stretch, second)
+    few, many = (first, second) if first_size <= second_size else (second, first)
+    items, count = scratch(Item, min(first_size, second_size)), 0
+    if len(items) == 0:
+        return
+    for number in range(len(stretches)):
+        if _is_in(stretches[number], few):
+            items[count] = Item(stretches[number].bounds, number)
+            count += 1
+    search, point, nodes = local(Search), local(Convex), bvh.nodes_over(items)
     set_box(point, Box(ZERO, ZERO))
-    for index in some:
-        own = stretches[index]
-        bvh.begin(search, nodes)
-        while search.waiting > 0 and len(pairs) <= MAX_PAIRS:
-            leaf = bvh.next_in_box(search, nodes, own.bounds)
-            for item in items.part(leaf.first, leaf.size):
-                if touches(item.bounds, own.bounds) and _meet(crowd, own, stretches[item.number], point):
-                    a, b = crowd.ids[own.row], crowd.ids[stretches[item.number].row]
-                    pairs.append(IndexPair(min(a, b), max(a, b)))
-    return bytes(pairs)
+    for own in stretches:
+        if _is_in(own, many):
+            bvh.begin(search, nodes)
+            while search.waiting > 0 and len(found.pairs) <= MAX_PAIRS:
+                leaf = bvh.next_in_box(search, nodes, own.bounds)
+                for item in items.part(leaf.first, leaf.size):
+                    if touches(item.bounds, own.bounds) and _meet(crowd, own, stretches[item.number], point):
+                        a, b = crowd.ids[own.row], crowd.ids[stretches[item.number].row]
+                        found.pairs.append(IndexPair(min(a, b), max(a, b)))
 
 
 @helper

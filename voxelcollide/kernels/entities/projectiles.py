@@ -22,10 +22,10 @@ from voxelcollide.kernels.entities.crowd import (
 from voxelcollide.kernels.entities.fields import FROZEN, LANDED, NONE, PROJECTILE, PUT, TRIGGER, Anchor, Crowd
 from voxelcollide.kernels.entities.status import clear_contacts, note_contact
 from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.geometry.bvh import Item, Node, Search
+from voxelcollide.kernels.geometry.bvh import Item, Search
 from voxelcollide.kernels.geometry.convex.cast import cast
 from voxelcollide.kernels.geometry.convex.shape import Convex, set_box
-from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local, scratch
 from voxelcollide.kernels.scene.filters import meeting
 from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.queries import HitRow, hit_of, sweep
@@ -47,14 +47,13 @@ class _Shooter(Nearby):
 
 
 @helper
-def is_any_flying(crowd: Crowd) -> bool:
-    is_found = False
-    for flags in crowd.flags.part(0, crowd.count):
-        is_found |= flags & (PROJECTILE | LANDED | FROZEN) == PROJECTILE
-    return is_found
+def aim(crowd: Crowd, rows: Table[int], shots: Table[Shot]) -> None:
+    for index in range(len(rows)):
+        shot = shots[index]
+        shot.row, shot.entity, shot.velocity = rows[index], 0, crowd.velocities[rows[index]]
 
 
-@kernel
+@helper
 def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
     near = local(_Shooter)
     near.scene = scene
@@ -71,12 +70,13 @@ def _sweep_projectile(near: _Shooter, crowd: Crowd, row: int, motion: Vec3) -> H
     return sweep_shape(near, collider_of(crowd, row), crowd.positions[row], motion, query_filter)
 
 
-@kernel
-def shoot_at_entities(
-    crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot], items: Table[Item], nodes: Table[Node]
-) -> None:
-    """Targets have already moved, from `earlier`. The tree holds the box that each shot sweeps."""
-    search, point = local(Search), local(Convex)
+@helper
+def shoot_at_entities(crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -> None:
+    """Targets have already moved, from `earlier`."""
+    items = scratch(Item, len(shots))
+    for number in range(len(shots)):
+        items[number] = Item(swept(bounds_of(crowd, shots[number].row), shots[number].velocity), number)
+    search, point, nodes = local(Search), local(Convex), bvh.nodes_over(items)
     set_box(point, Box(ZERO, ZERO))
     for row in range(crowd.count):
         if has_collider(crowd, row) and not crowd.flags[row] & (PROJECTILE | TRIGGER):
@@ -105,9 +105,10 @@ def _shoot_at(crowd: Crowd, shot: Shot, point: Convex, target: int, target_start
         shot.entity = crowd.ids[target]
 
 
-@kernel
-def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -> None:
-    near = local(_Shooter)
+@helper
+def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -> bool:
+    """Move each as far as it gets. Returns whether any has hit something."""
+    near, has_landed = local(_Shooter), False
     near.scene = scene
     for shot in shots:
         row = shot.row
@@ -118,9 +119,11 @@ def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -
             crowd.positions[row] = kept_in_world(crowd.positions[row] + shot.velocity * shot.hit.fraction)
             crowd.velocities[row] = ZERO
             crowd.flags[row] |= LANDED
+            has_landed = True
             crowd.anchors[row] = _anchor_of(near, crowd, earlier, shot)
             if not shot.entity:
                 note_contact(crowd.walkers[row], shot.hit.normal, shot.hit.source)
+    return has_landed
 
 
 @helper

@@ -11,9 +11,9 @@ from voxelcollide.kernels.core.vector import Box, Cell, greatest, grown, touches
 from voxelcollide.kernels.entities.crowd import bounds_of
 from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, Crowd
 from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.geometry.bvh import Item, Node, Search
+from voxelcollide.kernels.geometry.bvh import Item, Search
 from voxelcollide.kernels.movement.solid_motion import is_same_pose, region_passed
-from voxelcollide.kernels.runtime import List, Record, Table, inline, kernel, local
+from voxelcollide.kernels.runtime import List, Record, Table, inline, kernel, local, scratch
 from voxelcollide.kernels.scene.editing import edited_since
 from voxelcollide.kernels.scene.records import Scene, SolidRow, SolidTree, cell_of, chunk_key, find_chunk
 
@@ -86,14 +86,12 @@ def changed_regions(old: SolidTree, old_solids: Table[SolidRow], scene: Scene) -
 
 
 @kernel
-def wake_near(
-    scene: Scene, before: Crowd, after: Crowd, seen_edits: int, items: Table[Item], nodes: Table[Node]
-) -> bool:
-    """The tree holds the regions in which solids have changed, and `seen_edits` is an earlier `edit_count`.
-
-    Returns whether any entity woke.
-    """
-    search = local(Search)
+def wake_near(scene: Scene, before: Crowd, after: Crowd, seen_edits: int, regions: Table[Box]) -> bool:
+    """Solids have changed in the regions, and `seen_edits` is an earlier `edit_count`. Returns whether any woke."""
+    items = scratch(Item, len(regions))
+    for number in range(len(regions)):
+        items[number] = Item(regions[number], number)
+    search, nodes = local(Search), bvh.nodes_over(items)
     has_woken = False
     edited = grown(edited_since(scene, seen_edits), OVERHANG)
     for row in range(before.count):

@@ -27,7 +27,7 @@ from voxelcollide.kernels.core.vector import (
     touches,
     union,
 )
-from voxelcollide.kernels.runtime import Record, Table, UInt16, helper, inline, kernel, local
+from voxelcollide.kernels.runtime import Record, Table, UInt16, helper, inline, kernel, local, scratch
 
 LEAF_SIZE = 4
 BINS = 12
@@ -174,12 +174,9 @@ class _Builder(Record):
 
 
 @kernel
-def build(items: Table[Item], nodes: Table[Node], scratch: Table[UInt16]) -> int:
-    """Reorder at least one item into leaves, and return how many of the 2 x len(items) nodes are used.
-
-    `scratch` has a row for each item.
-    """
-    builder = local(_Builder)
+def build(items: Table[Item], nodes: Table[Node]) -> int:
+    """Reorder at least one item into leaves, and return how many of the 2 x len(items) nodes are used."""
+    builder, item_bins = local(_Builder), scratch(UInt16, len(items))
     nodes[0] = Node(_group_of(items).bounds, 0, len(items))
     builder.tasks[0] = _Task(0, 0)
     used = 1
@@ -188,7 +185,7 @@ def build(items: Table[Item], nodes: Table[Node], scratch: Table[UInt16]) -> int
         waiting -= 1
         index, depth = builder.tasks[waiting]
         bounds, first, size = nodes[index]
-        left, right = _split(builder, items.part(first, size), scratch, depth)
+        left, right = _split(builder, items.part(first, size), item_bins, depth)
         nodes[index] = Node(bounds, used, 0)
         nodes[used] = Node(left.bounds, first, left.size)
         nodes[used + 1] = Node(right.bounds, first + left.size, right.size)
@@ -197,6 +194,13 @@ def build(items: Table[Item], nodes: Table[Node], scratch: Table[UInt16]) -> int
             waiting += nodes[child].size > LEAF_SIZE
         used += 2
     return used
+
+
+@helper
+def nodes_over(items: Table[Item]) -> Table[Node]:
+    """`build`, for a tree that lasts only as long as the kernel."""
+    nodes = scratch(Node, 2 * len(items))
+    return nodes.part(0, build(items, nodes) if len(items) > 0 else 0)
 
 
 @helper
