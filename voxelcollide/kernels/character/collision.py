@@ -7,23 +7,9 @@ import math
 from voxelcollide.kernels.character.fields import FLYING, Walker
 from voxelcollide.kernels.character.footing import BOUNCE_DEPTH
 from voxelcollide.kernels.character.state import Player, as_support
-from voxelcollide.kernels.character.surroundings import (
-    box_underfoot,
-    enter_liquid,
-    kind_below,
-)
+from voxelcollide.kernels.character.surroundings import box_underfoot, enter_liquid, kind_below
 from voxelcollide.kernels.core.limits import kept_in_world
-from voxelcollide.kernels.core.vector import (
-    UP,
-    ZERO,
-    Vec3,
-    dot,
-    horizontal,
-    is_zero,
-    normalized,
-    onto_plane,
-    with_y,
-)
+from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, dot, horizontal, is_zero, normalized, onto_plane, with_y
 from voxelcollide.kernels.movement.box_path import AIRBORNE, CRUSHED, GROUNDED, Y, first_axis
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, hits_ceiling, move
 from voxelcollide.kernels.movement.mover import MoveOutcome

@@ -37,7 +37,8 @@ from voxelcollide.kernels.core.vector import (
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.movement.box_path import Y
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.nearby import UNIT_CUBE, felt_kind
+from voxelcollide.kernels.scene.nearby import felt_kind
+from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
 from voxelcollide.kernels.scene.records import cell_of, corner_of
 
 # Minecraft's figures.

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, Cell, Vec3, gaps, greatest, is_zero, length, shifted
 from voxelcollide.kernels.runtime import float32, helper, inline
 from voxelcollide.kernels.scene.blocks import DRY, NO_BUBBLES, RISING_BUBBLES, WATER, BlockKind
-from voxelcollide.kernels.scene.nearby import UNIT_CUBE, Nearby, felt_kind
+from voxelcollide.kernels.scene.nearby import Nearby, felt_kind
+from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
 from voxelcollide.kernels.scene.records import (
     Scene,
     block_at,

@@ -66,14 +66,7 @@ from voxelcollide.kernels.scene.cubes import (
 )
 from voxelcollide.kernels.scene.nearby import Cubes, upright_box
 from voxelcollide.kernels.scene.records import CUBE_LAYER, NO_SOLID, NO_SOURCE, Scene, Source
-from voxelcollide.kernels.scene.window import (
-    NOT_CUBES,
-    CellWindow,
-    Stack,
-    is_small,
-    read_window,
-    stack_of,
-)
+from voxelcollide.kernels.scene.window import NOT_CUBES, CellWindow, Stack, is_small, read_window, stack_of
 
 TICKED, NOT_AMONG_CUBES, DECLINED = range(3)
 

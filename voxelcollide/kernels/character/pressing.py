@@ -22,7 +22,8 @@ from voxelcollide.kernels.core.vector import (
     swept,
 )
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered
+from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.nearby import begin_query
 from voxelcollide.kernels.scene.records import NO_SOLID, find_pose
 
 # The speed of a shove, in times the acceleration of a walk: for a player, a block a second.

@@ -14,14 +14,7 @@ from voxelcollide.kernels.movement.riding import find_motions, leave_unwatched_s
 from voxelcollide.kernels.movement.stride import support_at
 from voxelcollide.kernels.runtime import Table, helper, inline
 from voxelcollide.kernels.scene.nearby import begin_query
-from voxelcollide.kernels.scene.records import (
-    AIR,
-    NO_SOLID,
-    SolidPose,
-    find_pose,
-    kind_at,
-    surface_velocity_of,
-)
+from voxelcollide.kernels.scene.records import AIR, NO_SOLID, SolidPose, find_pose, kind_at, surface_velocity_of
 
 # A crushed player ducks only if that puts the crush off by this share of a tick, as it does under a ceiling.
 DUCKING_GAIN = 1 / 64

@@ -17,23 +17,12 @@ from voxelcollide.kernels.character.footing import (
 from voxelcollide.kernels.character.liquids import immersion, push_of, surface_in, unit_flow
 from voxelcollide.kernels.character.state import Player, as_support, stance_of
 from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH, WALL_REACH
-from voxelcollide.kernels.core.vector import (
-    UP,
-    Box,
-    Cell,
-    Vec3,
-    clamped,
-    dot,
-    gaps,
-    grown,
-    is_zero,
-    length,
-    shifted,
-)
+from voxelcollide.kernels.core.vector import UP, Box, Cell, Vec3, clamped, dot, gaps, grown, is_zero, length, shifted
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.blocks import LAVA, WATER, BlockKind
 from voxelcollide.kernels.scene.cubes import IN_DOUBT, ONE_CUBE, cube_underfoot, cubes_cover, is_known_clear
-from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, felt_kind
+from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.nearby import begin_query, felt_kind
 from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE, Source, cell_of, center_of, material_of
 from voxelcollide.kernels.scene.separating_axes import face_slab, widest_gap
 

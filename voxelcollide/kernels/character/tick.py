@@ -28,12 +28,7 @@ from voxelcollide.kernels.character.pressing import effort_of_keys, press
 from voxelcollide.kernels.character.push_out import push_out
 from voxelcollide.kernels.character.riding import follow_ground
 from voxelcollide.kernels.character.state import Player, Tuning, fits, set_up, take_size
-from voxelcollide.kernels.character.surroundings import (
-    body_may_feel,
-    enter_liquid,
-    eyes_are_wet,
-    is_on_ladder,
-)
+from voxelcollide.kernels.character.surroundings import body_may_feel, enter_liquid, eyes_are_wet, is_on_ladder
 from voxelcollide.kernels.character.travel.gliding import fire_rocket
 from voxelcollide.kernels.character.travel.modes import travel
 from voxelcollide.kernels.character.travel.swimming import update_swimming
@@ -56,15 +51,8 @@ from voxelcollide.kernels.scene.filters import (
     with_one_way_depth,
     with_powder,
 )
-from voxelcollide.kernels.scene.nearby import (
-    FIRST_MARGIN,
-    LATER_MARGIN,
-    Nearby,
-    begin_query,
-    gather_unless_crowded,
-    postpone_gather,
-    upright_box,
-)
+from voxelcollide.kernels.scene.gathering import FIRST_MARGIN, LATER_MARGIN, gather_unless_crowded, postpone_gather
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query, upright_box
 from voxelcollide.kernels.scene.records import Scene, SolidPose
 
 # After a longer fall, powder snow stops a player.

@@ -11,7 +11,8 @@ from voxelcollide.kernels.core.tolerances import OVERLAP, SUPPORT_PROBE
 from voxelcollide.kernels.core.vector import ZERO, Cell, Vec3, gaps, grown, shifted
 from voxelcollide.kernels.runtime import List, Record, helper, local, quick_kernel
 from voxelcollide.kernels.scene.filters import Layers
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, ensure_gathered
+from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle
 from voxelcollide.kernels.scene.records import AIR, Scene, block_at, cell_of
 from voxelcollide.kernels.scene.separating_axes import overlap_at, widest_gap
 

@@ -50,7 +50,8 @@ from voxelcollide.kernels.runtime import List, helper, inline, kernel, local
 from voxelcollide.kernels.scene.blocks import LAVA, WATER
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.filters import meeting
-from voxelcollide.kernels.scene.nearby import Nearby, begin_query, ensure_gathered
+from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query
 from voxelcollide.kernels.scene.records import (
     AIR,
     NO_SOLID,

@@ -14,7 +14,7 @@ from voxelcollide.kernels.entities.crowd import index_in
 from voxelcollide.kernels.entities.fields import NONE, OWN_LOOK, Crowd
 from voxelcollide.kernels.movement.riding import Rider, remember, watched_region
 from voxelcollide.kernels.runtime import Table, helper, inline, local, quick_kernel
-from voxelcollide.kernels.scene.nearby import find_solids
+from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.records import SolidPose, SolidTree
 
 

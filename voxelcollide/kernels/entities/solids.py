@@ -16,7 +16,7 @@ from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.sleep import is_sleeper, push_out_reach, sleeper_reach, wake
 from voxelcollide.kernels.movement.solid_motion import region_passed
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local
-from voxelcollide.kernels.scene.nearby import find_solids
+from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.placing import move_in_tree
 from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, find_pose
 

@@ -9,24 +9,10 @@ from __future__ import annotations
 import math
 from typing import Annotated, NamedTuple
 
-from voxelcollide.kernels.core.vector import (
-    ZERO,
-    Box,
-    Triangle3,
-    Vec3,
-    clamped,
-    component,
-    shifted,
-    triangle_bounds,
-)
+from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3, Vec3, clamped, component, shifted, triangle_bounds
 from voxelcollide.kernels.geometry.bvh import LEAF_SIZE, STACK_SIZE, Item, Node, half_area
 from voxelcollide.kernels.runtime import Float32, Record, Table, helper, inline, kernel, local
-from voxelcollide.kernels.runtime.lanes import (
-    LANES,
-    lanes_at,
-    lanes_not_above,
-    lowest_bit,
-)
+from voxelcollide.kernels.runtime.lanes import LANES, lanes_at, lanes_not_above, lowest_bit
 
 # Where the planes of each side start in a node.
 LOW_X, LOW_Y, LOW_Z, HIGH_X, HIGH_Y, HIGH_Z = range(0, 6 * LANES, LANES)

@@ -35,17 +35,9 @@ from voxelcollide.kernels.movement.mover import ContactRow, Mover, record_contac
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.contacts import point_on_box
 from voxelcollide.kernels.scene.cubes import corner_cells, cubes_against
-from voxelcollide.kernels.scene.nearby import (
-    UNIT_CUBE,
-    Nearby,
-    Obstacle,
-    clear_obstacles,
-    ensure_gathered,
-    gather_blocks,
-    has_box_in,
-    in_cell,
-    may_have_triangles,
-)
+from voxelcollide.kernels.scene.gathering import ensure_gathered, has_box_in, may_have_triangles
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, clear_obstacles
+from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE, gather_blocks, in_cell
 from voxelcollide.kernels.scene.records import NO_SOLID, Source, chunk_key, find_chunk, index_in_chunk, same_cell
 from voxelcollide.kernels.scene.window import COLUMN_BITS, cell_of_bit, first_gathered
 

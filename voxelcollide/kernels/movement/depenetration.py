@@ -15,7 +15,8 @@ from voxelcollide.kernels.movement.mover import Candidate, HalfSpace, Mover
 from voxelcollide.kernels.runtime import List, helper, inline, kernel, local
 from voxelcollide.kernels.scene.cast import LEAVING, cast
 from voxelcollide.kernels.scene.filters import NO_IDS, seeing
-from voxelcollide.kernels.scene.nearby import Obstacle, begin_query, ensure_gathered
+from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.nearby import Obstacle, begin_query
 from voxelcollide.kernels.scene.records import AIR, Scene, find_pose
 from voxelcollide.kernels.scene.separating_axes import all_slabs, close_gap
 

@@ -8,7 +8,8 @@ from voxelcollide.kernels.movement.mover import Mover
 from voxelcollide.kernels.movement.slide import VerticalSweep
 from voxelcollide.kernels.movement.stride import ground_within, stride
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.nearby import Nearby, ensure_gathered
+from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.nearby import Nearby
 
 BACK_OFF = 0.05
 

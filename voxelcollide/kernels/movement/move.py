@@ -9,15 +9,7 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.core.limits import is_valid_motion, is_valid_point, kept_in_world
-from voxelcollide.kernels.core.tolerances import (
-    LEG,
-    OVERLAP,
-    PROGRESS,
-    SHALLOW,
-    SKIN,
-    STRIDE,
-    TOUCH,
-)
+from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, PROGRESS, SHALLOW, SKIN, STRIDE, TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
     ZERO,
@@ -64,7 +56,8 @@ from voxelcollide.kernels.movement.stride import (
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.scene.filters import seeing
-from voxelcollide.kernels.scene.nearby import Nearby, begin_query, has_triangle_in, may_have_triangles
+from voxelcollide.kernels.scene.gathering import has_triangle_in, may_have_triangles
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query
 from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 from voxelcollide.kernels.scene.window import prefetch_ground

@@ -42,7 +42,9 @@ from voxelcollide.kernels.movement.stride import ground_within
 from voxelcollide.kernels.runtime import List, Table, helper, inline, local, quick_kernel
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.filters import QueryFilter, sees_solid, with_one_way_depth, with_poses
-from voxelcollide.kernels.scene.nearby import begin_query, ensure_gathered, find_solids, touches_solid
+from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.nearby import begin_query
+from voxelcollide.kernels.scene.nearby_solids import find_solids, touches_solid
 from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, find_pose
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 

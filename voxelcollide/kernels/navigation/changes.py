@@ -20,7 +20,7 @@ from voxelcollide.kernels.navigation.graph import (
 )
 from voxelcollide.kernels.navigation.scout import Rules, column_of, reach_of
 from voxelcollide.kernels.runtime import Table, helper, kernel
-from voxelcollide.kernels.scene.nearby import UNIT_CUBE
+from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
 from voxelcollide.kernels.scene.records import (
     AIR,
     CHUNK_SIZE,

@@ -24,7 +24,8 @@ from voxelcollide.kernels.core.vector import (
 from voxelcollide.kernels.navigation.scout import FOOT_SHARE, Floor, Scout, go_to, slope_rise
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.filters import with_one_way_depth
-from voxelcollide.kernels.scene.nearby import NO_LIMIT, Nearby, begin_query, felt_kind, gather_up_to
+from voxelcollide.kernels.scene.gathering import gather_up_to
+from voxelcollide.kernels.scene.nearby import NO_LIMIT, Nearby, begin_query, felt_kind
 from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, Source
 
 SAME_FLOOR = 0.25

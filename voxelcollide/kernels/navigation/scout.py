@@ -14,15 +14,9 @@ from voxelcollide.kernels.movement.mover import StepSettings
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline
 from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.filters import NO_IDS, seeing, with_one_way_depth
-from voxelcollide.kernels.scene.nearby import (
-    Nearby,
-    Obstacle,
-    begin_query,
-    ensure_gathered,
-    find_solids,
-    has_triangle_in,
-    upright_box,
-)
+from voxelcollide.kernels.scene.gathering import ensure_gathered, has_triangle_in
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, begin_query, upright_box
+from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.records import CHUNK_BITS, CHUNK_SIZE, NO_SOLID, Scene, block_at, cell_of, find_pose
 from voxelcollide.kernels.scene.separating_axes import all_slabs, close_gap, widest_gap
 

@@ -49,7 +49,9 @@ from voxelcollide.kernels.navigation.scout import (
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.blocks import DRY
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
-from voxelcollide.kernels.scene.nearby import ensure_gathered, felt_kind, find_solids
+from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.nearby import felt_kind
+from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, cell_of, corner_of, material_of, side_of
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 

@@ -58,7 +58,8 @@ from voxelcollide.kernels.runtime import helper, inline, local
 from voxelcollide.kernels.scene.blocks import DRY
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.filters import NO_ENTITY, NO_POSES
-from voxelcollide.kernels.scene.nearby import felt_kind, has_triangle_in
+from voxelcollide.kernels.scene.gathering import has_triangle_in
+from voxelcollide.kernels.scene.nearby import felt_kind
 from voxelcollide.kernels.scene.records import cell_of
 
 ON_LINE = 0.02

@@ -13,7 +13,8 @@ from voxelcollide.kernels.core.tolerances import LEG, PARALLEL, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, dot, gaps, greatest, grown, length, shifted, swept
 from voxelcollide.kernels.runtime import Table, helper, inline
 from voxelcollide.kernels.runtime.lanes import lowest_bit
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, Slab, gather_unless_crowded, gather_up_to
+from voxelcollide.kernels.scene.gathering import gather_unless_crowded, gather_up_to
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, Slab
 from voxelcollide.kernels.scene.separating_axes import (
     Gap,
     all_slabs,

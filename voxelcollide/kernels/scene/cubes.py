@@ -1,7 +1,7 @@
 """A shortcut for the commonest surroundings: nothing but whole cubes, in at most two by two columns of cells.
 
 There the chunks' bit masks stand in for the list of obstacles, and a test against all cubes is a few bit operations.
-Each face lies where `nearby.py` would put it and is compared in the same way, so the answers are the same to the bit.
+Each face lies where a gather would put it and is compared in the same way, so the answers are the same to the bit.
 """
 
 from __future__ import annotations
@@ -14,7 +14,9 @@ from voxelcollide.kernels.core.tolerances import SKIN, TOUCH, WALL_REACH
 from voxelcollide.kernels.core.vector import Box, Cell, Vec3, dot, encloses, grown, is_zero, shifted
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.runtime.lanes import lowest_bit
-from voxelcollide.kernels.scene.nearby import FIRST_MARGIN, Cubes, Nearby, touches_solid
+from voxelcollide.kernels.scene.gathering import FIRST_MARGIN
+from voxelcollide.kernels.scene.nearby import Cubes, Nearby
+from voxelcollide.kernels.scene.nearby_solids import touches_solid
 from voxelcollide.kernels.scene.records import (
     CHUNK_SIZE,
     CUBE_LAYER,

@@ -25,7 +25,9 @@ from voxelcollide.kernels.runtime import Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.contacts import contact_point
 from voxelcollide.kernels.scene.filters import QueryFilter, seeing
-from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles, gather_chunk, gather_solids
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles
+from voxelcollide.kernels.scene.nearby_blocks import gather_chunk
+from voxelcollide.kernels.scene.nearby_solids import gather_solids
 from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOURCE, Scene, Source, cell_of
 from voxelcollide.kernels.scene.separating_axes import overlap_at, tightest_gap
 

@@ -48,7 +48,8 @@ from voxelcollide.kernels.scene.grid_walk import (
     prefetch_ahead,
     walk_of,
 )
-from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles, gather_blocks
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles
+from voxelcollide.kernels.scene.nearby_blocks import gather_blocks
 from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of
 from voxelcollide.kernels.scene.records import (
     AIR,

@@ -37,7 +37,8 @@ from voxelcollide.kernels.core.vector import (
     with_component,
 )
 from voxelcollide.kernels.runtime import Table, helper, inline
-from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, Slab, ensure_gathered
+from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, Slab
 
 # An axis this short (squared) comes from a degenerate edge or face, and cannot be scaled to length 1.
 DEGENERATE = 1e-200

@@ -12,15 +12,10 @@ from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
 from voxelcollide.kernels.geometry.convex.shape import HULL, Convex, are_boxes, set_box
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, local
 from voxelcollide.kernels.scene.filters import Layers, QueryFilter, meeting, seeing, with_one_way_depth
-from voxelcollide.kernels.scene.nearby import (
-    Nearby,
-    Obstacle,
-    begin_query,
-    clear_obstacles,
-    ensure_gathered,
-    gather_chunk,
-    gather_solids,
-)
+from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, begin_query, clear_obstacles
+from voxelcollide.kernels.scene.nearby_blocks import gather_chunk
+from voxelcollide.kernels.scene.nearby_solids import gather_solids
 from voxelcollide.kernels.scene.queries import LARGE_QUERY, NO_HIT, HitRow, hit_of, sweep
 from voxelcollide.kernels.scene.records import Scene
 

@@ -11,12 +11,7 @@ from voxelcollide.kernels.character.fields import LEATHER_BOOTS, LEVITATION, Key
 from voxelcollide.kernels.character.footing import jump_factor_at
 from voxelcollide.kernels.character.rates import Dynamics, advance
 from voxelcollide.kernels.character.state import Player, Tuning, stance_of
-from voxelcollide.kernels.character.surroundings import (
-    ground_speed,
-    is_on_ladder,
-    slipperiness_underfoot,
-    speed_factor,
-)
+from voxelcollide.kernels.character.surroundings import ground_speed, is_on_ladder, slipperiness_underfoot, speed_factor
 from voxelcollide.kernels.character.travel.motion import (
     accelerate,
     add_lift,
