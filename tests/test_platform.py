@@ -1,4 +1,4 @@
-"""What differs from one system to the next in compiled code: large stack frames, and the way out after an error."""
+"""What differs from one system to the next in compiled code: stack frames, the way out after an error, and objects."""
 
 import os
 import threading
@@ -8,7 +8,7 @@ import pytest
 
 import voxelcollide as vc
 from voxelcollide.kernels.runtime import loader
-from voxelcollide.world import Body, World
+from voxelcollide.world import MINECRAFT, Body, Entities, Input, World, look_angles
 
 
 @pytest.mark.skipif(os.environ.get(loader.VARIABLE) == "python", reason="nothing is compiled")
@@ -36,3 +36,19 @@ def test_errors_leave_a_kernel_cleanly():
         with pytest.raises((TypeError, ValueError), match="position"):
             world.move(body, None, (0, -2, 0))
         assert world.move(body, (0, 1, 0), (0, -2, 0)).position == (0, 0, 0)
+
+
+@pytest.mark.parametrize("count", [2, 300])
+def test_a_frame_of_native_calls(count):
+    world = World()
+    world.fill((-2, -1, -2), (2 * count, -1, 9), "stone")
+    entities, places = Entities(world), np.arange(count)[:, None] * (2.0, 0, 0)
+    mobs = entities.create_many(places, profile=MINECRAFT)
+    entities.set_inputs(np.array(mobs), Input(forward=1), jump=np.zeros(count, bool))
+    assert [entities.step(threads=2) for _ in range(10)] == [[]] * 10
+    view = entities.character(mobs[1])
+    assert view.tick() is None
+    assert entities.get_status(mobs).on_ground.all()
+    assert entities.get(mobs[1]).position == view.position == (2, 0, pytest.approx(1.6, abs=0.3))
+    assert entities.raycast(view.eye, (-1, 0, 0), 5, exclude=mobs[1]).entity == mobs[0]
+    assert look_angles(vc.Vec3(0, 0, 1) - (1, 0, 0)) == pytest.approx((45, 0))

@@ -15,11 +15,12 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 ZIG = [sys.executable, "-m", "ziglang"]
 # No fused multiply-add, so that every processor gives Python's bits. Packing the parts of a Vec3 into one register
-# (SLP) costs more than it saves: it makes a BVH build a third slower.
+# (SLP) costs more than it saves: it makes a BVH build a third slower. On Windows no start-up code would run a
+# global's constructor.
 _FLAGS = """-x c++ -std=c++20 -O3 -g0 -fPIC -ffp-contract=off -fwrapv -fno-math-errno -fno-strict-aliasing
 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector -fno-sanitize=all -fomit-frame-pointer
--fvisibility=hidden -nostdinc -Werror=return-type -Wno-invalid-offsetof -Wno-extern-initializer
--ferror-limit=50 -fno-plt -fno-slp-vectorize -c""".split()  # noqa: SIM905
+-fvisibility=hidden -nostdinc -Werror=return-type -Werror=global-constructors -Wno-invalid-offsetof
+-Wno-extern-initializer -ferror-limit=50 -fno-plt -fno-slp-vectorize -c""".split()  # noqa: SIM905
 # Without zig's own run-time library, which no kernel needs and which takes half a minute to build.
 _LINK = ["build-lib", "-dynamic", "-OReleaseFast", "-fno-compiler-rt", "-fno-ubsan-rt", "--name", "_compiled"]
 # The checked build forces no inlining. This much saves a third of its run time, and compiles as quickly.

@@ -211,7 +211,7 @@ class Declarations:
 
     def constant(self, value: Any) -> str:
         if value is None:
-            return "NONE"
+            return "none()"
         if type(value) is str:
             return self.object(None, value)
         if type(value) is bytes and not value:

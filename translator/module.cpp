@@ -62,7 +62,7 @@ static Object *call(Object *self, Object *const *values, __SIZE_TYPE__ count_and
   Entry entry(*(Function *)self);
   Int count = count_and_flag << 1 >> 1;
   if (!arrange(entry, values, count, keywords))
-    return PyObject_CallFunction(entry.function.refuse, "LO", count, keywords ? keywords : NONE.object);
+    return PyObject_CallFunction(entry.function.refuse, "LO", count, keywords ? keywords : none().object);
   if (!SET_JUMP(entry.jump)) entry.function.point->body(entry);
   take_gil(entry);
   while (entry.lock_count) drop_lock(entry);
@@ -89,7 +89,7 @@ static Object *call_with_tuple(Object *self, Object *positional, Object *named) 
 }
 
 static Object *get(Object *self, Object *owner, Object *) {
-  if (!owner || owner == NONE.object) return shared(self);
+  if (!owner || owner == none().object) return shared(self);
   if (((Function *)self)->is_getter) return call(self, &owner, 1, nullptr);
   return PyObject_CallFunctionObjArgs(((Function *)self)->imports->method_type, self, owner, nullptr);
 }
@@ -144,8 +144,8 @@ static Object *native_type(Object *, Object *const *given, Int) {
 // lock(acquire, release): those of a `threading.RLock`.
 static Object *new_lock(Object *, Object *const *given, Int) {
   static const Method methods[] = {
-      {"__enter__", [](Object *self, Object *const *, Int) { return acquire((Lock *)self) ? shared(NONE.object) : nullptr; }, FAST_CALL},
-      {"__exit__", [](Object *self, Object *const *, Int) { return release((Lock *)self), shared(NONE.object); }, FAST_CALL},
+      {"__enter__", [](Object *self, Object *const *, Int) { return acquire((Lock *)self) ? shared(none().object) : nullptr; }, FAST_CALL},
+      {"__exit__", [](Object *self, Object *const *, Int) { return release((Lock *)self), shared(none().object); }, FAST_CALL},
       {},
   };
   static Object *type;

@@ -108,7 +108,7 @@ template <class T> struct Py {
   INLINE T *operator->() const { return (T *)object; }
 };
 using Any = Py<Object>;
-const Any NONE = {&_Py_NoneStruct};
+INLINE Any none() { return {&_Py_NoneStruct}; }
 template <class Result> struct Returning;                         // the class of what is called
 struct Owner { Object *object; };
 template <class T> struct Shared : Owner, Ref<T> {};             // a record that Python owns
@@ -243,7 +243,7 @@ template <IsTuple T> Object *give(Here here, T value) {
 // Any value becomes an object where one is wanted, and an object becomes a value if it plainly is one.
 template <class To> To taken(Here here, Object *object) {
   To value;
-  if constexpr (requires { value.operator->()->is_native; }) if (object == NONE.object) return {object};
+  if constexpr (requires { value.operator->()->is_native; }) if (object == none().object) return {object};
   if (!take(here.call, object, value)) fail(here.call, "TypeError", __FILE__, __LINE__);
   return value;
 }
@@ -364,7 +364,7 @@ INLINE void run(Entry &entry, bool releases_gil, auto kernel, auto... values) {
     auto guard = enter(entry, Release{releases_gil});
     return kernel(entry, values...);
   };
-  if constexpr (Same<decltype(work()), void>) work(), entry.result = NONE.object;
+  if constexpr (Same<decltype(work()), void>) work(), entry.result = none().object;
   else entry.result = give(entry, work());
 }
 }  // namespace

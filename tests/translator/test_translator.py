@@ -61,6 +61,11 @@ def builds(tmp_path_factory):
     return [Build(tmp_path_factory.mktemp("built") / "constructs.so", checked) for checked in (False, True)]
 
 
+def test_the_module_builds_for_windows_where_no_address_in_python_is_a_constant(tmp_path):
+    compile_module(translate(dict.fromkeys(FUNCTIONS[:3], "kernel")), tmp_path / "module", "windows-x86_64")
+    assert (tmp_path / "module").read_bytes().startswith(b"MZ")
+
+
 def outcome(function, arguments):
     """`repr` tells -0.0 from 0.0 and True from 1, and finds one NaN equal to another."""
     try:
