@@ -12,6 +12,7 @@ import sys
 import threading
 import weakref
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -21,7 +22,8 @@ from tests.support.interrupts import in_another_thread, interrupt_after
 from tests.support.kernel_mode import INTERPRETED
 from tests.support.scenes import BODY, floor_world
 from voxelcollide import Vec3
-from voxelcollide.world import MINECRAFT, Character, Entities, Input, World, look_angles
+from voxelcollide.world import MINECRAFT, Character, Entities, Input, Navigator, World, look_angles
+from voxelcollide.world._storage.storage import Storage
 from voxelcollide.world._world import storage_of
 
 pytestmark = pytest.mark.skipif(INTERPRETED, reason="nothing is compiled")
@@ -41,11 +43,12 @@ def test_calls_leak_nothing_even_when_they_raise():
     def blocks_after(seed):
         for _ in Caller(seed, 0.03).play(3000):
             pass
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()  # which fill slowly with names
         gc.collect()
         return sys.getallocatedblocks()
 
     before = blocks_after(0), blocks_after(0)
-    assert blocks_after(0) - before[1] < 100
+    assert blocks_after(0) - before[1] < 20
 
 
 @pytest.mark.parametrize(
@@ -190,3 +193,88 @@ def test_ctrl_c_stops_a_very_long_advance_and_undoes_it():
     state = player.state
     assert interrupt_after(0.01, lambda: player.advance(1e9, max_ticks=10**30))
     assert player.state == state
+
+
+class Wrapper:
+    def __init__(self, target):
+        self.target = target
+
+    __class__ = property(lambda self: type(self.target))
+
+    def __getattr__(self, name):
+        return getattr(self.target, name)
+
+
+@pytest.mark.parametrize("proxy", [weakref.proxy, Wrapper])
+def test_a_proxy_serves_as_what_it_stands_for(proxy):
+    def play(wrap):
+        world, keys = floor_world(), Input(forward=1, yaw=90)
+        player, entities = Character(wrap(world), (0, 0, 0)), Entities(world)
+        mob = entities.create((3, 0, 3), profile=MINECRAFT)
+        path = Navigator(world).find_path((0, 0, 0), (5, 0, 0))
+        player.tick(wrap(keys))
+        player.advance(0.2, wrap(keys))
+        entities.set_inputs(mob, wrap(keys))
+        return player.state, path.steer(wrap(player)), entities.get(mob)
+
+    assert play(proxy) == play(lambda same: same)
+
+
+def test_a_mock_is_no_native_object():
+    world = floor_world()
+    with pytest.raises(TypeError, match="must be of type Character"):
+        Navigator(world).find_path((0, 0, 0), (5, 0, 0)).steer(mock.Mock(spec=Character))
+    with pytest.raises(TypeError, match="input must be of type Input"):
+        Character(world, (0, 0, 0)).tick(mock.Mock(spec=Input))
+
+
+def test_methods_serve_as_weak_handlers_and_as_specs():
+    player = Character(floor_world(), (0, 5, 0), velocity=(0, -1, 0))
+    handler = weakref.WeakMethod(player.tick)
+    handler()()
+    with mock.patch.object(Character, "tick", autospec=True, side_effect=Character.tick) as spy:
+        player.tick()
+    spy.assert_called_once_with(player)
+    assert player.position.y < 3
+    assert inspect.getfullargspec(World.move).kwonlydefaults == {"edge_guard": False, "exclude": None}
+    with pytest.raises(TypeError, match="direction"):
+        mock.create_autospec(World, instance=True).raycast(1)
+
+
+def test_misuse_of_a_native_class_is_named():
+    class Forgetful(Character):
+        def __init__(self):
+            pass
+
+    with pytest.raises(AttributeError, match=r"super\(\).__init__"):
+        Forgetful().tick()
+    with pytest.raises(TypeError, match="self must be of type Character, not Input"):
+        Character.tick(Input())
+
+
+def test_negating_a_vector_keeps_its_integers():
+    assert repr(-Vec3(1, 0, 3)) == "Vec3(x=-1, y=0, z=-3)"
+
+
+@pytest.mark.parametrize(("reach", "takes_a_view"), [(10, False), (1000, True)])
+def test_a_few_long_moves_or_rays_go_the_way_that_frees_the_gil(reach, takes_a_view):
+    world, starts = floor_world(), [(0, 1, 0)] * 10
+    with mock.patch.object(Storage, "view", autospec=True, side_effect=Storage.view) as view:
+        world.move_many(BODY, starts, (reach, 0, 0))
+        world.raycast_many(starts, (1, 0, 0), reach)
+    assert view.call_count == 2 * takes_a_view
+
+
+def test_a_plain_small_step_calls_no_python():
+    world = floor_world()
+    entities, called = Entities(world), []
+    world.add_box(BOX, (0, 0, 3))
+    entities.create_many([(0, 0, 0), (0.2, 0, 0)], profile=MINECRAFT)
+    entities.create((5, 50, 0), collider=BOX, dynamic=True)
+    entities.create((9, 50, 0), projectile=True, gravity=0.01)
+    for _ in range(3):
+        entities.step()
+    sys.setprofile(lambda frame, event, _: event == "call" and called.append(frame.f_code.co_name))
+    entities.step()
+    sys.setprofile(None)
+    assert called == []

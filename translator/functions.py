@@ -37,6 +37,7 @@ from voxelcollide.kernels.runtime.decorators import Role, checks, entry_points, 
 _ON_LANES = tuple(function for _, function in inspect.getmembers(lanes, inspect.isfunction))
 _BUILT_IN = (len, abs, min, max, int, float, bytes, float32, math.sqrt, math.floor, math.ceil, math.sin, *_ON_LANES)
 _BUILT_IN += (math.atan2, fill, released)
+_MOST_PARAMETERS = 16  # as `Function` in objects.hpp has room for
 _METHODS = ("part", "prefetch", "append", "grow", "truncate")
 _OPERATORS: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.USub: "negate"},
@@ -86,6 +87,8 @@ class Function:
             raise Unsupported("a function that is nested, or has no return type, or has starred parameters")
         if len(parameters) != len(inspect.signature(self._function).parameters):
             raise Unsupported("a parameter without a type")
+        if self._function in entry_points and len(parameters) > _MOST_PARAMETERS:
+            raise Unsupported(f"more than {_MOST_PARAMETERS} parameters")
         self._result = result_of(self._function)
         self._variables = {name: "" for name, _ in parameters}
         listed = ", ".join(["Call &call", *(f"{self._declare.type(hint)} {name}_" for name, hint in parameters)])
@@ -291,8 +294,8 @@ class Function:
                 return f"isinstance_(call, {self._value(value)}, {self._named(cls)})"
             case ast.Call(_, [ast.Name() as value, cls, _], []) if target is instance:
                 test = f"isinstance_(call, {self._value(value)}, {self._named(cls)})"
-                result = f"{test} ? {self._as(Any, value)} : {self._python_call(node, target)}"
-                return f"{self._declare.type(self._global(cls))}{{({result}).object}}"
+                kind, general = self._declare.type(self._global(cls)), self._python_call(node, target)
+                return f"({test} ? {kind}{{{self._as(Any, value)}.object}} : taken<{kind}>(call, {general}.object))"
             case ast.Call(ast.Attribute(rows, method), arguments, []) if target is None and method in _METHODS:
                 listed = [self._value(each) if method == "append" else self._as(int, each) for each in arguments]
                 return f"{self._value(rows)}.{method}({', '.join(['call', *listed])})"

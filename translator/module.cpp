@@ -96,12 +96,14 @@ static Object *get(Object *self, Object *owner, Object *) {
 
 static Object *describe(Object *self) { return PyUnicode_FromFormat("<compiled %s>", ((Function *)self)->point->name); }
 
-// function(imports, name, attributes, receive, refuse, is_getter, positional, names, defaults). In the last, the names
-// stand for no default.
+// function(imports, name, attributes, receive, refuse, is_getter, positional, names, defaults, passes_for). Among the
+// defaults, the names stand for none. `passes_for` is its `__class__`, or None.
 static Object *new_function(Object *, Object *const *given, Int) {
   static const Member members[] = {
       {"__vectorcalloffset__", SIZE_MEMBER, __builtin_offsetof(Function, vectorcall), READ_ONLY},
       {"__dictoffset__", SIZE_MEMBER, __builtin_offsetof(Function, attributes), READ_ONLY},
+      {"__weaklistoffset__", SIZE_MEMBER, __builtin_offsetof(Function, weak_references), READ_ONLY},
+      {"__class__", OBJECT_MEMBER, __builtin_offsetof(Function, passes_for), READ_ONLY},
       {"__dict__", OBJECT_MEMBER, __builtin_offsetof(Function, attributes), READ_ONLY},
       {},
   };
@@ -113,8 +115,8 @@ static Object *new_function(Object *, Object *const *given, Int) {
   const EntryPoint *found = type ? named(chosen->entry_points, *(Imports *)given[0], given[1]) : nullptr;
   Function *made = found ? (Function *)PyType_GenericAlloc(type, 0) : nullptr;
   if (!made) return nullptr;
-  *made = {made->head, call, found, (Imports *)shared(given[0]), shared(given[2]), shared(given[3]), shared(given[4]),
-           PyLong_AsLongLong(given[6]), PyTuple_Size(given[7]), is_getter};
+  *made = {made->head, call, found, (Imports *)shared(given[0]), nullptr, shared(given[2]), shared(given[3]), shared(given[4]),
+           shared(given[9] == none().object ? type : given[9]), PyLong_AsLongLong(given[6]), PyTuple_Size(given[7]), is_getter};
   for (Int index = 0; index < made->count; index++) {
     Object *value = PyTuple_GetItem(given[8], index);
     made->names[index] = shared(PyTuple_GetItem(given[7], index));

@@ -22,7 +22,7 @@ struct Function {
   Object *(*vectorcall)(Object *, Object *const *, __SIZE_TYPE__, Object *);
   const EntryPoint *point;
   Imports *imports;
-  Object *attributes, *receive, *refuse;  // see `compiled` in decorators.py
+  Object *weak_references, *attributes, *receive, *refuse, *passes_for;  // see `compiled` in decorators.py
   Int positional, count;
   bool is_getter;
   Object *names[16], *defaults[16];
@@ -100,6 +100,10 @@ INLINE Object *global(Call &call, Int number) {
   Imports &imports = entry_of(call).imports;
   Object *&found = imports.globals[number];
   return found ? found : found = find_global(call, imports.names[number].module, imports.names[number].name);
+}
+
+[[noreturn, gnu::noinline, gnu::cold]] void refuse(Call &call, const char *error, const char *format, Object *culprit) {
+  PyErr_Format(keep(call, find_global(call, "builtins", error)), format, culprit), raised(call);
 }
 
 // An object. T is the struct of its class, whose fields are attributes, or else Object.
@@ -244,7 +248,7 @@ template <IsTuple T> Object *give(Here here, T value) {
 template <class To> To taken(Here here, Object *object) {
   To value;
   if constexpr (requires { value.operator->()->is_native; }) if (object == none().object) return {object};
-  if (!take(here.call, object, value)) fail(here.call, "TypeError", __FILE__, __LINE__);
+  if (!take(here.call, object, value)) refuse(here.call, "TypeError", "voxelcollide cannot use %.80R in place of its own value", object);
   return value;
 }
 template <class To, class T> INLINE To as(Here here, Py<T> value) requires(!Same<To, Py<T>> && !__is_base_of(Record, To)) {
@@ -257,7 +261,7 @@ template <Same<Any> To, class T> INLINE To as(Here, Shared<T> record) { return {
 template <class To, class T> INLINE To as(Here, Shared<T> record) requires(Same<To, Ref<T>>) { return record; }
 
 template <class Value> INLINE Value load(Here here, Held<Value> &field) {
-  if (!field.value.object) fail(here.call, "AttributeError", __FILE__, __LINE__);
+  if (!field.value.object) refuse(here.call, "AttributeError", "the object is not initialized: call super().__init__ first", nullptr);
   return keep(here, shared(field.value.object)), field.value;
 }
 template <class Value> INLINE void store(Here here, Held<Value> &field, auto value) {
@@ -356,8 +360,7 @@ template <class T> INLINE T argument(Entry &entry, Int index, auto is_valid) {
   T value;
   if (take(entry, entry.arguments[index], value) && is_valid(entry, value)) [[likely]] return value;
   Object *received = invoke(entry, Py<Returning<Any>>{entry.function.receive}, index, Any{entry.arguments[index]}).object;
-  if (!take(entry, received, value)) fail(entry, "TypeError", __FILE__, __LINE__);
-  return value;
+  return taken<T>(entry, received);
 }
 INLINE void run(Entry &entry, bool releases_gil, auto kernel, auto... values) {
   auto work = [&] {

@@ -28,7 +28,7 @@ from voxelcollide.world._character.clock import AT_REST, camera_offset, feet_off
 from voxelcollide.world._character.effects import Effects, effects_from, words_of
 from voxelcollide.world._character.input import NO_INPUT, Input, keys_of, yaw_of
 from voxelcollide.world._character.knockback import HIT_STRENGTH, MAX_STRENGTH, check_direction, knocked_back
-from voxelcollide.world._character.memory import Memory, current, memory_with, new_memory, store_velocity
+from voxelcollide.world._character.memory import Memory, current, new_memory, store_velocity
 from voxelcollide.world._character.profile import MINECRAFT, Profile, tuning_of
 from voxelcollide.world._character.state import CharacterData, CharacterState, data_of, state_of
 from voxelcollide.world._queries.results import Move, cell_of_source
@@ -163,7 +163,7 @@ class Character(Native):
     @property
     def profile(self) -> Profile:
         """Its size and feel. Settable."""
-        return self._memory.read().profile
+        return self._memory.read_profile()
 
     @profile.setter
     def profile(self, profile: Profile) -> None:
@@ -316,7 +316,7 @@ class Character(Native):
         return _unpickled, (type(self), self._world, *self._memory.recipe()), getattr(self, "__dict__", None)
 
     def __copy__(self) -> Character:
-        twin = made(type(self), self._world, memory_with(self._memory.storage, self._memory.read_whole()))
+        twin = _twin_of(self, object.__new__(type(self)))
         getattr(twin, "__dict__", {}).update(getattr(self, "__dict__", {}))
         return twin
 
@@ -337,6 +337,12 @@ class Character(Native):
 
 def _unpickled(kind: type[Character], world: World, make: Callable[..., Memory], parts: tuple[Any, ...]) -> Character:
     return made(kind, world, make(world, *parts))
+
+
+@quick_kernel
+def _twin_of(character: Character, blank: Character) -> Character:
+    blank._world, blank._memory = character._world, character._memory.copy()
+    return blank
 
 
 @inline

@@ -59,6 +59,13 @@ class Memory(Native):
 
     read_whole = read
 
+    def read_profile(self) -> Profile:
+        return self.profile
+
+    def copy(self) -> Memory:
+        """One that is no view."""
+        return copy_with(self, self.profile)
+
     def write(self, data: CharacterData) -> None:
         profile, position, velocity, walker, clock, seen, layers = data
         _assign(self, profile, tuning_of(profile), layers, position, velocity, clock, walker, seen)
@@ -79,6 +86,15 @@ def memory_with(storage: Storage, data: CharacterData) -> Memory:
     memory = new_memory(storage)
     memory.write(data)
     return memory
+
+
+@quick_kernel
+def copy_with(memory: Memory, profile: Profile) -> Memory:
+    twin = new_memory(with_seen(memory, True).storage)
+    twin.profile, twin.tuning, twin.layers, twin.seen = profile, memory.tuning, memory.layers, memory.seen
+    twin.position, twin.velocity, twin.clock = memory.position, memory.velocity, memory.clock
+    twin.walker = memory.walker
+    return twin
 
 
 def _unpickled(world: World, profile: Profile, layers: Layers, state: CharacterState) -> Memory:

@@ -10,7 +10,7 @@ import numpy as np
 from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, OWN_LOOK, PUT
 from voxelcollide.kernels.runtime import made, quick_kernel
 from voxelcollide.world._character.clock import AT_REST
-from voxelcollide.world._character.memory import Memory, data_with, with_seen
+from voxelcollide.world._character.memory import Memory, copy_with, data_with, with_seen
 from voxelcollide.world._character.profile import Profile
 from voxelcollide.world._character.roster import crowd_of, walker_row
 from voxelcollide.world._character.state import CharacterData
@@ -30,7 +30,15 @@ class RowMemory(Memory):
 
     def read(self) -> CharacterData:
         with self._table.lock:
-            return data_with(self, self._profile(_row_of(self._table, self.entity)), None)
+            return data_with(self, self.read_profile(), None)
+
+    def read_profile(self) -> Profile:
+        with self._table.lock:
+            return self._profile(_row_of(self._table, self.entity))
+
+    def copy(self) -> Memory:
+        with self._table.lock:
+            return copy_with(self, self.read_profile())
 
     def read_whole(self) -> CharacterData:
         with self._table.lock:

@@ -155,7 +155,7 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
         if PLACES[name].mask:
             flags = _with_bit(flags, PLACES[name].mask, given[name])
         else:
-            values[name] = given[name]
+            values[name] = given[name] + 0 if name in COMPONENTS else given[name]  # a template's key has no -0.0
         if name in IMPLIED.fields:
             implied = implied & ~IMPLIED.fields[name][0]
     is_implied = {name: implied & mask != 0 for name, (mask, _) in IMPLIED.fields.items()}

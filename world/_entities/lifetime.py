@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -27,6 +28,7 @@ _OWNER = COMPONENTS["owner"].field
 
 def create(table: EntityTable, position: VectorLike, components: Any) -> int:
     """Components are checked and worked out once. The row that they gave is then a template for the next entity."""
+    given = components.copy()
     velocity, owner = components.pop("velocity", ZERO), components.pop("owner", None)
     key: Any = type(owner), not isinstance(owner, (int, np.integer)) or not owner, *components.items()
     key += (*map(type, components.values()),)  # since 1, 1.0 and True are equal, but not equally valid
@@ -38,14 +40,19 @@ def create(table: EntityTable, position: VectorLike, components: Any) -> int:
         return entity
     with table.lock:
         table.recover()
-        given = components | {"velocity": velocity, "owner": owner}
         (entity,) = configuring.create(table, np.array([checks.point(position, "position")]), given).tolist()
         columns = table.columns
-        if key and (owner is None or key[0] in (int, np.int64)) and not columns.flags[columns.count - 1] & SOLID:
+        is_plain = (owner is None or type(owner) in (int, np.int64)) and not any(map(_is_many, components.values()))
+        if key and is_plain and not columns.flags[columns.count - 1] & SOLID:
             if len(columns.templates) >= _MOST_TEMPLATES:
                 columns.templates.clear()
             columns.templates[key] = read_rows(columns, Table(int, np.array([columns.count - 1], np.int64)))
     return int(entity)
+
+
+def _is_many(value: object) -> bool:
+    """The key has no types of what is inside."""
+    return isinstance(value, Iterable)
 
 
 @native

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from voxelcollide._shapes.mesh import build_tree
 from voxelcollide.kernels.entities.past import Past, PoseRange
-from voxelcollide.kernels.runtime import Table, dtype_of, size_of
+from voxelcollide.kernels.runtime import Native, Table, dtype_of, inline, size_of
 from voxelcollide.kernels.scene.records import SolidPose, SolidRow, SolidTree
 from voxelcollide.world._entities.columns import words
 from voxelcollide.world._storage.storage import Storage
@@ -29,20 +29,23 @@ class Sights(NamedTuple):
 NO_SIGHTS = Sights(SolidTree(), (), {})
 
 
-class SolidMemory:
+class SolidMemory(Native):
     """It lasts from one step to the next. A look that no entity has taken does no harm, so it needs no journal."""
 
     own: dict[int, bytes]
     looks: list[bytes]
     revision: int  # of the world at the last look, if it is known
+    _stamp: int  # of its tree, or -1 if the solids are unknown
+    _past: Past
+    _past_looks: int  # how many of the looks that holds, or -1
 
     def __init__(self, sights: Sights, solids: Table[SolidRow] = _UNKNOWN, revision: int = -1) -> None:
         self.tree, self.own = sights.tree, dict(sights.own)
         self.solids = solids  # the rows of the tree's solids. They are unknown after a restore, when none is asleep
-        self._stamp = None if solids is _UNKNOWN else self.tree.stamp
+        self._stamp = -1 if solids is _UNKNOWN else self.tree.stamp
         self.looks = list(sights.looks)
         self.revision = revision
-        self._past: tuple[int, Past] | None = None  # with the number of looks that it holds
+        self._past_looks = -1
 
     def look(self, storage: Storage) -> int:
         poses, revision = storage.poses_since(self.revision)
@@ -50,10 +53,6 @@ class SolidMemory:
             self.looks.append(poses)
         self.revision = revision
         return len(self.looks)
-
-    def is_only(self, stamp: int) -> bool:
-        """Whether it holds the tree of this stamp, with its solids, and nothing else."""
-        return self._stamp == stamp and not (self.looks or self.own)
 
     def sights(self, owners: Iterable[int]) -> Sights:
         return Sights(self.tree, tuple(self.looks), {each: self.own[each] for each in owners if each in self.own})
@@ -75,13 +74,25 @@ class SolidMemory:
 
     def shared_past(self) -> Past:
         """Without the lists that entities have for themselves."""
-        if self._past is None or self._past[0] != len(self.looks):
+        if self._past_looks != len(self.looks):
             past = Past()
             past.take_over(self.tree)
             if any(self.looks):
                 _merge(past, [bytes(self.tree.poses.memory), *self.looks])
-            self._past = len(self.looks), past
-        return self._past[1]
+            self._past, self._past_looks = past, len(self.looks)
+        return self._past
+
+
+@inline
+def is_only(memory: SolidMemory, stamp: int) -> bool:
+    """Whether it holds the tree of this stamp, with its solids, and nothing else."""
+    return memory._stamp == stamp and len(memory.looks) + len(memory.own) == 0
+
+
+@inline
+def past_of(memory: SolidMemory) -> Any:
+    """`SolidMemory.past`, which compiled code need not call while that stays as it is."""
+    return memory._past if memory._past_looks == len(memory.looks) and len(memory.own) == 0 else memory.past()
 
 
 def _merge(past: Past, looks: list[bytes]) -> None:

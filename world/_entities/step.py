@@ -42,12 +42,12 @@ from voxelcollide.world._entities.collisions import FEW, pushes_of
 from voxelcollide.world._entities.columns import Columns
 from voxelcollide.world._entities.components import Impact
 from voxelcollide.world._entities.events import bends_of, crossings
-from voxelcollide.world._entities.past import Sights, SolidMemory
+from voxelcollide.world._entities.past import Sights, SolidMemory, is_only, past_of
 from voxelcollide.world._entities.solids import sync_solids, syncing
 from voxelcollide.world._entities.table import NO_BENDS, STEPPED_FLAGS, EntityTable, Polling, tidy
 from voxelcollide.world._queries.results import Hit
 from voxelcollide.world._storage.solids import working_tree
-from voxelcollide.world._storage.storage import Lookup, Storage, View
+from voxelcollide.world._storage.storage import Lookup, Storage, View, scene_object
 
 _NO_ROWS, _SHOT = np.zeros(0, np.int64), dtype_of(Shot)
 _ROUNDING = 1e-9  # the lengths of ticks do not add up exactly
@@ -95,7 +95,7 @@ def step(table: EntityTable, threads: int) -> list[Impact]:
         if tick.storage.solid_epoch != table.seen_epoch:
             _put_solids_back(table)
         if crowd_of(table).count <= FEW:
-            tick.scene = tick.storage.scene()
+            tick.scene = scene_object(tick.storage)
             return _run(tick)
         tick.scene = tick.world().scene
     return _run(tick)
@@ -135,7 +135,7 @@ def _run(tick: Tick) -> list[Impact]:
 def _begin(tick: Tick, kinds: int) -> None:
     table, spare = tick.table, tick.table.spare
     after = table.draft(kinds) if spare is None or table.spare_kinds != kinds & STEPPED_FLAGS else spare
-    tick.kinds, tick.before, tick.after, tick.past = kinds, table.columns, after, table.memory.past()
+    tick.kinds, tick.before, tick.after, tick.past = kinds, table.columns, after, past_of(table.memory)
     tick.pushes, tick.push_count, tick.until_push = b"", 0, table.until_push
     table.spare, after.record.count = None, table.crowd.count  # a step that is cut short leaves its draft half written
 
@@ -260,7 +260,7 @@ def _note_paths(tick: Tick, first: int, end: int) -> None:
 def _finish(tick: Tick) -> None:
     table = tick.table
     polling = _polling_after(tick) if tick.kinds & TRIGGER or table.polling.has_paths else table.polling
-    memory = table.memory if table.memory.is_only(tick.scene.stamp) else _memory_after(tick)
+    memory = table.memory if is_only(table.memory, tick.scene.stamp) else _memory_after(tick)
     if tick.moved_solids is None:
         _commit(tick, polling, memory)
     else:

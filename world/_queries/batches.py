@@ -16,6 +16,7 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import Flags, Floats
 from voxelcollide._support.threads import in_parts
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
+from voxelcollide.kernels.core.vector import length
 from voxelcollide.kernels.movement.move import MoveDetails, move_all
 from voxelcollide.kernels.runtime import Table, dtype_of, helper, inline, made
 from voxelcollide.kernels.scene.filters import of_query
@@ -28,7 +29,8 @@ from voxelcollide.world._storage.storage import Storage, scene_of
 
 Excluded: TypeAlias = Solid | Iterable[Solid] | None
 
-SMALL_BATCH = 64
+# A batch keeps the GIL if it has no more rows than this, and its moves or rays are together no longer than that.
+SMALL_BATCH, _SMALL_LENGTH = 64, 4096.0
 _DETAILS, _HIT_ROW = dtype_of(MoveDetails), dtype_of(HitRow)
 
 
@@ -46,8 +48,13 @@ def new_vectors(count: int) -> Floats:
 def move_few(
     storage: Storage, excluded: Table[int], body: Body, starts: Table[Vec3], motions: ArrayLike, edge_guard: bool
 ) -> Moves | None:
-    """None if a value is invalid, for `move_many` to explain."""
+    """None, to leave them to `move_many`, if they are long or a value is invalid."""
     record, wishes = body_record(body), checks.row_table(motions, "motions", len(starts))
+    total = 0.0
+    for wish in wishes:
+        total += length(wish)
+    if total > _SMALL_LENGTH:
+        return None
     ends, details = new_vectors(len(starts)), np.empty(len(starts), _DETAILS)
     with storage.lock:
         places, rows = Table(Vec3, ends), Table(MoveDetails, details)
@@ -68,6 +75,11 @@ def raycast_few(
     liquids: bool,
 ) -> Hits | None:
     """Likewise."""
+    total = 0.0
+    for distance in reach:
+        total += distance
+    if total > _SMALL_LENGTH:
+        return None
     hits = np.empty(len(starts), _HIT_ROW)
     with storage.lock:
         scene, rows = scene_of(storage), Table(HitRow, hits)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -251,6 +251,13 @@ def scene_of(storage: Storage) -> Scene:
     """`Storage.scene`, for compiled code."""
     if not storage.is_ready or storage._solids.is_stale:
         storage.scene()
+    return storage._scene
+
+
+@inline
+def scene_object(storage: Storage) -> Any:
+    """The same as an object, which a native field can hold."""
+    scene_of(storage)
     return storage._scene
 
 

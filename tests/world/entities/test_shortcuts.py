@@ -125,3 +125,12 @@ def test_a_call_that_raises_changes_nothing(seed):
         assert after == before or "Error(" not in line
         before = after
     assert errors > 100
+
+
+def test_what_create_does_is_independent_of_earlier_calls():
+    entities = Entities()
+    entities.create((0, 0, 0), layer=(1,))
+    with pytest.raises(TypeError, match="layer"):
+        entities.create((0, 0, 0), layer=(1.0,))
+    made = [entities.create((0, 0, 0), gravity=zero) for zero in (-0.0, 0.0)]
+    assert [repr(entities.get(each).gravity) for each in made] == ["0.0", "0.0"]

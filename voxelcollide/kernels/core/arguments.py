@@ -29,6 +29,7 @@ from voxelcollide.kernels.core.limits import (
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_CELL, MAX_COORDINATE, MAX_MOTION
 from voxelcollide.kernels.core.vector import Cell, Vec3, dot, is_zero, normalized
 from voxelcollide.kernels.runtime import check
+from voxelcollide.kernels.runtime.natives import behind_proxy, is_proxy
 
 VectorLike: TypeAlias = Iterable[float]
 
@@ -38,9 +39,12 @@ _THREE_FLOATS = struct.Struct("3d")
 
 
 def instance(value: object, kind: type[Kind], name: str) -> Kind:
-    if not isinstance(value, kind):
+    if type(value) is kind:
+        return value
+    found = behind_proxy(value) if isinstance(value, kind) and is_proxy(value, kind) else value
+    if not isinstance(found, kind) or is_proxy(found, kind):
         raise TypeError(f"{name} must be of type {kind.__name__}, not {reprlib.repr(value)}")
-    return value
+    return found
 
 
 @check(is_finite_vector)

@@ -63,8 +63,7 @@ class Vec3(NamedTuple):
             raise ZeroDivisionError("float division by zero")
         return Vec3(self.x / by, self.y / by, self.z / by)
 
-    @native
-    def __neg__(self) -> Vec3:
+    def __neg__(self) -> Vec3:  # not native, since that would turn integers into floats
         return Vec3(-self.x, -self.y, -self.z)
 
     @native

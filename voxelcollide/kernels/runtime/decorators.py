@@ -7,7 +7,7 @@ import linecache
 import operator
 import reprlib
 from collections.abc import Callable
-from types import MethodType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -17,6 +17,8 @@ from voxelcollide.kernels.runtime.memory import MEMORY_SLOT, Record, Table, chec
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Role: TypeAlias = Literal["kernel", "quick", "native"]
+
+_INSPECTED = "__code__", "__defaults__", "__kwdefaults__", "__globals__", "__closure__"
 
 # The translator reads these.
 helpers: dict[Callable[..., Any], bool] = {}  # each helper, and whether it is always inlined
@@ -75,7 +77,9 @@ def derived(cls: type, name: str, statement: str, parameters: str = "self", *, i
         listed = tuple(parameters.split(", "))
         key = f"{cls.__module__}.{qualified}/{len(listed)}"
         receive = functools.partial(_refuse_self, cls)
-        return module.function(imports(module), key, {}, receive, None, is_getter, len(listed), listed, (listed,) * 2)
+        return module.function(
+            imports(module), key, {}, receive, None, is_getter, len(listed), listed, (listed,) * 2, None
+        )
     result = "object" if statement.startswith("return") else "None"
     source = f"def {name}({parameters.replace(', value', ', value: object')}) -> {result}: {statement}\n"
     file, scope = f"<{cls.__module__}.{qualified}({parameters})>", dict[str, Any]()
@@ -122,7 +126,7 @@ def imports(module: ModuleType) -> object:
 
 
 def compiled(module: ModuleType, function: Callable[..., Any], role: Role) -> Any:
-    """The compiled twin of a function, with its name, docstring and signature."""
+    """The compiled twin of a function, which passes for it with `inspect` and with mocks."""
 
     def receive(index: int, value: Any) -> Any:
         return _received(*parameters_of(function, role)[index], value)
@@ -133,10 +137,11 @@ def compiled(module: ModuleType, function: Callable[..., Any], role: Role) -> An
     listed, positional = _parameter_names(function), function.__code__.co_argcount
     defaults = dict(zip(reversed(listed[:positional]), reversed(function.__defaults__ or ()), strict=False))
     defaults |= function.__kwdefaults__ or {}
-    attributes = {"__reduce_ex__": lambda _: function.__qualname__}
+    attributes = {name: getattr(function, name) for name in _INSPECTED}
+    attributes["__reduce_ex__"] = lambda _: function.__qualname__
     values = tuple(defaults.get(name, listed) for name in listed)
     twin = module.function(
-        imports(module), name_of(function), attributes, receive, refuse, False, positional, listed, values
+        imports(module), name_of(function), attributes, receive, refuse, False, positional, listed, values, FunctionType
     )
     return functools.update_wrapper(twin, function)
 
@@ -170,6 +175,8 @@ def _received(name: str, hint: Any, value: Any) -> Any:
     """A Python argument as the kernel takes it."""
     if checker := check_in(hint):
         hint, value = _result_of(checker), checker(value, name)
+    if name == "self" and not is_stored(hint) and not issubclass(type(value), hint):
+        _refuse_self(hint, 0, value)
     if not is_stored(hint):
         return value
     layout = layout_of(hint)

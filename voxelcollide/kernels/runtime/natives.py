@@ -12,6 +12,8 @@ from voxelcollide.kernels.runtime.memory import Record, size_of
 
 Value = TypeVar("Value")
 
+_ITSELF = "_itself"  # a method that a proxy passes on
+
 # A record that lies in the object itself. Assigning to it copies, and so does reading it from Python.
 OWN = "own"
 Own: TypeAlias = Annotated[Value, OWN]
@@ -30,7 +32,8 @@ class _NativeType(type):
             base = type("fields", (parent,), {"__slots__": tuple(fields)})
         else:
             base = module.native_type(imports(module), f"{namespace['__module__']}.{name}", parent)
-        made = type(name, (base,), namespace | {"_NATIVE_FIELDS": (*native_fields(parent), *fields)})
+        added = {"_NATIVE_FIELDS": (*native_fields(parent), *fields), _ITSELF: lambda self: self}
+        made = type(name, (base,), namespace | added)
         for key, hint in fields.items():
             is_own = hint.startswith("Own[")
             get = derived(made, key, f"return bytes(self.{key})" if is_own else f"return self.{key}")
@@ -73,6 +76,15 @@ def _accessors(slot: Any) -> tuple[Any, Any]:
 
 def native_fields(cls: type) -> tuple[str, ...]:
     return getattr(cls, "_NATIVE_FIELDS", ())
+
+
+def is_proxy(value: object, cls: type) -> bool:
+    """Whether something that passes for a native object lacks its fields, as a weak proxy or a mock does."""
+    return not issubclass(type(value), cls) and bool(native_fields(cls))
+
+
+def behind_proxy(proxy: Any) -> object:
+    return getattr(proxy, _ITSELF)()
 
 
 def fill(instance: Value, *values: Any) -> Value:
