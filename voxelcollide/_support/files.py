@@ -6,7 +6,7 @@ import contextlib
 import errno
 import os
 import reprlib
-import shutil
+import stat
 import sys
 import time
 from collections.abc import Iterator
@@ -88,10 +88,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 def _copy_access(old: Path, new: Path) -> None:
     """The mode, group and owner, each as far as this user may set it and the file system has it."""
+    status = old.stat()
     with contextlib.suppress(OSError):
-        shutil.copymode(old, new)
+        new.chmod(stat.S_IMODE(status.st_mode))
     if sys.platform != "win32":
-        status = old.stat()
         for owner, group in (-1, status.st_gid), (status.st_uid, -1):
             with contextlib.suppress(OSError):
                 os.chown(new, owner, group, follow_symlinks=False)
