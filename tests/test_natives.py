@@ -19,7 +19,7 @@ import pytest
 
 from tests.support.calls import BOX, Caller
 from tests.support.interrupts import in_another_thread, interrupt_after
-from tests.support.kernel_mode import INTERPRETED
+from tests.support.kernel_mode import CHECKED, INTERPRETED
 from tests.support.scenes import BODY, floor_world
 from voxelcollide import Vec3
 from voxelcollide.world import MINECRAFT, Character, Entities, Input, Navigator, World, look_angles
@@ -265,6 +265,7 @@ def test_a_few_long_moves_or_rays_go_the_way_that_frees_the_gil(reach, takes_a_v
     assert view.call_count == 2 * takes_a_view
 
 
+@pytest.mark.skipif(CHECKED, reason="Python checks the arguments of each kernel")
 def test_a_plain_small_step_calls_no_python():
     world = floor_world()
     entities, called = Entities(world), []

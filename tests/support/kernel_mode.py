@@ -3,3 +3,4 @@
 import os
 
 INTERPRETED = os.environ.get("VOXELCOLLIDE_KERNELS") == "python"
+CHECKED = os.environ.get("VOXELCOLLIDE_KERNELS") == "checked"

@@ -18,7 +18,12 @@ from voxelcollide.world import TICK_SECONDS
 def start_playground():
     ground = Playground()
     play = Play(ground.world, ground.entities, Options(player=ground.add_player()))
-    play.on_tick = lambda: ground.tick(Game(play))
+
+    def tick():
+        ground.tick(Game(play))
+        ground.searcher.submit(int).result()  # these ticks take no time, so they wait for the dog's search
+
+    play.on_tick = tick
     return ground, play
 
 
@@ -34,7 +39,6 @@ def test_the_dog_follows_the_player_up_to_the_terrace(way, x):
     trail = np.zeros((200, 3))
     for place in trail:
         wait(play, 1)
-        ground.searcher.submit(int).result()  # these ticks take no time, so they wait for the search
         place[:] = dog.position
     assert math.dist(dog.position, play.player.position) < 2.5
     assert dog.position.y == pytest.approx(DECK)
