@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 
 import voxelcollide as vc
+from tests.support.kernel_mode import CHECKED, INTERPRETED
 from voxelcollide.kernels.runtime import loader
 from voxelcollide.world import MINECRAFT, Body, Entities, Input, World, look_angles
 
 
-@pytest.mark.skipif(os.environ.get(loader.VARIABLE) == "python", reason="nothing is compiled")
+@pytest.mark.skipif(INTERPRETED, reason="nothing is compiled")
 def test_the_kernels_are_compiled():
     module = loader.compiled_module()
-    assert module.is_checked() == (os.environ.get(loader.VARIABLE) == "checked")
+    assert module.is_checked() == CHECKED
     if expected := os.environ.get("VOXELCOLLIDE_EXPECT_AVX2"):
         assert module.uses_avx2() == (expected == "1")
 
