@@ -40,7 +40,8 @@ from voxelcollide.kernels.runtime import (
 )
 from voxelcollide.kernels.scene.filters import NO_IDS, OUTSIDER, Layers
 from voxelcollide.kernels.scene.queries import NO_HIT, HitRow
-from voxelcollide.kernels.scene.raycast import raycast_all, raycast_one
+from voxelcollide.kernels.scene.ray_packets import raycast_all
+from voxelcollide.kernels.scene.raycast import raycast_one
 from voxelcollide.kernels.scene.records import NO_CELL, NO_SOURCE
 from voxelcollide.kernels.scene.shapes import sweep_world
 from voxelcollide.world._character.roster import crowd_of

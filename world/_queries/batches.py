@@ -21,7 +21,7 @@ from voxelcollide.kernels.movement.move import MoveDetails, move_all
 from voxelcollide.kernels.runtime import Table, dtype_of, helper, inline, made
 from voxelcollide.kernels.scene.filters import of_query
 from voxelcollide.kernels.scene.queries import HitRow, overlap_all, sweep_all
-from voxelcollide.kernels.scene.raycast import raycast_all
+from voxelcollide.kernels.scene.ray_packets import raycast_all
 from voxelcollide.world._queries.body import Body, body_record, check_swept_size
 from voxelcollide.world._queries.results import Hits, Moves
 from voxelcollide.world._storage.solid import Solid

@@ -6,9 +6,8 @@ A ray reports the first surface that it enters, and cannot slip through the seam
 from __future__ import annotations
 
 import math
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-from voxelcollide.kernels.core.limits import is_valid_direction, is_valid_distance, is_valid_point
 from voxelcollide.kernels.core.rotation import (
     IDENTITY,
     keeps_boxes_aligned,
@@ -33,21 +32,13 @@ from voxelcollide.kernels.core.vector import (
     swept,
     touches,
 )
-from voxelcollide.kernels.geometry import bvh, mesh_rays
+from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Search, SweptBox
-from voxelcollide.kernels.geometry.mesh_rays import PACKET_SIZE, TriangleSearch, nearest_triangle
-from voxelcollide.kernels.geometry.rays import Ray, TriangleHit, hit_triangle, normalize_all, ray_of
-from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
+from voxelcollide.kernels.geometry.mesh_rays import nearest_triangle
+from voxelcollide.kernels.geometry.rays import Ray, TriangleHit, hit_triangle, ray_of
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, local
 from voxelcollide.kernels.scene.filters import NO_POSES, SOFT_POWDER, Layers, QueryFilter, sees_solid
-from voxelcollide.kernels.scene.grid_walk import (
-    Arrival,
-    RayPoint,
-    Walk,
-    cross_empty_parts,
-    first_stop,
-    prefetch_ahead,
-    walk_of,
-)
+from voxelcollide.kernels.scene.grid_walk import Arrival, RayPoint, Walk, cross_empty_parts, first_stop, walk_of
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles
 from voxelcollide.kernels.scene.nearby_blocks import gather_blocks
 from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of
@@ -87,7 +78,7 @@ class _Intersection(NamedTuple):
 NO_INTERSECTION = _Intersection(math.inf, 0, ZERO, NO_SOURCE)
 
 
-class _RayState(Record):
+class RayState(Record):
     """A ray, and what has been worked out before it is cast. A batch does that for a packet of rays at a time."""
 
     ray: Ray
@@ -99,18 +90,6 @@ class _RayState(Record):
     arrival: Arrival  # of its walk, at the first blocks
     searched_mesh: int  # the slot of a solid, or NO_SLOT
     mesh_hit: TriangleHit  # on that solid, in its own coordinates
-
-
-class _Packet(Record):
-    """Some rows of a batch's tables, and the memory in which those rays are worked on."""
-
-    origins: Table[Vec3]
-    directions: Table[Vec3]
-    max_distances: Table[float]
-    hits: Table[HitRow]
-    headings: Annotated[Table[Vec3], PACKET_SIZE]  # the directions, at length 1
-    states: Annotated[Table[_RayState], PACKET_SIZE]
-    searches: Annotated[Table[TriangleSearch], PACKET_SIZE]
 
 
 @inline
@@ -160,7 +139,9 @@ def _intersect_box(direction: Vec3, box: Box, sides: int, source: Source) -> _In
 
 
 @inline
-def _prepare(state: _RayState, scene: Scene, origin: Vec3, direction: Vec3, heading: Vec3, max_distance: float) -> None:
+def prepare_ray(
+    state: RayState, scene: Scene, origin: Vec3, direction: Vec3, heading: Vec3, max_distance: float
+) -> None:
     state.ray, state.max_distance = ray_of(origin, heading), max_distance
     state.idle_axes = (direction.x == 0.0) + 2 * (direction.y == 0.0) + 4 * (direction.z == 0.0)
     state.searched_mesh = NO_SLOT
@@ -171,18 +152,18 @@ def _prepare(state: _RayState, scene: Scene, origin: Vec3, direction: Vec3, head
 
 
 @inline
-def _walk_of(state: _RayState) -> Walk:
+def walk_along(state: RayState) -> Walk:
     return walk_of(state.ray.origin, state.ray.direction, state.inverse)
 
 
 @inline
-def _arrival_from(scene: Scene, state: _RayState, leg: int) -> Arrival:
+def _arrival_from(scene: Scene, state: RayState, leg: int) -> Arrival:
     start = RayPoint(max(leg * RAY_LEG - HEAD_START, 0.0), 0)
-    return cross_empty_parts(scene, _walk_of(state), start, state.among_blocks.high + OVERRUN)
+    return cross_empty_parts(scene, walk_along(state), start, state.among_blocks.high + OVERRUN)
 
 
 @inline
-def _approach_blocks(scene: Scene, state: _RayState) -> None:
+def approach_blocks(scene: Scene, state: RayState) -> None:
     """Decide whether the ray can walk, and if so cross the empty space before the first blocks."""
     enter, leave = state.among_blocks
     state.can_walk = enter <= leave
@@ -195,7 +176,7 @@ def _approach_blocks(scene: Scene, state: _RayState) -> None:
 
 
 @inline
-def _intersect_blocks(near: Nearby, state: _RayState, reach: float, sides: int) -> _Intersection:
+def _intersect_blocks(near: Nearby, state: RayState, reach: float, sides: int) -> _Intersection:
     """Walk the stretch of the ray that lies among any blocks. Where the walk is in doubt, gather them leg by leg."""
     best = NO_INTERSECTION
     enter, leave = state.among_blocks.low, min(state.among_blocks.high, reach)
@@ -206,7 +187,7 @@ def _intersect_blocks(near: Nearby, state: _RayState, reach: float, sides: int) 
     while leg <= last_leg:
         if best.distance == math.inf and state.can_walk:
             arrival = state.arrival if leg == first_leg else _arrival_from(near.scene, state, leg)
-            stop = first_stop(near.scene, near.filter, _walk_of(state), arrival, leave + OVERRUN)
+            stop = first_stop(near.scene, near.filter, walk_along(state), arrival, leave + OVERRUN)
             if stop.source.block != AIR and stop.distance < reach:
                 return _Intersection(stop.distance, 1, stop.normal, stop.source)
             # The leg before may already gather what lies there, and the order of gathering decides a tie.
@@ -236,7 +217,7 @@ def _intersect_leg(
 
 
 @inline
-def _intersect_solids(scene: Scene, query_filter: QueryFilter, state: _RayState, sides: int) -> _Intersection:
+def _intersect_solids(scene: Scene, query_filter: QueryFilter, state: RayState, sides: int) -> _Intersection:
     search = local(Search)
     best = NO_INTERSECTION
     path = SweptBox(grown(Box(state.ray.origin, state.ray.origin), SKIN), state.inverse)
@@ -254,20 +235,20 @@ def _intersect_solids(scene: Scene, query_filter: QueryFilter, state: _RayState,
 
 
 @inline
-def _intersect_solid(scene: Scene, slot: int, state: _RayState, sides: int, one_way_depth: float) -> _Intersection:
+def _intersect_solid(scene: Scene, slot: int, state: RayState, sides: int, one_way_depth: float) -> _Intersection:
     solid, pose = scene.solids[slot], scene.poses[slot]
     if len(solid.nodes) == 0:
         return _intersect_free_box(solid, pose, state.ray, sides, one_way_depth)
     hit = state.mesh_hit
     if slot != state.searched_mesh:
-        hit = nearest_triangle(_own_ray(solid, pose, state.ray, one_way_depth), solid, state.max_distance)
+        hit = nearest_triangle(own_ray(solid, pose, state.ray, one_way_depth), solid, state.max_distance)
     return _in_world(pose, _intersection_of(hit, state.max_distance, Source(NO_CELL, AIR, pose.id)))
 
 
 @helper
 def _intersect_free_box(solid: SolidRow, pose: SolidPose, ray: Ray, sides: int, one_way_depth: float) -> _Intersection:
     source = Source(NO_CELL, AIR, pose.id)
-    own = _own_ray(solid, pose, ray, one_way_depth)
+    own = own_ray(solid, pose, ray, one_way_depth)
     if keeps_boxes_aligned(pose.basis):
         box = shifted(turned_bounds(pose.basis, solid.bounds), -(ray.origin - pose.position))
         is_passed = own.tops_only and box.high.y > one_way_depth
@@ -278,7 +259,7 @@ def _intersect_free_box(solid: SolidRow, pose: SolidPose, ray: Ray, sides: int, 
 
 
 @inline
-def _own_ray(solid: SolidRow, pose: SolidPose, ray: Ray, one_way_depth: float) -> Ray:
+def own_ray(solid: SolidRow, pose: SolidPose, ray: Ray, one_way_depth: float) -> Ray:
     """The ray in a solid's own coordinates."""
     basis = pose.basis
     origin = ray.origin - pose.position
@@ -297,14 +278,14 @@ def _in_world(pose: SolidPose, found: _Intersection) -> _Intersection:
 
 
 @inline
-def _ray_filter(layers: Layers, excluded: Table[int], passable: bool, liquids: bool) -> QueryFilter:
+def ray_filter(layers: Layers, excluded: Table[int], passable: bool, liquids: bool) -> QueryFilter:
     """A ray that picks what bodies pass through also picks one-way surfaces, from any side."""
     depth = math.inf if passable else SUPPORT_PROBE
     return QueryFilter(layers, excluded, depth, NO_SOLID, NO_POSES, passable, liquids, SOFT_POWDER)
 
 
 @helper
-def _cast(near: Nearby, state: _RayState) -> HitRow:
+def cast_prepared(near: Nearby, state: RayState) -> HitRow:
     """A ray in the plane of a face runs on its positive side, unless that would stop it at once."""
     best = NO_INTERSECTION
     max_distance = state.max_distance
@@ -326,20 +307,20 @@ def _cast(near: Nearby, state: _RayState) -> HitRow:
 
 
 @helper
-def _cast_in_general(
+def cast_in_general(
     scene: Scene, query_filter: QueryFilter, origin: Vec3, direction: Vec3, max_distance: float
 ) -> HitRow:
     near = local(Nearby)
-    state = local(_RayState)
+    state = local(RayState)
     near.scene = scene
     begin_query(near, ZERO, Box(ZERO, ZERO), query_filter)
-    _prepare(state, scene, origin, direction, normalized(direction), max_distance)
-    _approach_blocks(scene, state)
-    return _cast(near, state)
+    prepare_ray(state, scene, origin, direction, normalized(direction), max_distance)
+    approach_blocks(scene, state)
+    return cast_prepared(near, state)
 
 
 @inline
-def _is_one_mesh(scene: Scene, query_filter: QueryFilter) -> bool:
+def is_one_mesh(scene: Scene, query_filter: QueryFilter) -> bool:
     """Whether the world is a mesh and nothing else, as a level from a file is, and the query sees it."""
     if len(scene.solids) != 1 or scene.block_bounds.low.x <= scene.block_bounds.high.x or scene.shuns_shortcuts:
         return False
@@ -347,8 +328,8 @@ def _is_one_mesh(scene: Scene, query_filter: QueryFilter) -> bool:
 
 
 @inline
-def _hit_on_one_mesh(pose: SolidPose, origin: Vec3, heading: Vec3, max_distance: float, hit: TriangleHit) -> HitRow:
-    """What `_cast` would make of the mesh's hit; IN_DOUBT if that is at either end of the ray, or off the solid."""
+def hit_on_one_mesh(pose: SolidPose, origin: Vec3, heading: Vec3, max_distance: float, hit: TriangleHit) -> HitRow:
+    """`cast_prepared`'s result for this hit; IN_DOUBT if that is at either end of the ray, or off the solid."""
     distance = hit.distance
     if distance == math.inf:
         return NO_HIT
@@ -370,112 +351,11 @@ def raycast_one(
     passable: bool,
     liquids: bool,
 ) -> HitRow:
-    return _cast_one(scene, _ray_filter(layers, excluded, passable, liquids), origin, direction, max_distance)
-
-
-@inline
-def _cast_one(scene: Scene, query_filter: QueryFilter, origin: Vec3, direction: Vec3, max_distance: float) -> HitRow:
-    if _is_one_mesh(scene, query_filter):
+    query_filter = ray_filter(layers, excluded, passable, liquids)
+    if is_one_mesh(scene, query_filter):
         solid, pose, heading = scene.solids[0], scene.poses[0], normalized(direction)
-        ray = _own_ray(solid, pose, ray_of(origin, heading), query_filter.one_way_depth)
-        row = _hit_on_one_mesh(pose, origin, heading, max_distance, nearest_triangle(ray, solid, max_distance))
+        ray = own_ray(solid, pose, ray_of(origin, heading), query_filter.one_way_depth)
+        row = hit_on_one_mesh(pose, origin, heading, max_distance, nearest_triangle(ray, solid, max_distance))
         if row.distance != IN_DOUBT.distance:
             return row
-    return _cast_in_general(scene, query_filter, origin, direction, max_distance)
-
-
-@helper
-def _largest_mesh(scene: Scene, query_filter: QueryFilter) -> int:
-    """The slot of the solid with the most triangles that a query sees, or NO_SLOT."""
-    largest, most = NO_SLOT, 0
-    for slot in range(len(scene.solids)):
-        solid = scene.solids[slot]
-        if len(solid.triangles) > most and sees_solid(query_filter, scene.poses[slot].id, solid):
-            largest, most = slot, len(solid.triangles)
-    return largest
-
-
-@helper
-def _search_mesh(near: Nearby, slot: int, packet: _Packet) -> None:
-    states, searches = packet.states.part(0, len(packet.hits)), packet.searches.part(0, len(packet.hits))
-    solid, pose = near.scene.solids[slot], near.scene.poses[slot]
-    for index in range(len(states)):
-        ray = _own_ray(solid, pose, states[index].ray, near.filter.one_way_depth)
-        mesh_rays.begin(searches[index], ray, solid, states[index].max_distance)
-    mesh_rays.finish_all(searches, solid)
-    for index in range(len(states)):
-        states[index].searched_mesh, states[index].mesh_hit = slot, mesh_rays.result_of(searches[index], solid)
-
-
-@helper
-def _cast_packet(near: Nearby, mesh: int, packet: _Packet) -> None:
-    scene, states = near.scene, packet.states.part(0, len(packet.hits))
-    for index in range(len(states)):
-        direction, heading = packet.directions[index], packet.headings[index]
-        _prepare(states[index], scene, packet.origins[index], direction, heading, packet.max_distances[index])
-    for state in states:
-        _approach_blocks(scene, state)
-    for state in states:
-        if state.can_walk:
-            prefetch_ahead(scene, _walk_of(state), state.arrival)
-    if mesh != NO_SLOT:
-        _search_mesh(near, mesh, packet)
-    for index in range(len(states)):
-        packet.hits[index] = _cast(near, states[index])
-
-
-@helper
-def _cast_packet_at_one_mesh(scene: Scene, query_filter: QueryFilter, packet: _Packet) -> None:
-    solid, pose = scene.solids[0], scene.poses[0]
-    origins, reaches, hits = packet.origins, packet.max_distances, packet.hits
-    searches = packet.searches.part(0, len(hits))
-    for index in range(len(hits)):
-        ray = _own_ray(solid, pose, ray_of(origins[index], packet.headings[index]), query_filter.one_way_depth)
-        mesh_rays.begin(searches[index], ray, solid, reaches[index])
-    mesh_rays.finish_all(searches, solid)
-    for index in range(len(hits)):
-        hit = mesh_rays.result_of(searches[index], solid)
-        hits[index] = _hit_on_one_mesh(pose, origins[index], packet.headings[index], reaches[index], hit)
-        if hits[index].distance == IN_DOUBT.distance:
-            hits[index] = _cast_in_general(
-                scene, query_filter, origins[index], packet.directions[index], reaches[index]
-            )
-
-
-@kernel
-def raycast_all(
-    scene: Scene,
-    layers: Layers,
-    excluded: Table[int],
-    origins: Table[Vec3],
-    directions: Table[Vec3],
-    max_distances: Table[float],
-    passable: bool,
-    liquids: bool,
-    hits: Table[HitRow],
-) -> bool:
-    """Returns whether every ray was valid.
-
-    Each stage is done for a whole packet of rays, so that one ray is worked on while another waits for memory.
-    """
-    near = local(Nearby)
-    packet = local(_Packet)
-    near.scene = scene
-    begin_query(near, ZERO, Box(ZERO, ZERO), _ray_filter(layers, excluded, passable, liquids))
-    mesh, is_one_mesh = _largest_mesh(scene, near.filter), _is_one_mesh(scene, near.filter)
-    for first in range(0, len(origins), PACKET_SIZE):
-        size = min(PACKET_SIZE, len(origins) - first)
-        for index in range(size):
-            origin, direction, reach = origins[first + index], directions[first + index], max_distances[first + index]
-            if not (is_valid_point(origin) and is_valid_direction(direction) and is_valid_distance(reach)):
-                return False
-            packet.headings[index] = direction
-            hits.prefetch(first + index)
-        normalize_all(packet.headings.part(0, size))
-        packet.origins, packet.directions = origins.part(first, size), directions.part(first, size)
-        packet.max_distances, packet.hits = max_distances.part(first, size), hits.part(first, size)
-        if is_one_mesh:
-            _cast_packet_at_one_mesh(scene, near.filter, packet)
-        else:
-            _cast_packet(near, mesh, packet)
-    return True
+    return cast_in_general(scene, query_filter, origin, direction, max_distance)
