@@ -30,14 +30,14 @@ LEAST_AGREEMENT = 0.95
 
 
 @contextlib.contextmanager
-def node(scene):
-    """A function that has Node do a task of node/peers.js, and returns its answer."""
+def node(script, scene):
+    """A function that has Node do a task of a script in node/, and returns its answer."""
     INSTALLED.mkdir(parents=True, exist_ok=True)
     shutil.copy(SOURCES / "package.json", INSTALLED)
     install = [shutil.which("npm"), "install", "--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund"]
     subprocess.run(install, cwd=INSTALLED, check=True, stdout=subprocess.DEVNULL)
     variables = os.environ | {"NODE_PATH": str(INSTALLED / "node_modules")}
-    command = ["node", SOURCES / "peers.js"]
+    command = ["node", SOURCES / script]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=variables) as process:
 
         def ask(task):
@@ -114,5 +114,5 @@ def rows():
         "players": [{"feet": f, "yaw": y, "jump": j} for f, y, j in zip(starts, yaws, jumps, strict=True)],
         "ticks": STEPS,
     }
-    with node(scene) as ask:
+    with node("peers.js", scene) as ask:
         return [*race(ask, "sweep", SWEEP, 1e-9, moves), *race(ask, "tick", PRISMARINE, 0.2, ticks)]

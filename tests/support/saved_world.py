@@ -239,6 +239,22 @@ def version_4_world():
     return world
 
 
+def version_5_crowd():
+    """The game in data/version-5-crowd.vcw: sprinters queue at a ladder, while a wide flyer follows a path."""
+    world, wide = World(), MINECRAFT.replace(width=1.2)
+    world.fill((0, -1, 0), (15, -1, 15), "stone")
+    world.fill((12, 0, 7), (14, 5, 9), "stone")
+    world.fill((11, 0, 8), (11, 5, 8), "ladder[facing=west]")
+    entities = Entities(world)
+    climbers = entities.create_many([(8.5 - k, 0, 8.5 - k % 3) for k in range(6)], profile=MINECRAFT)
+    entities.follow(climbers, Navigator(world).flow_field((13.5, 6, 8.5)), sprint=True)
+    flyer = entities.create((1, 3, 1), profile=wide, flying=True)
+    entities.follow(flyer, Navigator(world, wide, travel="fly").find_path((1, 3, 1), (30, 9, 20)))
+    for _ in range(30):
+        entities.step()
+    return world, entities
+
+
 def version_5_game():
     """The game in data/version-5.vcw. No field that version 5 added has its default in every row."""
     world = World()

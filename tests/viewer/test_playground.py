@@ -18,12 +18,7 @@ from voxelcollide.world import TICK_SECONDS
 def start_playground():
     ground = Playground()
     play = Play(ground.world, ground.entities, Options(player=ground.add_player()))
-
-    def tick():
-        ground.tick(Game(play))
-        ground.searcher.submit(int).result()  # these ticks take no time, so they wait for the dog's search
-
-    play.on_tick = tick
+    play.on_tick = lambda: ground.tick(Game(play))
     return ground, play
 
 

@@ -21,7 +21,7 @@ def copy(world, name):
 def all_that_kernels_know(block):
     kind = kind_of(block)
     values = [getattr(kind, name) for name in BlockKind.__annotations__ if name not in ("boxes", "triangles")]
-    return values, list(kind.boxes), list(kind.triangles), Costs(World(), {}).toll_of(block)
+    return values, list(kind.boxes), list(kind.triangles), Costs(World(), {}).cost_of(block)
 
 
 @pytest.mark.slow

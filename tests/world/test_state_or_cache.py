@@ -201,7 +201,7 @@ def test_a_distant_triangle_adds_nothing_to_the_graph():
         navigator = Navigator(world)
         navigator.flow_field((0, 0, 0), max_distance=10)
         cache = cache_of(navigator)
-        return cache.graph.place_count, cache.graph.link_count
+        return cache.graph.node_count, cache.graph.link_count
 
     world = World()
     world.fill((-30, -1, -30), (30, -1, 30), "stone")

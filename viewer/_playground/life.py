@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from voxelcollide import AABB, Cylinder, Vec3, rotation_matrix
 from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._playground.grounds import DECK, TURNTABLE, build_world
 from voxelcollide.viewer._render.arrays import Array
-from voxelcollide.world import MINECRAFT, Effects, Entities, Navigator, Path
+from voxelcollide.world import MINECRAFT, Effects, Entities, Navigator
 
 FACING = 0.0, 8.0  # the yaw and the pitch at the start
 
@@ -27,6 +26,7 @@ _MOBS = (
 )
 _KENNEL = (-0.5, 0, -9)
 _HEEL = 2.5  # the dog stops this near to the player
+_HURRY = 10.0  # and sprints when it is farther than this
 _SEARCH_TICKS = 5
 _DOG_SIGHT, _DETOUR = 40.0, 20.0
 _ROAM_RADIUS = 9.0  # a mob that is further from where it began heads back
@@ -55,8 +55,6 @@ class Playground:
         self.dog = self.entities.create(_KENNEL, profile=_DOG)
         self._colors[self.dog] = "#b9793c"
         self._navigator = Navigator(self.world, _DOG)
-        self.searcher = ThreadPoolExecutor(1)
-        self._search: Future[Path | None] | None = None
         self._homes = self.entities.get_positions(self._mobs)
         self._rng = np.random.default_rng(3)
         self._choose_headings(np.ones(len(self._mobs), np.bool_))
@@ -86,19 +84,13 @@ class Playground:
                 self.entities.set_velocities(impact.hit.entity, (away.x, 0.36, away.z))
 
     def _lead_dog(self, game: Game) -> None:
-        """A search can take several frames, so it runs in a thread, and its path is taken up some ticks later."""
         dog, player = self.entities.character(self.dog), game.player
         distance = math.dist(dog.position, player.position)
-        if distance < _HEEL and abs(dog.position.y - player.position.y) < 0.1:
-            self._search = None
-            self.entities.set_inputs(self.dog, forward=0, left=0, sprint=False, jump=dog.in_water)
-        elif game.ticks % _SEARCH_TICKS == 0 and (self._search is None or self._search.done()):
-            if self._search is not None and (path := self._search.result()) is not None:
-                self.entities.follow(self.dog, path)
-            self._search = None
-            if player.on_ground and distance < _DOG_SIGHT:
-                ends, reach = (dog.position, player.position), distance + _DETOUR
-                self._search = self.searcher.submit(self._navigator.find_path, *ends, max_distance=reach)
+        if game.ticks % _SEARCH_TICKS == 0 and player.on_ground and distance < _DOG_SIGHT:
+            reach = distance + _DETOUR
+            path = self._navigator.find_path(dog.position, player.position, radius=_HEEL, max_distance=reach)
+            if path is not None:
+                self.entities.follow(self.dog, path, sprint=distance > _HURRY)
 
     def _choose_headings(self, is_turning: Array) -> None:
         if is_turning.any():

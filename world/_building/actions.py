@@ -93,6 +93,19 @@ def toggle_block(world: World, cell: CellLike) -> bool:
         return bool(site.commit())
 
 
+def opened(block: Variant) -> Variant | None:
+    """What `toggle_block` makes of a door, trapdoor or gate that is shut."""
+    return block.replace(open="true") if _opens(block) and not block.has("open", "true") else None
+
+
+def one_cell_each(world: World, cells: Iterable[CellTuple]) -> list[Cell]:
+    """The lowest cell of each block, in order. Toggling both halves of a door would shut it again."""
+    site = Site(world)
+    with site.lock:
+        site.begin()
+        return sorted({Cell(*min(_halves(site, cell))) for cell in cells})
+
+
 def _build(site: Site, parts: dict[CellTuple, Variant]) -> list[Cell]:
     """Set these cells if all have room, and take away the other halves of what they held."""
     replaced = []

@@ -10,7 +10,7 @@ from voxelcollide.kernels.character.fields import Walker
 from voxelcollide.kernels.character.state import Tuning
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.entities.crowd import entity_layers
-from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, IDLE, OWN_LOOK, TICKED, Crowd
+from voxelcollide.kernels.entities.fields import DRIVEN, IDLE, OWN_LOOK, PROGRESS_FLAGS, TICKED, Crowd
 from voxelcollide.kernels.runtime import Native, Own, Table, helper, inline, made, quick_kernel
 from voxelcollide.kernels.scene.filters import Layers
 from voxelcollide.world._character.clock import AT_REST, Clock
@@ -198,7 +198,7 @@ def store_ticks(memory: Memory, position: Vec3, velocity: Vec3, clock: Clock, se
 @inline
 def _note_ticks(crowd: Crowd, row: int, drive: Drive, ring: Table[Vec3], ticks: Ticks) -> None:
     flags, track = crowd.flags[row], crowd.tracks[row]
-    crowd.flags[row], track.look = flags & ~ARRIVED | DRIVEN, OWN_LOOK
+    crowd.flags[row], track.look = flags & ~PROGRESS_FLAGS | DRIVEN, OWN_LOOK
     if ticks.number > 0:
         if not flags & TICKED or drive.first == drive.end:
             drive.first = drive.end = 0

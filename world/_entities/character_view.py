@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, OWN_LOOK, PUT
+from voxelcollide.kernels.entities.fields import DRIVEN, OWN_LOOK, PROGRESS_FLAGS, PUT
 from voxelcollide.kernels.runtime import made, quick_kernel
 from voxelcollide.world._character.clock import AT_REST
 from voxelcollide.world._character.memory import Memory, copy_with, data_with, with_seen
@@ -56,7 +56,9 @@ class RowMemory(Memory):
             def apply() -> None:
                 columns.positions[row], columns.velocities[row] = data.position, data.velocity
                 words(columns.walkers)[row] = np.frombuffer(data.walker.memory, np.int64)
-                flags = columns.flags[row] & ~(ARRIVED * (is_put or is_driven)) | PUT * is_put | DRIVEN * is_driven
+                flags = (
+                    columns.flags[row] & ~(PROGRESS_FLAGS * (is_put or is_driven)) | PUT * is_put | DRIVEN * is_driven
+                )
                 columns.flags[row] = flags
                 if flags & DRIVEN:
                     table.drive_of(entity).clock = data.clock

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from voxelcollide import Cell, ConvexShape, Vec3
 from voxelcollide._support.checks import Flags, Floats, Integers
 from voxelcollide._support.fields import FieldPlace, Shown, description, document, kept
-from voxelcollide.kernels.character.fields import POSES, Keys, Walker
+from voxelcollide.kernels.character.fields import FLYING, POSES, Keys, Walker
 from voxelcollide.kernels.core.fields import SETTING
 from voxelcollide.kernels.entities.fields import WALKER, Crowd, Filter, Physics
 from voxelcollide.kernels.entities.status import StatusRow
@@ -46,6 +46,7 @@ OTHER_COMPONENTS = {
     "collider": "Any built-in shape, relative to its position. Without one it is a point, or a walker's body.",
     "profile": "Makes it a walker, which moves like a `Character`. Its gravity and drag are the profile's.",
     "effects": "A walker's potion effects, enchantments and abilities.",
+    "flying": "A walker's creative flight, as `Character.flying`.",
     "velocity": PLACES["velocity"].field.meaning,
 }
 
@@ -75,6 +76,7 @@ class Components(TypedDict, total=False):
     frozen: Switches
     world_mask: Wholes
     effects: Effects | Iterable[Effects | None] | None
+    flying: Switches
 
 
 class _Row(Native):
@@ -91,6 +93,7 @@ class _Row(Native):
     _keys: Keys
     _potions: int
     _gear: int
+    _is_flying: bool
     _shapes: Catalog[ConvexShape | Profile]
     _tunings: Catalog[Profile]
 
@@ -122,6 +125,7 @@ class Entity(Shown, _Row):
     frozen: bool
     world_mask: int
     effects: Effects | None
+    flying: bool
 
 
 @inline
@@ -140,6 +144,7 @@ def copy_row(entity: Entity, columns: Columns, crowd: Crowd, row: int) -> None:
         crowd.keys[row],
         crowd.walkers[row].potions if is_walker else 0,
         crowd.walkers[row].gear if is_walker else 0,
+        is_walker and crowd.walkers[row].mode == FLYING,
         columns.shapes,
         columns.tunings,
     )
@@ -173,7 +178,7 @@ show(
     Entity,
     **{name: _expression(f"self._{place.path[0]}", place) for name, place in _SHOWN.items()}
     | {name: f"_of_walker(self, {name!r})" for name in ("profile", "input", "effects")}
-    | {"collider": "_collider_of(self)", "owner": "_positive(self._physics.owner)"},
+    | {"collider": "_collider_of(self)", "owner": "_positive(self._physics.owner)", "flying": "self._is_flying"},
 )
 document(
     Entity,

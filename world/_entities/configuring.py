@@ -15,20 +15,20 @@ from voxelcollide import ConvexShape
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Flags, Floats, Integers
 from voxelcollide._support.journal import Step
+from voxelcollide.kernels.character.fields import FLYING, ON_FOOT
 from voxelcollide.kernels.entities.fields import (
     ALIVE,
     ANY_KIND,
-    ARRIVED,
     ASLEEP,
     DRIVEN,
     DYNAMIC,
-    FOLLOWING,
     FROZEN,
     IMPLIED,
     KINEMATIC,
     LANDED,
     NEW,
     NONE,
+    OF_FOLLOWER,
     POSED,
     PROJECTILE,
     SOLID,
@@ -131,6 +131,8 @@ def _checked(components: Components, count: int) -> dict[str, Any]:
             given[name] = COMPONENTS[name].checked(value, count)
         elif name in _OBJECTS:
             given[name] = choices(value, _OBJECTS[name], name, count)
+        elif name == "flying":
+            given[name] = checks.flags(value, name, count)
         elif name == "velocity":
             given[name] = checks.motions(value, name, count)
         else:
@@ -151,7 +153,7 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
     old, implied = columns.flags[rows], columns.physics["implied"][rows]
     flags = old & ~(ASLEEP | LANDED * ("velocity" in given or "projectile" in given))
     values: dict[str, Any] = {}
-    for name in given.keys() - _OBJECTS.keys():
+    for name in given.keys() - {*_OBJECTS, "flying"}:
         if PLACES[name].mask:
             flags = _with_bit(flags, PLACES[name].mask, given[name])
         else:
@@ -174,7 +176,7 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
         values[name] = np.where(is_implied[name], default, values.get(name, place.read(columns.arrays, rows)))
     is_changed = (old ^ flags) & ANY_KIND != 0
     is_posed = (colliders == NONE) & (profiles != NONE)
-    flags = _with_bit(flags & ~(is_changed * (LANDED | DRIVEN | FOLLOWING | ARRIVED)), POSED, is_posed)
+    flags = _with_bit(flags & ~(is_changed * (LANDED | DRIVEN | OF_FOLLOWER)), POSED, is_posed)
     if is_posed.any():  # a walker with no collider of its own collides as its body
         used = columns.tunings.used_by(profiles[is_posed])
         colliders[is_posed] = columns.shapes.renumbered(profiles[is_posed], dict(used))
@@ -186,6 +188,9 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
             planned.append(
                 (columns.walkers[word], given["effects"].mapped(lambda each, word=word: words_of(each)[word], 0))
             )
+    if "flying" in given:
+        modes = np.where(is_changed, ON_FOOT, columns.walkers["mode"][rows])
+        planned.append((columns.walkers["mode"], np.where(given["flying"], FLYING, modes & ~FLYING)))
     return Plan(flags, planned, is_changed)
 
 
@@ -208,6 +213,8 @@ def _check(columns: Columns, flags: Integers, colliders: Integers, given: dict[s
         check_effect(name, given[name], flags, has_world, columns.tick_length)
     if "effects" in given and given["effects"].mapped(lambda _: 1, 0)[flags & WALKER == 0].any():
         raise ValueError("only a walker can have effects: give it a profile")
+    if "flying" in given and given["flying"][flags & WALKER == 0].any():
+        raise ValueError("only a walker can be flying: give it a profile")
     if "trigger" in given and (given["trigger"] & (colliders == NONE) & (flags & (WALKER | PROJECTILE) == 0)).any():
         raise ValueError("a trigger needs a collider, for things to enter")
 

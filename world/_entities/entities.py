@@ -288,15 +288,19 @@ class Entities:
             table.revision += 1
 
     @native
-    def follow(self, ids: Ids, way: Path | FlowField | None) -> None:
-        """Have `step` steer walkers along a path or a flow field, until `set_inputs` or `follow(ids, None)`."""
-        table, wanted = self._table, id_table(ids, "ids")
+    def follow(self, ids: Ids, way: Path | FlowField | None, *, sprint: bool = False) -> None:
+        """Have `step` steer walkers along a path or a flow field, until `set_inputs` or `follow(ids, None)`.
+
+        With `sprint`, they sprint wherever the way is straight for long enough.
+        """
+        table, wanted, sprints = self._table, id_table(ids, "ids"), checks.flag(sprint, "sprint")
         with table.lock:
             rows = walker_rows(crowd_of(table), wanted, "give it a profile")
+            steering.check_followers(crowd_of(table), rows, way, table.storage, sprints)
             guide = NONE if way is None else table.guide_index(way)
             crowd = crowd_of(table)
             for row in rows:
-                steering.set_followed(crowd, row, guide)
+                steering.set_followed(crowd, row, guide, sprints)
             table.revision += 1
 
     @native

@@ -14,12 +14,12 @@ from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.entities.crowd import put_rows
 from voxelcollide.kernels.entities.fields import (
     ANY_KIND,
-    ARRIVED,
     ASLEEP,
     DRIVEN,
     DYNAMIC,
     LANDED,
     OWN_LOOK,
+    PROGRESS_FLAGS,
     PUT,
     SOLID,
     TICKED,
@@ -107,7 +107,7 @@ def _take_states(columns: Columns, rows: Table[int], states: Table[int]) -> None
 
 @inline
 def _mark_put(crowd: Crowd, row: int) -> None:
-    crowd.flags[row] = crowd.flags[row] & ~(ASLEEP | ARRIVED) | PUT
+    crowd.flags[row] = crowd.flags[row] & ~(ASLEEP | PROGRESS_FLAGS) | PUT
 
 
 def copy_states(table: EntityTable, sources: Integers, targets: Integers) -> None:

@@ -10,12 +10,13 @@ import numpy as np
 from voxelcollide._support import checks
 from voxelcollide.kernels.character.fields import Keys
 from voxelcollide.kernels.core.vector import ZERO
-from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, FOLLOWING, NONE, Crowd
+from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, FOLLOWING, NONE, OF_FOLLOWER, SPRINTS, Crowd
 from voxelcollide.kernels.runtime import Table, dtype_of, helper, inline, scratch
 from voxelcollide.world._character.input import Input, keys_of
 from voxelcollide.world._entities.choices import choices
 from voxelcollide.world._entities.columns import words
 from voxelcollide.world._entities.components import Numbers, Switches
+from voxelcollide.world._navigation.guides import Way, check_travel, own_guide
 
 _NO_KEYS, _NO_NUMBERS, _NO_FLAGS = Table(Keys), Table(float), Table(bool)
 
@@ -67,7 +68,7 @@ def flags(given: Switches | None, name: str, count: int) -> Table[bool]:
 def set_inputs(crowd: Crowd, rows: Table[int], new: NewKeys) -> None:
     for index in range(len(rows)):
         row = rows[index]
-        set_followed(crowd, row, NONE)
+        set_followed(crowd, row, NONE, False)
         old = new.whole[index] if len(new.whole) > 0 else crowd.keys[row]
         crowd.keys[row] = Keys(
             forward=new.forward[index] if len(new.forward) > 0 else old.forward,
@@ -81,13 +82,36 @@ def set_inputs(crowd: Crowd, rows: Table[int], new: NewKeys) -> None:
         )
 
 
+@inline
+def check_followers(crowd: Crowd, rows: Table[int], way: object, storage: object, sprints: bool) -> None:
+    if way is None:
+        if sprints:
+            raise _sprint_without_way()
+        return
+    if not isinstance(way, Way):
+        raise _no_way(way)
+    guide = own_guide(checks.instance(way, Way, "way"), storage)
+    for row in rows:
+        check_travel(guide, crowd.walkers[row])
+
+
+def _no_way(way: object) -> TypeError:
+    return TypeError(f"way must be a Path, a FlowField or None, not {way!r}")
+
+
+def _sprint_without_way() -> ValueError:
+    return ValueError("sprint has no effect without a way: use set_inputs(ids, sprint=True)")
+
+
 @helper
-def set_followed(crowd: Crowd, row: int, guide: int) -> None:
+def set_followed(crowd: Crowd, row: int, guide: int, sprints: bool) -> None:
     """Have `step` tick a walker, by a guide or by NONE. One that stops following lets go of its keys, but its yaw."""
     if guide == NONE and crowd.flags[row] & FOLLOWING:
         crowd.keys[row] = Keys(0.0, 0.0, crowd.keys[row].yaw, False, False, False, 0.0, False)
-    flags = crowd.flags[row] & ~(FOLLOWING | ARRIVED * (crowd.followed[row] != guide))
-    crowd.flags[row], crowd.followed[row] = flags | FOLLOWING * (guide != NONE), guide
+    # One that gets a new way goes on waiting while its reason holds, so a crowd does not stir at each new field.
+    lost = OF_FOLLOWER if guide == NONE else SPRINTS | ARRIVED * (crowd.followed[row] != guide)
+    flags = crowd.flags[row] & ~lost
+    crowd.flags[row], crowd.followed[row] = flags | FOLLOWING * (guide != NONE) | SPRINTS * sprints, guide
     if flags & DRIVEN:
         crowd.flags[row] &= ~DRIVEN
         crowd.walkers[row].carried, crowd.walkers[row].carry_ticks = ZERO, 0

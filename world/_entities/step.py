@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from voxelcollide._support.checks import Integers
 from voxelcollide._support.threads import LIGHT_SHARE, SHARE_OF_MOVES, in_parts
-from voxelcollide.kernels.core.vector import Box, Vec3
+from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3
 from voxelcollide.kernels.entities import crowd, draft, dynamics, projectiles, sleep, solids, walkers
 from voxelcollide.kernels.entities.crossings import Bend
 from voxelcollide.kernels.entities.few import pushes_among_few
@@ -32,10 +32,22 @@ from voxelcollide.kernels.entities.fields import (
     TRIGGER,
     WALKER,
 )
+from voxelcollide.kernels.entities.followers import Bystander, Bystanders, find_bystanders
 from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.projectiles import Shot
 from voxelcollide.kernels.entities.solids import SolidTurn
-from voxelcollide.kernels.runtime import Native, Table, dtype_of, helper, inline, made, quick_kernel, released, scratch
+from voxelcollide.kernels.runtime import (
+    Int32,
+    Native,
+    Table,
+    dtype_of,
+    helper,
+    inline,
+    made,
+    quick_kernel,
+    released,
+    scratch,
+)
 from voxelcollide.kernels.scene.records import Scene, SolidTree
 from voxelcollide.world._character.roster import crowd_of, note_move
 from voxelcollide.world._entities.collisions import FEW, pushes_of
@@ -74,6 +86,10 @@ class Tick(Native):
     moved_solids: Integers | None
     pushes: object  # for each row, or none
     push_count: int
+    bystander_buckets: object  # these four are `Bystanders`
+    bystanders: object
+    bystander_width: float
+    bystander_bounds: Box
     until_push: float
     shots: NDArray[Any]
     impacts: list[Impact]
@@ -118,6 +134,7 @@ def _run(tick: Tick) -> list[Impact]:
         _move_solids(tick)
     if kinds & WALKER:
         _find_pushes(tick)
+        _find_bystanders(tick)
         _split(tick, _move_walkers, count, SHARE_OF_MOVES)
     if kinds & DYNAMIC:
         _split(tick, _move_dynamics, count, SHARE_OF_MOVES)
@@ -191,14 +208,28 @@ def _find_pushes(tick: Tick) -> None:
         tick.pushes = pushes_of(tick.table, tick.threads)
 
 
+@inline
+def _find_bystanders(tick: Tick) -> None:
+    tick.bystander_buckets, tick.bystanders, tick.bystander_width, tick.bystander_bounds = b"", b"", 0.0, NOWHERE
+    if tick.kinds & FOLLOWING:
+        buckets, rows, tick.bystander_width, tick.bystander_bounds = find_bystanders(tick.scene, tick.before.record)
+        tick.bystander_buckets, tick.bystanders = buckets, rows
+
+
 @quick_kernel
 def _move_walkers(tick: Tick, first: int, end: int) -> None:
     scene, before, after, past = tick.scene, tick.before.record, tick.after.record, tick.past
     rows, pushes = scratch(int, end - first), Table(Vec3, tick.pushes)
     push_count, has_followers = tick.push_count, tick.kinds & FOLLOWING != 0
+    bystanders = Bystanders(
+        Table(Int32, tick.bystander_buckets),
+        Table(Bystander, tick.bystanders),
+        tick.bystander_width,
+        tick.bystander_bounds,
+    )
     with released(end - first > FEW):
         count = crowd.list_rows(before, first, end, WALKER, 0, rows)
-        walkers.tick_all(scene, before, after, past, rows.part(0, count), pushes, push_count, has_followers)
+        walkers.tick_all(scene, before, after, past, rows.part(0, count), pushes, push_count, has_followers, bystanders)
 
 
 @quick_kernel

@@ -164,7 +164,7 @@ class EntityTable(Roster, Native):
         self.change_keeping_caches(columns=self.columns.with_room(1), revision=self.revision)
 
     def guide_index(self, way: Path | FlowField) -> int:
-        guide = guide_of(way, "way")
+        guide = guide_of(way)
         if len(self.columns.guides.values) > self._guide_limit:
             self._tidy_guides()
         self.is_ready = False

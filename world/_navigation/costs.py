@@ -6,7 +6,8 @@ import math
 from collections.abc import Mapping
 
 from voxelcollide._support import checks
-from voxelcollide.kernels.navigation.scout import NO_TOLL, Toll
+from voxelcollide.kernels.navigation.agent import AreaCost
+from voxelcollide.kernels.navigation.area_costs import NO_COST
 from voxelcollide.kernels.scene.blocks import PUSHING, SOURCE_LEVEL
 from voxelcollide.world._blocks.block_type import BlockType, ways_of_acting
 from voxelcollide.world._blocks.states import base_name
@@ -31,13 +32,13 @@ class Costs:
         finite = {1.0, *self._of_blocks.values(), *self._of_states.values()} - {math.inf}
         self.least, self.greatest = min(finite), max(finite)
 
-    def toll_of(self, block: BlockType | None) -> Toll:
+    def cost_of(self, block: BlockType | None) -> AreaCost:
         if block is None:
-            return NO_TOLL
+            return NO_COST
         default = self._of_blocks.get(base_name(block.name), math.inf if block.hurts else 0.0)
-        return Toll(self._of_states.get(block.name, default), _pushes(block))
+        return AreaCost(self._of_states.get(block.name, default), _pushes(block))
 
 
 def _pushes(block: BlockType) -> bool:
     flows = block.liquid is not None and (block.liquid_height != SOURCE_LEVEL or block.falling)
-    return flows or block.speed_factor == 0 or bool(ways_of_acting(block) & PUSHING)
+    return flows or block.climbable or block.speed_factor == 0 or bool(ways_of_acting(block) & PUSHING)

@@ -2,37 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from voxelcollide import Vec3
+from voxelcollide import Cell, Vec3
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats
 from voxelcollide._support.forks import cached_property
-from voxelcollide.kernels.navigation.guide import NO_LEG, Guide, Waypoint, index_legs, measure_distances, steer_one
-from voxelcollide.kernels.runtime import Int32, Table, dtype_of, native
+from voxelcollide.kernels.character.effects import has_gear
+from voxelcollide.kernels.character.fields import FLYING, MAY_FLY, Walker
+from voxelcollide.kernels.navigation.following import steer_one
+from voxelcollide.kernels.navigation.guide import IN_AIR, NO_SEGMENT, Guide, Waypoint, index_segments, measure_distances
+from voxelcollide.kernels.navigation.segments import IN_HAZARD
+from voxelcollide.kernels.runtime import Int32, Table, dtype_of, inline, native
 from voxelcollide.world._character.character import Character, memory_in
 from voxelcollide.world._character.input import Input, input_of
 from voxelcollide.world._storage.storage import scene_of
+from voxelcollide.world._world import World, storage_of
 
 
-def new_guide(waypoints: NDArray[Any], preferred: int, spacing: float, width: float) -> Guide:
-    side_bits = max((2 * len(waypoints)).bit_length() // 2, 4)
+class Inspector(Protocol):
+    """What a way asks of the navigator that found it, about the world as it is now."""
+
+    def doors_ahead(self, guide: Guide, positions: Floats) -> list[Cell]: ...
+    def is_passable(self, guide: Guide) -> bool: ...
+
+
+def new_guide(waypoints: NDArray[Any], **fields: float) -> Guide:
+    count = len(waypoints)
+    side_bits = max((2 * count).bit_length() // 2, 4)
     guide = Guide().assign(
-        waypoints=Table(Waypoint, waypoints), preferred=preferred, spacing=spacing, width=width, side_bits=side_bits
+        waypoints=Table(Waypoint, waypoints),
+        goals=Table(Int32, np.empty(count, np.int32)),
+        side_bits=side_bits,
+        **fields,
     )
-    room, needed = -1, 2 * len(waypoints)
+    room, needed = -1, count // 2 + 256
     while needed > room:
         room = needed
         guide.assign(
-            buckets=Table(Int32, np.full(1 << 2 * side_bits, NO_LEG, np.int32)),
-            next_entries=Table(Int32, np.empty(room, np.int32)),
-            entry_legs=Table(Int32, np.empty(room, np.int32)),
+            buckets=Table(Int32, np.full(1 << 2 * side_bits, NO_SEGMENT, np.int32)),
+            next_entries=Table(Int32, np.empty(count + room, np.int32)),
+            entry_segments=Table(Int32, np.empty(room, np.int32)),
         )
-        needed = index_legs(guide)
+        needed = index_segments(guide)
     return guide
 
 
@@ -47,31 +62,57 @@ def waypoints_of(guide: Guide) -> NDArray[Any]:
     return np.frombuffer(guide.waypoints.memory, dtype_of(Waypoint))
 
 
-class _Way:
+class Way:
     _guide: Guide
+    _world: World
 
-    def __init__(self, guide: Guide) -> None:
-        self._guide = guide
+    def __init__(self, guide: Guide, world: World, inspector: Inspector) -> None:
+        self._guide, self._world, self._inspector = guide, world, inspector
 
     @native
-    def steer(self, character: Character) -> Input:
-        """The keys for a character's next tick. They depend on nothing but its present state."""
-        memory, guide = memory_in(character, "character"), self._guide
+    def steer(self, character: Character, *, sprint: bool = False) -> Input:
+        """The keys for a character's next tick. They depend on nothing but its present state.
+
+        With `sprint`, it sprints wherever the way is straight for long enough.
+        """
+        memory, sprints = memory_in(character, "character"), checks.flag(sprint, "sprint")
         storage = memory.storage
+        guide = own_guide(self, storage)
         with storage.lock:
             memory.draft = memory.walker
+            check_travel(guide, memory.draft)
             keys = steer_one(
-                guide, scene_of(storage), memory.tuning, memory.layers, memory.draft, memory.position, memory.velocity
+                guide,
+                scene_of(storage),
+                memory.tuning,
+                memory.layers,
+                memory.draft,
+                memory.position,
+                memory.velocity,
+                sprints,
             )
         return input_of(keys)
 
+    def doors(self, positions: ArrayLike) -> list[Cell]:
+        """The shut doors, gates and trapdoors that followers at one position, or at (N, 3), must open now.
 
-class Path(_Way):
+        Each is listed once, by a cell for `toggle_block`. There are none unless the navigator has `doors=True`.
+        """
+        return self._inspector.doors_ahead(self._guide, point_rows(positions, "positions"))
+
+
+class Path(Way):
     """A way from a start to a goal, from `Navigator.find_path`. It never changes, so many walkers can share it."""
 
-    def __init__(self, guide: Guide, points: Floats, complete: bool, check: Callable[[], bool]) -> None:
-        super().__init__(guide)
-        self._points, self._complete, self._check = points, complete, check
+    def __init__(self, guide: Guide, world: World, inspector: Inspector, complete: bool, revision: int) -> None:
+        super().__init__(guide, world, inspector)
+        self._points: Floats = waypoints_of(guide)["position"][: guide.preferred][::-1].copy()
+        self._points.flags.writeable = False
+        self._complete = complete
+        self._validity: tuple[int | None, bool] = revision, True  # it holds until the world is next edited
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_validity": (None, False)}
 
     @property
     def points(self) -> Floats:
@@ -90,21 +131,27 @@ class Path(_Way):
 
     @property
     def is_valid(self) -> bool:
-        """Whether all of it can be travelled in the world as it is now."""
-        return self._check()
+        """Whether all of it can be travelled in the world as it is now: a character is steered along it to see."""
+        revision = storage_of(self._world).revision()
+        if revision != self._validity[0]:
+            self._validity = revision, self._inspector.is_passable(self._guide)
+        return self._validity[1]
 
     def __repr__(self) -> str:
         kind = "Path" if self._complete else "partial Path"
         return f"<{kind} of {self.length:.1f} blocks to {tuple(self._points[-1].tolist())}>"
 
 
-class FlowField(_Way):
+class FlowField(Way):
     """The way to the nearest goal from everywhere around, from `Navigator.flow_field`. It never changes."""
 
     @property
     def points(self) -> Floats:
-        """An (N, 3) array of the goals, and of every place from which there is a way, the nearest first."""
-        return np.array(waypoints_of(self._guide)["position"])
+        """An (N, 3) array of the goals, and of every allowed place from which there is a way, the nearest first."""
+        waypoints = waypoints_of(self._guide)
+        order = np.argsort(waypoints["remaining"], kind="stable")
+        points: Floats = waypoints["position"][order[waypoints["setting"][order] != IN_HAZARD]]
+        return points
 
     def distances(self, positions: ArrayLike) -> Floats:
         """For one position or each of (N, 3), the length of the way, times its costs; infinity where there is none."""
@@ -114,7 +161,27 @@ class FlowField(_Way):
         return distances.reshape(np.shape(positions)[:-1]) if len(points) == 1 else distances
 
 
-def guide_of(way: Path | FlowField, name: str) -> Guide:
-    if not isinstance(way, _Way):
-        raise TypeError(f"{name} must be a Path, a FlowField or None, not {way!r}")
+def guide_of(way: Way) -> Guide:
     return way._guide
+
+
+@inline
+def own_guide(way: Way, storage: object) -> Guide:
+    """That of a way which must have been found in this storage's world."""
+    if storage_of(way._world, "world") is not storage:
+        raise _of_another_world()
+    return way._guide
+
+
+def _of_another_world() -> ValueError:
+    return ValueError("the way was found in another world: ask a Navigator of this one")
+
+
+@inline
+def check_travel(guide: Guide, walker: Walker) -> None:
+    if guide.travel == IN_AIR and walker.mode != FLYING and not has_gear(walker, MAY_FLY):
+        raise _not_flying()
+
+
+def _not_flying() -> ValueError:
+    return ValueError('a way with travel="fly" needs a follower that flies: set flying=True')

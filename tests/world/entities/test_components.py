@@ -68,6 +68,7 @@ FOR_EACH = {
     "collider": ({}, [ITEM, None, CUBE]),
     "profile": ({}, [MINECRAFT, None, MINECRAFT.replace(width=1)]),
     "effects": ({"profile": MINECRAFT}, [Effects(speed=2), Effects(), Effects(elytra=True, frozen_ticks=9)]),
+    "flying": ({"profile": MINECRAFT}, [True, False, True]),
     "velocity": ({}, [(1, 0, 0), ORIGIN, (0, 0, 2)]),
     **dict.fromkeys(["layer", "mask", "world_mask", "owner"], ({"projectile": True}, [1, 2, 2**31])),
     **dict.fromkeys(["trigger", "projectile", "dynamic", "solid", "frozen"], ({"collider": CUBE}, [True, False, True])),

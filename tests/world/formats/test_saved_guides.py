@@ -29,6 +29,15 @@ def test_the_followers_of_version_3_get_to_their_goals():
     assert entities.get_positions(entities.ids) == pytest.approx(np.array(goals), abs=0.01)
 
 
+@pytest.mark.slow
+def test_the_crowd_of_version_5_gets_up_its_ladder_and_its_flyer_arrives():
+    entities = load_game(DATA / "version-5-crowd.vcw").entities
+    for _ in range(800):
+        entities.step()
+    assert entities.get_status(entities.ids).arrived.all()
+    assert entities.get_positions(entities.ids)[:, 1] == pytest.approx([6] * 6 + [9], abs=0.2)
+
+
 REFUSALS = {
     "guide that does not exist": lambda file: file.tables["entities"]["guide"].fill(2),
     "leads to a later one": lambda file: file.tables["waypoints"]["next"].put(0, 1),
@@ -38,6 +47,7 @@ REFUSALS = {
     "their table has": lambda file: guide(file).update(waypoints=1),
     "preferred waypoints": lambda file: guide(file).update(preferred=10**6),
     "spacing of a guide": lambda file: guide(file).update(spacing=0),
+    "travel of a guide": lambda file: guide(file).update(travel=3),
     "columns of way": stretch,
     "lacks 'waypoints'": lambda file: file.tables.pop("waypoints"),
 }

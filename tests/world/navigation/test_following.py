@@ -9,7 +9,7 @@ import pytest
 
 from scripts.wandering import follow
 from tests.support.scenes import floor_world
-from voxelcollide.kernels.navigation.legs import FREE, JUMP, WALK
+from voxelcollide.kernels.navigation.segments import FREE, JUMP, WALK
 from voxelcollide.world import (
     MINECRAFT,
     Character,
@@ -156,7 +156,7 @@ def test_fields_that_no_one_follows_are_freed():
     mobs = entities.create_many([START] * 100, profile=MINECRAFT)
     for _ in range(30):
         field = navigator.flow_field(GOAL)
-        guides.append(weakref.ref(guide_of(field, "field")))
+        guides.append(weakref.ref(guide_of(field)))
         entities.follow(mobs, field)
         entities.step()
     gc.collect()
@@ -180,7 +180,7 @@ def test_places_at_one_point_do_not_spoil_the_ways_back_to_a_path(seed):
     for _ in range(30):
         cell = chance.randint(-5, 5), 0, chance.randint(-5, 5)
         world.set_block(cell, chance.choice(["oak_fence", "glass_pane", "oak_door", "cobblestone_wall", "stone"]))
-    guide = guide_of(Navigator(world).find_path((-5.5, 0, -5.5), (6.5, 0, 6.5)), "path")
+    guide = guide_of(Navigator(world).find_path((-5.5, 0, -5.5), (6.5, 0, 6.5)))
     assert set(waypoints_of(guide)["maneuver"].tolist()) <= {WALK, FREE, JUMP}
 
 

@@ -118,7 +118,7 @@ def test_a_goal_out_of_reach_costs_no_more_than_max_distance_allows():
     path = navigator.find_path(START, (1000.5, 0, 0.5), max_distance=6, partial=True)
     assert (path.complete, path.points[-1].tolist()) == (False, [6.5, 0, 0.5])
     assert math.dist(navigator.find_path(START, top, max_distance=20, partial=True).points[-1], GOAL) == 1
-    assert cache_of(navigator).graph.place_count < math.pi * 24**2
+    assert cache_of(navigator).graph.node_count < math.pi * 24**2
 
 
 @slow
@@ -219,12 +219,12 @@ def test_an_edit_rebuilds_only_what_is_near_it():
     world = floor_world(reach=40)
     navigator = Navigator(world, MINECRAFT.replace(mask=1))
     navigator.flow_field(START)
-    before = cache_of(navigator).graph.place_count
+    before = cache_of(navigator).graph.node_count
     world.set_block((16, 0, 16), "stone")
     world.add_box(AABB((-30, 0, -30), (30, 1, 30)), layer=2)
     navigator.flow_field(START)
     assert before > 6000
-    assert 0 < cache_of(navigator).graph.place_count - before < 100
+    assert 0 < cache_of(navigator).graph.node_count - before < 100
 
 
 @slow
@@ -237,12 +237,14 @@ def test_a_search_goes_on_wherever_a_table_fills_up(rows, monkeypatch):
 
 
 @slow
-def test_a_search_that_would_take_all_memory_is_refused(monkeypatch):
-    monkeypatch.setattr(graph, "SEARCH_LIMIT", 4 << 20)
-    navigator = Navigator(floor_world(reach=400))
+def test_a_search_past_the_limit_is_refused_and_its_memory_freed():
+    navigator = Navigator(floor_world(reach=600))
     with pytest.raises(ValueError, match="lower max_distance"):
         navigator.flow_field(START, max_distance=4096)
+    assert cache_of(navigator).used_bytes() == 0
     assert navigator.find_path(START, GOAL).length == 8
+    with pytest.raises(ValueError, match="lower max_distance"):
+        Navigator(World(), travel="fly").flow_field(START, max_distance=4096)
 
 
 @slow
@@ -291,6 +293,21 @@ def test_navigators_paths_and_fields_are_pickled_and_copied():
         (lambda world: Navigator(None), TypeError, "world"),
         (lambda world: Navigator(world, MINECRAFT.body), TypeError, "profile"),
         (lambda world: Navigator(world, max_drop=math.inf), ValueError, "max_drop"),
+        (lambda world: Navigator(world, travel="drive"), ValueError, "travel must be one of 'walk', 'fly', 'swim'"),
+        (lambda world: Navigator(world, travel=None), TypeError, "travel"),
+        (lambda world: Navigator(world, travel="fly", max_gap=2), ValueError, "no effect"),
+        (lambda world: Navigator(world, doors="yes"), TypeError, "doors"),
+        (lambda world: Navigator(world).snap((0, math.nan, 0)), ValueError, "position"),
+        (lambda world: Navigator(world).find_path(START, GOAL, radius=-1), ValueError, "radius"),
+        (lambda world: Navigator(world).flow_field(GOAL, radius=-1), ValueError, "radius"),
+        (lambda world: Navigator(world).flow_field([]).doors([(0, 0)]), ValueError, "positions"),
+        (lambda world: Navigator(world).flow_field([]).steer(Character(world, GOAL), sprint="y"), TypeError, "sprint"),
+        (lambda world: Navigator(world).flow_field([]).steer(Character(World(), START)), ValueError, "another world"),
+        (
+            lambda world: Navigator(world, travel="fly").flow_field([]).steer(Character(world, START)),
+            ValueError,
+            "flying",
+        ),
         (lambda world: Navigator(world, max_gap=17), ValueError, "max_gap"),
         (lambda world: Navigator(world, costs=["water"]), TypeError, "costs"),
         (lambda world: Navigator(world, costs={"watter": 2}), ValueError, "did you mean 'water'"),
@@ -341,7 +358,7 @@ def test_with_costs_every_way_of_a_field_or_a_corridor_leads_to_the_goal_within_
     navigator = Navigator(world, costs={"gravel": 3})
     field, path = navigator.flow_field(START, max_distance=16), navigator.find_path((-15.5, 0, 9.5), GOAL)
     for way, limit in (field, 16), (path, math.inf):
-        waypoints, lengths = waypoints_of(guide_of(way, "way")), [0]
+        waypoints, lengths = waypoints_of(guide_of(way)), [0]
         for index, waypoint in enumerate(waypoints[1:], 1):
             onward = waypoints[waypoint["following"]]
             assert waypoint["following"] < index

@@ -112,8 +112,8 @@ def test_gaps_are_jumped_up_to_max_gap(step, gap, floor):
     for index in range(4):
         world.set_block(np.multiply(step, index) - (0, 1, 0), floor if index == 3 else "stone")
     goal = np.multiply(step, 3) + START
-    assert crossing(world, START, goal, max_gap=gap - 1) is None
-    assert crossing(world, START, goal, max_gap=gap)
+    assert crossing(world, START, goal, max_gap=gap - 1, max_drop=4) is None
+    assert crossing(world, START, goal, max_gap=gap, max_drop=4)
 
 
 def test_a_wide_gap_takes_a_sprint_and_a_wider_one_is_not_tried():

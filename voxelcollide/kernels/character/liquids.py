@@ -61,7 +61,7 @@ def immersion(near: Nearby, box: Box, liquid: int, with_flow: bool) -> Immersion
                 deepest = max(deepest, depth)
                 if with_flow and depth >= 0.0:
                     count += 1
-                    if not _is_still(near.scene, Cell(x, y, z)):
+                    if not is_still(near.scene, Cell(x, y, z)):
                         total += _flow_in(near, Cell(x, y, z)) * (deepest if deepest < SHALLOW_DEPTH else 1.0)
     return Immersion(deepest, total if is_zero(total) else total / count)
 
@@ -79,17 +79,17 @@ def unit_flow(flow: Vec3) -> Vec3:
 
 
 @inline
-def _is_still(scene: Scene, cell: Cell) -> bool:
+def is_still(scene: Scene, cell: Cell) -> bool:
     """A quick test that settles most of a lake: the four neighbours of a liquid's cell hold the same block."""
     cells = find_chunk(scene.chunks, chunk_key(cell)).cells
     block = cells[index_in_chunk(cell)]
-    is_still = not scene.kinds[block].falling
+    is_level = not scene.kinds[block].falling
     for side in range(4):
         step = side_of(side)
         beside = Cell(cell.x + step.x, cell.y, cell.z + step.z)
         is_in_chunk = same_cell(chunk_key(beside), chunk_key(cell))
-        is_still &= block == (cells[index_in_chunk(beside)] if is_in_chunk else block_at(scene, beside))
-    return is_still
+        is_level &= block == (cells[index_in_chunk(beside)] if is_in_chunk else block_at(scene, beside))
+    return is_level
 
 
 @helper

@@ -7,14 +7,15 @@ from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.vector import Box, Vec3, is_zero, shifted, with_y
 from voxelcollide.kernels.entities.fields import (
     ALIVE,
-    ARRIVED,
     ASLEEP,
     DRIVEN,
     DYNAMIC,
+    HELD_UP,
     KINEMATIC,
     LANDED,
     NONE,
     POSED,
+    PROGRESS_FLAGS,
     PUT,
     SOLID,
     Crowd,
@@ -55,6 +56,12 @@ def interact(a: Filter, b: Filter) -> bool:
 def is_ticking(crowd: Crowd, row: int) -> bool:
     """Whether a walker has a tick for this step. A driven one that is left alone neither shoves nor is pushed."""
     return not crowd.flags[row] & DRIVEN or crowd.tracks[row].ticks_ahead > 0
+
+
+@inline
+def time_held_up(crowd: Crowd, row: int) -> float:
+    """In ticks of 1/20 s."""
+    return (crowd.flags[row] & HELD_UP) // (HELD_UP & -HELD_UP) * crowd.tick_length
 
 
 @inline
@@ -150,7 +157,7 @@ def put_rows(crowd: Crowd, rows: Table[int], positions: Table[Vec3]) -> None:
         if not is_zero(positions[index] - crowd.positions[row]):
             flags &= ~LANDED
         crowd.positions[row] = positions[index]
-        crowd.flags[row] = flags & ~(ASLEEP | ARRIVED) | (0 if flags & (SOLID | DYNAMIC) == SOLID else PUT)
+        crowd.flags[row] = flags & ~(ASLEEP | PROGRESS_FLAGS) | (0 if flags & (SOLID | DYNAMIC) == SOLID else PUT)
         if not flags & KINEMATIC:
             crowd.walkers[row].support = NO_SOURCE
 

@@ -54,7 +54,20 @@ LANDED = FLAGS.add(
 )
 DRIVEN = FLAGS.add("driven", field("Whether its `Character` view ticks it, and `step` does not.", role=KEPT))
 FOLLOWING = FLAGS.add("following", field("Whether it follows a path or a flow field.", role=DERIVED))
-ARRIVED = FLAGS.add("arrived", field("Whether it follows a way, and the last step left it at the goal.", role=KEPT))
+ARRIVED = FLAGS.add(
+    "arrived",
+    field(
+        "Whether it follows a way, and the last step left it at the goal, or held up by a walker that is.", role=KEPT
+    ),
+)
+WAITING = FLAGS.add("is_waiting", field("As a follower it has stopped, at its goal or behind another.", role=KEPT))
+CROSSING = FLAGS.add("is_crossing", field("As a follower it is jumping a gap or on a ladder.", role=KEPT))
+HELD_UP = FLAGS.add(
+    "held_up", field("As a follower, for how many ticks others have been in its way.", 0, 4095, role=KEPT)
+)
+SPRINTS = FLAGS.add("may_sprint", field("As a follower it sprints where there is room.", role=KEPT))
+PROGRESS_FLAGS = ARRIVED | WAITING | CROSSING | HELD_UP  # what a step has found of a follower where it then was
+OF_FOLLOWER = FOLLOWING | SPRINTS | PROGRESS_FLAGS
 NEW = FLAGS.add("is_new", field("It has no path in the step that is yet to be searched for crossings.", role=KEPT))
 PUT = FLAGS.add("was_put", field("It was put somewhere since the last step, and did not travel there.", role=KEPT))
 TICKED = FLAGS.add("was_ticked", field("Its view has ticked it since the last step."))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from voxelcollide.kernels.character.controls import facing_of, radians
 from voxelcollide.kernels.character.fields import CRAWLING, CROUCHING
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import (
@@ -12,14 +13,17 @@ from voxelcollide.kernels.core.vector import (
     Cell,
     Vec3,
     absolute,
+    dot,
+    gaps,
     greatest,
     horizontal,
+    length,
     normalized,
     shifted,
     union,
 )
-from voxelcollide.kernels.entities.crowd import POSE_WORD, WALKER_WORDS, collider_of, interact
-from voxelcollide.kernels.entities.fields import NONE, POSED, TRIGGER, WALKER, Crowd, Filter
+from voxelcollide.kernels.entities.crowd import POSE_WORD, WALKER_WORDS, bounds_of, collider_of, interact, time_held_up
+from voxelcollide.kernels.entities.fields import FOLLOWING, NONE, POSED, TRIGGER, WAITING, WALKER, Crowd, Filter
 from voxelcollide.kernels.geometry.broad_phase import (
     INDEX_MASK,
     Grid,
@@ -39,6 +43,8 @@ from voxelcollide.kernels.scene.records import hash_of
 # Minecraft's figures: the push of one mob on another, and the distance below which it finds no direction.
 PUSH = 0.05
 SAME_SPOT = 0.01
+CONTACT = 0.15  # how deep a follower may rest in the walker at its goal
+SETTLING_TIME = 80.0  # ticks of 1/20 s
 LOOK_AHEAD = 16  # pairs
 
 
@@ -147,10 +153,33 @@ def sum_pushes(crowd: Crowd, pairs: Table[IndexPair], pushes: Table[Vec3]) -> No
     """Add up how overlapping walkers push each other, by row. `pushes` starts zeroed."""
     for pair in pairs:
         a, b = crowd.flags[pair.first], crowd.flags[pair.second]
-        if a & b & WALKER and not (a | b) & TRIGGER:
+        if a & b & WALKER and not (a | b) & TRIGGER and not (a & b & WAITING and _have_settled(crowd, pair)):
             push = _push_on_first(crowd, pair)
-            pushes[pair.first] += push
-            pushes[pair.second] -= push
+            is_a_passing, is_b_passing = a & (FOLLOWING | WAITING) == FOLLOWING, b & (FOLLOWING | WAITING) == FOLLOWING
+            if is_a_passing != is_b_passing:
+                push = _sideways(crowd, pair.first if is_a_passing else pair.second, push)
+            if (a ^ b) & FOLLOWING and (a | b) & WAITING:  # only the follower gives way, and it keeps in touch
+                depth = -greatest(gaps(bounds_of(crowd, pair.first), bounds_of(crowd, pair.second)))
+                pushes[pair.first if a & WAITING else pair.second] += (push if a & WAITING else -push) * (
+                    depth > CONTACT
+                )
+            else:
+                pushes[pair.first] += push
+                pushes[pair.second] -= push
+
+
+@inline
+def _have_settled(crowd: Crowd, pair: IndexPair) -> bool:
+    """Followers that have no room to part would jostle for ever."""
+    return min(time_held_up(crowd, pair.first), time_held_up(crowd, pair.second)) > SETTLING_TIME
+
+
+@helper
+def _sideways(crowd: Crowd, follower: int, push: Vec3) -> Vec3:
+    """A follower on its way shoulders a walker aside. Neither drives the other back."""
+    facing = facing_of(radians(crowd.keys[follower].yaw))
+    left = Vec3(facing.z, 0.0, -facing.x)
+    return left * (length(push) if dot(push, left) >= 0.0 else -length(push))
 
 
 @helper

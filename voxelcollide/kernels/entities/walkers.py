@@ -27,9 +27,10 @@ from voxelcollide.kernels.character.tick import begin_tick, run_tick
 from voxelcollide.kernels.core.vector import ZERO, Vec3, absolute, greatest, is_zero, length
 from voxelcollide.kernels.entities.crowd import WALKER_WORDS, entity_layers, is_ticking
 from voxelcollide.kernels.entities.draft import copy_rows
-from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, FOLLOWING, FROZEN, Crowd
+from voxelcollide.kernels.entities.fields import DRIVEN, FOLLOWING, FROZEN, Crowd
+from voxelcollide.kernels.entities.followers import Bystanders, note_arrival, prefetch_guides, steer_follower
 from voxelcollide.kernels.entities.past import Past, recall_moved, seen_by
-from voxelcollide.kernels.navigation.guide import NO_LEG, is_at_goal, keys_by_guide, leg_to_follow, prefetch_legs
+from voxelcollide.kernels.navigation.guide import NO_SEGMENT
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
 from voxelcollide.kernels.runtime.lanes import lowest_bit
 from voxelcollide.kernels.scene.nearby import Nearby
@@ -45,6 +46,7 @@ LONGEST_FRAME = 20  # in 1/20 s
 
 class _WalkerBatch(Record):
     rows: Annotated[Table[int], BATCH]
+    segments: Annotated[Table[int], BATCH]  # that followers are on
     angles: Annotated[Table[float], BATCH]
     sines: Annotated[Table[float], BATCH]
     cosines: Annotated[Table[float], BATCH]
@@ -61,8 +63,9 @@ def tick_all(
     pushes: Table[Vec3],
     push_count: int,
     has_followers: bool,
+    bystanders: Bystanders,
 ) -> None:
-    """Copy the walkers in `rows` into the draft, and push and tick them there. `pushes` is by row, or empty."""
+    """Copy the walkers in `rows` into the draft, and push, steer and tick them there. `pushes` is by row, or empty."""
     player, batch = set_up(local(Player), local(Nearby), scene), local(_WalkerBatch)
     for first in range(0, len(rows), BATCH):
         some = rows.part(first, min(BATCH, len(rows) - first))
@@ -70,14 +73,17 @@ def tick_all(
         if len(pushes) > 0:
             _push(after, some, pushes, push_count)
         some = _sorted_by_state(batch, after, some)
-        _begin(batch, scene, after, some)
         if has_followers:
-            _prefetch_guides(before, some)
+            _steer(player, batch, after, some, pushes, push_count, bystanders)
+        _begin(batch, scene, after, some)
         for index in range(len(some)):
             _prefetch_row(before, after, pushes, rows[min(first + index + BATCH, len(rows) - 1)])
             answer = _tick_plainly(player, after, past, some[index], batch.intents[index])
             if answer != TICKED:
                 _step(player, after, past, some[index], answer == NOT_AMONG_CUBES)
+        for index in range(len(some) if has_followers else 0):
+            if batch.segments[index] != NO_SEGMENT:
+                note_arrival(after, some[index], batch.segments[index])
 
 
 @helper
@@ -93,9 +99,36 @@ def _copy(draft: Crowd, rows: Table[int]) -> None:
 @helper
 def _push(crowd: Crowd, rows: Table[int], pushes: Table[Vec3], push_count: int) -> None:
     for row in rows:
-        if greatest(absolute(pushes[row])) > 0.0 and not crowd.flags[row] & FROZEN and is_ticking(crowd, row):
-            scale = MAX_PUSH / max(length(pushes[row]), MAX_PUSH) * push_count * crowd.tick_length
-            crowd.velocities[row] += pushes[row] * scale
+        if (
+            greatest(absolute(pushes[row])) > 0.0
+            and not crowd.flags[row] & (FROZEN | FOLLOWING)
+            and is_ticking(crowd, row)
+        ):
+            crowd.velocities[row] += _limited(pushes[row], push_count, crowd.tick_length)
+
+
+@inline
+def _limited(push: Vec3, push_count: int, tick_length: float) -> Vec3:
+    return push * (MAX_PUSH / max(length(push), MAX_PUSH) * push_count * tick_length)
+
+
+@helper
+def _steer(
+    player: Player,
+    batch: _WalkerBatch,
+    crowd: Crowd,
+    rows: Table[int],
+    pushes: Table[Vec3],
+    push_count: int,
+    bystanders: Bystanders,
+) -> None:
+    prefetch_guides(crowd, rows, batch.segments)
+    for index in range(len(rows)):
+        row = rows[index]
+        batch.segments[index] = NO_SEGMENT
+        if crowd.flags[row] & (FOLLOWING | FROZEN) == FOLLOWING:
+            push = _limited(pushes[row], push_count, crowd.tick_length) if len(pushes) > 0 else ZERO
+            batch.segments[index] = steer_follower(player, crowd, row, push, bystanders)
 
 
 @helper
@@ -151,7 +184,7 @@ def _tick_plainly(player: Player, crowd: Crowd, past: Past, row: int, intent: In
     """`run_tick` for a walker whose intent holds, and that no ground moves."""
     scene, tuning, walker, keys = player.scene, crowd.tunings[crowd.profiles[row]], crowd.walkers[row], crowd.keys[row]
     mask = crowd.physics[row].world_mask & tuning.mask
-    is_on_its_own = crowd.flags[row] & (FROZEN | DRIVEN | FOLLOWING) | walker.carry_ticks | walker.was_crushed == 0
+    is_on_its_own = crowd.flags[row] & (FROZEN | DRIVEN) | walker.carry_ticks | walker.was_crushed == 0
     if not (intent.is_plain and is_on_its_own and is_plain(scene, tuning, walker, keys, mask)):
         return DECLINED
     if _ground_differs(scene) and walker.on_ground and not _is_on_ordinary_ground(scene, crowd, row, mask):
@@ -187,15 +220,7 @@ def _step(player: Player, crowd: Crowd, past: Past, row: int, shuns_cubes: bool)
     if crowd.flags[row] & DRIVEN:
         _carry(player, crowd, row)
     else:
-        _tick(player, crowd, row)
-
-
-@helper
-def _prefetch_guides(crowd: Crowd, rows: Table[int]) -> None:
-    for ends in range(2):
-        for row in rows:
-            if crowd.flags[row] & FOLLOWING:
-                prefetch_legs(crowd.guides[crowd.followed[row]], crowd.positions[row], ends == 1)
+        crowd.positions[row], crowd.velocities[row] = run_tick(player, seen_by(player))
 
 
 @inline
@@ -226,16 +251,3 @@ def _carry(player: Player, crowd: Crowd, row: int) -> None:
     walker.carry_ticks = 0 if is_zero(walker.carried) else int(LONGEST_FRAME / crowd.tick_length)
     walker.crushed |= walker.was_crushed
     crowd.positions[row] = player.position
-
-
-@inline
-def _tick(player: Player, crowd: Crowd, row: int) -> None:
-    leg = NO_LEG
-    if crowd.flags[row] & FOLLOWING:
-        guide = crowd.guides[crowd.followed[row]]
-        leg = leg_to_follow(guide, player)
-        player.keys = crowd.keys[row] = keys_by_guide(guide, player, leg, player.keys.yaw)
-    crowd.positions[row], crowd.velocities[row] = run_tick(player, seen_by(player))
-    if crowd.flags[row] & FOLLOWING:
-        has_arrived = is_at_goal(crowd.guides[crowd.followed[row]], leg, crowd.positions[row])
-        crowd.flags[row] = crowd.flags[row] & ~ARRIVED | ARRIVED * has_arrived

@@ -6,19 +6,24 @@ import math
 
 from voxelcollide.kernels.core.rotation import same_basis
 from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, grown, is_zero, shifted, union
+from voxelcollide.kernels.navigation.agent import Rules, column_of
+from voxelcollide.kernels.navigation.dives import HIGHEST_DIVE
 from voxelcollide.kernels.navigation.graph import (
     CHUNK_CELLS,
     NONE,
     UNCOPIED,
-    UNKNOWN,
     UNSURVEYED,
     Graph,
     Tile,
     column_index,
     copy_chunk,
+    next_node,
     sensed_region,
 )
-from voxelcollide.kernels.navigation.scout import Rules, column_of, reach_of
+from voxelcollide.kernels.navigation.guide import ON_LAND
+from voxelcollide.kernels.navigation.links import LONGEST_SLIDE
+from voxelcollide.kernels.navigation.segments import OPEN
+from voxelcollide.kernels.navigation.volumes import BRICK
 from voxelcollide.kernels.runtime import Table, helper, kernel
 from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
 from voxelcollide.kernels.scene.records import (
@@ -39,7 +44,7 @@ def forget_changes(
 ) -> None:
     for tile in graph.tiles.part(0, graph.tile_count):
         if find_chunk(scene.chunks, tile.key).revision != tile.revision:
-            changed = _changed_cells(scene, graph, tile)
+            changed = _changed_cells(scene, rules, graph, tile)
             copy_chunk(scene, graph, tile)
             if changed.low.x < changed.high.x:
                 _forget(scene, rules, graph, shifted(changed, corner_of(tile.key) * CHUNK_SIZE))
@@ -48,7 +53,7 @@ def forget_changes(
 
 
 @helper
-def _changed_cells(scene: Scene, graph: Graph, tile: Tile) -> Box:
+def _changed_cells(scene: Scene, rules: Rules, graph: Graph, tile: Tile) -> Box:
     """The bounds of what they held or hold, from the chunk's corner."""
     if tile.first_cell == UNCOPIED:
         return grown(Box(UNIT_CUBE.low, UNIT_CUBE.high * CHUNK_SIZE), 1.0)
@@ -57,7 +62,7 @@ def _changed_cells(scene: Scene, graph: Graph, tile: Tile) -> Box:
     for index in range(CHUNK_CELLS):
         old = AIR if tile.first_cell == NONE else graph.cells[tile.first_cell + index]
         new = cells[index] if len(cells) > 0 else AIR
-        if old != new:
+        if old != new and rules.block_classes[old] != rules.block_classes[new]:
             cell = Cell(index // (CHUNK_SIZE * CHUNK_SIZE), index // CHUNK_SIZE % CHUNK_SIZE, index % CHUNK_SIZE)
             overhang = 1.0 if scene.kinds[old].overhangs or scene.kinds[new].overhangs else 0.0
             changed = union(changed, grown(shifted(UNIT_CUBE, corner_of(cell)), overhang))
@@ -89,21 +94,27 @@ def _forget_unmatched(
 
 @helper
 def _forget(scene: Scene, rules: Rules, graph: Graph, changed: Box) -> None:
-    """Forget the places that may depend on a region, and the links of all places that may lead to or from those."""
+    """Forget the nodes that may depend on a region, and the links of all nodes that may lead to or from those."""
     region = sensed_region(rules, changed)
     low, high = column_of(rules, region.low), column_of(rules, region.high)
-    across, up = reach_of(rules, scene.has_triangles) + 1, math.ceil(2.0 * rules.height_reach / CHUNK_SIZE)
+    near = 1 if rules.travel == ON_LAND else BRICK + BRICK // 2
+    far = max(rules.leap_reach, LONGEST_SLIDE, near)
+    up = math.ceil(2.0 * rules.height_reach / CHUNK_SIZE)
+    dive = HIGHEST_DIVE // CHUNK_SIZE + 1 if rules.has_water and rules.travel == ON_LAND else 0
     side = 1 << rules.side_bits
     for tile in range(graph.tile_count):
         key = graph.tiles[tile].key
-        if not low.y - up <= key.y <= high.y + up:
+        layers = max(low.y - key.y, key.y - high.y)
+        if layers > max(up, dive):
             continue
-        for x in range(max(low.x - across, key.x * side), min(high.x + across + 1, (key.x + 1) * side)):
-            for z in range(max(low.z - across, key.z * side), min(high.z + across + 1, (key.z + 1) * side)):
+        for x in range(max(low.x - far, key.x * side), min(high.x + far + 1, (key.x + 1) * side)):
+            for z in range(max(low.z - far, key.z * side), min(high.z + far + 1, (key.z + 1) * side)):
                 column = column_index(rules, tile, Cell(x, key.y, z))
-                place = graph.columns[column]
-                if low.x <= x <= high.x and low.y <= key.y <= high.y and low.z <= z <= high.z:
+                columns, node = max(low.x - x, x - high.x, low.z - z, z - high.z), graph.columns[column]
+                if max(columns, layers) <= 0:
                     graph.columns[column] = UNSURVEYED
-                while place >= 0:
-                    graph.visits[place].exits = graph.visits[place].entries = UNKNOWN
-                    place = NONE if graph.places[place].is_last else place + 1
+                while node >= 0:
+                    visit = graph.visits[node]
+                    if (columns <= near and layers <= up) or (visit.setting != OPEN and (columns <= 1 or layers <= up)):
+                        visit.exit_count = visit.entry_count = NONE
+                    node = next_node(graph, node)

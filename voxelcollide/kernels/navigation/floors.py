@@ -17,11 +17,11 @@ from voxelcollide.kernels.core.vector import (
     face_normal,
     horizontal,
     middle,
-    normalized,
     with_y,
     within,
 )
-from voxelcollide.kernels.navigation.scout import FOOT_SHARE, Floor, Scout, go_to, slope_rise
+from voxelcollide.kernels.navigation.agent import FOOT_SHARE, Agent, Floor, slope_rise
+from voxelcollide.kernels.navigation.smooth import is_gentle, plane_of
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.filters import with_one_way_depth
 from voxelcollide.kernels.scene.gathering import gather_up_to
@@ -33,24 +33,24 @@ INSET = 0.001  # keeps out what only touches the column
 
 
 @helper
-def find_floors(scout: Scout, bottom: Vec3) -> None:
+def find_floors(agent: Agent, bottom: Vec3) -> None:
     """List the floors on which a body could rest within the chunk, relative to the middle of the column's bottom."""
-    scout.floors.truncate(0)
-    go_to(scout, bottom, scout.rules.body)
-    begin_query(scout, bottom, scout.rules.body, with_one_way_depth(scout.own_filter, math.inf))
-    half = max(scout.rules.spacing / 2, scout.body.high.x * FOOT_SHARE) - INSET
-    depth = scout.settings.step_height + slope_rise(scout.settings, scout.body.high.x)
+    agent.floors.truncate(0)
+    agent.work += 1
+    begin_query(agent, bottom, agent.rules.body, with_one_way_depth(agent.own_filter, math.inf))
+    half = max(agent.rules.spacing / 2, agent.body.high.x * FOOT_SHARE) - INSET
+    depth = agent.settings.step_height + slope_rise(agent.settings, agent.body.high.x)
     region = Box(Vec3(-half, -depth, -half), Vec3(half, CHUNK_SIZE + SAME_FLOOR, half))
-    gather_up_to(scout, region, NO_LIMIT)
-    for obstacle in scout.obstacles:
+    gather_up_to(agent, region, NO_LIMIT)
+    for obstacle in agent.obstacles:
         if not obstacle.is_triangle:
-            if not _is_buried(scout, obstacle.source):
+            if not _is_buried(agent, obstacle.source):
                 top = with_y(clamped(ZERO, obstacle.bounds), obstacle.bounds.high.y)
-                _add_floor(scout, region, Floor(top, top.y))
+                _add_floor(agent, region, Floor(top, UP * top.y))
         elif obstacle.is_turned_box:
-            _add_turned_box(scout, region, middle(obstacle.bounds), obstacle.triangle)
+            _add_turned_box(agent, region, middle(obstacle.bounds), obstacle.triangle)
         else:
-            _add_triangle(scout, region, obstacle.triangle)
+            _add_triangle(agent, region, obstacle.triangle)
 
 
 @inline
@@ -61,26 +61,25 @@ def _is_buried(near: Nearby, source: Source) -> bool:
 
 
 @helper
-def _add_turned_box(scout: Scout, region: Box, center: Vec3, half_axes: Triangle3) -> None:
+def _add_turned_box(agent: Agent, region: Box, center: Vec3, half_axes: Triangle3) -> None:
     a, b, c = half_axes
     for _ in range(3):
         face = center + (a if a.y > 0.0 else -a)
-        _add_triangle(scout, region, Triangle3(face - b - c, face + b - c, face + b + c))
-        _add_triangle(scout, region, Triangle3(face - b - c, face - b + c, face + b + c))
+        _add_triangle(agent, region, Triangle3(face - b - c, face + b - c, face + b + c))
+        _add_triangle(agent, region, Triangle3(face - b - c, face - b + c, face + b + c))
         a, b, c = b, c, a
 
 
 @helper
-def _add_triangle(scout: Scout, region: Box, triangle: Triangle3) -> None:
-    normal = normalized(face_normal(triangle))
-    if abs(normal.y) < max(scout.settings.min_ground_y, INSET):
+def _add_triangle(agent: Agent, region: Box, triangle: Triangle3) -> None:
+    if not is_gentle(agent, triangle):
         return
-    level = dot(normal, triangle.a) / normal.y
+    normal, plane = face_normal(triangle), plane_of(triangle)
     a, b, c = triangle
-    nearest = UP * level
+    nearest = UP * plane.y
     if min(cross(a, b).y * normal.y, cross(b, c).y * normal.y, cross(c, a).y * normal.y) < 0.0:  # the middle misses it
         nearest = _nearer(_nearer(_nearest_on_edge(a, b), _nearest_on_edge(b, c)), _nearest_on_edge(c, a))
-    _add_floor(scout, region, Floor(nearest, level))
+    _add_floor(agent, region, Floor(nearest, plane))
 
 
 @inline
@@ -100,19 +99,26 @@ def _is_nearer(a: Vec3, b: Vec3) -> bool:
     return a.x * a.x + a.z * a.z < b.x * b.x + b.z * b.z
 
 
+@inline
+def _are_opposed(a: Vec3, b: Vec3) -> bool:
+    """Equally near the middle, and apart, as the rims of a cauldron are. Neither may stand for the other."""
+    return not (_is_nearer(a, b) or _is_nearer(b, a) or within(horizontal(a - b), SAME_FLOOR))
+
+
 @helper
-def _add_floor(scout: Scout, region: Box, floor: Floor) -> None:
+def _add_floor(agent: Agent, region: Box, floor: Floor) -> None:
     """Pieces at one level are one floor, and the piece nearest to the middle stands for it."""
     if not (
         within(horizontal(floor.point), region.high.x + 2 * INSET) and region.low.y <= floor.point.y <= region.high.y
     ):
         return
-    if not within(horizontal(floor.point), scout.rules.spacing / 2):  # a wide body stands on it from the middle
-        floor = Floor(UP * floor.point.y, floor.level)
-    for index in range(len(scout.floors)):
-        known = scout.floors[index]
-        if abs(known.level - floor.level) < SAME_FLOOR:
+    if not within(horizontal(floor.point), agent.rules.spacing / 2):  # a wide body stands on it from the middle
+        floor = Floor(UP * floor.point.y, floor.plane)
+    for index in range(len(agent.floors)):
+        known = agent.floors[index]
+        if abs(known.plane.y - floor.plane.y) < SAME_FLOOR:
             if _is_nearer(floor.point, known.point):
-                scout.floors[index] = floor
-            return
-    scout.floors.append(floor)
+                agent.floors[index] = floor
+            if not _are_opposed(floor.point, known.point):
+                return
+    agent.floors.append(floor)

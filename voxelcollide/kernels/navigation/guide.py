@@ -1,4 +1,4 @@
-"""A guide is what a path or a flow field leaves for steering: a tree of waypoints, and a grid that finds their legs.
+"""A guide is what a path or a flow field leaves for steering: a tree of waypoints, and a grid of its segments.
 
 It refers to no graph and never changes, so any number of walkers and threads can share it.
 """
@@ -8,38 +8,37 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.character.fields import NO_KEYS, Keys, Walker
-from voxelcollide.kernels.character.state import Player, Tuning, set_up
-from voxelcollide.kernels.character.tick import begin_tick
 from voxelcollide.kernels.core.fields import FAR, field
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
-from voxelcollide.kernels.core.vector import (
-    Vec3,
-    absolute,
-    cross,
-    dot,
-    greatest,
-    horizontal,
-    length,
-    normalized,
-    within,
+from voxelcollide.kernels.core.vector import Vec3, absolute, dot, greatest, horizontal, length, normalized, within
+from voxelcollide.kernels.navigation.segments import (
+    ARRIVAL,
+    EXPOSED,
+    HEIGHT_SLACK,
+    IN_CURRENT,
+    JUMP,
+    OPEN,
+    SHELTERED,
+    TIGHT,
+    WALK,
+    Segment,
+    action_of,
+    takeoff_of,
 )
-from voxelcollide.kernels.navigation.legs import ARRIVAL, HEIGHT_SLACK, JUMP, Leg, action_of, distance_to, takeoff_of
-from voxelcollide.kernels.navigation.steering import AHEAD, STILL, keys_along
-from voxelcollide.kernels.runtime import Int32, Record, Table, helper, inline, kernel, local, quick_kernel
-from voxelcollide.kernels.scene.filters import Layers
-from voxelcollide.kernels.scene.nearby import Nearby
-from voxelcollide.kernels.scene.records import Scene
+from voxelcollide.kernels.runtime import Int32, Record, Table, helper, inline, kernel
 
-NO_LEG = -1
-LADDER_LEGS = 64
-# A walker looks half a column around. So it sees an entry this far along a leg from before its start to near its end.
+TRAVELS = ("walk", "fly", "swim")
+ON_LAND, IN_AIR, IN_WATER = range(3)
+
+NO_SEGMENT = -1
+# The grid lists a segment in the column that lies this far along it. A walker looks half a column around, so it finds
+# the segment from before its start to near its end.
 ENTRY_SHARE = 0.3
-# It prefers a path's own legs within this share of its width, which is too little for a wall to be between.
-PREFERENCE = 0.75
-SEARCH_RADIUS = 3.0  # blocks
-# Jumps may cross in mid-air. A leg counts as this many ticks of the walker's sideways motion farther away.
-DRIFT_TICKS = 2.0
+STRAIGHT_ON = 0.9  # the square of a cosine
+RUN_ON = 0.2  # a body need not slow down for a jump that is straight ahead, unless it must line up for it
+# A walker is over a waypoint from this far under it, as on a slope, to this far above, as in a jump.
+UNDER, OVER = 0.45, 1.6
+BRICK_REACH = 2.6  # from the waypoint of a brick of open space to its faces
 # `distances` forgives a position that is this far above the ground, or below it.
 ABOVE, BELOW = 1.5, 0.6
 
@@ -55,217 +54,192 @@ class Waypoint(NamedTuple):
     )
     remaining: float = field("The cost of the way from here.", 0, 1e18)
     runout: float = field("How far the way goes straight on beyond the next.", 0, FAR)
+    setting: int = field(
+        "1 if a step any way is safe; 2 in the open, where a follower need not keep to the line; 3 on a ladder; 4 in a "
+        "forbidden block; 5 where it must come to the very point; 6 in water that pushes; else 0.",
+        0,
+        IN_CURRENT,
+    )
+    veer: float = field("In the open, the tangent of the angle by which the way lies left of the line.", -1, 1)
 
 
 class Guide(Record):
     waypoints: Table[Waypoint]
     preferred: int  # the first so many are a path, and the rest lead back to it; 0 in a flow field
+    travel: int
     spacing: float  # of the grid's columns
+    scale: float  # one over that
+    phase: float  # column i spans from `i * spacing - phase`
     width: float  # of the body
-    # The grid wraps around. Each bucket is a linked list of entries, and a long leg has several.
+    goals: Table[Int32]  # for each waypoint, the one that it leads to in the end
+    # The grid wraps around. Each bucket is a linked list of entries. A waypoint's first has its number, and a long
+    # segment has more after all those.
     side_bits: int
     buckets: Table[Int32]
     next_entries: Table[Int32]
-    entry_legs: Table[Int32]
-
-
-class _LegChoice(NamedTuple):
-    leg: int
-    distance: float
-    remaining: float
+    entry_segments: Table[Int32]
 
 
 @inline
-def leg_of(waypoints: Table[Waypoint], index: int) -> Leg:
-    waypoint = waypoints[index]
-    return Leg(waypoint.position, waypoints[waypoint.following].position, waypoint.maneuver, waypoint.runout)
+def waypoint_before(
+    waypoints: Table[Waypoint], position: Vec3, following: int, maneuver: int, cost: float, setting: int
+) -> Waypoint:
+    """A waypoint that leads to one of these."""
+    onward = waypoints[following]
+    here, after = onward.position - position, waypoints[onward.following].position - onward.position
+    is_simple = is_walk_or_step(here, maneuver)
+    here, after = horizontal(here), horizontal(after)
+    alike = dot(here, after)
+    is_straight_on = alike * abs(alike) > STRAIGHT_ON * dot(here, here) * dot(after, after)
+    runout = math.sqrt(dot(after, after)) + onward.runout if onward.maneuver == WALK else 0.0
+    if (maneuver == WALK) & (action_of(onward.maneuver) >= JUMP):
+        runout = RUN_ON * (onward.setting != TIGHT)
+    may_run_on = is_straight_on & is_simple
+    return Waypoint(position, following, maneuver, onward.remaining + cost, runout * may_run_on, setting, 0.0)
 
 
 @inline
-def _remaining(guide: Guide, index: int, share: float) -> float:
+def is_walk_or_step(line: Vec3, maneuver: int) -> bool:
+    """A step is one block up or down, to the next column along X or Z."""
+    is_step = (line.x * line.z == 0.0) & (abs(line.y) == 1.0) & within(line, 1.0) & (takeoff_of(maneuver) == 0.0)
+    return (maneuver == WALK) | is_step
+
+
+@inline
+def goal_waypoint(position: Vec3, index: int) -> Waypoint:
+    return Waypoint(position, index, WALK, 0.0, 0.0, EXPOSED, 0.0)
+
+
+@inline
+def segment_of(guide: Guide, index: int) -> Segment:
     waypoint = guide.waypoints[index]
-    return waypoint.remaining + (guide.waypoints[waypoint.following].remaining - waypoint.remaining) * share
+    end = guide.waypoints[waypoint.following].position
+    return Segment(
+        waypoint.position, end, waypoint.maneuver, waypoint.runout, waypoint.setting, guide.travel != ON_LAND
+    )
 
 
 @inline
-def _bucket(guide: Guide, x: int, z: int) -> int:
+def veered(line: Vec3, veer: float) -> Vec3:
+    return Vec3(line.x + line.z * veer, 0.0, line.z - line.x * veer)
+
+
+@inline
+def is_sheltered(waypoint: Waypoint) -> bool:
+    return (waypoint.setting == SHELTERED) | (waypoint.setting == OPEN)
+
+
+@inline
+def column_at(guide: Guide, coordinate: float) -> int:
+    return math.floor((coordinate + guide.phase) * guide.scale)
+
+
+@inline
+def bucket_of(guide: Guide, x: int, z: int) -> int:
     mask = (1 << guide.side_bits) - 1
     return (x & mask) << guide.side_bits | z & mask
 
 
 @inline
-def _column_range(guide: Guide, coordinate: float, radius: float) -> tuple[int, int]:
-    first = math.floor((coordinate - radius) / guide.spacing)
-    return first, first + min(math.floor(2.0 * radius / guide.spacing + 1.5), 1 << guide.side_bits)
+def column_range(guide: Guide, coordinate: float, radius: float) -> tuple[int, int]:
+    first = column_at(guide, coordinate - radius)
+    return first, first + min(math.floor(2.0 * radius * guide.scale + 1.5), 1 << guide.side_bits)
+
+
+@inline
+def segment_at(guide: Guide, entry: int) -> int:
+    return entry if entry < len(guide.waypoints) else guide.entry_segments[entry - len(guide.waypoints)]
 
 
 @kernel
-def index_legs(guide: Guide) -> int:
-    """Fill the grid, as far as there is room for entries. Returns how many it needs."""
-    waypoints, scale = guide.waypoints, 1.0 / guide.spacing
-    count = 0
+def index_segments(guide: Guide) -> int:
+    """Fill the grid, as far as there is room for entries. Returns how many it needs beyond one for each waypoint."""
+    guide.scale = 1.0 / guide.spacing
+    waypoints, scale, phase = guide.waypoints, guide.scale, Vec3(guide.phase, 0.0, guide.phase)
+    extra = 0
     for index in range(len(waypoints)):
-        leg = leg_of(waypoints, index)
-        start, across = leg.start * scale, horizontal(leg.end - leg.start) * scale
+        position, following = waypoints[index].position, waypoints[index].following
+        guide.goals[index] = index if following == index else guide.goals[following]
+        start, across = (position + phase) * scale, horizontal(waypoints[following].position - position) * scale
         columns = greatest(absolute(across))
-        if columns <= 1.0:
-            _add_entry(guide, count, index, start + across * ENTRY_SHARE)
-            count += 1
-            continue
-        pieces = math.ceil(2.0 * columns)
-        for piece in range(pieces):
-            _add_entry(guide, count + piece, index, start + across * ((piece + ENTRY_SHARE) / pieces))
-        count += pieces
-    return count
+        pieces = 1 if columns <= 1.0 else math.ceil(2.0 * columns)
+        _add_entry(guide, index, start + across * (ENTRY_SHARE / pieces))
+        for piece in range(1, pieces):
+            if extra < len(guide.entry_segments):
+                guide.entry_segments[extra] = index
+                _add_entry(guide, len(waypoints) + extra, start + across * ((piece + ENTRY_SHARE) / pieces))
+            extra += 1
+    return extra
 
 
 @inline
-def _add_entry(guide: Guide, entry: int, leg: int, place: Vec3) -> None:
-    if entry < len(guide.entry_legs):
-        bucket = _bucket(guide, math.floor(place.x), math.floor(place.z))
-        guide.entry_legs[entry], guide.next_entries[entry] = leg, guide.buckets[bucket]
-        guide.buckets[bucket] = entry
+def _add_entry(guide: Guide, entry: int, place: Vec3) -> None:
+    bucket = bucket_of(guide, math.floor(place.x), math.floor(place.z))
+    guide.next_entries[entry], guide.buckets[bucket] = guide.buckets[bucket], entry
 
 
 @inline
-def _better(guide: Guide, player: Player, index: int, best: _LegChoice) -> _LegChoice:
-    """The nearer leg. Of two that the walker is on, the one that is nearer to the goal."""
-    leg = leg_of(guide.waypoints, index)
-    distance, share = distance_to(leg, player, player.position, guide.spacing)
-    if distance > best.distance + 1e-6 and index >= guide.preferred:
-        return best
-    if action_of(leg.maneuver) >= JUMP and takeoff_of(leg.maneuver) > 0.0 and not player.walker.on_ground:
-        across = horizontal(leg.end - leg.start)
-        distance += DRIFT_TICKS * abs(cross(across, player.velocity).y) / max(length(across), 1.0)
-    is_preferred = index < guide.preferred and distance < PREFERENCE * guide.width
-    distance = max(distance, ARRIVAL * guide.spacing) - (guide.width + 1.0 if is_preferred else 0.0)
-    if within(leg.end - leg.start, 0.0):
-        distance += 1e-3  # the leg that ends there has a direction to face
-    remaining = _remaining(guide, index, share)
-    is_tie = abs(distance - best.distance) < 1e-6
-    is_ahead = index < best.leg if abs(remaining - best.remaining) < 1e-6 else remaining < best.remaining
-    is_better = is_ahead if is_tie else distance < best.distance
-    return _LegChoice(index, distance, remaining) if is_better else best
+def waypoint_under(guide: Guide, position: Vec3) -> tuple[int, bool]:
+    """The highest of the position's column that it is over, or NO_SEGMENT; and whether a long jump passes by.
 
-
-@helper
-def _best_within(guide: Guide, player: Player, radius: float) -> _LegChoice:
-    best = _LegChoice(NO_LEG, math.inf, math.inf)
-    first_x, end_x = _column_range(guide, player.position.x, radius)
-    first_z, end_z = _column_range(guide, player.position.z, radius)
-    for x in range(first_x, end_x):
-        for z in range(first_z, end_z):
-            entry = guide.buckets[_bucket(guide, x, z)]
-            while entry != NO_LEG:
-                best = _better(guide, player, guide.entry_legs[entry], best)
-                entry = guide.next_entries[entry]
-    return best
-
-
-@helper
-def _best_far_away(guide: Guide, player: Player) -> int:
-    """A walker heads for a path from any distance, and for a flow field from nearby."""
-    best = _best_within(guide, player, SEARCH_RADIUS)
-    if best.distance <= SEARCH_RADIUS:
-        return best.leg
-    best = _LegChoice(NO_LEG, math.inf, math.inf)
-    for index in range(guide.preferred):
-        best = _better(guide, player, index, best)
-    return best.leg
-
-
-@inline
-def prefetch_legs(guide: Guide, position: Vec3, ends: bool) -> None:
-    """Start fetching the starts or, once those have come, the ends of the legs around a walker."""
-    first_x, end_x = _column_range(guide, position.x, guide.spacing / 2)
-    first_z, end_z = _column_range(guide, position.z, guide.spacing / 2)
-    for x in range(first_x, end_x):
-        for z in range(first_z, end_z):
-            entry = guide.buckets[_bucket(guide, x, z)]
-            if entry != NO_LEG:
-                index = guide.entry_legs[entry]
-                guide.waypoints.prefetch(guide.waypoints[index].following if ends else index)
-
-
-@helper
-def leg_to_follow(guide: Guide, player: Player) -> int:
-    best = _best_within(guide, player, guide.spacing / 2)
-    return best.leg if best.distance <= guide.spacing else _best_far_away(guide, player)
-
-
-@helper
-def keys_by_guide(guide: Guide, player: Player, index: int, yaw: float) -> Keys:
-    """With no leg to follow, it only keeps afloat, and faces `yaw`."""
-    if index == NO_LEG:
-        return Keys(0.0, 0.0, yaw, player.walker.in_water, False, False, 0.0, False)
-    leg = leg_of(guide.waypoints, index)
-    return keys_along(player, leg, _facing_from(guide, index) if _is_upright(leg) else AHEAD)
+    A path's own do not count.
+    """
+    found, highest, is_passed = NO_SEGMENT, position.y - OVER, False
+    entry = guide.buckets[bucket_of(guide, column_at(guide, position.x), column_at(guide, position.z))]
+    while entry != NO_SEGMENT:
+        is_passed |= entry >= len(guide.waypoints) and guide.waypoints[segment_at(guide, entry)].maneuver != WALK
+        if guide.preferred <= entry < len(guide.waypoints):
+            place = guide.waypoints[entry].position
+            if highest <= place.y <= position.y + UNDER and within(horizontal(place - position), guide.spacing):
+                found, highest = entry, place.y
+        entry = guide.next_entries[entry]
+    return found, is_passed
 
 
 @inline
 def is_at_goal(guide: Guide, index: int, position: Vec3) -> bool:
-    """Whether a leg ends at a goal, and a body at this position stands over that."""
-    if index == NO_LEG:
-        return False
-    end = guide.waypoints[index].following
-    away = guide.waypoints[end].position - position
-    is_near = within(horizontal(away), max(guide.width / 2, ARRIVAL * guide.spacing)) and abs(away.y) <= HEIGHT_SLACK
-    return is_near and guide.waypoints[end].following == end
-
-
-@inline
-def _is_upright(leg: Leg) -> bool:
-    return within(horizontal(leg.end - leg.start), STILL)
-
-
-@helper
-def _facing_from(guide: Guide, index: int) -> Vec3:
-    """The direction of the first leg that has one. On a ladder, that is the way off it."""
-    for _ in range(LADDER_LEGS):
-        leg = leg_of(guide.waypoints, index)
-        if not _is_upright(leg):
-            return normalized(horizontal(leg.end - leg.start))
-        index = guide.waypoints[index].following
-    return AHEAD
-
-
-@quick_kernel
-def steer_one(
-    guide: Guide, scene: Scene, tuning: Tuning, layers: Layers, walker: Walker, position: Vec3, velocity: Vec3
-) -> Keys:
-    player = set_up(local(Player), local(Nearby), scene)
-    begin_tick(player, tuning, layers, NO_KEYS, walker, position, velocity)
-    return keys_by_guide(guide, player, leg_to_follow(guide, player), 0.0)
+    """Whether a body at this position stands over the goal that a segment leads to."""
+    away = guide.waypoints[guide.goals[index]].position - position
+    return within(horizontal(away), max(guide.width / 2, ARRIVAL * guide.spacing)) and abs(away.y) <= HEIGHT_SLACK
 
 
 @kernel
 def measure_distances(guide: Guide, positions: Table[Vec3], distances: Table[float]) -> None:
     for index in range(len(positions)):
-        distances[index] = _distance_from(guide, positions[index])
+        position = positions[index]
+        nearest = waypoint_near(guide, position)
+        distances[index] = math.inf
+        if nearest != NO_SEGMENT:
+            start, end, is_spatial = (
+                guide.waypoints[nearest].position,
+                segment_of(guide, nearest).end,
+                guide.travel != ON_LAND,
+            )
+            line = end - start if is_spatial else horizontal(end - start)
+            rest = end - position if is_spatial else horizontal(end - position)
+            waypoint, saving = guide.waypoints[nearest], length(line) - length(rest)
+            if waypoint.setting == OPEN and not is_spatial and waypoint.following != guide.goals[nearest]:
+                saving = dot(position - start, normalized(veered(line, waypoint.veer)))
+            distances[index] = max(waypoint.remaining - saving, 0.0)
 
 
 @helper
-def _distance_from(guide: Guide, position: Vec3) -> float:
-    """By the nearest leg, if that is so near that no wall can be between."""
+def waypoint_near(guide: Guide, position: Vec3) -> int:
+    """The nearest, if that is so near that no wall can be between; otherwise NO_SEGMENT."""
     reach = (guide.spacing + guide.width) / 2 + 1e-6
-    nearest, distance = math.inf, math.inf
-    first_x, end_x = _column_range(guide, position.x, reach + guide.spacing)
-    first_z, end_z = _column_range(guide, position.z, reach + guide.spacing)
+    brick_reach = reach if guide.travel == ON_LAND else max(reach, BRICK_REACH)
+    nearest, found = math.inf, NO_SEGMENT
+    first_x, end_x = column_range(guide, position.x, brick_reach + guide.spacing)
+    first_z, end_z = column_range(guide, position.z, brick_reach + guide.spacing)
     for x in range(first_x, end_x):
         for z in range(first_z, end_z):
-            entry = guide.buckets[_bucket(guide, x, z)]
-            while entry != NO_LEG:
-                waypoint = guide.waypoints[guide.entry_legs[entry]]
-                offset = position - waypoint.position
-                is_near = (
-                    greatest(absolute(horizontal(offset))) <= reach and -BELOW - reach <= offset.y <= ABOVE + reach
-                )
+            entry = guide.buckets[bucket_of(guide, x, z)]
+            while entry != NO_SEGMENT:
+                index = segment_at(guide, entry)
+                offset = position - guide.waypoints[index].position
+                limit = brick_reach if guide.waypoints[index].setting == OPEN else reach
+                is_near = within(horizontal(offset), limit) and -BELOW - limit <= offset.y <= ABOVE + limit
                 if is_near and dot(offset, offset) < nearest:
-                    nearest = dot(offset, offset)
-                    onward = guide.waypoints[waypoint.following]
-                    saving = length(horizontal(onward.position - waypoint.position)) - length(
-                        horizontal(onward.position - position)
-                    )
-                    distance = max(waypoint.remaining - saving, 0.0)
+                    nearest, found = dot(offset, offset), index
                 entry = guide.next_entries[entry]
-    return distance
+    return found

@@ -1,260 +1,263 @@
-"""The links of a place: which neighbours are worth a trial, and by which maneuvers."""
+"""Which links a node may have, by the look of its neighbours. A search proves only those that it needs."""
 
 from __future__ import annotations
 
 import math
+from typing import Annotated
 
-from voxelcollide.kernels.core.vector import UP, Vec3, absolute, greatest, horizontal, length, within
-from voxelcollide.kernels.movement.mover import StepSettings
-from voxelcollide.kernels.navigation.graph import NONE, Graph, Place, Span, list_places, should_pause, store_links
-from voxelcollide.kernels.navigation.legs import FREE, JUMP, SPRINT_JUMP, WALK, Leg, maneuver_of, takeoff_of
-from voxelcollide.kernels.navigation.scout import (
-    CLIMBING,
-    LONGEST_SLIDE,
+from voxelcollide.kernels.core.vector import Cell, horizontal, within
+from voxelcollide.kernels.navigation.agent import (
+    BY_HAZARD,
+    FLOATING,
+    FORBIDDEN,
+    ON_CUBES,
+    ON_TRIANGLES,
+    PLAIN,
+    PUSHED,
     STANDING,
-    SWIMMING,
+    WET,
+    Agent,
     Link,
-    Scout,
-    Spot,
-    exit_distance,
-    go_to,
-    is_among_triangles,
-    may_be_slid_to,
-    reach_of,
-    slope_rise,
+    Place,
+    in_order,
+    is_regular,
 )
-from voxelcollide.kernels.navigation.survey import SWIM_SPACING
-from voxelcollide.kernels.navigation.trials import NO_PASSAGE, can_travel, swim, walk
-from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.navigation.dives import list_dives
+from voxelcollide.kernels.navigation.graph import (
+    NONE,
+    Graph,
+    GraphNode,
+    column_of_node,
+    list_nodes,
+    should_pause,
+    store_links,
+)
+from voxelcollide.kernels.navigation.guide import ON_LAND
+from voxelcollide.kernels.navigation.proofs import (
+    LEAP,
+    LEVEL,
+    PENALTY,
+    ROUNDING,
+    SCRAMBLE_PENALTY,
+    SLIDE,
+    UNTRIED,
+    WALK_ONLY,
+    estimate,
+    highest_rise,
+    may_lead,
+    may_walk,
+)
+from voxelcollide.kernels.navigation.segments import EXPOSED, OPEN, SHELTERED, WALK
+from voxelcollide.kernels.navigation.smooth import share_floor
+from voxelcollide.kernels.navigation.volume_links import list_in_volume
+from voxelcollide.kernels.runtime import Record, Table, helper, inline, local
+from voxelcollide.kernels.scene.nearby import felt_kind
+from voxelcollide.kernels.scene.records import side_of
 
-NO_LINK = Link(NONE, math.inf, WALK)
-LEVEL = 0.3  # heights that differ by less count as the same
-ROUNDING = 0.01
-# A jump over a gap, or a scramble among irregular walls, counts as this much longer. Neither is worth a step or two.
-PENALTY = 1.0
-# In columns. Two columns can each have a place at one point, but every link must be longer than a search's bucket.
-SHORTEST_LINK = 1 / 16
-EDGE_DEPTH = 0.05
-ALL_DIRECTIONS = 0b111101111  # the bits of `_direction_bit` for the eight neighbours
+LONGEST_SLIDE = 4  # columns
+# The eight neighbouring columns, and the column itself, are numbered `3 * x + z + 4`.
+ITSELF = 4
+ALL_AROUND = 0b111101111
+# The highest step beside a sheltered node. It may be walked off at any angle.
+SHELTERED_STEP = 1.01
+
+
+class _Neighbourhood(Record):
+    """Bits and nodes by direction."""
+
+    level: int  # there is a place that might be walked to
+    taken: int  # there is a place that a step would lead to
+    safe: int  # and no harm would come of that step; or there is a wall
+    smooth: int
+    ring: Annotated[Table[int], 9]  # the nodes on the same smooth floor
 
 
 @inline
-def exits_of(scout: Scout, graph: Graph, place: int) -> Span:
-    """The links that lead from a place. There are none while the graph is paused."""
-    if graph.visits[place].exits.size == NONE and not should_pause(scout, graph):
-        _find_exits(scout, graph, place)
-        graph.visits[place].exits = store_links(graph, scout.links)
-    return graph.visits[place].exits
+def links_of(agent: Agent, graph: Graph, node: int, is_forward: bool) -> tuple[int, int]:
+    """The first row and the number of the links from a node, or to it. There are none while the graph is paused.
 
-
-@inline
-def entries_of(scout: Scout, graph: Graph, place: int) -> Span:
-    """The links that lead to a place."""
-    if graph.visits[place].entries.size == NONE and not should_pause(scout, graph):
-        _find_entries(scout, graph, place)
-        graph.visits[place].entries = store_links(graph, scout.links)
-    return graph.visits[place].entries
+    The first eight of an OPEN node are its neighbours, in the order of their directions.
+    """
+    visit = graph.visits[node]
+    if (visit.exit_count if is_forward else visit.entry_count) == NONE:
+        _list_links(agent, graph, node, is_forward)
+    return visit.first_exit if is_forward else visit.first_entry, visit.exit_count if is_forward else visit.entry_count
 
 
 @helper
-def _find_entries(scout: Scout, graph: Graph, place: int) -> None:
-    rules = scout.rules
-    height = graph.places[place].spot.position.y
-    low, high = height - rules.height_reach, height + rules.height_reach
-    reach = reach_of(rules, may_be_slid_to(scout, graph.places[place].spot.position))
-    list_places(scout, graph, graph.places[place].column, reach, low, high, scout.sources)
-    for source in scout.sources:
-        exits_of(scout, graph, source)
-    scout.links.truncate(0)
-    for source in scout.sources:
-        first, count = graph.visits[source].exits
-        for link in range(first, first + count):
-            if graph.link_places[link] == place:
-                scout.links.append(Link(source, graph.link_costs[link], graph.link_maneuvers[link]))
+def _list_links(agent: Agent, graph: Graph, node: int, is_forward: bool) -> None:
+    if should_pause(agent, graph):
+        return
+    agent.links.truncate(0)
+    agent.work += 1
+    if agent.rules.travel == ON_LAND:
+        _list_on_land(agent, graph, node, is_forward)
+    else:
+        list_in_volume(agent, graph, node, is_forward)
+    visit = graph.visits[node]
+    if is_forward:
+        visit.first_exit, visit.exit_count = store_links(graph, agent.links)
+    else:
+        visit.first_entry, visit.entry_count = store_links(graph, agent.links)
 
 
 @inline
-def _direction_bit(x: int, z: int) -> int:
-    """Of the neighbouring column that lies most nearly in a direction."""
+def _direction(x: int, z: int) -> int:
+    """Of the neighbouring column that lies most nearly that way."""
     longer = max(abs(x), abs(z))
-    return 1 << 4 + 3 * ((2 * x > longer) - (2 * x < -longer)) + (2 * z > longer) - (2 * z < -longer)
-
-
-@helper
-def _find_exits(scout: Scout, graph: Graph, index: int) -> None:
-    """The four sides come first, then the corners, then what is farther away. Each needs to know of those before."""
-    rules = scout.rules
-    place = graph.places[index]
-    height = place.spot.position.y
-    low, high = height - rules.height_reach, height + rules.height_reach
-    scout.links.truncate(0)
-    if place.spot.kind == STANDING and scout.tuning.walk_speed == 0.0:
-        return
-    list_places(scout, graph, place.column, 1, low, high, scout.neighbours)
-    linked, walked = 0, 0
-    for corners in range(2):
-        for other in scout.neighbours:
-            x, z = graph.places[other].column.x - place.column.x, graph.places[other].column.z - place.column.z
-            if other != index and abs(x * z) == corners and not graph.is_paused:
-                link = _near_link(scout, graph, place, other)
-                if link.place != NONE:
-                    _add_exit(scout, link)
-                    linked |= _direction_bit(x, z)
-                    walked |= _direction_bit(x, z) if link.maneuver == WALK else 0
-    may_leap = rules.max_gap > 0.0 and walked & ALL_DIRECTIONS != ALL_DIRECTIONS
-    may_slide = linked & ALL_DIRECTIONS != ALL_DIRECTIONS
-    if place.spot.kind != STANDING or not (may_leap or may_slide):
-        return
-    among_triangles = is_among_triangles(scout, place.spot.position)
-    may_slide &= among_triangles or not place.spot.is_plain
-    if not (may_leap or may_slide):
-        return
-    slide_reach = LONGEST_SLIDE if among_triangles else 2
-    list_places(scout, graph, place.column, reach_of(rules, among_triangles), low, high, scout.neighbours)
-    for other in scout.neighbours:
-        x, z = graph.places[other].column.x - place.column.x, graph.places[other].column.z - place.column.z
-        if max(abs(x), abs(z)) < 2 or walked & _direction_bit(x, z) or graph.is_paused:
-            continue
-        link = NO_LINK
-        # A steep bank or a thick hurdle can fill columns, and leave them without a place.
-        if may_slide and max(abs(x), abs(z)) <= slide_reach and x * z == 0 and not linked & _direction_bit(x, z):
-            is_lower = graph.places[other].spot.position.y < height - max(abs(x), abs(z)) * rules.spacing / 2
-            link = _near_link(scout, graph, place, other) if is_lower or abs(x + z) == 2 else NO_LINK
-        if may_leap and link.place == NONE and not _is_hidden(scout, graph, place, other):
-            link = _leap(scout, place.spot, graph.places[other].spot, other)
-        if link.place != NONE:
-            _add_exit(scout, link)
+    return ITSELF + 3 * ((2 * x > longer) - (2 * x < -longer)) + (2 * z > longer) - (2 * z < -longer)
 
 
 @inline
-def _add_exit(scout: Scout, link: Link) -> None:
-    least = SHORTEST_LINK * scout.rules.spacing * scout.rules.least_cost
-    scout.links.append(Link(link.place, max(link.cost, least), link.maneuver))
-
-
-@helper
-def _near_link(scout: Scout, graph: Graph, place: Place, other: int) -> Link:
-    start, end = place.spot, graph.places[other].spot
-    rise = end.position.y - start.position.y
-    distance = length(horizontal(end.position - start.position))
-    if _is_hidden(scout, graph, place, other):
-        return NO_LINK
-    passage = NO_PASSAGE
-    if start.kind == SWIMMING and end.kind == SWIMMING:
-        passage = swim(scout, start.position, end.position, 0.0)
-    elif start.kind == STANDING and end.kind == STANDING and _may_walk(scout.settings, start, end):
-        passage = walk(scout, start.position, end.position, 0.0)
-    if passage.cost < math.inf:
-        maneuver = WALK if passage.is_straight else FREE
-        if passage.is_sure or can_travel(scout, Leg(start.position, end.position, maneuver, 0.0), start, end):
-            return Link(other, passage.cost, maneuver)
-        return NO_LINK
-    is_plain = start.is_plain and end.is_plain
-    if rise < -scout.rules.max_drop - ROUNDING and not (start.kind != STANDING and distance < scout.rules.spacing / 2):
-        return NO_LINK
-    if is_plain and _has_detour(scout, graph, place, graph.places[other]):
-        return NO_LINK
-    is_dry = start.kind == STANDING and end.kind == STANDING
-    if (rise < -LEVEL or not is_dry or (not is_plain and distance > ROUNDING)) and rise <= _highest_rise(
-        scout, start, end
-    ):
-        link = _try(scout, start, end, other, FREE)
-        if link.place != NONE:
-            return link
-    if start.kind == STANDING and -scout.rules.jump_height <= rise <= _highest_rise(scout, start, end):
-        return _try(scout, start, end, other, JUMP)
-    return NO_LINK
+def _list_on_land(agent: Agent, graph: Graph, index: int, is_forward: bool) -> None:
+    node, around = graph.nodes[index], local(_Neighbourhood)
+    place, reach = node.place, agent.rules.height_reach
+    low, high = place.position.y - reach, place.position.y + reach
+    list_nodes(agent, graph, column_of_node(node), 1, low, high, agent.neighbours)
+    can_walk = agent.tuning.walk_speed > 0.0
+    for other in agent.neighbours:
+        _look_at(agent, around, node, graph.nodes[other], other)
+    around.smooth *= can_walk
+    for direction in range(9):
+        if around.smooth >> direction & 1:
+            other = around.ring[direction]
+            agent.links.append(Link(other, estimate(agent.rules, place, graph.nodes[other].place), WALK))
+    for other in agent.neighbours:
+        direction = ITSELF + 3 * (graph.nodes[other].x - node.x) + graph.nodes[other].z - node.z
+        if other != index and not (around.smooth >> direction & 1 and around.ring[direction] == other):
+            _add_near(agent, graph, index if is_forward else other, other if is_forward else index, other)
+    for direction in range(9 if place.traits & ON_CUBES and around.safe != ALL_AROUND else 0):
+        if not (around.safe | around.taken | 1 << ITSELF) >> direction & 1:
+            around.safe |= _is_wall(agent, node, direction) << direction
+    setting = OPEN if around.smooth == ALL_AROUND else SHELTERED if around.safe == ALL_AROUND else EXPOSED
+    graph.visits[index].setting = EXPOSED if place.traits & WET else setting
+    if around.level != ALL_AROUND or place.traits & WET:
+        _list_far(agent, graph, index, around.level, is_forward)
 
 
 @inline
-def _may_walk(settings: StepSettings, start: Spot, end: Spot) -> bool:
+def _is_wall(agent: Agent, node: GraphNode, direction: int) -> bool:
+    x, z, feet = node.x + direction // 3 - 1, node.z + direction % 3 - 1, math.floor(node.place.position.y)
+    head = feet + math.ceil(agent.rules.body.high.y) - 1
+    return felt_kind(agent, Cell(x, feet, z)).is_cube or felt_kind(agent, Cell(x, head, z)).is_cube
+
+
+@inline
+def _look_at(agent: Agent, around: _Neighbourhood, node: GraphNode, other: GraphNode, index: int) -> None:
+    here, there, rules = node.place, other.place, agent.rules
+    direction = ITSELF + 3 * (other.x - node.x) + other.z - node.z
+    if direction == ITSELF or here.kind != STANDING or there.kind != STANDING:
+        return
+    bit, traits = 1 << direction, here.traits | there.traits
+    if share_floor(agent, here, there):
+        around.level, around.smooth, around.ring[direction] = around.level | bit, around.smooth | bit, index
+        around.safe |= bit
+        return
+    around.taken |= bit * (abs(there.position.y - here.position.y) <= SHELTERED_STEP)
+    if there.traits & FORBIDDEN:
+        return
+    rise, step = abs(there.position.y - here.position.y), agent.settings.step_height
+    around.level |= bit * (rise <= step + ROUNDING)
+    may_step = rules.jump_height >= SHELTERED_STEP and SHELTERED_STEP + rules.jump_height <= rules.max_drop
+    is_regular_pair = is_regular(here) and is_regular(there) and not traits & (PUSHED | WET | FORBIDDEN | BY_HAZARD)
+    around.safe |= bit * (is_regular_pair and rise <= SHELTERED_STEP * may_step and here.cost == there.cost)
+
+
+@helper
+def _add_near(agent: Agent, graph: Graph, source: int, target: int, other: int) -> None:
+    """A link between neighbouring columns, or within one, unless it is plainly impossible or needless."""
+    rules, start, end = agent.rules, graph.nodes[source].place, graph.nodes[target].place
+    if not may_lead(agent, start, end):
+        return
     offset = end.position - start.position
-    distance = length(horizontal(offset))
-    return abs(offset.y) <= slope_rise(settings, distance) + settings.step_height * (1.0 + 2.0 * distance)
+    is_walkable = start.kind == end.kind == STANDING and may_walk(agent.settings, start, end)
+    if start.traits & end.traits & ON_CUBES and offset.y == 0.0 and offset.x * offset.z == 0.0:
+        agent.links.append(Link(other, estimate(rules, start, end), WALK))
+        return
+    is_held = start.kind != STANDING and within(horizontal(offset), rules.spacing / 2 - ROUNDING)
+    is_too_deep = offset.y < -rules.max_drop - ROUNDING and not (is_held or end.traits & WET)
+    may_try = not is_too_deep and offset.y <= highest_rise(agent, start, end)
+    may_try = may_try and not _has_detour(agent, graph, graph.nodes[source], graph.nodes[target])
+    may_be_straight = is_walkable or start.kind == end.kind == FLOATING
+    if (may_try or may_be_straight) and not _is_hidden(agent, graph, start, end):
+        agent.links.append(Link(other, estimate(rules, start, end), UNTRIED if may_try else WALK_ONLY))
 
 
 @inline
-def _highest_rise(scout: Scout, start: Spot, end: Spot) -> float:
-    if start.kind == SWIMMING or end.kind == SWIMMING:
-        return SWIM_SPACING + 1.0
-    return (
-        max(scout.rules.jump_height, 1.0 if end.kind == CLIMBING or start.kind == CLIMBING else 0.0)
-        + scout.settings.step_height
-    )
-
-
-@helper
-def _try(scout: Scout, start: Spot, end: Spot, other: int, maneuver: int) -> Link:
-    if not can_travel(scout, Leg(start.position, end.position, maneuver, 0.0), start, end):
-        return NO_LINK
-    is_scramble = not (start.is_plain and end.is_plain) and start.kind == end.kind == STANDING
-    cost = length(end.position - start.position) * (start.cost + end.cost) / 2
-    return Link(other, cost + (PENALTY if is_scramble or takeoff_of(maneuver) > 0.0 else 0.0), maneuver)
-
-
-@helper
-def _is_hidden(scout: Scout, graph: Graph, place: Place, other: int) -> bool:
+def _is_hidden(agent: Agent, graph: Graph, start: Place, end: Place) -> bool:
     """Whether the way to a neighbour leads through another place right above or below that."""
-    start, end = place.spot.position, graph.places[other].spot.position
-    for index in scout.neighbours:
-        between = graph.places[index].spot
-        apart = between.position - end
-        if abs(apart.y) > LEVEL and within(horizontal(apart), ROUNDING) and not within(between.position - start, 0.0):
-            if end.y < between.position.y <= start.y + LEVEL:
+    first, last = start.position, end.position
+    for index in agent.neighbours:
+        between = graph.nodes[index].place
+        apart = between.position - last
+        if within(horizontal(apart), ROUNDING) and abs(apart.y) > LEVEL and not within(between.position - first, 0.0):
+            if last.y < between.position.y <= first.y + LEVEL:
                 return True
-            if start.y - LEVEL <= between.position.y < end.y and between.kind != STANDING:
+            if first.y - LEVEL <= between.position.y < last.y and between.kind != STANDING:
                 return True
     return False
 
 
-@helper
-def _has_detour(scout: Scout, graph: Graph, place: Place, corner: Place) -> bool:
+@inline
+def _has_detour(agent: Agent, graph: Graph, source: GraphNode, corner: GraphNode) -> bool:
     """Whether a corner's place can be reached by way of a side's. That is safer than a diagonal jump or drop."""
-    if corner.column.x == place.column.x or corner.column.z == place.column.z:
+    start, end = source.place, corner.place
+    if corner.x == source.x or corner.z == source.z or not (is_regular(start) and is_regular(end)):
         return False
-    low = min(place.spot.position.y, corner.spot.position.y) - LEVEL
-    high = max(place.spot.position.y, corner.spot.position.y) + LEVEL
-    for link in scout.links:
-        side = graph.places[link.place]
-        is_beside = abs(side.column.x - corner.column.x) + abs(side.column.z - corner.column.z) == 1
-        if (
-            is_beside
-            and side.spot.is_plain
-            and low <= side.spot.position.y <= high
-            and side.spot.cost <= corner.spot.cost
-        ):
+    low, high = min(start.position.y, end.position.y) - LEVEL, max(start.position.y, end.position.y) + LEVEL
+    for index in agent.neighbours:
+        side = graph.nodes[index]
+        is_beside = (side.x == corner.x and side.z == source.z) or (side.x == source.x and side.z == corner.z)
+        between = side.place
+        is_as_good = between.cost <= max(start.cost, end.cost) and not between.traits & FORBIDDEN
+        if is_beside and is_regular(between) and is_as_good and low <= between.position.y <= high:
             return True
     return False
 
 
 @helper
-def _leap(scout: Scout, start: Spot, end: Spot, other: int) -> Link:
-    rules = scout.rules
-    offset = end.position - start.position
-    distance = length(horizontal(offset))
-    if end.kind == SWIMMING or distance == 0.0 or not -rules.max_drop - ROUNDING <= offset.y <= rules.jump_height:
-        return NO_LINK
-    direction = horizontal(offset) / distance
-    takeoff = _distance_to_edge(scout, start.position, direction)
-    if takeoff == math.inf:
-        return NO_LINK
-    flight = distance - takeoff - (_distance_to_edge(scout, end.position, -direction) if end.kind == STANDING else 0.0)
-    gap = flight * greatest(absolute(direction)) + 2.0 * rules.body.high.x
-    if flight <= 0.0 or gap > rules.max_gap + 2 * ROUNDING:
-        return NO_LINK
-    for attempt in range(3):
-        maneuver = maneuver_of(
-            SPRINT_JUMP if attempt == 1 else JUMP, max(takeoff - (0.5 if attempt == 2 else 0.05), 0.05)
-        )
-        link = _try(scout, start, end, other, maneuver)
-        if link.place != NONE:
-            return link
-    return NO_LINK
+def _list_far(agent: Agent, graph: Graph, index: int, level: int, is_forward: bool) -> None:
+    """Links that pass over columns, in the directions that have no `level` neighbour."""
+    rules, node = agent.rules, graph.nodes[index]
+    low, high = node.place.position.y - rules.height_reach, node.place.position.y + rules.height_reach
+    for side in range(4 if node.place.kind == STANDING and not (is_forward and is_regular(node.place)) else 0):
+        if not level >> _direction(side_of(side).x, side_of(side).z) & 1:
+            _list_slides(agent, graph, node, side_of(side), is_forward)
+    if rules.max_gap > 0.0 and level != ALL_AROUND and node.place.kind != FLOATING:
+        list_nodes(agent, graph, column_of_node(node), rules.leap_reach, low, high, agent.neighbours)
+        for other in agent.neighbours:
+            x, z, there = graph.nodes[other].x - node.x, graph.nodes[other].z - node.z, graph.nodes[other].place
+            start, end = in_order(node.place, there, is_forward)
+            rise = end.position.y - start.position.y
+            is_in_reach = -rules.max_drop - ROUNDING <= rise <= rules.jump_height
+            is_beyond_edge = max(abs(x), abs(z)) >= 2 and not level >> _direction(x, z) & 1
+            may_leap = start.kind == STANDING and not start.traits & PUSHED and end.kind != FLOATING
+            if is_beyond_edge and is_in_reach and may_leap and may_lead(agent, start, end):
+                irregular_ends = (start.traits & PLAIN == 0) + (end.traits & PLAIN == 0)
+                cost = estimate(rules, start, end) + PENALTY + SCRAMBLE_PENALTY * irregular_ends
+                agent.links.append(Link(other, cost, LEAP))
+    if rules.has_water:
+        list_dives(agent, graph, index, level, is_forward)
 
 
-@helper
-def _distance_to_edge(scout: Scout, position: Vec3, direction: Vec3) -> float:
-    """How far the body goes until nothing is under it; infinity if another place is nearer to that edge."""
-    go_to(scout, position, scout.rules.body)
-    limit = (scout.rules.spacing + scout.rules.body.high.x) / greatest(absolute(direction)) - ROUNDING
-    return exit_distance(scout, UP * -EDGE_DEPTH, direction, limit)
+@inline
+def _list_slides(agent: Agent, graph: Graph, node: GraphNode, step: Cell, is_forward: bool) -> None:
+    """A steep bank or a thick hurdle can fill columns, and leave them without a place."""
+    rules, here = agent.rules, node.place
+    low, high = here.position.y - rules.height_reach, here.position.y + rules.height_reach
+    for columns in range(1, LONGEST_SLIDE + 1):
+        column = Cell(node.x + step.x * columns, node.layer, node.z + step.z * columns)
+        list_nodes(agent, graph, column, 0, low, high, agent.neighbours)
+        has_ended = False
+        for other in agent.neighbours:
+            there = graph.nodes[other].place
+            start, end = in_order(here, there, is_forward)
+            fall = start.position.y - end.position.y
+            has_ended |= is_regular(there) and is_regular(here) and abs(fall) <= SHELTERED_STEP
+            is_bank = start.traits & ON_TRIANGLES != 0 or not start.traits & PLAIN
+            is_in_reach = columns == 2 or (columns > 2 and fall > columns * rules.spacing / 2)
+            is_in_reach &= -highest_rise(agent, start, end) <= fall <= rules.max_drop + ROUNDING
+            if is_bank and is_in_reach and start.kind == STANDING and may_lead(agent, start, end):
+                agent.links.append(Link(other, estimate(rules, start, end) + PENALTY, SLIDE))
+        if has_ended:
+            return

@@ -79,6 +79,7 @@ def _move_window(queue: BucketQueue) -> None:
     queue.window_start = math.inf
     for distant in queue.distant:
         queue.window_start = min(queue.window_start, distant.bucket)
+    queue.window_start -= queue.window_start % 1.0  # so that no item decides where the buckets of others begin
     queue.current = 0
     queue.waiting.truncate(0)
     kept = 0

@@ -1,34 +1,74 @@
-"""The keys that take a character along a leg. They depend only on its present state, so any tick can be the first."""
+"""The keys that take a character along a segment. They depend only on its present state."""
 
 from __future__ import annotations
 
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.character.controls import KEY_STRENGTH
-from voxelcollide.kernels.character.fields import Keys
-from voxelcollide.kernels.character.footing import FRICTION_DEPTH
-from voxelcollide.kernels.character.liquids import WATER_PUSH, immersion
-from voxelcollide.kernels.character.state import Player
+from voxelcollide.kernels.character.controls import KEY_STRENGTH, facing_of, radians, was_held
+from voxelcollide.kernels.character.effects import has_gear
+from voxelcollide.kernels.character.fields import FLYING, JUMP_KEY, MAY_FLY, Keys
+from voxelcollide.kernels.character.footing import FRICTION_DEPTH, slipperiness_at
+from voxelcollide.kernels.character.liquids import WATER_PUSH, immersion, is_still
+from voxelcollide.kernels.character.state import Player, stance_of
 from voxelcollide.kernels.character.surroundings import ground_speed, kind_below
-from voxelcollide.kernels.character.travel.motion import land_acceleration
-from voxelcollide.kernels.character.travel.swimming import acceleration_and_drag
-from voxelcollide.kernels.core.vector import ZERO, Vec3, dot, horizontal, is_zero, length, shifted, within
-from voxelcollide.kernels.navigation.legs import JUMP, SPRINT_JUMP, WALK, Leg, action_of, takeoff_of
+from voxelcollide.kernels.character.travel.flying import FLIGHT_SPRINT, FLIGHT_VERTICAL_DRAG
+from voxelcollide.kernels.character.travel.motion import FLIGHT_DRAG, FLIGHT_LIFT, WATER_DRAG, land_acceleration
+from voxelcollide.kernels.character.travel.swimming import SWIM_STROKE, acceleration_and_drag
+from voxelcollide.kernels.core.tolerances import PROGRESS
+from voxelcollide.kernels.core.vector import (
+    UP,
+    ZERO,
+    Box,
+    Vec3,
+    cross,
+    dot,
+    grown,
+    horizontal,
+    is_zero,
+    length,
+    normalized,
+    shifted,
+    swept,
+    touches,
+    with_y,
+    within,
+)
+from voxelcollide.kernels.navigation.segments import (
+    FREE,
+    IN_CURRENT,
+    JUMP,
+    ON_LADDER,
+    SPRINT_JUMP,
+    TIGHT,
+    WALK,
+    Segment,
+    action_of,
+    share_of,
+    takeoff_of,
+)
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.blocks import WATER
+from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
+from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.nearby import begin_query, felt_kind
+from voxelcollide.kernels.scene.records import AIR, cell_of, material_of
 
 DEGREE = math.pi / 180
 AHEAD = Vec3(0.0, 0.0, 1.0)
 BRAKING_SHARE = 0.6  # of its acceleration. The rest is kept for corrections
 STILL = 0.002  # it does not move for less than this
-# This far from a straight leg, it heads for the line and not along it.
+# This far from a straight segment, it heads for the line and not along it.
 LANE = 0.7
 LOOK_AHEAD = 0.5
 BACKING_OFF = 0.02
+# At a tight place it lines up within this much, unless it is farther along than that.
+LINED_UP, LINING_UP = 0.04, 0.15
+LEAST_BOUNCE = 0.15  # a slower landing does no harm
 TAKEOFF_ZONE = 0.4
 LEDGE = 0.3  # a smaller rise needs no jump
 JUMP_REACH = 1.5
+SPRINT_ROOM = 1.0  # a sprint ends this far before the body must brake
 ROUGH_GROUND = 0.99  # the height of its normal
 # In a liquid, a body coasts for about this many ticks.
 COASTING = 4.0
@@ -44,43 +84,128 @@ class Grip(NamedTuple):
     tick_length: float
 
 
+@inline
+def keys_along(player: Player, segment: Segment, idle_facing: Vec3, sprints: bool) -> Keys:
+    """It faces `idle_facing` where the segment gives no direction."""
+    if segment.is_spatial:
+        return _keys_in_space(player, segment, idle_facing, sprints)
+    return _keys_on_land(player, segment, idle_facing, sprints)
+
+
 @helper
-def keys_along(player: Player, leg: Leg, idle_facing: Vec3) -> Keys:
-    """It faces `idle_facing` where the leg gives no direction."""
-    across = horizontal(leg.end - leg.start)
+def keys_at_rest(player: Player, yaw: float, height: float, creep: Vec3) -> Keys:
+    """It brakes to the velocity `creep`, holds on to a ladder, and in water keeps to a height."""
+    walker = player.walker
+    forward, left = _keys_for(player, _grip(player, walker.on_ground), facing_of(radians(yaw)), creep)
+    is_afloat = (walker.in_water or walker.in_lava) and not walker.on_ground and walker.mode != FLYING
+    rises = is_afloat and player.position.y + player.velocity.y * COASTING < height
+    return Keys(forward, left, yaw, rises, False, holds_by_sneaking(player), 0.0, False)
+
+
+@helper
+def _keys_on_land(player: Player, segment: Segment, idle_facing: Vec3, sprints: bool) -> Keys:
+    walker = player.walker
+    across = horizontal(segment.end - segment.start)
     span = length(across)
-    direction = across / span if span > STILL else ZERO
-    progress = dot(player.position - leg.start, direction)
-    action = action_of(leg.maneuver)
-    grip = _grip(player, player.walker.on_ground)
+    direction = across * (1.0 / span) if span > STILL else ZERO
+    progress = dot(player.position - segment.start, direction)
+    action = action_of(segment.maneuver)
+    grip = _grip(player, walker.on_ground)
+    height, runs = segment.end.y, action == SPRINT_JUMP
     if action == WALK and span > STILL:
-        facing, wanted = _along_line(player, leg, grip, direction, span, progress)
+        facing, wanted = _along_line(player, segment, grip, direction, span, progress)
+        height = segment.start.y + (height - segment.start.y) * min(max(progress + LOOK_AHEAD, 0.0) / span, 1.0)
+        runs = sprints and not (walker.in_water or walker.in_lava or walker.climbing)
+        runs = runs and _has_room_to_sprint(player, grip, span + segment.runout - progress)
     else:
-        facing, wanted = _toward_end(player, leg, grip, direction, progress)
+        facing, wanted = _toward_end(player, segment, grip, direction, progress)
+        if segment.setting == ON_LADDER and span > LEDGE and height > segment.start.y - LOOK_AHEAD:
+            height = max(height, segment.start.y)  # it leaves the ladder no lower than it was tried
     facing = idle_facing if is_zero(facing) else facing
     forward, left = _keys_for(player, grip, facing, wanted)
-    if player.walker.sprinting and player.walker.on_ground and action != SPRINT_JUMP:
+    if walker.sprinting and walker.on_ground and not runs:
         forward = min(forward, 0.0)  # only letting go ends a sprint
-    height = leg.end.y
-    if action == WALK and span > STILL:
-        height = leg.start.y + (leg.end.y - leg.start.y) * min(max(progress + LOOK_AHEAD, 0.0) / span, 1.0)
-    jump, sneak = _vertical_keys(player, leg, progress, height)
-    return Keys(
-        forward, left, _yaw_of(facing), jump, action == SPRINT_JUMP and player.walker.on_ground, sneak, 0.0, False
-    )
+    jump, sneak = _vertical_keys(player, segment, progress, height)
+    sneak = sneak or (player.scene.has_bounces and not walker.on_ground and _is_about_to_bounce(player))
+    return Keys(forward, left, yaw_of(facing), jump, runs and walker.on_ground, sneak, 0.0, False)
+
+
+@helper
+def _keys_in_space(player: Player, segment: Segment, idle_facing: Vec3, sprints: bool) -> Keys:
+    """Keys only switch a lift on or off, so it presses the one that brings its velocity nearest to what it wants."""
+    walker, tuning = player.walker, player.tuning
+    is_flying = walker.mode == FLYING
+    if not is_flying and has_gear(walker, MAY_FLY) and not walker.in_water:  # it has landed, and takes off again
+        return Keys(0.0, 0.0, yaw_of(idle_facing), not was_held(walker, JUMP_KEY), False, False, 0.0, False)
+    grip = _grip(player, walker.on_ground)
+    lift = tuning.fly_acceleration * FLIGHT_LIFT if is_flying else SWIM_STROKE
+    damping = 1.0 - (FLIGHT_VERTICAL_DRAG if is_flying else WATER_DRAG)
+    line = segment.end - segment.start
+    span, direction = length(line), normalized(line)
+    done = span * share_of(line, player.position - segment.start)
+    back = segment.start + direction * done - player.position
+    ahead, stray = span + segment.runout - done, length(horizontal(back))
+    onward = min(_braking_speed(grip, ahead), 1.5 * _top_speed(grip))
+    if abs(direction.y) > STILL:
+        onward = min(onward, BRAKING_SHARE * lift / damping / abs(direction.y), ahead * damping)
+    onward *= max(1.0 - length(back) / LANE, 0.0)
+    wanted = direction * onward + (horizontal(back) * (_braking_speed(grip, stray) / stray) if stray > STILL else ZERO)
+    # Against a wall it aims for the very height in the next tick, or it could hover beside an opening for ever.
+    rise = direction.y * onward + back.y * (1.0 / max(tuning.tick_length, 1.0) if walker.hit_wall else damping)
+    change, pulse = rise - player.velocity.y, lift * tuning.tick_length * (0.5 if walker.hit_wall else 0.55)
+    if walker.hit_wall and is_flying and abs(player.velocity.y) < STILL and abs(back.y) > PROGRESS:
+        change = lift * (1.0 if back.y > 0.0 else -1.0)  # it hangs a hair too low or too high
+    is_level = not within(horizontal(line), STILL)
+    facing = normalized(horizontal(back if stray > LANE else line)) if is_level or stray > LANE else idle_facing
+    forward, left = _keys_for(player, grip, facing, horizontal(wanted))
+    runs = sprints and is_level and (is_flying or walker.eyes_in_water) and _has_room_to_sprint(player, grip, ahead)
+    forward = min(forward, 0.0) if walker.sprinting and not runs else forward
+    sinks = change < -pulse and (is_flying or not walker.on_ground)  # on the ground, sneaking would guard its edge
+    pitch = -yaw_of(Vec3(-direction.y, 0.0, length(horizontal(direction)))) if runs and not is_flying else 0.0
+    return Keys(forward, left, yaw_of(facing), change > pulse, runs, sinks, pitch + 0.0, False)
 
 
 @inline
 def _grip(player: Player, on_ground: bool) -> Grip:
     walker, tuning = player.walker, player.tuning
+    if walker.mode == FLYING:
+        acceleration = tuning.fly_acceleration * (FLIGHT_SPRINT if walker.sprinting else 1.0)
+        return Grip(acceleration * KEY_STRENGTH, FLIGHT_DRAG, tuning.tick_length)
     if walker.in_water or walker.in_lava:
         acceleration, drag = acceleration_and_drag(player)
         return Grip(acceleration * KEY_STRENGTH, drag, tuning.tick_length)
-    slipperiness = kind_below(player, FRICTION_DEPTH).slipperiness if on_ground else 1.0
-    acceleration = land_acceleration(
-        player.tuning, player.walker.sprinting, ground_speed(player), slipperiness, on_ground
-    )
+    slipperiness = slipperiness_at(player.scene, stance_of(player)) if on_ground else 1.0
+    acceleration = land_acceleration(tuning, walker.sprinting, ground_speed(player), slipperiness, on_ground)
     return Grip(acceleration * KEY_STRENGTH, slipperiness * tuning.horizontal_drag, tuning.tick_length)
+
+
+@inline
+def _top_speed(grip: Grip) -> float:
+    return grip.acceleration / max(1.0 - grip.drag, 0.01)
+
+
+@inline
+def _has_room_to_sprint(player: Player, grip: Grip, ahead: float) -> bool:
+    """A sprint needs more room to begin than to go on, so that it does not flicker."""
+    room = ahead - (SPRINT_ROOM if player.walker.sprinting else 2.0 * SPRINT_ROOM)
+    return _braking_speed(grip, room) > _top_speed(grip) * BRAKING_SHARE
+
+
+@helper
+def _is_about_to_bounce(player: Player) -> bool:
+    """Sneaking as it lands keeps it on the ground."""
+    if player.velocity.y >= -LEAST_BOUNCE:
+        return False
+    near, motion = player.probe, player.velocity * player.tuning.tick_length
+    begin_query(near, player.position, player.body, player.filter)
+    under = grown(swept(Box(player.body.low, with_y(player.body.high, 0.0)), motion), player.tuning.gravity)
+    ensure_gathered(near, under)
+    for obstacle in near.obstacles:
+        source = obstacle.source
+        kind = player.scene.kinds[source.block] if source.block != AIR else material_of(player.scene, source.solid)
+        if kind.bounce > 0.0 and touches(under, obstacle.bounds):
+            return True
+    return False
 
 
 @inline
@@ -96,14 +221,15 @@ def _braking_speed(grip: Grip, distance: float) -> float:
 
 @inline
 def _along_line(
-    player: Player, leg: Leg, grip: Grip, direction: Vec3, span: float, progress: float
+    player: Player, segment: Segment, grip: Grip, direction: Vec3, span: float, progress: float
 ) -> tuple[Vec3, Vec3]:
-    """The way to face, and the velocity that closes in on the leg's line while following it."""
-    on_line = min(max(progress, 0.0), span + leg.runout)
-    back = horizontal(leg.start + direction * on_line - player.position)
+    """The way to face, and the velocity that closes in on the segment's line while following it."""
+    on_line = min(max(progress, 0.0), span + segment.runout)
+    back = horizontal(segment.start + direction * on_line - player.position)
     stray = length(back)
-    top_speed = grip.acceleration / max(1.0 - grip.drag, 0.01)
-    onward = min(_braking_speed(grip, span + leg.runout - on_line), 1.5 * top_speed) * max(1.0 - stray / LANE, 0.0)
+    onward = min(_braking_speed(grip, span + segment.runout - on_line), 1.5 * _top_speed(grip)) * max(
+        1.0 - stray / LANE, 0.0
+    )
     # The line is clear, and pressing on could wedge it behind a corner.
     if player.walker.hit_wall and stray > BACKING_OFF:
         onward = -BACKING_OFF if progress > 0.0 else 0.0
@@ -112,23 +238,63 @@ def _along_line(
 
 
 @inline
-def _toward_end(player: Player, leg: Leg, grip: Grip, direction: Vec3, progress: float) -> tuple[Vec3, Vec3]:
-    """The way to face, and the velocity that brings it to rest, or to the ground, at the leg's end."""
+def _toward_end(player: Player, segment: Segment, grip: Grip, direction: Vec3, progress: float) -> tuple[Vec3, Vec3]:
+    """The way to face, and the velocity that brings it to rest, or to the ground, at the segment's end."""
     walker = player.walker
-    takeoff = takeoff_of(leg.maneuver)
-    if takeoff > 0.0 and progress < takeoff and not walker.on_ground and player.velocity.y <= 0.0:
-        return direction, ZERO  # it must land before it can jump a gap
-    ahead = horizontal(leg.end + direction * min(leg.runout, LOOK_AHEAD) - player.position)
+    takeoff = takeoff_of(segment.maneuver)
+    if _must_return(player, segment, direction, progress):
+        back = horizontal(segment.start - player.position)
+        return direction, normalized(back) * _braking_speed(grip, length(back))
+    ahead = horizontal(segment.end + direction * min(segment.runout, LOOK_AHEAD) - player.position)
     distance = length(ahead)
     if distance <= STILL:
         return direction, ZERO
-    is_falling_leg = leg.end.y < player.position.y - LEDGE and not walker.climbing
-    speed = _braking_speed(_grip(player, False) if is_falling_leg else grip, distance)
-    if walker.on_ground and action_of(leg.maneuver) >= JUMP and progress < takeoff + TAKEOFF_ZONE:
+    is_falling_segment = segment.end.y < player.position.y - LEDGE and not walker.climbing
+    speed = _braking_speed(_grip(player, False) if is_falling_segment else grip, distance)
+    if walker.on_ground and action_of(segment.maneuver) >= JUMP and progress < takeoff + TAKEOFF_ZONE:
         speed = distance  # the run-up
     elif not (walker.on_ground or walker.in_water or walker.in_lava or walker.climbing):
-        speed = max(speed, distance / max(_time_to_fall(player, leg.end.y), 2.0))
+        speed = max(speed, distance / max(_time_to_fall(player, segment.end.y), 2.0))
     return ahead / distance if distance > LOOK_AHEAD else direction, ahead * (speed / distance)
+
+
+@inline
+def _must_return(player: Player, segment: Segment, direction: Vec3, progress: float) -> bool:
+    """Whether it must first go to the segment's start, so as to set out as the trial of that link did."""
+    walker = player.walker
+    if not walker.on_ground:
+        takeoff = takeoff_of(segment.maneuver)
+        if takeoff > 0.0:  # it must land before it can jump a gap
+            return (
+                progress < max(takeoff, LOOK_AHEAD)
+                and player.velocity.y <= 0.0
+                and not walker.in_water
+                and player.position.y > segment.start.y + LINED_UP
+            )
+        return segment.maneuver == FREE and progress < LOOK_AHEAD and _is_too_high(player, segment)
+    if (
+        LINING_UP < progress < takeoff_of(segment.maneuver)
+        and dot(direction, player.velocity) < STILL
+        and not walker.hit_wall
+    ):
+        return is_zero(walker.ground_velocity)  # it has no run-up
+    if segment.setting != TIGHT or progress > LINING_UP or walker.hit_wall or not is_zero(walker.ground_velocity):
+        return False
+    aside, drift = cross(direction, player.position - segment.start).y, cross(direction, player.velocity).y
+    speed = dot(direction, player.velocity)
+    excess = speed - max(progress, 0.0) if takeoff_of(segment.maneuver) > 0.0 else 0.0  # over a run-up from rest
+    return max(abs(aside), abs(drift), -speed, excess) > LINED_UP and abs(player.position.y - segment.start.y) < LEDGE
+
+
+@inline
+def _is_too_high(player: Player, segment: Segment) -> bool:
+    """Whether it would fall farther than the trial of a link did, unless it first came down to its start."""
+    walker, rise = player.walker, max(player.velocity.y, 0.0)
+    peak = player.position.y + walker.fall_distance + rise * rise / max(2.0 * player.tuning.gravity, 1e-3)
+    if segment.setting == IN_CURRENT:
+        return peak > segment.end.y + JUMP_REACH and player.position.y > segment.start.y - 1.0
+    is_deep = segment.end.y < segment.start.y - 1.0 and not walker.in_water
+    return is_deep and player.position.y > segment.start.y + STILL
 
 
 @inline
@@ -141,7 +307,19 @@ def _time_to_fall(player: Player, height: float) -> float:
 @helper
 def _current(player: Player) -> Vec3:
     """What the water will add to its velocity."""
+    feet = cell_of(player.position)
+    if felt_kind(player, feet).liquid == WATER and is_still(player.scene, feet):
+        return ZERO
     return immersion(player, shifted(player.body, player.position), WATER, True).flow * WATER_PUSH
+
+
+@helper
+def _against_current(change: Vec3, holding: Vec3) -> Vec3:
+    """The keys that hold the body in place, and as much of a change as there is strength left for."""
+    spare, squared, along = 1.0 - dot(holding, holding), dot(change, change), dot(change, holding)
+    if spare <= 0.0 or squared == 0.0:
+        return (holding + change) / max(length(holding + change), 1.0)
+    return holding + change * min((math.sqrt(along * along + squared * spare) - along) / squared, 1.0)
 
 
 @inline
@@ -154,51 +332,73 @@ def _keys_for(player: Player, grip: Grip, facing: Vec3, wanted: Vec3) -> tuple[f
         return 0.0, 0.0
     # A longer tick than 1/20 s moves farther, and its keys do more.
     ticks = max(player.tuning.tick_length, 1.0)
-    change = ((wanted - player.velocity) / ticks - current) / grip.acceleration
-    if not is_zero(current):  # or each correction would let it be swept back
-        change /= max(length(horizontal(change)), 1.0)
+    change = horizontal(wanted - player.velocity) / (ticks * grip.acceleration)
+    if not is_zero(current):
+        change = _against_current(change, horizontal(current) / -grip.acceleration)
     left = min(max(change.x * facing.z - change.z * facing.x, -1.0), 1.0)
     spare = math.sqrt(1.0 - left * left)
     return min(max(change.x * facing.x + change.z * facing.z, -spare), spare) + 0.0, left + 0.0
 
 
 @inline
-def _vertical_keys(player: Player, leg: Leg, progress: float, height: float) -> tuple[bool, bool]:
+def _vertical_keys(player: Player, segment: Segment, progress: float, height: float) -> tuple[bool, bool]:
     """Jump and sneak, for a body that is to be at `height` soon."""
     walker = player.walker
     rise = height - player.position.y
-    rest = horizontal(leg.end - player.position)
+    rest = horizontal(segment.end - player.position)
     is_over_end = dot(rest, rest) < LEDGE * LEDGE
-    if walker.on_ground and is_over_end and rise < -LEDGE and leg.maneuver != WALK:
-        return False, kind_below(player, FRICTION_DEPTH).one_way or _is_straight_down(leg)
+    if walker.on_ground and is_over_end and rise < -LEDGE and segment.maneuver != WALK:
+        return False, kind_below(player, FRICTION_DEPTH).one_way or (
+            _is_straight_down(segment) and within(rest, LINED_UP)
+        )
     if walker.in_water or walker.in_lava or walker.climbing:
-        if walker.on_ground and rise < LEDGE and action_of(leg.maneuver) < JUMP and not walker.hit_wall:
+        if walker.on_ground and rise < LEDGE and action_of(segment.maneuver) < JUMP and not walker.hit_wall:
             return False, False
-        rise += 0.0 if is_over_end else CLEARANCE
+        rise += 0.0 if is_over_end or (segment.maneuver == WALK and segment.end.y <= segment.start.y) else CLEARANCE
         if walker.in_water or walker.in_lava:
             rise -= player.velocity.y * COASTING
             return rise > 0.0, rise < -2.0 * LEDGE and not walker.on_ground
-        return rise > CLEARANCE / 2, abs(rise) <= CLEARANCE / 2 and not walker.on_ground  # sneaking holds a ladder
+        return rise > CLEARANCE / 2, abs(rise) <= CLEARANCE / 2 and within(rest, 2.0 * LINED_UP) and holds_by_sneaking(
+            player
+        )
     if not walker.on_ground:
         return False, False
-    if action_of(leg.maneuver) < JUMP:
+    if action_of(segment.maneuver) < JUMP:
         # It has been pushed off its way, or has snagged on rough ground.
         return walker.hit_wall and (LEDGE < rise < JUMP_REACH or walker.ground_normal.y < ROUGH_GROUND), False
-    past_takeoff = progress - takeoff_of(leg.maneuver)
-    is_below = rise > max(LEDGE, (leg.end.y - leg.start.y) / 2)
-    is_due = past_takeoff >= 0.0 or (takeoff_of(leg.maneuver) == 0.0 and past_takeoff > -LEDGE)
+    past_takeoff = progress - takeoff_of(segment.maneuver)
+    is_below = rise > max(LEDGE, (segment.end.y - segment.start.y) / 2)
+    is_due = past_takeoff >= 0.0 or (takeoff_of(segment.maneuver) == 0.0 and past_takeoff > -LEDGE)
+    if _must_return(player, segment, normalized(horizontal(segment.end - segment.start)), progress):
+        return False, False
+    is_due = is_due or (takeoff_of(segment.maneuver) > 0.0 and past_takeoff > -TAKEOFF_ZONE and _is_past_edge(player))
     return walker.hit_wall or (is_due and (past_takeoff < TAKEOFF_ZONE or is_below)), False
 
 
 @inline
-def _is_straight_down(leg: Leg) -> bool:
-    """Such a leg sinks through a one-way surface."""
-    across = horizontal(leg.end - leg.start)
-    return dot(across, across) < STILL
+def holds_by_sneaking(player: Player) -> bool:
+    """As on a ladder. In scaffolding it would sink."""
+    walker = player.walker
+    is_hanging = walker.climbing and not (walker.on_ground or walker.in_water)
+    return is_hanging and not felt_kind(player, cell_of(player.position)).one_way
 
 
 @helper
-def _yaw_of(facing: Vec3) -> float:
+def _is_past_edge(player: Player) -> bool:
+    """It can still jump in the first tick with nothing under it."""
+    begin_query(player.probe, player.position, player.body, player.filter)
+    return cast(player.probe, ZERO, UP * -LEDGE, KEEP_SKIN).obstacle < 0
+
+
+@inline
+def _is_straight_down(segment: Segment) -> bool:
+    """Such a segment sinks through a one-way surface."""
+    across = horizontal(segment.end - segment.start)
+    return dot(across, across) < STILL
+
+
+@inline
+def yaw_of(facing: Vec3) -> float:
     """In degrees. The arctangent is formula 4.4.47 of Abramowitz and Stegun, which gives the same bits everywhere."""
     x, z = abs(facing.x), abs(facing.z)
     ratio = min(x, z) / max(x, z)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels.character.surroundings import is_on_ladder
-from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, OVERLAP, WALL_REACH
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, WALL_REACH
 from voxelcollide.kernels.core.vector import (
     UP,
     ZERO,
@@ -17,81 +17,143 @@ from voxelcollide.kernels.core.vector import (
     Cell,
     Vec3,
     along,
-    face_normal,
     gaps,
     greatest,
     grown,
     horizontal,
     is_zero,
-    normalized,
     shifted,
     swept,
+    touches,
     with_y,
     within,
 )
 from voxelcollide.kernels.movement.stride import ground_within
-from voxelcollide.kernels.navigation.floors import SAME_FLOOR, find_floors
-from voxelcollide.kernels.navigation.scout import (
+from voxelcollide.kernels.navigation.agent import (
+    BY_DOOR,
     CLIMBING,
-    NO_PLACE,
+    FLOATING,
+    NOWHERE_TO_STAY,
+    ON_CUBES,
+    ON_TRIANGLES,
+    PLAIN,
+    SMOOTH,
     STANDING,
-    SWIMMING,
-    Scout,
-    Spot,
-    column_of,
+    Agent,
+    Floor,
+    Place,
+    Rules,
+    bare_place,
     exit_distance,
+    fits_at,
     go_to,
+    layer_of,
+    liquid_at,
     middle_of,
+    set_doors,
     slope_rise,
     stands_firmly,
-    toll_at,
 )
+from voxelcollide.kernels.navigation.area_costs import priced, widened
+from voxelcollide.kernels.navigation.cube_floors import survey_cubes
+from voxelcollide.kernels.navigation.doors import has_door_in
+from voxelcollide.kernels.navigation.floors import SAME_FLOOR, find_floors
+from voxelcollide.kernels.navigation.guide import ON_LAND
+from voxelcollide.kernels.navigation.smooth import is_gentle, smooth_rest
+from voxelcollide.kernels.navigation.volumes import survey_volume
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.blocks import DRY
+from voxelcollide.kernels.scene.blocks import DRY, NO_BUBBLES
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import felt_kind
 from voxelcollide.kernels.scene.nearby_solids import find_solids
-from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, cell_of, corner_of, material_of, side_of
-from voxelcollide.kernels.scene.separating_axes import overlap_at
+from voxelcollide.kernels.scene.records import (
+    AIR,
+    CHUNK_SIZE,
+    cell_of,
+    corner_of,
+    material_of,
+    may_touch_solid,
+    side_of,
+)
 
 # A place keeps this far from walls, where there is room. One on a ladder must be near enough to touch it.
 ELBOW_ROOM = 0.1
 LADDER_ROOM = 0.04
+HANGING = 0.3  # how far the lowest place on a ladder that hangs free is above its end
 SAME_PLACE = 0.15  # in columns
 # Open water has a place at its surface, and one in so many cells below. Those at the surface float a little.
 SWIM_SPACING = 4
-FLOATING = 0.4
+FLOAT_HEIGHT = 0.4
 
 
 @helper
-def survey(scout: Scout, column: Cell) -> None:
-    """List the column's places in `scout.spots`."""
-    scout.spots.truncate(0)
-    bottom = middle_of(scout.rules, column)
-    find_floors(scout, bottom)
-    has_effects = scout.has_effects
-    has_walls_to_climb = scout.scene.has_materials and _has_climbable_solid(scout, bottom)
-    for floor in scout.floors:
-        if is_zero(horizontal(floor.point)):
-            _survey_floor(scout, column, bottom + floor.point)
-    for floor in scout.floors:
-        if not is_zero(horizontal(floor.point)):
-            _survey_floor(scout, column, bottom + floor.point)
+def survey(agent: Agent, column: Cell) -> None:
+    """List the column's places in `agent.places`. By a door they are those of both its states."""
+    agent.places.truncate(0)
+    rules = agent.rules
+    is_by_door = rules.has_doors and has_door_in(agent.scene, rules.doors, _surroundings(rules, column))
+    for are_open in range(1 + is_by_door):
+        set_doors(agent, are_open == 1)
+        if rules.travel == ON_LAND:
+            _survey_land(agent, column)
+        else:
+            survey_volume(agent, column)
+    set_doors(agent, False)
+    for index in range(len(agent.places) if is_by_door else 0):
+        position, kind, traits, cost, _, _ = agent.places[index]
+        agent.places[index] = Place(position, kind, traits & ~(SMOOTH | PLAIN | ON_CUBES) | BY_DOOR, cost, 0.0, 0.0)
+
+
+@inline
+def _surroundings(rules: Rules, column: Cell) -> Box:
+    return grown(swept(shifted(rules.body, middle_of(rules, column)), UP * CHUNK_SIZE), rules.spacing)
+
+
+@inline
+def _survey_land(agent: Agent, column: Cell) -> None:
+    bottom = middle_of(agent.rules, column)
+    if survey_cubes(agent, column, bottom):
+        return
+    find_floors(agent, bottom)
+    has_effects = agent.has_effects
+    has_walls_to_climb = agent.scene.has_materials and _has_climbable_solid(agent, bottom)
+    for turn in range(2):  # those that lie under the middle come first
+        for floor in agent.floors:
+            if is_zero(horizontal(floor.point)) != (turn == 1) and not _add_if_smooth(agent, column, bottom, floor):
+                _survey_floor(agent, column, bottom + floor.point)
     if has_effects or has_walls_to_climb:
         for y in range(CHUNK_SIZE):
-            _survey_ladder(scout, column, bottom + UP * y, has_walls_to_climb)
-            _survey_liquid(scout, column, bottom + UP * y)
+            kind = felt_kind(agent, cell_of(bottom + UP * y))
+            is_ladder_cell = kind.climbable or kind.hatch_facing != 0
+            if is_ladder_cell or has_walls_to_climb:
+                _survey_ladder(agent, column, bottom + UP * y, is_ladder_cell)
+            if kind.liquid != DRY or (agent.rules.phase != 0.0 and liquid_at(agent, bottom + UP * y) != DRY):
+                _survey_liquid(agent, column, bottom + UP * y)
 
 
 @helper
-def _has_climbable_solid(scout: Scout, bottom: Vec3) -> bool:
+def _add_if_smooth(agent: Agent, column: Cell, bottom: Vec3, floor: Floor) -> bool:
+    """Returns whether the floor needs no more looking at."""
+    if not is_zero(horizontal(floor.point)):
+        return False
+    gradient = horizontal(floor.plane)
+    rest, has_triangles = smooth_rest(agent, bottom + floor.point, gradient)
+    if rest.y == math.inf:
+        return False
+    traits = PLAIN | SMOOTH | ON_TRIANGLES * has_triangles
+    _add(agent, column, Place(rest, STANDING, traits, 1.0, gradient.x, gradient.z))
+    return True
+
+
+@helper
+def _has_climbable_solid(agent: Agent, bottom: Vec3) -> bool:
     """Near enough to be touched from the column."""
-    scene, body = scout.scene, scout.rules.body
-    region = grown(swept(shifted(body, bottom), UP * CHUNK_SIZE), scout.rules.spacing / 2 + LADDER_ROOM + WALL_REACH)
-    find_solids(scout.probe, scene, region)
-    for slot in scout.probe.solid_slots:
-        if material_of(scene, scene.poses[slot].id).climbable and scene.solids[slot].layer & scout.rules.mask != 0:
+    scene, body = agent.scene, agent.rules.body
+    region = grown(swept(shifted(body, bottom), UP * CHUNK_SIZE), agent.rules.spacing / 2 + LADDER_ROOM + WALL_REACH)
+    find_solids(agent.probe, scene, region)
+    for slot in agent.probe.solid_slots:
+        if material_of(scene, scene.poses[slot].id).climbable and scene.solids[slot].layer & agent.rules.mask != 0:
             return True
     return False
 
@@ -102,162 +164,179 @@ def _sideways(index: int) -> Vec3:
 
 
 @inline
-def _upper_body(scout: Scout) -> Box:
+def _upper_body(agent: Agent) -> Box:
     """The part that meets walls, and not steps or slopes."""
-    body = scout.rules.body
-    knee = min(max(scout.settings.step_height, slope_rise(scout.settings, body.high.x)) + 0.01, 0.75 * body.high.y)
+    body = agent.rules.body
+    knee = min(max(agent.settings.step_height, slope_rise(agent.settings, body.high.x)) + 0.01, 0.75 * body.high.y)
     return Box(with_y(body.low, knee), body.high)
 
 
 @helper
-def _survey_floor(scout: Scout, column: Cell, point: Vec3) -> None:
-    spacing = scout.rules.spacing
-    rest = resting_place(scout, point)
-    if _is_plain(scout, point):
-        is_middle = within(horizontal(rest - middle_of(scout.rules, column)), 0.0)
-        _add(scout, column, rest, STANDING, is_middle)
+def _survey_floor(agent: Agent, column: Cell, point: Vec3) -> None:
+    spacing = agent.rules.spacing
+    rest = resting_place(agent, point)
+    traits = _traits_of_walls(agent, point)
+    if traits & PLAIN:
+        is_middle = within(horizontal(rest - middle_of(agent.rules, column)), 0.0)
+        _add(agent, column, bare_place(rest, STANDING, traits if is_middle else traits & ~PLAIN))
         return
     if rest.y < math.inf:
-        _add_with_room(scout, column, rest)
-    if rest.y - point.y > _upper_body(scout).low.y:
+        _add_with_room(agent, column, rest)
+    if rest.y - point.y > _upper_body(agent).low.y:
         for side in range(4):
-            _add_beside(scout, column, point, _sideways(side))
+            _add_beside(agent, column, point, _sideways(side))
     if rest.y < math.inf:
         # A thin wall can stand between two columns, and leave both their middles free.
         for side in range(4):
             for across in (side ^ 2) & 2, (side ^ 2) | 1:  # the two directions of the other axis
-                _add_beside(scout, column, rest + _sideways(side) * (spacing / 2), _sideways(across))
+                _add_beside(agent, column, rest + _sideways(side) * (spacing / 2), _sideways(across))
 
 
 @helper
-def _is_plain(scout: Scout, point: Vec3) -> bool:
-    body = _upper_body(scout)
-    margin = Vec3(scout.rules.spacing, 0.0, scout.rules.spacing) * 0.5
-    region = Box(body.low - margin, body.high + margin)
-    go_to(scout, point, body)
-    ensure_gathered(scout, region)
-    for obstacle in scout.obstacles:
-        is_cube = obstacle.source.block != AIR and scout.scene.kinds[obstacle.source.block].is_cube
-        if not is_cube and greatest(gaps(region, obstacle.bounds)) < 0.0:
-            if not obstacle.is_triangle or obstacle.is_turned_box:
-                return False
-            if abs(normalized(face_normal(obstacle.triangle)).y) < scout.settings.min_ground_y:
-                return False
-    return True
+def _traits_of_walls(agent: Agent, point: Vec3) -> int:
+    """PLAIN, with or without ON_TRIANGLES; or none."""
+    body = _upper_body(agent)
+    region = widened(body, agent.rules.spacing / 2)
+    underfoot = Box(with_y(region.low, -body.low.y), region.high)
+    go_to(agent, point, body)
+    ensure_gathered(agent, underfoot)
+    traits = PLAIN
+    for obstacle in agent.obstacles:
+        is_cube = obstacle.source.block != AIR and agent.scene.kinds[obstacle.source.block].is_cube
+        if obstacle.is_triangle and touches(underfoot, obstacle.bounds):
+            traits |= ON_TRIANGLES
+        is_slope = obstacle.is_triangle and not obstacle.is_turned_box and is_gentle(agent, obstacle.triangle)
+        if not (is_cube or is_slope) and greatest(gaps(region, obstacle.bounds)) < 0.0:
+            return 0
+    return traits
 
 
 @helper
-def resting_place(scout: Scout, point: Vec3) -> Vec3:
-    """Where the body stands firmly if it is put down there, or a little to one side; otherwise NO_PLACE."""
-    body = scout.rules.body
-    reach = scout.settings.step_height + slope_rise(scout.settings, body.high.x)
+def resting_place(agent: Agent, point: Vec3) -> Vec3:
+    """Where the body stands firmly if it is put down there, or a little to one side; otherwise NOWHERE_TO_STAY."""
+    body = agent.rules.body
+    reach = agent.settings.step_height + slope_rise(agent.settings, body.high.x)
     for attempt in range(5):
         start = point + (_sideways(attempt - 1) * min(ELBOW_ROOM, body.high.x) if attempt > 0 else ZERO)
-        go_to(scout, start, body)
-        rise = exit_distance(scout, ZERO, UP, reach)
+        go_to(agent, start, body)
+        rise = exit_distance(agent, ZERO, UP, reach)
         if rise < math.inf:
-            go_to(scout, start + UP * rise, body)
-            ground = ground_within(scout, ZERO, reach)
-            position = scout.position + ground.at
-            if ground.stopped and stands_firmly(scout, position):
+            go_to(agent, start + UP * rise, body)
+            ground = ground_within(agent, ZERO, reach)
+            position = agent.position + ground.at
+            if ground.stopped and stands_firmly(agent, position):
                 return position
         elif attempt == 0:
             break
-    return NO_PLACE
+    return NOWHERE_TO_STAY
 
 
 @helper
-def _add_beside(scout: Scout, column: Cell, point: Vec3, direction: Vec3) -> None:
+def _add_beside(agent: Agent, column: Cell, point: Vec3, direction: Vec3) -> None:
     """If a wall is in the way at `point`, add the first place past it. In a doorway, add one at each end too."""
-    half = scout.rules.spacing / 2
-    go_to(scout, point, _upper_body(scout))
-    distance = exit_distance(scout, ZERO, direction, half)
+    half = agent.rules.spacing / 2
+    go_to(agent, point, _upper_body(agent))
+    distance = exit_distance(agent, ZERO, direction, half)
     if not 0.0 < distance < math.inf:
         return
-    room = cast(scout, direction * distance, direction * half, KEEP_SKIN).fraction * half
+    room = cast(agent, direction * distance, direction * half, KEEP_SKIN).fraction * half
     if room == half:
-        _add_with_room(scout, column, point + direction * distance)
+        _add_with_room(agent, column, point + direction * distance)
         return
     doorway = point + direction * (distance + room / 2)
-    _add_with_room(scout, column, doorway)
+    _add_with_room(agent, column, doorway)
     for end in (-1, 1):
         for slant in (0, -1, 1):
             onward = (Vec3(direction.z, 0.0, direction.x) * end + direction * slant) * half
-            go_to(scout, doorway, _upper_body(scout))
-            if cast(scout, ZERO, onward, KEEP_SKIN).obstacle < 0:
-                _add_with_room(scout, column, doorway + onward)
+            go_to(agent, doorway, _upper_body(agent))
+            if cast(agent, ZERO, onward, KEEP_SKIN).obstacle < 0:
+                _add_with_room(agent, column, doorway + onward)
                 break
 
 
 @helper
-def _add_with_room(scout: Scout, column: Cell, point: Vec3) -> None:
-    rest = resting_place(scout, _off_walls(scout, point, _upper_body(scout), ELBOW_ROOM))
-    _add(scout, column, rest if rest.y < math.inf else resting_place(scout, point), STANDING, False)
+def _add_with_room(agent: Agent, column: Cell, point: Vec3) -> None:
+    rest = resting_place(agent, _off_walls(agent, point, _upper_body(agent), ELBOW_ROOM))
+    _add(agent, column, bare_place(rest if rest.y < math.inf else resting_place(agent, point), STANDING, 0))
 
 
 @helper
-def _off_walls(scout: Scout, point: Vec3, body: Box, room: float) -> Vec3:
+def _off_walls(agent: Agent, point: Vec3, body: Box, room: float) -> Vec3:
     """Moved away from a wall that is nearer than `room`, or to the middle between two."""
-    go_to(scout, point, body)
+    go_to(agent, point, body)
     at = ZERO
     for axis in (0, 2):
-        ahead = cast(scout, at, along(axis, 2.0 * room), KEEP_SKIN).fraction
-        behind = cast(scout, at, along(axis, -2.0 * room), KEEP_SKIN).fraction
+        ahead = cast(agent, at, along(axis, 2.0 * room), KEEP_SKIN).fraction
+        behind = cast(agent, at, along(axis, -2.0 * room), KEEP_SKIN).fraction
         at += along(axis, (ahead - behind) * room)
     return point + at
 
 
 @helper
-def _survey_ladder(scout: Scout, column: Cell, point: Vec3, has_walls_to_climb: bool) -> None:
-    rules = scout.rules
-    kind = felt_kind(scout, cell_of(point))
-    is_ladder_cell = kind.climbable or kind.hatch_facing != 0
-    if not (is_ladder_cell or has_walls_to_climb):
-        return
+def _survey_ladder(agent: Agent, column: Cell, point: Vec3, is_ladder_cell: bool) -> None:
+    rules = agent.rules
     if is_ladder_cell and rules.phase != 0.0:  # the middle of the column is a corner of the cell
         point = corner_of(cell_of(point)) + Vec3(0.5, 0.0, 0.5)
+    if is_ladder_cell and not felt_kind(agent, cell_of(point - UP)).climbable and not stands_firmly(agent, point):
+        point += UP * HANGING
     for side in range(4):
-        go_to(scout, point, rules.body)
+        go_to(agent, point, rules.body)
         direction = _sideways(side)
-        distance = exit_distance(scout, ZERO, direction, rules.spacing / 2)
+        distance = exit_distance(agent, ZERO, direction, rules.spacing / 2)
         if distance == 0.0 and not is_ladder_cell:  # go up to a wall, which may be climbable
-            distance = cast(scout, ZERO, direction * (rules.spacing / 2), KEEP_SKIN).fraction * rules.spacing / 2
+            distance = cast(agent, ZERO, direction * (rules.spacing / 2), KEEP_SKIN).fraction * rules.spacing / 2
         if distance < math.inf:
-            hold = _off_walls(scout, point + direction * distance, rules.body, LADDER_ROOM)
-            go_to(scout, hold, rules.body)
-            if is_on_ladder(scout):
-                _add(scout, column, hold, CLIMBING, False)
+            hold = _off_walls(agent, point + direction * distance, rules.body, LADDER_ROOM)
+            go_to(agent, hold, rules.body)
+            if is_on_ladder(agent):
+                _add(agent, column, bare_place(hold, CLIMBING, 0))
                 return
 
 
 @inline
-def _can_swim(scout: Scout, point: Vec3) -> bool:
-    if felt_kind(scout, cell_of(point)).liquid == DRY:
+def _can_swim(agent: Agent, point: Vec3) -> bool:
+    return liquid_at(agent, point) != DRY and fits_at(agent, point)
+
+
+@helper
+def _survey_liquid(agent: Agent, column: Cell, point: Vec3) -> None:
+    is_spaced = int(point.y) % SWIM_SPACING == 0 or felt_kind(agent, cell_of(point)).bubbles != NO_BUBBLES
+    if not is_spaced and _is_open_liquid(agent, point + UP * math.ceil(agent.rules.body.high.y), point + UP):
+        return
+    if not fits_at(agent, point):
+        return
+    if not _can_swim(agent, point + UP):
+        kind, floating = felt_kind(agent, cell_of(point)), point + UP * FLOAT_HEIGHT
+        is_shallow = (
+            kind.liquid != DRY and kind.liquid_height < 1.5 * FLOAT_HEIGHT and liquid_at(agent, point + UP) == DRY
+        )
+        if not is_shallow or liquid_at(agent, point - UP) != DRY:
+            position = floating if not is_shallow and _can_swim(agent, floating) else point
+            _add(agent, column, bare_place(position, FLOATING, PLAIN))
+    elif is_spaced:
+        _add(agent, column, bare_place(point, FLOATING, PLAIN))
+
+
+@inline
+def _is_open_liquid(agent: Agent, head: Vec3, feet: Vec3) -> bool:
+    """A quick test that a body which fits in a cell can also swim one higher."""
+    is_narrow = agent.rules.body.high.x <= 0.5 and agent.rules.spacing == 1.0 and agent.rules.phase == 0.0
+    if not is_narrow or felt_kind(agent, cell_of(feet)).liquid == DRY or agent.scene.has_other_overhangs:
         return False
-    go_to(scout, point, scout.rules.body)
-    return overlap_at(scout, ZERO) <= OVERLAP
+    kind = felt_kind(agent, cell_of(head))
+    under = felt_kind(agent, cell_of(head - UP))
+    is_empty = len(kind.boxes) + len(kind.triangles) + len(under.boxes) + len(under.triangles) == 0
+    return is_empty and not may_touch_solid(agent.scene, grown(Box(feet, head), 1.0))
 
 
 @helper
-def _survey_liquid(scout: Scout, column: Cell, point: Vec3) -> None:
-    if not _can_swim(scout, point):
+def _add(agent: Agent, column: Cell, place: Place) -> None:
+    position, is_standing = place.position, place.kind == STANDING
+    if not within(position, MAX_COORDINATE) or layer_of(position.y) != column.y:
         return
-    if not _can_swim(scout, point + UP):
-        floating = point + UP * FLOATING
-        _add(scout, column, floating if _can_swim(scout, floating) else point, SWIMMING, True)
-    elif int(point.y) % SWIM_SPACING == 0:
-        _add(scout, column, point, SWIMMING, True)
-
-
-@helper
-def _add(scout: Scout, column: Cell, position: Vec3, kind: int, is_plain: bool) -> None:
-    if not within(position, MAX_COORDINATE) or column_of(scout.rules, position).y != column.y:
-        return
-    for known in scout.spots:
+    for known in agent.places:
         apart = position - known.position
-        is_same = within(horizontal(apart), scout.rules.spacing * (SAME_PLACE if kind == STANDING else 0.5))
-        if is_same and abs(apart.y) < (SAME_FLOOR if kind == STANDING else 2.0 * FLOATING):
+        is_same = within(horizontal(apart), agent.rules.spacing * (SAME_PLACE if is_standing else 0.5))
+        if is_same and abs(apart.y) < (SAME_FLOOR if is_standing else 2.0 * FLOAT_HEIGHT):
             return
-    cost = toll_at(scout, position, 0.0).cost
-    if cost < math.inf:
-        scout.spots.append(Spot(position, kind, is_plain, cost))
+    agent.places.append(priced(agent, place))

@@ -1,279 +1,181 @@
-"""Whether the body can get from one place to another. Nothing is assumed: the mover walks, and the tick jumps."""
+"""Trials: a character is steered along one link, tick by tick, to see whether it gets to the end unharmed."""
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
-from voxelcollide.kernels.character.fields import NO_KEYS, Walker
+from voxelcollide.kernels.character.fields import FLYING, NO_KEYS, Walker
 from voxelcollide.kernels.character.tick import begin_tick, run_tick
-from voxelcollide.kernels.core.tolerances import PROGRESS, STRIDE
-from voxelcollide.kernels.core.vector import (
-    UP,
-    ZERO,
-    Box,
-    Vec3,
-    cross,
-    gaps,
-    greatest,
-    grown,
-    horizontal,
-    length,
-    normalized,
-    shifted,
-    swept,
-    within,
+from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, horizontal, is_zero, length, normalized, within
+from voxelcollide.kernels.navigation.agent import (
+    CLIMBING,
+    FLOATING,
+    FORBIDDEN,
+    HOVERING,
+    PUSHED,
+    STANDING,
+    WET,
+    Agent,
+    Place,
+    fits_at,
+    is_regular,
+    liquid_at,
+    setting_of,
 )
-from voxelcollide.kernels.movement.box_path import GROUNDED
-from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, move
-from voxelcollide.kernels.movement.mover import MoveOutcome, StepSettings
-from voxelcollide.kernels.movement.stride import ground_within
-from voxelcollide.kernels.navigation.legs import (
+from voxelcollide.kernels.navigation.area_costs import touches_forbidden
+from voxelcollide.kernels.navigation.guide import IN_AIR, IN_WATER, ON_LAND
+from voxelcollide.kernels.navigation.passages import move_from, straight_passage
+from voxelcollide.kernels.navigation.segments import (
     ARRIVAL,
+    EXPOSED,
     HEIGHT_SLACK,
     JUMP,
+    SIDE_SLACK,
+    TIGHT,
     WALK,
-    Leg,
+    Segment,
     action_of,
     distance_to,
     maneuver_of,
     takeoff_of,
 )
-from voxelcollide.kernels.navigation.scout import (
-    CLIMBING,
-    FOOT_SHARE,
-    NO_PLACE,
-    STANDING,
-    SWIMMING,
-    Scout,
-    Spot,
-    go_to,
-    has_footing,
-    is_among_triangles,
-    slope_rise,
-    toll_at,
-)
-from voxelcollide.kernels.navigation.steering import AHEAD, keys_along
+from voxelcollide.kernels.navigation.steering import AHEAD, LINED_UP, keys_along
 from voxelcollide.kernels.runtime import helper, inline, local
 from voxelcollide.kernels.scene.blocks import DRY
-from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.filters import NO_ENTITY, NO_POSES
-from voxelcollide.kernels.scene.gathering import has_triangle_in
-from voxelcollide.kernels.scene.nearby import felt_kind
-from voxelcollide.kernels.scene.records import cell_of
 
-ON_LINE = 0.02
-STRIDES_PER_CAST = 4
-CAREFUL_FOOT_SHARE = 0.05
-# A trial fails when the body leaves its leg, where a follower might take another, or gets no nearer for a second.
+# A trial fails when the body leaves its segment, where a follower might take another, or gets no nearer for a second.
 PATIENCE, TIME_LIMIT = 20.0, 600.0  # in ticks of 1/20 s
+STALL = 4.0  # or has stood against a wall for this long, or come down against it twice
 LEAST_PROGRESS = 0.02
 AT_REST = 0.05
-# A follower takes off up to a tick's run later than the leg says. A jump must succeed with that much less, too.
+# A follower takes off up to a tick's run later than the segment says. A jump must succeed with that much less, too.
 TAKEOFF_ERROR = 0.25
 START_ERROR = 0.18  # columns
-
-
-class Passage(NamedTuple):
-    cost: float  # infinity if there is none
-    is_straight: bool  # its height keeps to the line between its ends
-    is_sure: bool  # or else it needs a trial, since a current or a conveyor pushes, or the ground is uneven
-
-
-NO_PASSAGE = Passage(math.inf, False, False)
+LADDER_ERROR = 0.16  # a tick's climb
+FALL_ROUNDING = 1e-3
 
 
 @helper
-def walk(scout: Scout, start: Vec3, end: Vec3, margin: float) -> Passage:
-    """Walk in a straight line, in strides, with footing all the way.
-
-    With a margin, tolls that near count too, and the ground must lie under the very middle of the body.
-    """
-    across = horizontal(end - start)
-    strides = max(math.ceil(length(across) / min(STRIDE, 2.0 * scout.rules.body.high.x)), 1)
-    is_level = start.y == end.y and _is_level_and_clear(scout, start, across, strides)
-    foot_share = FOOT_SHARE if margin == 0.0 else CAREFUL_FOOT_SHARE
-    here = start
-    cost = 0.0
-    is_doubtful, is_straight = False, True
-    for index in range(1, strides + 1):
-        on_line = start + (end - start) * (index / strides)
-        is_rough = False
-        if is_level:
-            here = on_line
-        else:
-            here, is_rough = _stride(scout, here, horizontal(on_line - here))
-            if here.y == math.inf or (index < strides and not has_footing(scout, here, foot_share)):
-                return NO_PASSAGE
-        toll = toll_at(scout, here, margin)
-        cost += toll.cost / strides
-        is_doubtful |= toll.pushes or is_rough
-        is_straight &= abs(here.y - on_line.y) <= HEIGHT_SLACK
-    has_arrived = within(here - end, 2.0 * ON_LINE) and cost < math.inf
-    return (
-        Passage(cost * length(end - start), is_straight, is_straight and not is_doubtful) if has_arrived else NO_PASSAGE
-    )
-
-
-@helper
-def _is_level_and_clear(scout: Scout, start: Vec3, across: Vec3, strides: int) -> bool:
-    """The usual case, which needs no moves: nothing is in the way, and the tops of boxes are the ground."""
-    go_to(scout, start, scout.rules.body)
-    half = scout.body.high.x * FOOT_SHARE
-    foot = Box(Vec3(-half, -PROGRESS, -half), Vec3(half, 0.0, half))
-    for index in range(strides):
-        if index % STRIDES_PER_CAST == 0:
-            at, motion = across * (index / strides), across * (min(STRIDES_PER_CAST, strides - index) / strides)
-            if has_triangle_in(scout, grown(swept(shifted(scout.body, at), motion), PROGRESS)):
-                return False
-            if cast(scout, at, motion, KEEP_SKIN).obstacle >= 0:
-                return False
-        place = shifted(foot, across * ((index + 1) / strides))
-        has_ground = False
-        for obstacle in scout.obstacles:
-            has_ground |= (obstacle.bounds.high.y == 0.0) & (greatest(gaps(place, obstacle.bounds)) < 0.0)
-        if not has_ground:
-            return False
-    return True
-
-
-@inline
-def _stride(scout: Scout, start: Vec3, wish: Vec3) -> tuple[Vec3, bool]:
-    """Where the body stands after it, or NO_PLACE if it met a wall or fell; and whether it stepped up among triangles.
-
-    Such a step may succeed only because a stride is longer than a tick's motion.
-    """
-    here = start
-    is_rough = False
-    for _ in range(3):  # one move takes one step, and a stride may hold several
-        rest = wish - horizontal(here - start)
-        # Only a body that meets a wall tries to step, so the first move is the second but for that.
-        outcome = _move(scout, here, rest, may_step=not scout.scene.has_triangles)
-        if outcome.hit_wall and scout.scene.has_triangles:
-            outcome = _move(scout, here, rest, may_step=True)
-            is_rough |= outcome.on_triangles
-        at = outcome.at
-        if outcome.hit_wall or not within(horizontal(at) - rest, ON_LINE):
-            has_slid = outcome.on_triangles and abs(cross(at, rest).y) > PROGRESS
-            if at.y <= PROGRESS or has_slid:
-                break
-            here += at
-            continue
-        # Among boxes a body goes along one axis and then the other, which would take it round a corner.
-        is_diagonal = not outcome.on_triangles and rest.x * rest.z != 0.0
-        if is_diagonal and cast(scout, UP * at.y, rest, KEEP_SKIN).obstacle >= 0:
-            break
-        if outcome.on_ground:
-            return here + at, is_rough
-        ground = ground_within(
-            scout, at, max(scout.settings.step_height, slope_rise(scout.settings, length(wish))) + PROGRESS
-        )
-        return here + ground.at if ground.stopped else NO_PLACE, is_rough
-    return NO_PLACE, is_rough
-
-
-@helper
-def _move(scout: Scout, start: Vec3, wish: Vec3, may_step: bool) -> MoveOutcome:
-    own = scout.tuning.settings
-    scout.settings = own if may_step else StepSettings(0.0, own.min_ground_y, own.max_gradient, own.snap_down)
-    go_to(scout, start, scout.rules.body)
-    outcome = move(scout, wish, MoveRules(GROUNDED, UNGUARDED))[0]
-    scout.settings = own
-    return outcome
-
-
-@helper
-def swim(scout: Scout, start: Vec3, end: Vec3, margin: float) -> Passage:
-    """Swim in a straight line."""
-    go_to(scout, start, scout.rules.body)
-    if cast(scout, ZERO, end - start, KEEP_SKIN).obstacle >= 0 or scout.tuning.swim_acceleration == 0.0:
-        return NO_PASSAGE
-    strokes = max(math.ceil(length(end - start) / STRIDE), 1)
-    cost = 0.0
-    is_pushed = False
-    for index in range(1, strokes + 1):
-        here = start + (end - start) * (index / strokes)
-        if felt_kind(scout, cell_of(here)).liquid == DRY:
-            return NO_PASSAGE
-        toll = toll_at(scout, here, margin)
-        cost += toll.cost / strokes
-        is_pushed |= toll.pushes
-    return Passage(cost * length(end - start), start.y == end.y, not is_pushed) if cost < math.inf else NO_PASSAGE
-
-
-@helper
-def can_travel(scout: Scout, leg: Leg, start: Spot, end: Spot) -> bool:
-    """Whether a character that starts at rest and is steered along the leg gets to its end, with room for error."""
-    if not _arrives(scout, leg, leg.start, start.kind, end.kind):
+def can_travel(agent: Agent, start: Place, end: Place, maneuver: int) -> bool:
+    """Whether a character that starts at rest and is steered along a link gets to its end, with room for error."""
+    if not _arrives(agent, start, end, maneuver, start.position):
         return False
-    takeoff = takeoff_of(leg.maneuver)
-    early = Leg(leg.start, leg.end, maneuver_of(action_of(leg.maneuver), max(takeoff - TAKEOFF_ERROR, 0.0)), 0.0)
-    if takeoff > 0.0 and not _arrives(scout, early, leg.start, start.kind, end.kind):
+    takeoff = takeoff_of(maneuver)
+    early = maneuver_of(action_of(maneuver), max(takeoff - TAKEOFF_ERROR, 0.0))
+    if takeoff > 0.0 and not _arrives(agent, start, end, early, start.position):
         return False
-    if start.kind != STANDING or (_is_regular(scout, start) and _is_regular(scout, end)):
+    # A follower takes up a segment as soon as it is near its start. That can decide the outcome.
+    spacing = agent.rules.spacing
+    if start.kind == CLIMBING:
+        for side in (-1, 1):
+            position = start.position + UP * (side * LADDER_ERROR)
+            if fits_at(agent, position) and not _arrives(agent, start, end, maneuver, position):
+                return False
+    if start.kind != STANDING or (is_regular(start) and is_regular(end) and takeoff == 0.0):
         return True
-    # A follower takes up a leg as soon as it is near its start. Among irregular walls, that can decide the outcome.
-    spacing = scout.rules.spacing
-    error = normalized(horizontal(leg.end - leg.start)) * (START_ERROR * spacing)
-    for _ in range(4):
-        error = Vec3(error.z, 0.0, -error.x)
-        outcome = _move(scout, leg.start, error, may_step=True)
-        position = leg.start + outcome.at
+    # At a tight place it lines up first, so little error is left.
+    is_tight, ahead = setting_of(start, maneuver) == TIGHT, normalized(horizontal(end.position - start.position))
+    left = Vec3(ahead.z, 0.0, -ahead.x)
+    error = (left * (1.0 + (takeoff > 0.0)) + ahead) * LINED_UP * 0.9 if is_tight else left * (START_ERROR * spacing)
+    for _ in range(2 if is_tight else 4):
+        outcome = move_from(agent, start.position, error, may_step=True)
+        error = -error if is_tight else Vec3(error.z, 0.0, -error.x)
         is_near = outcome.on_ground and length(outcome.at) < ARRIVAL * spacing
-        if is_near and not _arrives(scout, leg, position, start.kind, end.kind):
+        if is_near and not _arrives(agent, start, end, maneuver, start.position + outcome.at):
             return False
     return True
 
 
+@helper
+def can_go_straight(agent: Agent, start: Place, end: Place) -> bool:
+    passage = straight_passage(agent, start, end.position, 0.0)
+    return passage.is_sure or (passage.is_straight and _arrives(agent, start, end, WALK, start.position))
+
+
 @inline
-def _is_regular(scout: Scout, spot: Spot) -> bool:
-    return spot.is_plain and not is_among_triangles(scout, spot.position)
+def is_unharmed(agent: Agent, position: Vec3, may_be_forbidden: bool) -> bool:
+    """Whether the tick that has just brought the agent there kept to the navigator's rules."""
+    walker, rules = agent.walker, agent.rules
+    if walker.landed_fall > rules.max_drop + FALL_ROUNDING or (rules.travel == IN_WATER and not walker.in_water):
+        return False
+    return may_be_forbidden or not touches_forbidden(agent, position)
 
 
 @helper
-def can_walk(scout: Scout, start: Vec3, end: Vec3) -> bool:
-    """Straight from one point on the ground to another."""
-    passage = walk(scout, start, end, 0.0)
-    leg = Leg(start, end, WALK, 0.0)
-    return passage.is_sure or (passage.is_straight and _arrives(scout, leg, start, STANDING, STANDING))
-
-
-@helper
-def _arrives(scout: Scout, leg: Leg, position: Vec3, start_kind: int, end_kind: int) -> bool:
-    own_walker, own_filter = scout.walker, scout.own_filter
+def _arrives(agent: Agent, start: Place, end: Place, maneuver: int, position: Vec3) -> bool:
+    """From beside the start of a leap it does not line up, so that the leap is proved with that much to spare."""
+    own_walker, own_filter = agent.walker, agent.own_filter
     walker = local(Walker)
-    walker.on_ground = start_kind == STANDING
-    walker.climbing = start_kind == CLIMBING
-    walker.in_water = felt_kind(scout, cell_of(leg.start)).liquid != DRY
-    has_arrived = _simulate(scout, walker, leg, position, end_kind)
-    scout.walker, scout.own_filter, scout.stays_in_blocks = own_walker, own_filter, False
+    walker.on_ground, walker.climbing = start.kind == STANDING, start.kind == CLIMBING
+    walker.in_water = liquid_at(agent, start.position) != DRY
+    walker.mode = FLYING * (agent.rules.travel == IN_AIR)
+    setting = (
+        EXPOSED
+        if takeoff_of(maneuver) > 0.0 and not is_zero(position - start.position)
+        else setting_of(start, maneuver)
+    )
+    segment = Segment(
+        start.position,
+        end.position,
+        maneuver,
+        0.0,
+        setting,
+        agent.rules.travel != ON_LAND,
+    )
+    has_arrived = _simulate(agent, walker, segment, position, end, start.traits & FORBIDDEN != 0)
+    agent.walker, agent.own_filter, agent.stays_in_blocks = own_walker, own_filter, False
     return has_arrived
 
 
 @inline
-def _simulate(scout: Scout, walker: Walker, leg: Leg, position: Vec3, end_kind: int) -> bool:
-    tuning = scout.tuning
-    arrival = ARRIVAL * scout.rules.spacing
-    must_stop = action_of(leg.maneuver) >= JUMP and takeoff_of(leg.maneuver) > 0.0
-    velocity = UP * (-tuning.gravity * tuning.tick_length if walker.on_ground else 0.0)
-    nearest = math.inf
-    time, deadline = 0.0, PATIENCE
+def _simulate(agent: Agent, walker: Walker, segment: Segment, position: Vec3, end: Place, is_escape: bool) -> bool:
+    tuning, spacing = agent.tuning, agent.rules.spacing
+    arrival = ARRIVAL * spacing * (2.0 if end.kind == HOVERING else 1.0)
+    must_stop = action_of(segment.maneuver) >= JUMP and takeoff_of(segment.maneuver) > 0.0
+    velocity = UP * -tuning.gravity * tuning.tick_length if walker.on_ground else ZERO
+    # A body that scrapes along a wall as it jumps gets there only by luck.
+    side_slack = (
+        SIDE_SLACK
+        * spacing
+        * (segment.end.y < segment.start.y + HEIGHT_SLACK or walker.climbing or end.traits & PUSHED != 0)
+    )
+    nearest, has_flown = math.inf, False
+    time, deadline, stalled = 0.0, PATIENCE, 0.0
     while time < min(deadline, TIME_LIMIT):
-        scout.work += 2 + len(scout.obstacles) // 4
-        begin_tick(scout, tuning, NO_ENTITY, NO_KEYS, walker, position, velocity)
-        scout.keys = keys_along(scout, leg, AHEAD)
-        position, velocity = run_tick(scout, NO_POSES)
-        has_strayed = distance_to(leg, scout, position, scout.rules.spacing)[0] > arrival
-        if has_strayed or toll_at(scout, position, 0.0).cost == math.inf:
+        agent.work += 2
+        was_on_ground = walker.on_ground
+        begin_tick(agent, tuning, NO_ENTITY, NO_KEYS, walker, position, velocity)
+        agent.keys = keys_along(agent, segment, AHEAD, False)
+        position, velocity = run_tick(agent, NO_POSES)
+        if not is_unharmed(agent, position, is_escape):
             return False
-        distance = length(leg.end - position)
+        distance = length(segment.end - position)
+        # Bubbles shoot it past the end, and so does a dive.
+        is_afloat = end.kind == FLOATING or (end.traits & WET != 0 and walker.in_water)
+        is_over_end = within(horizontal(segment.end - position), arrival * (2.0 if end.traits & PUSHED else 1.0))
+        if is_afloat and is_over_end and distance <= arrival + abs(velocity.y) / min(tuning.tick_length, 0.8):
+            return True
+        if distance_to(segment, agent, position, side_slack)[0] > arrival:
+            return False
+        has_flown = has_flown or (not walker.on_ground and abs(position.y - segment.start.y) > HEIGHT_SLACK / 2)
+        is_short = not within(horizontal(segment.end - position), spacing / 2 + 2.0 * agent.rules.body.high.x)
+        is_elsewhere = is_short or abs(position.y - segment.end.y) > HEIGHT_SLACK
+        if must_stop and has_flown and ((walker.on_ground and is_elsewhere) or (walker.hit_wall and is_short)):
+            return False  # it has met something on the way, which a follower might just miss
+        if must_stop and walker.on_ground and is_short and abs(position.y - segment.start.y) > HEIGHT_SLACK / 2:
+            return False  # the run-up is not level
         is_settled = not must_stop or within(horizontal(velocity), AT_REST * tuning.tick_length)
-        is_held = walker.on_ground or walker.in_water or walker.in_lava or (walker.climbing and end_kind != STANDING)
-        is_passing = end_kind == SWIMMING and distance <= arrival + abs(velocity.y)  # bubbles shoot it past
-        if is_passing or (distance <= arrival and is_settled and is_held):
+        is_held = walker.on_ground or walker.in_water or walker.in_lava or end.kind == HOVERING
+        is_held |= walker.climbing and end.kind != STANDING
+        if distance <= arrival and is_settled and is_held:
             return True
         time += tuning.tick_length
         if distance < nearest - LEAST_PROGRESS:
-            nearest = distance
-            deadline = time + PATIENCE * max(scout.rules.jump_height, 1.0)
+            nearest, stalled = distance, 0.0
+            deadline = time + PATIENCE * max(agent.rules.jump_height, 1.0)
+        elif walker.on_ground and walker.hit_wall:
+            stalled += tuning.tick_length if was_on_ground else STALL / 2
+        if stalled >= STALL:
+            return False
     return False

@@ -13,7 +13,15 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar, cast, get_args, 
 import numpy as np
 
 from voxelcollide.kernels.runtime import loader, names
-from voxelcollide.kernels.runtime.memory import MEMORY_SLOT, Record, Table, check_buffer, is_stored, layout_of
+from voxelcollide.kernels.runtime.memory import (
+    MEMORY_SLOT,
+    Record,
+    Table,
+    check_buffer,
+    is_stored,
+    layout_of,
+)
+from voxelcollide.kernels.runtime.names import field_types
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Role: TypeAlias = Literal["kernel", "quick", "native"]
@@ -183,8 +191,8 @@ def _received(name: str, hint: Any, value: Any) -> Any:
     if layout.kind == "number":
         return operator.index(value) if hint is int else hint(value)
     if layout.kind == "value":
-        parts = zip(layout.fields.values(), value, strict=True)
-        return hint(*[_received(name, field.layout.hint, part) for field, part in parts])
+        parts = zip(field_types(hint).values(), value, strict=True)
+        return hint(*[_received(name, kind, part) for kind, part in parts])
     if not (
         isinstance(value, Table) and value.row == layout.hint if layout.kind == "table" else isinstance(value, hint)
     ):

@@ -8,7 +8,7 @@ import numpy as np
 
 from voxelcollide._support import checks
 from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE
-from voxelcollide.kernels.navigation.guide import Guide, Waypoint
+from voxelcollide.kernels.navigation.guide import TRAVELS, Guide, Waypoint
 from voxelcollide.world._formats.vcw.fields import packed_rows, unpacked_rows
 from voxelcollide.world._formats.vcw.game_checks import check_count
 from voxelcollide.world._formats.vcw.game_layout import MAX_WAY_LENGTH, MAX_WAYPOINTS
@@ -23,6 +23,8 @@ def saved_guides(guides: list[Guide]) -> tuple[list[dict[str, Any]], SavedTable]
             "preferred": guide.preferred,
             "spacing": guide.spacing,
             "width": guide.width,
+            "phase": guide.phase,
+            "travel": guide.travel,
         }
         for guide in guides
     ]
@@ -47,7 +49,11 @@ def guides_from(entries: Any, table: SavedTable) -> list[Guide]:
         width = checks.number(entry["width"], "the width of a guide", 0, MAX_BODY_SIZE)
         length += _length(waypoints, spacing)
         check_count(length, MAX_WAY_LENGTH, "columns of way")
-        guides.append(new_guide(waypoints, preferred, spacing, width))
+        phase = checks.number(entry.get("phase", 0), "the phase of a guide", 0, 0.5)
+        travel = checks.integer(entry.get("travel", 0), "the travel of a guide", 0, len(TRAVELS) - 1)
+        guides.append(
+            new_guide(waypoints, preferred=preferred, travel=travel, spacing=spacing, phase=phase, width=width)
+        )
     return guides
 
 
