@@ -11,6 +11,7 @@ from voxelcollide._support import checks
 from voxelcollide.kernels.character.fields import Keys
 from voxelcollide.kernels.core.vector import ZERO
 from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, FOLLOWING, NONE, OF_FOLLOWER, SPRINTS, Crowd
+from voxelcollide.kernels.navigation.guide import share_goal
 from voxelcollide.kernels.runtime import Table, dtype_of, helper, inline, scratch
 from voxelcollide.world._character.input import Input, keys_of
 from voxelcollide.world._entities.choices import choices
@@ -109,7 +110,9 @@ def set_followed(crowd: Crowd, row: int, guide: int, sprints: bool) -> None:
     if guide == NONE and crowd.flags[row] & FOLLOWING:
         crowd.keys[row] = Keys(0.0, 0.0, crowd.keys[row].yaw, False, False, False, 0.0, False)
     # One that gets a new way goes on waiting while its reason holds, so a crowd does not stir at each new field.
-    lost = OF_FOLLOWER if guide == NONE else SPRINTS | ARRIVED * (crowd.followed[row] != guide)
+    lost = OF_FOLLOWER if guide == NONE else SPRINTS
+    if guide != NONE and crowd.flags[row] & ARRIVED and crowd.followed[row] != guide:
+        lost |= ARRIVED * (not share_goal(crowd.guides[crowd.followed[row]], crowd.guides[guide], crowd.positions[row]))
     flags = crowd.flags[row] & ~lost
     crowd.flags[row], crowd.followed[row] = flags | FOLLOWING * (guide != NONE) | SPRINTS * sprints, guide
     if flags & DRIVEN:

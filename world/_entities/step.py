@@ -18,6 +18,7 @@ from voxelcollide._support.checks import Integers
 from voxelcollide._support.threads import LIGHT_SHARE, SHARE_OF_MOVES, in_parts
 from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3
 from voxelcollide.kernels.entities import crowd, draft, dynamics, projectiles, sleep, solids, walkers
+from voxelcollide.kernels.entities.bystanders import Bystander, Bystanders, find_bystanders
 from voxelcollide.kernels.entities.crossings import Bend
 from voxelcollide.kernels.entities.few import pushes_among_few
 from voxelcollide.kernels.entities.fields import (
@@ -32,7 +33,6 @@ from voxelcollide.kernels.entities.fields import (
     TRIGGER,
     WALKER,
 )
-from voxelcollide.kernels.entities.followers import Bystander, Bystanders, find_bystanders
 from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.projectiles import Shot
 from voxelcollide.kernels.entities.solids import SolidTurn

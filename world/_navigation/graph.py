@@ -11,7 +11,7 @@ from voxelcollide._support.journal import Journal
 from voxelcollide.kernels.character.state import Tuning
 from voxelcollide.kernels.navigation.agent import Rules
 from voxelcollide.kernels.navigation.changes import forget_changes
-from voxelcollide.kernels.navigation.graph import CHUNK_CELLS, NONE, Graph, GraphNode, Tile, Visit
+from voxelcollide.kernels.navigation.graph import CHUNK_CELLS, NONE, Graph, GraphNode, Tile, Verdict, Visit
 from voxelcollide.kernels.runtime import Float32, Int32, Table, UInt16, dtype_of, size_of
 from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.world._character.profile import tuning_of
@@ -30,11 +30,20 @@ _TABLES: dict[str, dict[str, Any]] = {
     "wanted_tiles": {"tiles": Tile},
     "wanted_cells": {"cells": UInt16},
     "wanted_nodes": {"nodes": GraphNode, "visits": Visit, "costs": float, "settled": Int32},
-    "wanted_links": {"link_nodes": Int32, "link_costs": Float32, "link_maneuvers": Int32},
+    "wanted_links": {"link_nodes": Int32, "link_costs": Float32, "link_maneuvers": Int32, "link_verdicts": Int32},
+    "wanted_verdicts": {"verdicts": Verdict},
 }
-_TILE_BYTES, _CELL_BYTES, _NODE_BYTES, _LINK_BYTES = (sum(map(size_of, rows.values())) for rows in _TABLES.values())
+_TILE_BYTES, _CELL_BYTES, _NODE_BYTES, _LINK_BYTES, _VERDICT_BYTES = (
+    sum(map(size_of, rows.values())) for rows in _TABLES.values()
+)
 # A page of these costs nothing until it is used.
-_FIRST_ROWS = {"wanted_tiles": 256, "wanted_cells": 128 * CHUNK_CELLS, "wanted_nodes": 1 << 13, "wanted_links": 1 << 16}
+_FIRST_ROWS = {
+    "wanted_tiles": 256,
+    "wanted_cells": 128 * CHUNK_CELLS,
+    "wanted_nodes": 1 << 13,
+    "wanted_links": 1 << 16,
+    "wanted_verdicts": 1 << 12,
+}
 
 
 class GraphCache(Journal):
@@ -85,7 +94,8 @@ class GraphCache(Journal):
         graph = self.graph
         tile = _TILE_BYTES + (size_of(Int32) << 2 * self.rules.side_bits)  # with its columns
         tiles_and_cells = graph.tile_count * tile + graph.cell_count * _CELL_BYTES
-        return tiles_and_cells + graph.node_count * _NODE_BYTES + graph.link_count * _LINK_BYTES
+        links = graph.link_count * _LINK_BYTES + graph.verdict_count * _VERDICT_BYTES
+        return tiles_and_cells + graph.node_count * _NODE_BYTES + links
 
     def _start_afresh(self) -> None:
         self.graph = Graph().assign(buckets=Table(Int32, np.full(_BUCKETS, NONE, np.int32)), **_FIRST_ROWS)

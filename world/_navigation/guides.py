@@ -14,7 +14,14 @@ from voxelcollide._support.forks import cached_property
 from voxelcollide.kernels.character.effects import has_gear
 from voxelcollide.kernels.character.fields import FLYING, MAY_FLY, Walker
 from voxelcollide.kernels.navigation.following import steer_one
-from voxelcollide.kernels.navigation.guide import IN_AIR, NO_SEGMENT, Guide, Waypoint, index_segments, measure_distances
+from voxelcollide.kernels.navigation.guide import (
+    IN_AIR,
+    Guide,
+    Waypoint,
+    index_segments,
+    measure_distances,
+    side_bits_for,
+)
 from voxelcollide.kernels.navigation.segments import IN_HAZARD
 from voxelcollide.kernels.runtime import Int32, Table, dtype_of, inline, native
 from voxelcollide.world._character.character import Character, memory_in
@@ -32,7 +39,7 @@ class Inspector(Protocol):
 
 def new_guide(waypoints: NDArray[Any], **fields: float) -> Guide:
     count = len(waypoints)
-    side_bits = max((2 * count).bit_length() // 2, 4)
+    side_bits = side_bits_for(count)
     guide = Guide().assign(
         waypoints=Table(Waypoint, waypoints),
         goals=Table(Int32, np.empty(count, np.int32)),
@@ -43,7 +50,7 @@ def new_guide(waypoints: NDArray[Any], **fields: float) -> Guide:
     while needed > room:
         room = needed
         guide.assign(
-            buckets=Table(Int32, np.full(1 << 2 * side_bits, NO_SEGMENT, np.int32)),
+            buckets=Table(Int32, np.empty(1 << 2 * side_bits, np.int32)),
             next_entries=Table(Int32, np.empty(count + room, np.int32)),
             entry_segments=Table(Int32, np.empty(room, np.int32)),
         )

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from scripts.soak.navigation.trials import has_failed, soak_scene
-from tests.support.scenes import floor_world
-from voxelcollide.world import MINECRAFT, Entities, Navigator, World
+from tests.support.scenes import SAMPLES, floor_world
+from voxelcollide.world import MINECRAFT, Entities, Navigator, World, load
 
 pytestmark = pytest.mark.slow
 
@@ -40,6 +40,9 @@ def test_those_behind_move_up_when_the_first_is_gone_and_a_new_goal_ends_the_res
     first, *others = entities.create_many([(-x - 0.5, 0, 0.5) for x in range(4)], profile=MINECRAFT)
     entities.follow(entities.ids, navigator.flow_field(GOAL))
     run(entities, 6)
+    entities.follow(entities.ids, navigator.flow_field(GOAL))
+    entities.step()
+    assert entities.get_status(entities.ids).arrived.all()
     entities.destroy(first)
     run(entities, 3)
     assert math.dist(entities.get(others[0]).position, GOAL) < 0.01
@@ -110,6 +113,19 @@ def test_a_crowd_takes_turns_and_none_is_pushed_to_its_death(hurdle, rate):
     assert entities.get_status(ids).arrived.all()
     assert entities.get_positions(ids)[:, 0].min() > 3
     assert min(closest) > 1.2
+
+
+@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample files are absent")
+@pytest.mark.parametrize("rate", [20, 60])
+@pytest.mark.parametrize("file", ["litematic/island.litematic", "obj/nav_test.obj", "glb/level.glb"])
+def test_the_followers_of_a_field_cross_a_real_level(file, rate):
+    world = load(SAMPLES / file)
+    navigator, entities = Navigator(world, MINECRAFT.at_rate(rate)), Entities(world, rate=rate)
+    field, falls = navigator.flow_field(navigator.snap(world.spawn)), []
+    ids = entities.create_many(np.random.default_rng(0).permutation(field.points)[:200], profile=MINECRAFT, mask=0)
+    entities.follow(ids, field)
+    run(entities, 60, lambda _: falls.append(entities.get_status(ids).landed_fall))
+    assert (entities.get_status(ids).arrived & (np.max(falls, axis=0) < 3.01)).all()
 
 
 def test_a_way_of_another_world_and_a_sprint_without_one_change_nothing():

@@ -89,6 +89,13 @@ def test_a_shaft_of_bubbles_is_a_lift_at_any_height(liquid, base):
     assert is_travelled(world, (-2.5, base, 0.5), (3.5, base + 6, 0.5))
 
 
+def test_a_tall_waterfall_is_swum_up_from_its_side():
+    world = floor_world(reach=6)
+    world.fill((3, 0, -1), (5, 13, 1), "stone")
+    world.fill((2, 0, 0), (2, 13, 0), "water[level=8]")
+    assert is_travelled(world, START, (4.5, 14, 0.5), MINECRAFT.at_rate(60))
+
+
 @pytest.mark.parametrize(("block", "y"), [("magma_block", -1), ("fire", 0)])
 @pytest.mark.parametrize("reach", [0, 1, 3])
 def test_one_who_starts_in_a_hazard_is_led_out_by_the_nearest_edge(block, y, reach):

@@ -64,12 +64,13 @@ def test_a_door_is_named_once_when_a_follower_is_near_and_again_when_it_has_been
     assert (later.doors(near), later.is_valid) == ([(4, 0, 3)], True)
 
 
-def test_a_hatch_is_opened_from_either_side_and_a_floor_of_trapdoors_is_not():
+@pytest.mark.parametrize("half", ["top", "bottom"])
+def test_a_hatch_is_opened_from_either_side_and_a_floor_of_trapdoors_is_not(half):
     world = floor_world(reach=6)
     world.fill((-6, 4, -6), (6, 4, 6), "stone")
     world.fill((4, 0, 0), (4, 3, 0), "stone")
     world.fill((3, 0, 0), (3, 3, 0), "ladder[facing=west]")
-    world.set_block((3, 4, 0), "oak_trapdoor[facing=west,half=top]")
+    world.set_block((3, 4, 0), f"oak_trapdoor[facing=west,half={half}]")
     world.fill((-2, 4, -6), (-1, 4, 6), "oak_trapdoor[half=top]")
     above = (-4.5, 5, 0.5)
     assert fates(world, START, above, doors=True) == fates(world, above, START, doors=True) == [None, None]
@@ -103,6 +104,14 @@ def test_open_air_is_flown_in_a_straight_line_and_fire_is_avoided():
     assert Navigator(world, BAT, travel="fly").find_path(*ends).points.tolist() == [list(end) for end in ends]
     world.fill((4, 0, -3), (4, 5, 3), "fire")
     assert fates(world, (0.5, 2, 0.5), (8.5, 2, 0.5), BAT, travel="fly") == [None, None]
+
+
+def test_a_flyer_whose_goal_is_shut_in_gets_as_near_as_it_can():
+    world = floor_world(reach=30)
+    world.fill((16, 0, -2), (20, 4, 2), "stone")
+    world.fill((17, 0, -1), (19, 3, 1), "air")
+    path = Navigator(world, BAT, travel="fly").find_path(START, (17.5, 1, 0.5), partial=True)
+    assert (path.complete, round(math.dist(path.points[-1], (17.5, 1, 0.5)))) == (False, 2)
 
 
 def test_a_swimmer_stays_in_water():

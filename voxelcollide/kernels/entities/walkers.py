@@ -25,10 +25,11 @@ from voxelcollide.kernels.character.riding import follow_solids, report_ride
 from voxelcollide.kernels.character.state import Player, set_up
 from voxelcollide.kernels.character.tick import begin_tick, run_tick
 from voxelcollide.kernels.core.vector import ZERO, Vec3, absolute, greatest, is_zero, length
+from voxelcollide.kernels.entities.bystanders import Bystanders
 from voxelcollide.kernels.entities.crowd import WALKER_WORDS, entity_layers, is_ticking
 from voxelcollide.kernels.entities.draft import copy_rows
 from voxelcollide.kernels.entities.fields import DRIVEN, FOLLOWING, FROZEN, Crowd
-from voxelcollide.kernels.entities.followers import Bystanders, note_arrival, prefetch_guides, steer_follower
+from voxelcollide.kernels.entities.followers import note_arrival, prefetch_guides, steer_follower
 from voxelcollide.kernels.entities.past import Past, recall_moved, seen_by
 from voxelcollide.kernels.navigation.guide import NO_SEGMENT
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local

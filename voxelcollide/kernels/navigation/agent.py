@@ -107,6 +107,7 @@ class Link(NamedTuple):
 class Agent(Player):
     rules: Rules
     real_scene: Scene
+    are_doors_open: bool
     opened_scene: Scene  # the same, with every door open that it may open
     work: int  # that this call has put into the graph, in units of about one move
     floors: List[Floor]
@@ -129,6 +130,7 @@ def begin_agent(
 
 @inline
 def set_doors(agent: Agent, are_open: bool) -> None:
+    agent.are_doors_open = are_open
     agent.scene = agent.probe.scene = agent.opened_scene if are_open else agent.real_scene
 
 

@@ -18,6 +18,7 @@ from voxelcollide.kernels.navigation.agent import (
     setting_of,
 )
 from voxelcollide.kernels.navigation.ends import SAME_POINT, End, snap
+from voxelcollide.kernels.navigation.field_rehearsal import Failures, ban_failures
 from voxelcollide.kernels.navigation.graph import NONE, Graph, list_nodes
 from voxelcollide.kernels.navigation.guide import (
     ON_LAND,
@@ -44,6 +45,7 @@ from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.records import Scene
 
 PAST_LIMIT = -1
+ATTEMPTS = 5  # searches for one field, each without the links that failed their rehearsal before it
 LOOK_AHEAD = 8  # nodes
 # The sines of 45 and 22.5 degrees.
 DIAGONAL, HALF_DIAGONAL = math.sqrt(0.5), 0.3827
@@ -64,9 +66,36 @@ def find_flow(
     """Write the waypoints of the goals, and then one for each node. Returns their number, or PAST_LIMIT."""
     agent, frontier = local(Agent), local(Frontier)
     begin_agent(agent, local(Nearby), local(Walker), scene, opened, tuning, rules)
+    failures, count = local(Failures), 0
+    for attempt in range(ATTEMPTS):
+        known = len(failures.bans)
+        frontier.bans = failures.bans.part(0, known)
+        first, count = _search(frontier, agent, graph, goals, radius, max_length, waypoints)
+        if count != PAST_LIMIT and not graph.is_paused and attempt < ATTEMPTS - 1:
+            ban_failures(agent, graph, waypoints.part(0, count), first, failures)
+        end_search(frontier, graph)
+        if len(failures.bans) == known or graph.is_paused:
+            break
+    return count
+
+
+@inline
+def _search(
+    frontier: Frontier,
+    agent: Agent,
+    graph: Graph,
+    goals: Table[Vec3],
+    radius: float,
+    max_length: float,
+    waypoints: Table[Waypoint],
+) -> tuple[int, int]:
+    """The number of the goals' waypoints, and that of all."""
+    rules = agent.rules
     begin_search(frontier, rules, max_length)
     first = 0
     for point in goals:
+        if is_past_limit(frontier):
+            break
         if radius == 0.0 or not _begin_around(frontier, agent, graph, point, radius):
             goal = snap(frontier, agent, graph, point, True)
             if goal.node != NONE:
@@ -95,8 +124,7 @@ def find_flow(
                 graph.costs[node],
                 _setting_by_goal(graph, node, waypoints[visit.link].position),
             )
-    end_search(frontier, graph)
-    return count
+    return first, count
 
 
 @helper
@@ -105,6 +133,7 @@ def _begin_around(frontier: Frontier, agent: Agent, graph: Graph, point: Vec3, r
     rules, nodes = agent.rules, agent.candidates_of_end
     columns = math.ceil(radius / rules.spacing) + 1
     list_nodes(agent, graph, column_of(rules, point), columns, point.y - radius, point.y + radius, nodes)
+    frontier.weight += ((2 * columns + 1) * (2 * columns + 1) * math.ceil(radius / 8) + 4 * len(nodes)) // 16
     has_any = False
     for node in nodes:
         place = graph.nodes[node].place
@@ -120,9 +149,13 @@ def _begin_at_goal(frontier: Frontier, agent: Agent, graph: Graph, goal: End, wa
     work, point, own = agent.work, goal.place.position, graph.nodes[goal.node].place
     way = length(point - own.position)
     add_origin(frontier, graph, goal.node, way * own.cost, way, waypoint)
+    is_open = True
     for node in agent.candidates_of_end:
         place = graph.nodes[node].place
-        reach = agent.rules.spacing * (2.0 if place.traits & SMOOTH else 1.0) - SAME_POINT
+        is_open &= place.traits & SMOOTH != 0 or not within(point - place.position, 2.0 * agent.rules.spacing)
+    for node in agent.candidates_of_end:
+        place = graph.nodes[node].place
+        reach = agent.rules.spacing * (2.0 if is_open and place.traits & SMOOTH else 1.0) - SAME_POINT
         is_near = within(point - place.position, reach) and not place.traits & FORBIDDEN
         if place.kind == own.kind == STANDING and is_near:
             passage = straight_passage(agent, place, point, 0.0)

@@ -10,6 +10,7 @@ from voxelcollide.kernels.character.footing import ORDINARY_GRIP, Stance, slippe
 from voxelcollide.kernels.character.state import Player, Tuning, set_up, stance_of
 from voxelcollide.kernels.character.tick import begin_tick
 from voxelcollide.kernels.core.vector import Vec3, cross, dot, horizontal, is_zero, length, normalized, within
+from voxelcollide.kernels.navigation.grip import STILL, yaw_of
 from voxelcollide.kernels.navigation.guide import (
     NO_SEGMENT,
     ON_LAND,
@@ -34,7 +35,7 @@ from voxelcollide.kernels.navigation.segments import (
     distance_to,
     takeoff_of,
 )
-from voxelcollide.kernels.navigation.steering import AHEAD, STILL, keys_along, yaw_of
+from voxelcollide.kernels.navigation.steering import AHEAD, keys_along
 from voxelcollide.kernels.runtime import helper, inline, local, quick_kernel
 from voxelcollide.kernels.scene.filters import Layers
 from voxelcollide.kernels.scene.nearby import Nearby
@@ -49,6 +50,7 @@ SEARCH_RADIUS, SPATIAL_SEARCH_RADIUS = 3.0, 4.5
 DRIFT_TICKS = 2.0
 TIGHT_ARRIVAL = 0.04
 TIE = 1e-4
+MOST_MISALIGNMENT = 0.15
 RUN_UP_SPEED = 0.03
 CRUISING_SPEED = 0.17  # as a profile's
 MOST_ADVANCES = 4
@@ -78,7 +80,8 @@ def _distance(player: Player, segment: Segment) -> float:
         distance += max(segment.start.y - height, 0.0) * (not is_sinking)  # it has yet to get onto the ground there
     if segment.maneuver == WALK:
         return distance + TIE * 10 * is_zero(segment.end - segment.start)  # the one that ends there has a direction
-    if walker.on_ground and min(abs(height - segment.start.y), abs(height - segment.end.y)) > HEIGHT_SLACK / 2:
+    is_between = min(abs(height - segment.start.y), abs(height - segment.end.y)) > HEIGHT_SLACK / 2
+    if walker.on_ground and is_between and height < max(segment.start.y, segment.end.y):
         return distance + ARRIVAL  # it stands on something that the segment passes by
     if takeoff_of(segment.maneuver) == 0.0:
         return distance
@@ -92,6 +95,16 @@ def _distance(player: Player, segment: Segment) -> float:
 
 
 @inline
+def _misalignment(player: Player, segment: Segment) -> float:
+    """A walker's velocity tells which segment it has been on, so that it keeps to that where another crosses it."""
+    across, velocity = horizontal(segment.end - segment.start), horizontal(player.velocity)
+    squared = dot(across, across)
+    if squared < STILL:
+        return min(length(velocity), MOST_MISALIGNMENT)
+    return min(DRIFT_TICKS * length(velocity - across * (max(dot(velocity, across), 0.0) / squared)), MOST_MISALIGNMENT)
+
+
+@inline
 def _better(guide: Guide, player: Player, index: int, best: _Nearest) -> _Nearest:
     """The nearer segment, or else the one that is nearer to the goal."""
     segment, height = segment_of(guide, index), player.position.y
@@ -99,7 +112,7 @@ def _better(guide: Guide, player: Player, index: int, best: _Nearest) -> _Neares
         return best
     if segment.maneuver == WALK and height - max(segment.start.y, segment.end.y) > best.distance + 1.0:
         return best
-    distance = _distance(player, segment)
+    distance = _distance(player, segment) + _misalignment(player, segment)
     is_better = index < best.segment if abs(distance - best.distance) < TIE else distance < best.distance
     return _Nearest(index, distance) if is_better else best
 
@@ -142,7 +155,7 @@ def _nearest_segment(guide: Guide, player: Player) -> int:
     """A walker heads for a path from any distance, and for a flow field from nearby."""
     if guide.preferred > 0:
         best = _best_within(guide, player, guide.spacing / 2, guide.preferred)
-        if best.distance < PREFERENCE * max(guide.width, guide.spacing / 2):
+        if best.distance < PREFERENCE * max(guide.width, guide.spacing / 2) + MOST_MISALIGNMENT / 2:
             return best.segment
     best = _best_within(guide, player, guide.spacing / 2, len(guide.waypoints))
     if best.distance <= guide.spacing:

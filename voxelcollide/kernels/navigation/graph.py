@@ -56,6 +56,14 @@ class Visit(Record):
     weight: UInt16  # what it counts towards the limit of a search
 
 
+class Verdict(Record):
+    """How a link fared in the rehearsal of a field: see field_rehearsal.py."""
+
+    company: int
+    has_passed: Int32
+    earlier: Int32  # of the same link, or NONE
+
+
 class Graph(Record):
     is_paused: bool
     buckets: Table[Int32]
@@ -73,11 +81,15 @@ class Graph(Record):
     link_nodes: Table[Int32]
     link_costs: Table[Float32]  # no more than the true cost, until the link is proved
     link_maneuvers: Table[Int32]  # or how far the proof has got: see proofs.py
+    link_verdicts: Table[Int32]  # its latest, or NONE
+    verdict_count: int
+    verdicts: Table[Verdict]
     # The most rows that have been needed.
     wanted_tiles: int
     wanted_cells: int
     wanted_nodes: int
     wanted_links: int
+    wanted_verdicts: int
 
 
 @inline
@@ -193,7 +205,7 @@ def _add_nodes(agent: Agent, graph: Graph, tile: int, column: Cell) -> int:
         node, visit, place = graph.nodes[first + index], graph.visits[first + index], agent.places[index]
         node.place, node.is_last = place, index == count - 1
         node.x, node.layer, node.z = column
-        visit.position, visit.weight = place.position, _weight_of(place)
+        visit.position, visit.weight = place.position, _weight_of(place) * (1 + int(agent.rules.height_reach) // 32)
         visit.exit_count = visit.entry_count = visit.order = NONE
         visit.first_exit = visit.first_entry = visit.setting = 0
         graph.costs[first + index] = math.inf
@@ -247,6 +259,6 @@ def store_links(graph: Graph, links: List[Link]) -> tuple[int, int]:
         return 0, NONE
     for index in range(len(links)):
         graph.link_nodes[first + index], graph.link_costs[first + index] = links[index].node, links[index].cost
-        graph.link_maneuvers[first + index] = links[index].maneuver
+        graph.link_maneuvers[first + index], graph.link_verdicts[first + index] = links[index].maneuver, NONE
     graph.link_count += len(links)
     return first, len(links)

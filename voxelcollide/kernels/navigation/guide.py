@@ -151,10 +151,17 @@ def segment_at(guide: Guide, entry: int) -> int:
     return entry if entry < len(guide.waypoints) else guide.entry_segments[entry - len(guide.waypoints)]
 
 
+@inline
+def side_bits_for(waypoints: int) -> int:
+    return max((2 * waypoints).bit_length() // 2, 4)
+
+
 @kernel
 def index_segments(guide: Guide) -> int:
     """Fill the grid, as far as there is room for entries. Returns how many it needs beyond one for each waypoint."""
     guide.scale = 1.0 / guide.spacing
+    for bucket in range(len(guide.buckets)):
+        guide.buckets[bucket] = NO_SEGMENT
     waypoints, scale, phase = guide.waypoints, guide.scale, Vec3(guide.phase, 0.0, guide.phase)
     extra = 0
     for index in range(len(waypoints)):
@@ -201,6 +208,15 @@ def is_at_goal(guide: Guide, index: int, position: Vec3) -> bool:
     """Whether a body at this position stands over the goal that a segment leads to."""
     away = guide.waypoints[guide.goals[index]].position - position
     return within(horizontal(away), max(guide.width / 2, ARRIVAL * guide.spacing)) and abs(away.y) <= HEIGHT_SLACK
+
+
+@helper
+def share_goal(one: Guide, other: Guide, position: Vec3) -> bool:
+    """Whether two guides lead from a position to about the same point."""
+    here, there = waypoint_near(one, position), waypoint_near(other, position)
+    if here == NO_SEGMENT or there == NO_SEGMENT:
+        return False
+    return within(one.waypoints[one.goals[here]].position - other.waypoints[other.goals[there]].position, one.width / 2)
 
 
 @kernel

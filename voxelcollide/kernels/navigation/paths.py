@@ -15,6 +15,7 @@ from voxelcollide.kernels.navigation.graph import NONE, Graph
 from voxelcollide.kernels.navigation.guide import ON_LAND, Waypoint, goal_waypoint, waypoint_before
 from voxelcollide.kernels.navigation.passages import straight_passage
 from voxelcollide.kernels.navigation.search import (
+    SEARCH_LIMIT,
     Ban,
     Frontier,
     add_origin,
@@ -36,6 +37,8 @@ NO_PATH, PARTIAL, COMPLETE, TOO_LARGE = range(4)
 COST_MARGIN = 0.15
 # A follower that is pushed off a path finds its way back from this far. In space it can mostly head straight for it.
 CORRIDOR, SPATIAL_CORRIDOR = 5.0, 2.0
+# The sky and the sea are too large to rule out, so a search for a partial path there takes the nearest place by then.
+SPATIAL_PARTIAL_LIMIT = SEARCH_LIMIT // 4
 
 
 class PathRequest(NamedTuple):
@@ -75,6 +78,8 @@ def find_route(
     frontier.bans = bans
     first, last = snap(frontier, agent, graph, request.start, False), snap(frontier, agent, graph, request.goal, True)
     begin_search(frontier, rules, request.max_length)
+    may_give_up = request.partial and rules.travel != ON_LAND
+    frontier.most_weight = SPATIAL_PARTIAL_LIMIT if may_give_up else SEARCH_LIMIT
     if first.node != NONE and (last.node != NONE or request.partial or request.radius > 0.0):
         frontier.must_arrive, frontier.goal, frontier.radius = not request.partial, request.goal, request.radius
         is_exact = last.node != NONE and length(graph.visits[last.node].position - request.goal) >= request.radius
@@ -84,7 +89,8 @@ def find_route(
         add_origin(frontier, graph, first.node, 0.0, 0.0, NONE)
         search_forward(frontier, agent, graph)
     node = _nearest_settled(frontier, graph) if frontier.found == NONE and request.partial else frontier.found
-    found = TOO_LARGE if is_past_limit(frontier) else COMPLETE if frontier.found != NONE else PARTIAL * (node != NONE)
+    found = COMPLETE if frontier.found != NONE else PARTIAL * (node != NONE)
+    found = TOO_LARGE if is_past_limit(frontier) and not may_give_up else found
     has_path = node != NONE and found != TOO_LARGE and not graph.is_paused
     if has_path:
         _trace(route, graph, first, last if node == frontier.aim_node else End(node, graph.nodes[node].place, WALK))

@@ -143,7 +143,7 @@ def _must_open(agent: Agent, start: Place, end: Place) -> bool:
     doors = local(DoorList)
     is_straight = start.kind == HOVERING or abs(end.position.y - start.position.y) < LEVEL
     list_doors_between(agent, start.position, end.position, is_straight, doors)
-    return len(doors.cells) > 0
+    return len(doors.cells) > 0 or not fits_at(agent, start.position)  # it has opened that to get there
 
 
 @helper

@@ -46,13 +46,8 @@ def rehearse(scene: Scene, opened: Scene, tuning: Tuning, rules: Rules, guide: G
         return False, reached
     stumble, least, idle = NO_SEGMENT, math.inf, 0.0
     for _ in range(MOST_TICKS):
-        begin_tick(agent, tuning, NO_ENTITY, NO_KEYS, walker, position, velocity)
-        if rules.has_doors:
-            _open_doors(agent, guide, doors)
-        index = segment_to_follow(guide, agent)
-        agent.keys = keys_by_guide(guide, agent, index, 0.0, False)
         before = position
-        position, velocity = run_tick(agent, NO_POSES)
+        index, position, velocity = follow_for_a_tick(agent, guide, walker, position, velocity, doors)
         is_escaping = is_escaping and (touches_forbidden(agent, position) or not (walker.on_ground or walker.in_water))
         stumble = (
             reached
@@ -72,6 +67,20 @@ def rehearse(scene: Scene, opened: Scene, tuning: Tuning, rules: Rules, guide: G
         if idle > PATIENCE:
             return False, reached if stumble == NO_SEGMENT else stumble
     return True, stumble
+
+
+@helper
+def follow_for_a_tick(
+    agent: Agent, guide: Guide, walker: Walker, position: Vec3, velocity: Vec3, doors: DoorList
+) -> tuple[int, Vec3, Vec3]:
+    """The segment that it took, and its new position and velocity."""
+    begin_tick(agent, agent.tuning, NO_ENTITY, NO_KEYS, walker, position, velocity)
+    if agent.rules.has_doors:
+        _open_doors(agent, guide, doors)
+    index = segment_to_follow(guide, agent)
+    agent.keys = keys_by_guide(guide, agent, index, 0.0, False)
+    position, velocity = run_tick(agent, NO_POSES)
+    return index, position, velocity
 
 
 @helper

@@ -53,6 +53,7 @@ class Frontier(BucketQueue):
 
     settled_count: int
     weight: int  # of those
+    most_weight: int
     max_length: float
     put_off: List[_PutOff]
     bans: Table[Ban]
@@ -71,6 +72,7 @@ def begin_search(frontier: Frontier, rules: Rules, max_length: float) -> None:
     """With no aim."""
     begin_queue(frontier, BUCKET_WIDTH * rules.spacing * rules.least_cost)
     frontier.put_off.truncate(0)
+    frontier.most_weight = SEARCH_LIMIT
     frontier.max_length, frontier.weight, frontier.radius = max_length, 0, 0.0
     frontier.climb_weight = 0.0 if rules.travel == ON_LAND else 1.0
     frontier.aim_weight, frontier.aim_node, frontier.found, frontier.must_arrive = 0.0, NONE, NONE, False
@@ -78,7 +80,7 @@ def begin_search(frontier: Frontier, rules: Rules, max_length: float) -> None:
 
 @inline
 def is_past_limit(frontier: Frontier) -> bool:
-    return frontier.weight > SEARCH_LIMIT
+    return frontier.weight > frontier.most_weight
 
 
 @inline

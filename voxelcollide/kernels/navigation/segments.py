@@ -96,13 +96,17 @@ def distance_to(segment: Segment, player: Player, position: Vec3, slack: float) 
         ledge = min(LEDGE_WIDTH / math.sqrt(squared), 0.5) if is_under_ledge else 0.0
         share = min(share, 1.0 - ledge) if end.y > start.y else max(share, ledge)
         if on_ground:  # which need not be level
-            high += HEIGHT_SLACK / 2
+            high += HEIGHT_SLACK * (0.5 + min(2.5 * share, 0.5))
         else:
             high = max(
                 high + HEIGHT_SLACK,
                 start.y + _jump_height(player.tuning) if action_of(segment.maneuver) >= JUMP else high,
             )
-            high += max(position.y - high, 0.0) * LAUNCH_SHARE * (segment.setting == IN_CURRENT)
+            high += (
+                max(position.y - high, 0.0)
+                * LAUNCH_SHARE
+                * (segment.setting == IN_CURRENT and not player.walker.in_water)
+            )
             low -= HEIGHT_SLACK * (1.0 if end.y < start.y or player.walker.in_water else share)
     aside = max(length(horizontal(position - start) - across * share) - side_slack, 0.0)
     above = max(low - position.y, position.y - high, 0.0)

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
-from voxelcollide.kernels.character.controls import KEY_STRENGTH, facing_of, radians, was_held
+from voxelcollide.kernels.character.controls import facing_of, radians, was_held
 from voxelcollide.kernels.character.effects import has_gear
 from voxelcollide.kernels.character.fields import FLYING, JUMP_KEY, MAY_FLY, Keys
-from voxelcollide.kernels.character.footing import FRICTION_DEPTH, slipperiness_at
-from voxelcollide.kernels.character.liquids import WATER_PUSH, immersion, is_still
-from voxelcollide.kernels.character.state import Player, stance_of
-from voxelcollide.kernels.character.surroundings import ground_speed, kind_below
-from voxelcollide.kernels.character.travel.flying import FLIGHT_SPRINT, FLIGHT_VERTICAL_DRAG
-from voxelcollide.kernels.character.travel.motion import FLIGHT_DRAG, FLIGHT_LIFT, WATER_DRAG, land_acceleration
-from voxelcollide.kernels.character.travel.swimming import SWIM_STROKE, acceleration_and_drag
+from voxelcollide.kernels.character.footing import FRICTION_DEPTH
+from voxelcollide.kernels.character.state import Player
+from voxelcollide.kernels.character.surroundings import kind_below
+from voxelcollide.kernels.character.travel.flying import FLIGHT_VERTICAL_DRAG
+from voxelcollide.kernels.character.travel.motion import FLIGHT_LIFT, WATER_DRAG
+from voxelcollide.kernels.character.travel.swimming import SWIM_STROKE
 from voxelcollide.kernels.core.tolerances import PROGRESS
 from voxelcollide.kernels.core.vector import (
     UP,
@@ -28,11 +26,21 @@ from voxelcollide.kernels.core.vector import (
     is_zero,
     length,
     normalized,
-    shifted,
     swept,
     touches,
     with_y,
     within,
+)
+from voxelcollide.kernels.navigation.grip import (
+    BRAKING_SHARE,
+    STILL,
+    Grip,
+    braking_speed,
+    grip_of,
+    has_room_to_sprint,
+    keys_for,
+    top_speed,
+    yaw_of,
 )
 from voxelcollide.kernels.navigation.segments import (
     FREE,
@@ -48,16 +56,12 @@ from voxelcollide.kernels.navigation.segments import (
     takeoff_of,
 )
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.blocks import WATER
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import begin_query, felt_kind
 from voxelcollide.kernels.scene.records import AIR, cell_of, material_of
 
-DEGREE = math.pi / 180
 AHEAD = Vec3(0.0, 0.0, 1.0)
-BRAKING_SHARE = 0.6  # of its acceleration. The rest is kept for corrections
-STILL = 0.002  # it does not move for less than this
 # This far from a straight segment, it heads for the line and not along it.
 LANE = 0.7
 LOOK_AHEAD = 0.5
@@ -68,20 +72,11 @@ LEAST_BOUNCE = 0.15  # a slower landing does no harm
 TAKEOFF_ZONE = 0.4
 LEDGE = 0.3  # a smaller rise needs no jump
 JUMP_REACH = 1.5
-SPRINT_ROOM = 1.0  # a sprint ends this far before the body must brake
 ROUGH_GROUND = 0.99  # the height of its normal
 # In a liquid, a body coasts for about this many ticks.
 COASTING = 4.0
 # On a ladder or in a liquid it keeps this far above a ledge that it is heading for.
 CLEARANCE = 0.15
-
-
-class Grip(NamedTuple):
-    """What the keys can add to the velocity in 1/20 s, and the share of the velocity that is then kept."""
-
-    acceleration: float
-    drag: float
-    tick_length: float
 
 
 @inline
@@ -96,7 +91,7 @@ def keys_along(player: Player, segment: Segment, idle_facing: Vec3, sprints: boo
 def keys_at_rest(player: Player, yaw: float, height: float, creep: Vec3) -> Keys:
     """It brakes to the velocity `creep`, holds on to a ladder, and in water keeps to a height."""
     walker = player.walker
-    forward, left = _keys_for(player, _grip(player, walker.on_ground), facing_of(radians(yaw)), creep)
+    forward, left = keys_for(player, grip_of(player, walker.on_ground), facing_of(radians(yaw)), creep)
     is_afloat = (walker.in_water or walker.in_lava) and not walker.on_ground and walker.mode != FLYING
     rises = is_afloat and player.position.y + player.velocity.y * COASTING < height
     return Keys(forward, left, yaw, rises, False, holds_by_sneaking(player), 0.0, False)
@@ -110,19 +105,19 @@ def _keys_on_land(player: Player, segment: Segment, idle_facing: Vec3, sprints: 
     direction = across * (1.0 / span) if span > STILL else ZERO
     progress = dot(player.position - segment.start, direction)
     action = action_of(segment.maneuver)
-    grip = _grip(player, walker.on_ground)
+    grip = grip_of(player, walker.on_ground)
     height, runs = segment.end.y, action == SPRINT_JUMP
     if action == WALK and span > STILL:
         facing, wanted = _along_line(player, segment, grip, direction, span, progress)
         height = segment.start.y + (height - segment.start.y) * min(max(progress + LOOK_AHEAD, 0.0) / span, 1.0)
         runs = sprints and not (walker.in_water or walker.in_lava or walker.climbing)
-        runs = runs and _has_room_to_sprint(player, grip, span + segment.runout - progress)
+        runs = runs and has_room_to_sprint(player, grip, span + segment.runout - progress)
     else:
         facing, wanted = _toward_end(player, segment, grip, direction, progress)
         if segment.setting == ON_LADDER and span > LEDGE and height > segment.start.y - LOOK_AHEAD:
             height = max(height, segment.start.y)  # it leaves the ladder no lower than it was tried
     facing = idle_facing if is_zero(facing) else facing
-    forward, left = _keys_for(player, grip, facing, wanted)
+    forward, left = keys_for(player, grip, facing, wanted)
     if walker.sprinting and walker.on_ground and not runs:
         forward = min(forward, 0.0)  # only letting go ends a sprint
     jump, sneak = _vertical_keys(player, segment, progress, height)
@@ -137,7 +132,7 @@ def _keys_in_space(player: Player, segment: Segment, idle_facing: Vec3, sprints:
     is_flying = walker.mode == FLYING
     if not is_flying and has_gear(walker, MAY_FLY) and not walker.in_water:  # it has landed, and takes off again
         return Keys(0.0, 0.0, yaw_of(idle_facing), not was_held(walker, JUMP_KEY), False, False, 0.0, False)
-    grip = _grip(player, walker.on_ground)
+    grip = grip_of(player, walker.on_ground)
     lift = tuning.fly_acceleration * FLIGHT_LIFT if is_flying else SWIM_STROKE
     damping = 1.0 - (FLIGHT_VERTICAL_DRAG if is_flying else WATER_DRAG)
     line = segment.end - segment.start
@@ -145,11 +140,11 @@ def _keys_in_space(player: Player, segment: Segment, idle_facing: Vec3, sprints:
     done = span * share_of(line, player.position - segment.start)
     back = segment.start + direction * done - player.position
     ahead, stray = span + segment.runout - done, length(horizontal(back))
-    onward = min(_braking_speed(grip, ahead), 1.5 * _top_speed(grip))
+    onward = min(braking_speed(grip, ahead), 1.5 * top_speed(grip))
     if abs(direction.y) > STILL:
         onward = min(onward, BRAKING_SHARE * lift / damping / abs(direction.y), ahead * damping)
     onward *= max(1.0 - length(back) / LANE, 0.0)
-    wanted = direction * onward + (horizontal(back) * (_braking_speed(grip, stray) / stray) if stray > STILL else ZERO)
+    wanted = direction * onward + (horizontal(back) * (braking_speed(grip, stray) / stray) if stray > STILL else ZERO)
     # Against a wall it aims for the very height in the next tick, or it could hover beside an opening for ever.
     rise = direction.y * onward + back.y * (1.0 / max(tuning.tick_length, 1.0) if walker.hit_wall else damping)
     change, pulse = rise - player.velocity.y, lift * tuning.tick_length * (0.5 if walker.hit_wall else 0.55)
@@ -157,38 +152,12 @@ def _keys_in_space(player: Player, segment: Segment, idle_facing: Vec3, sprints:
         change = lift * (1.0 if back.y > 0.0 else -1.0)  # it hangs a hair too low or too high
     is_level = not within(horizontal(line), STILL)
     facing = normalized(horizontal(back if stray > LANE else line)) if is_level or stray > LANE else idle_facing
-    forward, left = _keys_for(player, grip, facing, horizontal(wanted))
-    runs = sprints and is_level and (is_flying or walker.eyes_in_water) and _has_room_to_sprint(player, grip, ahead)
+    forward, left = keys_for(player, grip, facing, horizontal(wanted))
+    runs = sprints and is_level and (is_flying or walker.eyes_in_water) and has_room_to_sprint(player, grip, ahead)
     forward = min(forward, 0.0) if walker.sprinting and not runs else forward
     sinks = change < -pulse and (is_flying or not walker.on_ground)  # on the ground, sneaking would guard its edge
     pitch = -yaw_of(Vec3(-direction.y, 0.0, length(horizontal(direction)))) if runs and not is_flying else 0.0
     return Keys(forward, left, yaw_of(facing), change > pulse, runs, sinks, pitch + 0.0, False)
-
-
-@inline
-def _grip(player: Player, on_ground: bool) -> Grip:
-    walker, tuning = player.walker, player.tuning
-    if walker.mode == FLYING:
-        acceleration = tuning.fly_acceleration * (FLIGHT_SPRINT if walker.sprinting else 1.0)
-        return Grip(acceleration * KEY_STRENGTH, FLIGHT_DRAG, tuning.tick_length)
-    if walker.in_water or walker.in_lava:
-        acceleration, drag = acceleration_and_drag(player)
-        return Grip(acceleration * KEY_STRENGTH, drag, tuning.tick_length)
-    slipperiness = slipperiness_at(player.scene, stance_of(player)) if on_ground else 1.0
-    acceleration = land_acceleration(tuning, walker.sprinting, ground_speed(player), slipperiness, on_ground)
-    return Grip(acceleration * KEY_STRENGTH, slipperiness * tuning.horizontal_drag, tuning.tick_length)
-
-
-@inline
-def _top_speed(grip: Grip) -> float:
-    return grip.acceleration / max(1.0 - grip.drag, 0.01)
-
-
-@inline
-def _has_room_to_sprint(player: Player, grip: Grip, ahead: float) -> bool:
-    """A sprint needs more room to begin than to go on, so that it does not flicker."""
-    room = ahead - (SPRINT_ROOM if player.walker.sprinting else 2.0 * SPRINT_ROOM)
-    return _braking_speed(grip, room) > _top_speed(grip) * BRAKING_SHARE
 
 
 @helper
@@ -209,17 +178,6 @@ def _is_about_to_bounce(player: Player) -> bool:
 
 
 @inline
-def _braking_speed(grip: Grip, distance: float) -> float:
-    """The speed from which it can still stop within a distance.
-
-    To lose the share k of its speed v in each tick, it needs k <= 1 - drag + braking / v. It then stops in v / k.
-    """
-    coasting = distance * max(1.0 - grip.drag, 0.0)
-    speed = (coasting + math.sqrt(coasting * coasting + 4.0 * BRAKING_SHARE * grip.acceleration * distance)) / 2
-    return min(speed, distance / max(grip.tick_length * grip.tick_length, 1.0)) if distance > STILL else 0.0
-
-
-@inline
 def _along_line(
     player: Player, segment: Segment, grip: Grip, direction: Vec3, span: float, progress: float
 ) -> tuple[Vec3, Vec3]:
@@ -227,13 +185,13 @@ def _along_line(
     on_line = min(max(progress, 0.0), span + segment.runout)
     back = horizontal(segment.start + direction * on_line - player.position)
     stray = length(back)
-    onward = min(_braking_speed(grip, span + segment.runout - on_line), 1.5 * _top_speed(grip)) * max(
+    onward = min(braking_speed(grip, span + segment.runout - on_line), 1.5 * top_speed(grip)) * max(
         1.0 - stray / LANE, 0.0
     )
     # The line is clear, and pressing on could wedge it behind a corner.
     if player.walker.hit_wall and stray > BACKING_OFF:
         onward = -BACKING_OFF if progress > 0.0 else 0.0
-    wanted = direction * onward + (back * (_braking_speed(grip, stray) / stray) if stray > STILL else ZERO)
+    wanted = direction * onward + (back * (braking_speed(grip, stray) / stray) if stray > STILL else ZERO)
     return back / stray if stray > LANE else direction, wanted
 
 
@@ -244,13 +202,13 @@ def _toward_end(player: Player, segment: Segment, grip: Grip, direction: Vec3, p
     takeoff = takeoff_of(segment.maneuver)
     if _must_return(player, segment, direction, progress):
         back = horizontal(segment.start - player.position)
-        return direction, normalized(back) * _braking_speed(grip, length(back))
+        return direction, normalized(back) * braking_speed(grip, length(back))
     ahead = horizontal(segment.end + direction * min(segment.runout, LOOK_AHEAD) - player.position)
     distance = length(ahead)
     if distance <= STILL:
         return direction, ZERO
     is_falling_segment = segment.end.y < player.position.y - LEDGE and not walker.climbing
-    speed = _braking_speed(_grip(player, False) if is_falling_segment else grip, distance)
+    speed = braking_speed(grip_of(player, False) if is_falling_segment else grip, distance)
     if walker.on_ground and action_of(segment.maneuver) >= JUMP and progress < takeoff + TAKEOFF_ZONE:
         speed = distance  # the run-up
     elif not (walker.on_ground or walker.in_water or walker.in_lava or walker.climbing):
@@ -271,7 +229,9 @@ def _must_return(player: Player, segment: Segment, direction: Vec3, progress: fl
                 and not walker.in_water
                 and player.position.y > segment.start.y + LINED_UP
             )
-        return segment.maneuver == FREE and progress < LOOK_AHEAD and _is_too_high(player, segment)
+        # Beside a waterfall there is nothing to swim in, so it rises first.
+        is_too_low = walker.in_water and segment.end.y - max(player.position.y, segment.start.y) > JUMP_REACH
+        return segment.maneuver == FREE and progress < LOOK_AHEAD and (is_too_low or _is_too_high(player, segment))
     if (
         LINING_UP < progress < takeoff_of(segment.maneuver)
         and dot(direction, player.velocity) < STILL
@@ -282,7 +242,7 @@ def _must_return(player: Player, segment: Segment, direction: Vec3, progress: fl
         return False
     aside, drift = cross(direction, player.position - segment.start).y, cross(direction, player.velocity).y
     speed = dot(direction, player.velocity)
-    excess = speed - max(progress, 0.0) if takeoff_of(segment.maneuver) > 0.0 else 0.0  # over a run-up from rest
+    excess = speed - max(progress, 0.0)  # over a run-up from rest
     return max(abs(aside), abs(drift), -speed, excess) > LINED_UP and abs(player.position.y - segment.start.y) < LEDGE
 
 
@@ -302,42 +262,6 @@ def _time_to_fall(player: Player, height: float) -> float:
     rise, gravity = player.velocity.y, player.tuning.gravity
     landing_speed_squared = rise * rise + 2.0 * gravity * (player.position.y - height)
     return (rise + math.sqrt(max(landing_speed_squared, 0.0))) / gravity if gravity > 0.0 else math.inf
-
-
-@helper
-def _current(player: Player) -> Vec3:
-    """What the water will add to its velocity."""
-    feet = cell_of(player.position)
-    if felt_kind(player, feet).liquid == WATER and is_still(player.scene, feet):
-        return ZERO
-    return immersion(player, shifted(player.body, player.position), WATER, True).flow * WATER_PUSH
-
-
-@helper
-def _against_current(change: Vec3, holding: Vec3) -> Vec3:
-    """The keys that hold the body in place, and as much of a change as there is strength left for."""
-    spare, squared, along = 1.0 - dot(holding, holding), dot(change, change), dot(change, holding)
-    if spare <= 0.0 or squared == 0.0:
-        return (holding + change) / max(length(holding + change), 1.0)
-    return holding + change * min((math.sqrt(along * along + squared * spare) - along) / squared, 1.0)
-
-
-@inline
-def _keys_for(player: Player, grip: Grip, facing: Vec3, wanted: Vec3) -> tuple[float, float]:
-    """Forward and left. Sideways errors come first, since they are what takes a body over an edge."""
-    current = _current(player) if player.walker.in_water else ZERO
-    if grip.acceleration <= 0.0 or (
-        is_zero(wanted) and is_zero(current) and within(horizontal(player.velocity), STILL)
-    ):
-        return 0.0, 0.0
-    # A longer tick than 1/20 s moves farther, and its keys do more.
-    ticks = max(player.tuning.tick_length, 1.0)
-    change = horizontal(wanted - player.velocity) / (ticks * grip.acceleration)
-    if not is_zero(current):
-        change = _against_current(change, horizontal(current) / -grip.acceleration)
-    left = min(max(change.x * facing.z - change.z * facing.x, -1.0), 1.0)
-    spare = math.sqrt(1.0 - left * left)
-    return min(max(change.x * facing.x + change.z * facing.z, -spare), spare) + 0.0, left + 0.0
 
 
 @inline
@@ -395,18 +319,3 @@ def _is_straight_down(segment: Segment) -> bool:
     """Such a segment sinks through a one-way surface."""
     across = horizontal(segment.end - segment.start)
     return dot(across, across) < STILL
-
-
-@inline
-def yaw_of(facing: Vec3) -> float:
-    """In degrees. The arctangent is formula 4.4.47 of Abramowitz and Stegun, which gives the same bits everywhere."""
-    x, z = abs(facing.x), abs(facing.z)
-    ratio = min(x, z) / max(x, z)
-    squared = ratio * ratio
-    angle = ratio * (
-        0.999866 + squared * (-0.3302995 + squared * (0.180141 + squared * (-0.085133 + squared * 0.0208351)))
-    )
-    degrees = angle / DEGREE
-    degrees = 90.0 - degrees if x > z else degrees
-    degrees = 180.0 - degrees if facing.z < 0.0 else degrees
-    return -degrees if facing.x > 0.0 else degrees

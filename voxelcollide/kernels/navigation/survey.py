@@ -300,7 +300,7 @@ def _can_swim(agent: Agent, point: Vec3) -> bool:
 
 @helper
 def _survey_liquid(agent: Agent, column: Cell, point: Vec3) -> None:
-    is_spaced = int(point.y) % SWIM_SPACING == 0 or felt_kind(agent, cell_of(point)).bubbles != NO_BUBBLES
+    is_spaced = int(point.y) % SWIM_SPACING == 0 or _is_shaft(agent, cell_of(point))
     if not is_spaced and _is_open_liquid(agent, point + UP * math.ceil(agent.rules.body.high.y), point + UP):
         return
     if not fits_at(agent, point):
@@ -315,6 +315,16 @@ def _survey_liquid(agent: Agent, column: Cell, point: Vec3) -> None:
             _add(agent, column, bare_place(position, FLOATING, PLAIN))
     elif is_spaced:
         _add(agent, column, bare_place(point, FLOATING, PLAIN))
+
+
+@inline
+def _is_shaft(agent: Agent, cell: Cell) -> bool:
+    """Among bubbles, or with air beside it, a liquid has a place in each cell, since a body may go in or out at any."""
+    is_shaft = felt_kind(agent, cell).bubbles != NO_BUBBLES
+    for side in range(4):
+        kind = felt_kind(agent, Cell(cell.x + side_of(side).x, cell.y, cell.z + side_of(side).z))
+        is_shaft = is_shaft or (kind.liquid == DRY and len(kind.boxes) == 0)
+    return is_shaft
 
 
 @inline
@@ -337,6 +347,7 @@ def _add(agent: Agent, column: Cell, place: Place) -> None:
     for known in agent.places:
         apart = position - known.position
         is_same = within(horizontal(apart), agent.rules.spacing * (SAME_PLACE if is_standing else 0.5))
+        is_same &= not (place.kind == CLIMBING and known.kind == STANDING and agent.are_doors_open)  # a shut hatch
         if is_same and abs(apart.y) < (SAME_FLOOR if is_standing else 2.0 * FLOAT_HEIGHT):
             return
     agent.places.append(priced(agent, place))

@@ -53,6 +53,7 @@ AT_REST = 0.05
 TAKEOFF_ERROR = 0.25
 START_ERROR = 0.18  # columns
 LADDER_ERROR = 0.16  # a tick's climb
+RESIDUAL_SPEED = 0.6  # for each block by which a start is wrong
 FALL_ROUNDING = 1e-3
 
 
@@ -104,17 +105,15 @@ def is_unharmed(agent: Agent, position: Vec3, may_be_forbidden: bool) -> bool:
 
 @helper
 def _arrives(agent: Agent, start: Place, end: Place, maneuver: int, position: Vec3) -> bool:
-    """From beside the start of a leap it does not line up, so that the leap is proved with that much to spare."""
+    """From beside the start of a leap or a drop it does not line up, so that those are proved with room to spare."""
     own_walker, own_filter = agent.walker, agent.own_filter
     walker = local(Walker)
     walker.on_ground, walker.climbing = start.kind == STANDING, start.kind == CLIMBING
     walker.in_water = liquid_at(agent, start.position) != DRY
     walker.mode = FLYING * (agent.rules.travel == IN_AIR)
-    setting = (
-        EXPOSED
-        if takeoff_of(maneuver) > 0.0 and not is_zero(position - start.position)
-        else setting_of(start, maneuver)
-    )
+    may_fall = takeoff_of(maneuver) > 0.0 or end.position.y < start.position.y - HEIGHT_SLACK / 2
+    setting = setting_of(start, maneuver)
+    setting = EXPOSED if setting == TIGHT and may_fall and not is_zero(position - start.position) else setting
     segment = Segment(
         start.position,
         end.position,
@@ -140,6 +139,7 @@ def _simulate(agent: Agent, walker: Walker, segment: Segment, position: Vec3, en
         * spacing
         * (segment.end.y < segment.start.y + HEIGHT_SLACK or walker.climbing or end.traits & PUSHED != 0)
     )
+    velocity += horizontal(position - segment.start) * (RESIDUAL_SPEED * tuning.tick_length)
     nearest, has_flown = math.inf, False
     time, deadline, stalled = 0.0, PATIENCE, 0.0
     while time < min(deadline, TIME_LIMIT):

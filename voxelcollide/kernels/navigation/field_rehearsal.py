@@ -1,0 +1,158 @@
+"""Rehearsing the hard links of a flow field.
+
+A trial steers a body along one link. A follower steers by the nearest segment, so among others it may fare otherwise.
+Those are the link's company. It is rehearsed once in each company, and keeps the verdicts.
+"""
+
+from __future__ import annotations
+
+import math
+
+from voxelcollide.kernels.character.fields import FLYING, Walker
+from voxelcollide.kernels.core.vector import ZERO, Vec3, absolute, greatest, horizontal, within
+from voxelcollide.kernels.navigation.agent import Agent, set_doors
+from voxelcollide.kernels.navigation.doors import DoorList
+from voxelcollide.kernels.navigation.graph import NONE, Graph, should_pause
+from voxelcollide.kernels.navigation.guide import (
+    IN_AIR,
+    NO_SEGMENT,
+    Guide,
+    Waypoint,
+    bucket_of,
+    column_range,
+    index_segments,
+    is_at_goal,
+    is_sheltered,
+    segment_at,
+    segment_of,
+    side_bits_for,
+)
+from voxelcollide.kernels.navigation.proofs import PUT_OFF
+from voxelcollide.kernels.navigation.rehearsal import follow_for_a_tick
+from voxelcollide.kernels.navigation.search import Ban
+from voxelcollide.kernels.navigation.segments import IN_HAZARD, Segment
+from voxelcollide.kernels.navigation.trials import is_unharmed
+from voxelcollide.kernels.runtime import Int32, List, Record, Table, helper, inline, local, scratch
+
+LONGEST = 200.0  # ticks of 1/20 s
+STRAY = 1.5  # a body that gets this much farther than the ends from a link's middle has failed
+PASSING = 0.7
+DIGITS = 1024.0  # in a block
+PRIME = (1 << 31) - 1
+
+
+class Failures(Record):
+    bans: List[Ban]
+    nearby: List[int]
+
+
+@helper
+def ban_failures(agent: Agent, graph: Graph, waypoints: Table[Waypoint], first: int, failures: Failures) -> None:
+    """`waypoints` are those of the search that the graph still holds, whose first node has the waypoint `first`."""
+    guide = local(Guide)
+    for index in range(first, len(waypoints)):
+        visit = graph.visits[graph.settled[index - first]]
+        if visit.previous == NONE or graph.link_maneuvers[visit.link] < PUT_OFF or should_pause(agent, graph):
+            continue
+        if len(guide.waypoints) == 0:
+            _make_guide(guide, agent, waypoints)
+        company, row = _company_of(guide, index, failures.nearby), graph.link_verdicts[visit.link] + 0
+        while row != NONE and graph.verdicts[row].company != company:
+            row = graph.verdicts[row].earlier
+        if row == NONE:
+            row, graph.wanted_verdicts = graph.verdict_count, graph.verdict_count + 1
+            graph.is_paused = row == len(graph.verdicts)
+            if graph.is_paused:
+                return
+            verdict = graph.verdicts[row]
+            verdict.company, verdict.has_passed = company, _passes(agent, guide, index)
+            verdict.earlier, graph.link_verdicts[visit.link] = graph.link_verdicts[visit.link], row
+            graph.verdict_count += 1
+        if not graph.verdicts[row].has_passed:
+            failures.bans.append(Ban(visit.position, graph.visits[visit.previous].position))
+
+
+@helper
+def _make_guide(guide: Guide, agent: Agent, waypoints: Table[Waypoint]) -> None:
+    rules, count = agent.rules, len(waypoints)
+    guide.waypoints, guide.goals, guide.side_bits = waypoints, scratch(Int32, count), side_bits_for(count)
+    guide.travel, guide.spacing, guide.phase = rules.travel, rules.spacing, rules.phase
+    guide.width, guide.buckets = 2.0 * agent.tuning.half_width, scratch(Int32, 1 << 2 * guide.side_bits)
+    room, needed = -1, count // 2
+    while needed > room:
+        room = needed
+        guide.next_entries, guide.entry_segments = scratch(Int32, count + room), scratch(Int32, room)
+        needed = index_segments(guide)
+
+
+@inline
+def _range_of(segment: Segment) -> tuple[Vec3, float]:
+    """The middle and the radius, seen from above, within which a rehearsal stays."""
+    return (segment.start + segment.end) * 0.5, greatest(absolute(horizontal(segment.end - segment.start))) / 2 + STRAY
+
+
+@helper
+def _company_of(guide: Guide, own: int, nearby: List[int]) -> int:
+    """A hash of the segments that a follower could take there, in their order."""
+    center, radius = _range_of(segment_of(guide, own))
+    first_x, end_x = column_range(guide, center.x, radius + guide.spacing)
+    first_z, end_z = column_range(guide, center.z, radius + guide.spacing)
+    nearby.truncate(0)
+    for x in range(first_x, end_x):
+        for z in range(first_z, end_z):
+            entry = guide.buckets[bucket_of(guide, x, z)]
+            while entry != NO_SEGMENT:
+                _insert_in_order(nearby, segment_at(guide, entry))
+                entry = guide.next_entries[entry]
+    mixed = 0
+    for index in nearby:
+        segment = segment_of(guide, index)
+        if within(horizontal(segment.start - center), 4.0 * radius):  # the grid wraps around
+            mixed = _mixed(_mixed(mixed, segment.start - center), segment.end - center)
+            runout = 0.0 if is_sheltered(guide.waypoints[index]) else min(segment.runout, radius)
+            mixed = _mixed(mixed, Vec3(segment.maneuver, segment.setting, runout))
+    return mixed
+
+
+@inline
+def _insert_in_order(rows: List[int], value: int) -> None:
+    rows.append(value)
+    place = len(rows) - 1
+    while place > 0 and rows[place - 1] > value:
+        rows[place], place = rows[place - 1], place - 1
+    rows[place] = value
+
+
+@inline
+def _mixed(mixed: int, part: Vec3) -> int:
+    x, y, z = math.floor(part.x * DIGITS), math.floor(part.y * DIGITS), math.floor(part.z * DIGITS)
+    return (mixed * 48271 + x * 73856093 + y * 19349663 + z * 83492791) % PRIME
+
+
+@helper
+def _passes(agent: Agent, guide: Guide, own: int) -> bool:
+    """Whether a follower that sets out from a waypoint gets safely onto a segment that is nearer to the goal."""
+    own_walker, own_filter, walker, doors = agent.walker, agent.own_filter, local(Walker), local(DoorList)
+    segment, following, tuning = segment_of(guide, own), guide.waypoints[own].following, agent.tuning
+    center, radius = _range_of(segment)
+    walker.mode = FLYING * (guide.travel == IN_AIR)
+    position, velocity, has_passed = segment.start, ZERO, False
+    for _ in range(int(LONGEST / tuning.tick_length)):
+        agent.work += 2
+        index, position, velocity = follow_for_a_tick(agent, guide, walker, position, velocity, doors)
+        if not (
+            is_unharmed(agent, position, segment.setting == IN_HAZARD) and within(horizontal(position - center), radius)
+        ):
+            break
+        is_held = walker.on_ground or walker.in_water or walker.in_lava or walker.climbing or walker.mode == FLYING
+        is_by_end = within(position - segment.end, PASSING * guide.spacing)
+        if (
+            is_held
+            and index != NO_SEGMENT
+            and (index < following or (is_by_end and (index == following or is_at_goal(guide, own, position))))
+        ):
+            has_passed = True
+            break
+    set_doors(agent, False)
+    agent.walker, agent.own_filter, agent.stays_in_blocks = own_walker, own_filter, False
+    return has_passed
