@@ -105,7 +105,8 @@ def _steer_with_care(player: Player, crowd: Crowd, row: int, push: Vec3, bystand
     else:
         crowd.keys[row] = keys_behind(player, guide, index, holdup)
     state = WAITING * waits | ARRIVED * (waits and holdup.has_arrived) | CROSSING * (is_crossing and not waits)
-    held_up = min((flags & HELD_UP) + (HELD_UP & -HELD_UP), HELD_UP) * (holdup.is_near or holds_goal)
+    held_up = (flags & HELD_UP) * (holdup.is_in_crowd or holds_goal)
+    held_up = min(held_up + (HELD_UP & -HELD_UP) * (holdup.is_near or holds_goal), HELD_UP)
     crowd.flags[row] = flags & ~PROGRESS_FLAGS | state | held_up
     return index
 

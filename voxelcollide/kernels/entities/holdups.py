@@ -76,10 +76,11 @@ class Holdup(NamedTuple):
     sides: int  # on which it is held up; both if it cannot go round
     has_arrived: bool
     is_near: bool  # to one that may hold it up
+    is_in_crowd: bool  # so the time for which it has been held up still counts
     creep: Vec3  # towards a walker that stands at its goal, which a game will want it to touch
 
 
-UNHINDERED = Holdup(0, False, False, ZERO)
+UNHINDERED = Holdup(0, False, False, False, ZERO)
 
 
 @helper
@@ -89,7 +90,7 @@ def find_holdup(player: Player, crowd: Crowd, row: int, index: int, bystanders: 
     touch = STAYING_GAP if flags & WAITING else STOPPING_GAP + length(horizontal(player.velocity)) * STOPPING_TICKS
     is_next = is_taken_in_turns(waypoint) or is_taken_in_turns(guide.waypoints[waypoint.following])
     reach = TURN_GAP if is_next else STAYING_GAP if flags & HELD_UP else min(touch, STAYING_GAP)
-    holdup, is_touching = UNHINDERED, False
+    holdup, is_touching, is_in_crowd = UNHINDERED, False, False
     for x in range(grid_cell(bounds.low.x - width - reach, width), grid_cell(bounds.high.x + reach, width) + 1):
         for z in range(grid_cell(bounds.low.z - width - reach, width), grid_cell(bounds.high.z + reach, width) + 1):
             entry = bystanders.buckets[grid_bucket(x, z, len(bystanders.buckets))]
@@ -97,12 +98,12 @@ def find_holdup(player: Player, crowd: Crowd, row: int, index: int, bystanders: 
                 other = bystanders.rows[entry]
                 gap = greatest(gaps(bounds, other.bounds))
                 if (gap < reach) & (other.row != row) and interact(crowd.filters[row], crowd.filters[other.row]):
-                    sides = _sides_held(player, crowd, row, index, other, gap)
+                    sides, is_in_crowd = _sides_held(player, crowd, row, index, other, gap), True
                     is_touching |= sides != 0 and (gap < touch or other.flags & CROSSING != 0)
                     holdup = _with(holdup, other, sides, _creep(player, other, gap)) if sides != 0 else holdup
                 entry = other.following
     may_stop = is_touching and _can_stop(player, waypoint) and not _is_committed(player, segment_of(guide, index))
-    return holdup if may_stop else Holdup(0, False, holdup.is_near, ZERO)
+    return holdup if may_stop else Holdup(0, False, holdup.is_near, is_in_crowd, ZERO)
 
 
 @inline
@@ -116,7 +117,7 @@ def _can_stop(player: Player, waypoint: Waypoint) -> bool:
 @inline
 def _with(holdup: Holdup, other: Bystander, sides: int, creep: Vec3) -> Holdup:
     has_arrived = holdup.has_arrived or other.flags & (FOLLOWING | ARRIVED) != FOLLOWING
-    return Holdup(holdup.sides | sides, has_arrived, True, creep if is_zero(holdup.creep) else holdup.creep)
+    return Holdup(holdup.sides | sides, has_arrived, True, True, creep if is_zero(holdup.creep) else holdup.creep)
 
 
 @inline

@@ -196,8 +196,14 @@ def column_of(rules: Rules, position: Vec3) -> Cell:
 
 
 @inline
+def level_of(height: float) -> int:
+    """The Y of the cell that a place belongs to."""
+    return math.floor(height + UNDERFOOT)
+
+
+@inline
 def layer_of(height: float) -> int:
-    return math.floor(height + UNDERFOOT) >> CHUNK_BITS
+    return level_of(height) >> CHUNK_BITS
 
 
 @inline

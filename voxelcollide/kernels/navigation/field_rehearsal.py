@@ -7,9 +7,10 @@ Those are the link's company. It is rehearsed once in each company, and keeps th
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 from voxelcollide.kernels.character.fields import FLYING, Walker
-from voxelcollide.kernels.core.vector import ZERO, Vec3, absolute, greatest, horizontal, within
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, greatest, grown, horizontal, middle, union, within
 from voxelcollide.kernels.navigation.agent import Agent, set_doors
 from voxelcollide.kernels.navigation.doors import DoorList
 from voxelcollide.kernels.navigation.graph import NONE, Graph, should_pause
@@ -30,9 +31,10 @@ from voxelcollide.kernels.navigation.guide import (
 from voxelcollide.kernels.navigation.proofs import PUT_OFF
 from voxelcollide.kernels.navigation.rehearsal import follow_for_a_tick
 from voxelcollide.kernels.navigation.search import Ban
-from voxelcollide.kernels.navigation.segments import IN_HAZARD, Segment
+from voxelcollide.kernels.navigation.segments import IN_CURRENT, IN_HAZARD, TIGHT, takeoff_of
 from voxelcollide.kernels.navigation.trials import is_unharmed
 from voxelcollide.kernels.runtime import Int32, List, Record, Table, helper, inline, local, scratch
+from voxelcollide.kernels.scene.records import may_touch_solid
 
 LONGEST = 200.0  # ticks of 1/20 s
 STRAY = 1.5  # a body that gets this much farther than the ends from a link's middle has failed
@@ -46,30 +48,67 @@ class Failures(Record):
     nearby: List[int]
 
 
+class _Stretch(NamedTuple):
+    """One segment, or a leap and one that leads to it."""
+
+    first: int
+    last: int
+    first_link: int
+    last_link: int
+
+
 @helper
 def ban_failures(agent: Agent, graph: Graph, waypoints: Table[Waypoint], first: int, failures: Failures) -> None:
     """`waypoints` are those of the search that the graph still holds, whose first node has the waypoint `first`."""
     guide = local(Guide)
     for index in range(first, len(waypoints)):
-        visit = graph.visits[graph.settled[index - first]]
-        if visit.previous == NONE or graph.link_maneuvers[visit.link] < PUT_OFF or should_pause(agent, graph):
+        waypoint, node = waypoints[index], graph.settled[index - first]
+        visit, is_before_leap = graph.visits[node], takeoff_of(waypoints[waypoint.following].maneuver) > 0.0
+        if visit.previous == NONE or not (is_before_leap or _is_hard(agent, graph, visit.link, waypoint)):
             continue
         if len(guide.waypoints) == 0:
             _make_guide(guide, agent, waypoints)
-        company, row = _company_of(guide, index, failures.nearby), graph.link_verdicts[visit.link] + 0
-        while row != NONE and graph.verdicts[row].company != company:
-            row = graph.verdicts[row].earlier
-        if row == NONE:
-            row, graph.wanted_verdicts = graph.verdict_count, graph.verdict_count + 1
-            graph.is_paused = row == len(graph.verdicts)
-            if graph.is_paused:
-                return
-            verdict = graph.verdicts[row]
-            verdict.company, verdict.has_passed = company, _passes(agent, guide, index)
-            verdict.earlier, graph.link_verdicts[visit.link] = graph.link_verdicts[visit.link], row
-            graph.verdict_count += 1
-        if not graph.verdicts[row].has_passed:
-            failures.bans.append(Ban(visit.position, graph.visits[visit.previous].position))
+        failed = (
+            NONE if _has_passed(agent, graph, guide, _Stretch(index, index, visit.link, visit.link), failures) else node
+        )
+        if failed == NONE and is_before_leap:
+            leap = graph.settled[waypoint.following - first]
+            stretch = _Stretch(index, waypoint.following, visit.link, graph.visits[leap].link)
+            failed = NONE if _has_passed(agent, graph, guide, stretch, failures) else leap
+        if graph.is_paused:
+            return
+        if failed != NONE:
+            start = graph.visits[failed]
+            failures.bans.append(Ban(start.position, graph.visits[start.previous].position))
+
+
+@inline
+def _is_hard(agent: Agent, graph: Graph, link: int, waypoint: Waypoint) -> bool:
+    """It needed trials, or starts in a current or among the corners of small blocks."""
+    if graph.link_maneuvers[link] >= PUT_OFF or waypoint.setting == IN_CURRENT:
+        return True
+    return waypoint.setting == TIGHT and not may_touch_solid(
+        agent.scene, grown(Box(waypoint.position, waypoint.position), 1.0)
+    )
+
+
+@helper
+def _has_passed(agent: Agent, graph: Graph, guide: Guide, stretch: _Stretch, failures: Failures) -> bool:
+    """By the verdict that its last link keeps, or else by a rehearsal."""
+    company = _company_of(guide, stretch, failures.nearby) + stretch.first_link * PRIME
+    row = graph.link_verdicts[stretch.last_link] + 0
+    while row != NONE and graph.verdicts[row].company != company:
+        row = graph.verdicts[row].earlier
+    if row == NONE:
+        row, graph.wanted_verdicts = graph.verdict_count, graph.verdict_count + 1
+        graph.is_paused |= row == len(graph.verdicts)
+        if should_pause(agent, graph):
+            return False
+        verdict = graph.verdicts[row]
+        verdict.company, verdict.has_passed = company, _passes(agent, guide, stretch)
+        verdict.earlier, graph.link_verdicts[stretch.last_link] = graph.link_verdicts[stretch.last_link], row
+        graph.verdict_count += 1
+    return graph.verdicts[row].has_passed != 0
 
 
 @helper
@@ -86,15 +125,17 @@ def _make_guide(guide: Guide, agent: Agent, waypoints: Table[Waypoint]) -> None:
 
 
 @inline
-def _range_of(segment: Segment) -> tuple[Vec3, float]:
+def _range_of(guide: Guide, stretch: _Stretch) -> tuple[Vec3, float]:
     """The middle and the radius, seen from above, within which a rehearsal stays."""
-    return (segment.start + segment.end) * 0.5, greatest(absolute(horizontal(segment.end - segment.start))) / 2 + STRAY
+    start, last = guide.waypoints[stretch.first].position, segment_of(guide, stretch.last)
+    bounds = union(union(Box(start, start), Box(last.start, last.start)), Box(last.end, last.end))
+    return middle(bounds), greatest(horizontal(bounds.high - bounds.low)) / 2 + STRAY
 
 
 @helper
-def _company_of(guide: Guide, own: int, nearby: List[int]) -> int:
+def _company_of(guide: Guide, stretch: _Stretch, nearby: List[int]) -> int:
     """A hash of the segments that a follower could take there, in their order."""
-    center, radius = _range_of(segment_of(guide, own))
+    center, radius = _range_of(guide, stretch)
     first_x, end_x = column_range(guide, center.x, radius + guide.spacing)
     first_z, end_z = column_range(guide, center.z, radius + guide.spacing)
     nearby.truncate(0)
@@ -130,18 +171,19 @@ def _mixed(mixed: int, part: Vec3) -> int:
 
 
 @helper
-def _passes(agent: Agent, guide: Guide, own: int) -> bool:
-    """Whether a follower that sets out from a waypoint gets safely onto a segment that is nearer to the goal."""
+def _passes(agent: Agent, guide: Guide, stretch: _Stretch) -> bool:
+    """Whether a follower that sets out on it gets safely onto a segment that is nearer to the goal."""
     own_walker, own_filter, walker, doors = agent.walker, agent.own_filter, local(Walker), local(DoorList)
+    own, start = stretch.last, guide.waypoints[stretch.first]
     segment, following, tuning = segment_of(guide, own), guide.waypoints[own].following, agent.tuning
-    center, radius = _range_of(segment)
+    center, radius = _range_of(guide, stretch)
     walker.mode = FLYING * (guide.travel == IN_AIR)
-    position, velocity, has_passed = segment.start, ZERO, False
+    position, velocity, has_passed = start.position, ZERO, False
     for _ in range(int(LONGEST / tuning.tick_length)):
         agent.work += 2
         index, position, velocity = follow_for_a_tick(agent, guide, walker, position, velocity, doors)
         if not (
-            is_unharmed(agent, position, segment.setting == IN_HAZARD) and within(horizontal(position - center), radius)
+            is_unharmed(agent, position, start.setting == IN_HAZARD) and within(horizontal(position - center), radius)
         ):
             break
         is_held = walker.on_ground or walker.in_water or walker.in_lava or walker.climbing or walker.mode == FLYING

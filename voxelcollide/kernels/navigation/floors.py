@@ -114,11 +114,14 @@ def _add_floor(agent: Agent, region: Box, floor: Floor) -> None:
         return
     if not within(horizontal(floor.point), agent.rules.spacing / 2):  # a wide body stands on it from the middle
         floor = Floor(UP * floor.point.y, floor.plane)
+    for known in agent.floors:
+        is_level = abs(known.plane.y - floor.plane.y) < SAME_FLOOR
+        if is_level and not (_is_nearer(floor.point, known.point) or _are_opposed(floor.point, known.point)):
+            return
+    kept = 0
     for index in range(len(agent.floors)):
         known = agent.floors[index]
-        if abs(known.plane.y - floor.plane.y) < SAME_FLOOR:
-            if _is_nearer(floor.point, known.point):
-                agent.floors[index] = floor
-            if not _are_opposed(floor.point, known.point):
-                return
+        agent.floors[kept] = known
+        kept += abs(known.plane.y - floor.plane.y) >= SAME_FLOOR or not _is_nearer(floor.point, known.point)
+    agent.floors.truncate(kept)
     agent.floors.append(floor)

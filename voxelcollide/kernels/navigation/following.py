@@ -126,7 +126,7 @@ def _advanced(guide: Guide, player: Player, index: int) -> int:
         arrival = ARRIVAL * (1.5 if segment.is_spatial else guide.spacing)
         if following == guide.goals[index] or not within(segment.start - player.position, 2.0):
             break
-        is_tight = segment.setting == TIGHT and not player.walker.hit_wall
+        is_tight = segment.setting == TIGHT and not (player.walker.hit_wall or player.walker.climbing)
         if _distance(player, segment) > (TIGHT_ARRIVAL if is_tight else arrival):
             break
         index = following

@@ -86,7 +86,8 @@ def distance_to(segment: Segment, player: Player, position: Vec3, slack: float) 
         leeway = min(HEIGHT_SLACK, 2.0 * min(share, 1.0 - share) * math.sqrt(squared))
         line = start.y + (end.y - start.y) * share
         lag = min(max(start.y - line, -HEIGHT_SLACK), HEIGHT_SLACK)  # the last step may come at the very end
-        low, high = line + min(-leeway, lag), line + max(leeway, lag)
+        lead = min(end.y - line, HEIGHT_SLACK) * on_ground  # and the first at the very start
+        low, high = line + min(-leeway, lag), line + max(leeway, lag, lead)
     else:
         side_slack = slack * min(5.0 * share, 5.0 * (1.0 - share), 1.0)
         is_on_runway = abs(position.y - start.y) < HEIGHT_SLACK and (share < 0.5 or takeoff_of(segment.maneuver) > 0.0)

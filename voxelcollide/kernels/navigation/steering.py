@@ -69,7 +69,7 @@ BACKING_OFF = 0.02
 # At a tight place it lines up within this much, unless it is farther along than that.
 LINED_UP, LINING_UP = 0.04, 0.15
 LEAST_BOUNCE = 0.15  # a slower landing does no harm
-TAKEOFF_ZONE = 0.4
+TAKEOFF_ZONE, BOUNCE_LENGTH = 0.4, 0.15
 LEDGE = 0.3  # a smaller rise needs no jump
 JUMP_REACH = 1.5
 ROUGH_GROUND = 0.99  # the height of its normal
@@ -253,7 +253,8 @@ def _is_too_high(player: Player, segment: Segment) -> bool:
     peak = player.position.y + walker.fall_distance + rise * rise / max(2.0 * player.tuning.gravity, 1e-3)
     if segment.setting == IN_CURRENT:
         return peak > segment.end.y + JUMP_REACH and player.position.y > segment.start.y - 1.0
-    is_deep = segment.end.y < segment.start.y - 1.0 and not walker.in_water
+    # Pressing against a wall would make a climber rise.
+    is_deep = segment.end.y < segment.start.y - (LEDGE if walker.climbing else 1.0) and not walker.in_water
     return is_deep and player.position.y > segment.start.y + STILL
 
 
@@ -292,7 +293,10 @@ def _vertical_keys(player: Player, segment: Segment, progress: float, height: fl
         return walker.hit_wall and (LEDGE < rise < JUMP_REACH or walker.ground_normal.y < ROUGH_GROUND), False
     past_takeoff = progress - takeoff_of(segment.maneuver)
     is_below = rise > max(LEDGE, (segment.end.y - segment.start.y) / 2)
-    is_due = past_takeoff >= 0.0 or (takeoff_of(segment.maneuver) == 0.0 and past_takeoff > -LEDGE)
+    is_bouncing = player.velocity.y > -STILL  # as on slime, where it cannot jump in every other tick
+    is_due = past_takeoff >= -BOUNCE_LENGTH * is_bouncing or (
+        takeoff_of(segment.maneuver) == 0.0 and past_takeoff > -LEDGE
+    )
     if _must_return(player, segment, normalized(horizontal(segment.end - segment.start)), progress):
         return False, False
     is_due = is_due or (takeoff_of(segment.maneuver) > 0.0 and past_takeoff > -TAKEOFF_ZONE and _is_past_edge(player))

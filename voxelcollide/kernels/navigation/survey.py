@@ -48,6 +48,7 @@ from voxelcollide.kernels.navigation.agent import (
     fits_at,
     go_to,
     layer_of,
+    level_of,
     liquid_at,
     middle_of,
     set_doors,
@@ -278,6 +279,8 @@ def _survey_ladder(agent: Agent, column: Cell, point: Vec3, is_ladder_cell: bool
     if is_ladder_cell and rules.phase != 0.0:  # the middle of the column is a corner of the cell
         point = corner_of(cell_of(point)) + Vec3(0.5, 0.0, 0.5)
     if is_ladder_cell and not felt_kind(agent, cell_of(point - UP)).climbable and not stands_firmly(agent, point):
+        if felt_kind(agent, cell_of(point)).one_way:  # nothing holds on in scaffolding
+            return
         point += UP * HANGING
     for side in range(4):
         go_to(agent, point, rules.body)
@@ -347,6 +350,7 @@ def _add(agent: Agent, column: Cell, place: Place) -> None:
     for known in agent.places:
         apart = position - known.position
         is_same = within(horizontal(apart), agent.rules.spacing * (SAME_PLACE if is_standing else 0.5))
+        is_same &= level_of(position.y) == level_of(known.position.y)  # a chunk may end between any two
         is_same &= not (place.kind == CLIMBING and known.kind == STANDING and agent.are_doors_open)  # a shut hatch
         if is_same and abs(apart.y) < (SAME_FLOOR if is_standing else 2.0 * FLOAT_HEIGHT):
             return
