@@ -115,9 +115,10 @@ def test_every_place_of_a_field_leads_to_its_goal():
     assert np.linalg.norm(entities.get_positions(ids) - field.points[0], axis=1).max() < 0.05
 
 
-def test_following_is_the_same_on_any_threads_and_after_a_rollback_a_pickle_or_a_saved_game(tmp_path):
+@pytest.mark.parametrize("ticks", [10, 100])  # on the way, and as the crowd gathers
+def test_following_is_the_same_on_any_threads_and_after_a_rollback_a_pickle_or_a_saved_game(tmp_path, ticks):
     entities, _, _ = crowd()
-    stepped(entities, 10)
+    stepped(entities, ticks)
     saved, pickled = entities.snapshot(), pickle.dumps(entities)
     save_game(tmp_path / "game.vcw", entities.world, entities=entities)
     expected = stepped(entities, 40)

@@ -89,6 +89,15 @@ def test_a_shaft_of_bubbles_is_a_lift_at_any_height(liquid, base):
     assert is_travelled(world, (-2.5, base, 0.5), (3.5, base + 6, 0.5))
 
 
+@pytest.mark.parametrize("rate", [20, 30, 60])
+@pytest.mark.parametrize("block", ["magma_block", "slime_block"])
+def test_a_leap_starts_from_a_block_that_burns_or_bounces(block, rate):
+    world = World()
+    world.set_block((0, -1, 0), block)
+    world.fill((2, -1, -1), (4, -1, 1), "stone")
+    assert is_travelled(world, (0.5, 0, 0.5), (3.5, 0, 0.5), MINECRAFT.at_rate(rate), max_gap=1)
+
+
 def test_a_tall_waterfall_is_swum_up_from_its_side():
     world = floor_world(reach=6)
     world.fill((3, 0, -1), (5, 13, 1), "stone")

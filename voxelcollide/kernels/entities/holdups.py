@@ -20,6 +20,7 @@ from voxelcollide.kernels.core.vector import (
     horizontal,
     is_zero,
     length,
+    middle,
     normalized,
     within,
 )
@@ -87,7 +88,8 @@ UNHINDERED = Holdup(0, False, False, False, ZERO)
 def find_holdup(player: Player, crowd: Crowd, row: int, index: int, bystanders: Bystanders) -> Holdup:
     guide, bounds, flags = crowd.guides[crowd.followed[row]], bounds_of(crowd, row), crowd.flags[row]
     waypoint, width = guide.waypoints[index], bystanders.width
-    touch = STAYING_GAP if flags & WAITING else STOPPING_GAP + length(horizontal(player.velocity)) * STOPPING_TICKS
+    touch = STOPPING_GAP + length(horizontal(player.velocity)) * STOPPING_TICKS
+    touch = STAYING_GAP if _has_given_up(crowd, row) else touch
     is_next = is_taken_in_turns(waypoint) or is_taken_in_turns(guide.waypoints[waypoint.following])
     reach = TURN_GAP if is_next else STAYING_GAP if flags & HELD_UP else min(touch, STAYING_GAP)
     holdup, is_touching, is_in_crowd = UNHINDERED, False, False
@@ -104,6 +106,12 @@ def find_holdup(player: Player, crowd: Crowd, row: int, index: int, bystanders: 
                 entry = other.following
     may_stop = is_touching and _can_stop(player, waypoint) and not _is_committed(player, segment_of(guide, index))
     return holdup if may_stop else Holdup(0, False, holdup.is_near, is_in_crowd, ZERO)
+
+
+@inline
+def _has_given_up(crowd: Crowd, row: int) -> bool:
+    """On going round."""
+    return crowd.flags[row] & WAITING != 0 or time_held_up(crowd, row) > PATIENCE
 
 
 @inline
@@ -130,7 +138,7 @@ def _creep(player: Player, other: Bystander, gap: float) -> Vec3:
 @helper
 def _sides_held(player: Player, crowd: Crowd, row: int, index: int, other: Bystander, gap: float) -> int:
     guide, position = crowd.guides[crowd.followed[row]], player.position
-    has_given_up = crowd.flags[row] & WAITING != 0 or time_held_up(crowd, row) > PATIENCE
+    has_given_up = _has_given_up(crowd, row)
     waypoint, segment = guide.waypoints[index], segment_of(guide, index)
     if waypoint.setting == ON_LADDER and other.flags & (FOLLOWING | ARRIVED) != FOLLOWING:
         return 0  # it would hang there for ever
@@ -151,7 +159,7 @@ def _sides_held(player: Player, crowd: Crowd, row: int, index: int, other: Bysta
     is_ahead = lead > 0.0 or (lead == 0.0 and other.row < row) or not other.flags & FOLLOWING
     if not is_ahead or lead > (2.0 * (size + gap) + 3.0) * max(cost, 1.0):
         return 0
-    line, apart = horizontal(segment.end - segment.start), crowd.positions[other.row] - position
+    line, apart = horizontal(segment.end - segment.start), middle(other.bounds) - position
     if has_given_up or is_its_turn or other.remaining < size / 2 or player.walker.hit_wall or is_zero(line):
         return LEFT | RIGHT
     side = LEFT if cross(line, apart).y > 0.0 else RIGHT

@@ -29,10 +29,10 @@ from voxelcollide.kernels.navigation.segments import (
     JUMP,
     ON_LADDER,
     OPEN,
-    TIGHT,
     WALK,
     Segment,
     distance_to,
+    needs_lining_up,
     takeoff_of,
 )
 from voxelcollide.kernels.navigation.steering import AHEAD, keys_along
@@ -126,7 +126,9 @@ def _advanced(guide: Guide, player: Player, index: int) -> int:
         arrival = ARRIVAL * (1.5 if segment.is_spatial else guide.spacing)
         if following == guide.goals[index] or not within(segment.start - player.position, 2.0):
             break
-        is_tight = segment.setting == TIGHT and not (player.walker.hit_wall or player.walker.climbing)
+        is_tight = needs_lining_up(segment.setting, segment.maneuver) and not (
+            player.walker.hit_wall or player.walker.climbing
+        )
         if _distance(player, segment) > (TIGHT_ARRIVAL if is_tight else arrival):
             break
         index = following

@@ -53,6 +53,12 @@ def takeoff_of(maneuver: int) -> float:
 
 
 @inline
+def needs_lining_up(setting: int, maneuver: int) -> bool:
+    """Whether a follower must come to the very start of a segment before it sets out."""
+    return setting == TIGHT or (setting == IN_HAZARD and takeoff_of(maneuver) > 0.0)
+
+
+@inline
 def _jump_height(tuning: Tuning) -> float:
     """Without drag, so a little too much."""
     speed = tuning.jump_speed

@@ -48,10 +48,10 @@ from voxelcollide.kernels.navigation.segments import (
     JUMP,
     ON_LADDER,
     SPRINT_JUMP,
-    TIGHT,
     WALK,
     Segment,
     action_of,
+    needs_lining_up,
     share_of,
     takeoff_of,
 )
@@ -238,7 +238,12 @@ def _must_return(player: Player, segment: Segment, direction: Vec3, progress: fl
         and not walker.hit_wall
     ):
         return is_zero(walker.ground_velocity)  # it has no run-up
-    if segment.setting != TIGHT or progress > LINING_UP or walker.hit_wall or not is_zero(walker.ground_velocity):
+    if (
+        not needs_lining_up(segment.setting, segment.maneuver)
+        or progress > LINING_UP
+        or walker.hit_wall
+        or not is_zero(walker.ground_velocity)
+    ):
         return False
     aside, drift = cross(direction, player.position - segment.start).y, cross(direction, player.velocity).y
     speed = dot(direction, player.velocity)

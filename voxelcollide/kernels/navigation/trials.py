@@ -31,12 +31,12 @@ from voxelcollide.kernels.navigation.segments import (
     HEIGHT_SLACK,
     JUMP,
     SIDE_SLACK,
-    TIGHT,
     WALK,
     Segment,
     action_of,
     distance_to,
     maneuver_of,
+    needs_lining_up,
     takeoff_of,
 )
 from voxelcollide.kernels.navigation.steering import AHEAD, LINED_UP, keys_along
@@ -76,12 +76,17 @@ def can_travel(agent: Agent, start: Place, end: Place, maneuver: int) -> bool:
     if start.kind != STANDING or (is_regular(start) and is_regular(end) and takeoff == 0.0):
         return True
     # At a tight place it lines up first, so little error is left.
-    is_tight, ahead = setting_of(start, maneuver) == TIGHT, normalized(horizontal(end.position - start.position))
+    is_tight, ahead = (
+        needs_lining_up(setting_of(start, maneuver), maneuver),
+        normalized(horizontal(end.position - start.position)),
+    )
     left = Vec3(ahead.z, 0.0, -ahead.x)
-    error = (left * (1.0 + (takeoff > 0.0)) + ahead) * LINED_UP * 0.9 if is_tight else left * (START_ERROR * spacing)
-    for _ in range(2 if is_tight else 4):
-        outcome = move_from(agent, start.position, error, may_step=True)
-        error = -error if is_tight else Vec3(error.z, 0.0, -error.x)
+    error = left * (START_ERROR * spacing)
+    for turn in range(2 if is_tight and takeoff == 0.0 else 4):
+        sign = 1 - 2 * (turn & 1)
+        corner = (left * (1.0 + (takeoff > 0.0)) + ahead * (1 - (turn & 2))) * (sign * LINED_UP * 0.9)
+        outcome = move_from(agent, start.position, corner if is_tight else error, may_step=True)
+        error = Vec3(error.z, 0.0, -error.x)
         is_near = outcome.on_ground and length(outcome.at) < ARRIVAL * spacing
         if is_near and not _arrives(agent, start, end, maneuver, start.position + outcome.at):
             return False
@@ -113,7 +118,11 @@ def _arrives(agent: Agent, start: Place, end: Place, maneuver: int, position: Ve
     walker.mode = FLYING * (agent.rules.travel == IN_AIR)
     may_fall = takeoff_of(maneuver) > 0.0 or end.position.y < start.position.y - HEIGHT_SLACK / 2
     setting = setting_of(start, maneuver)
-    setting = EXPOSED if setting == TIGHT and may_fall and not is_zero(position - start.position) else setting
+    setting = (
+        EXPOSED
+        if needs_lining_up(setting, maneuver) and may_fall and not is_zero(position - start.position)
+        else setting
+    )
     segment = Segment(
         start.position,
         end.position,
