@@ -8,7 +8,7 @@ import pytest
 
 from scripts.soak.navigation.referee import Referee
 from tests.support.scenes import floor_world, mesh_world, wall
-from voxelcollide.world import MINECRAFT, Character, Navigator, World
+from voxelcollide.world import MINECRAFT, Character, Input, Navigator, World
 from voxelcollide.world._navigation.navigator import cache_of
 
 pytestmark = pytest.mark.slow
@@ -167,3 +167,23 @@ def test_an_edit_between_blocks_that_act_alike_rebuilds_nothing():
         navigator.flow_field(START)
         counts.append(cache_of(navigator).graph.node_count)
     assert counts[0] == counts[1] < counts[2]
+
+
+def test_no_goal_touches_rising_bubbles():
+    world = floor_world(reach=3)
+    world.fill((0, 0, 0), (0, 3, 0), "bubble_column[drag=false]")
+    character = Character(world, Navigator(world).snap((1.1, 0, 0.5)))
+    for _ in range(20):
+        character.tick(Input())
+    assert character.position.y == 0
+
+
+def test_scaffolding_has_the_same_places_at_any_height_and_none_on_its_corners():
+    def places(base):
+        world = World()
+        world.fill((-2, base - 1, -2), (2, base - 1, 2), "stone")
+        world.fill((0, base, 0), (0, base + 3, 0), "scaffolding")
+        points = Navigator(world).flow_field((2.5, base, 2.5)).points - (0, base, 0)
+        return sorted(point for point in points.round(6).tolist() if point[1] > 0)
+
+    assert places(0) == places(14) == [[0.5, y, 0.5] for y in (1, 2, 3, 4)]

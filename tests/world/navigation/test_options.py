@@ -215,3 +215,10 @@ def test_a_fields_followers_walk_straight_on_open_ground(ground):
         assert math.dist(player.position, goal) < 0.01
         assert walked < 1.02 * math.dist(start, goal)
         assert field.distances(start) == pytest.approx(math.dist(start, goal), rel=0.04)
+
+
+def test_no_way_with_doors_rests_on_the_edge_of_a_leaf():
+    world = floor_world(reach=3)
+    place_block(world, (0, 0, 0), "oak_door")
+    edge = (0.5, 2, 0.9)
+    assert (Navigator(world).snap(edge).y, Navigator(world, doors=True).snap(edge).y) == (2, 0)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from voxelcollide.kernels.character.fields import Walker
 from voxelcollide.kernels.character.state import Tuning
-from voxelcollide.kernels.core.vector import UP, Vec3, horizontal, length, within
+from voxelcollide.kernels.core.vector import UP, Cell, Vec3, horizontal, length, shifted, within
 from voxelcollide.kernels.movement.box_path import AIRBORNE
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, move
 from voxelcollide.kernels.navigation.agent import (
@@ -119,10 +119,19 @@ def _own_place(agent: Agent, point: Vec3, is_goal: bool) -> Place:
     return bare_place(NOWHERE_TO_STAY, STANDING, 0) if is_goal and is_unfit else place
 
 
-@inline
+@helper
 def _has_bubbles(agent: Agent, position: Vec3) -> bool:
-    """Nothing stays in rising ones, unless it flies."""
-    return agent.rules.travel != IN_AIR and felt_kind(agent, cell_of(position)).bubbles == RISING_BUBBLES
+    """Nothing that touches rising ones stays there, unless it flies."""
+    if agent.rules.travel == IN_AIR or not agent.scene.has_bubbles or position.y == math.inf:
+        return False
+    body = shifted(agent.rules.body, position)
+    low, high = cell_of(body.low), cell_of(body.high)
+    for x in range(low.x, high.x + 1):
+        for y in range(low.y, high.y + 1):
+            for z in range(low.z, high.z + 1):
+                if felt_kind(agent, Cell(x, y, z)).bubbles == RISING_BUBBLES:
+                    return True
+    return False
 
 
 @helper

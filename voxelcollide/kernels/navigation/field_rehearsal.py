@@ -31,10 +31,11 @@ from voxelcollide.kernels.navigation.guide import (
 from voxelcollide.kernels.navigation.proofs import PUT_OFF
 from voxelcollide.kernels.navigation.rehearsal import follow_for_a_tick
 from voxelcollide.kernels.navigation.search import Ban
-from voxelcollide.kernels.navigation.segments import IN_CURRENT, IN_HAZARD, TIGHT, takeoff_of
+from voxelcollide.kernels.navigation.segments import IN_CURRENT, IN_HAZARD, TIGHT, WALK, takeoff_of
 from voxelcollide.kernels.navigation.trials import is_unharmed
 from voxelcollide.kernels.runtime import Int32, List, Record, Table, helper, inline, local, scratch
-from voxelcollide.kernels.scene.records import may_touch_solid
+from voxelcollide.kernels.scene.nearby import felt_kind
+from voxelcollide.kernels.scene.records import cell_of, may_touch_solid
 
 LONGEST = 200.0  # ticks of 1/20 s
 STRAY = 1.5  # a body that gets this much farther than the ends from a link's middle has failed
@@ -49,7 +50,7 @@ class Failures(Record):
 
 
 class _Stretch(NamedTuple):
-    """One segment, or a leap and one that leads to it."""
+    """One segment, or a delicate one and one that leads to it."""
 
     first: int
     last: int
@@ -60,36 +61,50 @@ class _Stretch(NamedTuple):
 @helper
 def ban_failures(agent: Agent, graph: Graph, waypoints: Table[Waypoint], first: int, failures: Failures) -> None:
     """`waypoints` are those of the search that the graph still holds, whose first node has the waypoint `first`."""
-    guide = local(Guide)
-    for index in range(first, len(waypoints)):
-        waypoint, node = waypoints[index], graph.settled[index - first]
-        visit, is_before_leap = graph.visits[node], takeoff_of(waypoints[waypoint.following].maneuver) > 0.0
-        if visit.previous == NONE or not (is_before_leap or _is_hard(agent, graph, visit.link, waypoint)):
+    guide, are_delicate = local(Guide), scratch(bool, len(waypoints))
+    for index in range(len(waypoints)):
+        are_delicate[index] = False
+        waypoint, node = waypoints[index], graph.settled[max(index - first, 0)]
+        if waypoint.following < first:  # it leads to a goal, or is one
+            continue
+        link, onward = graph.visits[node].link, waypoint.following
+        are_delicate[index] = _is_delicate(agent, graph, node, waypoint)
+        is_hard = are_delicate[index] or (onward != index and graph.link_maneuvers[link] >= PUT_OFF)
+        if not (is_hard or are_delicate[onward]):
             continue
         if len(guide.waypoints) == 0:
             _make_guide(guide, agent, waypoints)
-        failed = (
-            NONE if _has_passed(agent, graph, guide, _Stretch(index, index, visit.link, visit.link), failures) else node
-        )
-        if failed == NONE and is_before_leap:
-            leap = graph.settled[waypoint.following - first]
-            stretch = _Stretch(index, waypoint.following, visit.link, graph.visits[leap].link)
-            failed = NONE if _has_passed(agent, graph, guide, stretch, failures) else leap
+        if is_hard and not _has_passed(agent, graph, guide, _Stretch(index, index, link, link), failures):
+            _ban(graph, node, failures)
+        elif are_delicate[onward]:
+            next_node = graph.settled[onward - first]
+            if not _has_passed(
+                agent, graph, guide, _Stretch(index, onward, link, graph.visits[next_node].link), failures
+            ):
+                # A leap that fails from one side is not to be trusted from another.
+                _ban(graph, next_node if takeoff_of(waypoints[onward].maneuver) > 0.0 else node, failures)
         if graph.is_paused:
             return
-        if failed != NONE:
-            start = graph.visits[failed]
-            failures.bans.append(Ban(start.position, graph.visits[start.previous].position))
 
 
 @inline
-def _is_hard(agent: Agent, graph: Graph, link: int, waypoint: Waypoint) -> bool:
-    """It needed trials, or starts in a current or among the corners of small blocks."""
-    if graph.link_maneuvers[link] >= PUT_OFF or waypoint.setting == IN_CURRENT:
-        return True
-    return waypoint.setting == TIGHT and not may_touch_solid(
-        agent.scene, grown(Box(waypoint.position, waypoint.position), 1.0)
-    )
+def _ban(graph: Graph, node: int, failures: Failures) -> None:
+    visit = graph.visits[node]
+    failures.bans.append(Ban(visit.position, graph.visits[visit.previous].position))
+
+
+@inline
+def _is_delicate(agent: Agent, graph: Graph, node: int, waypoint: Waypoint) -> bool:
+    """Whether it matters just how a body comes to a segment: at a leap or a dive, or among odd blocks."""
+    previous = graph.visits[node].previous
+    if previous == NONE or is_sheltered(waypoint):
+        return False
+    is_odd = waypoint.setting == IN_CURRENT or waypoint.setting == TIGHT
+    if waypoint.maneuver != WALK:
+        is_dive = waypoint.position.y - graph.visits[previous].position.y > agent.rules.max_drop
+        is_odd = is_odd or is_dive or felt_kind(agent, cell_of(waypoint.position)).climbable
+    around = grown(Box(waypoint.position, waypoint.position), 1.0)
+    return takeoff_of(waypoint.maneuver) > 0.0 or (is_odd and not may_touch_solid(agent.scene, around))
 
 
 @helper

@@ -100,10 +100,25 @@ def survey(agent: Agent, column: Cell) -> None:
             _survey_land(agent, column)
         else:
             survey_volume(agent, column)
-    set_doors(agent, False)
-    for index in range(len(agent.places) if is_by_door else 0):
+    if is_by_door:
+        _mark_by_door(agent, column)
+
+
+@helper
+def _mark_by_door(agent: Agent, column: Cell) -> None:
+    """Drop the places on the upright edge of a leaf, which another follower might swing away."""
+    kept = 0
+    for index in range(len(agent.places)):
         position, kind, traits, cost, _, _ = agent.places[index]
-        agent.places[index] = Place(position, kind, traits & ~(SMOOTH | PLAIN | ON_CUBES) | BY_DOOR, cost, 0.0, 0.0)
+        is_firm = True
+        is_aside = kind == STANDING and not within(horizontal(position - middle_of(agent.rules, column)), 0.25)
+        for are_open in range(2 * is_aside):
+            set_doors(agent, are_open == 1)
+            is_firm &= not fits_at(agent, position) or stands_firmly(agent, position)
+        agent.places[kept] = Place(position, kind, traits & ~(SMOOTH | PLAIN | ON_CUBES) | BY_DOOR, cost, 0.0, 0.0)
+        kept += is_firm
+    agent.places.truncate(kept)
+    set_doors(agent, False)
 
 
 @inline
