@@ -11,6 +11,7 @@ from voxelcollide.kernels.core.vector import (
     normalized,
     within,
 )
+from voxelcollide.kernels.navigation.grip import grip_of
 from voxelcollide.kernels.navigation.guide import (
     NO_SEGMENT,
     ON_LAND,
@@ -35,6 +36,7 @@ from voxelcollide.kernels.runtime import helper, inline
 PUSH_LOOK_AHEAD = 0.6  # columns
 SAME_LEVEL = 0.65
 LEEWAY = 0.2
+PUSH_SHARE = 0.5  # of its acceleration
 
 
 @inline
@@ -46,6 +48,10 @@ def is_taken_in_turns(waypoint: Waypoint) -> bool:
 def yielded(player: Player, guide: Guide, index: int, push: Vec3, is_held_up: bool, waits: bool) -> Vec3:
     """The part of a push that it takes."""
     waypoint = guide.waypoints[index]
+    if not is_held_up and waypoint.setting != OPEN:  # it must have strength left to go on, while it keeps to the line
+        grip = grip_of(player, player.walker.on_ground)
+        most = PUSH_SHARE * grip.acceleration * grip.tick_length * grip.tick_length
+        push *= most / length(push) if length(push) > most else 1.0
     is_by_waypoint = within(horizontal(waypoint.position - player.position), guide.spacing)
     if is_sheltered(waypoint) and guide.travel == ON_LAND and is_by_waypoint:
         is_steady = player.walker.on_ground or waypoint.maneuver == WALK
@@ -86,8 +92,9 @@ def is_safe_towards(guide: Guide, position: Vec3, direction: Vec3) -> bool:
         target = position + Vec3(step.x * (axes & 1), 0.0, step.z * (axes >> 1))
         index = waypoint_under(guide, target)[0]
         if index != NO_SEGMENT and abs(guide.waypoints[index].position.y - position.y) <= SAME_LEVEL:
-            setting = guide.waypoints[index].setting
-            if setting != EXPOSED and not is_sheltered(guide.waypoints[index]):
+            place, ahead = guide.waypoints[index], target - position
+            is_behind = dot(place.position - position, ahead) < dot(ahead, ahead) / 8  # as a goal on the very brink is
+            if not is_sheltered(place) and (place.setting != EXPOSED or is_behind):
                 return False
         else:
             index = waypoint_near(guide, target) if guide.travel != ON_LAND else NO_SEGMENT

@@ -52,6 +52,8 @@ from voxelcollide.kernels.navigation.guide import (
     segment_of,
 )
 from voxelcollide.kernels.navigation.segments import (
+    HEIGHT_SLACK,
+    IN_CURRENT,
     IN_HAZARD,
     ON_LADDER,
     WALK,
@@ -64,12 +66,13 @@ from voxelcollide.kernels.runtime import helper, inline
 STOPPING_GAP = 0.05  # between its body and that of the one that it stops behind
 STOPPING_TICKS = 1.0  # it goes on for about so long when it brakes
 SAME_GOAL = 1.5  # blocks, beyond the width of a body
-COMMITTED = 0.2  # a follower that cannot stop within this of a jump's start takes it
+COMMITTED = 0.2  # a follower that cannot stop within this of the start of a jump or a drop takes it
 # A follower goes round one that has stopped, by so much along its way for each block aside.
 SIDESTEP = 0.3
 PATIENCE = 60.0  # ticks of 1/20 s, after which it stops where it is
 CREEPING_GAP, CREEPING_SPEED = 0.35, 0.04
 BOUNCING_SPEED = 0.2  # on slime a body is in the air half of the time
+SWEEPING_SPEED = 0.15  # of bubbles
 LEFT, RIGHT = 1, 2
 
 
@@ -117,7 +120,8 @@ def _has_given_up(crowd: Crowd, row: int) -> bool:
 @inline
 def _can_stop(player: Player, waypoint: Waypoint) -> bool:
     walker = player.walker
-    is_held = walker.on_ground or walker.in_water or holds_by_sneaking(player)
+    is_swept_along = waypoint.setting == IN_CURRENT and abs(player.velocity.y) > SWEEPING_SPEED
+    is_held = walker.on_ground or (walker.in_water and not is_swept_along) or holds_by_sneaking(player)
     is_bouncing = waypoint.maneuver == WALK and not walker.climbing and abs(player.velocity.y) < BOUNCING_SPEED
     return (is_held or is_bouncing or walker.mode == FLYING) and waypoint.setting != IN_HAZARD
 
@@ -180,7 +184,8 @@ def _aside(line: Vec3, held_side: int) -> Vec3:
 
 @inline
 def _is_committed(player: Player, segment: Segment) -> bool:
-    if takeoff_of(segment.maneuver) == 0.0:
+    is_drop = segment.maneuver != WALK and segment.end.y < segment.start.y - HEIGHT_SLACK and player.walker.on_ground
+    if takeoff_of(segment.maneuver) == 0.0 and not is_drop:
         return False
     direction = normalized(horizontal(segment.end - segment.start))
     progress = dot(player.position + player.velocity * STOPPING_TICKS - segment.start, direction)

@@ -46,6 +46,7 @@ COARSE = 512  # it stands for a whole brick of open space: see volumes.py
 FOOT_SHARE = 0.5
 FIRM_INSET = 0.05
 UNDERFOOT = 0.05
+LEVEL = 0.3  # heights that differ by less count as the same
 SOLE = 1e-3  # a probe with no thickness would be through a nearly level floor as soon as it touched it
 NOWHERE_TO_STAY = Vec3(0.0, math.inf, 0.0)
 
@@ -149,13 +150,20 @@ def fits_at(agent: Agent, position: Vec3) -> bool:
 
 
 @inline
-def liquid_at(agent: Agent, position: Vec3) -> int:
+def wettest_cell(agent: Agent, position: Vec3) -> Cell:
     """At the feet. A wide body's places lie where four cells meet, and any of those counts."""
-    liquid = felt_kind(agent, cell_of(position)).liquid
+    cell = cell_of(position)
     for side in range(4 if agent.rules.phase != 0.0 else 0):
         aside = Vec3(UNDERFOOT if side & 1 else -UNDERFOOT, 0.0, UNDERFOOT if side & 2 else -UNDERFOOT)
-        liquid = max(liquid, felt_kind(agent, cell_of(position + aside)).liquid)
-    return liquid
+        best, kind = felt_kind(agent, cell), felt_kind(agent, cell_of(position + aside))
+        if kind.liquid > best.liquid or (kind.liquid == best.liquid and kind.liquid_height > best.liquid_height):
+            cell = cell_of(position + aside)
+    return cell
+
+
+@inline
+def liquid_at(agent: Agent, position: Vec3) -> int:
+    return felt_kind(agent, wettest_cell(agent, position)).liquid
 
 
 @inline

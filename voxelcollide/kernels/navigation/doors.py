@@ -7,13 +7,25 @@ import math
 from voxelcollide.kernels.character.fields import NO_KEYS, Walker
 from voxelcollide.kernels.character.state import Tuning
 from voxelcollide.kernels.character.tick import begin_tick
-from voxelcollide.kernels.core.vector import ZERO, Box, Cell, Vec3, grown, horizontal, length, middle, swept, with_y
+from voxelcollide.kernels.core.vector import (
+    ZERO,
+    Box,
+    Cell,
+    Vec3,
+    grown,
+    horizontal,
+    length,
+    middle,
+    swept,
+    touches,
+    with_y,
+)
 from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.navigation.agent import Agent, Rules, begin_agent
+from voxelcollide.kernels.navigation.agent import HOVERING, LEVEL, Agent, Place, Rules, begin_agent, go_to
 from voxelcollide.kernels.navigation.following import segment_to_follow
 from voxelcollide.kernels.navigation.guide import NO_SEGMENT, ON_LAND, Guide, segment_of
 from voxelcollide.kernels.navigation.segments import WALK, share_of
-from voxelcollide.kernels.runtime import List, Record, Table, helper, kernel, local
+from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.filters import NO_ENTITY
 from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query
@@ -22,6 +34,7 @@ from voxelcollide.kernels.scene.records import Scene, block_at, cell_of
 DOOR_REACH = 1.5  # along the way
 MOST_SEGMENTS = 8
 GRAZE = 0.01
+HATCH_WIDTH = 0.5  # a narrower top is the edge of an upright leaf
 
 
 class DoorList(Record):
@@ -37,6 +50,35 @@ def has_door_in(scene: Scene, doors: Table[bool], region: Box) -> bool:
                 if doors[block_at(scene, Cell(x, y, z))]:
                     return True
     return False
+
+
+@helper
+def list_hatches_under(agent: Agent, position: Vec3, found: DoorList) -> None:
+    """The shut doors that lie flat, and that a body there stands on."""
+    body = agent.rules.body
+    sole = Box(with_y(body.low, -GRAZE), with_y(body.high, 0.0))
+    go_to(agent, position, body)
+    ensure_gathered(agent, sole)
+    for obstacle in agent.obstacles:
+        size = obstacle.bounds.high - obstacle.bounds.low
+        is_flat = min(size.x, size.z) > HATCH_WIDTH
+        if agent.rules.doors[obstacle.source.block] and is_flat and touches(sole, obstacle.bounds):
+            found.cells.append(obstacle.source.cell)
+
+
+@helper
+def list_doors_of_link(agent: Agent, start: Place, end: Place, found: DoorList) -> None:
+    """By the rule that tells a follower so."""
+    is_straight = start.kind == HOVERING or abs(end.position.y - start.position.y) < LEVEL
+    list_doors_between(agent, start.position, end.position, is_straight, found)
+
+
+@inline
+def has_cell(doors: DoorList, cell: Cell) -> bool:
+    is_found = False
+    for known in doors.cells:
+        is_found |= known.x == cell.x and known.y == cell.y and known.z == cell.z
+    return is_found
 
 
 @kernel

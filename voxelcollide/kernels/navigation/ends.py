@@ -30,6 +30,7 @@ from voxelcollide.kernels.navigation.agent import (
     stands_firmly,
 )
 from voxelcollide.kernels.navigation.area_costs import is_forbidden, priced
+from voxelcollide.kernels.navigation.doors import DoorList, list_hatches_under
 from voxelcollide.kernels.navigation.graph import NONE, Graph, list_nodes
 from voxelcollide.kernels.navigation.guide import BRICK_REACH, IN_AIR, ON_LAND
 from voxelcollide.kernels.navigation.search import Frontier, is_banned
@@ -60,7 +61,9 @@ def snap_point(
 ) -> tuple[bool, Vec3]:
     agent = local(Agent)
     begin_agent(agent, local(Nearby), local(Walker), scene, opened, tuning, rules)
-    end = snap(local(Frontier), agent, graph, point, True)
+    frontier = local(Frontier)
+    frontier.kept_shut = local(DoorList)
+    end = snap(frontier, agent, graph, point, True)
     return end.node != NONE, end.place.position
 
 
@@ -68,7 +71,7 @@ def snap_point(
 def snap(frontier: Frontier, agent: Agent, graph: Graph, point: Vec3, is_goal: bool) -> End:
     """The nearest node that a straight line joins to where the body would stay at the point; failing that, the nearest.
 
-    It leaves the nodes around the point in `agent.candidates_of_end`.
+    It leaves the nodes around the point in `agent.candidates_of_end`, and keeps a hatch under a goal shut.
     """
     rules = agent.rules
     across = SNAP_ACROSS + rules.body.high.x
@@ -101,6 +104,8 @@ def snap(frontier: Frontier, agent: Agent, graph: Graph, point: Vec3, is_goal: b
             least = distance
             maneuver = FREE if must_scramble and rules.travel == ON_LAND else WALK
             best = End(node, own if is_joined or must_scramble else place, maneuver)
+    if is_goal and rules.has_doors and best.node != NONE and best.place.kind == STANDING:
+        list_hatches_under(agent, best.place.position, frontier.kept_shut)
     agent.work = work  # it would be done again after a pause, so it must not cause one
     return best
 

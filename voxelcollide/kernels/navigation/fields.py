@@ -17,6 +17,7 @@ from voxelcollide.kernels.navigation.agent import (
     column_of,
     setting_of,
 )
+from voxelcollide.kernels.navigation.doors import DoorList
 from voxelcollide.kernels.navigation.ends import SAME_POINT, End, snap
 from voxelcollide.kernels.navigation.field_rehearsal import Failures, ban_failures
 from voxelcollide.kernels.navigation.graph import NONE, Graph, list_nodes
@@ -66,7 +67,7 @@ def find_flow(
     """Write the waypoints of the goals, and then one for each node. Returns their number, or PAST_LIMIT."""
     agent, frontier = local(Agent), local(Frontier)
     begin_agent(agent, local(Nearby), local(Walker), scene, opened, tuning, rules)
-    failures, count = local(Failures), 0
+    failures, count, frontier.kept_shut = local(Failures), 0, local(DoorList)
     for attempt in range(ATTEMPTS):
         known = len(failures.bans)
         frontier.bans = failures.bans.part(0, known)

@@ -80,6 +80,7 @@ def _distance(player: Player, segment: Segment) -> float:
         distance += max(segment.start.y - height, 0.0) * (not is_sinking)  # it has yet to get onto the ground there
     if segment.maneuver == WALK:
         return distance + TIE * 10 * is_zero(segment.end - segment.start)  # the one that ends there has a direction
+    distance += TIE * 10 * share * is_zero(horizontal(player.velocity))  # one at rest is not in the middle of a jump
     is_between = min(abs(height - segment.start.y), abs(height - segment.end.y)) > HEIGHT_SLACK / 2
     if walker.on_ground and is_between and height < max(segment.start.y, segment.end.y):
         return distance + ARRIVAL  # it stands on something that the segment passes by

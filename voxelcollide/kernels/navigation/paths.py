@@ -9,6 +9,7 @@ from voxelcollide.kernels.character.fields import Walker
 from voxelcollide.kernels.character.state import Tuning
 from voxelcollide.kernels.core.vector import Vec3, dot, length
 from voxelcollide.kernels.navigation.agent import FORBIDDEN, Agent, Place, Rules, begin_agent, setting_of
+from voxelcollide.kernels.navigation.doors import DoorList
 from voxelcollide.kernels.navigation.ends import SAME_POINT, End, snap
 from voxelcollide.kernels.navigation.fields import setting_at, settled_waypoint, without_runout
 from voxelcollide.kernels.navigation.graph import NONE, Graph
@@ -75,7 +76,7 @@ def find_route(
     """
     agent, frontier, route = local(Agent), local(Frontier), local(_Itinerary)
     begin_agent(agent, local(Nearby), local(Walker), scene, opened, tuning, rules)
-    frontier.bans = bans
+    frontier.bans, frontier.kept_shut = bans, local(DoorList)
     first, last = snap(frontier, agent, graph, request.start, False), snap(frontier, agent, graph, request.goal, True)
     begin_search(frontier, rules, request.max_length)
     may_give_up = request.partial and rules.travel != ON_LAND

@@ -17,10 +17,12 @@ from voxelcollide.kernels.navigation.agent import (
     FLOATING,
     FORBIDDEN,
     HOVERING,
+    LEVEL,
     ON_CUBES,
     ON_TRIANGLES,
     PLAIN,
     STANDING,
+    WET,
     Agent,
     Place,
     Rules,
@@ -31,9 +33,18 @@ from voxelcollide.kernels.navigation.agent import (
     set_doors,
     slope_rise,
 )
-from voxelcollide.kernels.navigation.doors import DoorList, list_doors_between
+from voxelcollide.kernels.navigation.doors import DoorList, list_doors_of_link
 from voxelcollide.kernels.navigation.passages import NO_PASSAGE, Passage, straight_passage
-from voxelcollide.kernels.navigation.segments import ARRIVAL, FREE, JUMP, SIDE_SLACK, SPRINT_JUMP, WALK, maneuver_of
+from voxelcollide.kernels.navigation.segments import (
+    ARRIVAL,
+    FREE,
+    HEIGHT_SLACK,
+    JUMP,
+    SIDE_SLACK,
+    SPRINT_JUMP,
+    WALK,
+    maneuver_of,
+)
 from voxelcollide.kernels.navigation.survey import SWIM_SPACING
 from voxelcollide.kernels.navigation.trials import can_travel
 from voxelcollide.kernels.runtime import helper, inline, local
@@ -44,7 +55,6 @@ from voxelcollide.kernels.scene.nearby import upright_box
 UNTRIED, WALK_ONLY, DOUBTFUL, SLIDE, LEAP, BLOCKED = range(-1, -7, -1)
 PUT_OFF = 1 << 20  # added to a maneuver that the second stage has proved
 
-LEVEL = 0.3  # heights that differ by less count as the same
 ROUNDING = 0.01
 # A jump over a gap or a door counts as this much longer, and a scramble among irregular walls more. None is worth a
 # step or two.
@@ -139,10 +149,8 @@ def second_stage(agent: Agent, start: Place, end: Place, state: int) -> int:
 
 @helper
 def _must_open(agent: Agent, start: Place, end: Place) -> bool:
-    """By the rule that tells a follower so."""
     doors = local(DoorList)
-    is_straight = start.kind == HOVERING or abs(end.position.y - start.position.y) < LEVEL
-    list_doors_between(agent, start.position, end.position, is_straight, doors)
+    list_doors_of_link(agent, start, end, doors)
     return len(doors.cells) > 0 or not fits_at(agent, start.position)  # it has opened that to get there
 
 
@@ -167,6 +175,9 @@ def _is_gap(agent: Agent, start: Vec3, end: Vec3) -> bool:
 def _passage(agent: Agent, start: Place, end: Place) -> Passage:
     if start.kind != end.kind or (start.kind == STANDING and not may_walk(agent.settings, start, end)):
         return NO_PASSAGE
+    is_bank = start.kind == STANDING and start.traits & (WET | ON_TRIANGLES) == WET
+    if is_bank and end.position.y - start.position.y > HEIGHT_SLACK:
+        return NO_PASSAGE  # water throws a body onto it before it can step up
     return straight_passage(agent, start, end.position, 0.0)
 
 

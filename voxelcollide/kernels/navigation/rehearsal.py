@@ -12,7 +12,7 @@ from voxelcollide.kernels.character.travel.motion import FLIGHT_LIFT
 from voxelcollide.kernels.core.vector import ZERO, Vec3, gaps, greatest, length, shifted, with_y
 from voxelcollide.kernels.navigation.agent import Agent, Rules, begin_agent, set_doors
 from voxelcollide.kernels.navigation.area_costs import touches_forbidden
-from voxelcollide.kernels.navigation.doors import DOOR_REACH, DoorList, list_doors_ahead
+from voxelcollide.kernels.navigation.doors import DOOR_REACH, DoorList, has_cell, list_doors_ahead
 from voxelcollide.kernels.navigation.following import keys_by_guide, segment_to_follow
 from voxelcollide.kernels.navigation.guide import IN_AIR, NO_SEGMENT, Guide
 from voxelcollide.kernels.navigation.segments import IN_HAZARD
@@ -86,15 +86,14 @@ def follow_for_a_tick(
 @helper
 def _open_doors(agent: Agent, guide: Guide, doors: DoorList) -> None:
     """A game would open one door. Here all are open while the agent is near one that it has asked for."""
-    known = len(doors.cells)
-    list_doors_ahead(agent, guide, agent.position, doors)
-    body, is_near = shifted(agent.body, agent.position), len(doors.cells) > known
-    for index in range(known if not is_near else 0):
-        is_near |= greatest(gaps(body, shifted(UNIT_CUBE, corner_of(doors.cells[index])))) < DOOR_REACH / 2
-    if len(doors.cells) > known:  # it keeps only the latest
-        for index in range(known, len(doors.cells)):
-            doors.cells[index - known] = doors.cells[index]
-        doors.cells.truncate(len(doors.cells) - known)
+    ahead = local(DoorList)
+    list_doors_ahead(agent, guide, agent.position, ahead)
+    for cell in ahead.cells:
+        if not has_cell(doors, cell):
+            doors.cells.append(cell)
+    body, is_near = shifted(agent.body, agent.position), len(ahead.cells) > 0
+    for cell in doors.cells:
+        is_near |= greatest(gaps(body, shifted(UNIT_CUBE, corner_of(cell)))) < DOOR_REACH / 2
     set_doors(agent, is_near)
 
 

@@ -10,7 +10,8 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.core.vector import Vec3, absolute, dot, greatest, is_zero, least, length
-from voxelcollide.kernels.navigation.agent import FORBIDDEN, Agent, Rules
+from voxelcollide.kernels.navigation.agent import BY_DOOR, FORBIDDEN, Agent, Rules
+from voxelcollide.kernels.navigation.doors import DoorList, has_cell, list_doors_of_link
 from voxelcollide.kernels.navigation.graph import NONE, Graph, Visit, should_pause
 from voxelcollide.kernels.navigation.guide import ON_LAND
 from voxelcollide.kernels.navigation.links import links_of
@@ -23,7 +24,7 @@ from voxelcollide.kernels.navigation.proofs import (
     second_stage,
 )
 from voxelcollide.kernels.navigation.queue import END, BucketQueue, begin_queue, pop, push
-from voxelcollide.kernels.runtime import List, Table, helper, inline
+from voxelcollide.kernels.runtime import List, Table, helper, inline, local
 
 DIAGONAL_EXTRA = math.sqrt(2.0) - 1.0
 SPACE_DIAGONAL_EXTRA = math.sqrt(3.0) - math.sqrt(2.0)
@@ -57,6 +58,7 @@ class Frontier(BucketQueue):
     max_length: float
     put_off: List[_PutOff]
     bans: Table[Ban]
+    kept_shut: DoorList  # the hatches under the goals
     aim: Vec3
     aim_weight: float  # the least cost of a block's length; 0 for no aim
     aim_node: int  # the search ends there,
@@ -180,6 +182,8 @@ def _consider(frontier: Frontier, agent: Agent, graph: Graph, node: int, link: i
     source, target = node if is_forward else other, other if is_forward else node
     if is_banned(frontier, graph.visits[source].position, graph.visits[target].position):
         return
+    if agent.rules.has_doors and _opens_floor_of_goal(frontier, agent, graph, source, target):
+        return
     if WALK_ONLY <= graph.link_maneuvers[link] < 0:
         _begin_proof(agent, graph, source, target, link)
     onward = graph.costs[node] + graph.link_costs[link]
@@ -190,6 +194,18 @@ def _consider(frontier: Frontier, agent: Agent, graph: Graph, node: int, link: i
     else:
         frontier.put_off.append(_PutOff(node, link))
         push(frontier, END - len(frontier.put_off), onward + (_estimate(frontier, reached) if is_forward else 0.0))
+
+
+@helper
+def _opens_floor_of_goal(frontier: Frontier, agent: Agent, graph: Graph, source: int, target: int) -> bool:
+    start, end, doors = graph.nodes[source].place, graph.nodes[target].place, local(DoorList)
+    work, is_found = agent.work, False
+    if len(frontier.kept_shut.cells) > 0 and (start.traits | end.traits) & BY_DOOR:
+        list_doors_of_link(agent, start, end, doors)
+    for cell in doors.cells:
+        is_found |= has_cell(frontier.kept_shut, cell)
+    agent.work = work
+    return is_found
 
 
 @helper

@@ -43,6 +43,7 @@ from voxelcollide.kernels.navigation.grip import (
     yaw_of,
 )
 from voxelcollide.kernels.navigation.segments import (
+    ARRIVAL,
     FREE,
     IN_CURRENT,
     JUMP,
@@ -138,6 +139,8 @@ def _keys_in_space(player: Player, segment: Segment, idle_facing: Vec3, sprints:
     line = segment.end - segment.start
     span, direction = length(line), normalized(line)
     done = span * share_of(line, player.position - segment.start)
+    if segment.runout == 0.0 and within(segment.end - player.position, ARRIVAL):
+        done = span  # it may hover a little off the end's height, and must not slide along the line for that
     back = segment.start + direction * done - player.position
     ahead, stray = span + segment.runout - done, length(horizontal(back))
     onward = min(braking_speed(grip, ahead), 1.5 * top_speed(grip))

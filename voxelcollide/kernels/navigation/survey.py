@@ -54,15 +54,16 @@ from voxelcollide.kernels.navigation.agent import (
     set_doors,
     slope_rise,
     stands_firmly,
+    wettest_cell,
 )
 from voxelcollide.kernels.navigation.area_costs import priced, widened
 from voxelcollide.kernels.navigation.cube_floors import survey_cubes
-from voxelcollide.kernels.navigation.doors import has_door_in
+from voxelcollide.kernels.navigation.doors import DoorList, has_door_in, list_hatches_under
 from voxelcollide.kernels.navigation.floors import SAME_FLOOR, find_floors
 from voxelcollide.kernels.navigation.guide import ON_LAND
 from voxelcollide.kernels.navigation.smooth import is_gentle, smooth_rest
 from voxelcollide.kernels.navigation.volumes import survey_volume
-from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.runtime import helper, inline, local
 from voxelcollide.kernels.scene.blocks import DRY, NO_BUBBLES
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.gathering import ensure_gathered
@@ -101,18 +102,20 @@ def survey(agent: Agent, column: Cell) -> None:
         else:
             survey_volume(agent, column)
     if is_by_door:
-        _mark_by_door(agent, column)
+        _mark_by_door(agent)
 
 
 @helper
-def _mark_by_door(agent: Agent, column: Cell) -> None:
+def _mark_by_door(agent: Agent) -> None:
     """Drop the places on the upright edge of a leaf, which another follower might swing away."""
-    kept = 0
+    kept, hatches = 0, local(DoorList)
     for index in range(len(agent.places)):
         position, kind, traits, cost, _, _ = agent.places[index]
         is_firm = True
-        is_aside = kind == STANDING and not within(horizontal(position - middle_of(agent.rules, column)), 0.25)
-        for are_open in range(2 * is_aside):
+        set_doors(agent, False)
+        hatches.cells.truncate(0)
+        list_hatches_under(agent, position, hatches)
+        for are_open in range(2 * (kind == STANDING and len(hatches.cells) == 0)):
             set_doors(agent, are_open == 1)
             is_firm &= not fits_at(agent, position) or stands_firmly(agent, position)
         agent.places[kept] = Place(position, kind, traits & ~(SMOOTH | PLAIN | ON_CUBES) | BY_DOOR, cost, 0.0, 0.0)
@@ -324,7 +327,7 @@ def _survey_liquid(agent: Agent, column: Cell, point: Vec3) -> None:
     if not fits_at(agent, point):
         return
     if not _can_swim(agent, point + UP):
-        kind, floating = felt_kind(agent, cell_of(point)), point + UP * FLOAT_HEIGHT
+        kind, floating = felt_kind(agent, wettest_cell(agent, point)), point + UP * FLOAT_HEIGHT
         is_shallow = (
             kind.liquid != DRY and kind.liquid_height < 1.5 * FLOAT_HEIGHT and liquid_at(agent, point + UP) == DRY
         )
