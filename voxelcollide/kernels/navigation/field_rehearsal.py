@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from voxelcollide.kernels.character.fields import FLYING, Walker
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, greatest, grown, horizontal, middle, union, within
-from voxelcollide.kernels.navigation.agent import Agent, set_doors
+from voxelcollide.kernels.navigation.agent import NOWHERE_TO_STAY, Agent, set_doors
 from voxelcollide.kernels.navigation.doors import DoorList
 from voxelcollide.kernels.navigation.graph import NONE, Graph, should_pause
 from voxelcollide.kernels.navigation.guide import (
@@ -28,6 +28,7 @@ from voxelcollide.kernels.navigation.guide import (
     segment_of,
     side_bits_for,
 )
+from voxelcollide.kernels.navigation.hatches import list_lost_floors
 from voxelcollide.kernels.navigation.proofs import PUT_OFF
 from voxelcollide.kernels.navigation.rehearsal import follow_for_a_tick
 from voxelcollide.kernels.navigation.search import Ban
@@ -62,6 +63,11 @@ class _Stretch(NamedTuple):
 def ban_failures(agent: Agent, graph: Graph, waypoints: Table[Waypoint], first: int, failures: Failures) -> None:
     """`waypoints` are those of the search that the graph still holds, whose first node has the waypoint `first`."""
     guide, are_delicate = local(Guide), scratch(bool, len(waypoints))
+    if agent.rules.has_doors:
+        failures.nearby.truncate(0)
+        list_lost_floors(agent, graph, graph.settled.part(0, len(waypoints) - first), failures.nearby)
+        for node in failures.nearby:
+            failures.bans.append(Ban(NOWHERE_TO_STAY, graph.visits[node].position))
     for index in range(len(waypoints)):
         are_delicate[index] = False
         waypoint, node = waypoints[index], graph.settled[max(index - first, 0)]

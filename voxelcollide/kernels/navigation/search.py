@@ -10,10 +10,11 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.core.vector import Vec3, absolute, dot, greatest, is_zero, least, length
-from voxelcollide.kernels.navigation.agent import BY_DOOR, FORBIDDEN, Agent, Rules
-from voxelcollide.kernels.navigation.doors import DoorList, has_cell, list_doors_of_link
+from voxelcollide.kernels.navigation.agent import FORBIDDEN, Agent, Rules
+from voxelcollide.kernels.navigation.doors import DoorList
 from voxelcollide.kernels.navigation.graph import NONE, Graph, Visit, should_pause
 from voxelcollide.kernels.navigation.guide import ON_LAND
+from voxelcollide.kernels.navigation.hatches import opens_any
 from voxelcollide.kernels.navigation.links import links_of
 from voxelcollide.kernels.navigation.proofs import (
     BLOCKED,
@@ -24,7 +25,7 @@ from voxelcollide.kernels.navigation.proofs import (
     second_stage,
 )
 from voxelcollide.kernels.navigation.queue import END, BucketQueue, begin_queue, pop, push
-from voxelcollide.kernels.runtime import List, Table, helper, inline, local
+from voxelcollide.kernels.runtime import List, Table, helper, inline
 
 DIAGONAL_EXTRA = math.sqrt(2.0) - 1.0
 SPACE_DIAGONAL_EXTRA = math.sqrt(3.0) - math.sqrt(2.0)
@@ -37,7 +38,7 @@ SEARCH_LIMIT = 1 << 20  # the weights of the nodes that one search may settle
 class Ban(NamedTuple):
     """A link that a search must not take."""
 
-    start: Vec3
+    start: Vec3  # NOWHERE_TO_STAY stands for any
     end: Vec3
 
 
@@ -107,7 +108,7 @@ def _is_near_enough(frontier: Frontier, visit: Visit, way: float) -> bool:
 def is_banned(frontier: Frontier, start: Vec3, end: Vec3) -> bool:
     is_found = False
     for ban in frontier.bans:
-        is_found |= is_zero(ban.start - start) and is_zero(ban.end - end)
+        is_found |= (ban.start.y == math.inf or is_zero(ban.start - start)) and is_zero(ban.end - end)
     return is_found
 
 
@@ -182,7 +183,7 @@ def _consider(frontier: Frontier, agent: Agent, graph: Graph, node: int, link: i
     source, target = node if is_forward else other, other if is_forward else node
     if is_banned(frontier, graph.visits[source].position, graph.visits[target].position):
         return
-    if agent.rules.has_doors and _opens_floor_of_goal(frontier, agent, graph, source, target):
+    if len(frontier.kept_shut.cells) > 0 and opens_any(agent, graph, source, target, frontier.kept_shut):
         return
     if WALK_ONLY <= graph.link_maneuvers[link] < 0:
         _begin_proof(agent, graph, source, target, link)
@@ -194,18 +195,6 @@ def _consider(frontier: Frontier, agent: Agent, graph: Graph, node: int, link: i
     else:
         frontier.put_off.append(_PutOff(node, link))
         push(frontier, END - len(frontier.put_off), onward + (_estimate(frontier, reached) if is_forward else 0.0))
-
-
-@helper
-def _opens_floor_of_goal(frontier: Frontier, agent: Agent, graph: Graph, source: int, target: int) -> bool:
-    start, end, doors = graph.nodes[source].place, graph.nodes[target].place, local(DoorList)
-    work, is_found = agent.work, False
-    if len(frontier.kept_shut.cells) > 0 and (start.traits | end.traits) & BY_DOOR:
-        list_doors_of_link(agent, start, end, doors)
-    for cell in doors.cells:
-        is_found |= has_cell(frontier.kept_shut, cell)
-    agent.work = work
-    return is_found
 
 
 @helper
