@@ -100,7 +100,7 @@ class Trial:
         if cells and self.options["travel"] == "walk":
             x, y, z = cell = self.chance.choice(cells)
             start = (x + 0.5, y + (self.scene.blocks[cell] != "fire"), z + 0.5)
-            if self.referee.character(start).embedded:
+            if self.referee.character(start).embedded or self.scene.blocks.get((x, start[1] - 1, z), "air") == "air":
                 return
             path = self.navigator.find_path(start, goal, partial=True)
             if path is not None or self.has_way_out(start):

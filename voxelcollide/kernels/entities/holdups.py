@@ -208,5 +208,6 @@ def keys_behind(player: Player, guide: Guide, index: int, holdup: Holdup) -> Key
         )
         return keys_along(player, detour, normalized(line), False)
     is_nearer_start = abs(segment.start.y - position.y) < abs(segment.end.y - position.y)
-    height = segment.start.y if is_nearer_start else segment.end.y
+    is_by_bank = segment.maneuver != WALK and segment.end.y > segment.start.y  # it could not float as high as that
+    height = segment.start.y if is_nearer_start or is_by_bank else segment.end.y
     return keys_at_rest(player, player.keys.yaw, height, holdup.creep * (segment.maneuver == WALK))

@@ -136,7 +136,8 @@ def _is_level_and_clear(agent: Agent, start: Vec3, across: Vec3, strides: int) -
 def _stride(agent: Agent, start: Vec3, wish: Vec3) -> tuple[Vec3, bool]:
     """Where the body stands after it, or NOWHERE_TO_STAY if it met a wall or fell; and whether it was rough.
 
-    A step up among triangles is, since it may succeed only because a stride is longer than a tick's motion.
+    A step up among triangles is, since it may succeed only because a stride is longer than a tick's motion. So
+    is one that slides off the line.
     """
     here = start
     is_rough = False
@@ -149,10 +150,10 @@ def _stride(agent: Agent, start: Vec3, wish: Vec3) -> tuple[Vec3, bool]:
             is_rough |= outcome.on_triangles
         at = outcome.at
         if outcome.hit_wall or not within(horizontal(at) - rest, ON_LINE):
-            has_slid = outcome.on_triangles and abs(cross(at, rest).y) > PROGRESS
-            if at.y <= PROGRESS or has_slid:
+            has_slid = abs(cross(at, rest).y) > PROGRESS
+            if at.y <= PROGRESS or (has_slid and outcome.on_triangles):
                 break
-            here += at
+            here, is_rough = here + at, is_rough or has_slid
             continue
         # Among boxes a body goes along one axis and then the other, which would take it round a corner.
         is_diagonal = not outcome.on_triangles and rest.x * rest.z != 0.0

@@ -15,6 +15,7 @@ from voxelcollide.kernels.navigation.fields import setting_at, settled_waypoint,
 from voxelcollide.kernels.navigation.graph import NONE, Graph
 from voxelcollide.kernels.navigation.guide import ON_LAND, Waypoint, goal_waypoint, waypoint_before
 from voxelcollide.kernels.navigation.passages import straight_passage
+from voxelcollide.kernels.navigation.proofs import is_blocked_if_open
 from voxelcollide.kernels.navigation.search import (
     SEARCH_LIMIT,
     Ban,
@@ -144,7 +145,8 @@ def _is_shortcut(frontier: Frontier, agent: Agent, start: _Corner, end: _Corner)
     if is_banned(frontier, first, last) or is_banned(frontier, last, last) or start.place.traits & FORBIDDEN:
         return False
     passage = straight_passage(agent, start.place, last, COST_MARGIN)
-    return passage.is_sure and passage.cost <= (end.cost - start.cost) * 1.001
+    is_shorter = passage.is_sure and passage.cost <= (end.cost - start.cost) * 1.001
+    return is_shorter and not (agent.rules.has_doors and is_blocked_if_open(agent, first, last))
 
 
 @inline

@@ -13,6 +13,7 @@ from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, absolute, greatest,
 from voxelcollide.kernels.movement.mover import StepSettings
 from voxelcollide.kernels.navigation.agent import (
     BY_DOOR,
+    BY_HAZARD,
     CLIMBING,
     FLOATING,
     FORBIDDEN,
@@ -33,6 +34,7 @@ from voxelcollide.kernels.navigation.agent import (
     set_doors,
     slope_rise,
 )
+from voxelcollide.kernels.navigation.area_costs import touches_forbidden
 from voxelcollide.kernels.navigation.doors import DoorList, list_doors_of_link
 from voxelcollide.kernels.navigation.passages import NO_PASSAGE, Passage, straight_passage
 from voxelcollide.kernels.navigation.segments import (
@@ -109,6 +111,8 @@ def highest_rise(agent: Agent, start: Place, end: Place) -> float:
 @helper
 def first_stage(agent: Agent, start: Place, end: Place, state: int) -> Verdict:
     cost = estimate(agent.rules, start, end)
+    if _cuts_corner_of_hazard(agent, start, end):
+        return _REFUTED
     if (start.traits | end.traits) & BY_DOOR:
         if _must_open(agent, start, end):
             set_doors(agent, True)
@@ -117,7 +121,7 @@ def first_stage(agent: Agent, start: Place, end: Place, state: int) -> Verdict:
             return Verdict(DOUBTFUL, cost + (PENALTY if is_straight else LEAF_PENALTY))
         if not (fits_at(agent, start.position) and fits_at(agent, end.position)):
             return _REFUTED
-        cost += LEAF_PENALTY * _is_blocked_if_open(agent, start.position, end.position)
+        cost += LEAF_PENALTY * is_blocked_if_open(agent, start.position, end.position)
     passage = _passage(agent, start, end)
     if passage.is_sure:
         return Verdict(WALK, max(cost, passage.cost))
@@ -147,6 +151,15 @@ def second_stage(agent: Agent, start: Place, end: Place, state: int) -> int:
     return maneuver
 
 
+@inline
+def _cuts_corner_of_hazard(agent: Agent, start: Place, end: Place) -> bool:
+    """A low block may lift the body over it, and yet leave a rim bare that strides and ticks can miss."""
+    offset, traits = end.position - start.position, start.traits | end.traits
+    is_level_diagonal = offset.y == 0.0 and offset.x * offset.z != 0.0 and start.kind == end.kind == STANDING
+    is_beside = traits & (BY_HAZARD | FORBIDDEN) == BY_HAZARD
+    return is_level_diagonal and is_beside and touches_forbidden(agent, start.position + offset * 0.5)
+
+
 @helper
 def _must_open(agent: Agent, start: Place, end: Place) -> bool:
     doors = local(DoorList)
@@ -155,7 +168,7 @@ def _must_open(agent: Agent, start: Place, end: Place) -> bool:
 
 
 @helper
-def _is_blocked_if_open(agent: Agent, start: Vec3, end: Vec3) -> bool:
+def is_blocked_if_open(agent: Agent, start: Vec3, end: Vec3) -> bool:
     set_doors(agent, True)
     is_blocked = not (fits_at(agent, end) and fits_at(agent, start))
     if not is_blocked:

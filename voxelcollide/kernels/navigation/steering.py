@@ -149,11 +149,12 @@ def _keys_in_space(player: Player, segment: Segment, idle_facing: Vec3, sprints:
     onward *= max(1.0 - length(back) / LANE, 0.0)
     wanted = direction * onward + (horizontal(back) * (braking_speed(grip, stray) / stray) if stray > STILL else ZERO)
     # Against a wall it aims for the very height in the next tick, or it could hover beside an opening for ever.
-    rise = direction.y * onward + back.y * (1.0 / max(tuning.tick_length, 1.0) if walker.hit_wall else damping)
+    is_level = not within(horizontal(line), STILL)
+    climb = 0.0 if walker.hit_wall and is_level and back.y * direction.y < 0.0 else direction.y * onward
+    rise = climb + back.y * (1.0 / max(tuning.tick_length, 1.0) if walker.hit_wall else damping)
     change, pulse = rise - player.velocity.y, lift * tuning.tick_length * (0.5 if walker.hit_wall else 0.55)
     if walker.hit_wall and is_flying and abs(player.velocity.y) < STILL and abs(back.y) > PROGRESS:
         change = lift * (1.0 if back.y > 0.0 else -1.0)  # it hangs a hair too low or too high
-    is_level = not within(horizontal(line), STILL)
     facing = normalized(horizontal(back if stray > LANE else line)) if is_level or stray > LANE else idle_facing
     forward, left = keys_for(player, grip, facing, horizontal(wanted))
     runs = sprints and is_level and (is_flying or walker.eyes_in_water) and has_room_to_sprint(player, grip, ahead)
@@ -307,7 +308,12 @@ def _vertical_keys(player: Player, segment: Segment, progress: float, height: fl
     )
     if _must_return(player, segment, normalized(horizontal(segment.end - segment.start)), progress):
         return False, False
-    is_due = is_due or (takeoff_of(segment.maneuver) > 0.0 and past_takeoff > -TAKEOFF_ZONE and _is_past_edge(player))
+    if (
+        takeoff_of(segment.maneuver) > 0.0
+        and -TAKEOFF_ZONE < past_takeoff < 2.0 * TAKEOFF_ZONE
+        and _is_past_edge(player)
+    ):
+        return True, False  # a fast one may cross the whole zone in a tick
     return walker.hit_wall or (is_due and (past_takeoff < TAKEOFF_ZONE or is_below)), False
 
 

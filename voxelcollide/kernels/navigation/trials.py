@@ -82,7 +82,9 @@ def can_travel(agent: Agent, start: Place, end: Place, maneuver: int) -> bool:
     )
     left = Vec3(ahead.z, 0.0, -ahead.x)
     error = left * (START_ERROR * spacing)
-    for turn in range(2 if is_tight and takeoff == 0.0 else 4):
+    # Two opposite corners will do, as long as a mirror turns them into the two that are tried there.
+    left *= -1.0 if ahead.x * ahead.z < 0.0 else 1.0
+    for turn in range(2 if is_tight and takeoff == 0.0 and ahead.x * ahead.z != 0.0 else 4):
         sign = 1 - 2 * (turn & 1)
         corner = (left * (1.0 + (takeoff > 0.0)) + ahead * (1 - (turn & 2))) * (sign * LINED_UP * 0.9)
         outcome = move_from(agent, start.position, corner if is_tight else error, may_step=True)
