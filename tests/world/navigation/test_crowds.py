@@ -140,7 +140,30 @@ def test_a_way_of_another_world_and_a_sprint_without_one_change_nothing():
     assert math.dist(entities.get(mob).position, GOAL) < 0.01
 
 
-@pytest.mark.parametrize("seed", range(30))
+HARD_SCENES = {
+    "waiting followers push one aside": 53,
+    "a landing on the edge of a door": 1045,
+    "a bank that is one step high": 1068,
+    "a way both through a hatch and over it": 1357,
+    "a flyer that hovers off the height of its goal": 2093,
+    "a goal on a gate": 2326,
+    "a wide body beside shallow water": 2431,
+    "a goal beside bubbles": 2464,
+    "a queue at a drop": 2982,
+    "a goal on a brink": 3028,
+    "a fast takeoff": 10330,
+    "a lily pad on magma": 10395,
+    "a shortcut past an open door": 10867,
+    "a swimmer at a ridge": 10999,
+    "a shortcut over the foot of an anvil": 11292,
+    "a queue at a bank": 12915,
+    "a swimmer that waits between two bricks": 20995,
+    "a dive through a sheet of water": 21781,
+    "a leap through a waterfall": 22045,
+}
+
+
+@pytest.mark.parametrize("seed", [*range(30), *(pytest.param(seed, id=name) for name, seed in HARD_SCENES.items())])
 def test_a_scene_of_the_soak_has_no_fault(seed):
     counts, faults = soak_scene(seed)
     assert faults == []

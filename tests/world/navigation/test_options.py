@@ -76,6 +76,34 @@ def test_a_hatch_is_opened_from_either_side_and_a_floor_of_trapdoors_is_not(half
     assert fates(world, START, above, doors=True) == fates(world, above, START, doors=True) == [None, None]
 
 
+def test_a_hatch_under_the_goal_stays_shut():
+    world = floor_world(reach=6)
+    world.fill((-6, 4, -6), (6, 4, 6), "stone")
+    for z in (0, 4):
+        world.fill((4, 0, z), (4, 3, z), "stone")
+        world.fill((3, 0, z), (3, 3, z), "ladder[facing=west]")
+        world.set_block((3, 4, z), "oak_trapdoor[facing=west,half=top]")
+    assert fates(world, START, (3.5, 5, 0.5), doors=True) == [None, None]
+
+
+def test_a_field_leads_round_a_hatch_that_others_open():
+    world = floor_world(reach=6)
+    world.fill((-6, 4, -6), (6, 4, 6), "stone")
+    world.fill((4, 0, 0), (4, 3, 0), "stone")
+    world.fill((3, 0, 0), (3, 3, 0), "ladder[facing=west]")
+    world.set_block((3, 4, 0), "oak_trapdoor[facing=west,half=top]")
+    field = Navigator(world, doors=True).flow_field((3.5, 5, 5.5))
+    assert field.distances([START])[0] < math.inf
+    toggle_block(world, (3, 4, 0))
+    walker, heights = Character(world, (3.5, 5, -4.5)), []
+    for _ in range(100):
+        walker.tick(field.steer(walker))
+        heights.append((walker.position.y, math.dist(walker.position, (3.5, 5, 0.5))))
+    assert {height for height, _ in heights} == {5}
+    assert min(distance for _, distance in heights) > 0.6
+    assert math.dist(walker.position, (3.5, 5, 5.5)) < 0.01
+
+
 def test_a_door_of_ones_own_that_is_a_whole_cube_opens_too():
     world = floor_world(reach=9)
     world.define_block("vault[open=false]")

@@ -58,6 +58,7 @@ from voxelcollide.kernels.navigation.segments import (
     ON_LADDER,
     WALK,
     Segment,
+    share_of,
     takeoff_of,
 )
 from voxelcollide.kernels.navigation.steering import holds_by_sneaking, keys_along, keys_at_rest
@@ -210,4 +211,7 @@ def keys_behind(player: Player, guide: Guide, index: int, holdup: Holdup) -> Key
     is_nearer_start = abs(segment.start.y - position.y) < abs(segment.end.y - position.y)
     is_by_bank = segment.maneuver != WALK and segment.end.y > segment.start.y  # it could not float as high as that
     height = segment.start.y if is_nearer_start or is_by_bank else segment.end.y
+    if segment.is_spatial:
+        way = segment.end - segment.start
+        height = segment.start.y + way.y * share_of(way, position - segment.start)
     return keys_at_rest(player, player.keys.yaw, height, holdup.creep * (segment.maneuver == WALK))

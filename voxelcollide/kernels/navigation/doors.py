@@ -61,8 +61,8 @@ def list_hatches_under(agent: Agent, position: Vec3, found: DoorList) -> None:
     ensure_gathered(agent, sole)
     for obstacle in agent.obstacles:
         size = obstacle.bounds.high - obstacle.bounds.low
-        is_flat = min(size.x, size.z) > HATCH_WIDTH
-        if agent.rules.doors[obstacle.source.block] and is_flat and touches(sole, obstacle.bounds):
+        is_floor = min(size.x, size.z) > HATCH_WIDTH and obstacle.bounds.high.y < GRAZE
+        if agent.rules.doors[obstacle.source.block] and is_floor and touches(sole, obstacle.bounds):
             found.cells.append(obstacle.source.cell)
 
 

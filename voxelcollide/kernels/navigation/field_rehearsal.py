@@ -36,11 +36,13 @@ from voxelcollide.kernels.navigation.segments import IN_CURRENT, IN_HAZARD, TIGH
 from voxelcollide.kernels.navigation.trials import is_unharmed
 from voxelcollide.kernels.runtime import Int32, List, Record, Table, helper, inline, local, scratch
 from voxelcollide.kernels.scene.nearby import felt_kind
-from voxelcollide.kernels.scene.records import cell_of, may_touch_solid
+from voxelcollide.kernels.scene.nearby_solids import find_solids
+from voxelcollide.kernels.scene.records import cell_of
 
 LONGEST = 200.0  # ticks of 1/20 s
 STRAY = 1.5  # a body that gets this much farther than the ends from a link's middle has failed
 PASSING = 0.7
+PLUNGING = 0.3  # blocks in 1/20 s. A faster body may come out under the water
 DIGITS = 1024.0  # in a block
 PRIME = (1 << 31) - 1
 
@@ -50,7 +52,7 @@ class Failures(Record):
     nearby: List[int]
 
 
-class _Stretch(NamedTuple):
+class _Excerpt(NamedTuple):
     """One segment, or a delicate one and one that leads to it."""
 
     first: int
@@ -80,12 +82,12 @@ def ban_failures(agent: Agent, graph: Graph, waypoints: Table[Waypoint], first: 
             continue
         if len(guide.waypoints) == 0:
             _make_guide(guide, agent, waypoints)
-        if is_hard and not _has_passed(agent, graph, guide, _Stretch(index, index, link, link), failures):
+        if is_hard and not _has_passed(agent, graph, guide, _Excerpt(index, index, link, link), failures):
             _ban(graph, node, failures)
         elif are_delicate[onward]:
             next_node = graph.settled[onward - first]
             if not _has_passed(
-                agent, graph, guide, _Stretch(index, onward, link, graph.visits[next_node].link), failures
+                agent, graph, guide, _Excerpt(index, onward, link, graph.visits[next_node].link), failures
             ):
                 # A leap that fails from one side is not to be trusted from another.
                 _ban(graph, next_node if takeoff_of(waypoints[onward].maneuver) > 0.0 else node, failures)
@@ -109,15 +111,24 @@ def _is_delicate(agent: Agent, graph: Graph, node: int, waypoint: Waypoint) -> b
     if waypoint.maneuver != WALK:
         is_dive = waypoint.position.y - graph.visits[previous].position.y > agent.rules.max_drop
         is_odd = is_odd or is_dive or felt_kind(agent, cell_of(waypoint.position)).climbable
-    around = grown(Box(waypoint.position, waypoint.position), 1.0)
-    return takeoff_of(waypoint.maneuver) > 0.0 or (is_odd and not may_touch_solid(agent.scene, around))
+    return takeoff_of(waypoint.maneuver) > 0.0 or (is_odd and not _is_by_solid(agent, waypoint.position))
 
 
 @helper
-def _has_passed(agent: Agent, graph: Graph, guide: Guide, stretch: _Stretch, failures: Failures) -> bool:
+def _is_by_solid(agent: Agent, position: Vec3) -> bool:
+    """Nearly every place on a rough mesh is tight, and rehearsing the ways into them all would take too long."""
+    find_solids(agent.probe, agent.scene, grown(Box(position, position), 1.0))
+    layers = 0
+    for slot in agent.probe.solid_slots:
+        layers |= agent.scene.solids[slot].layer
+    return layers & agent.rules.mask != 0
+
+
+@helper
+def _has_passed(agent: Agent, graph: Graph, guide: Guide, excerpt: _Excerpt, failures: Failures) -> bool:
     """By the verdict that its last link keeps, or else by a rehearsal."""
-    company = _company_of(guide, stretch, failures.nearby) + stretch.first_link * PRIME
-    row = graph.link_verdicts[stretch.last_link] + 0
+    company = _company_of(guide, excerpt, failures.nearby) + excerpt.first_link * PRIME
+    row = graph.link_verdicts[excerpt.last_link] + 0
     while row != NONE and graph.verdicts[row].company != company:
         row = graph.verdicts[row].earlier
     if row == NONE:
@@ -126,8 +137,8 @@ def _has_passed(agent: Agent, graph: Graph, guide: Guide, stretch: _Stretch, fai
         if should_pause(agent, graph):
             return False
         verdict = graph.verdicts[row]
-        verdict.company, verdict.has_passed = company, _passes(agent, guide, stretch)
-        verdict.earlier, graph.link_verdicts[stretch.last_link] = graph.link_verdicts[stretch.last_link], row
+        verdict.company, verdict.has_passed = company, _passes(agent, guide, excerpt)
+        verdict.earlier, graph.link_verdicts[excerpt.last_link] = graph.link_verdicts[excerpt.last_link], row
         graph.verdict_count += 1
     return graph.verdicts[row].has_passed != 0
 
@@ -146,17 +157,17 @@ def _make_guide(guide: Guide, agent: Agent, waypoints: Table[Waypoint]) -> None:
 
 
 @inline
-def _range_of(guide: Guide, stretch: _Stretch) -> tuple[Vec3, float]:
+def _range_of(guide: Guide, excerpt: _Excerpt) -> tuple[Vec3, float]:
     """The middle and the radius, seen from above, within which a rehearsal stays."""
-    start, last = guide.waypoints[stretch.first].position, segment_of(guide, stretch.last)
+    start, last = guide.waypoints[excerpt.first].position, segment_of(guide, excerpt.last)
     bounds = union(union(Box(start, start), Box(last.start, last.start)), Box(last.end, last.end))
     return middle(bounds), greatest(horizontal(bounds.high - bounds.low)) / 2 + STRAY
 
 
 @helper
-def _company_of(guide: Guide, stretch: _Stretch, nearby: List[int]) -> int:
+def _company_of(guide: Guide, excerpt: _Excerpt, nearby: List[int]) -> int:
     """A hash of the segments that a follower could take there, in their order."""
-    center, radius = _range_of(guide, stretch)
+    center, radius = _range_of(guide, excerpt)
     first_x, end_x = column_range(guide, center.x, radius + guide.spacing)
     first_z, end_z = column_range(guide, center.z, radius + guide.spacing)
     nearby.truncate(0)
@@ -192,12 +203,12 @@ def _mixed(mixed: int, part: Vec3) -> int:
 
 
 @helper
-def _passes(agent: Agent, guide: Guide, stretch: _Stretch) -> bool:
+def _passes(agent: Agent, guide: Guide, excerpt: _Excerpt) -> bool:
     """Whether a follower that sets out on it gets safely onto a segment that is nearer to the goal."""
     own_walker, own_filter, walker, doors = agent.walker, agent.own_filter, local(Walker), local(DoorList)
-    own, start = stretch.last, guide.waypoints[stretch.first]
+    own, start = excerpt.last, guide.waypoints[excerpt.first]
     segment, following, tuning = segment_of(guide, own), guide.waypoints[own].following, agent.tuning
-    center, radius = _range_of(guide, stretch)
+    center, radius = _range_of(guide, excerpt)
     walker.mode = FLYING * (guide.travel == IN_AIR)
     position, velocity, has_passed = start.position, ZERO, False
     for _ in range(int(LONGEST / tuning.tick_length)):
@@ -207,7 +218,8 @@ def _passes(agent: Agent, guide: Guide, stretch: _Stretch) -> bool:
             is_unharmed(agent, position, start.setting == IN_HAZARD) and within(horizontal(position - center), radius)
         ):
             break
-        is_held = walker.on_ground or walker.in_water or walker.in_lava or walker.climbing or walker.mode == FLYING
+        is_afloat = (walker.in_water or walker.in_lava) and velocity.y > -PLUNGING * tuning.tick_length
+        is_held = walker.on_ground or is_afloat or walker.climbing or walker.mode == FLYING
         is_by_end = within(position - segment.end, PASSING * guide.spacing)
         if (
             is_held

@@ -69,12 +69,12 @@ LEAF_PENALTY = 8.0
 EDGE_DEPTH = 0.05
 
 
-class Verdict(NamedTuple):
+class _Proof(NamedTuple):
     maneuver: int
     cost: float
 
 
-_REFUTED = Verdict(BLOCKED, math.inf)
+_REFUTED = _Proof(BLOCKED, math.inf)
 
 
 @inline
@@ -109,7 +109,7 @@ def highest_rise(agent: Agent, start: Place, end: Place) -> float:
 
 
 @helper
-def first_stage(agent: Agent, start: Place, end: Place, state: int) -> Verdict:
+def first_stage(agent: Agent, start: Place, end: Place, state: int) -> _Proof:
     cost = estimate(agent.rules, start, end)
     if _cuts_corner_of_hazard(agent, start, end):
         return _REFUTED
@@ -118,22 +118,22 @@ def first_stage(agent: Agent, start: Place, end: Place, state: int) -> Verdict:
             set_doors(agent, True)
             is_straight = _passage(agent, start, end).is_sure
             set_doors(agent, False)
-            return Verdict(DOUBTFUL, cost + (PENALTY if is_straight else LEAF_PENALTY))
+            return _Proof(DOUBTFUL, cost + (PENALTY if is_straight else LEAF_PENALTY))
         if not (fits_at(agent, start.position) and fits_at(agent, end.position)):
             return _REFUTED
         cost += LEAF_PENALTY * is_blocked_if_open(agent, start.position, end.position)
     passage = _passage(agent, start, end)
     if passage.is_sure:
-        return Verdict(WALK, max(cost, passage.cost))
+        return _Proof(WALK, max(cost, passage.cost))
     if passage.cost < math.inf:
-        return Verdict(DOUBTFUL, max(cost, passage.cost))
+        return _Proof(DOUBTFUL, max(cost, passage.cost))
     if state == WALK_ONLY or start.kind == HOVERING:
         return _REFUTED
     offset = end.position - start.position
     if is_regular(start) and is_regular(end) and offset.x * offset.z == 0.0:
         maneuver = _try_near(agent, start, end)
-        return Verdict(maneuver, cost) if maneuver != BLOCKED else _REFUTED
-    return Verdict(DOUBTFUL, cost + (SCRAMBLE_PENALTY if start.kind == end.kind == STANDING else 0.0))
+        return _Proof(maneuver, cost) if maneuver != BLOCKED else _REFUTED
+    return _Proof(DOUBTFUL, cost + (SCRAMBLE_PENALTY if start.kind == end.kind == STANDING else 0.0))
 
 
 @helper

@@ -199,8 +199,8 @@ def _consider(frontier: Frontier, agent: Agent, graph: Graph, node: int, link: i
 
 @helper
 def _begin_proof(agent: Agent, graph: Graph, source: int, target: int, link: int) -> None:
-    verdict = first_stage(agent, graph.nodes[source].place, graph.nodes[target].place, graph.link_maneuvers[link])
-    graph.link_maneuvers[link], graph.link_costs[link] = verdict.maneuver, max(verdict.cost, graph.link_costs[link])
+    proof = first_stage(agent, graph.nodes[source].place, graph.nodes[target].place, graph.link_maneuvers[link])
+    graph.link_maneuvers[link], graph.link_costs[link] = proof.maneuver, max(proof.cost, graph.link_costs[link])
 
 
 @helper

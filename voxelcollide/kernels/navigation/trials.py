@@ -172,7 +172,8 @@ def _simulate(agent: Agent, walker: Walker, segment: Segment, position: Vec3, en
         has_flown = has_flown or (not walker.on_ground and abs(position.y - segment.start.y) > HEIGHT_SLACK / 2)
         is_short = not within(horizontal(segment.end - position), spacing / 2 + 2.0 * agent.rules.body.high.x)
         is_elsewhere = is_short or abs(position.y - segment.end.y) > HEIGHT_SLACK
-        if must_stop and has_flown and ((walker.on_ground and is_elsewhere) or (walker.hit_wall and is_short)):
+        is_hindered = walker.hit_wall or walker.in_water
+        if must_stop and has_flown and ((walker.on_ground and is_elsewhere) or (is_hindered and is_short)):
             return False  # it has met something on the way, which a follower might just miss
         if must_stop and walker.on_ground and is_short and abs(position.y - segment.start.y) > HEIGHT_SLACK / 2:
             return False  # the run-up is not level
