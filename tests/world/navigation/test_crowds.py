@@ -145,6 +145,8 @@ HARD_SCENES = {
     "a landing on the edge of a door": 1045,
     "a bank that is one step high": 1068,
     "a way both through a hatch and over it": 1357,
+    "a swimmer at the rim of a crowd": 1451,
+    "a queue at a scramble": 1470,
     "a flyer that hovers off the height of its goal": 2093,
     "a goal on a gate": 2326,
     "a wide body beside shallow water": 2431,
@@ -160,6 +162,7 @@ HARD_SCENES = {
     "a swimmer that waits between two bricks": 20995,
     "a dive through a sheet of water": 21781,
     "a leap through a waterfall": 22045,
+    "a goal on top of scaffolding": 32563,
 }
 
 

@@ -6,6 +6,7 @@ only by one that is nearer to the goal, so none waits for ever.
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.character.fields import FLYING, Keys
@@ -52,13 +53,13 @@ from voxelcollide.kernels.navigation.guide import (
     segment_of,
 )
 from voxelcollide.kernels.navigation.segments import (
+    FREE,
     HEIGHT_SLACK,
     IN_CURRENT,
     IN_HAZARD,
     ON_LADDER,
     WALK,
     Segment,
-    share_of,
     takeoff_of,
 )
 from voxelcollide.kernels.navigation.steering import holds_by_sneaking, keys_along, keys_at_rest
@@ -67,13 +68,16 @@ from voxelcollide.kernels.runtime import helper, inline
 STOPPING_GAP = 0.05  # between its body and that of the one that it stops behind
 STOPPING_TICKS = 1.0  # it goes on for about so long when it brakes
 SAME_GOAL = 1.5  # blocks, beyond the width of a body
-COMMITTED = 0.2  # a follower that cannot stop within this of the start of a jump or a drop takes it
+COMMITTED = 0.2  # a follower that cannot stop within this of the start of a leap, a drop or a scramble takes it
 # A follower goes round one that has stopped, by so much along its way for each block aside.
 SIDESTEP = 0.3
 PATIENCE = 60.0  # ticks of 1/20 s, after which it stops where it is
 CREEPING_GAP, CREEPING_SPEED = 0.35, 0.04
 BOUNCING_SPEED = 0.2  # on slime a body is in the air half of the time
 SWEEPING_SPEED = 0.15  # of bubbles
+# A swimmer that waits keeps to a multiple of this height, or it would drift. So a follower stops this much nearer to
+# another than it may stay.
+HOVERING_STEP = 0.25
 LEFT, RIGHT = 1, 2
 
 
@@ -93,7 +97,7 @@ def find_holdup(player: Player, crowd: Crowd, row: int, index: int, bystanders: 
     guide, bounds, flags = crowd.guides[crowd.followed[row]], bounds_of(crowd, row), crowd.flags[row]
     waypoint, width = guide.waypoints[index], bystanders.width
     touch = STOPPING_GAP + length(horizontal(player.velocity)) * STOPPING_TICKS
-    touch = STAYING_GAP if _has_given_up(crowd, row) else touch
+    touch = STAYING_GAP - HOVERING_STEP * (not flags & WAITING) if _has_given_up(crowd, row) else touch
     is_next = is_taken_in_turns(waypoint) or is_taken_in_turns(guide.waypoints[waypoint.following])
     reach = TURN_GAP if is_next else STAYING_GAP if flags & HELD_UP else min(touch, STAYING_GAP)
     holdup, is_touching, is_in_crowd = UNHINDERED, False, False
@@ -185,8 +189,8 @@ def _aside(line: Vec3, held_side: int) -> Vec3:
 
 @inline
 def _is_committed(player: Player, segment: Segment) -> bool:
-    is_drop = segment.maneuver != WALK and segment.end.y < segment.start.y - HEIGHT_SLACK and player.walker.on_ground
-    if takeoff_of(segment.maneuver) == 0.0 and not is_drop:
+    is_drop = segment.maneuver != WALK and segment.end.y < segment.start.y - HEIGHT_SLACK
+    if takeoff_of(segment.maneuver) == 0.0 and not (player.walker.on_ground and (is_drop or segment.maneuver == FREE)):
         return False
     direction = normalized(horizontal(segment.end - segment.start))
     progress = dot(player.position + player.velocity * STOPPING_TICKS - segment.start, direction)
@@ -212,6 +216,5 @@ def keys_behind(player: Player, guide: Guide, index: int, holdup: Holdup) -> Key
     is_by_bank = segment.maneuver != WALK and segment.end.y > segment.start.y  # it could not float as high as that
     height = segment.start.y if is_nearer_start or is_by_bank else segment.end.y
     if segment.is_spatial:
-        way = segment.end - segment.start
-        height = segment.start.y + way.y * share_of(way, position - segment.start)
+        height = math.floor(position.y / HOVERING_STEP + 0.5) * HOVERING_STEP
     return keys_at_rest(player, player.keys.yaw, height, holdup.creep * (segment.maneuver == WALK))

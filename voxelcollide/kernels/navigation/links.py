@@ -10,6 +10,7 @@ from voxelcollide.kernels.navigation.agent import (
     BY_HAZARD,
     FLOATING,
     FORBIDDEN,
+    LEVEL,
     ON_CUBES,
     ON_TRIANGLES,
     PLAIN,
@@ -35,7 +36,6 @@ from voxelcollide.kernels.navigation.graph import (
 from voxelcollide.kernels.navigation.guide import ON_LAND
 from voxelcollide.kernels.navigation.proofs import (
     LEAP,
-    LEVEL,
     PENALTY,
     ROUNDING,
     SCRAMBLE_PENALTY,

@@ -282,9 +282,7 @@ def _vertical_keys(player: Player, segment: Segment, progress: float, height: fl
     rest = horizontal(segment.end - player.position)
     is_over_end = dot(rest, rest) < LEDGE * LEDGE
     if walker.on_ground and is_over_end and rise < -LEDGE and segment.maneuver != WALK:
-        return False, kind_below(player, FRICTION_DEPTH).one_way or (
-            _is_straight_down(segment) and within(rest, LINED_UP)
-        )
+        return False, kind_below(player, FRICTION_DEPTH).one_way or (_is_vertical(segment) and within(rest, LINED_UP))
     if walker.in_water or walker.in_lava or walker.climbing:
         if walker.on_ground and rise < LEDGE and action_of(segment.maneuver) < JUMP and not walker.hit_wall:
             return False, False
@@ -300,6 +298,8 @@ def _vertical_keys(player: Player, segment: Segment, progress: float, height: fl
     if action_of(segment.maneuver) < JUMP:
         # It has been pushed off its way, or has snagged on rough ground.
         return walker.hit_wall and (LEDGE < rise < JUMP_REACH or walker.ground_normal.y < ROUGH_GROUND), False
+    if rise < LEDGE and _is_vertical(segment):  # it has jumped through a one-way surface
+        return False, False
     past_takeoff = progress - takeoff_of(segment.maneuver)
     is_below = rise > max(LEDGE, (segment.end.y - segment.start.y) / 2)
     is_bouncing = player.velocity.y > -STILL  # as on slime, where it cannot jump in every other tick
@@ -333,7 +333,7 @@ def _is_past_edge(player: Player) -> bool:
 
 
 @inline
-def _is_straight_down(segment: Segment) -> bool:
-    """Such a segment sinks through a one-way surface."""
+def _is_vertical(segment: Segment) -> bool:
+    """Such a segment climbs, or passes through a one-way surface."""
     across = horizontal(segment.end - segment.start)
     return dot(across, across) < STILL
