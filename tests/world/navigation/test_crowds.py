@@ -151,6 +151,7 @@ HARD_SCENES = {
     "a goal on a gate": 2326,
     "a wide body beside shallow water": 2431,
     "a goal beside bubbles": 2464,
+    "a swimmer that waits at the rim of the water": 2524,
     "a queue at a drop": 2982,
     "a goal on a brink": 3028,
     "a fast takeoff": 10330,
@@ -163,6 +164,9 @@ HARD_SCENES = {
     "a dive through a sheet of water": 21781,
     "a leap through a waterfall": 22045,
     "a goal on top of scaffolding": 32563,
+    "a slab under water": 40512,
+    "a low roof over a stream": 40907,
+    "a goal over the corner of a block": 42691,
 }
 
 

@@ -76,6 +76,17 @@ def test_a_hatch_is_opened_from_either_side_and_a_floor_of_trapdoors_is_not(half
     assert fates(world, START, above, doors=True) == fates(world, above, START, doors=True) == [None, None]
 
 
+@pytest.mark.parametrize("width", [0.6, 0.9])
+def test_a_goal_may_jut_out_over_the_corner_of_a_block(width):
+    world, profile = floor_world(reach=6), MINECRAFT.replace(width=width)
+    world.fill((2, 0, 2), (3, 0, 2), "stone")
+    offsets = np.arange(-3, 4) * width / 8
+    snap = Navigator(world, profile).snap
+    for goal in (snap((x + dx, 1, 3 + dz)) for x in (3, 4) for dx in offsets for dz in offsets):
+        for start in START, (5.5, 0, 0.5):
+            assert fates(world, start, goal, profile) == [None, None], goal
+
+
 def test_a_hatch_under_the_goal_stays_shut():
     world = floor_world(reach=6)
     world.fill((-6, 4, -6), (6, 4, 6), "stone")

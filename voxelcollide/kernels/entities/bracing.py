@@ -48,7 +48,8 @@ def is_taken_in_turns(waypoint: Waypoint) -> bool:
 def yielded(player: Player, guide: Guide, index: int, push: Vec3, is_held_up: bool, waits: bool) -> Vec3:
     """The part of a push that it takes."""
     waypoint = guide.waypoints[index]
-    if not is_held_up and waypoint.setting != OPEN:  # it must have strength left to go on, while it keeps to the line
+    # It must have strength left to go on while it keeps to the line, and in water to stop.
+    if (player.walker.in_water or not is_held_up) and waypoint.setting != OPEN:
         grip = grip_of(player, player.walker.on_ground)
         most = PUSH_SHARE * grip.acceleration * grip.tick_length * grip.tick_length
         push *= most / length(push) if length(push) > most else 1.0

@@ -217,4 +217,5 @@ def keys_behind(player: Player, guide: Guide, index: int, holdup: Holdup) -> Key
     height = segment.start.y if is_nearer_start or is_by_bank else segment.end.y
     if segment.is_spatial:
         height = math.floor(position.y / HOVERING_STEP + 0.5) * HOVERING_STEP
+        height = max(height, min(segment.start.y, segment.end.y))  # the water may end there
     return keys_at_rest(player, player.keys.yaw, height, holdup.creep * (segment.maneuver == WALK))

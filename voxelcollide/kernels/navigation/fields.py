@@ -40,7 +40,7 @@ from voxelcollide.kernels.navigation.search import (
     maneuver_at,
     search_backward,
 )
-from voxelcollide.kernels.navigation.segments import EXPOSED, OPEN, WALK
+from voxelcollide.kernels.navigation.segments import EXPOSED, JUMP, OPEN, SHELTERED, WALK
 from voxelcollide.kernels.runtime import Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.records import Scene
@@ -186,6 +186,8 @@ def settled_waypoint(waypoints: Table[Waypoint], rules: Rules, graph: Graph, nod
     following, cost = first + graph.visits[visit.previous].order, graph.costs[node] - graph.costs[visit.previous]
     maneuver = maneuver_at(graph, visit.link)
     setting = setting_at(graph, node, graph.visits[visit.previous].position, maneuver)
+    if maneuver == JUMP and setting == SHELTERED and waypoints[following].following < first:
+        setting = EXPOSED  # a goal may jut out over this column, so a follower must not go by the column alone
     waypoint = waypoint_before(waypoints, visit.position, following, maneuver, cost, setting)
     return waypoint if rules.travel == ON_LAND else without_runout(waypoint)
 

@@ -288,6 +288,8 @@ def _vertical_keys(player: Player, segment: Segment, progress: float, height: fl
             return False, False
         rise += 0.0 if is_over_end or (segment.maneuver == WALK and segment.end.y <= segment.start.y) else CLEARANCE
         if walker.in_water or walker.in_lava:
+            if walker.hit_wall and segment.maneuver == WALK and rise < CLEARANCE:
+                return False, False  # only from the bottom can it step up, or get under a low roof
             rise -= player.velocity.y * COASTING
             return rise > 0.0, rise < -2.0 * LEDGE and not walker.on_ground
         return rise > CLEARANCE / 2, abs(rise) <= CLEARANCE / 2 and within(rest, 2.0 * LINED_UP) and holds_by_sneaking(
