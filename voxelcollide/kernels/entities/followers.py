@@ -105,7 +105,10 @@ def _steer_with_care(player: Player, crowd: Crowd, row: int, push: Vec3, bystand
     else:
         crowd.keys[row] = keys_behind(player, guide, index, holdup)
     state = WAITING * waits | ARRIVED * (waits and holdup.has_arrived) | CROSSING * (is_crossing and not waits)
-    held_up = (flags & HELD_UP) * (holdup.is_in_crowd or holds_goal)
+    # When the one ahead has gone on, it closes up and tries to go round afresh, or a chase would string out.
+    is_released = flags & WAITING != 0 and not holdup.is_near and player.walker.on_ground
+    is_released = is_released and index != NO_SEGMENT and not is_at_goal(guide, index, player.position)
+    held_up = (flags & HELD_UP) * ((holdup.is_in_crowd or holds_goal) and not is_released)
     held_up = min(held_up + (HELD_UP & -HELD_UP) * (holdup.is_near or holds_goal), HELD_UP)
     crowd.flags[row] = flags & ~PROGRESS_FLAGS | state | held_up
     return index
