@@ -77,7 +77,7 @@ def braking_speed(grip: Grip, distance: float) -> float:
 def has_room_to_sprint(player: Player, grip: Grip, ahead: float) -> bool:
     """A sprint needs more room to begin than to go on, so that it does not flicker."""
     room = ahead - (SPRINT_ROOM if player.walker.sprinting else 2.0 * SPRINT_ROOM)
-    return braking_speed(grip, room) > top_speed(grip) * BRAKING_SHARE
+    return braking_speed(grip, max(room, 0.0)) > top_speed(grip) * BRAKING_SHARE
 
 
 @helper
