@@ -55,7 +55,7 @@ class Chunks:
         self._bounds = NOWHERE
         self._frozen: ChunkMap | None = None
         self._uniform: dict[int, Cells] = {}  # the one array of each chunk of a single block
-        self._revisions: dict[CellTuple, int] = {}
+        self._revisions: dict[CellTuple, int] = {}  # empty until someone asks
         self._listed_revision = 0  # up to which `_revisions` is right
         scene.assign(chunks=self._slots, block_bounds=NOWHERE, generation=_SHARED + 1)
 
@@ -72,6 +72,9 @@ class Chunks:
         return self._frozen
 
     def revisions(self) -> dict[CellTuple, int]:
+        if not self._revisions:
+            self._listed_revision = -1
+            self._revisions = dict.fromkeys(self.arrays, 0)
         slots = self._slots.memory
         written = slots[(slots["revision"] > self._listed_revision) & (slots["layers"] > 0)]
         self._revisions.update(zip(map(tuple, written["key"].tolist()), written["revision"].tolist(), strict=True))
@@ -122,7 +125,8 @@ class Chunks:
                     self._revisions.pop(key, None)
                 else:
                     arrays[key], columns[key] = cells, content.columns
-                    self._revisions[key] = revision
+                    if self._revisions:
+                        self._revisions[key] = revision
 
         return apply
 
