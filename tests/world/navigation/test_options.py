@@ -64,13 +64,20 @@ def test_a_door_is_named_once_when_a_follower_is_near_and_again_when_it_has_been
     assert (later.doors(near), later.is_valid) == ([(4, 0, 3)], True)
 
 
-@pytest.mark.parametrize("half", ["top", "bottom"])
-def test_a_hatch_is_opened_from_either_side_and_a_floor_of_trapdoors_is_not(half):
+def cellar(*ladders, half="top"):
+    """It has a ladder and a hatch at each of these Z."""
     world = floor_world(reach=6)
     world.fill((-6, 4, -6), (6, 4, 6), "stone")
-    world.fill((4, 0, 0), (4, 3, 0), "stone")
-    world.fill((3, 0, 0), (3, 3, 0), "ladder[facing=west]")
-    world.set_block((3, 4, 0), f"oak_trapdoor[facing=west,half={half}]")
+    for z in ladders:
+        world.fill((4, 0, z), (4, 3, z), "stone")
+        world.fill((3, 0, z), (3, 3, z), "ladder[facing=west]")
+        world.set_block((3, 4, z), f"oak_trapdoor[facing=west,half={half}]")
+    return world
+
+
+@pytest.mark.parametrize("half", ["top", "bottom"])
+def test_a_hatch_is_opened_from_either_side_and_a_floor_of_trapdoors_is_not(half):
+    world = cellar(0, half=half)
     world.fill((-2, 4, -6), (-1, 4, 6), "oak_trapdoor[half=top]")
     above = (-4.5, 5, 0.5)
     assert fates(world, START, above, doors=True) == fates(world, above, START, doors=True) == [None, None]
@@ -88,21 +95,12 @@ def test_a_goal_may_jut_out_over_the_corner_of_a_block(width):
 
 
 def test_a_hatch_under_the_goal_stays_shut():
-    world = floor_world(reach=6)
-    world.fill((-6, 4, -6), (6, 4, 6), "stone")
-    for z in (0, 4):
-        world.fill((4, 0, z), (4, 3, z), "stone")
-        world.fill((3, 0, z), (3, 3, z), "ladder[facing=west]")
-        world.set_block((3, 4, z), "oak_trapdoor[facing=west,half=top]")
+    world = cellar(0, 4)
     assert fates(world, START, (3.5, 5, 0.5), doors=True) == [None, None]
 
 
 def test_a_field_leads_round_a_hatch_that_others_open():
-    world = floor_world(reach=6)
-    world.fill((-6, 4, -6), (6, 4, 6), "stone")
-    world.fill((4, 0, 0), (4, 3, 0), "stone")
-    world.fill((3, 0, 0), (3, 3, 0), "ladder[facing=west]")
-    world.set_block((3, 4, 0), "oak_trapdoor[facing=west,half=top]")
+    world = cellar(0)
     field = Navigator(world, doors=True).flow_field((3.5, 5, 5.5))
     assert field.distances([START])[0] < math.inf
     toggle_block(world, (3, 4, 0))

@@ -3,14 +3,7 @@
 from __future__ import annotations
 
 from voxelcollide.kernels.character.state import Player
-from voxelcollide.kernels.core.vector import (
-    Vec3,
-    dot,
-    horizontal,
-    length,
-    normalized,
-    within,
-)
+from voxelcollide.kernels.core.vector import Vec3, dot, horizontal, length, normalized, within
 from voxelcollide.kernels.navigation.grip import grip_of
 from voxelcollide.kernels.navigation.guide import (
     NO_SEGMENT,
@@ -19,18 +12,11 @@ from voxelcollide.kernels.navigation.guide import (
     Waypoint,
     is_sheltered,
     segment_of,
+    shelters,
     waypoint_near,
     waypoint_under,
 )
-from voxelcollide.kernels.navigation.segments import (
-    EXPOSED,
-    ON_LADDER,
-    OPEN,
-    TIGHT,
-    WALK,
-    share_of,
-    takeoff_of,
-)
+from voxelcollide.kernels.navigation.segments import EXPOSED, ON_LADDER, OPEN, TIGHT, WALK, share_of, takeoff_of
 from voxelcollide.kernels.runtime import helper, inline
 
 PUSH_LOOK_AHEAD = 0.6  # columns
@@ -53,8 +39,7 @@ def yielded(player: Player, guide: Guide, index: int, push: Vec3, is_held_up: bo
         grip = grip_of(player, player.walker.on_ground)
         most = PUSH_SHARE * grip.acceleration * grip.tick_length * grip.tick_length
         push *= most / length(push) if length(push) > most else 1.0
-    is_by_waypoint = within(horizontal(waypoint.position - player.position), guide.spacing)
-    if is_sheltered(waypoint) and guide.travel == ON_LAND and is_by_waypoint:
+    if guide.travel == ON_LAND and shelters(guide, waypoint, player.position):
         is_steady = player.walker.on_ground or waypoint.maneuver == WALK
         return push * (is_steady and not is_taken_in_turns(guide.waypoints[waypoint.following]))
     if not is_held_up:  # it is not pushed back, or a weak one could never get past another

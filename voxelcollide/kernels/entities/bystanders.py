@@ -7,32 +7,11 @@ from typing import NamedTuple
 
 from voxelcollide.kernels.character.state import Player, set_up
 from voxelcollide.kernels.character.tick import begin_tick
-from voxelcollide.kernels.core.vector import (
-    NOWHERE,
-    Box,
-    Vec3,
-    greatest,
-    grown,
-    horizontal,
-    length,
-    union,
-)
+from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3, greatest, grown, horizontal, union
 from voxelcollide.kernels.entities.crowd import bounds_of, entity_layers, has_collider
-from voxelcollide.kernels.entities.fields import (
-    FOLLOWING,
-    NONE,
-    PROGRESS_FLAGS,
-    TRIGGER,
-    WALKER,
-    Crowd,
-)
-from voxelcollide.kernels.navigation.following import (
-    segment_to_follow,
-)
-from voxelcollide.kernels.navigation.guide import (
-    NO_SEGMENT,
-    Guide,
-)
+from voxelcollide.kernels.entities.fields import FOLLOWING, NONE, PROGRESS_FLAGS, TRIGGER, WALKER, Crowd
+from voxelcollide.kernels.navigation.following import segment_to_follow
+from voxelcollide.kernels.navigation.guide import NO_SEGMENT, remaining_from
 from voxelcollide.kernels.runtime import Int32, List, Record, Table, inline, kernel, local, scratch
 from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.records import Scene
@@ -69,12 +48,6 @@ class _Gathering(Record):
 def begin_follower(player: Player, crowd: Crowd, row: int) -> None:
     tuning, layers = crowd.tunings[crowd.profiles[row]], entity_layers(crowd, row)
     begin_tick(player, tuning, layers, crowd.keys[row], crowd.walkers[row], crowd.positions[row], crowd.velocities[row])
-
-
-@inline
-def remaining_from(guide: Guide, index: int, position: Vec3) -> float:
-    onward = guide.waypoints[guide.waypoints[index].following]
-    return onward.remaining + length(onward.position - position)
 
 
 @inline

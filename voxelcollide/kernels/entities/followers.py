@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from voxelcollide.kernels.character.footing import Stance
 from voxelcollide.kernels.character.state import Player
-from voxelcollide.kernels.core.vector import (
-    Box,
-    Vec3,
-    is_zero,
-    touches,
-)
+from voxelcollide.kernels.core.vector import Box, Vec3, is_zero, touches
 from voxelcollide.kernels.entities.bracing import is_taken_in_turns, yielded
 from voxelcollide.kernels.entities.bystanders import Bystanders, begin_follower, has_elbow_room
 from voxelcollide.kernels.entities.fields import (
@@ -30,16 +25,8 @@ from voxelcollide.kernels.navigation.following import (
     segment_to_follow,
     sheltered_segment,
 )
-from voxelcollide.kernels.navigation.guide import (
-    NO_SEGMENT,
-    Guide,
-    bucket_of,
-    column_at,
-    is_at_goal,
-)
-from voxelcollide.kernels.navigation.segments import (
-    WALK,
-)
+from voxelcollide.kernels.navigation.guide import NO_SEGMENT, Guide, bucket_of, column_at, is_at_goal
+from voxelcollide.kernels.navigation.segments import WALK
 from voxelcollide.kernels.runtime import Table, helper, inline
 
 

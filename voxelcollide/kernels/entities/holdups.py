@@ -33,7 +33,6 @@ from voxelcollide.kernels.entities.bystanders import (
     Bystanders,
     grid_bucket,
     grid_cell,
-    remaining_from,
 )
 from voxelcollide.kernels.entities.crowd import bounds_of, interact, time_held_up
 from voxelcollide.kernels.entities.fields import (
@@ -49,8 +48,9 @@ from voxelcollide.kernels.entities.pairs import CONTACT
 from voxelcollide.kernels.navigation.guide import (
     Guide,
     Waypoint,
-    is_sheltered,
+    remaining_from,
     segment_of,
+    shelters,
 )
 from voxelcollide.kernels.navigation.segments import (
     FREE,
@@ -172,12 +172,10 @@ def _sides_held(player: Player, crowd: Crowd, row: int, index: int, other: Bysta
     if has_given_up or is_its_turn or other.remaining < size / 2 or player.walker.hit_wall or is_zero(line):
         return LEFT | RIGHT
     side = LEFT if cross(line, apart).y > 0.0 else RIGHT
-    is_safe = is_sheltered(waypoint) and within(horizontal(waypoint.position - position), guide.spacing)
-    return (
-        side
-        if is_safe or (waypoint.maneuver == WALK and is_safe_towards(guide, position, _aside(line, side)))
-        else LEFT | RIGHT
+    is_safe = shelters(guide, waypoint, position) or (
+        waypoint.maneuver == WALK and is_safe_towards(guide, position, _aside(line, side))
     )
+    return side if is_safe else LEFT | RIGHT
 
 
 @inline

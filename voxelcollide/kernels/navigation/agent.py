@@ -108,8 +108,8 @@ class Link(NamedTuple):
 class Agent(Player):
     rules: Rules
     real_scene: Scene
-    are_doors_open: bool
     opened_scene: Scene  # the same, with every door open that it may open
+    are_doors_open: bool
     work: int  # that this call has put into the graph, in units of about one move
     floors: List[Floor]
     places: List[Place]

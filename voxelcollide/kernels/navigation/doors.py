@@ -29,7 +29,7 @@ from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, ke
 from voxelcollide.kernels.scene.filters import NO_ENTITY
 from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query
-from voxelcollide.kernels.scene.records import Scene, block_at, cell_of
+from voxelcollide.kernels.scene.records import Scene, block_at, cell_of, same_cell
 
 DOOR_REACH = 1.5  # along the way
 MOST_SEGMENTS = 8
@@ -77,7 +77,7 @@ def list_doors_of_link(agent: Agent, start: Place, end: Place, found: DoorList) 
 def has_cell(doors: DoorList, cell: Cell) -> bool:
     is_found = False
     for known in doors.cells:
-        is_found |= known.x == cell.x and known.y == cell.y and known.z == cell.z
+        is_found |= same_cell(known, cell)
     return is_found
 
 

@@ -36,7 +36,7 @@ from voxelcollide.kernels.navigation.segments import IN_CURRENT, IN_HAZARD, TIGH
 from voxelcollide.kernels.navigation.trials import is_unharmed
 from voxelcollide.kernels.runtime import Int32, List, Record, Table, helper, inline, local, scratch
 from voxelcollide.kernels.scene.nearby import felt_kind
-from voxelcollide.kernels.scene.nearby_solids import find_solids
+from voxelcollide.kernels.scene.nearby_solids import find_solids, sort_in_place
 from voxelcollide.kernels.scene.records import cell_of
 
 LONGEST = 200.0  # ticks of 1/20 s
@@ -49,7 +49,7 @@ PRIME = (1 << 31) - 1
 
 class Failures(Record):
     bans: List[Ban]
-    nearby: List[int]
+    nearby: List[int]  # scratch space
 
 
 class _Excerpt(NamedTuple):
@@ -66,10 +66,7 @@ def ban_failures(agent: Agent, graph: Graph, waypoints: Table[Waypoint], first: 
     """`waypoints` are those of the search that the graph still holds, whose first node has the waypoint `first`."""
     guide, are_delicate = local(Guide), scratch(bool, len(waypoints))
     if agent.rules.has_doors:
-        failures.nearby.truncate(0)
-        list_lost_floors(agent, graph, graph.settled.part(0, len(waypoints) - first), failures.nearby)
-        for node in failures.nearby:
-            failures.bans.append(Ban(NOWHERE_TO_STAY, graph.visits[node].position))
+        _ban_lost_floors(agent, graph, graph.settled.part(0, len(waypoints) - first), failures)
     for index in range(len(waypoints)):
         are_delicate[index] = False
         waypoint, node = waypoints[index], graph.settled[max(index - first, 0)]
@@ -93,6 +90,14 @@ def ban_failures(agent: Agent, graph: Graph, waypoints: Table[Waypoint], first: 
                 _ban(graph, next_node if takeoff_of(waypoints[onward].maneuver) > 0.0 else node, failures)
         if graph.is_paused:
             return
+
+
+@inline
+def _ban_lost_floors(agent: Agent, graph: Graph, settled: Table[Int32], failures: Failures) -> None:
+    failures.nearby.truncate(0)
+    list_lost_floors(agent, graph, settled, failures.nearby)
+    for node in failures.nearby:
+        failures.bans.append(Ban(NOWHERE_TO_STAY, graph.visits[node].position))
 
 
 @inline
@@ -175,8 +180,9 @@ def _company_of(guide: Guide, excerpt: _Excerpt, nearby: List[int]) -> int:
         for z in range(first_z, end_z):
             entry = guide.buckets[bucket_of(guide, x, z)]
             while entry != NO_SEGMENT:
-                _insert_in_order(nearby, segment_at(guide, entry))
+                nearby.append(segment_at(guide, entry))
                 entry = guide.next_entries[entry]
+    sort_in_place(nearby)
     mixed = 0
     for index in nearby:
         segment = segment_of(guide, index)
@@ -185,15 +191,6 @@ def _company_of(guide: Guide, excerpt: _Excerpt, nearby: List[int]) -> int:
             runout = 0.0 if is_sheltered(guide.waypoints[index]) else min(segment.runout, radius)
             mixed = _mixed(mixed, Vec3(segment.maneuver, segment.setting, runout))
     return mixed
-
-
-@inline
-def _insert_in_order(rows: List[int], value: int) -> None:
-    rows.append(value)
-    place = len(rows) - 1
-    while place > 0 and rows[place - 1] > value:
-        rows[place], place = rows[place - 1], place - 1
-    rows[place] = value
 
 
 @inline

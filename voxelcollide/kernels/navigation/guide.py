@@ -120,6 +120,12 @@ def segment_of(guide: Guide, index: int) -> Segment:
 
 
 @inline
+def remaining_from(guide: Guide, index: int, position: Vec3) -> float:
+    onward = guide.waypoints[guide.waypoints[index].following]
+    return onward.remaining + length(onward.position - position)
+
+
+@inline
 def veered(line: Vec3, veer: float) -> Vec3:
     return Vec3(line.x + line.z * veer, 0.0, line.z - line.x * veer)
 
@@ -127,6 +133,12 @@ def veered(line: Vec3, veer: float) -> Vec3:
 @inline
 def is_sheltered(waypoint: Waypoint) -> bool:
     return (waypoint.setting == SHELTERED) | (waypoint.setting == OPEN)
+
+
+@inline
+def shelters(guide: Guide, waypoint: Waypoint, position: Vec3) -> bool:
+    """Whether a step any way is safe for a body there."""
+    return is_sheltered(waypoint) and within(horizontal(waypoint.position - position), guide.spacing)
 
 
 @inline

@@ -22,7 +22,9 @@ def list_lost_floors(agent: Agent, graph: Graph, settled: Table[Int32], found: L
     for node in settled:
         if graph.visits[node].previous != NONE:
             _list_opened(agent, graph, node, graph.visits[node].previous, opened)
-    for node in settled.part(0, len(settled) * (len(opened.cells) > 0)):
+    if len(opened.cells) == 0:
+        return
+    for node in settled:
         target = graph.visits[node].previous
         if target != NONE and graph.nodes[target].place.traits & BY_DOOR:
             under.cells.truncate(0)

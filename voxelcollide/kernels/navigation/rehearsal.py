@@ -14,7 +14,7 @@ from voxelcollide.kernels.navigation.agent import Agent, Rules, begin_agent, set
 from voxelcollide.kernels.navigation.area_costs import touches_forbidden
 from voxelcollide.kernels.navigation.doors import DOOR_REACH, DoorList, has_cell, list_doors_ahead
 from voxelcollide.kernels.navigation.following import keys_by_guide, segment_to_follow
-from voxelcollide.kernels.navigation.guide import IN_AIR, NO_SEGMENT, Guide
+from voxelcollide.kernels.navigation.guide import IN_AIR, NO_SEGMENT, Guide, remaining_from
 from voxelcollide.kernels.navigation.segments import IN_HAZARD
 from voxelcollide.kernels.navigation.steering import holds_by_sneaking
 from voxelcollide.kernels.navigation.trials import is_unharmed
@@ -59,8 +59,7 @@ def rehearse(scene: Scene, opened: Scene, tuning: Tuning, rules: Rules, guide: G
             return False, reached if stumble == NO_SEGMENT else stumble
         if _has_arrived(agent, guide.waypoints[0].position - position, position - before):
             return True, stumble
-        onward = guide.waypoints[guide.waypoints[index].following]
-        remaining = onward.remaining + length(onward.position - position)
+        remaining = remaining_from(guide, index, position)
         idle += tuning.tick_length
         if remaining < least - LEAST_PROGRESS:
             least, idle = remaining, 0.0

@@ -148,8 +148,8 @@ def _keys_in_space(player: Player, segment: Segment, idle_facing: Vec3, sprints:
         onward = min(onward, BRAKING_SHARE * lift / damping / abs(direction.y), ahead * damping)
     onward *= max(1.0 - length(back) / LANE, 0.0)
     wanted = direction * onward + (horizontal(back) * (braking_speed(grip, stray) / stray) if stray > STILL else ZERO)
-    # Against a wall it aims for the very height in the next tick, or it could hover beside an opening for ever.
     is_level = not within(horizontal(line), STILL)
+    # Against a wall it aims for the very height in the next tick, or it could hover beside an opening for ever.
     climb = 0.0 if walker.hit_wall and is_level and back.y * direction.y < 0.0 else direction.y * onward
     rise = climb + back.y * (1.0 / max(tuning.tick_length, 1.0) if walker.hit_wall else damping)
     change, pulse = rise - player.velocity.y, lift * tuning.tick_length * (0.5 if walker.hit_wall else 0.55)

@@ -108,20 +108,29 @@ def survey(agent: Agent, column: Cell) -> None:
 @helper
 def _mark_by_door(agent: Agent) -> None:
     """Drop the places on the upright edge of a leaf, which another follower might swing away."""
-    kept, hatches = 0, local(DoorList)
+    kept = 0
     for index in range(len(agent.places)):
         position, kind, traits, cost, _, _ = agent.places[index]
-        is_firm = True
-        set_doors(agent, False)
-        hatches.cells.truncate(0)
-        list_hatches_under(agent, position, hatches)
-        for are_open in range(2 * (kind == STANDING and len(hatches.cells) == 0)):
-            set_doors(agent, are_open == 1)
-            is_firm &= not fits_at(agent, position) or stands_firmly(agent, position)
-        agent.places[kept] = Place(position, kind, traits & ~(SMOOTH | PLAIN | ON_CUBES) | BY_DOOR, cost, 0.0, 0.0)
-        kept += is_firm
+        if kind != STANDING or not _is_on_leaf(agent, position):
+            agent.places[kept] = Place(position, kind, traits & ~(SMOOTH | PLAIN | ON_CUBES) | BY_DOOR, cost, 0.0, 0.0)
+            kept += 1
     agent.places.truncate(kept)
     set_doors(agent, False)
+
+
+@helper
+def _is_on_leaf(agent: Agent, position: Vec3) -> bool:
+    """Whether it has room but no footing there in either state of the doors, and not because a hatch is open."""
+    hatches = local(DoorList)
+    set_doors(agent, False)
+    list_hatches_under(agent, position, hatches)
+    if len(hatches.cells) > 0:
+        return False
+    for are_open in range(2):
+        set_doors(agent, are_open == 1)
+        if fits_at(agent, position) and not stands_firmly(agent, position):
+            return True
+    return False
 
 
 @inline

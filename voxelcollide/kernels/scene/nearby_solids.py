@@ -71,11 +71,11 @@ def find_solids(near: Nearby, tree: SolidTree, world_region: Box) -> None:
             if touches(item.bounds, world_region):
                 slots.append(item.number)
     if len(slots) > 1:
-        _sort(slots)
+        sort_in_place(slots)
 
 
 @helper
-def _sort(values: List[int]) -> None:
+def sort_in_place(values: List[int]) -> None:
     """Shell's sort: quick for the usual few, and tolerable for thousands."""
     gap = len(values)
     while gap > 1:
