@@ -179,6 +179,11 @@ def _refuse_self(cls: type, _: int, value: Any) -> None:
     raise TypeError(f"self must be of type {cls.__name__}, not {reprlib.repr(value)}")
 
 
+@functools.cache
+def _part_types(hint: type) -> tuple[Any, ...]:
+    return tuple(field_types(hint).values())
+
+
 def _received(name: str, hint: Any, value: Any) -> Any:
     """A Python argument as the kernel takes it."""
     if checker := check_in(hint):
@@ -191,7 +196,7 @@ def _received(name: str, hint: Any, value: Any) -> Any:
     if layout.kind == "number":
         return operator.index(value) if hint is int else hint(value)
     if layout.kind == "value":
-        parts = zip(field_types(hint).values(), value, strict=True)
+        parts = zip(_part_types(hint), value, strict=True)
         return hint(*[_received(name, kind, part) for kind, part in parts])
     if not (
         isinstance(value, Table) and value.row == layout.hint if layout.kind == "table" else isinstance(value, hint)
