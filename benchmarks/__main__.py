@@ -15,6 +15,7 @@ TITLES = {
     "rays": "Rays",
     "calls": "Single calls",
     "frames": "A game's loop",
+    "arrays": "Arrays and streamed land",
     "javascript": "Against JavaScript libraries",
     "anvillib": "AnvilLib's queries",
     "entities": "Entities",

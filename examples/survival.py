@@ -47,7 +47,7 @@ class Survival:
         self.navigator = vw.Navigator(self.world, ZOMBIE)
 
     def start(self):
-        self.world = world = vw.World()
+        self.world = world = vw.World(streamed=True)
         self.entities, world.spawn = vw.Entities(world), (0.5, 0, -1.5)
         hero = self.entities.create(world.spawn, profile=vw.MINECRAFT, effects=vw.Effects(double_tap_sprint=True))
         self.state, self.things = {"hero": hero, "ticks": 0, "health": 20, "kills": 0, "meals": 0}, {}
@@ -67,12 +67,13 @@ class Survival:
         """Make the missing columns of 16 x 16 blocks. The hills flatten out toward the origin."""
         for i, k in itertools.product(range(-4, 5), repeat=2):
             corner = (int(center.x // 16) + i) * 16, -8, (int(center.z // 16) + k) * 16
-            if self.world.get_block(corner) == "air":
+            if not self.world.is_loaded(corner):
                 x, y, z = np.indices((16, 16, 16)) + np.reshape(corner, (3, 1, 1, 1))
                 hills = 3 * np.sin(x / 9 + np.cos(z / 13)) + 2.5 * np.cos(z / 7) + 1
                 depth = np.rint(hills * np.clip(np.hypot(x, z) / 14 - 1, 0, 1)) - y
                 layers = np.select([y == -8, depth > 1, depth == 1, y < -2], [1, 2, 3, 4])
                 self.world.set_blocks(corner, layers, ["air", "bedrock", "dirt", "grass_block", "water"])
+                self.world.set_loaded(np.floor_divide(corner[::2], 16))
 
     def spawn(self, kind, position, **components):
         entity = self.entities.create(position, **KINDS[kind][1], **components)
@@ -137,9 +138,9 @@ class Survival:
         """Zombies appear only where they have a way to the player, and all follow one flow field."""
         feet, ticks = self.player.position, self.state["ticks"]
         self.grow_terrain(feet)
-        for entity in list(self.things):
-            if math.dist(self.entities.get(entity).position, feet) > 56 and entity not in self.all("crate"):
-                self.remove(entity)
+        for zombie in self.all("zombie"):
+            if math.dist(self.entities.get(zombie).position, feet) > 56:  # it makes room for a nearer one
+                self.remove(zombie)
         field = self.navigator.flow_field(feet, max_distance=32)
         places = field.points[np.linalg.norm(field.points - feet, axis=1) > 18]
         if ticks % 80 == 10 and len(places) and len(self.all("zombie")) < 12:

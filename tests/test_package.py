@@ -213,7 +213,7 @@ def test_the_readme_links_every_page():
         ("parkour_bot", r"Replayed \d+ ticks and landed on gold_block"),
         ("platformer", r"(?s)coyote time.*double jumps.*lift.*ferry.*windmill.*dashes.*reaches the goal"),
         ("prediction", r"2 rollbacks and 0 desyncs.\nMobs agree, and blocks agree"),
-        ("endless", r"(?s)went \d{3} blocks.*at most [1-5]\d chunks.*\n0 of \d{3} entities fell.*gold_block is still"),
+        ("endless", r"(?s)went \d{3} blocks.*most [1-5]\d chunks.*for [1-9]\d+ ticks.\n0 of \d{3} .*gold_block is"),
         ("crowd", r"0 of 5,000 walkers overlap the world"),
         ("arrows", r"[1-9]\d* of 12 mobs fell"),
         ("survival", r"After 1200 ticks: [1-9]\d+ kills, [1-9]\d* meals and [1-9]\d* health"),

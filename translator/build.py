@@ -26,7 +26,7 @@ _LINK = ["build-lib", "-dynamic", "-OReleaseFast", "-fno-compiler-rt", "-fno-ubs
 # The checked build forces no inlining. This much saves a third of its run time, and compiles as quickly.
 _INLINING = ["-mllvm", "-inlinehint-threshold=1200"]
 _AVX2 = "baseline+avx2+bmi+bmi2"
-_WINDOWS_C_FUNCTIONS = "malloc free memcpy memmove memset sin atan2 fmod longjmp __intrinsic_setjmp"
+_WINDOWS_C_FUNCTIONS = "malloc free memcpy memmove memset sin cos atan2 fmod longjmp __intrinsic_setjmp"
 TARGETS = {
     "linux-x86_64": "x86_64-linux-gnu",
     "linux-arm64": "aarch64-linux-gnu",

@@ -36,7 +36,7 @@ from voxelcollide.kernels.runtime.decorators import Role, checks, entry_points, 
 
 _ON_LANES = tuple(function for _, function in inspect.getmembers(lanes, inspect.isfunction))
 _BUILT_IN = (len, abs, min, max, int, float, bytes, float32, math.sqrt, math.floor, math.ceil, math.sin, *_ON_LANES)
-_BUILT_IN += (math.atan2, fill, released)
+_BUILT_IN += (math.cos, math.atan2, fill, released)
 _MOST_PARAMETERS = 16  # as `Function` in objects.hpp has room for
 _METHODS = ("part", "prefetch", "append", "grow", "truncate")
 _OPERATORS: dict[type, str] = {

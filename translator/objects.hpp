@@ -174,14 +174,16 @@ template <class T> bool take(Call &call, Object *object, Shared<T> &record) {
   return record.object = object, take(call, object, (Ref<T> &)record);
 }
 
+template <class T> concept WholeVector = T::size == 3 && Same<decltype(T::x_), Int> && Same<decltype(T::y_), Int> && Same<decltype(T::z_), Int>;
+template <class T> concept Triple = Vector<T> || WholeVector<T>;
 // A contiguous numpy array of T, with `extra` dimensions more than a T has. Its flags are single bytes.
 template <class T> bool take_array(Call &call, Object *object, int extra, Table<T> &table) {
   Buffer array;
   if (object->type != entry_of(call).imports.array_type) return false;
   if (PyObject_GetBuffer(object, &array, ARRAY_BUFFER) < 0) return PyErr_Clear(), false;
   char code = *array.format;
-  bool fits = Same<T, Int> ? (code == 'l' || code == 'q') && array.item_size == 8 : code == (Same<T, Flag> ? '?' : 'd');
-  fits &= array.dimensions == extra + Vector<T> && (!Vector<T> || array.shape[extra] == 3);
+  bool fits = Same<T, Int> || WholeVector<T> ? (code == 'l' || code == 'q') && array.item_size == 8 : code == (Same<T, Flag> ? '?' : 'd');
+  fits &= array.dimensions == extra + Triple<T> && (!Triple<T> || array.shape[extra] == 3);
   table = {(T *)array.data, fits && extra ? array.shape[0] : 1};
   PyBuffer_Release(&array);
   if constexpr (Same<T, Flag>) {
@@ -201,7 +203,7 @@ template <IsTuple T> bool take(Call &call, Object *object, T &value) {
   Items items{object};
   Int index = 0;
   if (items.count == T::size) return value.apply([&](auto &...fields) { return (take(call, items.at(index++), fields) && ...); });
-  if constexpr (Table<T> row; Vector<T>) return take_array(call, object, 0, row) && (value = *row.rows, true);
+  if constexpr (Table<T> row; Triple<T>) return take_array(call, object, 0, row) && (value = *row.rows, true);
   return false;
 }
 

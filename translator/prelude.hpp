@@ -246,6 +246,9 @@ INLINE Float float_(Here, Number auto x) { return x; }
 INLINE Float float32_(Here, Number auto x) { return float(Float(x)); }
 INLINE Float sqrt_(Here here, Number auto x) { return here.check(!(x < 0), "ValueError"), __builtin_sqrt(x); }
 INLINE Float sin_(Here here, Number auto x) { return here.check(!__builtin_isinf(Float(x)), "ValueError"), __builtin_sin(x); }
+// Not inlined, or it would be merged with a sine into `sincos`, which not every C library has.
+__attribute__((noinline)) inline Float cosine(Float x) { return __builtin_cos(x); }
+INLINE Float cos_(Here here, Number auto x) { return here.check(!__builtin_isinf(Float(x)), "ValueError"), cosine(x); }
 INLINE Float atan2_(Here, Same<Float> auto y, Same<Float> auto x) { return __builtin_atan2(y, x); }
 INLINE Int int_(Here, Integer auto x) { return x; }
 INLINE Int int_(Here here, Same<Float> auto x) { return here.check(x >= -0x1p63 && x < 0x1p63, OVERFLOW), Int(x); }

@@ -6,7 +6,8 @@ from voxelcollide.world._blocks.block_type import BlockProperties, BlockType
 from voxelcollide.world._building.actions import break_block, place_block, toggle_block
 from voxelcollide.world._character.character import Character
 from voxelcollide.world._character.effects import Effects
-from voxelcollide.world._character.input import Input, look_angles, look_direction
+from voxelcollide.world._character.input import Input
+from voxelcollide.world._character.looking import look_angles, look_direction
 from voxelcollide.world._character.profile import MINECRAFT, TICK_SECONDS, Profile
 from voxelcollide.world._character.state import CharacterState
 from voxelcollide.world._entities.components import (

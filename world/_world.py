@@ -24,20 +24,23 @@ from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_MOTION
 from voxelcollide.kernels.core.vector import ZERO, greatest
 from voxelcollide.kernels.movement.depenetration import FOUND, GAVE_UP, free_place
 from voxelcollide.kernels.movement.move import move_one
-from voxelcollide.kernels.runtime import inline, made, native
+from voxelcollide.kernels.runtime import Table, UInt16, inline, made, native
 from voxelcollide.kernels.scene.filters import of_query
+from voxelcollide.kernels.scene.land import is_loaded
 from voxelcollide.kernels.scene.queries import overlap_one, sweep_one
 from voxelcollide.kernels.scene.raycast import raycast_one
-from voxelcollide.kernels.scene.records import block_at
+from voxelcollide.kernels.scene.records import block_at, cell_of, chunk_key
+from voxelcollide.kernels.scene.scattered import read_cells
 from voxelcollide.kernels.scene.shapes import overlap_world, sweep_world
 from voxelcollide.world._blocks.block_type import BlockProperties, BlockType
 from voxelcollide.world._blocks.colors import ColorLike, color_of
-from voxelcollide.world._blocks.minecraft import AIR, minecraft_block
+from voxelcollide.world._blocks.minecraft import AIR, in_present_words, minecraft_block
 from voxelcollide.world._queries import batches
 from voxelcollide.world._queries.body import Body, body_record, check_swept_size
 from voxelcollide.world._queries.results import Hit, Hits, Move, Moves, read_hit
-from voxelcollide.world._storage import cells, snapshots
+from voxelcollide.world._storage import cells, land, snapshots
 from voxelcollide.world._storage.cells import CellLike, Cells, CellTuple, check_fill_size, ordered, size_between
+from voxelcollide.world._storage.palette import checked_ids, checked_names
 from voxelcollide.world._storage.snapshots import WorldState
 from voxelcollide.world._storage.solid import Placement, Solid, Surface, world_triangles
 from voxelcollide.world._storage.storage import (
@@ -46,6 +49,7 @@ from voxelcollide.world._storage.storage import (
     cells_of,
     excluded_ids,
     move_solid_to,
+    names_in,
     own_placement,
     scene_of,
 )
@@ -55,6 +59,7 @@ from voxelcollide.world._variants import filling
 MAX_READ_CELLS = 1 << 30
 MAX_LISTED_CELLS = 1 << 27
 MAX_FREE_DISTANCE = 32.0
+_BLOCK_ID = np.dtype(np.uint16)
 
 
 class World:
@@ -62,12 +67,46 @@ class World:
 
     Every Minecraft block state is known by name, such as "stone" or "oak_stairs[facing=east]".
     Any number of threads may use it at once, and no query sees half of an edit.
+
+    Args:
+        streamed: Its land arrives in columns of 16 x 16 blocks, and none is loaded until `set_loaded` says so.
     """
 
     _storage: Storage
 
-    def __init__(self) -> None:
+    def __init__(self, *, streamed: bool = False) -> None:
         self._storage = Storage()
+        if checks.flag(streamed, "streamed"):
+            self._storage.edit(lambda edit: setattr(edit, "land", land.NOTHING_LOADED))
+
+    @property
+    def streamed(self) -> bool:
+        """Whether its land arrives in columns. Any other world is loaded everywhere."""
+        return self._storage.land() is not None
+
+    def set_loaded(self, columns: ArrayLike | Iterable[tuple[int, int]], loaded: bool = True) -> None:
+        """Say that a column (i, k) of a streamed world has arrived or gone, or each of (N, 2). It changes no block.
+
+        Column (i, k) holds the cells from x = 16i and z = 16k on. Unloaded land stops bodies, rays and paths at its
+        edge, and whatever is in it waits.
+        """
+        keys, loads = land.checked_columns(columns), checks.flag(loaded, "loaded")
+
+        def mark(edit: Edit) -> None:
+            edit.land = land.streamed(edit.land, "set_loaded").changed(keys, loaded=loads)
+
+        self._storage.edit(mark)
+
+    @native
+    def is_loaded(self, position: VectorLike) -> bool:
+        """Whether a point lies in loaded land."""
+        storage, point = self._storage, checks.point(position, "position")
+        with storage.lock:
+            return is_loaded(cells_of(storage), chunk_key(cell_of(point)))
+
+    def loaded_columns(self) -> Integers:
+        """The columns of a streamed world that are loaded, as sorted (N, 2) integers."""
+        return land.streamed(self._storage.land(), "loaded_columns").columns()
 
     @property
     def spawn(self) -> Vec3 | None:
@@ -81,7 +120,7 @@ class World:
 
     @property
     def revision(self) -> int:
-        """A number that grows with every change to blocks or solids."""
+        """A number that grows with every change to blocks, solids or loaded columns."""
         return self._storage.revision()
 
     @property
@@ -97,10 +136,10 @@ class World:
     def define_block(self, name: str | BlockType, **properties: Unpack[BlockProperties]) -> BlockType:
         """Add a block type of your own, from a name and the keyword arguments of `BlockType`, or from a `BlockType`.
 
-        It may take the name of a Minecraft block. Once a cell or a palette has used a name, it keeps its meaning.
+        It may take the name of a Minecraft block. Once a cell has used a name, it keeps its meaning.
         """
         block = name.replace(**properties) if isinstance(name, BlockType) else BlockType(name, **properties)
-        if block.name.startswith("minecraft:") and (known := minecraft_block(block.name)):
+        if block.name.startswith("minecraft:") and (known := minecraft_block(in_present_words(block.name))):
             block = block.replace(name=known.name)
         self._storage.edit(lambda edit: edit.palette.add(block, custom=True))
         return block
@@ -136,29 +175,43 @@ class World:
     def set_blocks(self, origin: CellLike, ids: ArrayLike, palette: Iterable[str], *, skip_air: bool = False) -> None:
         """Write an integer array indexed [x, y, z], whose values are indices into `palette`, from the cell `origin` on.
 
-        Air empties its cell, unless `skip_air` is set.
+        Air empties its cell, unless `skip_air` is set. Entries of the palette that no cell uses are not looked at.
         """
-        low = checks.cell(origin, "origin")
-        array = checks.numbers(ids, "ids", kinds="iub")
-        if isinstance(palette, (str, dict, set)) or not isinstance(palette, Iterable):
-            raise TypeError(f"palette must be a list of block names, not a {type(palette).__name__}")
+        low, array, names = checks.cell(origin, "origin"), checked_ids(ids), checked_names(palette)
         if array.ndim != 3:
             raise ValueError(f"ids must be indexed [x, y, z], not have shape {array.shape}")
-        names = list(palette)
-        skip_air = checks.flag(skip_air, "skip_air")
-        if array.size == 0:
-            return
-        check_fill_size(low, checks.cell(np.add(low, array.shape) - 1, "the far corner of ids"))
-        if array.min() < 0 or array.max() >= len(names):
-            wrong = array.min() if array.min() < 0 else array.max()
-            raise ValueError(f"ids holds {wrong}, out of range for a palette of {len(names)} names")
+        skips = checks.flag(skip_air, "skip_air")
+        if array.size:
+            check_fill_size(low, checks.cell(np.add(low, array.shape) - 1, "the far corner of ids"))
+            self._storage.edit(lambda edit: edit.chunks.write(low, array, edit.palette.numbers_of(array, names), skips))
 
-        def write(edit: Edit) -> None:
-            edit.chunks.write(
-                low, array, np.array([edit.palette.number_of(name) for name in names], np.uint16), skip_air
-            )
+    def set_block_many(self, cells: ArrayLike, ids: ArrayLike, palette: Iterable[str]) -> None:
+        """`set_block` for (N, 3) cells, as one change. `ids` are indices into `palette`: one for each, or one for all.
 
-        self._storage.edit(write)
+        A cell that is named twice gets the later block.
+        """
+        places, array, names = (
+            checks.cell_table(cells, "cells", checks.ANY_COUNT),
+            checked_ids(ids),
+            checked_names(palette),
+        )
+        count = len(places.memory)
+        if array.shape not in ((), (count,)):
+            raise ValueError(f"ids must be one value or {count} of them, not an array of shape {array.shape}")
+        each = array if array.ndim else np.full(count, array)
+        self._storage.set_cells(places, lambda types: types.numbers_of(array, names).take(each))
+
+    @native
+    def get_block_many(self, cells: ArrayLike) -> tuple[Cells, list[str]]:
+        """The `ids` of the blocks in (N, 3) cells, and the `palette` of all blocks that the world has ever used.
+
+        Air is 0, and a block keeps its id for the life of the world, so a table that is indexed by id stays right.
+        """
+        storage, places = self._storage, checks.cell_table(cells, "cells", checks.ANY_COUNT)
+        ids = np.empty(len(places), _BLOCK_ID)
+        with storage.lock:
+            read_cells(cells_of(storage), places, Table(UInt16, ids))
+            return ids, names_in(storage)
 
     def get_blocks(self, cell_min: CellLike, cell_max: CellLike) -> tuple[Cells, list[str]]:
         """The `ids` and `palette` of the cells between two corners, both included. The palette starts with "air"."""
@@ -283,7 +336,7 @@ class World:
         return np.concatenate([np.zeros((0, 3, 3)), *placed])
 
     def snapshot(self) -> WorldState:
-        """Its blocks, solids and spawn, for `restore`. No cells are copied, so it is cheap enough for every tick."""
+        """All that it holds, for `restore`. No cells are copied, so it is cheap enough for every tick."""
         return snapshots.snapshot(self._storage)
 
     def restore(self, state: WorldState) -> None:
@@ -294,7 +347,7 @@ class World:
         snapshots.restore(self._storage, state)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write blocks, block types, solids and spawn to a .vcw file for `load`. A failure leaves an old file whole.
+        """Write all that it holds to a .vcw file for `load`. A failure leaves an old file whole.
 
         It replaces only a .vcw file or an empty one, and raises `ValueError` for any other. It also refuses a saved
         game, whose entities and data would be lost: write that with `save_game`.
@@ -352,9 +405,9 @@ class World:
     def overlaps(
         self, shape: ConvexShape, *, mask: int = ALL_LAYERS, exclude: Solid | Iterable[Solid] | None = None
     ) -> bool:
-        """Whether a box, or any other built-in shape, really overlaps a block or a solid. Touching does not count.
+        """Whether a box, or any other built-in shape, really overlaps a block, a solid or unloaded land.
 
-        Here and in the other queries, only the layers in `mask` count, and no solid in `exclude`.
+        Touching does not count. Here and in the other queries, only the layers in `mask` do, and no solid in `exclude`.
         """
         storage, layers = self._storage, checks.layers(mask, "mask")
         excluded = excluded_ids(storage, exclude)
@@ -510,11 +563,11 @@ class World:
         view = self._storage.view(lasting=True)
         types = [(block, block.name in view.palette.custom) for block in view.palette.types]
         solids = [solid for solid in view.solids.by_id.values() if solid.entity is None]  # `Entities` bring their own
-        contents = types, dict(view.chunks), solids, view.last_solid_id, view.spawn
+        contents = types, dict(view.chunks), solids, view.last_solid_id, view.spawn, view.land and view.land.columns()
         return vars(self) | {"_storage": contents}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        types, chunks, solids, last_solid_id, spawn = state["_storage"]
+        types, chunks, solids, last_solid_id, spawn, columns = state["_storage"]
 
         def fill(edit: Edit) -> None:
             for block, is_custom in types:
@@ -524,6 +577,7 @@ class World:
             for solid in solids:
                 edit.solids.add(solid)
             edit.solids.last_id, edit.spawn = last_solid_id, spawn
+            edit.land = None if columns is None else land.NOTHING_LOADED.changed(columns, loaded=True)
 
         vars(self).update(state, _storage=Storage())
         self._storage.edit(fill)

@@ -57,7 +57,7 @@ def rounding(a: float) -> tuple[int, int, int]:
 
 
 def roots(a: float) -> tuple[float, float]:
-    return math.sqrt(a), float32(math.sin(min(a, 7.0)))
+    return math.sqrt(a), float32(math.sin(min(a, 7.0)) - math.cos(min(a, 7.0)))
 
 
 def no_fused_multiply_add(a: float, b: float, c: float) -> float:

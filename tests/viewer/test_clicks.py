@@ -3,7 +3,11 @@
 import pytest
 
 from tests.support.playing import start, tap, wait
-from voxelcollide.world import MINECRAFT
+from tests.support.streamed import streamed_floor
+from voxelcollide import Vec3
+from voxelcollide.viewer._play.options import Options
+from voxelcollide.viewer._play.play import Play
+from voxelcollide.world import MINECRAFT, Entities
 
 
 def test_a_click_that_opens_a_door_places_nothing():
@@ -113,3 +117,15 @@ def test_an_edit_beside_a_fence_leaves_its_other_arms_alone():
     assert play.world.get_block((1, 0, 2)) == "oak_fence[east=true,waterlogged=true,west=true]"
     tap(play, "mouse_left")
     assert play.world.get_block((1, 0, 2)) == "oak_fence[east=true,waterlogged=true]"
+
+
+def test_a_player_waits_for_its_land_and_cannot_build_against_the_edge():
+    world = streamed_floor()
+    play = Play(world, Entities(world), Options(position=Vec3(8, 0, -2)))
+    wait(play, 5)
+    assert (play.player.position, play.player.flying) == ((8, 0, -2), False)
+    play.player.teleport((8, 0, 14))
+    wait(play, 2)
+    revision = world.revision
+    tap(play, "mouse_right", "mouse_left")
+    assert (play.target, world.revision) == (None, revision)

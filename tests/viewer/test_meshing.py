@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from voxelcollide import Vec3
+from voxelcollide.viewer import mesh_chunk
 from voxelcollide.viewer._render import font
 from voxelcollide.viewer._render.blocks.look_table import STEPS
 from voxelcollide.viewer._render.blocks.looks import quads_of
@@ -191,3 +192,30 @@ def test_the_camera_projects_and_culls_alike(yaw, pitch, x):
     points = np.random.default_rng(0).uniform(-25, 25, (500, 3)) + camera.eye
     places, is_ahead = project(points)
     assert np.array_equal(camera.sees(points, np.zeros(3)), is_ahead & (np.abs(places) <= 1).all(axis=1))
+
+
+@pytest.mark.parametrize("block", ["stone", "water", "glass", "stone_slab"])
+def test_the_edge_of_the_loaded_land_shows_no_cliff(block):
+    world = World(streamed=True)
+    world.fill((-16, 3, -16), (31, 3, 15), block)
+    world.set_loaded([(0, 0), (1, 0)])
+    corners, normals, _ = faces_of(world)
+    assert (normals[:, 1] != 0).all()
+    assert (corners[..., 0].min(), corners[..., 2].min()) == (0, 0)
+    assert (mesh_chunk(world, (1, 0, 0)).normals[:, 1] != 0).all()
+    world.set_loaded((2, 0))  # it is empty, so there the land really ends
+    assert (faces_of(world)[1][:, 0] == 1).any()
+
+
+def test_meshes_follow_land_that_comes_and_goes():
+    chance, world, kept = np.random.default_rng(3), World(streamed=True), {}
+    terrain = Terrain(world)
+    for turn in range(60):
+        corner = chance.integers(-30, 20, 3)
+        if turn % 3 == 0:
+            world.fill(corner, corner + chance.integers(0, 20, 3), chance.choice(["air", "stone", "water"]))
+        world.set_loaded(chance.integers(-2, 2, (2, 2)), chance.random() < 0.6)
+        kept |= terrain.update(CAMERA, math.inf)
+        fresh = {key: mesh.quads.tobytes() for key, mesh in meshes_of(world).items()}
+        assert {key: mesh.quads.tobytes() for key, mesh in kept.items() if mesh} == fresh
+    assert len(fresh) > 8

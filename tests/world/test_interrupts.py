@@ -30,7 +30,7 @@ POINTS = 40  # of each call, for each way of cutting it short
 
 class Game:
     def __init__(self):
-        self.world = floor_world(reach=4)
+        self.world, self.streamed = floor_world(reach=4), World(streamed=True)
         self.world.set_block((1, 0, 1), "dirt")
         self.world.set_block((18, 0, 18), "dirt")
         self.lift = self.world.add_box(BOX, (0, 5, 0))
@@ -57,6 +57,7 @@ class Game:
         assert len(entities) == len(entities.ids)
         seen = [ids.tobytes(), names, world.chunks(), world.revision, world.spawn, repr(world.solids)]
         seen.append([block.name for block in storage_of(world).palette().types])
+        seen += [self.streamed.loaded_columns().tolist(), self.streamed.is_loaded((0, 0, 0)), self.streamed.revision]
         for _ in range(2):
             seen += [[entities.get(entity) for entity in entities], entities.poll_events().began.tolist()]
             seen += [(each.profile, each.state) for each in (self.player, self.view)]
@@ -84,6 +85,9 @@ CHANGES = {
     "World.fill": lambda g: g.world.fill((-4, 1, -4), (70, 1, 70), "glass"),
     "World.fill beside a batch": beside_a_batch,
     "World.set_blocks": lambda g: g.world.set_blocks((0, 0, 0), IDS, ["air", "stone", "ice"]),
+    "World.set_block_many in place": lambda g: g.world.set_block_many([(2, 0, 1), (17, 0, 17)], 0, ["dirt"]),
+    "World.set_block_many": lambda g: g.world.set_block_many([(2, 0, 1), (18, 0, 18)], [0, 1], ["dirt", "air"]),
+    "World.set_loaded": lambda g: g.streamed.set_loaded([(0, 0), (1, 0)]),
     "World.define_block": lambda g: g.world.define_block("spring", bounce=1),
     "World.spawn": lambda g: setattr(g.world, "spawn", (1, 2, 3)),
     "World.add_box": lambda g: g.world.add_box(BOX, (0, 9, 0)),

@@ -11,6 +11,12 @@ _PAST_FACE = 1e-6
 
 
 def aim(world: World, eye: Vec3, look: Vec3, reach: float) -> Hit | None:
+    """The edge of the loaded land is nothing to aim at."""
+    hit = _first_hit(world, eye, look, reach)
+    return None if hit is None or hit.hit_unloaded else hit
+
+
+def _first_hit(world: World, eye: Vec3, look: Vec3, reach: float) -> Hit | None:
     """Plants count, and so do one-way blocks from any side. With its head in a vine, a player aims past all plants."""
     hit = world.raycast(eye, look, reach, passable=True)
     if hit is None or hit.distance > 0:

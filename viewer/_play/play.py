@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from voxelcollide import Vec3
+from voxelcollide import AABB, Vec3
 from voxelcollide._support.terminal import say
 from voxelcollide.viewer._play.aiming import aim
 from voxelcollide.viewer._play.balls import Balls
@@ -345,7 +345,8 @@ class Play:
         start = (self._start if self.world.spawn == self._first_spawn else self.world.spawn) or Vec3(0, 0, 0)
         body = self.player.profile.body
         try:
-            start = self.world.free_position(body, start) or start
+            if not self._awaits_land(body.aabb(start)):
+                start = self.world.free_position(body, start) or start
         except ValueError:  # the geometry there exceeds the search's limit
             self.notify("There is no free place near the spawn")
         self.player.teleport(start)
@@ -353,6 +354,9 @@ class Play:
             self.player.flying = self.world.sweep(self.player.aabb, (0, -1024, 0), mask=body.mask) is None
         self._ground_turn = 0.0
         self.viewpoint.reset()
+
+    def _awaits_land(self, box: AABB) -> bool:
+        return self.world.overlaps(box, mask=0)  # which only unloaded land does
 
     def _save(self) -> None:
         self._balls.clear()

@@ -43,7 +43,7 @@ def _facts(world: World) -> dict[str, Any]:
         "triangles": sum(map(len, meshes)),
         "boxes": len(world.solids) - len(meshes),
         "block_counts": counts,
-    }
+    } | ({"loaded_columns": len(world.loaded_columns())} if world.streamed else {})
 
 
 def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
@@ -54,6 +54,8 @@ def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
         rows.append(("bounds", f"({_numbers(bounds['min'])}) to ({_numbers(bounds['max'])})"))
     rows.append(("spawn", "none" if facts["spawn"] is None else f"({_numbers(facts['spawn'])})"))
     rows += [(name, f"{facts[name]:,}") for name in ("blocks", "chunks", "meshes", "triangles", "boxes") if facts[name]]
+    if "loaded_columns" in facts:
+        rows.append(("streamed", f"{facts['loaded_columns']:,} columns loaded"))
     kinds = Counter[str]()
     for state, count in facts["block_counts"].items():
         kinds[base_name(state)] += count

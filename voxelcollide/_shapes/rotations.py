@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
-from voxelcollide.kernels.core.rotation import IDENTITY, Basis, chord_between, inverse
+from voxelcollide.kernels.core.rotation import IDENTITY, Basis, chord_between, inverse, of_degrees
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.core.vector import ZERO, Vec3, cross, dot, is_zero, normalized, onto_plane, within
 from voxelcollide.kernels.geometry.convex.shape import perpendicular
@@ -97,7 +95,7 @@ def rotation_matrix(axis: VectorLike, degrees: float) -> Floats:
     `matrix @ point` turns a point, and `second @ first` combines two turns. Quarter turns about X, Y or Z are exact.
     """
     pole = checks.direction(axis, "axis")
-    sine, cosine = sine_and_cosine(checks.number(degrees, "degrees"))
+    sine, cosine = of_degrees(checks.number(degrees, "degrees"))
     # Rodrigues' formula, for each of the three axes.
     columns = [pole * dot(v, pole) + onto_plane(v, pole) * cosine + cross(pole, v) * sine + ZERO for v in IDENTITY]
     return np.array(columns).T.copy()
@@ -105,17 +103,10 @@ def rotation_matrix(axis: VectorLike, degrees: float) -> Floats:
 
 def euler_rotation(degrees: Vec3) -> Floats:
     """The rotation about the fixed X axis, then Y, then Z."""
-    (sx, cx), (sy, cy), (sz, cz) = map(sine_and_cosine, degrees)
+    (sx, cx), (sy, cy), (sz, cz) = map(of_degrees, degrees)
     rows = [
         [cy * cz, sx * sy * cz - cx * sz, cx * sy * cz + sx * sz],
         [cy * sz, sx * sy * sz + cx * cz, cx * sy * sz - sx * cz],
         [-sy, sx * cy, cx * cy],
     ]
     return np.array([[value + 0.0 for value in row] for row in rows])  # adding zero turns -0.0 into 0.0
-
-
-def sine_and_cosine(degrees: float) -> tuple[float, float]:
-    """Exact at right angles, so that a turned box still has aligned faces, and a ray along an axis stays on it."""
-    angle = math.radians(math.fmod(degrees, 360.0))
-    sine, cosine = math.sin(angle), math.cos(angle)
-    return (float(round(sine)), float(round(cosine))) if degrees % 90.0 == 0.0 else (sine, cosine)

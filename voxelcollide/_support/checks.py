@@ -23,10 +23,10 @@ from voxelcollide.kernels.core.arguments import nonzero as nonzero
 from voxelcollide.kernels.core.arguments import number as number
 from voxelcollide.kernels.core.arguments import point as point
 from voxelcollide.kernels.core.arguments import vector as vector
-from voxelcollide.kernels.core.limits import is_finite_vector, is_in_range, is_valid_motion
+from voxelcollide.kernels.core.limits import is_finite_vector, is_in_range, is_valid_cell, is_valid_motion
 from voxelcollide.kernels.core.tolerances import MAX_CELL as MAX_CELL
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, MAX_MOTION
-from voxelcollide.kernels.core.vector import Vec3
+from voxelcollide.kernels.core.vector import Cell, Vec3
 from voxelcollide.kernels.runtime import Table, check
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -78,6 +78,21 @@ def points(values: ArrayLike, name: str, count: int | None = None, limit: float 
     return array
 
 
+def whole_rows(values: ArrayLike, name: str, width: int, limit: int) -> Integers:
+    """A contiguous (N, width) array of whole numbers from -limit up to limit. As for one cell, whole floats will do."""
+    array = numbers(values, name)
+    array = array.reshape(0, width) if array.shape == (0,) else array
+    if array.shape[1:] != (width,):
+        raise ValueError(f"{name} must have shape (N, {width}), not {array.shape}")
+    if array.dtype.kind == "f" and (is_wrong := np.floor(array) != array).any():
+        row = is_wrong.any(axis=1).argmax()
+        raise ValueError(f"{name}[{row}] must be whole numbers, not {tuple(array[row].tolist())}; np.floor gives them")
+    if array.size and not (array.min().item() >= -limit and array.max().item() < limit):
+        row = (np.abs(array.astype(np.float64) + 0.5) > limit).any(axis=1).argmax()
+        raise ValueError(f"{name}[{row}] must lie within ±{limit:,}, not {tuple(array[row].tolist())}")
+    return np.ascontiguousarray(array, np.int64)
+
+
 def motions(values: ArrayLike, name: str, count: int) -> Floats:
     array = points(values, name, count, limit=MAX_MOTION)
     if array.size and max(array.max(), -array.min()) > MAX_MOTION / 2:
@@ -120,6 +135,11 @@ def flags(values: ArrayLike, name: str, count: int) -> Flags:
 @check(is_finite_vector)
 def point_table(values: ArrayLike, name: str, count: int, limit: float = MAX_COORDINATE) -> Table[Vec3]:
     return Table(Vec3, points(values, name, None if count == ANY_COUNT else count, limit))
+
+
+@check(is_valid_cell)
+def cell_table(values: ArrayLike, name: str, count: int) -> Table[Cell]:
+    return Table(Cell, whole_rows(values, name, 3, MAX_CELL))
 
 
 @check()

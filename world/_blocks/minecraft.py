@@ -19,6 +19,14 @@ AIR = BlockType("air", boxes=(), color=(0, 0, 0, 0))
 
 _NAME = re.compile(r"\w+")
 _KEY_OR_VALUE = re.compile(r"[^\[\]]+")
+_RENAMED = {
+    "grass": "short_grass",
+    "grass_path": "dirt_path",
+    "sign": "oak_sign",
+    "wall_sign": "oak_wall_sign",
+    "chain": "iron_chain",
+}
+_OLD_WALL_SIDES = {"true": "low", "false": "none"}
 _SEE_THROUGH = ("glass", "_leaves", "copper_grate")  # the endings of full cubes that do not suffocate
 _SUFFOCATING = ("soul_sand", "mud", "farmland", "dirt_path")  # although they are no full cubes
 _MELTING = ("ice", "frosted_ice")
@@ -71,6 +79,21 @@ def minecraft_state(text: str) -> BlockState | None:
     return BlockState(name, state.properties) if is_valid else None
 
 
+def present_state(state: BlockState) -> BlockState:
+    """A state in lower case, with the name and the values that an earlier version's now have."""
+    name = _RENAMED.get(state.name, state.name)
+    sides = {key for key, values in (property_values(name) or {}).items() if "tall" in values}
+    old = {key: _OLD_WALL_SIDES.get(value, value) for key, value in state.properties.items() if key in sides}
+    return BlockState(name, state.properties | old)
+
+
+@lru_cache(maxsize=4096)
+def in_present_words(text: str) -> str:
+    """`present_state` for text. Any that it would not change is left as it is."""
+    state = minecraft_state(text)
+    return text if state is None or present_state(state) == state else str(present_state(state))
+
+
 @lru_cache(maxsize=4096)
 def minecraft_block(text: str) -> BlockType | None:
     """The state that `text` names, or None for an unknown block. A wrong property of a known block raises."""
@@ -115,7 +138,7 @@ def as_redefined(state: BlockType, custom: Mapping[str, BlockType]) -> BlockType
 def unknown_block(text: str, own_names: Iterable[str]) -> ValueError:
     """The error for a name that is no block, with near misses."""
     block = base_name(text.strip().lower()).removeprefix("minecraft:")
-    if block in _table()["blocks"]:
+    if block in _table()["blocks"] or (block in _RENAMED and block not in own_names):
         return ValueError(f"block {text!r} is malformed: properties are written like oak_stairs[facing=east,half=top]")
     near = difflib.get_close_matches(block, {*_table()["blocks"], *own_names}, n=3)
     advice = f"did you mean {' or '.join(map(repr, near))}?" if near else "define_block adds blocks of your own"

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from voxelcollide import AABB, Triangle
 from voxelcollide._support import checks
 from voxelcollide.kernels.core.tolerances import MAX_CELL, OVERLAP
 from voxelcollide.kernels.core.vector import Cell
+from voxelcollide.kernels.runtime import Table
 from voxelcollide.world._blocks.block_type import BlockType, BoxTuple
 from voxelcollide.world._blocks.joining import SIDES, STEPS
 from voxelcollide.world._storage.cells import CellTuple
@@ -94,7 +97,8 @@ class Site(dict[CellTuple, Variant]):
         if len(names) == 1:
             self._storage.set_block(*names.popitem())
         elif names:
-            self._storage.set_cells(names)
+            places = Table(Cell, np.array(cells, np.int64))
+            self._storage.set_cells(places, lambda types: np.array([*map(types.number_of, names.values())], np.uint16))
         return cells
 
 

@@ -26,8 +26,9 @@ from voxelcollide.kernels.scene.records import NO_SOURCE, Scene
 from voxelcollide.world._character import ticking
 from voxelcollide.world._character.clock import AT_REST, camera_offset, feet_offset
 from voxelcollide.world._character.effects import Effects, effects_from, words_of
-from voxelcollide.world._character.input import NO_INPUT, Input, keys_of, yaw_of
+from voxelcollide.world._character.input import NO_INPUT, Input, keys_of
 from voxelcollide.world._character.knockback import HIT_STRENGTH, MAX_STRENGTH, check_direction, knocked_back
+from voxelcollide.world._character.looking import yaw_of
 from voxelcollide.world._character.memory import Memory, current, new_memory, store_velocity
 from voxelcollide.world._character.profile import MINECRAFT, Profile, tuning_of
 from voxelcollide.world._character.state import CharacterData, CharacterState, data_of, state_of
@@ -83,6 +84,7 @@ class Character(Native):
     fall_distance = _Settable[float]()
     hit_wall = _Reported[bool]()
     hit_ceiling = _Reported[bool]()
+    hit_unloaded = _Reported[bool]()
     in_water = _Reported[bool]()
     in_lava = _Reported[bool]()
     in_powder_snow = _Reported[bool]()

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, fields
 from typing import Any
 
-from voxelcollide import Vec3
-from voxelcollide._shapes.rotations import sine_and_cosine
 from voxelcollide._support import checks
-from voxelcollide._support.checks import VectorLike
 from voxelcollide._support.fields import Shown, description, document, like_constructor
 from voxelcollide.kernels.character.fields import Keys
 from voxelcollide.kernels.core.fields import declared_in
@@ -77,7 +73,6 @@ document(Input, {name: description(declared) for name, declared in declared_in(K
 for _name in Keys._fields:
     setattr(Input, _name, property(derived(Input, _name, f"return self._keys.{_name}")))
 NO_INPUT = Input()
-_DEGREES_PER_RADIAN = math.degrees(1)
 
 
 @inline
@@ -89,24 +84,3 @@ def keys_of(input: object) -> Keys:
 @inline
 def input_of(keys: Keys) -> Input:
     return made(Input, keys)
-
-
-@native
-def look_direction(yaw: float, pitch: float) -> Vec3:
-    """The unit vector for angles in degrees: yaw 0 faces +Z, yaw 90 faces -X, and positive pitch looks down."""
-    sin_yaw, cos_yaw = sine_and_cosine(checks.number(yaw, "yaw"))
-    sin_pitch, cos_pitch = sine_and_cosine(checks.number(pitch, "pitch"))
-    return Vec3(0.0 - sin_yaw * cos_pitch, 0.0 - sin_pitch, 0.0 + cos_yaw * cos_pitch)
-
-
-@native
-def look_angles(direction: VectorLike) -> tuple[float, float]:
-    """The yaw, from -180 to 180, and the pitch that look along `direction`. With no horizontal part, the yaw is 0."""
-    heading = checks.vector(direction, "direction")
-    across = float(math.hypot(heading.x, heading.z))
-    return yaw_of(heading), math.atan2(0.0 - heading.y, across) * _DEGREES_PER_RADIAN
-
-
-@inline
-def yaw_of(direction: Vec3) -> float:
-    return math.atan2(0.0 - direction.x, direction.z + 0.0) * _DEGREES_PER_RADIAN

@@ -259,6 +259,7 @@ class WalkerStatus(Shown, _Reports, Generic[Flag, Number, Whole, Cells, Name]):
     driven: Flag
     following: Flag
     arrived: Flag
+    hit_unloaded: Flag
 
 
 # Where the attributes of the status lie. Only `eye_height` has no place.

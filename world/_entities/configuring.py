@@ -24,8 +24,8 @@ from voxelcollide.kernels.entities.fields import (
     DYNAMIC,
     FROZEN,
     IMPLIED,
+    IN_PLACE,
     KINEMATIC,
-    LANDED,
     NEW,
     NONE,
     OF_FOLLOWER,
@@ -151,7 +151,7 @@ def _timed(table: EntityTable, given: dict[str, Any]) -> tuple[Columns, bool]:
 
 def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], has_world: bool) -> Plan:
     old, implied = columns.flags[rows], columns.physics["implied"][rows]
-    flags = old & ~(ASLEEP | LANDED * ("velocity" in given or "projectile" in given))
+    flags = old & ~(ASLEEP | IN_PLACE * ("velocity" in given or "projectile" in given))
     values: dict[str, Any] = {}
     for name in given.keys() - {*_OBJECTS, "flying"}:
         if PLACES[name].mask:
@@ -176,7 +176,7 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
         values[name] = np.where(is_implied[name], default, values.get(name, place.read(columns.arrays, rows)))
     is_changed = (old ^ flags) & ANY_KIND != 0
     is_posed = (colliders == NONE) & (profiles != NONE)
-    flags = _with_bit(flags & ~(is_changed * (LANDED | DRIVEN | OF_FOLLOWER)), POSED, is_posed)
+    flags = _with_bit(flags & ~(is_changed * (IN_PLACE | DRIVEN | OF_FOLLOWER)), POSED, is_posed)
     if is_posed.any():  # a walker with no collider of its own collides as its body
         used = columns.tunings.used_by(profiles[is_posed])
         colliders[is_posed] = columns.shapes.renumbered(profiles[is_posed], dict(used))

@@ -17,7 +17,7 @@ from voxelcollide.kernels.entities.fields import (
     ASLEEP,
     DRIVEN,
     DYNAMIC,
-    LANDED,
+    IN_PLACE,
     OWN_LOOK,
     PROGRESS_FLAGS,
     PUT,
@@ -65,7 +65,7 @@ def _set_positions_by_journal(table: EntityTable, packed_rows: bytes, positions:
 @inline
 def set_velocity(crowd: Crowd, row: int, velocity: Vec3) -> None:
     crowd.velocities[row] = velocity
-    crowd.flags[row] &= ~(ASLEEP | LANDED)
+    crowd.flags[row] &= ~(ASLEEP | IN_PLACE)
 
 
 @inline

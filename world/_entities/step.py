@@ -26,6 +26,8 @@ from voxelcollide.kernels.entities.fields import (
     DYNAMIC,
     FOLLOWING,
     FROZEN,
+    HALTED,
+    KINEMATIC,
     LANDED,
     OWN_LOOK,
     PROJECTILE,
@@ -121,7 +123,7 @@ def step(table: EntityTable, threads: int) -> list[Impact]:
 def _run(tick: Tick) -> list[Impact]:
     table = tick.table
     kinds, is_any_awake = crowd.combine_flags(crowd_of(table))
-    if kinds & ASLEEP and kinds & DYNAMIC and tick.scene.revision != table.seen_revision:
+    if kinds & ASLEEP and (kinds & DYNAMIC or tick.scene.is_streamed) and tick.scene.revision != table.seen_revision:
         is_any_awake |= _wake_near_changes(table, tick.world())
     if not is_any_awake:
         if tick.scene.revision != table.seen_revision or table.polling.has_paths:
@@ -151,7 +153,9 @@ def _run(tick: Tick) -> list[Impact]:
 @inline
 def _begin(tick: Tick, kinds: int) -> None:
     table, spare = tick.table, tick.table.spare
-    after = table.draft(kinds) if spare is None or table.spare_kinds != kinds & STEPPED_FLAGS else spare
+    may_halt = kinds & KINEMATIC != 0 and (tick.scene.is_streamed or kinds & HALTED != 0)
+    written = kinds | PROJECTILE if may_halt else kinds  # they halt alike
+    after = table.draft(written) if spare is None or table.spare_kinds != written & STEPPED_FLAGS else spare
     tick.kinds, tick.before, tick.after, tick.past = kinds, table.columns, after, past_of(table.memory)
     tick.pushes, tick.push_count, tick.until_push = b"", 0, table.until_push
     table.spare, after.record.count = None, table.crowd.count  # a step that is cut short leaves its draft half written
@@ -171,9 +175,9 @@ def _over_threads(tick: Tick, stage: Stage, count: int, least_share: int) -> Non
 
 @quick_kernel
 def _drift(tick: Tick, first: int, end: int) -> None:
-    before, after = tick.before.record, tick.after.record
+    scene, before, after = tick.scene, tick.before.record, tick.after.record
     with released(end - first > FEW):
-        draft.copy_and_drift(before, after, first, end)
+        draft.copy_and_drift(scene, before, after, first, end)
 
 
 def _move_solids(tick: Tick) -> None:
@@ -267,7 +271,7 @@ def _shoot_at_world(tick: Tick, first: int, end: int) -> None:
 
 
 def _note_impacts(tick: Tick) -> None:
-    after, landed = tick.after, tick.shots[tick.shots["hit"]["fraction"] < np.inf]
+    after, landed = tick.after, tick.shots[tick.shots["has_landed"]]
     tick.impacts = [_impact(int(after.ids[shot.row]), shot, tick.world().lookup) for shot in Table(Shot, landed)]
     if tick.kinds & TRIGGER:
         stops = np.zeros(len(landed), dtype_of(Bend))

@@ -13,11 +13,14 @@ from voxelcollide import Vec3
 from voxelcollide._support import forks
 from voxelcollide._support.checks import Integers
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
+from voxelcollide.kernels.core.vector import Cell
+from voxelcollide.kernels.runtime import Table
 from voxelcollide.kernels.scene.records import CHUNK_BITS, CHUNK_SIZE
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._formats.problems import MAX_CHUNKS, USE_AREA, BadFile, check_limit
-from voxelcollide.world._storage.cells import SHAPE, Cells, CellTuple, read_region
-from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
+from voxelcollide.world._storage.cells import Cells, CellTuple, read_region
+from voxelcollide.world._storage.land import NOTHING_LOADED, checked_columns
+from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES, used_entries
 from voxelcollide.world._storage.storage import Edit
 from voxelcollide.world._world import World, storage_of
 
@@ -37,6 +40,7 @@ class Draft:
         self.storage = storage_of(self.world)
         self.offset, self.area = offset, area
         self.spawn_hint: Vec3 | None = None
+        self.loaded: Integers | None = None  # the columns of a streamed world, in the file's coordinates
         self.omissions = ""  # the parts of the file that could not be read, for a warning
         self._shift = np.array(offset).astype(np.int64)
         self._progress = progress
@@ -105,22 +109,19 @@ class Draft:
         if not len(cells):
             return
         self._placed(cells.min(axis=0), cells.max(axis=0))
-        cells = cells + self._shift
-        order = np.lexsort((cells >> CHUNK_BITS).T)
-        cells = cells[order]
-        numbers = numbers[order]
-        keys = cells >> CHUNK_BITS
-        within = np.ravel_multi_index(tuple((cells & (CHUNK_SIZE - 1)).T), SHAPE)
-        starts = [0, *(np.flatnonzero((keys[1:] != keys[:-1]).any(axis=1)) + 1).tolist()]
-        self._check_size(len(starts))
+        places = Table(Cell, np.ascontiguousarray(cells + self._shift, np.int64))
+        self.storage.edit(lambda edit: edit.chunks.scatter(places, numbers, self._check_size))
 
-        def write(edit: Edit) -> None:
-            for key, start, end in zip(map(tuple, keys[starts].tolist()), starts, [*starts[1:], None], strict=True):
-                chunk = edit.chunks.copy_of(key)
-                chunk.reshape(-1)[within[start:end]] = numbers[start:end]
-                edit.chunks.put(key, chunk)
-
-        self.storage.edit(write)
+    def stream(self) -> None:
+        """If the file's world was streamed, make this one so."""
+        if self.loaded is None:
+            return
+        if (self._shift[::2] % CHUNK_SIZE).any():
+            raise ValueError(
+                f"offset must be multiples of 16 along X and Z for a streamed world, not {tuple(self.offset)}"
+            )
+        land = NOTHING_LOADED.changed(checked_columns(self.loaded + self._shift[::2] // CHUNK_SIZE), loaded=True)
+        self.storage.edit(lambda edit: setattr(edit, "land", land))
 
     def read(self, origin: Integers, side: int) -> tuple[Cells, list[str]]:
         """A cube of the cells written so far, as `World.get_blocks` gives them."""
@@ -147,9 +148,7 @@ def used_indices(ids: NDArray[Any], count: int) -> list[int]:
     if ids.size and not 0 <= ids.min() <= ids.max() < count:
         wrong = ids.min() if ids.min() < 0 else ids.max()
         raise BadFile(f"palette index {wrong} is out of range for a palette of {count:,} entries")
-    used = np.zeros(count, np.bool_)
-    used[ids.ravel(order="K")] = True
-    return list(np.flatnonzero(used).tolist())
+    return used_entries(ids, count)
 
 
 def _numbers(ids: NDArray[Any], count: int, number_of: NumberOf) -> Cells:

@@ -58,6 +58,7 @@ def read_world(
     if into is not None:
         place(draft.world, into, name, draft.spawn_hint)
         return into
+    draft.stream()
     if not kind.stores_spawn:
         draft.world.spawn = find_spawn(draft.world, near=draft.spawn_hint)
         if warning := _floor_warning(draft, is_mesh=isinstance(kind, MeshFormat)):

@@ -16,14 +16,14 @@ from voxelcollide._support.fields import Shown, kept
 from voxelcollide.kernels.movement import move, mover
 from voxelcollide.kernels.runtime import Native, Table, dtype_of, inline, made, native, show
 from voxelcollide.kernels.scene import queries
-from voxelcollide.kernels.scene.records import AIR, Source
+from voxelcollide.kernels.scene.records import AIR, UNLOADED, Source, is_unloaded
 from voxelcollide.world._storage.solid import Solid
 from voxelcollide.world._storage.storage import Lookup
 
 
 @dataclass(frozen=True, kw_only=True)
 class Contact:
-    """A surface that a move ran into.
+    """A surface that a move ran into. The edge of the loaded land has no `cell`, `block` or `solid`.
 
     Attributes:
         point: Where, on the surface.
@@ -87,6 +87,12 @@ class Move(Native):
 
     @property
     @native
+    def hit_unloaded(self) -> bool:
+        """Whether the edge of the loaded land stopped the body, or it is in unloaded land and has not moved."""
+        return self._result.hit_unloaded
+
+    @property
+    @native
     def ground_normal(self) -> Vec3:
         """The unit normal of the ground, or zero when not `on_ground`."""
         return self._result.ground_normal
@@ -118,9 +124,8 @@ class Move(Native):
         return made, (Move, lookup, self._result, self._contacts)
 
     def __repr__(self) -> str:
-        flags = "".join(
-            f", {name}" for name in ("on_ground", "hit_wall", "hit_ceiling", "embedded") if getattr(self, name)
-        )
+        names = "on_ground", "hit_wall", "hit_ceiling", "embedded", "hit_unloaded"
+        flags = "".join(f", {name}" for name in names if getattr(self, name))
         return f"<Move to {tuple(self.position)}{flags}>"
 
 
@@ -139,6 +144,7 @@ class Moves(Shown, _Moved):
     hit_wall: Flags
     hit_ceiling: Flags
     embedded: Flags
+    hit_unloaded: Flags
     ground_normal: Floats
 
     def __len__(self) -> int:
@@ -160,7 +166,7 @@ class _Found(Native):
 
 @dataclass(frozen=True, kw_only=True)
 class Hit(Shown, _Found):
-    """Where a ray or a sweep first meets something: a block, a solid or an entity.
+    """Where a ray or a sweep first meets something: a block, a solid, an entity or the edge of the loaded land.
 
     Attributes:
         distance: In blocks from the start; 0 if it starts inside.
@@ -168,10 +174,11 @@ class Hit(Shown, _Found):
         point: Where, on the surface that was hit.
         normal: The surface's unit normal, facing the start.
         cell: The block's cell, or None.
-        adjacent_cell: Where a block would be placed against the surface; None for an entity.
+        adjacent_cell: Where a block would be placed against the surface; None for an entity or the edge.
         block: The block's name, or None.
         solid: The solid, or None.
         entity: The entity's id, or None. A solid entity that is met as a solid has both.
+        hit_unloaded: Whether it is the edge of the loaded land, or starts beyond it.
     """
 
     distance: float
@@ -183,6 +190,7 @@ class Hit(Shown, _Found):
     block: str | None
     solid: Solid | None
     entity: int | None
+    hit_unloaded: bool
 
 
 show(Hit, **{name: f"self._row.{name}" for name in ("distance", "fraction", "point", "normal")})
@@ -193,6 +201,7 @@ show(
     block="_block_of(self._lookup, self._row.source.block)",
     solid="_solid_of(self._lookup, self._row.source.solid)",
     entity="_entity_of(self._lookup, self._row.source.solid, self._entity)",
+    hit_unloaded="_is_edge(self)",
 )
 
 
@@ -218,6 +227,7 @@ class Hits(Shown, _AllFound):
     cell: Integers
     adjacent_cell: Integers
     solid_id: Integers
+    hit_unloaded: Flags
 
     @property
     def entity(self) -> Integers:
@@ -252,10 +262,14 @@ show(Hits, **{name: f"_read_only(self, {name!r}, self._rows)" for name in Hits._
 
 def _read_only(hits: Hits, name: str, rows: NDArray[Any]) -> NDArray[Any]:
     """`hits[i]` reads the same memory."""
-    if name in ("cell", "solid_id"):
-        column = rows["source"][name.removesuffix("_id")]
+    sources = rows["source"]
+    column: NDArray[Any]
+    if name == "cell":
+        column = sources["cell"] * (sources["block"] != AIR)[:, None]
+    elif name == "hit_unloaded":
+        column = (sources["block"] == AIR) & (sources["cell"][:, 1] == UNLOADED.cell.y)
     else:
-        column = rows["distance"] < np.inf if name == "hit" else rows[name]
+        column = sources["solid"] if name == "solid_id" else rows["distance"] < np.inf if name == "hit" else rows[name]
     column.flags.writeable = False
     return kept(hits, name, column)
 
@@ -279,8 +293,13 @@ def cell_of_source(source: Source) -> Cell | None:
 
 
 @inline
+def _is_edge(hit: Hit) -> bool:
+    return is_unloaded(hit._row.source)
+
+
+@inline
 def _adjacent_cell_of(hit: Hit) -> Cell | None:
-    if hit._entity:
+    if hit._entity or _is_edge(hit):
         return None
     return hit._row.adjacent_cell
 

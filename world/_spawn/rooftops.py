@@ -75,7 +75,8 @@ def _highest(world: World, body: Body, points: ArrayLike, ceiling: float) -> tup
     hits = world.raycast_many(origins, (0, -1, 0), 2 * _HEIGHT, liquids=True, mask=body.mask)
     names = hits.block.tolist()
     is_unfit = {name: bool(name and ("_leaves" in name or world.block_type(name).liquid)) for name in set(names)}
-    return ceiling - hits.distance, hits.hit & ~np.array([is_unfit[name] for name in names])
+    heights = np.where(hits.hit_unloaded, -np.inf, ceiling - hits.distance)
+    return heights, np.isfinite(heights) & ~np.array([is_unfit[name] for name in names])
 
 
 def _within_reach(heights: Floats, start: tuple[int, int], level: float, drop: float) -> tuple[Flags, float]:

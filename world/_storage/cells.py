@@ -24,6 +24,8 @@ Window: TypeAlias = tuple[slice, ...]
 SHAPE = (CHUNK_SIZE,) * 3
 # The largest region of one fill: its bookkeeping takes about half a gigabyte and some seconds.
 MAX_FILL_CHUNKS = 1 << 20
+# One cell costs a whole chunk, so these take 2 gigabytes.
+MAX_SCATTERED_CHUNKS = 1 << 18
 
 
 def ordered(a: CellTuple, b: CellTuple) -> tuple[CellTuple, CellTuple]:
@@ -39,6 +41,11 @@ def check_fill_size(low: CellTuple, high: CellTuple) -> None:
     if count > MAX_FILL_CHUNKS:
         size = " x ".join(f"{side:,}" for side in size_between(low, high))
         raise ValueError(f"a region of {size} cells is too large: it meets {count:,} chunks, over {MAX_FILL_CHUNKS:,}")
+
+
+def check_scatter_size(count: int) -> None:
+    if count > MAX_SCATTERED_CHUNKS:
+        raise ValueError(f"cells lie in {count:,} chunks, over the limit of {MAX_SCATTERED_CHUNKS:,} for one call")
 
 
 def windows(

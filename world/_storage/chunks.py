@@ -1,13 +1,14 @@
 """A world's chunks, the hash table by which kernels find them, and changes to both.
 
-An array of cells may serve many chunks, snapshots and running queries, so edits replace arrays. Only `set_block` writes
-in place, and only into an array that it made itself since the scene's generation last changed.
+An array of cells may serve many chunks, snapshots and running queries, so edits replace arrays. Only writes of single
+cells are made in place, and only into an array that such a write made since the scene's generation last changed.
 """
 
 from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,13 +17,20 @@ from numpy.typing import NDArray
 from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core import vector
 from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3, encloses, union
-from voxelcollide.kernels.runtime import Int32, Table, UInt16, dtype_of
+from voxelcollide.kernels.runtime import Int32, Table, UInt16, dtype_of, size_of
 from voxelcollide.kernels.scene.blocks import BlockKind
 from voxelcollide.kernels.scene.editing import clear_slots, place_chunk, rehash, summarize
 from voxelcollide.kernels.scene.records import AIR, CHUNK_BITS, CHUNK_SIZE, ChunkSlot, Scene
+from voxelcollide.kernels.scene.scattered import (
+    Group,
+    plan_writes,
+    write_in_place,
+    write_to_copy,
+)
 from voxelcollide.world._storage.cells import SHAPE, Cells, CellTuple, ChunkMap, windows
 
 _SHARED = 0  # the generation of an array that is never written
+_GROUP_BYTES = size_of(Group)
 _COLUMNS_SHAPE = CHUNK_SIZE, CHUNK_SIZE
 _NO_COLUMNS = Table(Int32, np.zeros(_COLUMNS_SHAPE, np.int32))
 
@@ -116,7 +124,7 @@ class Chunks:
             self.pinned = _unpinned
             self._frozen = None
             for key, cells in edit.changed.items():
-                owner = generation if cells is edit.own_array else _SHARED
+                owner = generation if cells is edit.own_arrays.get(key) else _SHARED
                 content = contents[id(cells)]
                 place_chunk(slots, vector.Cell(*key), *content, revision, owner)
                 if cells is None:
@@ -134,17 +142,33 @@ class Chunks:
 class ChunkEdit:
     """New arrays for some chunks. Nothing else is touched. Each change builds on those before it."""
 
-    def __init__(self, chunks: Chunks) -> None:
+    def __init__(self, chunks: Chunks, scene: Scene) -> None:
         self.changed: dict[CellTuple, Cells | None] = {}
-        self.own_array: Cells | None = None  # which may later be written in place
-        self._chunks = chunks
+        self.own_arrays: dict[CellTuple, Cells] = {}  # which may later be written in place
+        self.in_place: Callable[[int, int], None] | None = None  # more writes, for a revision and an `edit_count`
+        self._chunks, self._scene = chunks, scene
 
     def set(self, cell: CellTuple, number: int) -> None:
         x, y, z = cell
         key = x >> CHUNK_BITS, y >> CHUNK_BITS, z >> CHUNK_BITS
-        cells = self.own_array = self.copy_of(key)
+        cells = self.own_arrays[key] = self.copy_of(key)
         cells[x % CHUNK_SIZE, y % CHUNK_SIZE, z % CHUNK_SIZE] = number
         self.put(key, cells)
+
+    def scatter(self, places: Table[vector.Cell], numbers: Cells, check_count: Callable[[int], None]) -> None:
+        """`set` for many, in order. The function may refuse the number of chunks that need a new array.
+
+        It must be the only change of its edit.
+        """
+        writes, is_pinned = Table(Int32, np.empty(len(numbers), np.int32)), self._chunks.pinned() is not None
+        in_place, to_copy = plan_writes(self._scene, places, Table(UInt16, numbers), is_pinned, writes)
+        if in_place:
+            self.in_place = partial(write_in_place, self._scene, Table(Group, in_place), writes)
+        check_count(len(to_copy) // _GROUP_BYTES)
+        for (x, y, z), start, end in Table(Group, to_copy) if to_copy else ():
+            cells = self.own_arrays[x, y, z] = self.copy_of((x, y, z))
+            write_to_copy(writes, start, end, Table(UInt16, cells))
+            self.put((x, y, z), cells)
 
     def fill(self, low: CellTuple, high: CellTuple, number: int) -> None:
         """Chunks that start alike and are cut alike end up sharing their cells, so a large flat fill is cheap.

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from voxelcollide._support import checks
 from voxelcollide._support.journal import Step
@@ -14,7 +16,9 @@ from voxelcollide.kernels.runtime import Table, dtype_of, float32
 from voxelcollide.kernels.scene.blocks import INSIDE, LAVA, OTHERWISE, PASSING, UPWARD, BlockKind, ColumnBits
 from voxelcollide.kernels.scene.records import CUBE_LAYER, Scene
 from voxelcollide.world._blocks.block_type import BEHAVIOURS, BlockType, behaviours_of, ways_of_acting
-from voxelcollide.world._blocks.minecraft import as_redefined, minecraft_block, unknown_block
+from voxelcollide.world._blocks.minecraft import as_redefined, in_present_words, minecraft_block, unknown_block
+from voxelcollide.world._blocks.states import base_name
+from voxelcollide.world._storage.cells import Cells
 
 MAX_BLOCK_TYPES = 1 << 16
 
@@ -22,10 +26,12 @@ MAX_BLOCK_TYPES = 1 << 16
 class Palette:
     """It only grows: numbers are never reused or changed, and 0 is air. So a reader needs no lock."""
 
+    names: list[str]  # of `types`
     numbers: dict[str, int]  # by every spelling seen so far
 
     def __init__(self, scene: Scene) -> None:
         self.types: list[BlockType] = []
+        self.names = []
         self.custom: dict[str, BlockType] = {}
         self.numbers = {}
         self._scene = scene
@@ -40,7 +46,7 @@ class Palette:
             return own
         if checks.instance(name, str, "block") in self.numbers:
             return self.types[self.numbers[name]]
-        known = minecraft_block(name)
+        known = minecraft_block(name if base_name(name).strip() in self.custom else in_present_words(name))
         if known is None:
             raise unknown_block(name, self.custom)
         return self.types[self.numbers[known.name]] if known.name in self.numbers else as_redefined(known, self.custom)
@@ -67,6 +73,7 @@ class Palette:
                 self._rows = rows
                 self._kinds[first:] = kinds
                 self.types[first:] = edit.added
+                self.names[first:] = [block.name for block in edit.added]
                 self.custom.update(edit.custom)
             self.numbers.update(edit.numbers)
 
@@ -88,12 +95,23 @@ class PaletteEdit:
 
     def number_of(self, block: str | BlockType) -> int:
         """The number of a block that the world knows, whether or not it has used it."""
+        if type(block) is str and block in self._palette.numbers:
+            return self._palette.numbers[block]
         found = self._palette.find(block)
         is_redefined = found.name not in self._palette.numbers and found != minecraft_block(found.name)
         number = self.add(found, custom=is_redefined)
         if isinstance(block, str):
             self.numbers[block] = number
         return number
+
+    def numbers_of(self, ids: NDArray[Any], names: Sequence[str]) -> Cells:
+        """The number for each index into a user's palette. Only the entries that `ids` use are looked at."""
+        if ids.size and not 0 <= ids.min() <= ids.max() < len(names):
+            wrong = ids.min() if ids.min() < 0 else ids.max()
+            raise ValueError(f"ids holds {wrong}, out of range for a palette of {len(names)} names")
+        used, numbers = used_entries(ids, len(names)), np.zeros(len(names), np.uint16)
+        numbers[used] = [self.number_of(names[index]) for index in used]
+        return numbers
 
     def add(self, block: BlockType, *, custom: bool) -> int:
         """The number of a type, which is added unless it is there. A name never gets a second meaning."""
@@ -109,6 +127,25 @@ class PaletteEdit:
         elif (known := self.type_of(number)) is not block and known != block:
             raise ValueError(f"block {block.name!r} is already in use in this world, with another definition")
         return number
+
+
+def checked_ids(ids: ArrayLike) -> NDArray[Any]:
+    array = checks.numbers(ids, "ids", kinds="iub")
+    return array if array.dtype.kind in "iu" else array.astype(np.uint8)  # flags would index as a mask
+
+
+def checked_names(palette: Any) -> Sequence[str]:
+    """A user's palette. One that can be indexed is not copied, since it may be long and hardly used."""
+    if isinstance(palette, (str, Mapping, set, frozenset)) or not isinstance(palette, Iterable):
+        raise TypeError(f"palette must be a list of block names, not a {type(palette).__name__}")
+    return cast(Sequence[str], palette) if isinstance(palette, (Sequence, np.ndarray)) else list(palette)
+
+
+def used_entries(ids: NDArray[Any], count: int) -> list[int]:
+    """The distinct indices into a palette of `count` entries, which must be in range."""
+    used = np.zeros(count, np.bool_)
+    used[ids.ravel(order="K")] = True
+    return list(np.flatnonzero(used).tolist())
 
 
 def features_of(block: BlockType, kind: BlockKind) -> list[str]:

@@ -7,19 +7,21 @@ from dataclasses import dataclass, field
 from voxelcollide import Vec3
 from voxelcollide._support import checks
 from voxelcollide.world._storage.cells import ChunkMap
+from voxelcollide.world._storage.land import Land
 from voxelcollide.world._storage.solid import Placement, Solid, driver_of, placement_of
 from voxelcollide.world._storage.storage import Edit, Storage
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class WorldState:
-    """A world's blocks, solids and spawn, from `World.snapshot`. It is for rollback in that world, not for saving."""
+    """All that a world holds, from `World.snapshot`. It is for rollback in that world, not for saving."""
 
     _identity: object = field(repr=False)
     _chunks: ChunkMap = field(repr=False)
     _solids: dict[Solid, Placement] = field(repr=False)
     _last_solid_id: int = field(repr=False)
     _spawn: Vec3 | None = field(repr=False)
+    _land: Land | None = field(repr=False)
 
 
 def snapshot(storage: Storage) -> WorldState:
@@ -31,6 +33,7 @@ def snapshot(storage: Storage) -> WorldState:
             _solids={solid: placement_of(solid) for solid in view.solids.by_id.values()},
             _last_solid_id=view.last_solid_id,
             _spawn=view.spawn,
+            _land=view.land,
         )
 
 
@@ -46,7 +49,7 @@ def restore(storage: Storage, state: WorldState) -> None:
         edit.solids.added = [solid for solid in wanted if solid not in present]
         edit.solids.placements = {solid: old for solid, old in wanted.items() if present.get(solid) != old}
         edit.solids.last_id = state._last_solid_id
-        edit.spawn = state._spawn
+        edit.spawn, edit.land = state._spawn, state._land
         storage.solid_epoch += 1
 
     storage.edit(prepare)

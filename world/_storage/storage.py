@@ -20,13 +20,14 @@ from voxelcollide.kernels.core.limits import WHOLE_WORLD
 from voxelcollide.kernels.core.rotation import Basis, same_basis
 from voxelcollide.kernels.core.vector import is_zero
 from voxelcollide.kernels.runtime import Native, Table, helper, inline, native
-from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, can_write_cell, note_edit, write_cell
+from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, note_edit, write_cell
 from voxelcollide.kernels.scene.filters import NO_IDS
 from voxelcollide.kernels.scene.records import MOST_CHUNKS, Scene
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.minecraft import AIR
-from voxelcollide.world._storage.cells import CellLike, CellTuple, ChunkMap
+from voxelcollide.world._storage.cells import CellLike, Cells, CellTuple, ChunkMap, check_scatter_size
 from voxelcollide.world._storage.chunks import ChunkEdit, Chunks, Pin, box_around
+from voxelcollide.world._storage.land import Land
 from voxelcollide.world._storage.palette import Palette, PaletteEdit
 from voxelcollide.world._storage.solid import Placement, Solid, check_placement, home_of, placement_of
 from voxelcollide.world._storage.solids import SolidEdit, SolidIndex, Solids, put
@@ -51,6 +52,7 @@ class View(NamedTuple):
     solids: SolidIndex
     last_solid_id: int
     spawn: Vec3 | None
+    land: Land | None  # if it is streamed
     lookup: Lookup
     pin: Pin
 
@@ -58,11 +60,11 @@ class View(NamedTuple):
 class Edit:
     """A change to a world, as it is prepared."""
 
-    def __init__(self, palette: Palette, chunks: Chunks, solids: Solids, spawn: Vec3 | None) -> None:
-        self.palette = PaletteEdit(palette)
-        self.chunks = ChunkEdit(chunks)
-        self.solids = SolidEdit(solids)
-        self.spawn = spawn
+    def __init__(self, storage: Storage) -> None:
+        self.palette = PaletteEdit(storage._palette)
+        self.chunks = ChunkEdit(storage._chunks, storage._scene)
+        self.solids = SolidEdit(storage._solids)
+        self.spawn, self.land = storage._spawn, storage._land
 
 
 class Storage(Journal, Native):
@@ -84,6 +86,7 @@ class Storage(Journal, Native):
         self._chunks = Chunks(self._scene)
         self._solids = Solids(self._scene)
         self._spawn: Vec3 | None = None
+        self._land: Land | None = None
         self.lookup = Lookup(self._palette.types, {})
         self.edit(lambda edit: edit.palette.add(AIR, custom=False))
 
@@ -120,6 +123,7 @@ class Storage(Journal, Native):
                 solids.index,
                 solids.last_id,
                 self._spawn,
+                self._land,
                 self.lookup,
                 chunks.pin(),
             )
@@ -148,27 +152,16 @@ class Storage(Journal, Native):
     def _set_block_by_edit(self, cell: Cell, block: str | BlockType) -> None:
         self.edit(lambda edit: edit.chunks.set(cell, edit.palette.number_of(block)))
 
-    def set_cells(self, names: dict[CellTuple, str]) -> None:
-        """`set_block` for a few cells that each get another block, as one change with one revision."""
-
-        def prepare(edit: Edit) -> None:
-            for cell, name in names.items():
-                edit.chunks.set(cell, edit.palette.number_of(name))
-
-        def write() -> None:
-            for cell, number in writes:
-                scene.revision = revision
-                write_cell(scene, cell, number)
-            scene.revision = revision + 1
-
+    def set_cells(self, cells: Table[Cell], numbers_of: Callable[[PaletteEdit], Cells]) -> None:
+        """`set_block` for many, as one change with one revision. The function gives the number for each."""
         with self.lock:
-            self.recover()
-            scene, numbers, revision = self._scene, self._palette.numbers, self._scene.revision
-            writes = [(Cell(*cell), numbers.get(name, UNKNOWN_BLOCK)) for cell, name in names.items()]
-            if self._chunks.pinned() is None and all(can_write_cell(scene, *each, len(writes)) for each in writes):
-                self.commit(write)
-            else:
-                self.edit(prepare)
+            self.settle()
+            edit = Edit(self)
+            edit.chunks.scatter(cells, numbers_of(edit.palette), check_scatter_size)
+            if edit.chunks.changed or edit.palette.numbers:
+                self.commit(*self._plan(edit))
+            elif edit.chunks.in_place:  # the usual case, which needs no plan
+                self.commit(partial(edit.chunks.in_place, self._scene.revision + 1, self._scene.edit_count))
 
     # These need no index of the solids, so they are cheap between edits.
 
@@ -181,6 +174,11 @@ class Storage(Journal, Native):
         with self.lock:
             self.recover()
             return self._spawn
+
+    def land(self) -> Land | None:
+        with self.lock:
+            self.recover()
+            return self._land
 
     def solids(self) -> tuple[Solid, ...]:
         with self.lock:
@@ -221,7 +219,7 @@ class Storage(Journal, Native):
             return self._chunks.revisions()
 
     def _edit(self, prepare: Callable[[Edit], Result]) -> Result:
-        edit = Edit(self._palette, self._chunks, self._solids, self._spawn)
+        edit = Edit(self)
         result = prepare(edit)
         self.commit(*self._plan(edit))
         return result
@@ -232,13 +230,23 @@ class Storage(Journal, Native):
         revision = self._scene.revision + 1
         solids = edit.solids
         changes_solids = solids.added or solids.removed or solids.placements or solids.last_id != self._solids.last_id
+        changes_land = edit.land is not self._land
         if edit.chunks.changed:
             steps.append(self._chunks.plan(edit.chunks, kinds, revision))
-            edited = box_around(edit.chunks.changed) if len(edit.chunks.changed) <= MOST_CHUNKS else WHOLE_WORLD
-            steps.append(partial(note_edit, self._scene, self._scene.edit_count, edited))
+        if changes_land and edit.land is not None:
+            steps.append(partial(self._scene.assign, is_streamed=True, land=edit.land.patches))
+            steps.append(partial(setattr, self, "_land", edit.land))
+        edit_count = self._scene.edit_count
+        if edit.chunks.in_place:
+            steps.append(partial(edit.chunks.in_place, revision, edit_count))
+            edit_count += 1
+        if edit.chunks.changed or changes_land:
+            is_local = len(edit.chunks.changed) <= MOST_CHUNKS and not changes_land
+            edited = box_around(edit.chunks.changed) if is_local else WHOLE_WORLD
+            steps.append(partial(note_edit, self._scene, edit_count, edited))
         if changes_solids:
             steps += self._solids.plan(solids, revision)
-        if edit.chunks.changed or changes_solids:
+        if edit.chunks.changed or changes_land or changes_solids:
             steps.append(partial(setattr, self._scene, "revision", revision))
         return steps
 
@@ -267,6 +275,12 @@ def cells_of(storage: Storage) -> Scene:
     if not storage.is_ready:
         storage.settle()
     return storage._scene
+
+
+@inline
+def names_in(storage: Storage) -> list[str]:
+    """A copy of the name of each block, by its number."""
+    return list.copy(storage._palette.names)
 
 
 @inline

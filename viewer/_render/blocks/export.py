@@ -12,7 +12,13 @@ from numpy.typing import NDArray
 from voxelcollide._support import checks, forks
 from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.viewer._render.blocks.look_table import STEPS, LookTable
-from voxelcollide.viewer._render.blocks.mesher import CHUNK, OCCLUSION_STEP, mesh_cells, quad_indices
+from voxelcollide.viewer._render.blocks.mesher import (
+    CHUNK,
+    OCCLUSION_STEP,
+    continue_past_edge,
+    mesh_cells,
+    quad_indices,
+)
 from voxelcollide.viewer._render.blocks.textures import tile_colors
 from voxelcollide.world import World
 
@@ -42,10 +48,12 @@ def mesh_chunk(world: World, chunk: Iterable[int]) -> BlockMesh:
     """Mesh a chunk, a key of `World.chunks`, as the viewer does. It needs neither pyglet nor a display.
 
     Faces that a neighbour hides are left out, so the mesh also depends on the one layer of cells around the chunk.
+    Those towards unloaded land are left out too.
     """
     checks.instance(world, World, "world")
     corner = np.multiply(checks.cell(chunk, "chunk"), CHUNK)
     ids, palette = padded_cells(world, corner)
+    continue_past_edge(ids, world, corner)
     with forks.extending_looks:  # what is in a table never changes
         if world not in _look_tables:
             _look_tables[world] = LookTable(weakref.proxy(world))  # or the table would keep its key alive

@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxelcollide._support.checks import MAX_CELL
 from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.viewer._render.blocks.look_table import STEPS, VERTEX, LookTable
 from voxelcollide.viewer._render.blocks.quads import SIDES, TILE_AXES
+from voxelcollide.world import World
 
 CHUNK = 16
 PADDED = CHUNK + 2
@@ -28,6 +30,14 @@ _PLACES = np.indices((PADDED,) * 3).reshape(3, -1).T - 1
 _IS_OWN = ((_PLACES >= 0) & (_PLACES < CHUNK)).all(axis=1)
 _SHIFTS = (_PLACES * STEPS << np.array([0, 16, 32])).sum(axis=1).astype("<u8")  # to add to a vertex's first word
 _AROUND = [(-1, -1), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0)]  # corners and edges in turn
+# For each column around a chunk: a cell in it, its part of the padding, and the cells next to that.
+_PARTS: dict[int, tuple[int | slice, ...]] = {-1: (0, 1), 0: (slice(1, -1),) * 2, CHUNK: (-1, -2)}
+_BESIDE = [
+    ((x, z), (_PARTS[x][0], slice(None), _PARTS[z][0]), (_PARTS[x][1], slice(None), _PARTS[z][1]))
+    for x in _PARTS
+    for z in _PARTS
+    if x or z
+]
 
 
 def _rings() -> Array:
@@ -98,6 +108,13 @@ def mesh_cells(cells: Array, look_table: LookTable, corner: Array) -> ChunkMesh:
         offsets = np.array([look_table.blocks[number].offset_at(place) for number, place in places])
         vertices["position"][shifted] = vertices["position"][shifted] + np.rint(offsets * STEPS)[rows, None]
     return ChunkMesh(vertices, len(opaque))
+
+
+def continue_past_edge(cells: Array, world: World, corner: Array) -> None:
+    """Let a padded chunk's outermost blocks go on into unloaded land, so that the edge shows no inner faces."""
+    for (x, z), padding, border in _BESIDE if world.streamed else ():
+        if not world.is_loaded(np.clip(corner + (x, 0, z), -MAX_CELL, MAX_CELL)):
+            cells[padding] = cells[border]
 
 
 def _fully_hidden(numbers: Array, cull_group: Array, look_table: LookTable) -> Array:

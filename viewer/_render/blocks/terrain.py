@@ -12,7 +12,7 @@ import numpy as np
 from voxelcollide import Vec3
 from voxelcollide.viewer._render.arrays import Array, Cell
 from voxelcollide.viewer._render.blocks.look_table import LookTable
-from voxelcollide.viewer._render.blocks.mesher import CHUNK, PADDED, ChunkMesh, mesh_cells
+from voxelcollide.viewer._render.blocks.mesher import CHUNK, PADDED, ChunkMesh, continue_past_edge, mesh_cells
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.world import World
 
@@ -41,6 +41,7 @@ class Terrain:
         self._look_table.numbers_of(world.block_counts())
         self._world_revision = -1
         self._revisions: dict[Cell, int] = {}
+        self._loaded: set[tuple[int, int]] = set()  # the columns of a streamed world
         self._cells: dict[Cell, Array] = {}  # as they were last read
         self._meshed: set[Cell] = set()
         self._stale: dict[Cell, Array] = {}  # with the corners of a box around what has changed
@@ -84,7 +85,9 @@ class Terrain:
         for (i, j, k), taken, placed in _NEIGHBORHOOD:
             if (neighbor := (x + i, y + j, z + k)) in self._revisions:
                 padded[placed] = self._read(neighbor)[taken]
-        return mesh_cells(padded, self._look_table, np.multiply(key, CHUNK))
+        corner = np.multiply(key, CHUNK)
+        continue_past_edge(padded, self._world, corner)
+        return mesh_cells(padded, self._look_table, corner)
 
     def _read(self, key: Cell) -> Array:
         if key not in self._cells:
@@ -100,6 +103,8 @@ class Terrain:
         self._world_revision = self._world.revision
         before = self._revisions
         self._revisions = self._world.chunks()
+        if self._world.streamed:
+            self._keep_to_loaded()
         edited = {key for key, _ in before.items() ^ self._revisions.items()}
         gone = {key for key in edited if key not in self._revisions}
         for key in edited:
@@ -113,6 +118,15 @@ class Terrain:
         for key in gone:
             self._cells.pop(key, None)
         return self._forget(gone)
+
+    def _keep_to_loaded(self) -> None:
+        """Leave out the chunks of unloaded land, and mark those stale that an edge has come to or gone from."""
+        before, self._loaded = self._loaded, {(i, k) for i, k in self._world.loaded_columns().tolist()}
+        self._revisions = {key: revision for key, revision in self._revisions.items() if key[::2] in self._loaded}
+        beside = {(i + x, k + z) for i, k in before ^ self._loaded for x in (-1, 0, 1) for z in (-1, 0, 1)}
+        for key in self._meshed if beside else ():
+            if key[::2] in beside:
+                self._stale[key] = np.array([key, key]) * CHUNK + _EDIT_REACH + [[0], [CHUNK]]
 
     def _mark_stale(self, key: Cell, changed: Array) -> None:
         cells = np.argwhere(changed) + np.multiply(key, CHUNK)

@@ -78,6 +78,7 @@ def _stands_on_platform(player: Player) -> bool:
 def _meet_walls(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) -> None:
     walker, lost = player.walker, lost_to_walls(wish, moved)
     walker.hit_wall = outcome.hit_wall and not is_zero(lost)
+    walker.hit_unloaded = player.hit_unloaded
     walker.ran_into_wall = walker.hit_wall and not is_glancing(
         turned(player.heading, player.facing), horizontal(moved) / player.tuning.tick_length
     )

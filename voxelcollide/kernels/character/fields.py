@@ -96,6 +96,7 @@ class Status(Record):
     on_ground: bool = _status("Whether its last fall was stopped. For a walker it lasts one tick past a ledge.")
     hit_wall: bool = _status("Whether a wall shortened the last move.")
     hit_ceiling: bool = _status("Whether a ceiling stopped the last rise.")
+    hit_unloaded: bool = _status("Whether the edge of the loaded land stopped it, or it waits for land to arrive.")
     crushed: bool = _status("Whether a moving solid has left it no room, even to crawl.")
     fall_distance: float = _status("How far it has fallen since it last stood, swam, climbed or stuck.", 0)
     landed_fall: float = _status("The height of the fall that ended in the last tick, for fall damage; otherwise 0.", 0)

@@ -207,7 +207,7 @@ def carry_out(
             return DECLINED, ZERO, ZERO
 
     velocity, was_on_ground = with_y(wish, 0.0 if outcome.stopped_vertically else wish.y), walker.on_ground
-    walker.hit_wall = walker.ran_into_wall = False
+    walker.hit_wall = walker.ran_into_wall = walker.hit_unloaded = False
     if outcome.hit_wall and not is_zero(lost_to_walls(wish, moved)):
         walker.hit_wall, walker.ran_into_wall = (
             True,

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from typing import Annotated, NamedTuple
 
-from voxelcollide.kernels.character.fields import SOME_BLOCK, Keys, Walker
+from voxelcollide.kernels.character.fields import SOME_BLOCK, Keys, Status, Walker
 from voxelcollide.kernels.character.footing import Stance
 from voxelcollide.kernels.core.tolerances import OVERLAP
-from voxelcollide.kernels.core.vector import Vec3
+from voxelcollide.kernels.core.vector import ZERO, Vec3, shifted
 from voxelcollide.kernels.movement.mover import StepSettings
 from voxelcollide.kernels.movement.riding import Rider
 from voxelcollide.kernels.runtime import Record, Table, helper, inline
 from voxelcollide.kernels.scene.cubes import is_known_clear
+from voxelcollide.kernels.scene.land import must_wait
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, upright_box
-from voxelcollide.kernels.scene.records import AIR, Scene, Source
+from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOLID, Scene, Source
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 
@@ -86,7 +87,25 @@ def set_up(player: Player, probe: Nearby, scene: Scene) -> Player:
 @inline
 def as_support(source: Source) -> Source:
     """Without the block's number, which differs between equal worlds that were built in another order."""
-    return Source(source.cell, AIR if source.block == AIR else SOME_BLOCK, source.solid)
+    return Source(NO_CELL, AIR, source.solid) if source.block == AIR else Source(source.cell, SOME_BLOCK, source.solid)
+
+
+@inline
+def hold(status: Status) -> None:
+    """The tick of anything that waits for land. It keeps what it remembers, and reports no fall or ride again."""
+    status.hit_unloaded, status.landed_fall = True, 0.0
+    status.ground_velocity = status.ground_turn = ZERO
+
+
+@inline
+def waits(scene: Scene, tuning: Tuning, walker: Walker, position: Vec3) -> bool:
+    """Whether a walker is in unloaded land. If so, this has been its tick."""
+    if not must_wait(scene, shifted(upright_box(tuning.half_width, 0.0), position)):
+        return False
+    hold(walker)
+    walker.pressed_solid, walker.carry_ticks = NO_SOLID, 0
+    walker.pressing = walker.carried = ZERO
+    return True
 
 
 @inline

@@ -27,7 +27,7 @@ from voxelcollide.kernels.character.plain_tick import tick_plainly
 from voxelcollide.kernels.character.pressing import effort_of_keys, press
 from voxelcollide.kernels.character.push_out import push_out
 from voxelcollide.kernels.character.riding import follow_ground
-from voxelcollide.kernels.character.state import Player, Tuning, fits, set_up, take_size
+from voxelcollide.kernels.character.state import Player, Tuning, fits, set_up, take_size, waits
 from voxelcollide.kernels.character.surroundings import body_may_feel, enter_liquid, eyes_are_wet, is_on_ladder
 from voxelcollide.kernels.character.travel.gliding import fire_rocket
 from voxelcollide.kernels.character.travel.modes import travel
@@ -72,8 +72,9 @@ def tick_one(
 ) -> tuple[Vec3, Vec3, bytes]:
     """Changes the walker. Returns its new position and velocity, and the rows of what it has now seen."""
     player = set_up(local(Player), local(Nearby), scene)
-    begin_tick(player, tuning, layers, keys, walker, position, velocity)
-    position, velocity = run_tick(player, seen)
+    if not waits(scene, tuning, walker, position):
+        begin_tick(player, tuning, layers, keys, walker, position, velocity)
+        position, velocity = run_tick(player, seen)
     watch(player, position, tuning.size)
     return position, velocity, bytes(player.seen)
 
@@ -91,6 +92,24 @@ def move_character(
     """A tick that moves by `motion`, with no keys, gravity or drag. Returns it, its contacts and what it saw."""
     player = set_up(local(Player), local(Nearby), scene)
     begin_tick(player, tuning, layers, NO_KEYS, walker, position, ZERO)
+    moved = ZERO if waits(scene, tuning, walker, position) else _move_without_keys(player, seen, motion)
+    result = MoveResult(
+        position=player.position,
+        motion=moved,
+        ground_normal=walker.ground_normal,
+        on_ground=walker.on_ground,
+        hit_wall=walker.hit_wall,
+        hit_ceiling=walker.hit_ceiling,
+        embedded=player.embedded,
+        hit_unloaded=walker.hit_unloaded,
+    )
+    watch(player, player.position, tuning.size)
+    return result, bytes(player.contacts), bytes(player.seen)
+
+
+@inline
+def _move_without_keys(player: Player, seen: Table[SolidPose], motion: Vec3) -> Vec3:
+    walker = player.walker
     is_crushed = follow_ground(player, seen)
     start = player.position
     _look_around(player, is_crushed)
@@ -104,17 +123,7 @@ def move_character(
         walker.mode = ON_FOOT
         feel_blocks(player, player.position - start)
     _end_tick(player, is_crushed)
-    result = MoveResult(
-        position=player.position,
-        motion=outcome.at + ZERO,
-        ground_normal=walker.ground_normal,
-        on_ground=walker.on_ground,
-        hit_wall=walker.hit_wall,
-        hit_ceiling=walker.hit_ceiling,
-        embedded=player.embedded,
-    )
-    watch(player, player.position, tuning.size)
-    return result, bytes(player.contacts), bytes(player.seen)
+    return outcome.at + ZERO
 
 
 @inline

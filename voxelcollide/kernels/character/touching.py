@@ -13,8 +13,8 @@ from voxelcollide.kernels.runtime import List, Record, helper, local, quick_kern
 from voxelcollide.kernels.scene.filters import Layers
 from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle
-from voxelcollide.kernels.scene.records import AIR, Scene, block_at, cell_of
-from voxelcollide.kernels.scene.separating_axes import overlap_at, widest_gap
+from voxelcollide.kernels.scene.records import AIR, Scene, block_at, cell_of, is_unloaded
+from voxelcollide.kernels.scene.separating_axes import close_gap, widest_gap
 
 
 class TouchedBlock(NamedTuple):
@@ -30,7 +30,11 @@ class _Touched(Record):
 def is_embedded(scene: Scene, tuning: Tuning, layers: Layers, walker: Walker, position: Vec3) -> bool:
     player = set_up(local(Player), local(Nearby), scene)
     begin_tick(player, tuning, layers, NO_KEYS, walker, position, ZERO)
-    return overlap_at(player, ZERO) > OVERLAP
+    ensure_gathered(player, player.body)
+    is_inside = False
+    for obstacle in player.obstacles:
+        is_inside |= not is_unloaded(obstacle.source) and close_gap(player, obstacle, ZERO).size < -OVERLAP
+    return is_inside
 
 
 @quick_kernel

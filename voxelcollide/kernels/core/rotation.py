@@ -5,8 +5,11 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from voxelcollide.kernels.core.rounding import rounded
 from voxelcollide.kernels.core.vector import Box, Vec3, cross, dot, is_zero, maximum, minimum
 from voxelcollide.kernels.runtime import helper, inline
+
+_RADIANS_PER_DEGREE = math.radians(1)
 
 
 class Basis(NamedTuple):
@@ -25,6 +28,17 @@ class Quaternion(NamedTuple):
 
     scalar: float
     vector: Vec3
+
+
+@helper
+def of_degrees(degrees: float) -> tuple[float, float]:
+    """The sine and the cosine. They are exact at right angles, so that a turned box still has aligned faces."""
+    rest = abs(degrees) % 360.0
+    angle = (-rest if degrees < 0.0 else rest) * _RADIANS_PER_DEGREE
+    sine, cosine = math.sin(angle), math.cos(angle)
+    if rest % 90.0 == 0.0:
+        return rounded(sine), rounded(cosine)
+    return sine, cosine
 
 
 @inline

@@ -36,6 +36,9 @@ WALL_REACH = 1 / 16
 # An overlap up to this deep is pushed out. Rounding a position to float32 causes no more within 2^21 of the origin.
 SHALLOW = 1 / 16
 
+# As a share of a coordinate: twice what rounding it to float32 can move it.
+FLOAT32_SPACING = 2.0**-23
+
 # Long paths gather obstacles in legs of this length, so that their cost follows the path and not its bounding box.
 LEG = 4.0
 

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from voxelcollide.kernels.character.fields import Walker
-from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
-from voxelcollide.kernels.core.vector import Box, Vec3, is_zero, shifted, with_y
+from voxelcollide.kernels.core.vector import Box, Vec3, is_zero, shifted
 from voxelcollide.kernels.entities.fields import (
     ALIVE,
     ASLEEP,
     DRIVEN,
     DYNAMIC,
     HELD_UP,
+    IN_PLACE,
     KINEMATIC,
-    LANDED,
     NONE,
     POSED,
     PROGRESS_FLAGS,
@@ -155,7 +154,7 @@ def put_rows(crowd: Crowd, rows: Table[int], positions: Table[Vec3]) -> None:
         row = rows[index]
         flags = crowd.flags[row]
         if not is_zero(positions[index] - crowd.positions[row]):
-            flags &= ~LANDED
+            flags &= ~IN_PLACE
         crowd.positions[row] = positions[index]
         crowd.flags[row] = flags & ~(ASLEEP | PROGRESS_FLAGS) | (0 if flags & (SOLID | DYNAMIC) == SOLID else PUT)
         if not flags & KINEMATIC:
@@ -166,13 +165,3 @@ def put_rows(crowd: Crowd, rows: Table[int], positions: Table[Vec3]) -> None:
 def read_bounds(crowd: Crowd, rows: Table[int], boxes: Table[Box]) -> None:
     for index in range(len(rows)):
         boxes[index] = bounds_of(crowd, rows[index])
-
-
-@inline
-def coast(crowd: Crowd, row: int) -> None:
-    """Move by the velocity, then let drag and gravity change it."""
-    physics = crowd.physics[row]
-    velocity = crowd.velocities[row]
-    crowd.positions[row] = kept_in_world(crowd.positions[row] + velocity)
-    slowed = velocity * physics.drag
-    crowd.velocities[row] = kept_to_speed(with_y(slowed, slowed.y - physics.gravity))

@@ -7,7 +7,6 @@ and is not copied.
 from __future__ import annotations
 
 from voxelcollide.kernels.core.vector import is_zero
-from voxelcollide.kernels.entities.crowd import coast
 from voxelcollide.kernels.entities.fields import (
     ALIVE,
     ASLEEP,
@@ -22,7 +21,10 @@ from voxelcollide.kernels.entities.fields import (
     WALKER,
     Crowd,
 )
-from voxelcollide.kernels.runtime import inline, kernel
+from voxelcollide.kernels.entities.flight import drift
+from voxelcollide.kernels.runtime import inline, kernel, local
+from voxelcollide.kernels.scene.nearby import Nearby
+from voxelcollide.kernels.scene.records import Scene
 
 LONGEST_RUN = 64  # rows, which stay in the cache until they are moved
 
@@ -38,11 +40,13 @@ def copy_rows(draft: Crowd, first: int, count: int) -> None:
 
 
 @kernel
-def copy_and_drift(before: Crowd, after: Crowd, first: int, end: int) -> None:
+def copy_and_drift(scene: Scene, before: Crowd, after: Crowd, first: int, end: int) -> None:
     """Copy a range of rows, and move the kinematic entities among them.
 
     Walkers are left to `tick_all`, where the wait for their memory overlaps with work.
     """
+    near = local(Nearby)
+    near.scene = scene
     flags, old_flags = before.flags, after.flags
     start = first  # of the present run of rows to copy
     for row in range(first, end + 1):
@@ -51,7 +55,7 @@ def copy_and_drift(before: Crowd, after: Crowd, first: int, end: int) -> None:
             copy_rows(after, start, row - start)
             for copied in range(start, row):
                 if flags[copied] & (KINEMATIC | FROZEN | ASLEEP) == KINEMATIC:
-                    coast(after, copied)
+                    drift(near, after, copied)
             start = row
         start += is_skipped
 

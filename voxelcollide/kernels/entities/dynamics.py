@@ -40,7 +40,12 @@ from voxelcollide.kernels.entities.crossings import Bend
 from voxelcollide.kernels.entities.crowd import collider_of, entity_layers, solid_of_owner
 from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, SOLID, Crowd, Physics
 from voxelcollide.kernels.entities.past import Past, recall_moved, seen_by
-from voxelcollide.kernels.entities.sleep import push_out_reach, signature, sleeper_reach
+from voxelcollide.kernels.entities.sleep import (
+    fall_asleep,
+    push_out_reach,
+    sleeper_reach,
+    sleeps_until_loaded,
+)
 from voxelcollide.kernels.entities.status import LEAST_GROUND_Y, clear_contacts, note_contact
 from voxelcollide.kernels.movement.depenetration import FOUND, nearest_free_offset
 from voxelcollide.kernels.movement.mover import Mover, StepSettings
@@ -59,6 +64,7 @@ from voxelcollide.kernels.scene.records import (
     Scene,
     Source,
     find_pose,
+    is_unloaded,
     material_of,
     surface_velocity_of,
 )
@@ -103,7 +109,9 @@ def step_dynamics(scene: Scene, crowd: Crowd, past: Past, first: int, end: int, 
     faller = local(Faller)
     set_up_faller(faller, scene, crowd, past, records_bends)
     for row in range(first, end):
-        if crowd.flags[row] & (DYNAMIC | SOLID | FROZEN | ASLEEP) == DYNAMIC:
+        if crowd.flags[row] & (DYNAMIC | SOLID | FROZEN | ASLEEP) == DYNAMIC and not sleeps_until_loaded(
+            scene, crowd, row
+        ):
             take_up(faller, row)
             step_dynamic(faller, follow_solids(faller))
     return bytes(faller.bends)
@@ -179,8 +187,7 @@ def step_dynamic(faller: Faller, is_disturbed: bool) -> None:
         and not is_disturbed
         and faller.status.landed_fall == 0.0
     ):
-        crowd.flags[row] |= ASLEEP
-        crowd.tracks[row].signature = signature(faller.scene, sleeper_reach(crowd, row))
+        fall_asleep(faller.scene, crowd, row)
     crowd.positions[row] = kept_in_world(crowd.positions[row] + offset)
     crowd.velocities[row] = kept_to_speed(velocity) + ZERO
 
@@ -294,16 +301,16 @@ def _collide_and_slide(faller: Faller, at: Vec3, velocity: Vec3, weight: float, 
         if hit.obstacle < 0:
             break
         remaining *= 1.0 - hit.fraction
-        note_contact(status, hit.normal, faller.obstacles[hit.obstacle].source)
+        source = faller.obstacles[hit.obstacle].source
+        note_contact(status, hit.normal, source)
         if length(motion) * hit.fraction > PROGRESS:
             plane = crease = ZERO
             if faller.records_bends:
                 place = kept_in_world(faller.origin - faller.feet + at)
                 faller.bends.append(Bend(faller.crowd.ids[faller.row], 1.0 - remaining, place))
         if hit.normal.y * weight > 0.0:
-            ground_normal = hit.normal
-            ground = faller.obstacles[hit.obstacle].source
-        into = -dot(velocity + pull, hit.normal)
+            ground_normal, ground = hit.normal, source
+        into = 0.0 if is_unloaded(source) else -dot(velocity + pull, hit.normal)  # nothing bounces off the edge
         if into * physics.bounce > 2.0 * abs(weight) / ticks + REST_SPEED * ticks:  # a lower one would not last 1/20 s
             velocity += pull + hit.normal * (into * (1.0 + physics.bounce))
             pull = plane = crease = ZERO

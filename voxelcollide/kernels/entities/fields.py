@@ -46,12 +46,14 @@ SOLID = FLAGS.add(
 PUSHABLE = FLAGS.add("pushable", setting("Walkers shove it. It must be solid.", applies=DYNAMIC))
 FROZEN = FLAGS.add(
     "frozen",
-    setting("`step` leaves it alone, as in a chunk that is not loaded. Others still meet it, and it pushes them."),
+    setting("`step` leaves it alone. Others still meet it, and it pushes them."),
 )
 LANDED = FLAGS.add(
     "landed",
     field("The projectile has hit something, and moves with it until that is gone, or it is given a velocity."),
 )
+HALTED = FLAGS.add("halted", field("It has stopped at unloaded land, part of the way through a tick."))
+IN_PLACE = LANDED | HALTED  # what a new velocity or position ends
 DRIVEN = FLAGS.add("driven", field("Whether its `Character` view ticks it, and `step` does not.", role=KEPT))
 FOLLOWING = FLAGS.add("following", field("Whether it follows a path or a flow field.", role=DERIVED))
 ARRIVED = FLAGS.add(
@@ -140,12 +142,13 @@ for _name in ["dynamic", *(name for name, each in Physics.declared.items() if ge
 
 
 class Anchor(NamedTuple):
-    """What a projectile has landed in: a solid, an entity or, if it has a normal, a block."""
+    """What a projectile has landed in: a solid, an entity or, if it has a normal, a block. Or where it has halted."""
 
     solid: int = field("The id of the solid that it has landed in, or 0.", 0, MAX_ID)
     entity: int = field("Likewise of an entity.", 0, MAX_ID)
     offset: Vec3 = field("Its place in that solid's own coordinates, or from that entity.", -FAR, FAR)
     normal: Vec3 = field("The normal of a block that it is stuck in.", -UNIT, UNIT)
+    flown: float = field("If it has `halted`, the share of that tick's motion that it has made.", 0, 1)
 
 
 def _place(meaning: str, name: str) -> Any:

@@ -11,7 +11,6 @@ from voxelcollide.kernels.core.tolerances import OVERLAP, SUPPORT_PROBE
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, is_zero, length, swept, touches
 from voxelcollide.kernels.entities.crowd import (
     bounds_of,
-    coast,
     collider_of,
     entity_layers,
     has_collider,
@@ -19,7 +18,8 @@ from voxelcollide.kernels.entities.crowd import (
     row_of,
     solid_of_owner,
 )
-from voxelcollide.kernels.entities.fields import FROZEN, LANDED, NONE, PROJECTILE, PUT, TRIGGER, Anchor, Crowd
+from voxelcollide.kernels.entities.fields import FROZEN, HALTED, LANDED, NONE, PROJECTILE, PUT, TRIGGER, Anchor, Crowd
+from voxelcollide.kernels.entities.flight import fly, motion_left, share_to_edge
 from voxelcollide.kernels.entities.status import clear_contacts, note_contact
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Search
@@ -27,9 +27,19 @@ from voxelcollide.kernels.geometry.convex.cast import cast
 from voxelcollide.kernels.geometry.convex.shape import Convex, set_box
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local, scratch
 from voxelcollide.kernels.scene.filters import meeting
+from voxelcollide.kernels.scene.land import must_wait
 from voxelcollide.kernels.scene.nearby import Nearby
-from voxelcollide.kernels.scene.queries import HitRow, hit_of, sweep
-from voxelcollide.kernels.scene.records import NO_SOLID, NO_SOURCE, Scene, SolidTree, find_pose
+from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of, sweep
+from voxelcollide.kernels.scene.records import (
+    NO_CELL,
+    NO_SOLID,
+    NO_SOURCE,
+    UNLOADED,
+    Scene,
+    SolidTree,
+    find_pose,
+    is_unloaded,
+)
 from voxelcollide.kernels.scene.shapes import sweep_shape
 
 
@@ -39,7 +49,9 @@ class Shot(Record):
     row: int
     entity: int  # that it hit, or 0
     velocity: Vec3
+    motion: Vec3
     hit: HitRow
+    has_landed: bool
 
 
 class _Shooter(Nearby):
@@ -51,6 +63,7 @@ def aim(crowd: Crowd, rows: Table[int], shots: Table[Shot]) -> None:
     for index in range(len(rows)):
         shot = shots[index]
         shot.row, shot.entity, shot.velocity = rows[index], 0, crowd.velocities[rows[index]]
+        shot.motion = motion_left(crowd, shot.row)
 
 
 @helper
@@ -58,7 +71,10 @@ def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
     near = local(_Shooter)
     near.scene = scene
     for shot in shots:
-        shot.hit = _sweep_projectile(near, crowd, shot.row, shot.velocity)
+        share = share_to_edge(near, bounds_of(crowd, shot.row), shot.motion) if scene.is_streamed else math.inf
+        shot.hit = NO_HIT if share == 0.0 else _sweep_projectile(near, crowd, shot.row, shot.motion)
+        if share < shot.hit.fraction:
+            shot.hit = HitRow(0.0, share, ZERO, ZERO, NO_CELL, UNLOADED)
 
 
 @helper
@@ -75,7 +91,7 @@ def shoot_at_entities(crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) ->
     """Targets have already moved, from `earlier`."""
     items = scratch(Item, len(shots))
     for number in range(len(shots)):
-        items[number] = Item(swept(bounds_of(crowd, shots[number].row), shots[number].velocity), number)
+        items[number] = Item(swept(bounds_of(crowd, shots[number].row), shots[number].motion), number)
     search, point, nodes = local(Search), local(Convex), bvh.nodes_over(items)
     set_box(point, Box(ZERO, ZERO))
     for row in range(crowd.count):
@@ -96,7 +112,7 @@ def _shoot_at(crowd: Crowd, shot: Shot, point: Convex, target: int, target_start
         return
     shape = collider_of(crowd, row) if has_collider(crowd, row) else point
     # As the target sees it, so that two that cross within the tick still meet.
-    motion = crowd.velocities[row]
+    motion = shot.motion
     dodge = crowd.positions[target] - target_start
     met = cast(shape, crowd.positions[row], motion - dodge, collider_of(crowd, target), target_start, OVERLAP)
     if met.fraction < shot.hit.fraction:
@@ -113,12 +129,13 @@ def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -
     for shot in shots:
         row = shot.row
         clear_contacts(crowd.walkers[row])
-        if shot.hit.fraction == math.inf:
-            coast(crowd, row)
+        shot.has_landed = shot.hit.fraction < math.inf and not is_unloaded(shot.hit.source)
+        if not shot.has_landed:
+            fly(crowd, row, shot.motion, shot.hit.fraction)
         else:
-            crowd.positions[row] = kept_in_world(crowd.positions[row] + shot.velocity * shot.hit.fraction)
+            crowd.positions[row] = kept_in_world(crowd.positions[row] + shot.motion * shot.hit.fraction)
             crowd.velocities[row] = ZERO
-            crowd.flags[row] |= LANDED
+            crowd.flags[row] = crowd.flags[row] & ~HALTED | LANDED
             has_landed = True
             crowd.anchors[row] = _anchor_of(near, crowd, earlier, shot)
             if not shot.entity:
@@ -132,11 +149,12 @@ def _anchor_of(near: _Shooter, crowd: Crowd, earlier: Table[Vec3], shot: Shot) -
     if shot.entity:
         target = row_of(crowd, shot.entity)
         target_then = earlier[target] + (crowd.positions[target] - earlier[target]) * shot.hit.fraction
-        return Anchor(NO_SOLID, shot.entity, position - target_then, ZERO)
+        return Anchor(NO_SOLID, shot.entity, position - target_then, ZERO, 0.0)
     if shot.hit.source.solid != NO_SOLID:
         pose = near.scene.poses[find_pose(near.scene.poses, shot.hit.source.solid)]
-        return Anchor(pose.id, 0, to_local(pose.basis, position - pose.position), ZERO)
-    return Anchor(NO_SOLID, 0, ZERO, shot.hit.normal if _is_stuck(near, crowd, shot.row, shot.hit.normal) else ZERO)
+        return Anchor(pose.id, 0, to_local(pose.basis, position - pose.position), ZERO, 0.0)
+    is_stuck = _is_stuck(near, crowd, shot.row, shot.hit.normal)
+    return Anchor(NO_SOLID, 0, ZERO, shot.hit.normal if is_stuck else ZERO, 0.0)
 
 
 @inline
@@ -175,5 +193,6 @@ def follow_anchors(scene: Scene, before: Crowd, crowd: Crowd, past: SolidTree, h
                         crowd.tracks[row].latest = crowd.positions[row]
             elif has_changed and not is_zero(anchor.normal):
                 holds = _is_stuck(near, crowd, row, anchor.normal)
+            crowd.walkers[row].hit_unloaded = must_wait(scene, bounds_of(crowd, row))
             if not holds:
                 crowd.flags[row] &= ~LANDED

@@ -6,15 +6,17 @@ nothing either, and no result depends on who is asleep.
 
 from __future__ import annotations
 
+from voxelcollide.kernels.character.state import hold
 from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE
 from voxelcollide.kernels.core.vector import Box, Cell, greatest, grown, touches
 from voxelcollide.kernels.entities.crowd import bounds_of
-from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, Crowd
+from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, KINEMATIC, Crowd
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Search
 from voxelcollide.kernels.movement.solid_motion import is_same_pose, region_passed
 from voxelcollide.kernels.runtime import List, Record, Table, inline, kernel, local, scratch
 from voxelcollide.kernels.scene.editing import edited_since
+from voxelcollide.kernels.scene.land import is_loaded, must_wait
 from voxelcollide.kernels.scene.records import Scene, SolidRow, SolidTree, cell_of, chunk_key, find_chunk
 
 OVERHANG = 1.0  # how far the shape of a block may reach out of its cell
@@ -49,15 +51,31 @@ def wake(before: Crowd, after: Crowd, row: int) -> None:
 
 
 @inline
-def signature(scene: Scene, reach: Box) -> int:
-    """A number that changes when the blocks within a reach do."""
+def fall_asleep(scene: Scene, crowd: Crowd, row: int) -> None:
+    crowd.flags[row] |= ASLEEP
+    crowd.tracks[row].signature = _signature(scene, sleeper_reach(crowd, row))
+
+
+@inline
+def sleeps_until_loaded(scene: Scene, crowd: Crowd, row: int) -> bool:
+    """Whether a dynamic entity is in unloaded land. If so, this has been its step."""
+    if not (scene.is_streamed and must_wait(scene, bounds_of(crowd, row))):
+        return False
+    hold(crowd.walkers[row])
+    fall_asleep(scene, crowd, row)
+    return True
+
+
+@inline
+def _signature(scene: Scene, reach: Box) -> int:
+    """A number that changes when the blocks within a reach do, or are loaded or unloaded."""
     region = grown(reach, OVERHANG)
     first, last = chunk_key(cell_of(region.low)), chunk_key(cell_of(region.high))
     total = 0
     for x in range(first.x, last.x + 1):
         for y in range(first.y, last.y + 1):
             for z in range(first.z, last.z + 1):
-                revision = find_chunk(scene.chunks, Cell(x, y, z)).revision
+                revision = 2 * find_chunk(scene.chunks, Cell(x, y, z)).revision + is_loaded(scene, Cell(x, y, z))
                 total = (total * 8191 + revision % (1 << 48)) % ((1 << 49) - 81)
     return total
 
@@ -95,15 +113,18 @@ def wake_near(scene: Scene, before: Crowd, after: Crowd, seen_edits: int, region
     has_woken = False
     edited = grown(edited_since(scene, seen_edits), OVERHANG)
     for row in range(before.count):
+        is_disturbed = False
         if is_sleeper(before.flags[row]):
             reach = sleeper_reach(before, row)
-            is_disturbed = touches(edited, reach) and signature(scene, reach) != before.tracks[row].signature
+            is_disturbed = touches(edited, reach) and _signature(scene, reach) != before.tracks[row].signature
             bvh.begin(search, nodes)
             while search.waiting > 0 and not is_disturbed and touches(nodes[0].bounds, reach):
                 leaf = bvh.next_in_box(search, nodes, reach)
                 for item in items.part(leaf.first, leaf.size):
                     is_disturbed |= touches(item.bounds, reach)
-            if is_disturbed:
-                wake(before, after, row)
-                has_woken = True
+        elif scene.is_streamed and before.flags[row] & (ASLEEP | KINEMATIC | FROZEN) == ASLEEP | KINEMATIC:
+            is_disturbed = must_wait(scene, bounds_of(before, row)) != before.walkers[row].hit_unloaded
+        if is_disturbed:
+            wake(before, after, row)
+            has_woken = True
     return has_woken

@@ -13,7 +13,7 @@ from voxelcollide.kernels.entities.crowd import bounds_of, collider_of, is_ticki
 from voxelcollide.kernels.entities.dynamics import Faller, follow_solids, set_up_faller, step_dynamic, take_up, way_out
 from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, KINEMATIC, PUSHABLE, SOLID, WALKER, Crowd
 from voxelcollide.kernels.entities.past import Past
-from voxelcollide.kernels.entities.sleep import is_sleeper, push_out_reach, sleeper_reach, wake
+from voxelcollide.kernels.entities.sleep import is_sleeper, push_out_reach, sleeper_reach, sleeps_until_loaded, wake
 from voxelcollide.kernels.movement.solid_motion import region_passed
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.nearby_solids import find_solids
@@ -61,7 +61,7 @@ def step_solids(
     set_up_faller(stepper, scene, crowd, past, records_bends)
     stepper.before, stepper.turns = before, turns
     for row in rows:
-        if crowd.flags[row] & DYNAMIC:
+        if crowd.flags[row] & DYNAMIC and not sleeps_until_loaded(scene, crowd, row):
             slot = _slot_of(scene, crowd, row)
             turns[slot].row, turns[slot].is_dynamic, turns[slot].is_waiting = row, True, True
             stepper.order.append(slot)

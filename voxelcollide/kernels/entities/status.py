@@ -17,7 +17,7 @@ from voxelcollide.kernels.runtime import Record, Table, helper, inline
 from voxelcollide.kernels.scene.blocks import LAVA, WATER
 from voxelcollide.kernels.scene.filters import NO_IDS, meeting
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query
-from voxelcollide.kernels.scene.records import NO_SOURCE, Source
+from voxelcollide.kernels.scene.records import NO_SOURCE, Source, is_unloaded
 
 # As for a default body.
 LEAST_GROUND_Y = math.cos(math.radians(50.0))
@@ -33,7 +33,7 @@ class StatusRow(Record):
 
 @inline
 def clear_contacts(status: Status) -> None:
-    status.on_ground = status.hit_wall = status.hit_ceiling = False
+    status.on_ground = status.hit_wall = status.hit_ceiling = status.hit_unloaded = False
     status.support, status.ground_normal = NO_SOURCE, ZERO
 
 
@@ -45,6 +45,7 @@ def note_contact(status: Status, normal: Vec3, source: Source) -> None:
         status.hit_ceiling = True
     else:
         status.hit_wall = True
+        status.hit_unloaded |= is_unloaded(source)
 
 
 @inline

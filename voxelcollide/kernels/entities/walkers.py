@@ -22,7 +22,7 @@ from voxelcollide.kernels.character.plain_tick import (
     is_plain,
 )
 from voxelcollide.kernels.character.riding import follow_solids, report_ride
-from voxelcollide.kernels.character.state import Player, set_up
+from voxelcollide.kernels.character.state import Player, set_up, waits
 from voxelcollide.kernels.character.tick import begin_tick, run_tick
 from voxelcollide.kernels.core.vector import ZERO, Vec3, absolute, greatest, is_zero, length
 from voxelcollide.kernels.entities.bystanders import Bystanders
@@ -46,6 +46,7 @@ LONGEST_FRAME = 20  # in 1/20 s
 
 
 class _WalkerBatch(Record):
+    active: Annotated[Table[int], BATCH]
     rows: Annotated[Table[int], BATCH]
     segments: Annotated[Table[int], BATCH]  # that followers are on
     angles: Annotated[Table[float], BATCH]
@@ -71,6 +72,8 @@ def tick_all(
     for first in range(0, len(rows), BATCH):
         some = rows.part(first, min(BATCH, len(rows) - first))
         _copy(after, some)
+        if scene.is_streamed:
+            some = _without_waiting(batch, scene, after, some)
         if len(pushes) > 0:
             _push(after, some, pushes, push_count)
         some = _sorted_by_state(batch, after, some)
@@ -95,6 +98,17 @@ def _copy(draft: Crowd, rows: Table[int]) -> None:
         if end == len(rows) or rows[end] != rows[end - 1] + 1:
             copy_rows(draft, rows[start], end - start)
             start = end
+
+
+@helper
+def _without_waiting(batch: _WalkerBatch, scene: Scene, crowd: Crowd, rows: Table[int]) -> Table[int]:
+    """One that waits for land is not pushed, steered or carried."""
+    count = 0
+    for row in rows:
+        tuning = crowd.tunings[crowd.profiles[row]]
+        batch.active[count] = row
+        count += crowd.flags[row] & FROZEN != 0 or not waits(scene, tuning, crowd.walkers[row], crowd.positions[row])
+    return batch.active.part(0, count)
 
 
 @helper

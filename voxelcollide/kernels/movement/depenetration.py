@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.core.tolerances import OVERLAP, PROGRESS, SHALLOW, TOUCH
+from voxelcollide.kernels.core.tolerances import FLOAT32_SPACING, OVERLAP, PROGRESS, SHALLOW, TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, cross, dot, is_zero, shifted
 from voxelcollide.kernels.movement.mover import Candidate, HalfSpace, Mover
 from voxelcollide.kernels.runtime import List, helper, inline, kernel, local
@@ -33,9 +33,6 @@ TRIANGLE_COST, STEP_COST = 10, 100
 ESCAPE_BUDGET = 4_000_000
 # Enough for a body buried in solid blocks at the longest reach: some seconds.
 FREE_PLACE_BUDGET = 400_000_000
-
-# As a share of a coordinate: twice what rounding it to float32 can move it.
-FLOAT32_SPACING = 2.0**-23
 
 ANYWHERE = HalfSpace(ZERO, 0.0)
 IMPOSSIBLE = Candidate(Vec3(1e100, 0.0, 0.0), ANYWHERE, ANYWHERE, ANYWHERE)

@@ -57,8 +57,9 @@ from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, 
 from voxelcollide.kernels.scene.cast import TRIANGLES_ONLY, cast
 from voxelcollide.kernels.scene.filters import seeing
 from voxelcollide.kernels.scene.gathering import has_triangle_in, may_have_triangles
+from voxelcollide.kernels.scene.land import must_wait, touches_unloaded
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query
-from voxelcollide.kernels.scene.records import Scene
+from voxelcollide.kernels.scene.records import Scene, is_unloaded
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 from voxelcollide.kernels.scene.window import prefetch_ground
 
@@ -86,6 +87,7 @@ class MoveResult(NamedTuple):
     hit_wall: bool
     hit_ceiling: bool
     embedded: bool
+    hit_unloaded: bool
 
 
 class MoveDetails(NamedTuple):
@@ -97,11 +99,13 @@ class MoveDetails(NamedTuple):
     hit_wall: bool
     hit_ceiling: bool
     embedded: bool
+    hit_unloaded: bool
 
 
 @inline
 def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]:
     """Move the body from the mover's origin. Returns the outcome, and the wish as the edge guard left it."""
+    mover.hit_unloaded = False
     is_free = rules.history != CRUSHED and (rules.guard_depth < 0.0 or wish.y > 0.0)
     if is_free and within(wish, LEG) and is_among_cubes(mover, wish):
         is_known, offset = route_among_cubes(mover.cubes, mover.body, mover.settings.step_height, wish, rules.history)
@@ -110,7 +114,31 @@ def move(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]
             if mover.records_contacts:
                 record_box_contacts(mover, ZERO, wish, Route(offset.y, offset), among_cubes=True)
             return box_outcome(ZERO, wish, offset, stands_on_cube(mover.cubes, shifted(mover.body, offset))), wish
+    if mover.scene.is_streamed and touches_unloaded(mover.scene, _reach_of(mover, wish)):
+        return _move_at_edge(mover, wish, rules)
     return _move_in_general(mover, wish, rules)
+
+
+@inline
+def _reach_of(mover: Mover, wish: Vec3) -> Box:
+    """Where a move could go in the world, with a slide down a steep face or out of a shallow overlap."""
+    return grown(shifted(mover.body, mover.origin), length(horizontal(wish)) + abs(wish.y) + 1.0)
+
+
+@helper
+def _move_at_edge(mover: Mover, wish: Vec3, rules: MoveRules) -> tuple[MoveOutcome, Vec3]:
+    """Near unloaded land, the contacts tell whether that has stopped the body. In it, the body stays where it is."""
+    if must_wait(mover.scene, shifted(mover.body, mover.origin)):
+        mover.start, mover.embedded, mover.hit_unloaded = ZERO, False, True
+        return MoveOutcome(ZERO, False, ZERO, False, False, False), wish
+    records, first = mover.records_contacts, len(mover.contacts)
+    mover.records_contacts = True
+    outcome, kept = _move_in_general(mover, wish, rules)
+    mover.records_contacts = records
+    for contact in mover.contacts.part(first, len(mover.contacts) - first):
+        mover.hit_unloaded |= is_unloaded(contact.source)
+    mover.contacts.truncate(len(mover.contacts) if records else first)
+    return outcome, kept
 
 
 @helper
@@ -268,6 +296,7 @@ def _move_body(
         hit_wall=outcome.hit_wall,
         hit_ceiling=hits_ceiling(outcome, wish),
         embedded=mover.embedded,
+        hit_unloaded=mover.hit_unloaded,
     )
 
 
@@ -305,7 +334,13 @@ def move_all(
         made = _move_body(mover, body, excluded, positions[index], motions[index], edge_guard)
         ends[index] = made.position
         details[index] = MoveDetails(
-            made.motion, made.ground_normal, made.on_ground, made.hit_wall, made.hit_ceiling, made.embedded
+            made.motion,
+            made.ground_normal,
+            made.on_ground,
+            made.hit_wall,
+            made.hit_ceiling,
+            made.embedded,
+            made.hit_unloaded,
         )
     return True
 

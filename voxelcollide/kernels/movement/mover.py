@@ -58,6 +58,7 @@ class MoveOutcome(NamedTuple):
 class Mover(Nearby):
     settings: StepSettings
     embedded: bool
+    hit_unloaded: bool
     stays_in_blocks: bool  # a shallow overlap with the side of a block is left, as Minecraft leaves it
     start: Vec3  # where the move began, once a shallow overlap was undone
     ground: Source  # what the body last stood on, among triangles
@@ -76,6 +77,7 @@ def record_contact(mover: Mover, obstacle: Obstacle, at: Vec3, normal: Vec3) -> 
     for index in range(max(len(mover.contacts) - MAX_PLANES, 0), len(mover.contacts)):
         known = mover.contacts[index]
         same_thing = known.source.solid == source.solid and same_cell(known.source.cell, source.cell)
+        same_thing &= known.source.block == source.block
         if same_thing and dot(known.normal, normal) > SAME_NORMAL:
             return
     mover.contacts.append(ContactRow(contact_point(mover, obstacle, at), normal, source))

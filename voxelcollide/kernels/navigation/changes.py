@@ -1,4 +1,4 @@
-"""Forgetting what edits and moved solids have outdated."""
+"""Forgetting what edits, loaded or unloaded columns and moved solids have outdated."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ from voxelcollide.kernels.navigation.links import LONGEST_SLIDE
 from voxelcollide.kernels.navigation.segments import OPEN
 from voxelcollide.kernels.navigation.volumes import BRICK
 from voxelcollide.kernels.runtime import Table, helper, kernel
+from voxelcollide.kernels.scene.land import is_loaded
 from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
 from voxelcollide.kernels.scene.records import (
     AIR,
@@ -37,14 +38,18 @@ from voxelcollide.kernels.scene.records import (
     find_pose,
 )
 
+ALL_OF_CHUNK = grown(Box(UNIT_CUBE.low, UNIT_CUBE.high * CHUNK_SIZE), 1.0)  # with what overhangs it
+
 
 @kernel
 def forget_changes(
     scene: Scene, rules: Rules, graph: Graph, old_poses: Table[SolidPose], old_solids: Table[SolidRow]
 ) -> None:
     for tile in graph.tiles.part(0, graph.tile_count):
-        if find_chunk(scene.chunks, tile.key).revision != tile.revision:
-            changed = _changed_cells(scene, rules, graph, tile)
+        is_same_land = tile.is_loaded == is_loaded(scene, tile.key)
+        if find_chunk(scene.chunks, tile.key).revision != tile.revision or not is_same_land:
+            changed = _changed_cells(scene, rules, graph, tile) if is_same_land else ALL_OF_CHUNK
+            tile.is_loaded = is_loaded(scene, tile.key)
             copy_chunk(scene, graph, tile)
             if changed.low.x < changed.high.x:
                 _forget(scene, rules, graph, shifted(changed, corner_of(tile.key) * CHUNK_SIZE))
@@ -56,7 +61,7 @@ def forget_changes(
 def _changed_cells(scene: Scene, rules: Rules, graph: Graph, tile: Tile) -> Box:
     """The bounds of what they held or hold, from the chunk's corner."""
     if tile.first_cell == UNCOPIED:
-        return grown(Box(UNIT_CUBE.low, UNIT_CUBE.high * CHUNK_SIZE), 1.0)
+        return ALL_OF_CHUNK
     cells = find_chunk(scene.chunks, tile.key).cells
     changed = NOWHERE
     for index in range(CHUNK_CELLS):

@@ -10,6 +10,7 @@ from voxelcollide.kernels.navigation.area_costs import priced
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.runtime.lanes import lowest_bit
 from voxelcollide.kernels.scene.blocks import ColumnBits
+from voxelcollide.kernels.scene.land import touches_unloaded
 from voxelcollide.kernels.scene.nearby_solids import touches_solid
 from voxelcollide.kernels.scene.records import (
     ALL_OF_COLUMN,
@@ -80,6 +81,6 @@ def survey_cubes(agent: Agent, column: Cell, bottom: Vec3) -> bool:
 @inline
 def _is_intruded(scene: Scene, bottom: Vec3, height: int) -> bool:
     region = grown(swept(Box(bottom, bottom), UP * (CHUNK_SIZE + height)), DEPTH / 2)
-    if len(scene.solid_nodes) > 0 and touches_solid(scene, region):
+    if touches_unloaded(scene, region) or (len(scene.solid_nodes) > 0 and touches_solid(scene, region)):
         return True
     return scene.has_other_overhangs and is_overhung_otherwise(scene, cell_of(region.low), cell_of(region.high))

@@ -14,6 +14,7 @@ from voxelcollide.kernels.navigation.guide import ON_LAND
 from voxelcollide.kernels.navigation.survey import survey
 from voxelcollide.kernels.navigation.volumes import BRICK
 from voxelcollide.kernels.runtime import Float32, Int32, List, Record, Table, UInt16, helper, inline
+from voxelcollide.kernels.scene.land import is_loaded
 from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, Scene, find_chunk, hash_of, same_cell
 
 NONE = -1
@@ -26,6 +27,7 @@ class Tile(Record):
     key: Cell  # of its chunk
     following: int  # in its bucket
     revision: int  # of the chunk
+    is_loaded: bool
     first_cell: (
         int  # of a copy of the chunk, which shows what an edit changed. NONE for air; UNCOPIED if it had no room
     )
@@ -143,7 +145,7 @@ def _add_tile(agent: Agent, graph: Graph, key: Cell) -> int:
     bucket = hash_of(key) & (len(graph.buckets) - 1)
     tile = graph.tiles[index]
     tile.key, tile.following = key, graph.buckets[bucket]
-    tile.first_cell, tile.has_neighbours = NONE, False
+    tile.first_cell, tile.has_neighbours, tile.is_loaded = NONE, False, is_loaded(agent.scene, key)
     copy_chunk(agent.scene, graph, tile)
     count = 1 << 2 * agent.rules.side_bits
     for column in range(index * count, (index + 1) * count):

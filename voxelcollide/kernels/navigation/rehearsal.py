@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels.character.fields import FLYING, NO_KEYS, Walker
-from voxelcollide.kernels.character.state import Tuning
+from voxelcollide.kernels.character.state import Tuning, waits
 from voxelcollide.kernels.character.tick import begin_tick, run_tick
 from voxelcollide.kernels.character.travel.flying import FLIGHT_VERTICAL_DRAG
 from voxelcollide.kernels.character.travel.motion import FLIGHT_LIFT
@@ -42,7 +42,7 @@ def rehearse(scene: Scene, opened: Scene, tuning: Tuning, rules: Rules, guide: G
     reached = guide.preferred - 1
     position, velocity = guide.waypoints[reached].position, ZERO
     is_escaping = guide.waypoints[reached].setting == IN_HAZARD
-    if not is_escaping and touches_forbidden(agent, position):
+    if waits(scene, tuning, walker, position) or (not is_escaping and touches_forbidden(agent, position)):
         return False, reached
     stumble, least, idle = NO_SEGMENT, math.inf, 0.0
     for _ in range(MOST_TICKS):

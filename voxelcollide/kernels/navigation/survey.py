@@ -70,10 +70,10 @@ from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import felt_kind
 from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.records import (
-    AIR,
     CHUNK_SIZE,
     cell_of,
     corner_of,
+    is_unloaded,
     material_of,
     may_touch_solid,
     side_of,
@@ -230,7 +230,7 @@ def _traits_of_walls(agent: Agent, point: Vec3) -> int:
     ensure_gathered(agent, underfoot)
     traits = PLAIN
     for obstacle in agent.obstacles:
-        is_cube = obstacle.source.block != AIR and agent.scene.kinds[obstacle.source.block].is_cube
+        is_cube = agent.scene.kinds[obstacle.source.block].is_cube or is_unloaded(obstacle.source)
         if obstacle.is_triangle and touches(underfoot, obstacle.bounds):
             traits |= ON_TRIANGLES
         is_slope = obstacle.is_triangle and not obstacle.is_turned_box and is_gentle(agent, obstacle.triangle)

@@ -15,6 +15,7 @@ from voxelcollide.kernels.core.vector import Box, Cell, Vec3, dot, encloses, gro
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.runtime.lanes import lowest_bit
 from voxelcollide.kernels.scene.gathering import FIRST_MARGIN
+from voxelcollide.kernels.scene.land import has_unloaded
 from voxelcollide.kernels.scene.nearby import Cubes, Nearby
 from voxelcollide.kernels.scene.nearby_solids import touches_solid
 from voxelcollide.kernels.scene.records import (
@@ -110,6 +111,8 @@ def is_intruded(scene: Scene, window: CellWindow, snap_down: float) -> bool:
 
     A solid does from as far as a character could cling to it, or a slope could draw a body by `snap_down`.
     """
+    if has_unloaded(scene, window.first, window.last):
+        return True
     if len(scene.solid_nodes) > 0:
         cells, reach = cells_of(scene, window), Vec3(WALL_REACH, max(snap_down, WALL_REACH), WALL_REACH)
         if touches_solid(scene, Box(cells.low - reach, cells.high + reach)):

@@ -29,43 +29,39 @@ UNKNOWN_BLOCK = -1
 def write_cell(scene: Scene, place: Cell, block: int) -> bool:
     """Change one cell in place. Returns whether that was possible.
 
-    It is not if the chunk's array is shared, or if the chunk would appear or vanish. Even as plain Python this cannot
-    be left half done: every write but the cell's is harmless, since the cell is in both masks meanwhile.
+    It is not if the chunk's array is shared, or if the chunk would appear or vanish.
     """
     chunk = find_chunk(scene.chunks, chunk_key(place))
-    index = index_in_chunk(place)
     if block == block_at(scene, place):
         return True
-    is_own = len(chunk.cells) > 0 and chunk.generation == scene.generation
-    if block == UNKNOWN_BLOCK or not is_own or (block == AIR and not _has_other_block(chunk.cells, index)):
+    if block == UNKNOWN_BLOCK or not is_writable(scene, chunk):
         return False
-    chunk.overhangs |= scene.kinds[block].overhangs
-    chunk.layers = max(chunk.layers, place.y % CHUNK_SIZE + 1)
+    if block == AIR and not _has_other_block(chunk.cells, index_in_chunk(place)):
+        return False
     scene.revision += 1
     chunk.revision = scene.revision
     _note_edit(scene, scene.edit_count, Box(corner_of(place), corner_of(Cell(place.x + 1, place.y + 1, place.z + 1))))
-    old, new = column_in(chunk, place.x, place.z), scene.kinds[block].in_column
-    column, bit = column_index(place.x, place.z), 1 << place.y % CHUNK_SIZE
-    chunk.columns[column] = packed_column(ColumnBits(old.cubes | bit, old.others | bit))
-    chunk.cells[index] = block
-    chunk.columns[column] = packed_column(
-        ColumnBits(old.cubes & ~bit | new.cubes * bit, old.others & ~bit | new.others * bit)
-    )
+    put_block(scene, chunk, place, block)
     return True
 
 
-@quick_kernel
-def can_write_cell(scene: Scene, cell: Cell, block: int, writes: int) -> bool:
-    """Whether `write_cell` is sure to succeed, even as the last of so many writes."""
-    chunk = find_chunk(scene.chunks, chunk_key(cell))
-    if block == UNKNOWN_BLOCK or len(chunk.cells) == 0 or chunk.generation != scene.generation:
-        return False
-    blocks = 0
-    for each in chunk.cells:
-        blocks += each != AIR
-        if block != AIR or blocks > writes:
-            return True
-    return False
+@inline
+def is_writable(scene: Scene, chunk: ChunkSlot) -> bool:
+    return len(chunk.cells) > 0 and chunk.generation == scene.generation
+
+
+@inline
+def put_block(scene: Scene, chunk: ChunkSlot, place: Cell, block: int) -> None:
+    """Even as plain Python this cannot be left half done: the cell is in both masks while it is written."""
+    chunk.overhangs |= scene.kinds[block].overhangs
+    chunk.layers = max(chunk.layers, place.y % CHUNK_SIZE + 1)
+    old, new = column_in(chunk, place.x, place.z), scene.kinds[block].in_column
+    column, bit = column_index(place.x, place.z), 1 << place.y % CHUNK_SIZE
+    chunk.columns[column] = packed_column(ColumnBits(old.cubes | bit, old.others | bit))
+    chunk.cells[index_in_chunk(place)] = block
+    chunk.columns[column] = packed_column(
+        ColumnBits(old.cubes & ~bit | new.cubes * bit, old.others & ~bit | new.others * bit)
+    )
 
 
 @inline

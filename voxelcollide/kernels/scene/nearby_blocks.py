@@ -1,17 +1,20 @@
-"""Adding the boxes and triangles of blocks to the obstacles around a body."""
+"""Adding the boxes and triangles of blocks, and the edge of the loaded land, to the obstacles around a body."""
 
 from __future__ import annotations
 
+from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE
 from voxelcollide.kernels.core.vector import ZERO, Box, Cell, Vec3, grown, shifted, touches, triangle_shifted, with_y
 from voxelcollide.kernels.runtime import float32, helper, inline
 from voxelcollide.kernels.runtime.lanes import lowest_bit
 from voxelcollide.kernels.scene.blocks import DRY, OTHERWISE, UPWARD, BlockKind
 from voxelcollide.kernels.scene.filters import FIRM_POWDER, PACKED_POWDER
+from voxelcollide.kernels.scene.land import is_loaded, touches_unloaded
 from voxelcollide.kernels.scene.nearby import Nearby, add_box, add_triangle, is_underfoot
 from voxelcollide.kernels.scene.records import (
     AIR,
     CHUNK_SIZE,
     NO_SOLID,
+    UNLOADED,
     ChunkSlot,
     Source,
     bits_below,
@@ -41,6 +44,8 @@ from voxelcollide.kernels.scene.window import (
 
 UNIT_CUBE = Box(ZERO, Vec3(1.0, 1.0, 1.0))
 PACKED_POWDER_BOX = Box(ZERO, Vec3(1.0, float32(0.9), 1.0))
+# The box of an unloaded column reaches this far above and below a region, so that no way out of it leads up or down.
+EDGE_HEIGHT = 4 * MAX_BODY_SIZE
 
 
 @helper
@@ -49,10 +54,33 @@ def gather_blocks(near: Nearby) -> None:
     region = shifted(near.region, near.origin)
     window = window_of(scene, region)
     is_plain = not (scene.has_other_overhangs | near.filter.picks_passable | scene.shuns_shortcuts)
-    if is_plain & is_small(window) & is_in_one_stack(window):
+    if touches_unloaded(scene, region):
+        gather_unloaded(near)
+        _gather_chunks(near, region)
+    elif is_plain & is_small(window) & is_in_one_stack(window):
         _gather_window(near, window)
     else:
         _gather_chunks(near, region)
+
+
+@helper
+def gather_unloaded(near: Nearby) -> None:
+    """Each unloaded column is one box, on every layer. Its blocks are not seen."""
+    region = shifted(near.region, near.origin)
+    first, last = chunk_key(cell_of(region.low)), chunk_key(cell_of(region.high))
+    for x in range(first.x, last.x + 1):
+        for z in range(first.z, last.z + 1):
+            if not is_loaded(near.scene, Cell(x, 0, z)):
+                add_unloaded(near, Cell(x, 0, z), Cell(x, 0, z))
+
+
+@inline
+def add_unloaded(near: Nearby, first: Cell, last: Cell) -> None:
+    """The columns from that of one chunk to that of another."""
+    low = corner_of(first) * CHUNK_SIZE - near.origin
+    high = corner_of(Cell(last.x + 1, 0, last.z + 1)) * CHUNK_SIZE - near.origin
+    box = Box(with_y(low, near.region.low.y - EDGE_HEIGHT), with_y(high, near.region.high.y + EDGE_HEIGHT))
+    add_box(near, box, UNLOADED)
 
 
 @inline
@@ -96,7 +124,7 @@ def _reach_of(region: Box, overhangs: int) -> Box:
 @inline
 def gather_chunk(near: Nearby, chunk: ChunkSlot, world_region: Box) -> None:
     cells, kinds, key = chunk.cells, near.scene.kinds, chunk.key
-    if len(cells) == 0:
+    if len(cells) == 0 or not is_loaded(near.scene, key):
         return
     reach = grown(world_region, 1.0) if chunk.overhangs & OTHERWISE else world_region
     low, high = cell_of(reach.low), cell_of(reach.high)

@@ -14,6 +14,7 @@ from voxelcollide.kernels.core.vector import (
     Vec3,
     absolute,
     dot,
+    grown,
     length,
     maximum,
     middle,
@@ -25,10 +26,11 @@ from voxelcollide.kernels.runtime import Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.contacts import contact_point
 from voxelcollide.kernels.scene.filters import QueryFilter, seeing
+from voxelcollide.kernels.scene.land import touches_unloaded
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles
 from voxelcollide.kernels.scene.nearby_blocks import gather_chunk
 from voxelcollide.kernels.scene.nearby_solids import gather_solids
-from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOURCE, Scene, Source, cell_of
+from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOURCE, Scene, Source, cell_of, is_unloaded
 from voxelcollide.kernels.scene.separating_axes import overlap_at, tightest_gap
 
 # A box with no thickness would slip through the seam between two blocks, so a sweep gives it this half-size.
@@ -55,7 +57,7 @@ def hit_of(fraction: float, distance: float, point: Vec3, normal: Vec3, source: 
     step = cell_of(axis * (2 * (dot(normal, axis) > 0.0) - 1))
     beside = Cell(source.cell.x + step.x, source.cell.y + step.y, source.cell.z + step.z)
     adjacent = cell_of(point + normal * (4 * SKIN)) if source.block == AIR else beside
-    return HitRow(distance, fraction, point, normal + ZERO, adjacent, source)
+    return HitRow(distance, fraction, point, normal + ZERO, NO_CELL if is_unloaded(source) else adjacent, source)
 
 
 @helper
@@ -92,6 +94,9 @@ def overlap_all(
 @helper
 def _large_box_overlaps(near: Nearby, box: Box) -> bool:
     """Visit the chunks that exist, one at a time: the box may span billions that do not."""
+    size = box.high - box.low
+    if touches_unloaded(near.scene, grown(box, -min(OVERLAP, size.x / 2, size.z / 2))):
+        return True
     for chunk in near.scene.chunks:
         clear_obstacles(near, near.body)
         gather_chunk(near, chunk, box)

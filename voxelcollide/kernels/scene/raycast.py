@@ -39,14 +39,17 @@ from voxelcollide.kernels.geometry.rays import Ray, TriangleHit, hit_triangle, r
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, local
 from voxelcollide.kernels.scene.filters import NO_POSES, SOFT_POWDER, Layers, QueryFilter, sees_solid
 from voxelcollide.kernels.scene.grid_walk import Arrival, RayPoint, Walk, cross_empty_parts, first_stop, walk_of
+from voxelcollide.kernels.scene.land import touches_unloaded
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles
-from voxelcollide.kernels.scene.nearby_blocks import gather_blocks
+from voxelcollide.kernels.scene.nearby_blocks import gather_blocks, gather_unloaded
 from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of
 from voxelcollide.kernels.scene.records import (
     AIR,
+    CHUNK_SIZE,
     NO_CELL,
     NO_SOLID,
     NO_SOURCE,
+    UNLOADED,
     Scene,
     SolidPose,
     SolidRow,
@@ -216,6 +219,23 @@ def _intersect_leg(
     return best
 
 
+@helper
+def _unless_unloaded(near: Nearby, ray: Ray, max_distance: float, sides: int, found: _Intersection) -> _Intersection:
+    """The edge of the loaded land, if the ray gets to that no later than to what it has found."""
+    reach, edge = min(max(found.distance, 0.0), max_distance), NO_INTERSECTION
+    if not touches_unloaded(near.scene, grown(swept(Box(ray.origin, ray.origin), ray.direction * reach), SKIN)):
+        return found
+    for leg in range(int(reach / CHUNK_SIZE) + 1):
+        start = ray.direction * float(leg * CHUNK_SIZE)
+        clear_obstacles(near, grown(swept(Box(start, start), ray.direction * CHUNK_SIZE), SKIN))
+        gather_unloaded(near)
+        for obstacle in near.obstacles:
+            edge = _earlier(edge, _intersect_box(ray.direction, obstacle.bounds, sides, UNLOADED))
+        if edge.distance <= (leg + 1) * CHUNK_SIZE:
+            break
+    return edge if edge.distance <= found.distance else found
+
+
 @inline
 def _intersect_solids(scene: Scene, query_filter: QueryFilter, state: RayState, sides: int) -> _Intersection:
     search = local(Search)
@@ -295,6 +315,8 @@ def cast_prepared(near: Nearby, state: RayState) -> HitRow:
             found = _intersect_solids(near.scene, near.filter, state, sides)
             reach = min(max(found.distance, 0.0) + RAY_LEG, max_distance)
             found = _earlier(_intersect_blocks(near, state, reach, sides), found)
+            if near.scene.is_streamed:
+                found = _unless_unloaded(near, state.ray, max_distance, sides, found)
             if sides == 0 or found.distance > best.distance:
                 best = found
             if best.distance > 0.0:
@@ -322,7 +344,8 @@ def cast_in_general(
 @inline
 def is_one_mesh(scene: Scene, query_filter: QueryFilter) -> bool:
     """Whether the world is a mesh and nothing else, as a level from a file is, and the query sees it."""
-    if len(scene.solids) != 1 or scene.block_bounds.low.x <= scene.block_bounds.high.x or scene.shuns_shortcuts:
+    has_more = scene.block_bounds.low.x <= scene.block_bounds.high.x or scene.is_streamed
+    if len(scene.solids) != 1 or has_more or scene.shuns_shortcuts:
         return False
     return len(scene.solids[0].nodes) > 0 and sees_solid(query_filter, scene.poses[0].id, scene.solids[0])
 

@@ -35,6 +35,16 @@ class Source(NamedTuple):
 
 NO_CELL = Cell(0, 0, 0)
 NO_SOURCE = Source(NO_CELL, AIR, NO_SOLID)
+# The edge of the loaded land is neither, so whatever asks for a block or a solid passes it over.
+UNLOADED = Source(Cell(0, 1, 0), AIR, NO_SOLID)
+
+
+class Patch(NamedTuple):
+    """Some columns of a streamed world: see `land.py`."""
+
+    x: int
+    z: int
+    loaded: int  # a bit for each
 
 
 class ChunkSlot(Record):
@@ -92,6 +102,8 @@ class Scene(SolidTree):
     block_bounds: Box  # around every block
     kinds: Table[BlockKind]
     solids: Table[SolidRow]  # in the order of `poses`
+    is_streamed: bool
+    land: Table[Patch]  # if so: a power of two of them, at most half taken
     # These spare a world the cost of what it has never used. Each may only skip work: set, it changes no result.
     has_overhangs: bool
     has_other_overhangs: bool  # than upward ones
@@ -110,6 +122,11 @@ class Scene(SolidTree):
     shuns_shortcuts: bool  # tests set it, to compare the general path with that among cubes
     edit_count: int  # of the edits to blocks
     edits: Annotated[Table[Box], KEPT_EDITS]  # a ring: a box around each of the latest
+
+
+@inline
+def is_unloaded(source: Source) -> bool:
+    return (source.block == AIR) & (source.cell.y == UNLOADED.cell.y)
 
 
 @inline

@@ -6,18 +6,31 @@ import math
 from typing import Annotated
 
 from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, PROGRESS, SKIN, SUPPORT_PROBE
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, along, is_zero, length, shifted, swept, touches, within
+from voxelcollide.kernels.core.vector import (
+    ZERO,
+    Box,
+    Cell,
+    Vec3,
+    along,
+    is_zero,
+    length,
+    shifted,
+    swept,
+    touches,
+    within,
+)
 from voxelcollide.kernels.geometry.convex.cast import MISS, TimeOfImpact, cast
 from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
 from voxelcollide.kernels.geometry.convex.shape import HULL, Convex, are_boxes, set_box
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, local
 from voxelcollide.kernels.scene.filters import Layers, QueryFilter, meeting, seeing, with_one_way_depth
 from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.land import touches_unloaded
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, begin_query, clear_obstacles
-from voxelcollide.kernels.scene.nearby_blocks import gather_chunk
+from voxelcollide.kernels.scene.nearby_blocks import add_unloaded, gather_chunk
 from voxelcollide.kernels.scene.nearby_solids import gather_solids
 from voxelcollide.kernels.scene.queries import LARGE_QUERY, NO_HIT, HitRow, hit_of, sweep
-from voxelcollide.kernels.scene.records import Scene
+from voxelcollide.kernels.scene.records import CHUNK_SIZE, Scene, cell_of, chunk_key, corner_of
 
 
 class _Corners(Record):
@@ -140,6 +153,9 @@ def _overlaps_world(near: Nearby, shape: Convex) -> bool:
     if within(shape.bounds.high - shape.bounds.low, LARGE_QUERY):
         ensure_gathered(near, shape.bounds)
         return _overlaps_any(near, shape)
+    bounds = shifted(shape.bounds, near.origin)
+    if _overlaps_unloaded(near, shape, chunk_key(cell_of(bounds.low)), chunk_key(cell_of(bounds.high))):
+        return True
     for chunk in near.scene.chunks:
         clear_obstacles(near, shape.bounds)
         gather_chunk(near, chunk, shifted(shape.bounds, near.origin))
@@ -148,6 +164,23 @@ def _overlaps_world(near: Nearby, shape: Convex) -> bool:
     clear_obstacles(near, shape.bounds)
     gather_solids(near)
     return _overlaps_any(near, shape)
+
+
+@helper
+def _overlaps_unloaded(near: Nearby, shape: Convex, first: Cell, last: Cell) -> bool:
+    """By halving a range of columns, since it may hold billions."""
+    if not touches_unloaded(near.scene, Box(corner_of(first) * CHUNK_SIZE, corner_of(last) * CHUNK_SIZE)):
+        return False
+    clear_obstacles(near, shape.bounds)
+    add_unloaded(near, first, last)
+    is_met = _overlaps_any(near, shape)
+    if not is_met or (first.x == last.x and first.z == last.z):
+        return is_met
+    x, z = (first.x + last.x) // 2, (first.z + last.z) // 2
+    is_wide = last.x - first.x >= last.z - first.z
+    end = Cell(x, 0, last.z) if is_wide else Cell(last.x, 0, z)
+    start = Cell(x + 1, 0, first.z) if is_wide else Cell(first.x, 0, z + 1)
+    return _overlaps_unloaded(near, shape, first, end) or _overlaps_unloaded(near, shape, start, last)
 
 
 @helper

@@ -7,7 +7,7 @@ from typing import Any
 
 from voxelcollide._support.text import printable
 from voxelcollide.world._blocks.block_type import MAX_NAME_LENGTH, BlockType
-from voxelcollide.world._blocks.minecraft import as_redefined, minecraft_block, property_values
+from voxelcollide.world._blocks.minecraft import as_redefined, minecraft_block, present_state, property_values
 from voxelcollide.world._blocks.states import BlockState, parse_state
 from voxelcollide.world._formats.draft import Draft, NumberOf
 from voxelcollide.world._formats.minecraft.families import relative_of
@@ -15,14 +15,6 @@ from voxelcollide.world._formats.minecraft.nbt import COMPOUND, STRING, Tag
 from voxelcollide.world._formats.minecraft.newer_blocks import newer_block
 from voxelcollide.world._formats.problems import BadFile, quoted
 
-_RENAMED = {
-    "grass": "short_grass",
-    "grass_path": "dirt_path",
-    "sign": "oak_sign",
-    "wall_sign": "oak_wall_sign",
-    "chain": "iron_chain",
-}
-_OLD_WALL_SIDES = {"true": "low", "false": "none"}
 _NAMES_SHOWN = 8
 _MAX_REMEMBERED = 1 << 16  # palette entries, each of up to `_MAX_REMEMBERED_BYTES`
 _MAX_REMEMBERED_BYTES = 1024
@@ -91,21 +83,18 @@ class States:
 
 def _known(state: BlockState) -> tuple[BlockType | None, list[str]]:
     """Minecraft's own block, if it is one, and those of the state's values that it does not have."""
-    name = state.name.lower().removeprefix("minecraft:")
-    name = _RENAMED.get(name, name)
+    lowered = {key: value.lower() for key, value in state.properties.items()}
+    name, properties = present_state(BlockState(state.name.lower().removeprefix("minecraft:"), lowered))
     choices = property_values(name)
     if choices is None:
         return None, []
     valid = {}
     wrong = []
-    for key, given in state.properties.items():
-        value = given.lower()
-        if "tall" in choices.get(key, ()):
-            value = _OLD_WALL_SIDES.get(value, value)
+    for key, value in properties.items():
         if value in choices.get(key, ()):
             valid[key] = value
         elif key in choices:
-            wrong.append(printable(f"{name}[{key}={given[:40]}]"))
+            wrong.append(printable(f"{name}[{key}={state.properties[key][:40]}]"))
     return minecraft_block(str(BlockState(name, valid))), wrong
 
 

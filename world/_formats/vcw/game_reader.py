@@ -39,6 +39,7 @@ def read_vcw_game(data: bytes, draft: Draft) -> tuple[Entities, Any]:
     """Fill the draft's world, and return its entities and the game's data."""
     index, tables, version = read_parts(data, draft)
     with as_damage(draft):
+        draft.stream()
         own_data = checked_data(index.get("data"))
         if "entities" not in index:
             return Entities(draft.world), own_data

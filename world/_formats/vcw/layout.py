@@ -19,6 +19,7 @@ CHUNK = np.dtype([("key", "<i4", 3), ("array", "<u4")])
 CELL, COORDINATE = np.dtype("<u2"), np.dtype("<f8")
 ARRAY_BYTES, TRIANGLE_BYTES = 4096 * CELL.itemsize, 9 * COORDINATE.itemsize
 FIELD_TYPES: dict[str, np.dtype[Any]] = {"uint8": np.dtype("u1"), "int64": np.dtype("<i8"), "float64": COORDINATE}
+LOADED = "loaded_columns"  # the table that a streamed world has
 
 MAX_INDEX_BYTES = 1 << 28
 MAX_LISTED_CHUNKS = 1 << 23

@@ -12,6 +12,7 @@ import numpy as np
 from voxelcollide import AABB, TriangleMesh
 from voxelcollide._shapes.rotations import checked_basis
 from voxelcollide._support import checks
+from voxelcollide._support.checks import Integers
 from voxelcollide.kernels.core.fields import MAX_ID
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.scene.records import CHUNK_SIZE
@@ -23,6 +24,7 @@ from voxelcollide.world._formats.vcw import layout
 from voxelcollide.world._formats.vcw.blocks import BlockReader
 from voxelcollide.world._formats.vcw.tables import SavedTable, listed_bytes, read_tables
 from voxelcollide.world._storage.cells import SHAPE, Cells
+from voxelcollide.world._storage.land import checked_columns
 from voxelcollide.world._storage.solid import Placement, Solid, Surface
 from voxelcollide.world._storage.solids import SolidEdit
 
@@ -103,6 +105,8 @@ def _read_content(stream: _Stream, version: int, draft: Draft) -> tuple[dict[str
     tables = read_tables(listing, stream.read)
     stream.finish()
     _place_chunks(chunks, arrays, draft)
+    if layout.LOADED in tables:
+        draft.loaded = _columns(tables.pop(layout.LOADED))
     meshes = [TriangleMesh(surface.reshape(-1, 3, 3)) for surface in surfaces]
     draft.storage.edit(lambda edit: _place_solids(index, types, meshes, edit.solids, draft))
     if index["spawn"] is not None:
@@ -120,6 +124,11 @@ def _array(stream: _Stream, highest: int) -> Cells:
     if cells.max() > highest:
         raise BadFile(f"palette index {cells.max()} is out of range for its {highest} block types")
     return cells
+
+
+def _columns(table: SavedTable) -> Integers:
+    layout.check_known(table.fields, ["column"], "the loaded land", layout.VERSION)
+    return checked_columns(table.fields["column"])
 
 
 def _place_chunks(chunks: Any, arrays: list[Cells], draft: Draft) -> None:

@@ -65,6 +65,8 @@ def write_captured(
 def _content(captured: CapturedWorld, additions: dict[str, Any], tables: dict[str, SavedTable]) -> Iterator[bytes]:
     view, solids, meshes = captured
     chunks, arrays = _distinct_chunks(view)
+    if view.land is not None:
+        tables = tables | {layout.LOADED: SavedTable(view.land.size, {"column": view.land.columns().astype("<i8")})}
     types = list(view.palette.types)
     custom = view.palette.custom
     # A state that was used before its block was redefined keeps its meaning, so it is listed too.
