@@ -12,11 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 from voxelcollide import Vec3
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
+from voxelcollide.kernels.core.limits import is_finite_vector
 from voxelcollide.kernels.core.rotation import of_degrees
 from voxelcollide.kernels.core.vector import absolute, greatest, horizontal, length
-from voxelcollide.kernels.runtime import Table, inline, kernel, native
+from voxelcollide.kernels.runtime import Table, check, inline, kernel, native
 
 _DEGREES_PER_RADIAN = math.degrees(1)
+_MANY = Vec3(math.inf, 0.0, 0.0)  # in place of one direction
 # Beyond these a square would overflow or vanish. Scaling by a power of two rounds nothing.
 _HUGE, _TINY, _SCALE = 2.0**500, 2.0**-500, 2.0**600
 
@@ -48,9 +50,9 @@ def look_angles(direction: ArrayLike | VectorLike) -> tuple[Any, Any]:
 
     (N, 3) directions give two arrays.
     """
-    if not isinstance(direction, Vec3) and _has_rows(direction):
+    heading = _one_direction(direction, "direction", math.inf)
+    if heading.x == _MANY.x:
         return _all_angles(direction)
-    heading = checks.vector(cast(Any, direction), "direction")
     return cast(Any, yaw_of(heading)), cast(Any, _pitch_of(heading))
 
 
@@ -90,6 +92,11 @@ def _has_rows(value: Any) -> bool:
     if isinstance(value, (list, tuple)):
         return not value or _is_array(value[0])
     return bool(getattr(value, "ndim", 1) > 1)
+
+
+@check(is_finite_vector)
+def _one_direction(value: Any, name: str, limit: float) -> Vec3:
+    return _MANY if _has_rows(value) else checks.vector(value, name, limit)
 
 
 def _directions(yaw: ArrayLike, pitch: ArrayLike) -> Floats:

@@ -266,6 +266,8 @@ def _read_only(hits: Hits, name: str, rows: NDArray[Any]) -> NDArray[Any]:
     column: NDArray[Any]
     if name == "cell":
         column = sources["cell"] * (sources["block"] != AIR)[:, None]
+    elif name == "adjacent_cell":
+        column = rows[name] * ~hits.hit_unloaded[:, None]
     elif name == "hit_unloaded":
         column = (sources["block"] == AIR) & (sources["cell"][:, 1] == UNLOADED.cell.y)
     else:

@@ -12,6 +12,7 @@ from voxelcollide.kernels.entities.fields import (
     ASLEEP,
     DRIVEN,
     FROZEN,
+    HALTED,
     IDLE,
     KINEMATIC,
     NEW,
@@ -21,9 +22,8 @@ from voxelcollide.kernels.entities.fields import (
     WALKER,
     Crowd,
 )
-from voxelcollide.kernels.entities.flight import drift
-from voxelcollide.kernels.runtime import inline, kernel, local
-from voxelcollide.kernels.scene.nearby import Nearby
+from voxelcollide.kernels.entities.flight import coast, drift_to_edge
+from voxelcollide.kernels.runtime import inline, kernel
 from voxelcollide.kernels.scene.records import Scene
 
 LONGEST_RUN = 64  # rows, which stay in the cache until they are moved
@@ -45,8 +45,7 @@ def copy_and_drift(scene: Scene, before: Crowd, after: Crowd, first: int, end: i
 
     Walkers are left to `tick_all`, where the wait for their memory overlaps with work.
     """
-    near = local(Nearby)
-    near.scene = scene
+    is_streamed = scene.is_streamed
     flags, old_flags = before.flags, after.flags
     start = first  # of the present run of rows to copy
     for row in range(first, end + 1):
@@ -54,8 +53,10 @@ def copy_and_drift(scene: Scene, before: Crowd, after: Crowd, first: int, end: i
         if row > start and (is_skipped or row - start == LONGEST_RUN):
             copy_rows(after, start, row - start)
             for copied in range(start, row):
-                if flags[copied] & (KINEMATIC | FROZEN | ASLEEP) == KINEMATIC:
-                    drift(near, after, copied)
+                if flags[copied] & (KINEMATIC | FROZEN | ASLEEP | HALTED) == KINEMATIC and not is_streamed:
+                    coast(after, copied, after.velocities[copied])
+                elif flags[copied] & (KINEMATIC | FROZEN | ASLEEP) == KINEMATIC:
+                    drift_to_edge(scene, after, copied)
             start = row
         start += is_skipped
 

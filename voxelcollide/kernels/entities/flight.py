@@ -13,13 +13,13 @@ from voxelcollide.kernels.core.tolerances import SKIN, TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, grown, horizontal, length, swept, with_y
 from voxelcollide.kernels.entities.crowd import bounds_of
 from voxelcollide.kernels.entities.fields import HALTED, Anchor, Crowd
-from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.runtime import helper, inline, local
 from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.filters import NO_IDS, seeing
 from voxelcollide.kernels.scene.land import must_wait, touches_unloaded
 from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.queries import THINNEST, begin_box_query
-from voxelcollide.kernels.scene.records import NO_SOLID
+from voxelcollide.kernels.scene.records import NO_SOLID, Scene
 
 
 @inline
@@ -63,11 +63,9 @@ def fly(crowd: Crowd, row: int, motion: Vec3, share: float) -> None:
         crowd.flags[row] |= HALTED
 
 
-@inline
-def drift(near: Nearby, crowd: Crowd, row: int) -> None:
-    """The step of a kinematic entity."""
-    if near.scene.is_streamed or crowd.flags[row] & HALTED:  # a snapshot may come from another world
-        motion = motion_left(crowd, row)
-        fly(crowd, row, motion, share_to_edge(near, bounds_of(crowd, row), motion))
-    else:
-        coast(crowd, row, crowd.velocities[row])
+@helper
+def drift_to_edge(scene: Scene, crowd: Crowd, row: int) -> None:
+    """The step of a kinematic entity that may have to halt, or has."""
+    near, motion = local(Nearby), motion_left(crowd, row)
+    near.scene = scene
+    fly(crowd, row, motion, share_to_edge(near, bounds_of(crowd, row), motion))

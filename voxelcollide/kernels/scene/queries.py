@@ -30,7 +30,7 @@ from voxelcollide.kernels.scene.land import touches_unloaded
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles
 from voxelcollide.kernels.scene.nearby_blocks import gather_chunk
 from voxelcollide.kernels.scene.nearby_solids import gather_solids
-from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOURCE, Scene, Source, cell_of, is_unloaded
+from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOURCE, Scene, Source, cell_of
 from voxelcollide.kernels.scene.separating_axes import overlap_at, tightest_gap
 
 # A box with no thickness would slip through the seam between two blocks, so a sweep gives it this half-size.
@@ -57,7 +57,7 @@ def hit_of(fraction: float, distance: float, point: Vec3, normal: Vec3, source: 
     step = cell_of(axis * (2 * (dot(normal, axis) > 0.0) - 1))
     beside = Cell(source.cell.x + step.x, source.cell.y + step.y, source.cell.z + step.z)
     adjacent = cell_of(point + normal * (4 * SKIN)) if source.block == AIR else beside
-    return HitRow(distance, fraction, point, normal + ZERO, NO_CELL if is_unloaded(source) else adjacent, source)
+    return HitRow(distance, fraction, point, normal + ZERO, adjacent, source)
 
 
 @helper
