@@ -1,5 +1,6 @@
 """The command line, as a user meets it."""
 
+import argparse
 import itertools
 import json
 import os
@@ -12,7 +13,9 @@ import pytest
 import voxelcollide
 from tests.support import file_builders as build
 from tests.support.scenes import DATA
+from tests.support.streamed import streamed_floor
 from voxelcollide import AABB, rotation_matrix
+from voxelcollide._cli import view
 from voxelcollide._cli.main import main
 from voxelcollide.viewer._playground import build_world
 from voxelcollide.world import Entities, World, load, load_game, save_game
@@ -36,6 +39,17 @@ def run(capsys, tmp_path, monkeypatch):
         return status, out, err.splitlines()
 
     return run_command
+
+
+def test_commands_start_on_loaded_land(run):
+    world = streamed_floor((2, 2))
+    world.spawn = 8, 0, 8
+    world.save("endless.vcw")
+    assert run("walk", "endless.vcw", *BRIEFLY)[0] == 0
+    assert json.loads(run("info", "endless.vcw", "--json")[1])["loaded_columns"] == 1
+    parser = argparse.ArgumentParser()
+    view.add_arguments(parser)
+    assert world.is_loaded(view.window_options(world, parser.parse_args(["endless.vcw"]))["position"])
 
 
 def test_walk_reports_and_repeats_with_its_seed(run):

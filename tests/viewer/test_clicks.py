@@ -124,6 +124,9 @@ def test_a_player_waits_for_its_land_and_cannot_build_against_the_edge():
     play = Play(world, Entities(world), Options(position=Vec3(8, 0, -2)))
     wait(play, 5)
     assert (play.player.position, play.player.flying) == ((8, 0, -2), False)
+    play.player.teleport((99, -99, 99))  # far below all the land that is known
+    wait(play, 5)
+    assert play.player.position == (99, -99, 99)
     play.player.teleport((8, 0, 14))
     wait(play, 2)
     revision = world.revision

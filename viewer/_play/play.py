@@ -232,7 +232,7 @@ class Play:
             return
         self.viewpoint.catch_up()
         self._agree_on_rate()
-        if self.player.position.y < self._floor and not self.player.flying:
+        if self.player.position.y < self._floor and not (self.player.flying or self._awaits_land(self.player.aabb)):
             bounds = self.world.bounds
             self._floor = (bounds.min.y if bounds else 0) - _VOID_DEPTH
             if self.player.position.y < self._floor:

@@ -9,10 +9,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from voxelcollide import Vec3
 from voxelcollide._support import checks
 from voxelcollide._support.files import is_vcw
 from voxelcollide._support.terminal import wants_progress
-from voxelcollide.world import Entities, SavedGame, World, generate_terrain, load, load_game
+from voxelcollide.world import Body, Entities, SavedGame, World, find_spawn, generate_terrain, load, load_game
 
 
 def add_world_arguments(parser: argparse.ArgumentParser, *, terrain: bool = True, name: str = "FILE") -> None:
@@ -83,3 +84,10 @@ def real_number(low: float = -math.inf, high: float = math.inf) -> Callable[[str
         raise argparse.ArgumentTypeError(f"must be a number{span}, not {text!r}")
 
     return parse
+
+
+def standing_place(world: World) -> Vec3 | None:
+    """Its spawn, unless that is in unloaded land, which no command will load."""
+    if world.spawn is not None and not world.overlaps(Body().aabb(world.spawn), mask=0):
+        return world.spawn
+    return find_spawn(world, near=world.spawn)

@@ -15,13 +15,14 @@ from voxelcollide._cli.arguments import (
     check_world_arguments,
     open_game,
     real_number,
+    standing_place,
     whole_number,
 )
 from voxelcollide._support.files import output_path
 from voxelcollide.viewer import _run
 from voxelcollide.viewer._gl.display import prepare_display
 from voxelcollide.viewer._play.options import MAX_SIZE, MAX_VIEW_DISTANCE, Options
-from voxelcollide.world import MINECRAFT, World, find_spawn, look_direction
+from voxelcollide.world import MINECRAFT, World, look_direction
 
 _EYES = Vec3(0, MINECRAFT.height * MINECRAFT.eye_scale, 0)
 _OVERVIEW_YAW, _OVERVIEW_PITCH = 55.0, 28.0
@@ -100,7 +101,7 @@ def window_options(
         eye = bounds.center - look_direction(yaw, pitch) * min(away, MAX_VIEW_DISTANCE / 2)
         distance = min(max(distance, (away + radius) * 1.5), MAX_VIEW_DISTANCE)
     return {
-        "position": eye and eye - _EYES,
+        "position": eye - _EYES if eye else standing_place(world) if world.streamed else None,
         "flying": eye is not None,
         "yaw": yaw,
         "pitch": pitch,
@@ -121,7 +122,7 @@ def _is_too_small(world: World) -> bool:
     if bounds is None:
         return False
     is_narrow = 2 * max(bounds.half_extents.x, bounds.half_extents.z) < _SMALLEST_LEVEL
-    return (is_narrow and not world.block_counts()) or (world.spawn or find_spawn(world)) is None
+    return (is_narrow and not world.block_counts()) or standing_place(world) is None
 
 
 def _title_of(source: Path) -> str:
@@ -130,7 +131,7 @@ def _title_of(source: Path) -> str:
 
 def _best_yaw(world: World, eye: Vec3 | None) -> float:
     """The yaw whose rays hit the most distant geometry. Near hits and misses both score low."""
-    if eye is None and (feet := world.spawn or find_spawn(world)):
+    if eye is None and (feet := standing_place(world)):
         eye = feet + _EYES
     if eye is None:
         return 0.0

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from voxelcollide import AABB, Vec3
-from voxelcollide._cli.arguments import add_world_arguments, open_world, whole_number
+from voxelcollide._cli.arguments import add_world_arguments, open_world, standing_place, whole_number
 from voxelcollide._support.checks import Floats
 from voxelcollide._support.terminal import show, show_table, wants_progress
-from voxelcollide.world import Body, World, find_spawn
+from voxelcollide.world import Body, World
 
 _BODY = Body()
 _PROBE = Body(width=0.1, height=0.1)
@@ -86,7 +86,7 @@ def walk(world: World, walkers: int, ticks: int, seed: int, threads: int) -> Rep
     bounds = world.bounds
     if bounds is None:
         raise ValueError("this world is empty")
-    spawn = world.spawn or find_spawn(world)
+    spawn = standing_place(world)
     if spawn is None:
         raise ValueError("this world has nowhere to stand")
     starts = _drop_points(world, bounds, spawn, walkers, rng)

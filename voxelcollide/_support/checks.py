@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -48,6 +48,12 @@ def reusable(value: VectorLike) -> VectorLike:
     return tuple(value) if hasattr(value, "__next__") else value
 
 
+def as_sequence(values: Any) -> Any:
+    """A list in place of what numpy cannot read: a set, a dict's keys or values, a generator. It is not checked."""
+    is_loose = isinstance(values, Iterable) and not (isinstance(values, Sequence) or hasattr(values, "__array__"))
+    return list(values) if is_loose else values
+
+
 def numbers(values: ArrayLike, name: str, kinds: str = "fiu") -> NDArray[Any]:
     """An array of any shape whose dtype is one of numpy's `kinds`. Nothing is copied."""
     try:
@@ -80,7 +86,7 @@ def points(values: ArrayLike, name: str, count: int | None = None, limit: float 
 
 def whole_rows(values: ArrayLike, name: str, width: int, limit: int) -> Integers:
     """A contiguous (N, width) array of whole numbers from -limit up to limit. As for one cell, whole floats will do."""
-    array = numbers(values, name)
+    array = numbers(as_sequence(values), name)
     array = array.reshape(0, width) if array.shape == (0,) else array
     if array.shape[1:] != (width,):
         raise ValueError(f"{name} must have shape (N, {width}), not {array.shape}")

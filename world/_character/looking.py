@@ -101,6 +101,9 @@ def _one_direction(value: Any, name: str, limit: float) -> Vec3:
 
 def _directions(yaw: ArrayLike, pitch: ArrayLike) -> Floats:
     yaws, pitches = checks.numbers(yaw, "yaw"), checks.numbers(pitch, "pitch")
+    for angles, name in (yaws, "yaw"), (pitches, "pitch"):
+        if angles.ndim > 1:
+            raise ValueError(f"{name} must be one angle or a flat list of them, not an array of shape {angles.shape}")
     count = len(yaws if yaws.ndim else pitches)
     directions = np.empty((count, 3))
     _fill_directions(

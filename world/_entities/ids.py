@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,8 +21,7 @@ Ids: TypeAlias = Id | Iterable[Id]
 
 def id_array(ids: Any, name: str) -> Integers:
     """One id or many, as a contiguous array."""
-    is_loose = isinstance(ids, Iterable) and not isinstance(ids, (np.ndarray, Sequence))  # a set, a dict's keys, ...
-    array = checks.numbers(list(ids) if is_loose else ids, name, kinds="iu")
+    array = checks.numbers(checks.as_sequence(ids), name, kinds="iu")
     if array.ndim > 1:
         raise ValueError(f"{name} must be one id or a flat list of ids, not an array of shape {array.shape}")
     return np.ascontiguousarray(array, np.int64)

@@ -48,10 +48,10 @@ def streamed(land: Land | None, what: str) -> Land:
 
 def checked_columns(values: Any) -> Integers:
     """One column or many, as an (N, 2) array."""
-    is_loose = isinstance(values, Set) or hasattr(values, "__next__")
-    array = checks.numbers(list(values) if is_loose else values, "columns")
+    array = checks.numbers(checks.as_sequence(values), "columns")
     _check_count(array.size // 2)
-    return checks.whole_rows(array[None] if array.shape == (2,) else array, "columns", 2, MAX_COLUMN)
+    is_one = array.shape == (2,) and not isinstance(values, Set)  # which has no order
+    return checks.whole_rows(array[None] if is_one else array, "columns", 2, MAX_COLUMN)
 
 
 def _check_count(count: int) -> None:

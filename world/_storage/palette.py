@@ -125,12 +125,13 @@ class PaletteEdit:
             if custom:
                 self.custom[block.name] = block
         elif (known := self.type_of(number)) is not block and known != block:
-            raise ValueError(f"block {block.name!r} is already in use in this world, with another definition")
+            meaning = "with another definition" if known.name == block.name else f"as a name of {known.name!r}"
+            raise ValueError(f"block {block.name!r} is already in use in this world, {meaning}")
         return number
 
 
 def checked_ids(ids: ArrayLike) -> NDArray[Any]:
-    array = checks.numbers(ids, "ids", kinds="iub")
+    array = checks.numbers(checks.as_sequence(ids), "ids", kinds="iub")
     return array if array.dtype.kind in "iu" else array.astype(np.uint8)  # flags would index as a mask
 
 

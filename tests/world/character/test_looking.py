@@ -34,7 +34,7 @@ def test_one_angle_stands_for_all_and_no_angles_give_no_rows():
     [
         (look_direction, ([1, 2], [1, 2, 3]), "pitch"),
         (look_direction, ([1, np.nan], 0), "yaw"),
-        (look_direction, (np.zeros((2, 2)), 0), "yaw"),
+        (look_direction, (np.zeros((2, 2)), 0), "yaw must be one angle or a flat list"),
         (look_direction, ([1], "up"), "pitch"),
         (look_angles, (np.zeros((4, 2)),), "direction"),
         (look_angles, ([(0, 0, 1), (0, np.inf, 0)],), r"direction\[1\]"),

@@ -180,6 +180,19 @@ def test_an_old_name_has_a_cost():
     assert field.distances((8.5, -0.0625, 0.5)) == pytest.approx(24, abs=0.1)
 
 
+def test_a_dict_of_cells_needs_no_lists():
+    world, cells = World(), {(0, 0, 0): 1, (5, 0, 0): 4}
+    world.set_block_many(cells.keys(), cells.values(), NAMES)
+    assert (names_at(world, cells), names_at(world, {(5, 0, 0)})) == (["stone", "glass"], ["glass"])
+
+
+def test_an_old_name_that_was_used_keeps_its_meaning():
+    world = World()
+    world.set_block((0, 0, 0), "grass")
+    with pytest.raises(ValueError, match="as a name of 'short_grass'"):
+        world.define_block("grass")
+
+
 def test_a_block_of_your_own_comes_before_an_old_name():
     world = World()
     world.define_block("grass", color="#00ff00")

@@ -68,6 +68,7 @@ def test_columns_come_in_any_usual_form(given):
         (True, False),
         "ab",
         None,
+        {3, 4},
         3,
         np.broadcast_to(0, (2**22 + 1, 2)),
     ],

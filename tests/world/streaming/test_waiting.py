@@ -168,6 +168,48 @@ def test_nothing_pushes_what_waits():
     assert not entities.get_velocities(waiting).any()
 
 
+@pytest.mark.parametrize(
+    ("block", "report"), [("lava", "in_lava"), ("water", "in_water"), ("powder_snow", "in_powder_snow")]
+)
+def test_what_waits_feels_no_block(block, report):
+    world = streamed_floor()
+    world.fill((0, 0, 0), (15, 3, 15), block)
+    entities = Entities(world)
+    walker, item = (entities.create((8, 0, 8), **KINDS[kind]) for kind in ("walker", "item"))
+    for loaded in True, False, True:
+        world.set_loaded((0, 0), loaded)
+        entities.step()
+        assert getattr(entities.get_status(walker), report) == bool(entities.character(walker).touched_blocks) == loaded
+        assert getattr(entities.get_status(item), report) == (loaded and block != "powder_snow")
+
+
+def test_water_in_unloaded_land_makes_no_current():
+    world = streamed_floor()
+    world.fill((0, 0, 0), (15, 0, 15), "water")
+    world.fill((0, 0, 16), (15, 0, 16), "water[level=5]")
+    player = Character(world, (8, 0, 15.5))
+    for loaded in False, True:
+        world.set_loaded((0, 1), loaded)
+        for _ in range(20):
+            player.tick()
+        assert (player.position.z > 15.5) == loaded
+
+
+def test_a_walker_goes_on_shoving_a_crate_as_if_neither_had_waited():
+    world = streamed_floor()
+    entities, twins = Entities(world), Entities(floor_world())
+    for each in entities, twins:
+        each.set_inputs(each.create((8, 0, 2), profile=MINECRAFT), forward=1)
+        each.create((8, 0, 3.5), **CRATE)
+    for _ in range(40):
+        for loaded in False, True:
+            world.set_loaded((0, 0), loaded)
+            entities.step()
+        twins.step()
+        assert np.array_equal(entities.get_positions([1, 2]), twins.get_positions([1, 2]))
+    assert entities.get(2).position.z > 4.5
+
+
 def test_the_edge_holds_a_rider_back_as_its_platform_goes_on():
     world = streamed_floor()
     raft = world.add_box(vc.AABB((-2, 0, -2), (2, 0.5, 2)), (8, 2, 8))

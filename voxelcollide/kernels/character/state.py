@@ -14,7 +14,7 @@ from voxelcollide.kernels.runtime import Record, Table, helper, inline
 from voxelcollide.kernels.scene.cubes import is_known_clear
 from voxelcollide.kernels.scene.land import must_wait
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, upright_box
-from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOLID, Scene, Source
+from voxelcollide.kernels.scene.records import AIR, NO_CELL, Scene, Source
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 
@@ -92,8 +92,8 @@ def as_support(source: Source) -> Source:
 
 @inline
 def hold(status: Status) -> None:
-    """The tick of anything that waits for land. It keeps what it remembers, and reports no fall or ride again."""
-    status.hit_unloaded, status.landed_fall = True, 0.0
+    """The tick of anything that waits for land. It reports no fall, ride or crush again."""
+    status.hit_unloaded, status.crushed, status.landed_fall = True, False, 0.0
     status.ground_velocity = status.ground_turn = ZERO
 
 
@@ -102,9 +102,10 @@ def waits(scene: Scene, tuning: Tuning, walker: Walker, position: Vec3) -> bool:
     """Whether a walker is in unloaded land. If so, this has been its tick."""
     if not must_wait(scene, shifted(upright_box(tuning.half_width, 0.0), position)):
         return False
+    walker.was_crushed |= walker.crushed
     hold(walker)
-    walker.pressed_solid, walker.carry_ticks = NO_SOLID, 0
-    walker.pressing = walker.carried = ZERO
+    walker.in_water = walker.in_lava = walker.in_powder_snow = False  # its next tick feels them anew
+    walker.carry_ticks, walker.carried = 0, ZERO
     return True
 
 

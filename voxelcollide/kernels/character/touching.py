@@ -12,8 +12,9 @@ from voxelcollide.kernels.core.vector import ZERO, Cell, Vec3, gaps, grown, shif
 from voxelcollide.kernels.runtime import List, Record, helper, local, quick_kernel
 from voxelcollide.kernels.scene.filters import Layers
 from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.land import is_loaded
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle
-from voxelcollide.kernels.scene.records import AIR, Scene, block_at, cell_of, is_unloaded
+from voxelcollide.kernels.scene.records import AIR, Scene, block_at, cell_of, chunk_key, is_unloaded
 from voxelcollide.kernels.scene.separating_axes import close_gap, widest_gap
 
 
@@ -47,7 +48,7 @@ def touched_blocks(scene: Scene, tuning: Tuning, layers: Layers, walker: Walker,
     for x in range(low.x, high.x + 1):
         for y in range(low.y, high.y + 1):
             for z in range(low.z, high.z + 1):
-                block = block_at(scene, Cell(x, y, z))
+                block = block_at(scene, Cell(x, y, z)) if is_loaded(scene, chunk_key(Cell(x, y, z))) else AIR
                 if block != AIR and scene.kinds[block].layer & player.filter.layers.world_mask:
                     found.append(TouchedBlock(Cell(x, y, z), block))
     ensure_gathered(player, grown(player.body, SUPPORT_PROBE))

@@ -89,9 +89,13 @@ def _sweep_projectile(near: _Shooter, crowd: Crowd, row: int, motion: Vec3) -> H
 @helper
 def shoot_at_entities(crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -> None:
     """Targets have already moved, from `earlier`."""
-    items = scratch(Item, len(shots))
+    items, count = scratch(Item, len(shots)), 0
     for number in range(len(shots)):
-        items[number] = Item(swept(bounds_of(crowd, shots[number].row), shots[number].motion), number)
+        items[count] = Item(swept(bounds_of(crowd, shots[number].row), shots[number].motion), number)
+        count += shots[number].hit.fraction > 0.0  # or it gets nowhere, as when it waits for land
+    if count == 0:
+        return
+    items = items.part(0, count)
     search, point, nodes = local(Search), local(Convex), bvh.nodes_over(items)
     set_box(point, Box(ZERO, ZERO))
     for row in range(crowd.count):

@@ -123,7 +123,8 @@ def wake_near(scene: Scene, before: Crowd, after: Crowd, seen_edits: int, region
                 for item in items.part(leaf.first, leaf.size):
                     is_disturbed |= touches(item.bounds, reach)
         elif scene.is_streamed and before.flags[row] & (ASLEEP | KINEMATIC | FROZEN) == ASLEEP | KINEMATIC:
-            is_disturbed = must_wait(scene, bounds_of(before, row)) != before.walkers[row].hit_unloaded
+            bounds = bounds_of(before, row)
+            is_disturbed = touches(edited, bounds) and must_wait(scene, bounds) != before.walkers[row].hit_unloaded
         if is_disturbed:
             wake(before, after, row)
             has_woken = True

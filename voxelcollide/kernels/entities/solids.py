@@ -16,6 +16,7 @@ from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.sleep import is_sleeper, push_out_reach, sleeper_reach, sleeps_until_loaded, wake
 from voxelcollide.kernels.movement.solid_motion import region_passed
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local
+from voxelcollide.kernels.scene.land import must_wait
 from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.placing import move_in_tree
 from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, find_pose
@@ -101,7 +102,7 @@ def _shove(stepper: _Stepper) -> None:
         if before.flags[row] & (WALKER | FROZEN) == WALKER and before.walkers[row].pressed_solid != NO_SOLID:
             walker = before.walkers[row]
             slot = find_pose(stepper.scene.poses, walker.pressed_solid)
-            has_ticked = is_ticking(before, row)
+            has_ticked = is_ticking(before, row) and not must_wait(stepper.scene, bounds_of(before, row))
             if (
                 has_ticked
                 and slot >= 0

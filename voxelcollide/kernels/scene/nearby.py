@@ -11,7 +11,8 @@ from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, Triangle3, Vec3
 from voxelcollide.kernels.runtime import List, Record, helper, inline
 from voxelcollide.kernels.scene.blocks import BlockKind
 from voxelcollide.kernels.scene.filters import QueryFilter
-from voxelcollide.kernels.scene.records import Scene, Source, kind_in_mask
+from voxelcollide.kernels.scene.land import is_loaded
+from voxelcollide.kernels.scene.records import AIR, Scene, Source, chunk_key, kind_in_mask
 
 NO_LIMIT = 1 << 62
 
@@ -93,7 +94,9 @@ def upright_box(half_width: float, height: float) -> Box:
 
 @helper
 def felt_kind(near: Nearby, cell: Cell) -> BlockKind:
-    """The block in a cell; air if it is on a layer that the query does not meet."""
+    """The block in a cell; air if it is on a layer that the query does not meet, or is not loaded."""
+    if not is_loaded(near.scene, chunk_key(cell)):
+        return near.scene.kinds[AIR]
     return kind_in_mask(near.scene, cell, near.filter.layers.world_mask)
 
 
