@@ -40,7 +40,7 @@ from voxelcollide.world._queries.body import Body, body_record, check_swept_size
 from voxelcollide.world._queries.results import Hit, Hits, Move, Moves, read_hit
 from voxelcollide.world._storage import cells, land, snapshots
 from voxelcollide.world._storage.cells import CellLike, Cells, CellTuple, check_fill_size, ordered, size_between
-from voxelcollide.world._storage.palette import checked_ids, checked_names
+from voxelcollide.world._storage.indexed import checked_ids, checked_names
 from voxelcollide.world._storage.snapshots import WorldState
 from voxelcollide.world._storage.solid import Placement, Solid, Surface, world_triangles
 from voxelcollide.world._storage.storage import (
@@ -190,15 +190,11 @@ class World:
 
         A cell that is named twice gets the later block.
         """
-        places, array, names = (
-            checks.cell_table(cells, "cells", checks.ANY_COUNT),
-            checked_ids(ids),
-            checked_names(palette),
-        )
-        count = len(places.memory)
-        if array.shape not in ((), (count,)):
-            raise ValueError(f"ids must be one value or {count} of them, not an array of shape {array.shape}")
-        each = array if array.ndim else np.full(count, array)
+        places = checks.whole_rows(cells, "cells", 3, checks.MAX_CELL)
+        array, names = checked_ids(ids), checked_names(palette)
+        if array.shape not in ((), (len(places),)):
+            raise ValueError(f"ids must be one value or {len(places)} of them, not an array of shape {array.shape}")
+        each = array if array.ndim else np.full(len(places), array)
         self._storage.set_cells(places, lambda types: types.numbers_of(array, names).take(each))
 
     @native

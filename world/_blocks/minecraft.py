@@ -91,7 +91,7 @@ def present_state(state: BlockState) -> BlockState:
 def in_present_words(text: str) -> str:
     """`present_state` for text. Any that it would not change is left as it is."""
     state = minecraft_state(text)
-    return text if state is None or present_state(state) == state else str(present_state(state))
+    return text if state is None or (present := present_state(state)) == state else str(present)
 
 
 @lru_cache(maxsize=4096)

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from voxelcollide import AABB, Triangle
 from voxelcollide._support import checks
 from voxelcollide.kernels.core.tolerances import MAX_CELL, OVERLAP
 from voxelcollide.kernels.core.vector import Cell
-from voxelcollide.kernels.runtime import Table
 from voxelcollide.world._blocks.block_type import BlockType, BoxTuple
 from voxelcollide.world._blocks.joining import SIDES, STEPS
 from voxelcollide.world._storage.cells import CellTuple
@@ -97,8 +94,7 @@ class Site(dict[CellTuple, Variant]):
         if len(names) == 1:
             self._storage.set_block(*names.popitem())
         elif names:
-            places = Table(Cell, np.array(cells, np.int64))
-            self._storage.set_cells(places, lambda types: np.array([*map(types.number_of, names.values())], np.uint16))
+            self._storage.set_cells(list(names), lambda types: [*map(types.number_of, names.values())])
         return cells
 
 

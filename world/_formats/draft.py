@@ -13,14 +13,13 @@ from voxelcollide import Vec3
 from voxelcollide._support import forks
 from voxelcollide._support.checks import Integers
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
-from voxelcollide.kernels.core.vector import Cell
-from voxelcollide.kernels.runtime import Table
 from voxelcollide.kernels.scene.records import CHUNK_BITS, CHUNK_SIZE
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._formats.problems import MAX_CHUNKS, USE_AREA, BadFile, check_limit
 from voxelcollide.world._storage.cells import Cells, CellTuple, read_region
+from voxelcollide.world._storage.indexed import numbers_by_entry, used_entries
 from voxelcollide.world._storage.land import NOTHING_LOADED, checked_columns
-from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES, used_entries
+from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
 from voxelcollide.world._storage.storage import Edit
 from voxelcollide.world._world import World, storage_of
 
@@ -109,8 +108,7 @@ class Draft:
         if not len(cells):
             return
         self._placed(cells.min(axis=0), cells.max(axis=0))
-        places = Table(Cell, np.ascontiguousarray(cells + self._shift, np.int64))
-        self.storage.edit(lambda edit: edit.chunks.scatter(places, numbers, self._check_size))
+        self.storage.edit(lambda edit: edit.chunks.scatter(cells + self._shift, numbers, self._check_size))
 
     def stream(self) -> None:
         """If the file's world was streamed, make this one so."""
@@ -145,13 +143,12 @@ class Draft:
 
 def used_indices(ids: NDArray[Any], count: int) -> list[int]:
     """The distinct indices into a palette of `count` entries. One beyond it refuses the file."""
-    if ids.size and not 0 <= ids.min() <= ids.max() < count:
-        wrong = ids.min() if ids.min() < 0 else ids.max()
-        raise BadFile(f"palette index {wrong} is out of range for a palette of {count:,} entries")
-    return used_entries(ids, count)
+    return used_entries(ids, count, _out_of_range)
+
+
+def _out_of_range(index: int, count: int) -> BadFile:
+    return BadFile(f"palette index {index} is out of range for a palette of {count:,} entries")
 
 
 def _numbers(ids: NDArray[Any], count: int, number_of: NumberOf) -> Cells:
-    used, numbers = used_indices(ids, count), np.zeros(count, np.uint16)
-    numbers[used] = [number_of(index) for index in used]
-    return numbers
+    return numbers_by_entry(used_indices(ids, count), count, number_of)

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core import vector
@@ -149,19 +149,21 @@ class ChunkEdit:
         self._chunks, self._scene = chunks, scene
 
     def set(self, cell: CellTuple, number: int) -> None:
+        """For one cell, it is quicker than `scatter`."""
         x, y, z = cell
         key = x >> CHUNK_BITS, y >> CHUNK_BITS, z >> CHUNK_BITS
         cells = self.own_arrays[key] = self.copy_of(key)
         cells[x % CHUNK_SIZE, y % CHUNK_SIZE, z % CHUNK_SIZE] = number
         self.put(key, cells)
 
-    def scatter(self, places: Table[vector.Cell], numbers: Cells, check_count: Callable[[int], None]) -> None:
-        """`set` for many, in order. The function may refuse the number of chunks that need a new array.
+    def scatter(self, places: ArrayLike, numbers: Cells, check_count: Callable[[int], None]) -> None:
+        """Write (N, 3) cells in order. The function may refuse the number of chunks that need a new array.
 
         It must be the only change of its edit.
         """
         writes, is_pinned = Table(Int32, np.empty(len(numbers), np.int32)), self._chunks.pinned() is not None
-        in_place, to_copy = plan_writes(self._scene, places, Table(UInt16, numbers), is_pinned, writes)
+        table = Table(vector.Cell, np.ascontiguousarray(places, np.int64))
+        in_place, to_copy = plan_writes(self._scene, table, Table(UInt16, numbers), is_pinned, writes)
         if in_place:
             self.in_place = partial(write_in_place, self._scene, Table(Group, in_place), writes)
         check_count(len(to_copy) // _GROUP_BYTES)

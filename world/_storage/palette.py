@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from voxelcollide._support import checks
 from voxelcollide._support.journal import Step
@@ -19,6 +19,7 @@ from voxelcollide.world._blocks.block_type import BEHAVIOURS, BlockType, behavio
 from voxelcollide.world._blocks.minecraft import as_redefined, in_present_words, minecraft_block, unknown_block
 from voxelcollide.world._blocks.states import base_name
 from voxelcollide.world._storage.cells import Cells
+from voxelcollide.world._storage.indexed import numbers_by_entry, used_entries
 
 MAX_BLOCK_TYPES = 1 << 16
 
@@ -106,12 +107,8 @@ class PaletteEdit:
 
     def numbers_of(self, ids: NDArray[Any], names: Sequence[str]) -> Cells:
         """The number for each index into a user's palette. Only the entries that `ids` use are looked at."""
-        if ids.size and not 0 <= ids.min() <= ids.max() < len(names):
-            wrong = ids.min() if ids.min() < 0 else ids.max()
-            raise ValueError(f"ids holds {wrong}, out of range for a palette of {len(names)} names")
-        used, numbers = used_entries(ids, len(names)), np.zeros(len(names), np.uint16)
-        numbers[used] = [self.number_of(names[index]) for index in used]
-        return numbers
+        used = used_entries(ids, len(names), _out_of_range)
+        return numbers_by_entry(used, len(names), lambda index: self.number_of(names[index]))
 
     def add(self, block: BlockType, *, custom: bool) -> int:
         """The number of a type, which is added unless it is there. A name never gets a second meaning."""
@@ -130,23 +127,8 @@ class PaletteEdit:
         return number
 
 
-def checked_ids(ids: ArrayLike) -> NDArray[Any]:
-    array = checks.numbers(checks.as_sequence(ids), "ids", kinds="iub")
-    return array if array.dtype.kind in "iu" else array.astype(np.uint8)  # flags would index as a mask
-
-
-def checked_names(palette: Any) -> Sequence[str]:
-    """A user's palette. One that can be indexed is not copied, since it may be long and hardly used."""
-    if isinstance(palette, (str, Mapping, set, frozenset)) or not isinstance(palette, Iterable):
-        raise TypeError(f"palette must be a list of block names, not a {type(palette).__name__}")
-    return cast(Sequence[str], palette) if isinstance(palette, (Sequence, np.ndarray)) else list(palette)
-
-
-def used_entries(ids: NDArray[Any], count: int) -> list[int]:
-    """The distinct indices into a palette of `count` entries, which must be in range."""
-    used = np.zeros(count, np.bool_)
-    used[ids.ravel(order="K")] = True
-    return list(np.flatnonzero(used).tolist())
+def _out_of_range(index: int, count: int) -> ValueError:
+    return ValueError(f"ids holds {index}, out of range for a palette of {count} names")
 
 
 def features_of(block: BlockType, kind: BlockKind) -> list[str]:

@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from voxelcollide import Cell, Vec3
 from voxelcollide._support import checks
@@ -25,7 +26,7 @@ from voxelcollide.kernels.scene.filters import NO_IDS
 from voxelcollide.kernels.scene.records import MOST_CHUNKS, Scene
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.minecraft import AIR
-from voxelcollide.world._storage.cells import CellLike, Cells, CellTuple, ChunkMap, check_scatter_size
+from voxelcollide.world._storage.cells import CellLike, CellTuple, ChunkMap, check_scatter_size
 from voxelcollide.world._storage.chunks import ChunkEdit, Chunks, Pin, box_around
 from voxelcollide.world._storage.land import Land
 from voxelcollide.world._storage.palette import Palette, PaletteEdit
@@ -152,12 +153,12 @@ class Storage(Journal, Native):
     def _set_block_by_edit(self, cell: Cell, block: str | BlockType) -> None:
         self.edit(lambda edit: edit.chunks.set(cell, edit.palette.number_of(block)))
 
-    def set_cells(self, cells: Table[Cell], numbers_of: Callable[[PaletteEdit], Cells]) -> None:
+    def set_cells(self, cells: ArrayLike, numbers_of: Callable[[PaletteEdit], ArrayLike]) -> None:
         """`set_block` for many, as one change with one revision. The function gives the number for each."""
         with self.lock:
             self.settle()
             edit = Edit(self)
-            edit.chunks.scatter(cells, numbers_of(edit.palette), check_scatter_size)
+            edit.chunks.scatter(cells, np.asarray(numbers_of(edit.palette), np.uint16), check_scatter_size)
             if edit.chunks.changed or edit.palette.numbers:
                 self.commit(*self._plan(edit))
             elif edit.chunks.in_place:  # the usual case, which needs no plan

@@ -59,7 +59,7 @@ def fall_asleep(scene: Scene, crowd: Crowd, row: int) -> None:
 @inline
 def sleeps_until_loaded(scene: Scene, crowd: Crowd, row: int) -> bool:
     """Whether a dynamic entity is in unloaded land. If so, this has been its step."""
-    if not (scene.is_streamed and must_wait(scene, bounds_of(crowd, row))):
+    if not must_wait(scene, bounds_of(crowd, row)):
         return False
     hold(crowd.walkers[row])
     fall_asleep(scene, crowd, row)
