@@ -60,6 +60,31 @@ def test_moves_rays_and_sweeps_end_where_barriers_would_stop_them(x, with_mesh):
         assert ours.hit_unloaded.sum() > 100
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("with_mesh", [False, True])
+def test_far_from_the_edge_queries_and_ways_have_the_bits_of_a_whole_world(with_mesh):
+    origin, rng = np.zeros(3, int), np.random.default_rng(5)
+    streamed, whole = twins(origin, with_mesh)
+    streamed.set_loaded(itertools.product(range(3), repeat=2))
+    whole.fill((-16, -64, -16), (63, 63, 63), "air")
+    whole.set_blocks((0, -1, 0), *streamed.get_blocks((0, -1, 0), (47, 1, 47)))
+    starts, motions = rng.uniform((16, 0, 16), (32, 3, 32), (500, 3)), rng.uniform(-4, 4, (500, 3))
+
+    def results(world):
+        yield from vars(world.move_many(BODY, starts, motions)).values()
+        yield from vars(world.raycast_many(starts, motions, 10)).values()
+        yield from vars(world.sweep_many(starts, starts + 0.3, motions)).values()
+        navigator = Navigator(world)
+        paths = [navigator.find_path(*ends, max_distance=12) for ends in starts[:60].reshape(-1, 2, 3)]
+        assert sum(map(bool, paths)) > 10
+        yield from (path.points if path else np.zeros(0) for path in paths)
+        field = navigator.flow_field((24, 0, 24), max_distance=10)
+        yield from (field.points, field.distances(starts))
+
+    for ours, theirs in zip(results(streamed), results(whole), strict=True):
+        assert ours.tobytes() == theirs.tobytes()
+
+
 def test_a_hit_on_the_edge_is_on_no_block():
     world = streamed_floor()
     world.fill((16, 0, 0), (16, 9, 15), "stone")  # which is not loaded
