@@ -66,6 +66,8 @@ class Declarations:
         self.functions: dict[Callable[..., Any], str] = {}
         self.attributes: set[str] = set()  # every name that follows a dot
         self._structs: dict[Any, str] = {}
+        self._defined: set[Any] = set()
+        self._depth = 0  # of the structs that are being defined
         self._classes: dict[type, str] = {}
         self._globals: dict[tuple[str | None, str], int] = {}
 
@@ -75,6 +77,8 @@ class Declarations:
             hint = result_of(check)
         if hint in _PLAIN:
             return _PLAIN[hint]
+        if get_origin(hint) is Table and self._depth and is_record(get_args(hint)[0]):
+            return f"Table<{self._name_of(get_args(hint)[0])}>"  # defined later, so that records may point at each other
         if get_origin(hint) in (Table, List):
             return f"{get_origin(hint).__name__}<{self.row(get_args(hint)[0])}>"
         if is_object(hint):
@@ -100,13 +104,24 @@ class Declarations:
         return self.struct(hint) if is_record(hint) else self.stored(hint)
 
     def struct(self, hint: Any) -> str:
-        if hint not in self._structs:
-            name = self._structs[hint] = f"{hint.__name__}{len(self._structs)}"
+        name = self._name_of(hint)
+        if hint not in self._defined:
+            self._defined.add(hint)
+            self._depth += 1
             self.lines.append(self._record(hint, name) if is_record(hint) else self._tuple(hint, name))
+            self._depth -= 1
             if get_origin(hint) is not tuple:
                 layout = layout_of(hint)
                 offsets = [f"__builtin_offsetof({name}, {key}_) == {at}" for key, (at, _) in layout.fields.items()]
                 self.lines.append(f"static_assert({' && '.join([f'sizeof({name}) == {layout.size}', *offsets])});")
+            for named in [] if self._depth else list(self._structs):
+                self.struct(named)
+        return name
+
+    def _name_of(self, hint: Any) -> str:
+        if hint not in self._structs:
+            self._structs[hint] = f"{hint.__name__}{len(self._structs)}"
+            self.lines.append(f"struct {self._structs[hint]};")
         return self._structs[hint]
 
     def _record(self, hint: Any, name: str) -> str:

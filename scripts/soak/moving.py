@@ -81,7 +81,7 @@ class Referee:
         storage = storage_of(self.world)
         data = data_of(self.profile, NO_ENTITY, state)
         with storage.lock:
-            body = tuning_of(self.profile), data.walker, data.position
+            body = tuning_of(self.profile), data.walker.copy(), data.position
             _, time, place = first_crush(storage.scene(), Table(SolidPose, data.seen), *body)
         scene, size = (self.index, self.shapes, self.screws), (self.width, self.heights[-1])
         return time > 1 or not moving_judge.is_crushed(*scene, time, np.array(place) - self.center, *size)

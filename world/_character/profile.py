@@ -33,6 +33,7 @@ _SHARED_WITH_TUNING = (
     "climb_speed",
     "rest_speed",
     "mask",
+    "keeps_ground_velocity",
     "tick_seconds",
 )
 _SINGLE = ("air_acceleration", "swim_acceleration", "jump_speed", "horizontal_drag", "vertical_drag")
@@ -82,6 +83,10 @@ class Profile(Body):
         default=0.003,
     )
     tick_seconds: float = setting("The length of a tick.", 1 / MAX_RATE, 1 / MIN_RATE, default=TICK_SECONDS)
+    keeps_ground_velocity: bool = setting(
+        "In the air it keeps the velocity of the moving solid that it has left, until it stands, swims or climbs.",
+        default=True,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

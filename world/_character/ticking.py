@@ -35,7 +35,9 @@ def _one_tick(end: Vec3) -> Ticks:
 
 
 @helper
-def _tick_draft(memory: Memory, keys: Keys, position: Vec3, velocity: Vec3, seen: bytes) -> tuple[Vec3, Vec3, bytes]:
+def _tick_draft(
+    memory: Memory, keys: Keys, position: Vec3, velocity: Vec3, seen: bytes, ride_ticks: int
+) -> tuple[Vec3, Vec3, bytes]:
     storage = memory.storage
     with storage.lock:
         return tick_one(
@@ -47,13 +49,14 @@ def _tick_draft(memory: Memory, keys: Keys, position: Vec3, velocity: Vec3, seen
             memory.draft,
             position,
             velocity,
+            ride_ticks,
         )
 
 
 @inline
 def tick(memory: Memory, keys: Keys) -> None:
     _begin(memory)
-    position, velocity, seen = _tick_draft(memory, keys, memory.position, memory.velocity, memory.seen)
+    position, velocity, seen = _tick_draft(memory, keys, memory.position, memory.velocity, memory.seen, 1)
     store_ticks(memory, position, velocity, AT_REST, seen, _one_tick(position))
 
 
@@ -68,7 +71,8 @@ def advance(memory: Memory, keys: Keys, seconds: float, max_ticks: int) -> int:
     ends, fall, turn = scratch(Vec3, min(due, LONGEST_TRAIL)), 0.0, ZERO
     for number in range(due):
         start, eyes, was_on_ground = position, tuning.poses[walker.pose].eye_height, walker.on_ground
-        position, velocity, seen = _tick_draft(memory, with_taps(clock, keys), position, velocity, seen)
+        ride_ticks = due if number == 0 else 0
+        position, velocity, seen = _tick_draft(memory, with_taps(clock, keys), position, velocity, seen, ride_ticks)
         moved, grew = position - start, tuning.poses[walker.pose].eye_height - eyes
         clock = ticked(clock, moved, grew, grew + (moved.y if was_on_ground and walker.on_ground else 0.0), lag_kept)
         ends[max(number + len(ends) - due, 0)] = position

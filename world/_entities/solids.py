@@ -64,10 +64,7 @@ def _sync(columns: Columns, row: int, token: int, edit: Edit) -> int:
     if not flags & SOLID or not isinstance(collider, ConvexShape):
         edit.solids.removed += [old] if old else []
         return NO_SOLID
-    # A dynamic entity moves as its bounding box, so others must meet that too.
-    driver = Driver(
-        token, entity, collider, bool(flags & DYNAMIC) or isinstance(collider, AABB), *columns.filters[row].tolist()
-    )
+    driver = Driver(token, entity, collider, bool(flags & DYNAMIC), *columns.filters[row].tolist())
     teleports = int(columns.physics["teleports"][row])
     placement = Placement(Vec3(*columns.positions[row].tolist()), has_moved=True, teleports=teleports)
     if old is not None and driver_of(old) == driver:
@@ -76,7 +73,10 @@ def _sync(columns: Columns, row: int, token: int, edit: Edit) -> int:
         return old.id
     edit.solids.removed += [old] if old else []
     wanted = old.id if old else int(columns.physics["solid"][row])
-    shape = collider.bounds if driver.is_box else TriangleMesh(collider.to_triangles())
+    # A dynamic entity moves as its bounding box, so others must meet that too.
+    shape = (
+        collider.bounds if driver.is_dynamic or isinstance(collider, AABB) else TriangleMesh(collider.to_triangles())
+    )
     return edit.solids.add(
         Solid(edit.solids.free_id(wanted), shape, placement, Surface(layer=driver.layer, driver=driver))
     ).id

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from voxelcollide._support.checks import Integers
 from voxelcollide._support.threads import LIGHT_SHARE, SHARE_OF_MOVES, in_parts
 from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3
-from voxelcollide.kernels.entities import crowd, draft, dynamics, projectiles, sleep, solids, walkers
+from voxelcollide.kernels.entities import crowd, draft, dynamics, projectiles, solids, walkers
 from voxelcollide.kernels.entities.bystanders import Bystander, Bystanders, find_bystanders
 from voxelcollide.kernels.entities.crossings import Bend
 from voxelcollide.kernels.entities.few import pushes_among_few
@@ -37,7 +37,6 @@ from voxelcollide.kernels.entities.fields import (
 )
 from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.projectiles import Shot
-from voxelcollide.kernels.entities.solids import SolidTurn
 from voxelcollide.kernels.runtime import (
     Int32,
     Native,
@@ -55,12 +54,13 @@ from voxelcollide.world._character.roster import crowd_of, note_move
 from voxelcollide.world._entities.collisions import FEW, pushes_of
 from voxelcollide.world._entities.columns import Columns
 from voxelcollide.world._entities.components import Impact
+from voxelcollide.world._entities.crates import move_solids
 from voxelcollide.world._entities.events import bends_of, crossings
 from voxelcollide.world._entities.past import Sights, SolidMemory, is_only, past_of
 from voxelcollide.world._entities.solids import sync_solids, syncing
 from voxelcollide.world._entities.table import NO_BENDS, STEPPED_FLAGS, EntityTable, Polling, tidy
+from voxelcollide.world._entities.waking import wake_near_changes
 from voxelcollide.world._queries.results import Hit
-from voxelcollide.world._storage.solids import working_tree
 from voxelcollide.world._storage.storage import Lookup, Storage, View, scene_object
 
 _NO_ROWS, _SHOT = np.zeros(0, np.int64), dtype_of(Shot)
@@ -124,7 +124,7 @@ def _run(tick: Tick) -> list[Impact]:
     table = tick.table
     kinds, is_any_awake = crowd.combine_flags(crowd_of(table))
     if kinds & ASLEEP and (kinds & DYNAMIC or tick.scene.is_streamed) and tick.scene.revision != table.seen_revision:
-        is_any_awake |= _wake_near_changes(table, tick.world())
+        is_any_awake |= wake_near_changes(table, tick.world())
     if not is_any_awake:
         if tick.scene.revision != table.seen_revision or table.polling.has_paths:
             _rest(table, tick.world())
@@ -181,23 +181,9 @@ def _drift(tick: Tick, first: int, end: int) -> None:
 
 
 def _move_solids(tick: Tick) -> None:
-    before, after, index = tick.before, tick.after, tick.world().solids
-    rows = before.rows_with(SOLID, without=FROZEN)
-    lowest_first = Table(int, rows[np.argsort(after.bounds_of(rows)[:, 0, 1], kind="stable")])
-    scene, tree = tick.scene.copy(), working_tree(index)
-    scene.take_over(tree)
-    tick.scene, tick.tree = scene, tree
-    turns, has_triggers = np.zeros(len(tree.poses), dtype_of(SolidTurn)), bool(tick.kinds & TRIGGER)
-    tick.bends.append(
-        solids.step_solids(
-            scene, before.crowd(), after.crowd(), tick.past, lowest_first, Table(SolidTurn, turns), has_triggers
-        )
-    )
-    awake = before.rows_with(SOLID, without=FROZEN | ASLEEP)
-    if len(moved := awake[(after.positions[awake] != before.positions[awake]).any(axis=1)]):
-        tick.moved_solids = moved
-        if tick.kinds & ASLEEP:
-            _wake(scene, before, after, scene.edit_count, sleep.changed_regions(index.tree, index.rows, scene))
+    moved = move_solids(tick.scene, tick.world().solids, tick.before, tick.after, tick.past, tick.kinds)
+    tick.scene, tick.tree, tick.moved_solids = moved.scene, moved.tree, moved.rows
+    tick.bends.append(moved.bends)
 
 
 @inline
@@ -343,19 +329,6 @@ def _no_world() -> Storage:
 def _put_solids_back(table: EntityTable) -> None:
     """Kernels rely on the world to hold a solid for each solid entity."""
     table.change(partial(table.columns.wake, slice(0, table.columns.count)), partial(sync_solids, table))
-
-
-def _wake_near_changes(table: EntityTable, world: View) -> bool:
-    """Returns whether any woke."""
-    columns, memory, scene = table.columns, table.memory, world.scene
-    regions = b"" if memory.tree is world.solids.tree else sleep.changed_regions(memory.tree, memory.solids, scene)
-    return _wake(scene, columns, columns, table.seen_edits, regions)
-
-
-def _wake(scene: Scene, before: Columns, after: Columns, seen_edits: int, regions: bytes) -> bool:
-    if seen_edits == scene.edit_count and not regions:
-        return False
-    return sleep.wake_near(scene, before.crowd(), after.crowd(), seen_edits, Table(Box, regions))
 
 
 def _rest(table: EntityTable, world: View) -> None:

@@ -39,7 +39,7 @@ class Driver(NamedTuple):
     token: int  # of its `Entities`
     entity: int
     collider: ConvexShape
-    is_box: bool
+    is_dynamic: bool
     layer: int
     mask: int
 
@@ -220,6 +220,7 @@ def row_of(solid: Solid) -> SolidRow:
             bounds=solid._own_bounds,
             layer=solid.layer,
             is_driven=driver is not None,
+            is_dynamic=driver is not None and driver.is_dynamic,
             mask=driver.mask if driver else 0,
             serial=int.from_bytes(os.urandom(6)),
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from voxelcollide.kernels.character.fields import CRAWLING, NO_KEYS, Walker
+from voxelcollide.kernels.character.riding import consider_deck, footing_of
 from voxelcollide.kernels.character.state import Player, Tuning, set_up, take_size
 from voxelcollide.kernels.character.tick import begin_tick
 from voxelcollide.kernels.core.vector import ZERO, Vec3
@@ -15,10 +16,11 @@ from voxelcollide.kernels.scene.records import Scene, SolidPose
 
 @quick_kernel
 def first_crush(scene: Scene, seen: Table[SolidPose], tuning: Tuning, walker: Walker, position: Vec3) -> Crush:
-    """In the next tick, of a player that crawls."""
+    """In the next tick, of a player that crawls. The walker may be changed."""
     player = set_up(local(Player), local(Nearby), scene)
     begin_tick(player, tuning, NO_ENTITY, NO_KEYS, walker, position, ZERO)
     take_size(player, CRAWLING)
     if not find_motions(player, seen):
         return NO_CRUSH
-    return ride(player, position, walker.support.solid, walker.on_ground).crush
+    consider_deck(player)
+    return ride(player, position, footing_of(player)).crush

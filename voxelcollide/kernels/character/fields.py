@@ -110,6 +110,8 @@ class Status(Record):
         "How far a moving solid or a conveyor under it carried it in the last tick.", -FAR, FAR
     )
     ground_turn: Vec3 = _status("Where its ground turned +Z to in the last tick, at any length; or zero.", -FAR, FAR)
+    deck: int = field("The id of the solid that last carried it, until anything else holds it; or 0.", 0, MAX_ID)
+    deck_velocity: Vec3 = field("What it keeps of that solid's velocity in the air.", -MAX_MOTION, MAX_MOTION)
 
 
 class Walker(Status):
@@ -138,6 +140,7 @@ class Walker(Status):
     jump_slipperiness: float = field("Likewise: that of the ground that it jumped from.", 0, 2)
     # Steps carry a driven walker between its ticks, and its ticks report that.
     carried: Vec3 = field("How far the last step carried it.", -FAR, FAR)
+    is_adrift: bool = field("That was through the air, by its `deck_velocity`.")
     carry_ticks: int = field("For how many more ticks that stands for the velocity of its ground.", 0, _LONGEST_WAIT)
     carried_turn: Vec3 = field("How steps have turned its ground since its last tick, as in `ground_turn`.", -FAR, FAR)
     was_crushed: bool = field("Whether they have crushed it.")

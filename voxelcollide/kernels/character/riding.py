@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.character.fields import CRAWLING, Walker
+from voxelcollide.kernels.character.decks import has_deck_moved, has_landed_elsewhere, leave_deck, note_ride
+from voxelcollide.kernels.character.fields import CRAWLING, FLYING, GLIDING, Walker
 from voxelcollide.kernels.character.state import Player, as_support, take_size
 from voxelcollide.kernels.core.limits import kept_in_world
 from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero, normalized
 from voxelcollide.kernels.movement.box_path import GROUNDED
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, move
-from voxelcollide.kernels.movement.riding import find_motions, leave_unwatched_solids, ride
+from voxelcollide.kernels.movement.riding import Footing, Ride, find_motions, leave_unwatched_solids, ride
 from voxelcollide.kernels.movement.stride import support_at
 from voxelcollide.kernels.runtime import Table, helper, inline
 from voxelcollide.kernels.scene.nearby import begin_query
-from voxelcollide.kernels.scene.records import AIR, NO_SOLID, SolidPose, find_pose, kind_at, surface_velocity_of
+from voxelcollide.kernels.scene.records import AIR, NO_SOLID, SolidPose, find_pose, surface_velocity_of
 
 # A crushed player ducks only if that puts the crush off by this share of a tick, as it does under a ceiling.
 DUCKING_GAIN = 1 / 64
@@ -24,10 +25,10 @@ DUCKING_GAIN = 1 / 64
 def follow_ground(player: Player, seen: Table[SolidPose]) -> bool:
     """Returns whether a solid has crushed the player since its last tick."""
     walker, scene = player.walker, player.scene
-    ridden = follow_solids(player, seen) if scene.has_moved_solids else ZERO
+    ridden = follow_solids(player, seen, in_step=False) if may_be_moved(player) else ZERO
     if walker.carry_ticks > 0:  # a frame may hold several ticks, all before its steps
-        ridden = walker.carried if is_zero(ridden) else ridden
-        walker.carry_ticks = walker.carry_ticks - 1 if walker.on_ground else 0
+        ridden = walker.carried if is_zero(ridden) and not walker.is_adrift else ridden
+        walker.carry_ticks = walker.carry_ticks - 1 if walker.on_ground or not is_zero(walker.deck_velocity) else 0
         walker.carried = walker.carried if walker.carry_ticks > 0 else ZERO
     is_crushed = walker.was_crushed
     report_ride(walker, ridden)
@@ -42,13 +43,29 @@ def report_ride(walker: Walker, ridden: Vec3) -> None:
     walker.carried_turn, walker.was_crushed = ZERO, False
 
 
+@inline
+def may_be_moved(player: Player) -> bool:
+    return player.scene.has_moved_solids or player.walker.deck != NO_SOLID
+
+
 @helper
-def follow_solids(player: Player, seen: Table[SolidPose]) -> Vec3:
-    """Ride from where the solids were seen. Returns how far its ground went. A turn or a crush awaits its report."""
+def follow_solids(player: Player, seen: Table[SolidPose], in_step: bool) -> Vec3:
+    """Ride from where the solids were seen. Returns how far its ground went. A turn or a crush awaits its report.
+
+    A driven walker rides both in its ticks and `in_step`, and drifts in whichever sees its deck move.
+    """
     walker = player.walker
     is_crushed, ridden = False, ZERO
-    if find_motions(player, seen):
-        is_crushed, ridden = _ride_or_duck(player)
+    has_motions = find_motions(player, seen)
+    if (in_step or walker.carry_ticks > 0) and not has_deck_moved(player, walker):
+        player.ride_ticks = 0.0
+    consider_deck(player)
+    if has_motions or not is_zero(walker.deck_velocity * player.ride_ticks):
+        result = _ride_or_duck(player)
+        is_crushed, ridden = result.crush.start < math.inf, result.ground_velocity
+        if in_step:
+            walker.is_adrift = result.carrier == NO_SOLID and not is_zero(result.drift)
+            ridden = result.drift if walker.is_adrift else ridden
     if not (is_crushed or walker.crushed):
         player.position, is_crushed = leave_unwatched_solids(player, player.position)
     _arrive(player, player.position)
@@ -56,22 +73,53 @@ def follow_solids(player: Player, seen: Table[SolidPose]) -> Vec3:
     return ridden
 
 
-@helper
-def _ride_or_duck(player: Player) -> tuple[bool, Vec3]:
-    """Take the tallest pose that is not crushed, or else the one that lasts longest."""
+@inline
+def consider_deck(player: Player) -> None:
+    """Let go of its deck if something else holds it. In flight, that velocity becomes its own."""
     walker = player.walker
-    best = ride(player, player.position, walker.support.solid, walker.on_ground)
+    if walker.deck == NO_SOLID or player.ride_ticks == 0.0:
+        return
+    has_moved = has_deck_moved(player, walker)
+    if walker.mode & (FLYING | GLIDING) and not walker.on_ground:
+        player.velocity += walker.deck_velocity / player.tuning.tick_length
+        leave_deck(walker)
+    elif walker.in_water or walker.in_lava or has_landed_elsewhere(walker, has_moved):
+        leave_deck(walker)
+    elif _is_held(walker):
+        walker.deck_velocity = ZERO
+
+
+@inline
+def _is_held(walker: Walker) -> bool:
+    return walker.climbing or walker.entangled
+
+
+@inline
+def footing_of(player: Player) -> Footing:
+    walker = player.walker
+    held_by = walker.deck if _is_held(walker) and not walker.on_ground else NO_SOLID
+    return Footing(walker.support.solid, walker.on_ground, held_by, walker.deck_velocity * player.ride_ticks)
+
+
+@helper
+def _ride_or_duck(player: Player) -> Ride:
+    """Take the tallest pose that is not crushed, or else the one that lasts longest."""
+    walker, footing = player.walker, footing_of(player)
+    best = ride(player, player.position, footing)
     for pose in range(walker.pose + 1, CRAWLING + 1):
         if best.crush.start < math.inf:
             take_size(player, pose)
-            ducked = ride(player, player.position, walker.support.solid, walker.on_ground)
+            ducked = ride(player, player.position, footing)
             if ducked.crush.start > best.crush.start + DUCKING_GAIN:
                 best = ducked
                 walker.pose = pose
     take_size(player, walker.pose)
     player.position = best.position
     walker.carried_turn = both_turns(walker.carried_turn, best.ground_turn)
-    return best.crush.start < math.inf, best.ground_velocity
+    note_ride(walker, best, player.ride_ticks)
+    if not player.tuning.keeps_ground_velocity or walker.mode == FLYING:
+        walker.deck_velocity = ZERO
+    return best
 
 
 @helper
@@ -90,12 +138,9 @@ def _follow_conveyor(player: Player) -> None:
         support = as_support(support_at(player, ZERO).source)
         _arrive(player, player.position)
         slot = find_pose(scene.poses, support.solid)
-        if slot >= 0 and len(scene.solids[slot].material) > 0:
+        if slot >= 0 and (len(scene.solids[slot].material) > 0 or support.block != AIR):
             walker.support = support
-    velocity = kind_at(scene, support.cell).surface_velocity if support.block != AIR else ZERO
-    slot = find_pose(scene.poses, support.solid)
-    if slot >= 0:
-        velocity = surface_velocity_of(scene, slot)
+    velocity = surface_velocity_of(scene, support)
     if not is_zero(velocity):
         velocity *= player.tuning.tick_length
         walker.ground_velocity += velocity

@@ -46,6 +46,7 @@ class Tuning(Record):
     rest_speed: float
     rest_speed_squared: float
     mask: int
+    keeps_ground_velocity: bool
     size: float  # the larger of its width and its height
     tick_seconds: float
     tick_length: float  # in ticks of 1/20 s
@@ -67,6 +68,7 @@ class Player(Rider):
     key_strength: float  # of a key that is fully pressed
     thrust: Vec3  # what keys and currents have added to the velocity in this tick
     gravity: float  # in this tick
+    ride_ticks: float  # the time that its ride stands for: the first tick of a frame rides for them all
     is_submerged: bool  # Minecraft judges this by where the eyes were a tick ago
     first_axis: int  # along which its move went once it had risen or fallen: X or Z, or Y if it went straight
     has_felt_bubbles: bool

@@ -69,11 +69,13 @@ def tick_one(
     walker: Walker,
     position: Vec3,
     velocity: Vec3,
+    ride_ticks: int,
 ) -> tuple[Vec3, Vec3, bytes]:
     """Changes the walker. Returns its new position and velocity, and the rows of what it has now seen."""
     player = set_up(local(Player), local(Nearby), scene)
     if not waits(scene, tuning, walker, position):
         begin_tick(player, tuning, layers, keys, walker, position, velocity)
+        player.ride_ticks = float(ride_ticks)
         position, velocity = run_tick(player, seen)
     watch(player, position, tuning.size)
     return position, velocity, bytes(player.seen)
@@ -133,7 +135,7 @@ def begin_tick(
     player.tuning, player.keys, player.walker = tuning, keys, walker
     player.position = position
     player.velocity = velocity if tuning.tick_length == 1.0 else velocity / tuning.tick_length
-    player.thrust = ZERO
+    player.thrust, player.ride_ticks = ZERO, 1.0
     player.settings = tuning.settings
     player.has_felt_bubbles = player.stays_in_blocks = False
     powder = FIRM_POWDER if has_gear(walker, LEATHER_BOOTS) else SOFT_POWDER

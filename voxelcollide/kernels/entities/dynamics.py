@@ -49,7 +49,7 @@ from voxelcollide.kernels.entities.sleep import (
 from voxelcollide.kernels.entities.status import LEAST_GROUND_Y, clear_contacts, note_contact
 from voxelcollide.kernels.movement.depenetration import FOUND, nearest_free_offset
 from voxelcollide.kernels.movement.mover import Mover, StepSettings
-from voxelcollide.kernels.movement.riding import Rider, find_motions, ride
+from voxelcollide.kernels.movement.riding import Footing, Rider, find_motions, ride
 from voxelcollide.kernels.movement.solid_motion import region_passed
 from voxelcollide.kernels.runtime import List, helper, inline, kernel, local
 from voxelcollide.kernels.scene.blocks import LAVA, WATER
@@ -58,14 +58,12 @@ from voxelcollide.kernels.scene.filters import meeting
 from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query
 from voxelcollide.kernels.scene.records import (
-    AIR,
     NO_SOLID,
     NO_SOURCE,
     Scene,
     Source,
-    find_pose,
     is_unloaded,
-    material_of,
+    kind_met,
     surface_velocity_of,
 )
 from voxelcollide.kernels.scene.separating_axes import overlap_at
@@ -158,7 +156,7 @@ def follow_solids(faller: Faller) -> bool:
     if not (find_motions(faller, seen_by(faller)) and _passes_through(faller, sleeper_reach(crowd, row))):
         return False
     start = faller.origin
-    ridden = ride(faller, start, NO_SOLID, False)
+    ridden = ride(faller, start, Footing(NO_SOLID, False, NO_SOLID, ZERO))
     crowd.positions[row] = kept_in_world(crowd.positions[row] + (ridden.position - start))
     status.ground_velocity, status.ground_turn = ridden.ground_velocity, ridden.ground_turn
     status.crushed = ridden.crush.start < math.inf
@@ -225,7 +223,7 @@ def _move(faller: Faller, velocity: Vec3, ticks: float) -> tuple[Vec3, Vec3]:
         wet_loss *= 1.0 - _friction_on(faller.scene, slid.ground, physics.friction / ticks) * (1.0 - ticks)
     after *= physics.drag * (1.0 - wet_loss)
     if is_held:
-        carried = _surface_velocity(faller.scene, slid.ground) * ticks
+        carried = surface_velocity_of(faller.scene, slid.ground) * ticks
         status.ground_velocity += carried
         # A bounce takes no time, so it costs the friction of 1/20 s however short the tick.
         friction = physics.friction / ticks if slid.has_bounced else physics.friction
@@ -334,12 +332,5 @@ def _collide_and_slide(faller: Faller, at: Vec3, velocity: Vec3, weight: float, 
 
 @helper
 def _friction_on(scene: Scene, ground: Source, friction: float) -> float:
-    kind = scene.kinds[ground.block] if ground.block != AIR else material_of(scene, ground.solid)
-    return min(max(friction * ((1.0 - kind.slipperiness) / (1.0 - ORDINARY_SLIPPERINESS)), 0.0), 1.0)
-
-
-@helper
-def _surface_velocity(scene: Scene, ground: Source) -> Vec3:
-    if ground.block != AIR or not scene.has_materials:
-        return scene.kinds[ground.block].surface_velocity
-    return surface_velocity_of(scene, find_pose(scene.poses, ground.solid))
+    slipperiness = kind_met(scene, ground).slipperiness
+    return min(max(friction * ((1.0 - slipperiness) / (1.0 - ORDINARY_SLIPPERINESS)), 0.0), 1.0)

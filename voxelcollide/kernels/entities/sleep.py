@@ -18,6 +18,7 @@ from voxelcollide.kernels.runtime import List, Record, Table, inline, kernel, lo
 from voxelcollide.kernels.scene.editing import edited_since
 from voxelcollide.kernels.scene.land import is_loaded, must_wait
 from voxelcollide.kernels.scene.records import Scene, SolidRow, SolidTree, cell_of, chunk_key, find_chunk
+from voxelcollide.kernels.scene.ships import ships_revision
 
 OVERHANG = 1.0  # how far the shape of a block may reach out of its cell
 
@@ -71,7 +72,7 @@ def _signature(scene: Scene, reach: Box) -> int:
     """A number that changes when the blocks within a reach do, or are loaded or unloaded."""
     region = grown(reach, OVERHANG)
     first, last = chunk_key(cell_of(region.low)), chunk_key(cell_of(region.high))
-    total = 0
+    total = ships_revision(scene, region) % (1 << 48)
     for x in range(first.x, last.x + 1):
         for y in range(first.y, last.y + 1):
             for z in range(first.z, last.z + 1):

@@ -21,7 +21,7 @@ from voxelcollide.kernels.character.plain_tick import (
     intend,
     is_plain,
 )
-from voxelcollide.kernels.character.riding import follow_solids, report_ride
+from voxelcollide.kernels.character.riding import follow_solids, may_be_moved, report_ride
 from voxelcollide.kernels.character.state import Player, set_up, waits
 from voxelcollide.kernels.character.tick import begin_tick, run_tick
 from voxelcollide.kernels.core.vector import ZERO, Vec3, absolute, greatest, is_zero, length
@@ -199,7 +199,7 @@ def _tick_plainly(player: Player, crowd: Crowd, past: Past, row: int, intent: In
     """`run_tick` for a walker whose intent holds, and that no ground moves."""
     scene, tuning, walker, keys = player.scene, crowd.tunings[crowd.profiles[row]], crowd.walkers[row], crowd.keys[row]
     mask = crowd.physics[row].world_mask & tuning.mask
-    is_on_its_own = crowd.flags[row] & (FROZEN | DRIVEN) | walker.carry_ticks | walker.was_crushed == 0
+    is_on_its_own = crowd.flags[row] & (FROZEN | DRIVEN) | walker.carry_ticks | walker.was_crushed | walker.deck == 0
     if not (intent.is_plain and is_on_its_own and is_plain(scene, tuning, walker, keys, mask)):
         return DECLINED
     if _ground_differs(scene) and walker.on_ground and not _is_on_ordinary_ground(scene, crowd, row, mask):
@@ -262,7 +262,7 @@ def _prefetch_row(before: Crowd, after: Crowd, pushes: Table[Vec3], row: int) ->
 def _carry(player: Player, crowd: Crowd, row: int) -> None:
     """Its view ticks it, but solids move it now, as they do the others."""
     walker = player.walker
-    walker.carried = follow_solids(player, seen_by(player)) if player.scene.has_moved_solids else ZERO
+    walker.carried = follow_solids(player, seen_by(player), in_step=True) if may_be_moved(player) else ZERO
     walker.carry_ticks = 0 if is_zero(walker.carried) else int(LONGEST_FRAME / crowd.tick_length)
     walker.crushed |= walker.was_crushed
     crowd.positions[row] = player.position

@@ -45,7 +45,7 @@ from voxelcollide.kernels.scene.filters import QueryFilter, sees_solid, with_one
 from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import begin_query
 from voxelcollide.kernels.scene.nearby_solids import find_solids, touches_solid
-from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, find_pose
+from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, find_pose, is_ship
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 # A solid this near is watched, so it may move this far in one tick and still push rather than pass.
@@ -80,9 +80,20 @@ class Crush(NamedTuple):
 NO_CRUSH = Crush(math.inf, math.inf, ZERO)
 
 
+class Footing(NamedTuple):
+    """How a body sets out on a ride."""
+
+    support: int  # the solid that it last stood on, if any
+    is_grounded: bool
+    held_by: int  # a solid that carries it although it does not stand there, as by a ladder
+    drift: Vec3  # how far it goes meanwhile, if nothing carries it
+
+
 class Ride(NamedTuple):
     position: Vec3
     crush: Crush
+    carrier: int  # the id of the solid that carried it, if any
+    drift: Vec3  # as far as nothing has stopped that
     ground_velocity: Vec3
     ground_turn: Vec3  # where the ground has turned +Z to, about Y, at any length; zero if it has not turned
 
@@ -131,10 +142,11 @@ def find_motions(rider: Rider, seen: Table[SolidPose]) -> bool:
 
 
 @helper
-def ride(rider: Rider, position: Vec3, support: int, is_grounded: bool) -> Ride:
-    """Play the listed motions. `support` is the solid that the body last stood on, if any."""
-    stride = least(rider.body.high - rider.body.low) * SUBSTEP_SHARE
-    carrier = _set_out(rider, position, stride, support, is_grounded)
+def ride(rider: Rider, start: Vec3, footing: Footing) -> Ride:
+    """Play the listed motions. There may be none."""
+    position, stride = start, least(rider.body.high - rider.body.low) * SUBSTEP_SHARE
+    carrier = _set_out(rider, position, stride, footing)
+    drift = footing.drift if carrier == NONE else ZERO
     velocity = ZERO
     turn = IDENTITY
     if carrier != NONE:
@@ -142,7 +154,7 @@ def ride(rider: Rider, position: Vec3, support: int, is_grounded: bool) -> Ride:
         velocity = displacement(motion.old, motion.new, position)
         if not same_basis(motion.old.basis, motion.new.basis):
             turn = rotation_between(motion.old.basis, motion.new.basis)
-    position, crush = _play(rider, position, stride, carrier, is_grounded or carrier != NONE)
+    position, crush = _play(rider, position, stride, carrier, drift, footing.is_grounded or carrier != NONE)
     begin_query(rider, position, rider.body, rider.own_filter)
     # The body does not tilt with its ground, so a seesaw that levels out would leave it hanging by an edge's height.
     tilt = length(turn.y - UP)
@@ -150,7 +162,12 @@ def ride(rider: Rider, position: Vec3, support: int, is_grounded: bool) -> Ride:
         position += ground_within(rider, ZERO, tilt * 2.0 * length(horizontal(rider.body.high)) + PROGRESS).at
     has_turned = turn.z.x != turn.x.z or turn.z.z < 0.0
     return Ride(
-        position, crush, velocity + ZERO, Vec3(turn.z.x - turn.x.z, 0.0, turn.x.x + turn.z.z) if has_turned else ZERO
+        position=position,
+        crush=crush,
+        carrier=NO_SOLID if carrier == NONE else rider.motions[carrier].old.id,
+        drift=position - start if length(position - start) < length(drift) - PROGRESS else drift,
+        ground_velocity=velocity + ZERO,
+        ground_turn=Vec3(turn.z.x - turn.x.z, 0.0, turn.x.x + turn.z.z) if has_turned else ZERO,
     )
 
 
@@ -192,7 +209,7 @@ def _ignore(rider: Rider, index: int) -> None:
 
 
 @helper
-def _set_out(rider: Rider, position: Vec3, stride: float, support: int, is_grounded: bool) -> int:
+def _set_out(rider: Rider, position: Vec3, stride: float, footing: Footing) -> int:
     """Put the solids at their old poses, and return the index of the one that carries the body, or NONE."""
     rider.poses.truncate(0)
     rider.next_poses.truncate(0)
@@ -202,19 +219,24 @@ def _set_out(rider: Rider, position: Vec3, stride: float, support: int, is_groun
     carrier = NONE
     for index in range(len(rider.poses)):
         old = rider.poses[index]
-        if touches(old.bounds, grown(shifted(rider.body, position), SUPPORT_PROBE)):
+        if old.id == footing.held_by:
+            carrier = index
+        elif touches(old.bounds, grown(shifted(rider.body, position), SUPPORT_PROBE)):
             _look(rider, position, rider.poses, old.id)
-            if overlap_at(rider, ZERO) > stride / 2:  # or it would drag a crushed body along as it withdraws
+            # Or it would drag a crushed body along as it withdraws. A ship keeps one that a door has closed on.
+            if overlap_at(rider, ZERO) > stride / 2 and not (
+                old.id == footing.support and is_ship(rider.scene, old.id)
+            ):
                 _ignore(rider, index)
-            elif carrier == NONE or old.id == support:
+            elif carrier == NONE or old.id == footing.support:
                 below = cast(rider, ZERO, UP * -SUPPORT_PROBE, KEEP_SKIN)
-                if below.obstacle >= 0 and (is_grounded or below.normal.y >= rider.settings.min_ground_y):
+                if below.obstacle >= 0 and (footing.is_grounded or below.normal.y >= rider.settings.min_ground_y):
                     carrier = index
     return carrier
 
 
 @helper
-def _play(rider: Rider, position: Vec3, stride: float, carrier: int, can_step: bool) -> tuple[Vec3, Crush]:
+def _play(rider: Rider, position: Vec3, stride: float, carrier: int, drift: Vec3, can_step: bool) -> tuple[Vec3, Crush]:
     """Returns where the body ends, and its first crush."""
     time, step = 0.0, 1.0
     crush = NO_CRUSH
@@ -223,7 +245,9 @@ def _play(rider: Rider, position: Vec3, stride: float, carrier: int, can_step: b
         for index in range(len(rider.poses)):
             if not _is_ignored(rider.poses[index]):
                 rider.next_poses[index] = pose_at(rider.motions[index], end)
-        carry = ZERO if carrier == NONE else displacement(rider.poses[carrier], rider.next_poses[carrier], position)
+        carry = drift * (end - time)
+        if carrier != NONE:
+            carry = displacement(rider.poses[carrier], rider.next_poses[carrier], position)
         closing = _closing_distance(rider, position, carry, stride)
         if closing > stride:
             step = (end - time) / 2

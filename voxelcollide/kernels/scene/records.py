@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from voxelcollide.kernels.core.fields import MAX_ID, UNIT, field
 from voxelcollide.kernels.core.rotation import Basis, to_world
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
-from voxelcollide.kernels.core.vector import Box, Cell, Vec3, touches
+from voxelcollide.kernels.core.vector import ZERO, Box, Cell, Vec3, touches
 from voxelcollide.kernels.geometry.bvh import Item, Node
 from voxelcollide.kernels.geometry.mesh_tree import MeshTree
 from voxelcollide.kernels.runtime import Int32, Record, Table, UInt16, float32, helper, inline
@@ -26,7 +26,7 @@ KEPT_EDITS = 16
 
 
 class Source(NamedTuple):
-    """What an obstacle belongs to: a block in a cell, or else a solid."""
+    """What an obstacle belongs to: a block in a cell, a solid, or both: a block in a ship's own cell."""
 
     cell: Cell
     block: int
@@ -61,13 +61,15 @@ class ChunkSlot(Record):
 
 
 class SolidRow(MeshTree):
-    """A mesh or, with no nodes, a box, in its own coordinates."""
+    """A ship, a mesh or else a box, in its own coordinates."""
 
     bounds: Box
     layer: int
     material: Table[BlockKind]  # one row, or none
+    blocks: Table[Scene]  # of a ship: one row, which has no solids. Otherwise none
     serial: int  # differs between two solids that have had the same id
     is_driven: bool  # by an entity
+    is_dynamic: bool  # that entity
     mask: int  # of that entity
 
 
@@ -110,6 +112,7 @@ class Scene(SolidTree):
     has_triangles: bool  # or turned boxes
     has_triangle_blocks: bool
     has_moved_solids: bool
+    has_ships: bool
     has_driven_solids: bool
     has_materials: bool  # on solids, or conveyors among the blocks
     has_slipperiness: bool  # other than the ordinary
@@ -323,11 +326,38 @@ def material_of(scene: Scene, solid_id: int) -> BlockKind:
     return scene.solids[slot].material[0] if slot >= 0 and len(scene.solids[slot].material) > 0 else scene.kinds[AIR]
 
 
+@inline
+def is_ship(scene: Scene, solid_id: int) -> bool:
+    slot = find_pose(scene.poses, solid_id) if scene.has_ships else -1
+    return slot >= 0 and len(scene.solids[slot].blocks) > 0
+
+
 @helper
-def surface_velocity_of(scene: Scene, slot: int) -> Vec3:
-    """That of a solid's material, turned with the solid."""
-    pose = scene.poses[slot]
-    return to_world(pose.basis, material_of(scene, pose.id).surface_velocity)
+def grid_of(scene: Scene, solid_id: int) -> Scene:
+    """The blocks of a ship; for anything else, those of the world."""
+    slot = find_pose(scene.poses, solid_id) if scene.has_ships else -1
+    return scene.solids[slot].blocks[0] if slot >= 0 and len(scene.solids[slot].blocks) > 0 else scene
+
+
+@inline
+def kind_met(scene: Scene, source: Source) -> BlockKind:
+    """The block or the material of an obstacle."""
+    if source.block == AIR:
+        return material_of(scene, source.solid)
+    return scene.kinds[source.block] if source.solid == NO_SOLID else grid_of(scene, source.solid).kinds[source.block]
+
+
+@helper
+def surface_velocity_of(scene: Scene, ground: Source) -> Vec3:
+    """That of an obstacle or a support, turned with its solid."""
+    if ground.solid == NO_SOLID:
+        return ZERO if ground.block == AIR or not scene.has_materials else kind_at(scene, ground.cell).surface_velocity
+    slot = find_pose(scene.poses, ground.solid) if scene.has_materials else -1
+    if slot < 0:
+        return ZERO
+    blocks = scene.solids[slot].blocks
+    kind = kind_at(blocks[0], ground.cell) if len(blocks) > 0 else material_of(scene, ground.solid)
+    return to_world(scene.poses[slot].basis, kind.surface_velocity)
 
 
 @inline
