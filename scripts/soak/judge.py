@@ -20,12 +20,14 @@ _BOX_FACES = (0, 1, 3, 2), (4, 5, 7, 6), (0, 1, 5, 4), (2, 3, 7, 6), (0, 2, 6, 4
 compiled = numba.njit(cache=True)
 
 
+def box_triangles(low, high):
+    corners = np.array(list(itertools.product(*zip(low, high, strict=True))), float)
+    return corners[[half for a, b, c, d in _BOX_FACES for half in ((a, b, c), (a, c, d))]]
+
+
 def own_triangles(solid):
     """The surface of a solid, in its own coordinates."""
-    if solid.mesh is not None:
-        return np.array(solid.mesh.triangles)
-    corners = np.array(list(itertools.product(*zip(solid.box.min, solid.box.max, strict=True))))
-    return corners[[half for a, b, c, d in _BOX_FACES for half in ((a, b, c), (a, c, d))]]
+    return box_triangles(solid.box.min, solid.box.max) if solid.mesh is None else np.array(solid.mesh.triangles)
 
 
 def _is_plain_box(solid):
@@ -42,15 +44,9 @@ def are_in_boxes(world, center, points):
     return inside
 
 
-def index_world(world, center):
-    """The world's boxes and triangles relative to `center`, filed in a grid."""
-    boxes, triangles = [], []
-    for solid in world.solids:
-        position = np.array(solid.position - center)
-        if _is_plain_box(solid):
-            boxes.append(np.ravel([position + solid.box.min, position + solid.box.max])[None])
-        else:
-            triangles.append(own_triangles(solid) @ solid.rotation.T + position)
+def block_shapes(world, center):
+    """The boxes and the triangles of the world's blocks, relative to `center`. One-way blocks are left out."""
+    boxes, triangles = [np.zeros((0, 6))], [np.zeros((0, 3, 3))]
     for chunk in world.chunks():
         corner = np.multiply(chunk, 16)
         ids, palette = world.get_blocks(corner, corner + 15)
@@ -60,7 +56,19 @@ def index_world(world, center):
                 continue
             boxes += [np.tile(cells, 2) + box for box in block.boxes]
             triangles += [cells[:, None] + np.array(triangle) for triangle in block.triangles]
-    boxes, triangles = np.concatenate([np.zeros((0, 6)), *boxes]), np.concatenate([np.zeros((0, 3, 3)), *triangles])
+    return np.concatenate(boxes), np.concatenate(triangles)
+
+
+def index_world(world, center):
+    """The world's boxes and triangles relative to `center`, filed in a grid."""
+    boxes, triangles = ([each] for each in block_shapes(world, center))
+    for solid in world.solids:
+        position = np.array(solid.position - center)
+        if _is_plain_box(solid):
+            boxes.append(np.ravel([position + solid.box.min, position + solid.box.max])[None])
+        else:
+            triangles.append(own_triangles(solid) @ solid.rotation.T + position)
+    boxes, triangles = np.concatenate(boxes), np.concatenate(triangles)
     bounds = np.concatenate([boxes, np.hstack([triangles.min(axis=1), triangles.max(axis=1)])])
     origin = bounds[:, :3].min(axis=0)
     first, last = ((bounds[:, :3] - origin) // CELL).astype(int), ((bounds[:, 3:] - origin) // CELL).astype(int)

@@ -6,6 +6,7 @@ import numpy as np
 
 import voxelcollide as vc
 from tests.support.scenes import height_field
+from voxelcollide.world import World
 
 X, Y, Z = np.eye(3)
 
@@ -18,6 +19,7 @@ class Plan(NamedTuple):
     way: np.ndarray = np.zeros(3)
     axis: np.ndarray | None = None
     swing: float = 0.0  # in degrees
+    blocks: World | None = None
 
 
 def _place(rng, height):
@@ -86,37 +88,54 @@ def _to_and_fro(distance, span):
 
 
 class Machine:
-    """A plan built of boxes, meshes or both, at 0.01 to 4 blocks and 0.1 to 10 degrees a tick. It pauses at random."""
+    """A plan built of boxes, meshes or both, at 0.01 to 4 blocks and 0.1 to 10 degrees a tick. It pauses at random.
 
-    def __init__(self, world, center, rng, make_plan):
+    A plan with blocks is built as a ship.
+    """
+
+    def __init__(self, world, center, rng, make_plan, material=None):
         self.plan = plan = make_plan(rng)
         self.world, self.center, self.rng, self.time = world, center, rng, rng.uniform(0, 1000)
         self.speed = min(10 ** rng.uniform(-2, 0.8), 4)
         self.degrees = min(10 ** rng.uniform(-1, 1.3), 10) * rng.choice([-1, 1])
         self.tilt = vc.rotation_matrix(Y, rng.uniform(0, 360)) if rng.random() < 0.3 else np.eye(3)
-        self.solids, self.offsets = [], []
+        self.solids, self.offsets, self.material = [], [], material
         mesh_share = rng.choice([0, 0.5, 1])
         for low, high in np.array(plan.boxes, float):
             offset = (low + high) / 2 * rng.integers(2)  # its origin is its own centre, or the machine's
-            box = vc.AABB(low - offset, high - offset)
-            (position, rotation), is_mesh = self._pose(), rng.random() < mesh_share
+            box, is_mesh = vc.AABB(low - offset, high - offset), rng.random() < mesh_share
             shape = box.to_triangles() if is_mesh else box
             if is_mesh and make_plan is raft:
                 shape = height_field(rng.normal(0, 0.2, (5, 5))) - (2, 0, 2)
-            add = world.add_mesh if is_mesh else world.add_box
-            self.solids.append(add(shape, position + rotation @ offset, rotation=rotation))
-            self.offsets.append(offset)
+            self._build(shape, offset)
+        if plan.blocks is not None:
+            self._build(plan.blocks, np.zeros(3))
 
-    def advance(self):
-        if self.rng.random() < 0.9:
-            self.time += 1
-            position, rotation = self._pose()
+    def advance(self, ticks=1, pauses=0.1):
+        """`ticks` is the time that passes, in 1/20 s, and `pauses` the chance that it stays where it is."""
+        if self.rng.random() < 1 - pauses:
+            self.time += ticks
+            position, rotation = self.pose()
             for solid, offset in zip(self.solids, self.offsets, strict=True):
-                self.world.place_solid(solid, position=position + rotation @ offset, rotation=rotation)
+                self._place(solid, position + rotation @ offset, rotation)
 
-    def _pose(self):
+    def pose(self):
         plan, span = self.plan, np.linalg.norm(self.plan.way)
         position = self.center + plan.home + plan.way * _to_and_fro(self.time * self.speed, span) / (span or 1)
         angle = self.time * self.degrees
         angle = _to_and_fro(angle, 2 * plan.swing) - plan.swing if plan.swing else angle
         return position, self.tilt if plan.axis is None else self.tilt @ vc.rotation_matrix(plan.axis, angle)
+
+    def _build(self, shape, offset):
+        position, rotation = self.pose()
+        self.solids.append(self._add(shape, position + rotation @ offset, rotation))
+        self.offsets.append(offset)
+
+    def _add(self, shape, position, rotation):
+        if isinstance(shape, World):
+            return self.world.add_blocks(shape, position, rotation=rotation)
+        add = self.world.add_box if isinstance(shape, vc.AABB) else self.world.add_mesh
+        return add(shape, position, rotation=rotation, material=self.material)
+
+    def _place(self, solid, position, rotation):
+        self.world.place_solid(solid, position=position, rotation=rotation)

@@ -137,13 +137,17 @@ class Crowd:
         return np.linalg.norm(velocities, axis=1) + OWN_GAIN, crushed
 
 
-def _free_places(referee, rng, count):
-    """Feet in and around the machines."""
-    world, center, profile = referee.world, referee.center, referee.profile
-    bounds = np.array([[solid.bounds.min, solid.bounds.max] for solid in referee.solids]) - center
-    chosen = bounds[rng.integers(len(bounds), size=8 * count)]
+def places_around(solids, center, rng, count):
+    """Up to so many places in the cage, in and around the solids. They are relative to the centre."""
+    bounds = np.array([[solid.bounds.min, solid.bounds.max] for solid in solids]) - center
+    chosen = bounds[rng.integers(len(bounds), size=count)]
     feet = rng.uniform(chosen[:, 0] - (1.5, 0.5, 1.5), chosen[:, 1] + (1.5, 1, 1.5))
-    feet = feet[((feet > (-SIZE, 0, -SIZE)) & (feet < (SIZE, TOP, SIZE))).all(axis=1)]
+    return feet[((feet > (-SIZE, 0, -SIZE)) & (feet < (SIZE, TOP, SIZE))).all(axis=1)]
+
+
+def _free_places(referee, rng, count):
+    world, center, profile = referee.world, referee.center, referee.profile
+    feet = places_around(referee.solids, center, rng, 8 * count)
     size = profile.width + 1e-4, profile.height + 1e-4
     is_clear = moving_judge.are_clear(referee.index, referee.shapes, referee.poses, *size, feet)
     return feet[is_clear & ~judge.are_in_boxes(world, center, feet)][:count] + center

@@ -17,7 +17,9 @@ from scripts.soak.judge import (
     SPECK,
     STILL,
     TUNNELLED,
+    block_shapes,
     box_in_path,
+    box_triangles,
     compiled,
     meets,
     own_triangles,
@@ -26,18 +28,22 @@ from scripts.soak.judge import (
 
 MOST_NODES = 3_000_000  # a search that finds no way among so many has found none
 CLOSE_BY, ONLY_JUST, LASTING = 1 / 8, 1 / 32, 1 / 256  # as shares of the body's smallest side; see `is_crushed`
+GRAZE, STAGES = 0.03, 8  # a shot is followed in so many straight pieces; see `shots_through`
 
 _ACROSS = [(np.cos(angle), 0, np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 24, endpoint=False)]
 _WAYS = [np.add(way, (0, rise, 0)) for way in _ACROSS for rise in (-1, -0.4, 0, 0.4, 1)] + [(0, 1, 0), (0, -1, 0)]
 _NUDGES = np.array([way / np.linalg.norm(way) * share for way in _WAYS for share in (1 / 16, 1 / 4, 1)] + [STILL])
+_ASIDE = np.vstack([STILL, np.eye(3), -np.eye(3)])
 
 
 class Shapes(NamedTuple):
-    """The solids that can move, each in its own coordinates."""
+    """The solids that can move, each in its own coordinates. A box or a mesh is one part, and a ship has many."""
 
-    triangles: np.ndarray
-    firsts: np.ndarray  # solid n has the triangles from firsts[n] to firsts[n + 1]
     bounds: np.ndarray
+    parts: np.ndarray  # solid n has the parts from parts[n] to parts[n + 1]
+    triangles: np.ndarray
+    firsts: np.ndarray  # part n has the triangles from firsts[n] to firsts[n + 1]
+    part_bounds: np.ndarray
     is_box: np.ndarray  # and so solid throughout
 
 
@@ -52,15 +58,51 @@ class Screws(NamedTuple):
     swept: np.ndarray  # bounds that hold it throughout
 
 
+def _joined(boxes):
+    """Fewer boxes that fill the same space."""
+    for axis in range(3):
+        across, rows = [column for column in range(6) if column % 3 != axis], []
+        for box in boxes[np.lexsort([boxes[:, axis], *boxes[:, across].T])]:
+            if rows and (rows[-1][across] == box[across]).all() and box[axis] <= rows[-1][axis + 3]:
+                rows[-1][axis + 3] = max(rows[-1][axis + 3], box[axis + 3])
+            else:
+                rows.append(box)
+        boxes = np.reshape(rows, (-1, 6))
+    return boxes
+
+
+def _parts_of(solid):
+    """The triangles of each, and whether it is a box."""
+    if solid.box is not None or solid.mesh is not None:
+        return [(own_triangles(solid), solid.box is not None)]
+    boxes, triangles = block_shapes(solid.blocks, np.zeros(3, int))
+    parts = [(box_triangles(box[:3], box[3:]), True) for box in _joined(boxes)]
+    return parts + [(triangles, False)] * bool(len(triangles))
+
+
+def _bounds_of(surfaces):
+    return np.reshape([[each.min(axis=(0, 1)), each.max(axis=(0, 1))] for each in surfaces], (-1, 6))
+
+
 def shapes_of(solids):
-    surfaces = [own_triangles(solid) for solid in solids]
-    bounds = np.array([np.ravel([each.min(axis=(0, 1)), each.max(axis=(0, 1))]) for each in surfaces])
-    firsts = np.cumsum([0, *map(len, surfaces)])
-    return Shapes(np.concatenate(surfaces), firsts, bounds, np.array([solid.box is not None for solid in solids]))
+    wholes = [_parts_of(solid) for solid in solids]
+    surfaces = [surface for parts in wholes for surface, _ in parts]
+    return Shapes(
+        bounds=_bounds_of(np.concatenate([surface for surface, _ in parts]) for parts in wholes),
+        parts=np.cumsum([0, *map(len, wholes)]),
+        triangles=np.concatenate([np.zeros((0, 3, 3)), *surfaces]),
+        firsts=np.cumsum([0, *map(len, surfaces)]),
+        part_bounds=_bounds_of(surfaces),
+        is_box=np.array([is_box for parts in wholes for _, is_box in parts], bool),
+    )
 
 
 def poses_of(solids, center):
-    return np.array([np.column_stack([solid.rotation, np.array(solid.position) - center]) for solid in solids])
+    poses = np.empty((len(solids), 3, 4))
+    for pose, solid in zip(poses, solids, strict=True):
+        pose[:, :3], pose[:, 3] = solid.rotation, solid.position
+    poses[:, :, 3] -= center
+    return poses
 
 
 _CORNERS = np.array(list(itertools.product((0, 3), (1, 4), (2, 5))))
@@ -135,21 +177,30 @@ def _moved(point, motion, share):
 
 
 @compiled
+def _extent(poses, solid, axis, half):
+    """How far a box reaches along one of a solid's own axes."""
+    x, y, z = poses[solid, 0, axis], poses[solid, 1, axis], poses[solid, 2, axis]
+    return abs(x) * half[0] + abs(y) * half[1] + abs(z) * half[2] + 1e-12
+
+
+@compiled
 def _overlaps(shapes, poses, solid, center, half):
-    own, radius = _to_own(poses, solid, center), np.sqrt(half[0] ** 2 + half[1] ** 2 + half[2] ** 2)
-    if not box_in_path(shapes.bounds[solid], own, (radius, radius, radius), STILL):
-        return False
-    if shapes.is_box[solid] and box_in_path(shapes.bounds[solid], own, SPECK, STILL):
-        return True
-    placed = np.empty((3, 3))
-    for item in range(shapes.firsts[solid], shapes.firsts[solid + 1]):
-        for corner in range(3):
-            for row in range(3):
-                placed[corner, row] = poses[solid, row, 3]
-                for column in range(3):
-                    placed[corner, row] += poses[solid, row, column] * shapes.triangles[item, corner, column]
-        if triangle_in_path(placed, center, half, STILL):
+    own = _to_own(poses, solid, center)
+    extent = _extent(poses, solid, 0, half), _extent(poses, solid, 1, half), _extent(poses, solid, 2, half)
+    for part in range(shapes.parts[solid], shapes.parts[solid + 1]):
+        if not box_in_path(shapes.part_bounds[part], own, extent, STILL):
+            continue
+        if shapes.is_box[part] and box_in_path(shapes.part_bounds[part], own, SPECK, STILL):
             return True
+        placed = np.empty((3, 3))
+        for item in range(shapes.firsts[part], shapes.firsts[part + 1]):
+            for corner in range(3):
+                for row in range(3):
+                    placed[corner, row] = poses[solid, row, 3]
+                    for column in range(3):
+                        placed[corner, row] += poses[solid, row, column] * shapes.triangles[item, corner, column]
+            if triangle_in_path(placed, center, half, STILL):
+                return True
     return False
 
 
@@ -173,12 +224,13 @@ def _crosses(index, shapes, solids, before, after, start, end):
     for solid in solids:
         own = _to_own(before, solid, start)
         motion = _between(own, _to_own(after, solid, end))
-        if box_in_path(shapes.bounds[solid], own, SPECK, motion):
-            if shapes.is_box[solid]:
-                return True
-            for item in range(shapes.firsts[solid], shapes.firsts[solid + 1]):
-                if triangle_in_path(shapes.triangles[item], own, SPECK, motion):
+        for part in range(shapes.parts[solid], shapes.parts[solid + 1]):
+            if box_in_path(shapes.part_bounds[part], own, SPECK, motion):
+                if shapes.is_box[part]:
                     return True
+                for item in range(shapes.firsts[part], shapes.firsts[part + 1]):
+                    if triangle_in_path(shapes.triangles[item], own, SPECK, motion):
+                        return True
     return meets(index, start, SPECK, _between(start, end))
 
 
@@ -263,6 +315,31 @@ def verdicts(index, shapes, screws, size, starts, start_heights, ends, end_heigh
             is_walled_off = not _has_way(index, shapes, screws, solids[:0], start, end, spacing, reach)
             result[row] = TUNNELLED if is_walled_off else PASSED_THROUGH
     return result, began_clear
+
+
+@compiled
+def shots_through(index, shapes, screws, starts, motions, shares):
+    """Which points pass a surface, as they fly straight for their share of the tick.
+
+    A point that only grazes one does not, so the six paths that lie GRAZE from its own must meet something too.
+    """
+    result, solids = np.zeros(len(starts), np.bool_), np.empty(len(screws.old), np.int64)
+    stages = [screws.old] + [poses_at(screws, (stage + 1) / STAGES) for stage in range(STAGES)]
+    for row in range(len(starts)):
+        start = starts[row, 0], starts[row, 1], starts[row, 2]
+        motion, count = (motions[row, 0], motions[row, 1], motions[row, 2]), 0
+        for solid in range(len(solids)):
+            if box_in_path(screws.swept[solid], start, (GRAZE, GRAZE, GRAZE), motion):
+                solids[count] = solid
+                count += 1
+        for x, y, z in _ASIDE:
+            origin, result[row] = _moved(start, (x, y, z), GRAZE), False
+            for stage in range(int(shares[row] * STAGES)):
+                here, there = _moved(origin, motion, stage / STAGES), _moved(origin, motion, (stage + 1) / STAGES)
+                result[row] |= _crosses(index, shapes, solids[:count], stages[stage], stages[stage + 1], here, there)
+            if not result[row]:
+                break
+    return result
 
 
 @compiled

@@ -1,0 +1,229 @@
+"""The referee for cargo. It knows the library only by its frames and by the poses of its solids.
+
+Each rule takes the frames before and after a tick, and gives a mask of the rows that break it.
+"""
+
+import numpy as np
+
+from scripts.soak import judge, moving_judge
+from scripts.soak.cargo.load import ARROW, CRATE, ITEM, WALKER
+from scripts.soak.cargo.scenes import Cabin, Deck
+from scripts.soak.judge import OVERLAP, compiled
+from scripts.soak.moving import OWN_GAIN
+
+FAULTS = LEFT, SLIPPED, INSIDE, OVERLAPPED, TUNNELLED, PASSED, GAINED, ORDERED = (
+    "leaving a closed cabin",
+    "slipping on a deck",
+    "ending inside a solid entity",
+    "ending inside anything else",
+    "passing a still surface",
+    "passing a moving surface",
+    "gaining energy",
+    "depending on the order of creation",
+)
+SLIP = 1e-4  # in a whole voyage
+BELT_SLIP = 0.04  # the share of a conveyor's way by which rates may differ
+SAME = 1e-6  # between two places
+HIGHEST_JUMP = 1.3
+NEAR = 0.1  # a solid that is farther from a body's path does not act on it
+
+
+@compiled
+def _overlap_any(boxes, others, selves, depth):
+    """Which boxes overlap one of the others by more than `depth`. `selves` says which of those each is, if any."""
+    result = np.zeros(len(boxes), np.bool_)
+    for row in range(len(boxes)):
+        for other in range(len(others)):
+            overlaps = other != selves[row]
+            for axis in range(3):
+                overlaps &= boxes[row, axis + 3] - others[other, axis] > depth
+                overlaps &= others[other, axis + 3] - boxes[row, axis] > depth
+            result[row] |= overlaps
+    return result
+
+
+def _rows_among(chosen, first=0):
+    """For each row, its number among the chosen ones, or -1."""
+    return np.where(chosen, first + np.cumsum(chosen) - 1, -1)
+
+
+def _own(poses, places):
+    """In the coordinates of one pose for each place."""
+    return np.einsum("nij,ni->nj", poses[:, :, :3], places - poses[:, :, 3])
+
+
+class Watched:
+    """Solids, and how they moved in the last tick."""
+
+    def __init__(self, solids, center):
+        self.solids, self.center, self.shapes = solids, center, moving_judge.shapes_of(solids)
+        self.poses = moving_judge.poses_of(solids, center)
+
+    def watch(self):
+        old, self.poses = self.poses, moving_judge.poses_of(self.solids, self.center)
+        self.screws = moving_judge.screws_between(self.shapes, old, self.poses)
+
+
+class Referee:
+    """Judges one tick of a scene after another. A row counts once: after its first fault it is judged no more."""
+
+    def __init__(self, scene):
+        self.scene, self.load = scene, scene.load
+        self.all = Watched(scene.solids + self.load.crates, scene.center)
+        self.gratings = Watched(scene.gratings, scene.center)
+        self.is_belt = np.array([solid in scene.belts for solid in self.all.solids], bool)
+        count = len(self.load.ids)
+        self.is_judged, self.was_crushed, self.is_stirred = np.ones(count, bool), *np.zeros((2, count), bool)
+        self.berths, self.is_in_step = None, True
+        self.headroom, self.rises = np.zeros((2, count))  # above its berth: how high each may be, and is
+        self.judged = {}  # for the rules that apply only to some, the rows to which they did in the last tick
+
+    def verdicts(self, before, after, twin=None):
+        """The rows that commit each fault. `twin` is `after` in the same scene, created in another order."""
+        self.all.watch()
+        self.gratings.watch()
+        self.was_crushed |= after.crushed
+        self.judged, found = {}, {fault: np.zeros(len(self.is_judged), bool) for fault in FAULTS}
+        paths = self.paths(before, after)
+        found[INSIDE] = self.inside_crates(after)
+        found[OVERLAPPED], found[TUNNELLED] = paths == judge.OVERLAPPED, paths == judge.TUNNELLED
+        found[PASSED] = (paths == judge.PASSED_THROUGH) | self.through_gratings(before, after)
+        found[SLIPPED], found[GAINED] = self.loose_arrows(before, after), self.gains(before, after)
+        if isinstance(self.scene, Cabin):
+            found[LEFT] = self.out_of_cabin(after)
+        if isinstance(self.scene, Deck) and self.scene.time >= 0:
+            slipped, risen = self.off_berths(before, after)
+            found[SLIPPED] |= slipped
+            found[GAINED] |= risen
+        if twin is not None and self.is_in_step:
+            found[ORDERED] = self.out_of_step(before, after, twin)
+        for fault, rows in found.items():
+            found[fault] = rows & self.is_judged
+            self.is_judged &= ~rows
+        return found
+
+    def boxes(self, frame):
+        half = self.load.widths[:, None] * (0.5, 0, 0.5)
+        return np.hstack([frame.feet - half, frame.feet + half + frame.heights[:, None] * (0, 1, 0)])
+
+    def reaches(self, before, after):
+        """Bounds around all that each can have touched in the tick."""
+        first, last = self.boxes(before), self.boxes(after)
+        margin = (np.linalg.norm(before.velocities, axis=1) + self.load.gravities + NEAR)[:, None]
+        return np.hstack([np.minimum(first, last)[:, :3] - margin, np.maximum(first, last)[:, 3:] + margin])
+
+    def excused(self, frame):
+        """Those that say they are crushed, where they can be. Without a machine, only an item can: under a crate."""
+        if isinstance(self.scene, Deck):
+            return np.zeros_like(frame.crushed)
+        return frame.crushed & self.load.are[ITEM] if self.scene.is_still else frame.crushed
+
+    def paths(self, before, after):
+        """The verdicts of the characters' referee. Crates are obstacles to all but each other."""
+        load, result, crushed = self.load, np.zeros(len(self.is_judged), np.int64), self.excused(after)
+        everything = self.scene.index, self.all.shapes, self.all.screws
+        machines = *everything[:2], moving_judge.Screws(*(each[: len(self.scene.solids)] for each in self.all.screws))
+        speeds = np.linalg.norm(before.velocities, axis=1) + OWN_GAIN
+        for sort, rows in zip(load.sorts, load.rows, strict=True):
+            rows = rows[self.is_judged[rows]]
+            if sort.kind == ARROW:
+                flights = before.feet[rows], before.velocities[rows], after.shares[rows]
+                result[rows] = moving_judge.shots_through(*everything, *flights) * judge.PASSED_THROUGH
+                continue
+            size = float(sort.width), float(sort.heights[-1]), sort.step_height
+            ends = before.feet[rows], before.heights[rows], after.feet[rows], after.heights[rows]
+            scene = machines if sort.kind == CRATE else everything
+            result[rows] = moving_judge.verdicts(*scene, size, *ends, speeds[rows], crushed[rows])[0]
+        return result
+
+    def inside_crates(self, after):
+        """Of two crates that overlap, one must be crushed. Anything else in a crate must be crushed itself."""
+        load, boxes, is_free = self.load, self.boxes(after), ~self.excused(after)
+        crates, free_crates = load.are[CRATE], load.are[CRATE] & is_free
+        in_any = _overlap_any(boxes, boxes[crates], _rows_among(crates), OVERLAP)
+        in_free = _overlap_any(boxes, boxes[free_crates], _rows_among(free_crates), OVERLAP)
+        return np.where(crates, in_free, in_any) & is_free & ~load.are[ARROW]
+
+    def through_gratings(self, before, after):
+        """Above a level one-way solid and then below its top, too far from its edges to have gone around."""
+        result, screws = np.zeros(len(self.is_judged), bool), self.gratings.screws
+        may_pass = self.excused(after) | before.sneaking | after.sneaking | self.load.are[ARROW]
+        margin = np.linalg.norm(before.velocities, axis=1, keepdims=True) + OWN_GAIN
+        for bounds, *poses in zip(self.gratings.shapes.bounds, screws.old, screws.new, strict=True):
+            start, end = ((frame.feet - at[:, 3]) @ at[:, :3] for frame, at in zip((before, after), poses, strict=True))
+            is_within = (np.minimum(start, end) > bounds[:3] + margin) & (np.maximum(start, end) < bounds[3:] - margin)
+            result |= (
+                is_within[:, ::2].all(axis=1) & (start[:, 1] > bounds[4] - OVERLAP) & (end[:, 1] < bounds[4] - SLIP)
+            )
+        return result & ~may_pass
+
+    def loose_arrows(self, before, after):
+        """An arrow that has landed in a solid moves with it."""
+        result = np.zeros(len(self.is_judged), bool)
+        for watched in (self.all, self.gratings):
+            rows, solids = np.nonzero(before.anchors[:, None] == [solid.id for solid in watched.solids])
+            start, end = (
+                _own(watched.screws.old[solids], before.feet[rows]),
+                _own(watched.poses[solids], after.feet[rows]),
+            )
+            result[rows] = np.abs(end - start).max(axis=1, initial=0) > SAME
+        return result
+
+    def gains(self, before, after):
+        """Only a moving solid, a conveyor or a shove gives energy. Each excuses a body until it next rests."""
+        load, screws, reaches = self.load, self.all.screws, self.reaches(before, after)
+        is_active = (screws.speeds > 0) | self.is_belt
+        active = np.vstack([screws.swept, self.gratings.screws.swept])
+        active[~np.append(is_active, self.gratings.screws.speeds > 0)] = np.nan
+        is_near = _overlap_any(reaches, active, _rows_among(load.are[CRATE], len(self.scene.solids)), 0.0)
+        shovers = reaches[load.are[WALKER] | load.are[CRATE]]
+        selves = _rows_among(load.are[WALKER] | load.are[CRATE])
+        is_near[load.are[CRATE]] |= _overlap_any(reaches[load.are[CRATE]], shovers, selves[load.are[CRATE]], 0.0)
+        self.is_stirred |= is_near | before.crushed | after.crushed
+        self.judged[GAINED] = judged = load.are_dynamic & ~self.is_stirred
+        self.is_stirred &= is_near | (before.feet != after.feet).any(axis=1) | after.velocities.any(axis=1)
+        speeds = (after.velocities**2 - before.velocities**2).sum(axis=1)
+        return judged & (speeds / 2 + load.gravities * (after.feet - before.feet)[:, 1] > load.gravities * 4 * SAME)
+
+    def out_of_cabin(self, after):
+        """Its centre is beyond the walls. They may go on through a walker or an item that is crushed, but no crate."""
+        centres = self.scene.own(after.feet + after.heights[:, None] * (0, 0.5, 0))
+        self.judged[LEFT] = judged = (self.load.are[CRATE] | ~self.was_crushed) & (after.shares > 0)
+        return judged & (np.abs(centres) > self.scene.outside + SLIP).any(axis=1)
+
+    def off_berths(self, before, after):
+        """Which are not over their places on the deck, and which are higher than their last hop can take them."""
+        scene, load, places = self.scene, self.load, self.scene.own(after.feet)
+        if self.berths is None:
+            self.berths = places
+        carried = scene.belt * scene.ticks * scene.time
+        offsets = places - self.berths - carried
+        hops = np.maximum(before.velocities[:, 1], 0) ** 2 / (2 * np.where(load.are_dynamic, load.gravities, 1))
+        is_down = scene.is_plain & (np.abs(self.rises) < SLIP)
+        self.headroom = np.where(is_down & (before.velocities[:, 1] > 0), hops, self.headroom)
+        self.headroom[load.are[WALKER]] = HIGHEST_JUMP * scene.is_plain
+        self.rises, self.judged[SLIPPED] = offsets[:, 1], np.ones(len(places), bool)
+        slipped = np.hypot(offsets[:, 0], offsets[:, 2]) > SLIP + BELT_SLIP * np.linalg.norm(carried)
+        return slipped | (offsets[:, 1] < -SLIP), offsets[:, 1] > self.headroom + SLIP
+
+    def out_of_step(self, before, after, twin):
+        """Which are elsewhere in the twin. After the first difference, the two are compared no more.
+
+        Crates move from the lowest up, so two at one height tie if they can meet by their own velocities. And a body
+        that stands on two crates that part could go with either.
+        """
+        self.judged[ORDERED] = np.ones(len(self.is_judged), bool)
+        differs = np.abs(np.hstack([after.feet - twin.feet, after.velocities - twin.velocities])).max(axis=1) > SAME
+        if not differs.any():
+            return differs
+        self.is_in_step = False
+        crates, reaches, boxes = np.flatnonzero(self.load.are[CRATE]), self.reaches(before, after), self.boxes(before)
+        meets = ((reaches[:, None, :3] < reaches[crates, 3:]) & (reaches[:, None, 3:] > reaches[crates, :3])).all(
+            axis=2
+        )
+        is_level = np.abs(boxes[:, None, 1] - boxes[crates, 1]) < SAME
+        is_moving = before.velocities.any(axis=1)
+        races = meets & is_level & (is_moving[:, None] | is_moving[crates]) & (np.arange(len(boxes))[:, None] != crates)
+        ties = races.any(axis=1) & self.load.are[CRATE]
+        ties |= (meets & (np.abs(boxes[:, None, 1] - boxes[crates, 4]) < SLIP)).sum(axis=1) > 1
+        return differs & ~(ties & differs).any()

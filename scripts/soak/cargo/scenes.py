@@ -1,0 +1,221 @@
+"""The three kinds of scene: a yard full of machines, a closed cabin, and a deck in steady motion."""
+
+import numpy as np
+
+import voxelcollide as vc
+from scripts.soak import judge, machines, moving, moving_judge
+from scripts.soak.cargo import load
+from scripts.soak.cargo.load import CRATE, WALKER, Load
+from scripts.soak.machines import Machine, Plan, X, Y, Z
+from tests.support.scenes import FAR
+from voxelcollide.world import Entities, World
+
+RATES = 20, 20, 20, 30, 60, 144
+GAP = 1e-4  # between a new entity and all else
+
+
+class EntityMachine(Machine):
+    """A machine of solid entities. Those do not turn."""
+
+    def __init__(self, entities, center, rng, make_plan):
+        self.entities = entities
+        super().__init__(entities.world, center, rng, make_plan)
+
+    def pose(self):
+        return super().pose()[0], np.eye(3)
+
+    def _add(self, shape, position, rotation):
+        box = shape if isinstance(shape, vc.AABB) else vc.AABB(np.min(shape, (0, 1)), np.max(shape, (0, 1)))
+        entity = self.entities.create(position, collider=box, solid=True)
+        return next(solid for solid in self.world.solids if solid.entity == entity)
+
+    def _place(self, solid, position, rotation):
+        self.entities.set_positions(solid.entity, position)
+
+
+class Scene:
+    """All of it follows from the seed, but for the order in which its load is created.
+
+    A kind of scene makes a world, builds its machines, and gives the groups of its load. `size` is about how many.
+    """
+
+    is_still = False  # whether its machines stand still
+
+    def __init__(self, seed, size, order):
+        self.rng = rng = np.random.default_rng(seed)
+        self.world, self.center = self.make_world()
+        self.entities = Entities(self.world, rate=int(rng.choice(RATES)))
+        self.ticks, self.machines = 20 / self.entities.rate, []
+        self.belt = np.append(rng.uniform(0.005, 0.02), (0, 0))
+        self.world.define_block("belt", surface_velocity=self.belt)
+        self.world.define_block("grating", one_way=True)
+        self.index = judge.index_world(self.world, self.center)
+        self.build()
+        parts = [(solid, machine.material) for machine in self.machines for solid in machine.solids]
+        self.solids = [solid for solid, material in parts if material != "grating"]
+        self.gratings = [solid for solid, material in parts if material == "grating"]
+        self.belts = [solid for solid, material in parts if material == "belt"]
+        groups = [(sort, feet) for sort, feet in self.groups(size) if len(feet)]
+        self.load = Load(self.entities, self.center, groups, rng, np.random.default_rng([seed, order]))
+
+    def make_world(self):
+        """Empty, but for one block far below."""
+        world, center = World(), self.rng.choice([0, 0, FAR, -FAR]) * np.array([1, 0, 1])
+        world.set_block(center - (0, 100_000, 0), "stone")
+        return world, center
+
+    def add(self, plan, materials):
+        """Build a machine, of one of the materials. One that neither turns nor has blocks may be of "entities"."""
+        material, place = materials[self.rng.integers(len(materials))], (self.center, self.rng, plan)
+        is_entity = material == "entities"
+        self.machines.append(
+            EntityMachine(self.entities, *place) if is_entity else Machine(self.world, *place, material)
+        )
+        return self.machines[-1]
+
+    def advance(self):
+        for machine in () if self.is_still else self.machines:
+            machine.advance(self.ticks)
+
+    def own(self, places):
+        """From the scene's coordinates to those of its first machine."""
+        position, rotation = self.machines[0].pose()
+        return (places - (position - self.center)) @ rotation
+
+    def aboard(self, places):
+        """The reverse of `own`."""
+        position, rotation = self.machines[0].pose()
+        return places @ rotation.T + (position - self.center)
+
+    def scatter(self, size, crates, places):
+        """Groups of every kind. `places` gives up to so many places for centres, of which the clear ones are taken."""
+        rng, shapes = self.rng, moving_judge.shapes_of(self.solids)
+        poses, taken = moving_judge.poses_of(self.solids, self.center), np.zeros((0, 6))
+        makers = [load.crate] * 2 + [load.item] * 3 + [load.walker, load.arrow]
+        for sort in [make(rng, self.ticks) for make in makers]:
+            count = (crates + 1) // 2 if sort.kind == CRATE else size // 5
+            width, height = sort.width + GAP, sort.heights[0] + GAP
+            feet = places(8 * count + 1) - Y * height / 2
+            feet = feet[~judge.are_in_boxes(self.world, self.center, feet)]
+            feet = feet[moving_judge.are_clear(self.index, shapes, poses, width, height, feet)] if len(feet) else feet
+            boxes, kept = np.hstack([feet - (X + Z) * width / 2, feet + (X + Z) * width / 2 + Y * height]), []
+            for row, box in enumerate(boxes):
+                if len(kept) < count and not ((box[:3] < taken[:, 3:]) & (box[3:] > taken[:, :3])).all(axis=1).any():
+                    kept.append(row)
+                    taken = np.vstack([taken, box]) if sort.kind == CRATE else taken
+            yield sort, feet[kept] + Y * GAP / 2
+
+
+class Yard(Scene):
+    """The cage of the characters' soak. Its machines may also be conveyors, icy, one-way, or solid entities."""
+
+    def make_world(self):
+        return moving.clutter(self.rng)
+
+    def build(self):
+        rng = self.rng
+        self.is_still = rng.random() < 0.25
+        for plan in rng.choice(machines.PLANS, rng.integers(1, 5)):
+            others = {machines.lift: ["entities", "grating"], machines.pusher: ["entities"]}.get(plan, [])
+            self.add(plan, [None, None, None, "belt", "ice", *others])
+        if rng.random() < 0.3:
+            self.add(machines.lift, ["grating"])
+
+    def groups(self, size):
+        solids = self.solids + self.gratings
+        return self.scatter(
+            size,
+            self.rng.choice([0, 6, 20, 60]),
+            lambda count: moving.places_around(solids, self.center, self.rng, count),
+        )
+
+    def stir(self, frame):
+        self.load.romp(self.load.homes)
+
+
+def _voyage(rng, boxes, blocks=None, turns=True):
+    """It drives, climbs, steers, rocks or tumbles."""
+    way = [X, Z, rng.normal(0, 1, 3) * (1, 0, 1), rng.normal(0, 1, 3), np.zeros(3)][rng.integers(5)] * 30
+    axis, swing = [(None, 0), (Y, 0), (Y, 0), (X, 0), (Z, 25), (rng.normal(0, 1, 3), 0)][rng.integers(6) * turns]
+    return Plan(boxes, np.zeros(3), way, axis, swing, blocks)
+
+
+class Cabin(Scene):
+    """Six walls around a room. `outside` is the corner of the walls' outer faces, whose middle is the origin."""
+
+    def build(self):
+        rng = self.rng
+        self.room = np.array([rng.integers(3, 6), rng.integers(2, 4), rng.integers(3, 6)])
+        self.outside = self.room + rng.choice([0.02, 0.1, 0.5])
+        walls = []
+        for axis in np.eye(3, dtype=bool):
+            low = np.where(axis, self.room, -self.outside)
+            walls += [(low, self.outside), (-self.outside, -low)]
+        if rng.random() < 0.15:
+            self.add(lambda rng: _voyage(rng, walls, turns=False), ["entities"])
+        else:
+            self.add(lambda rng: _voyage(rng, walls), [None, None, None, "ice", "belt"])
+
+    def groups(self, size):
+        return self.scatter(size // 2, self.rng.choice([0, 2, 4, 9, 20]), self.places)
+
+    def places(self, count):
+        return self.aboard(self.rng.uniform(0.1 - self.room, self.room - 0.1, (count, 3)))
+
+    def stir(self, frame):
+        self.load.romp(self.places(len(frame.feet)))
+
+
+class Deck(Scene):
+    """A level deck. It waits until its load has settled, and then keeps one velocity and one rate of turn.
+
+    If it neither turns nor is a conveyor, its crates touch, are stacked and carry others, and all jump and bounce.
+    """
+
+    REACH = 16
+
+    def build(self):
+        rng, reach = self.rng, self.REACH
+        way = [X, -Z, rng.normal(0, 1, 3) * (1, 0, 1), rng.normal(0, 1, 3)][rng.integers(4)] * 1e6
+        axis, side, thickness = Y if rng.random() < 0.2 else None, reach * rng.integers(1, 3), rng.choice([0.02, 1])
+        corners = range(-reach, reach, side)
+        tiles = [((x, -thickness, z), (x + side, 0, z + side)) for x in corners for z in corners]
+        materials = [None, None, "ice", "grating", "belt"] + ["entities"] * (axis is None)
+        deck = self.add(lambda _: Plan(tiles, np.zeros(3), way, axis), materials)
+        deck.degrees = np.clip(deck.degrees, -3, 3)
+        self.belt = self.belt * (deck.material == "belt")
+        self.is_plain, self.time = axis is None and deck.material != "belt", -self.entities.rate
+
+    def groups(self, size):
+        """Crates are on one side of the middle, and the rest on the other, or on the crates."""
+        rng, middle = self.rng, self.aboard(np.zeros(3)) + Y * GAP
+        sort = load.crate(rng, self.ticks)
+        pitch = sort.width * (rng.choice([1, 1, 1.1]) if self.is_plain else 1.5)
+        cells = np.argwhere(rng.random((int(6 / pitch), 1, int(6 / pitch))) < rng.choice([0.2, 0.6, 1]))[:40]
+        bases = middle + cells * pitch + (2, 0, -3)
+        levels, rise = rng.integers(1, 4 if self.is_plain else 2, len(bases)), Y * (sort.heights[0] + GAP)
+        stacks = [base + rise * level for base, count in zip(bases, levels, strict=True) for level in range(count)]
+        yield sort, np.reshape(stacks, (-1, 3))
+        is_ridden = (rng.random(len(bases)) < 0.3) & self.is_plain
+        self.is_lone = np.repeat((levels == 1) & ~is_ridden, levels)
+        riders = [load.item(rng, self.ticks, is_slippery=False) for _ in range(2)] + [load.walker(rng, self.ticks)]
+        for rider in riders:
+            feet = middle + rng.uniform((-8, 0, -6), (-2, 0, 6), (size // 4, 3))
+            yield rider, np.vstack([feet, (bases + levels[:, None] * rise)[is_ridden & (rider.width < sort.width)]])
+
+    def advance(self):
+        self.time += 1
+        if self.time > 0:
+            self.machines[0].advance(self.ticks, pauses=0)
+
+    def stir(self, frame):
+        cargo = self.load
+        cargo.turn()
+        may_hop = np.full(len(cargo.ids), self.is_plain and self.time > 0)
+        may_hop[: len(self.is_lone)] &= self.is_lone
+        cargo.press(jump=cargo.some(may_hop & cargo.are[WALKER], 0.05))
+        rests = cargo.are_dynamic & frame.on_ground & ~frame.velocities.any(axis=1)
+        cargo.kick(cargo.some(may_hop & rests, 0.05), self.rng.uniform(0.1, 0.6, (len(rests), 1)) * Y)
+
+
+SCENES = Yard, Cabin, Deck, Yard, Cabin
