@@ -91,12 +91,15 @@ class Load:
         for number in order.permutation(len(groups)):
             sort, rows = self.sorts[number], order.permutation(self.rows[number])
             self.ids[rows] = entities.create_many(self.homes[rows] + center, **sort.components, **LAYERS[sort.kind])
+        # The path of a solid is not known to what is older than it, so all that meet crates start afresh.
+        entities.teleport(self.ids[~self.are[CRATE]], self.homes[~self.are[CRATE]] + center)
         self.row_of = dict(zip(self.ids.tolist(), range(count), strict=True))
         solids = {solid.entity: solid for solid in entities.world.solids}
         self.crates = [solids[each] for each in self.ids[self.are[CRATE]].tolist()]
         self.yaws, self.forward = rng.uniform(0, 360, count), rng.choice([0, 0, 0.3, 1, 1], count)
         self.sneaking, self.landed = np.zeros((2, count), bool)
         self.shares, self.anchors = np.ones(count), np.full(count, NOTHING)
+        self.latest = self.frame()
 
     def step(self):
         self.shares = np.where(self.landed, 0.0, 1.0)
@@ -104,6 +107,7 @@ class Load:
             row, hit = self.row_of[impact.projectile], impact.hit
             self.landed[row], self.shares[row] = True, hit.fraction
             self.anchors[row] = NOTHING if hit.solid is None else hit.solid.id
+        self.latest = self.frame()
 
     def frame(self):
         entities, ids = self.entities, self.ids

@@ -22,6 +22,7 @@ FAULTS = LEFT, SLIPPED, INSIDE, OVERLAPPED, TUNNELLED, PASSED, GAINED, ORDERED =
     "depending on the order of creation",
 )
 SLIP = 1e-4  # in a whole voyage
+SINK = 1e-3  # as in Minecraft, a walker may stand a third of this above its ground
 BELT_SLIP = 0.04  # the share of a conveyor's way by which rates may differ
 SAME = 1e-6  # between two places
 HIGHEST_JUMP = 1.3
@@ -58,10 +59,12 @@ class Watched:
     def __init__(self, solids, center):
         self.solids, self.center, self.shapes = solids, center, moving_judge.shapes_of(solids)
         self.poses = moving_judge.poses_of(solids, center)
+        self.screws = moving_judge.screws_between(self.shapes, self.poses, self.poses)
 
     def watch(self):
-        old, self.poses = self.poses, moving_judge.poses_of(self.solids, self.center)
-        self.screws = moving_judge.screws_between(self.shapes, old, self.poses)
+        if self.solids:
+            old, self.poses = self.poses, moving_judge.poses_of(self.solids, self.center)
+            self.screws = moving_judge.screws_between(self.shapes, old, self.poses)
 
 
 class Referee:
@@ -145,17 +148,29 @@ class Referee:
         return np.where(crates, in_free, in_any) & is_free & ~load.are[ARROW]
 
     def through_gratings(self, before, after):
-        """Above a level one-way solid and then below its top, too far from its edges to have gone around."""
+        """Above a level one-way solid and then below its top, too far from its edges to have gone around.
+
+        Such a solid crushes nothing: it passes a body that it has no room to lift.
+        """
         result, screws = np.zeros(len(self.is_judged), bool), self.gratings.screws
-        may_pass = self.excused(after) | before.sneaking | after.sneaking | self.load.are[ARROW]
+        must_stay = ~(after.crushed | before.sneaking | after.sneaking | self.load.are[ARROW])
         margin = np.linalg.norm(before.velocities, axis=1, keepdims=True) + OWN_GAIN
-        for bounds, *poses in zip(self.gratings.shapes.bounds, screws.old, screws.new, strict=True):
-            start, end = ((frame.feet - at[:, 3]) @ at[:, :3] for frame, at in zip((before, after), poses, strict=True))
+        for bounds, old, new in zip(self.gratings.shapes.bounds, screws.old, screws.new, strict=True):
+            start, end = (before.feet - old[:, 3]) @ old[:, :3], (after.feet - new[:, 3]) @ new[:, :3]
             is_within = (np.minimum(start, end) > bounds[:3] + margin) & (np.maximum(start, end) < bounds[3:] - margin)
-            result |= (
-                is_within[:, ::2].all(axis=1) & (start[:, 1] > bounds[4] - OVERLAP) & (end[:, 1] < bounds[4] - SLIP)
-            )
-        return result & ~may_pass
+            has_sunk = (start[:, 1] > bounds[4] - OVERLAP) & (end[:, 1] < bounds[4] - SINK)
+            for row in np.flatnonzero(must_stay & has_sunk & is_within[:, ::2].all(axis=1)):
+                room = self.reaches(before, after)[row]
+                room[1], room[4] = before.feet[row, 1] + SINK, room[4] + bounds[4] - end[row, 1]
+                result[row] |= self.is_empty(room, row)
+        return result
+
+    def is_empty(self, box, row):
+        """Of all but one-way solids and that row."""
+        itself = _rows_among(self.load.are[CRATE], len(self.scene.solids))[[row]]
+        center, half = tuple((box[:3] + box[3:]) / 2), tuple((box[3:] - box[:3]) / 2)
+        has_solid = _overlap_any(box[None], self.all.screws.swept, itself, 0.0)[0]
+        return not (has_solid or judge.meets(self.scene.index, center, half, judge.STILL))
 
     def loose_arrows(self, before, after):
         """An arrow that has landed in a solid moves with it."""
@@ -199,12 +214,12 @@ class Referee:
         carried = scene.belt * scene.ticks * scene.time
         offsets = places - self.berths - carried
         hops = np.maximum(before.velocities[:, 1], 0) ** 2 / (2 * np.where(load.are_dynamic, load.gravities, 1))
-        is_down = scene.is_plain & (np.abs(self.rises) < SLIP)
-        self.headroom = np.where(is_down & (before.velocities[:, 1] > 0), hops, self.headroom)
+        is_down = scene.is_plain & (np.abs(self.rises) < SINK)
+        self.headroom = np.where(is_down & (before.velocities[:, 1] > 0), hops + SINK, self.headroom)
         self.headroom[load.are[WALKER]] = HIGHEST_JUMP * scene.is_plain
         self.rises, self.judged[SLIPPED] = offsets[:, 1], np.ones(len(places), bool)
         slipped = np.hypot(offsets[:, 0], offsets[:, 2]) > SLIP + BELT_SLIP * np.linalg.norm(carried)
-        return slipped | (offsets[:, 1] < -SLIP), offsets[:, 1] > self.headroom + SLIP
+        return slipped | (offsets[:, 1] < -SINK), offsets[:, 1] > self.headroom + SINK
 
     def out_of_step(self, before, after, twin):
         """Which are elsewhere in the twin. After the first difference, the two are compared no more.
@@ -225,5 +240,5 @@ class Referee:
         is_moving = before.velocities.any(axis=1)
         races = meets & is_level & (is_moving[:, None] | is_moving[crates]) & (np.arange(len(boxes))[:, None] != crates)
         ties = races.any(axis=1) & self.load.are[CRATE]
-        ties |= (meets & (np.abs(boxes[:, None, 1] - boxes[crates, 4]) < SLIP)).sum(axis=1) > 1
+        ties |= (meets & (np.abs(boxes[:, None, 1] - boxes[crates, 4]) < SINK)).sum(axis=1) > 1
         return differs & ~(ties & differs).any()

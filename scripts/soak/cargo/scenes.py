@@ -11,7 +11,7 @@ from tests.support.scenes import FAR
 from voxelcollide.world import Entities, World
 
 RATES = 20, 20, 20, 30, 60, 144
-GAP = 1e-4  # between a new entity and all else
+GAP = 0.01  # between a new entity and all else
 
 
 class EntityMachine(Machine):
@@ -39,13 +39,15 @@ class Scene:
     A kind of scene makes a world, builds its machines, and gives the groups of its load. `size` is about how many.
     """
 
-    is_still = False  # whether its machines stand still
+    WAIT, PAUSES = 1, 0.1  # its machines start after so many twentieths of a second, and miss this share of the ticks
+    is_still = False  # whether they never start
 
-    def __init__(self, seed, size, order):
+    def __init__(self, seed, size, order, rate=None):
         self.rng = rng = np.random.default_rng(seed)
         self.world, self.center = self.make_world()
-        self.entities = Entities(self.world, rate=int(rng.choice(RATES)))
+        self.entities = Entities(self.world, rate=rate or int(rng.choice(RATES)))
         self.ticks, self.machines = 20 / self.entities.rate, []
+        self.time = -round(self.WAIT / self.ticks)  # in ticks since its machines started
         self.belt = np.append(rng.uniform(0.005, 0.02), (0, 0))
         self.world.define_block("belt", surface_velocity=self.belt)
         self.world.define_block("grating", one_way=True)
@@ -74,8 +76,10 @@ class Scene:
         return self.machines[-1]
 
     def advance(self):
-        for machine in () if self.is_still else self.machines:
-            machine.advance(self.ticks)
+        self.time += 1
+        if self.time > 0 and not self.is_still:
+            for machine in self.machines:
+                machine.advance(self.ticks, self.PAUSES)
 
     def own(self, places):
         """From the scene's coordinates to those of its first machine."""
@@ -129,7 +133,7 @@ class Yard(Scene):
             lambda count: moving.places_around(solids, self.center, self.rng, count),
         )
 
-    def stir(self, frame):
+    def stir(self):
         self.load.romp(self.load.homes)
 
 
@@ -162,8 +166,8 @@ class Cabin(Scene):
     def places(self, count):
         return self.aboard(self.rng.uniform(0.1 - self.room, self.room - 0.1, (count, 3)))
 
-    def stir(self, frame):
-        self.load.romp(self.places(len(frame.feet)))
+    def stir(self):
+        self.load.romp(self.places(len(self.load.ids)))
 
 
 class Deck(Scene):
@@ -172,7 +176,7 @@ class Deck(Scene):
     If it neither turns nor is a conveyor, its crates touch, are stacked and carry others, and all jump and bounce.
     """
 
-    REACH = 16
+    WAIT, PAUSES, REACH = 20, 0, 16
 
     def build(self):
         rng, reach = self.rng, self.REACH
@@ -184,7 +188,7 @@ class Deck(Scene):
         deck = self.add(lambda _: Plan(tiles, np.zeros(3), way, axis), materials)
         deck.degrees = np.clip(deck.degrees, -3, 3)
         self.belt = self.belt * (deck.material == "belt")
-        self.is_plain, self.time = axis is None and deck.material != "belt", -self.entities.rate
+        self.is_plain = axis is None and deck.material != "belt"
 
     def groups(self, size):
         """Crates are on one side of the middle, and the rest on the other, or on the crates."""
@@ -203,13 +207,8 @@ class Deck(Scene):
             feet = middle + rng.uniform((-8, 0, -6), (-2, 0, 6), (size // 4, 3))
             yield rider, np.vstack([feet, (bases + levels[:, None] * rise)[is_ridden & (rider.width < sort.width)]])
 
-    def advance(self):
-        self.time += 1
-        if self.time > 0:
-            self.machines[0].advance(self.ticks, pauses=0)
-
-    def stir(self, frame):
-        cargo = self.load
+    def stir(self):
+        cargo, frame = self.load, self.load.latest
         cargo.turn()
         may_hop = np.full(len(cargo.ids), self.is_plain and self.time > 0)
         may_hop[: len(self.is_lone)] &= self.is_lone

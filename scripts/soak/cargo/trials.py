@@ -19,11 +19,11 @@ def scene_of(seed, size=None, order=0):
 
 def tick(scene):
     """Returns the frames before and after."""
-    scene.stir(scene.load.frame())
+    scene.stir()
     before = scene.load.frame()
     scene.advance()
     scene.load.step()
-    return before, scene.load.frame()
+    return before, scene.load.latest
 
 
 def features_of(scene):
