@@ -32,6 +32,7 @@ from voxelcollide.kernels.scene.raycast import raycast_one
 from voxelcollide.kernels.scene.records import block_at, cell_of, chunk_key
 from voxelcollide.kernels.scene.scattered import read_cells
 from voxelcollide.kernels.scene.shapes import overlap_world, sweep_world
+from voxelcollide.kernels.scene.solid_overlap import solid_overlaps
 from voxelcollide.world._blocks.block_type import BlockProperties, BlockType
 from voxelcollide.world._blocks.colors import ColorLike, color_of
 from voxelcollide.world._blocks.minecraft import AIR, in_present_words, minecraft_block
@@ -39,13 +40,22 @@ from voxelcollide.world._queries import batches
 from voxelcollide.world._queries.body import Body, body_record, check_swept_size
 from voxelcollide.world._queries.results import Hit, Hits, Move, Moves, read_hit
 from voxelcollide.world._storage import cells, land, snapshots
-from voxelcollide.world._storage.cells import CellLike, Cells, CellTuple, check_fill_size, ordered, size_between
+from voxelcollide.world._storage.cells import (
+    CellLike,
+    Cells,
+    CellTuple,
+    ChunkMap,
+    check_fill_size,
+    ordered,
+    size_between,
+)
 from voxelcollide.world._storage.indexed import checked_ids, checked_names
 from voxelcollide.world._storage.snapshots import WorldState
-from voxelcollide.world._storage.solid import Placement, Solid, Surface, world_triangles
+from voxelcollide.world._storage.solid import Grid, Placement, Solid, Surface, world_triangles
 from voxelcollide.world._storage.storage import (
     Edit,
     Storage,
+    View,
     cells_of,
     excluded_ids,
     move_solid_to,
@@ -127,7 +137,7 @@ class World:
     def bounds(self) -> AABB | None:
         """The smallest box around all occupied cells and solids, or None for an empty world."""
         with self._storage.lock:
-            boxes = [solid.bounds for solid in self.solids if solid.mesh is None or len(solid.mesh)]
+            boxes = [solid.bounds for solid in self.solids if not _is_empty(solid)]
             view = self._storage.view()
         corners: list[Any] = [corner for box in boxes for corner in (box.min, box.max)]
         corners += cells.extent(view.chunks) if view.chunks else []
@@ -238,7 +248,7 @@ class World:
 
     @property
     def solids(self) -> tuple[Solid, ...]:
-        """Every mesh and free box, oldest first."""
+        """Every mesh, free box and ship, oldest first."""
         return self._storage.solids()
 
     def add_mesh(
@@ -290,6 +300,22 @@ class World:
         form = own if isinstance(own, AABB) else TriangleMesh(own.to_triangles(resolution))
         return self._add(form, position, rotation, self._surface(color, material, layer))
 
+    def add_blocks(
+        self, blocks: World, position: VectorLike = ZERO, *, rotation: ArrayLike | None = None, layer: int = 1
+    ) -> Solid:
+        """Add a ship: a solid that is a copy of the blocks of another world, with their origin at `position`.
+
+        They keep their shapes and behaviours, but liquids are dry. Edit them through the solid's `blocks`.
+        """
+        source = storage_of(blocks, "blocks").view(lasting=True)
+        if source.solids.by_id:
+            raise ValueError(
+                "blocks has solids, and a ship holds none of its own: remove them, or add them to this world"
+            )
+        own = World()
+        own._storage.edit(lambda edit: _fill(edit, _types_of(source), source.chunks, source.spawn))
+        return self._add(Grid(own, storage_of), position, rotation, self._surface(None, None, layer))
+
     @native
     def move_solid(self, solid: Solid, offset: VectorLike) -> None:
         """Shift a solid by `offset`. On their next tick it carries characters on it, and pushes those in its way."""
@@ -326,7 +352,7 @@ class World:
         self._storage.edit(lambda edit: edit.solids.remove(solid))
 
     def triangles(self) -> Floats:
-        """The triangles of every mesh in world coordinates, as (N, 3, 3). Blocks and boxes are left out."""
+        """The triangles of every mesh in world coordinates, as (N, 3, 3). Blocks, boxes and ships are left out."""
         with self._storage.lock:
             placed = [world_triangles(solid) for solid in self.solids if solid.mesh is not None]
         return np.concatenate([np.zeros((0, 3, 3)), *placed])
@@ -399,11 +425,12 @@ class World:
 
     @native
     def overlaps(
-        self, shape: ConvexShape, *, mask: int = ALL_LAYERS, exclude: Solid | Iterable[Solid] | None = None
+        self, shape: ConvexShape | Solid, *, mask: int = ALL_LAYERS, exclude: Solid | Iterable[Solid] | None = None
     ) -> bool:
         """Whether a box, or any other built-in shape, really overlaps a block, a solid or unloaded land.
 
         Touching does not count. Here and in the other queries, only the layers in `mask` do, and no solid in `exclude`.
+        A solid of this world is tested against the rest of it, apart from the dynamic entities that it would push aside.
         """
         storage, layers = self._storage, checks.layers(mask, "mask")
         excluded = excluded_ids(storage, exclude)
@@ -411,6 +438,8 @@ class World:
             box = box_of(shape, "shape")
             with storage.lock:
                 return overlap_one(scene_of(storage), layers, excluded, box)
+        if isinstance(shape, Solid):
+            return _overlaps_rest(storage, shape, layers, exclude)
         record = record_of(checks.instance(shape, ConvexShape, "shape"))
         with storage.lock:
             return overlap_world(scene_of(storage), layers, excluded, record)
@@ -543,7 +572,7 @@ class World:
         return Surface(None if color is None else color_of(color), material, checks.layers(layer, "layer"))
 
     def _add(
-        self, shape: TriangleMesh | AABB, position: VectorLike, rotation: ArrayLike | None, surface: Surface
+        self, shape: TriangleMesh | AABB | Grid, position: VectorLike, rotation: ArrayLike | None, surface: Surface
     ) -> Solid:
         placement = Placement(
             checks.point(position, "position"), IDENTITY if rotation is None else basis_from(rotation)
@@ -557,22 +586,25 @@ class World:
     def __getstate__(self) -> dict[str, Any]:
         """Kernels see the world through addresses, which mean nothing in another process: keep what they point at."""
         view = self._storage.view(lasting=True)
-        types = [(block, block.name in view.palette.custom) for block in view.palette.types]
         solids = [solid for solid in view.solids.by_id.values() if solid.entity is None]  # `Entities` bring their own
-        contents = types, dict(view.chunks), solids, view.last_solid_id, view.spawn, view.land and view.land.columns()
+        contents = (
+            _types_of(view),
+            dict(view.chunks),
+            solids,
+            view.last_solid_id,
+            view.spawn,
+            view.land and view.land.columns(),
+        )
         return vars(self) | {"_storage": contents}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         types, chunks, solids, last_solid_id, spawn, columns = state["_storage"]
 
         def fill(edit: Edit) -> None:
-            for block, is_custom in types:
-                edit.palette.add(block, custom=is_custom)
-            for key, array in chunks.items():
-                edit.chunks.put(key, array)
+            _fill(edit, types, chunks, spawn)
             for solid in solids:
                 edit.solids.add(solid)
-            edit.solids.last_id, edit.spawn = last_solid_id, spawn
+            edit.solids.last_id = last_solid_id
             edit.land = None if columns is None else land.NOTHING_LOADED.changed(columns, loaded=True)
 
         vars(self).update(state, _storage=Storage())
@@ -591,6 +623,29 @@ def storage_of(world: World, name: str = "world") -> Storage:
 @inline
 def _name_of(block: BlockType) -> str:
     return block.name
+
+
+def _types_of(view: View) -> list[tuple[BlockType, bool]]:
+    """Each with whether it is custom."""
+    return [(block, block.name in view.palette.custom) for block in view.palette.types]
+
+
+def _fill(edit: Edit, types: list[tuple[BlockType, bool]], chunks: ChunkMap, spawn: Vec3 | None) -> None:
+    """Give an empty world the blocks of another."""
+    for block, is_custom in types:
+        edit.palette.add(block, custom=is_custom)
+    for key, array in chunks.items():
+        edit.chunks.put(key, array)
+    edit.spawn = spawn
+
+
+def _is_empty(solid: Solid) -> bool:
+    return not solid.blocks.chunks() if solid.blocks is not None else solid.mesh is not None and not len(solid.mesh)
+
+
+def _overlaps_rest(storage: Storage, solid: Solid, mask: int, exclude: Solid | Iterable[Solid] | None) -> bool:
+    with storage.lock:
+        return solid_overlaps(storage.scene(), mask, storage.ids_of(exclude), storage.member(solid, "shape").id)
 
 
 def _corners(cell_min: CellLike, cell_max: CellLike) -> tuple[CellTuple, CellTuple]:

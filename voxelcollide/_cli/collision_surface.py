@@ -42,7 +42,8 @@ def collision_surface(world: World) -> Iterator[Floats]:
                         places = places + np.array([block.offset_at(cell) for cell in places])
                     yield (places[:, None, None] + triangles).reshape(-1, 3, 3)
     for solid in world.solids:
-        yield _own_triangles(solid) @ solid.rotation.T + np.array(solid.position)
+        for batch in [_own_triangles(solid)] if solid.blocks is None else collision_surface(solid.blocks):
+            yield batch @ solid.rotation.T + np.array(solid.position)
 
 
 def _own_triangles(solid: Solid) -> Floats:

@@ -41,7 +41,8 @@ def _facts(world: World) -> dict[str, Any]:
         "chunks": len(world.chunks()),
         "meshes": len(meshes),
         "triangles": sum(map(len, meshes)),
-        "boxes": len(world.solids) - len(meshes),
+        "boxes": sum(solid.box is not None for solid in world.solids),
+        "ships": sum(solid.blocks is not None for solid in world.solids),
         "block_counts": counts,
     } | ({"loaded_columns": len(world.loaded_columns())} if world.streamed else {})
 
@@ -53,7 +54,11 @@ def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
         rows.append(("size", _numbers(bounds["max"] - bounds["min"], " x ")))
         rows.append(("bounds", f"({_numbers(bounds['min'])}) to ({_numbers(bounds['max'])})"))
     rows.append(("spawn", "none" if facts["spawn"] is None else f"({_numbers(facts['spawn'])})"))
-    rows += [(name, f"{facts[name]:,}") for name in ("blocks", "chunks", "meshes", "triangles", "boxes") if facts[name]]
+    rows += [
+        (name, f"{facts[name]:,}")
+        for name in ("blocks", "chunks", "meshes", "triangles", "boxes", "ships")
+        if facts[name]
+    ]
     if "loaded_columns" in facts:
         rows.append(("streamed", f"{facts['loaded_columns']:,} columns loaded"))
     kinds = Counter[str]()

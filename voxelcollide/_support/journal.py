@@ -56,8 +56,9 @@ class Journal(Native):
 
 def _renew_locks() -> None:
     """A forked child has none of the threads that may have held them."""
+    renewed: dict[Lock, Lock] = {}  # some share one
     for journal in _journals:
-        journal.lock = new_lock()
+        journal.lock = renewed.setdefault(journal.lock, new_lock())
 
 
 if hasattr(os, "register_at_fork"):

@@ -9,6 +9,8 @@ from voxelcollide._support import checks
 from voxelcollide.kernels.core.vector import Cell
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.joining import DOWN, UP
+from voxelcollide.world._building import aboard
+from voxelcollide.world._building.aboard import Click
 from voxelcollide.world._building.orientation import oriented
 from voxelcollide.world._building.site import Site, beside
 from voxelcollide.world._queries.results import Hit
@@ -31,16 +33,27 @@ def place_block(
     It replaces whatever has no collision shape, and a slab doubles one of its kind. Returns the cells that changed,
     the block's own first. If there is no room, nothing changes and the list is empty.
 
+    If `hit` is on a ship, or `world` is a ship's `blocks`, it builds there: `cell` is the ship's, and the rest the world's.
+
     Args:
         yaw: Where the player looks, in degrees. Without it, the block faces as its name says.
         hit: The surface that was clicked. It decides the half of a slab, the axis of a log and the wall of a ladder.
             If `cell` is its `adjacent_cell`, a plant that it hit is replaced, and a slab that it hit is doubled.
         avoid: Boxes that the block may not overlap, such as `[player.aabb]`. No neighbour grows into them either.
     """
-    site = Site(world, avoid)
     target = checks.cell(cell, "cell")
     yaw = None if yaw is None else checks.number(yaw, "yaw")
     hit = None if hit is None else checks.instance(hit, Hit, "hit")
+    ship = aboard.ship_to_build_on(world, hit)
+    if ship is None or ship.blocks is None:
+        return _place(Site(world, avoid), target, block, yaw, hit)
+    site = Site(ship.blocks, avoid, ship)
+    aboard.bring_aboard(ship.blocks, block)
+    own_yaw = None if yaw is None else aboard.yaw_on(ship, yaw)
+    return _place(site, target, block, own_yaw, None if hit is None else aboard.click_on(ship, hit))
+
+
+def _place(site: Site, target: Cell, block: str | BlockType, yaw: float | None, hit: Hit | Click | None) -> list[Cell]:
     with site.lock:
         site.begin()
         chosen = site.find(block)
@@ -67,7 +80,7 @@ def break_block(world: World, cell: CellLike, *, avoid: Iterable[AABB] = ()) -> 
     Args:
         avoid: Boxes that no neighbour may grow into, as stairs do when they cease to be an outer corner.
     """
-    site = Site(world, avoid)
+    site = Site(world, avoid, aboard.ship_to_build_on(world, None))
     target = checks.cell(cell, "cell")
     with site.lock:
         site.begin()
@@ -139,7 +152,7 @@ def _doubles(old: Variant, new: Variant) -> bool:
     return old.name == new.name and not old.has("type", "double") and old.allows("type", "double")
 
 
-def _goes_into(clicked: Variant, block: Variant, hit: Hit) -> bool:
+def _goes_into(clicked: Variant, block: Variant, hit: Hit | Click) -> bool:
     """Whether the block belongs in the cell that was clicked, and not in the one before it."""
     if _doubles(clicked, block):
         return hit.normal.y < -0.5 if clicked.has("type", "top") else hit.normal.y > 0.5

@@ -6,12 +6,13 @@ import math
 from typing import TypeAlias
 
 from voxelcollide.world._blocks.joining import SIDES, STEPS, UP, Family
+from voxelcollide.world._building.aboard import Click
 from voxelcollide.world._building.site import Site, beside
 from voxelcollide.world._queries.results import Hit
 from voxelcollide.world._storage.cells import CellTuple
 from voxelcollide.world._variants.variant import Variant, remembered
 
-_Click: TypeAlias = tuple[int, bool]  # the side that the surface faces, and whether it was hit in its upper half
+_Face: TypeAlias = tuple[int, bool]  # the side that the surface faces, and whether it was hit in its upper half
 
 _DIRECTIONS = (*SIDES, "up", "down")
 _SOUTH, _DOOR = SIDES.index("south"), Family.DOOR
@@ -22,7 +23,7 @@ _HUNG_ON_WALLS = ("ladder", "_trapdoor", "lever", "_button", "grindstone", "trip
 _POINTING_OUT = ("_rod", "_bud", "_cluster", "shulker_box")
 
 
-def oriented(site: Site, cell: CellTuple, block: Variant, yaw: float | None, hit: Hit | None) -> Variant:
+def oriented(site: Site, cell: CellTuple, block: Variant, yaw: float | None, hit: Hit | Click | None) -> Variant:
     """What neither `yaw` nor `hit` decides stays as the block's name has it."""
     if yaw is not None or hit is not None:
         ahead = None if yaw is None else (math.floor(yaw % 360 / 90 + 0.5) + _SOUTH) % len(SIDES)
@@ -32,14 +33,14 @@ def oriented(site: Site, cell: CellTuple, block: Variant, yaw: float | None, hit
     return block
 
 
-def _click_of(cell: CellTuple, hit: Hit) -> _Click:
+def _click_of(cell: CellTuple, hit: Hit | Click) -> _Face:
     x, y, z = hit.normal
     along_steps = [-z, x, z, -x, y, -y]
     return along_steps.index(max(along_steps)), hit.point.y - cell[1] > 0.5
 
 
 @remembered
-def _turned(block: Variant, ahead: int | None, click: _Click | None) -> Variant:
+def _turned(block: Variant, ahead: int | None, click: _Face | None) -> Variant:
     properties = {}
     if ahead is not None:
         faces_ahead = block.name.endswith(_FACING_AHEAD) or block.allows("part", "head")
@@ -66,7 +67,7 @@ def _from_surface(block: Variant, outward: int, is_high: bool) -> dict[str, str]
     return properties
 
 
-def _hinge(site: Site, cell: CellTuple, door: Variant, hit: Hit | None) -> str | None:
+def _hinge(site: Site, cell: CellTuple, door: Variant, hit: Hit | Click | None) -> str | None:
     """Away from a door beside it, so that the two make a pair; else at the fuller wall; else at the side clicked."""
     right_side = (door.as_neighbor.facing + 1) % len(SIDES)
     left, right = beside(cell, right_side ^ 2), beside(cell, right_side)

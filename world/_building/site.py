@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from voxelcollide import AABB, Triangle
+from voxelcollide import AABB, OBB, Triangle, Vec3, penetration
 from voxelcollide._support import checks
 from voxelcollide.kernels.core.tolerances import MAX_CELL, OVERLAP
 from voxelcollide.kernels.core.vector import Cell
 from voxelcollide.world._blocks.block_type import BlockType, BoxTuple
 from voxelcollide.world._blocks.joining import SIDES, STEPS
+from voxelcollide.world._building.aboard import box_on
 from voxelcollide.world._storage.cells import CellTuple
+from voxelcollide.world._storage.solid import Solid
 from voxelcollide.world._variants.fitting import Sides, fitted
 from voxelcollide.world._variants.variant import Variant, remembered, variants_of
 from voxelcollide.world._world import World, storage_of
@@ -22,9 +24,11 @@ _STEPS_AND_WAYS_BACK = [(*step, (side ^ (2 if side < len(SIDES) else 1),)) for s
 class Site(dict[CellTuple, Variant]):
     """The world with the changes so far, each cell read when first asked for. Hold `lock` from `begin` to `commit`."""
 
-    __slots__ = ("_avoided", "_name_at", "_originals", "_palette", "_storage", "_variant", "lock")
+    __slots__ = ("_avoided", "_name_at", "_originals", "_palette", "_ship", "_storage", "_variant", "lock")
 
-    def __init__(self, world: World, avoid: Iterable[AABB] = ()) -> None:
+    def __init__(self, world: World, avoid: Iterable[AABB] = (), ship: Solid | None = None) -> None:
+        """With a `ship`, the world is its blocks, and the boxes to avoid are in the world around it."""
+        self._ship = ship
         self._storage = storage_of(world)
         self.lock = self._storage.lock
         self._name_at = world.get_block
@@ -60,6 +64,10 @@ class Site(dict[CellTuple, Variant]):
             return False
         for box in self._avoided:
             x, y, z = block.type.offset_at(cell) + cell if block.type.max_offset else cell
+            if self._ship is not None:
+                if _meets_any(box_on(self._ship, box), block, Vec3(x, y, z)):
+                    return False
+                continue
             (left, bottom, back), (right, top, front) = box.min, box.max
             for x0, y0, z0, x1, y1, z1 in _boxes_around(block):
                 if (
@@ -101,6 +109,11 @@ class Site(dict[CellTuple, Variant]):
 def beside(cell: CellTuple, side: int) -> CellTuple:
     x, y, z = STEPS[side]
     return cell[0] + x, cell[1] + y, cell[2] + z
+
+
+def _meets_any(box: OBB, block: Variant, corner: Vec3) -> bool:
+    found = (penetration(box, AABB(corner + each[:3], corner + each[3:])) for each in _boxes_around(block))
+    return any(each is not None and each.depth > OVERLAP for each in found)
 
 
 @remembered

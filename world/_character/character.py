@@ -14,7 +14,7 @@ from voxelcollide._support.checks import VectorLike
 from voxelcollide._support.fields import checked_value, places_in
 from voxelcollide.kernels.character.fields import FLYING, GLIDING, ON_FOOT, POSES, SWIMMING, Walker
 from voxelcollide.kernels.character.state import Tuning
-from voxelcollide.kernels.character.touching import TouchedBlock, is_embedded, touched_blocks
+from voxelcollide.kernels.character.touching import is_embedded, touched_blocks
 from voxelcollide.kernels.core.fields import MAX_ID
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, gaps, greatest, shifted
@@ -22,7 +22,7 @@ from voxelcollide.kernels.movement.riding import watched_poses
 from voxelcollide.kernels.runtime import Native, Table, check, derived, inline, made, native, quick_kernel
 from voxelcollide.kernels.scene.filters import NO_ENTITY, Layers
 from voxelcollide.kernels.scene.nearby import upright_box
-from voxelcollide.kernels.scene.records import NO_SOURCE, Scene
+from voxelcollide.kernels.scene.records import NO_SOLID, NO_SOURCE, Scene, Source
 from voxelcollide.world._character import ticking
 from voxelcollide.world._character.clock import AT_REST, camera_offset, feet_offset
 from voxelcollide.world._character.effects import Effects, effects_from, words_of
@@ -32,7 +32,7 @@ from voxelcollide.world._character.looking import yaw_of
 from voxelcollide.world._character.memory import Memory, current, new_memory, store_velocity
 from voxelcollide.world._character.profile import MINECRAFT, Profile, tuning_of
 from voxelcollide.world._character.state import CharacterData, CharacterState, data_of, state_of
-from voxelcollide.world._queries.results import Move, cell_of_source
+from voxelcollide.world._queries.results import Move, block_name, cell_of_source
 from voxelcollide.world._storage.solid import Solid
 from voxelcollide.world._storage.storage import Storage, scene_of
 from voxelcollide.world._world import World, storage_of
@@ -236,7 +236,10 @@ class Character(Native):
     @property
     @native
     def ground_cell(self) -> Cell | None:
-        """The cell of the block that it stands on, or None. At an edge, that need not be the one under its centre."""
+        """The cell of the block that it stands on, or None. At an edge, that need not be the one under its centre.
+
+        If it has a `ground_solid` too, the cell is one of that ship's `blocks`.
+        """
         return cell_of_source(current(self._memory).walker.support)
 
     @property
@@ -291,10 +294,12 @@ class Character(Native):
 
     @property
     def touched_blocks(self) -> dict[Cell, str]:
-        """The blocks that it is in, stands on or presses against: their names, by cell."""
-        touched = sorted(Table(TouchedBlock, self._ask(touched_blocks)))
-        types = storage_of(self._world).lookup.types
-        return {cell: types[block].name for cell, block in touched}
+        """The blocks that it is in, stands on or presses against: their names, by cell. A ship's cells are its own."""
+        storage = storage_of(self._world)
+        with storage.lock:
+            touched, lookup = Table(Source, self._ask(touched_blocks)), storage.lookup
+        oldest_last = sorted(touched, key=lambda source: (source.cell, source.solid == NO_SOLID, -source.solid))
+        return {source.cell: block_name(lookup, source) or "air" for source in oldest_last}
 
     @property
     def embedded(self) -> bool:

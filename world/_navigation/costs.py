@@ -32,8 +32,8 @@ class Costs:
         finite = {1.0, *self._of_blocks.values(), *self._of_states.values()} - {math.inf}
         self.least, self.greatest = min(finite), max(finite)
 
-    def cost_of(self, block: BlockType | None) -> AreaCost:
-        if block is None:
+    def cost_of(self, block: BlockType | None, *, is_dry: bool = False) -> AreaCost:
+        if block is None or (is_dry and block.liquid and not block.waterlogged):
             return NO_COST
         default = self._of_blocks.get(base_name(block.name), math.inf if block.hurts else 0.0)
         return AreaCost(self._of_states.get(block.name, default), _pushes(block))

@@ -10,7 +10,7 @@ import numpy as np
 from voxelcollide._support.journal import Journal
 from voxelcollide.kernels.character.state import Tuning
 from voxelcollide.kernels.navigation.agent import Rules
-from voxelcollide.kernels.navigation.changes import forget_changes
+from voxelcollide.kernels.navigation.changes import forget_changes, forget_ship_edits
 from voxelcollide.kernels.navigation.graph import CHUNK_CELLS, NONE, Graph, GraphNode, Tile, Verdict, Visit
 from voxelcollide.kernels.runtime import Float32, Int32, Table, UInt16, dtype_of, size_of
 from voxelcollide.kernels.scene.records import Scene
@@ -58,6 +58,7 @@ class GraphCache(Journal):
         self._rulebook = Rulebook(settings)
         self._tables: dict[str, Table[Any]] = {}
         self._solids: SolidIndex | None = None
+        self._ship_edits: dict[int, int] = {}  # the `edit_count` of each
         self._revision = NONE
         self._definitions = 0
         self._heights: tuple[float, float] | None = None
@@ -129,8 +130,13 @@ class GraphCache(Journal):
         is_full = self.used_bytes() > max(MEMORY_BUDGET, 4 * self._largest_growth)
         if not is_sound or is_full or heights != self._heights:
             self._start_afresh()
+        ship_edits = {id: blocks.scene.edit_count for id, blocks in view.ships.items()}
         if self._solids is not None and scene.revision != self._revision:
             forget_changes(scene, self.rules, self.graph, self._solids.tables[0], self._solids.rows)
+            for id, count in ship_edits.items():
+                if self._ship_edits.get(id, count) != count:
+                    forget_ship_edits(scene, self.rules, self.graph, id, self._ship_edits[id])
+        self._ship_edits = ship_edits
         self._solids, self._revision, self._definitions, self._heights = (
             view.solids,
             scene.revision,

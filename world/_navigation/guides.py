@@ -24,8 +24,10 @@ from voxelcollide.kernels.navigation.guide import (
 )
 from voxelcollide.kernels.navigation.segments import IN_HAZARD
 from voxelcollide.kernels.runtime import Int32, Table, dtype_of, inline, native
+from voxelcollide.kernels.scene.records import NO_SOLID, SolidPose
 from voxelcollide.world._character.character import Character, memory_in
 from voxelcollide.world._character.input import Input, input_of
+from voxelcollide.world._character.memory import with_seen
 from voxelcollide.world._storage.storage import scene_of
 from voxelcollide.world._world import World, storage_of
 
@@ -85,12 +87,14 @@ class Way:
         memory, sprints = memory_in(character, "character"), checks.flag(sprint, "sprint")
         storage = memory.storage
         guide = own_guide(self, storage)
+        seen = Table(SolidPose, with_seen(memory, guide.ship != NO_SOLID).seen)
         with storage.lock:
             memory.draft = memory.walker
             check_travel(guide, memory.draft)
             keys = steer_one(
                 guide,
                 scene_of(storage),
+                seen,
                 memory.tuning,
                 memory.layers,
                 memory.draft,
@@ -104,8 +108,11 @@ class Way:
         """The shut doors, gates and trapdoors that followers at one position, or at (N, 3), must open now.
 
         Each is listed once, by a cell for `toggle_block`. There are none unless the navigator has `doors=True`.
+        For a way among a ship's `blocks`, the positions are the world's and the cells the ship's.
         """
-        return self._inspector.doors_ahead(self._guide, point_rows(positions, "positions"))
+        points, ship = point_rows(positions, "positions"), storage_of(self._world).ship
+        own = points if ship is None else np.ascontiguousarray((points - ship.position) @ ship.rotation)
+        return self._inspector.doors_ahead(self._guide, own)
 
 
 class Path(Way):
@@ -174,8 +181,9 @@ def guide_of(way: Way) -> Guide:
 
 @inline
 def own_guide(way: Way, storage: object) -> Guide:
-    """That of a way which must have been found in this storage's world."""
-    if storage_of(way._world, "world") is not storage:
+    """That of a way which must have been found in this storage's world, or on one of its ships."""
+    own = storage_of(way._world, "world")
+    if own is not storage and own.host is not storage:
         raise _of_another_world()
     return way._guide
 

@@ -22,7 +22,7 @@ from voxelcollide.kernels.navigation.paths import COMPLETE, NO_PATH, TOO_LARGE, 
 from voxelcollide.kernels.navigation.rehearsal import rehearse
 from voxelcollide.kernels.navigation.search import SEARCH_LIMIT, Ban
 from voxelcollide.kernels.runtime import Table, dtype_of, size_of
-from voxelcollide.kernels.scene.records import Scene
+from voxelcollide.kernels.scene.records import NO_SOLID, Scene
 from voxelcollide.world._building.actions import one_cell_each
 from voxelcollide.world._character.profile import MINECRAFT, Profile
 from voxelcollide.world._navigation.costs import Costs
@@ -41,6 +41,8 @@ _MOST_ATTEMPTS = 24  # searches for one path, each of which avoids what the rehe
 
 class Navigator:
     """Finds the ways that a character of one profile can really go. It follows the world's edits and moved solids.
+
+    That of a ship's `blocks` works in the ship's coordinates, and its ways move with the ship.
 
     Args:
         travel: "walk"; "fly", for a character that is `flying`; or "swim", for one that stays in water.
@@ -148,8 +150,15 @@ class _Searcher:
 
     def guide(self, waypoints: NDArray[Any], preferred: int) -> Guide:
         rules, width = self.cache.rules, self.settings.profile.width
+        ship = self.cache.storage.ship
         return new_guide(
-            waypoints, preferred=preferred, travel=rules.travel, spacing=rules.spacing, phase=rules.phase, width=width
+            waypoints,
+            preferred=preferred,
+            travel=rules.travel,
+            ship=NO_SOLID if ship is None else ship.id,
+            spacing=rules.spacing,
+            phase=rules.phase,
+            width=width,
         )
 
     def rehearsed_path(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voxelcollide.kernels.navigation.agent import AreaCost, Rules
+from voxelcollide.kernels.navigation.agent import AreaCost, Rules, SolidCosts
 from voxelcollide.kernels.navigation.area_costs import NO_COST
 from voxelcollide.kernels.navigation.survey import SWIM_SPACING
 from voxelcollide.kernels.runtime import Table, dtype_of
@@ -49,6 +49,8 @@ class Rulebook:
         self._class_numbers: dict[Hashable, int] = {}
         self._open_doors: dict[int, BlockKind] = {}
         self._solids: object = None
+        self._ship_types: list[int] = []  # how many each ship has
+        self._solid_costs: list[SolidCosts] = []  # they own what the rows of the rules point at
         self._kinds: object = None  # the world's, when the opened ones were made
         self._opened: dict[str, Any] = {}  # what differs in a scene whose doors are open
 
@@ -56,18 +58,28 @@ class Rulebook:
         added = view.palette.types[len(self._costs) :]
         for block in added:
             self._add(block, view)
-        if added or view.solids.by_id is not self._solids:
-            solids = [self._settings.costs.cost_of(view.solids.by_id[id].material) for id in view.solids.row_numbers]
-            solids = solids if set(solids) - {NO_COST} else []
+        ship_types = [len(blocks.palette.types) for blocks in view.ships.values()]
+        if added or view.solids.by_id is not self._solids or ship_types != self._ship_types:
+            solids = [self._costs_of(view, id) for id in view.solids.row_numbers]
+            solids = solids if any(each.surface != NO_COST or len(each.blocks) for each in solids) else []
             self.rules.assign(
                 block_costs=_table(AreaCost, self._costs),
                 block_classes=_table(int, self._classes),
                 doors=Table(bool, np.isin(np.arange(len(self._costs)), list(self._open_doors)).astype(np.int64)),
-                solid_costs=_table(AreaCost, solids),
+                solid_costs=Table(SolidCosts, b"".join(map(bytes, solids))),
                 has_costs=bool(solids or set(self._costs) - {NO_COST}),
                 has_doors=bool(self._open_doors),
             )
-            self._solids = view.solids.by_id
+            self._solids, self._ship_types, self._solid_costs = view.solids.by_id, ship_types, solids
+
+    def _costs_of(self, view: View, id: int) -> SolidCosts:
+        cost_of = self._settings.costs.cost_of
+        types = view.ships[id].palette.types if id in view.ships else []
+        blocks = [cost_of(block, is_dry=True) for block in types]
+        return SolidCosts().assign(
+            surface=cost_of(view.solids.by_id[id].material),
+            blocks=_table(AreaCost, blocks if set(blocks) - {NO_COST} else []),
+        )
 
     def opened_scene(self, scene: Scene) -> Scene:
         """The scene with every door open that the navigator may open."""

@@ -17,8 +17,9 @@ from voxelcollide.kernels.movement import move, mover
 from voxelcollide.kernels.runtime import Native, Table, dtype_of, inline, made, native, show
 from voxelcollide.kernels.scene import queries
 from voxelcollide.kernels.scene.records import AIR, UNLOADED, Source, is_unloaded
+from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._storage.solid import Solid
-from voxelcollide.world._storage.storage import Lookup
+from voxelcollide.world._storage.storage import Lookup, blocks_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,9 +29,9 @@ class Contact:
     Attributes:
         point: Where, on the surface.
         normal: The unit direction in which it pushed the body.
-        cell: The block's cell, or None for a solid.
-        block: The block's name, or None for a solid.
-        solid: The solid, or None for a block.
+        cell: The block's cell, or None. On a ship, it is one of that ship's `blocks`.
+        block: The block's name, or None.
+        solid: The solid, or None for a block of the world.
     """
 
     point: Vec3
@@ -107,7 +108,7 @@ class Move(Native):
                 point=point,
                 normal=normal,
                 cell=cell_of_source(source),
-                block=_block_of(lookup, source.block),
+                block=block_name(lookup, source),
                 solid=_solid_of(lookup, source.solid),
             )
             for point, normal, source in rows
@@ -173,7 +174,7 @@ class Hit(Shown, _Found):
         fraction: Of the motion, or of the ray's `max_distance`.
         point: Where, on the surface that was hit.
         normal: The surface's unit normal, facing the start.
-        cell: The block's cell, or None.
+        cell: The block's cell, or None. On a ship, both cells are those of that ship's `blocks`.
         adjacent_cell: Where a block would be placed against the surface; None for an entity or the edge.
         block: The block's name, or None.
         solid: The solid, or None.
@@ -198,7 +199,7 @@ show(
     Hit,
     cell="cell_of_source(self._row.source)",
     adjacent_cell="_adjacent_cell_of(self)",
-    block="_block_of(self._lookup, self._row.source.block)",
+    block="block_name(self._lookup, self._row.source)",
     solid="_solid_of(self._lookup, self._row.source.solid)",
     entity="_entity_of(self._lookup, self._row.source.solid, self._entity)",
     hit_unloaded="_is_edge(self)",
@@ -240,8 +241,12 @@ class Hits(Shown, _AllFound):
     @property
     def block(self) -> NDArray[np.object_]:
         """The name of each block that was hit, or None."""
-        names = np.array([None, *(block.name for block in self._lookup.types[1:])], dtype=object)
-        return names.take(self._rows["source"]["block"])
+        blocks, solids = self._rows["source"]["block"], self.solid_id
+        found = np.full(len(blocks), None)
+        for solid in np.unique(solids[blocks != AIR]).tolist():
+            names = np.array([None, *(block.name for block in _types_in(self._lookup, solid)[1:])], dtype=object)
+            found[solids == solid] = names.take(blocks[solids == solid])
+        return found
 
     def __len__(self) -> int:
         return len(self.hit)
@@ -306,8 +311,13 @@ def _adjacent_cell_of(hit: Hit) -> Cell | None:
     return hit._row.adjacent_cell
 
 
-def _block_of(lookup: Lookup, block: int) -> str | None:
-    return None if block == AIR else lookup.types[block].name
+def block_name(lookup: Lookup, source: Source) -> str | None:
+    return None if source.block == AIR else _types_in(lookup, source.solid)[source.block].name
+
+
+def _types_in(lookup: Lookup, solid: int) -> list[BlockType]:
+    """Those of a ship, or with no solid those of the world."""
+    return blocks_of(lookup.solids[solid]).lookup.types if solid else lookup.types
 
 
 def _solid_of(lookup: Lookup, solid: int) -> Solid | None:

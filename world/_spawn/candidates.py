@@ -109,11 +109,11 @@ def _solid_points(world: World, body: Body) -> tuple[Floats, Floats]:
     for solid in world.solids:
         if not solid.layer & body.mask:
             continue
-        if solid.box is None:
+        if solid.mesh is not None:
             meshes.append(triangles_of(solid))
             continue
         boxes.append(triangles_of(solid))
-        if np.abs(solid.rotation[1]).max() == 1:  # its top is level
+        if solid.box is not None and np.abs(solid.rotation[1]).max() == 1:  # its top is level
             bounds = solid.bounds
             lids.append((bounds.center.x, bounds.max.y, bounds.center.z))
     fronts = _walkable_points(np.concatenate(meshes + boxes), body, facing=1)

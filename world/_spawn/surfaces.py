@@ -8,9 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxelcollide._support.checks import Floats
+from voxelcollide.kernels.scene.records import CHUNK_SIZE
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._queries.body import Body
 from voxelcollide.world._storage.solid import Solid, world_triangles
+from voxelcollide.world._world import World, storage_of
+
+_TOP = np.array([[(0, 0, 0), (0, 0, 1), (1, 0, 1)], [(0, 0, 0), (1, 0, 1), (1, 0, 0)]])  # wound to face up
 
 
 def collides_with(body: Body, block: BlockType) -> bool:
@@ -30,5 +34,22 @@ def are_walkable(normals: Floats, body: Body, facing: int) -> NDArray[np.bool_]:
 
 
 def triangles_of(solid: Solid) -> Floats:
-    """Of a mesh or a box, in the world."""
+    """Of a mesh or a box, in the world. Of a ship, only the tops of its blocks."""
+    if solid.blocks is not None:
+        tops: Floats = _tops_of(solid.blocks) @ solid.rotation.T + solid.position
+        return tops
     return world_triangles(solid) if solid.box is None else solid.box.to_triangles() @ solid.rotation.T + solid.position
+
+
+def _tops_of(blocks: World) -> Floats:
+    """Those that have no full cube on them."""
+    view, corners = storage_of(blocks).view(), [np.zeros((0, 3))]
+    tops = np.array([top_of(block) for block in view.palette.types])
+    is_cube = np.array([block.is_full_cube for block in view.palette.types])
+    for (x, y, z), cells in sorted(view.chunks.items()):
+        above = np.concatenate([cells[:, 1:], view.chunks.get((x, y + 1, z), np.zeros_like(cells))[:, :1]], axis=1)
+        is_exposed = ~np.isnan(tops[cells]) & ~is_cube[above]
+        heights = np.outer(tops[cells[is_exposed]], (0, 1, 0))
+        corners.append(np.argwhere(is_exposed) + np.multiply((x, y, z), CHUNK_SIZE) + heights)
+    triangles: Floats = (np.concatenate(corners)[:, None, None] + _TOP).reshape(-1, 3, 3)
+    return triangles

@@ -9,7 +9,7 @@ from voxelcollide._support import checks
 from voxelcollide.world._storage.cells import ChunkMap
 from voxelcollide.world._storage.land import Land
 from voxelcollide.world._storage.solid import Placement, Solid, driver_of, placement_of
-from voxelcollide.world._storage.storage import Edit, Storage
+from voxelcollide.world._storage.storage import Edit, Storage, blocks_of
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -22,6 +22,7 @@ class WorldState:
     _last_solid_id: int = field(repr=False)
     _spawn: Vec3 | None = field(repr=False)
     _land: Land | None = field(repr=False)
+    _ships: dict[Solid, WorldState] = field(repr=False)
 
 
 def snapshot(storage: Storage) -> WorldState:
@@ -34,6 +35,7 @@ def snapshot(storage: Storage) -> WorldState:
             _last_solid_id=view.last_solid_id,
             _spawn=view.spawn,
             _land=view.land,
+            _ships={ship: snapshot(blocks_of(ship)) for ship in map(view.solids.by_id.__getitem__, view.ships)},
         )
 
 
@@ -42,17 +44,25 @@ def restore(storage: Storage, state: WorldState) -> None:
         raise ValueError("state is a snapshot of another world")
 
     def prepare(edit: Edit) -> None:
-        edit.chunks.replace_all(state._chunks)
+        _put_back(edit, state)
+        for ship, blocks in state._ships.items():
+            change = edit.ships[blocks_of(ship)] = Edit(blocks_of(ship))
+            change.is_rollback = True
+            _put_back(change, blocks)
         present = {solid: placement_of(solid) for solid in storage.solids()}
         wanted = {solid: old for solid, old in state._solids.items() if _can_return(solid, storage)}
         edit.solids.removed = [solid for solid in present if solid not in wanted]
         edit.solids.added = [solid for solid in wanted if solid not in present]
         edit.solids.placements = {solid: old for solid, old in wanted.items() if present.get(solid) != old}
         edit.solids.last_id = state._last_solid_id
-        edit.spawn, edit.land = state._spawn, state._land
         storage.solid_epoch += 1
 
     storage.edit(prepare)
+
+
+def _put_back(edit: Edit, state: WorldState) -> None:
+    edit.chunks.replace_all(state._chunks)
+    edit.spawn, edit.land = state._spawn, state._land
 
 
 def _can_return(solid: Solid, storage: Storage) -> bool:

@@ -1,10 +1,11 @@
-"""A mesh or a free box in a world: the handle that users hold."""
+"""A mesh, a free box or a ship in a world: the handle that users hold."""
 
 from __future__ import annotations
 
 import copy
 import os
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,16 +13,34 @@ from voxelcollide import AABB, ConvexShape, TriangleMesh, Vec3
 from voxelcollide._shapes.convex import unchecked_aabb
 from voxelcollide._shapes.mesh import tree_of
 from voxelcollide._support import checks
-from voxelcollide._support.checks import Floats
+from voxelcollide._support.checks import Floats, VectorLike
 from voxelcollide.kernels.core.limits import is_valid_point
-from voxelcollide.kernels.core.rotation import IDENTITY, Basis, turned_bounds
-from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3, shifted
+from voxelcollide.kernels.core.rotation import IDENTITY, Basis, keeps_boxes_aligned, to_local, to_world, turned_bounds
+from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3, grown, shifted
 from voxelcollide.kernels.runtime import Native, Table, inline, native, quick_kernel
 from voxelcollide.kernels.scene.blocks import BlockKind
-from voxelcollide.kernels.scene.records import SolidPose, SolidRow
+from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
+from voxelcollide.kernels.scene.records import CHUNK_SIZE, Scene, SolidPose, SolidRow
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.colors import Color
+from voxelcollide.world._storage.cells import CellTuple, ChunkMap, extent
+from voxelcollide.world._storage.chunks import box_around
 from voxelcollide.world._storage.palette import kind_of
+
+if TYPE_CHECKING:
+    from voxelcollide.world._storage.storage import Storage
+    from voxelcollide.world._world import World
+
+
+class Grid(NamedTuple):
+    """The shape of a ship. A `World` lies a layer above, and so brings the way to its memory."""
+
+    world: World
+    storage_of: Callable[[World], Storage]
+
+    @property
+    def storage(self) -> Storage:
+        return self.storage_of(self.world)
 
 
 class Placement(NamedTuple):
@@ -52,7 +71,7 @@ class Surface(NamedTuple):
 
 
 class Solid(Native):
-    """A mesh or a box in a world, as returned by `World.add_mesh`, `add_box` and `add_shape`.
+    """A mesh, a box or a ship in a world, as returned by `World.add_mesh`, `add_box`, `add_shape` and `add_blocks`.
 
     Its own point `q` lies at `position + rotation @ q`.
     """
@@ -64,14 +83,17 @@ class Solid(Native):
     _revision: int  # of its world, when it last came or moved
     _is_recent: bool  # its `Solids` knows that it has, since that was last asked
 
-    def __init__(self, id: int, shape: TriangleMesh | AABB, placement: Placement, surface: Surface) -> None:
+    def __init__(self, id: int, shape: TriangleMesh | AABB | Grid, placement: Placement, surface: Surface) -> None:
         self._id, self._home, self._revision, self._is_recent = id, 0, 0, False
         self._shape = shape
         self._placement = placement
         self._surface = surface
         self._row: SolidRow | None = None
-        bounds = shape.bounds if isinstance(shape, TriangleMesh) else shape
-        self._own_bounds = Box(bounds.min, bounds.max) if bounds else Box(ZERO, ZERO)
+        if isinstance(shape, Grid):
+            self._own_bounds = hull_of(shape.storage.view().chunks)
+        else:
+            bounds = shape.bounds if isinstance(shape, TriangleMesh) else shape
+            self._own_bounds = Box(bounds.min, bounds.max) if bounds else Box(ZERO, ZERO)
 
     @property
     def id(self) -> int:
@@ -80,13 +102,18 @@ class Solid(Native):
 
     @property
     def mesh(self) -> TriangleMesh | None:
-        """Its triangles, in its own coordinates; None for a box."""
+        """Its triangles, in its own coordinates; None for a box or a ship."""
         return self._shape if isinstance(self._shape, TriangleMesh) else None
 
     @property
     def box(self) -> AABB | None:
-        """Its box, in its own coordinates; None for a mesh."""
+        """Its box, in its own coordinates; None for a mesh or a ship."""
         return self._shape if isinstance(self._shape, AABB) else None
+
+    @property
+    def blocks(self) -> World | None:
+        """The blocks of a ship, in its own coordinates; otherwise None. Edit them, and the ship follows."""
+        return self._shape.world if isinstance(self._shape, Grid) else None
 
     @property
     @native
@@ -101,8 +128,10 @@ class Solid(Native):
 
     @property
     def bounds(self) -> AABB:
-        """The smallest box around it, in world coordinates. For a turned mesh, that takes a look at every triangle."""
+        """The smallest box around it, in world coordinates. A turned mesh or ship takes a look at all its parts."""
         position, basis, *_ = self._placement
+        if isinstance(self._shape, Grid):
+            return unchecked_aabb(shifted(_ship_bounds(self._shape.storage.view().chunks, basis), position))
         if basis == IDENTITY or not self.mesh:
             return unchecked_aabb(shifted(turned_bounds(basis, self._own_bounds), position))
         corners = world_triangles(self)
@@ -128,8 +157,19 @@ class Solid(Native):
         """The id of the solid entity that it stands for, which alone moves and removes it; otherwise None."""
         return self._surface.driver.entity if self._surface.driver else None
 
+    @native
+    def to_local(self, point: VectorLike) -> Vec3:
+        """A point of the world, in its own coordinates."""
+        return to_local(self._placement.basis, checks.vector(point, "point") - self._placement.position) + ZERO
+
+    @native
+    def to_world(self, point: VectorLike) -> Vec3:
+        """A point in its own coordinates, in those of the world."""
+        return self._placement.position + to_world(self._placement.basis, checks.vector(point, "point"))
+
     def __repr__(self) -> str:
-        return f"<Solid {self._id}: {self._shape!r} at {tuple(self._placement.position)}>"
+        shape = self._shape.world if isinstance(self._shape, Grid) else self._shape
+        return f"<Solid {self._id}: {shape!r} at {tuple(self._placement.position)}>"
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_id": self._id, "_placement": self._placement}
@@ -149,6 +189,31 @@ def driver_of(solid: Solid) -> Driver | None:
     return solid._surface.driver
 
 
+def grid_of(solid: Solid) -> Grid | None:
+    return solid._shape if isinstance(solid._shape, Grid) else None
+
+
+def hull_of(chunks: Iterable[CellTuple]) -> Box:
+    """The bounds by which a ship is found: around its chunks, and shapes that overhang them.
+
+    An edit seldom changes them, and they follow from the blocks alone, so a saved ship moves things as the original.
+    """
+    return grown(box_around(keys), 1.0) if (keys := list(chunks)) else Box(ZERO, ZERO)
+
+
+def _ship_bounds(chunks: ChunkMap, basis: Basis) -> Box:
+    if not chunks or keeps_boxes_aligned(basis):
+        low, high = extent(chunks) if chunks else (ZERO, ZERO)
+        return turned_bounds(basis, Box(Vec3(*map(float, low)), Vec3(*map(float, high))))
+    reaches = [(np.argwhere(cells) + np.multiply(key, CHUNK_SIZE)) @ np.array(basis) for key, cells in chunks.items()]
+    cube = turned_bounds(basis, UNIT_CUBE)
+    lowest, highest = (
+        np.min([each.min(axis=0) for each in reaches], 0),
+        np.max([each.max(axis=0) for each in reaches], 0),
+    )
+    return Box(cube.low + lowest.tolist(), cube.high + highest.tolist())
+
+
 @inline
 def pose_of(solid: Solid) -> SolidPose:
     position, basis, has_moved, teleports = solid._placement
@@ -163,7 +228,12 @@ def write_pose(poses: Table[SolidPose], slot: int, solid: Solid) -> None:
 
 @quick_kernel
 def check_placement(solid: Solid, placement: Placement, name: str) -> None:
-    bounds = shifted(turned_bounds(placement.basis, solid._own_bounds), placement.position)
+    check_bounds(solid._own_bounds, placement, name)
+
+
+@quick_kernel
+def check_bounds(own_bounds: Box, placement: Placement, name: str) -> None:
+    bounds = shifted(turned_bounds(placement.basis, own_bounds), placement.position)
     if not (is_valid_point(bounds.low) and is_valid_point(bounds.high)):
         _refuse(bounds, name)
 
@@ -179,6 +249,14 @@ def _refuse(bounds: Box, name: str) -> None:
 @inline
 def set_placement(solid: Solid, placement: Placement, revision: int) -> None:
     solid._placement, solid._revision = placement, revision
+
+
+def own_bounds_of(solid: Solid) -> Box:
+    return solid._own_bounds
+
+
+def set_own_bounds(solid: Solid, bounds: Box) -> None:
+    solid._own_bounds, solid._row = bounds, None
 
 
 def revision_of(solid: Solid) -> int:
@@ -226,6 +304,8 @@ def row_of(solid: Solid) -> SolidRow:
         )
         if solid.mesh is not None:
             row.take_over(tree_of(solid.mesh))
+        if grid := grid_of(solid):
+            row.blocks = Table(Scene, grid.storage.own_scene.memory)
         if solid.material is not None:
             kind = kind_of(solid.material).assign(boxes=Table(Box), triangles=Table(Triangle3))
             row.material = Table(BlockKind, bytes(kind))
@@ -237,4 +317,6 @@ def renumbered(solid: Solid, id: int) -> Solid:
     """A copy, for another world."""
     twin = copy.copy(solid)
     twin._id = id
+    if grid := grid_of(solid):
+        twin._shape = grid._replace(world=copy.copy(grid.world))
     return twin

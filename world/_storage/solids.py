@@ -22,6 +22,7 @@ from voxelcollide.world._storage.solid import (
     Solid,
     check_placement,
     driver_of,
+    grid_of,
     is_recent,
     placement_of,
     pose_of,
@@ -35,6 +36,15 @@ from voxelcollide.world._storage.solid import (
 
 # Moves only refit the tree. After about this many for each solid it is built anew.
 _MOVES_PER_BUILD = 16
+_SHARED_FLAGS = (
+    "has_triangles",
+    "has_materials",
+    "has_slipperiness",
+    "has_speed_factors",
+    "has_jump_factors",
+    "has_springs",
+    "has_bounces",
+)
 _tokens = itertools.count(1)
 
 
@@ -65,6 +75,7 @@ class Solids(Native):
     def __init__(self, scene: Scene) -> None:
         self.by_id: dict[int, Solid] = {}
         self.driven: dict[tuple[int, int], Solid] = {}  # by the token of their `Entities`, and their entity
+        self.ships: dict[int, Solid] = {}
         self.last_id = 0
         self.token = next(_tokens)
         self._scene = scene
@@ -95,7 +106,7 @@ class Solids(Native):
             self.is_stale |= is_regrouped
             for solid in edit.removed:
                 set_home(solid, 0)
-                for each in self.by_id, self._rows, self._recent, self._by_revision:
+                for each in self.by_id, self.ships, self._rows, self._recent, self._by_revision:
                     each.pop(solid.id, None)
                 if driver := driver_of(solid):
                     self.driven.pop(driver[:2], None)
@@ -103,6 +114,8 @@ class Solids(Native):
                 self.by_id[solid.id] = solid
                 set_home(solid, self.token if solid.entity is None else 0)
                 self.note(solid)
+                if grid_of(solid):
+                    self.ships[solid.id] = solid
                 if driver := driver_of(solid):
                     self.driven[driver[:2]] = solid
             self._rows.update(rows)
@@ -111,6 +124,13 @@ class Solids(Native):
                 put(self, self._scene, solid, placement, revision)
 
         return [self.plan_copy(), apply] if self.is_shared and not (self.is_stale or is_regrouped) else [apply]
+
+    def resize(self, ship: Solid) -> None:
+        """Take over its own bounds, if they have changed."""
+        if self._rows[ship.id] != (row := bytes(row_of(ship))):
+            self.is_stale = True
+            put(self, self._scene, ship, placement_of(ship), self._scene.revision)
+            self._rows[ship.id] = row
 
     def note(self, solid: Solid) -> None:
         self._recent[solid.id] = solid
@@ -224,8 +244,15 @@ def _copied(tables: _Tables) -> _Tables:
     return tables[0].copy(), tables[1].copy(), tables[2].copy()
 
 
+def features_aboard(blocks: Scene) -> list[str]:
+    """The flags that a ship sets in its world. The rest concern only one grid, or liquids."""
+    return ["has_ships", *(name for name in _SHARED_FLAGS if getattr(blocks, name))]
+
+
 def _features_of(solid: Solid) -> list[str]:
     """The flags of the scene that this solid sets, wherever it is."""
+    if grid := grid_of(solid):
+        return features_aboard(grid.storage.own_scene)
     flags = {
         "has_triangles": solid.mesh is not None,
         "has_driven_solids": solid.entity is not None,

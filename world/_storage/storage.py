@@ -3,6 +3,8 @@
 - `edit` changes it, whole or not at all.
 - `view` gives it as it is now, for reading at leisure without the lock. Later edits do not show in a view.
 - Compiled code may use `scene_of(storage)` for as long as it holds `lock`.
+
+The blocks of a ship have a storage of their own. It shares the lock and the journal of its `host`, and tells that of edits.
 """
 
 from __future__ import annotations
@@ -19,19 +21,32 @@ from voxelcollide._support import checks
 from voxelcollide._support.journal import Journal, Step
 from voxelcollide.kernels.core.limits import WHOLE_WORLD
 from voxelcollide.kernels.core.rotation import Basis, same_basis
-from voxelcollide.kernels.core.vector import is_zero
+from voxelcollide.kernels.core.vector import Box, encloses, intersection, is_zero, shifted, union
 from voxelcollide.kernels.runtime import Native, Table, helper, inline, native
-from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, note_edit, write_cell
+from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, edited_since, note_edit, note_ship_edit, write_cell
 from voxelcollide.kernels.scene.filters import NO_IDS
-from voxelcollide.kernels.scene.records import MOST_CHUNKS, Scene
+from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
+from voxelcollide.kernels.scene.records import MOST_CHUNKS, Scene, SolidRow, corner_of
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.minecraft import AIR
 from voxelcollide.world._storage.cells import CellLike, CellTuple, ChunkMap, check_scatter_size
 from voxelcollide.world._storage.chunks import ChunkEdit, Chunks, Pin, box_around
 from voxelcollide.world._storage.land import Land
 from voxelcollide.world._storage.palette import Palette, PaletteEdit
-from voxelcollide.world._storage.solid import Placement, Solid, check_placement, home_of, placement_of
-from voxelcollide.world._storage.solids import SolidEdit, SolidIndex, Solids, put
+from voxelcollide.world._storage.solid import (
+    Placement,
+    Solid,
+    check_bounds,
+    check_placement,
+    grid_of,
+    home_of,
+    hull_of,
+    own_bounds_of,
+    placement_of,
+    pose_of,
+    set_own_bounds,
+)
+from voxelcollide.world._storage.solids import SolidEdit, SolidIndex, Solids, features_aboard, put
 
 Result = TypeVar("Result")
 
@@ -56,6 +71,7 @@ class View(NamedTuple):
     land: Land | None  # if it is streamed
     lookup: Lookup
     pin: Pin
+    ships: dict[int, View]  # by id; its scene points at theirs
 
 
 class Edit:
@@ -66,11 +82,15 @@ class Edit:
         self.chunks = ChunkEdit(storage._chunks, storage._scene)
         self.solids = SolidEdit(storage._solids)
         self.spawn, self.land = storage._spawn, storage._land
+        self.is_rollback = False  # it brings back what was valid once, though perhaps at another place
+        self.ships: dict[Storage, Edit] = {}  # changes to their blocks, to be made along with it
 
 
 class Storage(Journal, Native):
     lookup: Lookup  # for the results of `scene()`
     solid_epoch: int  # grows when the solids of an `Entities` may have been changed by something else
+    host: Storage | None  # of a ship's blocks: the world that it was added to
+    ship: Solid | None  # and the ship, which may have been removed since
     _scene: Scene
     _palette: Palette
     _chunks: Chunks
@@ -80,6 +100,7 @@ class Storage(Journal, Native):
         super().__init__()
         self.identity = object()
         self.solid_epoch = 0
+        self.host = self.ship = None
         self.drivers: set[int] = set()  # the tokens of the living `Entities` that have had solids here
         self._departed: set[int] = set()  # those whose solids are yet to be removed
         self._scene = Scene()
@@ -91,11 +112,23 @@ class Storage(Journal, Native):
         self.lookup = Lookup(self._palette.types, {})
         self.edit(lambda edit: edit.palette.add(AIR, custom=False))
 
+    @property
+    def own_scene(self) -> Scene:
+        """As it is, even in the middle of a change."""
+        return self._scene
+
     def scene(self) -> Scene:
         self.settle()
         if self._solids.is_stale:
             self.commit(self._solids.plan_refresh(), self._publish_solids)
         return self._scene
+
+    def commit(self, *steps: Step) -> None:
+        self.is_ready = False
+        Journal.commit(self.host or self, *steps)
+
+    def recover(self) -> None:
+        Journal.recover(self.host or self)
 
     def settle(self) -> None:
         """Finish a change that was cut short, and remove the solids that were dismissed."""
@@ -116,8 +149,9 @@ class Storage(Journal, Native):
             scene = self.scene()
             chunks, solids = self._chunks, self._solids
             solids.is_shared = True
+            ships = {id: blocks_of(ship).view(lasting=lasting) for id, ship in solids.ships.items()}
             return View(
-                scene.copy(),
+                _with_ships(scene, solids.index, ships) if ships else scene.copy(),
                 self._palette,
                 chunks.frozen() if lasting else chunks.arrays,
                 chunks.columns,
@@ -127,6 +161,7 @@ class Storage(Journal, Native):
                 self._land,
                 self.lookup,
                 chunks.pin(),
+                ships,
             )
 
     def edit(self, prepare: Callable[[Edit], Result]) -> Result:
@@ -147,8 +182,14 @@ class Storage(Journal, Native):
         with self.lock:
             if isinstance(block, str) and self._chunks.pinned() is None:
                 number = dict.get(self._palette.numbers, block, UNKNOWN_BLOCK)
-            if not write_cell(cells_of(self), place, number):
+            scene, host, ship = cells_of(self), self.host, self.ship
+            revision = scene.revision
+            if host is not None:
+                cells_of(host)
+            if not write_cell(scene, place, number):
                 self._set_block_by_edit(place, block)
+            elif host is not None and ship is not None and scene.revision != revision and home_of(ship) != 0:
+                note_ship_edit(host._scene, pose_of(ship), shifted(UNIT_CUBE, corner_of(place)))
 
     def _set_block_by_edit(self, cell: Cell, block: str | BlockType) -> None:
         self.edit(lambda edit: edit.chunks.set(cell, edit.palette.number_of(block)))
@@ -159,7 +200,7 @@ class Storage(Journal, Native):
             self.settle()
             edit = Edit(self)
             edit.chunks.scatter(cells, np.asarray(numbers_of(edit.palette), np.uint16), check_scatter_size)
-            if edit.chunks.changed or edit.palette.numbers:
+            if edit.chunks.changed or edit.palette.numbers or self.host:
                 self.commit(*self._plan(edit))
             elif edit.chunks.in_place:  # the usual case, which needs no plan
                 self.commit(partial(edit.chunks.in_place, self._scene.revision + 1, self._scene.edit_count))
@@ -200,6 +241,12 @@ class Storage(Journal, Native):
                 return self._solids.index.tables[0].memory.tobytes(), self._scene.revision
             return self._solids.poses_since(revision), self._scene.revision
 
+    def member(self, solid: Solid, name: str) -> Solid:
+        """An argument that must be a solid of this world."""
+        with self.lock:
+            self.recover()
+            return self._solids.member(solid, name)
+
     def ids_of(self, exclude: Solid | Iterable[Solid] | None) -> Table[int]:
         """The ids in an `exclude` argument."""
         if exclude is None:
@@ -226,6 +273,8 @@ class Storage(Journal, Native):
         return result
 
     def _plan(self, edit: Edit) -> list[Step]:
+        if self.host and edit.solids.added:
+            raise ValueError("a ship holds no solids of its own: add this one to the world that the ship is in")
         add_types, kinds = self._palette.plan(edit.palette)
         steps: list[Step] = [add_types, partial(setattr, self, "_spawn", edit.spawn)]
         revision = self._scene.revision + 1
@@ -249,10 +298,59 @@ class Storage(Journal, Native):
             steps += self._solids.plan(solids, revision)
         if edit.chunks.changed or changes_land or changes_solids:
             steps.append(partial(setattr, self._scene, "revision", revision))
+        steps += [partial(blocks_of(solid)._board, self, solid) for solid in solids.added if grid_of(solid)]
+        for blocks, change in edit.ships.items():
+            blocks.is_ready = False
+            steps += blocks._plan(change)
+        if self.ship is not None:
+            hull = self._hull_after(self.ship, edit)
+            steps.append(partial(self._tell_host, self.ship, hull, self._scene.edit_count))
         return steps
+
+    def _board(self, host: Storage, ship: Solid) -> None:
+        self.lock, self.host, self.ship = host.lock, host, ship
+        self._scene.is_of_ship = True
+
+    def _hull_after(self, ship: Solid, edit: Edit) -> Box:
+        arrays, changed, hull = self._chunks.arrays, edit.chunks.changed, own_bounds_of(ship)
+        if emptied := {key for key, cells in changed.items() if cells is None}:
+            hull = hull_of((arrays.keys() | changed.keys()) - emptied)
+        elif changed:
+            hull = union(hull, hull_of(changed)) if arrays else hull_of(changed)
+        if not (edit.is_rollback or encloses(own_bounds_of(ship), hull)):
+            check_bounds(hull, placement_of(ship), "block")
+        return hull
+
+    def _tell_host(self, ship: Solid, hull: Box, edit_count: int) -> None:
+        """After an edit that began at this count."""
+        host, old = self.host, own_bounds_of(ship)
+        assert host is not None
+        if hull != old:
+            set_own_bounds(ship, hull)
+        host._scene.assign(**dict.fromkeys(features_aboard(self._scene), True))
+        if home_of(ship) and edit_count != self._scene.edit_count:
+            edited = intersection(edited_since(self._scene, edit_count), union(old, hull))
+            note_ship_edit(host._scene, pose_of(ship), edited)
+            host._solids.resize(ship)
 
     def _publish_solids(self) -> None:
         self.lookup = Lookup(self._palette.types, self._solids.index.by_id)
+
+
+def blocks_of(ship: Solid) -> Storage:
+    grid = grid_of(ship)
+    assert grid is not None
+    return grid.storage
+
+
+def _with_ships(scene: Scene, index: SolidIndex, ships: dict[int, View]) -> Scene:
+    """A copy whose rows point at views of the ships, and not at their blocks as they will become."""
+    rows = Table(SolidRow, bytearray(index.rows.memory))
+    for id, blocks in ships.items():
+        rows[index.row_numbers[id]].blocks = Table(Scene, blocks.scene.memory)
+    twin = scene.copy().assign(solids=rows)
+    vars(twin)["ships"] = ships  # it owns what it points at
+    return twin
 
 
 @inline

@@ -7,7 +7,7 @@ import math
 from voxelcollide.kernels.character.fields import FLYING, Walker
 from voxelcollide.kernels.character.footing import BOUNCE_DEPTH
 from voxelcollide.kernels.character.state import Player, as_support
-from voxelcollide.kernels.character.surroundings import box_underfoot, enter_liquid, kind_below
+from voxelcollide.kernels.character.surroundings import box_underfoot, deck_underfoot, enter_liquid, kind_below
 from voxelcollide.kernels.core.limits import kept_in_world
 from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, dot, horizontal, is_zero, normalized, onto_plane, with_y
 from voxelcollide.kernels.movement.box_path import AIRBORNE, CRUSHED, GROUNDED, Y, first_axis
@@ -121,6 +121,8 @@ def _meet_ground(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) 
         support = player.ground if outcome.on_triangles else box_underfoot(player, ZERO)
         if support.block == AIR and support.solid == NO_SOLID:
             support = box_underfoot(player, -horizontal(moved))
+        elif outcome.on_triangles and support.block != AIR and support.solid != NO_SOLID:
+            support = deck_underfoot(player, support)
         walker.jump_time = 0.0
     walker.support = as_support(support)
     walker.ground_normal = (outcome.ground_normal + ZERO if outcome.on_ground else UP) if walker.on_ground else ZERO

@@ -9,8 +9,9 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.character.liquids import bubbled
-from voxelcollide.kernels.character.state import Player
-from voxelcollide.kernels.character.surroundings import may_feel, touches_wall
+from voxelcollide.kernels.character.state import Player, cling_to
+from voxelcollide.kernels.character.surroundings import may_feel, touched_wall
+from voxelcollide.kernels.core.rotation import inverse, to_local, turned_bounds
 from voxelcollide.kernels.core.tolerances import LEG, TOUCH
 from voxelcollide.kernels.core.vector import (
     NOWHERE,
@@ -37,9 +38,19 @@ from voxelcollide.kernels.core.vector import (
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.movement.box_path import Y
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.nearby import felt_kind
+from voxelcollide.kernels.scene.blocks import BlockKind
 from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
-from voxelcollide.kernels.scene.records import cell_of, corner_of
+from voxelcollide.kernels.scene.records import NO_SOLID, cell_of, corner_of
+from voxelcollide.kernels.scene.ships import (
+    NO_SHIP,
+    Frame,
+    feet_cell,
+    felt_in,
+    first_ship,
+    next_ship,
+    ship_frame,
+    world_frame,
+)
 
 # Minecraft's figures.
 TOUCH_INSET = 1e-5
@@ -71,7 +82,7 @@ def feel_blocks(player: Player, moved: Vec3) -> None:
     if is_among_effects:
         for index in range(3):
             _feel_part(player, _part_of(player, moved, index))
-    if player.scene.has_materials and not player.walker.on_ground and touches_wall(player, sticky=True):
+    if player.scene.has_materials and not player.walker.on_ground and touched_wall(player, sticky=True) != NO_SOLID:
         _slide_down(player)
     if is_among_effects and not player.has_felt_bubbles:
         player.velocity += UP * (bubble_lift(player, moved, player.velocity.y) * player.tuning.tick_length)
@@ -103,33 +114,43 @@ def _feel_part(player: Player, part: _MovePart) -> None:
         start = part.end + part.motion * (leg / legs - 1.0)
         region = grown(swept(shifted(player.body, start), part.motion / legs), TOUCH_INSET)
         if may_feel(player, region):
-            low, high = cell_of(region.low + player.position), cell_of(region.high + player.position)
-            for x in range(low.x, high.x + 1):
-                for y in range(low.y, high.y + 1):
-                    for z in range(low.z, high.z + 1):
-                        _feel_cell(player, Cell(x, y, z), part)
+            _feel_grid(player, world_frame(player, player.position), region, part)
+            mask, world_region = player.filter.layers.world_mask, shifted(region, player.position)
+            slot = first_ship(player.scene, mask, world_region)
+            while slot != NO_SHIP:
+                frame = ship_frame(player, slot, player.position)
+                own_part = _MovePart(to_local(frame.basis, part.end), to_local(frame.basis, part.motion), True)
+                _feel_grid(player, frame, turned_bounds(inverse(frame.basis), region), own_part)
+                slot = next_ship(player.scene, mask, world_region, slot)
 
 
 @helper
-def _feel_cell(player: Player, cell: Cell, part: _MovePart) -> None:
-    kind = felt_kind(player, cell)
-    if not kind.acts_in_passing:
-        return
+def _feel_grid(player: Player, frame: Frame, region: Box, part: _MovePart) -> None:
+    low, high = cell_of(region.low + frame.feet), cell_of(region.high + frame.feet)
+    for x in range(low.x, high.x + 1):
+        for y in range(low.y, high.y + 1):
+            for z in range(low.z, high.z + 1):
+                kind = felt_in(player, frame, Cell(x, y, z))
+                if kind.acts_in_passing:
+                    _feel_block(player, frame, kind, corner_of(Cell(x, y, z)) - frame.feet, part)
+
+
+@helper
+def _feel_block(player: Player, frame: Frame, kind: BlockKind, corner: Vec3, part: _MovePart) -> None:
+    walker, body = player.walker, frame.body
     # A body cannot get into the cell of a full cube, so there touching is enough.
-    corner = corner_of(cell) - player.position
     space = grown(shifted(UNIT_CUBE, corner), TOUCH_INSET if kind.is_cube else -TOUCH_INSET)
-    start = middle(player.body) + part.end - part.motion
-    path = bvh.swept_box(start, part.motion, (player.body.high - player.body.low) * 0.5)
-    is_inside = greatest(gaps(player.body, space)) < 0.0
+    path = bvh.swept_box(middle(body) + part.end - part.motion, part.motion, (body.high - body.low) * 0.5)
+    is_inside = greatest(gaps(body, space)) < 0.0
     is_touched = is_inside or bvh.entry_time(path, space, 1.0) < math.inf
-    player.walker.in_powder_snow |= kind.powder and is_touched
-    if kind.entangles and is_touched and (not kind.powder or felt_kind(player, cell_of(player.position)).powder):
-        player.walker.entangled = True
-        player.walker.drag = kind.drag
-        player.walker.fall_distance = player.walker.landed_fall = 0.0
-    if kind.sticky_sides and is_inside and len(kind.boxes) > 0 and not player.walker.on_ground:
+    walker.in_powder_snow |= kind.powder and is_touched
+    if kind.entangles and is_touched and (not kind.powder or felt_in(player, frame, feet_cell(frame)).powder):
+        walker.entangled, walker.drag = True, kind.drag
+        walker.fall_distance = walker.landed_fall = 0.0
+        cling_to(walker, frame.solid)
+    if kind.sticky_sides and is_inside and len(kind.boxes) > 0 and not walker.on_ground:
         block = shifted(kind.boxes[0], corner)
-        apart = gaps(player.body, block)
+        apart = gaps(body, block)
         if block.high.y > TOUCH and max(apart.x, apart.z) > -TOUCH:
             _slide_down(player)
 

@@ -83,10 +83,10 @@ def consider_deck(player: Player) -> None:
     if walker.mode & (FLYING | GLIDING) and not walker.on_ground:
         player.velocity += walker.deck_velocity / player.tuning.tick_length
         leave_deck(walker)
-    elif walker.in_water or walker.in_lava or has_landed_elsewhere(walker, has_moved):
-        leave_deck(walker)
-    elif _is_held(walker):
+    elif _is_held(walker) and has_moved:
         walker.deck_velocity = ZERO
+    elif _is_held(walker) or walker.in_water or walker.in_lava or has_landed_elsewhere(walker, has_moved):
+        leave_deck(walker)
 
 
 @inline

@@ -93,6 +93,13 @@ def as_support(source: Source) -> Source:
 
 
 @inline
+def cling_to(walker: Walker, solid: int) -> None:
+    """A ladder or a cobweb holds it: that of a solid, which will carry it, or else the world's."""
+    if solid != walker.deck:
+        walker.deck, walker.deck_velocity = solid, ZERO
+
+
+@inline
 def hold(status: Status) -> None:
     """The tick of anything that waits for land. It reports no fall, ride or crush again."""
     status.hit_unloaded, status.crushed, status.landed_fall = True, False, 0.0

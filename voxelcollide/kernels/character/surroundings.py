@@ -16,6 +16,7 @@ from voxelcollide.kernels.character.footing import (
 )
 from voxelcollide.kernels.character.liquids import immersion, push_of, surface_in, unit_flow
 from voxelcollide.kernels.character.state import Player, as_support, stance_of
+from voxelcollide.kernels.core.rotation import to_world
 from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH, WALL_REACH
 from voxelcollide.kernels.core.vector import UP, Box, Cell, Vec3, clamped, dot, gaps, grown, is_zero, length, shifted
 from voxelcollide.kernels.runtime import helper, inline
@@ -23,9 +24,34 @@ from voxelcollide.kernels.scene.blocks import LAVA, WATER, BlockKind
 from voxelcollide.kernels.scene.cubes import IN_DOUBT, ONE_CUBE, cube_underfoot, cubes_cover, is_known_clear
 from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import begin_query, felt_kind
-from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE, Source, cell_of, center_of, material_of
+from voxelcollide.kernels.scene.records import (
+    AIR,
+    NO_SOLID,
+    NO_SOURCE,
+    Scene,
+    Source,
+    cell_of,
+    center_of,
+    find_pose,
+    kind_in_mask,
+    material_of,
+)
 from voxelcollide.kernels.scene.separating_axes import face_slab, widest_gap
+from voxelcollide.kernels.scene.ships import (
+    NO_SHIP,
+    Frame,
+    feet_cell,
+    felt_in,
+    first_ship,
+    kind_aboard,
+    mask_aboard,
+    next_ship,
+    own_cell,
+    ship_frame,
+    world_frame,
+)
 
+NO_LADDER = -1
 LIQUID_INSET = 0.001
 # A current pushes a player that is at rest by at least so much, or it would be stopped again at once.
 STILL_SPEED, LEAST_PUSH = 0.003, 0.0045
@@ -78,24 +104,44 @@ def is_dry(player: Player, offset: Vec3) -> bool:
 
 @inline
 def is_on_ladder(player: Player) -> bool:
-    return (body_may_feel(player) or player.scene.has_materials) and _is_on_ladder(player)
+    return (body_may_feel(player) or player.scene.has_materials) and ladder_owner(player) != NO_LADDER
 
 
 @helper
-def _is_on_ladder(player: Player) -> bool:
-    feet = cell_of(player.position)
-    kind = felt_kind(player, feet)
-    if (
+def ladder_owner(player: Player) -> int:
+    """The id of the solid that it climbs; NO_SOLID for a block of the world, or else NO_LADDER."""
+    scene, mask, feet = player.scene, player.filter.layers.world_mask, Box(player.position, player.position)
+    slot = first_ship(scene, mask, feet)
+    while slot != NO_SHIP:
+        if _is_in_ladder(player, ship_frame(player, slot, player.position)):
+            return scene.poses[slot].id
+        slot = next_ship(scene, mask, feet, slot)
+    if _is_in_ladder(player, world_frame(player, player.position)):
+        return NO_SOLID
+    wall = touched_wall(player, sticky=False) if scene.has_materials else NO_SOLID
+    return NO_LADDER if wall == NO_SOLID else wall
+
+
+@inline
+def _is_in_ladder(player: Player, frame: Frame) -> bool:
+    feet = feet_cell(frame)
+    kind = felt_in(player, frame, feet)
+    return kind.climbable or (
         kind.hatch_facing != 0
-        and felt_kind(player, Cell(feet.x, feet.y - 1, feet.z)).ladder_facing == kind.hatch_facing
-    ):
-        return True
-    return kind.climbable or (player.scene.has_materials and touches_wall(player, sticky=False))
+        and felt_in(player, frame, Cell(feet.x, feet.y - 1, feet.z)).ladder_facing == kind.hatch_facing
+    )
 
 
 @helper
-def touches_wall(player: Player, sticky: bool) -> bool:
-    """Whether the player is against a steep face of a solid whose material is sticky, or else climbable."""
+def is_in_scaffolding(player: Player) -> bool:
+    """Whether its feet are in a one-way block, where nothing holds on."""
+    aboard = kind_aboard(player.scene, player.position, player.filter.layers.world_mask)
+    return aboard.one_way or felt_kind(player, cell_of(player.position)).one_way
+
+
+@helper
+def touched_wall(player: Player, sticky: bool) -> int:
+    """The solid, if any, against whose steep face the player is, and whose material is sticky, or else climbable."""
     at = player.position - player.origin
     near = player.probe
     begin_query(near, player.origin, player.body, player.filter)
@@ -108,8 +154,8 @@ def touches_wall(player: Player, sticky: bool) -> bool:
             has_face = obstacle.is_triangle and not obstacle.is_turned_box
             normal = face_slab(near, obstacle).normal if has_face else gap.normal
             if gap.size < WALL_REACH and max(abs(normal.y), abs(gap.normal.y)) < player.settings.min_ground_y:
-                return True
-    return False
+                return obstacle.source.solid
+    return NO_SOLID
 
 
 @helper
@@ -128,12 +174,31 @@ def box_underfoot(player: Player, offset: Vec3) -> Source:
         apart = gaps(probe, obstacle.bounds)
         if not obstacle.is_triangle and max(apart.x, apart.z) < -TOUCH and apart.y < 0.0:
             source = as_support(obstacle.source)
-            center = center_of(source.cell) - player.origin
+            center = _center_of(player.scene, source) - player.origin
             away = at - (center if source.block != AIR else clamped(at, obstacle.bounds) - UP * 0.5)
             if dot(away, away) <= nearest:
                 nearest = dot(away, away)
                 found = source
     return found
+
+
+@inline
+def _center_of(scene: Scene, source: Source) -> Vec3:
+    if source.solid == NO_SOLID or source.block == AIR:
+        return center_of(source.cell)
+    pose = scene.poses[find_pose(scene.poses, source.solid)]
+    return pose.position + to_world(pose.basis, center_of(source.cell))
+
+
+@helper
+def deck_underfoot(player: Player, ground: Source) -> Source:
+    """Of the blocks of a turned ship that hold a body alike, the one under its centre counts, if that is one."""
+    slot = find_pose(player.scene.poses, ground.solid)
+    blocks, under = player.scene.solids[slot].blocks[0], own_cell(player.scene.poses[slot], player.position)
+    cell = Cell(under.x, ground.cell.y, under.z)
+    kind = kind_in_mask(blocks, cell, mask_aboard(player.filter.layers.world_mask))
+    is_alike = kind.heights.high == blocks.kinds[ground.block].heights.high
+    return Source(cell, ground.block, ground.solid) if is_alike else ground
 
 
 @inline

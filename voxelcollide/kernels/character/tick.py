@@ -27,8 +27,14 @@ from voxelcollide.kernels.character.plain_tick import tick_plainly
 from voxelcollide.kernels.character.pressing import effort_of_keys, press
 from voxelcollide.kernels.character.push_out import push_out
 from voxelcollide.kernels.character.riding import follow_ground
-from voxelcollide.kernels.character.state import Player, Tuning, fits, set_up, take_size, waits
-from voxelcollide.kernels.character.surroundings import body_may_feel, enter_liquid, eyes_are_wet, is_on_ladder
+from voxelcollide.kernels.character.state import Player, Tuning, cling_to, fits, set_up, take_size, waits
+from voxelcollide.kernels.character.surroundings import (
+    body_may_feel,
+    enter_liquid,
+    eyes_are_wet,
+    is_on_ladder,
+    ladder_owner,
+)
 from voxelcollide.kernels.character.travel.gliding import fire_rocket
 from voxelcollide.kernels.character.travel.modes import travel
 from voxelcollide.kernels.character.travel.swimming import update_swimming
@@ -53,7 +59,7 @@ from voxelcollide.kernels.scene.filters import (
 )
 from voxelcollide.kernels.scene.gathering import FIRST_MARGIN, LATER_MARGIN, gather_unless_crowded, postpone_gather
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, upright_box
-from voxelcollide.kernels.scene.records import Scene, SolidPose
+from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose
 
 # After a longer fall, powder snow stops a player.
 POWDER_FALL = 2.5
@@ -201,6 +207,8 @@ def _end_tick(player: Player, is_crushed: bool) -> None:
     has_room = _update_pose(player)
     walker.crushed = is_crushed or (walker.crushed and not has_room)
     walker.held = held_keys(player.keys)
+    if walker.climbing and (walker.deck != NO_SOLID or len(player.scene.poses) > 0):
+        cling_to(walker, max(ladder_owner(player), NO_SOLID))
 
 
 @inline

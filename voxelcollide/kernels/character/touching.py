@@ -2,29 +2,35 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from voxelcollide.kernels.character.fields import NO_KEYS, Walker
 from voxelcollide.kernels.character.state import Player, Tuning, set_up
 from voxelcollide.kernels.character.tick import begin_tick
+from voxelcollide.kernels.core.rotation import turned_bounds
 from voxelcollide.kernels.core.tolerances import OVERLAP, SUPPORT_PROBE
-from voxelcollide.kernels.core.vector import ZERO, Cell, Vec3, gaps, grown, shifted
+from voxelcollide.kernels.core.vector import ZERO, Cell, Vec3, gaps, greatest, grown, shifted
 from voxelcollide.kernels.runtime import List, Record, helper, local, quick_kernel
 from voxelcollide.kernels.scene.filters import Layers
 from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.land import is_loaded
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle
-from voxelcollide.kernels.scene.records import AIR, Scene, block_at, cell_of, chunk_key, is_unloaded
+from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
+from voxelcollide.kernels.scene.records import (
+    AIR,
+    NO_SOLID,
+    Scene,
+    Source,
+    block_at,
+    cell_of,
+    chunk_key,
+    corner_of,
+    is_unloaded,
+)
 from voxelcollide.kernels.scene.separating_axes import close_gap, widest_gap
-
-
-class TouchedBlock(NamedTuple):
-    cell: Cell
-    block: int
+from voxelcollide.kernels.scene.ships import NO_SHIP, Frame, first_ship, mask_aboard, next_ship, ship_frame, world_frame
 
 
 class _Touched(Record):
-    blocks: List[TouchedBlock]
+    blocks: List[Source]
 
 
 @quick_kernel
@@ -40,22 +46,42 @@ def is_embedded(scene: Scene, tuning: Tuning, layers: Layers, walker: Walker, po
 
 @quick_kernel
 def touched_blocks(scene: Scene, tuning: Tuning, layers: Layers, walker: Walker, position: Vec3) -> bytes:
-    """Rows of `TouchedBlock`, which may repeat: those whose cells it is in, and those whose shapes it touches."""
+    """Rows of `Source`, which may repeat: those whose cells it is in, and those whose shapes it touches."""
     player, found = set_up(local(Player), local(Nearby), scene), local(_Touched).blocks
     begin_tick(player, tuning, layers, NO_KEYS, walker, position, ZERO)
-    inside = grown(shifted(player.body, position), -OVERLAP)
+    mask, body = player.filter.layers.world_mask, shifted(player.body, position)
+    _list_cells(player, scene, world_frame(player, position), found)
+    slot = first_ship(scene, mask, body)
+    while slot != NO_SHIP:
+        _list_cells(player, scene.solids[slot].blocks[0], ship_frame(player, slot, position), found)
+        slot = next_ship(scene, mask, body, slot)
+    ensure_gathered(player, grown(player.body, SUPPORT_PROBE))
+    for obstacle in player.obstacles:
+        if obstacle.source.block != AIR and _touches(player, obstacle):
+            found.append(obstacle.source)
+    return bytes(found)
+
+
+@helper
+def _list_cells(near: Nearby, grid: Scene, frame: Frame, found: List[Source]) -> None:
+    """Those that the body is in."""
+    inside, mask = grown(shifted(frame.body, frame.feet), -OVERLAP), near.filter.layers.world_mask
     low, high = cell_of(inside.low), cell_of(inside.high)
     for x in range(low.x, high.x + 1):
         for y in range(low.y, high.y + 1):
             for z in range(low.z, high.z + 1):
-                block = block_at(scene, Cell(x, y, z)) if is_loaded(scene, chunk_key(Cell(x, y, z))) else AIR
-                if block != AIR and scene.kinds[block].layer & player.filter.layers.world_mask:
-                    found.append(TouchedBlock(Cell(x, y, z), block))
-    ensure_gathered(player, grown(player.body, SUPPORT_PROBE))
-    for obstacle in player.obstacles:
-        if obstacle.source.block != AIR and _touches(player, obstacle):
-            found.append(TouchedBlock(obstacle.source.cell, obstacle.source.block))
-    return bytes(found)
+                cell = Cell(x, y, z)
+                block = block_at(grid, cell) if is_loaded(grid, chunk_key(cell)) else AIR
+                is_met = grid.kinds[block].layer & (mask if frame.solid == NO_SOLID else mask_aboard(mask))
+                if block != AIR and is_met and _is_in_cell(near, frame, cell):
+                    found.append(Source(cell, block, frame.solid))
+
+
+@helper
+def _is_in_cell(near: Nearby, frame: Frame, cell: Cell) -> bool:
+    """The box around a turned body reaches into cells that the body does not. The world's axes tell most of them."""
+    own = shifted(UNIT_CUBE, corner_of(cell) - frame.feet)
+    return frame.solid == NO_SOLID or greatest(gaps(near.body, turned_bounds(frame.basis, own))) < -OVERLAP
 
 
 @helper

@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.core.rounding import rounded
-from voxelcollide.kernels.core.vector import Box, Vec3, cross, dot, is_zero, maximum, minimum
+from voxelcollide.kernels.core.vector import Box, Triangle3, Vec3, cross, dot, is_zero, maximum, minimum
 from voxelcollide.kernels.runtime import helper, inline
 
 _RADIANS_PER_DEGREE = math.radians(1)
@@ -124,3 +124,15 @@ def squared_norm(q: Quaternion) -> float:
 @inline
 def rotated(q: Quaternion, v: Vec3) -> Vec3:
     return v + cross(q.vector, cross(q.vector, v) + v * q.scalar) * (2.0 / squared_norm(q))
+
+
+@inline
+def turned_triangle(basis: Basis, triangle: Triangle3) -> Triangle3:
+    return Triangle3(to_world(basis, triangle.a), to_world(basis, triangle.b), to_world(basis, triangle.c))
+
+
+@inline
+def half_axes_of(basis: Basis, box: Box) -> Triangle3:
+    """The vectors from the centre of a turned box to three of its faces."""
+    half = (box.high - box.low) * 0.5
+    return Triangle3(basis.x * half.x, basis.y * half.y, basis.z * half.z)

@@ -25,7 +25,7 @@ from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.filters import NO_IDS, seeing
 from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, begin_query, felt_kind, upright_box
-from voxelcollide.kernels.scene.records import CHUNK_BITS, CHUNK_SIZE, Scene, cell_of
+from voxelcollide.kernels.scene.records import CHUNK_BITS, CHUNK_SIZE, NO_SOLID, Scene, Source, cell_of
 from voxelcollide.kernels.scene.separating_axes import all_slabs, close_gap, overlap_at
 
 # What holds a body at a place. All places of a flyer, and of what stays in water, are HOVERING.
@@ -58,6 +58,11 @@ class AreaCost(NamedTuple):
     pushes: bool  # so only a trial can tell whether the way is possible
 
 
+class SolidCosts(Record):
+    surface: AreaCost
+    blocks: Table[AreaCost]  # of a ship, by its own numbers; none if none has a cost
+
+
 class Rules(Record):
     """A navigator's settings."""
 
@@ -78,7 +83,7 @@ class Rules(Record):
     has_water: bool
     has_doors: bool
     block_costs: Table[AreaCost]  # by the block's number
-    solid_costs: Table[AreaCost]  # by the solid's slot; none if no solid has a cost
+    solid_costs: Table[SolidCosts]  # by the solid's slot; none if no solid has a cost
     block_classes: Table[int]  # likewise. An edit between two blocks of one class changes no way
     doors: Table[bool]  # by the block's number: whether it is shut, and may be opened
 
@@ -164,6 +169,12 @@ def wettest_cell(agent: Agent, position: Vec3) -> Cell:
 @inline
 def liquid_at(agent: Agent, position: Vec3) -> int:
     return felt_kind(agent, wettest_cell(agent, position)).liquid
+
+
+@inline
+def is_shut_door(rules: Rules, source: Source) -> bool:
+    """One that it may open. Those of ships count as they are."""
+    return source.solid == NO_SOLID and rules.doors[source.block]
 
 
 @inline

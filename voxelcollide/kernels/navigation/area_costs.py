@@ -22,6 +22,7 @@ from voxelcollide.kernels.navigation.agent import (
 )
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.blocks import WATER
+from voxelcollide.kernels.scene.filters import with_passable
 from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import begin_query
 from voxelcollide.kernels.scene.records import (
@@ -33,6 +34,7 @@ from voxelcollide.kernels.scene.records import (
     find_chunk,
     find_pose,
     index_in_chunk,
+    kind_met,
 )
 from voxelcollide.kernels.scene.separating_axes import widest_gap
 
@@ -108,12 +110,27 @@ def _cost_around(agent: Agent, position: Vec3, body: Box, depth: float) -> AreaC
             for z in range(first.z, last.z + 1):
                 cost = _both(cost, _cost_in_chunk(agent, Cell(x, y, z), low, high, box.low.y))
     if len(rules.solid_costs) > 0:
-        near = agent.probe
-        begin_query(near, position, body, agent.own_filter)
-        ensure_gathered(near, grown(body, depth))
-        for obstacle in near.obstacles:
-            if obstacle.source.solid != NO_SOLID and widest_gap(near, obstacle, ZERO).size < depth:
-                cost = _both(cost, rules.solid_costs[find_pose(agent.scene.poses, obstacle.source.solid)])
+        cost = _both(cost, _cost_of_solids(agent, position, body, depth))
+    return cost
+
+
+@inline
+def _cost_of_solids(agent: Agent, position: Vec3, body: Box, depth: float) -> AreaCost:
+    """What has no shape on a ship, such as fire, counts as its whole cell."""
+    near, base, cost = agent.probe, agent.own_filter, NO_COST
+    begin_query(near, position, body, with_passable(base, agent.scene.has_ships))
+    ensure_gathered(near, grown(body, depth))
+    for obstacle in near.obstacles:
+        source = obstacle.source
+        if source.solid != NO_SOLID:
+            costs, kind = (
+                agent.rules.solid_costs[find_pose(agent.scene.poses, source.solid)],
+                kind_met(near.scene, source),
+            )
+            own = costs.blocks[source.block] if len(costs.blocks) > 0 else costs.surface
+            is_shapeless = source.block != AIR and len(kind.boxes) + len(kind.triangles) == 0
+            if widest_gap(near, obstacle, ZERO).size < (-PROGRESS if is_shapeless else depth):
+                cost = _both(cost, own)
     return cost
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.core.rotation import same_basis
-from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, grown, is_zero, shifted, union
+from voxelcollide.kernels.core.rotation import same_basis, turned_bounds
+from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, grown, intersection, is_zero, shifted, union
 from voxelcollide.kernels.navigation.agent import Rules, column_of
 from voxelcollide.kernels.navigation.dives import HIGHEST_DIVE
 from voxelcollide.kernels.navigation.graph import (
@@ -25,6 +25,7 @@ from voxelcollide.kernels.navigation.links import LONGEST_SLIDE
 from voxelcollide.kernels.navigation.segments import OPEN
 from voxelcollide.kernels.navigation.volumes import BRICK
 from voxelcollide.kernels.runtime import Table, helper, kernel
+from voxelcollide.kernels.scene.editing import edited_since
 from voxelcollide.kernels.scene.land import is_loaded
 from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
 from voxelcollide.kernels.scene.records import (
@@ -55,6 +56,16 @@ def forget_changes(
                 _forget(scene, rules, graph, shifted(changed, corner_of(tile.key) * CHUNK_SIZE))
     _forget_unmatched(scene, rules, graph, old_poses, old_solids, scene.poses, scene.solids)
     _forget_unmatched(scene, rules, graph, scene.poses, scene.solids, old_poses, old_solids)
+
+
+@kernel
+def forget_ship_edits(scene: Scene, rules: Rules, graph: Graph, ship: int, edit_count: int) -> None:
+    """Those that were made since its blocks had this count."""
+    slot = find_pose(scene.poses, ship)
+    solid, pose = scene.solids[slot], scene.poses[slot]
+    edited = intersection(grown(edited_since(solid.blocks[0], edit_count), 1.0), solid.bounds)
+    if solid.layer & rules.mask and edited.low.x <= edited.high.x:
+        _forget(scene, rules, graph, shifted(turned_bounds(pose.basis, edited), pose.position))
 
 
 @helper

@@ -21,7 +21,7 @@ from voxelcollide.kernels.core.vector import (
     with_y,
 )
 from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.navigation.agent import HOVERING, LEVEL, Agent, Place, Rules, begin_agent, go_to
+from voxelcollide.kernels.navigation.agent import HOVERING, LEVEL, Agent, Place, Rules, begin_agent, go_to, is_shut_door
 from voxelcollide.kernels.navigation.following import segment_to_follow
 from voxelcollide.kernels.navigation.guide import NO_SEGMENT, ON_LAND, Guide, segment_of
 from voxelcollide.kernels.navigation.segments import WALK, share_of
@@ -62,7 +62,7 @@ def list_hatches_under(agent: Agent, position: Vec3, found: DoorList) -> None:
     for obstacle in agent.obstacles:
         size = obstacle.bounds.high - obstacle.bounds.low
         is_floor = min(size.x, size.z) > HATCH_WIDTH and obstacle.bounds.high.y < GRAZE
-        if agent.rules.doors[obstacle.source.block] and is_floor and touches(sole, obstacle.bounds):
+        if is_shut_door(agent.rules, obstacle.source) and is_floor and touches(sole, obstacle.bounds):
             found.cells.append(obstacle.source.cell)
 
 
@@ -133,6 +133,6 @@ def _list_in_the_way(agent: Agent, start: Vec3, motion: Vec3, may_step: bool, fo
     ensure_gathered(near, swept(body, motion))
     path = bvh.swept_box(middle(body), motion, (body.high - body.low) * 0.5)
     for obstacle in near.obstacles:
-        if agent.rules.doors[obstacle.source.block] and bvh.entry_time(path, obstacle.bounds, 1.0) < math.inf:
+        if is_shut_door(agent.rules, obstacle.source) and bvh.entry_time(path, obstacle.bounds, 1.0) < math.inf:
             found.cells.append(obstacle.source.cell)
     near.scene = scene

@@ -26,7 +26,8 @@ from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.filters import with_one_way_depth
 from voxelcollide.kernels.scene.gathering import gather_up_to
 from voxelcollide.kernels.scene.nearby import NO_LIMIT, Nearby, begin_query, felt_kind
-from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, Source
+from voxelcollide.kernels.scene.records import AIR, CHUNK_SIZE, NO_SOLID, Source, find_pose, kind_in_mask, kind_met
+from voxelcollide.kernels.scene.ships import mask_aboard
 
 SAME_FLOOR = 0.25
 INSET = 0.001  # keeps out what only touches the column
@@ -43,10 +44,11 @@ def find_floors(agent: Agent, bottom: Vec3) -> None:
     region = Box(Vec3(-half, -depth, -half), Vec3(half, CHUNK_SIZE + SAME_FLOOR, half))
     gather_up_to(agent, region, NO_LIMIT)
     for obstacle in agent.obstacles:
+        if _is_buried(agent, obstacle.source):
+            continue
         if not obstacle.is_triangle:
-            if not _is_buried(agent, obstacle.source):
-                top = with_y(clamped(ZERO, obstacle.bounds), obstacle.bounds.high.y)
-                _add_floor(agent, region, Floor(top, UP * top.y))
+            top = with_y(clamped(ZERO, obstacle.bounds), obstacle.bounds.high.y)
+            _add_floor(agent, region, Floor(top, UP * top.y))
         elif obstacle.is_turned_box:
             _add_turned_box(agent, region, middle(obstacle.bounds), obstacle.triangle)
         else:
@@ -55,9 +57,15 @@ def find_floors(agent: Agent, bottom: Vec3) -> None:
 
 @inline
 def _is_buried(near: Nearby, source: Source) -> bool:
-    cell = source.cell
-    is_cube = source.block != AIR and near.scene.kinds[source.block].is_cube
-    return is_cube and felt_kind(near, Cell(cell.x, cell.y + 1, cell.z)).is_cube
+    """Under another cube. That of a turned ship need not be on top of it."""
+    if source.block == AIR or not kind_met(near.scene, source).is_cube:
+        return False
+    above = Cell(source.cell.x, source.cell.y + 1, source.cell.z)
+    if source.solid == NO_SOLID:
+        return felt_kind(near, above).is_cube
+    slot = find_pose(near.scene.poses, source.solid)
+    blocks, mask = near.scene.solids[slot].blocks[0], mask_aboard(near.filter.layers.world_mask)
+    return near.scene.poses[slot].basis.y.y == 1.0 and kind_in_mask(blocks, above, mask).is_cube
 
 
 @helper

@@ -10,6 +10,7 @@ from voxelcollide.kernels.character.footing import ORDINARY_GRIP, Stance, slippe
 from voxelcollide.kernels.character.state import Player, Tuning, set_up, stance_of
 from voxelcollide.kernels.character.tick import begin_tick
 from voxelcollide.kernels.core.vector import Vec3, cross, dot, horizontal, is_zero, length, normalized, within
+from voxelcollide.kernels.navigation.aboard import go_aboard, go_ashore, is_aboard, keys_ashore, pose_as_seen
 from voxelcollide.kernels.navigation.grip import STILL, yaw_of
 from voxelcollide.kernels.navigation.guide import (
     NO_SEGMENT,
@@ -36,10 +37,10 @@ from voxelcollide.kernels.navigation.segments import (
     takeoff_of,
 )
 from voxelcollide.kernels.navigation.steering import AHEAD, keys_along
-from voxelcollide.kernels.runtime import helper, inline, local, quick_kernel
+from voxelcollide.kernels.runtime import Table, helper, inline, local, quick_kernel
 from voxelcollide.kernels.scene.filters import Layers
 from voxelcollide.kernels.scene.nearby import Nearby
-from voxelcollide.kernels.scene.records import Scene
+from voxelcollide.kernels.scene.records import Scene, SolidPose, is_ship
 
 LADDER_SEGMENTS = 64
 # It prefers a path's own segments within this share of its width, which is too little for a wall to be between.
@@ -259,6 +260,7 @@ def _facing_from(guide: Guide, index: int) -> Vec3:
 def steer_one(
     guide: Guide,
     scene: Scene,
+    seen: Table[SolidPose],
     tuning: Tuning,
     layers: Layers,
     walker: Walker,
@@ -268,4 +270,11 @@ def steer_one(
 ) -> Keys:
     player = set_up(local(Player), local(Nearby), scene)
     begin_tick(player, tuning, layers, NO_KEYS, walker, position, velocity)
-    return keys_by_guide(guide, player, segment_to_follow(guide, player), 0.0, sprints)
+    if not is_aboard(scene, guide):
+        return keys_by_guide(guide, player, segment_to_follow(guide, player), 0.0, sprints)
+    if not is_ship(scene, guide.ship):  # it is gone
+        return keys_by_guide(guide, player, NO_SEGMENT, 0.0, sprints)
+    ashore = go_aboard(player, pose_as_seen(scene, seen, guide.ship))
+    keys = keys_by_guide(guide, player, segment_to_follow(guide, player), 0.0, sprints)
+    go_ashore(player, scene, ashore)
+    return keys_ashore(ashore.pose, keys)

@@ -67,6 +67,7 @@ class Guide(Record):
     waypoints: Table[Waypoint]
     preferred: int  # the first so many are a path, and the rest lead back to it; 0 in a flow field
     travel: int
+    ship: int  # the id of the solid among whose own blocks it was found, if any
     spacing: float  # of the grid's columns
     scale: float  # one over that
     phase: float  # column i spans from `i * spacing - phase`

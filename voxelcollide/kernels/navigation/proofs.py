@@ -31,6 +31,7 @@ from voxelcollide.kernels.navigation.agent import (
     fits_at,
     go_to,
     is_regular,
+    is_shut_door,
     set_doors,
     slope_rise,
 )
@@ -173,7 +174,7 @@ def is_blocked_if_open(agent: Agent, start: Vec3, end: Vec3) -> bool:
     is_blocked = not (fits_at(agent, end) and fits_at(agent, start))
     if not is_blocked:
         hit = cast(agent, ZERO, end - start, KEEP_SKIN).obstacle
-        is_blocked = hit >= 0 and agent.rules.doors[agent.obstacles[hit].source.block]
+        is_blocked = hit >= 0 and is_shut_door(agent.rules, agent.obstacles[hit].source)
     set_doors(agent, False)
     return is_blocked
 

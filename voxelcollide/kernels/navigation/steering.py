@@ -9,7 +9,7 @@ from voxelcollide.kernels.character.effects import has_gear
 from voxelcollide.kernels.character.fields import FLYING, JUMP_KEY, MAY_FLY, Keys
 from voxelcollide.kernels.character.footing import FRICTION_DEPTH
 from voxelcollide.kernels.character.state import Player
-from voxelcollide.kernels.character.surroundings import kind_below
+from voxelcollide.kernels.character.surroundings import is_in_scaffolding, kind_below
 from voxelcollide.kernels.character.travel.flying import FLIGHT_VERTICAL_DRAG
 from voxelcollide.kernels.character.travel.motion import FLIGHT_LIFT, WATER_DRAG
 from voxelcollide.kernels.character.travel.swimming import SWIM_STROKE
@@ -59,8 +59,8 @@ from voxelcollide.kernels.navigation.segments import (
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.gathering import ensure_gathered
-from voxelcollide.kernels.scene.nearby import begin_query, felt_kind
-from voxelcollide.kernels.scene.records import AIR, cell_of, material_of
+from voxelcollide.kernels.scene.nearby import begin_query
+from voxelcollide.kernels.scene.records import kind_met
 
 AHEAD = Vec3(0.0, 0.0, 1.0)
 # This far from a straight segment, it heads for the line and not along it.
@@ -175,7 +175,7 @@ def _is_about_to_bounce(player: Player) -> bool:
     ensure_gathered(near, under)
     for obstacle in near.obstacles:
         source = obstacle.source
-        kind = player.scene.kinds[source.block] if source.block != AIR else material_of(player.scene, source.solid)
+        kind = kind_met(player.scene, source)
         if kind.bounce > 0.0 and touches(under, obstacle.bounds):
             return True
     return False
@@ -324,7 +324,7 @@ def holds_by_sneaking(player: Player) -> bool:
     """As on a ladder. In scaffolding it would sink."""
     walker = player.walker
     is_hanging = walker.climbing and not (walker.on_ground or walker.in_water)
-    return is_hanging and not felt_kind(player, cell_of(player.position)).one_way
+    return is_hanging and not is_in_scaffolding(player)
 
 
 @helper

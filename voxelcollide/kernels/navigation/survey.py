@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels.character.surroundings import is_on_ladder
+from voxelcollide.kernels.core.rotation import inverse, to_world, turned_bounds
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, WALL_REACH
 from voxelcollide.kernels.core.vector import (
     UP,
@@ -44,6 +45,7 @@ from voxelcollide.kernels.navigation.agent import (
     Place,
     Rules,
     bare_place,
+    column_of,
     exit_distance,
     fits_at,
     go_to,
@@ -71,13 +73,17 @@ from voxelcollide.kernels.scene.nearby import felt_kind
 from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.records import (
     CHUNK_SIZE,
+    NO_SOLID,
     cell_of,
+    center_of,
     corner_of,
     is_unloaded,
+    kind_in_mask,
     material_of,
     may_touch_solid,
     side_of,
 )
+from voxelcollide.kernels.scene.ships import NO_SHIP, first_ship, kind_aboard, mask_aboard, next_ship
 
 # A place keeps this far from walls, where there is room. One on a ladder must be near enough to touch it.
 ELBOW_ROOM = 0.1
@@ -150,6 +156,8 @@ def _survey_land(agent: Agent, column: Cell) -> None:
         for floor in agent.floors:
             if is_zero(horizontal(floor.point)) != (turn == 1) and not _add_if_smooth(agent, column, bottom, floor):
                 _survey_floor(agent, column, bottom + floor.point)
+    if has_effects and agent.scene.has_ships:
+        _survey_ships(agent, column, bottom)
     if has_effects or has_walls_to_climb:
         for y in range(CHUNK_SIZE):
             kind = felt_kind(agent, cell_of(bottom + UP * y))
@@ -230,7 +238,8 @@ def _traits_of_walls(agent: Agent, point: Vec3) -> int:
     ensure_gathered(agent, underfoot)
     traits = PLAIN
     for obstacle in agent.obstacles:
-        is_cube = agent.scene.kinds[obstacle.source.block].is_cube or is_unloaded(obstacle.source)
+        source = obstacle.source
+        is_cube = (source.solid == NO_SOLID and agent.scene.kinds[source.block].is_cube) or is_unloaded(source)
         if obstacle.is_triangle and touches(underfoot, obstacle.bounds):
             traits |= ON_TRIANGLES
         is_slope = obstacle.is_triangle and not obstacle.is_turned_box and is_gentle(agent, obstacle.triangle)
@@ -309,6 +318,12 @@ def _survey_ladder(agent: Agent, column: Cell, point: Vec3, is_ladder_cell: bool
         if felt_kind(agent, cell_of(point)).one_way:  # nothing holds on in scaffolding
             return
         point += UP * HANGING
+    _add_hold(agent, column, point, is_ladder_cell)
+
+
+@helper
+def _add_hold(agent: Agent, column: Cell, point: Vec3, is_ladder_cell: bool) -> None:
+    rules = agent.rules
     for side in range(4):
         go_to(agent, point, rules.body)
         direction = _sideways(side)
@@ -321,6 +336,38 @@ def _survey_ladder(agent: Agent, column: Cell, point: Vec3, is_ladder_cell: bool
             if is_on_ladder(agent):
                 _add(agent, column, bare_place(hold, CLIMBING, 0))
                 return
+
+
+@helper
+def _survey_ships(agent: Agent, column: Cell, bottom: Vec3) -> None:
+    """Their ladders lie off the grid. Each belongs to the column that holds the middle of its cell."""
+    half = Vec3(agent.rules.spacing / 2, 0.0, agent.rules.spacing / 2)
+    shaft, mask = Box(bottom - half - UP, bottom + half + UP * CHUNK_SIZE), agent.rules.mask
+    slot = first_ship(agent.scene, mask, shaft)
+    while slot != NO_SHIP:
+        pose, blocks = agent.scene.poses[slot], agent.scene.solids[slot].blocks[0]
+        own = turned_bounds(inverse(pose.basis), shifted(shaft, -pose.position))
+        low, high = cell_of(own.low), cell_of(own.high)
+        for x in range(low.x, high.x + 1):
+            for z in range(low.z, high.z + 1):
+                for y in range(low.y, high.y + 1):
+                    kind = kind_in_mask(blocks, Cell(x, y, z), mask_aboard(mask))
+                    if kind.climbable or kind.hatch_facing != 0:
+                        point = pose.position + to_world(pose.basis, center_of(Cell(x, y, z))) - UP * 0.5
+                        holder = column_of(agent.rules, point)
+                        if holder.x == column.x and holder.z == column.z:
+                            _survey_ship_ladder(agent, column, point)
+        slot = next_ship(agent.scene, mask, shaft, slot)
+
+
+@inline
+def _survey_ship_ladder(agent: Agent, column: Cell, point: Vec3) -> None:
+    scene, mask = agent.scene, agent.rules.mask
+    if not (kind_aboard(scene, point - UP, mask).climbable or stands_firmly(agent, point)):
+        if kind_aboard(scene, point, mask).one_way:
+            return
+        point += UP * HANGING
+    _add_hold(agent, column, point, is_ladder_cell=True)
 
 
 @inline

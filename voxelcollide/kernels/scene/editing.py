@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from voxelcollide.kernels.core.limits import WHOLE_WORLD
-from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, union
+from voxelcollide.kernels.core.rotation import turned_bounds
+from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, grown, shifted, union
 from voxelcollide.kernels.runtime import Int32, Table, UInt16, helper, inline, quick_kernel
 from voxelcollide.kernels.scene.blocks import BlockKind, ColumnBits
 from voxelcollide.kernels.scene.records import (
@@ -12,6 +13,7 @@ from voxelcollide.kernels.scene.records import (
     KEPT_EDITS,
     ChunkSlot,
     Scene,
+    SolidPose,
     block_at,
     chunk_key,
     column_in,
@@ -73,6 +75,13 @@ def _note_edit(scene: Scene, number: int, region: Box) -> None:
 @quick_kernel
 def note_edit(scene: Scene, number: int, region: Box) -> None:
     _note_edit(scene, number, region)
+
+
+@quick_kernel
+def note_ship_edit(host: Scene, pose: SolidPose, own_region: Box) -> None:
+    """Tell a world that blocks of one of its ships have changed."""
+    host.revision += 1
+    _note_edit(host, host.edit_count, shifted(turned_bounds(pose.basis, grown(own_region, 1.0)), pose.position))
 
 
 @helper

@@ -77,6 +77,13 @@ def with_powder(base: QueryFilter, powder: int) -> QueryFilter:
 
 
 @inline
+def with_passable(base: QueryFilter, picks: bool) -> QueryFilter:
+    return QueryFilter(
+        base.layers, base.excluded, base.one_way_depth, base.only_solid, base.poses, picks, False, base.powder
+    )
+
+
+@inline
 def sees_solid(query_filter: QueryFilter, solid_id: int, solid: SolidRow) -> bool:
     only, layers = query_filter.only_solid, query_filter.layers
     is_seen = solid.layer & layers.world_mask != 0

@@ -6,13 +6,18 @@ the cache would cost more than it saves. There the list holds only what the last
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE
-from voxelcollide.kernels.core.vector import NOWHERE, Box, encloses, grown, shifted, touches
+from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3, encloses, grown, shifted, touches
 from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.scene.filters import sees_solid
 from voxelcollide.kernels.scene.nearby import NO_LIMIT, Nearby, clear_obstacles
-from voxelcollide.kernels.scene.nearby_blocks import gather_blocks
+from voxelcollide.kernels.scene.nearby_blocks import gather_blocks, gather_chunk
+from voxelcollide.kernels.scene.nearby_ships import gather_ship
 from voxelcollide.kernels.scene.nearby_solids import gather_solids, touches_solid
-from voxelcollide.kernels.scene.records import NO_SOLID, may_touch_solid
+from voxelcollide.kernels.scene.records import CHUNK_SIZE, NO_SOLID, corner_of, may_touch_solid
+from voxelcollide.kernels.scene.ships import NO_SHIP, next_ship
 
 # How far a gather reaches beyond what is needed. The first must include the ground underfoot. Later ones are wider,
 # because a body that has left the region once will probably leave it again.
@@ -90,9 +95,40 @@ def gather_up_to(near: Nearby, region: Box, triangle_limit: int) -> bool:
         gather_blocks(near)
     if len(near.scene.solid_nodes) > 0:
         if may_touch_solid(near.scene, shifted(region, near.origin)) or len(near.filter.poses) > 0:
-            gather_solids(near)
+            gather_solids(near, with_ships=True)
         if near.triangle_count > triangle_limit:
             near.is_crowded = True
             near.region = NOWHERE
             return False
     return True
+
+
+class Piece(NamedTuple):
+    """Of a body that is too large to gather all at once: a chunk of the world or of a ship, or the other solids."""
+
+    ship: int  # its slot, or NO_SHIP for the world
+    chunk: int  # a slot of that one's hash table
+
+
+FIRST_PIECE, OTHER_SOLIDS, NO_PIECE = Piece(NO_SHIP, 0), Piece(NO_SHIP, -1), Piece(NO_SHIP, -2)
+
+
+@helper
+def gather_piece(near: Nearby, piece: Piece) -> Piece:
+    """List only what one piece has in the body, and return the next. The body may span billions of empty chunks."""
+    scene, region = near.scene, shifted(near.body, near.origin)
+    clear_obstacles(near, near.body)
+    if piece.chunk == OTHER_SOLIDS.chunk:
+        gather_solids(near, with_ships=False)
+        return NO_PIECE
+    grid = scene if piece.ship == NO_SHIP else scene.solids[piece.ship].blocks[0]
+    chunk = grid.chunks[piece.chunk]
+    if piece.ship == NO_SHIP:
+        gather_chunk(near, chunk, region)
+    elif len(chunk.cells) > 0 and sees_solid(near.filter, scene.poses[piece.ship].id, scene.solids[piece.ship]):
+        cells = Box(corner_of(chunk.key) * CHUNK_SIZE, (corner_of(chunk.key) + Vec3(1.0, 1.0, 1.0)) * CHUNK_SIZE)
+        gather_ship(near, grid, scene.poses[piece.ship], grown(cells, float(chunk.overhangs != 0)))
+    if piece.chunk + 1 < len(grid.chunks):
+        return Piece(piece.ship, piece.chunk + 1)
+    ship = next_ship(scene, near.filter.layers.world_mask, region, piece.ship)
+    return OTHER_SOLIDS if ship == NO_SHIP else Piece(ship, 0)

@@ -7,20 +7,22 @@ from typing import Annotated
 from voxelcollide.kernels.core.rotation import (
     IDENTITY,
     Basis,
+    half_axes_of,
     inverse,
     keeps_boxes_aligned,
     same_basis,
-    to_world,
     turned_bounds,
+    turned_triangle,
 )
 from voxelcollide.kernels.core.tolerances import TOUCH
-from voxelcollide.kernels.core.vector import Box, Triangle3, Vec3, grown, shifted, touches, triangle_shifted
+from voxelcollide.kernels.core.vector import Box, Vec3, grown, shifted, touches, triangle_shifted
 from voxelcollide.kernels.geometry import bvh, mesh_tree
 from voxelcollide.kernels.geometry.bvh import Search
 from voxelcollide.kernels.geometry.mesh_tree import Child
 from voxelcollide.kernels.runtime import List, Table, helper, inline, local
 from voxelcollide.kernels.scene.filters import sees_solid
 from voxelcollide.kernels.scene.nearby import Nearby, add_box, add_general, add_triangle, is_underfoot
+from voxelcollide.kernels.scene.nearby_ships import gather_ship
 from voxelcollide.kernels.scene.records import (
     AIR,
     NO_CELL,
@@ -90,28 +92,31 @@ def sort_in_place(values: List[int]) -> None:
 
 
 @helper
-def gather_solids(near: Nearby) -> None:
+def gather_solids(near: Nearby, with_ships: bool) -> None:
     scene = near.scene
     region = shifted(near.region, near.origin)
     elsewhere = near.filter.poses
     find_solids(near, scene, region)
     for slot in near.solid_slots:
         if len(elsewhere) == 0 or find_pose(elsewhere, scene.poses[slot].id) < 0:
-            _gather_solid(near, scene.solids[slot], scene.poses[slot])
+            _gather_solid(near, scene.solids[slot], scene.poses[slot], with_ships)
     for pose in elsewhere:
         if touches(pose.bounds, region):
-            _gather_solid(near, scene.solids[find_pose(scene.poses, pose.id)], pose)
+            _gather_solid(near, scene.solids[find_pose(scene.poses, pose.id)], pose, with_ships)
 
 
 @helper
-def _gather_solid(near: Nearby, solid: SolidRow, pose: SolidPose) -> None:
+def _gather_solid(near: Nearby, solid: SolidRow, pose: SolidPose, with_ships: bool) -> None:
     one_way = is_one_way(solid)
     if not sees_solid(near.filter, pose.id, solid) or (one_way and near.filter.one_way_depth < 0.0):
         return
     near.has_effects |= len(solid.material) > 0 and solid.material[0].has_effect
     source = Source(NO_CELL, AIR, pose.id)
     offset = pose.position - near.origin
-    if len(solid.nodes) == 0:
+    if len(solid.blocks) > 0:
+        if with_ships:
+            gather_ship(near, solid.blocks[0], pose, solid.bounds)
+    elif len(solid.nodes) == 0:
         _add_free_box(near, solid.bounds, pose.basis, offset, source, one_way)
     elif same_basis(pose.basis, IDENTITY):
         _add_mesh(near, solid, IDENTITY, False, offset, source)
@@ -123,10 +128,7 @@ def _gather_solid(near: Nearby, solid: SolidRow, pose: SolidPose) -> None:
 def _add_free_box(near: Nearby, box: Box, basis: Basis, offset: Vec3, source: Source, one_way: bool) -> None:
     bounds = shifted(turned_bounds(basis, box), offset)
     if not keeps_boxes_aligned(basis):
-        half = (box.high - box.low) * 0.5
-        add_general(
-            near, bounds, Triangle3(basis.x * half.x, basis.y * half.y, basis.z * half.z), source, True, one_way
-        )
+        add_general(near, bounds, half_axes_of(basis, box), source, True, one_way)
     elif not one_way or is_underfoot(near, bounds):
         add_box(near, bounds, source)
 
@@ -148,13 +150,8 @@ def _add_mesh(near: Nearby, solid: SolidRow, basis: Basis, is_turned: bool, offs
             if near.triangle_count > near.triangle_limit:
                 return
             for own in solid.triangles.part(leaf.first, leaf.size):
-                triangle = _turned(basis, own) if is_turned else own
+                triangle = turned_triangle(basis, own) if is_turned else own
                 add_triangle(near, triangle_shifted(triangle, offset), source, one_way)
-
-
-@inline
-def _turned(basis: Basis, triangle: Triangle3) -> Triangle3:
-    return Triangle3(to_world(basis, triangle.a), to_world(basis, triangle.b), to_world(basis, triangle.c))
 
 
 @helper

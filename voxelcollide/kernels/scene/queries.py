@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.core.arguments import Mask
+from voxelcollide.kernels.core.rotation import to_local
 from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE, OVERLAP, SKIN, TOUCH
 from voxelcollide.kernels.core.vector import (
     ZERO,
@@ -26,11 +27,10 @@ from voxelcollide.kernels.runtime import Table, helper, inline, kernel, local
 from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.contacts import contact_point
 from voxelcollide.kernels.scene.filters import QueryFilter, seeing
+from voxelcollide.kernels.scene.gathering import FIRST_PIECE, NO_PIECE, gather_piece
 from voxelcollide.kernels.scene.land import touches_unloaded
-from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles
-from voxelcollide.kernels.scene.nearby_blocks import gather_chunk
-from voxelcollide.kernels.scene.nearby_solids import gather_solids
-from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOURCE, Scene, Source, cell_of
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query
+from voxelcollide.kernels.scene.records import AIR, NO_CELL, NO_SOLID, NO_SOURCE, Scene, Source, cell_of, find_pose
 from voxelcollide.kernels.scene.separating_axes import overlap_at, tightest_gap
 
 # A box with no thickness would slip through the seam between two blocks, so a sweep gives it this half-size.
@@ -53,11 +53,24 @@ NO_HIT = HitRow(math.inf, math.inf, ZERO, ZERO, NO_CELL, NO_SOURCE)
 
 @inline
 def hit_of(fraction: float, distance: float, point: Vec3, normal: Vec3, source: Source) -> HitRow:
+    adjacent = cell_of(point + normal * (4 * SKIN)) if source.block == AIR else _cell_before(source.cell, normal)
+    return HitRow(distance, fraction, point, normal + ZERO, adjacent, source)
+
+
+@inline
+def _cell_before(cell: Cell, normal: Vec3) -> Cell:
     axis = greatest_unit(absolute(normal))
     step = cell_of(axis * (2 * (dot(normal, axis) > 0.0) - 1))
-    beside = Cell(source.cell.x + step.x, source.cell.y + step.y, source.cell.z + step.z)
-    adjacent = cell_of(point + normal * (4 * SKIN)) if source.block == AIR else beside
-    return HitRow(distance, fraction, point, normal + ZERO, adjacent, source)
+    return Cell(cell.x + step.x, cell.y + step.y, cell.z + step.z)
+
+
+@inline
+def hit_in(scene: Scene, fraction: float, distance: float, point: Vec3, normal: Vec3, source: Source) -> HitRow:
+    """`hit_of` for what may be a ship, whose cells are its own."""
+    if source.solid == NO_SOLID or source.block == AIR:
+        return hit_of(fraction, distance, point, normal, source)
+    own_normal = to_local(scene.poses[find_pose(scene.poses, source.solid)].basis, normal)
+    return HitRow(distance, fraction, point, normal + ZERO, _cell_before(source.cell, own_normal), source)
 
 
 @helper
@@ -93,18 +106,15 @@ def overlap_all(
 
 @helper
 def _large_box_overlaps(near: Nearby, box: Box) -> bool:
-    """Visit the chunks that exist, one at a time: the box may span billions that do not."""
     size = box.high - box.low
     if touches_unloaded(near.scene, grown(box, -min(OVERLAP, size.x / 2, size.z / 2))):
         return True
-    for chunk in near.scene.chunks:
-        clear_obstacles(near, near.body)
-        gather_chunk(near, chunk, box)
+    piece = FIRST_PIECE
+    while piece.chunk != NO_PIECE.chunk:
+        piece = gather_piece(near, piece)
         if overlap_at(near, ZERO) > OVERLAP:
             return True
-    clear_obstacles(near, near.body)
-    gather_solids(near)
-    return overlap_at(near, ZERO) > OVERLAP
+    return False
 
 
 @helper
@@ -118,7 +128,7 @@ def sweep(near: Nearby, box: Box, motion: Vec3, query_filter: QueryFilter) -> Hi
     if obstacle < 0:
         return NO_HIT
     point = contact_point(near, near.obstacles[obstacle], motion * fraction)
-    return hit_of(fraction, fraction * length(motion), point, normal, near.obstacles[obstacle].source)
+    return hit_in(near.scene, fraction, fraction * length(motion), point, normal, near.obstacles[obstacle].source)
 
 
 @helper

@@ -42,7 +42,8 @@ from voxelcollide.kernels.scene.grid_walk import Arrival, RayPoint, Walk, cross_
 from voxelcollide.kernels.scene.land import touches_unloaded
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles
 from voxelcollide.kernels.scene.nearby_blocks import gather_blocks, gather_unloaded
-from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of
+from voxelcollide.kernels.scene.nearby_ships import filter_aboard
+from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_in, hit_of
 from voxelcollide.kernels.scene.records import (
     AIR,
     CHUNK_SIZE,
@@ -247,7 +248,7 @@ def _intersect_solids(scene: Scene, query_filter: QueryFilter, state: RayState, 
         for item in scene.solid_items.part(leaf.first, leaf.size):
             solid_id = scene.poses[item.number].id
             if sees_solid(query_filter, solid_id, scene.solids[item.number]):
-                found = _intersect_solid(scene, item.number, state, sides, query_filter.one_way_depth)
+                found = _intersect_solid(scene, item.number, state, sides, query_filter)
                 # The older solid wins a tie, whatever the order of the tree.
                 is_older = best.source.solid == NO_SOLID or solid_id < best.source.solid
                 best = _earlier(found, best) if is_older else _earlier(best, found)
@@ -255,14 +256,27 @@ def _intersect_solids(scene: Scene, query_filter: QueryFilter, state: RayState, 
 
 
 @inline
-def _intersect_solid(scene: Scene, slot: int, state: RayState, sides: int, one_way_depth: float) -> _Intersection:
-    solid, pose = scene.solids[slot], scene.poses[slot]
+def _intersect_solid(scene: Scene, slot: int, state: RayState, sides: int, query_filter: QueryFilter) -> _Intersection:
+    solid, pose, one_way_depth = scene.solids[slot], scene.poses[slot], query_filter.one_way_depth
+    if len(solid.blocks) > 0:
+        return _intersect_ship(solid, pose, state, query_filter)
     if len(solid.nodes) == 0:
         return _intersect_free_box(solid, pose, state.ray, sides, one_way_depth)
     hit = state.mesh_hit
     if slot != state.searched_mesh:
         hit = nearest_triangle(own_ray(solid, pose, state.ray, one_way_depth), solid, state.max_distance)
     return _in_world(pose, _intersection_of(hit, state.max_distance, Source(NO_CELL, AIR, pose.id)))
+
+
+@helper
+def _intersect_ship(solid: SolidRow, pose: SolidPose, state: RayState, query_filter: QueryFilter) -> _Intersection:
+    ray, own_filter = own_ray(solid, pose, state.ray, math.inf), filter_aboard(query_filter, query_filter.one_way_depth)
+    hit = cast_in_general(solid.blocks[0], own_filter, ray.origin, ray.direction, state.max_distance)
+    if hit.distance == math.inf:
+        return NO_INTERSECTION
+    return _in_world(
+        pose, _Intersection(hit.distance, 1, hit.normal, Source(hit.source.cell, hit.source.block, pose.id))
+    )
 
 
 @helper
@@ -325,7 +339,9 @@ def cast_prepared(near: Nearby, state: RayState) -> HitRow:
         return NO_HIT
     distance = max(best.distance, 0.0) + 0.0
     fraction = distance / max_distance if max_distance > 0.0 else 0.0
-    return hit_of(fraction, distance, state.ray.origin + state.ray.direction * distance, best.normal, best.source)
+    return hit_in(
+        near.scene, fraction, distance, state.ray.origin + state.ray.direction * distance, best.normal, best.source
+    )
 
 
 @helper

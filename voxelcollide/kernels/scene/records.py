@@ -104,6 +104,7 @@ class Scene(SolidTree):
     block_bounds: Box  # around every block
     kinds: Table[BlockKind]
     solids: Table[SolidRow]  # in the order of `poses`
+    is_of_ship: bool
     is_streamed: bool
     land: Table[Patch]  # if so: a power of two of them, at most half taken
     # These spare a world the cost of what it has never used. Each may only skip work: set, it changes no result.
@@ -333,7 +334,7 @@ def is_ship(scene: Scene, solid_id: int) -> bool:
 
 
 @helper
-def grid_of(scene: Scene, solid_id: int) -> Scene:
+def blocks_in(scene: Scene, solid_id: int) -> Scene:
     """The blocks of a ship; for anything else, those of the world."""
     slot = find_pose(scene.poses, solid_id) if scene.has_ships else -1
     return scene.solids[slot].blocks[0] if slot >= 0 and len(scene.solids[slot].blocks) > 0 else scene
@@ -344,7 +345,7 @@ def kind_met(scene: Scene, source: Source) -> BlockKind:
     """The block or the material of an obstacle."""
     if source.block == AIR:
         return material_of(scene, source.solid)
-    return scene.kinds[source.block] if source.solid == NO_SOLID else grid_of(scene, source.solid).kinds[source.block]
+    return scene.kinds[source.block] if source.solid == NO_SOLID else blocks_in(scene, source.solid).kinds[source.block]
 
 
 @helper

@@ -24,16 +24,15 @@ from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
 from voxelcollide.kernels.geometry.convex.shape import HULL, Convex, are_boxes, set_box
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, local
 from voxelcollide.kernels.scene.filters import Layers, QueryFilter, meeting, seeing, with_one_way_depth
-from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.gathering import FIRST_PIECE, NO_PIECE, ensure_gathered, gather_piece
 from voxelcollide.kernels.scene.land import touches_unloaded
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, begin_query, clear_obstacles
-from voxelcollide.kernels.scene.nearby_blocks import add_unloaded, gather_chunk
-from voxelcollide.kernels.scene.nearby_solids import gather_solids
-from voxelcollide.kernels.scene.queries import LARGE_QUERY, NO_HIT, HitRow, hit_of, sweep
+from voxelcollide.kernels.scene.nearby_blocks import add_unloaded
+from voxelcollide.kernels.scene.queries import LARGE_QUERY, NO_HIT, HitRow, hit_in, sweep
 from voxelcollide.kernels.scene.records import CHUNK_SIZE, Scene, cell_of, chunk_key, corner_of
 
 
-class _Corners(Record):
+class Corners(Record):
     points: Annotated[Table[Vec3], 8]
 
 
@@ -44,7 +43,7 @@ def _is_box(shape: Convex) -> bool:
 
 
 @helper
-def _shape_of(obstacle: Obstacle, target: Convex, corners: Table[Vec3]) -> None:
+def shape_of(obstacle: Obstacle, target: Convex, corners: Table[Vec3]) -> None:
     set_box(target, obstacle.bounds)
     if obstacle.is_triangle and obstacle.is_turned_box:
         a, b, c = obstacle.triangle
@@ -72,7 +71,11 @@ def sweep_shape(near: Nearby, shape: Convex, position: Vec3, motion: Vec3, query
             hit = _sweep_convex(near, shape, position + _nudge(flat, sides), motion, query_filter)
             if hit.distance > last.distance + PROGRESS:
                 last, point = hit, hit.point - _nudge(flat, sides)
-    return last if last.fraction == math.inf else hit_of(last.fraction, last.distance, point, last.normal, last.source)
+    return (
+        last
+        if last.fraction == math.inf
+        else hit_in(near.scene, last.fraction, last.distance, point, last.normal, last.source)
+    )
 
 
 @inline
@@ -109,7 +112,9 @@ def _sweep_convex(near: Nearby, shape: Convex, position: Vec3, motion: Vec3, que
                 impact = _impact_on(shape, motion, obstacle)
                 if impact.fraction < best.fraction:
                     distance = impact.fraction * length(motion)
-                    best = hit_of(impact.fraction, distance, position + impact.point, impact.normal, obstacle.source)
+                    best = hit_in(
+                        near.scene, impact.fraction, distance, position + impact.point, impact.normal, obstacle.source
+                    )
         if best.fraction <= (leg + 1) / legs:
             break
     return best
@@ -118,7 +123,7 @@ def _sweep_convex(near: Nearby, shape: Convex, position: Vec3, motion: Vec3, que
 @helper
 def _impact_on(shape: Convex, motion: Vec3, obstacle: Obstacle) -> TimeOfImpact:
     target = local(Convex)
-    _shape_of(obstacle, target, local(_Corners).points)
+    shape_of(obstacle, target, local(Corners).points)
     impact = cast(shape, ZERO, motion, target, ZERO, OVERLAP)
     if obstacle.is_triangle and obstacle.one_way:
         is_inside = impact.fraction == 0.0 and overlap_exceeds(shape, ZERO, target, ZERO, SUPPORT_PROBE)
@@ -152,18 +157,16 @@ def _overlaps_world(near: Nearby, shape: Convex) -> bool:
     """A large shape is tested against one chunk at a time."""
     if within(shape.bounds.high - shape.bounds.low, LARGE_QUERY):
         ensure_gathered(near, shape.bounds)
-        return _overlaps_any(near, shape)
+        return overlaps_any(near, shape)
     bounds = shifted(shape.bounds, near.origin)
     if _overlaps_unloaded(near, shape, chunk_key(cell_of(bounds.low)), chunk_key(cell_of(bounds.high))):
         return True
-    for chunk in near.scene.chunks:
-        clear_obstacles(near, shape.bounds)
-        gather_chunk(near, chunk, shifted(shape.bounds, near.origin))
-        if _overlaps_any(near, shape):
+    piece = FIRST_PIECE
+    while piece.chunk != NO_PIECE.chunk:
+        piece = gather_piece(near, piece)
+        if overlaps_any(near, shape):
             return True
-    clear_obstacles(near, shape.bounds)
-    gather_solids(near)
-    return _overlaps_any(near, shape)
+    return False
 
 
 @helper
@@ -173,7 +176,7 @@ def _overlaps_unloaded(near: Nearby, shape: Convex, first: Cell, last: Cell) -> 
         return False
     clear_obstacles(near, shape.bounds)
     add_unloaded(near, first, last)
-    is_met = _overlaps_any(near, shape)
+    is_met = overlaps_any(near, shape)
     if not is_met or (first.x == last.x and first.z == last.z):
         return is_met
     x, z = (first.x + last.x) // 2, (first.z + last.z) // 2
@@ -184,10 +187,11 @@ def _overlaps_unloaded(near: Nearby, shape: Convex, first: Cell, last: Cell) -> 
 
 
 @helper
-def _overlaps_any(near: Nearby, shape: Convex) -> bool:
-    target, corners = local(Convex), local(_Corners).points
+def overlaps_any(near: Nearby, shape: Convex) -> bool:
+    target, corners = local(Convex), local(Corners).points
     for obstacle in near.obstacles:
-        _shape_of(obstacle, target, corners)
-        if overlap_exceeds(shape, ZERO, target, ZERO, OVERLAP):
-            return True
+        if touches(shape.bounds, obstacle.bounds):
+            shape_of(obstacle, target, corners)
+            if overlap_exceeds(shape, ZERO, target, ZERO, OVERLAP):
+                return True
     return False

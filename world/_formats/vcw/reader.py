@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import Integers
 from voxelcollide.kernels.core.fields import MAX_ID
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
+from voxelcollide.kernels.core.vector import ZERO
 from voxelcollide.kernels.scene.records import CHUNK_SIZE
 from voxelcollide.world._blocks.colors import color_of
 from voxelcollide.world._formats.compression import inflated_pieces
@@ -25,8 +26,9 @@ from voxelcollide.world._formats.vcw.blocks import BlockReader
 from voxelcollide.world._formats.vcw.tables import SavedTable, listed_bytes, read_tables
 from voxelcollide.world._storage.cells import SHAPE, Cells
 from voxelcollide.world._storage.land import checked_columns
-from voxelcollide.world._storage.solid import Placement, Solid, Surface
+from voxelcollide.world._storage.solid import Grid, Placement, Solid, Surface
 from voxelcollide.world._storage.solids import SolidEdit
+from voxelcollide.world._world import storage_of
 
 
 class _Stream:
@@ -50,6 +52,18 @@ class _Stream:
     def finish(self) -> None:
         if self._rest or any(self._pieces):
             raise BadFile("it is damaged: it holds more than its index lists")
+
+
+class _Shapes(NamedTuple):
+    meshes: list[TriangleMesh]
+    ships: list[Grid]
+
+    def of(self, solid: Any) -> TriangleMesh | AABB | Grid:
+        if "ship" in solid:
+            return self.ships[checks.integer(solid["ship"], "ship", 0, len(self.ships) - 1)]
+        if "box" in solid:
+            return AABB(*solid["box"])
+        return self.meshes[checks.integer(solid["mesh"], "mesh", 0, len(self.meshes) - 1)]
 
 
 def read_vcw(data: bytes, draft: Draft) -> None:
@@ -89,29 +103,43 @@ def _read_content(stream: _Stream, version: int, draft: Draft) -> tuple[dict[str
     index = json.loads(stream.read(index_size))
     if version == 1:
         index["solids"] = [entry | layout.SOLID_DEFAULTS for entry in index["solids"]]
-    chunk_count = checks.integer(index["chunks"], "chunks", 0)
-    array_count = checks.integer(index["arrays"], "arrays", 0, chunk_count)
+    grids = [index, *(checks.listed(index.get("ships", []), "ships") if version >= 5 else [])]
+    chunk_counts = [checks.integer(grid["chunks"], "chunks", 0) for grid in grids]
+    array_counts = [checks.integer(grid["arrays"], "arrays", 0, grid["chunks"]) for grid in grids]
     mesh_sizes = [checks.integer(size, "the size of a mesh", 0) for size in index["meshes"]]
     listing = index.get("tables", [])
-    _check_size(index_size, chunk_count, array_count, sum(mesh_sizes), listed_bytes(listing))
-    types = BlockReader(index, version)
-    for number, entry in enumerate(index["blocks"], 1):
-        block, custom = types.block(entry)
-        if draft.number_of(block, custom=custom) != number:
-            raise ValueError(f"block {block.name!r} is defined twice")
-    chunks = np.frombuffer(stream.read(chunk_count * layout.CHUNK.itemsize), layout.CHUNK)
-    arrays = [_array(stream, len(index["blocks"])) for _ in draft.track(range(array_count), array_count, "chunk")]
+    _check_size(index_size, sum(chunk_counts), sum(array_counts), sum(mesh_sizes), listed_bytes(listing))
+    if len(grids) > 1 and [entry["ship"] for entry in index["solids"] if "ship" in entry] != list(
+        range(len(grids) - 1)
+    ):
+        raise ValueError("the solids do not name each ship once, in order")
+    types, drafts = BlockReader(index, version), [draft, *(Draft(ZERO, None, progress=False) for _ in grids[1:])]
+    cells = [_read_cells(stream, grid, types, own) for grid, own in zip(grids, drafts, strict=True)]
     surfaces = [np.frombuffer(stream.read(size * layout.TRIANGLE_BYTES), layout.COORDINATE) for size in mesh_sizes]
     tables = read_tables(listing, stream.read)
     stream.finish()
-    _place_chunks(chunks, arrays, draft)
+    for grid, own, (chunks, arrays) in zip(grids, drafts, cells, strict=True):
+        _place_chunks(chunks, arrays, own)
+        if grid["spawn"] is not None:
+            own.world.spawn = _shifted(grid["spawn"], "spawn", own)
     if layout.LOADED in tables:
         draft.loaded = _columns(tables.pop(layout.LOADED))
     meshes = [TriangleMesh(surface.reshape(-1, 3, 3)) for surface in surfaces]
-    draft.storage.edit(lambda edit: _place_solids(index, types, meshes, edit.solids, draft))
-    if index["spawn"] is not None:
-        draft.world.spawn = _shifted(index["spawn"], "spawn", draft)
+    shapes = _Shapes(meshes, [Grid(own.world, storage_of) for own in drafts[1:]])
+    draft.storage.edit(lambda edit: _place_solids(index, types, shapes, edit.solids, draft))
     return index, tables
+
+
+def _read_cells(stream: _Stream, grid: Any, types: BlockReader, draft: Draft) -> tuple[Any, list[Cells]]:
+    """Define the blocks of the world or of a ship, and read its chunks and their arrays."""
+    for number, entry in enumerate(grid["blocks"], 1):
+        block, custom = types.block(entry)
+        if draft.number_of(block, custom=custom) != number:
+            raise ValueError(f"block {block.name!r} is defined twice")
+    chunks = np.frombuffer(stream.read(grid["chunks"] * layout.CHUNK.itemsize), layout.CHUNK)
+    return chunks, [
+        _array(stream, len(grid["blocks"])) for _ in draft.track(range(grid["arrays"]), grid["arrays"], "chunk")
+    ]
 
 
 def _check_size(index_bytes: int, chunks: int, arrays: int, triangles: int, table_bytes: int) -> None:
@@ -150,13 +178,11 @@ def _place_chunks(chunks: Any, arrays: list[Cells], draft: Draft) -> None:
             draft.write(corner, arrays[number], count, int)
 
 
-def _place_solids(index: Any, types: BlockReader, meshes: list[TriangleMesh], solids: SolidEdit, draft: Draft) -> None:
+def _place_solids(index: Any, types: BlockReader, shapes: _Shapes, solids: SolidEdit, draft: Draft) -> None:
     last_id = checks.integer(index["last_solid_id"], "last_solid_id", 0, MAX_ID)
     for entry in index["solids"]:
         solid_id = checks.integer(entry["id"], "the id of a solid", solids.last_id + 1, last_id)
-        shape = (
-            AABB(*entry["box"]) if "box" in entry else meshes[checks.integer(entry["mesh"], "mesh", 0, len(meshes) - 1)]
-        )
+        shape = shapes.of(entry)
         color = None if entry["color"] is None else color_of(entry["color"])
         material = None if entry["material"] is None else types.material(entry["material"])
         position = _shifted(entry["position"], "position", draft)

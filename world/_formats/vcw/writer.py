@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import json
 import zlib
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ from voxelcollide.world._formats.vcw.blocks import entry_of
 from voxelcollide.world._formats.vcw.replaced import check_holds_no_game
 from voxelcollide.world._formats.vcw.tables import SavedTable, content_of, listed_bytes, listing_of
 from voxelcollide.world._storage.cells import Cells
-from voxelcollide.world._storage.solid import placement_of
+from voxelcollide.world._storage.solid import Solid, placement_of
 from voxelcollide.world._storage.storage import Storage, View
 
 _GZIP = zlib.MAX_WBITS | 16
@@ -62,11 +63,42 @@ def write_captured(
         file.write(stream.flush())
 
 
+class _Cells(NamedTuple):
+    """The blocks of the world, or of a ship."""
+
+    entry: dict[str, Any]
+    chunks: list[Any]
+    arrays: list[Cells]
+    numbers: Cells  # in the file, of each number in the arrays
+
+
 def _content(captured: CapturedWorld, additions: dict[str, Any], tables: dict[str, SavedTable]) -> Iterator[bytes]:
     view, solids, meshes = captured
-    chunks, arrays = _distinct_chunks(view)
     if view.land is not None:
         tables = tables | {layout.LOADED: SavedTable(view.land.size, {"column": view.land.columns().astype("<i8")})}
+    grids = [_cells_of(each) for each in (view, *(view.ships[id] for id in sorted(view.ships)))]
+    index = grids[0].entry | {
+        "behaviours": list(BEHAVIOURS),
+        "meshes": [len(mesh) for mesh in meshes],
+        "solids": solids,
+        "last_solid_id": view.last_solid_id,
+        "tables": listing_of(tables),
+    }
+    index |= {"ships": [grid.entry for grid in grids[1:]]} if view.ships else {}
+    text = json.dumps(index | additions, separators=(",", ":")).encode()
+    chunks, arrays = (sum(grid.entry[key] for grid in grids) for key in ("chunks", "arrays"))
+    if problem := layout.excess(len(text), chunks, arrays, sum(map(len, meshes)), listed_bytes(index["tables"])):
+        raise ValueError(f"the world is too large to save: it has {problem}")
+    yield layout.INDEX_SIZE.pack(len(text)) + text
+    for grid in grids:
+        yield np.array(grid.chunks, layout.CHUNK).tobytes()
+        yield from (grid.numbers.take(cells).tobytes() for cells in grid.arrays)
+    yield from (mesh.triangles.astype(layout.COORDINATE, copy=False).tobytes() for mesh in meshes)
+    yield from content_of(tables)
+
+
+def _cells_of(view: View) -> _Cells:
+    chunks, arrays = _distinct_chunks(view)
     types = list(view.palette.types)
     custom = view.palette.custom
     # A state that was used before its block was redefined keeps its meaning, so it is listed too.
@@ -74,29 +106,9 @@ def _content(captured: CapturedWorld, additions: dict[str, Any], tables: dict[st
     for cells in arrays:
         kept[cells] = True
     kept[0] = False
-    blocks = [block for block, keep in zip(types, kept, strict=True) if keep]
-    index = {
-        "blocks": [entry_of(block) | {"built_in": block.name not in custom} for block in blocks],
-        "behaviours": list(BEHAVIOURS),
-        "chunks": len(chunks),
-        "arrays": len(arrays),
-        "meshes": [len(mesh) for mesh in meshes],
-        "solids": solids,
-        "last_solid_id": view.last_solid_id,
-        "spawn": view.spawn,
-        "tables": listing_of(tables),
-    }
-    text = json.dumps(index | additions, separators=(",", ":")).encode()
-    if problem := layout.excess(
-        len(text), len(chunks), len(arrays), sum(map(len, meshes)), listed_bytes(index["tables"])
-    ):
-        raise ValueError(f"the world is too large to save: it has {problem}")
-    yield layout.INDEX_SIZE.pack(len(text)) + text
-    yield np.array(chunks, layout.CHUNK).tobytes()
-    numbers = kept.cumsum().astype(layout.CELL)
-    yield from (numbers.take(cells).tobytes() for cells in arrays)
-    yield from (mesh.triangles.astype(layout.COORDINATE, copy=False).tobytes() for mesh in meshes)
-    yield from content_of(tables)
+    blocks = [entry_of(block) | {"built_in": block.name not in custom} for block in itertools.compress(types, kept)]
+    entry = {"blocks": blocks, "chunks": len(chunks), "arrays": len(arrays), "spawn": view.spawn}
+    return _Cells(entry, chunks, arrays, kept.cumsum().astype(layout.CELL))
 
 
 def _distinct_chunks(view: View) -> tuple[list[Any], list[Cells]]:
@@ -119,11 +131,18 @@ def _solids(view: View) -> tuple[list[dict[str, Any]], list[TriangleMesh]]:
     own = [solid for solid in view.solids.by_id.values() if solid.entity is None]
     meshes = {id(solid.mesh): solid.mesh for solid in own if solid.mesh is not None}
     numbers = {identity: number for number, identity in enumerate(meshes)}
+    ships = {id: number for number, id in enumerate(sorted(view.ships))}
+
+    def shape_of(solid: Solid) -> dict[str, Any]:
+        if solid.box is not None:
+            return {"box": [solid.box.min, solid.box.max]}
+        return {"ship": ships[solid.id]} if solid.mesh is None else {"mesh": numbers[id(solid.mesh)]}
+
     solids = [
         {"id": solid.id, "position": solid.position, "color": solid.color}
         | {"rotation": solid.rotation.tolist(), "has_moved": placement_of(solid).has_moved, "layer": solid.layer}
         | {"material": solid.material and entry_of(solid.material), "teleports": placement_of(solid).teleports}
-        | ({"mesh": numbers[id(solid.mesh)]} if solid.box is None else {"box": [solid.box.min, solid.box.max]})
+        | shape_of(solid)
         for solid in own
     ]
     return solids, list(meshes.values())

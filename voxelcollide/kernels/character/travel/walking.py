@@ -11,7 +11,13 @@ from voxelcollide.kernels.character.fields import LEATHER_BOOTS, LEVITATION, Key
 from voxelcollide.kernels.character.footing import jump_factor_at
 from voxelcollide.kernels.character.rates import Dynamics, advance
 from voxelcollide.kernels.character.state import Player, Tuning, stance_of
-from voxelcollide.kernels.character.surroundings import ground_speed, is_on_ladder, slipperiness_underfoot, speed_factor
+from voxelcollide.kernels.character.surroundings import (
+    ground_speed,
+    is_in_scaffolding,
+    is_on_ladder,
+    slipperiness_underfoot,
+    speed_factor,
+)
 from voxelcollide.kernels.character.travel.motion import (
     accelerate,
     add_lift,
@@ -23,8 +29,6 @@ from voxelcollide.kernels.character.travel.motion import (
 )
 from voxelcollide.kernels.core.vector import Box, Vec3, clamped, with_y
 from voxelcollide.kernels.runtime import float32, helper, inline
-from voxelcollide.kernels.scene.nearby import felt_kind
-from voxelcollide.kernels.scene.records import cell_of
 
 # Minecraft's figures. Those wrapped in float32 are floats there.
 LADDER_SPEED = float32(0.15)
@@ -86,7 +90,7 @@ def _lift(player: Player, rise: float) -> float:
 
 @helper
 def _hold_ladder(player: Player) -> None:
-    holds_on = player.keys.sneak and not felt_kind(player, cell_of(player.position)).one_way
+    holds_on = player.keys.sneak and not is_in_scaffolding(player)
     slowest = Vec3(-LADDER_SPEED, 0.0 if holds_on else -LADDER_SPEED, -LADDER_SPEED)
     player.velocity = clamped(player.velocity, Box(slowest, Vec3(LADDER_SPEED, math.inf, LADDER_SPEED)))
     player.walker.fall_distance = 0.0
