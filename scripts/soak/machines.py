@@ -1,4 +1,4 @@
-"""Random machines for the soak: lifts, pushers, turntables, seesaws, thin arms and vehicles."""
+"""Random machines for the soak: lifts, pushers, turntables, seesaws, thin arms, vehicles and ships."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ from tests.support.scenes import height_field
 from voxelcollide.world import World
 
 X, Y, Z = np.eye(3)
+DECKS = "oak_planks", "oak_planks", "ice", "slime_block", "oak_slab[type=top]"
+FITTINGS = "stone", "oak_slab", "oak_stairs[facing=east]", "oak_fence[east=true]", "ladder[facing=north]", "poppy"
 
 
 class Plan(NamedTuple):
@@ -69,9 +71,34 @@ def vehicle(rng):
     boxes += [((x, 0, -1.5), (x + wall, height, 1.5)) for x in (-2 - wall, 2)]
     boxes += [((-2, 0, z), (2, height, z + wall)) for z in (-1.5 - wall, 1.5) if rng.random() < 0.7]
     boxes += [((-2, height, -1.5), (2, height + wall, 1.5))] * rng.integers(2)
+    return _driven(rng, boxes)
+
+
+def _driven(rng, boxes, blocks=None):
     way = _heading(rng) * rng.uniform(4, 12) + Y * rng.choice([0, 0, 2])
     axis, swing = [(None, 0), (None, 0), (Y, 0), (Z, 20)][rng.integers(4)]
-    return Plan(boxes, _place(rng, rng.choice([0.2, 1, 4])) - way * (0.5, 0, 0.5), way, axis, swing)
+    return Plan(boxes, _place(rng, rng.choice([0.2, 1, 4])) - way * (0.5, 0, 0.5), way, axis, swing, blocks)
+
+
+def fit_out(blocks, rng, low, high, count):
+    """Put so many fittings in the cells from `low` to `high`."""
+    for cell in rng.integers(low, np.add(high, 1), (count, 3)):
+        blocks.set_block(cell, rng.choice(FITTINGS))
+
+
+def ship(rng):
+    """A deck of blocks with fittings, and perhaps a railing, and a mast with a ladder and a roof."""
+    blocks, (x, z) = World(), rng.integers(2, 5, 2)
+    blocks.fill((-x, -1, -z), (x, -1, z), rng.choice(DECKS))
+    if rng.random() < 0.6:
+        blocks.fill((-x, 0, -z), (x, 0, z), rng.choice(["oak_fence", "glass_pane", "stone"]))
+        blocks.fill((1 - x, 0, 1 - z), (x - 1, 0, z - 1), "air")
+    fit_out(blocks, rng, (-x, 0, -z), (x, 1, z), rng.choice([0, 4, 12]))
+    if rng.random() < 0.5:
+        blocks.fill((-1, 2, -1), (1, 2, 0), "oak_slab")
+        blocks.fill((0, 0, 0), (0, 3, 0), "oak_log")
+        blocks.fill((0, 0, 1), (0, 3, 1), "ladder[facing=south]")
+    return _driven(rng, [], blocks)
 
 
 def raft(rng):
@@ -80,7 +107,7 @@ def raft(rng):
     return Plan([plate], _place(rng, 1), rng.normal(0, 3, 3), rng.normal(0, 1, 3), rng.choice([0, 30]))
 
 
-PLANS = lift, pusher, turntable, seesaw, arm, vehicle, vehicle, raft
+PLANS = lift, pusher, turntable, seesaw, arm, vehicle, vehicle, raft, ship, ship
 
 
 def _to_and_fro(distance, span):

@@ -121,7 +121,7 @@ class Yard(Scene):
         self.is_still = rng.random() < 0.25
         for plan in rng.choice(machines.PLANS, rng.integers(1, 5)):
             others = {machines.lift: ["entities", "grating"], machines.pusher: ["entities"]}.get(plan, [])
-            self.add(plan, [None, None, None, "belt", "ice", *others])
+            self.add(plan, [None] if plan is machines.ship else [None, None, None, "belt", "ice", *others])
         if rng.random() < 0.3:
             self.add(machines.lift, ["grating"])
 
@@ -155,7 +155,13 @@ class Cabin(Scene):
         for axis in np.eye(3, dtype=bool):
             low = np.where(axis, self.room, -self.outside)
             walls += [(low, self.outside), (-self.outside, -low)]
-        if rng.random() < 0.15:
+        if rng.random() < 0.35:
+            blocks, self.outside = World(), self.room + 1
+            blocks.fill(-self.outside, self.room, "oak_planks")
+            blocks.fill(-self.room, self.room - 1, "air")
+            machines.fit_out(blocks, rng, -self.room, self.room - 1, rng.choice([0, 8]))
+            self.add(lambda rng: _voyage(rng, [], blocks), [None])
+        elif rng.random() < 0.2:
             self.add(lambda rng: _voyage(rng, walls, turns=False), ["entities"])
         else:
             self.add(lambda rng: _voyage(rng, walls), [None, None, None, "ice", "belt"])
@@ -185,7 +191,13 @@ class Deck(Scene):
         corners = range(-reach, reach, side)
         tiles = [((x, -thickness, z), (x + side, 0, z + side)) for x in corners for z in corners]
         materials = [None, None, "ice", "grating", "belt"] + ["entities"] * (axis is None)
-        deck = self.add(lambda _: Plan(tiles, np.zeros(3), way, axis), materials)
+        plan = Plan(tiles, np.zeros(3), way, axis)
+        if rng.random() < 0.35:
+            materials, blocks = [rng.choice([*machines.DECKS, "belt"])], World()
+            blocks.define_block("belt", surface_velocity=self.belt)
+            blocks.fill((-reach, -1, -reach), (reach - 1, -1, reach - 1), materials[0])
+            plan = plan._replace(boxes=[], blocks=blocks)
+        deck = self.add(lambda _: plan, materials)
         deck.degrees = np.clip(deck.degrees, -3, 3)
         self.belt = self.belt * (deck.material == "belt")
         self.is_plain = axis is None and deck.material != "belt"
