@@ -13,9 +13,18 @@ from voxelcollide.kernels.entities.crowd import entity_layers
 from voxelcollide.kernels.entities.fields import DRIVEN, IDLE, OWN_LOOK, PROGRESS_FLAGS, TICKED, Crowd
 from voxelcollide.kernels.runtime import Native, Own, Table, helper, inline, made, quick_kernel
 from voxelcollide.kernels.scene.filters import Layers
+from voxelcollide.kernels.scene.records import NO_SOLID
 from voxelcollide.world._character.clock import AT_REST, Clock
 from voxelcollide.world._character.profile import MAX_RATE, Profile, tuning_of
-from voxelcollide.world._character.roster import Drive, Roster, crowd_of, extend_trail, note_move, walker_row
+from voxelcollide.world._character.roster import (
+    Drive,
+    Roster,
+    crowd_of,
+    extend_trail,
+    note_move,
+    shove_crate,
+    walker_row,
+)
 from voxelcollide.world._character.state import CharacterData, CharacterState, data_of, state_of
 from voxelcollide.world._storage.storage import Storage
 from voxelcollide.world._world import World, storage_of
@@ -193,6 +202,13 @@ def store_ticks(memory: Memory, position: Vec3, velocity: Vec3, clock: Clock, se
             memory.revision, memory.has_seen = roster.revision, True
     memory.position, memory.velocity, memory.clock = position, velocity, clock
     memory.walker, memory.seen = memory.draft, seen
+    if (
+        roster is None
+        and memory.walker.pressed_solid != NO_SOLID
+        and ticks.number > 0
+        and not memory.walker.hit_unloaded
+    ):
+        shove_crate(memory.storage, memory.walker.pressed_solid, memory.walker.pressing / memory.tuning.tick_length)
 
 
 @inline

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import weakref
+
 from voxelcollide._support.journal import Journal
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.entities.crowd import row_of
 from voxelcollide.kernels.entities.fields import NONE, WALKER, Crowd
-from voxelcollide.kernels.runtime import Native, Table, helper, inline, size_of
+from voxelcollide.kernels.entities.shoves import shove_entity
+from voxelcollide.kernels.runtime import Native, Table, helper, inline, quick_kernel, size_of
 from voxelcollide.world._character.clock import AT_REST, Clock
+from voxelcollide.world._storage.solid import driver_of
+from voxelcollide.world._storage.storage import Storage
 
 LONGEST_TRAIL = 256  # for a view that ticks more often than its entities step
 
@@ -50,6 +55,25 @@ class Roster(Journal, Native):
 
     def drive_of(self, entity: int) -> Drive:
         return self.drives.get(entity) or self.drives.setdefault(entity, Drive())
+
+
+# By the token on their solids: the entities that last moved those.
+DRIVERS: weakref.WeakValueDictionary[int, Roster] = weakref.WeakValueDictionary()
+
+
+def shove_crate(storage: Storage, solid_id: int, velocity: Vec3) -> None:
+    """For a character that is no entity. Hold no lock: that of the entities comes before the world's."""
+    solid = storage.solid(solid_id)
+    driver = None if solid is None else driver_of(solid)
+    roster = None if driver is None else DRIVERS.get(driver.token)
+    if driver is not None and roster is not None:
+        _shove(roster, driver.entity, velocity)
+
+
+@quick_kernel
+def _shove(roster: Roster, entity: int, velocity: Vec3) -> None:
+    with roster.lock:
+        roster.revision += shove_entity(crowd_of(roster), entity, velocity)
 
 
 @inline

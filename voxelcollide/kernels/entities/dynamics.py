@@ -11,52 +11,45 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from voxelcollide.kernels.character.decks import leave_deck
 from voxelcollide.kernels.character.fields import Status
 from voxelcollide.kernels.character.liquids import bubbled, immersion, push_of, unit_flow
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
-from voxelcollide.kernels.core.tolerances import PARALLEL, PROGRESS, TOUCH
+from voxelcollide.kernels.core.tolerances import LEG, PARALLEL, PROGRESS, SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
     NOWHERE,
     UP,
     ZERO,
-    Box,
     Vec3,
     cross,
     dot,
-    greatest,
     grown,
     is_zero,
     length,
-    middle,
     normalized,
     onto_plane,
     shifted,
     swept,
-    touches,
     with_y,
     within,
 )
+from voxelcollide.kernels.entities.aboard import board, follow_solids
 from voxelcollide.kernels.entities.crossings import Bend
-from voxelcollide.kernels.entities.crowd import collider_of, entity_layers, solid_of_owner
-from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, SOLID, Crowd, Physics
-from voxelcollide.kernels.entities.past import Past, recall_moved, seen_by
+from voxelcollide.kernels.entities.faller import Faller, begin_at, set_up_faller, take_up, way_out
+from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, SOLID, Crowd
+from voxelcollide.kernels.entities.holes import far_side_of_hole
+from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.sleep import (
     fall_asleep,
     push_out_reach,
-    sleeper_reach,
     sleeps_until_loaded,
 )
-from voxelcollide.kernels.entities.status import LEAST_GROUND_Y, clear_contacts, note_contact
-from voxelcollide.kernels.movement.depenetration import FOUND, nearest_free_offset
-from voxelcollide.kernels.movement.mover import Mover, StepSettings
-from voxelcollide.kernels.movement.riding import Footing, Rider, find_motions, ride
-from voxelcollide.kernels.movement.solid_motion import region_passed
-from voxelcollide.kernels.runtime import List, helper, inline, kernel, local
+from voxelcollide.kernels.entities.status import clear_contacts, note_contact
+from voxelcollide.kernels.runtime import helper, inline, kernel, local
 from voxelcollide.kernels.scene.blocks import LAVA, WATER
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
-from voxelcollide.kernels.scene.filters import meeting
 from voxelcollide.kernels.scene.gathering import ensure_gathered
-from voxelcollide.kernels.scene.nearby import Nearby, begin_query
+from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.records import (
     NO_SOLID,
     NO_SOURCE,
@@ -68,29 +61,12 @@ from voxelcollide.kernels.scene.records import (
 )
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
-# It takes no steps, and rides on what a default body could stand on.
-SETTINGS = StepSettings(0.0, LEAST_GROUND_Y, math.tan(math.radians(50.0)), 0.0)
 MAX_HITS = 8  # in one tick; the rest of the motion is dropped
 REST_SPEED = 1e-3  # in 1/20 s
 # Friction holds it on a slope whose tangent is up to this many times as much: 50 degrees, for a friction of 0.6.
 GRIP = 2.0
 ORDINARY_SLIPPERINESS = 0.6000000238418579  # as a float32
 LIQUID_DRAG = 0.2  # the share of its speed that it loses in 1/20 s, when wholly under
-PUSH_OUT_BUDGET = 200_000
-
-
-class Faller(Rider):
-    """One dynamic entity during its tick."""
-
-    crowd: Crowd
-    past: Past
-    row: int
-    physics: Physics
-    status: Status
-    feet: Vec3  # the centre of its box's base, from its position
-    ignored: List[int]  # the ids of solids
-    records_bends: bool
-    bends: List[Bend]
 
 
 class SlideResult(NamedTuple):
@@ -99,6 +75,7 @@ class SlideResult(NamedTuple):
     ground_normal: Vec3  # of the last surface that held it up, if any
     ground: Source
     has_bounced: bool
+    boarded: Vec3  # what a change of decks has added to the velocity
 
 
 @kernel
@@ -111,78 +88,43 @@ def step_dynamics(scene: Scene, crowd: Crowd, past: Past, first: int, end: int, 
             scene, crowd, row
         ):
             take_up(faller, row)
-            step_dynamic(faller, follow_solids(faller))
+            _step_alone(faller, follow_solids(faller, False))
     return bytes(faller.bends)
 
 
-@inline
-def set_up_faller(faller: Faller, scene: Scene, crowd: Crowd, past: Past, records_bends: bool) -> None:
-    faller.scene, faller.crowd, faller.past = scene, crowd, past
-    faller.settings, faller.records_bends = SETTINGS, records_bends
+@helper
+def _step_alone(faller: Faller, is_disturbed: bool) -> None:
+    velocity = faller.crowd.velocities[faller.row]
+    begin_at(faller, faller.crowd.positions[faller.row])
+    ensure_gathered(
+        faller, swept(faller.body, velocity - UP * faller.physics.gravity if within(velocity, 2.0) else ZERO)
+    )
+    has_room, start = True, ZERO
+    if overlap_at(faller, ZERO) > TOUCH / 2:
+        has_room, start = way_out(faller, push_out_reach(faller.body))
+        ensure_gathered(faller, shifted(faller.body, start))
+    step_from(faller, has_room, start, is_disturbed)
 
 
 @inline
-def take_up(faller: Faller, row: int) -> None:
-    """Turn to an entity. It ignores its own solid and its owner's."""
-    crowd = faller.crowd
-    faller.row, faller.physics, faller.status = row, crowd.physics[row], crowd.walkers[row]
-    faller.ignored.truncate(0)
-    if faller.scene.has_driven_solids:
-        faller.ignored.append(faller.physics.solid)
-        faller.ignored.append(solid_of_owner(crowd, row))
-
-
-@inline
-def _begin(faller: Faller) -> None:
-    """Begin a query for the entity's bounding box."""
-    crowd, row = faller.crowd, faller.row
-    box = collider_of(crowd, row).bounds
-    faller.feet = with_y(middle(box), box.low.y)
-    faller.own_filter = meeting(entity_layers(crowd, row), faller.ignored.part(0, len(faller.ignored)))
-    begin_query(faller, crowd.positions[row] + faller.feet, shifted(box, -faller.feet), faller.own_filter)
-
-
-@inline
-def follow_solids(faller: Faller) -> bool:
-    """Let solids carry and push it. Returns whether any has passed within its reach."""
+def step_from(faller: Faller, has_room: bool, start: Vec3, is_disturbed: bool) -> None:
+    """Its own move, from a place in the query. It falls asleep if it is undisturbed, and the tick changes nothing."""
     crowd, row, status = faller.crowd, faller.row, faller.status
-    box = collider_of(crowd, row).bounds
-    status.ground_velocity = status.ground_turn = ZERO
-    status.crushed = False
-    recall_moved(faller, faller.past, crowd, row, max(greatest(box.high), greatest(-box.low)))
-    if len(faller.seen) == 0:
-        return False
-    _begin(faller)
-    if not (find_motions(faller, seen_by(faller)) and _passes_through(faller, sleeper_reach(crowd, row))):
-        return False
-    start = faller.origin
-    ridden = ride(faller, start, Footing(NO_SOLID, False, NO_SOLID, ZERO))
-    crowd.positions[row] = kept_in_world(crowd.positions[row] + (ridden.position - start))
-    status.ground_velocity, status.ground_turn = ridden.ground_velocity, ridden.ground_turn
-    status.crushed = ridden.crush.start < math.inf
-    return True
-
-
-@helper
-def _passes_through(rider: Rider, region: Box) -> bool:
-    passes = False
-    for motion in rider.motions:
-        passes |= touches(region_passed(motion.old, motion.new), region)
-    return passes
-
-
-@helper
-def step_dynamic(faller: Faller, is_disturbed: bool) -> None:
-    """It falls asleep if nothing has disturbed it, and the tick changes nothing."""
-    crowd, row = faller.crowd, faller.row
-    before = crowd.velocities[row]
-    _begin(faller)
-    offset, velocity = _move(faller, before, crowd.tick_length)
+    before, was_on_ground = crowd.velocities[row], status.on_ground
+    offset = velocity = ZERO
+    clear_contacts(status)
+    if has_room:
+        offset, velocity = _move(faller, start, before, was_on_ground, crowd.tick_length)
+        if is_zero(status.deck_velocity) and not faller.is_carried:
+            leave_deck(status)
+    else:  # it keeps its deck, which may be what holds it
+        status.fall_distance, status.landed_fall, status.deck_velocity = 0.0, 0.0, ZERO
     if (
         is_zero(before)
         and is_zero(velocity)
         and is_zero(offset)
         and not is_disturbed
+        and is_zero(status.deck_velocity)
         and faller.status.landed_fall == 0.0
     ):
         fall_asleep(faller.scene, crowd, row)
@@ -191,27 +133,27 @@ def step_dynamic(faller: Faller, is_disturbed: bool) -> None:
 
 
 @inline
-def _move(faller: Faller, velocity: Vec3, ticks: float) -> tuple[Vec3, Vec3]:
+def _move(faller: Faller, start: Vec3, velocity: Vec3, was_on_ground: bool, ticks: float) -> tuple[Vec3, Vec3]:
     """Returns how far it moves, and its new velocity. `ticks` is the length of the tick, in 1/20 s."""
     physics, status = faller.physics, faller.status
     gravity = physics.gravity
-    clear_contacts(status)
-    ensure_gathered(faller, swept(faller.body, velocity - UP * gravity if within(velocity, 2.0) else ZERO))
-    has_room, start = _way_out(faller)
-    if not has_room:
-        status.fall_distance = status.landed_fall = 0.0
-        return ZERO, ZERO
     under = 0.0
     if faller.has_effects:
         under, velocity = _in_liquids(faller, start, velocity, abs(gravity) * physics.buoyancy, ticks)
+        if under > 0.0 and not faller.is_carried and not is_zero(status.deck_velocity):
+            velocity += board(faller, NO_SOLID, start)
     weight = gravity * (1.0 - physics.buoyancy * under)
     bends = len(faller.bends)
-    slid = _collide_and_slide(faller, start, velocity, weight, ticks)
+    slid = _collide_and_slide(faller, start, velocity, weight, was_on_ground, ticks)
     _report_fall(status, under > 0.0)
     # A bounce ends above the surface, with the speed of a whole tick's fall. Take back what that has added.
-    allowed = dot(velocity, velocity) - 2.0 * weight * (slid.offset.y - start.y)
+    climb = slid.offset.y - start.y
+    if not is_zero(slid.boarded):  # as its new deck sees it
+        velocity += slid.boarded
+        climb += faller.pushed.y + slid.boarded.y
+    allowed = dot(velocity, velocity) - 2.0 * weight * climb
     if allowed < 0.0:  # it is too slow to climb that high
-        slid = SlideResult(start, ZERO, slid.ground_normal, slid.ground, False)
+        slid = SlideResult(start, ZERO, slid.ground_normal, slid.ground, False, ZERO)
         faller.bends.truncate(bends)
         allowed = 0.0
     after = slid.velocity
@@ -249,21 +191,6 @@ def _report_fall(status: Status, is_wet: bool) -> None:
 
 
 @helper
-def way_out(faller: Faller) -> tuple[bool, Vec3]:
-    """Returns whether there is room for it nearby, and the offset to there: zero if it overlaps nothing."""
-    _begin(faller)
-    return _way_out(faller)
-
-
-@inline
-def _way_out(mover: Mover) -> tuple[bool, Vec3]:
-    if overlap_at(mover, ZERO) <= TOUCH / 2:
-        return True, ZERO
-    status, offset = nearest_free_offset(mover, push_out_reach(mover.body), math.inf, PUSH_OUT_BUDGET, True)
-    return status == FOUND, offset if status == FOUND else ZERO
-
-
-@helper
 def _in_liquids(near: Nearby, at: Vec3, velocity: Vec3, lift: float, ticks: float) -> tuple[float, Vec3]:
     """How much of it is in liquid, and its velocity once currents and bubble columns have pushed it.
 
@@ -283,16 +210,20 @@ def _in_liquids(near: Nearby, at: Vec3, velocity: Vec3, lift: float, ticks: floa
 
 
 @inline
-def _collide_and_slide(faller: Faller, at: Vec3, velocity: Vec3, weight: float, ticks: float) -> SlideResult:
+def _collide_and_slide(
+    faller: Faller, at: Vec3, velocity: Vec3, weight: float, was_on_ground: bool, ticks: float
+) -> SlideResult:
     """Collide and slide, with bounces. The velocity and this tick's gravity are kept apart, for static friction."""
     physics, status = faller.physics, faller.status
     pull = UP * -weight
     remaining = 1.0
-    plane = crease = ground_normal = ZERO
+    if faller.physics.solid != NO_SOLID and was_on_ground and velocity.y == 0.0 and weight > 0.0:
+        at, remaining = _into_hole(faller, at, velocity, weight)
+    plane = crease = ground_normal = boarded = lag = ZERO
     ground = NO_SOURCE
     has_bounced = False
     for _ in range(MAX_HITS):
-        motion = (velocity + pull) * remaining
+        motion = (velocity + pull - lag) * remaining
         hit = cast(faller, at, motion, KEEP_SKIN)
         at += motion * hit.fraction
         status.fall_distance += 0.0 if status.on_ground else max(-motion.y * hit.fraction, 0.0)
@@ -308,6 +239,12 @@ def _collide_and_slide(faller: Faller, at: Vec3, velocity: Vec3, weight: float, 
                 faller.bends.append(Bend(faller.crowd.ids[faller.row], 1.0 - remaining, place))
         if hit.normal.y * weight > 0.0:
             ground_normal, ground = hit.normal, source
+        lag = ZERO
+        is_boarding = hit.normal.y * weight > 0.0 or not (was_on_ground or status.on_ground or faller.is_carried)
+        if is_boarding and (len(faller.motions) > 0 or not is_zero(status.deck_velocity)):
+            change = board(faller, source.solid, at)
+            # The new deck has made this tick's motion already.
+            velocity, boarded, lag = velocity + change, boarded + change, onto_plane(change, hit.normal)
         into = 0.0 if is_unloaded(source) else -dot(velocity + pull, hit.normal)  # nothing bounces off the edge
         if into * physics.bounce > 2.0 * abs(weight) / ticks + REST_SPEED * ticks:  # a lower one would not last 1/20 s
             velocity += pull + hit.normal * (into * (1.0 + physics.bounce))
@@ -327,7 +264,19 @@ def _collide_and_slide(faller: Faller, at: Vec3, velocity: Vec3, weight: float, 
             # The slope holds it, so gravity only slows a slide uphill.
             velocity += pull * min(max(-dot(velocity, pull) / dot(pull, pull), 0.0), 1.0)
             pull = ZERO
-    return SlideResult(at, velocity + pull, ground_normal, ground, has_bounced)
+    return SlideResult(at, velocity + pull, ground_normal, ground, has_bounced, boarded)
+
+
+@helper
+def _into_hole(faller: Faller, at: Vec3, velocity: Vec3, weight: float) -> tuple[Vec3, float]:
+    """Just below the rim of a hole that it would skip, and the share of the tick that is left then."""
+    share = far_side_of_hole(faller, at, velocity) if 0.0 < length(velocity) <= LEG else math.inf
+    if share == math.inf or cast(faller, at, velocity * share, KEEP_SKIN).obstacle >= 0:
+        return at, 1.0
+    drop = UP * -min(weight, SUPPORT_PROBE)
+    if cast(faller, at + velocity * share, drop, KEEP_SKIN).obstacle >= 0:
+        return at, 1.0
+    return at + velocity * share + drop, 1.0 - share
 
 
 @helper

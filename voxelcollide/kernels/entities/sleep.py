@@ -33,10 +33,14 @@ def push_out_reach(box: Box) -> float:
 
 
 @inline
-def sleeper_reach(crowd: Crowd, row: int) -> Box:
-    """No solid outside this box has any effect on a dynamic entity at rest."""
-    box = bounds_of(crowd, row)
+def reach_at_rest(box: Box) -> Box:
+    """No solid outside it has any effect on a dynamic entity that rests in the box."""
     return grown(box, push_out_reach(box) + SUPPORT_PROBE)
+
+
+@inline
+def sleeper_reach(crowd: Crowd, row: int) -> Box:
+    return reach_at_rest(bounds_of(crowd, row))
 
 
 @inline

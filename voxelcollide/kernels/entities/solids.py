@@ -1,40 +1,82 @@
-"""Entities that drive a solid of the world.
+"""Entities that drive a solid of the world. Those that are dynamic are crates.
 
-They are stepped one after another, in a copy of the scene's solids that each brings up to date as it moves. So each
-sees the others where they really are, and none moves into another. The lowest go first, and carry those on top.
+The kinematic ones go first. Then each crate rides the solids that are no crates, as if it were alone, so the walls that
+hold it always come first. Then the crates pass pushes on to each other (`parting.py`), and make their own moves
+(`crate_moves.py`). Walkers take part as boxes, so that no crate moves into one.
+
+A crate that begins deep in another is hidden from the rest until it has left. So each meets only a few, however they
+are heaped, and a step costs in proportion to their number.
 """
 
 from __future__ import annotations
 
-from voxelcollide.kernels.core.limits import kept_in_world
-from voxelcollide.kernels.core.tolerances import LEG, SUPPORT_PROBE, TOUCH
-from voxelcollide.kernels.core.vector import Box, Vec3, dot, grown, is_zero, length, shifted, touches
-from voxelcollide.kernels.entities.crowd import bounds_of, collider_of, is_ticking
-from voxelcollide.kernels.entities.dynamics import Faller, follow_solids, set_up_faller, step_dynamic, take_up, way_out
-from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, KINEMATIC, PUSHABLE, SOLID, WALKER, Crowd
+from typing import NamedTuple
+
+from voxelcollide.kernels.character.decks import has_deck_moved, has_landed_elsewhere
+from voxelcollide.kernels.core.limits import kept_to_speed
+from voxelcollide.kernels.core.rotation import IDENTITY
+from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH
+from voxelcollide.kernels.core.vector import (
+    NOWHERE,
+    ZERO,
+    Box,
+    Vec3,
+    grown,
+    is_zero,
+    least,
+    length,
+    shifted,
+    touches,
+    union,
+)
+from voxelcollide.kernels.entities.aboard import follow_solids, list_motions
+from voxelcollide.kernels.entities.cargo import (
+    UNKNOWN_BEARER,
+    Cargo,
+    CargoBody,
+    bearer_of,
+    box_at_start,
+    depth_between,
+    find_bodies,
+    is_asleep,
+    note_sleeper,
+    plant_tree,
+    put_body,
+    rouse,
+    rouse_near,
+    show_body,
+)
+from voxelcollide.kernels.entities.crate_moves import move_in_turn
+from voxelcollide.kernels.entities.crowd import bounds_of, collider_of, entity_layers
+from voxelcollide.kernels.entities.faller import begin_at, set_up_faller, take_up_box
+from voxelcollide.kernels.entities.fields import ASLEEP, DRIVEN, DYNAMIC, FROZEN, KINEMATIC, NONE, SOLID, WALKER, Crowd
+from voxelcollide.kernels.entities.parting import CargoOrders, part_bodies
 from voxelcollide.kernels.entities.past import Past
-from voxelcollide.kernels.entities.sleep import is_sleeper, push_out_reach, sleeper_reach, sleeps_until_loaded, wake
-from voxelcollide.kernels.movement.solid_motion import region_passed
-from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local
+from voxelcollide.kernels.entities.shoves import shove_by_walkers
+from voxelcollide.kernels.entities.sleep import sleeps_until_loaded
+from voxelcollide.kernels.geometry import bvh
+from voxelcollide.kernels.geometry.bvh import Item, Node, Search
+from voxelcollide.kernels.movement.riding import WATCH_DISTANCE, Footing, is_crate, ride
+from voxelcollide.kernels.movement.solid_motion import is_same_pose, region_passed
+from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local, scratch
+from voxelcollide.kernels.scene.filters import Layers
 from voxelcollide.kernels.scene.land import must_wait
-from voxelcollide.kernels.scene.nearby_solids import find_solids
-from voxelcollide.kernels.scene.placing import move_in_tree
-from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, find_pose
+from voxelcollide.kernels.scene.nearby import upright_box
+from voxelcollide.kernels.scene.records import AIR, NO_SOLID, Scene, SolidPose, SolidTree, find_pose
+
+DEEP_SHARE = 1 / 4  # of the least side of either
 
 
-class SolidTurn(Record):
-    """For one of the scene's solids. Zeroed, it is no dynamic entity's."""
+class Listed(NamedTuple):
+    """A crate, or a walker near one."""
 
     row: int
-    is_dynamic: bool
-    is_waiting: bool  # it has yet to move
+    low: Vec3  # the corner of its box
+    is_walker: bool
 
 
-class _Stepper(Faller):
-    before: Crowd  # the walkers are not yet in the draft, so they are read from here
-    order: List[int]  # the slots of the dynamic ones
-    turns: Table[SolidTurn]
-    widest_reach: float
+class _Listing(Record):
+    listed: List[Listed]
 
 
 @helper
@@ -48,122 +90,237 @@ def has_work(crowd: Crowd) -> bool:
 
 
 @kernel
+def list_cargo(scene: Scene, before: Crowd, crowd: Crowd) -> bytes:
+    listed, fastest = local(_Listing).listed, 0.0
+    for row in range(crowd.count):
+        is_crate_row = before.flags[row] & (SOLID | DYNAMIC | FROZEN) == SOLID | DYNAMIC
+        if is_crate_row and not sleeps_until_loaded(scene, crowd, row):
+            listed.append(Listed(row, bounds_of(crowd, row).low, False))
+            fastest = max(fastest, length(crowd.velocities[row]) + abs(crowd.physics[row].gravity))
+    for row in range(crowd.count if len(listed) > 0 else 0):
+        if before.flags[row] & WALKER:
+            box = shifted(_body_of_walker(before, row), before.positions[row])
+            if _has_crate_in(scene, grown(box, WATCH_DISTANCE + fastest)):
+                listed.append(Listed(row, box.low, True))
+    return bytes(listed)
+
+
+@inline
+def _body_of_walker(crowd: Crowd, row: int) -> Box:
+    tuning = crowd.tunings[crowd.profiles[row]]
+    return upright_box(tuning.half_width, tuning.poses[crowd.walkers[row].pose].height)
+
+
+@helper
+def _has_crate_in(scene: Scene, region: Box) -> bool:
+    search = local(Search)
+    bvh.begin(search, scene.solid_nodes)
+    while search.waiting > 0:
+        leaf = bvh.next_in_box(search, scene.solid_nodes, region)
+        for item in scene.solid_items.part(leaf.first, leaf.size):
+            if scene.solids[item.number].is_dynamic and touches(item.bounds, region):
+                return True
+    return False
+
+
+@kernel
 def step_solids(
     scene: Scene,
+    stage: Scene,
     before: Crowd,
     crowd: Crowd,
     past: Past,
-    rows: Table[int],
-    turns: Table[SolidTurn],
+    listed: Table[Listed],
+    orders: CargoOrders,
+    bodies: Table[CargoBody],
     records_bends: bool,
 ) -> bytes:
-    """`rows` are the solid entities that are not frozen, from the lowest up. Returns the bends of their paths."""
-    stepper = local(_Stepper)
-    set_up_faller(stepper, scene, crowd, past, records_bends)
-    stepper.before, stepper.turns = before, turns
-    for row in rows:
-        if crowd.flags[row] & DYNAMIC and not sleeps_until_loaded(scene, crowd, row):
-            slot = _slot_of(scene, crowd, row)
-            turns[slot].row, turns[slot].is_dynamic, turns[slot].is_waiting = row, True, True
-            stepper.order.append(slot)
-            stepper.widest_reach = max(stepper.widest_reach, push_out_reach(collider_of(crowd, row).bounds))
-    for row in rows:
-        if crowd.flags[row] & (KINEMATIC | ASLEEP) == KINEMATIC:  # it has drifted already
-            _place(stepper, _slot_of(scene, crowd, row), crowd.positions[row])
-    _shove(stepper)
-    # Those that a solid pushes go first, so that a push passes along a row of them whatever their order.
-    is_spreading = True
-    while is_spreading:
-        is_spreading = False
-        for slot in stepper.order:
-            is_spreading |= _is_due(stepper, slot) and _step(stepper, slot, only_if_pushed=True)
-    for slot in stepper.order:
-        if _is_due(stepper, slot):
-            _step(stepper, slot, only_if_pushed=False)
-        turns[slot].is_waiting = False
-    return bytes(stepper.bends)
+    """Move the entities, and their solids in `scene`. Returns the bends of their paths.
 
-
-@inline
-def _slot_of(scene: Scene, crowd: Crowd, row: int) -> int:
-    return find_pose(scene.poses, crowd.physics[row].solid)
-
-
-@inline
-def _is_due(stepper: _Stepper, slot: int) -> bool:
-    return stepper.turns[slot].is_waiting and not stepper.crowd.flags[stepper.turns[slot].row] & ASLEEP
-
-
-@helper
-def _shove(stepper: _Stepper) -> None:
-    """A pushable entity takes on the velocity that a walker presses it with. Its own move keeps it out of walls."""
-    before, crowd = stepper.before, stepper.crowd
+    `listed` is from the lowest up, and `bodies` has a zeroed row for each. `stage` is a copy of the scene with a zeroed
+    solid more for each walker. Its tree and that of `past` are spoilt.
+    """
+    cargo = local(Cargo)
+    set_up_faller(cargo, stage, crowd, past, records_bends)
+    cargo.before, cargo.bodies, cargo.wake_margin = before, bodies, 2 * SUPPORT_PROBE
+    _take_in(cargo, scene, listed)
     for row in range(crowd.count):
-        if before.flags[row] & (WALKER | FROZEN) == WALKER and before.walkers[row].pressed_solid != NO_SOLID:
-            walker = before.walkers[row]
-            slot = find_pose(stepper.scene.poses, walker.pressed_solid)
-            has_ticked = is_ticking(before, row) and not must_wait(stepper.scene, bounds_of(before, row))
-            if (
-                has_ticked
-                and slot >= 0
-                and stepper.turns[slot].is_dynamic
-                and crowd.flags[stepper.turns[slot].row] & PUSHABLE
-            ):
-                target = stepper.turns[slot].row
-                heading = walker.pressing / length(walker.pressing)
-                lacking = length(walker.pressing) - dot(crowd.velocities[target], heading)
-                crowd.velocities[target] += heading * max(lacking, 0.0)
-                wake(before, crowd, target)
+        if before.flags[row] & (SOLID | KINEMATIC | FROZEN | ASLEEP) == SOLID | KINEMATIC:  # it has drifted already
+            slot = find_pose(scene.poses, crowd.physics[row].solid)
+            _place_solid(scene, slot, crowd.positions[row])
+            if not is_same_pose(stage.poses[slot], scene.poses[slot]):
+                rouse_near(cargo, region_passed(stage.poses[slot], scene.poses[slot]))
+                stage.poses[slot] = scene.poses[slot]
+    if len(bodies) > 0:
+        _hide_crates(cargo)
+        _step_cargo(cargo, orders)
+    for body in bodies:
+        if not body.is_walker:
+            _place_solid(scene, body.slot, body.position)
+    _follow_poses(scene)
+    _refit_all(scene)
+    return bytes(cargo.bends)
 
 
 @helper
-def _step(stepper: _Stepper, slot: int, only_if_pushed: bool) -> bool:
-    """Returns whether it was stepped."""
-    crowd, row = stepper.crowd, stepper.turns[slot].row
-    start = crowd.positions[row]
-    take_up(stepper, row)
-    is_disturbed = follow_solids(stepper)
-    has_room, offset = way_out(stepper)
-    if crowd.walkers[row].crushed or not (has_room and is_zero(offset)):
-        # Perhaps it is held only by others that have yet to move, and that it can push in its turn.
-        crowd.positions[row] = start
-        _ignore_waiting(stepper, grown(bounds_of(crowd, row), LEG))
-        follow_solids(stepper)
-        offset = way_out(stepper)[1]
-        crowd.positions[row] = kept_in_world(crowd.positions[row] + offset)
-        _ignore_waiting(stepper, grown(bounds_of(crowd, row), -TOUCH / 2))
-    has_moved = not is_zero(crowd.positions[row] - start)
-    if only_if_pushed and not has_moved:
-        return False
-    step_dynamic(stepper, is_disturbed or has_moved)
-    stepper.turns[slot].is_waiting = False
-    _place(stepper, slot, crowd.positions[row])
-    return True
+def _step_cargo(cargo: Cargo, orders: CargoOrders) -> None:
+    for index in range(len(cargo.bodies)):
+        if not cargo.bodies[index].is_shown:
+            _show_unless_deep(cargo, index)
+    shove_by_walkers(cargo)
+    for body in cargo.bodies:
+        if body.is_walker:
+            _foresee_ride(cargo, body)
+        elif not is_asleep(cargo, body):
+            _ride_alone(cargo, body)
+        body.ridden = body.position - body.start
+    part_bodies(cargo, orders)
+    for body in cargo.bodies:
+        body.parted = body.position - body.start
+    move_in_turn(cargo)
 
 
 @helper
-def _ignore_waiting(stepper: _Stepper, region: Box) -> None:
-    """Also ignore the solids in the region that have yet to move, in place of any such before."""
-    take_up(stepper, stepper.row)
-    find_solids(stepper, stepper.scene, region)
-    for slot in stepper.solid_slots:
-        if stepper.turns[slot].is_waiting:
-            stepper.ignored.append(stepper.scene.poses[slot].id)
+def _take_in(cargo: Cargo, scene: Scene, listed: Table[Listed]) -> None:
+    """Fill in the bodies and their tree, which at first shows the sleepers and the walkers."""
+    before, stage, spare = cargo.before, cargo.scene, len(scene.poses)
+    cargo.first_walker_id = scene.poses[spare - 1].id + 1 if spare > 0 else 1
+    for index in range(len(listed)):
+        body, row = cargo.bodies[index], listed[index].row
+        body.row, body.is_walker, body.layers = row, listed[index].is_walker, entity_layers(before, row)
+        body.start = body.position = before.positions[row]
+        body.host, body.bearer, body.was_crushed = NONE, UNKNOWN_BEARER, before.walkers[row].crushed
+        if body.is_walker:
+            layer, mask, world_mask = body.layers
+            body.layers = Layers(layer, mask, world_mask & before.tunings[before.profiles[row]].mask)
+            body.bounds, body.slot, solid = _body_of_walker(before, row), spare, stage.solids[spare]
+            solid.bounds, solid.layer, solid.mask, solid.is_driven = body.bounds, layer, mask, True
+            solid_id = cargo.first_walker_id + spare - len(scene.poses)
+            stage.poses[spare] = SolidPose(solid_id, body.start, IDENTITY, False, 0, box_at_start(body))
+            spare += 1
+        else:
+            body.bounds, body.slot = collider_of(before, row).bounds, find_pose(scene.poses, before.physics[row].solid)
+    plant_tree(cargo)
+    for body in cargo.bodies:
+        if is_asleep(cargo, body):
+            note_sleeper(cargo, body)
+        if is_asleep(cargo, body) or body.is_walker:
+            show_body(cargo, body)
 
 
 @helper
-def _place(stepper: _Stepper, slot: int, position: Vec3) -> None:
-    """Move a solid, and wake the solid entities that it comes near."""
-    scene, crowd = stepper.scene, stepper.crowd
+def _hide_crates(cargo: Cargo) -> None:
+    """Take them out of the trees of the scene and of the past."""
+    stage, past = cargo.scene, cargo.past
+    is_hidden = scratch(int, len(stage.poses))
+    for slot in range(len(is_hidden)):
+        is_hidden[slot] = 0
+    for body in cargo.bodies:
+        is_hidden[body.slot] = 1
+    for place in range(len(stage.solid_items)):
+        slot = stage.solid_items[place].number
+        stage.solid_items[place] = Item(NOWHERE if is_hidden[slot] else stage.poses[slot].bounds, slot)
+    for place in range(len(past.solid_items)):
+        number = past.solid_items[place].number
+        solid = past.poses[number].id
+        slot = (
+            number if number < len(stage.poses) and stage.poses[number].id == solid else find_pose(stage.poses, solid)
+        )
+        if slot >= 0 and is_hidden[slot]:
+            past.solid_items[place] = Item(NOWHERE, number)
+    _refit_all(stage)
+    _refit_all(past)
+
+
+@inline
+def _place_solid(scene: Scene, slot: int, position: Vec3) -> None:
+    """The tree is yet to follow."""
     old = scene.poses[slot]
-    if is_zero(position - old.position):
+    if not is_zero(position - old.position):
+        bounds = shifted(scene.solids[slot].bounds, position)
+        scene.poses[slot] = SolidPose(old.id, position, old.basis, True, old.teleports, bounds)
+
+
+@inline
+def _follow_poses(tree: SolidTree) -> None:
+    for place in range(len(tree.solid_items)):
+        slot = tree.solid_items[place].number
+        tree.solid_items[place] = Item(tree.poses[slot].bounds, slot)
+
+
+@helper
+def _refit_all(tree: SolidTree) -> None:
+    """Children come after their parent."""
+    nodes = tree.solid_nodes
+    for index in range(len(nodes) - 1, -1, -1):
+        first, size = nodes[index].first, nodes[index].size
+        bounds = union(nodes[first].bounds, nodes[first + 1].bounds) if size == 0 else NOWHERE
+        for place in range(first, first + size):
+            bounds = union(bounds, tree.solid_items[place].bounds)
+        nodes[index] = Node(bounds, first, size)
+
+
+@helper
+def _show_unless_deep(cargo: Cargo, index: int) -> None:
+    """Of two crates deep in each other, the first is the host of the second, whichever sleeps."""
+    body = cargo.bodies[index]
+    box = box_at_start(body)
+    find_bodies(cargo, body, grown(box, -TOUCH))
+    for number in cargo.found:
+        other = cargo.bodies[number]
+        side = min(least(box.high - box.low), least(other.bounds.high - other.bounds.low))
+        if body.host == NONE and not other.is_walker and depth_between(box, box_at_start(other)) > side * DEEP_SHARE:
+            if number < index:
+                body.host = body.bearer = number
+            else:
+                rouse(cargo, other)
+                other.is_shown = False
+    if body.host == NONE:
+        show_body(cargo, body)
+
+
+@helper
+def _ride_alone(cargo: Cargo, body: CargoBody) -> None:
+    """What bears it has ridden already, and it drifts as far."""
+    status = cargo.crowd.walkers[body.row]
+    is_borne = bearer_of(cargo, body) != NONE
+    carry = cargo.bodies[body.bearer].ridden if is_borne else ZERO
+    if is_borne:
+        bearer = cargo.bodies[body.bearer]
+        status.deck_velocity = kept_to_speed(carry) + ZERO
+        if not (body.was_crushed and status.deck != NO_SOLID):  # a wall may be holding it
+            own_solid = cargo.crowd.physics[bearer.row].solid
+            status.deck = NO_SOLID if is_zero(carry) else own_solid
+    # It may just have bounced off a body that is aboard, or slid off one.
+    has_left_body = status.on_ground and (
+        is_crate(cargo.scene, status.support.solid)
+        or (status.support.solid == NO_SOLID and status.support.block == AIR)
+    )
+    take_up_box(cargo, body.row, body.bounds, body.layers)
+    body.is_disturbed = follow_solids(cargo, is_borne or has_left_body)
+    body.has_motions, body.pushed = len(cargo.motions) > 0, cargo.pushed
+    body.is_carried = cargo.is_carried or not is_zero(carry)
+    if cargo.is_carried:
+        body.bearer = NONE
+    elif is_borne:
+        status.ground_velocity = carry + ZERO
+    put_body(cargo, body, cargo.crowd.positions[body.row])
+
+
+@helper
+def _foresee_ride(cargo: Cargo, body: CargoBody) -> None:
+    """Put a walker where the solids will take it."""
+    before, walker = cargo.before, cargo.before.walkers[body.row]
+    if before.flags[body.row] & FROZEN or must_wait(cargo.scene, box_at_start(body)):
         return
-    bounds = shifted(scene.solids[slot].bounds, position)
-    move_in_tree(scene, slot, SolidPose(old.id, position, old.basis, True, old.teleports, bounds))
-    scene.has_moved_solids = True
-    passed = region_passed(old, scene.poses[slot])
-    find_solids(stepper, scene, grown(passed, stepper.widest_reach + 2 * SUPPORT_PROBE))
-    for other in stepper.solid_slots:
-        turn = stepper.turns[other]
-        if turn.is_dynamic and is_sleeper(crowd.flags[turn.row]) and touches(sleeper_reach(crowd, turn.row), passed):
-            wake(stepper.before, crowd, turn.row)
+    is_borne = bearer_of(cargo, body) != NONE
+    take_up_box(cargo, body.row, body.bounds, body.layers)
+    is_near = list_motions(cargo, before)
+    has_moved = has_deck_moved(cargo, walker)
+    is_adrift = not has_landed_elsewhere(walker, has_moved) and (has_moved or not before.flags[body.row] & DRIVEN)
+    drift = cargo.bodies[body.bearer].ridden if is_borne else walker.deck_velocity if is_adrift else ZERO
+    if is_near or not is_zero(drift):
+        begin_at(cargo, body.position)
+        held_by = walker.deck if walker.climbing and not walker.on_ground else NO_SOLID
+        footing = Footing(walker.support.solid, walker.on_ground, held_by, drift)
+        put_body(cargo, body, ride(cargo, body.position, footing).position)

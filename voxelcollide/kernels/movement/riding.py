@@ -37,7 +37,14 @@ from voxelcollide.kernels.core.vector import (
 )
 from voxelcollide.kernels.movement.depenetration import ESCAPE_BUDGET, FOUND, leave_moved_solids, nearest_free_offset
 from voxelcollide.kernels.movement.mover import Mover
-from voxelcollide.kernels.movement.solid_motion import SolidMotion, displacement, is_same_pose, motion_between, pose_at
+from voxelcollide.kernels.movement.solid_motion import (
+    SolidMotion,
+    displacement,
+    is_same_pose,
+    motion_between,
+    move_together,
+    pose_at,
+)
 from voxelcollide.kernels.movement.stride import ground_within
 from voxelcollide.kernels.runtime import List, Table, helper, inline, local, quick_kernel
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
@@ -92,6 +99,7 @@ class Footing(NamedTuple):
 class Ride(NamedTuple):
     position: Vec3
     crush: Crush
+    is_whole: bool  # every solid held the body from start to end
     carrier: int  # the id of the solid that carried it, if any
     drift: Vec3  # as far as nothing has stopped that
     ground_velocity: Vec3
@@ -154,7 +162,9 @@ def ride(rider: Rider, start: Vec3, footing: Footing) -> Ride:
         velocity = displacement(motion.old, motion.new, position)
         if not same_basis(motion.old.basis, motion.new.basis):
             turn = rotation_between(motion.old.basis, motion.new.basis)
-    position, crush = _play(rider, position, stride, carrier, drift, footing.is_grounded or carrier != NONE)
+    position, crush, is_whole = _play(rider, position, stride, carrier, drift, footing.is_grounded or carrier != NONE)
+    for pose in rider.poses:
+        is_whole &= not _is_ignored(pose)
     begin_query(rider, position, rider.body, rider.own_filter)
     # The body does not tilt with its ground, so a seesaw that levels out would leave it hanging by an edge's height.
     tilt = length(turn.y - UP)
@@ -164,6 +174,7 @@ def ride(rider: Rider, start: Vec3, footing: Footing) -> Ride:
     return Ride(
         position=position,
         crush=crush,
+        is_whole=is_whole,
         carrier=NO_SOLID if carrier == NONE else rider.motions[carrier].old.id,
         drift=position - start if length(position - start) < length(drift) - PROGRESS else drift,
         ground_velocity=velocity + ZERO,
@@ -196,6 +207,19 @@ def _look(rider: Rider, position: Vec3, poses: List[SolidPose], only_solid: int)
 @inline
 def _is_ignored(pose: SolidPose) -> bool:
     return pose.bounds.low.x > pose.bounds.high.x
+
+
+@inline
+def has_passed_into(rider: Rider, index: int) -> bool:
+    """Whether the solid of a motion went on through the body in the last ride."""
+    return _is_ignored(rider.poses[index])
+
+
+@inline
+def is_crate(scene: Scene, solid_id: int) -> bool:
+    """Whether a solid is that of a dynamic entity."""
+    slot = find_pose(scene.poses, solid_id)
+    return slot >= 0 and scene.solids[slot].is_dynamic
 
 
 @inline
@@ -236,8 +260,10 @@ def _set_out(rider: Rider, position: Vec3, stride: float, footing: Footing) -> i
 
 
 @helper
-def _play(rider: Rider, position: Vec3, stride: float, carrier: int, drift: Vec3, can_step: bool) -> tuple[Vec3, Crush]:
-    """Returns where the body ends, and its first crush."""
+def _play(
+    rider: Rider, position: Vec3, stride: float, carrier: int, drift: Vec3, can_step: bool
+) -> tuple[Vec3, Crush, bool]:
+    """Returns where the body ends, its first crush, and whether the play has come to its end."""
     time, step = 0.0, 1.0
     crush = NO_CRUSH
     for _ in range(MAX_SUBSTEPS):
@@ -269,12 +295,12 @@ def _play(rider: Rider, position: Vec3, stride: float, carrier: int, drift: Vec3
         else:
             crusher = _crusher(rider, position, closing, stride, carrier)
             if crusher == NONE:  # the body was stuck in something else to begin with
-                return position, crush
+                return position, crush, False
             if crush.start == math.inf:
                 crush = Crush(time, end, position)
             _ignore(rider, crusher)
             carrier = NONE if crusher == carrier else carrier
-    return position, crush
+    return position, crush, True
 
 
 @helper
@@ -354,8 +380,8 @@ def _step_up(mover: Mover, stride: float) -> tuple[bool, Vec3]:
 def _crusher(rider: Rider, position: Vec3, closing: float, stride: float, carrier: int) -> int:
     """Which of the moving solids in the body must go on through it, or NONE if none is in it.
 
-    Best is one without which there is room, so that the rest still hold the body. Then comes one that is not its
-    ground, and then the deepest.
+    Best is a crate, which must push nothing through a wall. Then comes one without which there is room, so that the
+    rest still hold the body; then one that is not its ground, and does not move with that; and then the deepest.
     """
     found, best_rank, deepest = NONE, -1, 0.0
     for index in range(len(rider.poses)):
@@ -366,7 +392,11 @@ def _crusher(rider: Rider, position: Vec3, closing: float, stride: float, carrie
         depth = overlap_at(rider, ZERO)
         if depth > TOUCH / 2:
             rider.next_poses[index] = _ignored(pose)
-            rank = 2 * int(_resolve(rider, position, closing, stride, False)[0]) + int(index != carrier)
+            rank = 8 * int(is_crate(rider.scene, pose.id) and index != carrier)
+            rank += 4 * int(_resolve(rider, position, closing, stride, False)[0]) + int(index != carrier)
+            rank += 2 * int(
+                carrier != NONE and not move_together(rider.motions[carrier], rider.motions[index], position)
+            )
             rider.next_poses[index] = pose
             if rank > best_rank or (rank == best_rank and depth > deepest):
                 found, best_rank, deepest = index, rank, depth

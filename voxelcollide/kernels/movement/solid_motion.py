@@ -21,7 +21,8 @@ from voxelcollide.kernels.core.rotation import (
     to_world,
     turned_bounds,
 )
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, cross, grown, is_zero, length, shifted, union
+from voxelcollide.kernels.core.tolerances import PROGRESS
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, cross, grown, is_zero, length, shifted, union, within
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.records import SolidPose
 
@@ -60,6 +61,12 @@ def displacement(old: SolidPose, new: SolidPose, point: Vec3) -> Vec3:
     """How far a point moves that is fixed to the solid."""
     own = to_local(old.basis, point - old.position)
     return new.position - old.position + (to_world(new.basis, own) - to_world(old.basis, own))
+
+
+@helper
+def move_together(a: SolidMotion, b: SolidMotion, point: Vec3) -> bool:
+    """Whether two solids move as parts of one vehicle do, near a point."""
+    return within(displacement(a.old, a.new, point) - displacement(b.old, b.new, point), PROGRESS)
 
 
 @inline

@@ -1,0 +1,157 @@
+"""Dynamic entities on moving solids.
+
+Their velocity is relative to their deck, whose own they keep in the air (`character/decks.py`). When one in the air
+meets something that moves otherwise, that becomes its deck, and the difference goes into its velocity. So it bounces
+and slides as it would on land, and gains no energy in the deck's frame.
+
+Where a ride leaves it no room, walls come first: it overlaps crates rather than pass one. And since it does not turn,
+the walls of a cabin that does can wedge it: then only its core rides, which fits however the cabin is turned.
+"""
+
+from __future__ import annotations
+
+import math
+
+from voxelcollide.kernels.character.decks import has_deck_moved, has_landed_elsewhere, leave_deck, note_ride
+from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
+from voxelcollide.kernels.core.rotation import same_basis
+from voxelcollide.kernels.core.tolerances import TOUCH
+from voxelcollide.kernels.core.vector import (
+    ZERO,
+    Box,
+    Vec3,
+    greatest,
+    grown,
+    is_zero,
+    least,
+    middle,
+    shifted,
+    touches,
+    within,
+)
+from voxelcollide.kernels.entities.faller import Faller, begin_at
+from voxelcollide.kernels.entities.fields import Crowd
+from voxelcollide.kernels.entities.past import recall_moved, seen_by
+from voxelcollide.kernels.entities.sleep import reach_at_rest
+from voxelcollide.kernels.movement.riding import Footing, Ride, find_motions, has_passed_into, is_crate, ride
+from voxelcollide.kernels.movement.solid_motion import displacement, move_together, region_passed
+from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.scene.nearby import begin_query
+from voxelcollide.kernels.scene.records import NO_SOLID
+
+# The side of the core, in times the least of the box. Its diagonal is shorter than that.
+CORE_SHARE = 0.5
+
+
+@inline
+def list_motions(faller: Faller, crowd: Crowd) -> bool:
+    """Those of the solids that it has watched. Returns whether any has passed within its reach."""
+    box, position = faller.bounds, crowd.positions[faller.row]
+    faller.motions.truncate(0)
+    recall_moved(faller, faller.past, crowd, faller.row, max(greatest(box.high), greatest(-box.low)))
+    if len(faller.seen) == 0:
+        return False
+    begin_at(faller, position)
+    return find_motions(faller, seen_by(faller)) and _passes_through(faller, reach_at_rest(shifted(box, position)))
+
+
+@helper
+def _passes_through(faller: Faller, region: Box) -> bool:
+    passes = False
+    for motion in faller.motions:
+        passes |= touches(region_passed(motion.old, motion.new), region)
+    return passes
+
+
+@inline
+def follow_solids(faller: Faller, stays_aboard: bool) -> bool:
+    """Let it drift, and solids carry and push it. Returns False if nothing has come near to doing so.
+
+    With `stays_aboard`, it keeps its deck whatever it stands on.
+    """
+    status = faller.status
+    status.ground_velocity = status.ground_turn = faller.pushed = ZERO
+    status.crushed = faller.is_carried = False
+    is_near = list_motions(faller, faller.crowd)
+    if not stays_aboard and has_landed_elsewhere(status, len(faller.motions) > 0 and has_deck_moved(faller, status)):
+        leave_deck(status)
+    if not is_near and is_zero(status.deck_velocity):
+        return False
+    _follow(faller)
+    return True
+
+
+@helper
+def _follow(faller: Faller) -> None:
+    crowd, row, status = faller.crowd, faller.row, faller.status
+    position, drift = crowd.positions[row], status.deck_velocity
+    begin_at(faller, position)
+    start = faller.origin
+    ridden = ride(faller, start, Footing(NO_SOLID, False, NO_SOLID, drift))
+    status.crushed = ridden.crush.start < math.inf
+    if not ridden.is_whole:
+        start, ridden = _ride_in_jam(faller, position, ridden)
+    moved = ridden.position - start
+    crowd.positions[row] = kept_in_world(position + moved)
+    status.ground_velocity, status.ground_turn = ridden.ground_velocity, ridden.ground_turn
+    note_ride(status, ridden, 1.0)
+    faller.is_carried, faller.pushed = ridden.carrier != NO_SOLID, moved - status.deck_velocity
+    if faller.is_carried and not status.on_ground and status.fall_distance > 0.0:  # it has landed without a hit
+        crowd.velocities[row] = kept_to_speed(crowd.velocities[row] + drift - status.deck_velocity)
+
+
+@helper
+def _ride_in_jam(faller: Faller, position: Vec3, ridden: Ride) -> tuple[Vec3, Ride]:
+    """Ride again, through crates and then as its core, as far as need be. Returns where that ride began, and it."""
+    status, own_count = faller.status, len(faller.ignored)
+    deck = status.deck if ridden.carrier == NO_SOLID else ridden.carrier
+    reach = reach_at_rest(shifted(faller.bounds, position))
+    for pose in faller.seen:
+        if touches(pose.bounds, reach) and is_crate(faller.scene, pose.id):
+            faller.ignored.append(pose.id)
+    begin_at(faller, position)
+    start = faller.origin
+    if len(faller.ignored) > own_count:
+        find_motions(faller, seen_by(faller))
+        drift = status.deck_velocity if ridden.carrier == NO_SOLID else ridden.ground_velocity
+        ridden = ride(faller, start, Footing(NO_SOLID, False, NO_SOLID, drift))
+    wall = _wedging_wall(faller, deck if ridden.carrier == NO_SOLID else ridden.carrier)
+    if wall != NO_SOLID:
+        start += middle(faller.body)
+        core = grown(Box(ZERO, ZERO), least(faller.body.high - faller.body.low) * CORE_SHARE / 2)
+        begin_query(faller, start, core, faller.own_filter)
+        ridden = ride(faller, start, Footing(NO_SOLID, False, wall, ZERO))
+        status.crushed = True
+    faller.ignored.truncate(own_count)
+    return start, ridden
+
+
+@helper
+def _wedging_wall(faller: Faller, deck: int) -> int:
+    """A solid that has gone on into it in the last ride, and is part of what it is aboard; or NO_SOLID."""
+    is_ashore = faller.status.on_ground and deck == NO_SOLID and not is_crate(faller.scene, faller.status.support.solid)
+    for index in range(len(faller.motions)):
+        wall = faller.motions[index]
+        if has_passed_into(faller, index) and not is_crate(faller.scene, wall.old.id):
+            is_part = not is_ashore and not same_basis(wall.old.basis, wall.new.basis)
+            for motion in faller.motions:
+                is_part |= motion.old.id == deck and move_together(motion, wall, faller.origin)
+            if is_part:
+                return wall.old.id
+    return NO_SOLID
+
+
+@helper
+def board(faller: Faller, solid: int, at: Vec3) -> Vec3:
+    """Take what it has hit for its deck. Returns what that adds to its velocity, which is relative to the deck."""
+    status = faller.status
+    deck, velocity = NO_SOLID, ZERO
+    for motion in faller.motions:
+        if motion.old.id == solid:
+            deck, velocity = solid, kept_to_speed(displacement(motion.old, motion.new, faller.origin + at)) + ZERO
+    if faller.is_carried:
+        status.deck = status.deck if deck == NO_SOLID else deck
+        return ZERO
+    change = status.deck_velocity - velocity
+    status.deck, status.deck_velocity = deck, velocity
+    return ZERO if within(change, TOUCH) else change

@@ -1,0 +1,98 @@
+"""A dynamic entity during its tick: what it meets, and how it gets out of what it overlaps."""
+
+from __future__ import annotations
+
+import math
+
+from voxelcollide.kernels.character.fields import Status
+from voxelcollide.kernels.core.tolerances import PROGRESS
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, middle, shifted, with_y
+from voxelcollide.kernels.entities.crossings import Bend
+from voxelcollide.kernels.entities.crowd import collider_of, entity_layers, solid_of_owner
+from voxelcollide.kernels.entities.fields import Crowd, Physics
+from voxelcollide.kernels.entities.past import Past
+from voxelcollide.kernels.entities.status import LEAST_GROUND_Y
+from voxelcollide.kernels.movement.depenetration import FOUND, nearest_free_offset
+from voxelcollide.kernels.movement.mover import StepSettings
+from voxelcollide.kernels.movement.riding import Rider, is_crate
+from voxelcollide.kernels.runtime import List, helper, inline
+from voxelcollide.kernels.scene.cast import FLUSH, cast
+from voxelcollide.kernels.scene.filters import Layers, meeting, with_poses
+from voxelcollide.kernels.scene.nearby import begin_query
+from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose
+from voxelcollide.kernels.scene.separating_axes import overlap_at
+
+# It takes no steps, and rides on what a default body could stand on.
+SETTINGS = StepSettings(0.0, LEAST_GROUND_Y, math.tan(math.radians(50.0)), 0.0)
+PUSH_OUT_BUDGET = 200_000
+_SPECK = Box(Vec3(-PROGRESS, -PROGRESS, -PROGRESS), Vec3(PROGRESS, PROGRESS, PROGRESS))
+
+
+class Faller(Rider):
+    crowd: Crowd
+    past: Past
+    row: int
+    physics: Physics
+    status: Status
+    bounds: Box  # from its position
+    feet: Vec3  # the centre of their base
+    layers: Layers
+    ignored: List[int]  # the ids of solids
+    others: List[SolidPose]  # solids that it meets although the scene's tree lacks them
+    is_carried: bool  # in this tick, by what it stands on
+    pushed: Vec3  # how far solids have moved it in this tick, beyond that or its drift
+    records_bends: bool
+    bends: List[Bend]
+
+
+@inline
+def set_up_faller(faller: Faller, scene: Scene, crowd: Crowd, past: Past, records_bends: bool) -> None:
+    faller.scene, faller.crowd, faller.past = scene, crowd, past
+    faller.settings, faller.records_bends = SETTINGS, records_bends
+
+
+@inline
+def take_up(faller: Faller, row: int) -> None:
+    """Turn to a dynamic entity."""
+    take_up_box(faller, row, collider_of(faller.crowd, row).bounds, entity_layers(faller.crowd, row))
+
+
+@inline
+def take_up_box(faller: Faller, row: int, bounds: Box, layers: Layers) -> None:
+    """It ignores its own solid and its owner's."""
+    crowd = faller.crowd
+    faller.row, faller.physics, faller.status = row, crowd.physics[row], crowd.walkers[row]
+    faller.bounds, faller.feet, faller.layers = bounds, with_y(middle(bounds), bounds.low.y), layers
+    faller.ignored.truncate(0)
+    faller.others.truncate(0)
+    if faller.scene.has_driven_solids:
+        faller.ignored.append(faller.physics.solid)
+        faller.ignored.append(solid_of_owner(crowd, row))
+
+
+@inline
+def begin_at(faller: Faller, position: Vec3) -> None:
+    """Begin a query for its box."""
+    faller.own_filter = meeting(faller.layers, faller.ignored.part(0, len(faller.ignored)))
+    with_others = with_poses(faller.own_filter, faller.others.part(0, len(faller.others)), NO_SOLID)
+    begin_query(faller, position + faller.feet, shifted(faller.bounds, -faller.feet), with_others)
+
+
+@helper
+def way_out(faller: Faller, reach: float) -> tuple[bool, Vec3]:
+    """Whether there is room for it within reach, and the offset to there. That way never leads through a wall."""
+    status, offset = nearest_free_offset(faller, reach, math.inf, PUSH_OUT_BUDGET, True)
+    has_room = status == FOUND and not _leads_through_wall(faller, offset)
+    return has_room, offset if has_room else ZERO
+
+
+@helper
+def _leads_through_wall(faller: Faller, offset: Vec3) -> bool:
+    """Whether its centre would meet anything but a crate. One that is buried may leave through what it is in."""
+    origin, body, query_filter = faller.origin, faller.body, faller.filter
+    begin_query(faller, origin + middle(body), _SPECK, faller.own_filter)
+    hit = cast(faller, ZERO, offset, FLUSH)
+    is_wall = hit.obstacle >= 0 and not is_crate(faller.scene, faller.obstacles[hit.obstacle].source.solid)
+    is_wall = is_wall and overlap_at(faller, ZERO) <= 0.0
+    begin_query(faller, origin, body, query_filter)
+    return is_wall
