@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from voxelcollide.kernels.entities.fields import DRIVEN, OWN_LOOK, PROGRESS_FLAGS, PUT
+from voxelcollide.kernels.entities.fields import ATTACHED, DRIVEN, OWN_LOOK, PROGRESS_FLAGS, PUT
 from voxelcollide.kernels.runtime import made, quick_kernel
 from voxelcollide.world._character.clock import AT_REST
 from voxelcollide.world._character.memory import Memory, copy_with, data_with, with_seen
@@ -17,6 +17,8 @@ from voxelcollide.world._character.state import CharacterData
 from voxelcollide.world._entities.columns import words
 from voxelcollide.world._entities.configuring import with_profile
 from voxelcollide.world._entities.events import ending_trails
+from voxelcollide.world._entities.placing import carrying
+from voxelcollide.world._entities.rules import moved_child
 from voxelcollide.world._entities.table import EntityTable, tidy
 from voxelcollide.world._storage.storage import Storage
 
@@ -51,6 +53,8 @@ class RowMemory(Memory):
             row, columns = _row_of(table, entity), table.columns
             steps = [with_profile(table, row, data.profile)] if data.profile is not self._profile(row) else []
             is_put, is_driven = data.position != tuple(columns.positions[row].tolist()), data.clock != AT_REST
+            if columns.flags[row] & ATTACHED and (is_put or data.velocity != tuple(columns.velocities[row].tolist())):
+                raise moved_child(entity, columns.links["parent"][row], "character")
             steps += ending_trails(table, np.array([row])) if is_put else []
 
             def apply() -> None:
@@ -59,6 +63,8 @@ class RowMemory(Memory):
                 flags = (
                     columns.flags[row] & ~(PROGRESS_FLAGS * (is_put or is_driven)) | PUT * is_put | DRIVEN * is_driven
                 )
+                if is_driven and not columns.flags[row] & DRIVEN:
+                    columns.yaws[row] = data.clock.held.yaw
                 columns.flags[row] = flags
                 if flags & DRIVEN:
                     table.drive_of(entity).clock = data.clock
@@ -66,7 +72,7 @@ class RowMemory(Memory):
                     table.memory.own[entity] = data.seen
                     columns.tracks["look"][row] = OWN_LOOK
 
-            table.change(*steps, apply)
+            table.change(*steps, apply, *carrying(columns, np.array([row])))
             tidy(table)
 
     def recipe(self) -> tuple[Callable[..., Memory], tuple[Any, ...]]:

@@ -15,6 +15,7 @@ from voxelcollide._support.checks import Flags, Floats, Integers
 from voxelcollide._support.fields import FieldPlace, Shown, description, document, kept
 from voxelcollide.kernels.character.fields import FLYING, POSES, Keys, Walker
 from voxelcollide.kernels.core.fields import SETTING
+from voxelcollide.kernels.entities.crowd import yaw_of
 from voxelcollide.kernels.entities.fields import WALKER, Crowd, Filter, Physics
 from voxelcollide.kernels.entities.status import StatusRow
 from voxelcollide.kernels.runtime import Native, Own, Table, dtype_of, fill, inline, show
@@ -77,6 +78,7 @@ class Components(TypedDict, total=False):
     world_mask: Wholes
     effects: Effects | Iterable[Effects | None] | None
     flying: Switches
+    yaw: Numbers
 
 
 class _Row(Native):
@@ -94,6 +96,8 @@ class _Row(Native):
     _potions: int
     _gear: int
     _is_flying: bool
+    _yaws: float
+    _parent: int
     _shapes: Catalog[ConvexShape | Profile]
     _tunings: Catalog[Profile]
 
@@ -126,6 +130,8 @@ class Entity(Shown, _Row):
     world_mask: int
     effects: Effects | None
     flying: bool
+    yaw: float
+    parent: int | None
 
 
 @inline
@@ -145,6 +151,8 @@ def copy_row(entity: Entity, columns: Columns, crowd: Crowd, row: int) -> None:
         crowd.walkers[row].potions if is_walker else 0,
         crowd.walkers[row].gear if is_walker else 0,
         is_walker and crowd.walkers[row].mode == FLYING,
+        yaw_of(crowd, row),
+        crowd.links[row].parent,
         columns.shapes,
         columns.tunings,
     )
@@ -178,12 +186,13 @@ show(
     Entity,
     **{name: _expression(f"self._{place.path[0]}", place) for name, place in _SHOWN.items()}
     | {name: f"_of_walker(self, {name!r})" for name in ("profile", "input", "effects")}
-    | {"collider": "_collider_of(self)", "owner": "_positive(self._physics.owner)", "flying": "self._is_flying"},
+    | {"collider": "_collider_of(self)", "owner": "_positive(self._physics.owner)", "flying": "self._is_flying"}
+    | {"parent": "_positive(self._parent)"},
 )
 document(
     Entity,
     {name: PLACES[name].field.meaning for name in ("id", "position", "landed")}
-    | {"input": "The keys that a walker holds, or None."}
+    | {"input": "The keys that a walker holds, or None.", "parent": PLACES["link.parent"].field.meaning}
     | OTHER_COMPONENTS
     | {name: description(place.field) for name, place in COMPONENTS.items()},
 )

@@ -20,9 +20,11 @@ from voxelcollide.kernels.entities.fields import (
     ALIVE,
     ANY_KIND,
     ASLEEP,
+    ATTACHED,
     DRIVEN,
     DYNAMIC,
     FROZEN,
+    GIVEN_FROZEN,
     IMPLIED,
     IN_PLACE,
     KINEMATIC,
@@ -33,6 +35,7 @@ from voxelcollide.kernels.entities.fields import (
     PROJECTILE,
     SOLID,
     WALKER,
+    WATCHING,
 )
 from voxelcollide.world._character.effects import NO_EFFECTS, Effects, words_of
 from voxelcollide.world._character.profile import Profile
@@ -41,9 +44,9 @@ from voxelcollide.world._entities.columns import PLACES, Columns, words
 from voxelcollide.world._entities.components import COMPONENTS, Components
 from voxelcollide.world._entities.events import ending_trails, settling
 from voxelcollide.world._entities.ids import Ids, id_array
-from voxelcollide.world._entities.placing import forget_ground, look_around
+from voxelcollide.world._entities.placing import carrying, forget_ground, look_around
 from voxelcollide.world._entities.rate import TIMED, adapted, default_of, retimed, seconds_with
-from voxelcollide.world._entities.rules import check_effect, check_together
+from voxelcollide.world._entities.rules import check_effect, check_together, moved_child
 from voxelcollide.world._entities.solids import syncing
 from voxelcollide.world._entities.table import EntityTable, tidy
 
@@ -76,7 +79,7 @@ def create(table: EntityTable, positions: Floats, components: Components) -> Int
     plan.write(columns, rows)
     tracks = columns.tracks[rows]
     columns.positions[rows] = tracks["earlier"] = tracks["latest"] = tracks["center"] = positions
-    if (plan.flags & (WALKER | DYNAMIC)).any():
+    if (plan.flags & WATCHING).any():
         tracks["look"] = table.look()
     table.change(
         partial(setattr, columns, "count", rows.stop),
@@ -95,6 +98,8 @@ def configure(table: EntityTable, ids: Ids, components: Components) -> None:
     columns, has_rate = _timed(table, given)
     rows = columns.rows_of(wanted)
     old, plan = columns.flags[rows], _planned(columns, rows, given, table.storage is not None)
+    if "velocity" in given and len(children := rows[old & ATTACHED != 0]):
+        raise moved_child(columns.ids[children[0]], columns.links["parent"][children[0]], "velocity")
     steps: list[Step] = []
     if len(changed := rows[plan.is_changed_in_kind]):
         steps += [partial(_start_afresh, table, changed), partial(setattr, table, "spare", None)]
@@ -109,6 +114,7 @@ def configure(table: EntityTable, ids: Ids, components: Components) -> None:
         steps.append(partial(look_around, table, unaware))
     if ((old ^ plan.flags) & FROZEN)[old & SOLID != 0].any():  # crates that are stuck in it may now push it, or not
         steps.append(partial(columns.wake, slice(0, columns.count)))
+    steps += carrying(columns, rows)
     table.change(*steps, *syncing(table, rows[(old | plan.flags) & SOLID != 0]), columns=columns, has_rate=has_rate)
     tidy(table)
 
@@ -168,6 +174,7 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
         ((colliders != NONE) | (flags & DYNAMIC != 0)) & (profiles == NONE) & (flags & PROJECTILE == 0) & has_world
     )
     flags = _with_bit(flags, DYNAMIC, np.where(is_implied["dynamic"], wants_to_fall & can_fall, flags & DYNAMIC != 0))
+    flags = _with_bit(flags, FROZEN, flags & (GIVEN_FROZEN | ATTACHED) != 0)
     flags = _with_bit(flags, WALKER, profiles != NONE)
     flags = _with_bit(flags, KINEMATIC, flags & (ANY_KIND & ~KINEMATIC) == 0)
     _check(columns, flags, colliders, given, has_world)
@@ -183,6 +190,8 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
     values |= {"collider": colliders, "profile": profiles}
     planned = [(PLACES[name].part_of(columns.arrays), each) for name, each in values.items()]
     planned.append((columns.physics["implied"], implied))
+    if "yaw" in given or (is_changed & (old & ANY_KIND != 0)).any():
+        planned += _yaws(columns, rows, given, flags, is_changed)
     if "effects" in given:
         for word in words_of(NO_EFFECTS):
             planned.append(
@@ -192,6 +201,21 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
         modes = np.where(is_changed, ON_FOOT, columns.walkers["mode"][rows])
         planned.append((columns.walkers["mode"], np.where(given["flying"], FLYING, modes & ~FLYING)))
     return Plan(flags, planned, is_changed)
+
+
+def _yaws(
+    columns: Columns, rows: Integers | slice, given: dict[str, Any], flags: Integers, is_changed: Flags
+) -> list[tuple[NDArray[Any], Any]]:
+    """A walker has its yaw in its keys too. One that changes its kind goes on facing the same way."""
+    yaws, of_keys = columns.yaws[rows], columns.keys["yaw"][rows]
+    if "yaw" in given:
+        yaws = given["yaw"] + 0.0
+        return [(columns.keys["yaw"], np.where(flags & WALKER, yaws, 0.0)), (columns.links["has_yaw"], True)]
+    yaws = np.where(is_changed & (columns.flags[rows] & (WALKER | DRIVEN) == WALKER), of_keys, yaws)
+    return [
+        (columns.yaws, yaws),
+        (columns.keys["yaw"], np.where(is_changed, np.where(flags & WALKER, yaws, 0.0), of_keys)),
+    ]
 
 
 def _objects(columns: Columns, rows: Integers | slice, given: dict[str, Any]) -> tuple[Integers, Integers]:

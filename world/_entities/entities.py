@@ -21,14 +21,24 @@ from voxelcollide._support.threads import MAX_THREADS
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_MOTION
 from voxelcollide.kernels.core.vector import ZERO, Cell, Vec3, normalized
 from voxelcollide.kernels.entities.crowd import bounds_of, row_of
-from voxelcollide.kernels.entities.fields import ALIVE, NONE, SOLID, WALKER
+from voxelcollide.kernels.entities.fields import ALIVE, ATTACHED, NONE, SOLID, WALKER
 from voxelcollide.kernels.runtime import Table, check, made, native
 from voxelcollide.world._character.character import Character, PoseName
 from voxelcollide.world._character.input import LIMITS, Input
 from voxelcollide.world._character.knockback import HIT_STRENGTH, MAX_STRENGTH, check_direction, knocked_back
 from voxelcollide.world._character.profile import seconds_at
 from voxelcollide.world._character.roster import crowd_of, walker_row
-from voxelcollide.world._entities import collisions, configuring, events, lifetime, placing, probes, reading, steering
+from voxelcollide.world._entities import (
+    collisions,
+    configuring,
+    events,
+    families,
+    lifetime,
+    placing,
+    probes,
+    reading,
+    steering,
+)
 from voxelcollide.world._entities.character_view import RowMemory, row_memory
 from voxelcollide.world._entities.columns import Columns, imported
 from voxelcollide.world._entities.components import (
@@ -41,13 +51,23 @@ from voxelcollide.world._entities.components import (
     Switches,
     WalkerStatus,
 )
-from voxelcollide.world._entities.ids import Id, Ids, id_table, is_one, one_id, rows_of, vectors_for, walker_rows
+from voxelcollide.world._entities.ids import (
+    Id,
+    Ids,
+    flags_among,
+    id_table,
+    is_one,
+    one_id,
+    rows_of,
+    vectors_for,
+    walker_rows,
+)
 from voxelcollide.world._entities.past import SolidMemory
 from voxelcollide.world._entities.rate import retimed
 from voxelcollide.world._entities.rules import check_together
 from voxelcollide.world._entities.solids import sync_solids
 from voxelcollide.world._entities.step import step
-from voxelcollide.world._entities.table import Contents, EntityTable, drives_from
+from voxelcollide.world._entities.table import Contents, EntityTable, drives_from, unsettled_crowd
 from voxelcollide.world._navigation.guides import FlowField, Path
 from voxelcollide.world._queries.batches import checked_rays, explain_rays
 from voxelcollide.world._queries.results import Hit, Hits
@@ -65,7 +85,7 @@ def _locked(
     @functools.wraps(method)
     def call(self: Entities, /, *arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
         with self._table.lock:
-            self._table.recover()
+            self._table.settle()
             return method(self, *arguments, **options)
 
     return call
@@ -158,11 +178,39 @@ class Entities:
 
     @native
     def destroy(self, ids: Ids) -> None:
-        """Remove entities. Their ids raise when used again."""
+        """Remove entities. Their ids raise when used again. Their children are detached."""
         table, wanted = self._table, id_table(ids, "ids")
         with table.lock:
-            crowd = crowd_of(table)
+            crowd = unsettled_crowd(table)
             lifetime.destroy(table, crowd, rows_of(crowd, wanted, "ids"))
+
+    def attach(self, child: Ids, parent: Ids, offset: ArrayLike | None = None) -> None:
+        """Have a child go where its parent goes, as a rider or a hit zone. It meets neither the world nor its family.
+
+        Args:
+            child: One id or many. One that has a parent leaves it.
+            parent: One id for all, or one for each.
+            offset: From the parent's position; it turns with the parent's `yaw`. Without it, the child is on the seat:
+                the middle of the top of the parent's collider.
+
+        Raises:
+            ValueError: An entity is not alive, a child is solid, or it would be its own ancestor.
+        """
+        table = self._table
+        with table.lock:
+            table.recover()
+            rows, parents = self._columns.rows_of(child, "child"), self._columns.rows_of(parent, "parent")
+            if len(parents) not in (1, len(rows)):
+                raise ValueError(f"parent must be one id or {len(rows)} of them, not {len(parents)}")
+            offsets = None if offset is None else checks.motions(offset, "offset", len(rows))
+            families.attach(table, rows, parents.repeat(len(rows)) if len(parents) == 1 else parents, offsets)
+
+    def detach(self, child: Ids) -> None:
+        """Put children in the nearest clear place, with the velocity that they had. They keep their own children."""
+        table = self._table
+        with table.lock:
+            table.recover()
+            families.detach(table, self._columns.rows_of(child, "child"))
 
     @native
     def get(self, entity: Id) -> Entity:
@@ -237,8 +285,10 @@ class Entities:
         with table.lock:
             crowd = crowd_of(table)
             rows = rows_of(crowd, wanted, "ids")
+            flags = placing.check_free(crowd, rows, "ids")
             for index in range(len(rows)):
                 placing.set_velocity(crowd, rows[index], speeds[index])
+            placing.carry_along(table, crowd, rows, flags)
             table.revision += 1
 
     @native
@@ -284,7 +334,9 @@ class Entities:
         )
         with table.lock:
             crowd = crowd_of(table)
-            steering.set_inputs(crowd, walker_rows(crowd, wanted, "give it a profile"), keys)
+            rows = walker_rows(crowd, wanted, "give it a profile")
+            steering.set_inputs(crowd, rows, keys)
+            placing.carry_along(table, crowd, rows, flags_among(crowd, rows))
             table.revision += 1
 
     @native
@@ -297,10 +349,12 @@ class Entities:
         with table.lock:
             rows = walker_rows(crowd_of(table), wanted, "give it a profile")
             steering.check_followers(crowd_of(table), rows, way, table.storage, sprints)
+            flags = flags_among(table.crowd, rows) if way is None else placing.check_free(table.crowd, rows, "ids")
             guide = NONE if way is None else table.guide_index(way)
             crowd = crowd_of(table)
             for row in rows:
                 steering.set_followed(crowd, row, guide, sprints)
+            placing.carry_along(table, crowd, rows, flags)
             table.revision += 1
 
     @native
@@ -312,6 +366,7 @@ class Entities:
         with table.lock:
             crowd = crowd_of(table)
             rows = walker_rows(crowd, wanted, "throw it by set_velocities")
+            flags = placing.check_free(crowd, rows, "ids")
             for heading in headings:
                 check_direction(heading)
             for index in range(len(rows)):
@@ -319,6 +374,7 @@ class Entities:
                 velocity, on_ground = crowd.velocities[row], crowd.walkers[row].on_ground
                 thrown = knocked_back(velocity, on_ground, crowd.tick_length, headings[index], strengths[index])
                 placing.set_velocity(crowd, row, thrown)
+            placing.carry_along(table, crowd, rows, flags)
             table.revision += 1
 
     @overload
@@ -501,6 +557,7 @@ class Entities:
             polling=contents.polling,
             drives=drives_from(contents),
             seen_revision=-1,
+            is_unsettled=bool((columns.flags & ATTACHED).any()),
         )
 
     def __repr__(self) -> str:

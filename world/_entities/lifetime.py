@@ -11,16 +11,25 @@ import numpy as np
 from voxelcollide._support import checks
 from voxelcollide._support.checks import VectorLike
 from voxelcollide.kernels.core.vector import ZERO
-from voxelcollide.kernels.entities.fields import ALIVE, DYNAMIC, NEW, SOLID, TICKED, WALKER, Crowd
+from voxelcollide.kernels.entities.fields import (
+    ALIVE,
+    ATTACHED,
+    NEW,
+    PARENT,
+    SOLID,
+    TICKED,
+    WATCHING,
+    Crowd,
+)
 from voxelcollide.kernels.runtime import Table, inline, native, quick_kernel
-from voxelcollide.world._character.roster import crowd_of, note_move
-from voxelcollide.world._entities import configuring
+from voxelcollide.world._character.roster import note_move
+from voxelcollide.world._entities import configuring, families
 from voxelcollide.world._entities.columns import ALL_BITS, FLAGS_WORD, layout_in, read_rows, write_row
 from voxelcollide.world._entities.components import COMPONENTS
 from voxelcollide.world._entities.events import ending_trails
 from voxelcollide.world._entities.ids import flags_among
 from voxelcollide.world._entities.solids import solid_among, syncing
-from voxelcollide.world._entities.table import EntityTable, look_of, tidy
+from voxelcollide.world._entities.table import EntityTable, look_of, tidy, unsettled_crowd
 
 _MOST_TEMPLATES = 256
 _OWNER = COMPONENTS["owner"].field
@@ -61,16 +70,16 @@ def _create_like(entities: object, key: object, position: VectorLike, velocity: 
     table, place = checks.instance(entities, EntityTable, "table"), checks.point(position, "position")
     speed = checks.motion_table(velocity, "velocity", 1)[0]
     with table.lock:
-        crowd_of(table)
+        unsettled_crowd(table)
         template = dict.get(table.columns.templates, key)
         if template is None:
             return 0
         owner_id = 0 if owner is None else checks.integer(owner, "owner", _OWNER.low, _OWNER.high)
         words, masks = Table(int, template), Table(int, ALL_BITS)
-        look = look_of(table) if words[FLAGS_WORD] & (WALKER | DYNAMIC) else 0
-        if crowd_of(table).count == len(table.crowd.ids):
+        look = look_of(table) if words[FLAGS_WORD] & WATCHING else 0
+        if unsettled_crowd(table).count == len(table.crowd.ids):
             table.make_room()
-        crowd = crowd_of(table)
+        crowd = unsettled_crowd(table)
         row, entity, is_new = crowd.count, table.next_id, table.polling.has_paths
         write_row(layout_in(table.columns), row, words, masks)
         track = crowd.tracks[row]
@@ -85,7 +94,7 @@ def _create_like(entities: object, key: object, position: VectorLike, velocity: 
 
 @inline
 def destroy(table: EntityTable, crowd: Crowd, rows: Table[int]) -> None:
-    if flags_among(crowd, rows) & (SOLID | TICKED):
+    if flags_among(crowd, rows) & (SOLID | TICKED | ATTACHED | PARENT):
         _destroy_by_journal(table, bytes(rows))
     else:
         _clear(table, crowd, rows)
@@ -102,7 +111,11 @@ def _clear(table: EntityTable, crowd: Crowd, rows: Table[int]) -> None:
 
 def _destroy_by_journal(table: EntityTable, packed_rows: bytes) -> None:
     columns, rows = table.columns, np.frombuffer(packed_rows, np.int64)
+    flags = np.bitwise_or.reduce(columns.flags[rows])
+    if flags & TICKED:
+        table.settle()
     table.change(
+        *families.leaving(table, rows) if flags & (ATTACHED | PARENT) else (),
         *ending_trails(table, rows),
         partial(_clear, table, columns.crowd(), Table(int, rows)),
         *syncing(table, solid_among(columns, rows)),

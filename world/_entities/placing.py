@@ -12,18 +12,22 @@ from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core.fields import EFFECT, STATE, STATUS
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.entities.crowd import put_rows
+from voxelcollide.kernels.entities.families import carry_from
 from voxelcollide.kernels.entities.fields import (
     ANY_KIND,
     ASLEEP,
+    ATTACHED,
     DRIVEN,
     DYNAMIC,
     IN_PLACE,
     OWN_LOOK,
+    PARENT,
     PROGRESS_FLAGS,
+    PROJECTILE,
     PUT,
     SOLID,
     TICKED,
-    WALKER,
+    WATCHING,
     Crowd,
 )
 from voxelcollide.kernels.runtime import Table, inline, quick_kernel
@@ -32,7 +36,7 @@ from voxelcollide.world._character.roster import note_move
 from voxelcollide.world._entities.columns import NO_BITS, Columns, bits_of, layout_in, read_rows, write_row
 from voxelcollide.world._entities.events import ending_trails
 from voxelcollide.world._entities.ids import flags_among
-from voxelcollide.world._entities.rules import KINDS
+from voxelcollide.world._entities.rules import KINDS, moved_child
 from voxelcollide.world._entities.solids import solid_among, syncing
 from voxelcollide.world._entities.table import EntityTable, look_of
 
@@ -44,10 +48,16 @@ _FORGOTTEN, _COPIED = bits_of(STATUS, STATE), bits_of(STATUS, STATE, EFFECT)
 @inline
 def set_positions(table: EntityTable, crowd: Crowd, rows: Table[int], positions: Table[Vec3]) -> None:
     """A solid entity that is not dynamic travels there, like a lift. Any other is just put there."""
-    if flags_among(crowd, rows) & (SOLID | TICKED):
+    flags = check_free(crowd, rows, "ids")
+    if flags & (SOLID | TICKED):
         _set_positions_by_journal(table, bytes(rows), bytes(positions))
     else:
+        look = look_of(table) if flags & PROJECTILE else 0
         put_rows(crowd, rows, positions)
+        for row in rows.part(0, len(rows) if flags & PROJECTILE else 0):
+            if crowd.flags[row] & PROJECTILE:
+                crowd.tracks[row].look = look
+        carry_along(table, crowd, rows, flags)
         note_move(table)
 
 
@@ -59,7 +69,33 @@ def _set_positions_by_journal(table: EntityTable, packed_rows: bytes, positions:
         *ending_trails(table, rows),
         *_teleporting(columns, solid[columns.flags[solid] & DYNAMIC != 0]),
         *syncing(table, solid),
+        partial(look_around, table, rows[columns.flags[rows] & PROJECTILE != 0]),
+        *carrying(columns, rows),
     )
+
+
+@inline
+def check_free(crowd: Crowd, rows: Table[int], name: str) -> int:
+    """Refuse to move a child. Returns their flags together."""
+    flags = flags_among(crowd, rows)
+    for row in rows.part(0, len(rows) if flags & ATTACHED else 0):
+        if crowd.flags[row] & ATTACHED:
+            raise moved_child(crowd.ids[row], crowd.links[row].parent, name)
+    return flags
+
+
+@inline
+def carry_along(table: EntityTable, crowd: Crowd, rows: Table[int], flags: int) -> None:
+    """After a change to some rows, whose flags these are together."""
+    if flags & PARENT:
+        carry_from(crowd, rows)
+        note_move(table)
+
+
+def carrying(columns: Columns, rows: Integers) -> list[Step]:
+    """The last step of a change to some rows, which places them and their descendants."""
+    related = rows.compress(columns.flags[rows] & (ATTACHED | PARENT))
+    return [lambda: carry_from(columns.crowd(), Table(int, related))] if len(related) else []
 
 
 @inline
@@ -70,13 +106,14 @@ def set_velocity(crowd: Crowd, row: int, velocity: Vec3) -> None:
 
 @inline
 def teleport(table: EntityTable, crowd: Crowd, rows: Table[int], positions: Table[Vec3], speeds: Table[Vec3]) -> None:
-    flags = flags_among(crowd, rows)
+    flags = check_free(crowd, rows, "ids")
     if flags & (SOLID | TICKED | DRIVEN):
         _teleport_by_journal(table, bytes(rows), bytes(positions), bytes(speeds))
     else:
-        look = look_of(table) if flags & (WALKER | DYNAMIC) else 0
+        look = look_of(table) if flags & WATCHING else 0
         _start_afresh(table.columns, rows, positions, speeds)
         _take_look(crowd, rows, look)
+        carry_along(table, crowd, rows, flags)
         note_move(table)
 
 
@@ -97,6 +134,13 @@ def _start_afresh(columns: Columns, rows: Table[int], positions: Table[Vec3], ve
         _mark_put(crowd, row)
 
 
+@inline
+def forget(columns: Columns, row: int) -> None:
+    """Start a row afresh, but leave its position and its velocity for the caller to set."""
+    write_row(layout_in(columns), row, Table(int, NO_BITS), Table(int, _FORGOTTEN))
+    _mark_put(columns.record, row)
+
+
 @quick_kernel
 def _take_states(columns: Columns, rows: Table[int], states: Table[int]) -> None:
     crowd, layout, masks = columns.record, layout_in(columns), Table(int, _COPIED)
@@ -113,6 +157,8 @@ def _mark_put(crowd: Crowd, row: int) -> None:
 def copy_states(table: EntityTable, sources: Integers, targets: Integers) -> None:
     """All sources are read before any target is written."""
     columns = table.columns
+    if len(children := targets[columns.flags[targets] & ATTACHED != 0]):
+        raise moved_child(columns.ids[children[0]], columns.links["parent"][children[0]], "targets")
     differs = (columns.flags[sources] ^ columns.flags[targets]) & ANY_KIND != 0
     if differs.any():
         source, target = (
@@ -143,7 +189,7 @@ def copy_states(table: EntityTable, sources: Integers, targets: Integers) -> Non
 def look_around(table: EntityTable, rows: Integers) -> None:
     """Let entities see the solids as they are now, so that only later moves carry them."""
     columns = table.columns
-    look = table.look() if (columns.flags[rows] & (WALKER | DYNAMIC)).any() else 0
+    look = table.look() if (columns.flags[rows] & WATCHING).any() else 0
     _take_look(columns.crowd(), Table(int, rows), look)
 
 
@@ -167,7 +213,13 @@ def _arrive(table: EntityTable, rows: Integers, apply: Step, look: Step, clocks:
             table.drive_of(entity).clock = clocks.get(entity, AT_REST)
 
     table.change(
-        apply, set_clocks, *ending_trails(table, rows), *_teleporting(columns, solid), *syncing(table, solid), look
+        apply,
+        set_clocks,
+        *ending_trails(table, rows),
+        *_teleporting(columns, solid),
+        *syncing(table, solid),
+        look,
+        *carrying(columns, rows),
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from voxelcollide._support.checks import Flags, Floats, Integers
 from voxelcollide.kernels.core.fields import Declaration
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
+from voxelcollide.kernels.entities.families import carry_all
 from voxelcollide.kernels.entities.fields import WALKER
 from voxelcollide.world._character.profile import TICK_SECONDS, Profile
 from voxelcollide.world._entities.columns import PLACES, Columns, Rows, imported
@@ -54,7 +55,9 @@ def retimed(columns: Columns, tick_seconds: float) -> Columns:
         index: adapted(each, tick_seconds) if isinstance(each, Profile) else each for index, each in shapes.items()
     }
     profiles = {index: adapted(each, tick_seconds) for index, each in profiles.items()}
-    return imported(Rows(arrays, shapes, profiles, guides, tick_seconds))
+    changed = imported(Rows(arrays, shapes, profiles, guides, tick_seconds))
+    carry_all(changed.crowd(), changed.record, 0)
+    return changed
 
 
 def rescale(velocities: Floats, chosen: Flags, ratio: float) -> None:

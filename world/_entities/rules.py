@@ -16,6 +16,7 @@ from voxelcollide.kernels.core.tolerances import MIN_BODY_SIZE
 from voxelcollide.kernels.core.vector import greatest, least
 from voxelcollide.kernels.entities.fields import (
     ANY_KIND,
+    ATTACHED,
     DYNAMIC,
     KINEMATIC,
     PROJECTILE,
@@ -48,7 +49,12 @@ KINDS = {
     KINEMATIC: "a kinematic entity",
 }
 _CURES = {WALKER: "a profile", DYNAMIC: "dynamic=True", PROJECTILE: "projectile=True"}
-_RULED = ANY_KIND | SOLID | TRIGGER | PUSHABLE
+_RULED = ANY_KIND | SOLID | TRIGGER | PUSHABLE | ATTACHED
+SOLID_CHILD = "a child cannot be solid: make it the parent, or leave it unattached and move it by set_positions"
+
+
+def moved_child(entity: int, parent: int, name: str) -> ValueError:
+    return ValueError(f"{name}: entity {entity} goes where its parent goes: detach it first, or move entity {parent}")
 
 
 def check_together(columns: Columns, flags: Integers, colliders: Integers) -> None:
@@ -65,6 +71,8 @@ def _check_one(flags: int, collider: ConvexShape | None) -> None:
             raise ValueError(
                 f"an entity cannot both {_PHRASES[first]} and {_PHRASES[second]}: drop one, or make two entities"
             )
+    if flags & SOLID and flags & ATTACHED:
+        raise ValueError(SOLID_CHILD)
     if flags & PUSHABLE and not (flags & DYNAMIC and flags & SOLID):
         raise ValueError("a pushable entity must also be dynamic and solid")
     if collider is None:

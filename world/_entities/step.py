@@ -5,7 +5,6 @@ A step is one call of compiled code, which turns to Python for threads, solids t
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable
 from functools import partial
@@ -16,13 +15,15 @@ from numpy.typing import NDArray
 
 from voxelcollide._support.checks import Integers
 from voxelcollide._support.threads import LIGHT_SHARE, SHARE_OF_MOVES, in_parts
+from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3
-from voxelcollide.kernels.entities import crowd, draft, dynamics, projectiles, solids, walkers
+from voxelcollide.kernels.entities import crowd, draft, dynamics, families, projectiles, solids, walkers
 from voxelcollide.kernels.entities.bystanders import Bystander, Bystanders, find_bystanders
 from voxelcollide.kernels.entities.crossings import Bend
 from voxelcollide.kernels.entities.few import pushes_among_few
 from voxelcollide.kernels.entities.fields import (
     ASLEEP,
+    ATTACHED,
     DYNAMIC,
     FOLLOWING,
     FROZEN,
@@ -58,14 +59,13 @@ from voxelcollide.world._entities.crates import move_solids
 from voxelcollide.world._entities.events import bends_of, crossings
 from voxelcollide.world._entities.past import Sights, SolidMemory, is_only, past_of
 from voxelcollide.world._entities.solids import sync_solids, syncing
-from voxelcollide.world._entities.table import NO_BENDS, STEPPED_FLAGS, EntityTable, Polling, tidy
+from voxelcollide.world._entities.table import NO_BENDS, STEPPED_FLAGS, EntityTable, Polling, empty_world, tidy
 from voxelcollide.world._entities.waking import wake_near_changes
 from voxelcollide.world._queries.results import Hit
 from voxelcollide.world._storage.storage import Lookup, Storage, View, scene_object
 
 _NO_ROWS, _SHOT = np.zeros(0, np.int64), dtype_of(Shot)
 _ROUNDING = 1e-9  # the lengths of ticks do not add up exactly
-_empty_world = functools.cache(Storage)  # for entities that have none
 
 Stage: TypeAlias = Callable[["Tick", int, int], None]  # for a range of rows, or of shots
 
@@ -106,7 +106,7 @@ class Tick(Native):
 def step(table: EntityTable, threads: int) -> list[Impact]:
     tidy(table)
     tick, storage = made(Tick), table.storage
-    tick.storage = _no_world() if storage is None else storage
+    tick.storage = empty_world() if storage is None else storage
     tick.table, tick.threads, tick.impacts, tick.bends = table, threads, list(), list()  # noqa: C408
     tick.view = tick.tree = tick.moved_solids = None
     with tick.storage.lock:
@@ -140,11 +140,14 @@ def _run(tick: Tick) -> list[Impact]:
         _split(tick, _move_walkers, count, SHARE_OF_MOVES)
     if kinds & DYNAMIC:
         _split(tick, _move_dynamics, count, SHARE_OF_MOVES)
+    if kinds & ATTACHED:
+        _carry_children(tick, 0)
     if kinds & LANDED:
-        has_changed = tick.scene.revision != table.seen_revision
-        projectiles.follow_anchors(tick.scene, tick.before.record, tick.after.record, tick.past, has_changed)
+        _follow_anchors(tick)
     if kinds & PROJECTILE:
         _shoot(tick)
+    if kinds & ATTACHED:
+        _end_rides(tick)
     _split(tick, _note_paths, count, LIGHT_SHARE)
     _finish(tick)
     return tick.impacts
@@ -231,6 +234,30 @@ def _move_dynamics(tick: Tick, first: int, end: int) -> None:
         list.append(tick.bends, bends)
 
 
+@inline
+def _carry_children(tick: Tick, kind: int) -> bool:
+    before, after = tick.before.record, tick.after.record
+    with released(after.count > FEW):
+        has_any = families.carry_all(before, after, kind)
+    return has_any
+
+
+@helper
+def _follow_anchors(tick: Tick) -> None:
+    has_changed = tick.scene.revision != tick.table.seen_revision
+    projectiles.follow_anchors(tick.scene, tick.before.record, tick.after.record, tick.past, has_changed)
+
+
+@helper
+def _end_rides(tick: Tick) -> None:
+    """Projectiles move last, and so do their children, and what is stuck in those."""
+    if tick.kinds & PROJECTILE and _carry_children(tick, PROJECTILE) and tick.kinds & LANDED:
+        _follow_anchors(tick)
+        _carry_children(tick, PROJECTILE)
+    if tick.kinds & WALKER:
+        families.note_rides(tick.before.record, tick.after.record)
+
+
 @helper
 def _shoot(tick: Tick) -> None:
     scene, before, after = tick.scene, tick.before.record, tick.after.record
@@ -242,6 +269,9 @@ def _shoot(tick: Tick) -> None:
     shots = Table(Shot, tick.shots)
     projectiles.aim(after, rows.part(0, count), shots)
     _split(tick, _shoot_at_world, count, SHARE_OF_MOVES)
+    if tick.kinds & ATTACHED:
+        _carry_children(tick, PROJECTILE | LANDED)
+        projectiles.carry_along_shots(before, after, shots)
     with released(after.count > FEW):
         projectiles.shoot_at_entities(after, before.positions, shots)
         has_landed = projectiles.land(scene, after, before.positions, shots)
@@ -251,9 +281,9 @@ def _shoot(tick: Tick) -> None:
 
 @quick_kernel
 def _shoot_at_world(tick: Tick, first: int, end: int) -> None:
-    scene, after, shots = tick.scene, tick.after.record, Table(Shot, tick.shots)
+    scene, after, past, shots = tick.scene, tick.after.record, tick.past, Table(Shot, tick.shots)
     with released(end - first > FEW):
-        projectiles.shoot_at_world(scene, after, shots.part(first, end - first))
+        projectiles.shoot_at_world(scene, after, past, shots.part(first, end - first))
 
 
 def _note_impacts(tick: Tick) -> None:
@@ -263,6 +293,9 @@ def _note_impacts(tick: Tick) -> None:
         stops = np.zeros(len(landed), dtype_of(Bend))
         stops["entity"], stops["position"] = after.ids[landed["row"]], after.positions[landed["row"]]
         stops["time"] = landed["hit"]["fraction"]
+        struck = tick.before.positions[landed["row"]] + landed["motion"] * stops["time"][:, None]
+        carried = landed["has_met_moving"]
+        stops["position"][carried] = struck[carried].clip(-MAX_COORDINATE, MAX_COORDINATE)
         tick.bends.append(stops.tobytes())
 
 
@@ -320,10 +353,6 @@ def _memory_after(tick: Tick) -> SolidMemory:
     frozen = after.rows_with(WALKER | FROZEN) if memory.own and tick.kinds & FROZEN else _NO_ROWS
     own = memory.sights(after.ids[frozen[after.tracks["look"][frozen] == OWN_LOOK]].tolist()).own if len(frozen) else {}
     return SolidMemory(Sights(tick.tree or world.solids.tree, (), own), world.solids.rows, world.scene.revision)
-
-
-def _no_world() -> Storage:
-    return _empty_world()
 
 
 def _put_solids_back(table: EntityTable) -> None:

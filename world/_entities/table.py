@@ -16,25 +16,25 @@ from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.entities.crossings import Bend
 from voxelcollide.kernels.entities.crowd import flags_of
+from voxelcollide.kernels.entities.families import carry_all
 from voxelcollide.kernels.entities.fields import (
     ALIVE,
     DRIVEN,
-    DYNAMIC,
     FOLLOWING,
-    LANDED,
     NONE,
     OWN_LOOK,
     STEPPED,
     TICKED,
-    WALKER,
+    WATCHING,
     Copy,
+    Crowd,
 )
 from voxelcollide.kernels.entities.past import recalled_poses
 from voxelcollide.kernels.navigation.guide import Guide
 from voxelcollide.kernels.runtime import Native, Table, dtype_of, inline, quick_kernel, size_of
 from voxelcollide.world._character.clock import AT_REST, Clock
 from voxelcollide.world._character.profile import TICK_SECONDS
-from voxelcollide.world._character.roster import Drive, Roster, crowd_of, extend_trail, note_move, trail_of
+from voxelcollide.world._character.roster import Drive, Roster, extend_trail, note_move, trail_of
 from voxelcollide.world._entities.columns import ROW_TYPES, Catalog, Columns, Rows, imported, pack, words
 from voxelcollide.world._entities.past import NO_SIGHTS, Sights, SolidMemory
 from voxelcollide.world._navigation.guides import FlowField, Path, guide_of
@@ -43,6 +43,7 @@ from voxelcollide.world._storage.storage import Storage, cells_of
 NO_PAIRS = np.zeros((0, 2), np.int64)
 NO_BENDS = np.zeros(0, dtype_of(Bend))
 STEPPED_FLAGS = functools.reduce(operator.or_, (flags for _, _, flags in STEPPED))
+_empty_world = functools.cache(Storage)
 _SPARE_GUIDES = 2  # how many may go unused. A flow field is large, and games make many
 
 
@@ -89,6 +90,7 @@ class EntityTable(Roster, Native):
     until_push: float  # the time until walkers next push each other, in 1/20 s
     memory: SolidMemory
     polling: Polling
+    is_unsettled: bool  # some children have yet to be placed. It is then not ready
     # The rest are caches.
     seen_revision: int  # of the world, at the last step
     seen_edits: int  # its `edit_count` then
@@ -106,7 +108,7 @@ class EntityTable(Roster, Native):
         self.until_push, self.alive, self.next_id, self.revision = 0.0, 0, 1, 0
         self.memory = SolidMemory(NO_SIGHTS)
         self.polling = Polling()
-        self.drives = {}
+        self.drives, self.is_unsettled = {}, False
         self.pairs = self.index = self.spare = None
         self.seen_revision, self.seen_edits, self.seen_epoch, self.spare_kinds, self.scanned = -1, 0, 0, 0, 0
         self.scratch = Scratch()  # for finding pairs
@@ -115,13 +117,24 @@ class EntityTable(Roster, Native):
         self._guide_limit = _SPARE_GUIDES
 
     def prepare(self) -> None:
+        self.settle()
+        self.prepare_rows()
+
+    def settle(self) -> None:
+        """`recover`, and place the children for which that was put off."""
+        self.recover()
+        if self.is_unsettled:
+            carry_all(self.columns.crowd(), self.columns.record, 0)
+            self.is_unsettled = False
+
+    def prepare_rows(self) -> None:
         self.recover()
         columns = self.columns
         if self.spare is not None:
             self.spare.crowd()
         self.crowd, self.own_poses = columns.crowd(), self.memory.own
         self.catalog_size = max(len(columns.shapes.values), len(columns.tunings.values))
-        self.is_ready = True
+        self.is_ready = not self.is_unsettled
 
     def change(self, *steps: Step, **attributes: Any) -> None:
         """Set the attributes and run the steps, as one change. Caches are dropped unless they are given."""
@@ -171,10 +184,11 @@ class EntityTable(Roster, Native):
         return self.columns.guides.index_of(guide)
 
     def contents(self) -> Contents:
+        self.settle()
         rows = self.columns.export()
         looks = rows.arrays["tracks"]["look"]
         sights = self.memory.sights(rows.arrays["ids"][looks == OWN_LOOK].tolist())
-        if not (rows.arrays["flags"] & (WALKER | DYNAMIC | LANDED)).any():  # nothing else rides
+        if not (rows.arrays["flags"] & WATCHING).any():
             sights, looks[:] = NO_SIGHTS, 0
         return Contents(
             rows,
@@ -224,10 +238,23 @@ class EntityTable(Roster, Native):
         self.change_keeping_caches(columns=tidied, _guide_limit=limit, revision=self.revision)
 
 
+@inline
+def unsettled_crowd(table: EntityTable) -> Crowd:
+    """`crowd_of`, for work that does not depend on where children are."""
+    if not table.is_ready:
+        table.prepare_rows()
+    return table.crowd
+
+
+def empty_world() -> Storage:
+    """For entities that have none."""
+    return _empty_world()
+
+
 @quick_kernel
 def tidy(table: EntityTable) -> None:
     """Pack the rows together once half of them, or of the values in a catalog, are dead."""
-    crowd, most = crowd_of(table), 2 * table.alive + 64
+    crowd, most = unsettled_crowd(table), 2 * table.alive + 64
     if table.catalog_size > most or (crowd.count > most and len(crowd.ids) > 2 * most):
         table.rebuild()
     elif crowd.count > most:

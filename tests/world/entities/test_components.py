@@ -39,7 +39,7 @@ def names_in(cls):
 def test_the_public_annotations_are_those_of_the_declared_fields():
     components = {*COMPONENTS, *OTHER_COMPONENTS}
     assert Components.__annotations__.keys() == components
-    assert names_in(Entity) == {*components, "id", "position", "input", "landed"}
+    assert names_in(Entity) == {*components, "id", "position", "input", "landed", "parent"}
     assert (
         BlockProperties.__annotations__.keys()
         == {*BEHAVIOURS, "boxes", "triangles", "color"}
@@ -65,6 +65,7 @@ def test_whatever_a_tick_writes_lies_in_a_column_that_a_step_copies():
 
 
 FOR_EACH = {
+    "yaw": ({}, [0, 90, -400.5]),
     "collider": ({}, [ITEM, None, CUBE]),
     "profile": ({}, [MINECRAFT, None, MINECRAFT.replace(width=1)]),
     "effects": ({"profile": MINECRAFT}, [Effects(speed=2), Effects(), Effects(elytra=True, frozen_ticks=9)]),

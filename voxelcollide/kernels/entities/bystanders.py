@@ -9,7 +9,7 @@ from voxelcollide.kernels.character.state import Player, set_up
 from voxelcollide.kernels.character.tick import begin_tick
 from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3, greatest, grown, horizontal, union
 from voxelcollide.kernels.entities.crowd import bounds_of, entity_layers, has_collider
-from voxelcollide.kernels.entities.fields import FOLLOWING, NONE, PROGRESS_FLAGS, TRIGGER, WALKER, Crowd
+from voxelcollide.kernels.entities.fields import ATTACHED, FOLLOWING, NONE, PROGRESS_FLAGS, TRIGGER, WALKER, Crowd
 from voxelcollide.kernels.navigation.following import segment_to_follow
 from voxelcollide.kernels.navigation.guide import NO_SEGMENT, remaining_from
 from voxelcollide.kernels.runtime import Int32, List, Record, Table, inline, kernel, local, scratch
@@ -70,7 +70,7 @@ def find_bystanders(scene: Scene, crowd: Crowd) -> tuple[bytes, bytes, float, Bo
         flags = crowd.flags[row]
         size = max(size, crowd.tunings[crowd.profiles[row]].size if flags & FOLLOWING else 0.0)
         is_passing = flags & (FOLLOWING | PROGRESS_FLAGS) == FOLLOWING
-        if flags & (WALKER | TRIGGER) != WALKER or is_passing or not has_collider(crowd, row):
+        if flags & (WALKER | TRIGGER | ATTACHED) != WALKER or is_passing or not has_collider(crowd, row):
             continue
         goal, remaining = crowd.positions[row], 0.0
         if flags & FOLLOWING:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from voxelcollide.kernels.core.fields import MAX_ID, field
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, OVERLAP
 from voxelcollide.kernels.core.vector import ZERO, Box, Interval, Vec3, dot, is_zero, shifted, touches, union
-from voxelcollide.kernels.entities.crowd import collider_of, has_collider, interact
+from voxelcollide.kernels.entities.crowd import are_related, collider_of, has_collider, interact
 from voxelcollide.kernels.entities.fields import ALIVE, NEW, TRIGGER, Crowd
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.broad_phase import MAX_PAIRS, IndexPair
@@ -131,6 +131,7 @@ def _meet(crowd: Crowd, a: Stretch, b: Stretch, point: Convex) -> bool:
         or first >= last
         or not (has_a or has_b)
         or not interact(crowd.filters[a.row], crowd.filters[b.row])
+        or are_related(crowd, a.row, b.row)
     ):
         return False
     shape_a, shape_b = collider_of(crowd, a.row) if has_a else point, collider_of(crowd, b.row) if has_b else point

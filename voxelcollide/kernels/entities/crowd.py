@@ -7,6 +7,7 @@ from voxelcollide.kernels.core.vector import Box, Vec3, is_zero, shifted
 from voxelcollide.kernels.entities.fields import (
     ALIVE,
     ASLEEP,
+    ATTACHED,
     DRIVEN,
     DYNAMIC,
     HELD_UP,
@@ -17,6 +18,7 @@ from voxelcollide.kernels.entities.fields import (
     PROGRESS_FLAGS,
     PUT,
     SOLID,
+    WALKER,
     Crowd,
     Filter,
 )
@@ -52,6 +54,24 @@ def interact(a: Filter, b: Filter) -> bool:
 
 
 @inline
+def family_of(crowd: Crowd, row: int) -> int:
+    """The id of its root."""
+    return crowd.links[row].root if crowd.flags[row] & ATTACHED else crowd.ids[row]
+
+
+@inline
+def are_related(crowd: Crowd, a: int, b: int) -> bool:
+    """Of two rows that differ."""
+    return (crowd.flags[a] | crowd.flags[b]) & ATTACHED != 0 and family_of(crowd, a) == family_of(crowd, b)
+
+
+@inline
+def yaw_of(crowd: Crowd, row: int) -> float:
+    """A driven walker's is that of its view's input."""
+    return crowd.keys[row].yaw if crowd.flags[row] & (WALKER | DRIVEN) == WALKER else crowd.yaws[row]
+
+
+@inline
 def is_ticking(crowd: Crowd, row: int) -> bool:
     """Whether a walker has a tick for this step. A driven one that is left alone neither shoves nor is pushed."""
     return not crowd.flags[row] & DRIVEN or crowd.tracks[row].ticks_ahead > 0
@@ -70,7 +90,10 @@ def entity_layers(crowd: Crowd, row: int) -> Layers:
 
 @inline
 def solid_of_owner(crowd: Crowd, row: int) -> int:
+    """Of its owner's family, in which only the root can be solid."""
     owner = row_of(crowd, crowd.physics[row].owner) if crowd.physics[row].owner else NONE
+    if owner != NONE and crowd.flags[owner] & ATTACHED:
+        owner = row_of(crowd, crowd.links[owner].root)
     return NO_SOLID if owner == NONE else crowd.physics[owner].solid
 
 

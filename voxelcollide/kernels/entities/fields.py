@@ -33,6 +33,7 @@ PROJECTILE = FLAGS.add(
     "projectile", setting("It is swept against the world and the other entities, and stops at the first that it hits.")
 )
 ANY_KIND = WALKER | KINEMATIC | DYNAMIC | PROJECTILE
+WATCHING = WALKER | DYNAMIC | PROJECTILE  # the kinds that remember where they last saw the solids
 
 ALIVE = FLAGS.add("is_alive", field("Destroying an entity only clears its flags.", role=DERIVED))
 POSED = FLAGS.add("is_posed", field("It collides as its body, in its present pose.", role=DERIVED))
@@ -44,10 +45,10 @@ SOLID = FLAGS.add(
     setting("It is a solid of the world too: others stand on it, ride it and are stopped by it.", needs_world=True),
 )
 PUSHABLE = FLAGS.add("pushable", setting("Walkers shove it. It must be solid.", applies=DYNAMIC))
-FROZEN = FLAGS.add(
-    "frozen",
-    setting("`step` leaves it alone. Others still meet it, and it pushes them."),
-)
+GIVEN_FROZEN = FLAGS.add("frozen", setting("`step` leaves it alone. Others still meet it, and it pushes them."))
+ATTACHED = FLAGS.add("is_attached", field("It has a parent.", role=DERIVED))
+PARENT = FLAGS.add("is_parent", field("It has children.", role=DERIVED))
+FROZEN = FLAGS.add("is_frozen", field("It does not move by itself: it is `frozen`, or attached.", role=DERIVED))
 LANDED = FLAGS.add(
     "landed",
     field("The projectile has hit something, and moves with it until that is gone, or it is given a velocity."),
@@ -148,7 +149,22 @@ class Anchor(NamedTuple):
     entity: int = field("Likewise of an entity.", 0, MAX_ID)
     offset: Vec3 = field("Its place in that solid's own coordinates, or from that entity.", -FAR, FAR)
     normal: Vec3 = field("The normal of a block that it is stuck in.", -UNIT, UNIT)
+    contact: Vec3 = field("If that is a ship's, where it touches it. Both are in the ship's coordinates.", -FAR, FAR)
     flown: float = field("If it has `halted`, the share of that tick's motion that it has made.", 0, 1)
+
+
+class Link(Record):
+    """An entity's place in its family."""
+
+    parent: int = field("The entity that it is attached to, or None.", 0, MAX_ID, role=KEPT)
+    offset: Vec3 = field("Its place from that, at a yaw of 0.", -MAX_MOTION, MAX_MOTION, role=KEPT)
+    is_seated: bool = field("It was given no offset, and is on its parent's seat.", role=KEPT)
+    has_yaw: bool = field("It was given a `yaw`, and so does not take its parent's.", role=KEPT)
+    # These are ids, or 0.
+    root: int = field("Its first ancestor.", role=DERIVED)
+    first_child: int = field("Its children are in no order.", role=DERIVED)
+    previous: int = field("Among its parent's children.", role=DERIVED)
+    following: int = field("Likewise.", role=DERIVED)
 
 
 def _place(meaning: str, name: str) -> Any:
@@ -205,6 +221,12 @@ class Crowd(Record):
     walkers: Table[Walker] = parts("walker.")  # of any other kind, only the `Status` is used
     anchors: Table[Anchor] = parts("anchor.")
     tracks: Table[Track] = parts()
+    yaws: Table[float] = setting(
+        "In degrees. It turns the offsets of its children, and not its collider. A walker's is that of its input. "
+        "Any other child that is given none has its parent's.",
+        name="yaw",
+    )
+    links: Table[Link] = parts("link.")
     walker_words: Table[int]  # the memory of `walkers` again, to prefetch
     copies: Table[Copy]  # that make this crowd the draft of a step
     guides: Table[Guide]
@@ -220,6 +242,7 @@ STEPPED: list[tuple[str, type, int]] = [
     ("tracks", Track, ALIVE),
     ("keys", Keys, FOLLOWING),
     ("anchors", Anchor, PROJECTILE),
+    ("yaws", float, ATTACHED),
     ("walkers", Status, DYNAMIC | PROJECTILE),
     ("walkers", Walker, WALKER),
 ]

@@ -59,7 +59,7 @@ def fly(crowd: Crowd, row: int, motion: Vec3, share: float) -> None:
     elif length(horizontal(motion)) * share > TOUCH:  # rounding must not let it creep
         flown = crowd.anchors[row].flown if crowd.flags[row] & HALTED else 0.0
         crowd.positions[row] = kept_in_world(crowd.positions[row] + motion * share)
-        crowd.anchors[row] = Anchor(NO_SOLID, 0, ZERO, ZERO, flown + (1.0 - flown) * share)
+        crowd.anchors[row] = Anchor(NO_SOLID, 0, ZERO, ZERO, ZERO, flown + (1.0 - flown) * share)
         crowd.flags[row] |= HALTED
 
 

@@ -22,8 +22,26 @@ from voxelcollide.kernels.core.vector import (
     shifted,
     union,
 )
-from voxelcollide.kernels.entities.crowd import POSE_WORD, WALKER_WORDS, bounds_of, collider_of, interact, time_held_up
-from voxelcollide.kernels.entities.fields import FOLLOWING, NONE, POSED, TRIGGER, WAITING, WALKER, Crowd, Filter
+from voxelcollide.kernels.entities.crowd import (
+    POSE_WORD,
+    WALKER_WORDS,
+    are_related,
+    bounds_of,
+    collider_of,
+    interact,
+    time_held_up,
+)
+from voxelcollide.kernels.entities.fields import (
+    ATTACHED,
+    FOLLOWING,
+    NONE,
+    POSED,
+    TRIGGER,
+    WAITING,
+    WALKER,
+    Crowd,
+    Filter,
+)
 from voxelcollide.kernels.geometry.broad_phase import (
     INDEX_MASK,
     Grid,
@@ -52,7 +70,8 @@ LOOK_AHEAD = 16  # pairs
 def list_colliders(crowd: Crowd, wanted: int, unwanted: int, rows: Table[int]) -> tuple[int, bool]:
     """List the rows of the entities that can collide and have the wanted flags, which no dead one has.
 
-    Returns how many there are, and whether they are alike: of one shape and filter, so the first can stand for all.
+    Returns how many there are, and whether they are alike: of one shape and filter, and no children. The first can then
+    stand for all.
     """
     flags, colliders, filters = crowd.flags, crowd.colliders, crowd.filters
     count = differences = shape = 0
@@ -62,7 +81,7 @@ def list_colliders(crowd: Crowd, wanted: int, unwanted: int, rows: Table[int]) -
         if flags[row] & (wanted | unwanted) == wanted and colliders[row] != NONE and layer and mask:
             if count > 0:
                 differences |= (colliders[row] ^ shape) | (layer ^ seen.layer) | (mask ^ seen.mask)
-            differences |= flags[row] & POSED
+            differences |= flags[row] & (POSED | ATTACHED)
             shape, seen = colliders[row], filters[row]
             rows[count] = row
             count += 1
@@ -118,7 +137,11 @@ def narrow(crowd: Crowd, rows: Table[int], are_alike: bool, pairs: Table[int]) -
         shape_b, at_b = collider_of(crowd, like_b), crowd.positions[b]
         depth = depth_inside(meeting_box(shape_a, at_a, shape_b, at_b))
         touching += depth >= 0.0
-        if depth > OVERLAP and interact(crowd.filters[like_a], crowd.filters[like_b]):
+        if (
+            depth > OVERLAP
+            and interact(crowd.filters[like_a], crowd.filters[like_b])
+            and (are_alike or not are_related(crowd, a, b))
+        ):
             pairs[kept] = pairs[index]
             kept += are_boxes(shape_a, shape_b) or overlap_exceeds(shape_a, at_a, shape_b, at_b, OVERLAP)
     return kept, touching

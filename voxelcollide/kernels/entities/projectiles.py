@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import Annotated
 
-from voxelcollide.kernels.core.limits import kept_in_world
+from voxelcollide.kernels.core.fields import MAX_ID
+from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.rotation import to_local, to_world
-from voxelcollide.kernels.core.tolerances import OVERLAP, SUPPORT_PROBE
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, is_zero, length, swept, touches
+from voxelcollide.kernels.core.tolerances import OVERLAP, SKIN, SUPPORT_PROBE
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, grown, is_zero, length, swept, touches
 from voxelcollide.kernels.entities.crowd import (
+    are_related,
     bounds_of,
     collider_of,
     entity_layers,
@@ -18,19 +19,36 @@ from voxelcollide.kernels.entities.crowd import (
     row_of,
     solid_of_owner,
 )
-from voxelcollide.kernels.entities.fields import FROZEN, HALTED, LANDED, NONE, PROJECTILE, PUT, TRIGGER, Anchor, Crowd
+from voxelcollide.kernels.entities.families import carry_some
+from voxelcollide.kernels.entities.fields import (
+    ATTACHED,
+    FROZEN,
+    HALTED,
+    LANDED,
+    NONE,
+    PARENT,
+    PROJECTILE,
+    PUT,
+    SOLID,
+    TRIGGER,
+    Anchor,
+    Crowd,
+)
 from voxelcollide.kernels.entities.flight import fly, motion_left, share_to_edge
+from voxelcollide.kernels.entities.moving_solids import Sweeper, find_moved_solids, list_moved, sweep_moving
+from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.status import clear_contacts, note_contact
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Search
 from voxelcollide.kernels.geometry.convex.cast import cast
 from voxelcollide.kernels.geometry.convex.shape import Convex, set_box
-from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local, scratch
-from voxelcollide.kernels.scene.filters import meeting
+from voxelcollide.kernels.movement.solid_motion import motion_between
+from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local, scratch
+from voxelcollide.kernels.scene.filters import NO_IDS, QueryFilter, meeting, sees_solid
 from voxelcollide.kernels.scene.land import must_wait
-from voxelcollide.kernels.scene.nearby import Nearby
-from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of, sweep
+from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of, sweep, sweep_one
 from voxelcollide.kernels.scene.records import (
+    AIR,
     NO_CELL,
     NO_SOLID,
     NO_SOURCE,
@@ -38,6 +56,7 @@ from voxelcollide.kernels.scene.records import (
     Scene,
     SolidTree,
     find_pose,
+    grid_of,
     is_unloaded,
 )
 from voxelcollide.kernels.scene.shapes import sweep_shape
@@ -52,10 +71,12 @@ class Shot(Record):
     motion: Vec3
     hit: HitRow
     has_landed: bool
+    has_met_moving: bool  # its hit is on a solid that has moved
+    stop: Vec3  # if so, where that has taken it by the end of the step
 
 
-class _Shooter(Nearby):
-    owner: Annotated[Table[int], 1]  # the id of its solid
+class _Shooter(Sweeper):
+    excluded: List[int]  # the ids of solids
 
 
 @helper
@@ -67,28 +88,76 @@ def aim(crowd: Crowd, rows: Table[int], shots: Table[Shot]) -> None:
 
 
 @helper
-def shoot_at_world(scene: Scene, crowd: Crowd, shots: Table[Shot]) -> None:
-    near = local(_Shooter)
+def shoot_at_world(scene: Scene, crowd: Crowd, past: Past, shots: Table[Shot]) -> None:
+    near, moved = local(_Shooter), find_moved_solids(scene, past)
     near.scene = scene
     for shot in shots:
-        share = share_to_edge(near, bounds_of(crowd, shot.row), shot.motion) if scene.is_streamed else math.inf
-        shot.hit = NO_HIT if share == 0.0 else _sweep_projectile(near, crowd, shot.row, shot.motion)
+        row = shot.row
+        share = share_to_edge(near, bounds_of(crowd, row), shot.motion) if scene.is_streamed else math.inf
+        shot.hit, shot.has_met_moving = NO_HIT, False
+        if share > 0.0 and len(moved.nodes) > 0:
+            list_moved(
+                near, moved, past, crowd.tracks[row].look, grown(swept(bounds_of(crowd, row), shot.motion), SKIN)
+            )
+            _shoot_among_moving(near, crowd, past, shot)
+        elif share > 0.0:
+            shot.hit = _sweep_projectile(near, crowd, row, shot.motion, _filter_of(near, crowd, row))
         if share < shot.hit.fraction:
-            shot.hit = HitRow(0.0, share, ZERO, ZERO, NO_CELL, UNLOADED)
+            shot.hit, shot.has_met_moving = HitRow(0.0, share, ZERO, ZERO, NO_CELL, UNLOADED), False
+
+
+@inline
+def _filter_of(near: _Shooter, crowd: Crowd, row: int) -> QueryFilter:
+    near.excluded.truncate(0)
+    if near.scene.has_driven_solids:
+        near.excluded.append(solid_of_owner(crowd, row))
+    return meeting(entity_layers(crowd, row), near.excluded.part(0, len(near.excluded)))
 
 
 @helper
-def _sweep_projectile(near: _Shooter, crowd: Crowd, row: int, motion: Vec3) -> HitRow:
-    near.owner[0] = solid_of_owner(crowd, row) if near.scene.has_driven_solids else NO_SOLID
-    query_filter = meeting(entity_layers(crowd, row), near.owner)
+def _sweep_projectile(near: _Shooter, crowd: Crowd, row: int, motion: Vec3, query_filter: QueryFilter) -> HitRow:
     if not has_collider(crowd, row):
         return sweep(near, bounds_of(crowd, row), motion, query_filter)
     return sweep_shape(near, collider_of(crowd, row), crowd.positions[row], motion, query_filter)
 
 
 @helper
+def _shoot_among_moving(near: _Shooter, crowd: Crowd, past: Past, shot: Shot) -> None:
+    """At each of the listed solids in its own frame, and then at all else."""
+    scene, row, point = near.scene, shot.row, local(Convex)
+    set_box(point, Box(ZERO, ZERO))
+    shape = collider_of(crowd, row) if has_collider(crowd, row) else point
+    query_filter = _filter_of(near, crowd, row)
+    for seen in near.moved:
+        old = past.poses[seen]
+        slot = find_pose(scene.poses, old.id)
+        if sees_solid(query_filter, old.id, scene.solids[slot]):
+            solid = motion_between(old, scene.poses[slot], scene.solids[slot].bounds)
+            met = sweep_moving(near, solid, shape, crowd.positions[row], shot.motion, query_filter)
+            if met.hit.fraction < shot.hit.fraction:
+                shot.hit, shot.stop, shot.has_met_moving = met.hit, met.position, True
+    for seen in near.moved:
+        near.excluded.append(past.poses[seen].id)
+    others = meeting(query_filter.layers, near.excluded.part(0, len(near.excluded)))
+    hit = _sweep_projectile(near, crowd, row, shot.motion, others)
+    if hit.fraction <= shot.hit.fraction:
+        shot.hit, shot.has_met_moving = hit, False
+
+
+@helper
+def carry_along_shots(before: Crowd, crowd: Crowd, shots: Table[Shot]) -> None:
+    """Place their children as if no entity were in the way, so that those are moving targets for the other shots."""
+    for shot in shots:
+        if crowd.flags[shot.row] & PARENT:
+            start = crowd.positions[shot.row]
+            crowd.positions[shot.row] = start + shot.motion * min(shot.hit.fraction, 1.0)
+            carry_some(before, crowd, shot.row, MAX_ID)
+            crowd.positions[shot.row] = start
+
+
+@helper
 def shoot_at_entities(crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -> None:
-    """Targets have already moved, from `earlier`."""
+    """Targets have already moved, from `earlier`. Solid ones that have are met only as solids of the world."""
     items, count = scratch(Item, len(shots)), 0
     for number in range(len(shots)):
         items[count] = Item(swept(bounds_of(crowd, shots[number].row), shots[number].motion), number)
@@ -99,7 +168,12 @@ def shoot_at_entities(crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) ->
     search, point, nodes = local(Search), local(Convex), bvh.nodes_over(items)
     set_box(point, Box(ZERO, ZERO))
     for row in range(crowd.count):
-        if has_collider(crowd, row) and not crowd.flags[row] & (PROJECTILE | TRIGGER):
+        flags = crowd.flags[row]
+        is_moving_solid = flags & SOLID != 0 and not (
+            is_zero(crowd.positions[row] - earlier[row])
+            and (flags & PUT or is_zero(earlier[row] - crowd.tracks[row].latest))
+        )
+        if has_collider(crowd, row) and not (flags & (PROJECTILE | TRIGGER) or is_moving_solid):
             path = swept(bounds_of(crowd, row), earlier[row] - crowd.positions[row])
             bvh.begin(search, nodes)
             while search.waiting > 0:
@@ -114,6 +188,10 @@ def _shoot_at(crowd: Crowd, shot: Shot, point: Convex, target: int, target_start
     row = shot.row
     if crowd.physics[row].owner == crowd.ids[target] or not interact(crowd.filters[row], crowd.filters[target]):
         return
+    if crowd.flags[target] & (ATTACHED | PARENT):
+        owner = row_of(crowd, crowd.physics[row].owner)
+        if are_related(crowd, row, target) or (owner != NONE and are_related(crowd, owner, target)):
+            return
     shape = collider_of(crowd, row) if has_collider(crowd, row) else point
     # As the target sees it, so that two that cross within the tick still meet.
     motion = shot.motion
@@ -122,7 +200,7 @@ def _shoot_at(crowd: Crowd, shot: Shot, point: Convex, target: int, target_start
     if met.fraction < shot.hit.fraction:
         place = met.point + dodge * met.fraction
         shot.hit = hit_of(met.fraction, met.fraction * length(motion), place, met.normal, NO_SOURCE)
-        shot.entity = crowd.ids[target]
+        shot.entity, shot.has_met_moving = crowd.ids[target], False
 
 
 @helper
@@ -137,7 +215,8 @@ def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -
         if not shot.has_landed:
             fly(crowd, row, shot.motion, shot.hit.fraction)
         else:
-            crowd.positions[row] = kept_in_world(crowd.positions[row] + shot.motion * shot.hit.fraction)
+            stop = shot.stop if shot.has_met_moving else crowd.positions[row] + shot.motion * shot.hit.fraction
+            crowd.positions[row] = kept_in_world(stop)
             crowd.velocities[row] = ZERO
             crowd.flags[row] = crowd.flags[row] & ~HALTED | LANDED
             has_landed = True
@@ -149,54 +228,76 @@ def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -
 
 @helper
 def _anchor_of(near: _Shooter, crowd: Crowd, earlier: Table[Vec3], shot: Shot) -> Anchor:
-    position = crowd.positions[shot.row]
+    position, hit = crowd.positions[shot.row], shot.hit
     if shot.entity:
         target = row_of(crowd, shot.entity)
-        target_then = earlier[target] + (crowd.positions[target] - earlier[target]) * shot.hit.fraction
-        return Anchor(NO_SOLID, shot.entity, position - target_then, ZERO, 0.0)
-    if shot.hit.source.solid != NO_SOLID:
-        pose = near.scene.poses[find_pose(near.scene.poses, shot.hit.source.solid)]
-        return Anchor(pose.id, 0, to_local(pose.basis, position - pose.position), ZERO, 0.0)
-    is_stuck = _is_stuck(near, crowd, shot.row, shot.hit.normal)
-    return Anchor(NO_SOLID, 0, ZERO, shot.hit.normal if is_stuck else ZERO, 0.0)
+        target_then = earlier[target] + (crowd.positions[target] - earlier[target]) * hit.fraction
+        return Anchor(NO_SOLID, shot.entity, position - target_then, ZERO, ZERO, 0.0)
+    anchor = Anchor(NO_SOLID, 0, ZERO, hit.normal, ZERO, 0.0)
+    if hit.source.solid != NO_SOLID:
+        pose = near.scene.poses[find_pose(near.scene.poses, hit.source.solid)]
+        offset, contact = (
+            to_local(pose.basis, position - pose.position),
+            to_local(pose.basis, hit.point - pose.position),
+        )
+        anchor = Anchor(pose.id, 0, offset, to_local(pose.basis, hit.normal), contact, 0.0)
+    if hit.source.block != AIR and _is_stuck(near, crowd, shot.row, anchor):
+        return anchor
+    return Anchor(anchor.solid, 0, anchor.offset, ZERO, ZERO, 0.0)
 
 
-@inline
-def _is_stuck(near: _Shooter, crowd: Crowd, row: int, normal: Vec3) -> bool:
-    return _sweep_projectile(near, crowd, row, normal * -SUPPORT_PROBE).fraction < math.inf
+@helper
+def _is_stuck(near: _Shooter, crowd: Crowd, row: int, anchor: Anchor) -> bool:
+    """In a ship it feels for the block around the point of contact, since its own shape does not turn with that."""
+    probe = anchor.normal * -SUPPORT_PROBE
+    if anchor.solid == NO_SOLID:
+        return _sweep_projectile(near, crowd, row, probe, _filter_of(near, crowd, row)).fraction < math.inf
+    tip = grown(Box(anchor.contact - probe, anchor.contact - probe), SUPPORT_PROBE / 2)
+    blocks = grid_of(near.scene, anchor.solid)
+    return sweep_one(blocks, crowd.physics[row].world_mask, NO_IDS, tip, probe).fraction < math.inf
 
 
 @kernel
 def follow_anchors(scene: Scene, before: Crowd, crowd: Crowd, past: SolidTree, has_changed: bool) -> None:
-    """Move each landed projectile with what it hit, and let it fly again if that is gone.
+    """Move each projectile that had landed with what it hit, and let it fly again if that is gone.
 
     If what it hit was put somewhere else, its own path begins there too.
     """
     near = local(_Shooter)
     near.scene = scene
     for row in range(crowd.count):
-        if crowd.flags[row] & (LANDED | FROZEN) == LANDED:
+        if before.flags[row] & LANDED and crowd.flags[row] & (LANDED | FROZEN) == LANDED:
             anchor = crowd.anchors[row]
             holds = True
             if anchor.entity:
                 target = row_of(crowd, anchor.entity)
-                holds = target != NONE and has_collider(crowd, target)
+                holds = target != NONE and has_collider(crowd, target) and not are_related(crowd, row, target)
                 if holds:
                     crowd.positions[row] = kept_in_world(crowd.positions[target] + anchor.offset)
                     if crowd.flags[target] & PUT:
                         crowd.tracks[row].latest = kept_in_world(before.positions[target] + anchor.offset)
             elif anchor.solid != NO_SOLID:
-                slot = find_pose(scene.poses, anchor.solid)
-                holds = slot >= 0
-                if holds:
-                    crowd.positions[row] = kept_in_world(
-                        scene.poses[slot].position + to_world(scene.poses[slot].basis, anchor.offset)
-                    )
-                    seen = find_pose(past.poses, anchor.solid)
-                    if seen >= 0 and past.poses[seen].teleports != scene.poses[slot].teleports:
-                        crowd.tracks[row].latest = crowd.positions[row]
+                holds = _follow_solid(near, crowd, past, row, has_changed)
             elif has_changed and not is_zero(anchor.normal):
-                holds = _is_stuck(near, crowd, row, anchor.normal)
+                holds = _is_stuck(near, crowd, row, anchor)
             crowd.walkers[row].hit_unloaded = must_wait(scene, bounds_of(crowd, row))
             if not holds:
                 crowd.flags[row] &= ~LANDED
+
+
+@inline
+def _follow_solid(near: _Shooter, crowd: Crowd, past: SolidTree, row: int, has_changed: bool) -> bool:
+    """Returns whether it still holds. What falls from a moving ship makes this step's part of the ride by itself."""
+    anchor, slot = crowd.anchors[row], find_pose(near.scene.poses, crowd.anchors[row].solid)
+    if slot < 0:
+        return False
+    pose, seen = near.scene.poses[slot], find_pose(past.poses, anchor.solid)
+    place = kept_in_world(pose.position + to_world(pose.basis, anchor.offset))
+    holds = not has_changed or is_zero(anchor.normal) or _is_stuck(near, crowd, row, anchor)
+    if seen >= 0 and past.poses[seen].teleports != pose.teleports:
+        crowd.positions[row] = crowd.tracks[row].latest = place
+    elif holds:
+        crowd.positions[row] = place
+    else:
+        crowd.velocities[row] = kept_to_speed(place - crowd.positions[row])
+    return holds

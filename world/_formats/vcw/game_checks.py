@@ -44,6 +44,23 @@ def check_rows(
         if rows.any():
             raise ValueError(problem)
     check_walkers(arrays["walkers"], "walker")
+    _check_families(arrays)
+
+
+def _check_families(arrays: dict[str, NDArray[Any]]) -> None:
+    ids, parents = arrays["ids"], arrays["links"]["parent"]
+    is_child = parents != 0
+    if not is_child.any():
+        return
+    if (arrays["flags"][is_child] & (SOLID | LANDED)).any() or (arrays["followed"][is_child] != NONE).any():
+        raise ValueError("an entity has a parent, but is solid, has landed or follows a guide")
+    ancestors = np.where(is_child, np.searchsorted(ids, parents).clip(max=len(ids) - 1), np.arange(len(ids)))
+    if (ids[ancestors] != parents)[is_child].any():
+        raise ValueError("an entity has a parent that does not exist")
+    for _ in range(len(ids).bit_length()):  # each round looks twice as far up
+        ancestors = ancestors[ancestors]
+    if is_child[ancestors].any():
+        raise ValueError("the parents of some entities make a cycle")
 
 
 def check_solids(arrays: dict[str, NDArray[Any]], shapes: Sequence[ConvexShape]) -> None:

@@ -14,7 +14,19 @@ from voxelcollide._support.game_data import checked_data
 from voxelcollide.kernels.core.fields import MAX_ID
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.entities.crossings import Bend
-from voxelcollide.kernels.entities.fields import ALIVE, ANY_KIND, FOLLOWING, KINEMATIC, NONE, POSED, WALKER
+from voxelcollide.kernels.entities.families import link_all
+from voxelcollide.kernels.entities.fields import (
+    ALIVE,
+    ANY_KIND,
+    FOLLOWING,
+    FROZEN,
+    GIVEN_FROZEN,
+    KINEMATIC,
+    NONE,
+    POSED,
+    WALKER,
+    Crowd,
+)
 from voxelcollide.kernels.navigation.guide import Guide
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene.records import SolidPose
@@ -95,7 +107,10 @@ def _rows(
     is_posed = is_walker & (arrays["colliders"] == NONE)
     flags |= ALIVE | WALKER * is_walker | POSED * is_posed | FOLLOWING * (arrays["followed"] != NONE)
     flags |= KINEMATIC * (flags & ANY_KIND == 0)
+    flags |= FROZEN * ((flags & GIVEN_FROZEN != 0) | (arrays["links"]["parent"] != 0))
     arrays["colliders"][is_posed] = len(shapes) + arrays["profiles"][is_posed]
+    columns = {name: Table(ROW_TYPES[name], arrays[name]) for name in ("ids", "flags", "links")}
+    link_all(Crowd().assign(count=len(flags), **columns))
     colliders: list[ConvexShape | Profile] = [*shapes, *profiles]
     return Rows(arrays, dict(enumerate(colliders)), dict(enumerate(profiles)), dict(enumerate(guides)), seconds)
 

@@ -1,0 +1,98 @@
+"""Where a child goes when it is detached, and how it moves on."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
+from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, greatest, shifted
+from voxelcollide.kernels.entities.crowd import collider_of, entity_layers, has_collider, index_in, row_of
+from voxelcollide.kernels.entities.families import ride_of
+from voxelcollide.kernels.entities.fields import ATTACHED, FROZEN, NONE, SOLID, WALKER, Crowd
+from voxelcollide.kernels.movement.depenetration import ESCAPE_BUDGET, FOUND, nearest_free_offset
+from voxelcollide.kernels.movement.mover import Mover
+from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, local, quick_kernel
+from voxelcollide.kernels.scene.filters import Layers, meeting
+from voxelcollide.kernels.scene.land import must_wait
+from voxelcollide.kernels.scene.nearby import upright_box
+from voxelcollide.kernels.scene.queries import THINNEST, begin_box_query
+from voxelcollide.kernels.scene.records import NO_SOLID, Scene
+
+REACH = 16.0  # of the search for a clear place
+
+
+class Dismount(NamedTuple):
+    row: int
+    position: Vec3
+    velocity: Vec3
+    deck: int
+    deck_velocity: Vec3
+
+
+class _Dismounts(Record):
+    rows: List[int]
+    found: List[Dismount]
+
+
+@quick_kernel
+def find_orphans(crowd: Crowd, doomed: Table[int]) -> bytes:
+    """The rows of the children of some ascending rows, unless they are among those."""
+    orphans = local(_Dismounts).rows
+    for row in doomed:
+        child = row_of(crowd, crowd.links[row].first_child)
+        while child != NONE:
+            if index_in(doomed, child) == NONE:
+                orphans.append(child)
+            child = row_of(crowd, crowd.links[child].following)
+    return bytes(orphans)
+
+
+@quick_kernel
+def plan_dismounts(scene: Scene, crowd: Crowd, rows: Table[int], gone: Table[int]) -> bytes:
+    """A `Dismount` for each child. `gone` are the ascending ids of the solids that are about to be destroyed."""
+    mover, found = local(Mover), local(_Dismounts).found
+    mover.scene = scene
+    for row in rows:
+        velocity = crowd.velocities[row]
+        deck, kept = _deck_of(crowd, row)
+        if deck == NO_SOLID or index_in(gone, deck) != NONE:
+            deck, kept = NO_SOLID, ZERO
+        found.append(Dismount(row, _clear_place(mover, crowd, row, gone), kept_to_speed(velocity - kept), deck, kept))
+    return bytes(found)
+
+
+@inline
+def _deck_of(crowd: Crowd, row: int) -> tuple[int, Vec3]:
+    """The solid that a walker leaves as if by a jump, and its velocity: its root, or what its root rides."""
+    root = row_of(crowd, crowd.links[row].root)
+    if not crowd.flags[row] & WALKER or crowd.flags[root] & (FROZEN | ATTACHED):
+        return NO_SOLID, ZERO
+    if not crowd.tunings[crowd.profiles[row]].keeps_ground_velocity:
+        return NO_SOLID, ZERO
+    status = crowd.walkers[root]
+    if crowd.flags[root] & SOLID:
+        return crowd.physics[root].solid, crowd.velocities[row]
+    return status.support.solid if status.on_ground else status.deck, kept_to_speed(ride_of(status))
+
+
+@helper
+def _clear_place(mover: Mover, crowd: Crowd, row: int, gone: Table[int]) -> Vec3:
+    """The nearest to where it is, or else to its parent. A point stays, and so does what waits for land."""
+    position, layers, box = crowd.positions[row], entity_layers(crowd, row), Box(ZERO, ZERO)
+    if crowd.flags[row] & WALKER:
+        tuning = crowd.tunings[crowd.profiles[row]]
+        box = upright_box(tuning.half_width, tuning.poses[crowd.walkers[row].pose].height)
+        layers = Layers(layers.layer, layers.mask, layers.world_mask & tuning.mask)
+    elif has_collider(crowd, row):
+        box = collider_of(crowd, row).bounds
+    if not 0.0 < greatest(box.high - box.low) <= MAX_BODY_SIZE or must_wait(mover.scene, shifted(box, position)):
+        return position
+    for attempt in range(2):
+        start = position if attempt == 0 else crowd.positions[row_of(crowd, crowd.links[row].parent)]
+        begin_box_query(mover, shifted(box, start), THINNEST, meeting(layers, gone))
+        status, offset = nearest_free_offset(mover, REACH, math.inf, ESCAPE_BUDGET, False)
+        if status == FOUND:
+            return kept_in_world(start + offset)
+    return position
