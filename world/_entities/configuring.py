@@ -46,7 +46,7 @@ from voxelcollide.world._entities.events import ending_trails, settling
 from voxelcollide.world._entities.ids import Ids, id_array
 from voxelcollide.world._entities.placing import carrying, forget_ground, look_around
 from voxelcollide.world._entities.rate import TIMED, adapted, default_of, retimed, seconds_with
-from voxelcollide.world._entities.rules import check_effect, check_together, moved_child
+from voxelcollide.world._entities.rules import check_effect, check_solids_allowed, check_together, moved_child
 from voxelcollide.world._entities.solids import syncing
 from voxelcollide.world._entities.table import EntityTable, tidy
 
@@ -76,6 +76,7 @@ def create(table: EntityTable, positions: Floats, components: Components) -> Int
     columns.flags[rows] = ALIVE | NEW * table.polling.has_paths
     columns.physics["implied"][rows] = _ALL_IMPLIED
     plan = _planned(columns, rows, given, table.storage is not None)
+    check_solids_allowed(table.storage, plan.flags)
     plan.write(columns, rows)
     tracks = columns.tracks[rows]
     columns.positions[rows] = tracks["earlier"] = tracks["latest"] = tracks["center"] = positions
@@ -98,6 +99,7 @@ def configure(table: EntityTable, ids: Ids, components: Components) -> None:
     columns, has_rate = _timed(table, given)
     rows = columns.rows_of(wanted)
     old, plan = columns.flags[rows], _planned(columns, rows, given, table.storage is not None)
+    check_solids_allowed(table.storage, plan.flags)
     if "velocity" in given and len(children := rows[old & ATTACHED != 0]):
         raise moved_child(columns.ids[children[0]], columns.links["parent"][children[0]], "velocity")
     steps: list[Step] = []

@@ -64,7 +64,7 @@ from voxelcollide.world._entities.ids import (
 )
 from voxelcollide.world._entities.past import SolidMemory
 from voxelcollide.world._entities.rate import retimed
-from voxelcollide.world._entities.rules import check_together
+from voxelcollide.world._entities.rules import check_solids_allowed, check_together
 from voxelcollide.world._entities.solids import sync_solids
 from voxelcollide.world._entities.step import step
 from voxelcollide.world._entities.table import Contents, EntityTable, drives_from, unsettled_crowd
@@ -546,6 +546,7 @@ class Entities:
         columns = imported(contents.rows)
         if self._world is None and (columns.flags & (WALKER | SOLID)).any():
             raise ValueError("state has walkers or solid entities, which need a world: use Entities(world)")
+        check_solids_allowed(table.storage, columns.flags)
         table.change(
             partial(sync_solids, table),
             columns=columns,

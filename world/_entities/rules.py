@@ -30,6 +30,7 @@ from voxelcollide.world._entities.columns import Columns
 from voxelcollide.world._entities.components import COMPONENTS
 from voxelcollide.world._entities.rate import default_of
 from voxelcollide.world._queries.body import check_swept_size
+from voxelcollide.world._storage.storage import Storage
 
 _EXCLUSIVE = [
     *itertools.combinations((WALKER, PROJECTILE, DYNAMIC), 2),
@@ -55,6 +56,11 @@ SOLID_CHILD = "a child cannot be solid: make it the parent, or leave it unattach
 
 def moved_child(entity: int, parent: int, name: str) -> ValueError:
     return ValueError(f"{name}: entity {entity} goes where its parent goes: detach it first, or move entity {parent}")
+
+
+def check_solids_allowed(storage: Storage | None, flags: Integers) -> None:
+    if storage is not None and storage.host is not None and (flags & SOLID).any():
+        raise ValueError("a ship holds no solids, so these entities cannot be solid: use those of the world it is in")
 
 
 def check_together(columns: Columns, flags: Integers, colliders: Integers) -> None:

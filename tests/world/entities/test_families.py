@@ -66,7 +66,9 @@ class Game:
         entities, choice = self.entities, self.random.choice
         a, b, yaw = choice(self.own), choice(self.own), self.random.uniform(-400, 400)
         root = self.ancestors(a)[-1]
-        action = choice(["attach"] * 4 + ["step"] * 4 + "detach destroy put teleport throw turn keys poll".split())
+        action = choice(
+            ["attach"] * 4 + ["step"] * 4 + ["detach", "destroy", "put", "teleport", "throw", "turn", "keys", "poll"]
+        )
         if action == "attach" and not entities.get(a).solid and a not in self.ancestors(b):
             self.links[a] = b, choice([None, self.place()])
             entities.attach(a, *self.links[a])

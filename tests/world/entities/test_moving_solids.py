@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 import voxelcollide as vc
-from voxelcollide.world import Entities, World, load_game, save_game
+from voxelcollide.world import MINECRAFT, Entities, World, load_game, save_game
 
 ORIGIN = (0, 0, 0)
 WALL = vc.AABB((-4, -4, 0), (4, 4, 0.01))
 SHEET = [[(-30, -20, 0), (30, -20, 0), (0, 30, 0)]]
 SHAPES = [None, vc.Sphere(ORIGIN, 0.1), vc.AABB((-0.1, -0.1, -0.1), (0.1, 0.1, 0.1))]
-KINDS = ["box", "mesh", "solid entity", "lift"]
+KINDS = ["box", "mesh", "ship", "solid entity", "lift"]
 
 
 def about_y(degrees):
@@ -21,11 +21,18 @@ def about_y(degrees):
     return np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]])
 
 
+def blocks(low, high, block="stone"):
+    world = World()
+    world.fill(low, high, block)
+    return world
+
+
 def moving_wall(entities, kind, position, velocity):
     """Returns its solid, and what moves that before a step."""
     world = entities.world
-    if kind in ("box", "mesh"):
-        wall = world.add_box(WALL, position) if kind == "box" else world.add_mesh(SHEET, position)
+    if kind in ("box", "mesh", "ship"):
+        add = {"box": world.add_box, "mesh": world.add_mesh, "ship": world.add_blocks}[kind]
+        wall = add({"box": WALL, "mesh": SHEET, "ship": blocks((-4, -4, 0), (3, 3, 0))}[kind], position)
         return wall, lambda: world.move_solid(wall, velocity)
     entity = entities.create(position, collider=WALL, solid=True, velocity=ORIGIN if kind == "lift" else velocity)
     if kind == "lift":
@@ -59,7 +66,7 @@ def test_a_projectile_meets_a_wall_when_and_where_their_paths_cross(kind, shape,
 def test_a_wall_hits_nothing_that_keeps_ahead_of_it_or_behind(kind):
     entities = Entities(World())
     _, move = moving_wall(entities, kind, ORIGIN, (0, 0, 5))
-    entities.create_many([(0, 0, z) for z in (-4, -0.2, 0.2, 4, 5.005)], projectile=True, velocity=(0, 0, 5))
+    entities.create_many([(0, 0, z) for z in (-4, -0.2, 1.2, 4, 5.005)], projectile=True, velocity=(0, 0, 5))
     for _ in range(5):
         move()
         assert entities.step() == []
@@ -156,3 +163,58 @@ def test_a_still_wall_in_front_shields_and_a_trigger_behind_the_impact_is_not_cr
     world.move_solid(wall, (0, 0, -12))
     assert [(impact.hit.cell, impact.hit.solid) for impact in entities.step()] == [((0, 0, 1), None), (None, wall)]
     assert entities.poll_events().began.tolist() == [[2, gates[0]]]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("velocity", "degrees"), [(ORIGIN, 0), ((0.7, 0.1, 0), 0), ((0.3, 0, 0), 0.5)])
+def test_a_projectile_sticks_in_a_ships_block_until_that_is_broken(shape, velocity, degrees):
+    world, hull = World(), blocks((-6, 0, -6), (6, 0, 6))
+    hull.fill((2, 3, 1), (3, 3, 1), "oak_planks")
+    ship, entities = world.add_blocks(hull, (50, 9, 0), rotation=about_y(70)), Entities(world)
+    start, speed = ship.to_world((2.5, 4.5, 1.5)), np.add(velocity, (0, -1, 0))
+    arrow = entities.create(start, projectile=True, collider=shape, velocity=speed, gravity=0.05)
+    yaws = iter(70 + degrees * np.arange(1, 100))
+
+    def sail(ticks):
+        hits = []
+        for _ in range(ticks):
+            world.place_solid(ship, position=ship.position + velocity, rotation=about_y(next(yaws)))
+            hits += [impact.hit for impact in entities.step()]
+        return [(hit.solid, hit.cell, hit.adjacent_cell, hit.block) for hit in hits]
+
+    assert sail(20) == [(ship, (2, 3, 1), (2, 4, 1), "oak_planks")]
+    ship.blocks.set_block((3, 3, 1), "air")
+    assert sail(2) == []
+    status = entities.get_status(arrow)
+    assert (status.on_ground, status.on_block, status.ground_cell, status.ground_solid_id) == (1, 1, (2, 3, 1), ship.id)
+    assert ship.to_local(entities.get(arrow).position) == pytest.approx((2.5, 4 + 0.1 * bool(shape), 1.5), abs=0.03)
+    ship.blocks.set_block((2, 3, 1), "air")
+    assert sail(20) == [(ship, (2, 0, 1), (2, 1, 1), "stone")]
+
+
+def test_walkers_and_items_report_the_cell_of_the_ship_that_they_stand_on():
+    world = World()
+    ship, entities = world.add_blocks(blocks((0, 0, 0), (5, 0, 5)), (50, 9, 0), rotation=about_y(30)), Entities(world)
+    mob = entities.create(ship.to_world((1.5, 1.2, 4.5)), profile=MINECRAFT)
+    item = entities.create(ship.to_world((3.5, 1.2, 2.5)), collider=SHAPES[1], dynamic=True)
+    for _ in range(10):
+        entities.step()
+    status = entities.get_status([mob, item])
+    assert (status.ground_cell.tolist(), status.ground_solid_id.tolist()) == ([[1, 0, 4], [3, 0, 2]], [ship.id] * 2)
+
+
+def test_the_entities_of_a_ships_blocks_cannot_be_solid():
+    elsewhere, entities = Entities(World()), Entities(World().add_blocks(blocks(ORIGIN, ORIGIN)).blocks)
+    elsewhere.create(ORIGIN, collider=WALL, solid=True)
+    item = entities.create((0, 3, 0), collider=WALL)
+    before = entities.get(item), entities.revision
+    for call in (
+        lambda: entities.create(ORIGIN, collider=WALL, solid=True),
+        lambda: entities.create_many([ORIGIN] * 2, collider=WALL, solid=[False, True]),
+        lambda: entities.configure(item, solid=True),
+        lambda: entities.restore(elsewhere.snapshot()),
+    ):
+        with pytest.raises(ValueError, match="a ship holds no solids"):
+            call()
+        assert (len(entities), entities.get(item), entities.revision) == (1, *before)
+    assert entities.create(ORIGIN) == item + 1

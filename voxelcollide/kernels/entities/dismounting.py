@@ -10,7 +10,7 @@ from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, greatest, shifted
 from voxelcollide.kernels.entities.crowd import collider_of, entity_layers, has_collider, index_in, row_of
 from voxelcollide.kernels.entities.families import ride_of
-from voxelcollide.kernels.entities.fields import ATTACHED, FROZEN, NONE, SOLID, WALKER, Crowd
+from voxelcollide.kernels.entities.fields import ATTACHED, DYNAMIC, FROZEN, NONE, SOLID, WALKER, Crowd
 from voxelcollide.kernels.movement.depenetration import ESCAPE_BUDGET, FOUND, nearest_free_offset
 from voxelcollide.kernels.movement.mover import Mover
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, local, quick_kernel
@@ -65,11 +65,11 @@ def plan_dismounts(scene: Scene, crowd: Crowd, rows: Table[int], gone: Table[int
 
 @inline
 def _deck_of(crowd: Crowd, row: int) -> tuple[int, Vec3]:
-    """The solid that a walker leaves as if by a jump, and its velocity: its root, or what its root rides."""
+    """The solid that it leaves as if by a jump, and its velocity: its root, or what its root rides."""
     root = row_of(crowd, crowd.links[row].root)
-    if not crowd.flags[row] & WALKER or crowd.flags[root] & (FROZEN | ATTACHED):
+    if not crowd.flags[row] & (WALKER | DYNAMIC) or crowd.flags[root] & (FROZEN | ATTACHED):
         return NO_SOLID, ZERO
-    if not crowd.tunings[crowd.profiles[row]].keeps_ground_velocity:
+    if crowd.flags[row] & WALKER and not crowd.tunings[crowd.profiles[row]].keeps_ground_velocity:
         return NO_SOLID, ZERO
     status = crowd.walkers[root]
     if crowd.flags[root] & SOLID:

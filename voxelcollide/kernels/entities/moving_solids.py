@@ -12,7 +12,6 @@ from typing import Annotated, NamedTuple
 from voxelcollide.kernels.core.rotation import chord_between, inverse, same_basis, to_local, to_world, turned_bounds
 from voxelcollide.kernels.core.vector import (
     NOWHERE,
-    ZERO,
     Box,
     Interval,
     Vec3,
@@ -32,8 +31,8 @@ from voxelcollide.kernels.runtime import List, Table, helper, inline, local, scr
 from voxelcollide.kernels.scene.filters import QueryFilter, with_poses
 from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.nearby_solids import sort_in_place
-from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_of
-from voxelcollide.kernels.scene.records import AIR, Scene, SolidPose, find_pose
+from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_in
+from voxelcollide.kernels.scene.records import Scene, SolidPose, find_pose
 from voxelcollide.kernels.scene.shapes import sweep_shape
 
 SAG = 1e-3  # how far a chord may stray from the curve, unless that would take more than MOST_CHORDS
@@ -130,7 +129,8 @@ def sweep_moving(
                 share = enter + (leave - enter) * hit.fraction
                 stop, time = origin + path * share, (chord + share) / chords
                 return SolidHit(
-                    _taken_along(hit, pose, solid.new, time, length(motion)), stop + displacement(pose, solid.new, stop)
+                    _taken_along(sweeper.scene, hit, pose, solid.new, time, length(motion)),
+                    stop + displacement(pose, solid.new, stop),
                 )
         earlier = pose
     return SolidHit(NO_HIT, start)
@@ -155,10 +155,8 @@ def _times_near(solid: SolidMotion, pose: SolidPose, box: Box, path: Vec3) -> In
 
 
 @inline
-def _taken_along(hit: HitRow, then: SolidPose, now: SolidPose, time: float, distance: float) -> HitRow:
+def _taken_along(scene: Scene, hit: HitRow, then: SolidPose, now: SolidPose, time: float, distance: float) -> HitRow:
     point, normal = hit.point + displacement(then, now, hit.point), hit.normal
     if not same_basis(then.basis, now.basis):
         normal = to_world(now.basis, to_local(then.basis, normal))
-    if hit.source.block == AIR:
-        return hit_of(time, time * distance, point, normal, hit.source)
-    return HitRow(time * distance, time, point, normal + ZERO, hit.adjacent_cell, hit.source)  # a ship's own cells
+    return hit_in(scene, time, time * distance, point, normal, hit.source)

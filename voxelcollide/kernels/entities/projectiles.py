@@ -55,11 +55,12 @@ from voxelcollide.kernels.scene.records import (
     UNLOADED,
     Scene,
     SolidTree,
+    blocks_in,
     find_pose,
-    grid_of,
     is_unloaded,
 )
 from voxelcollide.kernels.scene.shapes import sweep_shape
+from voxelcollide.kernels.scene.ships import mask_aboard
 
 
 class Shot(Record):
@@ -253,8 +254,8 @@ def _is_stuck(near: _Shooter, crowd: Crowd, row: int, anchor: Anchor) -> bool:
     if anchor.solid == NO_SOLID:
         return _sweep_projectile(near, crowd, row, probe, _filter_of(near, crowd, row)).fraction < math.inf
     tip = grown(Box(anchor.contact - probe, anchor.contact - probe), SUPPORT_PROBE / 2)
-    blocks = grid_of(near.scene, anchor.solid)
-    return sweep_one(blocks, crowd.physics[row].world_mask, NO_IDS, tip, probe).fraction < math.inf
+    blocks = blocks_in(near.scene, anchor.solid)
+    return sweep_one(blocks, mask_aboard(crowd.physics[row].world_mask), NO_IDS, tip, probe).fraction < math.inf
 
 
 @kernel
