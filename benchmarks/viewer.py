@@ -16,7 +16,7 @@ from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._playground import Playground
 from voxelcollide.viewer._render.blocks.terrain import Terrain
 from voxelcollide.viewer._render.camera import Camera
-from voxelcollide.world import Entities, generate_terrain, load
+from voxelcollide.world import Entities, World, generate_terrain, load
 
 REGION = SAMPLES / "mca" / "1.21.1" / "r.0.0.mca"
 SIZE = 1280, 720
@@ -113,6 +113,7 @@ def _changing_frames(name, make_world):
         "one set_block a tick": [_edit],
         "a turning solid": [_turn],
         "one set_block a tick and a turning solid": [_edit, _turn],
+        "a turning ship of 1,000 blocks": [_sail],
     }
     with contextlib.ExitStack() as windows:
         frames = [_frame_drawer(make_world(), each, windows) for each in ([], *changes.values())]
@@ -160,6 +161,14 @@ def _edit(world, platform, ticks):
     x, y, z = map(math.floor, world.spawn)
     cell = x + ticks % 7 - 3, y + 2, z + 5
     world.set_block(cell, "air" if world.get_block(cell) == "bricks" else "bricks")
+
+
+def _sail(world, platform, ticks):
+    if ticks == 1:
+        blocks = World()
+        blocks.fill((-5, 0, -10), (4, 4, 9), "oak_planks")
+        world.add_blocks(blocks, world.spawn + (0, 8, 30))
+    _turn(world, world.solids[-1], ticks)
 
 
 def _turn(world, platform, ticks):

@@ -53,7 +53,7 @@ def test_in_an_empty_world_the_player_flies():
     world = World()
     play = Play(world, Entities(world), Options(debug=True))
     wait(play, 5)
-    assert (play.player.position, FrameComposer(play).compose((640, 360), 0.01).chunks) == ((0, 0, 0), [])
+    assert (play.player.position, FrameComposer(play).compose((640, 360), 0.01).land.chunks) == ((0, 0, 0), [])
 
 
 def test_game_reports_presses_once_and_checks_what_it_is_given():

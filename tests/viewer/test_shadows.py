@@ -1,58 +1,23 @@
 """The shadow maps, which are redrawn in part. Run as a module, this draws the pictures that the tests compare."""
 
-import math
 import random
 
 import numpy as np
 import pytest
 
+from tests.support.screen import Screen
 from tests.support.viewer_rig import ROOT, Desktop
 from voxelcollide import AABB, rotation_matrix
-from voxelcollide.viewer._gl.display import open_window, prepare_display
-from voxelcollide.viewer._play.composer import FrameComposer
+from voxelcollide.viewer._gl.display import prepare_display
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.world import MINECRAFT, Entities, World
 
 pytestmark = pytest.mark.slow
 
-SIZE = 320, 200
 EYE = 0.5, 14, -14.5
-TEXELS = 2048
 STAGES = ["start", "single edits", "scattered edits", "chunks come and go", "solids come and go", "things move"]
-
-
-class Screen:
-    """A renderer in a context of its own."""
-
-    def __init__(self, play, **options):
-        from voxelcollide.viewer._gl.renderer import Renderer
-        from voxelcollide.viewer._gl.screenshot import offscreen_framebuffer
-
-        self.window = open_window((64, 64))
-        self.composer = FrameComposer(play)
-        self.renderer, self.framebuffer = Renderer(self.composer, **options), offscreen_framebuffer(SIZE)
-
-    def draw(self):
-        from pyglet import gl
-
-        self.window.switch_to()
-        self.renderer.draw(self.composer.compose(SIZE, 0.0, budget=math.inf), self.framebuffer)
-        pixels = np.empty((SIZE[1], SIZE[0], 4), np.uint8)
-        gl.glReadPixels(0, 0, *SIZE, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
-        return pixels[..., :3]
-
-    def maps(self):
-        """The depths of the static map and of the moving one."""
-        from pyglet import gl
-
-        depths = np.empty((2, TEXELS, TEXELS), np.uint16)
-        for unit in 1, 2:
-            gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
-            gl.glGetTexImage(
-                gl.GL_TEXTURE_2D, 0, gl.GL_DEPTH_COMPONENT, gl.GL_UNSIGNED_SHORT, depths[unit - 1].ctypes.data
-            )
-        return depths
+STAGES += ["a ship sails", "the ship is gone"]
 
 
 def changes(play):
@@ -92,6 +57,15 @@ def changes(play):
     for tick in range(1, 9):
         yield world.place_solid(second, rotation=rotation_matrix((1, 2, 0), 20 * tick))
     yield "things move"
+    blocks = World()
+    blocks.fill((-3, 0, -2), (3, 0, 2), "oak_planks")
+    ship = world.add_blocks(blocks, (-20, 6, 5))
+    for tick in range(1, 9):
+        ship.blocks.set_block((tick - 4, 1, 0), "glass" if tick % 2 else "oak_leaves")
+        yield world.place_solid(ship, position=(3 * tick - 30, 6, 5), rotation=rotation_matrix((0, 3, 1), 9 * tick))
+    yield "a ship sails"
+    yield world.remove_solid(ship)
+    yield "the ship is gone"
 
 
 def draw_all():

@@ -12,12 +12,12 @@ from voxelcollide.viewer._gl.objects import Program, Vertices, columns, create, 
 from voxelcollide.viewer._gl.shadows import Shadows
 from voxelcollide.viewer._gl.stores import ChunkStore, ModelStore
 from voxelcollide.viewer._play.composer import Frame, FrameComposer
+from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.viewer._render.blocks.textures import SIZE, atlas
 from voxelcollide.viewer._render.hud import HUD_VERTEX
 from voxelcollide.viewer._render.lines import LINE_VERTEX
 from voxelcollide.viewer._render.models import Batch
 
-_PATTERN_PERIOD = 256
 _WATER_DENSITY = 0.05
 _OPAQUE_DENSITY = 0.9
 
@@ -27,9 +27,9 @@ class Renderer:
 
     def __init__(self, composer: FrameComposer, *, shadows: bool = True) -> None:
         self._terrain = composer.terrain
-        self._chunks = ChunkStore()
+        self._chunks = {self._terrain: ChunkStore()}
         self._models = ModelStore()
-        self._shadows = Shadows(composer.play, self._chunks, self._models) if shadows else None
+        self._shadows = Shadows(composer.play, self._chunks[self._terrain], self._models) if shadows else None
         sources = shaders.lit_programs(shadows=shadows)
         self._chunk, self._translucent_chunk, self._figure = (Program(*source) for source in sources)
         self._sky = Program(*shaders.SKY)
@@ -46,10 +46,11 @@ class Renderer:
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glDepthMask(True)
         gl.glDisable(gl.GL_BLEND)
-        changed = self._chunks.apply(frame.chunk_changes)
+        changed = self._store_chunks(frame)
         uniforms = _uniforms(frame)
         if self._shadows:
-            uniforms |= self._shadows.update(frame, changed, is_loading=self._terrain.backlog > 0)
+            ships = [(self._chunks[ship.terrain], ship.pose) for ship in frame.ships]
+            uniforms |= self._shadows.update(frame, changed, ships, is_loading=self._terrain.backlog > 0)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
         gl.glViewport(0, 0, *frame.size)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
@@ -59,13 +60,24 @@ class Renderer:
         self._draw_translucent(frame, uniforms)
         self._draw_overlays(frame, uniforms)
 
+    def _store_chunks(self, frame: Frame) -> list[Array]:
+        """Returns boxes around what has changed of the land."""
+        before = self._chunks
+        self._chunks = {grid.terrain: before.get(grid.terrain) or ChunkStore() for grid in frame.grids}
+        for gone in before.keys() - self._chunks.keys():
+            before[gone].delete()
+        for ship in frame.ships:
+            self._chunks[ship.terrain].apply(ship.changes)
+        return self._chunks[self._terrain].apply(frame.land.changes)
+
     def _draw_opaque(self, frame: Frame, uniforms: dict[str, Any]) -> None:
         """Near things first and the sky last, so that few pixels are shaded twice."""
         self._figure.use(**uniforms)
         self._models.draw(self._figure, frame.figures + [solid for solid in frame.solids if not _is_translucent(solid)])
         gl.glEnable(gl.GL_CULL_FACE)
         self._chunk.use(**uniforms)
-        self._chunks.draw(self._chunk, frame.chunks, frame.camera.anchor)
+        for terrain, pose, _, chunks in frame.grids:
+            self._chunks[terrain].draw(self._chunk, chunks, frame.camera.anchor, pose)
         gl.glDisable(gl.GL_CULL_FACE)
         self._sky.use(**uniforms)
         gl.glBindVertexArray(self._no_vertices)
@@ -77,7 +89,9 @@ class Renderer:
         gl.glPolygonOffset(0.5, 2.0)
         gl.glEnable(gl.GL_CULL_FACE)
         self._translucent_chunk.use(**uniforms)
-        self._chunks.draw(self._translucent_chunk, reversed(frame.chunks), frame.camera.anchor, translucent=True)
+        for terrain, pose, _, chunks in reversed(frame.grids):
+            store = self._chunks[terrain]
+            store.draw(self._translucent_chunk, reversed(chunks), frame.camera.anchor, pose, translucent=True)
         gl.glDisable(gl.GL_CULL_FACE)
         if solids := [solid for solid in frame.solids if _is_translucent(solid)]:
             self._figure.use(**uniforms)
@@ -107,7 +121,6 @@ def _uniforms(frame: Frame) -> dict[str, Any]:
         "view": columns(camera.matrix()),
         "rays": columns(camera.axes.T * (*camera.slopes, 1)),
         "eye": camera.eye - camera.anchor.tolist(),
-        "origin": (camera.anchor % _PATTERN_PERIOD).tolist(),
         "reach": camera.reach,
         "seconds": frame.seconds,
         "liquid": liquid,

@@ -19,7 +19,6 @@ const float MAX_SLOPE = {MINECRAFT.max_slope};
 const int {", ".join(f"{effect.name} = {effect.value}" for effect in Effect)};
 uniform mat4 view;
 uniform vec3 eye;
-uniform vec3 origin;  // the anchor, modulo a period that all patterns share
 uniform float seconds;
 const float WAVE = 6.2831853 / 256.0;
 """
@@ -81,8 +80,11 @@ layout(location = 3) in vec2 uv;
 layout(location = 4) in vec3 normal;
 layout(location = 5) in vec2 style;
 layout(location = 6) in vec2 drift;
-uniform vec3 corner;
-out vec3 place;
+uniform vec3 corner;  // of the chunk, from the anchor of its blocks
+uniform vec3 origin;  // that anchor, modulo a period that all patterns share
+uniform vec3 shift;  // where it is drawn
+uniform mat3 basis;
+out vec3 place, pattern;
 out vec2 texel;
 flat out vec4 tint, corners;
 flat out vec3 facing;
@@ -90,26 +92,28 @@ flat out ivec2 look;
 flat out vec2 slide;
 
 void main() {
-    place = position / STEPS - 1.0 + corner;
+    vec3 local = position / STEPS - 1.0 + corner;
+    pattern = local + origin;
     look = ivec2(style);
     texel = uv;
     slide = fract(drift * FASTEST_DRIFT * seconds);
-    facing = normal;
+    facing = basis * normal;
     tint = color;
     corners = 1.0 - OCCLUSION_STEP * vec4((ivec4(occlusion) >> ivec4(0, 2, 4, 6)) & 3);
-    vec3 phase = (place + origin) * WAVE;
+    vec3 phase = pattern * WAVE;
     if (look.y >= FOLIAGE) {
         float dryness = sin(phase.x * 7.0 + 2.0 * sin(phase.z * 5.0)) * sin(phase.z * 9.0 + phase.x * 3.0);
         tint.rgb *= 1.0 + dryness * vec3(0.11, 0.04, -0.03);
     }
-    if (look.y == SWAY) place.xz += 0.05 * uv.y * sin(seconds * 1.7 + phase.x * 31.0 + phase.z * 23.0);
+    if (look.y == SWAY) local.xz += 0.05 * uv.y * sin(seconds * 1.7 + phase.x * 31.0 + phase.z * 23.0);
+    place = basis * local + shift;
     gl_Position = view * vec4(place, 1.0);
 }
 """
 
 _CHUNK_INPUTS = """
 uniform sampler2DArray tiles;
-in vec3 place;
+in vec3 place, pattern;
 in vec2 texel;
 flat in vec4 tint, corners;
 flat in vec3 facing;
@@ -133,7 +137,7 @@ void main() {
     if (look.y != GLOW) color.rgb = lit(color.rgb, place, facing, openness);
 #ifdef TRANSLUCENT
     if (look.y == WATER && facing.y > 0.5 && liquid.a == 0.0) {
-        vec2 phase = floor((place + origin).xz * 16.0) / 16.0 * WAVE;
+        vec2 phase = floor(pattern.xz * 16.0) / 16.0 * WAVE;
         vec2 tilt = sin(vec2(phase.x * 97.0 + phase.y * 41.0, phase.y * 113.0 - phase.x * 59.0) + seconds * 1.5);
         tilt += sin(vec2(phase.y * 211.0 + phase.x * 83.0, phase.x * 173.0 - phase.y * 31.0) - seconds * 2.1);
         vec3 mirrored = reflect(normalize(place - eye), normalize(vec3(0.022 * tilt.x, 1.0, 0.022 * tilt.y)));

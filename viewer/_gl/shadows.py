@@ -1,4 +1,4 @@
-"""Shadow mapping for the sun: one depth map for static geometry, and one for what moves.
+"""Shadow mapping for the sun: one depth map for static geometry, and one for what moves, and for ships.
 
 The static map is drawn whole only when the camera has left its middle. After an edit, only the rectangle of texels that
 the edit covers is drawn again, under a scissor, from the chunks that reach into it. It starts as a copy from a third
@@ -17,12 +17,14 @@ from pyglet import gl
 
 from voxelcollide.viewer._gl import shaders
 from voxelcollide.viewer._gl.objects import Program, columns, create, texture
-from voxelcollide.viewer._gl.stores import ChunkStore, ModelStore, chunk_boxes
+from voxelcollide.viewer._gl.stores import ChunkStore, ModelStore
 from voxelcollide.viewer._play.composer import Frame
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array
+from voxelcollide.viewer._render.blocks.mesher import chunk_boxes
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.viewer._render.models import Batch, Model
+from voxelcollide.viewer._render.pose import LAND, Pose
 
 _TEXELS = 2048
 _DEPTH = 8  # how far the map reaches toward the sun and away from it, in radii
@@ -85,7 +87,9 @@ class Shadows:
         self._drawn_at = 0.0
         self._last_moving: Array | None = _WHOLE_MAP[0]
 
-    def update(self, frame: Frame, changed: list[Array], is_loading: bool) -> dict[str, Any]:
+    def update(
+        self, frame: Frame, changed: list[Array], ships: list[tuple[ChunkStore, Pose]], is_loading: bool
+    ) -> dict[str, Any]:
         """Bring the maps up to date with the boxes that have changed, and return the uniforms that read them."""
         camera = frame.camera
         gl.glViewport(0, 0, _TEXELS, _TEXELS)
@@ -103,7 +107,7 @@ class Shadows:
                 self._follow_solids(self._view)
             if self._outdated and (not is_loading or frame.seconds > self._drawn_at + _REDRAW_INTERVAL):
                 self._draw_static(self._view, self._view.rectangles(self._outdated), frame.seconds)
-        self._draw_moving(self._view, frame)
+        self._draw_moving(self._view, frame, ships)
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
         return {
             "sun_view": self._view.matrix(camera.anchor),
@@ -142,9 +146,9 @@ class Shadows:
             gl.glBlitFramebuffer(x0, y0, x1, y1, x0, y0, x1, y1, gl.GL_DEPTH_BUFFER_BIT, gl.GL_NEAREST)
             with _scissor(rectangle):
                 chunks = [keys[row] for row in _overlapping(covered, rectangle)]
-                self._chunks.draw(self._chunk_program, chunks, view.camera.anchor)
+                self._chunks.draw(self._chunk_program, chunks, view.camera.anchor, LAND)
 
-    def _draw_moving(self, view: _SunView, frame: Frame) -> None:
+    def _draw_moving(self, view: _SunView, frame: Frame, ships: list[tuple[ChunkStore, Pose]]) -> None:
         """Only what the last frame drew is cleared: in software, clearing the whole map takes a tenth of a frame."""
         camera = frame.camera
         batches = frame.figures + self._play.interpolator.shadow_casters(camera, self._play.tick_fraction, moving=True)
@@ -153,10 +157,18 @@ class Shadows:
             with _scissor(_WHOLE_MAP[0] if is_large else self._last_moving):
                 _clear(self._moving)
         boxes = [_box(batch, camera) for batch in batches if len(batch.instances)]
-        self._last_moving = _union(view.rectangles(boxes)) if boxes else None
+        drawn = [view.rectangles(boxes)]
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._moving)
         self._figure_program.use(view=view.matrix(camera.anchor))
         self._models.draw(self._figure_program, batches)
+        for store, pose in ships:
+            keys = list(store.chunks)
+            covered = view.rectangles(pose.around(chunk_boxes(keys)))
+            rows = _overlapping(covered, _WHOLE_MAP[0])
+            drawn.append(covered[rows])
+            self._chunk_program.use(view=view.matrix(camera.anchor))
+            store.draw(self._chunk_program, [keys[row] for row in rows], camera.anchor, pose)
+        self._last_moving = _union(np.concatenate(drawn)) if any(map(len, drawn)) else None
 
 
 def _box(batch: Batch, camera: Camera) -> Array:

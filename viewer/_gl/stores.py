@@ -12,10 +12,11 @@ from pyglet import gl
 from voxelcollide.viewer._gl.objects import Program, Vertices, columns, create, fill_buffer
 from voxelcollide.viewer._render.arrays import Array, Cell
 from voxelcollide.viewer._render.blocks.look_table import VERTEX
-from voxelcollide.viewer._render.blocks.mesher import CHUNK, TWO_TRIANGLES, ChunkMesh, quad_indices
+from voxelcollide.viewer._render.blocks.mesher import CHUNK, TWO_TRIANGLES, ChunkMesh, chunk_boxes, quad_indices
 from voxelcollide.viewer._render.models import FIGURE_VERTEX, INSTANCE, Batch, Model
+from voxelcollide.viewer._render.pose import Pose
 
-_CHUNK_REACH = np.array([[-1], [CHUNK + 1]])  # shapes may reach one cell beyond their own
+_PATTERN_PERIOD = 256
 
 
 class _ChunkBuffers(NamedTuple):
@@ -44,10 +45,18 @@ class ChunkStore:
                 changed.append(chunk_boxes([key])[0] if mesh is None or mesh.edited is None else mesh.edited)
         return changed
 
-    def draw(self, program: Program, keys: Iterable[Cell], anchor: Array, *, translucent: bool = False) -> None:
-        """Draw the opaque quads of some chunks, or else the see-through ones."""
+    def draw(
+        self, program: Program, keys: Iterable[Cell], anchor: Array, pose: Pose, *, translucent: bool = False
+    ) -> None:
+        """Draw the opaque quads of some chunks, or else the see-through ones.
+
+        They are placed by whole blocks from a cell of their own, and turned together, so no crack opens between two.
+        """
+        own_anchor = np.floor(pose.to_local(anchor))
+        shift, origin = pose.to_world(own_anchor) - anchor, own_anchor % _PATTERN_PERIOD
+        program.use(basis=columns(pose.rotation), shift=shift.tolist(), origin=origin.tolist())
         corner = program.location("corner")
-        (x, y, z) = anchor.tolist()
+        (x, y, z) = own_anchor.tolist()
         for key in keys:
             chunk = self.chunks.get(key)
             if chunk and (count := chunk.translucent_count if translucent else chunk.opaque_count):
@@ -55,6 +64,10 @@ class ChunkStore:
                 gl.glBindVertexArray(chunk.vertices.array)
                 start = chunk.opaque_count * TWO_TRIANGLES.nbytes if translucent else 0
                 gl.glDrawElements(gl.GL_TRIANGLES, count * len(TWO_TRIANGLES), gl.GL_UNSIGNED_INT, start)
+
+    def delete(self) -> None:
+        self.apply(dict.fromkeys(self.chunks))
+        gl.glDeleteBuffers(1, gl.GLuint(self._indices))
 
     def _upload(self, quads: Array) -> Vertices:
         vertices = Vertices(VERTEX)
@@ -64,12 +77,6 @@ class ChunkStore:
             self._indexed_quads = 2 * len(quads)
             fill_buffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._indices, quad_indices(self._indexed_quads))
         return vertices
-
-
-def chunk_boxes(keys: list[Cell]) -> Array:
-    """The two corners of a box around each chunk's mesh."""
-    boxes: Array = np.array(keys).reshape(-1, 1, 3) * CHUNK + _CHUNK_REACH
-    return boxes
 
 
 class ModelStore:

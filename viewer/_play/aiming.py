@@ -1,33 +1,60 @@
-"""What is under the crosshair."""
+"""What is under the crosshair, and what is in the camera's way.
+
+A moving ship is drawn up to two ticks behind the place where the world has it. So it is searched apart from the rest,
+as it is drawn, or the crosshair would miss its blocks and the camera would shake against its walls.
+"""
 
 from __future__ import annotations
 
-import dataclasses
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeAlias
 
 from voxelcollide import Vec3
-from voxelcollide.world import Hit, World
+from voxelcollide.viewer._render.interpolation import Interpolator
+from voxelcollide.world import Hit, Solid, World
+
+Query: TypeAlias = Callable[[World, Vec3, Vec3, list[Solid]], Hit | None]  # from a start, along a motion, past these
+Sight: TypeAlias = Callable[[float, Query, Vec3, Vec3], Hit | None]  # `first_seen`, in one world
 
 _PAST_FACE = 1e-6
+_MARGIN = 1.0  # for the size of what is swept
 
 
-def aim(world: World, eye: Vec3, look: Vec3, reach: float) -> Hit | None:
-    """The edge of the loaded land is nothing to aim at."""
-    hit = _first_hit(world, eye, look, reach)
-    return None if hit is None or hit.hit_unloaded else hit
+def first_seen(
+    world: World, interpolator: Interpolator, tick_fraction: float, query: Query, start: Vec3, motion: Vec3
+) -> Hit | None:
+    """A hit on a ship has the point where that part of it is now, which is what `place_block` takes."""
+    ships = interpolator.ships_near(start, motion.length() + _MARGIN)
+    hits = [query(world, start, motion, [ship.solid for ship in ships])]
+    for ship in ships:
+        solid, pose = ship.solid, ship.pose(tick_fraction)
+        own_start, own_motion = pose.to_local(start), Vec3(*(motion @ pose.rotation).tolist())
+        if solid.layer and solid.blocks and (hit := query(solid.blocks, own_start, own_motion, [])):
+            normal = Vec3(*(solid.rotation @ hit.normal).tolist())
+            hits.append(replace(hit, solid=solid, point=solid.to_world(hit.point), normal=normal))
+    return min(filter(None, hits), key=lambda hit: hit.distance, default=None)
 
 
-def _first_hit(world: World, eye: Vec3, look: Vec3, reach: float) -> Hit | None:
+def plain_ray(world: World, eye: Vec3, motion: Vec3, exclude: list[Solid]) -> Hit | None:
+    return world.raycast(eye, motion, motion.length(), exclude=exclude)
+
+
+def aiming_ray(world: World, eye: Vec3, motion: Vec3, exclude: list[Solid]) -> Hit | None:
     """Plants count, and so do one-way blocks from any side. With its head in a vine, a player aims past all plants."""
-    hit = world.raycast(eye, look, reach, passable=True)
+    look, reach = motion.normalized(), motion.length()
+    hit = world.raycast(eye, look, reach, passable=True, exclude=exclude)
     if hit is None or hit.distance > 0:
         return hit
     # A plain ray passes plants, but also the sides of one-way blocks. Those are sought from cell to cell.
-    plain = world.raycast(eye, look, reach)
+    plain = plain_ray(world, eye, motion, exclude)
     start = 0.0
-    while hit and hit.cell and hit.block and not world.block_type(hit.block).is_solid:
+    while hit and hit.cell and hit.block and not hit.solid and not world.block_type(hit.block).is_solid:
         exits = [(low + (step > 0) - at) / step for low, at, step in zip(hit.cell, eye, look, strict=True) if step]
         start = max(start, min(exits)) + _PAST_FACE
-        hit = world.raycast(eye + look * start, look, reach - start, passable=True) if start < reach else None
+        if start >= reach:
+            return plain
+        hit = world.raycast(eye + look * start, look, reach - start, passable=True, exclude=exclude)
     if hit is None or (plain and plain.distance <= start + hit.distance + _PAST_FACE):
         return plain
-    return dataclasses.replace(hit, distance=start + hit.distance, fraction=(start + hit.distance) / reach)
+    return replace(hit, distance=start + hit.distance, fraction=(start + hit.distance) / reach)

@@ -1,33 +1,37 @@
-"""What a click does to blocks. Nothing is built into the player or a walker."""
+"""What a click does to the blocks of the land or of a ship. Nothing is built into the player or a walker."""
 
 from __future__ import annotations
 
 import voxelcollide.world
 from voxelcollide import AABB, Vec3
-from voxelcollide.viewer._render.arrays import Cell
-from voxelcollide.world import Character, Entities, Hit
+from voxelcollide.viewer._render.interpolation import Interpolator
+from voxelcollide.world import Character, Entities, Hit, World
 
 _REACH = Vec3(4, 4, 4)  # from the surface that was clicked, past every shape that the click can change
 
 
-def break_block(player: Character, entities: Entities, cell: Cell) -> None:
-    voxelcollide.world.break_block(player.world, cell, avoid=_bodies_near(player, entities, Vec3(*cell)))
+def blocks_of(world: World, hit: Hit) -> World:
+    """Where the hit's cell is, and where its block is defined."""
+    return (hit.solid and hit.solid.blocks) or world
 
 
-def place_block(player: Character, entities: Entities, block: str, against: Hit, yaw: float) -> bool:
+def place_block(player: Character, block: str, against: Hit, yaw: float, bodies: list[AABB]) -> bool:
     """Open or close what was clicked, or else put a block against it. Returns whether anything changed.
 
     A sneaking player builds against a door too.
     """
-    world = player.world
+    world = blocks_of(player.world, against)
     if against.cell and player.pose != "crouching" and voxelcollide.world.toggle_block(world, against.cell):
         return True
     if against.adjacent_cell is None:
         return False
-    bodies = _bodies_near(player, entities, against.point)
     return bool(voxelcollide.world.place_block(world, against.adjacent_cell, block, yaw=yaw, hit=against, avoid=bodies))
 
 
-def _bodies_near(player: Character, entities: Entities, point: Vec3) -> list[AABB]:
+def bodies_near(player: Character, entities: Entities, interpolator: Interpolator, hit: Hit) -> list[AABB]:
+    """On a ship, each is where that is about to carry it."""
+    ship = interpolator.tracked(hit.solid) if hit.solid and hit.cell else None
+    point = hit.point - ship.next_ride(hit.point) if ship else hit.point
     near = entities.overlapping(AABB(point - _REACH, point + _REACH)).tolist()
-    return [player.aabb, *(entities.character(entity).aabb for entity in near if entities.get(entity).profile)]
+    bodies = [player, *(entities.character(entity) for entity in near if entities.get(entity).profile)]
+    return [body.aabb.translated(ship.next_ride(body.position)) if ship else body.aabb for body in bodies]

@@ -13,6 +13,7 @@ from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array, rgba
 from voxelcollide.viewer._render.hud import GRAY, PanelRow
 from voxelcollide.viewer._render.lines import Lines, arrow, box_edges
+from voxelcollide.viewer._render.pose import Pose
 from voxelcollide.world import Body, Move, Solid, World, look_direction
 from voxelcollide.world._blocks.states import base_name
 
@@ -82,11 +83,7 @@ def inspect(play: Play, frame_seconds: float, chunks: str) -> Inspection:
 def sweep_both_ways(play: Play, box: AABB, motion: Vec3) -> Sweeps:
     """AnvilLib's two sweeps, against the triangles of every block and solid on the way."""
     region = _within_limits(box.min + np.minimum(motion, 0), box.max + np.maximum(motion, 0))
-    boxes, triangles = block_shapes(play.world, region)
-    cubes = boxes[:, None, None, 0] + (boxes[:, 1] - boxes[:, 0])[:, None, None] * _UNIT_CUBE.to_triangles()
-    obstacles: list[tuple[Array | TriangleMesh, Vec3]] = [
-        (np.concatenate([cubes.reshape(-1, 3, 3), triangles]), Vec3(0, 0, 0))
-    ]
+    obstacles: list[tuple[Array | TriangleMesh, Vec3]] = [(_block_triangles(play.world, region), Vec3(0, 0, 0))]
     for solid in play.interpolator.solids_near(region):
         if solid.mesh is not None and np.array_equal(solid.rotation, np.eye(3)):
             obstacles.append((solid.mesh, solid.position))
@@ -116,6 +113,19 @@ def block_shapes(world: World, region: AABB) -> tuple[Array, Array]:
     return np.concatenate(boxes), np.concatenate(triangles)
 
 
+def _block_triangles(world: World, region: AABB) -> Array:
+    boxes, triangles = block_shapes(world, region)
+    cubes = boxes[:, None, None, 0] + (boxes[:, 1] - boxes[:, 0])[:, None, None] * _UNIT_CUBE.to_triangles()
+    return np.concatenate([cubes.reshape(-1, 3, 3), triangles])
+
+
+def _block_edges(world: World, body: AABB) -> tuple[Array, Array]:
+    """The edges of the boxes around a body, nearest first, and the triangles."""
+    boxes, triangles = block_shapes(world, _grown(body, _NEARBY - 1))
+    nearest = boxes[np.argsort(np.abs(boxes.mean(axis=1) - body.center).sum(axis=1))]
+    return box_edges(nearest)[: 2 * _MOST_LINES], triangles
+
+
 def _next_move(play: Play) -> Move:
     """Predict the next move. The velocity has no part into a wall, so the keys' direction is added to show it."""
     player = play.player
@@ -130,17 +140,23 @@ def _next_move(play: Play) -> Move:
         max_slope=profile.max_slope,
         mask=profile.mask,
     )
-    return play.world.move(body, player.position, player.velocity + wish * 0.05 * play.tick_length)
+    ground = player.ground_solid
+    ride = play.interpolator.tracked(ground).next_ride(player.position) if ground and not ground.entity else (0, 0, 0)
+    return play.world.move(body, player.position + ride, player.velocity + wish * 0.05 * play.tick_length)
 
 
 def _collision_shapes(play: Play) -> list[Lines]:
     body = play.player.aabb
     region = _grown(body, _NEARBY)
-    boxes, triangles = block_shapes(play.world, _grown(body, _NEARBY - 1))
-    edges = [box_edges(boxes[np.argsort(np.abs(boxes.mean(axis=1) - body.center).sum(axis=1))])[: 2 * _MOST_LINES]]
+    land, triangles = _block_edges(play.world, body)
+    edges = [land]
     for solid in play.interpolator.solids_near(region):
         if solid.box is not None:
             edges.append(_placed(solid, box_edges([solid.box.min, solid.box.max])))
+        elif solid.blocks is not None:
+            own_edges, own_triangles = _block_edges(solid.blocks, _own_region(solid, body))
+            edges.append(_placed(solid, own_edges))
+            triangles = np.concatenate([triangles, _placed(solid, own_triangles)])
         else:
             triangles = np.concatenate([triangles, _triangles_near(solid, region)])
     edges.append(triangles[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2, 3)[:_MOST_LINES])
@@ -154,19 +170,26 @@ def _collision_shapes(play: Play) -> list[Lines]:
 
 def _triangles_near(solid: Solid, region: AABB) -> Array:
     """In world coordinates, the triangles that may meet a region. They are chosen in the solid's own coordinates."""
-    triangles = solid.mesh.triangles if solid.mesh is not None else (solid.box or region).to_triangles()
-    center = np.subtract(region.center, solid.position) @ solid.rotation
-    reach = np.array(region.half_extents) @ np.abs(solid.rotation) + _MARGIN
+    own = _own_region(solid, region)
+    if solid.blocks is not None:
+        triangles = _block_triangles(solid.blocks, own)
+    else:
+        triangles = solid.mesh.triangles if solid.mesh is not None else (solid.box or region).to_triangles()
     for axis in 0, 2, 1:
         a, b, c = triangles[:, :, axis].T
-        low, high = center[axis] - reach[axis], center[axis] + reach[axis]
+        low, high = own.min[axis], own.max[axis]
         triangles = triangles[((a <= high) | (b <= high) | (c <= high)) & ((a >= low) | (b >= low) | (c >= low))]
     return _placed(solid, triangles)
 
 
+def _own_region(solid: Solid, region: AABB) -> AABB:
+    center = solid.to_local(region.center)
+    reach = np.array(region.half_extents) @ np.abs(solid.rotation) + _MARGIN
+    return _within_limits(center - reach, center + reach)
+
+
 def _placed(solid: Solid, points: Array) -> Array:
-    placed: Array = points @ solid.rotation.T + solid.position
-    return placed
+    return Pose(solid.position, solid.rotation).to_world(points)
 
 
 def _grown(box: AABB, margin: float) -> AABB:

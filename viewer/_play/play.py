@@ -9,10 +9,10 @@ from functools import partial
 
 from voxelcollide import AABB, Vec3
 from voxelcollide._support.terminal import say
-from voxelcollide.viewer._play.aiming import aim
+from voxelcollide.viewer._play.aiming import Query, aiming_ray, first_seen, plain_ray
 from voxelcollide.viewer._play.balls import Balls
 from voxelcollide.viewer._play.bindings import SLOTS, help_lines, label
-from voxelcollide.viewer._play.building import break_block, place_block
+from voxelcollide.viewer._play.building import blocks_of, bodies_near, place_block
 from voxelcollide.viewer._play.controls import Controls
 from voxelcollide.viewer._play.draw_list import DrawList
 from voxelcollide.viewer._play.options import Options
@@ -30,6 +30,7 @@ from voxelcollide.world import (
     Impact,
     Input,
     World,
+    break_block,
     find_spawn,
     look_direction,
 )
@@ -90,7 +91,7 @@ class Play:
         if len(rates) > 1:
             raise ValueError(f"profile has another rate than the entities' {entities.rate:g}: leave out at_rate")
         self._agree_on_rate()
-        self.viewpoint = Viewpoint(self.player)
+        self.viewpoint = Viewpoint(self.player, self._first_seen)
         if options.position and options.flying:
             self.player.teleport(options.position)
         elif options.position or options.player is None:
@@ -127,15 +128,15 @@ class Play:
         """The player's eyes as they are drawn, between two ticks."""
         return self.viewpoint.eye(self.tick_fraction)
 
-    def aim_from(self, start: Vec3) -> Vec3:
-        """The direction from a point at the player's head to whatever is under the crosshair."""
+    def aim_from(self, start: Vec3, tick_fraction: float = 1.0) -> Vec3:
+        """The direction from a point at the player's head, at that moment, to whatever is under the crosshair."""
         look = look_direction(self.controls.yaw, self.controls.pitch)
         if not self.is_third_person:
             return look
-        origin = self.viewpoint.shoulder(start, self.controls.yaw, self.controls.pitch)
+        origin = self.viewpoint.shoulder(start, self.controls.yaw, self.controls.pitch, tick_fraction)
         reach = self.options.view_distance
         hits = (
-            self.world.raycast(origin, look, reach),
+            self._first_seen(tick_fraction, plain_ray, origin, look * reach),
             self.entities.raycast(origin, look, reach, exclude=self.options.player),
         )
         distance = min((hit.distance for hit in hits if hit and hit.distance > 0), default=reach)
@@ -176,7 +177,7 @@ class Play:
         yaw = self.camera_yaw
         pitch = self.controls.pitch
         if self.is_third_person:
-            eye = self.viewpoint.behind(eye, self.look)
+            eye = self.viewpoint.behind(eye, self.look, self.tick_fraction)
         fov = self.options.fov * self._zoom
         reach = self.options.view_distance
         return Camera(eye=eye, yaw=yaw, pitch=pitch, fov=fov, aspect=aspect, reach=reach)
@@ -254,6 +255,7 @@ class Play:
         if player.flying and player.on_ground and player.effects.may_fly:
             # Flight was just switched on. A standing player's fall into the ground would count as a landing.
             player.velocity -= (0, min(player.velocity.y, 0), 0)
+        turn_in_jump = self.viewpoint.follow_deck()
         if self.controller is None:
             player.tick(self.keys)
             self._ground_turn = player.ground_turn
@@ -263,6 +265,7 @@ class Play:
             self.controller(self.keys)
             # A player that the controller did not move still reports the turn of its last move.
             self._ground_turn = player.ground_turn if self._check_player() and player.position != before else 0.0
+        self._ground_turn = self._ground_turn or turn_in_jump
         self.controls.turn(self._ground_turn, 0)
 
     def _check_player(self) -> bool:
@@ -275,11 +278,19 @@ class Play:
     def _sight_origin(self) -> Vec3:
         """Where the line through the crosshair passes the player."""
         if self.is_third_person:
-            return self.viewpoint.shoulder(self.eye, self.camera_yaw, self.controls.pitch)
+            return self.viewpoint.shoulder(self.eye, self.camera_yaw, self.controls.pitch, self.tick_fraction)
         return self.eye
 
     def _aim(self) -> None:
-        self.target = aim(self.world, self._sight_origin(), self.look, REACH)
+        """The edge of the loaded land is nothing to aim at."""
+        hit = self._first_seen(self.tick_fraction, aiming_ray, self._sight_origin(), self.look * REACH)
+        self.target = None if hit is None or hit.hit_unloaded else hit
+
+    def _first_seen(self, tick_fraction: float, query: Query, start: Vec3, motion: Vec3) -> Hit | None:
+        return first_seen(self.world, self.interpolator, tick_fraction, query, start, motion)
+
+    def _bodies_near(self, hit: Hit) -> list[AABB]:
+        return bodies_near(self.player, self.entities, self.interpolator, hit)
 
     def _list_actions(self) -> dict[str, Callable[[], None]]:
         """The actions that a key press triggers. `Controls` handles those that last while a key is held."""
@@ -294,7 +305,7 @@ class Play:
             "previous_slot": lambda: self._select((self.slot - 1) % len(self.hotbar)),
             "next_slot": lambda: self._select((self.slot + 1) % len(self.hotbar)),
             **{SLOTS[slot]: partial(self._select, slot) for slot in range(len(self.hotbar))},
-            "throw": lambda: self._balls.throw(self.eye, self.aim_from(self.eye), self.tick_length),
+            "throw": lambda: self._balls.throw(self.eye, self.aim_from(self.eye, self.tick_fraction), self.tick_length),
             "respawn": self._respawn,
             "save": self._save,
             "fly": self._toggle_flight,
@@ -306,20 +317,26 @@ class Play:
         }
 
     def _break(self) -> None:
-        if self.target and self.target.cell and self.target.block:
-            break_block(self.player, self.entities, self.target.cell)
-            self.debris.burst(Vec3(0.5, 0.5, 0.5) + self.target.cell, self.world.block_type(self.target.block).color)
+        if (hit := self.target) and hit.cell and hit.block:
+            blocks, center = blocks_of(self.world, hit), Vec3(0.5, 0.5, 0.5) + hit.cell
+            break_block(blocks, hit.cell, avoid=self._bodies_near(hit))
+            before, now = (self.interpolator.pose_of(hit.solid, fraction).to_world(center) for fraction in (0, 1))
+            self.debris.burst(Vec3(*now), blocks.block_type(hit.block).color, drift=(now - before) / self.tick_length)
             self.saver.has_edits = True
         elif self.target:
             self.notify("Only blocks can be broken")
 
     def _place(self) -> None:
-        if self.target:
-            placed = place_block(self.player, self.entities, self.hotbar[self.slot], self.target, self.controls.yaw)
+        if hit := self.target:
+            placed = place_block(self.player, self.hotbar[self.slot], hit, self.controls.yaw, self._bodies_near(hit))
             self.saver.has_edits |= placed
 
     def _pick(self) -> None:
         if self.target and (block := self.target.block):
+            try:
+                self.world.block_type(block)
+            except ValueError:  # only the ship has defined it
+                self.world.define_block(blocks_of(self.world, self.target).block_type(block))
             self.choose(block)
             self._select(self.slot)
 

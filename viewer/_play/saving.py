@@ -145,7 +145,8 @@ def _stamp_of(path: Path) -> tuple[int, ...] | None:
 
 
 def _outline_of(world: World) -> object:
-    return world.block_counts(), [solid.bounds for solid in world.solids if solid.entity is None]
+    solids = [solid for solid in world.solids if solid.entity is None]
+    return world.block_counts(), [(solid.bounds, solid.blocks and solid.blocks.block_counts()) for solid in solids]
 
 
 def _places_of(entities: Entities) -> object:

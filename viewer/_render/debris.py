@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from voxelcollide import AABB, Vec3
 from voxelcollide.viewer._render.arrays import Array, Color
@@ -20,6 +21,7 @@ _PARTICLE = np.dtype(
     [
         ("position", np.float64, 3),
         ("velocity", np.float64, 3),
+        ("drift", np.float64, 3),  # the velocity of the ship that it came from
         ("ticks_left", np.float64),
         ("tint", np.uint8, 4),
     ]
@@ -35,11 +37,12 @@ class Debris:
         self._tick_length = 1.0
         self._rng = np.random.default_rng(0)
 
-    def burst(self, center: Vec3, color: Color, spread: float = 0.35) -> None:
+    def burst(self, center: Vec3, color: Color, spread: float = 0.35, drift: ArrayLike = 0) -> None:
         particles = np.zeros(_COUNT, _PARTICLE)
         outward = self._rng.uniform(-1, 1, (_COUNT, 3))
         particles["position"] = outward * spread + center
         particles["velocity"] = outward * 0.09 + (0, 0.12, 0)
+        particles["drift"] = drift
         particles["ticks_left"] = self._rng.integers(8, 18, _COUNT)
         particles["tint"] = 255
         particles["tint"][:, :3] = self._rng.uniform(0.75, 1, (_COUNT, 1)) * color[:3]
@@ -50,7 +53,8 @@ class Debris:
         if len(self._particles):
             particles = self._particles = self._particles[self._particles["ticks_left"] > 0]
             velocities = particles["velocity"] * _DRAG**tick_length - (0, _GRAVITY * tick_length, 0)
-            moves = self._world.move_many(_BODY, particles["position"], velocities * tick_length)
+            starts = particles["position"] + particles["drift"] * tick_length
+            moves = self._world.move_many(_BODY, starts, velocities * tick_length)
             particles["position"] = moves.position
             particles["velocity"] = moves.motion / tick_length
             particles["ticks_left"] -= tick_length
@@ -61,7 +65,7 @@ class Debris:
             return []
         early = (1 - tick_fraction) * self._tick_length
         instances = np.zeros(len(particles), INSTANCE)
-        instances["offset"] = particles["position"] - particles["velocity"] * early - anchor
+        instances["offset"] = particles["position"] - (particles["velocity"] + particles["drift"]) * early - anchor
         instances["pose"][:, 2] = np.clip((particles["ticks_left"] + early) / _FADING_TICKS, 0, 1)
         instances["tint"] = particles["tint"]
         return [Batch(shape_model(_CUBE), instances)]

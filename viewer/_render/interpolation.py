@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voxelcollide import AABB, Sphere
+from voxelcollide import AABB, Sphere, Vec3
 from voxelcollide.viewer._render.arrays import Array, Color, rgba
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.viewer._render.models import INSTANCE, UNTINTED, Batch, Model, creature, shape_model
+from voxelcollide.viewer._render.pose import LAND, Pose
 from voxelcollide.viewer._render.solids import TrackedSolid
 from voxelcollide.world import Entities, Entity, Solid, World
 
@@ -31,10 +32,13 @@ _ENTITY_ROW = np.dtype(
         ("id", np.int64),
         ("position", np.float64, 3),
         ("motion", np.float64, 3),  # in the last tick
+        ("ridden", np.float64, 3),  # the part of that which it owes to moving ground
+        ("pace", np.float64),  # the length of the rest, along the ground
         ("yaw", np.float64),
         ("turn", np.float64),  # in the last tick
         ("walked", np.float64),
         ("faces_ahead", np.bool_),  # it turns to where it walks
+        ("is_aloft", np.bool_),  # it keeps the velocity of its last ground
         ("is_new", np.bool_),  # it has not been drawn
         ("radius", np.float64),
         ("model", np.intp),
@@ -71,6 +75,7 @@ class Interpolator:
         self._restyled: set[int] = set()
         self._solids: dict[Solid, TrackedSolid] = {}  # not by id, which `World.restore` frees for another
         self._solid_boxes = np.zeros((0, 2, 3))
+        self._has_ships = False
         self._rows = np.zeros(0, _ENTITY_ROW)
         self._models: dict[Model, int] = {}
         self._next_recheck = 0
@@ -107,19 +112,36 @@ class Interpolator:
         return [
             tracked.batch(camera.anchor, tick_fraction)
             for tracked, s in zip(self._solids.values(), seen, strict=True)
-            if s
+            if s and tracked.model
         ]
 
     def shadow_casters(self, camera: Camera, tick_fraction: float, *, moving: bool) -> list[Batch]:
         return [
             tracked.batch(camera.anchor, tick_fraction)
             for tracked in self._solids.values()
-            if tracked.has_moved == moving
+            if tracked.model and tracked.has_moved == moving
         ]
 
     def solids_near(self, box: AABB) -> list[Solid]:
         gaps = np.abs(self._solid_boxes[:, 0] - box.center) - self._solid_boxes[:, 1] - box.half_extents
         return [tracked.solid for tracked, gap in zip(self._solids.values(), gaps.max(axis=1), strict=True) if gap <= 0]
+
+    def ships_near(self, point: Vec3, reach: float) -> list[TrackedSolid]:
+        """Nearest first. One that has been removed since the last tick is left out."""
+        if not self._has_ships:
+            return []
+        gaps = (np.abs(self._solid_boxes[:, 0] - point) - self._solid_boxes[:, 1]).max(axis=1)
+        tracked, present = list(self._solids.values()), set(self._world.solids)
+        near = (tracked[row] for row in np.argsort(gaps)[: np.count_nonzero(gaps <= reach)].tolist())
+        return [each for each in near if each.model is None and each.solid in present]
+
+    def tracked(self, solid: Solid) -> TrackedSolid:
+        """One that has come since the last tick is taken to be still."""
+        return self._solids.get(solid) or TrackedSolid(solid)
+
+    def pose_of(self, solid: Solid | None, tick_fraction: float) -> Pose:
+        """Where the blocks of a ship are drawn, or else those of the land."""
+        return LAND if solid is None else self.tracked(solid).pose(tick_fraction)
 
     def entity_batches(self, camera: Camera, tick_fraction: float) -> list[Batch]:
         """The entities in range. Those behind the camera are kept for their shadows."""
@@ -129,7 +151,7 @@ class Interpolator:
         if not len(table):
             return []
         places = table["position"] - table["motion"] * (1 - tick_fraction)
-        speeds = np.hypot(table["motion"][:, 0], table["motion"][:, 2])
+        speeds = table["pace"]
         instances = np.empty(len(table), INSTANCE)
         instances["offset"] = places - camera.anchor
         instances["tint"] = table["tint"]
@@ -151,11 +173,12 @@ class Interpolator:
         before = self._solids
         static = [solid for solid, tracked in before.items() if not tracked.has_moved]
         own = [solid for solid in self._world.solids if solid.entity is None]  # the rest are drawn as entities
-        self._solids = {solid: before.get(solid) or TrackedSolid(solid) for solid in own}
+        self._solids = {solid: self.tracked(solid) for solid in own}
         self._world_revision = self._world.revision
         for tracked in self._solids.values():
             tracked.follow()
         self._is_static = not any(tracked.has_moved for tracked in self._solids.values())
+        self._has_ships = any(tracked.model is None for tracked in self._solids.values())
         self._solid_boxes = np.array([tracked.box for tracked in self._solids.values()]).reshape(-1, 2, 3)
         self.static_revision += static != [solid for solid, tracked in self._solids.items() if not tracked.has_moved]
 
@@ -169,10 +192,14 @@ class Interpolator:
         if len(far := np.flatnonzero(np.abs(motion).max(axis=1) > TELEPORT_DISTANCE)):
             unexplained = motion[far] - self._entities.get_velocities(table["id"][far])
             motion[far[np.abs(unexplained).max(axis=1) > TELEPORT_DISTANCE]] = 0
-        table["walked"] += np.hypot(table["motion"][:, 0], table["motion"][:, 2])
-        is_walking = table["faces_ahead"] & (np.hypot(motion[:, 0], motion[:, 2]) > 0.01 * self._tick_length)
-        yaw_error = _shorter_way(np.arctan2(-motion[:, 0], motion[:, 2]) - table["yaw"])
-        table["turn"] = yaw_error * is_walking * (1 - (1 - _TURN_SHARE) ** self._tick_length)
+        ground_turn = self._follow_ground()
+        x, _, z = (motion - table["ridden"]).T
+        table["walked"] += table["pace"]
+        table["pace"] = np.hypot(x, z)
+        is_walking = table["pace"] > 0.01 * self._tick_length
+        yaw_error = _shorter_way(np.arctan2(-x, z) - table["yaw"])
+        own_turn = yaw_error * is_walking * (1 - (1 - _TURN_SHARE) ** self._tick_length)
+        table["turn"] = (own_turn + ground_turn) * table["faces_ahead"]
         table["yaw"] += table["turn"]
         table["position"] = positions
         table["motion"] = motion
@@ -183,6 +210,20 @@ class Interpolator:
             used, table["model"] = np.unique(table["model"], return_inverse=True)
             models = list(self._models)
             self._models = {models[old]: new for new, old in enumerate(used.tolist())}
+
+    def _follow_ground(self) -> Array | float:
+        """Note how far each has ridden, which is no walking, and return the radians that its ground has turned."""
+        table = self._rows
+        if self._is_static:
+            table["ridden"] = 0
+            return 0.0
+        status = self._entities.get_status(table["id"])
+        is_held = status.on_ground | status.in_water | status.flying | status.ground_velocity.any(axis=1)
+        lands = status.on_ground & table["is_aloft"]  # so it still drifted in this tick
+        table["ridden"][is_held & ~lands] = status.ground_velocity[is_held & ~lands]
+        table["is_aloft"] = ~is_held
+        turns: Array = np.radians(status.ground_turn)
+        return turns
 
     def _match_rows(self, ids: Array) -> None:
         known = self._rows

@@ -9,10 +9,13 @@ import numpy as np
 
 from voxelcollide import AABB, Vec3, rotation_matrix
 from voxelcollide.viewer._render.arrays import Array
-from voxelcollide.viewer._render.models import INSTANCE, UNTINTED, Batch, solid_model
-from voxelcollide.world import TICK_SECONDS, Solid
+from voxelcollide.viewer._render.blocks.mesher import chunk_boxes
+from voxelcollide.viewer._render.models import INSTANCE, UNTINTED, Batch, Model, solid_model
+from voxelcollide.viewer._render.pose import Pose
+from voxelcollide.world import TICK_SECONDS, Solid, World
 
 _STILL = Vec3(0, 0, 0)
+_POINT = AABB(_STILL, _STILL)
 _LEAST_SINE = 1e-7  # with a smaller one, a turn is taken for none or for half a circle
 
 
@@ -26,18 +29,22 @@ class TrackedSolid:
 
     Attributes:
         box: The center and the half extents of a box that holds it throughout the last tick.
+        model: None for a ship, whose blocks are meshed as terrain is.
     """
 
     def __init__(self, solid: Solid) -> None:
         self.solid = solid
         self.has_moved = False
-        bounds = (solid.box if solid.mesh is None else solid.mesh.bounds) or AABB(_STILL, _STILL)
-        triangles = bounds.to_triangles() if solid.mesh is None else solid.mesh.triangles
+        self.model: Model | None = None
+        bounds = (solid.box if solid.mesh is None else solid.mesh.bounds) or _POINT
         color = solid.color or (solid.material and solid.material.color)
-        flow = solid.material.surface_velocity if solid.material else _STILL
-        self._model = solid_model(triangles - bounds.center, by_slope=color is None, flow=flow / TICK_SECONDS)
+        if solid.blocks is None:
+            triangles = bounds.to_triangles() if solid.mesh is None else solid.mesh.triangles
+            flow = solid.material.surface_velocity if solid.material else _STILL
+            self.model = solid_model(triangles - bounds.center, by_slope=color is None, flow=flow / TICK_SECONDS)
         self._tint = color or UNTINTED
         self._own_bounds = bounds
+        self._blocks_revision = -1
         self._position = solid.position
         self._rotation = solid.rotation
         self._center = self._position + _turned(self._rotation, bounds.center)
@@ -47,6 +54,8 @@ class TrackedSolid:
 
     def follow(self) -> None:
         """Take in one tick's change."""
+        if self.model is None and (blocks := self.solid.blocks) and blocks.revision != self._blocks_revision:
+            self._fit_to(blocks)
         position = self.solid.position
         rotation = self.solid.rotation
         has_turned = rotation.tobytes() != self._rotation.tobytes()
@@ -61,7 +70,20 @@ class TrackedSolid:
             self.box = self._swept_box()
 
     def batch(self, anchor: Array, tick_fraction: float) -> Batch:
-        """Between ticks it follows a screw motion, as it does for its riders: so a hinge stays where it is."""
+        assert self.model is not None
+        center, rotation = self._between_ticks(tick_fraction)
+        return Batch(self.model, np.array([(center - anchor.tolist(), (0, 0, 1), self._tint)], INSTANCE), rotation)
+
+    def pose(self, tick_fraction: float) -> Pose:
+        center, rotation = self._between_ticks(tick_fraction)
+        return Pose(center - _turned(rotation, self._own_bounds.center), rotation)
+
+    def next_ride(self, point: Vec3) -> Vec3:
+        """How far it has moved a point since the last tick. Its riders follow only in their next."""
+        return self.solid.to_world(Pose(self._position, self._rotation).to_local(point)) - point
+
+    def _between_ticks(self, tick_fraction: float) -> tuple[Vec3, Array]:
+        """Its center and rotation. It follows a screw motion, as it does for its riders: so a hinge stays in place."""
         early = 1 - tick_fraction
         rotation = self._rotation
         back = self._motion * early
@@ -72,8 +94,14 @@ class TrackedSolid:
             chord_share = math.sin(math.radians(degrees * early / 2)) / math.sin(math.radians(degrees / 2))
             chord = _turned(rotation_matrix(axis, degrees * tick_fraction / 2), self._motion - along) * chord_share
             back = along * early + chord
-        offset = self._center - back - anchor.tolist()
-        return Batch(self._model, np.array([(offset, (0, 0, 1), self._tint)], INSTANCE), rotation)
+        return self._center - back, rotation
+
+    def _fit_to(self, blocks: World) -> None:
+        self._blocks_revision = blocks.revision
+        corners = chunk_boxes(list(blocks.chunks())).reshape(-1, 3)
+        self._own_bounds = AABB(corners.min(axis=0), corners.max(axis=0)) if len(corners) else _POINT
+        self._center = self._position + _turned(self._rotation, self._own_bounds.center)
+        self.box = self._swept_box()
 
     def _swept_box(self) -> tuple[Vec3, Array]:
         own = self._own_bounds.half_extents

@@ -122,7 +122,8 @@ def _is_too_small(world: World) -> bool:
     if bounds is None:
         return False
     is_narrow = 2 * max(bounds.half_extents.x, bounds.half_extents.z) < _SMALLEST_LEVEL
-    return (is_narrow and not world.block_counts()) or standing_place(world) is None
+    has_blocks = world.chunks() or any(solid.blocks is not None for solid in world.solids)
+    return (is_narrow and not has_blocks) or standing_place(world) is None
 
 
 def _title_of(source: Path) -> str:

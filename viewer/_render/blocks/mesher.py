@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voxelcollide._support.checks import MAX_CELL
-from voxelcollide.viewer._render.arrays import Array
+from voxelcollide.viewer._render.arrays import Array, Cell
 from voxelcollide.viewer._render.blocks.look_table import STEPS, VERTEX, LookTable
 from voxelcollide.viewer._render.blocks.quads import SIDES, TILE_AXES
 from voxelcollide.world import World
@@ -21,6 +21,7 @@ CHUNK = 16
 PADDED = CHUNK + 2
 OCCLUSION_STEP = 0.17  # the share of the light that each level of occlusion takes
 TWO_TRIANGLES = np.array([0, 1, 2, 0, 2, 3], np.uint32)  # of a quad's corners
+_CHUNK_REACH = np.array([[-1], [CHUNK + 1]])  # shapes may reach one cell beyond their own
 
 # Cells are addressed by their index in the flattened, padded chunk, so a neighbor is a constant step away.
 _STRIDES = (PADDED * PADDED, PADDED, 1)
@@ -63,6 +64,12 @@ class ChunkMesh(NamedTuple):
     quads: Array  # (N, 4) of VERTEX, the see-through ones last
     opaque_count: int
     edited: Array | None = None  # the corners of a box in the world around all that differs from the previous mesh
+
+
+def chunk_boxes(keys: list[Cell]) -> Array:
+    """The two corners of a box around each chunk's mesh."""
+    boxes: Array = np.array(keys).reshape(-1, 1, 3) * CHUNK + _CHUNK_REACH
+    return boxes
 
 
 def quad_indices(count: int) -> Array:

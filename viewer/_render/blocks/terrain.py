@@ -6,6 +6,8 @@ import itertools
 import math
 import time
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from voxelcollide.viewer._render.arrays import Array, Cell
 from voxelcollide.viewer._render.blocks.look_table import LookTable
 from voxelcollide.viewer._render.blocks.mesher import CHUNK, PADDED, ChunkMesh, continue_past_edge, mesh_cells
 from voxelcollide.viewer._render.camera import Camera
+from voxelcollide.viewer._render.pose import LAND, Pose
 from voxelcollide.world import World
 
 _AIR = np.zeros((CHUNK,) * 3, np.uint32)
@@ -32,8 +35,17 @@ _ONE_EDIT = 8
 _EDIT_REACH = np.array([[-2], [3]])
 
 
+class Grid(NamedTuple):
+    """The blocks of the land or of one ship, as a frame shows them."""
+
+    terrain: Terrain
+    pose: Pose
+    changes: dict[Cell, ChunkMesh | None]
+    chunks: list[Cell]  # those in the picture, nearest first
+
+
 class Terrain:
-    """Decides which chunks to mesh and which to forget. The caller keeps the meshes."""
+    """Decides which chunks of a world or of a ship to mesh, and which to forget. The caller keeps the meshes."""
 
     def __init__(self, world: World) -> None:
         self._world = world
@@ -57,6 +69,11 @@ class Terrain:
         """How many chunks in range wait to be meshed."""
         return len(self._waiting) + len(self._stale)
 
+    def grid(self, camera: Camera, budget: float, pose: Pose) -> Grid:
+        """`update` and `visible`, for blocks that are drawn in this pose."""
+        changes = self.update(camera if pose is LAND else replace(camera, eye=pose.to_local(camera.eye)), budget)
+        return Grid(self, pose, changes, self.visible(camera, pose))
+
     def update(self, camera: Camera, budget: float) -> dict[Cell, ChunkMesh | None]:
         """Mesh for about `budget` seconds: changed chunks, then new ones, nearest first. None means "forget it"."""
         deadline = time.perf_counter() + budget
@@ -74,9 +91,10 @@ class Terrain:
                 break
         return changes
 
-    def visible(self, camera: Camera) -> list[Cell]:
+    def visible(self, camera: Camera, pose: Pose = LAND) -> list[Cell]:
         """The chunks in the picture, nearest first."""
-        return [self._near[row] for row in np.flatnonzero(camera.sees(self._near_centers, _HALF_EXTENTS)).tolist()]
+        seen = camera.sees(pose.to_world(self._near_centers), np.abs(pose.rotation) @ _HALF_EXTENTS)
+        return [self._near[row] for row in np.flatnonzero(seen).tolist()]
 
     def mesh(self, key: Cell) -> ChunkMesh:
         """Mesh one chunk, as the world was at the last `update`."""
