@@ -11,7 +11,8 @@ from voxelcollide.viewer import Game
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._playground import Playground
-from voxelcollide.viewer._playground.grounds import BUBBLES, CONVEYOR, DECK, SPRING, TURNTABLE
+from voxelcollide.viewer._playground.airship import TOUR_TICKS
+from voxelcollide.viewer._playground.grounds import BERTH, BUBBLES, CONVEYOR, DECK, SPRING, TURNTABLE
 from voxelcollide.world import TICK_SECONDS
 
 
@@ -52,6 +53,30 @@ def test_the_playground_has_a_stream_a_bubble_column_and_wings():
     tap(play, "space")
     wait(play, 20)
     assert (play.player.gliding, play.player.position.z > -14) == (True, True)
+
+
+@pytest.mark.slow
+def test_a_visitor_boards_the_airship_flies_round_the_meadow_and_gets_off():
+    ground, play = start_playground()
+    ship, dog = ground.airship.solid, ground.entities.character(ground.dog)
+    play.player.teleport((BERTH[0] + 0.5, DECK, 13))
+    dog.teleport((BERTH[0] + 0.5, DECK, 12.3))
+    wait(play, 100)
+    assert ship.position == BERTH  # it waits for a visitor
+    play.controls.press("w")
+    wait(play, 60)
+    play.controls.release("w")
+    trail = []
+    while ground.airship.is_under_way or len(trail) < 40:
+        wait(play, 1)
+        assert (play.player.ground_solid, ground.world.overlaps(ship)) == (ship, False)
+        assert dog.on_ground
+        trail.append(ship.position)
+    assert TOUR_TICKS - 60 < len(trail) < TOUR_TICKS + 40
+    assert np.ptp(trail, axis=0) == pytest.approx((24, 10, 24), abs=0.1)
+    play.controls.press("s")
+    wait(play, 35)
+    assert (play.player.position.y, play.player.ground_solid, play.player.position.z < 16) == (DECK, None, True)
 
 
 @pytest.mark.slow

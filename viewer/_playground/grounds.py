@@ -13,6 +13,7 @@ from voxelcollide.world import BlockType, World, place_block
 
 DECK = 4  # the height of the terrace
 RAMPS = ((20, "#58a6e0"), (32, "#62c073"), (45, "#f0bf45"), (60, "#e2604e"))  # the last is too steep to walk up
+BERTH = (4, DECK, 19)  # of the airship
 PEN = (12, -13, 20, -6)  # x0, z0, x1, z1
 TURNTABLE = (-7.5, 0, -17.5)  # the foot of its axle
 CONVEYOR = (8, 0, -16)  # the middle of its foot
@@ -27,7 +28,7 @@ def build_world() -> World:
     for build in _paths, _lookout, _terrace, _tower, _pool, _stream, _rink, _pen, _curved_hill, _boulders, _machines:
         build(world)
     plant_woods(world, heights, rng)
-    for x, z, kind in (23, -1, "cherry"), (-22, -12, "oak"), (12, 22, "oak"), (-3, 23, "birch"), (21, 19, "birch"):
+    for x, z, kind in (23, -1, "cherry"), (-22, -12, "oak"), (16, 23, "oak"), (-7, 23, "birch"), (21, 19, "birch"):
         plant_tree(world, (x, 0, z), kind, rng)
     sow_flowers(world, heights, rng)
     world.spawn = (0.5, 3, -19.5)
@@ -57,10 +58,11 @@ def _lookout(world: World) -> None:
 
 
 def _terrace(world: World) -> None:
-    """Stairs lead up to it, and beside them ramps of four slopes."""
+    """Stairs lead up to it, and beside them ramps of four slopes. A gap in its fence leads to the airship."""
     world.fill((-3, 0, 12), (17, DECK - 2, 16), "stone_bricks")
     world.fill((-3, DECK - 1, 12), (17, DECK - 1, 16), "oak_planks")
-    _fence(world, DECK, [(x, 16) for x in range(-3, 18)] + [(17, z) for z in range(12, 16)], "oak_fence")
+    back = [(x, 16) for x in range(-3, 18) if x != BERTH[0]]
+    _fence(world, DECK, back + [(17, z) for z in range(12, 16)], "oak_fence")
     for step in range(DECK):
         z = 12 - DECK + step
         world.fill((-1, 0, z), (1, step, z), "stone_bricks")

@@ -8,6 +8,7 @@ import numpy as np
 
 from voxelcollide import AABB, Cylinder, Vec3, rotation_matrix
 from voxelcollide.viewer._game import Game
+from voxelcollide.viewer._playground.airship import Airship
 from voxelcollide.viewer._playground.grounds import DECK, TURNTABLE, build_world
 from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.world import MINECRAFT, Effects, Entities, Navigator
@@ -48,6 +49,7 @@ class Playground:
             self.world.add_shape(_DISC, TURNTABLE, color="#4fb8b0", resolution=48),
             self.world.add_box(_BENCH, TURNTABLE, color="#e2604e"),
         )
+        self.airship = Airship(self.world)
         self._colors = {
             self.entities.create(home, profile=profile): color for profile, color, homes in _MOBS for home in homes
         }
@@ -72,6 +74,7 @@ class Playground:
         self.world.move_solid(self.platform, _platform_position(game.ticks) - self.platform.position)
         for part in self.turntable:
             self.world.place_solid(part, rotation=rotation_matrix((0, 1, 0), _TURN * game.ticks))
+        self.airship.tick(game)
         status = self.entities.get_status(self._mobs)
         self._choose_headings(
             self._rng.random(len(self._mobs)) < np.where(status.hit_wall, 4 * _TURN_CHANCE, _TURN_CHANCE)
@@ -86,7 +89,9 @@ class Playground:
     def _lead_dog(self, game: Game) -> None:
         dog, player = self.entities.character(self.dog), game.player
         distance = math.dist(dog.position, player.position)
-        if game.ticks % _SEARCH_TICKS == 0 and player.on_ground and distance < _DOG_SIGHT:
+        if self.airship.is_under_way and self.airship.solid in (dog.ground_solid, player.ground_solid):
+            self.entities.follow(self.dog, None)  # it waits, aboard or below
+        elif game.ticks % _SEARCH_TICKS == 0 and player.on_ground and distance < _DOG_SIGHT:
             reach = distance + _DETOUR
             path = self._navigator.find_path(dog.position, player.position, radius=_HEEL, max_distance=reach)
             if path is not None:
