@@ -4,11 +4,13 @@ import ast
 import runpy
 import signal
 
+import numpy as np
 import pytest
 
 from tests.support.playing import tap, wait
 from tests.support.viewer_rig import ROOT, Desktop, Viewer
 from voxelcollide import Vec3, viewer
+from voxelcollide.viewer._play.bindings import bind
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.world import Character, Input, load_game, look_direction, toggle_block
@@ -16,6 +18,7 @@ from voxelcollide.world import Character, Input, load_game, look_direction, togg
 pytestmark = pytest.mark.slow
 
 SIEGE, SURVIVAL = ROOT / "examples" / "siege.py", ROOT / "examples" / "survival.py"
+AIRSHIP = ROOT / "examples" / "airship.py"
 DOOR = 0, 0, 3
 AHEAD = Vec3(0, 0, 1)
 
@@ -63,11 +66,12 @@ def test_the_siege_shoots_at_the_crosshair_in_third_person():
     assert hits == [pytest.approx(game.target.point, abs=0.05)]
 
 
-def test_survival_is_short_and_uses_only_the_public_api():
-    text = SURVIVAL.read_text(encoding="utf-8")
+@pytest.mark.parametrize(("example", "lines"), [(SURVIVAL, 200), (AIRSHIP, 120)], ids=["survival", "airship"])
+def test_a_game_is_short_and_uses_only_the_public_api(example, lines):
+    text = example.read_text(encoding="utf-8")
     nodes = list(ast.walk(ast.parse(text)))
     names = [getattr(node, field, None) for node in nodes for field in ("attr", "module", "name")]
-    assert len(text.splitlines()) < 200
+    assert len(text.splitlines()) < lines
     assert [name for name in filter(None, names) if "._" in f".{name}" and not name.endswith("__")] == []
 
 
@@ -135,12 +139,75 @@ def test_the_crate_is_pushed_and_the_hills_never_end(new_game):
     assert game.player.position.y > -7
 
 
+def places_aboard(airship):
+    return np.array([airship.ship.to_local(at) for at in airship.entities.get_positions(airship.entities.ids)])
+
+
+def test_the_airship_stops_at_the_hill_with_all_aboard(capsys):
+    airship = runpy.run_path(str(AIRSHIP), run_name="__main__")["airship"]
+    world, ship = airship.world, airship.ship
+    assert "5 of 5 are still aboard" in capsys.readouterr().out
+    assert ship.blocks.block_counts()["glowstone"] == 1
+    assert (ship.position.z > 30, ship.position.y, airship.heading) == (True, 14, 26)
+    for _ in range(20):
+        airship.entities.step()
+    hero, pig, *cargo = places_aboard(airship)
+    assert hero == pytest.approx((0.5, 0, -1.5), abs=0.1)
+    assert (abs(pig[0] - 0.5) < 3, pig[1], abs(pig[2]) < 6) == (True, pytest.approx(0, abs=1e-5), True)
+    assert cargo == pytest.approx(np.array([(2, 0, 4), (2, 0.9, 4), (2, 0, 2.5)]), abs=0.3)
+
+    ids, palette = ship.blocks.get_blocks((-6, -3, -11), (6, 13, 11))
+    cubes = np.argwhere(np.array([ship.blocks.block_type(name).is_full_cube for name in palette])[ids]) - (6, 3, 11)
+    corners = (cubes[:, None] + np.argwhere(np.ones((2, 2, 2))) * 0.98 + 0.01).reshape(-1, 3)
+
+    def is_in_the_hill(ahead):
+        points = (corners + (0, 0, ahead)) @ ship.rotation.T + ship.position
+        return world.get_block_many(np.floor(points).astype(int))[0].any()
+
+    assert (is_in_the_hill(0), is_in_the_hill(1)) == (False, True)
+
+
+def test_the_airship_is_steered_and_built_on_through_the_viewer(monkeypatch):
+    airship, plays = runpy.run_path(str(AIRSHIP))["Airship"](), []
+
+    def run(world, entities, on_tick, *, player, bindings, autosave):
+        plays.append(Play(world, entities, Options(player=player, bindings=bind(bindings), pitch=35)))
+        plays[0].on_tick = lambda: on_tick(viewer.Game(plays[0]))
+
+    monkeypatch.setattr(viewer, "run", run)
+    airship.play()
+    (play,), ship = plays, airship.ship
+    play.controls.captured = True
+    tap(play, "e")
+    play.controls.press("right")
+    wait(play, 26)
+    play.controls.release("right")
+    wait(play, 30)
+    tap(play, "mouse_right")
+    assert (ship.blocks.get_block((0, 0, 0)), play.controls.yaw) == ("stone_bricks", pytest.approx(26))
+    assert any(wait(play, 1) or "Aground" in play.notice for _ in range(200))
+    stop = ship.position
+    wait(play, 20)
+    assert ship.position == stop
+    play.controls.press("up")
+    wait(play, 300)
+    play.controls.release("up")
+    tap(play, "e")
+    wait(play, 200)
+    assert ship.position.z > 80  # over the hill
+    assert np.abs(places_aboard(airship)).max() < 6
+    play.player.teleport((0, 5, 0))
+    tap(play, "r")
+    wait(play, 10)
+    assert play.player.ground_solid is ship
+
+
 @pytest.fixture
 def launch(tmp_path):
     desktop, started = Desktop(tmp_path), []
 
-    def launch():
-        started.append(Viewer(desktop, tmp_path, "-m", "tests.support.viewer_rig", SURVIVAL, "--play"))
+    def launch(example=SURVIVAL):
+        started.append(Viewer(desktop, tmp_path, "-m", "tests.support.viewer_rig", example, "--play"))
         started[-1].focus()
         return started[-1]
 
@@ -148,6 +215,20 @@ def launch(tmp_path):
     for window in started:
         window.close()
     desktop.close()
+
+
+def test_the_airship_in_a_window_gathers_speed_and_runs_aground(launch):
+    """The game is watched through the middle of its speed gauge."""
+
+    def is_fast():
+        return (window.desktop.pixels()[-11:-6, 50] == (0xE0, 0x48, 0x3C)).all()
+
+    window = launch(AIRSHIP)
+    window.send("click 1 key e")
+    window.wait(is_fast, "the ship to gather speed")
+    window.wait(lambda: not is_fast(), "the ship to stop")
+    window.process.terminate()
+    assert window.finish() == 128 + signal.SIGTERM
 
 
 def test_survival_in_a_window_under_real_events(launch, tmp_path):
