@@ -73,11 +73,11 @@ def _build() -> World:
     blocks.fill((5, -1, -1), (5, -1, 1), "spruce_stairs[facing=west,half=top]")
     blocks.fill((1, -1, -1), (2, -1, 1), "glass")
     blocks.fill((1, -2, -1), (2, -2, 1), "air")
-    blocks.fill((-4, 0, -2), (4, 0, 2), "oak_fence")
+    blocks.fill((-4, 0, -2), (4, 0, 2), "birch_fence")
     blocks.fill((-3, 0, -1), (3, 0, 1), "air")
     for post in -2, 2:
         for side in -2, 2:
-            blocks.fill((post, 1, side), (post, 4, side), "oak_fence")
+            blocks.fill((post, 1, side), (post, 4, side), "birch_fence")
     blocks.set_block(GATE, "air")
-    place_block(blocks, GATE, "oak_fence_gate[open=true]", yaw=0)
+    place_block(blocks, GATE, "birch_fence_gate[open=true]", yaw=0)
     return blocks
