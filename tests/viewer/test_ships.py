@@ -231,6 +231,16 @@ def test_a_walker_that_stands_or_jumps_aboard_is_not_drawn_walking(voyage):
     assert np.ptp(facings, axis=0).max() < 1e-5
 
 
+def test_a_mount_is_drawn_walking_and_its_rider_is_not():
+    play = ashore(deck())
+    mount, rider = play.entities.create_many([(0, 0, 3), (3, 0, 3)], profile=MINECRAFT)
+    play.entities.attach(rider, mount)
+    play.entities.set_inputs(mount, forward=1)
+    wait(play, 5)
+    (figures,) = play.interpolator.entity_batches(play.camera(1), 0.5)
+    assert (figures.instances["pose"][:, 1] != 0).tolist() == [True, False]
+
+
 @any_voyage
 def test_debris_stays_where_the_block_was(voyage):
     blocks = deck()

@@ -39,6 +39,7 @@ _ENTITY_ROW = np.dtype(
         ("walked", np.float64),
         ("faces_ahead", np.bool_),  # it turns to where it walks
         ("is_aloft", np.bool_),  # it keeps the velocity of its last ground
+        ("is_attached", np.bool_),  # its legs rest
         ("is_new", np.bool_),  # it has not been drawn
         ("radius", np.float64),
         ("model", np.intp),
@@ -158,7 +159,7 @@ class Interpolator:
         pose = instances["pose"]
         pose[:, 0] = table["yaw"] - table["turn"] * (1 - tick_fraction)
         pose[:, 2] = 1
-        swing = np.minimum(speeds / self._tick_length * 15, 1)
+        swing = np.minimum(speeds / self._tick_length * 15, 1) * ~table["is_attached"]
         pose[:, 1] = np.sin((table["walked"] + speeds * tick_fraction) * _STRIDE_RADIANS) * swing
         distances = np.linalg.norm(places - camera.eye, axis=1)
         # A ball that has only just left the eye would fill the picture.
@@ -248,6 +249,7 @@ class Interpolator:
         entry["model"] = self._models.setdefault(model, len(self._models))
         entry["radius"] = model.radius
         entry["tint"] = style.tint(_ENTITY_COLORS[(entity.id - 1) % len(_ENTITY_COLORS)])
+        entry["is_attached"] = entity.parent is not None
         is_figure = entity.profile is not None and (entity.collider is None or style.model is not None)
         entry["faces_ahead"] = is_figure and style.yaw is None
         if not entry["faces_ahead"]:
