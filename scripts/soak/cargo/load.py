@@ -7,10 +7,9 @@ import numpy as np
 import voxelcollide as vc
 from scripts.soak.moving import PROFILES
 
-KINDS = ITEM, CRATE, WALKER, ARROW = "item", "crate", "walker", "arrow"
+KINDS = ITEM, CRATE, WALKER, ARROW, CHILD = "item", "crate", "walker", "arrow", "child"
 # All meet crates, and nothing else. So walkers do not push each other, and any number fit in one place.
-LAYERS = {CRATE: {"layer": 1}, ITEM: {"layer": 2, "mask": 1}, WALKER: {"layer": 2, "mask": 1}}
-LAYERS[ARROW] = LAYERS[ITEM]
+LAYERS = {kind: {"layer": 1} if kind == CRATE else {"layer": 2, "mask": 1} for kind in KINDS}
 NOTHING = -1
 
 
@@ -58,6 +57,12 @@ def arrow(rng, ticks):
     return Sort(ARROW, 0.0, (0.0,), {"projectile": True, "gravity": rng.choice([0, 0.05]) * ticks * ticks})
 
 
+def child(rng, ticks):
+    """A rider, a piece of luggage or a hit zone."""
+    zone = Sort(CHILD, 2.0, (1.0,), {"collider": vc.AABB((-1, 0, -1), (1, 1, 1))})
+    return [walker(rng, ticks), item(rng, ticks), zone][rng.integers(3)]._replace(kind=CHILD)
+
+
 class Frame(NamedTuple):
     """All rows of a load at one moment. Places are relative to the centre of the scene."""
 
@@ -73,7 +78,10 @@ class Frame(NamedTuple):
 
 
 class Load:
-    """Rows are in the order of `groups`, which are sorts with their places. `order` shuffles the order of creation."""
+    """Rows are in the order of `groups`, which are sorts with their places. `order` shuffles the order of creation.
+
+    A child's parent is in an earlier group. Its offset is NaN if it is on the seat.
+    """
 
     def __init__(self, entities, center, groups, rng, order):
         self.entities, self.center, self.rng, self.ticks = entities, center, rng, 20 / entities.rate
@@ -99,7 +107,29 @@ class Load:
         self.yaws, self.forward = rng.uniform(0, 360, count), rng.choice([0, 0, 0.3, 1, 1], count)
         self.sneaking, self.landed = np.zeros((2, count), bool)
         self.shares, self.anchors = np.ones(count), np.full(count, NOTHING)
+        self.has_keys = np.repeat(["profile" in sort.components for sort in self.sorts], counts)
+        self.parents, self.offsets = np.full(count, NOTHING), np.zeros((count, 3))
+        self.attach(self.are[CHILD])
+        self.face(self.has_keys | ~self.are[CHILD])
         self.latest = self.frame()
+
+    def attach(self, chosen):
+        """Give children new parents and offsets."""
+        for rows in self.rows:
+            first, rows = rows[0], rows[chosen[rows]]
+            if len(rows):
+                is_seated = self.rng.random() < 0.3
+                self.parents[rows] = self.rng.integers(first * self.rng.random(), first, len(rows))
+                self.offsets[rows] = np.nan if is_seated else self.rng.normal(0, 1, (len(rows), 3))
+                self.entities.attach(
+                    self.ids[rows], self.ids[self.parents[rows]], None if is_seated else self.offsets[rows]
+                )
+
+    def face(self, chosen):
+        walkers, others = chosen & self.has_keys, chosen & ~self.has_keys
+        self.entities.set_inputs(self.ids[walkers], yaw=self.yaws[walkers])
+        if others.any():
+            self.entities.configure(self.ids[others], yaw=self.yaws[others])
 
     def step(self):
         self.shares = np.where(self.landed, 0.0, 1.0)
@@ -128,10 +158,16 @@ class Load:
         """`keys` are for all rows."""
         walkers = self.are[WALKER]
         keys = {name: values[walkers] for name, values in keys.items()}
-        self.entities.set_inputs(self.ids[walkers], yaw=self.yaws[walkers], **keys)
+        self.entities.set_inputs(self.ids[walkers], **keys)
 
     def turn(self):
-        self.yaws += self.rng.normal(0, 60, len(self.ids)) * self.some(self.are[WALKER], 0.1)
+        """Walkers turn. Now and then so do all others that have a yaw of their own, and children change parents."""
+        is_shuffled = self.rng.random() < 0.1
+        chosen = self.some(self.has_keys | (is_shuffled & ~self.are[CHILD]), 0.1)
+        self.yaws += self.rng.normal(0, 60, len(self.ids)) * chosen
+        self.face(chosen)
+        if is_shuffled:
+            self.attach(self.some(self.are[CHILD], 0.2))
 
     def romp(self, sources):
         """Walkers roam, items and crates are thrown, and arrows are shot again, each from its row of `sources`."""

@@ -6,12 +6,12 @@ Each rule takes the frames before and after a tick, and gives a mask of the rows
 import numpy as np
 
 from scripts.soak import judge, moving_judge
-from scripts.soak.cargo.load import ARROW, CRATE, ITEM, WALKER
+from scripts.soak.cargo.load import ARROW, CHILD, CRATE, ITEM, WALKER
 from scripts.soak.cargo.scenes import Cabin, Deck
 from scripts.soak.judge import OVERLAP, compiled
 from scripts.soak.moving import OWN_GAIN
 
-FAULTS = LEFT, SLIPPED, INSIDE, OVERLAPPED, TUNNELLED, PASSED, GAINED, ORDERED = (
+FAULTS = LEFT, SLIPPED, INSIDE, OVERLAPPED, TUNNELLED, PASSED, GAINED, ORDERED, ASTRAY = (
     "leaving a closed cabin",
     "slipping on a deck",
     "ending inside a solid entity",
@@ -20,6 +20,7 @@ FAULTS = LEFT, SLIPPED, INSIDE, OVERLAPPED, TUNNELLED, PASSED, GAINED, ORDERED =
     "passing a moving surface",
     "gaining energy",
     "depending on the order of creation",
+    "straying from a parent",
 )
 SLIP = 1e-4  # in a whole voyage
 SINK = 1e-3  # as in Minecraft, a walker may stand a third of this above its ground
@@ -98,6 +99,9 @@ class Referee:
             slipped, risen = self.off_berths(before, after)
             found[SLIPPED] |= slipped
             found[GAINED] |= risen
+        found = {fault: rows & ~self.load.are[CHILD] for fault, rows in found.items()}
+        self.judged = {fault: rows & ~self.load.are[CHILD] for fault, rows in self.judged.items()}
+        found[ASTRAY] = self.astray(after)
         if twin is not None and self.is_in_step:
             found[ORDERED] = self.out_of_step(before, after, twin)
         for fault, rows in found.items():
@@ -129,6 +133,8 @@ class Referee:
         speeds = np.linalg.norm(before.velocities, axis=1) + OWN_GAIN
         for sort, rows in zip(load.sorts, load.rows, strict=True):
             rows = rows[self.is_judged[rows]]
+            if sort.kind == CHILD:
+                continue
             if sort.kind == ARROW:
                 flights = before.feet[rows], before.velocities[rows], after.shares[rows]
                 result[rows] = moving_judge.shots_through(*everything, *flights) * judge.PASSED_THROUGH
@@ -220,6 +226,19 @@ class Referee:
         self.rises, self.judged[SLIPPED] = offsets[:, 1], np.ones(len(places), bool)
         slipped = np.hypot(offsets[:, 0], offsets[:, 2]) > SLIP + BELT_SLIP * np.linalg.norm(carried)
         return slipped | (offsets[:, 1] < -SINK), offsets[:, 1] > self.headroom + SINK
+
+    def astray(self, after):
+        """Children that are not where their parents put them. Only a walker among them has a yaw of its own."""
+        load, result, yaws = self.load, np.zeros(len(self.is_judged), bool), np.radians(self.load.yaws)
+        for sort, rows in zip(load.sorts, load.rows, strict=True):
+            if sort.kind == CHILD:
+                parents, (x, y, z) = load.parents[rows], load.offsets[rows].T
+                turned = (x + 1j * z) * np.exp(1j * yaws[parents])  # a yaw of 90 takes +Z to -X
+                seats = after.heights[parents, None] * (0, 1, 0)
+                offsets = np.where(np.isnan(y)[:, None], seats, np.column_stack([turned.real, y, turned.imag]))
+                result[rows] = np.abs(after.feet[rows] - after.feet[parents] - offsets).max(axis=1) > SAME
+                yaws[rows] = np.where(load.has_keys[rows], yaws[rows], yaws[parents])
+        return result
 
     def out_of_step(self, before, after, twin):
         """Which are elsewhere in the twin. After the first difference, the two are compared no more.

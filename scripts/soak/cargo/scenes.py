@@ -11,6 +11,7 @@ from tests.support.scenes import FAR
 from voxelcollide.world import Entities, World
 
 RATES = 20, 20, 20, 30, 60, 144
+FEW, WILD = 128, 0.1  # fast machines take long, so only this share of the larger loads meets them
 GAP = 0.01  # between a new entity and all else
 
 
@@ -53,11 +54,16 @@ class Scene:
         self.world.define_block("grating", one_way=True)
         self.index = judge.index_world(self.world, self.center)
         self.build()
+        if size > FEW and rng.random() > WILD:
+            for machine in self.machines:
+                machine.speed, machine.degrees = min(machine.speed, 0.6), np.clip(machine.degrees, -3, 3)
         parts = [(solid, machine.material) for machine in self.machines for solid in machine.solids]
         self.solids = [solid for solid, material in parts if material != "grating"]
         self.gratings = [solid for solid, material in parts if material == "grating"]
         self.belts = [solid for solid, material in parts if material == "belt"]
         groups = [(sort, feet) for sort, feet in self.groups(size) if len(feet)]
+        generations = rng.choice([0, 1, 4]) if size and groups else 0
+        groups += [(load.child(rng, self.ticks), np.zeros((size // 16, 3))) for _ in range(generations)]
         self.load = Load(self.entities, self.center, groups, rng, np.random.default_rng([seed, order]))
 
     def make_world(self):

@@ -8,9 +8,9 @@ from scripts.soak.cargo.load import KINDS
 from scripts.soak.cargo.referee import Referee
 from scripts.soak.cargo.scenes import SCENES, EntityMachine
 
-SIZES = 60, 400, 400, 1000  # a step of up to 128 entities takes another path
+SIZES = 60, 400, 1200, 1200  # a step of up to 128 entities takes another path
 TICKS = 150
-TWINS = 3  # one seed in so many is also run with its load created in another order
+TWINS = 7  # one seed in so many is also run with its load created in another order
 
 
 def scene_of(seed, size=None, order=0):

@@ -174,6 +174,22 @@ def test_in_another_order(other, in_twin, faults):
     assert faults_of(scene, {"before": {"velocities": [X / 10]}, "twin": {"feet": [(in_twin, -1, 0)]}}) == faults
 
 
+@pytest.mark.parametrize(
+    ("offset", "end", "faults"),
+    [
+        ((0, 1, 2), (3, 0, 0), []),
+        ((0, 1, 2), (5, 0, 2), [referee.ASTRAY]),
+        ((np.nan,) * 3, (5, 0, 0), []),
+        ((np.nan,) * 3, (5, 0.001, 0), [referee.ASTRAY]),
+    ],
+    ids=["turned", "not turned", "seated", "above the seat"],
+)
+def test_a_child(offset, end, faults):
+    scene = staged(scenes.Yard, SHEET, X, (CRATE, (5, -1, 0)), (ITEM._replace(kind=load.CHILD), (0, 0, 0)))
+    scene.load.yaws[0], scene.load.offsets[1] = 90, offset
+    assert faults_of(scene, {"feet": [(5, -1, 0), end]}) == faults
+
+
 def test_a_twin_differs_only_in_its_order():
     first, twin = (trials.scene_of(0, 60, order).load for order in (0, 1))
     assert (first.frame().feet == twin.frame().feet).all()
