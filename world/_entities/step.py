@@ -260,7 +260,7 @@ def _end_rides(tick: Tick) -> None:
 
 @helper
 def _shoot(tick: Tick) -> None:
-    scene, before, after = tick.scene, tick.before.record, tick.after.record
+    scene, before, after, past = tick.scene, tick.before.record, tick.after.record, tick.past
     rows = scratch(int, after.count)
     count = crowd.list_rows(after, 0, after.count, PROJECTILE, LANDED | FROZEN, rows)
     if count == 0:
@@ -273,7 +273,7 @@ def _shoot(tick: Tick) -> None:
         _carry_children(tick, PROJECTILE | LANDED)
         projectiles.carry_along_shots(before, after, shots)
     with released(after.count > FEW):
-        projectiles.shoot_at_entities(after, before.positions, shots)
+        projectiles.shoot_at_entities(scene, after, past, before.positions, shots)
         has_landed = projectiles.land(scene, after, before.positions, shots)
     if has_landed:
         _note_impacts(tick)

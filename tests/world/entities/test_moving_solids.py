@@ -218,3 +218,24 @@ def test_the_entities_of_a_ships_blocks_cannot_be_solid():
             call()
         assert (len(entities), entities.get(item), entities.revision) == (1, *before)
     assert entities.create(ORIGIN) == item + 1
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+def test_a_solid_entity_sweeps_its_first_step_from_where_it_was_created_or_teleported(is_new):
+    entities = Entities(World())
+    wall = None if is_new else entities.create((0, 0, -9), collider=WALL, solid=True)
+    near, _ = entities.create_many([(0, 0, 2), (0, 0, -2)], projectile=True)
+    if is_new:
+        wall = entities.create(ORIGIN, collider=WALL, solid=True, velocity=(0, 0, 5))
+    else:
+        entities.teleport(wall, ORIGIN, velocities=(0, 0, 5))
+    assert [(impact.projectile, impact.hit.entity) for impact in entities.step()] == [(near, wall)]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_crate_that_falls_past_a_projectile_hits_it(shape):
+    entities = Entities(World())
+    crate = entities.create((0, 3, 0), collider=SHAPES[2], dynamic=True, solid=True, velocity=(0, -9, 0))
+    arrow = entities.create(ORIGIN, projectile=True, collider=shape)
+    assert [impact.hit.entity for impact in entities.step()] == [crate]
+    assert entities.get(crate).position.y - entities.get(arrow).position.y == pytest.approx(0.2 if shape else 0.1, 1e-4)

@@ -153,7 +153,7 @@ class Anchor(NamedTuple):
     flown: float = field("If it has `halted`, the share of that tick's motion that it has made.", 0, 1)
 
 
-class Link(Record):
+class Kinship(Record):
     """An entity's place in its family."""
 
     parent: int = field("The entity that it is attached to, or None.", 0, MAX_ID, role=KEPT)
@@ -226,7 +226,7 @@ class Crowd(Record):
         "Any other child that is given none has its parent's.",
         name="yaw",
     )
-    links: Table[Link] = parts("link.")
+    links: Table[Kinship] = parts("link.")
     walker_words: Table[int]  # the memory of `walkers` again, to prefetch
     copies: Table[Copy]  # that make this crowd the draft of a step
     guides: Table[Guide]

@@ -35,7 +35,14 @@ from voxelcollide.kernels.entities.fields import (
     Crowd,
 )
 from voxelcollide.kernels.entities.flight import fly, motion_left, share_to_edge
-from voxelcollide.kernels.entities.moving_solids import Sweeper, find_moved_solids, list_moved, sweep_moving
+from voxelcollide.kernels.entities.moving_solids import (
+    Sweeper,
+    find_moved_solids,
+    has_travelled,
+    list_moved,
+    pose_seen,
+    sweep_moving,
+)
 from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.status import clear_contacts, note_contact
 from voxelcollide.kernels.geometry import bvh
@@ -157,8 +164,8 @@ def carry_along_shots(before: Crowd, crowd: Crowd, shots: Table[Shot]) -> None:
 
 
 @helper
-def shoot_at_entities(crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -> None:
-    """Targets have already moved, from `earlier`. Solid ones that have are met only as solids of the world."""
+def shoot_at_entities(scene: Scene, crowd: Crowd, past: Past, earlier: Table[Vec3], shots: Table[Shot]) -> None:
+    """Targets have already moved, from `earlier`."""
     items, count = scratch(Item, len(shots)), 0
     for number in range(len(shots)):
         items[count] = Item(swept(bounds_of(crowd, shots[number].row), shots[number].motion), number)
@@ -169,19 +176,22 @@ def shoot_at_entities(crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) ->
     search, point, nodes = local(Search), local(Convex), bvh.nodes_over(items)
     set_box(point, Box(ZERO, ZERO))
     for row in range(crowd.count):
-        flags = crowd.flags[row]
-        is_moving_solid = flags & SOLID != 0 and not (
-            is_zero(crowd.positions[row] - earlier[row])
-            and (flags & PUT or is_zero(earlier[row] - crowd.tracks[row].latest))
-        )
-        if has_collider(crowd, row) and not (flags & (PROJECTILE | TRIGGER) or is_moving_solid):
+        if has_collider(crowd, row) and not crowd.flags[row] & (PROJECTILE | TRIGGER):
             path = swept(bounds_of(crowd, row), earlier[row] - crowd.positions[row])
             bvh.begin(search, nodes)
             while search.waiting > 0:
                 leaf = bvh.next_in_box(search, nodes, path)
                 for item in items.part(leaf.first, leaf.size):
-                    if touches(item.bounds, path):
+                    if touches(item.bounds, path) and not _was_swept(scene, crowd, past, shots[item.number].row, row):
                         _shoot_at(crowd, shots[item.number], point, row, earlier[row])
+
+
+@inline
+def _was_swept(scene: Scene, crowd: Crowd, past: Past, row: int, target: int) -> bool:
+    """Whether the projectile has met the target already, as a moving solid of the world."""
+    first = find_pose(past.poses, crowd.physics[target].solid) if crowd.flags[target] & SOLID else -1
+    seen = -1 if first < 0 else pose_seen(past, first, crowd.tracks[row].look)
+    return seen >= 0 and has_travelled(past.poses[seen], scene.poses[find_pose(scene.poses, past.poses[seen].id)])
 
 
 @helper
