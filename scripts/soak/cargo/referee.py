@@ -103,7 +103,7 @@ class Referee:
         self.judged = {fault: rows & ~self.load.are[CHILD] for fault, rows in self.judged.items()}
         found[ASTRAY] = self.astray(after)
         if twin is not None and self.is_in_step:
-            found[ORDERED] = self.out_of_step(before, after, twin)
+            found[ORDERED] = self.out_of_step(after, twin)
         for fault, rows in found.items():
             found[fault] = rows & self.is_judged
             self.is_judged &= ~rows
@@ -126,11 +126,12 @@ class Referee:
         return frame.crushed & self.load.are[ITEM] if self.scene.is_still else frame.crushed
 
     def paths(self, before, after):
-        """The verdicts of the characters' referee. Crates are obstacles to all but each other."""
+        """The verdicts of the characters' referee. Crates are no obstacles to each other, or to a crushed item."""
         load, result, crushed = self.load, np.zeros(len(self.is_judged), np.int64), self.excused(after)
         everything = self.scene.index, self.all.shapes, self.all.screws
         machines = *everything[:2], moving_judge.Screws(*(each[: len(self.scene.solids)] for each in self.all.screws))
         speeds = np.linalg.norm(before.velocities, axis=1) + OWN_GAIN
+        passes_crates = load.are[CRATE] | (load.are[ITEM] & crushed)
         for sort, rows in zip(load.sorts, load.rows, strict=True):
             rows = rows[self.is_judged[rows]]
             if sort.kind == CHILD:
@@ -140,9 +141,10 @@ class Referee:
                 result[rows] = moving_judge.shots_through(*everything, *flights) * judge.PASSED_THROUGH
                 continue
             size = float(sort.width), float(sort.heights[-1]), sort.step_height
-            ends = before.feet[rows], before.heights[rows], after.feet[rows], after.heights[rows]
-            scene = machines if sort.kind == CRATE else everything
-            result[rows] = moving_judge.verdicts(*scene, size, *ends, speeds[rows], crushed[rows])[0]
+            for scene, some in ((machines, rows[passes_crates[rows]]), (everything, rows[~passes_crates[rows]])):
+                if len(some):
+                    ends = before.feet[some], before.heights[some], after.feet[some], after.heights[some]
+                    result[some] = moving_judge.verdicts(*scene, size, *ends, speeds[some], crushed[some])[0]
         return result
 
     def inside_crates(self, after):
@@ -207,9 +209,9 @@ class Referee:
         return judged & (speeds / 2 + load.gravities * (after.feet - before.feet)[:, 1] > load.gravities * 4 * SAME)
 
     def out_of_cabin(self, after):
-        """Its centre is beyond the walls. They may go on through a walker or an item that is crushed, but no crate."""
+        """Its centre is beyond the walls. Only a walker may be, and only if a wall has crushed it."""
         centres = self.scene.own(after.feet + after.heights[:, None] * (0, 0.5, 0))
-        self.judged[LEFT] = judged = (self.load.are[CRATE] | ~self.was_crushed) & (after.shares > 0)
+        self.judged[LEFT] = judged = ~(self.load.are[WALKER] & self.was_crushed) & (after.shares > 0)
         return judged & (np.abs(centres) > self.scene.outside + SLIP).any(axis=1)
 
     def off_berths(self, before, after):
@@ -240,24 +242,9 @@ class Referee:
                 yaws[rows] = np.where(load.has_keys[rows], yaws[rows], yaws[parents])
         return result
 
-    def out_of_step(self, before, after, twin):
-        """Which are elsewhere in the twin. After the first difference, the two are compared no more.
-
-        Crates move from the lowest up, so two at one height tie if they can meet by their own velocities. And a body
-        that stands on two crates that part could go with either.
-        """
+    def out_of_step(self, after, twin):
+        """Which are elsewhere in the twin. After the first difference, the two are compared no more."""
         self.judged[ORDERED] = np.ones(len(self.is_judged), bool)
         differs = np.abs(np.hstack([after.feet - twin.feet, after.velocities - twin.velocities])).max(axis=1) > SAME
-        if not differs.any():
-            return differs
-        self.is_in_step = False
-        crates, reaches, boxes = np.flatnonzero(self.load.are[CRATE]), self.reaches(before, after), self.boxes(before)
-        meets = ((reaches[:, None, :3] < reaches[crates, 3:]) & (reaches[:, None, 3:] > reaches[crates, :3])).all(
-            axis=2
-        )
-        is_level = np.abs(boxes[:, None, 1] - boxes[crates, 1]) < SAME
-        is_moving = before.velocities.any(axis=1)
-        races = meets & is_level & (is_moving[:, None] | is_moving[crates]) & (np.arange(len(boxes))[:, None] != crates)
-        ties = races.any(axis=1) & self.load.are[CRATE]
-        ties |= (meets & (np.abs(boxes[:, None, 1] - boxes[crates, 4]) < SINK)).sum(axis=1) > 1
-        return differs & ~(ties & differs).any()
+        self.is_in_step = not differs.any()
+        return differs

@@ -127,7 +127,7 @@ def test_inside_a_crate(sort, crushed, is_still, faults):
     [
         (CRATE, 2.9, True, []),
         (CRATE, 3.1, True, [referee.LEFT]),
-        (ITEM, 3.1, False, [referee.LEFT]),
+        (ITEM, 3.1, True, [referee.LEFT]),
         (ARROW, 3.1, False, [referee.LEFT]),
         (WALKER, 3.1, False, [referee.LEFT]),
         (WALKER, 3.1, True, []),
@@ -165,13 +165,11 @@ def test_a_fall_of_one_block(x, speed, faults):
 
 
 @pytest.mark.parametrize(
-    ("other", "in_twin", "faults"),
-    [((5, -1, 0), 4, []), ((5, -0.5, 0), 3.9, [referee.ORDERED]), ((5, -1, 0), 3.9, [])],
-    ids=["the same", "differs", "ties"],
+    ("twin", "faults"),
+    [({}, []), ({"feet": [(3.9, -1, 0)]}, [referee.ORDERED]), ({"velocities": [X]}, [referee.ORDERED])],
 )
-def test_in_another_order(other, in_twin, faults):
-    scene = staged(scenes.Yard, SHEET, X, (CRATE, (4, -1, 0)), (CRATE, other))
-    assert faults_of(scene, {"before": {"velocities": [X / 10]}, "twin": {"feet": [(in_twin, -1, 0)]}}) == faults
+def test_in_another_order(twin, faults):
+    assert faults_of(staged(scenes.Yard, SHEET, X, (CRATE, (4, -1, 0))), {"twin": twin}) == faults
 
 
 @pytest.mark.parametrize(
