@@ -9,6 +9,7 @@ from tests.support.scenes import height_field
 from voxelcollide.world import World
 
 X, Y, Z = np.eye(3)
+FAST = 4, 10  # blocks and degrees a tick
 DECKS = "oak_planks", "oak_planks", "ice", "slime_block", "oak_slab[type=top]"
 FITTINGS = "stone", "oak_slab", "oak_stairs[facing=east]", "oak_fence[east=true]", "ladder[facing=north]", "poppy"
 
@@ -120,11 +121,11 @@ class Machine:
     A plan with blocks is built as a ship.
     """
 
-    def __init__(self, world, center, rng, make_plan, material=None):
+    def __init__(self, world, center, rng, make_plan, material=None, limits=FAST):
         self.plan = plan = make_plan(rng)
         self.world, self.center, self.rng, self.time = world, center, rng, rng.uniform(0, 1000)
-        self.speed = min(10 ** rng.uniform(-2, 0.8), 4)
-        self.degrees = min(10 ** rng.uniform(-1, 1.3), 10) * rng.choice([-1, 1])
+        self.speed = min(10 ** rng.uniform(-2, 0.8), limits[0])
+        self.degrees = min(10 ** rng.uniform(-1, 1.3), limits[1]) * rng.choice([-1, 1])
         self.tilt = vc.rotation_matrix(Y, rng.uniform(0, 360)) if rng.random() < 0.3 else np.eye(3)
         self.solids, self.offsets, self.material = [], [], material
         mesh_share = rng.choice([0, 0.5, 1])

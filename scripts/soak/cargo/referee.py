@@ -88,13 +88,13 @@ class Referee:
         self.gratings.watch()
         self.was_crushed |= after.crushed
         self.judged, found = {}, {fault: np.zeros(len(self.is_judged), bool) for fault in FAULTS}
-        paths = self.paths(before, after)
         found[INSIDE] = self.inside_crates(after)
+        if isinstance(self.scene, Cabin):
+            found[LEFT] = self.out_of_cabin(after)
+        paths = self.paths(before, after, self.is_judged & ~found[LEFT])  # a search that must fail takes long
         found[OVERLAPPED], found[TUNNELLED] = paths == judge.OVERLAPPED, paths == judge.TUNNELLED
         found[PASSED] = (paths == judge.PASSED_THROUGH) | self.through_gratings(before, after)
         found[SLIPPED], found[GAINED] = self.loose_arrows(before, after), self.gains(before, after)
-        if isinstance(self.scene, Cabin):
-            found[LEFT] = self.out_of_cabin(after)
         if isinstance(self.scene, Deck) and self.scene.time >= 0:
             slipped, risen = self.off_berths(before, after)
             found[SLIPPED] |= slipped
@@ -125,7 +125,7 @@ class Referee:
             return np.zeros_like(frame.crushed)
         return frame.crushed & self.load.are[ITEM] if self.scene.is_still else frame.crushed
 
-    def paths(self, before, after):
+    def paths(self, before, after, chosen):
         """The verdicts of the characters' referee. Crates are no obstacles to each other, or to a crushed item."""
         load, result, crushed = self.load, np.zeros(len(self.is_judged), np.int64), self.excused(after)
         everything = self.scene.index, self.all.shapes, self.all.screws
@@ -133,7 +133,7 @@ class Referee:
         speeds = np.linalg.norm(before.velocities, axis=1) + OWN_GAIN
         passes_crates = load.are[CRATE] | (load.are[ITEM] & crushed)
         for sort, rows in zip(load.sorts, load.rows, strict=True):
-            rows = rows[self.is_judged[rows]]
+            rows = rows[chosen[rows]]
             if sort.kind == CHILD:
                 continue
             if sort.kind == ARROW:

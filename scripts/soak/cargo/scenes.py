@@ -12,15 +12,16 @@ from voxelcollide.world import Entities, World
 
 RATES = 20, 20, 20, 30, 60, 144
 FEW, WILD = 128, 0.1  # fast machines take long, so only this share of the larger loads meets them
+SLOW = 0.6, 3  # blocks and degrees in 1/20 s
 GAP = 0.01  # between a new entity and all else
 
 
 class EntityMachine(Machine):
     """A machine of solid entities. Those do not turn."""
 
-    def __init__(self, entities, center, rng, make_plan):
+    def __init__(self, entities, center, rng, make_plan, limits):
         self.entities = entities
-        super().__init__(entities.world, center, rng, make_plan)
+        super().__init__(entities.world, center, rng, make_plan, limits=limits)
 
     def pose(self):
         return super().pose()[0], np.eye(3)
@@ -53,10 +54,8 @@ class Scene:
         self.world.define_block("belt", surface_velocity=self.belt)
         self.world.define_block("grating", one_way=True)
         self.index = judge.index_world(self.world, self.center)
+        self.limits = machines.FAST if size <= FEW or rng.random() < WILD else SLOW
         self.build()
-        if size > FEW and rng.random() > WILD:
-            for machine in self.machines:
-                machine.speed, machine.degrees = min(machine.speed, 0.6), np.clip(machine.degrees, -3, 3)
         parts = [(solid, machine.material) for machine in self.machines for solid in machine.solids]
         self.solids = [solid for solid, material in parts if material != "grating"]
         self.gratings = [solid for solid, material in parts if material == "grating"]
@@ -74,11 +73,11 @@ class Scene:
 
     def add(self, plan, materials):
         """Build a machine, of one of the materials. One that neither turns nor has blocks may be of "entities"."""
-        material, place = materials[self.rng.integers(len(materials))], (self.center, self.rng, plan)
-        is_entity = material == "entities"
-        self.machines.append(
-            EntityMachine(self.entities, *place) if is_entity else Machine(self.world, *place, material)
-        )
+        material, design = materials[self.rng.integers(len(materials))], (self.center, self.rng, plan)
+        if material == "entities":
+            self.machines.append(EntityMachine(self.entities, *design, self.limits))
+        else:
+            self.machines.append(Machine(self.world, *design, material, self.limits))
         return self.machines[-1]
 
     def advance(self):
@@ -203,8 +202,8 @@ class Deck(Scene):
             blocks.define_block("belt", surface_velocity=self.belt)
             blocks.fill((-reach, -1, -reach), (reach - 1, -1, reach - 1), materials[0])
             plan = plan._replace(boxes=[], blocks=blocks)
+        self.limits = machines.FAST[0], SLOW[1]  # to ride is cheap at any speed
         deck = self.add(lambda _: plan, materials)
-        deck.degrees = np.clip(deck.degrees, -3, 3)
         self.belt = self.belt * (deck.material == "belt")
         self.is_plain = axis is None and deck.material != "belt"
 
