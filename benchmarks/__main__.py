@@ -16,6 +16,7 @@ TITLES = {
     "calls": "Single calls",
     "frames": "A game's loop",
     "arrays": "Arrays and streamed land",
+    "ships": "Ships",
     "javascript": "Against JavaScript libraries",
     "anvillib": "AnvilLib's queries",
     "entities": "Entities",

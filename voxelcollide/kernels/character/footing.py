@@ -15,9 +15,10 @@ from voxelcollide.kernels.scene.records import (
     cell_of,
     find_pose,
     kind_in_mask,
+    kind_met,
     material_of,
 )
-from voxelcollide.kernels.scene.ships import kind_aboard, mask_aboard, own_cell
+from voxelcollide.kernels.scene.ships import block_aboard, kind_aboard, mask_aboard, own_cell
 
 # How far below the feet Minecraft looks for the block that sets friction and speed, and for the one that bounces.
 FRICTION_DEPTH = float32(0.500001)
@@ -46,9 +47,10 @@ def kind_under(scene: Scene, stance: Stance, depth: float) -> BlockKind:
     if support.solid != NO_SOLID:
         return material_of(scene, support.solid) if support.block == AIR else _kind_of_deck(scene, stance, depth)
     cell = cell_of(stance.position - UP * depth)
-    return (
-        kind_in_mask(scene, cell, mask) if support.block == AIR else _kind_in_column(scene, support.cell, cell.y, mask)
-    )
+    if support.block != AIR:
+        return _kind_in_column(scene, support.cell, cell.y, mask)
+    aboard = block_aboard(scene, stance.position - UP * depth, mask)
+    return kind_in_mask(scene, cell, mask) if aboard.block == AIR else kind_met(scene, aboard)
 
 
 @inline

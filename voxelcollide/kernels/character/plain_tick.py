@@ -89,6 +89,7 @@ class Intent(Record):
     sprinting: bool
     jump_cooldown: int
     has_jumped: bool
+    moved: Vec3  # by the second half
 
 
 ORDINARY_GROUND = Foothold(ORDINARY_GRIP, 1.0)
@@ -195,11 +196,12 @@ def carry_out(
         return DECLINED, ZERO, ZERO
     outcome = box_outcome(ZERO, wish, offset, False)
     moved = outcome.at
-    position = start + moved
+    intent.moved = moved
     if is_dropped(wish, moved):
         if within(horizontal(wish), TINY_MOVE) and not is_zero(intent.heading):  # weak keys would keep it
             return DECLINED, ZERO, ZERO
-        position = start + ZERO
+        intent.moved = ZERO
+    position = start + intent.moved
     on_ground, support = outcome.stopped_vertically & (wish.y < 0.0), NO_SOURCE
     if on_ground:
         is_known, support = _support_of(cubes, body, position - start, moved)

@@ -6,15 +6,18 @@ import math
 
 from voxelcollide.kernels.character.decks import has_deck_moved, has_landed_elsewhere, leave_deck, note_ride
 from voxelcollide.kernels.character.fields import CRAWLING, FLYING, GLIDING, Walker
+from voxelcollide.kernels.character.sailing import NO_RIDE, sail
 from voxelcollide.kernels.character.state import Player, as_support, take_size
 from voxelcollide.kernels.core.limits import kept_in_world
-from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero, normalized
+from voxelcollide.kernels.core.tolerances import OVERLAP
+from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, is_zero, normalized, shifted
 from voxelcollide.kernels.movement.box_path import GROUNDED
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, move
 from voxelcollide.kernels.movement.riding import Footing, Ride, find_motions, leave_unwatched_solids, ride
 from voxelcollide.kernels.movement.stride import support_at
 from voxelcollide.kernels.runtime import Table, helper, inline
 from voxelcollide.kernels.scene.nearby import begin_query
+from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.records import AIR, NO_SOLID, SolidPose, find_pose, surface_velocity_of
 
 # A crushed player ducks only if that puts the crush off by this share of a tick, as it does under a ceiling.
@@ -60,17 +63,37 @@ def follow_solids(player: Player, seen: Table[SolidPose], in_step: bool) -> Vec3
     if (in_step or walker.carry_ticks > 0) and not has_deck_moved(player, walker):
         player.ride_ticks = 0.0
     consider_deck(player)
+    result = sail(player, seen, footing_of(player)) if has_motions and player.scene.has_ships else NO_RIDE
+    has_sailed = result.carrier != NO_RIDE.carrier
     if has_motions or not is_zero(walker.deck_velocity * player.ride_ticks):
-        result = _ride_or_duck(player)
+        result = result if has_sailed else _ride_or_duck(player)
+        _take_ride(player, result)
         is_crushed, ridden = result.crush.start < math.inf, result.ground_velocity
         if in_step:
             walker.is_adrift = result.carrier == NO_SOLID and not is_zero(result.drift)
             ridden = result.drift if walker.is_adrift else ridden
-    if not (is_crushed or walker.crushed):
+    if not (has_sailed or is_crushed or walker.crushed or _is_only_in_its_ship(player, seen)):
         player.position, is_crushed = leave_unwatched_solids(player, player.position)
     _arrive(player, player.position)
     walker.was_crushed |= is_crushed
     return ridden
+
+
+@helper
+def _is_only_in_its_ship(player: Player, seen: Table[SolidPose]) -> bool:
+    """A door that has closed on it there, or a block that was put on it, leaves it be, as on land."""
+    scene, walker = player.scene, player.walker
+    ship = walker.support.solid if walker.support.solid != NO_SOLID else walker.deck
+    slot, index = find_pose(scene.poses, ship), find_pose(seen, ship)
+    if (
+        slot < 0
+        or index < 0
+        or len(scene.solids[slot].blocks) == 0
+        or seen[index].teleports != scene.poses[slot].teleports
+    ):
+        return False
+    find_solids(player, scene, grown(shifted(player.body, player.position), -OVERLAP))
+    return len(player.solid_slots) == 1 and player.solid_slots[0] == slot
 
 
 @inline
@@ -97,7 +120,8 @@ def _is_held(walker: Walker) -> bool:
 @inline
 def footing_of(player: Player) -> Footing:
     walker = player.walker
-    held_by = walker.deck if _is_held(walker) and not walker.on_ground else NO_SOLID
+    is_held = _is_held(walker) and (not walker.on_ground or walker.support.solid == walker.deck)
+    held_by = walker.deck if is_held else NO_SOLID
     return Footing(walker.support.solid, walker.on_ground, held_by, walker.deck_velocity * player.ride_ticks)
 
 
@@ -114,12 +138,16 @@ def _ride_or_duck(player: Player) -> Ride:
                 best = ducked
                 walker.pose = pose
     take_size(player, walker.pose)
-    player.position = best.position
-    walker.carried_turn = both_turns(walker.carried_turn, best.ground_turn)
-    note_ride(walker, best, player.ride_ticks)
+    return best
+
+
+@inline
+def _take_ride(player: Player, ridden: Ride) -> None:
+    walker, player.position = player.walker, ridden.position
+    walker.carried_turn = both_turns(walker.carried_turn, ridden.ground_turn)
+    note_ride(walker, ridden, player.ride_ticks)
     if not player.tuning.keeps_ground_velocity or walker.mode == FLYING:
         walker.deck_velocity = ZERO
-    return best
 
 
 @helper

@@ -47,6 +47,7 @@ from voxelcollide.kernels.scene.ships import (
     mask_aboard,
     next_ship,
     own_cell,
+    own_point,
     ship_frame,
     world_frame,
 )
@@ -174,7 +175,7 @@ def box_underfoot(player: Player, offset: Vec3) -> Source:
         apart = gaps(probe, obstacle.bounds)
         if not obstacle.is_triangle and max(apart.x, apart.z) < -TOUCH and apart.y < 0.0:
             source = as_support(obstacle.source)
-            center = _center_of(player.scene, source) - player.origin
+            center = _center_of(player.scene, source, player.origin)
             away = at - (center if source.block != AIR else clamped(at, obstacle.bounds) - UP * 0.5)
             if dot(away, away) <= nearest:
                 nearest = dot(away, away)
@@ -183,11 +184,11 @@ def box_underfoot(player: Player, offset: Vec3) -> Source:
 
 
 @inline
-def _center_of(scene: Scene, source: Source) -> Vec3:
+def _center_of(scene: Scene, source: Source, origin: Vec3) -> Vec3:
     if source.solid == NO_SOLID or source.block == AIR:
-        return center_of(source.cell)
+        return center_of(source.cell) - origin
     pose = scene.poses[find_pose(scene.poses, source.solid)]
-    return pose.position + to_world(pose.basis, center_of(source.cell))
+    return to_world(pose.basis, center_of(source.cell) - own_point(pose, origin))
 
 
 @helper

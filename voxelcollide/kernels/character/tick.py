@@ -27,6 +27,7 @@ from voxelcollide.kernels.character.plain_tick import tick_plainly
 from voxelcollide.kernels.character.pressing import effort_of_keys, press
 from voxelcollide.kernels.character.push_out import push_out
 from voxelcollide.kernels.character.riding import follow_ground
+from voxelcollide.kernels.character.sailing import tick_plainly_aboard
 from voxelcollide.kernels.character.state import Player, Tuning, cling_to, fits, set_up, take_size, waits
 from voxelcollide.kernels.character.surroundings import (
     body_may_feel,
@@ -156,7 +157,7 @@ def begin_tick(
 def run_tick(player: Player, seen: Table[SolidPose]) -> tuple[Vec3, Vec3]:
     """Returns the new position and velocity."""
     is_crushed = follow_ground(player, seen)
-    if is_crushed or not tick_plainly(player):
+    if is_crushed or not (tick_plainly(player) or (player.scene.has_ships and tick_plainly_aboard(player))):
         _tick_in_general(player, is_crushed)
     return player.position, kept_to_speed(player.velocity * player.tuning.tick_length) + ZERO
 

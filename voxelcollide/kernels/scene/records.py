@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from voxelcollide.kernels.core.fields import MAX_ID, UNIT, field
 from voxelcollide.kernels.core.rotation import Basis, to_world
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
-from voxelcollide.kernels.core.vector import ZERO, Box, Cell, Vec3, touches
+from voxelcollide.kernels.core.vector import ZERO, Box, Cell, Vec3, grown, touches
 from voxelcollide.kernels.geometry.bvh import Item, Node
 from voxelcollide.kernels.geometry.mesh_tree import MeshTree
 from voxelcollide.kernels.runtime import Int32, Record, Table, UInt16, float32, helper, inline
@@ -253,6 +253,33 @@ def may_overhang(scene: Scene, region: Box) -> bool:
                 if find_chunk(scene.chunks, Cell(x, y, z)).overhangs:
                     return True
     return False
+
+
+@helper
+def has_blocks_near(scene: Scene, region: Box) -> bool:
+    """Whether a body could meet or feel a block in a small region."""
+    reach = grown(region, 1.0) if scene.has_overhangs else region
+    if not touches(reach, scene.block_bounds):
+        return False
+    low, high = cell_of(reach.low), cell_of(reach.high)
+    first, last = chunk_key(low), chunk_key(high)
+    for x in range(first.x, last.x + 1):
+        for y in range(first.y, last.y + 1):
+            for z in range(first.z, last.z + 1):
+                if has_blocks_in(find_chunk(scene.chunks, Cell(x, y, z)), low, high):
+                    return True
+    return False
+
+
+@helper
+def has_blocks_in(chunk: ChunkSlot, low: Cell, high: Cell) -> bool:
+    """The same for those of a box of cells that lie in one chunk."""
+    key, found = chunk.key, 0
+    layers = layers_between(chunk, low.y, high.y) & bits_below(chunk.layers)
+    for x in range(max(low.x, key.x * CHUNK_SIZE), min(high.x + 1, (key.x + 1) * CHUNK_SIZE) if layers else low.x):
+        for z in range(max(low.z, key.z * CHUNK_SIZE), min(high.z + 1, (key.z + 1) * CHUNK_SIZE)):
+            found |= column_in(chunk, x, z).cubes | column_in(chunk, x, z).others
+    return found & layers != 0
 
 
 @helper

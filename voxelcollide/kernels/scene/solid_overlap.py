@@ -29,13 +29,10 @@ from voxelcollide.kernels.scene.records import (
     CHUNK_SIZE,
     ChunkSlot,
     Scene,
-    cell_of,
-    chunk_key,
-    column_in,
     corner_of,
-    find_chunk,
     find_pose,
-    layers_between,
+    has_blocks_in,
+    has_blocks_near,
 )
 from voxelcollide.kernels.scene.shapes import Corners, overlap_world, overlaps_any, shape_of
 
@@ -85,16 +82,13 @@ def _placed(search: _OverlapSearch, own_box: Box) -> Box:
 @helper
 def _may_meet(search: _OverlapSearch, region: Box) -> bool:
     """False only if the rest of the world has nothing in a region."""
-    scene, reach = search.scene, grown(region, float(search.scene.has_overhangs))
-    first, last = chunk_key(cell_of(reach.low)), chunk_key(cell_of(reach.high))
-    if greatest(reach.high - reach.low) > 3 * CHUNK_SIZE or touches_unloaded(scene, region):
+    scene = search.scene
+    if (
+        greatest(region.high - region.low) > 3 * CHUNK_SIZE
+        or touches_unloaded(scene, region)
+        or has_blocks_near(scene, region)
+    ):
         return True
-    for x in range(first.x, last.x + 1):
-        for y in range(first.y, last.y + 1):
-            for z in range(first.z, last.z + 1):
-                chunk = find_chunk(scene.chunks, Cell(x, y, z))
-                if len(chunk.cells) > 0 and y * CHUNK_SIZE + chunk.layers >= reach.low.y:
-                    return True
     find_solids(search, scene, region)
     is_met = False
     for slot in search.solid_slots:
@@ -130,7 +124,8 @@ def _part_overlaps(search: _OverlapSearch, chunk: ChunkSlot, first: Cell, size: 
     """A cube of a ship's cells, within one of its chunks."""
     cells = Box(corner_of(first), corner_of(Cell(first.x + size, first.y + size, first.z + size)))
     part = grown(cells, float(chunk.overhangs != 0))
-    if not (_has_blocks(chunk, first, size) and _may_meet(search, _placed(search, part))):
+    last = Cell(first.x + size - 1, first.y + size - 1, first.z + size - 1)
+    if not (has_blocks_in(chunk, first, last) and _may_meet(search, _placed(search, part))):
         return False
     if size == SMALLEST_PART:
         return _blocks_overlap(search, part)
@@ -140,15 +135,6 @@ def _part_overlaps(search: _OverlapSearch, chunk: ChunkSlot, first: Cell, size: 
         if _part_overlaps(search, chunk, start, half):
             return True
     return False
-
-
-@inline
-def _has_blocks(chunk: ChunkSlot, first: Cell, size: int) -> bool:
-    found = 0
-    for x in range(first.x, first.x + size):
-        for z in range(first.z, first.z + size):
-            found |= column_in(chunk, x, z).cubes | column_in(chunk, x, z).others
-    return found & layers_between(chunk, first.y, first.y + size - 1) != 0
 
 
 @helper

@@ -1,0 +1,108 @@
+"""Navigation on ships: through the world's navigator while they lie still, and through their own while they sail."""
+
+import math
+
+import numpy as np
+import pytest
+
+import voxelcollide as vc
+from tests.support.players import standing
+from tests.support.scenes import floor_world
+from tests.support.ships import TURNS, deck
+from voxelcollide.world import Navigator, World, place_block, toggle_block
+
+pytestmark = pytest.mark.slow
+PLACE = (0.3, 1.25, 0.6)
+level_turns = pytest.mark.parametrize("turn", ["unturned", "a quarter", "yawed"])
+
+
+def galleon():
+    """A wall across the deck with one gap, and behind it a tower with a ladder."""
+    blocks = deck(8)
+    blocks.fill((-8, 0, 0), (4, 2, 0), "oak_planks")
+    blocks.fill((-3, 0, 5), (-1, 3, 7), "oak_planks")
+    blocks.fill((-2, 0, 4), (-2, 3, 4), "ladder[facing=north]")
+    return blocks
+
+
+START, TOP = (-4.5, 0, -4.5), (-1.5, 4, 6.5)
+
+
+def follow(way, player, ship, goal, move=lambda tick: None, sprint=False):
+    for tick in range(500):
+        move(tick)
+        for cell in way.doors(player.position):
+            toggle_block(ship.blocks, cell)
+        player.tick(way.steer(player, sprint=sprint))
+        if player.on_ground and math.dist(ship.to_local(player.position), goal) < 0.4:
+            return True
+    return False
+
+
+@level_turns
+def test_a_way_leads_from_the_land_over_the_deck_and_up_a_ladder(turn):
+    world = floor_world()
+    ship = world.add_blocks(galleon(), PLACE, rotation=TURNS[turn])
+    start = ship.to_world((0, -1.25, -14))
+    path = Navigator(world).find_path(start, ship.to_world(TOP))
+    assert follow(path, standing(world, start), ship, TOP)
+
+
+@level_turns
+def test_the_navigator_follows_edits_and_keeps_off_what_hurts_or_costs(turn):
+    world = World()
+    ship = world.add_blocks(galleon(), PLACE, rotation=TURNS[turn])
+    ends = ship.to_world(START), ship.to_world((-4.5, 0, 3.5))
+    navigator, picky = Navigator(world), Navigator(world, costs={"mud": math.inf})
+    around = navigator.find_path(*ends)
+    assert around.length > 18
+    ship.blocks.fill((-6, 0, 0), (-4, 2, 0), "air")
+    through = navigator.find_path(*ends)
+    assert through.length < 9
+    assert picky.find_path(*ends).length < 9
+    ship.blocks.fill((-6, -1, -1), (-4, -1, 1), "mud")
+    assert picky.find_path(*ends).length > 18
+    for block, is_open in ("fire", False), ("lava", True), ("poppy", True), ("oak_fence", False):
+        ship.blocks.fill((-6, 0, 0), (-4, 0, 0), block)
+        assert (navigator.find_path(*ends).length < 9) == is_open
+    assert not through.is_valid
+
+
+@pytest.mark.parametrize("sprint", [False, True])
+@pytest.mark.parametrize("degrees", [0, 0.4, -1])
+@pytest.mark.parametrize("search", ["path", "field"])
+def test_a_way_among_a_ships_blocks_moves_with_it(search, degrees, sprint):
+    world = World()
+    ship = world.add_blocks(galleon(), PLACE)
+    navigator = Navigator(ship.blocks)
+    way = navigator.find_path(START, TOP) if search == "path" else navigator.flow_field(TOP)
+
+    def sail(tick):
+        turn = vc.rotation_matrix((0, 1, 0), degrees * tick)
+        world.place_solid(ship, position=ship.position + turn @ (0.1, 0.02, 0.6), rotation=turn)
+
+    assert follow(way, standing(world, ship.to_world(START)), ship, TOP, sail, sprint)
+
+
+def test_such_a_way_names_the_ships_doors():
+    world, goal = World(), (-4.5, 0, 3.5)
+    ship = world.add_blocks(galleon(), PLACE, rotation=TURNS["a quarter"])
+    ship.blocks.fill((-5, 0, 0), (-5, 1, 0), "air")
+    place_block(ship.blocks, (-5, 0, 0), "oak_door[facing=south]")
+    assert Navigator(world, doors=True).find_path(ship.to_world(START), ship.to_world(goal)).length > 18
+    path = Navigator(ship.blocks, doors=True).find_path(START, goal)
+    assert path.length < 9
+    assert follow(
+        path, standing(world, ship.to_world(START)), ship, goal, lambda _: world.move_solid(ship, (0.3, 0, 0))
+    )
+
+
+def test_the_way_of_a_ship_that_is_gone_leads_nowhere_and_that_of_another_world_raises():
+    world = floor_world()
+    ship = world.add_blocks(galleon())
+    path, player = Navigator(ship.blocks).find_path(START, TOP), standing(world, START)
+    assert path.steer(player).forward > 0
+    with pytest.raises(ValueError, match="another world"):
+        path.steer(standing(floor_world()))
+    world.remove_solid(ship)
+    assert np.array_equal([path.steer(player).forward, path.steer(player).left], [0, 0])
