@@ -78,7 +78,8 @@ class Declarations:
         if hint in _PLAIN:
             return _PLAIN[hint]
         if get_origin(hint) is Table and self._depth and is_record(get_args(hint)[0]):
-            return f"Table<{self._name_of(get_args(hint)[0])}>"  # defined later, so that records may point at each other
+            # It is defined later, so that records may point at each other.
+            return f"Table<{self._name_of(get_args(hint)[0])}>"
         if get_origin(hint) in (Table, List):
             return f"{get_origin(hint).__name__}<{self.row(get_args(hint)[0])}>"
         if is_object(hint):

@@ -430,7 +430,7 @@ class World:
         """Whether a box, or any other built-in shape, really overlaps a block, a solid or unloaded land.
 
         Touching does not count. Here and in the other queries, only the layers in `mask` do, and no solid in `exclude`.
-        A solid of this world is tested against the rest of it, apart from the dynamic entities that it would push aside.
+        A solid of this world is tested against the rest of it, apart from dynamic entities, which it would push aside.
         """
         storage, layers = self._storage, checks.layers(mask, "mask")
         excluded = excluded_ids(storage, exclude)

@@ -33,7 +33,8 @@ def place_block(
     It replaces whatever has no collision shape, and a slab doubles one of its kind. Returns the cells that changed,
     the block's own first. If there is no room, nothing changes and the list is empty.
 
-    If `hit` is on a ship, or `world` is a ship's `blocks`, it builds there: `cell` is the ship's, and the rest the world's.
+    If `hit` is on a ship, or `world` is a ship's `blocks`, it builds there. Then `cell` is one of the ship's, while
+    `yaw`, `hit` and `avoid` stay in the world's coordinates.
 
     Args:
         yaw: Where the player looks, in degrees. Without it, the block faces as its name says.

@@ -43,13 +43,14 @@ def triangles_of(solid: Solid) -> Floats:
 
 def _tops_of(blocks: World) -> Floats:
     """Those that have no full cube on them."""
-    view, corners = storage_of(blocks).view(), [np.zeros((0, 3))]
+    view = storage_of(blocks).view()
+    corners: list[Floats] = [np.zeros((0, 3))]
     tops = np.array([top_of(block) for block in view.palette.types])
     is_cube = np.array([block.is_full_cube for block in view.palette.types])
     for (x, y, z), cells in sorted(view.chunks.items()):
         above = np.concatenate([cells[:, 1:], view.chunks.get((x, y + 1, z), np.zeros_like(cells))[:, :1]], axis=1)
         is_exposed = ~np.isnan(tops[cells]) & ~is_cube[above]
         heights = np.outer(tops[cells[is_exposed]], (0, 1, 0))
-        corners.append(np.argwhere(is_exposed) + np.multiply((x, y, z), CHUNK_SIZE) + heights)
+        corners.append(heights + np.argwhere(is_exposed) + np.multiply((x, y, z), CHUNK_SIZE))
     triangles: Floats = (np.concatenate(corners)[:, None, None] + _TOP).reshape(-1, 3, 3)
     return triangles

@@ -4,7 +4,7 @@
 - `view` gives it as it is now, for reading at leisure without the lock. Later edits do not show in a view.
 - Compiled code may use `scene_of(storage)` for as long as it holds `lock`.
 
-The blocks of a ship have a storage of their own. It shares the lock and the journal of its `host`, and tells that of edits.
+The blocks of a ship have a storage of their own. It shares its `host`'s lock and journal, and tells that of edits.
 """
 
 from __future__ import annotations

@@ -204,3 +204,10 @@ def test_pickled_results_carry_only_the_solids_that_they_name():
     assert len(saved) < 5000
     with pytest.raises(ValueError, match="read-only"):
         hits.distance[0] = 7
+
+
+@pytest.mark.parametrize("beside", [2e-15, 1e-12, 1e-8, 1e-7])
+@pytest.mark.parametrize("drift", [-5e-17, -1e-12, -1e-9, 5e-17])
+def test_a_ray_that_runs_along_a_seam_meets_the_floor(beside, drift):
+    hit = floor_world().raycast((beside, 2, 0.75), (drift, -0.6, 0.8), 6)
+    assert (hit.distance, hit.normal) == (pytest.approx(2 / 0.6), (0, 1, 0))

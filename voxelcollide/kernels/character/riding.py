@@ -103,12 +103,13 @@ def consider_deck(player: Player) -> None:
     if walker.deck == NO_SOLID or player.ride_ticks == 0.0:
         return
     has_moved = has_deck_moved(player, walker)
+    is_gone = find_pose(player.scene.poses, walker.deck) < 0  # then it falls from where that was going
     if walker.mode & (FLYING | GLIDING) and not walker.on_ground:
         player.velocity += walker.deck_velocity / player.tuning.tick_length
         leave_deck(walker)
     elif _is_held(walker) and has_moved:
         walker.deck_velocity = ZERO
-    elif _is_held(walker) or walker.in_water or walker.in_lava or has_landed_elsewhere(walker, has_moved):
+    elif _is_held(walker) or walker.in_water or walker.in_lava or has_landed_elsewhere(walker, has_moved or is_gone):
         leave_deck(walker)
 
 
@@ -166,7 +167,7 @@ def _follow_conveyor(player: Player) -> None:
         support = as_support(support_at(player, ZERO).source)
         _arrive(player, player.position)
         slot = find_pose(scene.poses, support.solid)
-        if slot >= 0 and (len(scene.solids[slot].material) > 0 or support.block != AIR):
+        if slot >= 0 and len(scene.solids[slot].material) > 0:
             walker.support = support
     velocity = surface_velocity_of(scene, support)
     if not is_zero(velocity):

@@ -1,4 +1,4 @@
-"""Shortcuts for a player who is alone with a ship that does not turn. In the ship's coordinates, nothing moves."""
+"""A player who is alone with a ship that does not turn. In the ship's coordinates, nothing moves."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ from voxelcollide.kernels.scene.records import AIR, NO_SOLID, Scene, SolidPose, 
 from voxelcollide.kernels.scene.ships import mask_aboard
 from voxelcollide.kernels.scene.window import stack_of
 
-NO_RIDE = Ride(ZERO, NO_CRUSH, -1, ZERO, ZERO, ZERO)
+NO_RIDE = Ride(ZERO, NO_CRUSH, True, -1, ZERO, ZERO, ZERO)
 
 
 @helper
@@ -63,7 +63,8 @@ def is_alone_with(scene: Scene, slot: int, region: Box) -> bool:
 def sail(player: Player, seen: Table[SolidPose], footing: Footing) -> Ride:
     """The ride of a player that keeps its place on its ship, and passes nothing on the way. Otherwise NO_RIDE.
 
-    Unlike `ride`, it does not look whether the deck is still there. If it is gone, the player would drift alike.
+    It takes one step where `ride` may take many, and does not look whether the deck is still there. So it is a rule
+    and no shortcut: only what is near may decide that it applies.
     """
     scene, walker = player.scene, player.walker
     is_carried = footing.held_by != NO_SOLID or (footing.is_grounded and footing.support != NO_SOLID)
@@ -88,8 +89,8 @@ def sail(player: Player, seen: Table[SolidPose], footing: Footing) -> Ride:
         if other >= 0 and touches(region_passed(pose, scene.poses[other]), path):
             return NO_RIDE
     if is_carried:
-        return Ride(player.position + carry, NO_CRUSH, ship, ZERO, carry + ZERO, ZERO)
-    return Ride(player.position + carry, NO_CRUSH, NO_SOLID, footing.drift, ZERO, ZERO)
+        return Ride(player.position + carry, NO_CRUSH, True, ship, ZERO, carry + ZERO, ZERO)
+    return Ride(player.position + carry, NO_CRUSH, True, NO_SOLID, footing.drift, ZERO, ZERO)
 
 
 @helper

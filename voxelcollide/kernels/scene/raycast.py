@@ -65,6 +65,7 @@ RAY_LEG = 2.0
 HEAD_START = 0.3
 # It ends this far beyond the ray, whose last leg may gather a triangle there that the end of the ray touches.
 OVERRUN = 2 * RAY_LEG
+TURNING_ERROR = 1e-15
 NEVER = Interval(math.inf, -math.inf)
 NO_SLOT = -1
 IN_DOUBT = NO_HIT._replace(distance=-1.0)
@@ -118,6 +119,7 @@ def _intersect_box(direction: Vec3, box: Box, sides: int, source: Source) -> _In
     leave = math.inf
     faces = 0
     normal = ZERO
+    is_leaving = False
     for axis in range(3):
         speed, low, high = component(direction, axis), component(box.low, axis), component(box.high, axis)
         if speed == 0.0:
@@ -126,14 +128,14 @@ def _intersect_box(direction: Vec3, box: Box, sides: int, source: Source) -> _In
                 return NO_INTERSECTION
             continue
         first, last = (low / speed, high / speed) if speed > 0.0 else (high / speed, low / speed)
-        if (high if speed > 0.0 else -low) <= TOUCH:  # on its way out from the start
-            return NO_INTERSECTION
+        is_leaving |= (high if speed > 0.0 else -low) <= TOUCH
         faces = 1 if first > enter else faces + (first == enter)
         if first > enter:
             enter = first
             normal = along(axis, -1.0 if speed > 0.0 else 1.0)
         leave = min(leave, last)
-    if enter > leave:
+    # It is let out through a face that it starts on. But one that runs along a seam must meet a box on one side of it.
+    if enter > leave or (is_leaving and enter <= SKIN):
         return NO_INTERSECTION
     return (
         _Intersection(-1.0, 0, -direction, source)
@@ -271,12 +273,19 @@ def _intersect_solid(scene: Scene, slot: int, state: RayState, sides: int, query
 @helper
 def _intersect_ship(solid: SolidRow, pose: SolidPose, state: RayState, query_filter: QueryFilter) -> _Intersection:
     ray, own_filter = own_ray(solid, pose, state.ray, math.inf), filter_aboard(query_filter, query_filter.one_way_depth)
-    hit = cast_in_general(solid.blocks[0], own_filter, ray.origin, ray.direction, state.max_distance)
+    hit = cast_in_general(solid.blocks[0], own_filter, ray.origin, _without_rounding(ray.direction), state.max_distance)
     if hit.distance == math.inf:
         return NO_INTERSECTION
     return _in_world(
         pose, _Intersection(hit.distance, 1, hit.normal, Source(hit.source.cell, hit.source.block, pose.id))
     )
+
+
+@inline
+def _without_rounding(direction: Vec3) -> Vec3:
+    """A ray that runs along a ship's axis must still do so once it is turned."""
+    x, y, z = direction
+    return Vec3(x * (abs(x) > TURNING_ERROR), y * (abs(y) > TURNING_ERROR), z * (abs(z) > TURNING_ERROR))
 
 
 @helper

@@ -266,7 +266,10 @@ def has_blocks_near(scene: Scene, region: Box) -> bool:
     for x in range(first.x, last.x + 1):
         for y in range(first.y, last.y + 1):
             for z in range(first.z, last.z + 1):
-                if has_blocks_in(find_chunk(scene.chunks, Cell(x, y, z)), low, high):
+                chunk = find_chunk(scene.chunks, Cell(x, y, z))
+                if has_blocks_in(chunk, cell_of(region.low), cell_of(region.high)) or (
+                    chunk.overhangs != 0 and _has_overhang_in(chunk, low, high)
+                ):
                     return True
     return False
 
