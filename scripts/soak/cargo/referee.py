@@ -80,6 +80,7 @@ class Referee:
         self.is_judged, self.was_crushed, self.is_stirred = np.ones(count, bool), *np.zeros((2, count), bool)
         self.berths, self.is_in_step = None, True
         self.headroom, self.rises = np.zeros((2, count))  # above its berth: how high each may be, and is
+        self.climbs = np.zeros(count)  # its upward velocity after the last tick
         self.judged = {}  # for the rules that apply only to some, the rows to which they did in the last tick
 
     def verdicts(self, before, after, twin=None):
@@ -222,10 +223,10 @@ class Referee:
         carried = scene.belt * scene.ticks * scene.time
         offsets = places - self.berths - carried
         hops = np.maximum(before.velocities[:, 1], 0) ** 2 / (2 * np.where(load.are_dynamic, load.gravities, 1))
-        is_down = scene.is_plain & (np.abs(self.rises) < SINK)
-        self.headroom = np.where(is_down & (before.velocities[:, 1] > 0), hops + SINK, self.headroom)
+        self.headroom = np.where(before.velocities[:, 1] != self.climbs, self.rises + hops, self.headroom)  # if kicked
         self.headroom[load.are[WALKER]] = HIGHEST_JUMP * scene.is_plain
-        self.rises, self.judged[SLIPPED] = offsets[:, 1], np.ones(len(places), bool)
+        self.rises, self.climbs = offsets[:, 1], after.velocities[:, 1]
+        self.judged[SLIPPED] = np.ones(len(places), bool)
         slipped = np.hypot(offsets[:, 0], offsets[:, 2]) > SLIP + BELT_SLIP * np.linalg.norm(carried)
         return slipped | (offsets[:, 1] < -SINK), offsets[:, 1] > self.headroom + SINK
 
