@@ -81,7 +81,7 @@ def test_cobwebs_hold_flowers_let_pass_and_water_is_dry(turn):
         blocks = deck(12)
         blocks.fill((-2, 0, 2), (2, 1, 9), block)
         player, track = voyage(blocks, turn, (0.5, 0, 0.5), WALK, 30)
-        assert not (player.in_water or player.in_lava)
+        assert (player.in_water, player.in_lava) == (False, False)
         ends[block] = track[-1, 2]
     assert [ends["poppy"], ends["water"], ends["lava"]] == pytest.approx([ends["air"]] * 3)
     assert ends["cobweb"] == pytest.approx(on_land(blocks, (0.5, 0, 0.5), WALK, 30)[1][-1, 2], abs=0.2)

@@ -4,6 +4,7 @@ import copy
 import itertools
 import os
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -164,10 +165,8 @@ def test_an_interrupted_change_is_made_whole_or_not_at_all(change):
         ship.blocks.set_block((70, 0, 0), "ice")
         state = world.snapshot()
         ship.blocks.set_block((70, 0, 0), "air")
-        call = (
-            (lambda: world.restore(state)) if change == "restore" else lambda: ship.blocks.set_block((70, 0, 0), "ice")
-        )  # noqa: B023
-        is_cut = fail_at(point, call) == point
+        edit, restore = partial(ship.blocks.set_block, (70, 0, 0), "ice"), partial(world.restore, state)
+        is_cut = fail_at(point, restore if change == "restore" else edit) == point
         assert block_at(world, ship, (70, 0, 0)) == ship.blocks.get_block((70, 0, 0))
         if not is_cut:
             break
