@@ -194,11 +194,13 @@ class Referee:
         return result
 
     def gains(self, before, after):
-        """Only a moving solid, a conveyor or a shove gives energy. Each excuses a body until it next rests."""
+        """Only a moving solid, a conveyor or a shove gives energy, and a one-way top lifts what is just under it.
+
+        Each of them excuses a body until it next rests.
+        """
         load, screws, reaches = self.load, self.all.screws, self.reaches(before, after)
         is_active = (screws.speeds > 0) | self.is_belt
-        active = np.vstack([screws.swept, self.gratings.screws.swept])
-        active[~np.append(is_active, self.gratings.screws.speeds > 0)] = np.nan
+        active = np.vstack([np.where(is_active[:, None], screws.swept, np.nan), self.gratings.screws.swept])
         is_near = _overlap_any(reaches, active, _rows_among(load.are[CRATE], len(self.scene.solids)), 0.0)
         shovers = reaches[load.are[WALKER] | load.are[CRATE]]
         selves = _rows_among(load.are[WALKER] | load.are[CRATE])
@@ -244,8 +246,16 @@ class Referee:
         return result
 
     def out_of_step(self, after, twin):
-        """Which are elsewhere in the twin. After the first difference, the two are compared no more."""
+        """Which are elsewhere in the twin. After the first difference, the two are compared no more.
+
+        There is one tie: what is no crate may land on two crates at once, and go with either.
+        """
         self.judged[ORDERED] = np.ones(len(self.is_judged), bool)
         differs = np.abs(np.hstack([after.feet - twin.feet, after.velocities - twin.velocities])).max(axis=1) > SAME
         self.is_in_step = not differs.any()
+        crates = self.boxes(after)[self.load.are[CRATE]]
+        for row in np.flatnonzero(differs & ~self.load.are[CRATE]):
+            is_level = np.abs(crates[:, 4] - after.feet[row, 1]) < SAME
+            if _overlap_any(crates[is_level], self.boxes(after)[[row]], np.full(len(crates), -1), -SINK).sum() > 1:
+                return np.zeros_like(differs)
         return differs

@@ -172,6 +172,12 @@ def test_in_another_order(twin, faults):
     assert faults_of(staged(scenes.Yard, SHEET, X, (CRATE, (4, -1, 0))), {"twin": twin}) == faults
 
 
+@pytest.mark.parametrize(("x", "faults"), [(4.5, []), (3.9, [referee.ORDERED])], ids=["on both", "on one"])
+def test_only_a_landing_on_two_crates_ties(x, faults):
+    scene = staged(scenes.Yard, SHEET, X, (ITEM, (x, 0, 0)), (CRATE, (4, -1, 0)), (CRATE, (5, -1, 0)))
+    assert faults_of(scene, {"twin": {"velocities": [X]}}) == faults
+
+
 @pytest.mark.parametrize(
     ("offset", "end", "faults"),
     [
