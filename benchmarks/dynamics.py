@@ -1,4 +1,4 @@
-"""Dynamic boxes on the hills: falling, against Rapier's bodies with locked rotations, and at rest."""
+"""Dynamic boxes: falling on the hills, against Rapier's unturning bodies; at rest; and crates that touch."""
 
 import itertools
 
@@ -8,12 +8,25 @@ import rapier3d
 import voxelcollide as vc
 from benchmarks import rapier
 from benchmarks.hills import SIZE, block_hills, mesh_hills
-from benchmarks.measure import Row, best_times
-from voxelcollide.world import MINECRAFT, TICK_SECONDS, Entities
+from benchmarks.measure import Row, best_times, cost_row
+from voxelcollide.world import MINECRAFT, TICK_SECONDS, Entities, World
 
 COUNT, TICKS = 10_000, 30
 HALF, GRAVITY = 0.125, 0.04
 ITEM = {"collider": vc.AABB((-HALF,) * 3, (HALF,) * 3), "dynamic": True, "gravity": GRAVITY}
+CRATE = ITEM | {"collider": vc.AABB((-0.5, 0, -0.5), (0.5, 1, 0.5)), "solid": True}
+FEW_CRATES = 200
+# For so many crates: their places, and the box of the solid that moves them.
+TOUCHING = {
+    "a row that a piston pushes": lambda n: ([(x, 0, 0) for x in range(n)], ((-2, 0, -1), (-0.5, 1, 1))),
+    "the same, created from its far end": lambda n: (
+        [(n - 1 - x, 0, 0) for x in range(n)],
+        ((-2, 0, -1), (-0.5, 1, 1)),
+    ),
+    "a heap on one spot": lambda n: ([(0, 0, 0)] * n, ((0, -9, 0), (1, -8, 1))),
+    "a stack on a raft": lambda n: ([(0, 1 + y, 0) for y in range(n)], ((-1, 0, -1), (1, 1, 1))),
+    "cargo on a raft": lambda n: (np.indices((n // 20, 2, 10)).reshape(3, -1).T + (0, 1, 0), ((-1, 0, -1), (n, 1, 10))),
+}
 
 
 def starts():
@@ -97,6 +110,24 @@ def undisturbed_row(is_solid):
     return Row(name, *best_times(*steps, calls=5), "bouncing ones", 5)
 
 
+def touching_step(layout, count):
+    world, (places, box) = World(), layout(count)
+    world.fill((-9, -1, -9), (count + 9, -1, 9), "stone")
+    entities, mover = Entities(world), world.add_box(vc.AABB(*box))
+    entities.create_many(places, **CRATE)
+
+    def step():
+        world.move_solid(mover, (0.1, 0, 0))
+        entities.step()
+
+    return step
+
+
+def touching_row(name):
+    many, few = (touching_step(TOUCHING[name], count) for count in (10 * FEW_CRATES, FEW_CRATES))
+    return cost_row(f"step of {10 * FEW_CRATES:,} crates: {name}", *best_times(many, few, calls=4), f"{FEW_CRATES}", 15)
+
+
 def rows():
     blocks, mesh = block_hills(), mesh_hills()
     return [
@@ -106,4 +137,5 @@ def rows():
         resting_row(blocks, has_walker=True),
         undisturbed_row(is_solid=False),
         undisturbed_row(is_solid=True),
+        *map(touching_row, TOUCHING),
     ]

@@ -25,6 +25,7 @@ from voxelcollide.kernels.core.vector import (
     is_zero,
     least,
     middle,
+    normalized,
     shifted,
     touches,
     within,
@@ -36,6 +37,7 @@ from voxelcollide.kernels.entities.sleep import reach_at_rest
 from voxelcollide.kernels.movement.riding import Footing, Ride, find_motions, has_passed_into, is_crate, ride
 from voxelcollide.kernels.movement.solid_motion import displacement, move_together, region_passed
 from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.nearby import begin_query
 from voxelcollide.kernels.scene.records import NO_SOLID
 
@@ -96,6 +98,10 @@ def _follow(faller: Faller) -> None:
     status.ground_velocity, status.ground_turn = ridden.ground_velocity, ridden.ground_turn
     note_ride(status, ridden, 1.0)
     faller.is_carried, faller.pushed = ridden.carrier != NO_SOLID, moved - status.deck_velocity
+    if not is_zero(ridden.ground_turn):  # its velocity is relative to the deck, and so turns with that
+        own, turn = crowd.velocities[row], normalized(ridden.ground_turn)
+        turned = Vec3(own.x * turn.z + own.z * turn.x, own.y, own.z * turn.z - own.x * turn.x)
+        crowd.velocities[row] = kept_to_speed(turned)
     if faller.is_carried and not status.on_ground and status.fall_distance > 0.0:  # it has landed without a hit
         crowd.velocities[row] = kept_to_speed(crowd.velocities[row] + drift - status.deck_velocity)
 
@@ -103,42 +109,60 @@ def _follow(faller: Faller) -> None:
 @helper
 def _ride_in_jam(faller: Faller, position: Vec3, ridden: Ride) -> tuple[Vec3, Ride]:
     """Ride again, through crates and then as its core, as far as need be. Returns where that ride began, and it."""
-    status, own_count = faller.status, len(faller.ignored)
+    status, own_count, start = faller.status, len(faller.ignored), position + faller.feet
     deck = status.deck if ridden.carrier == NO_SOLID else ridden.carrier
-    reach = reach_at_rest(shifted(faller.bounds, position))
-    for pose in faller.seen:
-        if touches(pose.bounds, reach) and is_crate(faller.scene, pose.id):
-            faller.ignored.append(pose.id)
-    begin_at(faller, position)
-    start = faller.origin
+    _ignore_crates(faller, position)
     if len(faller.ignored) > own_count:
         find_motions(faller, seen_by(faller))
         drift = status.deck_velocity if ridden.carrier == NO_SOLID else ridden.ground_velocity
         ridden = ride(faller, start, Footing(NO_SOLID, False, NO_SOLID, drift))
     wall = _wedging_wall(faller, deck if ridden.carrier == NO_SOLID else ridden.carrier)
     if wall != NO_SOLID:
-        start += middle(faller.body)
-        core = grown(Box(ZERO, ZERO), least(faller.body.high - faller.body.low) * CORE_SHARE / 2)
-        begin_query(faller, start, core, faller.own_filter)
-        ridden = ride(faller, start, Footing(NO_SOLID, False, wall, ZERO))
-        status.crushed = True
+        center, side = start + middle(faller.body), least(faller.body.high - faller.body.low) * CORE_SHARE
+        begin_query(faller, center, grown(Box(ZERO, ZERO), side / 2), faller.own_filter)
+        wedged = ride(faller, center, Footing(NO_SOLID, False, wall, ZERO))
+        if not _meets_still_things(faller, position, wedged.position - center, own_count):
+            start, ridden, status.crushed = center, wedged, True
     faller.ignored.truncate(own_count)
+    begin_at(faller, position)
+    find_motions(faller, seen_by(faller))
     return start, ridden
+
+
+@helper
+def _ignore_crates(faller: Faller, position: Vec3) -> None:
+    """Those within its reach. It begins a query."""
+    reach = reach_at_rest(shifted(faller.bounds, position))
+    for pose in faller.seen:
+        if touches(pose.bounds, reach) and is_crate(faller.scene, pose.id):
+            faller.ignored.append(pose.id)
+    begin_at(faller, position)
+
+
+@helper
+def _meets_still_things(faller: Faller, position: Vec3, motion: Vec3, own_count: int) -> bool:
+    """Whether anything still, apart from crates, is in the way of its whole box. It changes what is ignored."""
+    faller.ignored.truncate(own_count)
+    for moved in faller.motions:
+        faller.ignored.append(moved.old.id)
+    _ignore_crates(faller, position)
+    return cast(faller, ZERO, motion, FLUSH).obstacle >= 0
 
 
 @helper
 def _wedging_wall(faller: Faller, deck: int) -> int:
     """A solid that has gone on into it in the last ride, and is part of what it is aboard; or NO_SOLID."""
-    is_ashore = faller.status.on_ground and deck == NO_SOLID and not is_crate(faller.scene, faller.status.support.solid)
+    status, found = faller.status, NO_SOLID
+    is_ashore = status.on_ground and deck == NO_SOLID and not is_crate(faller.scene, status.support.solid)
     for index in range(len(faller.motions)):
         wall = faller.motions[index]
         if has_passed_into(faller, index) and not is_crate(faller.scene, wall.old.id):
-            is_part = not is_ashore and not same_basis(wall.old.basis, wall.new.basis)
             for motion in faller.motions:
-                is_part |= motion.old.id == deck and move_together(motion, wall, faller.origin)
-            if is_part:
-                return wall.old.id
-    return NO_SOLID
+                if motion.old.id == deck and move_together(motion, wall, faller.origin):
+                    return wall.old.id
+            if found == NO_SOLID and not is_ashore and not same_basis(wall.old.basis, wall.new.basis):
+                found = wall.old.id
+    return found
 
 
 @helper

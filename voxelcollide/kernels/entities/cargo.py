@@ -27,7 +27,7 @@ from voxelcollide.kernels.core.vector import (
 )
 from voxelcollide.kernels.entities.crowd import interact
 from voxelcollide.kernels.entities.faller import Faller, begin_at, take_up_box
-from voxelcollide.kernels.entities.fields import ASLEEP, NONE, Crowd
+from voxelcollide.kernels.entities.fields import ASLEEP, FROZEN, NONE, Crowd
 from voxelcollide.kernels.entities.sleep import push_out_reach, wake
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
@@ -51,6 +51,7 @@ class CargoBody(Record):
     position: Vec3
     ridden: Vec3  # how far it had come once it had ridden
     parted: Vec3  # and once the pushes were passed on
+    unraised: Vec3  # where it was before it was held up
     item: int  # these two are its place in the tree
     leaf: int
     is_shown: bool  # to the others
@@ -78,6 +79,7 @@ class Cargo(Faller):
     parents: Table[int]
     found: List[int]
     pending: List[int]
+    load: List[int]  # a crate, and the bodies that are held up for it
     pressed_sides: int  # of all bodies together
     sleepers: int
     wake_margin: float  # nothing farther from a sleeper has an effect on it
@@ -102,6 +104,11 @@ def depth_between(a: Box, b: Box) -> float:
 @inline
 def is_asleep(cargo: Cargo, body: CargoBody) -> bool:
     return not body.is_walker and cargo.crowd.flags[body.row] & ASLEEP != 0
+
+
+@inline
+def is_movable(cargo: Cargo, body: CargoBody) -> bool:
+    return not cargo.before.flags[body.row] & FROZEN
 
 
 @inline

@@ -6,7 +6,7 @@ A crate waits for the one that bears it and for those in its way. So a sliding r
 from __future__ import annotations
 
 from voxelcollide.kernels.core.rotation import IDENTITY
-from voxelcollide.kernels.core.tolerances import OVERLAP, SUPPORT_PROBE, TOUCH
+from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
     ZERO,
@@ -26,17 +26,18 @@ from voxelcollide.kernels.core.vector import (
     swept,
     touches,
     with_component,
+    with_y,
 )
 from voxelcollide.kernels.entities.aboard import list_motions
 from voxelcollide.kernels.entities.cargo import (
     Cargo,
     CargoBody,
     bearer_of,
-    box_at_start,
     box_now,
     depth_between,
     find_bodies,
     is_asleep,
+    is_movable,
     note_sleeper,
     put_body,
     rouse_near,
@@ -46,12 +47,13 @@ from voxelcollide.kernels.entities.cargo import (
 )
 from voxelcollide.kernels.entities.dynamics import step_from
 from voxelcollide.kernels.entities.faller import begin_at, take_up_box, way_out
-from voxelcollide.kernels.entities.fields import FROZEN, NONE
+from voxelcollide.kernels.entities.fields import ASLEEP, NONE
 from voxelcollide.kernels.entities.sleep import push_out_reach
 from voxelcollide.kernels.movement.solid_motion import motion_between
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
-from voxelcollide.kernels.scene.gathering import ensure_gathered
+from voxelcollide.kernels.scene.gathering import ensure_gathered, has_triangle_in
+from voxelcollide.kernels.scene.nearby_solids import sort_in_place
 from voxelcollide.kernels.scene.records import NO_SOLID, NO_SOURCE, SolidPose
 from voxelcollide.kernels.scene.separating_axes import overlap_at, tightest_gap
 
@@ -60,6 +62,7 @@ _WAITING, _AFTER_BEARER, _AFTER_WAY, _MOVED = range(4)
 _STRAY = 0.25
 # While solids move a jam, a crate leaves it only by this many times its overlap, and so does not leap.
 _JAM_REACH = 4.0
+_LARGEST_LOAD = 64  # the bodies that are searched for what they bear
 
 
 @helper
@@ -124,8 +127,8 @@ def _move_body(cargo: Cargo, index: int) -> None:
     if body.host != NONE and not _leave_host(cargo, index):
         return
     due = _carry_due(cargo, body)
-    if not is_zero(due) and not (body.is_walker and cargo.before.flags[body.row] & FROZEN):
-        _meet_others(cargo, index, length(due) * 2.0, True)
+    if not is_zero(due) and is_movable(cargo, body):
+        _meet_others(cargo, body, length(due) * 2.0)
         put_body(cargo, body, body.position + slid_by(cargo, due))
     if not body.is_walker:
         status = cargo.crowd.walkers[body.row]
@@ -137,12 +140,11 @@ def _move_body(cargo: Cargo, index: int) -> None:
 
 
 @helper
-def _meet_others(cargo: Cargo, index: int, reach: float, lifts_load: bool) -> bool:
-    """Begin a query in which it meets the bodies within reach. Returns whether there are walkers among them.
+def _meet_others(cargo: Cargo, body: CargoBody, reach: float) -> bool:
+    """Begin a query in which it meets the bodies within reach, but for walkers that it is in already.
 
-    It passes through walkers that it bears or is in already, and with `lifts_load` through the crates that it bears.
+    Returns whether there are walkers among them.
     """
-    body = cargo.bodies[index]
     box = box_now(body)
     region = grown(box, reach + SUPPORT_PROBE)
     take_up_box(cargo, body.row, body.bounds, body.layers)
@@ -153,22 +155,56 @@ def _meet_others(cargo: Cargo, index: int, reach: float, lifts_load: bool) -> bo
             other = cargo.bodies[number]
             if other.is_walker == wants_walkers and touches(box_now(other), region):
                 has_walkers |= other.is_walker
-                is_load = other.turn < _MOVED and _stands_on(other, body)
-                if other.is_walker:
-                    passes = is_load or depth_between(box, box_now(other)) > OVERLAP
-                else:
-                    passes = is_load and lifts_load and not other.was_crushed
-                if not passes:
+                if not ((body.is_walker or other.is_walker) and depth_between(box, box_now(other)) > OVERLAP):
                     cargo.others.append(_pose_of_body(cargo, other, ZERO))
     begin_at(cargo, body.position)
     return has_walkers
 
 
-@inline
-def _stands_on(body: CargoBody, bearer: CargoBody) -> bool:
-    box, below = box_at_start(body), box_at_start(bearer)
-    apart = gaps(box, below)
-    return abs(box.low.y - below.high.y) <= SUPPORT_PROBE and max(apart.x, apart.z) < -TOUCH
+@helper
+def _raise_load(cargo: Cargo, index: int, height: float, with_crates: bool) -> None:
+    """Hold up what a crate bears, as far as there is room, so that it can rise. `_lower_load` must follow."""
+    load = cargo.load
+    load.truncate(0)
+    load.append(index)
+    for place in range(_LARGEST_LOAD):
+        if place < len(load):
+            _add_to_load(cargo, cargo.bodies[load[place]], with_crates)
+    sort_in_place(load)
+    for place in range(len(load) - 1, 0, -1):
+        body = cargo.bodies[load[place]]
+        _meet_others(cargo, body, height)
+        body.unraised = body.position
+        body.position += UP * (height * cast(cargo, ZERO, UP * height, KEEP_SKIN).fraction)
+        show_body(cargo, body)
+
+
+@helper
+def _add_to_load(cargo: Cargo, bearer: CargoBody, with_crates: bool) -> None:
+    below = box_now(bearer)
+    find_bodies(cargo, bearer, grown(Box(with_y(below.low, below.high.y), below.high), SUPPORT_PROBE))
+    for index in cargo.found:
+        body = cargo.bodies[index]
+        apart = gaps(box_now(body), below)
+        is_new = abs(box_now(body).low.y - below.high.y) <= SUPPORT_PROBE and max(apart.x, apart.z) < -TOUCH
+        is_new &= index > cargo.load[0] and (is_movable(cargo, body) if body.is_walker else with_crates)
+        for known in cargo.load:
+            is_new &= known != index
+        if is_new:
+            cargo.load.append(index)
+
+
+@helper
+def _lower_load(cargo: Cargo) -> None:
+    for index in cargo.load.part(1, len(cargo.load) - 1):
+        body = cargo.bodies[index]
+        height = body.position.y - body.unraised.y
+        _meet_others(cargo, body, height)
+        risen = UP * (height * (1.0 - cast(cargo, ZERO, UP * -height, KEEP_SKIN).fraction))
+        body.position = body.unraised
+        if risen.y > TOUCH / 4:
+            put_body(cargo, body, body.position + risen)
+            body.parted += risen
 
 
 @inline
@@ -185,7 +221,7 @@ def _leave_host(cargo: Cargo, index: int) -> bool:
     has_room = False
     if not host.has_let_out:
         host.has_let_out = True
-        _meet_others(cargo, index, push_out_reach(body.bounds), False)
+        _meet_others(cargo, body, push_out_reach(body.bounds))
         has_room, offset = way_out(cargo, push_out_reach(body.bounds))
         if not has_room:
             take_up_body(cargo, body)
@@ -204,26 +240,41 @@ def _move_crate(cargo: Cargo, index: int) -> None:
     body, crowd = cargo.bodies[index], cargo.crowd
     status, velocity = crowd.walkers[body.row], crowd.velocities[body.row]
     reach = length(velocity) + abs(crowd.physics[body.row].gravity) + _STRAY
-    # What slides up a slope takes its load along. What jumps or floats up does not.
-    is_sliding = status.on_ground and dot(velocity, status.ground_normal) <= TOUCH and not is_zero(horizontal(velocity))
-    has_walkers = _meet_others(cargo, index, reach, is_sliding)
+    _meet_others(cargo, body, reach)
     is_stuck = is_jammed = False
     gap, obstacle = tightest_gap(cargo, ZERO)
     if gap.size < -TOUCH / 2 and not _is_walker(cargo, cargo.obstacles[obstacle].source.solid):
         is_stuck, is_jammed = _get_out(cargo, index, -gap.size)
-        has_walkers |= _meet_others(cargo, index, reach, is_sliding)
-    status.crushed |= is_stuck or is_jammed
+    # What slides up a slope takes crates along. What jumps or floats up lifts only walkers.
+    is_sliding = status.on_ground and dot(velocity, status.ground_normal) <= TOUCH and not is_zero(horizontal(velocity))
+    _raise_load(cargo, index, reach, is_sliding and _has_slope_near(cargo, body, reach))
+    has_walkers = _meet_others(cargo, body, reach)
+    status.crushed |= is_jammed
     _list_decks(cargo, body)
     ensure_gathered(cargo, cargo.body)
-    is_disturbed = body.is_disturbed or has_walkers or is_jammed or not is_zero(body.position - body.start)
+    is_disturbed = body.is_disturbed or is_jammed or not is_zero(body.position - body.start)
+    is_disturbed |= not is_zero(status.ground_velocity)
+    for number in cargo.found:
+        other = cargo.bodies[number]
+        is_disturbed |= not (other.is_walker or is_zero(other.position - other.start))
     step_from(cargo, not is_stuck, ZERO, is_disturbed)
-    if _is_walker(cargo, status.support.solid):
+    is_on_head = _is_walker(cargo, status.support.solid)
+    if has_walkers and (is_on_head or status.hit_wall or not status.on_ground):  # their moves wake nothing
+        crowd.flags[body.row] &= ~ASLEEP
+    if is_on_head:
         status.support = NO_SOURCE
     if _is_walker(cargo, status.deck):
         status.deck = NO_SOLID
     put_body(cargo, body, crowd.positions[body.row])
     if is_asleep(cargo, body):
         note_sleeper(cargo, body)
+    _lower_load(cargo)
+
+
+@helper
+def _has_slope_near(cargo: Cargo, body: CargoBody, reach: float) -> bool:
+    take_up_body(cargo, body)
+    return cargo.scene.has_triangles and has_triangle_in(cargo, grown(cargo.body, min(reach, LEG)))
 
 
 @inline
@@ -240,7 +291,7 @@ def _get_out(cargo: Cargo, index: int, depth: float) -> tuple[bool, bool]:
     reach = push_out_reach(body.bounds)
     if not is_in_world and not is_zero(body.position - body.start):
         reach = min(reach, _JAM_REACH * depth)
-    _meet_others(cargo, index, reach, False)
+    _meet_others(cargo, body, reach)
     has_others = len(cargo.others) > 0
     has_room, offset = way_out(cargo, reach)
     if is_in_world and has_others and not has_room:  # it had better be in a crate than in a wall

@@ -35,7 +35,7 @@ from voxelcollide.kernels.core.vector import (
 )
 from voxelcollide.kernels.entities.aboard import board, follow_solids
 from voxelcollide.kernels.entities.crossings import Bend
-from voxelcollide.kernels.entities.faller import Faller, begin_at, set_up_faller, take_up, way_out
+from voxelcollide.kernels.entities.faller import Faller, begin_at, order_crates, set_up_faller, take_up, way_out
 from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, SOLID, Crowd
 from voxelcollide.kernels.entities.holes import far_side_of_hole
 from voxelcollide.kernels.entities.past import Past
@@ -45,6 +45,7 @@ from voxelcollide.kernels.entities.sleep import (
     sleeps_until_loaded,
 )
 from voxelcollide.kernels.entities.status import clear_contacts, note_contact
+from voxelcollide.kernels.movement.riding import is_crate
 from voxelcollide.kernels.runtime import helper, inline, kernel, local
 from voxelcollide.kernels.scene.blocks import LAVA, WATER
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
@@ -118,7 +119,7 @@ def step_from(faller: Faller, has_room: bool, start: Vec3, is_disturbed: bool) -
         if is_zero(status.deck_velocity) and not faller.is_carried:
             leave_deck(status)
     else:  # it keeps its deck, which may be what holds it
-        status.fall_distance, status.landed_fall, status.deck_velocity = 0.0, 0.0, ZERO
+        status.fall_distance, status.landed_fall, status.deck_velocity, status.crushed = 0.0, 0.0, ZERO, True
     if (
         is_zero(before)
         and is_zero(velocity)
@@ -143,9 +144,8 @@ def _move(faller: Faller, start: Vec3, velocity: Vec3, was_on_ground: bool, tick
         if under > 0.0 and not faller.is_carried and not is_zero(status.deck_velocity):
             velocity += board(faller, NO_SOLID, start)
     weight = gravity * (1.0 - physics.buoyancy * under)
-    bends = len(faller.bends)
+    bends, fallen = len(faller.bends), status.fall_distance
     slid = _collide_and_slide(faller, start, velocity, weight, was_on_ground, ticks)
-    _report_fall(status, under > 0.0)
     # A bounce ends above the surface, with the speed of a whole tick's fall. Take back what that has added.
     climb = slid.offset.y - start.y
     if not is_zero(slid.boarded):  # as its new deck sees it
@@ -156,6 +156,10 @@ def _move(faller: Faller, start: Vec3, velocity: Vec3, was_on_ground: bool, tick
         slid = SlideResult(start, ZERO, slid.ground_normal, slid.ground, False, ZERO)
         faller.bends.truncate(bends)
         allowed = 0.0
+        if status.on_ground and cast(faller, start, UP * -SUPPORT_PROBE, KEEP_SKIN).obstacle < 0:  # it has yet to land
+            clear_contacts(status)
+            status.fall_distance = fallen
+    _report_fall(status, under > 0.0)
     after = slid.velocity
     if dot(after, after) > allowed:
         after *= math.sqrt(allowed) / length(after)
@@ -216,7 +220,7 @@ def _collide_and_slide(
     """Collide and slide, with bounces. The velocity and this tick's gravity are kept apart, for static friction."""
     physics, status = faller.physics, faller.status
     pull = UP * -weight
-    remaining = 1.0
+    remaining, top_speed = 1.0, length(velocity) + abs(weight)
     if faller.physics.solid != NO_SOLID and was_on_ground and velocity.y == 0.0 and weight > 0.0:
         at, remaining = _into_hole(faller, at, velocity, weight)
     plane = crease = ground_normal = boarded = lag = ZERO
@@ -224,6 +228,12 @@ def _collide_and_slide(
     has_bounced = False
     for _ in range(MAX_HITS):
         motion = (velocity + pull - lag) * remaining
+        if (
+            not is_zero(boarded) and length(motion) > top_speed * remaining
+        ):  # the new velocity counts from the next tick
+            motion *= top_speed * remaining / length(motion)
+        if faller.scene.has_driven_solids and len(faller.others) == 0 and length(motion) <= LEG:
+            order_crates(faller, swept(shifted(faller.body, at), motion))
         hit = cast(faller, at, motion, KEEP_SKIN)
         at += motion * hit.fraction
         status.fall_distance += 0.0 if status.on_ground else max(-motion.y * hit.fraction, 0.0)
@@ -231,6 +241,12 @@ def _collide_and_slide(
             break
         remaining *= 1.0 - hit.fraction
         source = faller.obstacles[hit.obstacle].source
+        if (
+            hit.normal.y == 0.0
+            and length(motion) * (1.0 - hit.fraction) < TOUCH
+            and is_crate(faller.scene, source.solid)
+        ):
+            break  # it follows one that has gone as far, but for rounding
         note_contact(status, hit.normal, source)
         if length(motion) * hit.fraction > PROGRESS:
             plane = crease = ZERO

@@ -14,12 +14,13 @@ from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.status import LEAST_GROUND_Y
 from voxelcollide.kernels.movement.depenetration import FOUND, nearest_free_offset
 from voxelcollide.kernels.movement.mover import StepSettings
-from voxelcollide.kernels.movement.riding import Rider, is_crate
+from voxelcollide.kernels.movement.riding import Rider, comes_first, is_crate
 from voxelcollide.kernels.runtime import List, helper, inline
 from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.filters import Layers, meeting, with_poses
-from voxelcollide.kernels.scene.nearby import begin_query
-from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose
+from voxelcollide.kernels.scene.gathering import gather_unless_crowded
+from voxelcollide.kernels.scene.nearby import Obstacle, begin_query
+from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, Source
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 # It takes no steps, and rides on what a default body could stand on.
@@ -39,6 +40,7 @@ class Faller(Rider):
     layers: Layers
     ignored: List[int]  # the ids of solids
     others: List[SolidPose]  # solids that it meets although the scene's tree lacks them
+    crate_places: List[int]  # among the obstacles
     is_carried: bool  # in this tick, by what it stands on
     pushed: Vec3  # how far solids have moved it in this tick, beyond that or its drift
     records_bends: bool
@@ -96,3 +98,26 @@ def _leads_through_wall(faller: Faller, offset: Vec3) -> bool:
     is_wall = is_wall and overlap_at(faller, ZERO) <= 0.0
     begin_query(faller, origin, body, query_filter)
     return is_wall
+
+
+@helper
+def order_crates(faller: Faller, region: Box) -> None:
+    """Of two obstacles that a cast meets at once, the first counts. So list the crates by place, and not by age."""
+    gather_unless_crowded(faller, region)
+    places, obstacles = faller.crate_places, faller.obstacles
+    places.truncate(0)
+    for index in range(len(obstacles) if len(faller.solid_slots) > 1 else 0):
+        bounds, source = obstacles[index].bounds, obstacles[index].source
+        if not obstacles[index].is_triangle and source.solid != NO_SOLID and is_crate(faller.scene, source.solid):
+            places.append(index)
+            rank = len(places) - 1
+            while rank > 0 and comes_first(bounds.low, obstacles[places[rank - 1]].bounds.low):
+                earlier = obstacles[places[rank - 1]]
+                _set_box(obstacles[places[rank]], earlier.bounds, earlier.source)
+                rank -= 1
+            _set_box(obstacles[places[rank]], bounds, source)
+
+
+@inline
+def _set_box(obstacle: Obstacle, bounds: Box, source: Source) -> None:
+    obstacle.bounds, obstacle.source, obstacle.slab_count = bounds, source, 0

@@ -30,12 +30,13 @@ from voxelcollide.kernels.entities.cargo import (
     depth_between,
     find_bodies,
     is_asleep,
+    is_movable,
     put_body,
     rouse,
     slid_by,
     take_up_body,
 )
-from voxelcollide.kernels.entities.fields import FROZEN, NONE
+from voxelcollide.kernels.entities.fields import NONE
 from voxelcollide.kernels.runtime import Table, helper, inline
 from voxelcollide.kernels.scene.records import NO_SOLID
 
@@ -156,7 +157,7 @@ def _push_from(cargo: Cargo, body: CargoBody, side: int, who: int) -> None:
 @inline
 def _gives_way(cargo: Cargo, body: CargoBody, other: CargoBody, way: Vec3, who: int) -> bool:
     if other.is_walker:
-        return cargo.before.flags[other.row] & FROZEN == 0
+        return is_movable(cargo, other)
     if who == _PINNED:  # aboard, what is behind it may be the wall of its cabin
         status = cargo.crowd.walkers[other.row]
         return status.on_ground and status.deck == NO_SOLID

@@ -16,6 +16,7 @@ from voxelcollide.kernels.core.vector import (
     swept,
     union,
     with_component,
+    with_y,
 )
 from voxelcollide.kernels.entities.cargo import (
     Cargo,
@@ -37,13 +38,16 @@ LONGEST_ROW = 4  # the crates that one walker shoves, apart from those that they
 
 @inline
 def shove_row(crowd: Crowd, row: int, velocity: Vec3) -> None:
-    """On each axis, it goes at least this fast."""
-    own = crowd.velocities[row]
+    """On each axis, it goes at least this fast. Uphill, the shove makes up for its weight, to be alike at any rate."""
+    own, normal = crowd.velocities[row], crowd.walkers[row].ground_normal
     for axis in (0, 2):
         wanted = component(velocity, axis)
+        if wanted * component(normal, axis) < 0.0:
+            wanted -= max(crowd.physics[row].gravity, 0.0) * component(normal, axis) / normal.y
+            own = with_y(own, 0.0) if wanted * (wanted - component(own, axis)) > 0.0 else own
         if wanted * (wanted - component(own, axis)) > 0.0:
             own = with_component(own, axis, wanted)
-    crowd.velocities[row] = own
+    crowd.velocities[row] = kept_to_speed(own)
 
 
 @helper
@@ -108,6 +112,6 @@ def shove_entity(crowd: Crowd, entity: int, velocity: Vec3) -> bool:
     row = row_of(crowd, entity)
     if row == NONE or crowd.flags[row] & (PUSHABLE | FROZEN) != PUSHABLE:
         return False
-    shove_row(crowd, row, kept_to_speed(velocity * crowd.tick_length))
+    shove_row(crowd, row, velocity * crowd.tick_length)
     crowd.flags[row] &= ~ASLEEP
     return True

@@ -49,7 +49,18 @@ from voxelcollide.kernels.entities.cargo import (
 from voxelcollide.kernels.entities.crate_moves import move_in_turn
 from voxelcollide.kernels.entities.crowd import bounds_of, collider_of, entity_layers
 from voxelcollide.kernels.entities.faller import begin_at, set_up_faller, take_up_box
-from voxelcollide.kernels.entities.fields import ASLEEP, DRIVEN, DYNAMIC, FROZEN, KINEMATIC, NONE, SOLID, WALKER, Crowd
+from voxelcollide.kernels.entities.fields import (
+    ASLEEP,
+    ATTACHED,
+    DRIVEN,
+    DYNAMIC,
+    FROZEN,
+    KINEMATIC,
+    NONE,
+    SOLID,
+    WALKER,
+    Crowd,
+)
 from voxelcollide.kernels.entities.parting import CargoOrders, part_bodies
 from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.shoves import shove_by_walkers
@@ -98,7 +109,7 @@ def list_cargo(scene: Scene, before: Crowd, crowd: Crowd) -> bytes:
             listed.append(Listed(row, bounds_of(crowd, row).low, False))
             fastest = max(fastest, length(crowd.velocities[row]) + abs(crowd.physics[row].gravity))
     for row in range(crowd.count if len(listed) > 0 else 0):
-        if before.flags[row] & WALKER:
+        if before.flags[row] & (WALKER | ATTACHED) == WALKER:
             box = shifted(_body_of_walker(before, row), before.positions[row])
             if _has_crate_in(scene, grown(box, WATCH_DISTANCE + fastest)):
                 listed.append(Listed(row, box.low, True))

@@ -252,11 +252,26 @@ def _set_out(rider: Rider, position: Vec3, stride: float, footing: Footing) -> i
                 old.id == footing.support and is_ship(rider.scene, old.id)
             ):
                 _ignore(rider, index)
-            elif carrier == NONE or old.id == footing.support:
+            elif carrier == NONE or old.id == footing.support or _is_first_crate(rider, index, carrier, footing):
                 below = cast(rider, ZERO, UP * -SUPPORT_PROBE, KEEP_SKIN)
                 if below.obstacle >= 0 and (footing.is_grounded or below.normal.y >= rider.settings.min_ground_y):
                     carrier = index
     return carrier
+
+
+@helper
+def _is_first_crate(rider: Rider, index: int, carrier: int, footing: Footing) -> bool:
+    """Between two crates that could carry the body, their places decide, and not their ids."""
+    pose, known = rider.motions[index].old, rider.motions[carrier].old
+    are_crates = is_crate(rider.scene, pose.id) and is_crate(rider.scene, known.id)
+    is_settled = known.id == footing.support or known.id == footing.held_by
+    return are_crates and not is_settled and comes_first(pose.bounds.low, known.bounds.low)
+
+
+@inline
+def comes_first(a: Vec3, b: Vec3) -> bool:
+    """The order of crates: by height, then along X, then along Z."""
+    return a.y < b.y if a.y != b.y else a.x < b.x if a.x != b.x else a.z < b.z
 
 
 @helper
