@@ -1,5 +1,7 @@
 """A slice of the soak of cargo, and proof that each rule of its referee can fail."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -19,6 +21,17 @@ ITEM, CRATE = load.Sort(load.ITEM, 1, (1,), CUBE), load.Sort(load.CRATE, 1, (1,)
 WALKER = load.Sort(load.WALKER, 0.6, (1.8, 1.5, 0.6), {"profile": MINECRAFT}, 0.6)
 ARROW = load.Sort(load.ARROW, 0, (0,), {"projectile": True})
 SHEET, SLAB = ((-0.01, 0, -4), (0.01, 4, 4)), ((-4, -0.1, -4), (4, 0, 4))
+
+
+def test_no_fault_with_cargo():
+    exercised = Counter()
+    for seed in range(20):
+        done, faults = trials.soak_scene(seed, size=80, ticks=60)
+        assert not faults, f"with seed {seed}"
+        exercised += done
+    assert exercised["all"] > 50_000
+    assert all(exercised[f"as {kind}"] > 1000 for kind in load.KINDS)
+    assert all(exercised[f"with a {thing}"] > 1000 for thing in ("ship", "conveyor", "one-way solid"))
 
 
 def staged(kind, box, way, *rows, material=None, is_still=False):
