@@ -50,7 +50,8 @@ def _tops_of(blocks: World) -> Floats:
     for (x, y, z), cells in sorted(view.chunks.items()):
         above = np.concatenate([cells[:, 1:], view.chunks.get((x, y + 1, z), np.zeros_like(cells))[:, :1]], axis=1)
         is_exposed = ~np.isnan(tops[cells]) & ~is_cube[above]
-        heights = np.outer(tops[cells[is_exposed]], (0, 1, 0))
-        corners.append(heights + np.argwhere(is_exposed) + np.multiply((x, y, z), CHUNK_SIZE))
+        points = np.argwhere(is_exposed).astype(np.float64) + np.multiply((x, y, z), CHUNK_SIZE)
+        points[:, 1] += tops[cells[is_exposed]]
+        corners.append(points)
     triangles: Floats = (np.concatenate(corners)[:, None, None] + _TOP).reshape(-1, 3, 3)
     return triangles

@@ -205,13 +205,14 @@ def _ship_bounds(chunks: ChunkMap, basis: Basis) -> Box:
     if not chunks or keeps_boxes_aligned(basis):
         low, high = extent(chunks) if chunks else (ZERO, ZERO)
         return turned_bounds(basis, Box(Vec3(*map(float, low)), Vec3(*map(float, high))))
-    reaches = [(np.argwhere(cells) + np.multiply(key, CHUNK_SIZE)) @ np.array(basis) for key, cells in chunks.items()]
+    axes, reaches = np.array(basis), {}
+    for identity, cells in {id(cells): cells for cells in chunks.values()}.items():
+        turned = np.argwhere(cells) @ axes
+        reaches[identity] = turned.min(axis=0), turned.max(axis=0)
+    corners = np.multiply(list(chunks), CHUNK_SIZE) @ axes
+    ends = np.array([reaches[id(cells)] for cells in chunks.values()]) + corners[:, None]
     cube = turned_bounds(basis, UNIT_CUBE)
-    lowest, highest = (
-        np.min([each.min(axis=0) for each in reaches], 0),
-        np.max([each.max(axis=0) for each in reaches], 0),
-    )
-    return Box(cube.low + lowest.tolist(), cube.high + highest.tolist())
+    return Box(cube.low + ends[:, 0].min(axis=0).tolist(), cube.high + ends[:, 1].max(axis=0).tolist())
 
 
 @inline
