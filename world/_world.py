@@ -51,7 +51,7 @@ from voxelcollide.world._storage.cells import (
 )
 from voxelcollide.world._storage.indexed import checked_ids, checked_names
 from voxelcollide.world._storage.snapshots import WorldState
-from voxelcollide.world._storage.solid import Grid, Placement, Solid, Surface, world_triangles
+from voxelcollide.world._storage.solid import Placement, ShipBlocks, Solid, Surface, world_triangles
 from voxelcollide.world._storage.storage import (
     Edit,
     Storage,
@@ -314,7 +314,7 @@ class World:
             )
         own = World()
         own._storage.edit(lambda edit: _fill(edit, _types_of(source), source.chunks, source.spawn))
-        return self._add(Grid(own, storage_of), position, rotation, self._surface(None, None, layer))
+        return self._add(ShipBlocks(own, storage_of), position, rotation, self._surface(None, None, layer))
 
     @native
     def move_solid(self, solid: Solid, offset: VectorLike) -> None:
@@ -572,7 +572,11 @@ class World:
         return Surface(None if color is None else color_of(color), material, checks.layers(layer, "layer"))
 
     def _add(
-        self, shape: TriangleMesh | AABB | Grid, position: VectorLike, rotation: ArrayLike | None, surface: Surface
+        self,
+        shape: TriangleMesh | AABB | ShipBlocks,
+        position: VectorLike,
+        rotation: ArrayLike | None,
+        surface: Surface,
     ) -> Solid:
         placement = Placement(
             checks.point(position, "position"), IDENTITY if rotation is None else basis_from(rotation)

@@ -154,6 +154,19 @@ def test_a_games_surface_has_its_solid_entities_and_says_what_it_lacks(run, game
     assert np.linalg.det(load(name).triangles()).sum() / 6 == pytest.approx(1 + 2)
 
 
+def test_a_ship_is_converted_and_counted(run):
+    world, blocks = World(), World()
+    blocks.fill((0, 0, 0), (1, 0, 2), "stone")
+    blocks.set_block((0, 3, 0), "oak_slab")
+    ship = world.add_blocks(blocks, (5, 0, 0), rotation=rotation_matrix((0, 1, 0), 90))
+    world.save("ship.vcw")
+    assert [run("convert", "ship.vcw", name)[0] for name in ("out.obj", "out.vcw")] == [0, 0]
+    assert load("out.vcw").solids[0].blocks.block_counts() == blocks.block_counts()
+    assert np.linalg.det(load("out.obj").triangles()).sum() / 6 == pytest.approx(6.5)
+    assert (load("out.obj").bounds.min, load("out.obj").bounds.max.y) == (ship.bounds.min, 3.5)
+    assert ["ships", "1"] in [line.split() for line in run("info", "ship.vcw")[1].splitlines()]
+
+
 @pytest.mark.skipif(os.name != "posix", reason="it needs file modes")
 @pytest.mark.parametrize("name", ["out.vcw", "out.obj", "out.glb"])
 def test_convert_respects_the_mode_of_an_old_file(run, tmp_path, monkeypatch, name):

@@ -20,7 +20,8 @@ class GameFile:
     def __init__(self, data):
         self.header = data[:12]
         self.index, rest = vcw_parts(data)
-        at = 16 * self.index["chunks"] + 8192 * self.index["arrays"] + 72 * sum(self.index["meshes"])
+        grids = [self.index, *self.index.get("ships", [])]
+        at = sum(16 * grid["chunks"] + 8192 * grid["arrays"] for grid in grids) + 72 * sum(self.index["meshes"])
         self.world = rest[:at]
         self.tables = {}
         for table in self.index["tables"]:

@@ -285,3 +285,26 @@ def version_5_game():
     entities.character(entities.create((1, 0, 10), profile=MINECRAFT)).advance(0.06, Input(forward=1))  # 13
     entities.create((4, 0.5, 5), collider=crate, dynamic=True)  # 14
     return world, entities
+
+
+def version_5_ships():
+    """The game in data/version-5-ships.vcw, on a turned ship that sails 0.5 a tick along X."""
+    world, blocks = World(), World()
+    blocks.define_block("hull", slipperiness=0.7, color="#806040")
+    blocks.fill((-6, -1, -6), (6, -1, 6), "hull")
+    blocks.set_block((5, 0, 5), "oak_stairs[facing=east]")
+    ship = world.add_blocks(blocks, (0, 10, 0), rotation=rotation_matrix((0, 1, 0), 30))
+    entities = Entities(world)
+    places = [ship.to_world(each) for each in [(-4, 0, -4), (-4, 0, 4), (0.5, 0, 0.5), (0, 0, 0)]]
+    jumper, mount, follower, rider = entities.create_many(places, profile=MINECRAFT).tolist()
+    flag = entities.create((0, 0, 0), yaw=45)
+    entities.attach(rider, mount)
+    entities.attach(flag, rider, (0, 2, -0.5))
+    entities.follow(follower, Navigator(ship.blocks).find_path((0.5, 0, 0.5), (4.5, 0, -4.5)))
+    arrow = entities.create(ship.to_world((3.5, 0.5, 3.5)), projectile=True, velocity=(0.5, -1, 0), gravity=0.05)
+    for tick in range(8):
+        entities.character(jumper).tick(Input(jump=tick == 4))
+        world.move_solid(ship, (0.5, 0, 0))
+        entities.step()
+    ids = {"jumper": jumper, "mount": mount, "follower": follower, "rider": rider, "flag": flag, "arrow": arrow}
+    return world, entities, ids

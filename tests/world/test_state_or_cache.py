@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.support.scenes import BODY, floor_world, height_field, strip
+from tests.support.ships import deck
 from voxelcollide import AABB, rotation_matrix
 from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.world import MINECRAFT, Entities, Navigator, World, load_game, save_game
@@ -55,6 +56,7 @@ def add_distant_things(world):
     solids = [
         world.add_mesh(TRIANGLE, (9000, 0, 9)),
         world.add_box(CRATE, (-9000, 0, 0), rotation=rotation_matrix((1, 1, 0), 20), material="ladder"),
+        world.add_blocks(deck(1, "magma_block"), (0, 0, 9000)),
     ]
     world.move_solid(solids[1], (0, 1, 0))
     others = Entities(world)

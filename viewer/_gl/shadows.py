@@ -24,7 +24,7 @@ from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.viewer._render.blocks.mesher import chunk_boxes
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.viewer._render.models import Batch, Model
-from voxelcollide.viewer._render.pose import LAND, Pose
+from voxelcollide.viewer._render.pose import LAND, DrawnPose
 
 _TEXELS = 2048
 _DEPTH = 8  # how far the map reaches toward the sun and away from it, in radii
@@ -88,7 +88,7 @@ class Shadows:
         self._last_moving: Array | None = _WHOLE_MAP[0]
 
     def update(
-        self, frame: Frame, changed: list[Array], ships: list[tuple[ChunkStore, Pose]], is_loading: bool
+        self, frame: Frame, changed: list[Array], ships: list[tuple[ChunkStore, DrawnPose]], is_loading: bool
     ) -> dict[str, Any]:
         """Bring the maps up to date with the boxes that have changed, and return the uniforms that read them."""
         camera = frame.camera
@@ -148,7 +148,7 @@ class Shadows:
                 chunks = [keys[row] for row in _overlapping(covered, rectangle)]
                 self._chunks.draw(self._chunk_program, chunks, view.camera.anchor, LAND)
 
-    def _draw_moving(self, view: _SunView, frame: Frame, ships: list[tuple[ChunkStore, Pose]]) -> None:
+    def _draw_moving(self, view: _SunView, frame: Frame, ships: list[tuple[ChunkStore, DrawnPose]]) -> None:
         """Only what the last frame drew is cleared: in software, clearing the whole map takes a tenth of a frame."""
         camera = frame.camera
         batches = frame.figures + self._play.interpolator.shadow_casters(camera, self._play.tick_fraction, moving=True)

@@ -14,7 +14,7 @@ from voxelcollide.viewer._render.arrays import Array, Cell
 from voxelcollide.viewer._render.blocks.look_table import VERTEX
 from voxelcollide.viewer._render.blocks.mesher import CHUNK, TWO_TRIANGLES, ChunkMesh, chunk_boxes, quad_indices
 from voxelcollide.viewer._render.models import FIGURE_VERTEX, INSTANCE, Batch, Model
-from voxelcollide.viewer._render.pose import Pose
+from voxelcollide.viewer._render.pose import DrawnPose
 
 _PATTERN_PERIOD = 256
 
@@ -46,7 +46,7 @@ class ChunkStore:
         return changed
 
     def draw(
-        self, program: Program, keys: Iterable[Cell], anchor: Array, pose: Pose, *, translucent: bool = False
+        self, program: Program, keys: Iterable[Cell], anchor: Array, pose: DrawnPose, *, translucent: bool = False
     ) -> None:
         """Draw the opaque quads of some chunks, or else the see-through ones.
 

@@ -16,7 +16,7 @@ from voxelcollide.viewer._play.paths import PathOverlay
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array, Color, rgba
 from voxelcollide.viewer._render.blocks.looks import outline_of
-from voxelcollide.viewer._render.blocks.terrain import Grid, Terrain
+from voxelcollide.viewer._render.blocks.terrain import DrawnGrid, Terrain
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.viewer._render.hud import HUD_VERTEX, Overlay, PanelRow, dot_size, hud_vertices
 from voxelcollide.viewer._render.lines import Lines, box_edges, ribbons
@@ -40,8 +40,8 @@ class Frame:
     camera: Camera
     seconds: float
     liquid: Color | None  # that the camera is in
-    land: Grid
-    ships: list[Grid]  # nearest first
+    land: DrawnGrid
+    ships: list[DrawnGrid]  # nearest first
     solids: list[Batch]
     figures: list[Batch]
     lines: Array
@@ -49,7 +49,7 @@ class Frame:
     hud: Array
 
     @property
-    def grids(self) -> list[Grid]:
+    def grids(self) -> list[DrawnGrid]:
         return [*self.ships, self.land]
 
 
@@ -98,7 +98,7 @@ class FrameComposer:
             hud=_cached_hud(self._overlay(size, pixel_ratio)) if play.shows_hud else _NO_HUD,
         )
 
-    def _grids(self, camera: Camera, budget: float) -> list[Grid]:
+    def _grids(self, camera: Camera, budget: float) -> list[DrawnGrid]:
         """The ships in range, and then the land. They share the budget in that order."""
         deadline = time.perf_counter() + budget
         near = self.play.interpolator.ships_near(camera.eye, camera.reach + _SHIPS_KEPT)

@@ -13,7 +13,7 @@ from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array, rgba
 from voxelcollide.viewer._render.hud import GRAY, PanelRow
 from voxelcollide.viewer._render.lines import Lines, arrow, box_edges
-from voxelcollide.viewer._render.pose import Pose
+from voxelcollide.viewer._render.pose import DrawnPose
 from voxelcollide.world import Body, Move, Solid, World, look_direction
 from voxelcollide.world._blocks.states import base_name
 
@@ -189,7 +189,7 @@ def _own_region(solid: Solid, region: AABB) -> AABB:
 
 
 def _placed(solid: Solid, points: Array) -> Array:
-    return Pose(solid.position, solid.rotation).to_world(points)
+    return DrawnPose(solid.position, solid.rotation).to_world(points)
 
 
 def _grown(box: AABB, margin: float) -> AABB:

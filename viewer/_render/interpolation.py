@@ -14,7 +14,7 @@ from voxelcollide import AABB, Sphere, Vec3
 from voxelcollide.viewer._render.arrays import Array, Color, rgba
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.viewer._render.models import INSTANCE, UNTINTED, Batch, Model, creature, shape_model
-from voxelcollide.viewer._render.pose import LAND, Pose
+from voxelcollide.viewer._render.pose import LAND, DrawnPose
 from voxelcollide.viewer._render.solids import TrackedSolid
 from voxelcollide.world import Entities, Entity, Solid, World
 
@@ -140,7 +140,7 @@ class Interpolator:
         """One that has come since the last tick is taken to be still."""
         return self._solids.get(solid) or TrackedSolid(solid)
 
-    def pose_of(self, solid: Solid | None, tick_fraction: float) -> Pose:
+    def pose_of(self, solid: Solid | None, tick_fraction: float) -> DrawnPose:
         """Where the blocks of a ship are drawn, or else those of the land."""
         return LAND if solid is None else self.tracked(solid).pose(tick_fraction)
 

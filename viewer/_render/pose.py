@@ -11,7 +11,7 @@ from voxelcollide import Vec3
 from voxelcollide.viewer._render.arrays import Array
 
 
-class Pose(NamedTuple):
+class DrawnPose(NamedTuple):
     """Its own point `q` lies at `position + rotation @ q`."""
 
     position: Vec3
@@ -31,4 +31,4 @@ class Pose(NamedTuple):
         return np.stack([centers - reaches, centers + reaches], axis=1)
 
 
-LAND = Pose(Vec3(0, 0, 0), np.eye(3))  # of the world's own blocks
+LAND = DrawnPose(Vec3(0, 0, 0), np.eye(3))  # of the world's own blocks

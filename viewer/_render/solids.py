@@ -11,7 +11,7 @@ from voxelcollide import AABB, Vec3, rotation_matrix
 from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.viewer._render.blocks.mesher import chunk_boxes
 from voxelcollide.viewer._render.models import INSTANCE, UNTINTED, Batch, Model, solid_model
-from voxelcollide.viewer._render.pose import Pose
+from voxelcollide.viewer._render.pose import DrawnPose
 from voxelcollide.world import TICK_SECONDS, Solid, World
 
 _STILL = Vec3(0, 0, 0)
@@ -74,13 +74,13 @@ class TrackedSolid:
         center, rotation = self._between_ticks(tick_fraction)
         return Batch(self.model, np.array([(center - anchor.tolist(), (0, 0, 1), self._tint)], INSTANCE), rotation)
 
-    def pose(self, tick_fraction: float) -> Pose:
+    def pose(self, tick_fraction: float) -> DrawnPose:
         center, rotation = self._between_ticks(tick_fraction)
-        return Pose(center - _turned(rotation, self._own_bounds.center), rotation)
+        return DrawnPose(center - _turned(rotation, self._own_bounds.center), rotation)
 
     def next_ride(self, point: Vec3) -> Vec3:
         """How far it has moved a point since the last tick. Its riders follow only in their next."""
-        return self.solid.to_world(Pose(self._position, self._rotation).to_local(point)) - point
+        return self.solid.to_world(DrawnPose(self._position, self._rotation).to_local(point)) - point
 
     def _between_ticks(self, tick_fraction: float) -> tuple[Vec3, Array]:
         """Its center and rotation. It follows a screw motion, as it does for its riders: so a hinge stays in place."""

@@ -205,7 +205,9 @@ def _find_pushes(tick: Tick) -> None:
 def _find_bystanders(tick: Tick) -> None:
     tick.bystander_buckets, tick.bystanders, tick.bystander_width, tick.bystander_bounds = b"", b"", 0.0, NOWHERE
     if tick.kinds & FOLLOWING:
-        buckets, rows, tick.bystander_width, tick.bystander_bounds = find_bystanders(tick.scene, tick.before.record)
+        buckets, rows, tick.bystander_width, tick.bystander_bounds = find_bystanders(
+            tick.scene, tick.before.record, tick.past
+        )
         tick.bystander_buckets, tick.bystanders = buckets, rows
 
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from voxelcollide.world._world import World
 
 
-class Grid(NamedTuple):
+class ShipBlocks(NamedTuple):
     """The shape of a ship. A `World` lies a layer above, and so brings the way to its memory."""
 
     world: World
@@ -83,13 +83,15 @@ class Solid(Native):
     _revision: int  # of its world, when it last came or moved
     _is_recent: bool  # its `Solids` knows that it has, since that was last asked
 
-    def __init__(self, id: int, shape: TriangleMesh | AABB | Grid, placement: Placement, surface: Surface) -> None:
+    def __init__(
+        self, id: int, shape: TriangleMesh | AABB | ShipBlocks, placement: Placement, surface: Surface
+    ) -> None:
         self._id, self._home, self._revision, self._is_recent = id, 0, 0, False
         self._shape = shape
         self._placement = placement
         self._surface = surface
         self._row: SolidRow | None = None
-        if isinstance(shape, Grid):
+        if isinstance(shape, ShipBlocks):
             self._own_bounds = hull_of(shape.storage.view().chunks)
         else:
             bounds = shape.bounds if isinstance(shape, TriangleMesh) else shape
@@ -113,7 +115,7 @@ class Solid(Native):
     @property
     def blocks(self) -> World | None:
         """The blocks of a ship, in its own coordinates; otherwise None. Edit them, and the ship follows."""
-        return self._shape.world if isinstance(self._shape, Grid) else None
+        return self._shape.world if isinstance(self._shape, ShipBlocks) else None
 
     @property
     @native
@@ -130,7 +132,7 @@ class Solid(Native):
     def bounds(self) -> AABB:
         """The smallest box around it, in world coordinates. A turned mesh or ship takes a look at all its parts."""
         position, basis, *_ = self._placement
-        if isinstance(self._shape, Grid):
+        if isinstance(self._shape, ShipBlocks):
             return unchecked_aabb(shifted(_ship_bounds(self._shape.storage.view().chunks, basis), position))
         if basis == IDENTITY or not self.mesh:
             return unchecked_aabb(shifted(turned_bounds(basis, self._own_bounds), position))
@@ -168,7 +170,7 @@ class Solid(Native):
         return self._placement.position + to_world(self._placement.basis, checks.vector(point, "point"))
 
     def __repr__(self) -> str:
-        shape = self._shape.world if isinstance(self._shape, Grid) else self._shape
+        shape = self._shape.world if isinstance(self._shape, ShipBlocks) else self._shape
         return f"<Solid {self._id}: {shape!r} at {tuple(self._placement.position)}>"
 
     def __getstate__(self) -> dict[str, Any]:
@@ -189,8 +191,8 @@ def driver_of(solid: Solid) -> Driver | None:
     return solid._surface.driver
 
 
-def grid_of(solid: Solid) -> Grid | None:
-    return solid._shape if isinstance(solid._shape, Grid) else None
+def ship_blocks_of(solid: Solid) -> ShipBlocks | None:
+    return solid._shape if isinstance(solid._shape, ShipBlocks) else None
 
 
 def hull_of(chunks: Iterable[CellTuple]) -> Box:
@@ -305,7 +307,7 @@ def row_of(solid: Solid) -> SolidRow:
         )
         if solid.mesh is not None:
             row.take_over(tree_of(solid.mesh))
-        if grid := grid_of(solid):
+        if grid := ship_blocks_of(solid):
             row.blocks = Table(Scene, grid.storage.own_scene.memory)
         if solid.material is not None:
             kind = kind_of(solid.material).assign(boxes=Table(Box), triangles=Table(Triangle3))
@@ -318,6 +320,6 @@ def renumbered(solid: Solid, id: int) -> Solid:
     """A copy, for another world."""
     twin = copy.copy(solid)
     twin._id = id
-    if grid := grid_of(solid):
+    if grid := ship_blocks_of(solid):
         twin._shape = grid._replace(world=copy.copy(grid.world))
     return twin

@@ -22,7 +22,6 @@ from voxelcollide.world._storage.solid import (
     Solid,
     check_placement,
     driver_of,
-    grid_of,
     is_recent,
     placement_of,
     pose_of,
@@ -31,6 +30,7 @@ from voxelcollide.world._storage.solid import (
     set_home,
     set_placement,
     set_recent,
+    ship_blocks_of,
     write_pose,
 )
 
@@ -114,7 +114,7 @@ class Solids(Native):
                 self.by_id[solid.id] = solid
                 set_home(solid, self.token if solid.entity is None else 0)
                 self.note(solid)
-                if grid_of(solid):
+                if ship_blocks_of(solid):
                     self.ships[solid.id] = solid
                 if driver := driver_of(solid):
                     self.driven[driver[:2]] = solid
@@ -251,7 +251,7 @@ def features_aboard(blocks: Scene) -> list[str]:
 
 def _features_of(solid: Solid) -> list[str]:
     """The flags of the scene that this solid sets, wherever it is."""
-    if grid := grid_of(solid):
+    if grid := ship_blocks_of(solid):
         return features_aboard(grid.storage.own_scene)
     flags = {
         "has_triangles": solid.mesh is not None,

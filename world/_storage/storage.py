@@ -38,13 +38,13 @@ from voxelcollide.world._storage.solid import (
     Solid,
     check_bounds,
     check_placement,
-    grid_of,
     home_of,
     hull_of,
     own_bounds_of,
     placement_of,
     pose_of,
     set_own_bounds,
+    ship_blocks_of,
 )
 from voxelcollide.world._storage.solids import SolidEdit, SolidIndex, Solids, features_aboard, put
 
@@ -298,7 +298,7 @@ class Storage(Journal, Native):
             steps += self._solids.plan(solids, revision)
         if edit.chunks.changed or changes_land or changes_solids:
             steps.append(partial(setattr, self._scene, "revision", revision))
-        steps += [partial(blocks_of(solid)._board, self, solid) for solid in solids.added if grid_of(solid)]
+        steps += [partial(blocks_of(solid)._board, self, solid) for solid in solids.added if ship_blocks_of(solid)]
         for blocks, change in edit.ships.items():
             blocks.is_ready = False
             steps += blocks._plan(change)
@@ -338,7 +338,7 @@ class Storage(Journal, Native):
 
 
 def blocks_of(ship: Solid) -> Storage:
-    grid = grid_of(ship)
+    grid = ship_blocks_of(ship)
     assert grid is not None
     return grid.storage
 

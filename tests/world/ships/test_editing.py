@@ -10,12 +10,23 @@ import numpy as np
 import pytest
 
 import voxelcollide as vc
+from tests.support.game_files import GameFile
 from tests.support.interrupts import fail_at
-from tests.support.scenes import ITEM, floor_world
+from tests.support.scenes import DATA, ITEM, floor_world
 from tests.support.ships import TURNS, cluttered, deck, yaw_aboard
 from voxelcollide.kernels.runtime import Table
 from voxelcollide.kernels.scene.queries import overlap_all
-from voxelcollide.world import Character, Entities, World, break_block, load, place_block, toggle_block
+from voxelcollide.world import (
+    Character,
+    Entities,
+    FormatError,
+    World,
+    break_block,
+    load,
+    load_game,
+    place_block,
+    toggle_block,
+)
 from voxelcollide.world._world import storage_of
 
 PLACE = (100.3, 20.7, -50.1)
@@ -240,3 +251,36 @@ def test_doors_and_the_worlds_own_blocks_work_on_a_ship():
     assert toggle_block(ship.blocks, (3, 1, 3))
     assert world.raycast(*through) is None
     assert break_block(ship.blocks, (3, 1, 3)) == [(3, 1, 3), (3, 0, 3)]
+
+
+def test_a_saved_game_sails_on():
+    """`version_5_ships` made it."""
+    game = load_game(DATA / "version-5-ships.vcw")
+    (ship,), entities, ids = game.world.solids, game.entities, game.data
+    assert ship.blocks.block_counts() == {"hull": 169, "oak_stairs[facing=east]": 1}
+    assert ship.blocks.block_type("hull").slipperiness == 0.7
+    for _ in range(80):
+        entities.character(ids["jumper"]).tick()
+        game.world.move_solid(ship, (0.5, 0, 0))
+        entities.step()
+    places = {"jumper": (-4, 0, -4), "rider": (-4, 1.8, 4), "follower": (4.5, 0, -4.5), "arrow": (3.5, 0, 3.5)}
+    for name, place in places.items():
+        assert ship.to_local(entities.get_positions(ids[name])) == pytest.approx(place, abs=0.1)
+    assert (entities.get(ids["flag"]).parent, entities.get(ids["flag"]).yaw) == (ids["rider"], 45)
+    ship.blocks.set_block((3, -1, 3), "air")
+    for _ in range(9):
+        entities.step()
+    assert entities.get_positions(ids["arrow"])[1] < 9
+
+
+@pytest.mark.parametrize("ships", [[0, 0], [1, 0], [0, 2], [0, "1"], [0]])
+def test_a_file_whose_solids_name_the_wrong_ships_is_refused(ships, tmp_path):
+    world = World()
+    for _ in range(2):
+        world.add_blocks(World())
+    world.save(tmp_path / "fleet.vcw")
+    file = GameFile((tmp_path / "fleet.vcw").read_bytes())
+    file.index["solids"] = [solid | {"ship": ship} for solid, ship in zip(file.index["solids"], ships, strict=False)]
+    (tmp_path / "fleet.vcw").write_bytes(file.to_bytes())
+    with pytest.raises(FormatError, match="damaged: the solids do not name each ship once"):
+        load(tmp_path / "fleet.vcw")

@@ -9,7 +9,7 @@ import voxelcollide as vc
 from tests.support.players import standing
 from tests.support.scenes import floor_world
 from tests.support.ships import TURNS, deck
-from voxelcollide.world import Navigator, World, place_block, toggle_block
+from voxelcollide.world import MINECRAFT, Entities, Navigator, World, load_game, place_block, save_game, toggle_block
 
 pytestmark = pytest.mark.slow
 PLACE = (0.3, 1.25, 0.6)
@@ -106,3 +106,31 @@ def test_the_way_of_a_ship_that_is_gone_leads_nowhere_and_that_of_another_world_
         path.steer(standing(floor_world()))
     world.remove_solid(ship)
     assert np.array_equal([path.steer(player).forward, path.steer(player).left], [0, 0])
+
+
+@pytest.mark.parametrize("degrees", [0, 0.5])
+@pytest.mark.parametrize("search", ["path", "field"])
+def test_a_crowd_follows_a_way_aboard_queues_at_the_ladder_and_arrives(search, degrees, tmp_path):
+    world = World()
+    ship, entities = world.add_blocks(galleon(), PLACE, rotation=TURNS["yawed"]), Entities(world)
+    ids = entities.create_many([ship.to_world((x, 0, -4.5)) for x in np.arange(-6.5, -1)], profile=MINECRAFT)
+    navigator = Navigator(ship.blocks)
+    entities.follow(ids, navigator.find_path(START, TOP) if search == "path" else navigator.flow_field(TOP))
+    games = [(world, entities)]
+    for tick in range(700):
+        if tick == 100:
+            save_game(tmp_path / "game.vcw", world, entities=entities)
+            game = load_game(tmp_path / "game.vcw")
+            games.append((game.world, game.entities))
+        turn = vc.rotation_matrix((0, 1, 0), 33 + degrees * tick)
+        for each, crowd in games:
+            each.place_solid(each.solids[0], position=each.solids[0].position + turn @ (0, 0.02, 0.6), rotation=turn)
+            crowd.step()
+    ends = np.array([ship.to_local(each) for each in entities.get_positions(ids)])
+    assert entities.get_status(ids).arrived.all()
+    assert np.linalg.norm(ends - TOP, axis=1).min() < 0.5
+    assert np.linalg.norm(ends - TOP, axis=1).max() < 6
+    assert (games[1][1].get_positions(ids) == entities.get_positions(ids)).all()
+    world.remove_solid(ship)
+    entities.step()
+    assert not entities.get_status(ids).arrived.any()

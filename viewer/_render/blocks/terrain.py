@@ -16,7 +16,7 @@ from voxelcollide.viewer._render.arrays import Array, Cell
 from voxelcollide.viewer._render.blocks.look_table import LookTable
 from voxelcollide.viewer._render.blocks.mesher import CHUNK, PADDED, ChunkMesh, continue_past_edge, mesh_cells
 from voxelcollide.viewer._render.camera import Camera
-from voxelcollide.viewer._render.pose import LAND, Pose
+from voxelcollide.viewer._render.pose import LAND, DrawnPose
 from voxelcollide.world import World
 
 _AIR = np.zeros((CHUNK,) * 3, np.uint32)
@@ -35,11 +35,11 @@ _ONE_EDIT = 8
 _EDIT_REACH = np.array([[-2], [3]])
 
 
-class Grid(NamedTuple):
+class DrawnGrid(NamedTuple):
     """The blocks of the land or of one ship, as a frame shows them."""
 
     terrain: Terrain
-    pose: Pose
+    pose: DrawnPose
     changes: dict[Cell, ChunkMesh | None]
     chunks: list[Cell]  # those in the picture, nearest first
 
@@ -69,10 +69,10 @@ class Terrain:
         """How many chunks in range wait to be meshed."""
         return len(self._waiting) + len(self._stale)
 
-    def grid(self, camera: Camera, budget: float, pose: Pose) -> Grid:
+    def grid(self, camera: Camera, budget: float, pose: DrawnPose) -> DrawnGrid:
         """`update` and `visible`, for blocks that are drawn in this pose."""
         changes = self.update(camera if pose is LAND else replace(camera, eye=pose.to_local(camera.eye)), budget)
-        return Grid(self, pose, changes, self.visible(camera, pose))
+        return DrawnGrid(self, pose, changes, self.visible(camera, pose))
 
     def update(self, camera: Camera, budget: float) -> dict[Cell, ChunkMesh | None]:
         """Mesh for about `budget` seconds: changed chunks, then new ones, nearest first. None means "forget it"."""
@@ -91,7 +91,7 @@ class Terrain:
                 break
         return changes
 
-    def visible(self, camera: Camera, pose: Pose = LAND) -> list[Cell]:
+    def visible(self, camera: Camera, pose: DrawnPose = LAND) -> list[Cell]:
         """The chunks in the picture, nearest first."""
         seen = camera.sees(pose.to_world(self._near_centers), np.abs(pose.rotation) @ _HALF_EXTENTS)
         return [self._near[row] for row in np.flatnonzero(seen).tolist()]

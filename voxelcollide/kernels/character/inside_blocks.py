@@ -43,7 +43,7 @@ from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
 from voxelcollide.kernels.scene.records import NO_SOLID, cell_of, corner_of
 from voxelcollide.kernels.scene.ships import (
     NO_SHIP,
-    Frame,
+    GridFrame,
     feet_cell,
     felt_in,
     first_ship,
@@ -125,7 +125,7 @@ def _feel_part(player: Player, part: _MovePart) -> None:
 
 
 @helper
-def _feel_grid(player: Player, frame: Frame, region: Box, part: _MovePart) -> None:
+def _feel_grid(player: Player, frame: GridFrame, region: Box, part: _MovePart) -> None:
     low, high = cell_of(region.low + frame.feet), cell_of(region.high + frame.feet)
     for x in range(low.x, high.x + 1):
         for y in range(low.y, high.y + 1):
@@ -136,7 +136,7 @@ def _feel_grid(player: Player, frame: Frame, region: Box, part: _MovePart) -> No
 
 
 @helper
-def _feel_block(player: Player, frame: Frame, kind: BlockKind, corner: Vec3, part: _MovePart) -> None:
+def _feel_block(player: Player, frame: GridFrame, kind: BlockKind, corner: Vec3, part: _MovePart) -> None:
     walker, body = player.walker, frame.body
     # A body cannot get into the cell of a full cube, so there touching is enough.
     space = grown(shifted(UNIT_CUBE, corner), TOUCH_INSET if kind.is_cube else -TOUCH_INSET)

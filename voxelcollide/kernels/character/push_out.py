@@ -10,7 +10,7 @@ from voxelcollide.kernels.core.vector import Cell, Vec3, shifted
 from voxelcollide.kernels.movement.move import shallow_depth
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.records import cell_of, side_of
-from voxelcollide.kernels.scene.ships import NO_SHIP, Frame, felt_in, first_ship, next_ship, ship_frame, world_frame
+from voxelcollide.kernels.scene.ships import NO_SHIP, GridFrame, felt_in, first_ship, next_ship, ship_frame, world_frame
 
 # Minecraft's figures.
 PROBE_REACH = 0.35  # as a share of the width
@@ -31,7 +31,7 @@ def push_out(player: Player) -> None:
 
 
 @helper
-def _pushed(player: Player, frame: Frame, velocity: Vec3) -> Vec3:
+def _pushed(player: Player, frame: GridFrame, velocity: Vec3) -> Vec3:
     reach = 2.0 * player.tuning.half_width * PROBE_REACH
     velocity = _pushed_from(player, frame, frame.feet + Vec3(-reach, 0.0, reach), velocity)
     velocity = _pushed_from(player, frame, frame.feet + Vec3(-reach, 0.0, -reach), velocity)
@@ -40,7 +40,7 @@ def _pushed(player: Player, frame: Frame, velocity: Vec3) -> Vec3:
 
 
 @helper
-def _pushed_from(player: Player, frame: Frame, point: Vec3, velocity: Vec3) -> Vec3:
+def _pushed_from(player: Player, frame: GridFrame, point: Vec3, velocity: Vec3) -> Vec3:
     """If the point's column is blocked, head for the nearest of its neighbours that is not."""
     cell = cell_of(point)
     if not _is_blocked(player, frame, cell.x, cell.z):
@@ -58,7 +58,7 @@ def _pushed_from(player: Player, frame: Frame, point: Vec3, velocity: Vec3) -> V
 
 
 @inline
-def _is_blocked(player: Player, frame: Frame, x: int, z: int) -> bool:
+def _is_blocked(player: Player, frame: GridFrame, x: int, z: int) -> bool:
     """A floor or a ceiling that it is barely in does not count, since the move undoes that overlap."""
     inset = shallow_depth(player.body)
     low, high = frame.feet.y + inset, frame.feet.y + player.body.high.y - inset

@@ -39,7 +39,7 @@ from voxelcollide.kernels.scene.records import (
 from voxelcollide.kernels.scene.separating_axes import face_slab, widest_gap
 from voxelcollide.kernels.scene.ships import (
     NO_SHIP,
-    Frame,
+    GridFrame,
     feet_cell,
     felt_in,
     first_ship,
@@ -124,7 +124,7 @@ def ladder_owner(player: Player) -> int:
 
 
 @inline
-def _is_in_ladder(player: Player, frame: Frame) -> bool:
+def _is_in_ladder(player: Player, frame: GridFrame) -> bool:
     feet = feet_cell(frame)
     kind = felt_in(player, frame, feet)
     return kind.climbable or (

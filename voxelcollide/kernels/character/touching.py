@@ -26,7 +26,15 @@ from voxelcollide.kernels.scene.records import (
     is_unloaded,
 )
 from voxelcollide.kernels.scene.separating_axes import close_gap, widest_gap
-from voxelcollide.kernels.scene.ships import NO_SHIP, Frame, first_ship, mask_aboard, next_ship, ship_frame, world_frame
+from voxelcollide.kernels.scene.ships import (
+    NO_SHIP,
+    GridFrame,
+    first_ship,
+    mask_aboard,
+    next_ship,
+    ship_frame,
+    world_frame,
+)
 
 
 class _Touched(Record):
@@ -63,7 +71,7 @@ def touched_blocks(scene: Scene, tuning: Tuning, layers: Layers, walker: Walker,
 
 
 @helper
-def _list_cells(near: Nearby, grid: Scene, frame: Frame, found: List[Source]) -> None:
+def _list_cells(near: Nearby, grid: Scene, frame: GridFrame, found: List[Source]) -> None:
     """Those that the body is in."""
     inside, mask = grown(shifted(frame.body, frame.feet), -OVERLAP), near.filter.layers.world_mask
     low, high = cell_of(inside.low), cell_of(inside.high)
@@ -78,7 +86,7 @@ def _list_cells(near: Nearby, grid: Scene, frame: Frame, found: List[Source]) ->
 
 
 @helper
-def _is_in_cell(near: Nearby, frame: Frame, cell: Cell) -> bool:
+def _is_in_cell(near: Nearby, frame: GridFrame, cell: Cell) -> bool:
     """The box around a turned body reaches into cells that the body does not. The world's axes tell most of them."""
     own = shifted(UNIT_CUBE, corner_of(cell) - frame.feet)
     return frame.solid == NO_SOLID or greatest(gaps(near.body, turned_bounds(frame.basis, own))) < -OVERLAP

@@ -7,14 +7,25 @@ from typing import NamedTuple
 
 from voxelcollide.kernels.character.state import Player, set_up
 from voxelcollide.kernels.character.tick import begin_tick
-from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3, greatest, grown, horizontal, union
+from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3, greatest, grown, horizontal, middle, shifted, union
 from voxelcollide.kernels.entities.crowd import bounds_of, entity_layers, has_collider
 from voxelcollide.kernels.entities.fields import ATTACHED, FOLLOWING, NONE, PROGRESS_FLAGS, TRIGGER, WALKER, Crowd
+from voxelcollide.kernels.entities.past import Past, recall, seen_by
+from voxelcollide.kernels.navigation.aboard import (
+    NOT_ABOARD,
+    Ashore,
+    go_aboard,
+    go_ashore,
+    is_aboard,
+    point_ashore,
+    pose_as_seen,
+)
 from voxelcollide.kernels.navigation.following import segment_to_follow
 from voxelcollide.kernels.navigation.guide import NO_SEGMENT, remaining_from
 from voxelcollide.kernels.runtime import Int32, List, Record, Table, inline, kernel, local, scratch
 from voxelcollide.kernels.scene.nearby import Nearby
-from voxelcollide.kernels.scene.records import Scene
+from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, is_ship
+from voxelcollide.kernels.scene.ships import own_point
 
 # The gaps between two bodies within which a follower stays stopped behind another, and waits its turn.
 STAYING_GAP, TURN_GAP = 0.6, 1.0
@@ -45,9 +56,27 @@ class _Gathering(Record):
 
 
 @inline
-def begin_follower(player: Player, crowd: Crowd, row: int) -> None:
+def begin_follower(player: Player, crowd: Crowd, past: Past, row: int) -> tuple[int, Ashore]:
+    """Returns its segment. If its way is a ship's, the player has gone aboard."""
     tuning, layers = crowd.tunings[crowd.profiles[row]], entity_layers(crowd, row)
     begin_tick(player, tuning, layers, crowd.keys[row], crowd.walkers[row], crowd.positions[row], crowd.velocities[row])
+    guide, ashore = crowd.guides[crowd.followed[row]], NOT_ABOARD
+    if is_aboard(player.scene, guide):
+        if not is_ship(player.scene, guide.ship):  # it is gone
+            return NO_SEGMENT, ashore
+        recall(player, past, crowd, row, tuning.size)
+        ashore = go_aboard(player, pose_as_seen(player.scene, seen_by(player), guide.ship))
+    return segment_to_follow(guide, player), ashore
+
+
+@inline
+def seen_aboard(other: Bystander, pose: SolidPose) -> Bystander:
+    """In the coordinates of a ship, if the pose is of one."""
+    if pose.id == NO_SOLID:
+        return other
+    center = middle(other.bounds)
+    bounds = shifted(other.bounds, own_point(pose, center) - center)
+    return Bystander(other.row, other.flags, bounds, own_point(pose, other.goal), other.remaining, other.following)
 
 
 @inline
@@ -62,7 +91,7 @@ def grid_bucket(x: int, z: int, count: int) -> int:
 
 
 @kernel
-def find_bystanders(scene: Scene, crowd: Crowd) -> tuple[bytes, bytes, float, Box]:
+def find_bystanders(scene: Scene, crowd: Crowd, past: Past) -> tuple[bytes, bytes, float, Box]:
     """The fields of `Bystanders`."""
     player, found = set_up(local(Player), local(Nearby), scene), local(_Gathering)
     width, size, around = 0.0, 0.0, NOWHERE
@@ -75,12 +104,12 @@ def find_bystanders(scene: Scene, crowd: Crowd) -> tuple[bytes, bytes, float, Bo
         goal, remaining = crowd.positions[row], 0.0
         if flags & FOLLOWING:
             guide = crowd.guides[crowd.followed[row]]
-            begin_follower(player, crowd, row)
-            index = segment_to_follow(guide, player)
+            index, ashore = begin_follower(player, crowd, past, row)
+            go_ashore(player, scene, ashore)
             if index == NO_SEGMENT:
                 continue
             goal, remaining = (
-                guide.waypoints[guide.goals[index]].position,
+                point_ashore(ashore.pose, guide.waypoints[guide.goals[index]].position),
                 remaining_from(guide, index, player.position),
             )
         bounds = bounds_of(crowd, row)

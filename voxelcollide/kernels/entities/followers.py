@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from voxelcollide.kernels.character.footing import Stance
 from voxelcollide.kernels.character.state import Player
+from voxelcollide.kernels.core.rotation import to_local, to_world
 from voxelcollide.kernels.core.vector import Box, Vec3, is_zero, touches
 from voxelcollide.kernels.entities.bracing import is_taken_in_turns, yielded
 from voxelcollide.kernels.entities.bystanders import Bystanders, begin_follower, has_elbow_room
@@ -18,16 +19,19 @@ from voxelcollide.kernels.entities.fields import (
     Crowd,
 )
 from voxelcollide.kernels.entities.holdups import LEFT, RIGHT, UNHINDERED, find_holdup, keys_behind
+from voxelcollide.kernels.entities.past import Past
+from voxelcollide.kernels.navigation.aboard import go_ashore, is_aboard, keys_ashore
 from voxelcollide.kernels.navigation.following import (
     cruising_keys,
     keys_by_guide,
     may_cruise,
-    segment_to_follow,
     sheltered_segment,
 )
 from voxelcollide.kernels.navigation.guide import NO_SEGMENT, Guide, bucket_of, column_at, is_at_goal
 from voxelcollide.kernels.navigation.segments import WALK
 from voxelcollide.kernels.runtime import Table, helper, inline
+from voxelcollide.kernels.scene.records import Scene, find_pose
+from voxelcollide.kernels.scene.ships import own_point
 
 
 @helper
@@ -57,12 +61,12 @@ def _prefetch_waypoint(guide: Guide, index: int) -> None:
 
 
 @inline
-def steer_follower(player: Player, crowd: Crowd, row: int, push: Vec3, bystanders: Bystanders) -> int:
+def steer_follower(player: Player, crowd: Crowd, past: Past, row: int, push: Vec3, bystanders: Bystanders) -> int:
     """Push it if that is safe, and set its keys and its flags. Returns its segment, if that may end at its goal."""
     guide, position, walker = crowd.guides[crowd.followed[row]], crowd.positions[row], crowd.walkers[row]
     index, tuning = sheltered_segment(guide, position), crowd.tunings[crowd.profiles[row]]
     is_alone = not touches(bystanders.bounds, Box(position, position))
-    if index != NO_SEGMENT and crowd.flags[row] & (SPRINTS | PROGRESS_FLAGS) == 0:
+    if index != NO_SEGMENT and crowd.flags[row] & (SPRINTS | PROGRESS_FLAGS) | guide.ship == 0:
         stance = Stance(position, walker.support, crowd.physics[row].world_mask & tuning.mask)
         if may_cruise(guide, index, player.scene, tuning, walker, stance) and (
             is_alone or has_elbow_room(crowd, row, bystanders)
@@ -70,27 +74,33 @@ def steer_follower(player: Player, crowd: Crowd, row: int, push: Vec3, bystander
             crowd.velocities[row] += push * (walker.on_ground | (guide.waypoints[index].maneuver == WALK))
             crowd.keys[row] = cruising_keys(guide, index, walker, position)
             return NO_SEGMENT
-    return _steer_with_care(player, crowd, row, push, bystanders, is_alone)
+    return _steer_with_care(player, crowd, past, row, push, bystanders, is_alone)
 
 
 @helper
-def _steer_with_care(player: Player, crowd: Crowd, row: int, push: Vec3, bystanders: Bystanders, is_alone: bool) -> int:
+def _steer_with_care(
+    player: Player, crowd: Crowd, past: Past, row: int, push: Vec3, bystanders: Bystanders, is_alone: bool
+) -> int:
     guide, flags = crowd.guides[crowd.followed[row]], crowd.flags[row]
-    begin_follower(player, crowd, row)
-    index = segment_to_follow(guide, player)
+    scene = player.scene
+    index, ashore = begin_follower(player, crowd, past, row)
+    ship = ashore.pose
     is_crossing = index != NO_SEGMENT and is_taken_in_turns(guide.waypoints[index])
     holdup = UNHINDERED
     if not is_alone and index != NO_SEGMENT:
-        holdup = find_holdup(player, crowd, row, index, bystanders)
+        holdup = find_holdup(player, crowd, row, index, bystanders, ship)
     waits, holds_goal = holdup.sides == LEFT | RIGHT, flags & ARRIVED != 0 and holdup.sides == 0
     if not (is_zero(push) or holds_goal or is_crossing):
-        taken = push if index == NO_SEGMENT else yielded(player, guide, index, push, holdup.sides != 0, waits)
-        crowd.velocities[row] += taken
+        own = to_local(ship.basis, push)
+        taken = own if index == NO_SEGMENT else yielded(player, guide, index, own, holdup.sides != 0, waits)
+        crowd.velocities[row] += to_world(ship.basis, taken)
         player.velocity += taken / crowd.tick_length
     if holdup.sides == 0:
-        crowd.keys[row] = keys_by_guide(guide, player, index, player.keys.yaw, flags & SPRINTS != 0)
+        keys = keys_by_guide(guide, player, index, player.keys.yaw, flags & SPRINTS != 0)
     else:
-        crowd.keys[row] = keys_behind(player, guide, index, holdup)
+        keys = keys_behind(player, guide, index, holdup)
+    crowd.keys[row] = keys_ashore(ship, keys)
+    go_ashore(player, scene, ashore)
     state = WAITING * waits | ARRIVED * (waits and holdup.has_arrived) | CROSSING * (is_crossing and not waits)
     # When the one ahead has gone on, it closes up and tries to go round afresh, or a chase would string out.
     is_released = flags & WAITING != 0 and not holdup.is_near and player.walker.on_ground
@@ -102,7 +112,10 @@ def _steer_with_care(player: Player, crowd: Crowd, row: int, push: Vec3, bystand
 
 
 @inline
-def note_arrival(crowd: Crowd, row: int, index: int) -> None:
+def note_arrival(scene: Scene, crowd: Crowd, row: int, index: int) -> None:
     """After its tick. One that is at its goal waits there, in that others stop behind it."""
-    if is_at_goal(crowd.guides[crowd.followed[row]], index, crowd.positions[row]):
+    guide, position = crowd.guides[crowd.followed[row]], crowd.positions[row]
+    if is_aboard(scene, guide):
+        position = own_point(scene.poses[find_pose(scene.poses, guide.ship)], position)
+    if is_at_goal(guide, index, position):
         crowd.flags[row] |= ARRIVED | WAITING

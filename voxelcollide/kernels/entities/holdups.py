@@ -33,6 +33,7 @@ from voxelcollide.kernels.entities.bystanders import (
     Bystanders,
     grid_bucket,
     grid_cell,
+    seen_aboard,
 )
 from voxelcollide.kernels.entities.crowd import bounds_of, interact, time_held_up
 from voxelcollide.kernels.entities.fields import (
@@ -64,6 +65,7 @@ from voxelcollide.kernels.navigation.segments import (
 )
 from voxelcollide.kernels.navigation.steering import holds_by_sneaking, keys_along, keys_at_rest
 from voxelcollide.kernels.runtime import helper, inline
+from voxelcollide.kernels.scene.records import SolidPose
 
 STOPPING_GAP = 0.05  # between its body and that of the one that it stops behind
 STOPPING_TICKS = 1.0  # it goes on for about so long when it brakes
@@ -93,7 +95,7 @@ UNHINDERED = Holdup(0, False, False, False, ZERO)
 
 
 @helper
-def find_holdup(player: Player, crowd: Crowd, row: int, index: int, bystanders: Bystanders) -> Holdup:
+def find_holdup(player: Player, crowd: Crowd, row: int, index: int, bystanders: Bystanders, ship: SolidPose) -> Holdup:
     guide, bounds, flags = crowd.guides[crowd.followed[row]], bounds_of(crowd, row), crowd.flags[row]
     waypoint, width = guide.waypoints[index], bystanders.width
     touch = STOPPING_GAP + length(horizontal(player.velocity)) * STOPPING_TICKS
@@ -108,6 +110,7 @@ def find_holdup(player: Player, crowd: Crowd, row: int, index: int, bystanders: 
                 other = bystanders.rows[entry]
                 gap = greatest(gaps(bounds, other.bounds))
                 if (gap < reach) & (other.row != row) and interact(crowd.filters[row], crowd.filters[other.row]):
+                    other = seen_aboard(other, ship)
                     sides, is_in_crowd = _sides_held(player, crowd, row, index, other, gap), True
                     is_touching |= sides != 0 and (gap < touch or other.flags & CROSSING != 0)
                     holdup = _with(holdup, other, sides, _creep(player, other, gap)) if sides != 0 else holdup

@@ -78,7 +78,7 @@ def tick_all(
             _push(after, some, pushes, push_count)
         some = _sorted_by_state(batch, after, some)
         if has_followers:
-            _steer(player, batch, after, some, pushes, push_count, bystanders)
+            _steer(player, batch, after, past, some, pushes, push_count, bystanders)
         _begin(batch, scene, after, some)
         for index in range(len(some)):
             _prefetch_row(before, after, pushes, rows[min(first + index + BATCH, len(rows) - 1)])
@@ -87,7 +87,7 @@ def tick_all(
                 _step(player, after, past, some[index], answer == NOT_AMONG_CUBES)
         for index in range(len(some) if has_followers else 0):
             if batch.segments[index] != NO_SEGMENT:
-                note_arrival(after, some[index], batch.segments[index])
+                note_arrival(scene, after, some[index], batch.segments[index])
 
 
 @helper
@@ -132,6 +132,7 @@ def _steer(
     player: Player,
     batch: _WalkerBatch,
     crowd: Crowd,
+    past: Past,
     rows: Table[int],
     pushes: Table[Vec3],
     push_count: int,
@@ -143,7 +144,7 @@ def _steer(
         batch.segments[index] = NO_SEGMENT
         if crowd.flags[row] & (FOLLOWING | FROZEN) == FOLLOWING:
             push = _limited(pushes[row], push_count, crowd.tick_length) if len(pushes) > 0 else ZERO
-            batch.segments[index] = steer_follower(player, crowd, row, push, bystanders)
+            batch.segments[index] = steer_follower(player, crowd, past, row, push, bystanders)
 
 
 @helper

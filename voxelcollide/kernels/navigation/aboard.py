@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from voxelcollide.kernels.character.fields import Keys
 from voxelcollide.kernels.character.state import Player
-from voxelcollide.kernels.core.rotation import to_local
-from voxelcollide.kernels.core.vector import horizontal, is_zero
+from voxelcollide.kernels.core.rotation import IDENTITY, to_local, to_world
+from voxelcollide.kernels.core.vector import NOWHERE, ZERO, Vec3, horizontal, is_zero
 from voxelcollide.kernels.navigation.grip import yaw_of
 from voxelcollide.kernels.navigation.guide import Guide
 from voxelcollide.kernels.runtime import Table, helper, inline
@@ -22,6 +22,9 @@ class Ashore(NamedTuple):
 
     pose: SolidPose
     support: Source
+
+
+NOT_ABOARD = Ashore(SolidPose(NO_SOLID, ZERO, IDENTITY, False, 0, NOWHERE), NO_SOURCE)
 
 
 @inline
@@ -45,6 +48,7 @@ def go_aboard(player: Player, pose: SolidPose) -> Ashore:
     player.scene = player.probe.scene = blocks_in(player.scene, pose.id)
     player.position = own_point(pose, player.position)
     player.velocity = to_local(pose.basis, player.velocity)
+    player.keys = _turned(player.keys, -_heading_of(pose))
     player.own_filter = filter_aboard(player.own_filter, player.own_filter.one_way_depth)
     begin_query(player, player.position, player.body, player.own_filter)
     return Ashore(pose, support)
@@ -52,22 +56,29 @@ def go_aboard(player: Player, pose: SolidPose) -> Ashore:
 
 @inline
 def go_ashore(player: Player, scene: Scene, ashore: Ashore) -> None:
-    player.scene = player.probe.scene = scene
-    player.walker.support = ashore.support
+    if ashore.pose.id != NO_SOLID:
+        player.scene = player.probe.scene = scene
+        player.walker.support = ashore.support
 
 
 @inline
-def heading_of_ship(pose: SolidPose) -> float:
+def _heading_of(pose: SolidPose) -> float:
     """As a yaw. One that stands on end has none."""
     return 0.0 if is_zero(horizontal(pose.basis.z)) else yaw_of(pose.basis.z)
 
 
 @inline
-def own_yaw(pose: SolidPose, yaw: float) -> float:
-    return yaw - heading_of_ship(pose)
+def _turned(keys: Keys, degrees: float) -> Keys:
+    return Keys(
+        keys.forward, keys.left, keys.yaw + degrees, keys.jump, keys.sprint, keys.sneak, keys.pitch, keys.use_item
+    )
 
 
 @inline
 def keys_ashore(pose: SolidPose, keys: Keys) -> Keys:
-    yaw = keys.yaw + heading_of_ship(pose)
-    return Keys(keys.forward, keys.left, yaw, keys.jump, keys.sprint, keys.sneak, keys.pitch, keys.use_item)
+    return keys if pose.id == NO_SOLID else _turned(keys, _heading_of(pose))
+
+
+@inline
+def point_ashore(pose: SolidPose, point: Vec3) -> Vec3:
+    return point if pose.id == NO_SOLID else pose.position + to_world(pose.basis, point)

@@ -30,7 +30,7 @@ NO_SHIP = -1
 _NO_BLOCKS = Table(Scene)
 
 
-class Frame(NamedTuple):
+class GridFrame(NamedTuple):
     """A body in the coordinates of a grid: a ship's, or the world's."""
 
     solid: int
@@ -102,19 +102,19 @@ def kind_aboard(scene: Scene, point: Vec3, mask: int) -> BlockKind:
 
 
 @inline
-def world_frame(near: Nearby, feet: Vec3) -> Frame:
-    return Frame(NO_SOLID, _NO_BLOCKS, IDENTITY, feet, near.body)
+def world_frame(near: Nearby, feet: Vec3) -> GridFrame:
+    return GridFrame(NO_SOLID, _NO_BLOCKS, IDENTITY, feet, near.body)
 
 
 @helper
-def ship_frame(near: Nearby, slot: int, feet: Vec3) -> Frame:
+def ship_frame(near: Nearby, slot: int, feet: Vec3) -> GridFrame:
     pose = near.scene.poses[slot]
     body = turned_bounds(inverse(pose.basis), near.body)
-    return Frame(pose.id, near.scene.solids[slot].blocks, pose.basis, own_point(pose, feet), body)
+    return GridFrame(pose.id, near.scene.solids[slot].blocks, pose.basis, own_point(pose, feet), body)
 
 
 @inline
-def felt_in(near: Nearby, frame: Frame, cell: Cell) -> BlockKind:
+def felt_in(near: Nearby, frame: GridFrame, cell: Cell) -> BlockKind:
     """`felt_kind` for a cell of any grid."""
     if frame.solid == NO_SOLID:
         return felt_kind(near, cell)
@@ -122,7 +122,7 @@ def felt_in(near: Nearby, frame: Frame, cell: Cell) -> BlockKind:
 
 
 @inline
-def feet_cell(frame: Frame) -> Cell:
+def feet_cell(frame: GridFrame) -> Cell:
     return cell_of(frame.feet if frame.solid == NO_SOLID else frame.feet + to_local(frame.basis, UP) * (TOUCH / 2))
 
 

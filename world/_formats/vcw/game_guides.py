@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from voxelcollide._support import checks
+from voxelcollide.kernels.core.fields import MAX_ID
 from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE
 from voxelcollide.kernels.navigation.guide import TRAVELS, Guide, Waypoint
 from voxelcollide.world._formats.vcw.fields import packed_rows, unpacked_rows
@@ -26,6 +27,7 @@ def saved_guides(guides: list[Guide]) -> tuple[list[dict[str, Any]], SavedTable]
             "phase": guide.phase,
             "travel": guide.travel,
         }
+        | ({"ship": guide.ship} if guide.ship else {})
         for guide in guides
     ]
     check_count(sum(len(guide.waypoints) for guide in guides), MAX_WAYPOINTS, "waypoints")
@@ -51,8 +53,11 @@ def guides_from(entries: Any, table: SavedTable) -> list[Guide]:
         check_count(length, MAX_WAY_LENGTH, "columns of way")
         phase = checks.number(entry.get("phase", 0), "the phase of a guide", 0, 0.5)
         travel = checks.integer(entry.get("travel", 0), "the travel of a guide", 0, len(TRAVELS) - 1)
+        ship = checks.integer(entry.get("ship", 0), "the ship of a guide", 0, MAX_ID)
         guides.append(
-            new_guide(waypoints, preferred=preferred, travel=travel, spacing=spacing, phase=phase, width=width)
+            new_guide(
+                waypoints, preferred=preferred, travel=travel, ship=ship, spacing=spacing, phase=phase, width=width
+            )
         )
     return guides
 

@@ -26,7 +26,7 @@ from voxelcollide.world._formats.vcw.blocks import BlockReader
 from voxelcollide.world._formats.vcw.tables import SavedTable, listed_bytes, read_tables
 from voxelcollide.world._storage.cells import SHAPE, Cells
 from voxelcollide.world._storage.land import checked_columns
-from voxelcollide.world._storage.solid import Grid, Placement, Solid, Surface
+from voxelcollide.world._storage.solid import Placement, ShipBlocks, Solid, Surface
 from voxelcollide.world._storage.solids import SolidEdit
 from voxelcollide.world._world import storage_of
 
@@ -56,9 +56,9 @@ class _Stream:
 
 class _Shapes(NamedTuple):
     meshes: list[TriangleMesh]
-    ships: list[Grid]
+    ships: list[ShipBlocks]
 
-    def of(self, solid: Any) -> TriangleMesh | AABB | Grid:
+    def of(self, solid: Any) -> TriangleMesh | AABB | ShipBlocks:
         if "ship" in solid:
             return self.ships[checks.integer(solid["ship"], "ship", 0, len(self.ships) - 1)]
         if "box" in solid:
@@ -125,7 +125,7 @@ def _read_content(stream: _Stream, version: int, draft: Draft) -> tuple[dict[str
     if layout.LOADED in tables:
         draft.loaded = _columns(tables.pop(layout.LOADED))
     meshes = [TriangleMesh(surface.reshape(-1, 3, 3)) for surface in surfaces]
-    shapes = _Shapes(meshes, [Grid(own.world, storage_of) for own in drafts[1:]])
+    shapes = _Shapes(meshes, [ShipBlocks(own.world, storage_of) for own in drafts[1:]])
     draft.storage.edit(lambda edit: _place_solids(index, types, shapes, edit.solids, draft))
     return index, tables
 
