@@ -10,8 +10,10 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from voxelcollide.kernels.core.rotation import same_basis
 from voxelcollide.kernels.core.tolerances import OVERLAP, PARALLEL, TOUCH
 from voxelcollide.kernels.core.vector import (
+    ZERO,
     Vec3,
     along,
     component,
@@ -22,6 +24,7 @@ from voxelcollide.kernels.core.vector import (
     is_zero,
     middle,
 )
+from voxelcollide.kernels.entities.aboard import list_motions
 from voxelcollide.kernels.entities.cargo import (
     Cargo,
     CargoBody,
@@ -36,13 +39,15 @@ from voxelcollide.kernels.entities.cargo import (
     slid_by,
     take_up_body,
 )
+from voxelcollide.kernels.entities.faller import begin_at
 from voxelcollide.kernels.entities.fields import NONE
 from voxelcollide.kernels.runtime import Table, helper, inline
+from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.records import NO_SOLID
 
 # Pushes along one axis settle in one round. Slopes and turned walls pass them from axis to axis.
 ROUNDS = 6
-# Who pushes in a sweep: crates that are heading that way; all; walkers, whatever is behind the crate.
+# Who pushes in a sweep: crates that are heading that way; all; walkers that have no room.
 _HEADING, _ALL, _PINNED = range(3)
 
 
@@ -144,14 +149,24 @@ def _push_from(cargo: Cargo, body: CargoBody, side: int, who: int) -> None:
         other = cargo.bodies[index]
         clash = _clash(body, other)
         if clash.side == side and _gives_way(cargo, body, other, way, who):
-            offset = way * min(clash.depth, max(dot(other.start - other.position, way), 0.0))
-            if who != _PINNED:
-                take_up_body(cargo, other)
-                offset = slid_by(cargo, way * clash.depth)
+            take_up_body(cargo, other)
+            offset = _retreat(cargo, other, way, clash.depth) if who == _PINNED else slid_by(cargo, way * clash.depth)
             if put_body(cargo, other, other.position + offset):
                 cargo.pending.append(index)
     for index in cargo.pending:
         _examine(cargo, cargo.bodies[index])
+
+
+@helper
+def _retreat(cargo: Cargo, body: CargoBody, way: Vec3, depth: float) -> Vec3:
+    """Back from a walker that has no room, at most to where it began, and into the piston that has pushed it."""
+    offset = way * min(depth, max(dot(body.start - body.position, way), 0.0))
+    list_motions(cargo, cargo.crowd)
+    for motion in cargo.motions:
+        if same_basis(motion.old.basis, motion.new.basis):
+            cargo.ignored.append(motion.old.id)
+    begin_at(cargo, body.position)
+    return offset * cast(cargo, ZERO, offset, KEEP_SKIN).fraction
 
 
 @inline
