@@ -624,3 +624,12 @@ def test_no_result_depends_on_sleep_among_heaps_walkers_and_pistons(seed):
                 changes[choice](entities, id, to)
             entities.step()
         assert everything(games[0]) == everything(games[1])
+
+
+def test_an_item_that_is_in_a_crate_and_a_wall_does_not_leave_through_the_wall():
+    entities = Entities(World())
+    cabin(entities.world, (0.55, 0.55, 0.55), "mesh")
+    entities.create((0, -0.55, 0), **CRATE)
+    item = entities.create((0.46, -0.3, 0), **FALLING)
+    run_steps(entities, 0.5)
+    assert (entities.get(item).position, entities.get_status(item).crushed) == ((0.46, -0.3, 0), True)

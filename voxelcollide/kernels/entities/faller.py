@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from voxelcollide.kernels.character.fields import Status
-from voxelcollide.kernels.core.tolerances import PROGRESS
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, middle, shifted, with_y
+from voxelcollide.kernels.core.tolerances import LEG, PROGRESS
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, grown, middle, shifted, swept, with_y
 from voxelcollide.kernels.entities.crossings import Bend
 from voxelcollide.kernels.entities.crowd import collider_of, entity_layers, solid_of_owner
 from voxelcollide.kernels.entities.fields import Crowd, Physics
@@ -20,6 +20,7 @@ from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.filters import Layers, meeting, with_poses
 from voxelcollide.kernels.scene.gathering import gather_unless_crowded
 from voxelcollide.kernels.scene.nearby import Obstacle, begin_query
+from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, Source
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 
@@ -83,6 +84,8 @@ def begin_at(faller: Faller, position: Vec3) -> None:
 @helper
 def way_out(faller: Faller, reach: float) -> tuple[bool, Vec3]:
     """Whether there is room for it within reach, and the offset to there. That way never leads through a wall."""
+    if faller.scene.has_driven_solids and len(faller.others) == 0:
+        order_crates(faller, grown(faller.body, min(reach, LEG)))
     status, offset = nearest_free_offset(faller, reach, math.inf, PUSH_OUT_BUDGET, True)
     has_room = status == FOUND and not _leads_through_wall(faller, offset)
     return has_room, offset if has_room else ZERO
@@ -91,12 +94,18 @@ def way_out(faller: Faller, reach: float) -> tuple[bool, Vec3]:
 @helper
 def _leads_through_wall(faller: Faller, offset: Vec3) -> bool:
     """Whether its centre would meet anything but a crate. One that is buried may leave through what it is in."""
-    origin, body, query_filter = faller.origin, faller.body, faller.filter
-    begin_query(faller, origin + middle(body), _SPECK, faller.own_filter)
-    hit = cast(faller, ZERO, offset, FLUSH)
-    is_wall = hit.obstacle >= 0 and not is_crate(faller.scene, faller.obstacles[hit.obstacle].source.solid)
-    is_wall = is_wall and overlap_at(faller, ZERO) <= 0.0
-    begin_query(faller, origin, body, query_filter)
+    origin, body, own_count = faller.origin, faller.body, len(faller.ignored)
+    center = origin + middle(body)
+    find_solids(faller, faller.scene, swept(shifted(_SPECK, center), offset))
+    for slot in faller.solid_slots:
+        if faller.scene.solids[slot].is_dynamic:
+            faller.ignored.append(faller.scene.poses[slot].id)
+    begin_at(faller, origin)
+    begin_query(faller, center, _SPECK, faller.own_filter)
+    is_wall = cast(faller, ZERO, offset, FLUSH).obstacle >= 0 and overlap_at(faller, ZERO) <= 0.0
+    faller.ignored.truncate(own_count)
+    begin_at(faller, origin)
+    begin_query(faller, origin, body, faller.filter)
     return is_wall
 
 

@@ -41,9 +41,10 @@ from voxelcollide.kernels.entities.cargo import (
 )
 from voxelcollide.kernels.entities.faller import begin_at
 from voxelcollide.kernels.entities.fields import NONE
+from voxelcollide.kernels.movement.riding import is_crate
 from voxelcollide.kernels.runtime import Table, helper, inline
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
-from voxelcollide.kernels.scene.records import NO_SOLID
+from voxelcollide.kernels.scene.records import AIR, NO_SOLID
 
 # Pushes along one axis settle in one round. Slopes and turned walls pass them from axis to axis.
 ROUNDS = 6
@@ -175,7 +176,9 @@ def _gives_way(cargo: Cargo, body: CargoBody, other: CargoBody, way: Vec3, who: 
         return is_movable(cargo, other)
     if who == _PINNED:  # aboard, what is behind it may be the wall of its cabin
         status = cargo.crowd.walkers[other.row]
-        return status.on_ground and status.deck == NO_SOLID
+        ground = status.support
+        is_firm = ground.block != AIR or (ground.solid != NO_SOLID and not is_crate(cargo.scene, ground.solid))
+        return status.on_ground and is_firm and status.deck == NO_SOLID
     if body.is_walker:  # it only holds back a crate that moves
         return who == _ALL and not is_zero(other.position - other.start)
     heading = body.position - body.start + (other.position - other.start)
