@@ -131,10 +131,9 @@ def _ride_in_jam(faller: Faller, position: Vec3, ridden: Ride) -> tuple[Vec3, Ri
 
 @helper
 def _ignore_crates(faller: Faller, position: Vec3) -> None:
-    """Those within its reach. It begins a query."""
-    reach = reach_at_rest(shifted(faller.bounds, position))
+    """All that it has watched. It begins a query."""
     for pose in faller.seen:
-        if touches(pose.bounds, reach) and is_crate(faller.scene, pose.id):
+        if is_crate(faller.scene, pose.id):
             faller.ignored.append(pose.id)
     begin_at(faller, position)
 

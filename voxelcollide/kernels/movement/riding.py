@@ -252,7 +252,7 @@ def _set_out(rider: Rider, position: Vec3, stride: float, footing: Footing) -> i
                 old.id == footing.support and is_ship(rider.scene, old.id)
             ):
                 _ignore(rider, index)
-            elif carrier == NONE or old.id == footing.support or _is_first_crate(rider, index, carrier, footing):
+            elif carrier == NONE or _is_better_carrier(rider, index, carrier, footing):
                 below = cast(rider, ZERO, UP * -SUPPORT_PROBE, KEEP_SKIN)
                 if below.obstacle >= 0 and (footing.is_grounded or below.normal.y >= rider.settings.min_ground_y):
                     carrier = index
@@ -260,12 +260,12 @@ def _set_out(rider: Rider, position: Vec3, stride: float, footing: Footing) -> i
 
 
 @helper
-def _is_first_crate(rider: Rider, index: int, carrier: int, footing: Footing) -> bool:
-    """Between two crates that could carry the body, their places decide, and not their ids."""
+def _is_better_carrier(rider: Rider, index: int, carrier: int, footing: Footing) -> bool:
+    """What it last stood on. Between two crates their places decide, since that may have gone by their ids."""
     pose, known = rider.motions[index].old, rider.motions[carrier].old
-    are_crates = is_crate(rider.scene, pose.id) and is_crate(rider.scene, known.id)
-    is_settled = known.id == footing.support or known.id == footing.held_by
-    return are_crates and not is_settled and comes_first(pose.bounds.low, known.bounds.low)
+    if is_crate(rider.scene, pose.id) and is_crate(rider.scene, known.id):
+        return comes_first(pose.bounds.low, known.bounds.low)
+    return pose.id == footing.support
 
 
 @inline
