@@ -35,6 +35,7 @@ bench: $(VENV)/has-viewer+bench
 
 soak: $(TOOLS)
 	$(BIN)/python -m scripts.soak
+	$(BIN)/python -m scripts.soak.cargo
 	$(BIN)/python -m scripts.soak.streaming
 	$(BIN)/python -m scripts.soak.navigation
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,16 +15,14 @@ from voxelcollide._shapes.mesh import tree_of
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
 from voxelcollide.kernels.core.limits import is_valid_point
-from voxelcollide.kernels.core.rotation import IDENTITY, Basis, keeps_boxes_aligned, to_local, to_world, turned_bounds
-from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3, grown, shifted
+from voxelcollide.kernels.core.rotation import IDENTITY, Basis, to_local, to_world, turned_bounds
+from voxelcollide.kernels.core.vector import ZERO, Box, Triangle3, shifted
 from voxelcollide.kernels.runtime import Native, Table, inline, native, quick_kernel
 from voxelcollide.kernels.scene.blocks import BlockKind
-from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
-from voxelcollide.kernels.scene.records import CHUNK_SIZE, Scene, SolidPose, SolidRow
+from voxelcollide.kernels.scene.records import Scene, SolidPose, SolidRow
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.colors import Color
-from voxelcollide.world._storage.cells import CellTuple, ChunkMap, extent
-from voxelcollide.world._storage.chunks import box_around
+from voxelcollide.world._storage.hulls import cell_bounds, hull_of
 from voxelcollide.world._storage.palette import kind_of
 
 if TYPE_CHECKING:
@@ -133,7 +131,7 @@ class Solid(Native):
         """The smallest box around it, in world coordinates. A turned mesh or ship takes a look at all its parts."""
         position, basis, *_ = self._placement
         if isinstance(self._shape, ShipBlocks):
-            return unchecked_aabb(shifted(_ship_bounds(self._shape.storage.view().chunks, basis), position))
+            return unchecked_aabb(shifted(cell_bounds(self._shape.storage.view().chunks, basis), position))
         if basis == IDENTITY or not self.mesh:
             return unchecked_aabb(shifted(turned_bounds(basis, self._own_bounds), position))
         corners = world_triangles(self)
@@ -193,28 +191,6 @@ def driver_of(solid: Solid) -> Driver | None:
 
 def ship_blocks_of(solid: Solid) -> ShipBlocks | None:
     return solid._shape if isinstance(solid._shape, ShipBlocks) else None
-
-
-def hull_of(chunks: Iterable[CellTuple]) -> Box:
-    """The bounds by which a ship is found: around its chunks, and shapes that overhang them.
-
-    An edit seldom changes them, and they follow from the blocks alone, so a saved ship moves things as the original.
-    """
-    return grown(box_around(keys), 1.0) if (keys := list(chunks)) else Box(ZERO, ZERO)
-
-
-def _ship_bounds(chunks: ChunkMap, basis: Basis) -> Box:
-    if not chunks or keeps_boxes_aligned(basis):
-        low, high = extent(chunks) if chunks else (ZERO, ZERO)
-        return turned_bounds(basis, Box(Vec3(*map(float, low)), Vec3(*map(float, high))))
-    axes, reaches = np.array(basis), {}
-    for identity, cells in {id(cells): cells for cells in chunks.values()}.items():
-        turned = np.argwhere(cells) @ axes
-        reaches[identity] = turned.min(axis=0), turned.max(axis=0)
-    corners = np.multiply(list(chunks), CHUNK_SIZE) @ axes
-    ends = np.array([reaches[id(cells)] for cells in chunks.values()]) + corners[:, None]
-    cube = turned_bounds(basis, UNIT_CUBE)
-    return Box(cube.low + ends[:, 0].min(axis=0).tolist(), cube.high + ends[:, 1].max(axis=0).tolist())
 
 
 @inline

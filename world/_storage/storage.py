@@ -31,6 +31,7 @@ from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.minecraft import AIR
 from voxelcollide.world._storage.cells import CellLike, CellTuple, ChunkMap, check_scatter_size
 from voxelcollide.world._storage.chunks import ChunkEdit, Chunks, Pin, box_around
+from voxelcollide.world._storage.hulls import hull_after
 from voxelcollide.world._storage.land import Land
 from voxelcollide.world._storage.palette import Palette, PaletteEdit
 from voxelcollide.world._storage.solid import (
@@ -39,7 +40,6 @@ from voxelcollide.world._storage.solid import (
     check_bounds,
     check_placement,
     home_of,
-    hull_of,
     own_bounds_of,
     placement_of,
     pose_of,
@@ -303,23 +303,16 @@ class Storage(Journal, Native):
             blocks.is_ready = False
             steps += blocks._plan(change)
         if self.ship is not None:
-            hull = self._hull_after(self.ship, edit)
+            old = own_bounds_of(self.ship)
+            hull = hull_after(old, self._chunks.arrays, edit.chunks.changed)
+            if not (edit.is_rollback or encloses(old, hull)):
+                check_bounds(hull, placement_of(self.ship), "block")
             steps.append(partial(self._tell_host, self.ship, hull, self._scene.edit_count))
         return steps
 
     def _board(self, host: Storage, ship: Solid) -> None:
         self.lock, self.host, self.ship = host.lock, host, ship
         self._scene.is_of_ship = True
-
-    def _hull_after(self, ship: Solid, edit: Edit) -> Box:
-        arrays, changed, hull = self._chunks.arrays, edit.chunks.changed, own_bounds_of(ship)
-        if emptied := {key for key, cells in changed.items() if cells is None}:
-            hull = hull_of((arrays.keys() | changed.keys()) - emptied)
-        elif changed:
-            hull = union(hull, hull_of(changed)) if arrays else hull_of(changed)
-        if not (edit.is_rollback or encloses(own_bounds_of(ship), hull)):
-            check_bounds(hull, placement_of(ship), "block")
-        return hull
 
     def _tell_host(self, ship: Solid, hull: Box, edit_count: int) -> None:
         """After an edit that began at this count."""
