@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple, cast
@@ -9,8 +10,9 @@ from typing import Any, NamedTuple, cast
 from voxelcollide.kernels.character.fields import Walker
 from voxelcollide.kernels.character.state import Tuning
 from voxelcollide.kernels.core.vector import Vec3
-from voxelcollide.kernels.entities.crowd import entity_layers
-from voxelcollide.kernels.entities.fields import DRIVEN, IDLE, OWN_LOOK, PROGRESS_FLAGS, TICKED, Crowd
+from voxelcollide.kernels.entities.crowd import entity_layers, yaw_of
+from voxelcollide.kernels.entities.families import carry
+from voxelcollide.kernels.entities.fields import ATTACHED, DRIVEN, IDLE, OWN_LOOK, PROGRESS_FLAGS, TICKED, Crowd
 from voxelcollide.kernels.runtime import Native, Own, Table, helper, inline, made, quick_kernel
 from voxelcollide.kernels.scene.filters import Layers
 from voxelcollide.kernels.scene.records import NO_SOLID
@@ -19,6 +21,7 @@ from voxelcollide.world._character.profile import MAX_RATE, Profile, tuning_of
 from voxelcollide.world._character.roster import (
     Drive,
     Roster,
+    check_unattached,
     crowd_of,
     extend_trail,
     note_move,
@@ -37,6 +40,7 @@ class Ticks(NamedTuple):
 
     number: int
     ends: Table[Vec3]  # where each left the character, or each of the latest
+    yaw: float  # of their input; infinity if they had none
 
 
 class Memory(Native):
@@ -58,6 +62,7 @@ class Memory(Native):
     # The rest is for a view.
     entity: int
     revision: int  # of the roster, when the copy was made
+    is_attached: bool  # its ticks then only let the time pass
     has_seen: bool  # `seen` is part of the copy. Finding it takes a search
     drive: Drive | None
     drives: object  # that it was found in
@@ -87,7 +92,7 @@ class Memory(Native):
 @inline
 def new_memory(storage: Storage) -> Memory:
     memory = made(Memory)
-    memory.storage, memory.roster, memory.has_seen = storage, None, True
+    memory.storage, memory.roster, memory.has_seen, memory.is_attached = storage, None, True, False
     return memory
 
 
@@ -155,7 +160,7 @@ def _copy_row(memory: Memory, roster: Roster) -> None:
     memory.tuning, memory.walker = crowd.tunings[crowd.profiles[row]], crowd.walkers[row]
     memory.position, memory.velocity = crowd.positions[row], crowd.velocities[row]
     memory.layers, memory.clock = entity_layers(crowd, row), clock
-    memory.revision, memory.has_seen = roster.revision, False
+    memory.revision, memory.has_seen, memory.is_attached = roster.revision, False, crowd.flags[row] & ATTACHED != 0
 
 
 @inline
@@ -196,10 +201,13 @@ def store_ticks(memory: Memory, position: Vec3, velocity: Vec3, clock: Clock, se
             elif len(roster.own_poses) > 0:
                 dict.pop(roster.own_poses, memory.entity, None)
             _note_ticks(crowd, row, drive, ring, ticks)
-            crowd.positions[row], crowd.velocities[row], crowd.walkers[row] = position, velocity, memory.draft
+            is_free = not crowd.flags[row] & ATTACHED
+            if is_free:
+                crowd.positions[row], crowd.velocities[row], crowd.walkers[row] = position, velocity, memory.draft
+            carry(crowd, row)
             drive.clock = clock
             note_move(roster)
-            memory.revision, memory.has_seen = roster.revision, True
+            memory.revision, memory.has_seen = roster.revision if is_free else -1, True
     memory.position, memory.velocity, memory.clock = position, velocity, clock
     memory.walker, memory.seen = memory.draft, seen
     if (
@@ -214,8 +222,9 @@ def store_ticks(memory: Memory, position: Vec3, velocity: Vec3, clock: Clock, se
 @inline
 def _note_ticks(crowd: Crowd, row: int, drive: Drive, ring: Table[Vec3], ticks: Ticks) -> None:
     flags, track = crowd.flags[row], crowd.tracks[row]
+    crowd.yaws[row] = ticks.yaw if ticks.yaw < math.inf else yaw_of(crowd, row)
     crowd.flags[row], track.look = flags & ~PROGRESS_FLAGS | DRIVEN, OWN_LOOK
-    if ticks.number > 0:
+    if ticks.number > 0 and not flags & ATTACHED:
         if not flags & TICKED or drive.first == drive.end:
             drive.first = drive.end = 0
             extend_trail(drive, ring, crowd.positions[row])
@@ -233,5 +242,18 @@ def store_velocity(memory: Memory, velocity: Vec3) -> None:
         return
     with roster.lock:
         crowd = crowd_of(roster)
-        crowd.velocities[walker_row(crowd, memory.entity)] = velocity
+        row = walker_row(crowd, memory.entity)
+        check_unattached(crowd, row, "character")
+        crowd.velocities[row] = velocity
+        carry(crowd, row)
         roster.revision += 1
+
+
+@inline
+def check_movable(memory: Memory) -> None:
+    """It is up to date."""
+    roster = memory.roster
+    if roster is not None and memory.is_attached:
+        with roster.lock:
+            crowd = crowd_of(roster)
+            check_unattached(crowd, walker_row(crowd, memory.entity), "character")

@@ -7,7 +7,7 @@ import weakref
 from voxelcollide._support.journal import Journal
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.entities.crowd import row_of
-from voxelcollide.kernels.entities.fields import NONE, WALKER, Crowd
+from voxelcollide.kernels.entities.fields import ATTACHED, NONE, WALKER, Crowd
 from voxelcollide.kernels.entities.shoves import shove_entity
 from voxelcollide.kernels.runtime import Native, Table, helper, inline, quick_kernel, size_of
 from voxelcollide.world._character.clock import AT_REST, Clock
@@ -115,6 +115,16 @@ def walker_row(crowd: Crowd, entity: int) -> int:
 
 def no_entity(entity: int, name: str) -> ValueError:
     return ValueError(f"{name}: there is no entity {entity}; it was destroyed, or never created")
+
+
+def moved_child(entity: int, parent: int, name: str) -> ValueError:
+    return ValueError(f"{name}: entity {entity} goes where its parent goes: detach it first, or move entity {parent}")
+
+
+@inline
+def check_unattached(crowd: Crowd, row: int, name: str) -> None:
+    if crowd.flags[row] & ATTACHED:
+        raise moved_child(crowd.ids[row], crowd.links[row].parent, name)
 
 
 def _no_walker(entity: int, cure: str) -> ValueError:

@@ -11,7 +11,7 @@ from voxelcollide.kernels.core.vector import ZERO, Vec3
 from voxelcollide.kernels.runtime import Table, helper, inline, made, scratch
 from voxelcollide.kernels.scene.records import SolidPose
 from voxelcollide.world._character.clock import AT_REST, LAG_KEPT, after_frame, ticked, with_taps
-from voxelcollide.world._character.memory import Memory, Ticks, store_ticks, with_seen
+from voxelcollide.world._character.memory import Memory, Ticks, check_movable, store_ticks, with_seen
 from voxelcollide.world._character.roster import LONGEST_TRAIL
 from voxelcollide.world._queries.results import Move
 from voxelcollide.world._storage.storage import scene_of
@@ -28,16 +28,18 @@ def _begin(memory: Memory) -> None:
 
 
 @inline
-def _one_tick(end: Vec3) -> Ticks:
+def _one_tick(end: Vec3, yaw: float) -> Ticks:
     ends = scratch(Vec3, 1)
     ends[0] = end
-    return Ticks(1, ends)
+    return Ticks(1, ends, yaw)
 
 
 @helper
 def _tick_draft(
     memory: Memory, keys: Keys, position: Vec3, velocity: Vec3, seen: bytes, ride_ticks: int
 ) -> tuple[Vec3, Vec3, bytes]:
+    if memory.is_attached:
+        return position, velocity, seen
     storage = memory.storage
     with storage.lock:
         return tick_one(
@@ -57,7 +59,7 @@ def _tick_draft(
 def tick(memory: Memory, keys: Keys) -> None:
     _begin(memory)
     position, velocity, seen = _tick_draft(memory, keys, memory.position, memory.velocity, memory.seen, 1)
-    store_ticks(memory, position, velocity, AT_REST, seen, _one_tick(position))
+    store_ticks(memory, position, velocity, AT_REST, seen, _one_tick(position, keys.yaw))
 
 
 @inline
@@ -81,7 +83,7 @@ def advance(memory: Memory, keys: Keys, seconds: float, max_ticks: int) -> int:
             _let_ctrl_c_in()
     if due != 1:
         walker.landed_fall, walker.ground_turn = fall, turn
-    store_ticks(memory, position, velocity, clock, seen, Ticks(due, ends))
+    store_ticks(memory, position, velocity, clock, seen, Ticks(due, ends, keys.yaw))
     return due
 
 
@@ -92,6 +94,7 @@ def _let_ctrl_c_in() -> None:
 @inline
 def move(memory: Memory, motion: Vec3) -> Move:
     _begin(memory)
+    check_movable(memory)
     storage, poses = memory.storage, Table(SolidPose, memory.seen)
     with storage.lock:
         result, contacts, seen = move_character(
@@ -99,5 +102,5 @@ def move(memory: Memory, motion: Vec3) -> Move:
         )
         lookup = storage.lookup
     outcome = made(Move, lookup, result, contacts)
-    store_ticks(memory, result.position, memory.velocity, AT_REST, seen, _one_tick(result.position))
+    store_ticks(memory, result.position, memory.velocity, AT_REST, seen, _one_tick(result.position, math.inf))
     return outcome

@@ -12,13 +12,12 @@ from voxelcollide.kernels.runtime import made, quick_kernel
 from voxelcollide.world._character.clock import AT_REST
 from voxelcollide.world._character.memory import Memory, copy_with, data_with, with_seen
 from voxelcollide.world._character.profile import Profile
-from voxelcollide.world._character.roster import crowd_of, walker_row
+from voxelcollide.world._character.roster import crowd_of, moved_child, walker_row
 from voxelcollide.world._character.state import CharacterData
 from voxelcollide.world._entities.columns import words
 from voxelcollide.world._entities.configuring import with_profile
 from voxelcollide.world._entities.events import ending_trails
 from voxelcollide.world._entities.placing import carrying
-from voxelcollide.world._entities.rules import moved_child
 from voxelcollide.world._entities.table import EntityTable, tidy
 from voxelcollide.world._storage.storage import Storage
 

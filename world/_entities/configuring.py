@@ -39,6 +39,7 @@ from voxelcollide.kernels.entities.fields import (
 )
 from voxelcollide.world._character.effects import NO_EFFECTS, Effects, words_of
 from voxelcollide.world._character.profile import Profile
+from voxelcollide.world._character.roster import moved_child
 from voxelcollide.world._entities.choices import choices
 from voxelcollide.world._entities.columns import PLACES, Columns, words
 from voxelcollide.world._entities.components import COMPONENTS, Components
@@ -46,7 +47,7 @@ from voxelcollide.world._entities.events import ending_trails, settling
 from voxelcollide.world._entities.ids import Ids, id_array
 from voxelcollide.world._entities.placing import carrying, forget_ground, look_around
 from voxelcollide.world._entities.rate import TIMED, adapted, default_of, retimed, seconds_with
-from voxelcollide.world._entities.rules import check_effect, check_solids_allowed, check_together, moved_child
+from voxelcollide.world._entities.rules import check_effect, check_solids_allowed, check_together
 from voxelcollide.world._entities.solids import syncing
 from voxelcollide.world._entities.table import EntityTable, tidy
 

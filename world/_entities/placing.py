@@ -32,11 +32,11 @@ from voxelcollide.kernels.entities.fields import (
 )
 from voxelcollide.kernels.runtime import Table, inline, quick_kernel
 from voxelcollide.world._character.clock import AT_REST, Clock
-from voxelcollide.world._character.roster import note_move
+from voxelcollide.world._character.roster import check_unattached, moved_child, note_move
 from voxelcollide.world._entities.columns import NO_BITS, Columns, bits_of, layout_in, read_rows, write_row
 from voxelcollide.world._entities.events import ending_trails
 from voxelcollide.world._entities.ids import flags_among
-from voxelcollide.world._entities.rules import KINDS, moved_child
+from voxelcollide.world._entities.rules import KINDS
 from voxelcollide.world._entities.solids import solid_among, syncing
 from voxelcollide.world._entities.table import EntityTable, look_of
 
@@ -79,8 +79,7 @@ def check_free(crowd: Crowd, rows: Table[int], name: str) -> int:
     """Refuse to move a child. Returns their flags together."""
     flags = flags_among(crowd, rows)
     for row in rows.part(0, len(rows) if flags & ATTACHED else 0):
-        if crowd.flags[row] & ATTACHED:
-            raise moved_child(crowd.ids[row], crowd.links[row].parent, name)
+        check_unattached(crowd, row, name)
     return flags
 
 

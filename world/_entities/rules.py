@@ -54,10 +54,6 @@ _RULED = ANY_KIND | SOLID | TRIGGER | PUSHABLE | ATTACHED
 SOLID_CHILD = "a child cannot be solid: make it the parent, or leave it unattached and move it by set_positions"
 
 
-def moved_child(entity: int, parent: int, name: str) -> ValueError:
-    return ValueError(f"{name}: entity {entity} goes where its parent goes: detach it first, or move entity {parent}")
-
-
 def check_solids_allowed(storage: Storage | None, flags: Integers) -> None:
     if storage is not None and storage.host is not None and (flags & SOLID).any():
         raise ValueError("a ship holds no solids, so these entities cannot be solid: use those of the world it is in")

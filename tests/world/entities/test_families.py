@@ -474,3 +474,69 @@ def test_a_damaged_family_is_refused(parents, message, tmp_path):
     path.write_bytes(file.to_bytes())
     with pytest.raises(FormatError, match=message):
         load_game(path)
+
+
+def test_the_children_of_a_driven_walker_go_with_its_ticks_and_its_yaw():
+    entities = Entities(floor_world())
+    hero, sword = entities.create(ORIGIN, profile=MINECRAFT, yaw=10), entities.create(ORIGIN, collider=BALL)
+    entities.attach(sword, hero, (0, 1, 2))
+    player = entities.character(hero)
+    for call, yaw in [
+        (lambda: player.move((1, 0, 0)), 10),
+        (lambda: player.tick(Input(forward=1, yaw=90)), 90),
+        (lambda: player.advance(0.2, Input(forward=1, yaw=-45)), -45),
+        (lambda: player.advance(0.001, Input(yaw=170)), 170),
+        (entities.step, 170),
+        (lambda: player.teleport((5, 3, 5)), 170),
+        (lambda: player.knock_back((1, 0, 0)), 170),
+        (lambda: entities.set_inputs(hero, forward=1), 10),
+    ]:
+        call()
+        place = player.position + turned((0, 1, 2), yaw)
+        assert (entities.get(hero).yaw, entities.get(sword).position) == (yaw, pytest.approx(place))
+        assert entities.get(sword).velocity.x == player.velocity.x
+        assert entities.overlapping(vc.Sphere(place, 0.01)).tolist() == [sword]
+
+
+@pytest.mark.parametrize("rate", [20, 60])
+def test_a_riding_player_keeps_its_loop_and_is_drawn_with_its_mount(rate):
+    entities = Entities(floor_world(), rate=rate)
+    horse, hero = entities.create_many([ORIGIN, (3, 0, 0)], profile=MINECRAFT)
+    player, ticks = entities.character(hero), 0
+    player.advance(0.1, Input(forward=1))
+    entities.attach(hero, horse)
+    entities.set_inputs(horse, forward=1, jump=True)
+    for _ in range(144):
+        due = player.advance(1 / 144, Input(forward=-1, jump=True, sneak=True, yaw=33))
+        assert player.position == pytest.approx(entities.get(horse).position + (0, 1.8, 0))
+        steps(entities, due)
+        ticks += due
+        seat = entities.get_positions(horse, share=player.tick_share) + np.array([0, 1.8, 0])
+        assert (player.smooth_position, player.eye) == (pytest.approx(seat), pytest.approx(np.add(seat, (0, 1.62, 0))))
+    assert (ticks, entities.get(hero).yaw, player.fall_distance) == (rate, 33, 0)
+    for call in (
+        lambda: player.move((1, 0, 0)),
+        lambda: player.knock_back((1, 0, 0)),
+        lambda: setattr(player, "velocity", (1, 0, 0)),
+        lambda: setattr(player, "position", ORIGIN),
+    ):
+        with pytest.raises(ValueError, match="detach it first"):
+            call()
+    twin = player.copy()
+    entities.detach(hero)
+    for each in player, twin:
+        each.advance(2, max_ticks=200)
+        assert each.on_ground
+
+
+@pytest.mark.parametrize("offset", [None, (0, -1, 0), (0.7, 0, 0)])
+def test_a_crate_moves_as_it_would_without_a_rider(offset):
+    def slide(has_rider):
+        entities = Entities(floor_world())
+        crate = entities.create((0, 3, 0), velocity=(0.3, 0.3, 0), **KINDS["crate"])
+        if has_rider:
+            entities.attach(entities.create(ORIGIN, profile=MINECRAFT), crate, offset)
+        steps(entities, 30)
+        return entities.get(crate).position
+
+    assert slide(True) == slide(False)

@@ -28,6 +28,7 @@ from voxelcollide.kernels.entities.cargo import (
     rouse,
 )
 from voxelcollide.kernels.entities.crowd import is_ticking, row_of
+from voxelcollide.kernels.entities.families import carry
 from voxelcollide.kernels.entities.fields import ASLEEP, FROZEN, NONE, PUSHABLE, Crowd
 from voxelcollide.kernels.runtime import helper, inline, quick_kernel
 from voxelcollide.kernels.scene.land import must_wait
@@ -114,4 +115,5 @@ def shove_entity(crowd: Crowd, entity: int, velocity: Vec3) -> bool:
         return False
     shove_row(crowd, row, velocity * crowd.tick_length)
     crowd.flags[row] &= ~ASLEEP
+    carry(crowd, row)
     return True
