@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from voxelcollide import Vec3
 from voxelcollide.kernels.character.fields import NO_KEYS, Keys
-from voxelcollide.kernels.core.fields import field, parts
+from voxelcollide.kernels.core.fields import MAX_ID, field, parts
 from voxelcollide.kernels.core.vector import UP, ZERO
 from voxelcollide.kernels.runtime import helper, inline
 
@@ -26,9 +26,10 @@ class Clock(NamedTuple):
     lag: float = field("How far the camera was below the eyes at the last tick.")
     earlier: Vec3 = field("Where it was the tick before, from the eyes now.")
     travel: Vec3 = field("How far the feet moved in the last tick.")
+    ticks: int = field("How many ticks the last frame had that had any.", 0, MAX_ID)
 
 
-AT_REST = Clock(False, 0.0, NO_KEYS, NO_KEYS, 0.0, ZERO, ZERO)
+AT_REST = Clock(False, 0.0, NO_KEYS, NO_KEYS, 0.0, ZERO, ZERO, 0)
 
 
 @helper
@@ -50,7 +51,10 @@ def after_frame(clock: Clock, keys: Keys, ticks: float, max_ticks: int) -> tuple
     )
     share = clock.share + min(ticks, max_ticks + 1.0)
     due = int(share + _ROUNDING)
-    return Clock(True, share - due, keys, tapped, clock.lag, clock.earlier, clock.travel), min(due, max_ticks)
+    ticks_run = min(due, max_ticks)
+    return Clock(
+        True, share - due, keys, tapped, clock.lag, clock.earlier, clock.travel, ticks_run if due else clock.ticks
+    ), ticks_run
 
 
 @helper
@@ -72,7 +76,7 @@ def with_taps(clock: Clock, keys: Keys) -> Keys:
 def ticked(clock: Clock, travel: Vec3, growth: float, jolt: float, lag_kept: float) -> Clock:
     """A change of pose raised the eyes by `growth`. `jolt` is that, and the part of `travel` that was a step."""
     earlier = -(travel + UP * growth) - UP * clock.lag
-    return Clock(True, clock.share, clock.held, NO_KEYS, (clock.lag + jolt) * lag_kept, earlier, travel)
+    return Clock(True, clock.share, clock.held, NO_KEYS, (clock.lag + jolt) * lag_kept, earlier, travel, clock.ticks)
 
 
 @inline

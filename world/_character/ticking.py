@@ -6,6 +6,7 @@ import math
 
 from voxelcollide.kernels.character.fields import Keys
 from voxelcollide.kernels.character.riding import both_turns
+from voxelcollide.kernels.character.state import ONE_TICK, RideTime
 from voxelcollide.kernels.character.tick import move_character, tick_one
 from voxelcollide.kernels.core.vector import ZERO, Vec3
 from voxelcollide.kernels.runtime import Table, helper, inline, made, scratch
@@ -36,7 +37,7 @@ def _one_tick(end: Vec3, yaw: float) -> Ticks:
 
 @helper
 def _tick_draft(
-    memory: Memory, keys: Keys, position: Vec3, velocity: Vec3, seen: bytes, ride_ticks: int
+    memory: Memory, keys: Keys, position: Vec3, velocity: Vec3, seen: bytes, frame: RideTime
 ) -> tuple[Vec3, Vec3, bytes]:
     if memory.is_attached:
         return position, velocity, seen
@@ -51,14 +52,14 @@ def _tick_draft(
             memory.draft,
             position,
             velocity,
-            ride_ticks,
+            frame,
         )
 
 
 @inline
 def tick(memory: Memory, keys: Keys) -> None:
     _begin(memory)
-    position, velocity, seen = _tick_draft(memory, keys, memory.position, memory.velocity, memory.seen, 1)
+    position, velocity, seen = _tick_draft(memory, keys, memory.position, memory.velocity, memory.seen, ONE_TICK)
     store_ticks(memory, position, velocity, AT_REST, seen, _one_tick(position, keys.yaw))
 
 
@@ -73,8 +74,8 @@ def advance(memory: Memory, keys: Keys, seconds: float, max_ticks: int) -> int:
     ends, fall, turn = scratch(Vec3, min(due, LONGEST_TRAIL)), 0.0, ZERO
     for number in range(due):
         start, eyes, was_on_ground = position, tuning.poses[walker.pose].eye_height, walker.on_ground
-        ride_ticks = due if number == 0 else 0
-        position, velocity, seen = _tick_draft(memory, with_taps(clock, keys), position, velocity, seen, ride_ticks)
+        frame = RideTime(due, memory.clock.ticks) if number == 0 else RideTime(0, 0)
+        position, velocity, seen = _tick_draft(memory, with_taps(clock, keys), position, velocity, seen, frame)
         moved, grew = position - start, tuning.poses[walker.pose].eye_height - eyes
         clock = ticked(clock, moved, grew, grew + (moved.y if was_on_ground and walker.on_ground else 0.0), lag_kept)
         ends[max(number + len(ends) - due, 0)] = position

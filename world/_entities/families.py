@@ -29,10 +29,10 @@ from voxelcollide.kernels.entities.fields import (
     TICKED,
     WALKER,
 )
-from voxelcollide.kernels.runtime import Table, inline, quick_kernel
+from voxelcollide.kernels.runtime import Table, dtype_of, inline, quick_kernel
 from voxelcollide.world._entities.columns import Columns
 from voxelcollide.world._entities.events import ending_trails, settling
-from voxelcollide.world._entities.placing import forget, look_around
+from voxelcollide.world._entities.placing import forget, look_around, sharing_looks
 from voxelcollide.world._entities.rules import SOLID_CHILD
 from voxelcollide.world._entities.solids import solid_among
 from voxelcollide.world._entities.steering import set_followed
@@ -124,10 +124,13 @@ def _releasing(table: EntityTable, rows: Integers, gone: Integers) -> list[Step]
     if is_deep:
         table.prepare()
     with storage.lock:
-        plans = Table(Dismount, plan_dismounts(storage.scene(), columns.crowd(), Table(int, rows), Table(int, gone)))
+        scene, past = storage.scene(), table.memory.past()
+        plans = Table(Dismount, plan_dismounts(scene, columns.crowd(), past, Table(int, rows), Table(int, gone)))
     # What is put off here would have to be caught up on, for all entities, by the next such call.
     release = partial(_release, table, plans, MAX_ID if is_deep and len(rows) == 1 else _MOST_AT_ONCE)
-    return [*_breaking_off(table, rows), release, partial(look_around, table, rows)]
+    watchers = np.frombuffer(plans.memory, dtype_of(Dismount))["watcher"]
+    looks = partial(look_around, table, rows), sharing_looks(table, watchers[watchers != NONE], rows[watchers != NONE])
+    return [*_breaking_off(table, rows), release, *looks]
 
 
 @quick_kernel
@@ -144,7 +147,7 @@ def _place_below_roots(columns: Columns, rows: Table[int]) -> bool:
 @quick_kernel
 def _release(table: EntityTable, plans: Table[Dismount], most: int) -> None:
     crowd = table.columns.record
-    for row, position, velocity, deck, deck_velocity in plans:
+    for row, position, velocity, deck, deck_velocity, _ in plans:
         unlink(crowd, row)
         _start_anew(table.columns, row)
         crowd.links[row].offset, crowd.links[row].is_seated = ZERO, False

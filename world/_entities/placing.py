@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from voxelcollide._support.checks import Flags, Integers
+from voxelcollide._support.checks import Integers
 from voxelcollide._support.journal import Step
 from voxelcollide.kernels.core.fields import EFFECT, STATE, STATUS
 from voxelcollide.kernels.core.vector import Vec3
@@ -166,23 +166,30 @@ def copy_states(table: EntityTable, sources: Integers, targets: Integers) -> Non
         )
         raise ValueError(f"{target}, cannot take the state of {source}: copy within one kind, or use teleport")
     states = Table(int, read_rows(columns, Table(int, np.ascontiguousarray(sources))))
+    clocks = {entity: drive.clock for entity, drive in table.drives_with(DRIVEN).items()}
+    apply, is_driven = partial(_take_states, columns, Table(int, targets), states), columns.flags[targets] & DRIVEN != 0
+    own_clocks = _copied(columns, clocks, sources[is_driven], targets[is_driven])
+    _arrive(table, targets, apply, sharing_looks(table, sources, targets), own_clocks)
+
+
+def _copied(columns: Columns, values: dict[int, Value], sources: Integers, targets: Integers) -> dict[int, Value]:
+    pairs = zip(columns.ids[sources].tolist(), columns.ids[targets].tolist(), strict=True)
+    return {target: values[source] for source, target in pairs if source in values}
+
+
+def sharing_looks(table: EntityTable, sources: Integers, targets: Integers) -> Step:
+    """The step after which each target has seen the solids as its source has now."""
+    columns = table.columns
     looks, centers = columns.tracks["look"][sources], columns.tracks["center"][sources]
-
-    def copied(values: dict[int, Value], wanted: Flags) -> dict[int, Value]:
-        pairs = zip(columns.ids[sources[wanted]].tolist(), columns.ids[targets[wanted]].tolist(), strict=True)
-        return {target: values[source] for source, target in pairs if source in values}
-
-    own = dict.fromkeys(columns.ids[targets[looks == OWN_LOOK]].tolist(), b"") | copied(
-        table.memory.own, looks == OWN_LOOK
-    )
+    has_own = looks == OWN_LOOK
+    own = dict.fromkeys(columns.ids[targets[has_own]].tolist(), b"")
+    own |= _copied(columns, table.memory.own, sources[has_own], targets[has_own])
 
     def look() -> None:
         columns.tracks["look"][targets], columns.tracks["center"][targets] = looks, centers
         table.memory.own.update(own)
 
-    clocks = {entity: drive.clock for entity, drive in table.drives_with(DRIVEN).items()}
-    apply = partial(_take_states, columns, Table(int, targets), states)
-    _arrive(table, targets, apply, look, copied(clocks, columns.flags[targets] & DRIVEN != 0))
+    return look
 
 
 def look_around(table: EntityTable, rows: Integers) -> None:

@@ -77,7 +77,8 @@ class GraphCache(Journal):
             view = self.storage.view()
             is_sound, self._is_sound = self._is_sound, False
             self._catch_up(view, is_sound)
-            before, scenes = self.used_bytes(), (view.scene, self._rulebook.opened_scene(view.scene))
+            scene = self._rulebook.real_scene(view.scene)
+            before, scenes = self.used_bytes(), (scene, self._rulebook.opened_scene(scene))
             result = kernel(*scenes, self._tuning, self.rules, self.graph, *arguments)
             while self.graph.is_paused:
                 self._make_room()

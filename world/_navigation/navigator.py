@@ -23,6 +23,7 @@ from voxelcollide.kernels.navigation.rehearsal import rehearse
 from voxelcollide.kernels.navigation.search import SEARCH_LIMIT, Ban
 from voxelcollide.kernels.runtime import Table, dtype_of, size_of
 from voxelcollide.kernels.scene.records import NO_SOLID, Scene
+from voxelcollide.kernels.scene.ships import mask_aboard
 from voxelcollide.world._building.actions import one_cell_each
 from voxelcollide.world._character.profile import MINECRAFT, Profile
 from voxelcollide.world._navigation.costs import Costs
@@ -68,13 +69,16 @@ class Navigator:
         self._world = checks.instance(world, World, "world")
         if checks.instance(travel, str, "travel") not in TRAVELS:
             raise ValueError(f"travel must be one of {', '.join(map(repr, TRAVELS))}, not {travel!r}")
+        self._profile, ship = checks.instance(profile, Profile, "profile"), storage_of(world).ship
+        is_met = ship is not None and ship.layer & profile.mask
         settings = Settings(
-            profile=checks.instance(profile, Profile, "profile"),
+            profile=profile.replace(mask=mask_aboard(profile.mask)) if is_met else profile,
             travel=TRAVELS.index(travel),
             max_drop=checks.number(max_drop, "max_drop", 0, MAX_DROP),
             max_gap=checks.number(max_gap, "max_gap", 0, MAX_GAP),
             costs=Costs(world, {} if costs is None else costs),
             opens_doors=checks.flag(doors, "doors"),
+            is_dry=ship is not None,
         )
         if settings.travel != ON_LAND and (settings.max_gap or settings.max_drop != _DEFAULT_DROP):
             raise ValueError(f"max_drop and max_gap have no effect with travel={travel!r}: leave them out")
@@ -88,7 +92,7 @@ class Navigator:
     @property
     def profile(self) -> Profile:
         """The profile whose ways it finds."""
-        return self._searcher.settings.profile
+        return self._profile
 
     def snap(self, position: VectorLike) -> Vec3 | None:
         """The nearest place where the body can stay, or None if there is none within about a block, or 3 below."""

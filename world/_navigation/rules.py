@@ -36,6 +36,7 @@ class Settings(NamedTuple):
     max_gap: float
     costs: Costs
     opens_doors: bool
+    is_dry: bool  # liquids are, as on a ship
 
 
 class Rulebook:
@@ -51,6 +52,8 @@ class Rulebook:
         self._solids: object = None
         self._ship_types: list[int] = []  # how many each ship has
         self._solid_costs: list[SolidCosts] = []  # they own what the rows of the rules point at
+        self._wet: object = None  # the world's kinds, when the dry ones were made
+        self._dry, self._dry_count = Table(BlockKind), 0
         self._kinds: object = None  # the world's, when the opened ones were made
         self._opened: dict[str, Any] = {}  # what differs in a scene whose doors are open
 
@@ -81,6 +84,15 @@ class Rulebook:
             blocks=_table(AreaCost, blocks if set(blocks) - {NO_COST} else []),
         )
 
+    def real_scene(self, scene: Scene) -> Scene:
+        """The scene as the navigator's followers feel it."""
+        if not self._settings.is_dry:
+            return scene
+        if (kinds := vars(scene)["kinds"]) is not self._wet or self._dry_count != len(self._costs):
+            self._wet, self._dry, self._dry_count = kinds, kinds.copy(), len(self._costs)
+            self._dry.memory["liquid"] = self._dry.memory["bubbles"] = 0
+        return scene.copy().assign(kinds=self._dry)
+
     def opened_scene(self, scene: Scene) -> Scene:
         """The scene with every door open that the navigator may open."""
         if not self._open_doors:
@@ -93,17 +105,18 @@ class Rulebook:
         return scene.copy().assign(**self._opened)
 
     def _add(self, block: BlockType, view: View) -> None:
-        cost, door = self._settings.costs.cost_of(block), None
+        cost, door = self._settings.costs.cost_of(block, is_dry=self._settings.is_dry), None
         if self._settings.opens_doors and (variant := opened(variants_of(view.palette)(block.name))):
             door = variant.type
             self._open_doors[len(self._costs)] = kind = kind_of(door)
+            kind.liquid *= not self._settings.is_dry
             self._opened |= dict.fromkeys(features_of(door, kind), True)
             if block.is_full_cube:  # the chunks' bit masks still show it
                 self._opened["shuns_shortcuts"] = True
         alike = block.boxes, block.triangles, *behaviours_of(block).items(), cost, door
         self._classes.append(self._class_numbers.setdefault(alike, len(self._class_numbers)))
         self._costs.append(cost)
-        self.rules.has_water |= block.liquid == "water"
+        self.rules.has_water |= block.liquid == "water" and not self._settings.is_dry
 
 
 def _table(row: Any, values: list[Any]) -> Table[Any]:

@@ -131,7 +131,8 @@ class Solid(Native):
         """The smallest box around it, in world coordinates. A turned mesh or ship takes a look at all its parts."""
         position, basis, *_ = self._placement
         if isinstance(self._shape, ShipBlocks):
-            return unchecked_aabb(shifted(cell_bounds(self._shape.storage.view().chunks, basis), position))
+            view = self._shape.storage.view()  # which keeps edits out of its chunks
+            return unchecked_aabb(shifted(cell_bounds(view.chunks, basis), position))
         if basis == IDENTITY or not self.mesh:
             return unchecked_aabb(shifted(turned_bounds(basis, self._own_bounds), position))
         corners = world_triangles(self)

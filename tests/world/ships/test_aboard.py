@@ -1,13 +1,14 @@
 """Walking on ships, and what a body keeps of its deck's velocity."""
 
 import copy
+import itertools
 
 import numpy as np
 import pytest
 
 import voxelcollide as vc
 from tests.support.players import JUMP, WALK, standing
-from tests.support.scenes import floor_world
+from tests.support.scenes import CRATE, ITEM, floor_world
 from tests.support.ships import TURNS, as_boxes, cluttered, deck, yaw_aboard
 from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.world import MINECRAFT, Character, Entities, Input, World, load_game, save_game
@@ -267,3 +268,128 @@ def test_the_drift_is_part_of_a_state():
     start = player.position
     twin.tick()
     assert twin.position.x == start.x + 0.5
+
+
+@pytest.mark.parametrize("frames", [[1 / 60] * 30 + [0.15], [1 / 13], [1 / 19], [0.05, 0.2, 0.01, 0.11]])
+@pytest.mark.parametrize("takeoff", range(8, 14))
+def test_a_jump_lands_in_place_through_slow_and_uneven_frames(frames, takeoff):
+    (world, solid, player), ticks = train(), 0
+    for seconds in itertools.cycle(frames):
+        for _ in range(player.advance(seconds, Input(jump=takeoff <= ticks < takeoff + 3))):
+            world.move_solid(solid, (0.4, 0, 0))
+            ticks += 1
+        if ticks > 40:
+            break
+    player.tick()
+    assert solid.to_local(player.position) == pytest.approx((0, 0, 0), abs=1e-9)
+
+
+@pytest.mark.parametrize("degrees", [0.1, 1, -1, 6])
+@pytest.mark.parametrize("heading", [0, 20, 45, 70])
+def test_a_sneaking_player_keeps_to_the_edge_of_a_turning_ship(heading, degrees):
+    world = World()
+    ship = world.add_blocks(deck(2))
+    player = standing(world)
+    for tick in range(300):
+        world.place_solid(ship, rotation=vc.rotation_matrix((0, 1, 0), degrees * tick))
+        player.tick(Input(forward=tick < 200, sneak=True, yaw=yaw_aboard(ship, heading)))
+    place = ship.to_local(player.position)
+    assert (place.y, player.on_ground) == (pytest.approx(0, abs=1e-5), True)
+    assert max(abs(place.x - 0.5), abs(place.z - 0.5)) > 2.4
+
+
+def test_a_jump_from_a_deck_that_is_awash_lands_near_its_start():
+    world = World()
+    world.fill((-9, -3, -9), (40, -1, 9), "water")
+    ship = world.add_blocks(deck(), (0, -1 / 9 - 0.05, 0))
+    player = standing(world, ship.position)
+    for tick in range(30):
+        world.move_solid(ship, (0.3, 0, 0))
+        player.tick(Input(jump=tick == 5))
+    assert player.in_water
+    assert ship.to_local(player.position) == pytest.approx((0, 0, 0), abs=0.31)
+
+
+def test_all_that_is_aboard_flies_on_when_its_ship_is_removed():
+    world = World()
+    ship, entities = world.add_blocks(deck(8)), Entities(world)
+    entities.create((0, 0, 0), profile=MINECRAFT)
+    entities.create((0, 0, 3), **CRATE)
+    entities.create((0, 0, -3), collider=ITEM, dynamic=True)
+    entities.create((0, 0.5, 6), projectile=True, gravity=0.05, velocity=(0, -1, 0))
+    for tick in range(20):
+        world.move_solid(ship, (0.5 * (tick > 9), 0, 0))
+        entities.step()
+    start = entities.get_positions(entities.ids)
+    world.remove_solid(ship)
+    for _ in range(10):
+        entities.step()
+    assert (entities.get_positions(entities.ids) - start)[:, 0] == pytest.approx(5)
+
+
+@pytest.mark.parametrize("target", ["walker", "hit zone"])
+@pytest.mark.parametrize("is_driven", [False, True])
+def test_arrows_hit_a_passenger_where_it_is(is_driven, target):
+    def hits(x):
+        world = World()
+        ship, entities = world.add_blocks(deck(10)), Entities(world)
+        hero = aim = entities.create((0, 0, 0), profile=MINECRAFT)
+        if target == "hit zone":
+            aim = entities.create((0, 0, 0), collider=vc.AABB((-0.3, 0, -0.3), (0.3, 1, 0.3)))
+            entities.attach(aim, hero, (0, 2, 0))
+        for tick in range(7):
+            if tick == 4:
+                start = ship.to_world((x, 1 if aim == hero else 2.5, -2.4))
+                entities.create(start, projectile=True, velocity=(0.8, 0, 2))
+            world.move_solid(ship, (0.8, 0, 0))
+            if is_driven:
+                entities.character(hero).tick()
+            if impacts := entities.step():
+                return impacts[0].hit.entity == aim
+        return False
+
+    assert [hits(x) for x in (-0.35, -0.25, 0, 0.25, 0.35)] == [False, True, True, True, False]
+
+
+@pytest.mark.parametrize("moment", ["after the step", "before the step", "before a view's tick"])
+@pytest.mark.parametrize("offset", [None, (0, 0.6, 0)])
+def test_a_rider_dismounts_inside_a_fast_and_low_cabin(offset, moment):
+    blocks, world = World(), World()
+    blocks.fill((-3, -1, -3), (3, 2, 3), "stone")
+    blocks.fill((-2, 0, -2), (2, 1, 2), "air")
+    ship, entities = world.add_blocks(blocks), Entities(world)
+    mount, rider = entities.create_many([(-1.6, 0, 0)] * 2, profile=MINECRAFT, mask=0)
+    entities.attach(rider, mount, offset)
+    for tick in range(30):
+        if (tick, moment) == (10, "after the step"):
+            entities.detach(rider)
+        world.move_solid(ship, (1.5, 0, 0))
+        if tick == 10 and moment != "after the step":
+            entities.detach(rider)
+        if moment == "before a view's tick":
+            entities.character(mount).tick()
+        entities.step()
+    assert ship.to_local(entities.get(rider).position) == pytest.approx((-1.6, 0, 0), abs=1e-6)
+
+
+@pytest.mark.parametrize("order", ["tick, move, step", "move, tick, step", "move, step, tick"])
+@pytest.mark.parametrize("is_walker", [False, True])
+def test_a_player_between_cargo_and_the_stern_is_not_crushed_however_a_frame_is_ordered(is_walker, order):
+    blocks, world = deck(), World()
+    blocks.fill((-3, 0, -6), (-3, 2, 6), "stone")
+    ship, entities = world.add_blocks(blocks), Entities(world)
+    crate = entities.create((-0.8, 0, 0), **CRATE)
+    start = (-1.68, 0, 0)
+    player = entities.character(entities.create(start, profile=MINECRAFT)) if is_walker else Character(world, start)
+    calls = {
+        "tick": player.tick,
+        "step": entities.step,
+        "move": lambda: world.move_solid(ship, (0.4 * (tick > 2), 0, 0)),
+    }
+    for tick in range(30):  # noqa: B007
+        for name in order.split(", "):
+            calls[name]()
+            assert not player.crushed
+    player.tick()
+    assert ship.to_local(player.position) == pytest.approx(start, abs=0.03)
+    assert ship.to_local(entities.get(crate).position) == pytest.approx((-0.8, 0, 0), abs=1e-6)

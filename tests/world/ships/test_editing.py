@@ -4,6 +4,7 @@ import copy
 import itertools
 import os
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -284,3 +285,22 @@ def test_a_file_whose_solids_name_the_wrong_ships_is_refused(ships, tmp_path):
     (tmp_path / "fleet.vcw").write_bytes(file.to_bytes())
     with pytest.raises(FormatError, match="damaged: the solids do not name each ship once"):
         load(tmp_path / "fleet.vcw")
+
+
+@pytest.mark.slow
+def test_a_ship_may_be_measured_and_queried_while_another_thread_edits_it():
+    world = World()
+    ship = world.add_blocks(deck(40), rotation=TURNS["yawed"])
+
+    def edit():
+        for turn in range(600):
+            ship.blocks.fill((50, 0, 0), (90, 0, 0), "air" if turn % 2 else "stone")
+
+    with ThreadPoolExecutor(1) as pool:
+        editing, tops = pool.submit(edit), set()
+        while not editing.done():
+            tops.add(ship.bounds.max.y)
+            hits = world.raycast_many([ship.to_world((x + 0.5, 2, 0.5)) for x in range(50, 90)] * 3, (0, -1, 0), 5)
+            assert hits.hit.all() or not hits.hit.any()
+        editing.result()
+    assert tops <= {0, 1}

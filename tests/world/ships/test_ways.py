@@ -134,3 +134,32 @@ def test_a_crowd_follows_a_way_aboard_queues_at_the_ladder_and_arrives(search, d
     world.remove_solid(ship)
     entities.step()
     assert not entities.get_status(ids).arrived.any()
+
+
+@pytest.mark.parametrize("degrees", [10, -15, 25, 110, 205])
+@pytest.mark.parametrize("search", ["path", "field"])
+def test_a_follower_gets_through_an_open_door_of_a_turned_ship(search, degrees):
+    blocks, world, goal = deck(), World(), (0.5, 0, 3.5)
+    blocks.fill((-6, 0, 0), (6, 2, 0), "stone")
+    blocks.fill((0, 0, 0), (0, 1, 0), "air")
+    place_block(blocks, (0, 0, 0), "oak_door[open=true]", yaw=0)
+    ship = world.add_blocks(blocks, rotation=vc.rotation_matrix((0, 1, 0), degrees))
+    for start, end in ((0.5, 0, -3.5), goal), (goal, (0.5, 0, -3.5)):
+        navigator = Navigator(ship.blocks)
+        way = navigator.find_path(start, end) if search == "path" else navigator.flow_field(end)
+        player = standing(world, ship.to_world(start))
+        assert follow(way, player, ship, end, lambda _: world.move_solid(ship, (0.3, 0, 0)))
+
+
+def test_a_ships_own_navigator_knows_that_its_liquids_are_dry_and_its_layer_stands_in():
+    blocks, world, ends = World(), World(), ((0.5, 0, -4.5), (0.5, 0, 4.5))
+    blocks.fill((-2, -4, -6), (2, -1, 6), "stone")
+    blocks.fill((-2, -3, -2), (2, -1, 2), "water")
+    ship, profile = world.add_blocks(blocks, layer=2), MINECRAFT.replace(mask=2)
+    navigator = Navigator(ship.blocks, profile)
+    assert Navigator(blocks).find_path(*ends)
+    assert navigator.find_path(*ends) is None
+    ship.blocks.fill((-2, -1, -2), (2, -1, 2), "stone")
+    ship.blocks.fill((-2, 0, -2), (2, 0, 2), "lava")
+    assert navigator.find_path(*ends).length == pytest.approx(9)
+    assert navigator.profile is profile

@@ -10,7 +10,7 @@ from voxelcollide.kernels.core.limits import kept_to_speed
 from voxelcollide.kernels.core.vector import ZERO
 from voxelcollide.kernels.movement.riding import Ride, Rider
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.records import NO_SOLID
+from voxelcollide.kernels.scene.records import NO_SOLID, Scene, find_pose
 
 
 @inline
@@ -28,9 +28,10 @@ def has_deck_moved(rider: Rider, status: Status) -> bool:
 
 
 @inline
-def has_landed_elsewhere(status: Status, deck_has_moved: bool) -> bool:
-    """Whether it stands on anything but its moving deck."""
-    return status.on_ground and not (deck_has_moved and status.support.solid == status.deck)
+def has_landed_elsewhere(scene: Scene, status: Status, deck_has_moved: bool) -> bool:
+    """Whether it stands on anything but its moving deck. If that was removed, it falls as from one that moves on."""
+    is_on_deck = status.deck != NO_SOLID and status.support.solid == status.deck
+    return status.on_ground and not (is_on_deck and (deck_has_moved or find_pose(scene.poses, status.deck) < 0))
 
 
 @inline

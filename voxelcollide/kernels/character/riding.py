@@ -4,24 +4,39 @@ from __future__ import annotations
 
 import math
 
+from voxelcollide.kernels.character.controls import was_held
 from voxelcollide.kernels.character.decks import has_deck_moved, has_landed_elsewhere, leave_deck, note_ride
-from voxelcollide.kernels.character.fields import CRAWLING, FLYING, GLIDING, Walker
+from voxelcollide.kernels.character.fields import CRAWLING, FLYING, GLIDING, SNEAK_KEY, Walker
 from voxelcollide.kernels.character.sailing import NO_RIDE, sail
 from voxelcollide.kernels.character.state import Player, as_support, take_size
 from voxelcollide.kernels.core.limits import kept_in_world
-from voxelcollide.kernels.core.tolerances import OVERLAP
-from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, is_zero, normalized, shifted
+from voxelcollide.kernels.core.rotation import of_degrees
+from voxelcollide.kernels.core.tolerances import OVERLAP, PROGRESS, SKIN
+from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, horizontal, is_zero, length, normalized, shifted, swept
 from voxelcollide.kernels.movement.box_path import GROUNDED
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, move
-from voxelcollide.kernels.movement.riding import Footing, Ride, find_motions, leave_unwatched_solids, ride
-from voxelcollide.kernels.movement.stride import support_at
+from voxelcollide.kernels.movement.riding import (
+    Footing,
+    Ride,
+    find_motions,
+    has_passed_into,
+    leave_unwatched_solids,
+    ride,
+)
+from voxelcollide.kernels.movement.solid_motion import displacement
+from voxelcollide.kernels.movement.stride import ground_within, support_at
 from voxelcollide.kernels.runtime import Table, helper, inline
+from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
+from voxelcollide.kernels.scene.filters import with_excluded
 from voxelcollide.kernels.scene.nearby import begin_query
 from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.records import AIR, NO_SOLID, SolidPose, find_pose, surface_velocity_of
 
 # A crushed player ducks only if that puts the crush off by this share of a tick, as it does under a ceiling.
 DUCKING_GAIN = 1 / 64
+# No swimmer rises as fast, so it has jumped from a deck that is awash.
+LEAP_SPEED = 0.25
+NUDGES = 8  # directions
 
 
 @inline
@@ -62,12 +77,16 @@ def follow_solids(player: Player, seen: Table[SolidPose], in_step: bool) -> Vec3
     has_motions = find_motions(player, seen)
     if (in_step or walker.carry_ticks > 0) and not has_deck_moved(player, walker):
         player.ride_ticks = 0.0
+    elif player.earlier_ticks > 0.0 and player.earlier_ticks != player.ride_ticks:
+        player.ride_ticks = _time_of_deck(player)
     consider_deck(player)
     result = sail(player, seen, footing_of(player)) if has_motions and player.scene.has_ships else NO_RIDE
     has_sailed = result.carrier != NO_RIDE.carrier
     if has_motions or not is_zero(walker.deck_velocity * player.ride_ticks):
         result = result if has_sailed else _ride_or_duck(player)
         _take_ride(player, result)
+        if was_held(walker, SNEAK_KEY) and walker.on_ground and not is_zero(result.ground_turn):
+            _keep_footing(player, normalized(result.ground_turn))
         is_crushed, ridden = result.crush.start < math.inf, result.ground_velocity
         if in_step:
             walker.is_adrift = result.carrier == NO_SOLID and not is_zero(result.drift)
@@ -77,6 +96,33 @@ def follow_solids(player: Player, seen: Table[SolidPose], in_step: bool) -> Vec3
     _arrive(player, player.position)
     walker.was_crushed |= is_crushed
     return ridden
+
+
+@helper
+def _time_of_deck(player: Player) -> float:
+    """Of this frame's ticks and the last one's, the number that better fits how far its deck has moved."""
+    now, earlier, velocity = player.ride_ticks, player.earlier_ticks, player.walker.deck_velocity
+    for motion in player.motions:
+        if motion.old.id == player.walker.deck:
+            moved = displacement(motion.old, motion.new, player.position)
+            return now if length(moved - velocity * now) < length(moved - velocity * earlier) else earlier
+    return now if player.walker.deck != NO_SOLID else earlier
+
+
+@helper
+def _keep_footing(player: Player, turn: Vec3) -> None:
+    """A body does not turn with its ground, whose edge can so slip from under a sneaking one. Nudge it back on."""
+    _arrive(player, player.position)
+    depth = player.settings.step_height + SKIN
+    if ground_within(player, ZERO, depth).stopped:
+        return
+    slip = length(turn - Vec3(0.0, 0.0, 1.0)) * length(horizontal(player.body.high)) + PROGRESS
+    for attempt in range(2 * NUDGES):
+        sine, cosine = of_degrees(attempt * (360.0 / NUDGES))
+        nudge = Vec3(sine, 0.0, cosine) * (slip * (1 + attempt // NUDGES))
+        if cast(player, ZERO, nudge, KEEP_SKIN).obstacle < 0 and ground_within(player, nudge, depth).stopped:
+            player.position += nudge
+            return
 
 
 @helper
@@ -103,13 +149,13 @@ def consider_deck(player: Player) -> None:
     if walker.deck == NO_SOLID or player.ride_ticks == 0.0:
         return
     has_moved = has_deck_moved(player, walker)
-    is_gone = find_pose(player.scene.poses, walker.deck) < 0  # then it falls from where that was going
+    is_swimming = (walker.in_water or walker.in_lava) and player.velocity.y < LEAP_SPEED
     if walker.mode & (FLYING | GLIDING) and not walker.on_ground:
         player.velocity += walker.deck_velocity / player.tuning.tick_length
         leave_deck(walker)
     elif _is_held(walker) and has_moved:
         walker.deck_velocity = ZERO
-    elif _is_held(walker) or walker.in_water or walker.in_lava or has_landed_elsewhere(walker, has_moved or is_gone):
+    elif _is_held(walker) or is_swimming or has_landed_elsewhere(player.scene, walker, has_moved):
         leave_deck(walker)
 
 
@@ -131,6 +177,8 @@ def _ride_or_duck(player: Player) -> Ride:
     """Take the tallest pose that is not crushed, or else the one that lasts longest."""
     walker, footing = player.walker, footing_of(player)
     best = ride(player, player.position, footing)
+    if player.is_ahead and not best.is_whole and _ignore_lagging_crates(player):
+        best = ride(player, player.position, footing)
     for pose in range(walker.pose + 1, CRAWLING + 1):
         if best.crush.start < math.inf:
             take_size(player, pose)
@@ -140,6 +188,25 @@ def _ride_or_duck(player: Player) -> Ride:
                 walker.pose = pose
     take_size(player, walker.pose)
     return best
+
+
+@helper
+def _ignore_lagging_crates(player: Player) -> bool:
+    """Its moving deck must not press it into cargo that has yet to follow. Returns whether there is any."""
+    scene, walker = player.scene, player.walker
+    player.lagging.truncate(0)
+    for motion in player.motions:
+        if motion.old.id == walker.deck or motion.old.id == walker.support.solid:
+            carry = displacement(motion.old, motion.new, player.position)
+            find_solids(player, scene, grown(swept(shifted(player.body, player.position), carry), player.body.high.x))
+            for slot in player.solid_slots:
+                index = find_pose(player.poses.part(0, len(player.poses)), scene.poses[slot].id)
+                if scene.solids[slot].is_dynamic and (
+                    index < 0 or (has_passed_into(player, index) and not walker.crushed)
+                ):
+                    player.lagging.append(scene.poses[slot].id)
+    player.own_filter = with_excluded(player.own_filter, player.lagging.part(0, len(player.lagging)))
+    return len(player.lagging) > 0
 
 
 @inline

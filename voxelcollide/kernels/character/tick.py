@@ -28,7 +28,7 @@ from voxelcollide.kernels.character.pressing import effort_of_keys, press
 from voxelcollide.kernels.character.push_out import push_out
 from voxelcollide.kernels.character.riding import follow_ground
 from voxelcollide.kernels.character.sailing import tick_plainly_aboard
-from voxelcollide.kernels.character.state import Player, Tuning, cling_to, fits, set_up, take_size, waits
+from voxelcollide.kernels.character.state import Player, RideTime, Tuning, cling_to, fits, set_up, take_size, waits
 from voxelcollide.kernels.character.surroundings import (
     body_may_feel,
     enter_liquid,
@@ -76,13 +76,14 @@ def tick_one(
     walker: Walker,
     position: Vec3,
     velocity: Vec3,
-    ride_ticks: int,
+    time: RideTime,
 ) -> tuple[Vec3, Vec3, bytes]:
     """Changes the walker. Returns its new position and velocity, and the rows of what it has now seen."""
     player = set_up(local(Player), local(Nearby), scene)
     if not waits(scene, tuning, walker, position):
         begin_tick(player, tuning, layers, keys, walker, position, velocity)
-        player.ride_ticks = float(ride_ticks)
+        player.is_ahead = True
+        player.ride_ticks, player.earlier_ticks = float(time.ticks), float(time.earlier_ticks)
         position, velocity = run_tick(player, seen)
     watch(player, position, tuning.size)
     return position, velocity, bytes(player.seen)
@@ -101,6 +102,7 @@ def move_character(
     """A tick that moves by `motion`, with no keys, gravity or drag. Returns it, its contacts and what it saw."""
     player = set_up(local(Player), local(Nearby), scene)
     begin_tick(player, tuning, layers, NO_KEYS, walker, position, ZERO)
+    player.is_ahead = True
     moved = ZERO if waits(scene, tuning, walker, position) else _move_without_keys(player, seen, motion)
     result = MoveResult(
         position=player.position,
@@ -142,7 +144,7 @@ def begin_tick(
     player.tuning, player.keys, player.walker = tuning, keys, walker
     player.position = position
     player.velocity = velocity if tuning.tick_length == 1.0 else velocity / tuning.tick_length
-    player.thrust, player.ride_ticks = ZERO, 1.0
+    player.thrust, player.ride_ticks, player.earlier_ticks = ZERO, 1.0, 0.0
     player.settings = tuning.settings
     player.has_felt_bubbles = player.stays_in_blocks = False
     powder = FIRM_POWDER if has_gear(walker, LEATHER_BOOTS) else SOFT_POWDER

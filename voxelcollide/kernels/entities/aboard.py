@@ -75,7 +75,9 @@ def follow_solids(faller: Faller, stays_aboard: bool) -> bool:
     status.ground_velocity = status.ground_turn = faller.pushed = ZERO
     status.crushed = faller.is_carried = False
     is_near = list_motions(faller, faller.crowd)
-    if not stays_aboard and has_landed_elsewhere(status, len(faller.motions) > 0 and has_deck_moved(faller, status)):
+    if not stays_aboard and has_landed_elsewhere(
+        faller.scene, status, len(faller.motions) > 0 and has_deck_moved(faller, status)
+    ):
         leave_deck(status)
     if not is_near and is_zero(status.deck_velocity):
         return False

@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, greatest, shifted
-from voxelcollide.kernels.entities.crowd import collider_of, entity_layers, has_collider, index_in, row_of
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, greatest, is_zero, middle, shifted
+from voxelcollide.kernels.entities.crowd import bounds_of, collider_of, entity_layers, has_collider, index_in, row_of
 from voxelcollide.kernels.entities.families import ride_of
-from voxelcollide.kernels.entities.fields import ATTACHED, DYNAMIC, FROZEN, NONE, SOLID, WALKER, Crowd
+from voxelcollide.kernels.entities.fields import ATTACHED, DYNAMIC, FROZEN, NONE, OWN_LOOK, SOLID, WALKER, Crowd
+from voxelcollide.kernels.entities.past import Past, recall, seen_by
 from voxelcollide.kernels.movement.depenetration import ESCAPE_BUDGET, FOUND, nearest_free_offset
-from voxelcollide.kernels.movement.mover import Mover
+from voxelcollide.kernels.movement.riding import Rider, find_motions
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, local, quick_kernel
-from voxelcollide.kernels.scene.filters import Layers, meeting
+from voxelcollide.kernels.scene.cast import LEAVING, cast
+from voxelcollide.kernels.scene.filters import Layers, QueryFilter, meeting, with_poses
 from voxelcollide.kernels.scene.land import must_wait
 from voxelcollide.kernels.scene.nearby import upright_box
 from voxelcollide.kernels.scene.queries import THINNEST, begin_box_query
@@ -29,6 +31,7 @@ class Dismount(NamedTuple):
     velocity: Vec3
     deck: int
     deck_velocity: Vec3
+    watcher: int  # the row whose look at the solids it takes over, or NONE
 
 
 class _Dismounts(Record):
@@ -50,16 +53,18 @@ def find_orphans(crowd: Crowd, doomed: Table[int]) -> bytes:
 
 
 @quick_kernel
-def plan_dismounts(scene: Scene, crowd: Crowd, rows: Table[int], gone: Table[int]) -> bytes:
+def plan_dismounts(scene: Scene, crowd: Crowd, past: Past, rows: Table[int], gone: Table[int]) -> bytes:
     """A `Dismount` for each child. `gone` are the ascending ids of the solids that are about to be destroyed."""
-    mover, found = local(Mover), local(_Dismounts).found
+    mover, found = local(Rider), local(_Dismounts).found
     mover.scene = scene
     for row in rows:
         velocity = crowd.velocities[row]
         deck, kept = _deck_of(crowd, row)
         if deck == NO_SOLID or index_in(gone, deck) != NONE:
             deck, kept = NO_SOLID, ZERO
-        found.append(Dismount(row, _clear_place(mover, crowd, row, gone), kept_to_speed(velocity - kept), deck, kept))
+        place, root = _clear_place(mover, crowd, past, row, gone), row_of(crowd, crowd.links[row].root)
+        watcher = root if _rides_with_root(crowd, row) else NONE
+        found.append(Dismount(row, place, kept_to_speed(velocity - kept), deck, kept, watcher))
     return bytes(found)
 
 
@@ -78,8 +83,8 @@ def _deck_of(crowd: Crowd, row: int) -> tuple[int, Vec3]:
 
 
 @helper
-def _clear_place(mover: Mover, crowd: Crowd, row: int, gone: Table[int]) -> Vec3:
-    """The nearest to where it is, or else to its parent. A point stays, and so does what waits for land."""
+def _clear_place(mover: Rider, crowd: Crowd, past: Past, row: int, gone: Table[int]) -> Vec3:
+    """The nearest to it or, if that is beyond a wall, to its parent. A point stays, as does what waits for land."""
     position, layers, box = crowd.positions[row], entity_layers(crowd, row), Box(ZERO, ZERO)
     if crowd.flags[row] & WALKER:
         tuning = crowd.tunings[crowd.profiles[row]]
@@ -89,10 +94,36 @@ def _clear_place(mover: Mover, crowd: Crowd, row: int, gone: Table[int]) -> Vec3
         box = collider_of(crowd, row).bounds
     if not 0.0 < greatest(box.high - box.low) <= MAX_BODY_SIZE or must_wait(mover.scene, shifted(box, position)):
         return position
+    parent = row_of(crowd, crowd.links[row].parent)
+    query_filter, found, is_found = _as_its_root_sees(mover, crowd, past, row, meeting(layers, gone)), position, False
     for attempt in range(2):
-        start = position if attempt == 0 else crowd.positions[row_of(crowd, crowd.links[row].parent)]
-        begin_box_query(mover, shifted(box, start), THINNEST, meeting(layers, gone))
+        start = position if attempt == 0 else crowd.positions[parent]
+        begin_box_query(mover, shifted(box, start), THINNEST, query_filter)
         status, offset = nearest_free_offset(mover, REACH, math.inf, ESCAPE_BUDGET, False)
         if status == FOUND:
-            return kept_in_world(start + offset)
-    return position
+            place, heart = kept_in_world(start + offset), middle(bounds_of(crowd, parent))
+            begin_box_query(mover, Box(heart, heart), THINNEST, query_filter)
+            if is_zero(offset) or cast(mover, ZERO, place + middle(box) - heart, LEAVING).obstacle < 0:
+                return place
+            found, is_found = found if is_found else place, True
+    return found
+
+
+@inline
+def _rides_with_root(crowd: Crowd, row: int) -> bool:
+    """Whether solids have yet to carry it from where its root last saw them. Only a walker can have a list of them."""
+    root = row_of(crowd, crowd.links[row].root)
+    can_share = crowd.flags[row] & WALKER != 0 or crowd.tracks[root].look != OWN_LOOK
+    return can_share and crowd.flags[root] & (WALKER | DYNAMIC) != 0 and not crowd.flags[root] & FROZEN
+
+
+@inline
+def _as_its_root_sees(mover: Rider, crowd: Crowd, past: Past, row: int, base: QueryFilter) -> QueryFilter:
+    mover.poses.truncate(0)
+    if _rides_with_root(crowd, row):
+        root, mover.own_filter = row_of(crowd, crowd.links[row].root), base
+        recall(mover, past, crowd, root, greatest(bounds_of(crowd, root).high - bounds_of(crowd, root).low))
+        find_motions(mover, seen_by(mover))
+        for motion in mover.motions:
+            mover.poses.append(motion.old)
+    return with_poses(base, mover.poses.part(0, len(mover.poses)), NO_SOLID)

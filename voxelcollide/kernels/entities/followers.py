@@ -20,9 +20,10 @@ from voxelcollide.kernels.entities.fields import (
 )
 from voxelcollide.kernels.entities.holdups import LEFT, RIGHT, UNHINDERED, find_holdup, keys_behind
 from voxelcollide.kernels.entities.past import Past
-from voxelcollide.kernels.navigation.aboard import go_ashore, is_aboard, keys_ashore
+from voxelcollide.kernels.navigation.aboard import is_aboard, keys_ashore
 from voxelcollide.kernels.navigation.following import (
     cruising_keys,
+    keys_aboard,
     keys_by_guide,
     may_cruise,
     sheltered_segment,
@@ -30,7 +31,7 @@ from voxelcollide.kernels.navigation.following import (
 from voxelcollide.kernels.navigation.guide import NO_SEGMENT, Guide, bucket_of, column_at, is_at_goal
 from voxelcollide.kernels.navigation.segments import WALK
 from voxelcollide.kernels.runtime import Table, helper, inline
-from voxelcollide.kernels.scene.records import Scene, find_pose
+from voxelcollide.kernels.scene.records import NO_SOLID, Scene, find_pose
 from voxelcollide.kernels.scene.ships import own_point
 
 
@@ -95,12 +96,13 @@ def _steer_with_care(
         taken = own if index == NO_SEGMENT else yielded(player, guide, index, own, holdup.sides != 0, waits)
         crowd.velocities[row] += to_world(ship.basis, taken)
         player.velocity += taken / crowd.tick_length
-    if holdup.sides == 0:
+    if holdup.sides == 0 and ship.id != NO_SOLID:
+        keys = keys_aboard(guide, player, scene, ashore, index, player.keys.yaw, flags & SPRINTS != 0)
+    elif holdup.sides == 0:
         keys = keys_by_guide(guide, player, index, player.keys.yaw, flags & SPRINTS != 0)
     else:
         keys = keys_behind(player, guide, index, holdup)
-    crowd.keys[row] = keys_ashore(ship, keys)
-    go_ashore(player, scene, ashore)
+    crowd.keys[row] = keys_ashore(player, scene, ashore, keys)
     state = WAITING * waits | ARRIVED * (waits and holdup.has_arrived) | CROSSING * (is_crossing and not waits)
     # When the one ahead has gone on, it closes up and tries to go round afresh, or a chase would string out.
     is_released = flags & WAITING != 0 and not holdup.is_near and player.walker.on_ground

@@ -22,7 +22,7 @@ from voxelcollide.kernels.core.vector import (
     touches,
     union,
 )
-from voxelcollide.kernels.entities.past import Past
+from voxelcollide.kernels.entities.past import Past, pose_seen
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
 from voxelcollide.kernels.geometry.convex.shape import Convex
@@ -78,17 +78,6 @@ def find_moved_solids(scene: Scene, past: Past) -> MovedSolidTree:
             count += passed.low.x <= passed.high.x
             first, passed = index + 1, NOWHERE
     return MovedSolidTree(items.part(0, count), bvh.nodes_over(items.part(0, count)))
-
-
-@helper
-def pose_seen(past: Past, first: int, look: int) -> int:
-    """Of the poses of one solid, the index of the last that was seen by a look; -1 if none was."""
-    if len(past.looks) == 0:
-        return first
-    index = first
-    while index < len(past.poses) and past.poses[index].id == past.poses[first].id and past.looks[index] <= look:
-        index += 1
-    return index - 1 if index > first else -1
 
 
 @helper

@@ -46,7 +46,7 @@ def recall(rider: Rider, past: Past, crowd: Crowd, row: int, size: float) -> Non
     region = watched_region(track.center, size)
     find_solids(rider, past, region)
     for first in rider.solid_slots:
-        index = first if len(past.looks) == 0 else _pose_at(past, first, track.look)
+        index = pose_seen(past, first, track.look)
         if index != NONE and touches(past.poses[index].bounds, region):
             remember(rider, past.poses[index])
 
@@ -66,8 +66,10 @@ def seen_by(rider: Rider) -> Table[SolidPose]:
 
 
 @helper
-def _pose_at(past: Past, first: int, look: int) -> int:
+def pose_seen(past: Past, first: int, look: int) -> int:
     """Of the poses of one solid, the last that was seen by a look; NONE if the solid came later."""
+    if len(past.looks) == 0:
+        return first
     low, high = first, len(past.poses)
     while low < high:
         half = (low + high) // 2

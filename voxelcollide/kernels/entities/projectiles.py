@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from voxelcollide.kernels.character.decks import leave_deck
 from voxelcollide.kernels.core.fields import MAX_ID
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.rotation import to_local, to_world
@@ -30,6 +31,7 @@ from voxelcollide.kernels.entities.fields import (
     PROJECTILE,
     PUT,
     SOLID,
+    TICKED,
     TRIGGER,
     Anchor,
     Crowd,
@@ -40,10 +42,9 @@ from voxelcollide.kernels.entities.moving_solids import (
     find_moved_solids,
     has_travelled,
     list_moved,
-    pose_seen,
     sweep_moving,
 )
-from voxelcollide.kernels.entities.past import Past
+from voxelcollide.kernels.entities.past import Past, pose_seen
 from voxelcollide.kernels.entities.status import clear_contacts, note_contact
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Search
@@ -177,13 +178,20 @@ def shoot_at_entities(scene: Scene, crowd: Crowd, past: Past, earlier: Table[Vec
     set_box(point, Box(ZERO, ZERO))
     for row in range(crowd.count):
         if has_collider(crowd, row) and not crowd.flags[row] & (PROJECTILE | TRIGGER):
-            path = swept(bounds_of(crowd, row), earlier[row] - crowd.positions[row])
+            path = swept(bounds_of(crowd, row), _start_of(crowd, earlier, row) - crowd.positions[row])
             bvh.begin(search, nodes)
             while search.waiting > 0:
                 leaf = bvh.next_in_box(search, nodes, path)
                 for item in items.part(leaf.first, leaf.size):
                     if touches(item.bounds, path) and not _was_swept(scene, crowd, past, shots[item.number].row, row):
-                        _shoot_at(crowd, shots[item.number], point, row, earlier[row])
+                        _shoot_at(crowd, shots[item.number], point, row, _start_of(crowd, earlier, row))
+
+
+@inline
+def _start_of(crowd: Crowd, earlier: Table[Vec3], row: int) -> Vec3:
+    """Where a target was as this tick began. A view moves its walker, and that one's children, ahead of the step."""
+    is_ahead = crowd.flags[row] & (TICKED | ATTACHED) != 0 and not crowd.flags[row] & PUT
+    return crowd.tracks[row].latest if is_ahead else earlier[row]
 
 
 @inline
@@ -222,6 +230,7 @@ def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -
     for shot in shots:
         row = shot.row
         clear_contacts(crowd.walkers[row])
+        leave_deck(crowd.walkers[row])
         shot.has_landed = shot.hit.fraction < math.inf and not is_unloaded(shot.hit.source)
         if not shot.has_landed:
             fly(crowd, row, shot.motion, shot.hit.fraction)
@@ -242,7 +251,8 @@ def _anchor_of(near: _Shooter, crowd: Crowd, earlier: Table[Vec3], shot: Shot) -
     position, hit = crowd.positions[shot.row], shot.hit
     if shot.entity:
         target = row_of(crowd, shot.entity)
-        target_then = earlier[target] + (crowd.positions[target] - earlier[target]) * hit.fraction
+        start = _start_of(crowd, earlier, target)
+        target_then = start + (crowd.positions[target] - start) * hit.fraction
         return Anchor(NO_SOLID, shot.entity, position - target_then, ZERO, ZERO, 0.0)
     anchor = Anchor(NO_SOLID, 0, ZERO, hit.normal, ZERO, 0.0)
     if hit.source.solid != NO_SOLID:
@@ -301,13 +311,17 @@ def _follow_solid(near: _Shooter, crowd: Crowd, past: SolidTree, row: int, has_c
     """Returns whether it still holds. What falls from a moving ship makes this step's part of the ride by itself."""
     anchor, slot = crowd.anchors[row], find_pose(near.scene.poses, crowd.anchors[row].solid)
     if slot < 0:
+        crowd.velocities[row] = crowd.walkers[row].deck_velocity
+        leave_deck(crowd.walkers[row])
         return False
     pose, seen = near.scene.poses[slot], find_pose(past.poses, anchor.solid)
     place = kept_in_world(pose.position + to_world(pose.basis, anchor.offset))
     holds = not has_changed or is_zero(anchor.normal) or _is_stuck(near, crowd, row, anchor)
+    leave_deck(crowd.walkers[row])
     if seen >= 0 and past.poses[seen].teleports != pose.teleports:
         crowd.positions[row] = crowd.tracks[row].latest = place
     elif holds:
+        crowd.walkers[row].deck_velocity = kept_to_speed(place - crowd.positions[row]) + ZERO
         crowd.positions[row] = place
     else:
         crowd.velocities[row] = kept_to_speed(place - crowd.positions[row])

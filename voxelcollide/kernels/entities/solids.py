@@ -328,7 +328,9 @@ def _foresee_ride(cargo: Cargo, body: CargoBody) -> None:
     take_up_box(cargo, body.row, body.bounds, body.layers)
     is_near = list_motions(cargo, before)
     has_moved = has_deck_moved(cargo, walker)
-    is_adrift = not has_landed_elsewhere(walker, has_moved) and (has_moved or not before.flags[body.row] & DRIVEN)
+    is_adrift = not has_landed_elsewhere(cargo.scene, walker, has_moved) and (
+        has_moved or not before.flags[body.row] & DRIVEN
+    )
     drift = cargo.bodies[body.bearer].ridden if is_borne else walker.deck_velocity if is_adrift else ZERO
     if is_near or not is_zero(drift):
         begin_at(cargo, body.position)

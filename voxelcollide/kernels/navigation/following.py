@@ -10,7 +10,14 @@ from voxelcollide.kernels.character.footing import ORDINARY_GRIP, Stance, slippe
 from voxelcollide.kernels.character.state import Player, Tuning, set_up, stance_of
 from voxelcollide.kernels.character.tick import begin_tick
 from voxelcollide.kernels.core.vector import Vec3, cross, dot, horizontal, is_zero, length, normalized, within
-from voxelcollide.kernels.navigation.aboard import go_aboard, go_ashore, is_aboard, keys_ashore, pose_as_seen
+from voxelcollide.kernels.navigation.aboard import (
+    Ashore,
+    allow_for_turn,
+    go_aboard,
+    is_aboard,
+    keys_ashore,
+    pose_as_seen,
+)
 from voxelcollide.kernels.navigation.grip import STILL, yaw_of
 from voxelcollide.kernels.navigation.guide import (
     NO_SEGMENT,
@@ -228,6 +235,16 @@ def keys_by_guide(guide: Guide, player: Player, index: int, yaw: float, sprints:
     return keys_along(player, segment, _facing_from(guide, index) if _is_upright(segment) else AHEAD, sprints)
 
 
+@helper
+def keys_aboard(
+    guide: Guide, player: Player, scene: Scene, ashore: Ashore, index: int, yaw: float, sprints: bool
+) -> Keys:
+    """`keys_by_guide` for a player that has gone aboard."""
+    if allow_for_turn(player, scene, ashore, guide, index):
+        return keys_along(player, segment_of(guide, index), AHEAD, False)
+    return keys_by_guide(guide, player, index, yaw, sprints)
+
+
 @inline
 def _from_where_it_is(guide: Guide, player: Player, index: int) -> Segment:
     """In the open, a follower need not first get onto the line."""
@@ -275,6 +292,5 @@ def steer_one(
     if not is_ship(scene, guide.ship):  # it is gone
         return keys_by_guide(guide, player, NO_SEGMENT, 0.0, sprints)
     ashore = go_aboard(player, pose_as_seen(scene, seen, guide.ship))
-    keys = keys_by_guide(guide, player, segment_to_follow(guide, player), 0.0, sprints)
-    go_ashore(player, scene, ashore)
-    return keys_ashore(ashore.pose, keys)
+    index = segment_to_follow(guide, player)
+    return keys_ashore(player, scene, ashore, keys_aboard(guide, player, scene, ashore, index, 0.0, sprints))

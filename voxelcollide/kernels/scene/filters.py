@@ -77,6 +77,13 @@ def with_powder(base: QueryFilter, powder: int) -> QueryFilter:
 
 
 @inline
+def with_excluded(base: QueryFilter, excluded: Table[int]) -> QueryFilter:
+    return QueryFilter(
+        base.layers, excluded, base.one_way_depth, base.only_solid, base.poses, False, False, base.powder
+    )
+
+
+@inline
 def with_passable(base: QueryFilter, picks: bool) -> QueryFilter:
     return QueryFilter(
         base.layers, base.excluded, base.one_way_depth, base.only_solid, base.poses, picks, False, base.powder
