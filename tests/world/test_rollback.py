@@ -185,7 +185,7 @@ def test_a_state_goes_through_bytes():
         assert receiver.state == sender.state
         sender.advance(0.05)
         receiver.advance(0.05)
-    assert receiver.position.x == 4 * 0.5, "it rode for one tick, and kept that speed for three"
+    assert receiver.position.x == 0.5 + 3 * 0.5 / 6, "it rode for a frame of six ticks, and kept that speed for three"
     assert receiver.position.y > 1.1, "the tap of the jump key came along"
 
 

@@ -144,7 +144,6 @@ def test_a_walker_that_stops_following_lets_go_of_its_keys(release):
     else:
         entities.configure(mob, profile=None)
         entities.configure(mob, profile=MINECRAFT)
-        yaw = 0
     stepped(entities, 300)
     assert entities.get(mob).input == Input(yaw=yaw)
     assert math.dist(entities.get(mob).position, START) < 2
