@@ -26,6 +26,7 @@ from voxelcollide.kernels.geometry.convex.shape import Convex
 from voxelcollide.kernels.runtime import Table, helper, inline, kernel, quick_kernel, size_of
 from voxelcollide.kernels.runtime.memory import layout_of
 from voxelcollide.kernels.scene.filters import Layers
+from voxelcollide.kernels.scene.nearby import upright_box
 from voxelcollide.kernels.scene.records import NO_SOLID, NO_SOURCE
 
 WALKER_WORDS = size_of(Walker) // size_of(int)
@@ -188,3 +189,9 @@ def put_rows(crowd: Crowd, rows: Table[int], positions: Table[Vec3]) -> None:
 def read_bounds(crowd: Crowd, rows: Table[int], boxes: Table[Box]) -> None:
     for index in range(len(rows)):
         boxes[index] = bounds_of(crowd, rows[index])
+
+
+@inline
+def body_of_walker(crowd: Crowd, row: int) -> Box:
+    tuning = crowd.tunings[crowd.profiles[row]]
+    return upright_box(tuning.half_width, tuning.poses[crowd.walkers[row].pose].height)

@@ -8,8 +8,16 @@ from typing import NamedTuple
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, greatest, is_zero, middle, shifted
-from voxelcollide.kernels.entities.crowd import bounds_of, collider_of, entity_layers, has_collider, index_in, row_of
-from voxelcollide.kernels.entities.families import ride_of
+from voxelcollide.kernels.entities.crowd import (
+    body_of_walker,
+    bounds_of,
+    collider_of,
+    entity_layers,
+    has_collider,
+    index_in,
+    row_of,
+)
+from voxelcollide.kernels.entities.families import parent_of, ride_of
 from voxelcollide.kernels.entities.fields import ATTACHED, DYNAMIC, FROZEN, NONE, OWN_LOOK, SOLID, WALKER, Crowd
 from voxelcollide.kernels.entities.past import Past, recall, seen_by
 from voxelcollide.kernels.movement.depenetration import ESCAPE_BUDGET, FOUND, nearest_free_offset
@@ -18,7 +26,6 @@ from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, lo
 from voxelcollide.kernels.scene.cast import LEAVING, cast
 from voxelcollide.kernels.scene.filters import Layers, QueryFilter, meeting, with_poses
 from voxelcollide.kernels.scene.land import must_wait
-from voxelcollide.kernels.scene.nearby import upright_box
 from voxelcollide.kernels.scene.queries import THINNEST, begin_box_query
 from voxelcollide.kernels.scene.records import NO_SOLID, Scene
 
@@ -87,14 +94,13 @@ def _clear_place(mover: Rider, crowd: Crowd, past: Past, row: int, gone: Table[i
     """The nearest to it or, if that is beyond a wall, to its parent. A point stays, as does what waits for land."""
     position, layers, box = crowd.positions[row], entity_layers(crowd, row), Box(ZERO, ZERO)
     if crowd.flags[row] & WALKER:
-        tuning = crowd.tunings[crowd.profiles[row]]
-        box = upright_box(tuning.half_width, tuning.poses[crowd.walkers[row].pose].height)
+        box, tuning = body_of_walker(crowd, row), crowd.tunings[crowd.profiles[row]]
         layers = Layers(layers.layer, layers.mask, layers.world_mask & tuning.mask)
     elif has_collider(crowd, row):
         box = collider_of(crowd, row).bounds
     if not 0.0 < greatest(box.high - box.low) <= MAX_BODY_SIZE or must_wait(mover.scene, shifted(box, position)):
         return position
-    parent = row_of(crowd, crowd.links[row].parent)
+    parent = parent_of(crowd, row)
     query_filter, found, is_found = _as_its_root_sees(mover, crowd, past, row, meeting(layers, gone)), position, False
     for attempt in range(2):
         start = position if attempt == 0 else crowd.positions[parent]

@@ -17,7 +17,7 @@ from voxelcollide.kernels.runtime import Table, helper, inline, kernel, quick_ke
 
 
 @inline
-def _parent_of(crowd: Crowd, row: int) -> int:
+def parent_of(crowd: Crowd, row: int) -> int:
     return row_of(crowd, crowd.links[row].parent)
 
 
@@ -39,7 +39,7 @@ def unlink(crowd: Crowd, row: int) -> None:
     own = crowd.links[row]
     if not crowd.flags[row] & ATTACHED:
         return
-    parent = _parent_of(crowd, row)
+    parent = parent_of(crowd, row)
     if own.previous:
         crowd.links[row_of(crowd, own.previous)].following = own.following
     else:
@@ -58,7 +58,7 @@ def _next_under(crowd: Crowd, top: int, row: int) -> int:
     if crowd.links[row].first_child:
         return row_of(crowd, crowd.links[row].first_child)
     while row != top and not crowd.links[row].following:
-        row = _parent_of(crowd, row)
+        row = parent_of(crowd, row)
     return NONE if row == top else row_of(crowd, crowd.links[row].following)
 
 
@@ -67,7 +67,7 @@ def _is_under(crowd: Crowd, row: int, top: int) -> bool:
     """It climbs no more levels than `top` has descendants, so a chain can be built from either end."""
     counted = top
     while row != top and row != NONE and counted != NONE:
-        row, counted = _parent_of(crowd, row), _next_under(crowd, top, counted)
+        row, counted = parent_of(crowd, row), _next_under(crowd, top, counted)
     return row == top
 
 
@@ -75,7 +75,7 @@ def _is_under(crowd: Crowd, row: int, top: int) -> bool:
 def find_conflict(crowd: Crowd, rows: Table[int], parents: Table[int], old_parents: Table[int]) -> int:
     """The index of the first row that is named twice or would be its own ancestor, or NONE. It changes nothing."""
     for index in range(len(rows)):
-        old_parents[index] = _parent_of(crowd, rows[index])
+        old_parents[index] = parent_of(crowd, rows[index])
         unlink(crowd, rows[index])
     count = 0
     while count < len(rows) and not (
@@ -96,7 +96,7 @@ def link_all(crowd: Crowd) -> None:
     """Make the lists for rows that know only their parents."""
     for row in range(crowd.count):
         if crowd.links[row].parent:
-            link(crowd, row, _parent_of(crowd, row))
+            link(crowd, row, parent_of(crowd, row))
 
 
 @inline
@@ -134,7 +134,7 @@ def _velocity_for_children(crowd: Crowd, row: int) -> Vec3:
 @helper
 def place_child(before: Crowd, crowd: Crowd, row: int) -> None:
     """By its parent, which is in place. In a step `crowd` is the draft of `before`; otherwise they are the same."""
-    own, parent = crowd.links[row], _parent_of(crowd, row)
+    own, parent = crowd.links[row], parent_of(crowd, row)
     yaw, velocity = yaw_of(crowd, parent), _velocity_for_children(crowd, parent)
     offset = seat_of(crowd, parent) if own.is_seated else _turned(own.offset, yaw)
     position = kept_in_world(crowd.positions[parent] + offset)

@@ -26,7 +26,13 @@ from voxelcollide.kernels.entities.past import Past, pose_seen
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
 from voxelcollide.kernels.geometry.convex.shape import Convex
-from voxelcollide.kernels.movement.solid_motion import SolidMotion, displacement, is_same_pose, pose_at, region_passed
+from voxelcollide.kernels.movement.solid_motion import (
+    SolidMotion,
+    displacement,
+    has_travelled,
+    pose_at,
+    region_passed,
+)
 from voxelcollide.kernels.runtime import List, Table, helper, inline, local, scratch
 from voxelcollide.kernels.scene.filters import QueryFilter, with_poses
 from voxelcollide.kernels.scene.nearby import Nearby
@@ -57,11 +63,6 @@ class SolidHit(NamedTuple):
 
     hit: HitRow
     position: Vec3  # of the projectile
-
-
-@inline
-def has_travelled(old: SolidPose, new: SolidPose) -> bool:
-    return new.has_moved and new.teleports == old.teleports and not is_same_pose(old, new)
 
 
 @helper

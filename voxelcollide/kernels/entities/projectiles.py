@@ -40,7 +40,6 @@ from voxelcollide.kernels.entities.flight import fly, motion_left, share_to_edge
 from voxelcollide.kernels.entities.moving_solids import (
     Sweeper,
     find_moved_solids,
-    has_travelled,
     list_moved,
     sweep_moving,
 )
@@ -50,7 +49,7 @@ from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Search
 from voxelcollide.kernels.geometry.convex.cast import cast
 from voxelcollide.kernels.geometry.convex.shape import Convex, set_box
-from voxelcollide.kernels.movement.solid_motion import motion_between
+from voxelcollide.kernels.movement.solid_motion import has_travelled, motion_between
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local, scratch
 from voxelcollide.kernels.scene.filters import NO_IDS, QueryFilter, meeting, sees_solid
 from voxelcollide.kernels.scene.land import must_wait

@@ -47,7 +47,7 @@ from voxelcollide.kernels.entities.cargo import (
     show_body,
 )
 from voxelcollide.kernels.entities.crate_moves import move_in_turn
-from voxelcollide.kernels.entities.crowd import bounds_of, collider_of, entity_layers
+from voxelcollide.kernels.entities.crowd import body_of_walker, bounds_of, collider_of, entity_layers
 from voxelcollide.kernels.entities.faller import begin_at, set_up_faller, take_up_box
 from voxelcollide.kernels.entities.fields import (
     ASLEEP,
@@ -72,7 +72,6 @@ from voxelcollide.kernels.movement.solid_motion import is_same_pose, region_pass
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local, scratch
 from voxelcollide.kernels.scene.filters import Layers
 from voxelcollide.kernels.scene.land import must_wait
-from voxelcollide.kernels.scene.nearby import upright_box
 from voxelcollide.kernels.scene.records import AIR, NO_SOLID, Scene, SolidPose, SolidTree, find_pose
 
 DEEP_SHARE = 1 / 4  # of the least side of either
@@ -110,16 +109,10 @@ def list_cargo(scene: Scene, before: Crowd, crowd: Crowd) -> bytes:
             fastest = max(fastest, length(crowd.velocities[row]) + abs(crowd.physics[row].gravity))
     for row in range(crowd.count if len(listed) > 0 else 0):
         if before.flags[row] & (WALKER | ATTACHED) == WALKER:
-            box = shifted(_body_of_walker(before, row), before.positions[row])
+            box = shifted(body_of_walker(before, row), before.positions[row])
             if _has_crate_in(scene, grown(box, WATCH_DISTANCE + fastest)):
                 listed.append(Listed(row, box.low, True))
     return bytes(listed)
-
-
-@inline
-def _body_of_walker(crowd: Crowd, row: int) -> Box:
-    tuning = crowd.tunings[crowd.profiles[row]]
-    return upright_box(tuning.half_width, tuning.poses[crowd.walkers[row].pose].height)
 
 
 @helper
@@ -204,7 +197,7 @@ def _take_in(cargo: Cargo, scene: Scene, listed: Table[Listed]) -> None:
         if body.is_walker:
             layer, mask, world_mask = body.layers
             body.layers = Layers(layer, mask, world_mask & before.tunings[before.profiles[row]].mask)
-            body.bounds, body.slot, solid = _body_of_walker(before, row), spare, stage.solids[spare]
+            body.bounds, body.slot, solid = body_of_walker(before, row), spare, stage.solids[spare]
             solid.bounds, solid.layer, solid.mask, solid.is_driven = body.bounds, layer, mask, True
             solid_id = cargo.first_walker_id + spare - len(scene.poses)
             stage.poses[spare] = SolidPose(solid_id, body.start, IDENTITY, False, 0, box_at_start(body))

@@ -40,7 +40,7 @@ from voxelcollide.kernels.movement.mover import Mover
 from voxelcollide.kernels.movement.solid_motion import (
     SolidMotion,
     displacement,
-    is_same_pose,
+    has_travelled,
     motion_between,
     move_together,
     pose_at,
@@ -143,8 +143,7 @@ def find_motions(rider: Rider, seen: Table[SolidPose]) -> bool:
         slot = find_pose(scene.poses, old.id)
         if slot >= 0 and sees_solid(rider.own_filter, old.id, scene.solids[slot]):
             new = scene.poses[slot]
-            # A solid that has never moved can differ from `old` only if that comes from another world.
-            if new.has_moved and new.teleports == old.teleports and not is_same_pose(old, new):
+            if has_travelled(old, new):
                 rider.motions.append(motion_between(old, new, scene.solids[slot].bounds))
     return len(rider.motions) > 0
 

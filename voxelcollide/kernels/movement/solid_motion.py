@@ -79,3 +79,9 @@ def region_passed(old: SolidPose, new: SolidPose) -> Box:
     """A box around all that a solid passes between two poses."""
     both = union(old.bounds, new.bounds)
     return grown(both, chord_between(old.basis, new.basis) * length(both.high - both.low))
+
+
+@inline
+def has_travelled(old: SolidPose, new: SolidPose) -> bool:
+    """A solid that has never moved can differ from `old` only if that comes from another world."""
+    return new.has_moved and new.teleports == old.teleports and not is_same_pose(old, new)
