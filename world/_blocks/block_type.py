@@ -24,6 +24,11 @@ BoxTuple: TypeAlias = tuple[float, float, float, float, float, float]
 Liquid: TypeAlias = Literal["water", "lava"]
 Bubbles: TypeAlias = Literal["up", "down"]
 Facing: TypeAlias = Literal["north", "south", "west", "east"]
+RailShape: TypeAlias = Literal[
+    "north_south", "east_west", "ascending_north", "ascending_south", "ascending_west", "ascending_east",
+    "north_west", "north_east", "south_west", "south_east",
+]  # fmt: skip
+RailPower: TypeAlias = Literal["boost", "brake"]
 
 FULL_CUBE: tuple[BoxTuple, ...] = ((0.0, 0.0, 0.0, 1.0, 1.0, 1.0),)
 MAX_NAME_LENGTH = 512
@@ -63,6 +68,8 @@ class BlockProperties(TypedDict, total=False):
     hatch_facing: Facing | None
     guides_falls: bool
     hurts: bool | None
+    rail: RailShape | None
+    rail_power: RailPower | None
 
 
 @dataclass(frozen=True, init=False, repr=False, kw_only=True)
@@ -72,7 +79,8 @@ class BlockType:
     Attributes:
         name: As `World.get_block` gives it.
         boxes: Collision boxes (x0, y0, z0, x1, y1, z1) in the cell's own coordinates, from -1 to 2. The default is a
-            full cube, unless the block has triangles, or is a liquid or a powder. With none, bodies pass through.
+            full cube, unless the block has triangles, or is a liquid, a powder or a rail. With none, bodies pass
+            through.
         triangles: Collision triangles, in the same coordinates.
         color: Red, green, blue and alpha from 0 to 255. The default is guessed from the name.
     """
@@ -105,6 +113,8 @@ class BlockType:
     hatch_facing: Facing | None
     guides_falls: bool
     hurts: bool
+    rail: RailShape | None
+    rail_power: RailPower | None
 
     def __init__(self, name: str, **properties: Unpack[BlockProperties]) -> None:
         if not checks.instance(name, str, "name").strip() or not name.isprintable() or len(name) > MAX_NAME_LENGTH:
@@ -121,7 +131,8 @@ class BlockType:
         boxes, triangles, color = properties.get("boxes"), properties.get("triangles", ()), properties.get("color")
         surface = triangles.triangles if isinstance(triangles, TriangleMesh) else checks.triangles(triangles)
         if boxes is None:
-            boxes = () if len(surface) or self.powder or (self.liquid and not self.waterlogged) else FULL_CUBE
+            is_open = self.powder or self.rail or (self.liquid and not self.waterlogged)
+            boxes = () if len(surface) or is_open else FULL_CUBE
         own.update(
             name=name,
             boxes=_boxes(boxes),
@@ -136,6 +147,8 @@ class BlockType:
             raise ValueError("one_way needs a shape of boxes, not of triangles")
         if self.waterlogged and not self.liquid:
             raise ValueError('waterlogged needs a liquid, such as liquid="water"')
+        if self.rail_power and not self.rail:
+            raise ValueError('rail_power needs a rail, such as rail="north_south"')
         if self.powder and self.is_solid:
             raise ValueError("powder cannot have boxes or triangles: its shape depends on the character")
         if max_offset := self.max_offset:

@@ -186,6 +186,10 @@ def _behaviour(block: str, state: dict[str, str]) -> dict[str, Any]:
     own = {"bounce": 0.66} if block.endswith("_bed") else dict(_BEHAVIOURS.get(block, {}))
     if block.endswith(_SEE_THROUGH) or block == "mangrove_roots" or block in _SUFFOCATING:
         own["suffocates"] = block in _SUFFOCATING
+    if block == "rail" or block.endswith("_rail"):
+        own["rail"] = state["shape"]
+    if block == "powered_rail":
+        own["rail_power"] = "boost" if state["powered"] == "true" else "brake"
     own |= facings_and_hazards(BlockState(block, state))
     return own | _UNDER_WATER if state.get("waterlogged") == "true" else own
 

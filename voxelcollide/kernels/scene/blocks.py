@@ -12,6 +12,13 @@ from voxelcollide.kernels.runtime import Record, Table
 DRY, WATER, LAVA = range(3)
 NO_BUBBLES, RISING_BUBBLES, SINKING_BUBBLES = range(3)
 FACINGS = (None, "north", "south", "west", "east")
+RAIL_SHAPES = (
+    *(None, "north_south", "east_west"),
+    *("ascending_north", "ascending_south", "ascending_west", "ascending_east"),
+    *("north_west", "north_east", "south_west", "south_east"),
+)
+NO_RAIL = 0
+UNPOWERED, BOOST, BRAKE = range(3)
 SOURCE_LEVEL = 8 / 9
 ORDINARY_SLIPPERINESS = 0.6
 
@@ -146,6 +153,16 @@ class BlockKind(Record):
     hurts: bool = setting(
         "A `Navigator` keeps off it, unless it is given a cost. By default only lava does. So do fire, lit campfires, "
         "magma, cactus, sweet berries, wither roses and powder snow.",
+        default=None,
+    )
+    rail: int = setting(
+        "It is a rail that joins these sides, which an entity with `rails` follows. North is -Z, and west is -X.",
+        choices=RAIL_SHAPES,
+        default=None,
+    )
+    rail_power: int = setting(
+        "What the rail does to a cart: a powered rail boosts it when it is lit, and else brakes it.",
+        choices=(None, "boost", "brake"),
         default=None,
     )
     max_offset: float = setting(
