@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from voxelcollide._support.fields import description
-from voxelcollide.kernels.entities.fields import ANY_KIND, DYNAMIC, KINEMATIC, PROJECTILE, WALKER
+from voxelcollide.kernels.entities.fields import ANY_SORT, DYNAMIC, KINEMATIC, PROJECTILE, WALKER
 from voxelcollide.kernels.runtime import size_of
 from voxelcollide.world._blocks.block_type import BEHAVIOURS, DEFAULTS
 from voxelcollide.world._character.effects import EFFECT_PLACES
@@ -14,7 +14,7 @@ from voxelcollide.world._formats.vcw.game_layout import ENTITY_FIELDS, TABLES
 
 DOCS = Path(__file__).parent.parent / "docs"
 PAGES = [DOCS / name for name in ("character.md", "entities.md", "vcw.md")]
-KINDS = {WALKER: "walker", DYNAMIC: "dynamic", PROJECTILE: "projectile", KINEMATIC: "kinematic"}
+SORTS = {WALKER: "walker", DYNAMIC: "dynamic", PROJECTILE: "projectile", KINEMATIC: "kinematic"}
 
 
 def shown(value):
@@ -29,13 +29,13 @@ def components():
         yield f"`{name}`", "0" if name == "velocity" else "None", "walker" if name == "effects" else "any", meaning
     for name, place in COMPONENTS.items():
         declared = place.field
-        default = "None" if name == "owner" else shown(place.hint(declared.default))
-        default += "".join(f"; {KINDS[kind]}, {value}" for kind, value in declared.defaults_by_kind.items())
-        kinds = [text for kind, text in KINDS.items() if kind & declared.applies]
+        default = "None" if name == "owner" or declared.is_optional else shown(place.hint(declared.default))
+        default += "".join(f"; {SORTS[kind]}, {value}" for kind, value in declared.defaults_by_sort.items())
+        kinds = [text for kind, text in SORTS.items() if kind & declared.applies]
         yield (
             f"`{name}`",
             default,
-            "any" if declared.applies in (0, ANY_KIND) else ", ".join(kinds),
+            "any" if declared.applies in (0, ANY_SORT) else ", ".join(kinds),
             description(declared),
         )
 

@@ -19,6 +19,7 @@ from voxelcollide.world._entities.components import (
     WalkerStatus,
 )
 from voxelcollide.world._entities.entities import Entities, EntitiesState
+from voxelcollide.world._entities.kinds import ENTITY_KINDS
 from voxelcollide.world._formats.games import SavedGame, load_game, save_game
 from voxelcollide.world._formats.loading import file_format, load
 from voxelcollide.world._formats.problems import LoadWarning, NoFloorWarning, UnknownBlockWarning
@@ -34,6 +35,7 @@ from voxelcollide.world._world import World
 
 __all__ = [
     "ALL_LAYERS",
+    "ENTITY_KINDS",
     "MINECRAFT",
     "TICK_SECONDS",
     "BlockProperties",

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from voxelcollide._support import checks
-from voxelcollide.kernels.core.fields import FAR, Bits, Declaration, Parts, declared_in
+from voxelcollide.kernels.core.fields import FAR, UNSET, Bits, Declaration, Parts, declared_in
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.runtime.memory import layout_of
@@ -56,11 +56,16 @@ class FieldPlace(NamedTuple):
         """`count` numbers or flags for this field. One stands for all."""
         if self.hint is bool:
             return checks.flags(values, name or self.name, count)
+        if self.field.is_optional and (values is None or (isinstance(values, (list, tuple)) and None in values)):
+            listed = [None] * count if values is None else values
+            known = self.checked([self.field.low if each is None else each for each in listed], count, name)
+            return np.where([each is None for each in listed], UNSET, known)
         kinds = "iu" if self.hint is int else "fiu"
         return checks.column(values, name or self.name, count, self.field.low, self.field.high, kinds)
 
     def check_range(self, values: NDArray[Any], prefix: str = "") -> None:
         low, high = (0, 1) if self.hint is bool else (self.field.low, self.field.high)
+        values = values[values != UNSET] if self.field.is_optional else values
         checks.column(values.ravel(), prefix + self.name, values.size, low, high, "fiub")
 
 

@@ -34,6 +34,10 @@ _SHARED_WITH_TUNING = (
     "rest_speed",
     "mask",
     "keeps_ground_velocity",
+    "mob",
+    "charges_jump",
+    "strafe_factor",
+    "back_factor",
     "tick_seconds",
 )
 _SINGLE = ("air_acceleration", "swim_acceleration", "jump_speed", "horizontal_drag", "vertical_drag")
@@ -87,6 +91,15 @@ class Profile(Body):
         "In the air it keeps the velocity of the moving solid that it has left, until it stands, swims or climbs.",
         default=True,
     )
+    mob: bool = setting(
+        "As Minecraft's mobs, it never sprints, crouches or guards an edge, and each axis comes to rest by itself.",
+        default=False,
+    )
+    strafe_factor: float = setting("Multiplies the sideways keys. A horse has 0.5.", 0.01, 1, default=1.0)
+    back_factor: float = setting("Multiplies the backward key. A horse has 0.25.", 0.01, 1, default=1.0)
+    charges_jump: bool = setting(
+        "As a horse, it jumps when the key is let go, and highest after half a second.", default=False
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -116,6 +129,7 @@ class Profile(Body):
     def _tuning(self) -> Tuning:
         speed = float32(self.speed)
         sprint_factor = 1 + float32(self.sprint_factor - 1)
+        is_mount = self.charges_jump or min(self.strafe_factor, self.back_factor) < 1
         tuning = Tuning().assign(
             half_width=self._half_width,
             size=max(self.width, self.height),
@@ -127,6 +141,7 @@ class Profile(Body):
             sprint_air_acceleration=float32(float32(self.air_acceleration) * float32(self.sprint_factor)),
             rest_speed_squared=float(f"{self.rest_speed * self.rest_speed:.15g}"),  # Minecraft's is 9e-6
             tick_length=self.tick_seconds / TICK_SECONDS,
+            may_tick_plainly=self.tick_seconds / TICK_SECONDS == 1 and not is_mount,
             **{name: getattr(self, name) for name in _SHARED_WITH_TUNING},
             **{name: float32(getattr(self, name)) for name in _SINGLE},
         )

@@ -14,15 +14,16 @@ from voxelcollide import Cell, ConvexShape, Vec3
 from voxelcollide._support.checks import Flags, Floats, Integers
 from voxelcollide._support.fields import FieldPlace, Shown, description, document, kept
 from voxelcollide.kernels.character.fields import FLYING, POSES, Keys, Walker
-from voxelcollide.kernels.core.fields import SETTING
+from voxelcollide.kernels.core.fields import SETTING, UNSET
 from voxelcollide.kernels.entities.crowd import yaw_of
-from voxelcollide.kernels.entities.fields import WALKER, Crowd, Filter, Physics
+from voxelcollide.kernels.entities.fields import STEERED, WALKER, Crowd, Filter, Physics
 from voxelcollide.kernels.entities.status import StatusRow
 from voxelcollide.kernels.runtime import Native, Own, Table, dtype_of, fill, inline, show
 from voxelcollide.world._character.effects import Effects, effects_from
 from voxelcollide.world._character.input import Input, input_of
 from voxelcollide.world._character.profile import Profile
 from voxelcollide.world._entities.columns import PLACES, Catalog, Columns
+from voxelcollide.world._entities.kinds import ENTITY_KINDS, NO_KIND
 from voxelcollide.world._queries.results import Hit
 
 Switches: TypeAlias = bool | Sequence[bool] | np.bool_ | NDArray[Any]
@@ -44,6 +45,7 @@ else:
 COMPONENTS = {name: place for name, place in PLACES.items() if place.field.role == SETTING}
 # The components that are objects, or that a step changes.
 OTHER_COMPONENTS = {
+    "kind": "One of `ENTITY_KINDS`, which gives it the components of Minecraft's entity of that name.",
     "collider": "Any built-in shape, relative to its position. Without one it is a point, or a walker's body.",
     "profile": "Makes it a walker, which moves like a `Character`. Its gravity and drag are the profile's.",
     "effects": "A walker's potion effects, enchantments and abilities.",
@@ -58,6 +60,7 @@ class Components(TypedDict, total=False):
     Each is one value for all of the entities, or a list or an array with one for each.
     """
 
+    kind: str | Iterable[str | None] | None
     collider: ConvexShape | Iterable[ConvexShape | None] | None
     profile: Profile | Iterable[Profile | None] | None
     velocity: Vectors
@@ -79,6 +82,16 @@ class Components(TypedDict, total=False):
     effects: Effects | Iterable[Effects | None] | None
     flying: Switches
     yaw: Numbers
+    liquid_drag: Numbers | Sequence[float | None] | None
+    current: Numbers
+    loose: Switches
+    rails: Switches
+    paddles: Switches
+    grips_ice: Switches
+    pointlike: Switches
+    thrown: Switches
+    back_off: Numbers
+    seat_height: Numbers | Sequence[float | None] | None
 
 
 class _Row(Native):
@@ -132,6 +145,17 @@ class Entity(Shown, _Row):
     flying: bool
     yaw: float
     parent: int | None
+    kind: str | None
+    liquid_drag: float | None
+    current: float
+    loose: bool
+    rails: bool
+    paddles: bool
+    grips_ice: bool
+    pointlike: bool
+    thrown: bool
+    back_off: float
+    seat_height: float | None
 
 
 @inline
@@ -161,6 +185,8 @@ def copy_row(entity: Entity, columns: Columns, crowd: Crowd, row: int) -> None:
 def _expression(start: str, place: FieldPlace) -> str:
     """That reads a field, given the one that reads the row of its column."""
     path = start + "".join(f".{key}" if isinstance(key, str) else f"[{key}]" for key in place.path[1:])
+    if place.field.is_optional:
+        return f"_if_set({path})"
     return f"{path} & {place.mask} != 0" if place.mask else path
 
 
@@ -170,11 +196,19 @@ def _collider_of(entity: Entity) -> ConvexShape | None:
 
 
 def _of_walker(entity: Entity, name: str) -> object:
-    if not entity._flags & WALKER:
+    if not entity._flags & (WALKER | STEERED if name == "input" else WALKER):
         return None
     if name == "profile":
         return entity._tunings.values[entity._profiles]
     return input_of(entity._keys) if name == "input" else effects_from(entity._potions, entity._gear)
+
+
+def _kind_name(number: int) -> str | None:
+    return ENTITY_KINDS[number - 1] if number != NO_KIND else None
+
+
+def _if_set(number: float) -> float | None:
+    return None if number == UNSET else number
 
 
 def _positive(number: int) -> int | None:
@@ -187,12 +221,15 @@ show(
     **{name: _expression(f"self._{place.path[0]}", place) for name, place in _SHOWN.items()}
     | {name: f"_of_walker(self, {name!r})" for name in ("profile", "input", "effects")}
     | {"collider": "_collider_of(self)", "owner": "_positive(self._physics.owner)", "flying": "self._is_flying"}
-    | {"parent": "_positive(self._parent)"},
+    | {"parent": "_positive(self._parent)", "kind": "_kind_name(self._physics.kind)"},
 )
 document(
     Entity,
     {name: PLACES[name].field.meaning for name in ("id", "position", "landed")}
-    | {"input": "The keys that a walker holds, or None.", "parent": PLACES["link.parent"].field.meaning}
+    | {
+        "input": "The keys that a walker, a boat or a cart holds, or None.",
+        "parent": PLACES["link.parent"].field.meaning,
+    }
     | OTHER_COMPONENTS
     | {name: description(place.field) for name, place in COMPONENTS.items()},
 )
@@ -240,7 +277,7 @@ class _Reports(Native):
 class WalkerStatus(Shown, _Reports, Generic[Flag, Number, Whole, Cells, Name]):
     """What `Character` reports under the same names, for any entities. For many ids, each is an array.
 
-    What does not apply to an entity's kind is false or zero.
+    What does not apply to an entity is false or zero.
     """
 
     on_ground: Flag
@@ -269,6 +306,7 @@ class WalkerStatus(Shown, _Reports, Generic[Flag, Number, Whole, Cells, Name]):
     following: Flag
     arrived: Flag
     hit_unloaded: Flag
+    on_rail: Flag
 
 
 # Where the attributes of the status lie. Only `eye_height` has no place.

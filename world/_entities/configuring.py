@@ -18,9 +18,10 @@ from voxelcollide._support.journal import Step
 from voxelcollide.kernels.character.fields import FLYING, ON_FOOT
 from voxelcollide.kernels.entities.fields import (
     ALIVE,
-    ANY_KIND,
+    ANY_SORT,
     ASLEEP,
     ATTACHED,
+    BY_RULE,
     DRIVEN,
     DYNAMIC,
     FROZEN,
@@ -31,6 +32,7 @@ from voxelcollide.kernels.entities.fields import (
     NEW,
     NONE,
     OF_FOLLOWER,
+    OF_RULES,
     POSED,
     PROJECTILE,
     SOLID,
@@ -43,23 +45,31 @@ from voxelcollide.world._character.roster import moved_child
 from voxelcollide.world._entities.choices import choices
 from voxelcollide.world._entities.columns import PLACES, Columns, words
 from voxelcollide.world._entities.components import COMPONENTS, Components
+from voxelcollide.world._entities.defaults import VARYING, default_of
 from voxelcollide.world._entities.events import ending_trails, settling
 from voxelcollide.world._entities.ids import Ids, id_array
+from voxelcollide.world._entities.kinds import BY_NUMBER, GOVERNED, NO_KIND, kind_numbers, used_in
 from voxelcollide.world._entities.placing import carrying, forget_ground, look_around
-from voxelcollide.world._entities.rate import TIMED, adapted, default_of, retimed, seconds_with
+from voxelcollide.world._entities.rate import adapted, retimed, seconds_with
 from voxelcollide.world._entities.rules import check_effect, check_solids_allowed, check_together
 from voxelcollide.world._entities.solids import syncing
 from voxelcollide.world._entities.table import EntityTable, tidy
 
 _OBJECTS: dict[str, type] = {"collider": ConvexShape, "profile": Profile, "effects": Effects}
 _ALL_IMPLIED = sum(mask for mask, _ in IMPLIED.fields.values())
-_JUDGED = {"collider", "profile", "layer", "mask", "trigger"}  # what a crossing depends on
+_JUDGED = {"kind", "collider", "profile", "layer", "mask", "trigger"}  # what a crossing depends on
+
+
+class _Settings(NamedTuple):
+    flags: Integers
+    implied: Integers
+    values: dict[str, Any]
 
 
 class Plan(NamedTuple):
     flags: Integers
     values: list[tuple[NDArray[Any], Any]]  # each with the part of a column that it goes into
-    is_changed_in_kind: Flags
+    is_changed_in_sort: Flags
 
     def write(self, columns: Columns, rows: Integers | slice) -> None:
         columns.flags[rows] = self.flags
@@ -104,16 +114,16 @@ def configure(table: EntityTable, ids: Ids, components: Components) -> None:
     if "velocity" in given and len(children := rows[old & ATTACHED != 0]):
         raise moved_child(columns.ids[children[0]], columns.links["parent"][children[0]], "velocity")
     steps: list[Step] = []
-    if len(changed := rows[plan.is_changed_in_kind]):
+    if len(changed := rows[plan.is_changed_in_sort]):
         steps += [partial(_start_afresh, table, changed), partial(setattr, table, "spare", None)]
     steps.append(partial(plan.write, columns, rows))
     if given.keys() & _JUDGED:
         steps += settling(table, wanted)
     if len(changed):
-        steps += ending_trails(table, table.columns.rows_of(wanted[plan.is_changed_in_kind]))
-    if "profile" in given:
+        steps += ending_trails(table, table.columns.rows_of(wanted[plan.is_changed_in_sort]))
+    if given.keys() & {"profile", "kind"}:
         steps.append(partial(forget_ground, columns, rows))
-    if len(unaware := rows[plan.is_changed_in_kind | (old & ~plan.flags & FROZEN != 0)]):  # they were not riding
+    if len(unaware := rows[plan.is_changed_in_sort | (old & ~plan.flags & FROZEN != 0)]):  # they were not riding
         steps.append(partial(look_around, table, unaware))
     if ((old ^ plan.flags) & FROZEN)[old & SOLID != 0].any():  # crates that are stuck in it may now push it, or not
         steps.append(partial(columns.wake, slice(0, columns.count)))
@@ -140,6 +150,8 @@ def _checked(components: Components, count: int) -> dict[str, Any]:
             given[name] = COMPONENTS[name].checked(value, count)
         elif name in _OBJECTS:
             given[name] = choices(value, _OBJECTS[name], name, count)
+        elif name == "kind":
+            given[name] = kind_numbers(value, count)
         elif name == "flying":
             given[name] = checks.flags(value, name, count)
         elif name == "velocity":
@@ -151,18 +163,55 @@ def _checked(components: Components, count: int) -> dict[str, Any]:
 
 def _timed(table: EntityTable, given: dict[str, Any]) -> tuple[Columns, bool]:
     """The columns at the rate that they are to have, and whether it is then decided."""
-    if "profile" not in given or not len(given["profile"].numbers) or not any(given["profile"].values):
+    has_profiles = "profile" in given and len(given["profile"].numbers) > 0
+    profiles = given["profile"].values if has_profiles else []
+    kinds = [BY_NUMBER[number] for number in used_in(given["kind"]) if number != NO_KIND] if "kind" in given else []
+    if not any(profiles) and not kinds:
         return table.columns, table.has_rate
-    if table.storage is None:
-        raise ValueError("a profile makes a walker, which needs a world: use Entities(world)")
-    return retimed(table.columns, seconds_with(table, given["profile"].values)), True
+    if table.storage is None and (any(profiles) or any("profile" in kind for kind in kinds)):
+        cause = "a profile" if any(profiles) else "this kind"
+        raise ValueError(f"{cause} makes a walker, which needs a world: use Entities(world)")
+    return retimed(table.columns, seconds_with(table, profiles)), True
+
+
+def _with_kinds(columns: Columns, rows: Integers | slice, kinds: Integers | None) -> _Settings:
+    """What they have before the other components of a call. A kind replaces all that any kind governs."""
+    old = columns.flags[rows]
+    flags, implied = old, columns.physics["implied"][rows]
+    values = {
+        "profile": columns.profiles[rows].copy(),
+        "collider": np.where(old & POSED, NONE, columns.colliders[rows]),
+        "kind": columns.physics["kind"][rows],
+    }
+    if kinds is None:
+        return _Settings(flags, implied, values)
+    is_reset, values["kind"] = (kinds | values["kind"]) != NO_KIND, kinds
+    for name in GOVERNED:
+        place, taken = PLACES[name], np.zeros(len(BY_NUMBER), np.int64 if name in _OBJECTS else np.float64)
+        if name in IMPLIED.fields:
+            implied = implied | is_reset * IMPLIED.fields[name][0]
+        for number in used_in(kinds):
+            own = BY_NUMBER[number].get(name)
+            taken[number] = place.field.default if own is None else _stored(columns, own)
+        if place.mask:
+            flags = np.where(is_reset, _with_bit(flags, place.mask, taken[kinds] != 0), flags)
+        elif name not in VARYING:
+            values[name] = np.where(is_reset, taken[kinds], values.get(name, place.read(columns.arrays, rows)))
+    return _Settings(flags, implied, values)
+
+
+def _stored(columns: Columns, value: Profile | ConvexShape | float) -> Any:
+    """For an object, its index."""
+    if isinstance(value, Profile):
+        return columns.tunings.index_of(adapted(value, columns.tick_seconds))
+    return columns.shapes.index_of(value) if isinstance(value, ConvexShape) else value
 
 
 def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], has_world: bool) -> Plan:
-    old, implied = columns.flags[rows], columns.physics["implied"][rows]
-    flags = old & ~(ASLEEP | IN_PLACE * ("velocity" in given or "projectile" in given))
-    values: dict[str, Any] = {}
-    for name in given.keys() - {*_OBJECTS, "flying"}:
+    old = columns.flags[rows]
+    flags, implied, values = _with_kinds(columns, rows, given.get("kind"))
+    flags = flags & ~(ASLEEP | IN_PLACE * ("velocity" in given or "projectile" in given))
+    for name in given.keys() - {*_OBJECTS, "flying", "kind"}:
         if PLACES[name].mask:
             flags = _with_bit(flags, PLACES[name].mask, given[name])
         else:
@@ -170,30 +219,36 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
         if name in IMPLIED.fields:
             implied = implied & ~IMPLIED.fields[name][0]
     is_implied = {name: implied & mask != 0 for name, (mask, _) in IMPLIED.fields.items()}
-    profiles, colliders = _objects(columns, rows, given)
+    profiles, colliders = (
+        given[name].mapped(partial(_stored, columns), NONE) if name in given else values[name]
+        for name in ("profile", "collider")
+    )
     gravity = values.get("gravity", columns.physics["gravity"][rows])
-    wants_to_fall = (flags & DYNAMIC != 0) | (~is_implied["gravity"] & (gravity != 0))
+    wants_to_fall = (flags & (DYNAMIC | BY_RULE) != 0) | (~is_implied["gravity"] & (gravity != 0))
     can_fall = (
-        ((colliders != NONE) | (flags & DYNAMIC != 0)) & (profiles == NONE) & (flags & PROJECTILE == 0) & has_world
+        ((colliders != NONE) | (flags & (DYNAMIC | BY_RULE) != 0))
+        & (profiles == NONE)
+        & (flags & PROJECTILE == 0)
+        & has_world
     )
     flags = _with_bit(flags, DYNAMIC, np.where(is_implied["dynamic"], wants_to_fall & can_fall, flags & DYNAMIC != 0))
     flags = _with_bit(flags, FROZEN, flags & (GIVEN_FROZEN | ATTACHED) != 0)
     flags = _with_bit(flags, WALKER, profiles != NONE)
-    flags = _with_bit(flags, KINEMATIC, flags & (ANY_KIND & ~KINEMATIC) == 0)
-    _check(columns, flags, colliders, given, has_world)
-    for name, place in TIMED.items():
-        default = default_of(place.field, flags, columns.tick_length)
+    flags = _with_bit(flags, KINEMATIC, flags & (ANY_SORT & ~KINEMATIC) == 0)
+    _check(columns, flags, colliders, values["kind"], given, has_world)
+    for name, place in VARYING.items():
+        default = default_of(name, flags, values["kind"], columns.tick_length)
         values[name] = np.where(is_implied[name], default, values.get(name, place.read(columns.arrays, rows)))
-    is_changed = (old ^ flags) & ANY_KIND != 0
+    is_changed = (old ^ flags) & (ANY_SORT | BY_RULE) != 0
     is_posed = (colliders == NONE) & (profiles != NONE)
-    flags = _with_bit(flags & ~(is_changed * (IN_PLACE | DRIVEN | OF_FOLLOWER)), POSED, is_posed)
+    flags = _with_bit(flags & ~(is_changed * (IN_PLACE | DRIVEN | OF_FOLLOWER | OF_RULES)), POSED, is_posed)
     if is_posed.any():  # a walker with no collider of its own collides as its body
         used = columns.tunings.used_by(profiles[is_posed])
         colliders[is_posed] = columns.shapes.renumbered(profiles[is_posed], dict(used))
     values |= {"collider": colliders, "profile": profiles}
     planned = [(PLACES[name].part_of(columns.arrays), each) for name, each in values.items()]
     planned.append((columns.physics["implied"], implied))
-    if "yaw" in given or (is_changed & (old & ANY_KIND != 0)).any():
+    if "yaw" in given or (is_changed & (old & ANY_SORT != 0)).any():
         planned += _yaws(columns, rows, given, flags, is_changed)
     if "effects" in given:
         for word in words_of(NO_EFFECTS):
@@ -209,11 +264,12 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
 def _yaws(
     columns: Columns, rows: Integers | slice, given: dict[str, Any], flags: Integers, is_changed: Flags
 ) -> list[tuple[NDArray[Any], Any]]:
-    """A walker has its yaw in its keys too. One that changes its kind goes on facing the same way."""
+    """A walker has its yaw in its keys too. One that changes its sort goes on facing the same way."""
     yaws, of_keys = columns.yaws[rows], columns.keys["yaw"][rows]
     if "yaw" in given:
         yaws = given["yaw"] + 0.0
-        return [(columns.keys["yaw"], np.where(flags & WALKER, yaws, 0.0)), (columns.links["has_yaw"], True)]
+        of_keys = np.where(flags & WALKER, yaws, np.where(is_changed, 0.0, of_keys))
+        return [(columns.keys["yaw"], of_keys), (columns.links["has_yaw"], True)]
     yaws = np.where(is_changed & (columns.flags[rows] & (WALKER | DRIVEN) == WALKER), of_keys, yaws)
     return [
         (columns.yaws, yaws),
@@ -221,23 +277,12 @@ def _yaws(
     ]
 
 
-def _objects(columns: Columns, rows: Integers | slice, given: dict[str, Any]) -> tuple[Integers, Integers]:
-    """The indices of the profiles, and of the colliders that are the entities' own."""
-    profiles = columns.profiles[rows].copy()
-    colliders = np.where(columns.flags[rows] & POSED, NONE, columns.colliders[rows])
-    if "profile" in given:
-        profiles = given["profile"].mapped(
-            lambda each: columns.tunings.index_of(adapted(each, columns.tick_seconds)), NONE
-        )
-    if "collider" in given:
-        colliders = given["collider"].mapped(columns.shapes.index_of, NONE)
-    return profiles, colliders
-
-
-def _check(columns: Columns, flags: Integers, colliders: Integers, given: dict[str, Any], has_world: bool) -> None:
+def _check(
+    columns: Columns, flags: Integers, colliders: Integers, kinds: Integers, given: dict[str, Any], has_world: bool
+) -> None:
     check_together(columns, flags, colliders)
     for name in filter(COMPONENTS.__contains__, given):
-        check_effect(name, given[name], flags, has_world, columns.tick_length)
+        check_effect(name, given[name], flags, kinds, has_world, columns.tick_length)
     if "effects" in given and given["effects"].mapped(lambda _: 1, 0)[flags & WALKER == 0].any():
         raise ValueError("only a walker can have effects: give it a profile")
     if "flying" in given and given["flying"][flags & WALKER == 0].any():
@@ -251,8 +296,8 @@ def _with_bit(flags: Integers, bit: int, is_set: Flags) -> Integers:
 
 
 def _start_afresh(table: EntityTable, rows: Integers) -> None:
-    """What an entity remembered as one kind means nothing to another."""
+    """What an entity remembered as one sort, or under one rule, means nothing to another."""
     columns = table.columns
     columns.followed[rows] = NONE
-    for column in columns.walkers, columns.keys, columns.anchors:
+    for column in columns.walkers, columns.keys, columns.anchors, columns.spins:
         words(column)[rows] = 0

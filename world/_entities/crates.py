@@ -31,7 +31,7 @@ class MovedSolids(NamedTuple):
 
 
 def move_solids(
-    scene: Scene, index: SolidIndex, before: Columns, after: Columns, past: Past, kinds: int
+    scene: Scene, index: SolidIndex, before: Columns, after: Columns, past: Past, present: int
 ) -> MovedSolids:
     listed = np.frombuffer(solids.list_cargo(scene, before.crowd(), after.crowd()), _LISTED)
     listed = listed[np.lexsort((listed["low"][:, 2], listed["low"][:, 0], listed["low"][:, 1]))]
@@ -47,11 +47,11 @@ def move_solids(
         Table(Listed, listed),
         CargoOrders(along_x, along_z),
         Table(CargoBody, np.zeros(len(listed), _BODY)),
-        bool(kinds & TRIGGER),
+        bool(present & TRIGGER),
     )
     awake = before.rows_with(SOLID, without=FROZEN | ASLEEP)
     moved = awake[(after.positions[awake] != before.positions[awake]).any(axis=1)]
-    if len(moved) and kinds & ASLEEP:
+    if len(moved) and present & ASLEEP:
         wake(scene, before, after, scene.edit_count, sleep.changed_regions(index.tree, index.rows, scene))
     return MovedSolids(scene, tree, bends, moved if len(moved) else None)
 

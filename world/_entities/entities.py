@@ -59,6 +59,7 @@ from voxelcollide.world._entities.ids import (
     is_one,
     one_id,
     rows_of,
+    steered_rows,
     vectors_for,
     walker_rows,
 )
@@ -105,7 +106,7 @@ class Entities:
     and one id gives one value.
 
     Args:
-        rate: Ticks a second, from 10 to 1,000. Without it, that of the first walker's profile, and until then 20.
+        rate: Ticks a second, from 10 to 1,000. Without it, that of the first walker or kind, and until then 20.
     """
 
     _world: World | None
@@ -123,7 +124,7 @@ class Entities:
     @property
     @_locked
     def rate(self) -> float:
-        """Ticks a second. Setting it adapts walkers and defaults. Other velocities and components stay per tick."""
+        """Ticks a second. Setting it adapts walkers, kinds and defaults. All else stays per tick."""
         return round(1 / self._columns.tick_seconds, 9)
 
     @rate.setter
@@ -191,7 +192,7 @@ class Entities:
             child: One id or many. One that has a parent leaves it.
             parent: One id for all, or one for each.
             offset: From the parent's position; it turns with the parent's `yaw`. Without it, the child is on the seat:
-                the middle of the top of the parent's collider.
+                at the parent's `seat_height`, or else on the middle of the top of its collider.
 
         Raises:
             ValueError: An entity is not alive, a child is solid, or it would be its own ancestor.
@@ -257,7 +258,7 @@ class Entities:
     def copy_states(self, sources: Ids, targets: Ids) -> None:
         """Give each target the position, velocity and all that a tick remembers of its source, or all those of one.
 
-        It is `Character.state` for many, and for any kind. Targets keep their components and their inputs.
+        It is `Character.state` for many, and for any sort. Targets keep their components and their inputs.
         """
         rows = self._columns.rows_of(targets, "targets")
         origins = self._columns.rows_of(sources, "sources")
@@ -318,7 +319,10 @@ class Entities:
         pitch: Numbers | None = None,
         use_item: Switches | None = None,
     ) -> None:
-        """Give walkers an `Input` or some of its fields: one for all, or one for each. Each holds until set again."""
+        """Give walkers an `Input` or some of its fields: one for all, or one for each. Each holds until set again.
+
+        Boats and carts take their rider's keys too. A boat heeds `forward` and `left`, and a cart also their `yaw`.
+        """
         table, wanted = self._table, id_table(ids, "ids")
         count = len(wanted)
         keys = steering.NewKeys(
@@ -334,7 +338,7 @@ class Entities:
         )
         with table.lock:
             crowd = crowd_of(table)
-            rows = walker_rows(crowd, wanted, "give it a profile")
+            rows = steered_rows(crowd, wanted)
             steering.set_inputs(crowd, rows, keys)
             placing.carry_along(table, crowd, rows, flags_among(crowd, rows))
             table.revision += 1
@@ -383,7 +387,7 @@ class Entities:
     def get_status(self, /, ids: Iterable[Id]) -> WalkerStatus: ...
     @native
     def get_status(self, ids: Ids) -> WalkerStatus[Any, Any, Any, Any, Any]:
-        """What the last step did to entities of any kind: `on_ground`, `hit_wall` and the like."""
+        """What the last step did to entities of any sort: `on_ground`, `hit_wall` and the like."""
         table, wanted = self._table, id_table(ids, "ids")
         with table.lock:
             crowd = crowd_of(table)

@@ -10,7 +10,7 @@ import numpy as np
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, Integers
 from voxelcollide.kernels.entities.crowd import find_rows
-from voxelcollide.kernels.entities.fields import NONE, Crowd
+from voxelcollide.kernels.entities.fields import DYNAMIC, NONE, STEERED, Crowd
 from voxelcollide.kernels.runtime import Table, check, helper, inline, scratch
 from voxelcollide.world._character.roster import check_walker, no_entity
 from voxelcollide.world._queries.batches import new_vectors
@@ -76,6 +76,15 @@ def walker_rows(crowd: Crowd, wanted: Table[int], cure: str) -> Table[int]:
     rows = rows_of(crowd, wanted, "ids")
     for row in rows:
         check_walker(crowd, row, cure)
+    return rows
+
+
+@inline
+def steered_rows(crowd: Crowd, wanted: Table[int]) -> Table[int]:
+    rows = rows_of(crowd, wanted, "ids")
+    for row in rows:
+        if not (crowd.flags[row] & DYNAMIC and crowd.flags[row] & STEERED):
+            check_walker(crowd, row, "give it a profile, paddles or rails")
     return rows
 
 

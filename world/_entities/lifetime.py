@@ -61,7 +61,7 @@ def create(table: EntityTable, position: VectorLike, components: Any) -> int:
 
 def _is_many(value: object) -> bool:
     """The key has no types of what is inside."""
-    return isinstance(value, Iterable)
+    return isinstance(value, Iterable) and not isinstance(value, str)
 
 
 @native

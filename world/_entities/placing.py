@@ -14,7 +14,7 @@ from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.entities.crowd import put_rows
 from voxelcollide.kernels.entities.families import carry_from
 from voxelcollide.kernels.entities.fields import (
-    ANY_KIND,
+    ANY_SORT,
     ASLEEP,
     ATTACHED,
     DRIVEN,
@@ -26,6 +26,7 @@ from voxelcollide.kernels.entities.fields import (
     PROJECTILE,
     PUT,
     SOLID,
+    STEERED,
     TICKED,
     WATCHING,
     Crowd,
@@ -36,7 +37,7 @@ from voxelcollide.world._character.roster import check_unattached, moved_child, 
 from voxelcollide.world._entities.columns import NO_BITS, Columns, bits_of, layout_in, read_rows, write_row
 from voxelcollide.world._entities.events import ending_trails
 from voxelcollide.world._entities.ids import flags_among
-from voxelcollide.world._entities.rules import KINDS
+from voxelcollide.world._entities.rules import SORTS
 from voxelcollide.world._entities.solids import solid_among, syncing
 from voxelcollide.world._entities.table import EntityTable, look_of
 
@@ -119,7 +120,7 @@ def teleport(table: EntityTable, crowd: Crowd, rows: Table[int], positions: Tabl
 def _teleport_by_journal(table: EntityTable, packed_rows: bytes, positions: bytes, velocities: bytes) -> None:
     rows = np.frombuffer(packed_rows, np.int64)
     apply = partial(_start_afresh, table.columns, Table(int, rows), Table(Vec3, positions), Table(Vec3, velocities))
-    _arrive(table, rows, apply, partial(look_around, table, rows), {})
+    _arrive(table, rows, [apply], partial(look_around, table, rows), {})
 
 
 @quick_kernel
@@ -158,18 +159,20 @@ def copy_states(table: EntityTable, sources: Integers, targets: Integers) -> Non
     columns = table.columns
     if len(children := targets[columns.flags[targets] & ATTACHED != 0]):
         raise moved_child(columns.ids[children[0]], columns.links["parent"][children[0]], "targets")
-    differs = (columns.flags[sources] ^ columns.flags[targets]) & ANY_KIND != 0
+    differs = (columns.flags[sources] ^ columns.flags[targets]) & ANY_SORT != 0
     if differs.any():
         source, target = (
-            f"entity {columns.ids[row]}, {KINDS[columns.flags[row] & ANY_KIND]}"
+            f"entity {columns.ids[row]}, {SORTS[columns.flags[row] & ANY_SORT]}"
             for row in (sources[differs][0], targets[differs][0])
         )
-        raise ValueError(f"{target}, cannot take the state of {source}: copy within one kind, or use teleport")
+        raise ValueError(f"{target}, cannot take the state of {source}: copy within one sort, or use teleport")
     states = Table(int, read_rows(columns, Table(int, np.ascontiguousarray(sources))))
     clocks = {entity: drive.clock for entity, drive in table.drives_with(DRIVEN).items()}
     apply, is_driven = partial(_take_states, columns, Table(int, targets), states), columns.flags[targets] & DRIVEN != 0
     own_clocks = _copied(columns, clocks, sources[is_driven], targets[is_driven])
-    _arrive(table, targets, apply, sharing_looks(table, sources, targets), own_clocks)
+    is_steered = columns.flags[sources] & columns.flags[targets] & STEERED != 0  # so its yaw is state
+    turn = partial(columns.yaws.__setitem__, targets[is_steered], columns.yaws[sources[is_steered]])
+    _arrive(table, targets, [apply, turn], sharing_looks(table, sources, targets), own_clocks)
 
 
 def _copied(columns: Columns, values: dict[int, Value], sources: Integers, targets: Integers) -> dict[int, Value]:
@@ -209,7 +212,7 @@ def forget_ground(columns: Columns, rows: Integers) -> None:
     columns.walkers["support"][rows] = 0
 
 
-def _arrive(table: EntityTable, rows: Integers, apply: Step, look: Step, clocks: dict[int, Clock]) -> None:
+def _arrive(table: EntityTable, rows: Integers, steps: list[Step], look: Step, clocks: dict[int, Clock]) -> None:
     """Make a change after which entities are somewhere else, and have swept nothing on the way."""
     columns = table.columns
     solid = solid_among(columns, rows)
@@ -219,7 +222,7 @@ def _arrive(table: EntityTable, rows: Integers, apply: Step, look: Step, clocks:
             table.drive_of(entity).clock = clocks.get(entity, AT_REST)
 
     table.change(
-        apply,
+        *steps,
         set_clocks,
         *ending_trails(table, rows),
         *_teleporting(columns, solid),

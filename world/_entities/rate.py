@@ -8,18 +8,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from voxelcollide._support.checks import Flags, Floats, Integers
-from voxelcollide.kernels.core.fields import Declaration
+from voxelcollide._support.checks import Flags, Floats
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
 from voxelcollide.kernels.entities.families import carry_all
 from voxelcollide.kernels.entities.fields import WALKER
 from voxelcollide.world._character.profile import TICK_SECONDS, Profile
 from voxelcollide.world._entities.columns import PLACES, Columns, Rows, imported
-from voxelcollide.world._entities.components import COMPONENTS
+from voxelcollide.world._entities.defaults import VARYING, default_of
+from voxelcollide.world._entities.kinds import NO_KIND
 from voxelcollide.world._entities.table import EntityTable
-
-# The components whose defaults depend on it.
-TIMED = {name: place for name, place in COMPONENTS.items() if place.field.tick_power}
 
 
 def seconds_with(table: EntityTable, profiles: Iterable[Profile | None]) -> float:
@@ -43,14 +40,15 @@ def adapted(profile: Profile, tick_seconds: float) -> Profile:
 
 
 def retimed(columns: Columns, tick_seconds: float) -> Columns:
-    """These columns, or a copy in which walkers and defaults are for ticks of another length."""
+    """These columns, or a copy in which walkers, kinds and defaults are for ticks of another length."""
     if tick_seconds == columns.tick_seconds:
         return columns
     arrays, shapes, profiles, guides, _ = columns.export()
-    rescale(arrays["velocities"], arrays["flags"] & WALKER != 0, tick_seconds / columns.tick_seconds)
-    for name, place in TIMED.items():
+    flags, kinds = arrays["flags"], arrays["physics"]["kind"]
+    rescale(arrays["velocities"], (flags & WALKER != 0) | (kinds != NO_KIND), tick_seconds / columns.tick_seconds)
+    for name, place in VARYING.items():
         rows = np.flatnonzero(PLACES[f"implied.{name}"].read(arrays))
-        place.write(arrays, rows, default_of(place.field, arrays["flags"][rows], tick_seconds / TICK_SECONDS))
+        place.write(arrays, rows, default_of(name, flags[rows], kinds[rows], tick_seconds / TICK_SECONDS))
     shapes = {
         index: adapted(each, tick_seconds) if isinstance(each, Profile) else each for index, each in shapes.items()
     }
@@ -63,12 +61,3 @@ def retimed(columns: Columns, tick_seconds: float) -> Columns:
 def rescale(velocities: Floats, chosen: Flags, ratio: float) -> None:
     """For ticks that are `ratio` times as long."""
     velocities[chosen] = np.clip(velocities[chosen] * ratio, -MAX_MOTION, MAX_MOTION)
-
-
-def default_of(declared: Declaration, flags: Integers, tick_length: float) -> Floats:
-    """The default of a component, for entities with these flags."""
-    values = np.full(len(flags), float(declared.default))
-    for kind, value in declared.defaults_by_kind.items():
-        values[flags & kind != 0] = value
-    values *= math.prod([tick_length] * declared.tick_power)
-    return values.clip(max=declared.high)

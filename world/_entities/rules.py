@@ -15,12 +15,16 @@ from voxelcollide._support.fields import settings_of
 from voxelcollide.kernels.core.tolerances import MIN_BODY_SIZE
 from voxelcollide.kernels.core.vector import greatest, least
 from voxelcollide.kernels.entities.fields import (
-    ANY_KIND,
+    ANY_SORT,
     ATTACHED,
+    BY_RULE,
     DYNAMIC,
     KINEMATIC,
+    LOOSE,
+    PADDLES,
     PROJECTILE,
     PUSHABLE,
+    RAILS,
     SOLID,
     TRIGGER,
     WALKER,
@@ -28,13 +32,14 @@ from voxelcollide.kernels.entities.fields import (
 from voxelcollide.world._character.profile import Profile
 from voxelcollide.world._entities.columns import Columns
 from voxelcollide.world._entities.components import COMPONENTS
-from voxelcollide.world._entities.rate import default_of
+from voxelcollide.world._entities.defaults import default_of
 from voxelcollide.world._queries.body import check_swept_size
 from voxelcollide.world._storage.storage import Storage
 
 _EXCLUSIVE = [
     *itertools.combinations((WALKER, PROJECTILE, DYNAMIC), 2),
-    *[(SOLID, other) for other in (WALKER, PROJECTILE, TRIGGER)],
+    *itertools.combinations((LOOSE, RAILS, PADDLES), 2),
+    *[(SOLID, other) for other in (WALKER, PROJECTILE, TRIGGER, RAILS)],
 ]
 _PHRASES = {
     WALKER: "have a profile",
@@ -42,15 +47,18 @@ _PHRASES = {
     DYNAMIC: "be dynamic",
     SOLID: "be solid",
     TRIGGER: "be a trigger",
+    LOOSE: "be loose",
+    RAILS: "follow rails",
+    PADDLES: "have paddles",
 }
-KINDS = {
+SORTS = {
     WALKER: "a walker",
     DYNAMIC: "a dynamic entity",
     PROJECTILE: "a projectile",
     KINEMATIC: "a kinematic entity",
 }
 _CURES = {WALKER: "a profile", DYNAMIC: "dynamic=True", PROJECTILE: "projectile=True"}
-_RULED = ANY_KIND | SOLID | TRIGGER | PUSHABLE | ATTACHED
+_RULED = ANY_SORT | SOLID | TRIGGER | PUSHABLE | BY_RULE | ATTACHED
 SOLID_CHILD = "a child cannot be solid: make it the parent, or leave it unattached and move it by set_positions"
 
 
@@ -85,7 +93,7 @@ def _check_one(flags: int, collider: ConvexShape | None) -> None:
         checks.points([collider.bounds.min, collider.bounds.max], "the bounds of a solid entity's collider")
     if flags & (PROJECTILE | DYNAMIC):
         size = collider.bounds.max - collider.bounds.min
-        check_swept_size(greatest(size), f"{KINDS[flags & ANY_KIND]}'s collider")
+        check_swept_size(greatest(size), f"{SORTS[flags & ANY_SORT]}'s collider")
         if flags & DYNAMIC and least(size) < MIN_BODY_SIZE:
             raise ValueError(
                 f"a dynamic entity's collider must be at least {MIN_BODY_SIZE:g} wide on every axis; "
@@ -93,27 +101,29 @@ def _check_one(flags: int, collider: ConvexShape | None) -> None:
             )
 
 
-def check_effect(name: str, values: NDArray[Any], flags: Integers, has_world: bool, tick_length: float) -> None:
+def check_effect(
+    name: str, values: NDArray[Any], flags: Integers, kinds: Integers, has_world: bool, tick_length: float
+) -> None:
     """Refuse a component that was given to entities on which it has no effect.
 
     Its default may be given to any, except that a walker's profile would overrule it: `gravity=0` would not float it.
     """
     declared = COMPONENTS[name].field
     lacks_world = declared.needs_world and not has_world
-    is_idle = (flags & (declared.applies or ANY_KIND) == 0) | lacks_world
+    is_idle = (flags & (declared.applies or ANY_SORT) == 0) | lacks_world
     if not is_idle.any():
         return
     in_profile = next((each for each in settings_of(Profile) if each.endswith(name)), None)
     if not (in_profile and is_idle.all()):
-        is_idle &= (values != declared.default) & (values != default_of(declared, flags, tick_length))
+        is_idle &= (values != declared.default) & (values != default_of(name, flags, kinds, tick_length))
     if not is_idle.any():
         return
     if lacks_world:
         raise ValueError(f"an entity that is given {name} needs a world: use Entities(world)")
-    kind = int(flags[is_idle.argmax()]) & ANY_KIND
+    sort = int(flags[is_idle.argmax()]) & ANY_SORT
     cure = f"give it {' or '.join(text for bit, text in _CURES.items() if bit & declared.applies)}, or leave {name} out"
-    if kind == WALKER and in_profile:
+    if sort == WALKER and in_profile:
         cure = f"give it profile.replace({in_profile}=...)"
-    elif kind != KINEMATIC:
-        cure = f"leave it out, or use {' or '.join(KINDS[bit] for bit in _CURES if bit & declared.applies)}"
-    raise ValueError(f"{name} has no effect on {KINDS[kind]}: {cure}")
+    elif sort != KINEMATIC:
+        cure = f"leave it out, or use {' or '.join(SORTS[bit] for bit in _CURES if bit & declared.applies)}"
+    raise ValueError(f"{name} has no effect on {SORTS[sort]}: {cure}")

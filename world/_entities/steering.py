@@ -10,7 +10,7 @@ import numpy as np
 from voxelcollide._support import checks
 from voxelcollide.kernels.character.fields import Keys
 from voxelcollide.kernels.core.vector import ZERO
-from voxelcollide.kernels.entities.fields import ARRIVED, DRIVEN, FOLLOWING, NONE, OF_FOLLOWER, SPRINTS, Crowd
+from voxelcollide.kernels.entities.fields import ARRIVED, ASLEEP, DRIVEN, FOLLOWING, NONE, OF_FOLLOWER, SPRINTS, Crowd
 from voxelcollide.kernels.navigation.guide import share_goal
 from voxelcollide.kernels.runtime import Table, dtype_of, helper, inline, scratch
 from voxelcollide.world._character.input import Input, keys_of
@@ -70,6 +70,7 @@ def set_inputs(crowd: Crowd, rows: Table[int], new: NewKeys) -> None:
     for index in range(len(rows)):
         row = rows[index]
         set_followed(crowd, row, NONE, False)
+        crowd.flags[row] &= ~ASLEEP
         old = new.whole[index] if len(new.whole) > 0 else crowd.keys[row]
         crowd.keys[row] = Keys(
             forward=new.forward[index] if len(new.forward) > 0 else old.forward,

@@ -32,12 +32,14 @@ from voxelcollide.kernels.entities.fields import (
     LANDED,
     OWN_LOOK,
     PROJECTILE,
+    RAILS,
     SOLID,
     TRIGGER,
     WALKER,
 )
 from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.projectiles import Shot
+from voxelcollide.kernels.entities.rules.trains import step_carts
 from voxelcollide.kernels.runtime import (
     Int32,
     Native,
@@ -82,7 +84,7 @@ class Tick(Native):
     tree: SolidTree | None  # likewise, if there were any to move
     past: Past
     threads: int
-    kinds: int  # the flags of all entities together
+    present: int  # the flags of all entities together
     before: Columns
     after: Columns
     moved_solids: Integers | None
@@ -122,31 +124,37 @@ def step(table: EntityTable, threads: int) -> list[Impact]:
 @helper
 def _run(tick: Tick) -> list[Impact]:
     table = tick.table
-    kinds, is_any_awake = crowd.combine_flags(crowd_of(table))
-    if kinds & ASLEEP and (kinds & DYNAMIC or tick.scene.is_streamed) and tick.scene.revision != table.seen_revision:
+    present, is_any_awake = crowd.combine_flags(crowd_of(table))
+    if (
+        present & ASLEEP
+        and (present & DYNAMIC or tick.scene.is_streamed)
+        and tick.scene.revision != table.seen_revision
+    ):
         is_any_awake |= wake_near_changes(table, tick.world())
     if not is_any_awake:
         if tick.scene.revision != table.seen_revision or table.polling.has_paths:
             _rest(table, tick.world())
         return tick.impacts
-    _begin(tick, kinds)
+    _begin(tick, present)
     count = tick.before.record.count
     _split(tick, _drift, count, LIGHT_SHARE)
-    if kinds & SOLID and solids.has_work(tick.before.record):
+    if present & SOLID and solids.has_work(tick.before.record):
         _move_solids(tick)
-    if kinds & WALKER:
+    if present & WALKER:
         _find_pushes(tick)
         _find_bystanders(tick)
         _split(tick, _move_walkers, count, SHARE_OF_MOVES)
-    if kinds & DYNAMIC:
+    if present & DYNAMIC:
         _split(tick, _move_dynamics, count, SHARE_OF_MOVES)
-    if kinds & ATTACHED:
+    if present & RAILS:
+        _move_carts(tick)
+    if present & ATTACHED:
         _carry_children(tick, 0)
-    if kinds & LANDED:
+    if present & LANDED:
         _follow_anchors(tick)
-    if kinds & PROJECTILE:
+    if present & PROJECTILE:
         _shoot(tick)
-    if kinds & ATTACHED:
+    if present & ATTACHED:
         _end_rides(tick)
     _split(tick, _note_paths, count, LIGHT_SHARE)
     _finish(tick)
@@ -154,12 +162,12 @@ def _run(tick: Tick) -> list[Impact]:
 
 
 @inline
-def _begin(tick: Tick, kinds: int) -> None:
+def _begin(tick: Tick, present: int) -> None:
     table, spare = tick.table, tick.table.spare
-    may_halt = kinds & KINEMATIC != 0 and (tick.scene.is_streamed or kinds & HALTED != 0)
-    written = kinds | PROJECTILE if may_halt else kinds  # they halt alike
-    after = table.draft(written) if spare is None or table.spare_kinds != written & STEPPED_FLAGS else spare
-    tick.kinds, tick.before, tick.after, tick.past = kinds, table.columns, after, past_of(table.memory)
+    may_halt = present & KINEMATIC != 0 and (tick.scene.is_streamed or present & HALTED != 0)
+    written = present | PROJECTILE if may_halt else present  # they halt alike
+    after = table.draft(written) if spare is None or table.spare_flags != written & STEPPED_FLAGS else spare
+    tick.present, tick.before, tick.after, tick.past = present, table.columns, after, past_of(table.memory)
     tick.pushes, tick.push_count, tick.until_push = b"", 0, table.until_push
     table.spare, after.record.count = None, table.crowd.count  # a step that is cut short leaves its draft half written
 
@@ -184,7 +192,7 @@ def _drift(tick: Tick, first: int, end: int) -> None:
 
 
 def _move_solids(tick: Tick) -> None:
-    moved = move_solids(tick.scene, tick.world().solids, tick.before, tick.after, tick.past, tick.kinds)
+    moved = move_solids(tick.scene, tick.world().solids, tick.before, tick.after, tick.past, tick.present)
     tick.scene, tick.tree, tick.moved_solids = moved.scene, moved.tree, moved.rows
     tick.bends.append(moved.bends)
 
@@ -204,7 +212,7 @@ def _find_pushes(tick: Tick) -> None:
 @inline
 def _find_bystanders(tick: Tick) -> None:
     tick.bystander_buckets, tick.bystanders, tick.bystander_width, tick.bystander_bounds = b"", b"", 0.0, NOWHERE
-    if tick.kinds & FOLLOWING:
+    if tick.present & FOLLOWING:
         buckets, rows, tick.bystander_width, tick.bystander_bounds = find_bystanders(
             tick.scene, tick.before.record, tick.past
         )
@@ -215,7 +223,7 @@ def _find_bystanders(tick: Tick) -> None:
 def _move_walkers(tick: Tick, first: int, end: int) -> None:
     scene, before, after, past = tick.scene, tick.before.record, tick.after.record, tick.past
     rows, pushes = scratch(int, end - first), Table(Vec3, tick.pushes)
-    push_count, has_followers = tick.push_count, tick.kinds & FOLLOWING != 0
+    push_count, has_followers = tick.push_count, tick.present & FOLLOWING != 0
     bystanders = Bystanders(
         Table(Int32, tick.bystander_buckets),
         Table(Bystander, tick.bystanders),
@@ -229,18 +237,25 @@ def _move_walkers(tick: Tick, first: int, end: int) -> None:
 
 @quick_kernel
 def _move_dynamics(tick: Tick, first: int, end: int) -> None:
-    scene, after, past, has_triggers = tick.scene, tick.after.record, tick.past, tick.kinds & TRIGGER != 0
+    scene, after, past, has_triggers = tick.scene, tick.after.record, tick.past, tick.present & TRIGGER != 0
     with released(end - first > FEW):
         bends = dynamics.step_dynamics(scene, after, past, first, end, has_triggers)
     if len(bends) > 0:
         list.append(tick.bends, bends)
 
 
+@helper
+def _move_carts(tick: Tick) -> None:
+    scene, before, after, past = tick.scene, tick.before.record, tick.after.record, tick.past
+    with released(after.count > FEW):
+        step_carts(scene, before, after, past)
+
+
 @inline
-def _carry_children(tick: Tick, kind: int) -> bool:
+def _carry_children(tick: Tick, sort: int) -> bool:
     before, after = tick.before.record, tick.after.record
     with released(after.count > FEW):
-        has_any = families.carry_all(before, after, kind)
+        has_any = families.carry_all(before, after, sort)
     return has_any
 
 
@@ -253,10 +268,10 @@ def _follow_anchors(tick: Tick) -> None:
 @helper
 def _end_rides(tick: Tick) -> None:
     """Projectiles move last, and so do their children, and what is stuck in those."""
-    if tick.kinds & PROJECTILE and _carry_children(tick, PROJECTILE) and tick.kinds & LANDED:
+    if tick.present & PROJECTILE and _carry_children(tick, PROJECTILE) and tick.present & LANDED:
         _follow_anchors(tick)
         _carry_children(tick, PROJECTILE)
-    if tick.kinds & WALKER:
+    if tick.present & WALKER:
         families.note_rides(tick.before.record, tick.after.record)
 
 
@@ -269,9 +284,9 @@ def _shoot(tick: Tick) -> None:
         return
     tick.shots = np.empty(count, _SHOT)
     shots = Table(Shot, tick.shots)
-    projectiles.aim(after, rows.part(0, count), shots)
+    projectiles.aim(rows.part(0, count), shots)
     _split(tick, _shoot_at_world, count, SHARE_OF_MOVES)
-    if tick.kinds & ATTACHED:
+    if tick.present & ATTACHED:
         _carry_children(tick, PROJECTILE | LANDED)
         projectiles.carry_along_shots(before, after, shots)
     with released(after.count > FEW):
@@ -291,7 +306,7 @@ def _shoot_at_world(tick: Tick, first: int, end: int) -> None:
 def _note_impacts(tick: Tick) -> None:
     after, landed = tick.after, tick.shots[tick.shots["has_landed"]]
     tick.impacts = [_impact(int(after.ids[shot.row]), shot, tick.world().lookup) for shot in Table(Shot, landed)]
-    if tick.kinds & TRIGGER:
+    if tick.present & TRIGGER:
         stops = np.zeros(len(landed), dtype_of(Bend))
         stops["entity"], stops["position"] = after.ids[landed["row"]], after.positions[landed["row"]]
         stops["time"] = landed["hit"]["fraction"]
@@ -315,7 +330,7 @@ def _note_paths(tick: Tick, first: int, end: int) -> None:
 @inline
 def _finish(tick: Tick) -> None:
     table = tick.table
-    polling = _polling_after(tick) if tick.kinds & TRIGGER or table.polling.has_paths else table.polling
+    polling = _polling_after(tick) if tick.present & TRIGGER or table.polling.has_paths else table.polling
     memory = table.memory if is_only(table.memory, tick.scene.stamp) else _memory_after(tick)
     if tick.moved_solids is None:
         _commit(tick, polling, memory)
@@ -337,7 +352,7 @@ def _commit_by_journal(tick: Tick, polling: Polling, memory: SolidMemory, moved:
 
 
 def _polling_after(tick: Tick) -> Polling:
-    table, has_triggers, bends = tick.table, bool(tick.kinds & TRIGGER), NO_BENDS
+    table, has_triggers, bends = tick.table, bool(tick.present & TRIGGER), NO_BENDS
     if has_triggers and (trails := table.trails()):
         tick.bends.append(bends_of(trails).tobytes())
     if any(tick.bends):
@@ -352,7 +367,7 @@ def _crossed(table: EntityTable) -> Integers:
 
 def _memory_after(tick: Tick) -> SolidMemory:
     memory, after, world = tick.table.memory, tick.after, tick.world()
-    frozen = after.rows_with(WALKER | FROZEN) if memory.own and tick.kinds & FROZEN else _NO_ROWS
+    frozen = after.rows_with(WALKER | FROZEN) if memory.own and tick.present & FROZEN else _NO_ROWS
     own = memory.sights(after.ids[frozen[after.tracks["look"][frozen] == OWN_LOOK]].tolist()).own if len(frozen) else {}
     return SolidMemory(Sights(tick.tree or world.solids.tree, (), own), world.solids.rows, world.scene.revision)
 

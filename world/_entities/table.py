@@ -96,7 +96,7 @@ class EntityTable(Roster, Native):
     seen_edits: int  # its `edit_count` then
     seen_epoch: int  # the world's `solid_epoch` when all its solids last agreed with it
     spare: Columns | None  # what `columns` was a step ago: the memory for the next draft
-    spare_kinds: int  # the flags that decided which columns it has for itself
+    spare_flags: int  # the flags that decided which columns it has for itself
     catalog_size: int  # that of the larger catalog, while `is_ready`
 
     def __init__(self, storage: Storage | None, tick_seconds: float | None = None) -> None:
@@ -110,7 +110,7 @@ class EntityTable(Roster, Native):
         self.polling = Polling()
         self.drives, self.is_unsettled = {}, False
         self.pairs = self.index = self.spare = None
-        self.seen_revision, self.seen_edits, self.seen_epoch, self.spare_kinds, self.scanned = -1, 0, 0, 0, 0
+        self.seen_revision, self.seen_edits, self.seen_epoch, self.spare_flags, self.scanned = -1, 0, 0, 0, 0
         self.scratch = Scratch()  # for finding pairs
         self.index_scratch = Scratch()  # the memory of `index`
         self._widths: dict[str, int] = {}  # of what `spare` has for itself
@@ -201,14 +201,14 @@ class EntityTable(Roster, Native):
             self.trails(),
         )
 
-    def draft(self, kinds: int) -> Columns:
+    def draft(self, present: int) -> Columns:
         """Columns in which to prepare a step. They have their own memory for what it writes, and share the rest.
 
         The step itself copies the rows into them.
         """
         current, draft = self.columns, self.spare
         self.spare = None
-        widths = {name: size_of(part) // size_of(int) for name, part, flags in STEPPED if kinds & flags}
+        widths = {name: size_of(part) // size_of(int) for name, part, flags in STEPPED if present & flags}
         if draft is None or widths != self._widths:
             draft = current.with_arrays(
                 {name: np.zeros(len(current.ids), dtype_of(ROW_TYPES[name])) for name in widths}
@@ -216,7 +216,7 @@ class EntityTable(Roster, Native):
             draft.crowd().copies = _copies(current, draft, widths)
             current.crowd().copies = _copies(draft, current, widths)
             self._widths = widths
-        self.spare_kinds = kinds & STEPPED_FLAGS
+        self.spare_flags = present & STEPPED_FLAGS
         return draft
 
     def rebuild(self) -> None:

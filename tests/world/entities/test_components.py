@@ -73,9 +73,17 @@ FOR_EACH = {
     "velocity": ({}, [(1, 0, 0), ORIGIN, (0, 0, 2)]),
     **dict.fromkeys(["layer", "mask", "world_mask", "owner"], ({"projectile": True}, [1, 2, 2**31])),
     **dict.fromkeys(["trigger", "projectile", "dynamic", "solid", "frozen"], ({"collider": CUBE}, [True, False, True])),
+    "kind": ({}, ["boat", None, "zombie"]),
+    **dict.fromkeys(
+        ["loose", "rails", "paddles", "grips_ice"], ({"collider": CUBE, "dynamic": True}, [True, False, True])
+    ),
+    **dict.fromkeys(["pointlike", "thrown"], ({"projectile": True}, [True, False, True])),
+    **dict.fromkeys(["liquid_drag", "seat_height"], ({"projectile": True}, [0.5, None, 0])),
+    "back_off": ({"projectile": True}, [0.5, 0, 1]),
     "pushable": ({"collider": CUBE, "solid": True, "dynamic": True}, [False, True, True]),
     **dict.fromkeys(
-        ["gravity", "drag", "bounce", "friction", "buoyancy"], ({"collider": ITEM, "dynamic": True}, [0.1, 0, 0.7])
+        ["gravity", "drag", "bounce", "friction", "buoyancy", "current"],
+        ({"collider": ITEM, "dynamic": True}, [0.1, 0, 0.7]),
     ),
 }
 

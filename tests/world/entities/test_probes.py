@@ -144,7 +144,7 @@ def test_the_status_of_walkers_is_what_their_characters_report():
     status = entities.get_status(ids)
     for row, player in enumerate(map(entities.character, ids)):
         own = {
-            **dict.fromkeys(["driven", "following", "arrived"], False),
+            **dict.fromkeys(["driven", "following", "arrived", "on_rail"], False),
             "on_block": player.ground_cell is not None,
             "ground_cell": player.ground_cell or (0, 0, 0),
             "ground_solid_id": player.ground_solid.id if player.ground_solid else 0,

@@ -178,6 +178,7 @@ def test_the_version_5_file_opens_whole(path):
     save_game(path, game.world, entities=entities)
     old, new = GameFile(VERSION_5.read_bytes()), GameFile(path.read_bytes())
     assert_keeps_entities(old, new)
+    assert {*old.index.pop("behaviours")} <= {*new.index["behaviours"]}
     assert is_within(old.index, new.index)
     assert entities.poll_events().began.tolist()[:3] == [[1, 7], [1, 9], [1, 11]]
     entities.rate = 20

@@ -12,10 +12,10 @@ from voxelcollide.kernels.core.limits import kept_in_world
 from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, dot, horizontal, is_zero, normalized, onto_plane, with_y
 from voxelcollide.kernels.movement.box_path import AIRBORNE, CRUSHED, GROUNDED, Y, first_axis
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, hits_ceiling, move
-from voxelcollide.kernels.movement.mover import MoveOutcome
+from voxelcollide.kernels.movement.mover import MoveOutcome, Mover
 from voxelcollide.kernels.runtime import float32, helper, inline
 from voxelcollide.kernels.scene.blocks import WATER
-from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE
+from voxelcollide.kernels.scene.records import AIR, NO_SOLID, NO_SOURCE, Source
 
 # Minecraft's figures.
 SMALLEST_MOVE_SQUARED = 1e-7
@@ -62,7 +62,7 @@ def is_dropped(wish: Vec3, moved: Vec3) -> bool:
 @inline
 def _guard_depth(player: Player) -> float:
     walker = player.walker
-    if not player.keys.sneak or walker.mode == FLYING or _stands_on_platform(player):
+    if not player.keys.sneak or walker.mode == FLYING or player.tuning.mob or _stands_on_platform(player):
         return UNGUARDED
     remainder = player.settings.step_height - walker.fall_distance
     return math.inf if walker.on_ground else remainder if remainder > 0.0 else UNGUARDED
@@ -118,11 +118,7 @@ def _meet_ground(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) 
     walker.on_ground = outcome.on_ground if player.trusts_support else outcome.stopped_vertically and wish.y < 0.0
     walker.hit_ceiling = hits_ceiling(outcome, wish)
     if walker.on_ground:
-        support = player.ground if outcome.on_triangles else box_underfoot(player, ZERO)
-        if support.block == AIR and support.solid == NO_SOLID:
-            support = box_underfoot(player, -horizontal(moved))
-        elif outcome.on_triangles and support.block != AIR and support.solid != NO_SOLID:
-            support = deck_underfoot(player, support)
+        support = support_after(player, player.position, outcome, moved)
         walker.jump_time = 0.0
     walker.support = as_support(support)
     walker.ground_normal = (outcome.ground_normal + ZERO if outcome.on_ground else UP) if walker.on_ground else ZERO
@@ -133,6 +129,17 @@ def _meet_ground(player: Player, outcome: MoveOutcome, wish: Vec3, moved: Vec3) 
         may_bounce = player.scene.has_bounces and player.velocity.y < 0.0 and not player.keys.sneak
         bounce = kind_below(player, BOUNCE_DEPTH).bounce if may_bounce else 0.0
         player.velocity = with_y(player.velocity, -player.velocity.y * bounce + 0.0)
+
+
+@inline
+def support_after(mover: Mover, position: Vec3, outcome: MoveOutcome, moved: Vec3) -> Source:
+    """What a move has landed on. The body may have gone on past its edge."""
+    support = mover.ground if outcome.on_triangles else box_underfoot(mover, position, ZERO)
+    if support.block == AIR and support.solid == NO_SOLID:
+        return box_underfoot(mover, position, -horizontal(moved))
+    if outcome.on_triangles and support.block != AIR and support.solid != NO_SOLID:
+        return deck_underfoot(mover, position, support)
+    return support
 
 
 @inline

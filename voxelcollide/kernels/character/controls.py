@@ -70,7 +70,9 @@ def facing_of(angle: float) -> Vec3:
 @inline
 def read_keys(player: Player, is_slow: bool) -> None:
     keys = player.keys
-    player.heading = heading_of(keys, sneak_factor(player) if is_slow else 1.0)
+    left, _, forward = heading_of(keys, sneak_factor(player) if is_slow else 1.0)
+    back_factor = player.tuning.back_factor if forward < 0.0 else 1.0
+    player.heading = Vec3(left * player.tuning.strafe_factor, 0.0, forward * back_factor)
     player.key_strength = KEY_STRENGTH * (player.tuning.sneak_factor if is_slow else 1.0)
     player.facing = facing_of(radians(keys.yaw))
 
@@ -141,7 +143,7 @@ def update_sprint(player: Player, is_slow: bool) -> None:
     if not (walker.sprinting or keys.sprint or counts_taps):
         return
     is_wading = walker.in_water and not player.is_submerged and walker.mode != FLYING
-    can_run = keys.forward > 0.0 and not is_wading and not has_potion(walker, BLINDNESS)
+    can_run = keys.forward > 0.0 and not (is_wading or player.tuning.mob or has_potion(walker, BLINDNESS))
     if can_run and not walker.sprinting and not keys.use_item and (player.is_submerged or not is_slow):
         is_tap = counts_taps and not was_held(walker, FORWARD_KEY)
         walker.sprinting = keys.sprint or (is_tap and walker.sprint_tap > 0)

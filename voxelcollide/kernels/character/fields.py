@@ -16,6 +16,7 @@ STANDING, CROUCHING, CRAWLING = range(3)
 SOME_BLOCK = 1
 MAX_PITCH = 90.0
 _LONGEST_WAIT = 1000  # ticks
+LONGEST_CHARGE = 10_000
 
 
 class Keys(NamedTuple):
@@ -144,3 +145,4 @@ class Walker(Status):
     carry_ticks: int = field("For how many more ticks that stands for the velocity of its ground.", 0, _LONGEST_WAIT)
     carried_turn: Vec3 = field("How steps have turned its ground since its last tick, as in `ground_turn`.", -FAR, FAR)
     was_crushed: bool = field("Whether they have crushed it.")
+    jump_charge: int = field("With `charges_jump`, for how many ticks jump has been held.", 0, LONGEST_CHARGE)

@@ -91,6 +91,12 @@ def speed_factor_at(scene: Scene, stance: Stance) -> float:
 
 
 @inline
+def treading_factor(scene: Scene, stance: Stance, rise: float) -> float:
+    """What a springy block leaves of the speed of a body that is on it."""
+    return 0.4 + 0.2 * abs(rise) if abs(rise) < 0.1 and kind_under(scene, stance, BOUNCE_DEPTH).springy else 1.0
+
+
+@inline
 def jump_factor_at(scene: Scene, stance: Stance) -> float:
     if not scene.has_jump_factors:
         return 1.0

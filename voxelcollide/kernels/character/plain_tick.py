@@ -31,7 +31,14 @@ from voxelcollide.kernels.character.footing import (
     support_probe,
 )
 from voxelcollide.kernels.character.state import Player, Tuning, stance_of
-from voxelcollide.kernels.character.travel.motion import TINY_MOVE, is_creeping, is_hovering, is_weak, land_acceleration
+from voxelcollide.kernels.character.travel.motion import (
+    TINY_MOVE,
+    is_creeping,
+    is_hovering,
+    is_weak,
+    land_acceleration,
+    without_creep,
+)
 from voxelcollide.kernels.character.travel.walking import JUMP_COOLDOWN, cooled_down, jumped
 from voxelcollide.kernels.core.limits import kept_to_speed
 from voxelcollide.kernels.core.tolerances import LEG, MAX_COORDINATE
@@ -125,7 +132,7 @@ def is_plain(scene: Scene, tuning: Tuning, walker: Walker, keys: Keys, world_mas
     is_on_solid = walker.support.solid | walker.pressed_solid != NO_SOLID
     if not is_upright or has_effects | is_held | is_on_solid | scene.shuns_shortcuts:
         return False
-    return tuning.tick_length == 1.0 and world_mask & CUBE_LAYER != 0
+    return tuning.may_tick_plainly and world_mask & CUBE_LAYER != 0
 
 
 @inline
@@ -148,13 +155,13 @@ def intend(
 ) -> None:
     on_ground, heading, facing = walker.on_ground, heading_of(keys, 1.0), intent.facing
     starts_sprint = keys.sprint & (not keys.use_item)
-    sprinting = (walker.sprinting | starts_sprint) & (keys.forward > 0.0) & (not walker.ran_into_wall)
+    sprinting = (walker.sprinting | starts_sprint) & (keys.forward > 0.0) & (not walker.ran_into_wall | tuning.mob)
     speed = tuning.sprint_speed if sprinting else tuning.walk_speed
     slipperiness = foothold.slipperiness if on_ground else 1.0
     acceleration = land_acceleration(tuning, sprinting, speed, slipperiness, on_ground)
     is_feeble = False  # and so does not come to rest
     if is_creeping(tuning, velocity):
-        velocity = with_y(ZERO, velocity.y)
+        velocity = without_creep(tuning, velocity)
         is_feeble = is_weak(tuning, acceleration * slipperiness * tuning.horizontal_drag * KEY_STRENGTH)
     if is_hovering(tuning, velocity):
         velocity = horizontal(velocity)

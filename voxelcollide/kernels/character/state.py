@@ -57,11 +57,16 @@ class Tuning(Record):
     rest_speed_squared: float
     mask: int
     keeps_ground_velocity: bool
+    mob: bool
+    charges_jump: bool
+    may_tick_plainly: bool  # it has Minecraft's rate, and none of the rules of a mount
     size: float  # the larger of its width and its height
     tick_seconds: float
     tick_length: float  # in ticks of 1/20 s
     jump_length: float  # of a jump on level ground, likewise
     jump_pace: float  # how fast time passes for the height of a jump, so that it lasts as long as at 20 ticks a second
+    strafe_factor: float
+    back_factor: float
 
 
 class Player(Rider):

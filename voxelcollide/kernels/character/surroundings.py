@@ -7,12 +7,12 @@ import math
 from voxelcollide.kernels.character.effects import changed_speed, has_gear, plain_speed
 from voxelcollide.kernels.character.fields import FLYING, SOME_BLOCK, SOUL_SPEED
 from voxelcollide.kernels.character.footing import (
-    BOUNCE_DEPTH,
     FRICTION_DEPTH,
     kind_under,
     slipperiness_at,
     speed_factor_at,
     support_probe,
+    treading_factor,
 )
 from voxelcollide.kernels.character.liquids import immersion, push_of, surface_in, unit_flow
 from voxelcollide.kernels.character.state import Player, as_support, stance_of
@@ -23,7 +23,7 @@ from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.blocks import LAVA, WATER, BlockKind
 from voxelcollide.kernels.scene.cubes import IN_DOUBT, ONE_CUBE, cube_underfoot, cubes_cover, is_known_clear
 from voxelcollide.kernels.scene.gathering import ensure_gathered
-from voxelcollide.kernels.scene.nearby import begin_query, felt_kind
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query, felt_kind
 from voxelcollide.kernels.scene.records import (
     AIR,
     NO_SOLID,
@@ -160,22 +160,22 @@ def touched_wall(player: Player, sticky: bool) -> int:
 
 
 @helper
-def box_underfoot(player: Player, offset: Vec3) -> Source:
+def box_underfoot(near: Nearby, position: Vec3, offset: Vec3) -> Source:
     """Of the boxes right under the shifted body, the one whose cell is nearest. A tie goes to the last gathered."""
-    at = player.position - player.origin
-    probe = support_probe(shifted(player.body, at + offset))
-    if cubes_cover(player, probe):
-        answer, cell = cube_underfoot(player.cubes, probe, at)
+    at = position - near.origin
+    probe = support_probe(shifted(near.body, at + offset))
+    if cubes_cover(near, probe):
+        answer, cell = cube_underfoot(near.cubes, probe, at)
         if answer != IN_DOUBT:
             return Source(cell, SOME_BLOCK, NO_SOLID) if answer == ONE_CUBE else NO_SOURCE
-    ensure_gathered(player, probe)
+    ensure_gathered(near, probe)
     nearest = math.inf
     found = NO_SOURCE
-    for obstacle in player.obstacles:
+    for obstacle in near.obstacles:
         apart = gaps(probe, obstacle.bounds)
         if not obstacle.is_triangle and max(apart.x, apart.z) < -TOUCH and apart.y < 0.0:
             source = as_support(obstacle.source)
-            center = _center_of(player.scene, source, player.origin)
+            center = _center_of(near.scene, source, near.origin)
             away = at - (center if source.block != AIR else clamped(at, obstacle.bounds) - UP * 0.5)
             if dot(away, away) <= nearest:
                 nearest = dot(away, away)
@@ -192,12 +192,12 @@ def _center_of(scene: Scene, source: Source, origin: Vec3) -> Vec3:
 
 
 @helper
-def deck_underfoot(player: Player, ground: Source) -> Source:
+def deck_underfoot(near: Nearby, position: Vec3, ground: Source) -> Source:
     """Of the blocks of a turned ship that hold a body alike, the one under its centre counts, if that is one."""
-    slot = find_pose(player.scene.poses, ground.solid)
-    blocks, under = player.scene.solids[slot].blocks[0], own_cell(player.scene.poses[slot], player.position)
+    slot = find_pose(near.scene.poses, ground.solid)
+    blocks, under = near.scene.solids[slot].blocks[0], own_cell(near.scene.poses[slot], position)
     cell = Cell(under.x, ground.cell.y, under.z)
-    kind = kind_in_mask(blocks, cell, mask_aboard(player.filter.layers.world_mask))
+    kind = kind_in_mask(blocks, cell, mask_aboard(near.filter.layers.world_mask))
     is_alike = kind.heights.high == blocks.kinds[ground.block].heights.high
     return Source(cell, ground.block, ground.solid) if is_alike else ground
 
@@ -232,8 +232,5 @@ def speed_factor(player: Player) -> float:
 
 @inline
 def spring_factor(player: Player, rise: float) -> float:
-    """What a springy block leaves of the speed of a player that treads on it."""
-    is_treading = player.scene.has_springs and player.walker.on_ground and not player.keys.sneak and abs(rise) < 0.1
-    if is_treading and kind_below(player, BOUNCE_DEPTH).springy:
-        return 0.4 + 0.2 * abs(rise)
-    return 1.0
+    is_treading = player.scene.has_springs and player.walker.on_ground and not player.keys.sneak
+    return treading_factor(player.scene, stance_of(player), rise) if is_treading else 1.0

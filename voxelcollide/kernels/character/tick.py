@@ -233,7 +233,7 @@ def _gather_ahead(player: Player) -> None:
 @inline
 def _is_slow(player: Player, can_stand: bool) -> bool:
     walker = player.walker
-    if walker.mode != ON_FOOT:
+    if walker.mode != ON_FOOT or player.tuning.mob:
         return False
     is_slow = (was_held(walker, SNEAK_KEY) or not can_stand) and fits(player, CROUCHING)
     return is_slow or (walker.pose == CRAWLING and not walker.in_water)
@@ -243,7 +243,7 @@ def _is_slow(player: Player, can_stand: bool) -> bool:
 def _update_pose(player: Player) -> bool:
     """Take the tallest pose that is wanted and fits. With no room for any, keep the old one and return False."""
     mode = player.walker.mode
-    wanted = CROUCHING if player.keys.sneak and mode == ON_FOOT else STANDING
+    wanted = CROUCHING if player.keys.sneak and mode == ON_FOOT and not player.tuning.mob else STANDING
     for pose in range(CRAWLING if mode & (SWIMMING | GLIDING) else wanted, CRAWLING + 1):
         if fits(player, pose):
             player.walker.pose = pose

@@ -24,6 +24,7 @@ CACHE = "cache"  # it only skips work
 FAR = 16 * MAX_COORDINATE
 UNIT = 1.001  # a component of a unit vector, with room for rounding
 MAX_ID = 1 << 53
+UNSET = -1.0  # in an optional field, whose range lies above it. Users see None
 
 
 class Declaration(NamedTuple):
@@ -34,10 +35,12 @@ class Declaration(NamedTuple):
     role: str
     name: str  # as users and files know it, if not by the name in its record
     choices: tuple[Any, ...]  # what users call its values 0, 1 and so on
-    applies: int  # bits: the kinds of entity that it has an effect on, or how a block's behaviour acts
+    applies: int  # bits: the sorts of entity that it has an effect on, or how a block's behaviour acts
     needs_world: bool
     tick_power: int  # its default is for ticks of 1/20 s, and is multiplied by this power of another length
-    defaults_by_kind: Mapping[int, float]
+    is_kept_share: bool  # if so, it is what the share lacks of 1 that is multiplied
+    defaults_by_sort: Mapping[int, float]
+    is_optional: bool
     is_single: bool  # Minecraft holds it as a float32, and a tick is exact only if it is rounded alike
     scene_flag: str  # set once any block of a world has another value than the default
 
@@ -54,14 +57,16 @@ def field(
     applies: int = 0,
     needs_world: bool = False,
     tick_power: int = 0,
-    defaults_by_kind: Mapping[int, float] | None = None,
+    is_kept_share: bool = False,
+    defaults_by_sort: Mapping[int, float] | None = None,
+    is_optional: bool = False,
     is_single: bool = False,
     scene_flag: str = "",
 ) -> Any:
     """Stands where a default would: `bounce: float = field("How much speed comes back.", 0, 1)`."""
     low, high = (0, len(choices) - 1) if choices else (low, high)
-    how = applies, needs_world, tick_power, defaults_by_kind or {}, is_single, scene_flag
-    return Declaration(meaning, low, high, default, role, name, choices, *how)
+    how = applies, needs_world, tick_power, is_kept_share, defaults_by_sort or {}, is_optional, is_single, scene_flag
+    return Declaration(meaning, low, high, UNSET if is_optional else default, role, name, choices, *how)
 
 
 def setting(meaning: str, low: float = -math.inf, high: float = math.inf, **options: Any) -> Any:

@@ -136,3 +136,18 @@ def half_axes_of(basis: Basis, box: Box) -> Triangle3:
     """The vectors from the centre of a turned box to three of its faces."""
     half = (box.high - box.low) * 0.5
     return Triangle3(basis.x * half.x, basis.y * half.y, basis.z * half.z)
+
+
+@inline
+def yaw_along(facing: Vec3) -> float:
+    """In degrees. The arctangent is formula 4.4.47 of Abramowitz and Stegun, which gives the same bits everywhere."""
+    x, z = abs(facing.x), abs(facing.z)
+    ratio = min(x, z) / max(x, z)
+    squared = ratio * ratio
+    angle = ratio * (
+        0.999866 + squared * (-0.3302995 + squared * (0.180141 + squared * (-0.085133 + squared * 0.0208351)))
+    )
+    degrees = angle / _RADIANS_PER_DEGREE
+    degrees = 90.0 - degrees if x > z else degrees
+    degrees = 180.0 - degrees if facing.z < 0.0 else degrees
+    return -degrees if facing.x > 0.0 else degrees

@@ -230,6 +230,11 @@ def absolute(v: Vec3) -> Vec3:
 
 
 @inline
+def signs(v: Vec3) -> Vec3:
+    return Vec3(float((v.x > 0.0) - (v.x < 0.0)), float((v.y > 0.0) - (v.y < 0.0)), float((v.z > 0.0) - (v.z < 0.0)))
+
+
+@inline
 def minimum(a: Vec3, b: Vec3) -> Vec3:
     return Vec3(min(a.x, b.x), min(a.y, b.y), min(a.z, b.z))
 

@@ -157,11 +157,11 @@ def list_rows(crowd: Crowd, first: int, end: int, wanted: int, unwanted: int, ro
 @kernel
 def combine_flags(crowd: Crowd) -> tuple[int, bool]:
     """The flags of all entities together, and whether any is awake."""
-    kinds = awake = 0
+    present = awake = 0
     for flags in crowd.flags.part(0, crowd.count):
-        kinds |= flags
+        present |= flags
         awake |= 0 if flags & ASLEEP else flags
-    return kinds, awake != 0
+    return present, awake != 0
 
 
 @kernel

@@ -4,6 +4,7 @@ A tick is semi-implicit Euler: gravity changes the velocity, and then the box is
 each hit. It never gains energy, except from a moving solid, a conveyor or a liquid.
 
 Its own figures are per tick. Those of the world are per 1/20 s, and are scaled so that it goes as far at any rate.
+One that has a rule of Minecraft's is moved by that instead: see `rules/`.
 """
 
 from __future__ import annotations
@@ -11,9 +12,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.character.decks import leave_deck
-from voxelcollide.kernels.character.fields import Status
 from voxelcollide.kernels.character.liquids import bubbled, immersion, push_of, unit_flow
+from voxelcollide.kernels.core.fields import UNSET
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.tolerances import LEG, PARALLEL, PROGRESS, SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
@@ -35,22 +35,31 @@ from voxelcollide.kernels.core.vector import (
 )
 from voxelcollide.kernels.entities.aboard import board, follow_solids
 from voxelcollide.kernels.entities.crossings import Bend
-from voxelcollide.kernels.entities.faller import Faller, begin_at, order_crates, set_up_faller, take_up, way_out
-from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, SOLID, Crowd
+from voxelcollide.kernels.entities.faller import (
+    Faller,
+    begin_alone,
+    friction_on,
+    let_go_of_still_deck,
+    order_crates,
+    set_up_faller,
+    stay_crushed,
+    take_up,
+)
+from voxelcollide.kernels.entities.fields import ASLEEP, BY_RULE, DYNAMIC, FROZEN, PADDLES, RAILS, SOLID, Crowd
 from voxelcollide.kernels.entities.holes import far_side_of_hole
 from voxelcollide.kernels.entities.past import Past
+from voxelcollide.kernels.entities.rules.boats import tick_boat
+from voxelcollide.kernels.entities.rules.course import Course, begin_course, ticks_in_step, turn_with_ground
+from voxelcollide.kernels.entities.rules.loose import tick_loose
 from voxelcollide.kernels.entities.sleep import (
     fall_asleep,
-    push_out_reach,
     sleeps_until_loaded,
 )
-from voxelcollide.kernels.entities.status import clear_contacts, note_contact
+from voxelcollide.kernels.entities.status import clear_contacts, note_contact, report_fall
 from voxelcollide.kernels.movement.riding import is_crate
 from voxelcollide.kernels.runtime import helper, inline, kernel, local
 from voxelcollide.kernels.scene.blocks import LAVA, WATER
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
-from voxelcollide.kernels.scene.gathering import ensure_gathered
-from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.records import (
     NO_SOLID,
     NO_SOURCE,
@@ -60,13 +69,11 @@ from voxelcollide.kernels.scene.records import (
     kind_met,
     surface_velocity_of,
 )
-from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 MAX_HITS = 8  # in one tick; the rest of the motion is dropped
 REST_SPEED = 1e-3  # in 1/20 s
 # Friction holds it on a slope whose tangent is up to this many times as much: 50 degrees, for a friction of 0.6.
 GRIP = 2.0
-ORDINARY_SLIPPERINESS = 0.6000000238418579  # as a float32
 LIQUID_DRAG = 0.2  # the share of its speed that it loses in 1/20 s, when wholly under
 
 
@@ -81,11 +88,11 @@ class SlideResult(NamedTuple):
 
 @kernel
 def step_dynamics(scene: Scene, crowd: Crowd, past: Past, first: int, end: int, records_bends: bool) -> bytes:
-    """Step those in a range of rows that are awake and are no solids. Returns the bends of their paths."""
+    """Step those in a range of rows that are awake, but no solids or carts. Returns the bends of their paths."""
     faller = local(Faller)
     set_up_faller(faller, scene, crowd, past, records_bends)
     for row in range(first, end):
-        if crowd.flags[row] & (DYNAMIC | SOLID | FROZEN | ASLEEP) == DYNAMIC and not sleeps_until_loaded(
+        if crowd.flags[row] & (DYNAMIC | SOLID | RAILS | FROZEN | ASLEEP) == DYNAMIC and not sleeps_until_loaded(
             scene, crowd, row
         ):
             take_up(faller, row)
@@ -95,15 +102,7 @@ def step_dynamics(scene: Scene, crowd: Crowd, past: Past, first: int, end: int, 
 
 @helper
 def _step_alone(faller: Faller, is_disturbed: bool) -> None:
-    velocity = faller.crowd.velocities[faller.row]
-    begin_at(faller, faller.crowd.positions[faller.row])
-    ensure_gathered(
-        faller, swept(faller.body, velocity - UP * faller.physics.gravity if within(velocity, 2.0) else ZERO)
-    )
-    has_room, start = True, ZERO
-    if overlap_at(faller, ZERO) > TOUCH / 2:
-        has_room, start = way_out(faller, push_out_reach(faller.body))
-        ensure_gathered(faller, shifted(faller.body, start))
+    has_room, start = begin_alone(faller)
     step_from(faller, has_room, start, is_disturbed)
 
 
@@ -113,13 +112,16 @@ def step_from(faller: Faller, has_room: bool, start: Vec3, is_disturbed: bool) -
     crowd, row, status = faller.crowd, faller.row, faller.status
     before, was_on_ground = crowd.velocities[row], status.on_ground
     offset = velocity = ZERO
-    clear_contacts(status)
-    if has_room:
+    if not has_room:
+        clear_contacts(status)
+        stay_crushed(status)
+    elif crowd.flags[row] & BY_RULE:
+        offset, velocity, is_turning = _move_by_rule(faller, start, before)
+        is_disturbed |= is_turning
+    else:
+        clear_contacts(status)
         offset, velocity = _move(faller, start, before, was_on_ground, crowd.tick_length)
-        if is_zero(status.deck_velocity) and not faller.is_carried:
-            leave_deck(status)
-    else:  # it keeps its deck, which may be what holds it
-        status.fall_distance, status.landed_fall, status.deck_velocity, status.crushed = 0.0, 0.0, ZERO, True
+        let_go_of_still_deck(faller)
     if (
         is_zero(before)
         and is_zero(velocity)
@@ -131,6 +133,22 @@ def step_from(faller: Faller, has_room: bool, start: Vec3, is_disturbed: bool) -
         fall_asleep(faller.scene, crowd, row)
     crowd.positions[row] = kept_in_world(crowd.positions[row] + offset)
     crowd.velocities[row] = kept_to_speed(velocity) + ZERO
+
+
+@helper
+def _move_by_rule(faller: Faller, start: Vec3, velocity: Vec3) -> tuple[Vec3, Vec3, bool]:
+    """Returns how far it moves, its new velocity, and whether anything else of it has changed."""
+    course, origin = local(Course), faller.origin
+    begin_course(faller, course, origin + start, velocity)
+    if faller.crowd.flags[faller.row] & PADDLES:
+        turn_with_ground(faller)
+    for _ in range(ticks_in_step(faller.crowd)):
+        if faller.crowd.flags[faller.row] & PADDLES:
+            tick_boat(faller, course)
+        else:
+            tick_loose(faller, course)
+    let_go_of_still_deck(faller)
+    return course.feet - origin, course.velocity * faller.crowd.tick_length, course.has_changed
 
 
 @inline
@@ -159,21 +177,21 @@ def _move(faller: Faller, start: Vec3, velocity: Vec3, was_on_ground: bool, tick
         if status.on_ground and cast(faller, start, UP * -SUPPORT_PROBE, KEEP_SKIN).obstacle < 0:  # it has yet to land
             clear_contacts(status)
             status.fall_distance = fallen
-    _report_fall(status, under > 0.0)
+    report_fall(status, under > 0.0)
     after = slid.velocity
     if dot(after, after) > allowed:
         after *= math.sqrt(allowed) / length(after)
     is_held = not is_zero(slid.ground_normal)
-    wet_loss = LIQUID_DRAG * ticks * under
+    wet_loss = (LIQUID_DRAG * ticks if physics.liquid_drag == UNSET else 1.0 - physics.liquid_drag) * under
     if is_held and wet_loss > 0.0 and ticks < 1.0:  # in a tick of 1/20 s, friction leaves the liquid less to take
-        wet_loss *= 1.0 - _friction_on(faller.scene, slid.ground, physics.friction / ticks) * (1.0 - ticks)
+        wet_loss *= 1.0 - _friction_on(faller, slid.ground, physics.friction / ticks) * (1.0 - ticks)
     after *= physics.drag * (1.0 - wet_loss)
     if is_held:
         carried = surface_velocity_of(faller.scene, slid.ground) * ticks
         status.ground_velocity += carried
         # A bounce takes no time, so it costs the friction of 1/20 s however short the tick.
         friction = physics.friction / ticks if slid.has_bounced else physics.friction
-        after -= onto_plane(after - carried, slid.ground_normal) * _friction_on(faller.scene, slid.ground, friction)
+        after -= onto_plane(after - carried, slid.ground_normal) * _friction_on(faller, slid.ground, friction)
     is_afloat = under > 0.0 or (gravity == 0.0 and physics.drag < 1.0)
     is_balanced = is_held or (abs(weight) < REST_SPEED / 16 * ticks * ticks and is_afloat)
     is_slowing = dot(after, after) <= dot(velocity, velocity) or not is_held
@@ -187,15 +205,8 @@ def _move(faller: Faller, start: Vec3, velocity: Vec3, was_on_ground: bool, tick
     return slid.offset, after
 
 
-@inline
-def _report_fall(status: Status, is_wet: bool) -> None:
-    fallen = 0.0 if is_wet else status.fall_distance
-    status.landed_fall = fallen if status.on_ground and fallen > PROGRESS else 0.0
-    status.fall_distance = 0.0 if status.on_ground else fallen
-
-
 @helper
-def _in_liquids(near: Nearby, at: Vec3, velocity: Vec3, lift: float, ticks: float) -> tuple[float, Vec3]:
+def _in_liquids(near: Faller, at: Vec3, velocity: Vec3, lift: float, ticks: float) -> tuple[float, Vec3]:
     """How much of it is in liquid, and its velocity once currents and bubble columns have pushed it.
 
     A very flat box counts as taller, or it would bob ever higher.
@@ -205,7 +216,7 @@ def _in_liquids(near: Nearby, at: Vec3, velocity: Vec3, lift: float, ticks: floa
     for liquid in (WATER, LAVA):
         found = immersion(near, box, liquid, with_flow=True)
         depth = max(depth, found.depth)
-        velocity += unit_flow(found.flow) * (push_of(liquid) * ticks * ticks)
+        velocity += unit_flow(found.flow) * (push_of(liquid) * near.physics.current * ticks * ticks)
     if near.scene.has_bubbles:
         rise = velocity.y / ticks
         lifted = bubbled(near, box, NOWHERE, rise < 0.0, rise)
@@ -273,9 +284,7 @@ def _collide_and_slide(
             crease = normalized(cross(plane, hit.normal)) if is_zero(crease) else ZERO
             velocity, pull = crease * dot(velocity, crease), crease * dot(pull, crease)
         plane = hit.normal
-        grip = (
-            GRIP * _friction_on(faller.scene, ground, physics.friction / ticks) if not is_zero(ground_normal) else 0.0
-        )
+        grip = GRIP * _friction_on(faller, ground, physics.friction / ticks) if not is_zero(ground_normal) else 0.0
         if 0.0 < dot(pull, pull) <= grip * grip * (weight * weight - dot(pull, pull)):
             # The slope holds it, so gravity only slows a slide uphill.
             velocity += pull * min(max(-dot(velocity, pull) / dot(pull, pull), 0.0), 1.0)
@@ -296,6 +305,5 @@ def _into_hole(faller: Faller, at: Vec3, velocity: Vec3, weight: float) -> tuple
 
 
 @helper
-def _friction_on(scene: Scene, ground: Source, friction: float) -> float:
-    slipperiness = kind_met(scene, ground).slipperiness
-    return min(max(friction * ((1.0 - slipperiness) / (1.0 - ORDINARY_SLIPPERINESS)), 0.0), 1.0)
+def _friction_on(faller: Faller, ground: Source, friction: float) -> float:
+    return friction_on(faller, kind_met(faller.scene, ground).slipperiness, friction)

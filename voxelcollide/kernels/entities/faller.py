@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import math
 
+from voxelcollide.kernels.character.decks import leave_deck
 from voxelcollide.kernels.character.fields import Status
-from voxelcollide.kernels.core.tolerances import LEG, PROGRESS
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, grown, middle, shifted, swept, with_y
+from voxelcollide.kernels.character.footing import ORDINARY_GRIP
+from voxelcollide.kernels.core.tolerances import LEG, PROGRESS, TOUCH
+from voxelcollide.kernels.core.vector import UP, ZERO, Box, Vec3, grown, is_zero, middle, shifted, swept, with_y, within
 from voxelcollide.kernels.entities.crossings import Bend
 from voxelcollide.kernels.entities.crowd import collider_of, entity_layers, solid_of_owner
-from voxelcollide.kernels.entities.fields import Crowd, Physics
+from voxelcollide.kernels.entities.fields import GRIPS_ICE, Crowd, Physics
 from voxelcollide.kernels.entities.past import Past
+from voxelcollide.kernels.entities.sleep import push_out_reach
 from voxelcollide.kernels.entities.status import LEAST_GROUND_Y
 from voxelcollide.kernels.movement.depenetration import FOUND, nearest_free_offset
 from voxelcollide.kernels.movement.mover import StepSettings
@@ -18,7 +21,7 @@ from voxelcollide.kernels.movement.riding import Rider, comes_first, is_crate
 from voxelcollide.kernels.runtime import List, helper, inline
 from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.filters import Layers, meeting, with_poses
-from voxelcollide.kernels.scene.gathering import gather_unless_crowded
+from voxelcollide.kernels.scene.gathering import ensure_gathered, gather_unless_crowded
 from voxelcollide.kernels.scene.nearby import Obstacle, begin_query
 from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, Source
@@ -27,7 +30,7 @@ from voxelcollide.kernels.scene.separating_axes import overlap_at
 # It takes no steps, and rides on what a default body could stand on.
 SETTINGS = StepSettings(0.0, LEAST_GROUND_Y, math.tan(math.radians(50.0)), 0.0)
 PUSH_OUT_BUDGET = 200_000
-_SPECK = Box(Vec3(-PROGRESS, -PROGRESS, -PROGRESS), Vec3(PROGRESS, PROGRESS, PROGRESS))
+SPECK = Box(Vec3(-PROGRESS, -PROGRESS, -PROGRESS), Vec3(PROGRESS, PROGRESS, PROGRESS))
 
 
 class Faller(Rider):
@@ -81,6 +84,40 @@ def begin_at(faller: Faller, position: Vec3) -> None:
     begin_query(faller, position + faller.feet, shifted(faller.bounds, -faller.feet), with_others)
 
 
+@inline
+def friction_on(faller: Faller, slipperiness: float, friction: float) -> float:
+    """The share of its speed that ground takes, given what ordinary ground does."""
+    slip = 1.0 if faller.crowd.flags[faller.row] & GRIPS_ICE else (1.0 - slipperiness) / (1.0 - ORDINARY_GRIP)
+    return min(max(friction * slip, 0.0), 1.0)
+
+
+@inline
+def begin_alone(faller: Faller) -> tuple[bool, Vec3]:
+    """Begin the query of its tick, where it meets no crates of this step. Returns what `way_out` does."""
+    velocity = faller.crowd.velocities[faller.row]
+    begin_at(faller, faller.crowd.positions[faller.row])
+    ensure_gathered(
+        faller, swept(faller.body, velocity - UP * faller.physics.gravity if within(velocity, 2.0) else ZERO)
+    )
+    has_room, start = True, ZERO
+    if overlap_at(faller, ZERO) > TOUCH / 2:
+        has_room, start = way_out(faller, push_out_reach(faller.body))
+        ensure_gathered(faller, shifted(faller.body, start))
+    return has_room, start
+
+
+@inline
+def stay_crushed(status: Status) -> None:
+    """The tick of one that has no room. It keeps its deck, which may be what holds it."""
+    status.fall_distance, status.landed_fall, status.deck_velocity, status.crushed = 0.0, 0.0, ZERO, True
+
+
+@inline
+def let_go_of_still_deck(faller: Faller) -> None:
+    if is_zero(faller.status.deck_velocity) and not faller.is_carried:
+        leave_deck(faller.status)
+
+
 @helper
 def way_out(faller: Faller, reach: float) -> tuple[bool, Vec3]:
     """Whether there is room for it within reach, and the offset to there. That way never leads through a wall."""
@@ -96,12 +133,12 @@ def _leads_through_wall(faller: Faller, offset: Vec3) -> bool:
     """Whether its centre would meet anything but a crate. One that is buried may leave through what it is in."""
     origin, body, own_count = faller.origin, faller.body, len(faller.ignored)
     center = origin + middle(body)
-    find_solids(faller, faller.scene, swept(shifted(_SPECK, center), offset))
+    find_solids(faller, faller.scene, swept(shifted(SPECK, center), offset))
     for slot in faller.solid_slots:
         if faller.scene.solids[slot].is_dynamic:
             faller.ignored.append(faller.scene.poses[slot].id)
     begin_at(faller, origin)
-    begin_query(faller, center, _SPECK, faller.own_filter)
+    begin_query(faller, center, SPECK, faller.own_filter)
     is_wall = cast(faller, ZERO, offset, FLUSH).obstacle >= 0 and overlap_at(faller, ZERO) <= 0.0
     faller.ignored.truncate(own_count)
     begin_at(faller, origin)

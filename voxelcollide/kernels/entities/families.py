@@ -6,14 +6,16 @@ linked list of its children, so that costs as much as its own descendants, howev
 
 from __future__ import annotations
 
-from voxelcollide.kernels.character.fields import Status
-from voxelcollide.kernels.core.fields import MAX_ID
+from voxelcollide.kernels.character.fields import STANDING, Status
+from voxelcollide.kernels.core.fields import MAX_ID, UNSET
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.rotation import of_degrees
-from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero, middle, with_y
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, is_zero, middle, with_y
 from voxelcollide.kernels.entities.crowd import collider_of, family_of, has_collider, row_of, yaw_of
 from voxelcollide.kernels.entities.fields import ASLEEP, ATTACHED, FROZEN, NONE, PARENT, PUT, WALKER, Crowd
 from voxelcollide.kernels.runtime import Table, helper, inline, kernel, quick_kernel
+
+LEG_SHARE = 1 / 3  # of a walker's height: what hangs below its seat. It is 0.6 for a player
 
 
 @inline
@@ -100,12 +102,15 @@ def link_all(crowd: Crowd) -> None:
 
 
 @inline
-def seat_of(crowd: Crowd, row: int) -> Vec3:
+def seat_of(crowd: Crowd, row: int, child: int) -> Vec3:
     """From its position. A collider does not turn, so neither does this."""
-    if not has_collider(crowd, row):
-        return ZERO
-    box = collider_of(crowd, row).bounds
-    return with_y(middle(box), box.high.y)
+    box = collider_of(crowd, row).bounds if has_collider(crowd, row) else Box(ZERO, ZERO)
+    height = crowd.physics[row].seat_height
+    if height == UNSET:
+        return with_y(middle(box), box.high.y)
+    if crowd.flags[child] & WALKER:
+        height -= crowd.tunings[crowd.profiles[child]].poses[STANDING].height * LEG_SHARE
+    return with_y(middle(box), height)
 
 
 @inline
@@ -136,7 +141,7 @@ def place_child(before: Crowd, crowd: Crowd, row: int) -> None:
     """By its parent, which is in place. In a step `crowd` is the draft of `before`; otherwise they are the same."""
     own, parent = crowd.links[row], parent_of(crowd, row)
     yaw, velocity = yaw_of(crowd, parent), _velocity_for_children(crowd, parent)
-    offset = seat_of(crowd, parent) if own.is_seated else _turned(own.offset, yaw)
+    offset = seat_of(crowd, parent, row) if own.is_seated else _turned(own.offset, yaw)
     position = kept_in_world(crowd.positions[parent] + offset)
     own_yaw = crowd.yaws[row] if own.has_yaw or crowd.flags[row] & WALKER else yaw
     is_same = is_zero(position - crowd.positions[row]) and is_zero(velocity - crowd.velocities[row])

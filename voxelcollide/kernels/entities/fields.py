@@ -6,8 +6,20 @@ from typing import Any, NamedTuple
 
 from voxelcollide.kernels.character.fields import Keys, Status, Walker
 from voxelcollide.kernels.character.state import Tuning
-from voxelcollide.kernels.core.fields import CACHE, DERIVED, FAR, KEPT, MAX_ID, UNIT, Bits, field, parts, setting
-from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_COORDINATE, MAX_MOTION
+from voxelcollide.kernels.core.fields import (
+    CACHE,
+    DERIVED,
+    FAR,
+    KEPT,
+    MAX_ID,
+    STATUS,
+    UNIT,
+    Bits,
+    field,
+    parts,
+    setting,
+)
+from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_BODY_SIZE, MAX_COORDINATE, MAX_MOTION
 from voxelcollide.kernels.core.vector import Vec3
 from voxelcollide.kernels.geometry.convex.shape import Convex
 from voxelcollide.kernels.navigation.guide import Guide
@@ -18,7 +30,7 @@ MAX_ENTITIES = 1 << 22  # in a saved game
 OWN_LOOK = -1  # in `Track.look`: it has seen the solids for itself
 
 FLAGS = Bits()
-# The kinds. A living entity is of exactly one.
+# The sorts. A living entity is of exactly one.
 WALKER = FLAGS.add("is_walker", field("It has a profile.", role=DERIVED))
 KINEMATIC = FLAGS.add("is_kinematic", field("It moves by its velocity, and nothing stops it.", role=DERIVED))
 DYNAMIC = FLAGS.add(
@@ -32,8 +44,8 @@ DYNAMIC = FLAGS.add(
 PROJECTILE = FLAGS.add(
     "projectile", setting("It is swept against the world and the other entities, and stops at the first that it hits.")
 )
-ANY_KIND = WALKER | KINEMATIC | DYNAMIC | PROJECTILE
-WATCHING = WALKER | DYNAMIC | PROJECTILE  # the kinds that remember where they last saw the solids
+ANY_SORT = WALKER | KINEMATIC | DYNAMIC | PROJECTILE
+WATCHING = WALKER | DYNAMIC | PROJECTILE  # the sorts that remember where they last saw the solids
 
 ALIVE = FLAGS.add("is_alive", field("Destroying an entity only clears its flags.", role=DERIVED))
 POSED = FLAGS.add("is_posed", field("It collides as its body, in its present pose.", role=DERIVED))
@@ -45,6 +57,23 @@ SOLID = FLAGS.add(
     setting("It is a solid of the world too: others stand on it, ride it and are stopped by it.", needs_world=True),
 )
 PUSHABLE = FLAGS.add("pushable", setting("Walkers shove it. It must be solid.", applies=DYNAMIC))
+LOOSE = FLAGS.add(
+    "loose",
+    setting(
+        "It moves as a dropped item does: axis by axis, slowed by cobwebs and soul sand, and thrown back by slime.",
+        applies=DYNAMIC,
+    ),
+)
+RAILS = FLAGS.add("rails", setting("It is a cart: it follows rails, and pushes other carts.", applies=DYNAMIC))
+PADDLES = FLAGS.add("paddles", setting("It is a boat: it floats on water, and its keys steer it.", applies=DYNAMIC))
+STEERED = RAILS | PADDLES
+BY_RULE = LOOSE | STEERED  # it has one at most, and is then moved by a file in `rules/`
+GRIPS_ICE = FLAGS.add("grips_ice", setting("Its `friction` is the same on any ground.", applies=DYNAMIC))
+POINTLIKE = FLAGS.add(
+    "pointlike",
+    setting("It is swept as a point. Its collider is only for liquids, triggers and queries.", applies=PROJECTILE),
+)
+THROWN = FLAGS.add("thrown", setting("Gravity and drag act before its move, as on a snowball.", applies=PROJECTILE))
 GIVEN_FROZEN = FLAGS.add("frozen", setting("`step` leaves it alone. Others still meet it, and it pushes them."))
 ATTACHED = FLAGS.add("is_attached", field("It has a parent.", role=DERIVED))
 PARENT = FLAGS.add("is_parent", field("It has children.", role=DERIVED))
@@ -75,9 +104,13 @@ NEW = FLAGS.add("is_new", field("It has no path in the step that is yet to be se
 PUT = FLAGS.add("was_put", field("It was put somewhere since the last step, and did not travel there.", role=KEPT))
 TICKED = FLAGS.add("was_ticked", field("Its view has ticked it since the last step."))
 IDLE = FLAGS.add("was_idle", field("It had no tick for the last step, so its landing and its turn are old news."))
+ON_RAIL = FLAGS.add("on_rail", field("Whether it is a cart on a rail, which is then its `ground_cell`.", role=STATUS))
+ALOFT = FLAGS.add("is_aloft", field("As a boat, it began its last tick in the air."))
+SOAKED = FLAGS.add("is_soaked", field("As a projectile with a `liquid_drag`, it began its last tick in a liquid."))
+OF_RULES = ON_RAIL | ALOFT | SOAKED
 ASLEEP = FLAGS.add("is_asleep", field("The last step changed nothing of it.", role=CACHE))
 
-# A bit for each component whose value was not given, and so follows the entity's kind and the rate of ticks.
+# A bit for each component whose value was not given, and so follows the entity's kind, its rule and the rate.
 IMPLIED = Bits("implied.")
 
 
@@ -98,12 +131,29 @@ class Physics(Record):
         "Taken from the upward velocity in each tick: before the move if it is dynamic, and otherwise after.",
         -MAX_MOTION,
         MAX_MOTION,
-        applies=ANY_KIND & ~WALKER,
+        applies=ANY_SORT & ~WALKER,
         tick_power=2,
-        defaults_by_kind={DYNAMIC: 0.04},
+        defaults_by_sort={DYNAMIC: 0.04},
     )
     drag: float = setting(
-        "The share of its velocity that is kept after each tick.", 0, 1, default=1, applies=ANY_KIND & ~WALKER
+        "The share of its velocity that is kept after each tick.",
+        0,
+        1,
+        default=1,
+        applies=ANY_SORT & ~WALKER,
+        tick_power=1,
+        is_kept_share=True,
+    )
+    liquid_drag: float = setting(
+        "The same in water and lava: for a projectile in place of `drag`, and then currents push it too. With None, a "
+        "projectile ignores liquids, and a dynamic entity that is wholly under loses a fifth in 1/20 s.",
+        0,
+        1,
+        applies=DYNAMIC | PROJECTILE,
+        needs_world=True,
+        tick_power=1,
+        is_kept_share=True,
+        is_optional=True,
     )
     bounce: float = setting(
         "The share of its speed into a surface that comes back.", 0, 1, applies=DYNAMIC, needs_world=True
@@ -129,16 +179,33 @@ class Physics(Record):
         0,
         ALL_LAYERS,
         default=ALL_LAYERS,
-        applies=ANY_KIND & ~KINEMATIC,
+        applies=ANY_SORT & ~KINEMATIC,
         needs_world=True,
     )
     owner: int = setting("The entity that it passes through, or None.", 0, 1 << 62, applies=PROJECTILE | DYNAMIC)
     solid: int = field("The id of its solid, or 0.", 0, MAX_ID, role=KEPT, name="solid_id")
     teleports: int = field("How often that solid was teleported.", 0, MAX_ID, role=KEPT)
     implied: int = IMPLIED.word()
+    current: float = setting(
+        "How many times as hard as usual currents push it.", 0, 100, default=1, applies=DYNAMIC, needs_world=True
+    )
+    back_off: float = setting(
+        "How far it backs out of a block or a solid that it hits, along each axis that it moved on.",
+        0,
+        1,
+        applies=PROJECTILE,
+        needs_world=True,
+    )
+    seat_height: float = setting(
+        "Of its seat, above its position. A walker sits there. With None, children stand on top of its collider.",
+        0,
+        MAX_BODY_SIZE,
+        is_optional=True,
+    )
+    kind: int = field("Its place in `ENTITY_KINDS`, from 1; or 0.", 0, 255, role=KEPT)
 
 
-for _name in ["dynamic", *(name for name, each in Physics.declared.items() if getattr(each, "tick_power", 0))]:
+for _name in "dynamic", "gravity", "friction", "drag", "liquid_drag", "buoyancy":
     IMPLIED.add(_name, field(f"It was given no `{_name}`.", role=KEPT))
 
 
@@ -149,7 +216,9 @@ class Anchor(NamedTuple):
     entity: int = field("Likewise of an entity.", 0, MAX_ID)
     offset: Vec3 = field("Its place in that solid's own coordinates, or from that entity.", -FAR, FAR)
     normal: Vec3 = field("The normal of a block that it is stuck in.", -UNIT, UNIT)
-    contact: Vec3 = field("If that is a ship's, where it touches it. Both are in the ship's coordinates.", -FAR, FAR)
+    contact: Vec3 = field(
+        "Where it touches that, from its position. For a ship's block, both are in the ship's coordinates.", -FAR, FAR
+    )
     flown: float = field("If it has `halted`, the share of that tick's motion that it has made.", 0, 1)
 
 
@@ -218,14 +287,15 @@ class Crowd(Record):
     filters: Table[Filter] = parts()
     physics: Table[Physics] = parts()
     keys: Table[Keys] = parts("input.")
-    walkers: Table[Walker] = parts("walker.")  # of any other kind, only the `Status` is used
+    walkers: Table[Walker] = parts("walker.")  # of any other sort, only the `Status` and cobwebs
     anchors: Table[Anchor] = parts("anchor.")
     tracks: Table[Track] = parts()
     yaws: Table[float] = setting(
         "In degrees. It turns the offsets of its children, and not its collider. A walker's is that of its input. "
-        "Any other child that is given none has its parent's.",
+        "Any other child that is given none has its parent's. Boats and carts turn by themselves.",
         name="yaw",
     )
+    spins: Table[float] = field("How fast a boat turns, in degrees in 1/20 s.", -MAX_MOTION, MAX_MOTION, name="spin")
     links: Table[Kinship] = parts("link.")
     walker_words: Table[int]  # the memory of `walkers` again, to prefetch
     copies: Table[Copy]  # that make this crowd the draft of a step
@@ -242,7 +312,8 @@ STEPPED: list[tuple[str, type, int]] = [
     ("tracks", Track, ALIVE),
     ("keys", Keys, FOLLOWING),
     ("anchors", Anchor, PROJECTILE),
-    ("yaws", float, ATTACHED),
+    ("yaws", float, ATTACHED | STEERED),
+    ("spins", float, PADDLES),
     ("walkers", Status, DYNAMIC | PROJECTILE),
-    ("walkers", Walker, WALKER),
+    ("walkers", Walker, WALKER | BY_RULE),
 ]

@@ -32,8 +32,7 @@ def coast(crowd: Crowd, row: int, motion: Vec3) -> None:
 
 
 @inline
-def motion_left(crowd: Crowd, row: int) -> Vec3:
-    velocity = crowd.velocities[row]
+def motion_left(crowd: Crowd, row: int, velocity: Vec3) -> Vec3:
     return velocity * (1.0 - crowd.anchors[row].flown) if crowd.flags[row] & HALTED else velocity
 
 
@@ -66,6 +65,6 @@ def fly(crowd: Crowd, row: int, motion: Vec3, share: float) -> None:
 @helper
 def drift_to_edge(scene: Scene, crowd: Crowd, row: int) -> None:
     """The step of a kinematic entity that may have to halt, or has."""
-    near, motion = local(Nearby), motion_left(crowd, row)
+    near, motion = local(Nearby), motion_left(crowd, row, crowd.velocities[row])
     near.scene = scene
     fly(crowd, row, motion, share_to_edge(near, bounds_of(crowd, row), motion))

@@ -44,6 +44,14 @@ from voxelcollide.kernels.entities.moving_solids import (
     sweep_moving,
 )
 from voxelcollide.kernels.entities.past import Past, pose_seen
+from voxelcollide.kernels.entities.rules.missiles import (
+    has_flight_rules,
+    sweeps_collider,
+    swept_bounds,
+    velocity_after_move,
+    velocity_of_move,
+    way_back,
+)
 from voxelcollide.kernels.entities.status import clear_contacts, note_contact
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Search
@@ -88,11 +96,9 @@ class _Shooter(Sweeper):
 
 
 @helper
-def aim(crowd: Crowd, rows: Table[int], shots: Table[Shot]) -> None:
+def aim(rows: Table[int], shots: Table[Shot]) -> None:
     for index in range(len(rows)):
-        shot = shots[index]
-        shot.row, shot.entity, shot.velocity = rows[index], 0, crowd.velocities[rows[index]]
-        shot.motion = motion_left(crowd, shot.row)
+        shots[index].row, shots[index].entity = rows[index], 0
 
 
 @helper
@@ -101,15 +107,19 @@ def shoot_at_world(scene: Scene, crowd: Crowd, past: Past, shots: Table[Shot]) -
     near.scene = scene
     for shot in shots:
         row = shot.row
-        share = share_to_edge(near, bounds_of(crowd, row), shot.motion) if scene.is_streamed else math.inf
+        shot.velocity = velocity_of_move(near, crowd, row) if has_flight_rules(crowd, row) else crowd.velocities[row]
+        shot.motion = motion_left(crowd, row, shot.velocity)
+        share = share_to_edge(near, swept_bounds(crowd, row), shot.motion) if scene.is_streamed else math.inf
         shot.hit, shot.has_met_moving = NO_HIT, False
         if share > 0.0 and len(moved.nodes) > 0:
             list_moved(
-                near, moved, past, crowd.tracks[row].look, grown(swept(bounds_of(crowd, row), shot.motion), SKIN)
+                near, moved, past, crowd.tracks[row].look, grown(swept(swept_bounds(crowd, row), shot.motion), SKIN)
             )
             _shoot_among_moving(near, crowd, past, shot)
         elif share > 0.0:
-            shot.hit = _sweep_projectile(near, crowd, row, shot.motion, _filter_of(near, crowd, row))
+            shot.hit = _sweep_projectile(
+                near, crowd, row, crowd.positions[row], shot.motion, _filter_of(near, crowd, row)
+            )
         if share < shot.hit.fraction:
             shot.hit, shot.has_met_moving = HitRow(0.0, share, ZERO, ZERO, NO_CELL, UNLOADED), False
 
@@ -123,10 +133,10 @@ def _filter_of(near: _Shooter, crowd: Crowd, row: int) -> QueryFilter:
 
 
 @helper
-def _sweep_projectile(near: _Shooter, crowd: Crowd, row: int, motion: Vec3, query_filter: QueryFilter) -> HitRow:
-    if not has_collider(crowd, row):
-        return sweep(near, bounds_of(crowd, row), motion, query_filter)
-    return sweep_shape(near, collider_of(crowd, row), crowd.positions[row], motion, query_filter)
+def _sweep_projectile(near: _Shooter, crowd: Crowd, row: int, start: Vec3, motion: Vec3, met: QueryFilter) -> HitRow:
+    if not sweeps_collider(crowd, row):
+        return sweep(near, Box(start, start), motion, met)
+    return sweep_shape(near, collider_of(crowd, row), start, motion, met)
 
 
 @helper
@@ -134,7 +144,7 @@ def _shoot_among_moving(near: _Shooter, crowd: Crowd, past: Past, shot: Shot) ->
     """At each of the listed solids in its own frame, and then at all else."""
     scene, row, point = near.scene, shot.row, local(Convex)
     set_box(point, Box(ZERO, ZERO))
-    shape = collider_of(crowd, row) if has_collider(crowd, row) else point
+    shape = collider_of(crowd, row) if sweeps_collider(crowd, row) else point
     query_filter = _filter_of(near, crowd, row)
     for seen in near.moved:
         old = past.poses[seen]
@@ -147,7 +157,7 @@ def _shoot_among_moving(near: _Shooter, crowd: Crowd, past: Past, shot: Shot) ->
     for seen in near.moved:
         near.excluded.append(past.poses[seen].id)
     others = meeting(query_filter.layers, near.excluded.part(0, len(near.excluded)))
-    hit = _sweep_projectile(near, crowd, row, shot.motion, others)
+    hit = _sweep_projectile(near, crowd, row, crowd.positions[row], shot.motion, others)
     if hit.fraction <= shot.hit.fraction:
         shot.hit, shot.has_met_moving = hit, False
 
@@ -168,7 +178,7 @@ def shoot_at_entities(scene: Scene, crowd: Crowd, past: Past, earlier: Table[Vec
     """Targets have already moved, from `earlier`."""
     items, count = scratch(Item, len(shots)), 0
     for number in range(len(shots)):
-        items[count] = Item(swept(bounds_of(crowd, shots[number].row), shots[number].motion), number)
+        items[count] = Item(swept(swept_bounds(crowd, shots[number].row), shots[number].motion), number)
         count += shots[number].hit.fraction > 0.0  # or it gets nowhere, as when it waits for land
     if count == 0:
         return
@@ -210,7 +220,7 @@ def _shoot_at(crowd: Crowd, shot: Shot, point: Convex, target: int, target_start
         owner = row_of(crowd, crowd.physics[row].owner)
         if are_related(crowd, row, target) or (owner != NONE and are_related(crowd, owner, target)):
             return
-    shape = collider_of(crowd, row) if has_collider(crowd, row) else point
+    shape = collider_of(crowd, row) if sweeps_collider(crowd, row) else point
     # As the target sees it, so that two that cross within the tick still meet.
     motion = shot.motion
     dodge = crowd.positions[target] - target_start
@@ -233,6 +243,8 @@ def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -
         shot.has_landed = shot.hit.fraction < math.inf and not is_unloaded(shot.hit.source)
         if not shot.has_landed:
             fly(crowd, row, shot.motion, shot.hit.fraction)
+            if shot.hit.fraction >= 1.0 and has_flight_rules(crowd, row):
+                crowd.velocities[row] = velocity_after_move(near, crowd, row, shot.velocity)
         else:
             stop = shot.stop if shot.has_met_moving else crowd.positions[row] + shot.motion * shot.hit.fraction
             crowd.positions[row] = kept_in_world(stop)
@@ -242,7 +254,28 @@ def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -
             crowd.anchors[row] = _anchor_of(near, crowd, earlier, shot)
             if not shot.entity:
                 note_contact(crowd.walkers[row], shot.hit.normal, shot.hit.source)
+            if not shot.entity and crowd.physics[row].back_off > 0.0:
+                _back_off(near, crowd, shot)
     return has_landed
+
+
+@helper
+def _back_off(near: _Shooter, crowd: Crowd, shot: Shot) -> None:
+    """As far as there is room. It stays anchored where it struck."""
+    row, distance = shot.row, crowd.physics[shot.row].back_off
+    start, back = (
+        crowd.positions[row],
+        way_back(distance, ZERO if shot.has_met_moving else shot.motion, shot.hit.normal),
+    )
+    back *= min(_sweep_projectile(near, crowd, row, start, back, _filter_of(near, crowd, row)).fraction, 1.0)
+    crowd.positions[row] = kept_in_world(start + back)
+    anchor = crowd.anchors[row]
+    solid, offset, contact = anchor.solid, anchor.offset, anchor.contact
+    if solid == NO_SOLID:
+        contact = start - crowd.positions[row]
+    else:
+        offset += to_local(near.scene.poses[find_pose(near.scene.poses, solid)].basis, back)
+    crowd.anchors[row] = Anchor(solid, 0, offset, anchor.normal, contact, 0.0)
 
 
 @helper
@@ -271,7 +304,8 @@ def _is_stuck(near: _Shooter, crowd: Crowd, row: int, anchor: Anchor) -> bool:
     """In a ship it feels for the block around the point of contact, since its own shape does not turn with that."""
     probe = anchor.normal * -SUPPORT_PROBE
     if anchor.solid == NO_SOLID:
-        return _sweep_projectile(near, crowd, row, probe, _filter_of(near, crowd, row)).fraction < math.inf
+        start = crowd.positions[row] + anchor.contact
+        return _sweep_projectile(near, crowd, row, start, probe, _filter_of(near, crowd, row)).fraction < math.inf
     tip = grown(Box(anchor.contact - probe, anchor.contact - probe), SUPPORT_PROBE / 2)
     blocks = blocks_in(near.scene, anchor.solid)
     return sweep_one(blocks, mask_aboard(crowd.physics[row].world_mask), NO_IDS, tip, probe).fraction < math.inf
@@ -300,7 +334,7 @@ def follow_anchors(scene: Scene, before: Crowd, crowd: Crowd, past: SolidTree, h
                 holds = _follow_solid(near, crowd, past, row, has_changed)
             elif has_changed and not is_zero(anchor.normal):
                 holds = _is_stuck(near, crowd, row, anchor)
-            crowd.walkers[row].hit_unloaded = must_wait(scene, bounds_of(crowd, row))
+            crowd.walkers[row].hit_unloaded = must_wait(scene, swept_bounds(crowd, row))
             if not holds:
                 crowd.flags[row] &= ~LANDED
 

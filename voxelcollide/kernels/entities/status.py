@@ -9,7 +9,7 @@ from voxelcollide.kernels.character.fields import Status, Walker
 from voxelcollide.kernels.character.liquids import immersion
 from voxelcollide.kernels.character.state import as_support
 from voxelcollide.kernels.core.limits import kept_in_world
-from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE, OVERLAP, TOUCH
+from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE, OVERLAP, PROGRESS, TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, maximum, middle, minimum
 from voxelcollide.kernels.entities.crowd import bounds_of, entity_layers
 from voxelcollide.kernels.entities.fields import IDLE, NONE, Crowd
@@ -46,6 +46,13 @@ def note_contact(status: Status, normal: Vec3, source: Source) -> None:
     else:
         status.hit_wall = True
         status.hit_unloaded |= is_unloaded(source)
+
+
+@inline
+def report_fall(status: Status, is_wet: bool) -> None:
+    fallen = 0.0 if is_wet else status.fall_distance
+    status.landed_fall = fallen if status.on_ground and fallen > PROGRESS else 0.0
+    status.fall_distance = 0.0 if status.on_ground else fallen
 
 
 @inline

@@ -57,12 +57,18 @@ class Route(NamedTuple):
 
 
 @inline
-def _room(box: Box, obstacle: Obstacle, axis: int, forward: bool) -> float:
-    """How far the box can go before it meets the obstacle; infinity if that is not in its way."""
-    apart = gaps(box, obstacle.bounds)
-    ahead = component(obstacle.bounds.low - box.high if forward else box.low - obstacle.bounds.high, axis)
+def room_before(box: Box, other: Box, axis: int, forward: bool) -> float:
+    """How far the box can go before it meets the other; infinity if that is not in its way."""
+    apart = gaps(box, other)
+    ahead = component(other.low - box.high if forward else box.low - other.high, axis)
     beside = max(component(apart, (axis + 1) % 3), component(apart, (axis + 2) % 3))
-    return ahead if (beside < -TOUCH) & (ahead >= -TOUCH) & (not obstacle.is_triangle) else math.inf
+    return ahead if (beside < -TOUCH) & (ahead >= -TOUCH) else math.inf
+
+
+@inline
+def _room(box: Box, obstacle: Obstacle, axis: int, forward: bool) -> float:
+    room = room_before(box, obstacle.bounds, axis, forward)
+    return math.inf if obstacle.is_triangle else room
 
 
 @inline

@@ -13,7 +13,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.rotation import IDENTITY, chord_between, rotation_between, same_basis
+from voxelcollide.kernels.core.rotation import IDENTITY, Basis, chord_between, rotation_between, same_basis
 from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, PROGRESS, SKIN, SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
     NOWHERE,
@@ -169,7 +169,6 @@ def ride(rider: Rider, start: Vec3, footing: Footing) -> Ride:
     tilt = length(turn.y - UP)
     if tilt > 0.0 and crush.start == math.inf:
         position += ground_within(rider, ZERO, tilt * 2.0 * length(horizontal(rider.body.high)) + PROGRESS).at
-    has_turned = turn.z.x != turn.x.z or turn.z.z < 0.0
     return Ride(
         position=position,
         crush=crush,
@@ -177,8 +176,15 @@ def ride(rider: Rider, start: Vec3, footing: Footing) -> Ride:
         carrier=NO_SOLID if carrier == NONE else rider.motions[carrier].old.id,
         drift=position - start if length(position - start) < length(drift) - PROGRESS else drift,
         ground_velocity=velocity + ZERO,
-        ground_turn=Vec3(turn.z.x - turn.x.z, 0.0, turn.x.x + turn.z.z) if has_turned else ZERO,
+        ground_turn=turn_about_y(turn),
     )
+
+
+@inline
+def turn_about_y(turn: Basis) -> Vec3:
+    """A rotation as a `ground_turn`."""
+    has_turned = turn.z.x != turn.x.z or turn.z.z < 0.0
+    return Vec3(turn.z.x - turn.x.z, 0.0, turn.x.x + turn.z.z) if has_turned else ZERO
 
 
 @helper

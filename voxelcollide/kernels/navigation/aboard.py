@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from voxelcollide.kernels.character.fields import Keys
 from voxelcollide.kernels.character.state import Player
-from voxelcollide.kernels.core.rotation import IDENTITY, keeps_boxes_aligned, to_local, to_world
+from voxelcollide.kernels.core.rotation import IDENTITY, keeps_boxes_aligned, to_local, to_world, yaw_along
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import NOWHERE, ZERO, Box, Vec3, horizontal, is_zero, length, normalized, with_y
-from voxelcollide.kernels.navigation.grip import yaw_of
 from voxelcollide.kernels.navigation.guide import NO_SEGMENT, Guide, segment_of
 from voxelcollide.kernels.navigation.segments import WALK, share_of
 from voxelcollide.kernels.runtime import Table, helper, inline
@@ -73,7 +72,7 @@ def go_ashore(player: Player, scene: Scene, ashore: Ashore) -> None:
 @inline
 def _heading_of(pose: SolidPose) -> float:
     """As a yaw. One that stands on end has none."""
-    return 0.0 if is_zero(horizontal(pose.basis.z)) else yaw_of(pose.basis.z)
+    return 0.0 if is_zero(horizontal(pose.basis.z)) else yaw_along(pose.basis.z)
 
 
 @inline

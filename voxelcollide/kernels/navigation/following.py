@@ -9,6 +9,7 @@ from voxelcollide.kernels.character.fields import NO_KEYS, Keys, Walker
 from voxelcollide.kernels.character.footing import ORDINARY_GRIP, Stance, slipperiness_at
 from voxelcollide.kernels.character.state import Player, Tuning, set_up, stance_of
 from voxelcollide.kernels.character.tick import begin_tick
+from voxelcollide.kernels.core.rotation import yaw_along
 from voxelcollide.kernels.core.vector import Vec3, cross, dot, horizontal, is_zero, length, normalized, within
 from voxelcollide.kernels.navigation.aboard import (
     Ashore,
@@ -18,7 +19,7 @@ from voxelcollide.kernels.navigation.aboard import (
     keys_ashore,
     pose_as_seen,
 )
-from voxelcollide.kernels.navigation.grip import STILL, yaw_of
+from voxelcollide.kernels.navigation.grip import STILL
 from voxelcollide.kernels.navigation.guide import (
     NO_SEGMENT,
     ON_LAND,
@@ -209,7 +210,7 @@ def cruising_keys(guide: Guide, index: int, walker: Walker, position: Vec3) -> K
     end = guide.waypoints[waypoint.following].position
     ahead = veered(end - (waypoint.position if waypoint.setting == OPEN else position), waypoint.veer)
     jump = (waypoint.maneuver == JUMP) & walker.on_ground & (end.y - position.y > HEIGHT_SLACK) & within(ahead, 1.3)
-    return Keys(1.0, 0.0, yaw_of(ahead), jump, False, False, 0.0, False)
+    return Keys(1.0, 0.0, yaw_along(ahead), jump, False, False, 0.0, False)
 
 
 @inline

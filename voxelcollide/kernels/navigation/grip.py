@@ -29,7 +29,6 @@ from voxelcollide.kernels.scene.blocks import WATER
 from voxelcollide.kernels.scene.nearby import felt_kind
 from voxelcollide.kernels.scene.records import cell_of
 
-DEGREE = math.pi / 180
 BRAKING_SHARE = 0.6  # of its acceleration. The rest is kept for corrections
 STILL = 0.002  # it does not move for less than this
 SPRINT_ROOM = 1.0  # a sprint ends this far before the body must brake
@@ -41,6 +40,7 @@ class Grip(NamedTuple):
     acceleration: float
     drag: float
     tick_length: float
+    back_factor: float
 
 
 @inline
@@ -48,13 +48,15 @@ def grip_of(player: Player, on_ground: bool) -> Grip:
     walker, tuning = player.walker, player.tuning
     if walker.mode == FLYING:
         acceleration = tuning.fly_acceleration * (FLIGHT_SPRINT if walker.sprinting else 1.0)
-        return Grip(acceleration * KEY_STRENGTH, FLIGHT_DRAG, tuning.tick_length)
+        return Grip(acceleration * KEY_STRENGTH, FLIGHT_DRAG, tuning.tick_length, tuning.back_factor)
     if walker.in_water or walker.in_lava:
         acceleration, drag = acceleration_and_drag(player)
-        return Grip(acceleration * KEY_STRENGTH, drag, tuning.tick_length)
+        return Grip(acceleration * KEY_STRENGTH, drag, tuning.tick_length, tuning.back_factor)
     slipperiness = slipperiness_at(player.scene, stance_of(player)) if on_ground else 1.0
     acceleration = land_acceleration(tuning, walker.sprinting, ground_speed(player), slipperiness, on_ground)
-    return Grip(acceleration * KEY_STRENGTH, slipperiness * tuning.horizontal_drag, tuning.tick_length)
+    return Grip(
+        acceleration * KEY_STRENGTH, slipperiness * tuning.horizontal_drag, tuning.tick_length, tuning.back_factor
+    )
 
 
 @inline
@@ -69,7 +71,8 @@ def braking_speed(grip: Grip, distance: float) -> float:
     To lose the share k of its speed v in each tick, it needs k <= 1 - drag + braking / v. It then stops in v / k.
     """
     coasting = distance * max(1.0 - grip.drag, 0.0)
-    speed = (coasting + math.sqrt(coasting * coasting + 4.0 * BRAKING_SHARE * grip.acceleration * distance)) / 2
+    braking = BRAKING_SHARE * grip.acceleration * grip.back_factor
+    speed = (coasting + math.sqrt(coasting * coasting + 4.0 * braking * distance)) / 2
     return min(speed, distance / max(grip.tick_length * grip.tick_length, 1.0)) if distance > STILL else 0.0
 
 
@@ -111,21 +114,6 @@ def keys_for(player: Player, grip: Grip, facing: Vec3, wanted: Vec3) -> tuple[fl
     change = horizontal(wanted - player.velocity) / (ticks * grip.acceleration)
     if not is_zero(current):
         change = _against_current(change, horizontal(current) / -grip.acceleration)
-    left = min(max(change.x * facing.z - change.z * facing.x, -1.0), 1.0)
-    spare = math.sqrt(1.0 - left * left)
-    return min(max(change.x * facing.x + change.z * facing.z, -spare), spare) + 0.0, left + 0.0
-
-
-@inline
-def yaw_of(facing: Vec3) -> float:
-    """In degrees. The arctangent is formula 4.4.47 of Abramowitz and Stegun, which gives the same bits everywhere."""
-    x, z = abs(facing.x), abs(facing.z)
-    ratio = min(x, z) / max(x, z)
-    squared = ratio * ratio
-    angle = ratio * (
-        0.999866 + squared * (-0.3302995 + squared * (0.180141 + squared * (-0.085133 + squared * 0.0208351)))
-    )
-    degrees = angle / DEGREE
-    degrees = 90.0 - degrees if x > z else degrees
-    degrees = 180.0 - degrees if facing.z < 0.0 else degrees
-    return -degrees if facing.x > 0.0 else degrees
+    left = min(max((change.x * facing.z - change.z * facing.x) / player.tuning.strafe_factor, -1.0), 1.0)
+    forward, spare = change.x * facing.x + change.z * facing.z, math.sqrt(1.0 - left * left)
+    return min(max(forward / grip.back_factor if forward < 0.0 else forward, -spare), spare) + 0.0, left + 0.0

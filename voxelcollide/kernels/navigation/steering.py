@@ -13,6 +13,7 @@ from voxelcollide.kernels.character.surroundings import is_in_scaffolding, kind_
 from voxelcollide.kernels.character.travel.flying import FLIGHT_VERTICAL_DRAG
 from voxelcollide.kernels.character.travel.motion import FLIGHT_LIFT, WATER_DRAG
 from voxelcollide.kernels.character.travel.swimming import SWIM_STROKE
+from voxelcollide.kernels.core.rotation import yaw_along
 from voxelcollide.kernels.core.tolerances import PROGRESS
 from voxelcollide.kernels.core.vector import (
     UP,
@@ -40,7 +41,6 @@ from voxelcollide.kernels.navigation.grip import (
     has_room_to_sprint,
     keys_for,
     top_speed,
-    yaw_of,
 )
 from voxelcollide.kernels.navigation.segments import (
     ARRIVAL,
@@ -123,7 +123,7 @@ def _keys_on_land(player: Player, segment: Segment, idle_facing: Vec3, sprints: 
         forward = min(forward, 0.0)  # only letting go ends a sprint
     jump, sneak = _vertical_keys(player, segment, progress, height)
     sneak = sneak or (player.scene.has_bounces and not walker.on_ground and _is_about_to_bounce(player))
-    return Keys(forward, left, yaw_of(facing), jump, runs and walker.on_ground, sneak, 0.0, False)
+    return Keys(forward, left, yaw_along(facing), jump, runs and walker.on_ground, sneak, 0.0, False)
 
 
 @helper
@@ -132,7 +132,7 @@ def _keys_in_space(player: Player, segment: Segment, idle_facing: Vec3, sprints:
     walker, tuning = player.walker, player.tuning
     is_flying = walker.mode == FLYING
     if not is_flying and has_gear(walker, MAY_FLY) and not walker.in_water:  # it has landed, and takes off again
-        return Keys(0.0, 0.0, yaw_of(idle_facing), not was_held(walker, JUMP_KEY), False, False, 0.0, False)
+        return Keys(0.0, 0.0, yaw_along(idle_facing), not was_held(walker, JUMP_KEY), False, False, 0.0, False)
     grip = grip_of(player, walker.on_ground)
     lift = tuning.fly_acceleration * FLIGHT_LIFT if is_flying else SWIM_STROKE
     damping = 1.0 - (FLIGHT_VERTICAL_DRAG if is_flying else WATER_DRAG)
@@ -160,8 +160,8 @@ def _keys_in_space(player: Player, segment: Segment, idle_facing: Vec3, sprints:
     runs = sprints and is_level and (is_flying or walker.eyes_in_water) and has_room_to_sprint(player, grip, ahead)
     forward = min(forward, 0.0) if walker.sprinting and not runs else forward
     sinks = change < -pulse and (is_flying or not walker.on_ground)  # on the ground, sneaking would guard its edge
-    pitch = -yaw_of(Vec3(-direction.y, 0.0, length(horizontal(direction)))) if runs and not is_flying else 0.0
-    return Keys(forward, left, yaw_of(facing), change > pulse, runs, sinks, pitch + 0.0, False)
+    pitch = -yaw_along(Vec3(-direction.y, 0.0, length(horizontal(direction)))) if runs and not is_flying else 0.0
+    return Keys(forward, left, yaw_along(facing), change > pulse, runs, sinks, pitch + 0.0, False)
 
 
 @helper

@@ -10,7 +10,7 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.core.tolerances import LEG, PARALLEL, SKIN, TOUCH
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, dot, gaps, greatest, grown, length, shifted, swept
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, dot, gaps, greatest, grown, length, shifted, signs, swept
 from voxelcollide.kernels.runtime import Table, helper, inline
 from voxelcollide.kernels.runtime.lanes import lowest_bit
 from voxelcollide.kernels.scene.gathering import gather_unless_crowded, gather_up_to
@@ -92,7 +92,7 @@ def _cast_in_crowd(near: Nearby, sweep: _Sweep, path: Box, mode: int) -> Obstacl
     """
     # What only touches the body's sides or back cannot stop it. What touches its front can.
     inner = grown(shifted(near.body, sweep.start), -TOUCH / 2)
-    lead = Vec3(_sign(sweep.motion.x), _sign(sweep.motion.y), _sign(sweep.motion.z)) * SKIN
+    lead = signs(sweep.motion) * SKIN
     impact = CLEAR
     deadline = 1.0
     sample = FIRST_SAMPLE
@@ -104,11 +104,6 @@ def _cast_in_crowd(near: Nearby, sweep: _Sweep, path: Box, mode: int) -> Obstacl
         deadline = min(deadline, impact.fraction)
         sample *= 4
     return impact
-
-
-@inline
-def _sign(value: float) -> float:
-    return float((value > 0.0) - (value < 0.0))
 
 
 @inline

@@ -12,6 +12,7 @@ from voxelcollide import AABB, ConvexShape
 from voxelcollide._support.checks import Integers
 from voxelcollide.kernels.entities.fields import DRIVEN, DYNAMIC, LANDED, MAX_ENTITIES, NONE, PROJECTILE, SOLID
 from voxelcollide.world._character.state import check_walkers
+from voxelcollide.world._entities.kinds import ENTITY_KINDS
 from voxelcollide.world._formats.problems import MAX_TRIANGLES
 from voxelcollide.world._formats.vcw import game_layout
 
@@ -36,6 +37,7 @@ def check_rows(
         "an entity watches a past that does not exist": arrays["tracks"]["look"] >= pasts,
         "an entity follows a guide that does not exist": arrays["followed"] >= guides,
         "an entity follows a guide, but is no walker": (arrays["followed"] != NONE) & (arrays["profiles"] == NONE),
+        "an entity has a kind that this release does not know": arrays["physics"]["kind"] > len(ENTITY_KINDS),
         "an entity has landed, but is no projectile": flags & (LANDED | PROJECTILE) == LANDED,
         "an entity is driven, but is no walker": (flags & DRIVEN != 0) & (arrays["profiles"] == NONE),
         "an entity has a solid, but is not solid": (flags & SOLID == 0) & (arrays["physics"]["solid"] != 0),

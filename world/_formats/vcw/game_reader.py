@@ -17,7 +17,7 @@ from voxelcollide.kernels.entities.crossings import Bend
 from voxelcollide.kernels.entities.families import link_all
 from voxelcollide.kernels.entities.fields import (
     ALIVE,
-    ANY_KIND,
+    ANY_SORT,
     FOLLOWING,
     FROZEN,
     GIVEN_FROZEN,
@@ -106,7 +106,7 @@ def _rows(
     flags, is_walker = arrays["flags"], arrays["profiles"] != NONE
     is_posed = is_walker & (arrays["colliders"] == NONE)
     flags |= ALIVE | WALKER * is_walker | POSED * is_posed | FOLLOWING * (arrays["followed"] != NONE)
-    flags |= KINEMATIC * (flags & ANY_KIND == 0)
+    flags |= KINEMATIC * (flags & ANY_SORT == 0)
     flags |= FROZEN * ((flags & GIVEN_FROZEN != 0) | (arrays["links"]["parent"] != 0))
     arrays["colliders"][is_posed] = len(shapes) + arrays["profiles"][is_posed]
     columns = {name: Table(ROW_TYPES[name], arrays[name]) for name in ("ids", "flags", "links")}

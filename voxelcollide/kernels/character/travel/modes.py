@@ -18,6 +18,7 @@ from voxelcollide.kernels.character.inside_blocks import feel_blocks
 from voxelcollide.kernels.character.liquids import SHALLOW_DEPTH
 from voxelcollide.kernels.character.state import Player
 from voxelcollide.kernels.character.surroundings import spring_factor
+from voxelcollide.kernels.character.travel.charging import charge_jump
 from voxelcollide.kernels.character.travel.flying import fly
 from voxelcollide.kernels.character.travel.gliding import can_glide, glide
 from voxelcollide.kernels.character.travel.motion import add_thrust, come_to_rest, slow_down
@@ -67,6 +68,8 @@ def _travel_under_gravity(player: Player) -> None:
     come_to_rest(player)
     if keys.jump:
         _rise(player)
+    if player.tuning.charges_jump:
+        charge_jump(player)
     if walker.mode == SWIMMING:
         steer(player)
     if has_potion(walker, SLOW_FALLING | LEVITATION):
@@ -89,5 +92,5 @@ def _rise(player: Player) -> None:
     depth = player.lava_depth if walker.in_lava else player.water_depth
     if depth >= 0.0 and (not walker.on_ground or depth > SHALLOW_DEPTH):
         add_thrust(player, UP * SWIM_STROKE)
-    elif walker.on_ground and walker.jump_cooldown == 0:
-        jump(player)
+    elif walker.on_ground and walker.jump_cooldown == 0 and not player.tuning.charges_jump:
+        jump(player, 1.0)

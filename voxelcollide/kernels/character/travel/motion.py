@@ -12,7 +12,7 @@ from voxelcollide.kernels.character.state import Player, Tuning
 from voxelcollide.kernels.character.surroundings import slipperiness_underfoot, speed_factor, spring_factor
 from voxelcollide.kernels.core.limits import kept_to_speed
 from voxelcollide.kernels.core.tolerances import MAX_MOTION
-from voxelcollide.kernels.core.vector import ZERO, Vec3, horizontal, is_zero, with_y, within
+from voxelcollide.kernels.core.vector import Vec3, horizontal, is_zero, with_y, within
 from voxelcollide.kernels.runtime import float32, helper, inline
 
 # Minecraft's figures. Those wrapped in float32 are floats there.
@@ -55,9 +55,19 @@ def land_acceleration(tuning: Tuning, sprinting: bool, speed: float, slipperines
 
 @inline
 def is_creeping(tuning: Tuning, velocity: Vec3) -> bool:
-    """Whether it moves sideways so slowly that it counts as at rest."""
+    """Whether it moves sideways so slowly that it counts as at rest. A mob does so on either axis."""
+    if tuning.mob:
+        return is_weak(tuning, abs(velocity.x)) | is_weak(tuning, abs(velocity.z))
     square = velocity.x * velocity.x + velocity.z * velocity.z
     return (square if square > 0.0 else math.inf) < tuning.rest_speed_squared
+
+
+@inline
+def without_creep(tuning: Tuning, velocity: Vec3) -> Vec3:
+    """For one that `is_creeping`."""
+    x, y, z = velocity
+    least = tuning.rest_speed if tuning.mob else math.inf
+    return Vec3(x if abs(x) >= least else 0.0, y, z if abs(z) >= least else 0.0)
 
 
 @inline
@@ -76,7 +86,7 @@ def come_to_rest(player: Player) -> None:
     across = horizontal(player.velocity)
     up = player.velocity.y
     if is_creeping(player.tuning, player.velocity) and not _keys_are_weak(player):
-        across = ZERO
+        across = without_creep(player.tuning, across)
     if is_hovering(player.tuning, player.velocity) and not _pull_is_weak(player):
         up = 0.0
     player.velocity = with_y(across, up)

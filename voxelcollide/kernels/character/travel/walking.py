@@ -49,9 +49,9 @@ def jumped(tuning: Tuning, velocity: Vec3, facing: Vec3, sprinting: bool, speed:
 
 
 @inline
-def jump(player: Player) -> None:
-    walker = player.walker
-    speed = boosted_jump(walker, float32(player.tuning.jump_speed * jump_factor_at(player.scene, stance_of(player))))
+def jump(player: Player, power: float) -> None:
+    walker, strength = player.walker, float32(player.tuning.jump_speed * power)
+    speed = boosted_jump(walker, float32(strength * jump_factor_at(player.scene, stance_of(player))))
     walker.jump_cooldown = own_ticks(player.tuning, JUMP_COOLDOWN)
     if speed > 0.0:
         player.velocity = jumped(player.tuning, player.velocity, player.facing, walker.sprinting, speed)
