@@ -183,7 +183,7 @@ def _behaviour(block: str, state: dict[str, str]) -> dict[str, Any]:
         }
     if block == "bubble_column":
         return {"liquid": "water", "bubbles": "down" if state["drag"] == "true" else "up"}
-    own = {"bounce": 0.66} if block.endswith("_bed") else dict(_BEHAVIOURS.get(block, {}))
+    own: dict[str, Any] = {"bounce": 0.66} if block.endswith("_bed") else dict(_BEHAVIOURS.get(block, {}))
     if block.endswith(_SEE_THROUGH) or block == "mangrove_roots" or block in _SUFFOCATING:
         own["suffocates"] = block in _SUFFOCATING
     if block == "rail" or block.endswith("_rail"):

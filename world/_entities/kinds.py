@@ -33,10 +33,8 @@ def _mob(width: float, height: float, speed: float, step_height: float = 0.6) ->
     return {"profile": profile.replace(air_acceleration=0.02 * key, swim_acceleration=0.02 * key)}
 
 
-_HORSE = _MOB.replace(
-    **{"width": 1.3964844, "height": 1.6, "step_height": 1, "speed": 0.225, "air_acceleration": 0.0225},
-    **{"jump_speed": 0.7, "charges_jump": True, "strafe_factor": 0.5, "back_factor": 0.25},
-)
+_MOUNT = _MOB.replace(charges_jump=True, strafe_factor=0.5, back_factor=0.25, step_height=1)
+_HORSE = _MOUNT.replace(width=1.3964844, height=1.6, speed=0.225, air_acceleration=0.0225, jump_speed=0.7)
 _HEAVY = {"collider": _box(0.98, 0.98), "loose": True, "friction": 0.3, "grips_ice": True}
 _HEAVY |= {"liquid_drag": 1, "buoyancy": 0}
 _SHOT = {"projectile": True, "pointlike": True, "drag": float32(0.99), "back_off": float32(0.05)}

@@ -3,7 +3,9 @@
 import numpy as np
 
 from tests.support.scenes import floor_world
+from voxelcollide.kernels.entities.fields import ASLEEP
 from voxelcollide.world import ENTITY_KINDS, Entities, Input
+from voxelcollide.world._entities.entities import table_of
 
 RATES = [10, 20, 30, 60, 144]
 ON_RAIL = 1 / 16
@@ -32,11 +34,11 @@ def lay(world, first, last, shape, block="rail", **properties):
 
 
 def circuit(world):
-    """A ring from (0, 0) to (12, 6), with a hump on its north side and boosters on the south."""
+    """A ring from (0, 0) to (12, 6), mostly of boosters, with a hump on its north side."""
     for z in 0, 6:
         lay(world, (1, 0, z), (11, 0, z), "east_west")
     for x in 0, 12:
-        lay(world, (x, 0, 1), (x, 0, 5), "north_south")
+        lay(world, (x, 0, 1), (x, 0, 5), "north_south", "powered_rail", powered="true")
     for x, z, shape in (0, 0, "south_east"), (12, 0, "south_west"), (0, 6, "north_east"), (12, 6, "north_west"):
         lay(world, (x, 0, z), (x, 0, z), shape)
     world.fill((5, 0, 0), (7, 0, 0), "stone")
@@ -69,4 +71,16 @@ def fairground(rate=20):
     entities.create((-2.5, 2.5, 3.5), kind="item")
     entities.create((-12, -0.5, -12), kind="arrow", velocity=(0.1 * tick, 0, 0))
     run(entities, cart, 0.6)
+    return entities
+
+
+def is_asleep(entities, entity):
+    columns = table_of(entities).columns
+    return bool((columns.flags[columns.rows_of(entity)] & ASLEEP).all())
+
+
+def launched(world, kind, position, velocity=(0, 0, 0), rate=20, **components):
+    """Entities that hold just one, whose id is 1. The velocity is for 20 ticks a second."""
+    entities = Entities(world, rate=rate)
+    entities.create(position, kind=kind, velocity=np.multiply(velocity, 20 / rate), **components)
     return entities

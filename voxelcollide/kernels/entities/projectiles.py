@@ -242,9 +242,10 @@ def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -
         leave_deck(crowd.walkers[row])
         shot.has_landed = shot.hit.fraction < math.inf and not is_unloaded(shot.hit.source)
         if not shot.has_landed:
+            velocity = crowd.velocities[row]
             fly(crowd, row, shot.motion, shot.hit.fraction)
             if shot.hit.fraction >= 1.0 and has_flight_rules(crowd, row):
-                crowd.velocities[row] = velocity_after_move(near, crowd, row, shot.velocity)
+                crowd.velocities[row] = velocity_after_move(near, crowd, row, velocity)
         else:
             stop = shot.stop if shot.has_met_moving else crowd.positions[row] + shot.motion * shot.hit.fraction
             crowd.positions[row] = kept_in_world(stop)

@@ -8,7 +8,7 @@ from voxelcollide.kernels.core.vector import Vec3, dot
 from voxelcollide.kernels.runtime import List, Table, helper
 from voxelcollide.kernels.scene.contacts import contact_point
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle
-from voxelcollide.kernels.scene.records import Source, same_cell
+from voxelcollide.kernels.scene.records import Source, same_source
 
 # A slide stops after meeting this many planes without making progress.
 MAX_PLANES = 8
@@ -76,8 +76,6 @@ def record_contact(mover: Mover, obstacle: Obstacle, at: Vec3, normal: Vec3) -> 
     source = obstacle.source
     for index in range(max(len(mover.contacts) - MAX_PLANES, 0), len(mover.contacts)):
         known = mover.contacts[index]
-        same_thing = known.source.solid == source.solid and same_cell(known.source.cell, source.cell)
-        same_thing &= known.source.block == source.block
-        if same_thing and dot(known.normal, normal) > SAME_NORMAL:
+        if same_source(known.source, source) and dot(known.normal, normal) > SAME_NORMAL:
             return
     mover.contacts.append(ContactRow(contact_point(mover, obstacle, at), normal, source))

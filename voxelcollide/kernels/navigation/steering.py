@@ -302,6 +302,8 @@ def _vertical_keys(player: Player, segment: Segment, progress: float, height: fl
         return walker.hit_wall and (LEDGE < rise < JUMP_REACH or walker.ground_normal.y < ROUGH_GROUND), False
     if rise < LEDGE and _is_vertical(segment):  # it has jumped through a one-way surface
         return False, False
+    if rise < STILL and segment.end.y - segment.start.y > LEDGE and not walker.hit_wall:
+        return False, False  # a slow one lands on the very edge of a step
     past_takeoff = progress - takeoff_of(segment.maneuver)
     is_below = rise > max(LEDGE, (segment.end.y - segment.start.y) / 2)
     is_bouncing = player.velocity.y > -STILL  # as on slime, where it cannot jump in every other tick

@@ -214,6 +214,11 @@ def same_cell(a: Cell, b: Cell) -> bool:
 
 
 @inline
+def same_source(a: Source, b: Source) -> bool:
+    return (a.solid == b.solid) & (a.block == b.block) & same_cell(a.cell, b.cell)
+
+
+@inline
 def hash_of(cell: Cell) -> int:
     """Stays below 2^63 for coordinates up to 2^31, so Python's integers and the compiler's agree."""
     mixed = cell.x * 0x2C1B3C6D + cell.y * 0x297A2D39 + cell.z * 0x1B873593

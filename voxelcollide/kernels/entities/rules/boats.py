@@ -24,7 +24,7 @@ from voxelcollide.kernels.scene.blocks import WATER, BlockKind
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import felt_kind
-from voxelcollide.kernels.scene.records import NO_SOURCE, cell_of, kind_met, same_cell
+from voxelcollide.kernels.scene.records import NO_SOURCE, cell_of, kind_met, same_source
 
 # Minecraft's figures.
 BOAT_DEFAULTS = {
@@ -78,7 +78,7 @@ def _kept_on_land(faller: Faller, course: Course) -> float:
     total, count, last = 0.0, 0, NO_SOURCE
     for obstacle in faller.obstacles:
         source, apart = obstacle.source, gaps(probe, obstacle.bounds)
-        is_new = count == 0 or not (source.solid == last.solid and same_cell(source.cell, last.cell))
+        is_new = not same_source(source, last)
         if is_new and not obstacle.is_triangle and max(apart.x, apart.z) < -TOUCH and apart.y < 0.0:
             total, count, last = float32(total + kind_met(faller.scene, source).slipperiness), count + 1, source
     if count == 0:  # it may be on triangles

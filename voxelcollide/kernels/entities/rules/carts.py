@@ -28,13 +28,11 @@ from voxelcollide.kernels.core.vector import (
     middle,
     shifted,
     with_y,
-    within,
 )
 from voxelcollide.kernels.entities.aboard import board
 from voxelcollide.kernels.entities.faller import SPECK, Faller, begin_at, friction_on
 from voxelcollide.kernels.entities.fields import ON_RAIL, PARENT, Crowd
 from voxelcollide.kernels.entities.rules.course import (
-    STANDSTILL,
     Course,
     begin_rule,
     clear_of_blockers,
@@ -45,6 +43,7 @@ from voxelcollide.kernels.entities.rules.course import (
     move_on,
     note_cobwebs,
     query_from,
+    settles,
     stance_on,
     take_bubbles,
 )
@@ -93,9 +92,7 @@ def tick_on_rail(faller: Faller, course: Course, rail: Rail, slot: int) -> None:
         status.on_ground, status.support, status.ground_normal = True, Source(rail.cell, SOME_BLOCK, ship), UP
     faller.crowd.flags[faller.row] |= ON_RAIL * (rail.shape != NO_RAIL)
     note_cobwebs(faller, course, course.feet - start)
-    is_slow = within(course.earlier, STANDSTILL) and within(course.velocity, STANDSTILL * course.share)
-    course.earlier = course.earlier if is_slow else course.velocity  # it has taken its share already
-    end_rule(faller, course, start, wetness.liquid != DRY)
+    settles(faller, course, start, wetness.liquid != DRY)
 
 
 @inline
@@ -236,8 +233,9 @@ def tick_off_rail(faller: Faller, course: Course, was_on_ground: bool) -> None:
     course.velocity = course.earlier - UP * weight
     if was_on_ground:
         kept = 1.0 - friction_on(faller, slipperiness_at(faller.scene, stance_on(faller, course)), course.friction)
-        course.velocity = with_y(course.velocity * kept, course.velocity.y * max(kept, BRAKING))
-        weight = 0.0
+        rise = course.velocity.y * BRAKING
+        course.velocity, weight = with_y(course.velocity * kept, rise), 0.0
+        course.earlier = with_y(course.earlier, course.earlier.y * BRAKING)  # it is on the ground for just this tick
     move_on(faller, course, weight)
     take_bubbles(faller, course)
     course.velocity *= 1.0 if faller.status.on_ground else course.drag

@@ -45,7 +45,7 @@ from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, hits_ceilin
 from voxelcollide.kernels.runtime import List, Record, float32, helper, inline
 from voxelcollide.kernels.scene.blocks import DRY
 from voxelcollide.kernels.scene.nearby import begin_query
-from voxelcollide.kernels.scene.records import NO_SOLID, surface_velocity_of
+from voxelcollide.kernels.scene.records import NO_SOLID, same_source, surface_velocity_of
 
 # Minecraft's figures.
 SLIME_RETURN = float32(0.8)  # of what a block gives back to a walker
@@ -124,17 +124,24 @@ def begin_rule(faller: Faller, course: Course) -> Wetness:
 
 
 @helper
-def end_rule(faller: Faller, course: Course, start: Vec3, is_wet: bool) -> None:
-    """Take this tick's share of the change in velocity, or come to rest."""
+def settles(faller: Faller, course: Course, start: Vec3, is_wet: bool) -> bool:
+    """Report the tick's fall, and stop it if it is all but still."""
     status, earlier, landed = faller.status, course.earlier, faller.status.landed_fall
     report_fall(status, is_wet)
     status.landed_fall = max(status.landed_fall, landed)
     is_slow = within(earlier, STANDSTILL) and within(course.velocity, STANDSTILL)
     is_held = status.on_ground or is_wet or course.gravity == 0.0
-    if is_slow and is_held and within(course.feet - start, STANDSTILL * course.share):
-        course.feet, course.velocity = start if is_zero(earlier) else course.feet, ZERO
-    elif course.share != 1.0:
-        course.velocity = earlier + (course.velocity - earlier) * course.share
+    if not (is_slow and is_held and within(course.feet - start, STANDSTILL * course.share)):
+        return False
+    course.feet, course.velocity = start if is_zero(earlier) else course.feet, ZERO
+    return True
+
+
+@inline
+def end_rule(faller: Faller, course: Course, start: Vec3, is_wet: bool) -> None:
+    """Take this tick's share of the change in velocity."""
+    if not settles(faller, course, start, is_wet) and course.share != 1.0:
+        course.velocity = course.earlier + (course.velocity - course.earlier) * course.share
 
 
 @inline
@@ -153,7 +160,7 @@ def turn_with_ground(faller: Faller) -> None:
 @helper
 def move_on(faller: Faller, course: Course, weight: float) -> None:
     """Move by its velocity, of which gravity has just taken `weight`. Walls and blocks act on that."""
-    status, start = faller.status, course.feet
+    status, start, was_on_ground, support = faller.status, course.feet, faller.status.on_ground, faller.status.support
     whole = course.velocity + _conveyed(faller, course)
     # Short ticks would fall ahead of the game's by half a tick's gain.
     wish = (
@@ -178,6 +185,7 @@ def move_on(faller: Faller, course: Course, weight: float) -> None:
         meet_walls(faller, course, horizontal(wish - moved), outcome.on_triangles)
     if is_stopped:
         _rebound(faller, course, moved.y / wish.y if wish.y != 0.0 else 0.0)
+    course.has_changed |= status.on_ground != was_on_ground or not same_source(status.support, support)
     note_cobwebs(faller, course, course.feet - start)
     _slow_by_ground(faller, course)
 

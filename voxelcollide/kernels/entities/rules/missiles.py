@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from voxelcollide.kernels.character.rates import power
 from voxelcollide.kernels.core.fields import UNSET
 from voxelcollide.kernels.core.limits import kept_to_speed
 from voxelcollide.kernels.core.vector import UP, Box, Vec3, dot, signs
@@ -51,13 +52,17 @@ def velocity_of_move(near: Nearby, crowd: Crowd, row: int) -> Vec3:
         crowd.flags[row] = crowd.flags[row] & ~SOAKED | SOAKED * (_wetness(near, crowd, row).liquid != DRY)
     if not crowd.flags[row] & THROWN:
         return crowd.velocities[row]
-    return kept_to_speed((crowd.velocities[row] - UP * crowd.physics[row].gravity) * _drag_of(crowd, row))
+    # At any rate it is slowed by as much as in 1/20 s, and so flies as far.
+    ticks, drag = crowd.tick_length, _drag_of(crowd, row)
+    pull = crowd.physics[row].gravity * (1.0 + 1.0 / ticks) / 2
+    return kept_to_speed((crowd.velocities[row] - UP * pull) * (drag if ticks == 1.0 else power(drag, 1.0 / ticks)))
 
 
 @helper
 def velocity_after_move(near: Nearby, crowd: Crowd, row: int, velocity: Vec3) -> Vec3:
-    if not crowd.flags[row] & THROWN:
-        velocity = velocity * _drag_of(crowd, row) - UP * crowd.physics[row].gravity
+    """From the one that it had before the tick."""
+    pull, drag = UP * crowd.physics[row].gravity, _drag_of(crowd, row)
+    velocity = (velocity - pull) * drag if crowd.flags[row] & THROWN else velocity * drag - pull
     return kept_to_speed(velocity + _wetness(near, crowd, row).current * (crowd.tick_length * crowd.tick_length))
 
 
