@@ -14,12 +14,15 @@ from voxelcollide.world._blocks.states import base_name
 from voxelcollide.world._world import World
 
 LEAST_COST, GREATEST_COST = 0.01, 1e6
+# For a mob that a current would sweep away. The first is a default, and the second a factor on any cost of water.
+WADING_COST, CURRENT_FACTOR = 5.0, 8.0
 
 
 class Costs:
     """A plain name stands for all states of a block. A name with properties stands for that state, and comes first."""
 
-    def __init__(self, world: World, costs: Mapping[str, float]) -> None:
+    def __init__(self, world: World, costs: Mapping[str, float], *, swims_weakly: bool) -> None:
+        self._swims_weakly = swims_weakly
         self._of_blocks: dict[str, float] = {}
         self._of_states: dict[str, float] = {}
         if not isinstance(costs, Mapping):
@@ -31,12 +34,17 @@ class Costs:
             (self._of_states if "[" in name else self._of_blocks)[state] = float(cost)
         finite = {1.0, *self._of_blocks.values(), *self._of_states.values()} - {math.inf}
         self.least, self.greatest = min(finite), max(finite)
+        if swims_weakly:
+            self.greatest = max(self.greatest, WADING_COST) * CURRENT_FACTOR
 
     def cost_of(self, block: BlockType | None, *, is_dry: bool = False) -> AreaCost:
         if block is None or (is_dry and block.liquid and not block.waterlogged):
             return NO_COST
         default = self._of_blocks.get(base_name(block.name), math.inf if block.hurts else 0.0)
-        return AreaCost(self._of_states.get(block.name, default), _pushes(block))
+        factor = self._of_states.get(block.name, default)
+        if self._swims_weakly and block.liquid == "water" and not (is_dry or block.waterlogged):
+            factor = (factor or WADING_COST) * (CURRENT_FACTOR if _pushes(block) else 1.0)
+        return AreaCost(factor, _pushes(block))
 
 
 def _pushes(block: BlockType) -> bool:

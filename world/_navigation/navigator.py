@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from voxelcollide import Cell, Vec3
 from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
+from voxelcollide.kernels.character.liquids import WATER_PUSH
 from voxelcollide.kernels.character.state import Tuning
 from voxelcollide.kernels.navigation.agent import Rules
 from voxelcollide.kernels.navigation.doors import find_doors
@@ -71,12 +72,13 @@ class Navigator:
             raise ValueError(f"travel must be one of {', '.join(map(repr, TRAVELS))}, not {travel!r}")
         self._profile, ship = checks.instance(profile, Profile, "profile"), storage_of(world).ship
         is_met = ship is not None and ship.layer & profile.mask
+        swims_weakly = travel == "walk" and profile.mob and profile.swim_acceleration < WATER_PUSH
         settings = Settings(
             profile=profile.replace(mask=mask_aboard(profile.mask)) if is_met else profile,
             travel=TRAVELS.index(travel),
             max_drop=checks.number(max_drop, "max_drop", 0, MAX_DROP),
             max_gap=checks.number(max_gap, "max_gap", 0, MAX_GAP),
-            costs=Costs(world, {} if costs is None else costs),
+            costs=Costs(world, {} if costs is None else costs, swims_weakly=swims_weakly),
             opens_doors=checks.flag(doors, "doors"),
             is_dry=ship is not None,
         )

@@ -131,7 +131,7 @@ def _rules_for(settings: Settings) -> Rules:
     # In space each cell has a place, and a finer grid would have too many.
     fineness = 0 if settings.travel else min(max(math.ceil(-math.log2(2 * width)), 0), _FINEST_GRID)
     spacing = 0.5**fineness
-    jump_height, speed = 0.0, tuning.jump_speed
+    jump_height, speed = 0.0, 0.0 if profile.charges_jump else tuning.jump_speed
     while speed > 1e-3 and jump_height < _HIGHEST_JUMP:
         jump_height += speed
         speed = (speed - tuning.gravity) * tuning.vertical_drag

@@ -176,7 +176,7 @@ def closed_yard(rng):
     return circuit(world), world.add_box(AABB((-2, 0, -2), (2, 0.3, 2)), (11, 3, -4))
 
 
-@pytest.mark.parametrize(("seed", "rate"), enumerate([20, 20, 10, 60]))
+@pytest.mark.parametrize(("seed", "rate"), list(enumerate([20, 20, 10, 60])))
 def test_in_a_busy_room_nothing_escapes_and_neither_sleep_nor_threads_matter(seed, rate):
     rng = np.random.default_rng(seed)
     world, table = closed_yard(rng)

@@ -215,7 +215,7 @@ def _try_near(agent: Agent, start: Place, end: Place) -> int:
     may_scramble = not is_square and length(horizontal(offset)) > ROUNDING
     if (offset.y < -LEVEL or not is_dry or may_scramble) and can_travel(agent, start, end, FREE):
         return FREE
-    may_jump = start.kind == STANDING and offset.y >= -agent.rules.jump_height
+    may_jump = start.kind == STANDING and not agent.tuning.charges_jump and offset.y >= -agent.rules.jump_height
     return JUMP if may_jump and can_travel(agent, start, end, JUMP) else BLOCKED
 
 
@@ -243,7 +243,7 @@ def _leap(agent: Agent, start: Place, end: Place) -> int:
     rules = agent.rules
     across = horizontal(end.position - start.position)
     distance = length(across)
-    if distance == 0.0:
+    if distance == 0.0 or agent.tuning.charges_jump:
         return BLOCKED
     direction = across / distance
     takeoff = _distance_to_edge(agent, start.position, direction)

@@ -295,7 +295,7 @@ def _vertical_keys(player: Player, segment: Segment, progress: float, height: fl
         return rise > CLEARANCE / 2, abs(rise) <= CLEARANCE / 2 and within(rest, 2.0 * LINED_UP) and holds_by_sneaking(
             player
         )
-    if not walker.on_ground:
+    if not walker.on_ground or player.tuning.charges_jump:
         return False, False
     if action_of(segment.maneuver) < JUMP:
         # It has been pushed off its way, or has snagged on rough ground.
