@@ -178,7 +178,7 @@ def test_a_player_gets_through_only_what_is_open(block):
     assert blocks_of(world) == closed
 
 
-def test_exactly_the_doors_trapdoors_and_gates_open_and_every_block_can_be_placed_and_broken():
+def test_exactly_the_doors_gates_and_powered_rails_toggle_and_every_block_can_be_placed_and_broken():
     world, opened = World(), set()
     for name in _table()["blocks"].keys() - {"air", "cave_air", "void_air"}:
         assert place_block(world, HERE, name, yaw=90, hit=click(EAST))[0] == HERE
@@ -188,7 +188,8 @@ def test_exactly_the_doors_trapdoors_and_gates_open_and_every_block_can_be_place
             break_block(world, HERE)
             break_block(world, ABOVE if name == "tall_seagrass" else HERE)
         assert world.chunks() == {}, name
-    assert opened == {name for name in _table()["blocks"] if name.endswith(("_door", "_trapdoor", "_fence_gate"))}
+    endings = "_door", "_trapdoor", "_fence_gate", "powered_rail"
+    assert opened == {name for name in _table()["blocks"] if name.endswith(endings)}
 
 
 def test_stairs_turn_a_corner_and_straighten_again():

@@ -15,6 +15,7 @@ from voxelcollide.world._building.orientation import oriented
 from voxelcollide.world._building.site import Site, beside
 from voxelcollide.world._queries.results import Hit
 from voxelcollide.world._storage.cells import CellLike, CellTuple
+from voxelcollide.world._variants.track import laid
 from voxelcollide.world._variants.variant import Variant, remembered
 from voxelcollide.world._world import World
 
@@ -30,8 +31,8 @@ def place_block(
 ) -> list[Cell]:
     """Place a block as a player does: turned, joined to its neighbours, and with both halves if it has two.
 
-    It replaces whatever has no collision shape, and a slab doubles one of its kind. Returns the cells that changed,
-    the block's own first. If there is no room, nothing changes and the list is empty.
+    It replaces whatever has no collision shape, but only a rail replaces a rail. A slab doubles one of its kind.
+    Returns the cells that changed, the block's own first. If there is no room, nothing changes and the list is empty.
 
     If `hit` is on a ship, or `world` is a ship's `blocks`, it builds there. Then `cell` is one of the ship's, while
     `yaw`, `hit` and `avoid` stay in the world's coordinates.
@@ -70,6 +71,8 @@ def _place(site: Site, target: Cell, block: str | BlockType, yaw: float | None, 
             if (in_place := _in_place_of(site[each], part)) is None:
                 return []
             parts[each] = in_place
+        if turned.type.rail:
+            parts |= laid(target, parts[target], site.__getitem__)
         return _build(site, parts)
 
 
@@ -94,16 +97,20 @@ def break_block(world: World, cell: CellLike, *, avoid: Iterable[AABB] = ()) -> 
 
 
 def toggle_block(world: World, cell: CellLike) -> bool:
-    """Open or close the door, trapdoor or gate in a cell. Returns False, and changes nothing, for any other block."""
+    """Open or close the door, trapdoor or gate in a cell, or switch a powered rail on or off.
+
+    Returns False, and changes nothing, for any other block.
+    """
     site = Site(world)
     target = checks.cell(cell, "cell")
     with site.lock:
         site.begin()
-        if not _opens(site[target]):
+        if not (_opens(site[target]) or site[target].type.rail_power):
             return False
-        is_open = site[target].has("open", "true")
+        key = "open" if _opens(site[target]) else "powered"
+        change = {key: "false" if site[target].has(key, "true") else "true"}
         for half in _halves(site, target):
-            site.put(half, site[half].replace(open="false" if is_open else "true"))
+            site.put(half, site[half].replace(**change))
         return bool(site.commit())
 
 
@@ -144,9 +151,9 @@ def _opens(block: Variant) -> bool:
 
 
 @remembered
-def _is_replaceable(block: Variant) -> bool:
-    """An open gate has no shape, but it holds its place."""
-    return not block.type.is_solid and not _opens(block)
+def _gives_way(old: Variant, new: Variant) -> bool:
+    """An open gate and a rail have no shape, but they hold their place."""
+    return not old.type.is_solid and not _opens(old) and bool(new.type.rail or not old.type.rail)
 
 
 def _doubles(old: Variant, new: Variant) -> bool:
@@ -158,13 +165,13 @@ def _goes_into(clicked: Variant, block: Variant, hit: Hit | Click) -> bool:
     if _doubles(clicked, block):
         return hit.normal.y < -0.5 if clicked.has("type", "top") else hit.normal.y > 0.5
     is_liquid = clicked.type.liquid is not None and not clicked.type.waterlogged
-    return _is_replaceable(clicked) and not is_liquid and clicked.name != "air"
+    return _gives_way(clicked, block) and not is_liquid and clicked.name != "air"
 
 
 @remembered
 def _in_place_of(old: Variant, block: Variant) -> Variant | None:
     """None if `old` holds its place. Only a source fills a block, and a double slab has no room for water."""
-    if not _is_replaceable(old):
+    if not _gives_way(old, block):
         return None
     is_source = old.type.name == "water" or (old.type.waterlogged and old.type.liquid == "water")
     return block.replace(waterlogged=str(is_source and not block.has("type", "double")).lower())

@@ -10,6 +10,7 @@ from voxelcollide.world._building.aboard import Click
 from voxelcollide.world._building.site import Site, beside
 from voxelcollide.world._queries.results import Hit
 from voxelcollide.world._storage.cells import CellTuple
+from voxelcollide.world._variants.track import along
 from voxelcollide.world._variants.variant import Variant, remembered
 
 _Face: TypeAlias = tuple[int, bool]  # the side that the surface faces, and whether it was hit in its upper half
@@ -43,6 +44,7 @@ def _click_of(cell: CellTuple, hit: Hit | Click) -> _Face:
 def _turned(block: Variant, ahead: int | None, click: _Face | None) -> Variant:
     properties = {}
     if ahead is not None:
+        block = along(block, ahead) if block.type.rail else block
         faces_ahead = block.name.endswith(_FACING_AHEAD) or block.allows("part", "head")
         properties["facing"] = SIDES[ahead if faces_ahead else ahead ^ 2]
     if click is not None:

@@ -1,4 +1,4 @@
-"""Filling a region. As with the game's command, a fill of fences, panes or walls joins them to what is around."""
+"""Filling a region. As with the game's command, fences, panes, walls and rails are joined to what is around."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from voxelcollide.world._storage.cells import SHAPE, Cells, CellTuple, windows
 from voxelcollide.world._storage.palette import Palette
 from voxelcollide.world._storage.storage import Edit
 from voxelcollide.world._variants.fitting import fitted
-from voxelcollide.world._variants.variant import variants_of
+from voxelcollide.world._variants.track import along, laid
+from voxelcollide.world._variants.variant import Variant, variants_of
 
 _SELF_AND_STEPS = ((0, 0, 0), *STEPS[: UP + 1])  # what is below a block never changes its arms or its post
 _EMPTY = np.zeros(SHAPE, np.uint16)
@@ -23,11 +24,40 @@ _Spans: TypeAlias = tuple[tuple[int, int], ...]
 
 
 def fill(edit: Edit, palette: Palette, low: CellTuple, high: CellTuple, block: str | BlockType) -> None:
-    """A name that gives an arm is meant exactly."""
+    """A name that gives an arm, or the shape of a rail, is meant exactly."""
+    filled, name = palette.find(block), block if isinstance(block, str) else block.name
+    if filled.rail and not _gives(name, "shape"):
+        _lay_track(edit, palette, low, high, filled)
+        return
     edit.chunks.fill(low, high, edit.palette.number_of(block))
-    name = block if isinstance(block, str) else block.name
-    if has_arms(palette.find(block).name) and not state_or_name(name.lower()).properties.keys() & set(SIDES):
+    if has_arms(filled.name) and not _gives(name, *SIDES):
         _Joiner(edit, palette, low, high).join()
+
+
+def _gives(name: str, *keys: str) -> bool:
+    return not state_or_name(name.lower()).properties.keys().isdisjoint(keys)
+
+
+def _lay_track(edit: Edit, palette: Palette, low: CellTuple, high: CellTuple, block: BlockType) -> None:
+    """Rails run along the longer side of the region. The ends of a single line join the track that is there."""
+    find, chunks = variants_of(palette), edit.chunks
+
+    def block_at(cell: CellTuple) -> Variant:
+        key, inside, _ = next(windows(cell, cell))
+        cells = chunks.cells_of(key)
+        return find(edit.palette.type_of(AIR if cells is None else cells[inside].item()).name)
+
+    width, height, depth = (last - first for first, last in zip(low, high, strict=True))
+    rail = find(block.name)
+    if width != depth:
+        rail = along(rail, SIDES.index("east" if width > depth else "south"))
+    chunks.fill(low, high, edit.palette.number_of(rail.type))
+    for end in (low, high) if height == min(width, depth) == 0 else ():
+        for cell, state in laid(end, block_at(end), block_at).items():
+            key, inside, _ = next(windows(cell, cell))
+            cells = chunks.copy_of(key)
+            cells[inside] = edit.palette.number_of(state.type)
+            chunks.put(key, cells)
 
 
 class _Joiner:

@@ -17,7 +17,7 @@ from voxelcollide.world._blocks.states import BlockState, base_name, state_or_na
 from voxelcollide.world._storage.palette import Palette
 
 # What a user's block means by leaving a property out. These are Minecraft's defaults.
-_DEFAULT_VALUES = {"north", "bottom", "lower", "foot", "left", "straight", "y", "none", "false"}
+_DEFAULT_VALUES = {"north", "bottom", "lower", "foot", "left", "straight", "north_south", "y", "none", "false"}
 _NEVER_FITTED = (Family.NONE, Family.DOOR, Family.GATE)
 
 remembered = lru_cache(maxsize=4096)

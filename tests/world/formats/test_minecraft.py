@@ -269,6 +269,18 @@ def test_legacy_shapes_follow_their_neighbours(load, middle, around, expected):
     assert load(nbt(build.legacy(cells))).get_block((1, 0, 1)) == expected
 
 
+def test_legacy_rails_keep_their_shapes_and_power(load):
+    shapes = ["north_south", "east_west", *(f"ascending_{side}" for side in ("east", "west", "north", "south"))]
+    shapes += ["south_east", "south_west", "north_west", "north_east"]
+    expected = {(66, data): (shape, None) for data, shape in enumerate(shapes)}
+    for data, shape in enumerate(shapes[:6]):
+        expected |= {(27, data): (shape, "brake"), (27, data + 8): (shape, "boost")}
+        expected |= {(28, data + 8): (shape, None), (157, data): (shape, None)}
+    world = load(nbt(build.legacy({(x, 0, 0): block for x, block in enumerate(expected)})), into=World())
+    found = [world.block_type(world.get_block((x, 0, 0))) for x in range(len(expected))]
+    assert [(block.rail, block.rail_power) for block in found] == list(expected.values())
+
+
 def test_legacy_door_halves_agree(load):
     world = load(nbt(build.legacy({(0, 0, 0): (64, 5), (0, 1, 0): (64, 8), (2, 0, 0): (1, 0)})))
     assert world.get_block((0, 0, 0)) == "oak_door[facing=south,open=true]"
