@@ -132,3 +132,19 @@ def test_a_player_waits_for_its_land_and_cannot_build_against_the_edge():
     revision = world.revision
     tap(play, "mouse_right", "mouse_left")
     assert (play.target, world.revision) == (None, revision)
+
+
+def test_track_is_laid_beyond_a_rail_and_a_rail_is_switched_picked_and_broken():
+    play = start(pitch=39, hotbar=("powered_rail", "stone"))
+    tap(play, "mouse_right")
+    play.controls.pitch = 28  # through the upper part of that rail's cell
+    tap(play, "mouse_right")
+    assert [play.world.get_block((0, 0, z)) for z in (2, 3)] == ["powered_rail"] * 2
+    tap(play, "2", "mouse_right", "mouse_middle")
+    assert play.hotbar == ["powered_rail", "powered_rail[powered=true]"]
+    assert (play.target.point.y, play.target.adjacent_cell) == (pytest.approx(1 / 8), (0, 1, 3))
+    tap(play, "mouse_left")
+    assert [play.world.get_block((0, 0, z)) for z in (2, 3)] == ["powered_rail", "air"]
+    play.world.set_block((0, 0, 3), "poppy")
+    tap(play, "mouse_right")
+    assert play.world.get_block((0, 0, 3)) == "powered_rail[powered=true]"

@@ -140,3 +140,35 @@ def test_a_triangle_without_area_is_left_out():
     mesh = mesh_chunk(world, (0, 0, 0))
     assert len(mesh.indices) == 2
     assert np.allclose(np.linalg.norm(mesh.normals, axis=1), 1)
+
+
+@pytest.mark.parametrize(
+    ("shape", "ends"),
+    [
+        ("north_south", [(0.5, 0, 0), (0.5, 0, 1)]),
+        ("east_west", [(0, 0, 0.5), (1, 0, 0.5)]),
+        ("ascending_north", [(0.5, 1, 0), (0.5, 0, 1)]),
+        ("ascending_east", [(0, 0, 0.5), (1, 1, 0.5)]),
+        ("north_west", [(0.5, 0, 0), (0, 0, 0.5)]),
+        ("south_east", [(0.5, 0, 1), (1, 0, 0.5)]),
+        ("south_west", [(0.5, 0, 1), (0, 0, 0.5)]),
+    ],
+)
+def test_the_bars_of_a_rail_reach_the_sides_that_it_joins(shape, ends):
+    world = World()
+    world.set_block((0, 0, 0), world.define_block("tramway", rail=shape, color="#0000ff"))
+    mesh = mesh_chunk(world, (0, 0, 0))
+    bars = mesh.positions[mesh.colors[:, 0] == 0]
+    at_sides = [bars[bars[:, axis] == level] for axis in (0, 2) for level in (0, 1)]
+    middles = sorted(tuple((each.min(axis=0) + each.max(axis=0)) / 2) for each in at_sides if len(each))
+    assert np.array(middles) == pytest.approx(np.add(sorted(ends), (0, 1 / 16, 0)), abs=1e-3)
+
+
+def test_a_powered_rail_is_brighter_when_it_is_lit():
+    def reddest(block):
+        world = World()
+        world.set_block((0, 0, 0), block)
+        red, green, _, _ = mesh_chunk(world, (0, 0, 0)).colors.astype(int).T
+        return (red - green).max()
+
+    assert reddest("powered_rail[powered=true]") > 2 * reddest("powered_rail") > 2 * reddest("rail")

@@ -10,7 +10,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
 
-from voxelcollide import Vec3
+from voxelcollide import AABB, Cell, Vec3, raycast
+from voxelcollide.viewer._render.blocks.rails import rail_outline
 from voxelcollide.viewer._render.interpolation import Interpolator
 from voxelcollide.world import Hit, Solid, World
 
@@ -41,15 +42,26 @@ def plain_ray(world: World, eye: Vec3, motion: Vec3, exclude: list[Solid]) -> Hi
 
 
 def aiming_ray(world: World, eye: Vec3, motion: Vec3, exclude: list[Solid]) -> Hit | None:
-    """Plants count, and so do one-way blocks from any side. With its head in a vine, a player aims past all plants."""
+    """Plants count, and so do one-way blocks from any side. With its head in a vine, a player aims past all plants.
+
+    A rail counts only as high as its outline, or the ground beyond it could not be clicked.
+    """
     look, reach = motion.normalized(), motion.length()
     hit = world.raycast(eye, look, reach, passable=True, exclude=exclude)
-    if hit is None or hit.distance > 0:
+    if hit is None or hit.block is None or hit.solid:
+        return hit
+    is_rail = world.block_type(hit.block).rail is not None
+    if hit.distance > 0 and not is_rail:
         return hit
     # A plain ray passes plants, but also the sides of one-way blocks. Those are sought from cell to cell.
     plain = plain_ray(world, eye, motion, exclude)
     start = 0.0
-    while hit and hit.cell and hit.block and not hit.solid and not world.block_type(hit.block).is_solid:
+    while hit and hit.cell and hit.block and not hit.solid and not (block := world.block_type(hit.block)).is_solid:
+        box = rail_outline(block.rail) if block.rail else (0, 0, 0, 1, 1, 1)
+        if (block.rail or is_rail) and (met := raycast(eye, look, AABB(box[:3], box[3:]).translated(hit.cell), reach)):
+            before = Cell(*map(round, met.normal + hit.cell))
+            hit = replace(hit, distance=met.distance - start, point=met.point, normal=met.normal, adjacent_cell=before)
+            break
         exits = [(low + (step > 0) - at) / step for low, at, step in zip(hit.cell, eye, look, strict=True) if step]
         start = max(start, min(exits)) + _PAST_FACE
         if start >= reach:

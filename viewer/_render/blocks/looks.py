@@ -25,6 +25,7 @@ from voxelcollide.viewer._render.blocks.quads import (
     face,
     triangle_faces,
 )
+from voxelcollide.viewer._render.blocks.rails import rail_outline, rail_quads
 from voxelcollide.viewer._render.blocks.textures import NEUTRAL, ORES
 from voxelcollide.world import TICK_SECONDS, BlockType, World
 from voxelcollide.world._blocks.states import state_or_name
@@ -86,8 +87,10 @@ def quads_of(block: BlockType, *, submerged: bool = False) -> list[Quad]:
     quads = []
     if block.is_solid:
         quads += _solid(block, name)
-    elif block.color[3] and (block.waterlogged or not block.liquid):
+    elif block.color[3] and not block.rail and (block.waterlogged or not block.liquid):
         quads += _placeholder(block, name)
+    if block.color[3] and block.rail:
+        quads += rail_quads(block.rail, block.rail_power, block.color)
     if block.max_offset:
         quads = [quad._replace(is_shifted=True) for quad in quads]
     if block.bubbles:
@@ -101,6 +104,8 @@ def outline_of(block: BlockType) -> Sequence[Box]:
     """The boxes to outline when the block is aimed at."""
     if block.boxes:
         return _visible_boxes(block, _BlockName.of(block))
+    if block.rail:
+        return [rail_outline(block.rail)]
     corners = [corner for quad in quads_of(block) for corner in quad.corners]
     if not corners:
         return [_CUBE]
@@ -162,10 +167,6 @@ def _placeholder(block: BlockType, name: _BlockName) -> list[Quad]:
     if name.has("vine lichen vein clump"):
         sides = [side for word, side in _COMPASS.items() if name.properties.get(word) == "true"]
         return [quad for side in sides or [BOTTOM] for quad in _sheet(side, Paint("vines", color))]
-    if name.has("rail"):
-        quads = _sheet(BOTTOM, Paint("rails", color))
-        is_turned = name.properties.get("shape") in ("east_west", "ascending_east", "ascending_west")
-        return [quad._replace(uvs=tuple((v, u) for u, v in quad.uvs)) for quad in quads] if is_turned else quads
     if name.has("wire tripwire petals wildflowers litter frogspawn"):
         return _sheet(BOTTOM, Paint("litter", color))
     if boxes := _fixture(name):

@@ -171,7 +171,6 @@ _PAINTERS: dict[str, Callable[[], Array]] = {
     "ripples": lambda: _tile(1 + 0.05 * _noise(37, 4, 1)),
     "embers": lambda: _tile(1.05 + 0.2 * _noise(38, 3, 2) + 0.07 * _noise(39)),
     "ladder": _ladder,
-    "rails": lambda: _ladder()[::-1],
     "vines": lambda: _tile(1 + 0.2 * _noise(40), _noise(41, 3, 1).T + 0.5 * _stripes(42) > 0),
     "litter": lambda: _tile(1 + 0.15 * _noise(43), _noise(44, 2, 2) > 0.35),
     "tuft": partial(_blades, 11),
@@ -186,7 +185,7 @@ _PAINTERS: dict[str, Callable[[], Array]] = {
 TILES = {name: layer for layer, name in enumerate(_PAINTERS)}
 FIRST_GLYPH = len(TILES)
 # Light and sight pass through the holes of these.
-CUT_OUT = {"leaves", "ladder", "rails", "vines", "litter", "tuft", "stalks", "mushroom", "web", "bubbles"}
+CUT_OUT = {"leaves", "ladder", "vines", "litter", "tuft", "stalks", "mushroom", "web", "bubbles"}
 CUT_OUT |= {f"{name}_flower" for name in PETALS}
 
 
