@@ -195,7 +195,7 @@ class Game:
         self._play.interpolator.restyle(entity, model=model)
 
     def set_yaw(self, entity: int, degrees: float | None) -> None:
-        """Turn an entity's picture, but not its collider. After None, a walker again faces where it walks."""
+        """Turn an entity's picture, but not its collider. After None, it turns by itself again."""
         yaw = None if degrees is None else math.radians(checks.number(degrees, "degrees") % 360)
         self._play.interpolator.restyle(self.entities.get(entity).id, yaw=yaw)
 

@@ -66,7 +66,8 @@ def run(
         screenshot: A .png file. No window is shown: one tick runs, and one finished frame is written there.
         player: The walker among `entities` that the keys move. It keeps its position, profile and effects.
         bindings: A key, several keys or None for each action that is to change, such as {"throw": "g", "fly": None}.
-        controller: Called in each tick with the `Game` and the keys, in place of `game.player.tick(keys)`.
+        controller: Called in each tick with the `Game` and the keys, in place of `game.player.tick(keys)`. It is not
+            called while the player rides a vehicle.
         on_draw: Called with the `Game` in each frame, once the rest is drawn. It may draw with pyglet.
         shadows: Whether the sun casts them.
         data: Your own data, as for `save_game`. Callbacks may change it in place, and it is saved as it is then.

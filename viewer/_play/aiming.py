@@ -23,11 +23,17 @@ _MARGIN = 1.0  # for the size of what is swept
 
 
 def first_seen(
-    world: World, interpolator: Interpolator, tick_fraction: float, query: Query, start: Vec3, motion: Vec3
+    world: World,
+    interpolator: Interpolator,
+    tick_fraction: float,
+    query: Query,
+    start: Vec3,
+    motion: Vec3,
+    exclude: list[Solid],
 ) -> Hit | None:
     """A hit on a ship has the point where that part of it is now, which is what `place_block` takes."""
     ships = interpolator.ships_near(start, motion.length() + _MARGIN)
-    hits = [query(world, start, motion, [ship.solid for ship in ships])]
+    hits = [query(world, start, motion, [*exclude, *(ship.solid for ship in ships)])]
     for ship in ships:
         solid, pose = ship.solid, ship.pose(tick_fraction)
         own_start, own_motion = pose.to_local(start), Vec3(*(motion @ pose.rotation).tolist())
@@ -57,12 +63,12 @@ def aiming_ray(world: World, eye: Vec3, motion: Vec3, exclude: list[Solid]) -> H
     plain = plain_ray(world, eye, motion, exclude)
     start = 0.0
     while hit and hit.cell and hit.block and not hit.solid and not (block := world.block_type(hit.block)).is_solid:
-        box = rail_outline(block.rail) if block.rail else (0, 0, 0, 1, 1, 1)
-        if (block.rail or is_rail) and (met := raycast(eye, look, AABB(box[:3], box[3:]).translated(hit.cell), reach)):
-            before = Cell(*map(round, met.normal + hit.cell))
+        cell, box = hit.cell, rail_outline(block.rail) if block.rail else (0, 0, 0, 1, 1, 1)
+        if (block.rail or is_rail) and (met := raycast(eye, look, AABB(box[:3], box[3:]).translated(cell), reach)):
+            before = Cell(*map(round, met.normal + cell))
             hit = replace(hit, distance=met.distance - start, point=met.point, normal=met.normal, adjacent_cell=before)
             break
-        exits = [(low + (step > 0) - at) / step for low, at, step in zip(hit.cell, eye, look, strict=True) if step]
+        exits = [(low + (step > 0) - at) / step for low, at, step in zip(cell, eye, look, strict=True) if step]
         start = max(start, min(exits)) + _PAST_FACE
         if start >= reach:
             return plain

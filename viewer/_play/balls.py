@@ -13,31 +13,22 @@ _SHAPE = Sphere((0, 0, 0), 0.125)
 _COLOR = (245, 250, 255, 255)
 # In ticks of 1/20 s.
 _SPEED = 1.5
-_GRAVITY = 0.03
-_DRAG = 0.99
 _LIFETIME_TICKS = 200
 
 
 class Balls:
     """They are projectiles among the game's other entities, so `on_tick` may destroy one first."""
 
-    def __init__(self, entities: Entities, interpolator: Interpolator, debris: Debris, thrower: int | None) -> None:
+    def __init__(self, entities: Entities, interpolator: Interpolator, debris: Debris) -> None:
         self._entities = entities
         self._interpolator = interpolator
         self._debris = debris
-        self._thrower = thrower
         self._ticks_left: dict[int, int] = {}
 
-    def throw(self, origin: Vec3, direction: Vec3, tick_length: float) -> None:
+    def throw(self, origin: Vec3, direction: Vec3, tick_length: float, thrower: int | None) -> None:
         """`tick_length` is that of the game's ticks, in twentieths of a second."""
         ball = self._entities.create(
-            origin,
-            collider=_SHAPE,
-            projectile=True,
-            owner=self._thrower,
-            velocity=direction * _SPEED * tick_length,
-            gravity=_GRAVITY * tick_length**2,
-            drag=_DRAG**tick_length,
+            origin, kind="snowball", collider=_SHAPE, owner=thrower, velocity=direction * _SPEED * tick_length
         )
         self._interpolator.restyle(ball, color=_COLOR)
         self._ticks_left[ball] = round(_LIFETIME_TICKS / tick_length)

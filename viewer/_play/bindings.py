@@ -65,7 +65,7 @@ _HELP: dict[str, list[tuple[str, ...]]] = {
     "fly": [("fly",)],
     "glide": [],
     "break": [("break",)],
-    "place": [("place",)],
+    "place, ride": [("place",)],
     "pick block": [("pick",)],
     "choose block": [SLOTS, ("previous_slot", "next_slot")],
     "throw": [("throw",)],

@@ -1,4 +1,4 @@
-"""What a click does to the blocks of the land or of a ship. Nothing is built into the player or a walker."""
+"""What a click does to the blocks of the land or of a ship. Nothing is built into the player, a walker or a vehicle."""
 
 from __future__ import annotations
 
@@ -32,6 +32,11 @@ def bodies_near(player: Character, entities: Entities, interpolator: Interpolato
     """On a ship, each is where that is about to carry it."""
     ship = interpolator.tracked(hit.solid) if hit.solid and hit.cell else None
     point = hit.point - ship.next_ride(hit.point) if ship else hit.point
-    near = entities.overlapping(AABB(point - _REACH, point + _REACH)).tolist()
-    bodies = [player, *(entities.character(entity) for entity in near if entities.get(entity).profile)]
-    return [body.aabb.translated(ship.next_ride(body.position)) if ship else body.aabb for body in bodies]
+    near = map(entities.get, entities.overlapping(AABB(point - _REACH, point + _REACH)).tolist())
+    bodies = [(player.aabb, player.position)]
+    for entity in near:
+        if entity.profile:
+            bodies.append((entities.character(entity.id).aabb, entity.position))
+        elif entity.collider and entity.seat_height is not None:
+            bodies.append((entity.collider.bounds.translated(entity.position), entity.position))
+    return [box.translated(ship.next_ride(feet)) if ship else box for box, feet in bodies]

@@ -81,9 +81,8 @@ class FrameComposer:
             self._inspection, self._inspected_tick = inspect(play, self._frame_seconds, summary), play.ticks
         paths = self._paths.lines() if play.shows_debug and play.shows_paths else []
         own_lines = play.tick_draws.lines + play.frame_draws.lines
-        figures = play.interpolator.entity_batches(camera, play.tick_fraction) + play.debris.batches(
-            camera.anchor, play.tick_fraction
-        )
+        figures = play.interpolator.entity_batches(camera, play.tick_fraction, hidden=play.riding.rider)
+        figures += play.debris.batches(camera.anchor, play.tick_fraction)
         return Frame(
             size=size,
             camera=camera,
@@ -128,7 +127,7 @@ class FrameComposer:
         self._walked += math.hypot(x, z)
         self._feet, self._seen_at = feet, play.seconds
         speed = math.hypot(player.velocity.x, player.velocity.z) / self.play.tick_length
-        stride = math.sin(self._walked * 2.8) * min(speed * 10, 1)
+        stride = 0.0 if play.riding.vehicle else math.sin(self._walked * 2.8) * min(speed * 10, 1)
         style = play.interpolator.style_of(play.options.player)
         model = style.model or creature(player.profile.width, round(player.aabb.max.y - player.position.y, 3))
         yaw = math.radians(camera.yaw) if style.yaw is None else style.yaw

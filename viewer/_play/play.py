@@ -16,6 +16,7 @@ from voxelcollide.viewer._play.building import blocks_of, bodies_near, place_blo
 from voxelcollide.viewer._play.controls import Controls
 from voxelcollide.viewer._play.draw_list import DrawList
 from voxelcollide.viewer._play.options import Options
+from voxelcollide.viewer._play.riding import Riding
 from voxelcollide.viewer._play.saving import Saver
 from voxelcollide.viewer._play.viewpoint import Viewpoint
 from voxelcollide.viewer._render.camera import Camera
@@ -92,15 +93,17 @@ class Play:
             raise ValueError(f"profile has another rate than the entities' {entities.rate:g}: leave out at_rate")
         self._agree_on_rate()
         self.viewpoint = Viewpoint(self.player, self._first_seen)
+        self.riding = Riding(self.player, entities, options.player)
         if options.position and options.flying:
+            self.riding.leave()
             self.player.teleport(options.position)
         elif options.position or options.player is None:
             self._respawn()
         self.player.flying |= options.flying
         self.viewpoint.reset()
-        self.interpolator = Interpolator(world, entities, hidden=options.player)
+        self.interpolator = Interpolator(world, entities)
         self.debris = Debris(world)
-        self._balls = Balls(entities, self.interpolator, self.debris, options.player)
+        self._balls = Balls(entities, self.interpolator, self.debris)
         self._actions = self._list_actions()
         self._aim()
 
@@ -137,7 +140,7 @@ class Play:
         reach = self.options.view_distance
         hits = (
             self._first_seen(tick_fraction, plain_ray, origin, look * reach),
-            self.entities.raycast(origin, look, reach, exclude=self.options.player),
+            self.entities.raycast(origin, look, reach, exclude=self.riding.own),
         )
         distance = min((hit.distance for hit in hits if hit and hit.distance > 0), default=reach)
         return (origin + look * distance - start).normalized()
@@ -199,8 +202,9 @@ class Play:
 
     def save_on_closing(self) -> None:
         self._balls.clear()
-        if self.saver.is_due():
-            say(f"your edits are saved in {self.saver.save_with_fallback()}")
+        with self.riding.set_aside():
+            if self.saver.is_due():
+                say(f"your edits are saved in {self.saver.save_with_fallback()}")
 
     def _run_clock(self, seconds: float) -> None:
         while not self.is_over and seconds >= (until_tick := self.tick_seconds - self._since_tick):
@@ -221,6 +225,9 @@ class Play:
             return
         self.interpolator.add_new_entities()
         self.impacts = self.entities.step()
+        self.riding.follow()
+        self._ground_turn += (turn := self.riding.turn())
+        self.controls.turn(turn, 0)
         tick_length = self.tick_length
         self.viewpoint.tick(tick_length)
         self.debris.tick(tick_length)
@@ -231,6 +238,7 @@ class Play:
         self._balls.tick(self.impacts)
         if not self._check_player():
             return
+        self.riding.follow()
         self.viewpoint.catch_up()
         self._agree_on_rate()
         if self.player.position.y < self._floor and not (self.player.flying or self._awaits_land(self.player.aabb)):
@@ -252,6 +260,9 @@ class Play:
     def _move_player(self) -> None:
         player = self.player
         self.keys = self.controls.movement()
+        if self.riding.steer(self.keys):
+            self._ground_turn = 0.0
+            return
         if player.flying and player.on_ground and player.effects.may_fly:
             # Flight was just switched on. A standing player's fall into the ground would count as a landing.
             player.velocity -= (0, min(player.velocity.y, 0), 0)
@@ -287,7 +298,9 @@ class Play:
         self.target = None if hit is None or hit.hit_unloaded else hit
 
     def _first_seen(self, tick_fraction: float, query: Query, start: Vec3, motion: Vec3) -> Hit | None:
-        return first_seen(self.world, self.interpolator, tick_fraction, query, start, motion)
+        vehicle = self.riding.vehicle
+        own = [solid for solid in self.world.solids if solid.entity == vehicle.id] if vehicle and vehicle.solid else []
+        return first_seen(self.world, self.interpolator, tick_fraction, query, start, motion, own)
 
     def _bodies_near(self, hit: Hit) -> list[AABB]:
         return bodies_near(self.player, self.entities, self.interpolator, hit)
@@ -305,7 +318,7 @@ class Play:
             "previous_slot": lambda: self._select((self.slot - 1) % len(self.hotbar)),
             "next_slot": lambda: self._select((self.slot + 1) % len(self.hotbar)),
             **{SLOTS[slot]: partial(self._select, slot) for slot in range(len(self.hotbar))},
-            "throw": lambda: self._balls.throw(self.eye, self.aim_from(self.eye, self.tick_fraction), self.tick_length),
+            "throw": self._throw,
             "respawn": self._respawn,
             "save": self._save,
             "fly": self._toggle_flight,
@@ -326,8 +339,16 @@ class Play:
         elif self.target:
             self.notify("Only blocks can be broken")
 
+    def _throw(self) -> None:
+        self._balls.throw(self.eye, self.aim_from(self.eye, self.tick_fraction), self.tick_length, self.riding.rider)
+
     def _place(self) -> None:
-        if hit := self.target:
+        if not self.keys.sneak and (vehicle := self.riding.vehicle_on_ray(self._sight_origin(), self.look, REACH)):
+            self.riding.mount(vehicle.id)
+            self.viewpoint.reset()
+            keys = label(self.options.bindings, "sneak")
+            self.notify(f"{keys} gets off" if keys else "")
+        elif hit := self.target:
             placed = place_block(self.player, self.hotbar[self.slot], hit, self.controls.yaw, self._bodies_near(hit))
             self.saver.has_edits |= placed
 
@@ -349,6 +370,7 @@ class Play:
         self.shows_debug = True
 
     def _toggle_flight(self) -> None:
+        self.riding.leave()
         self.player.flying = not self.player.flying
         keys = {verb: label(self.options.bindings, action) for action, verb in (("jump", "rises"), ("sneak", "sinks"))}
         hints = ", ".join(f"{key} {verb}" for verb, key in keys.items() if key)
@@ -366,6 +388,7 @@ class Play:
                 start = self.world.free_position(body, start) or start
         except ValueError:  # the geometry there exceeds the search's limit
             self.notify("There is no free place near the spawn")
+        self.riding.leave()
         self.player.teleport(start)
         if self.options.bindings["fly"]:
             self.player.flying = self.world.sweep(self.player.aabb, (0, -1024, 0), mask=body.mask) is None
@@ -378,7 +401,8 @@ class Play:
     def _save(self) -> None:
         self._balls.clear()
         try:
-            self.notify(f"Saved {self.saver.save().name}")
+            with self.riding.set_aside():
+                self.notify(f"Saved {self.saver.save().name}")
         except OSError as error:
             self.notify(f"Not saved: {error.strerror or error}")
         except ValueError as error:  # too large for the format

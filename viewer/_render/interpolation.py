@@ -13,7 +13,7 @@ import numpy as np
 from voxelcollide import AABB, Sphere, Vec3
 from voxelcollide.viewer._render.arrays import Array, Color, rgba
 from voxelcollide.viewer._render.camera import Camera
-from voxelcollide.viewer._render.models import INSTANCE, UNTINTED, Batch, Model, creature, shape_model
+from voxelcollide.viewer._render.models import INSTANCE, UNTINTED, Batch, Model, creature, model_of_kind, shape_model
 from voxelcollide.viewer._render.pose import LAND, DrawnPose
 from voxelcollide.viewer._render.solids import TrackedSolid
 from voxelcollide.world import Entities, Entity, Solid, World
@@ -21,10 +21,12 @@ from voxelcollide.world import Entities, Entity, Solid, World
 TELEPORT_DISTANCE = 8.0  # a move in one tick that exceeds the velocity by more is not interpolated
 
 _ENTITY_COLORS = [rgba(code) for code in ("f0a0a4", "ece6da", "58b7c4", "e8b84c", "a88be0", "8fca6a")]
+_KIND_COLORS = {"minecart": "8d9199", "boat": "b08d55", "horse": "8a5632", "arrow": "f0e0b0", "tnt": "d23a28"}
+_KIND_COLORS |= {"zombie": "2f7f78", "skeleton": "c8c8c0", "creeper": "58b04a"}
+_KIND_COLORS |= {"pig": "f2a3a8", "sheep": "f0ece2", "cow": "5a4030", "wolf": "b9793c"}
 _MARKER = Sphere((0, 0, 0), 0.08)  # for an entity with no shape
 _RECHECKED_PER_TICK = 8  # no event reports a changed collider, so entities are polled in turn
 _TURN_SHARE = 0.35  # in 1/20 s
-_GOLDEN_ANGLE = 2.4
 _STRIDE_RADIANS = 4.5  # for each block walked
 
 _ENTITY_ROW = np.dtype(
@@ -36,8 +38,12 @@ _ENTITY_ROW = np.dtype(
         ("pace", np.float64),  # the length of the rest, along the ground
         ("yaw", np.float64),
         ("turn", np.float64),  # in the last tick
+        ("heading", np.float64),  # the yaw that it turns to
+        ("own_yaw", np.float64),  # the entity's, when it was last read
         ("walked", np.float64),
-        ("faces_ahead", np.bool_),  # it turns to where it walks
+        ("turns", np.bool_),  # it has a model, and the game has not set the yaw of that
+        ("faces_ahead", np.bool_),  # it turns to where it walks or flies
+        ("is_eased", np.bool_),  # it takes some ticks over a turn
         ("is_aloft", np.bool_),  # it keeps the velocity of its last ground
         ("is_attached", np.bool_),  # its legs rest
         ("is_new", np.bool_),  # it has not been drawn
@@ -66,12 +72,10 @@ class Interpolator:
         static_revision: Changes when the set of solids that have never moved does.
     """
 
-    def __init__(self, world: World, entities: Entities, hidden: int | None = None) -> None:
-        """`hidden` is an entity that is not drawn."""
+    def __init__(self, world: World, entities: Entities) -> None:
         self.static_revision = 0
         self._world = world
         self._entities = entities
-        self._hidden = hidden
         self._styles: dict[int, Style] = {}
         self._restyled: set[int] = set()
         self._solids: dict[Solid, TrackedSolid] = {}  # not by id, which `World.restore` frees for another
@@ -144,8 +148,8 @@ class Interpolator:
         """Where the blocks of a ship are drawn, or else those of the land."""
         return LAND if solid is None else self.tracked(solid).pose(tick_fraction)
 
-    def entity_batches(self, camera: Camera, tick_fraction: float) -> list[Batch]:
-        """The entities in range. Those behind the camera are kept for their shadows."""
+    def entity_batches(self, camera: Camera, tick_fraction: float, hidden: int | None = None) -> list[Batch]:
+        """The entities in range, but for the `hidden` one. Those behind the camera are kept for their shadows."""
         self._apply_styles()
         table = self._rows
         table["is_new"] = False
@@ -164,7 +168,7 @@ class Interpolator:
         distances = np.linalg.norm(places - camera.eye, axis=1)
         # A ball that has only just left the eye would fill the picture.
         is_shown = (distances < camera.reach + table["radius"]) & (distances > np.minimum(table["radius"] * 4, 0.6))
-        rows = np.flatnonzero(is_shown & (table["id"] != self._hidden))
+        rows = np.flatnonzero(is_shown & (table["id"] != hidden))
         rows = rows[np.argsort(table["model"][rows], kind="stable")]
         numbers, starts = np.unique(table["model"][rows], return_index=True)
         models = list(self._models)
@@ -197,11 +201,7 @@ class Interpolator:
         x, _, z = (motion - table["ridden"]).T
         table["walked"] += table["pace"]
         table["pace"] = np.hypot(x, z)
-        is_walking = table["pace"] > 0.01 * self._tick_length
-        yaw_error = _shorter_way(np.arctan2(-x, z) - table["yaw"])
-        own_turn = yaw_error * is_walking * (1 - (1 - _TURN_SHARE) ** self._tick_length)
-        table["turn"] = (own_turn + ground_turn) * table["faces_ahead"]
-        table["yaw"] += table["turn"]
+        self._follow_yaws(np.arctan2(-x, z), ground_turn)
         table["position"] = positions
         table["motion"] = motion
         for _ in range(min(_RECHECKED_PER_TICK, len(table))):
@@ -211,6 +211,20 @@ class Interpolator:
             used, table["model"] = np.unique(table["model"], return_inverse=True)
             models = list(self._models)
             self._models = {models[old]: new for new, old in enumerate(used.tolist())}
+
+    def _follow_yaws(self, course: Array, ground_turn: Array | float) -> None:
+        """One that stands still, and whose own yaw stays, turns with its ground."""
+        table = self._rows
+        yaws = table["own_yaw"].copy()
+        yaws[table["turns"]] = np.radians([self._entities.get(id).yaw for id in table["id"][table["turns"]].tolist()])
+        is_moving = table["pace"] > 0.01 * self._tick_length
+        heading = np.where(is_moving | (yaws != table["own_yaw"]), yaws, table["heading"] + ground_turn)
+        takes_course = is_moving & table["faces_ahead"]
+        share = np.where(table["is_eased"], 1 - (1 - _TURN_SHARE) ** self._tick_length, 1)
+        own_turn = _shorter_way(np.where(takes_course, course, heading) - table["yaw"] - ground_turn) * share
+        table["turn"] = (own_turn + ground_turn) * table["turns"]
+        table["yaw"] += table["turn"]
+        table["heading"], table["own_yaw"] = np.where(takes_course, table["yaw"], heading), yaws
 
     def _follow_ground(self) -> Array | float:
         """Note how far each has ridden, which is no walking, and return the radians that its ground has turned."""
@@ -232,27 +246,31 @@ class Interpolator:
         self._rows = np.zeros(len(ids), _ENTITY_ROW)
         self._rows["id"] = ids
         self._rows["position"] = self._entities.get_positions(ids)
-        self._rows["yaw"] = ids * _GOLDEN_ANGLE  # so that walkers that have not moved face different ways
         self._rows["is_new"] = True
         self._rows[was_known] = known[np.isin(known["id"], ids)]
         styled = np.fromiter(self._styles, np.int64)
         for entity in styled[~np.isin(styled, ids)].tolist():
             del self._styles[entity]
         for row in np.flatnonzero(~was_known).tolist():
+            entry = self._rows[row]
+            entry["yaw"] = entry["heading"] = entry["own_yaw"] = _first_yaw(self._entities.get(int(entry["id"])))
             self._update_looks(row)
 
     def _update_looks(self, row: int) -> None:
         entry = self._rows[row]
         entity = self._entities.get(int(entry["id"]))
         style = self.style_of(entity.id)
-        model = style.model or _model_for(entity)
+        figure = style.model or _figure_for(entity)
+        model = figure or shape_model(entity.collider or _MARKER)
         entry["model"] = self._models.setdefault(model, len(self._models))
         entry["radius"] = model.radius
-        entry["tint"] = style.tint(_ENTITY_COLORS[(entity.id - 1) % len(_ENTITY_COLORS)])
+        entry["tint"] = style.tint(_color_for(entity))
         entry["is_attached"] = entity.parent is not None
-        is_figure = entity.profile is not None and (entity.collider is None or style.model is not None)
-        entry["faces_ahead"] = is_figure and style.yaw is None
-        if not entry["faces_ahead"]:
+        is_free_walker = entity.profile is not None and entity.parent is None and entity.seat_height is None
+        entry["turns"] = figure is not None and style.yaw is None
+        entry["faces_ahead"] = is_free_walker or entity.kind == "arrow"
+        entry["is_eased"] = is_free_walker or entity.rails
+        if not entry["turns"]:
             turn = _shorter_way((style.yaw or 0.0) - entry["yaw"])
             entry["yaw"] += turn
             entry["turn"] = 0 if entry["is_new"] else _shorter_way(entry["turn"] + turn)
@@ -270,7 +288,18 @@ def _shorter_way(radians: Any) -> Any:
     return (radians + math.pi) % math.tau - math.pi
 
 
-def _model_for(entity: Entity) -> Model:
+def _first_yaw(entity: Entity) -> float:
+    x, _, z = entity.velocity
+    return math.atan2(-x, z) if entity.kind == "arrow" and (x or z) else math.radians(entity.yaw)
+
+
+def _figure_for(entity: Entity) -> Model | None:
+    """None for one that is drawn as its collider, which never turns."""
     if entity.collider is None and entity.profile is not None:
-        return creature(entity.profile.width, entity.profile.height)
-    return shape_model(entity.collider or _MARKER)
+        return creature(entity.profile.width, entity.profile.height, is_horse=entity.kind == "horse")
+    return model_of_kind(entity.kind)
+
+
+def _color_for(entity: Entity) -> Color:
+    code = _KIND_COLORS.get(entity.kind or "")
+    return rgba(code) if code else _ENTITY_COLORS[(entity.id - 1) % len(_ENTITY_COLORS)]

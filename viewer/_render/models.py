@@ -1,10 +1,10 @@
-"""Models of whatever is not a block: solids, colliders and the creatures that stand in for walkers."""
+"""Models of whatever is not a block: solids, colliders, vehicles and the creatures that stand in for walkers."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +42,8 @@ _TROUSERS = rgba("39406b00")
 # Boxes in sixteenths of a body's width and height, facing +Z. Those in the second list of each are mirrored too.
 # Each has a paint and a swing, which is greatest at its bottom.
 _Part = tuple[Box, Color, float]
-_QUADRUPED: tuple[list[_Part], list[_Part]] = (
+_Figure = tuple[list[_Part], list[_Part]]
+_QUADRUPED: _Figure = (
     [
         ((-5.5, 4.5, -8, 5.5, 13, 4), _OWN, 0),
         ((-4.5, 7.5, 2, 4.5, 15, 9), _OWN, 0),
@@ -56,7 +57,7 @@ _QUADRUPED: tuple[list[_Part], list[_Part]] = (
         ((1.8, 11.5, 9, 2.9, 13, 9.15), _PALE, 0),
     ],
 )
-_BIPED: tuple[list[_Part], list[_Part]] = (
+_BIPED: _Figure = (
     [
         ((-6, 6, -3, 6, 12, 3), _OWN, 0),
         ((-5.5, 12, -5.5, 5.5, 15.2, 5.5), _SKIN, 0),
@@ -70,6 +71,39 @@ _BIPED: tuple[list[_Part], list[_Part]] = (
         ((2.8, 13.7, 5.5, 4.2, 14.3, 5.7), _PALE, 0),
     ],
 )
+_HORSE: _Figure = (
+    [
+        ((-3, 7.5, -8, 3, 13.5, 7), _OWN, 0),
+        ((-3.2, 11, -3, 3.2, 14.2, 2.5), _DARK, 0),
+        ((-1.3, 11, 5, 1.3, 19, 8.5), _OWN, 0),
+        ((-1.6, 16, 7, 1.6, 19.2, 13), _SHADED, 0),
+        ((-0.5, 13.5, 4, 0.5, 19.8, 7), _HAIR, 0),
+        ((-0.8, 5, -9.5, 0.8, 13, -8), _HAIR, 0),
+    ],
+    [
+        ((0.9, 0, -7.6, 2.8, 7.5, -5.4), _SHADED, 4),
+        ((0.9, 0, 4.4, 2.8, 7.5, 6.6), _SHADED, -4),
+        ((0.6, 19, 7, 1.4, 20.8, 7.8), _OWN, 0),
+        ((1.6, 17.6, 9, 1.7, 18.4, 10), _DARK, 0),
+    ],
+)
+# These are in sixteenths of a block. A cart lies along its own X, and a boat's floor is above the water.
+_KINDS: dict[str | None, _Figure] = {
+    "minecart": (
+        [((-8, 2, -5, 8, 4, 5), _SHADED, 0), ((-8, 2, 5, 8, 11, 6.5), _OWN, 0), ((-8, 2, -6.5, 8, 11, -5), _OWN, 0)],
+        [((8, 2, -6.5, 9.5, 11, 6.5), _OWN, 0), ((3, 0, -5.6, 7, 3, 5.6), _DARK, 0)],
+    ),
+    "boat": (
+        [
+            ((-7, 0, -11, 7, 6.5, 9), _SHADED, 0),
+            ((-7, 1, -12.5, 7, 10, -11), _OWN, 0),
+            ((-7, 1, 9, 7, 10, 12), _OWN, 0),
+            ((-4, 3, 12, 4, 11, 15), _OWN, 0),
+        ],
+        [((7, 1, -12.5, 8.5, 10, 9), _OWN, 0), ((5, 10, 1, 15, 11, 2), _HAIR, 0), ((15, 7, 1, 19, 11, 2), _HAIR, 0)],
+    ),
+    "arrow": ([((-0.3, -0.3, -11, 0.3, 0.3, 1), _OWN, 0)], [((0.3, -0.15, -11, 1.2, 0.15, -8), _PALE, 0)]),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,9 +159,19 @@ def _shared(vertices: bytes, is_painted: bool) -> Model:
 
 
 @lru_cache(maxsize=1024)
-def creature(width: float, height: float) -> Model:
+def creature(width: float, height: float, *, is_horse: bool = False) -> Model:
     """A figure that fills a body: on two legs if it is tall, or else on four."""
-    single, paired = _BIPED if height > 1.8 * width else _QUADRUPED
+    return _assembled(_HORSE if is_horse else _BIPED if height > 1.8 * width else _QUADRUPED, width, height)
+
+
+@cache
+def model_of_kind(kind: str | None) -> Model | None:
+    """For a kind that is no creature, and does not look like its box."""
+    return _assembled(_KINDS[kind], 1, 1) if kind in _KINDS else None
+
+
+def _assembled(figure: _Figure, width: float, height: float) -> Model:
+    single, paired = figure
     mirrored: Iterable[_Part] = (((-b[3], b[1], b[2], -b[0], b[4], b[5]), paint, -swing) for b, paint, swing in paired)
     parts = []
     for box, paint, swing in [*single, *paired, *mirrored]:
