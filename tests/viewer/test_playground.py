@@ -12,8 +12,8 @@ from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._playground import Playground
 from voxelcollide.viewer._playground.airship import TOUR_TICKS
-from voxelcollide.viewer._playground.grounds import BERTH, BUBBLES, CONVEYOR, DECK, SPRING, TURNTABLE
-from voxelcollide.world import TICK_SECONDS
+from voxelcollide.viewer._playground.grounds import BERTH, BUBBLES, CONVEYOR, DECK, RAILWAY, SPRING, TURNTABLE
+from voxelcollide.world import TICK_SECONDS, look_angles
 
 
 def start_playground():
@@ -79,10 +79,54 @@ def test_a_visitor_boards_the_airship_flies_round_the_meadow_and_gets_off():
     assert (play.player.position.y, play.player.ground_solid, play.player.position.z < 16) == (DECK, None, True)
 
 
+def mount(play, vehicle, feet):
+    play.player.teleport(feet)
+    wait(play, 40)
+    play.controls.captured = True
+    play.controls.yaw, play.controls.pitch = look_angles(
+        play.entities.get(vehicle).position + (0, 0.4, 0) - play.player.eye
+    )
+    tap(play, "mouse_right")
+    assert play.entities.get(play.options.player).parent == vehicle
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("yaw", [0, 180])
+def test_a_nudge_takes_the_cart_round_the_railway_either_way(yaw):
+    ground, play = start_playground()
+    mount(play, ground.cart, (1, 0, -12))
+    play.controls.yaw = yaw
+    play.controls.press("w")
+    wait(play, 30)
+    play.controls.release("w")
+    x0, z0, x1, z1 = RAILWAY
+    trail = np.array([wait(play, 1) or ground.entities.get(ground.cart).position for _ in range(600)])
+    bearings = np.unwrap(np.arctan2(trail[:, 0] - (x0 + x1) / 2, trail[:, 2] - (z0 + z1) / 2))
+    assert (bearings[-1] - bearings[0]) * (1 if yaw == 0 else -1) > 2 * math.tau
+    cells = np.floor(trail)
+    assert (cells.min(axis=0).tolist(), cells.max(axis=0).tolist()) == ([x0, 0, z0], [x1, 2, z1])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "height"), [("boat", -0.48), ("horse", 0)])
+def test_the_boat_floats_and_the_horse_waits_until_they_are_ridden(name, height):
+    ground, play = start_playground()
+    vehicle = getattr(ground, name)
+    wait(play, 400)
+    mount(play, vehicle, (-2.5, 0, -12))
+    before = ground.entities.get(vehicle).position
+    assert before.y == pytest.approx(height, abs=0.03)
+    play.controls.yaw = 90
+    play.controls.press("w")
+    wait(play, 20)
+    assert math.dist(ground.entities.get(vehicle).position, before) > 2
+
+
 @pytest.mark.slow
 def test_the_playground_can_be_played():
     ground, play = start_playground()
-    homes = ground.entities.get_positions(ground.entities.ids)
+    walkers = np.setdiff1d(ground.entities.ids, [ground.cart, ground.boat, ground.horse])
+    homes = ground.entities.get_positions(walkers)
 
     def walk(position, ticks):
         play.player.teleport(position)
@@ -101,5 +145,5 @@ def test_the_playground_can_be_played():
     assert play.controls.yaw == pytest.approx(-90, abs=7)
     walk(Vec3(-3, 0.25, 0) + CONVEYOR, 40)
     assert play.player.position == pytest.approx(Vec3(1, 0.25, 0) + CONVEYOR, abs=0.31)
-    assert np.linalg.norm(ground.entities.get_positions(ground.entities.ids) - homes, axis=1).min() > 0
+    assert np.linalg.norm(ground.entities.get_positions(walkers) - homes, axis=1).min() > 0
     assert not ground.world.overlaps_many(*ground.entities.get_bounds(ground.entities.ids)).any()

@@ -19,6 +19,8 @@ TURNTABLE = (-7.5, 0, -17.5)  # the foot of its axle
 CONVEYOR = (8, 0, -16)  # the middle of its foot
 BUBBLES = (-8, -3, -9)  # the lowest corner of the column
 SPRING = (-18, 0, -11)  # the foot of the waterfall
+RAILWAY = (3, -14, 22, -4)  # x0, z0, x1, z1
+STATION = (3, 0, -10)  # a powered rail, so that a nudge sets the cart off
 
 
 def build_world() -> World:
@@ -27,6 +29,7 @@ def build_world() -> World:
     heights = raise_hills(world)
     for build in _paths, _lookout, _terrace, _tower, _pool, _stream, _rink, _pen, _curved_hill, _boulders, _machines:
         build(world)
+    _railway(world)
     plant_woods(world, heights, rng)
     for x, z, kind in (23, -1, "cherry"), (-22, -12, "oak"), (16, 23, "oak"), (-7, 23, "birch"), (21, 19, "birch"):
         plant_tree(world, (x, 0, z), kind, rng)
@@ -97,7 +100,7 @@ def _pool(world: World) -> None:
     world.fill((-12, -4, -13), (-3, -2, -5), "prismarine_bricks")
     world.fill((-11, -3, -12), (-4, -1, -6), "water")
     world.fill((-5, -3, -12), (-4, -2, -6), "prismarine_bricks")
-    for x, z in (-9, -7), (-6, -8), (-9, -12):
+    for x, z in (-11, -6), (-10, -6), (-11, -12):
         world.set_block((x, 0, z), "lily_pad")
     for x, z in (-9, -11), (-10, -7), (-6, -7):
         world.set_block((x, -3, z), "seagrass")
@@ -158,6 +161,17 @@ def _machines(world: World) -> None:
     world.add_box(AABB((-4, 0, -1), (4, 0.25, 1)), CONVEYOR, material=belt)
     for side in -1.1, 1.1:
         world.add_box(AABB((-4, 0, side - 0.1), (4, 0.35, side + 0.1)), CONVEYOR, color="#f0bf45")
+
+
+def _railway(world: World) -> None:
+    """A loop round the rink and the pen. Powered rails lift a cart over its hump, from either side."""
+    hump = {(x, RAILWAY[3]): y for x, y in enumerate((0, 0, 0, 1, 2, 2, 1, 0, 0, 0), 5)}
+    for x, z in _border(*RAILWAY):
+        y = hump.get((x, z), 0)
+        if y:
+            world.fill((x, 0, z), (x, y - 1, z), "stone_bricks")
+        is_powered = ((x, z) in hump and y < 2) or (x, y, z) == STATION
+        place_block(world, (x, y, z), "powered_rail[powered=true]" if is_powered else "rail")
 
 
 def _border(x0: int, z0: int, x1: int, z1: int) -> list[tuple[int, int]]:

@@ -9,22 +9,19 @@ import numpy as np
 from voxelcollide import AABB, Cylinder, Vec3, rotation_matrix
 from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._playground.airship import Airship
-from voxelcollide.viewer._playground.grounds import DECK, TURNTABLE, build_world
+from voxelcollide.viewer._playground.grounds import DECK, STATION, TURNTABLE, build_world
 from voxelcollide.viewer._render.arrays import Array
-from voxelcollide.world import MINECRAFT, Effects, Entities, Navigator
+from voxelcollide.world import Effects, Entities, Navigator
 
 FACING = 0.0, 8.0  # the yaw and the pitch at the start
 
-_PIG = MINECRAFT.replace(width=0.9, height=0.9, speed=0.04)
-_SHEEP = MINECRAFT.replace(width=1.0, height=1.25, speed=0.04)
-_PERSON = MINECRAFT.replace(speed=0.055)
-_DOG = MINECRAFT.replace(width=0.6, height=0.7)
-_MOBS = (
-    (_PIG, "#f2a3a8", [(14.5, 0, -9), (17.5, 0, -8), (16.5, 0, -11), (-2.5, 0, 0), (2, 0, -9)]),
-    (_SHEEP, "#f0ece2", [(9, 0, -1), (-9, 0, -0.5), (-8, 0, 9)]),
-    (_PERSON, "#d8564a", [(6, DECK, 14)]),
-    (_PERSON, "#4a86d8", [(0.5, 0, 3)]),
-)
+_MOBS: dict[str, list[tuple[float, float, float]]] = {
+    "pig": [(14.5, 0, -9), (17.5, 0, -8), (16.5, 0, -11), (-2.5, 0, 0), (1, 0, -7)],
+    "sheep": [(9, 0, -1), (-9, 0, -0.5), (-8, 0, 9)],
+    "player": [(6, DECK, 14), (0.5, 0, 3)],
+}
+_STROLL = 0.6  # of a mob's full speed
+_MOORING, _PADDOCK = (-5.2, -0.4, -7.5), (-3, 0, -13.8)
 _KENNEL = (-0.5, 0, -9)
 _HEEL = 2.5  # the dog stops this near to the player
 _HURRY = 10.0  # and sprints when it is farther than this
@@ -50,13 +47,12 @@ class Playground:
             self.world.add_box(_BENCH, TURNTABLE, color="#e2604e"),
         )
         self.airship = Airship(self.world)
-        self._colors = {
-            self.entities.create(home, profile=profile): color for profile, color, homes in _MOBS for home in homes
-        }
-        self._mobs = np.array(list(self._colors))
-        self.dog = self.entities.create(_KENNEL, profile=_DOG)
-        self._colors[self.dog] = "#b9793c"
-        self._navigator = Navigator(self.world, _DOG)
+        self._mobs = np.concatenate([self.entities.create_many(homes, kind=kind) for kind, homes in _MOBS.items()])
+        self.dog = self.entities.create(_KENNEL, kind="wolf")
+        self.cart = self.entities.create(Vec3(0.5, 0.1, 0.5) + STATION, kind="minecart", yaw=90)
+        self.boat = self.entities.create(_MOORING, kind="boat", yaw=120)
+        self.horse = self.entities.create(_PADDOCK, kind="horse", yaw=70)
+        self._navigator = Navigator(self.world, self.entities.character(self.dog).profile)
         self._homes = self.entities.get_positions(self._mobs)
         self._rng = np.random.default_rng(3)
         self._choose_headings(np.ones(len(self._mobs), np.bool_))
@@ -65,12 +61,9 @@ class Playground:
         """A walker at the spawn, for the keys to move."""
         assert self.world.spawn is not None
         effects = Effects(double_tap_sprint=True, may_fly=True, elytra=True)
-        return self.entities.create(self.world.spawn, profile=MINECRAFT, effects=effects)
+        return self.entities.create(self.world.spawn, kind="player", effects=effects)
 
     def tick(self, game: Game) -> None:
-        if game.ticks == 1:
-            for mob, color in self._colors.items():
-                game.set_color(mob, color)
         self.world.move_solid(self.platform, _platform_position(game.ticks) - self.platform.position)
         for part in self.turntable:
             self.world.place_solid(part, rotation=rotation_matrix((0, 1, 0), _TURN * game.ticks))
@@ -82,7 +75,7 @@ class Playground:
         self.entities.set_inputs(self._mobs, jump=status.in_water | status.hit_wall)
         self._lead_dog(game)
         for impact in game.impacts:
-            if impact.hit.entity in self._colors:
+            if impact.hit.entity and impact.hit.entity in (*self._mobs, self.dog):
                 away = impact.hit.normal * -0.5
                 self.entities.set_velocities(impact.hit.entity, (away.x, 0.36, away.z))
 
@@ -104,7 +97,7 @@ class Playground:
             yaw = np.where(
                 np.hypot(x, z) > _ROAM_RADIUS, np.degrees(np.arctan2(-x, z)), self._rng.uniform(0, 360, len(x))
             )
-            self.entities.set_inputs(mobs, yaw=yaw, forward=(self._rng.random(len(x)) < 0.65) * 1.0)
+            self.entities.set_inputs(mobs, yaw=yaw, forward=(self._rng.random(len(x)) < 0.65) * _STROLL)
 
 
 def _platform_position(ticks: int) -> Vec3:
