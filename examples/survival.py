@@ -15,22 +15,15 @@ from voxelcollide import viewer
 SAVE = Path("survival.vcw" if "--play" in sys.argv else "survival-bot.vcw")
 HELP = "Left click hits, E shoots, G throws a grenade\nRight click builds and opens doors, B digs\nEnter saves, X quits"
 BODIES, THINGS = 1, 2  # layers
-ZOMBIE = vw.MINECRAFT.replace(speed=0.07, height=1.95)
-SMALL = {"collider": vc.AABB((-0.15, 0, -0.15), (0.15, 0.3, 0.15)), "dynamic": True, "layer": THINGS}
 CRATE = {"collider": vc.AABB((-0.45, 0, -0.45), (0.45, 0.9, 0.45)), "dynamic": True, "solid": True, "pushable": True}
-KINDS = {  # the color and the components of each
-    "zombie": ("#2f7f78", {"profile": ZOMBIE}),
-    "arrow": ("#f0e0b0", {"projectile": True, "gravity": 0.03, "mask": BODIES}),
-    "grenade": ("#303830", SMALL | {"bounce": 0.4, "friction": 0.3, "trigger": True}),
-    "food": ("#e0483c", SMALL | {"bounce": 0.3, "trigger": True}),
-    "crate": ("#b9793c", CRATE | {"layer": THINGS}),
+KINDS = {  # the components of each
+    "zombie": {"kind": "zombie"},
+    "arrow": {"kind": "arrow", "mask": BODIES},
+    "grenade": {"kind": "item", "layer": THINGS, "trigger": True, "bounce": 0.4},
+    "food": {"kind": "item", "layer": THINGS, "trigger": True},
+    "crate": CRATE | {"layer": THINGS},
 }
-MODELS = {  # boxes, facing +Z
-    "arrow": [(-0.02, -0.02, -0.7, 0.02, 0.02, 0), (-0.07, -0.01, -0.7, 0.07, 0.01, -0.5)],
-    "zombie": [(-0.25, 0.7, -0.13, 0.25, 1.45, 0.13), (-0.22, 1.45, -0.2, 0.22, 1.95, 0.24)]
-    + [(x - 0.1, 0, -0.1, x + 0.1, 0.7, 0.1) for x in (-0.14, 0.14)]
-    + [(x - 0.09, 1.25, -0.1, x + 0.09, 1.43, 0.65) for x in (-0.34, 0.34)],
-}
+COLORS = {"grenade": "#303830", "food": "#e0483c", "crate": "#b9793c"}
 
 
 class Survival:
@@ -43,13 +36,13 @@ class Survival:
             self.start()
         self.hero = self.state["hero"]
         self.player = self.entities.character(self.hero)
-        self.styled = set()  # the things whose looks the viewer has been told
-        self.navigator = vw.Navigator(self.world, ZOMBIE)
+        sample = vw.Entities(vw.World())
+        self.navigator = vw.Navigator(self.world, sample.get(sample.create((0, 0, 0), kind="zombie")).profile)
 
     def start(self):
         self.world = world = vw.World(streamed=True)
         self.entities, world.spawn = vw.Entities(world), (0.5, 0, -1.5)
-        hero = self.entities.create(world.spawn, profile=vw.MINECRAFT, effects=vw.Effects(double_tap_sprint=True))
+        hero = self.entities.create(world.spawn, kind="player", effects=vw.Effects(double_tap_sprint=True))
         self.state, self.things = {"hero": hero, "ticks": 0, "health": 20, "kills": 0, "meals": 0}, {}
         self.grow_terrain(world.spawn)
         world.fill((-3, 0, 3), (3, 3, 8), "oak_planks")  # a hut
@@ -76,7 +69,7 @@ class Survival:
                 self.world.set_loaded(np.floor_divide(corner[::2], 16))
 
     def spawn(self, kind, position, **components):
-        entity = self.entities.create(position, **KINDS[kind][1], **components)
+        entity = self.entities.create(position, **KINDS[kind], **components)
         self.things[entity] = {"kind": kind, "born": self.state["ticks"], "health": 10}
 
     def all(self, kind):
@@ -153,14 +146,9 @@ class Survival:
         if "enter" in game.pressed:
             self.save()
             game.notify(f"Saved {SAVE}")
-        for entity in self.things.keys() - self.styled:
-            kind = self.things[entity]["kind"]
-            game.set_color(entity, KINDS[kind][0])
-            if kind in MODELS:
-                game.set_model(entity, np.concatenate([vc.AABB(b[:3], b[3:]).to_triangles() for b in MODELS[kind]]))
-            if kind == "arrow":
-                game.set_yaw(entity, vw.look_angles(self.entities.get(entity).velocity)[0])
-        self.styled = set(self.things)
+        for kind, color in COLORS.items():
+            for entity in self.all(kind):
+                game.set_color(entity, color)
         game.hud.bar(self.state["health"] / 20, 0, 1)
         game.hud.text(f"Kills: {self.state['kills']}", 1, 1)
         game.hud.text(HELP if game.ticks < 400 else "", 0, 0)
@@ -173,7 +161,7 @@ class Survival:
             distance, aim = np.linalg.norm(offset), vc.Vec3(*offset).normalized()
             if ticks % 10 == 0 and distance < 16:
                 pressed = {"mouse_left" if distance < 3 else "g" if ticks % 150 == 0 else "e"}
-        food = self.all("food")
+        food = [] if self.all("grenade") else self.all("food")  # it waits for the blast
         path = food and self.navigator.find_path(player.position, self.entities.get(food[0]).position)
         player.tick(path.steer(player) if path else vw.Input())
         return self.tick(pressed, aim, self.entities.step())

@@ -66,7 +66,7 @@ def test_the_siege_shoots_at_the_crosshair_in_third_person():
     assert hits == [pytest.approx(game.target.point, abs=0.05)]
 
 
-@pytest.mark.parametrize(("example", "lines"), [(SURVIVAL, 200), (AIRSHIP, 120)], ids=["survival", "airship"])
+@pytest.mark.parametrize(("example", "lines"), [(SURVIVAL, 185), (AIRSHIP, 120)], ids=["survival", "airship"])
 def test_a_game_is_short_and_uses_only_the_public_api(example, lines):
     text = example.read_text(encoding="utf-8")
     nodes = list(ast.walk(ast.parse(text)))
