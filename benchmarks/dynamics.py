@@ -1,4 +1,4 @@
-"""Dynamic boxes: falling on the hills, against Rapier's unturning bodies; at rest; and crates that touch."""
+"""Dynamic boxes: falling on the hills, against Rapier's unturning bodies; at rest; and crates and carts that touch."""
 
 import itertools
 
@@ -14,6 +14,7 @@ from voxelcollide.world import MINECRAFT, TICK_SECONDS, Entities, World
 COUNT, TICKS = 10_000, 30
 HALF, GRAVITY = 0.125, 0.04
 ITEM = {"collider": vc.AABB((-HALF,) * 3, (HALF,) * 3), "dynamic": True, "gravity": GRAVITY}
+DROPPED = {"kind": "item", "collider": ITEM["collider"]}
 CRATE = ITEM | {"collider": vc.AABB((-0.5, 0, -0.5), (0.5, 1, 0.5)), "solid": True}
 FEW_CRATES = 200
 # For so many crates: their places, and the box of the solid that moves them.
@@ -35,9 +36,9 @@ def starts():
     return np.stack([x, np.random.default_rng(0).uniform(5, 8, COUNT), z], axis=1)
 
 
-def falling_row(name, world, collider):
+def falling_row(name, world, collider, components=ITEM):
     entities = Entities(world)
-    ids = entities.create_many(starts(), **ITEM)
+    ids = entities.create_many(starts(), **components)
     saved = entities.snapshot()
     physics = rapier3d.PhysicsWorld(gravity=(0, -GRAVITY / TICK_SECONDS**2, 0))
     physics.set_num_threads(1)
@@ -128,14 +129,34 @@ def touching_row(name):
     return cost_row(f"step of {10 * FEW_CRATES:,} crates: {name}", *best_times(many, few, calls=4), f"{FEW_CRATES}", 15)
 
 
+def carts_step(count, spacing):
+    """Lines of 100 on boosters, which push each other. With no spacing they are a heap."""
+    world = World()
+    for z in range(count // 100):
+        world.fill((-500, 0, 2 * z), (1000, 0, 2 * z), "powered_rail[powered=true,shape=east_west]")
+    x, z = np.indices((100, count // 100)).reshape(2, -1) * spacing
+    entities = Entities(world)
+    entities.create_many(np.stack([x * 1.1, x * 0, 2 * z + 0.5], axis=1), kind="minecart", velocity=(0.2, 0, 0))
+    return entities.step
+
+
+def carts_row(name, spacing):
+    times = best_times(carts_step(COUNT, spacing), carts_step(COUNT // 10, spacing), calls=4)
+    return cost_row(f"step of {COUNT:,} minecarts: {name}", *times, f"{COUNT // 10:,}", 15)
+
+
 def rows():
     blocks, mesh = block_hills(), mesh_hills()
     return [
         falling_row("blocks", blocks, rapier.voxel_collider(blocks.occupied_cells())),
         falling_row("mesh", mesh, rapier.mesh_collider(mesh.triangles())),
+        falling_row("of the kind item, blocks", blocks, rapier.voxel_collider(blocks.occupied_cells()), DROPPED),
+        falling_row("of the kind item, mesh", mesh, rapier.mesh_collider(mesh.triangles()), DROPPED),
         resting_row(blocks, has_walker=False),
         resting_row(blocks, has_walker=True),
         undisturbed_row(is_solid=False),
         undisturbed_row(is_solid=True),
         *map(touching_row, TOUCHING),
+        carts_row("trains", 1),
+        carts_row("a heap on one spot", 0),
     ]

@@ -36,8 +36,7 @@ class Survival:
             self.start()
         self.hero = self.state["hero"]
         self.player = self.entities.character(self.hero)
-        sample = vw.Entities(vw.World())
-        self.navigator = vw.Navigator(self.world, sample.get(sample.create((0, 0, 0), kind="zombie")).profile)
+        self.navigator = vw.Navigator(self.world, vw.profile_of("zombie"))
 
     def start(self):
         self.world = world = vw.World(streamed=True)

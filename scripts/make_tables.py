@@ -4,16 +4,20 @@ import re
 from pathlib import Path
 
 from voxelcollide._support.fields import description
+from voxelcollide.kernels.character.controls import KEY_STRENGTH
 from voxelcollide.kernels.entities.fields import ANY_SORT, DYNAMIC, KINEMATIC, PROJECTILE, WALKER
 from voxelcollide.kernels.runtime import size_of
+from voxelcollide.kernels.scene.blocks import ORDINARY_SLIPPERINESS
 from voxelcollide.world._blocks.block_type import BEHAVIOURS, DEFAULTS
 from voxelcollide.world._character.effects import EFFECT_PLACES
 from voxelcollide.world._entities.components import COMPONENTS, OTHER_COMPONENTS
+from voxelcollide.world._entities.defaults import RULE_DEFAULTS
+from voxelcollide.world._entities.kinds import KINDS
 from voxelcollide.world._formats.vcw.fields import saved_places, type_of
 from voxelcollide.world._formats.vcw.game_layout import ENTITY_FIELDS, TABLES
 
 DOCS = Path(__file__).parent.parent / "docs"
-PAGES = [DOCS / name for name in ("character.md", "entities.md", "vcw.md")]
+PAGES = [DOCS / name for name in ("character.md", "entities.md", "kinds.md", "vcw.md")]
 SORTS = {WALKER: "walker", DYNAMIC: "dynamic", PROJECTILE: "projectile", KINEMATIC: "kinematic"}
 
 
@@ -38,6 +42,22 @@ def components():
             "any" if declared.applies in (0, ANY_SORT) else ", ".join(kinds),
             description(declared),
         )
+
+
+def mobs():
+    yield "mob", "width, height", "step", "blocks a second"
+    for name, kind in KINDS.items():
+        if (mob := kind.get("profile")) and mob.mob and "seat_height" not in kind:
+            top_speed = 20 * mob.speed * KEY_STRENGTH / (1 - ORDINARY_SLIPPERINESS * mob.horizontal_drag)
+            yield f"`{name}`", f"{mob.width}, {mob.height}", f"{mob.step_height:g}", f"{top_speed:.2f}"
+
+
+def rules():
+    names = "drag", "liquid_drag", "friction", "buoyancy"
+    yield "rule", *(f"`{name}`" for name in names)
+    for rule, place in COMPONENTS.items():
+        if own := RULE_DEFAULTS.get(place.mask):
+            yield f"`{rule}`", *(f"{own.get(name, COMPONENTS[name].field.default):.5g}" for name in names)
 
 
 def behaviours():

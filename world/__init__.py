@@ -19,7 +19,7 @@ from voxelcollide.world._entities.components import (
     WalkerStatus,
 )
 from voxelcollide.world._entities.entities import Entities, EntitiesState
-from voxelcollide.world._entities.kinds import ENTITY_KINDS
+from voxelcollide.world._entities.kinds import ENTITY_KINDS, profile_of
 from voxelcollide.world._formats.games import SavedGame, load_game, save_game
 from voxelcollide.world._formats.loading import file_format, load
 from voxelcollide.world._formats.problems import LoadWarning, NoFloorWarning, UnknownBlockWarning
@@ -80,6 +80,7 @@ __all__ = [
     "look_angles",
     "look_direction",
     "place_block",
+    "profile_of",
     "save_game",
     "toggle_block",
 ]

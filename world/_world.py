@@ -174,7 +174,8 @@ class World:
         """Put a block in every cell between two opposite corners, both included, given in either order.
 
         As in the game, fences, panes and walls join each other and the blocks beside the region, unless the name gives
-        an arm, as "oak_fence[north=false]" does.
+        an arm, as "oak_fence[north=false]" does. Rails run along the longer side of the region, and the ends of a line
+        join the track there, unless the name gives a `shape`.
         """
         low, high = _corners(cell_min, cell_max)
         palette = self._storage.palette()

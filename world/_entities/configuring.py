@@ -45,7 +45,7 @@ from voxelcollide.world._character.roster import moved_child
 from voxelcollide.world._entities.choices import choices
 from voxelcollide.world._entities.columns import PLACES, Columns, words
 from voxelcollide.world._entities.components import COMPONENTS, Components
-from voxelcollide.world._entities.defaults import VARYING, default_of
+from voxelcollide.world._entities.defaults import VARYING, VARYING_BY_SORT, default_of
 from voxelcollide.world._entities.events import ending_trails, settling
 from voxelcollide.world._entities.ids import Ids, id_array
 from voxelcollide.world._entities.kinds import BY_NUMBER, GOVERNED, NO_KIND, kind_numbers, used_in
@@ -60,7 +60,7 @@ _ALL_IMPLIED = sum(mask for mask, _ in IMPLIED.fields.values())
 _JUDGED = {"kind", "collider", "profile", "layer", "mask", "trigger"}  # what a crossing depends on
 
 
-class _Settings(NamedTuple):
+class _Baseline(NamedTuple):
     flags: Integers
     implied: Integers
     values: dict[str, Any]
@@ -174,7 +174,7 @@ def _timed(table: EntityTable, given: dict[str, Any]) -> tuple[Columns, bool]:
     return retimed(table.columns, seconds_with(table, profiles)), True
 
 
-def _with_kinds(columns: Columns, rows: Integers | slice, kinds: Integers | None) -> _Settings:
+def _with_kinds(columns: Columns, rows: Integers | slice, kinds: Integers | None) -> _Baseline:
     """What they have before the other components of a call. A kind replaces all that any kind governs."""
     old = columns.flags[rows]
     flags, implied = old, columns.physics["implied"][rows]
@@ -184,7 +184,7 @@ def _with_kinds(columns: Columns, rows: Integers | slice, kinds: Integers | None
         "kind": columns.physics["kind"][rows],
     }
     if kinds is None:
-        return _Settings(flags, implied, values)
+        return _Baseline(flags, implied, values)
     is_reset, values["kind"] = (kinds | values["kind"]) != NO_KIND, kinds
     for name in GOVERNED:
         place, taken = PLACES[name], np.zeros(len(BY_NUMBER), np.int64 if name in _OBJECTS else np.float64)
@@ -197,7 +197,7 @@ def _with_kinds(columns: Columns, rows: Integers | slice, kinds: Integers | None
             flags = np.where(is_reset, _with_bit(flags, place.mask, taken[kinds] != 0), flags)
         elif name not in VARYING:
             values[name] = np.where(is_reset, taken[kinds], values.get(name, place.read(columns.arrays, rows)))
-    return _Settings(flags, implied, values)
+    return _Baseline(flags, implied, values)
 
 
 def _stored(columns: Columns, value: Profile | ConvexShape | float) -> Any:
@@ -236,8 +236,8 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
     flags = _with_bit(flags, WALKER, profiles != NONE)
     flags = _with_bit(flags, KINEMATIC, flags & (ANY_SORT & ~KINEMATIC) == 0)
     _check(columns, flags, colliders, values["kind"], given, has_world)
-    for name, place in VARYING.items():
-        default = default_of(name, flags, values["kind"], columns.tick_length)
+    for name in VARYING if "kind" in given or ((old | flags) & BY_RULE).any() else VARYING_BY_SORT:
+        place, default = VARYING[name], default_of(name, flags, values["kind"], columns.tick_length)
         values[name] = np.where(is_implied[name], default, values.get(name, place.read(columns.arrays, rows)))
     is_changed = (old ^ flags) & (ANY_SORT | BY_RULE) != 0
     is_posed = (colliders == NONE) & (profiles != NONE)

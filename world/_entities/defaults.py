@@ -17,6 +17,7 @@ from voxelcollide.world._entities.kinds import BY_NUMBER
 
 RULE_DEFAULTS = {LOOSE: LOOSE_DEFAULTS, RAILS: CART_DEFAULTS, PADDLES: BOAT_DEFAULTS}
 VARYING = {name: place for name, place in COMPONENTS.items() if name in IMPLIED.fields and not place.mask}
+VARYING_BY_SORT = "gravity", "friction"  # with no rule or kind, the others have one default at any rate
 _OF_KINDS = {name: np.array([kind.get(name, np.nan) for kind in BY_NUMBER]) for name in VARYING}
 
 

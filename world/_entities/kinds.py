@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from voxelcollide import AABB
+from voxelcollide._support import checks
 from voxelcollide._support.checks import Integers
 from voxelcollide.kernels.character.controls import KEY_STRENGTH
 from voxelcollide.kernels.runtime import float32
@@ -67,12 +68,21 @@ KINDS: dict[str, dict[str, Any]] = {
     "villager": _mob(0.6, 1.95, 0.5),
 }
 
-ENTITY_KINDS: tuple[str, ...] = tuple(KINDS)
+ENTITY_KINDS = tuple(KINDS)
 """The names that the component `kind` takes."""
 
 NO_KIND = 0
 BY_NUMBER: list[dict[str, Any]] = [{}, *KINDS.values()]
 GOVERNED = sorted({"dynamic"}.union(*BY_NUMBER))  # what taking a kind sets, if only to its default
+
+
+def profile_of(kind: str) -> Profile:
+    """The profile of a kind that walks, for a `Navigator` or a `Character`, or to make your own from."""
+    profile: Profile | None = BY_NUMBER[_number_of(checks.instance(kind, str, "kind"))].get("profile")
+    if profile is None:
+        walkers = [name for name, components in KINDS.items() if "profile" in components]
+        raise ValueError(f"kind {kind!r} does not walk, so it has no profile; choose from {', '.join(walkers)}")
+    return profile
 
 
 def kind_numbers(names: str | Iterable[str | None] | None, count: int) -> Integers:

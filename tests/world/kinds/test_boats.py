@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from tests.support.kinds import RATES, is_asleep, lake, launched, run
 from tests.support.scenes import floor_world, mesh_world, strip
 from tests.support.ships import deck
-from tests.world.kinds.scenes import RATES, is_asleep, lake, launched, run
 from voxelcollide import AABB, rotation_matrix
 from voxelcollide.world import Entities, Input, World
 

@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 import pytest
 
+from tests.support.kinds import ON_RAIL, RATES, circuit, is_asleep, launched, lay, run
 from tests.support.scenes import CUBE, FAR, floor_world
 from tests.support.ships import TURNS
-from tests.world.kinds.scenes import ON_RAIL, RATES, circuit, is_asleep, launched, lay, run
 from voxelcollide import AABB, rotation_matrix
 from voxelcollide.world import Entities, World
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from tests.support.game_files import GameFile, everything
+from tests.support.kinds import ON_RAIL, circuit, fairground, lake, launched, run
 from tests.support.scenes import CUBE, DATA, floor_world
-from tests.world.kinds.scenes import ON_RAIL, circuit, fairground, lake, launched, run
 from voxelcollide import AABB, FormatError, rotation_matrix
 from voxelcollide.world import ENTITY_KINDS, MINECRAFT, Components, Entities, World, load_game, save_game
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from tests.support.kinds import RATES, launched, run
 from tests.support.scenes import floor_world
-from tests.world.kinds.scenes import RATES, launched, run
-from voxelcollide.world import MINECRAFT, Character, Input, Navigator, World, generate_terrain
+from voxelcollide.world import MINECRAFT, Character, Input, Navigator, World, generate_terrain, profile_of
 
 MOBS = {
     "zombie": (0.6, 1.95, 0.23),
@@ -37,7 +37,25 @@ def test_size_and_speed_whatever_the_keys(kind, rate):
 
 
 def test_a_player_is_the_default_profile():
-    assert launched(World(), "player", (0, 0, 0)).get(1).profile == MINECRAFT
+    assert launched(World(), "player", (0, 0, 0)).get(1).profile == profile_of("player") == MINECRAFT
+    with pytest.raises(ValueError, match="'boat' does not walk"):
+        profile_of("boat")
+
+
+def test_a_mob_goes_round_water_that_a_player_crosses():
+    world = floor_world()
+    world.fill((-5, -1, 3), (5, -1, 7), "water")
+    paths = [Navigator(world, profile_of(kind)).find_path((0.5, 0, 0.5), (0.5, 0, 10.5)) for kind in ("cow", "player")]
+    assert [np.abs(path.points[:, 0]).max() > 5 for path in paths] == [True, False]
+
+
+def test_a_mob_swims_along_a_diagonal():
+    world = World()
+    world.fill((-1, -3, -1), (9, 3, 9), "water")
+    entities = launched(world, "drowned", (0.5, 0, 0.5))
+    entities.follow(1, Navigator(world, profile_of("drowned"), travel="swim").find_path((0.5, 0, 0.5), (6.5, 0, 6.5)))
+    run(entities, 1, 25)
+    assert entities.get_status(1).arrived
 
 
 @pytest.mark.parametrize("ground", ["stone", "stone_slab[type=top]"])
@@ -68,7 +86,7 @@ def test_it_follows_a_path_over_a_step_at_its_own_speed(kind, rate):
 @pytest.mark.parametrize("kind", ["zombie", "cow", "spider", "enderman", "chicken", "villager", "horse"])
 def test_it_arrives_on_rough_land(kind):
     world, rng, arrivals = generate_terrain(3, size=64), np.random.default_rng(1), []
-    profile = launched(world, kind, (0, 0, 0)).get(1).profile
+    profile = profile_of(kind)
     navigator = Navigator(world, profile)
     for _ in range(25):
         ends = [world.raycast((x, 200, z), (0, -1, 0), 400) for x, z in rng.uniform(-15, 15, (2, 2)) + world.spawn[::2]]
@@ -88,7 +106,7 @@ def test_it_arrives_on_rough_land(kind):
 )
 def test_a_horse_jumps_by_its_charge(held, power):
     world = floor_world()
-    horse = Character(world, (0, 0, 0), profile=launched(world, "horse", (0, 0, 0)).get(1).profile)
+    horse = Character(world, (0, 0, 0), profile=profile_of("horse"))
     for keys in [Input()] * 2 + [Input(jump=True)] * held:
         horse.tick(keys)
     assert horse.position.y == 0

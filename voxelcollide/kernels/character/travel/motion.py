@@ -21,6 +21,7 @@ WATER_DRAG = float32(0.8)
 FLIGHT_DRAG = float32(0.91)
 FLIGHT_LIFT = 3.0  # times its acceleration
 TINY_MOVE = 1e-3
+DIAGONAL = math.sqrt(0.5)
 
 
 @inline
@@ -103,7 +104,7 @@ def _keys_are_weak(player: Player) -> bool:
         return walker.mode == GLIDING or not (is_zero(player.heading) and is_zero(horizontal(player.thrust)))
     if is_zero(player.heading):
         return False
-    push = tuning.swim_acceleration * WATER_DRAG
+    push = tuning.swim_acceleration * WATER_DRAG * (DIAGONAL if tuning.mob else 1.0)  # its axes rest one by one
     if walker.mode == FLYING:
         push = tuning.fly_acceleration * FLIGHT_DRAG
     elif not (walker.in_water or walker.in_lava):
