@@ -90,6 +90,7 @@ class Components(TypedDict, total=False):
     grips_ice: Switches
     pointlike: Switches
     thrown: Switches
+    pierceable: Switches
     back_off: Numbers
     seat_height: Numbers | Sequence[float | None] | None
 
@@ -154,6 +155,7 @@ class Entity(Shown, _Row):
     grips_ice: bool
     pointlike: bool
     thrown: bool
+    pierceable: bool
     back_off: float
     seat_height: float | None
 

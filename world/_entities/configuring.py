@@ -42,15 +42,16 @@ from voxelcollide.kernels.entities.fields import (
 from voxelcollide.world._character.effects import NO_EFFECTS, Effects, words_of
 from voxelcollide.world._character.profile import Profile
 from voxelcollide.world._character.roster import moved_child
+from voxelcollide.world._entities.baseline import baseline_of, stored, with_bit
 from voxelcollide.world._entities.choices import choices
 from voxelcollide.world._entities.columns import PLACES, Columns, words
 from voxelcollide.world._entities.components import COMPONENTS, Components
 from voxelcollide.world._entities.defaults import VARYING, VARYING_BY_SORT, default_of
 from voxelcollide.world._entities.events import ending_trails, settling
 from voxelcollide.world._entities.ids import Ids, id_array
-from voxelcollide.world._entities.kinds import BY_NUMBER, GOVERNED, NO_KIND, kind_numbers, used_in
+from voxelcollide.world._entities.kinds import BY_NUMBER, NO_KIND, kind_numbers, used_in
 from voxelcollide.world._entities.placing import carrying, forget_ground, look_around
-from voxelcollide.world._entities.rate import adapted, retimed, seconds_with
+from voxelcollide.world._entities.rate import retimed, seconds_with
 from voxelcollide.world._entities.rules import check_effect, check_solids_allowed, check_together
 from voxelcollide.world._entities.solids import syncing
 from voxelcollide.world._entities.table import EntityTable, tidy
@@ -58,12 +59,6 @@ from voxelcollide.world._entities.table import EntityTable, tidy
 _OBJECTS: dict[str, type] = {"collider": ConvexShape, "profile": Profile, "effects": Effects}
 _ALL_IMPLIED = sum(mask for mask, _ in IMPLIED.fields.values())
 _JUDGED = {"kind", "collider", "profile", "layer", "mask", "trigger"}  # what a crossing depends on
-
-
-class _Baseline(NamedTuple):
-    flags: Integers
-    implied: Integers
-    values: dict[str, Any]
 
 
 class Plan(NamedTuple):
@@ -174,53 +169,20 @@ def _timed(table: EntityTable, given: dict[str, Any]) -> tuple[Columns, bool]:
     return retimed(table.columns, seconds_with(table, profiles)), True
 
 
-def _with_kinds(columns: Columns, rows: Integers | slice, kinds: Integers | None) -> _Baseline:
-    """What they have before the other components of a call. A kind replaces all that any kind governs."""
-    old = columns.flags[rows]
-    flags, implied = old, columns.physics["implied"][rows]
-    values = {
-        "profile": columns.profiles[rows].copy(),
-        "collider": np.where(old & POSED, NONE, columns.colliders[rows]),
-        "kind": columns.physics["kind"][rows],
-    }
-    if kinds is None:
-        return _Baseline(flags, implied, values)
-    is_reset, values["kind"] = (kinds | values["kind"]) != NO_KIND, kinds
-    for name in GOVERNED:
-        place, taken = PLACES[name], np.zeros(len(BY_NUMBER), np.int64 if name in _OBJECTS else np.float64)
-        if name in IMPLIED.fields:
-            implied = implied | is_reset * IMPLIED.fields[name][0]
-        for number in used_in(kinds):
-            own = BY_NUMBER[number].get(name)
-            taken[number] = place.field.default if own is None else _stored(columns, own)
-        if place.mask:
-            flags = np.where(is_reset, _with_bit(flags, place.mask, taken[kinds] != 0), flags)
-        elif name not in VARYING:
-            values[name] = np.where(is_reset, taken[kinds], values.get(name, place.read(columns.arrays, rows)))
-    return _Baseline(flags, implied, values)
-
-
-def _stored(columns: Columns, value: Profile | ConvexShape | float) -> Any:
-    """For an object, its index."""
-    if isinstance(value, Profile):
-        return columns.tunings.index_of(adapted(value, columns.tick_seconds))
-    return columns.shapes.index_of(value) if isinstance(value, ConvexShape) else value
-
-
 def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], has_world: bool) -> Plan:
     old = columns.flags[rows]
-    flags, implied, values = _with_kinds(columns, rows, given.get("kind"))
+    flags, implied, values = baseline_of(columns, rows, given.get("kind"))
     flags = flags & ~(ASLEEP | IN_PLACE * ("velocity" in given or "projectile" in given))
     for name in given.keys() - {*_OBJECTS, "flying", "kind"}:
         if PLACES[name].mask:
-            flags = _with_bit(flags, PLACES[name].mask, given[name])
+            flags = with_bit(flags, PLACES[name].mask, given[name])
         else:
             values[name] = given[name] + 0 if name in COMPONENTS else given[name]  # a template's key has no -0.0
         if name in IMPLIED.fields:
             implied = implied & ~IMPLIED.fields[name][0]
     is_implied = {name: implied & mask != 0 for name, (mask, _) in IMPLIED.fields.items()}
     profiles, colliders = (
-        given[name].mapped(partial(_stored, columns), NONE) if name in given else values[name]
+        given[name].mapped(partial(stored, columns), NONE) if name in given else values[name]
         for name in ("profile", "collider")
     )
     gravity = values.get("gravity", columns.physics["gravity"][rows])
@@ -231,17 +193,17 @@ def _planned(columns: Columns, rows: Integers | slice, given: dict[str, Any], ha
         & (flags & PROJECTILE == 0)
         & has_world
     )
-    flags = _with_bit(flags, DYNAMIC, np.where(is_implied["dynamic"], wants_to_fall & can_fall, flags & DYNAMIC != 0))
-    flags = _with_bit(flags, FROZEN, flags & (GIVEN_FROZEN | ATTACHED) != 0)
-    flags = _with_bit(flags, WALKER, profiles != NONE)
-    flags = _with_bit(flags, KINEMATIC, flags & (ANY_SORT & ~KINEMATIC) == 0)
+    flags = with_bit(flags, DYNAMIC, np.where(is_implied["dynamic"], wants_to_fall & can_fall, flags & DYNAMIC != 0))
+    flags = with_bit(flags, FROZEN, flags & (GIVEN_FROZEN | ATTACHED) != 0)
+    flags = with_bit(flags, WALKER, profiles != NONE)
+    flags = with_bit(flags, KINEMATIC, flags & (ANY_SORT & ~KINEMATIC) == 0)
     _check(columns, flags, colliders, values["kind"], given, has_world)
     for name in VARYING if "kind" in given or ((old | flags) & BY_RULE).any() else VARYING_BY_SORT:
         place, default = VARYING[name], default_of(name, flags, values["kind"], columns.tick_length)
         values[name] = np.where(is_implied[name], default, values.get(name, place.read(columns.arrays, rows)))
     is_changed = (old ^ flags) & (ANY_SORT | BY_RULE) != 0
     is_posed = (colliders == NONE) & (profiles != NONE)
-    flags = _with_bit(flags & ~(is_changed * (IN_PLACE | DRIVEN | OF_FOLLOWER | OF_RULES)), POSED, is_posed)
+    flags = with_bit(flags & ~(is_changed * (IN_PLACE | DRIVEN | OF_FOLLOWER | OF_RULES)), POSED, is_posed)
     if is_posed.any():  # a walker with no collider of its own collides as its body
         used = columns.tunings.used_by(profiles[is_posed])
         colliders[is_posed] = columns.shapes.renumbered(profiles[is_posed], dict(used))
@@ -289,10 +251,6 @@ def _check(
         raise ValueError("only a walker can be flying: give it a profile")
     if "trigger" in given and (given["trigger"] & (colliders == NONE) & (flags & (WALKER | PROJECTILE) == 0)).any():
         raise ValueError("a trigger needs a collider, for things to enter")
-
-
-def _with_bit(flags: Integers, bit: int, is_set: Flags) -> Integers:
-    return flags & ~bit | is_set * bit
 
 
 def _start_afresh(table: EntityTable, rows: Integers) -> None:

@@ -84,7 +84,7 @@ def steered_rows(crowd: Crowd, wanted: Table[int]) -> Table[int]:
     rows = rows_of(crowd, wanted, "ids")
     for row in rows:
         if not (crowd.flags[row] & DYNAMIC and crowd.flags[row] & STEERED):
-            check_walker(crowd, row, "give it a profile, paddles or rails")
+            check_walker(crowd, row, "give it a profile, or make it dynamic, with paddles or rails")
     return rows
 
 

@@ -43,7 +43,7 @@ _THROWN = _SHOT | {"collider": _box(0.25, 0.25), "thrown": True, "gravity": 0.03
 
 # Saved games hold a kind by its place here, so a new one goes last.
 KINDS: dict[str, dict[str, Any]] = {
-    "item": {"collider": _box(0.25, 0.25), "loose": True, "current": 2},
+    "item": {"collider": _box(0.25, 0.25), "loose": True, "current": 2, "pierceable": True},
     "tnt": _HEAVY,
     "falling_block": _HEAVY | {"current": 0},
     "arrow": _SHOT | {"collider": _box(0.5, 0.5), "gravity": 0.05, "liquid_drag": float32(0.6)},

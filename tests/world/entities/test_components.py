@@ -77,7 +77,7 @@ FOR_EACH = {
     **dict.fromkeys(
         ["loose", "rails", "paddles", "grips_ice"], ({"collider": CUBE, "dynamic": True}, [True, False, True])
     ),
-    **dict.fromkeys(["pointlike", "thrown"], ({"projectile": True}, [True, False, True])),
+    **dict.fromkeys(["pointlike", "thrown", "pierceable"], ({"projectile": True}, [True, False, True])),
     **dict.fromkeys(["liquid_drag", "seat_height"], ({"projectile": True}, [0.5, None, 0])),
     "back_off": ({"projectile": True}, [0.5, 0, 1]),
     "pushable": ({"collider": CUBE, "solid": True, "dynamic": True}, [False, True, True]),

@@ -67,11 +67,12 @@ def test_a_bank_stops_it():
     assert entities.get_status(1).hit_wall
 
 
-def test_it_is_paddled_over_a_mesh():
-    entities = launched(mesh_world(strip((-50, 0), (50, 0))), "boat", (0, 0.5, 0))
+@pytest.mark.parametrize("rise", [0, 0.01, -0.01, -4])
+def test_it_is_paddled_over_a_mesh(rise):
+    entities = launched(mesh_world(strip((-50, -rise), (50, rise))), "boat", (0, 0.5, 0), yaw=-90)
     run(entities, 1, 1)
     entities.set_inputs(1, forward=1)
-    assert np.diff(run(entities, 1, 3)[-2:, 2]) == pytest.approx(0.1)
+    assert np.diff(run(entities, 1, 3)[-2:, 0]) == pytest.approx(0.1, rel=0.01)
 
 
 def test_it_turns_with_a_ship():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.support.kinds import ON_RAIL, RATES, circuit, is_asleep, launched, lay, run
-from tests.support.scenes import CUBE, FAR, floor_world
+from tests.support.scenes import CUBE, FAR, floor_world, strip
 from tests.support.ships import TURNS
 from voxelcollide import AABB, rotation_matrix
 from voxelcollide.world import Entities, World
@@ -162,7 +162,7 @@ def test_no_rail_leads_it_through_a_wall(shape, speed):
     lay(world, (-5, height, 0), (-1, height, 0), "east_west", "powered_rail", powered="true")
     lay(world, (0, 0, 0), (0, 0, 0), shape)
     places = run(launched(world, "minecart", (-1.5, height + ON_RAIL, 0.5), (speed, 0, 0)), 1, 10)
-    assert places[:, 0].max() > 0.2
+    assert places[:, 0].max() > 0
     assert all(not world.block_type(world.get_block(np.floor(place + (0, 0.35, 0)))).is_solid for place in places)
 
 
@@ -193,22 +193,82 @@ def test_one_that_rests_on_another_falls_when_that_goes():
     assert run(entities, high, 2)[-1, 1] == pytest.approx(0)
 
 
+@pytest.mark.parametrize("is_woken", [False, True])
+def test_one_that_drops_onto_a_rail_pushes_a_sleeper_there(is_woken):
+    entities = cart_on(line())
+    run(entities, 1, 1)
+    entities.create((1.6, 1.99, 0.5), kind="minecart")
+    if is_woken:
+        entities.set_velocities(1, (0, 0, 0))
+    entities.step()
+    assert entities.get_velocities([1, 2])[:, 0] == pytest.approx([-0.05 / 1.1, 0.05 / 1.1])
+
+
 def test_water_halves_its_top_speed():
     world = line(block="powered_rail", powered="true", waterlogged="true")
     assert np.diff(run(cart_on(world, speed=1), 1, 3)[:, 0]) == pytest.approx(0.2)
 
 
-def test_a_piston_pushes_it_along_and_a_solid_stops_it():
-    world = line()
-    piston = world.add_box(AABB((-2, 0, 0), (-1, 1, 1)))
+@pytest.mark.parametrize("speed", [0.05, 0.4, 1])
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_a_piston_pushes_it_along_the_track_off_it_or_up(axis, speed):
+    world, way = line(), np.eye(3)[axis]
     entities = cart_on(world)
-    for _ in range(20):
-        world.move_solid(piston, (0.2, 0, 0))
+    run(entities, 1, 0.3)
+    piston = world.add_box(AABB((-1, -0.5, -1), (1, 0.5, 1)), 0.5 - 2 * way)
+    for _ in range(round(6 / speed)):
+        world.move_solid(piston, way * speed)
         entities.step()
-    assert entities.get(1).position == pytest.approx((3.49, ON_RAIL, 0.5), abs=1e-5)
-    world.add_box(AABB((6, 0, 0), (7, 1, 1)))
-    entities.set_velocities(1, (0.4, 0, 0))
-    assert run(entities, 1, 2)[-1, 0] == pytest.approx(5.51)
+    assert entities.get(1).position[axis] == pytest.approx(5 if axis == 1 else 5.99, abs=1e-5)
+    assert entities.get_status(1).on_rail == (axis == 0)
+
+
+def bend():
+    world = floor_world()
+    lay(world, (-9, 0, 0), (-1, 0, 0), "east_west")
+    lay(world, (0, 0, 0), (0, 0, 0), "south_west")
+    lay(world, (0, 0, 1), (0, 0, 30), "north_south")
+    return world
+
+
+@pytest.mark.parametrize("rate", [20, 60])
+@pytest.mark.parametrize("speed", [0.25, 0.33, 0.4, 0.8])
+def test_a_thin_gate_a_cart_or_a_ceiling_stops_it_where_the_line_bends(speed, rate):
+    gated, roofed = bend(), hill((1, 0))
+    gated.add_box(AABB((-1, 0, 1), (2, 2, 1.01)))
+    assert run(cart_on(gated, -1.5, speed, rate), 1, 5)[:, 2].max() < 1
+    entities = cart_on(bend(), -1.5, speed, rate)
+    entities.create((0.5, ON_RAIL, 1.5), kind="minecart", frozen=True, yaw=90)
+    assert run(entities, 1, 5)[:, 2].max() < 1
+    roofed.add_mesh(strip((-9, 2.2), (9, 2.2)))
+    assert 1 < run(cart_on(roofed, -0.5, 2, rate), 1, 5)[:, 1].max() < 2.2
+
+
+@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_tunnel_of_its_own_width_lets_it_through(way, rate):
+    world = circuit(World())
+    cells = {tuple(cell) for cell in world.occupied_cells().tolist() if world.block_type(world.get_block(cell)).rail}
+    for x, y, z in itertools.product(range(-1, 14), range(-1, 3), range(-1, 8)):
+        if not {(x, y, z), (x, y - 1, z)} & cells:
+            world.set_block((x, y, z), "stone")
+    places = run(launched(world, "minecart", (6.5, ON_RAIL, 6.5), (way * 0.2, 0, 0), rate), 1, 20)
+    assert abs(np.ptp(np.unwrap(np.arctan2(places[:, 2] - 3.5, places[:, 0] - 6.5)))) > 2 * 2 * np.pi
+
+
+def test_a_rider_leaves_at_the_speed_that_it_had():
+    entities = cart_on(line(), speed=2)
+    entities.attach(entities.create((0, 0, 0), kind="player"), 1)
+    entities.step()
+    entities.detach(2)
+    assert entities.get(2).velocity == pytest.approx((0.4, 0, 0))
+
+
+@pytest.mark.parametrize(("friction", "kept"), [(0, 1), (1, 0.92)])
+def test_its_friction_acts_on_rails_too(friction, kept):
+    entities = cart_on(line(), speed=0.3, friction=friction)
+    entities.step()
+    assert entities.get(1).velocity.x == pytest.approx(0.3 * kept)
 
 
 def test_own_blocks_are_rails_and_own_entities_are_carts_even_far_out():

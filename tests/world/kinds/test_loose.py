@@ -59,12 +59,19 @@ def test_no_fall_is_too_fast_for_a_cobweb(height):
 
 
 @pytest.mark.parametrize("rate", RATES)
-@pytest.mark.parametrize("kind", ["item", "tnt", "boat"])
+@pytest.mark.parametrize("kind", ["item", "boat"])
 def test_slime_throws_it_back_ever_lower(kind, rate):
     entities = launched(floor_world("slime_block"), kind, (0, 5, 0), rate=rate)
     heights = run(entities, 1, 25)[:, 1]
     assert 1.7 < heights[np.argmin(heights[: int(1.5 * rate)]) :].max() < 5 * 0.8**2 + 0.2
     assert heights[-1] == pytest.approx(0, abs=1e-9)
+    assert is_asleep(entities, 1)
+
+
+@pytest.mark.parametrize("rate", RATES)
+def test_tnt_stays_on_slime(rate):
+    entities = launched(floor_world("slime_block"), "tnt", (0, 5, 0), rate=rate)
+    assert np.diff(run(entities, 1, 3)[:, 1]).max() == 0
     assert is_asleep(entities, 1)
 
 

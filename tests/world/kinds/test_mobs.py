@@ -114,10 +114,11 @@ def test_a_horse_jumps_by_its_charge(held, power):
     assert horse.position == pytest.approx((0, 0.7 * power, 0.4 * power + 0.225 * 0.98))
 
 
-def leap(rate):
+def leap(rate, later_rate=None):
     entities = launched(floor_world(), "horse", (0, 0, -30), rate=rate)
     entities.set_inputs(1, forward=1, jump=True)
     start = run(entities, 1, 0.5)[-1]
+    entities.rate = later_rate or rate
     entities.set_inputs(1, jump=False)
     places = run(entities, 1, 2) - start
     return places[:, 1].max(), places[-1, 2]
@@ -126,6 +127,17 @@ def leap(rate):
 @pytest.mark.parametrize("rate", RATES)
 def test_its_leap_is_alike_at_any_rate(rate):
     assert leap(rate) == pytest.approx(leap(20), rel=0.03)
+    assert leap(20, rate) == pytest.approx(leap(20), rel=0.03)
+
+
+@pytest.mark.parametrize("kind", MOBS)
+def test_it_follows_a_path_up_a_ladder(kind):
+    world = floor_world(reach=9)
+    world.fill((3, 0, -9), (9, 3, 9), "stone")
+    world.fill((2, 0, 0), (2, 3, 0), "ladder[facing=west]")
+    entities = launched(world, kind, (0, 0, 0))
+    entities.follow(1, Navigator(world, profile_of(kind)).find_path((0, 0, 0), (8, 4, 0)))
+    assert run(entities, 1, 15)[-1] == pytest.approx((8, 4, 0), abs=0.3)
 
 
 def test_it_carries_a_rider_up_a_block_and_does_not_jump_from_the_air():

@@ -78,6 +78,15 @@ def test_it_passes_a_slit_that_its_box_would_not():
     assert launched(world, "arrow", (0, 0.25, 0.5), (5, 0, 0), pointlike=False).step()
 
 
+@pytest.mark.parametrize(
+    ("target", "is_hit"), [({"kind": "item"}, False), ({"kind": "item", "solid": True}, True), ({"kind": "boat"}, True)]
+)
+def test_it_passes_through_a_dropped_item(target, is_hit):
+    entities = launched(floor_world(), "arrow", (0, 0.2, 0), (3, 0, 0))
+    entities.create((2, 0, 0), **target)
+    assert bool(entities.step()) == is_hit
+
+
 def test_it_stays_out_of_a_mesh():
     entities = launched(mesh_world(strip((-9, -9), (9, 9))), "arrow", (-3, 0, 0), (2, 0.1, 0))
     x, y, _ = run(entities, 1, 1)[-1]

@@ -16,7 +16,7 @@ STANDING, CROUCHING, CRAWLING = range(3)
 SOME_BLOCK = 1
 MAX_PITCH = 90.0
 _LONGEST_WAIT = 1000  # ticks
-LONGEST_CHARGE = 10_000
+LONGEST_CHARGE = 100.0
 
 
 class Keys(NamedTuple):
@@ -145,4 +145,4 @@ class Walker(Status):
     carry_ticks: int = field("For how many more ticks that stands for the velocity of its ground.", 0, _LONGEST_WAIT)
     carried_turn: Vec3 = field("How steps have turned its ground since its last tick, as in `ground_turn`.", -FAR, FAR)
     was_crushed: bool = field("Whether they have crushed it.")
-    jump_charge: int = field("With `charges_jump`, for how many ticks jump has been held.", 0, LONGEST_CHARGE)
+    jump_charge: float = field("With `charges_jump`, how long jump has been held, in 1/20 s.", 0, LONGEST_CHARGE)

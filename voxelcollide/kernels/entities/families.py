@@ -12,7 +12,8 @@ from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.rotation import of_degrees
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, is_zero, middle, with_y
 from voxelcollide.kernels.entities.crowd import collider_of, family_of, has_collider, row_of, yaw_of
-from voxelcollide.kernels.entities.fields import ASLEEP, ATTACHED, FROZEN, NONE, PARENT, PUT, WALKER, Crowd
+from voxelcollide.kernels.entities.fields import ASLEEP, ATTACHED, FROZEN, NONE, ON_RAIL, PARENT, PUT, WALKER, Crowd
+from voxelcollide.kernels.entities.rules.carts import pace_of
 from voxelcollide.kernels.runtime import Table, helper, inline, kernel, quick_kernel
 
 LEG_SHARE = 1 / 3  # of a walker's height: what hangs below its seat. It is 0.6 for a player
@@ -133,6 +134,8 @@ def _velocity_for_children(crowd: Crowd, row: int) -> Vec3:
     velocity, status = crowd.velocities[row], crowd.walkers[row]
     if crowd.flags[row] & FROZEN:
         return velocity if crowd.flags[row] & ATTACHED else ZERO
+    if crowd.flags[row] & ON_RAIL:
+        velocity = pace_of(velocity / crowd.tick_length, True, False) * crowd.tick_length
     return kept_to_speed((with_y(velocity, max(velocity.y, 0.0)) if status.on_ground else velocity) + ride_of(status))
 
 

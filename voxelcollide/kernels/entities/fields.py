@@ -52,6 +52,7 @@ POSED = FLAGS.add("is_posed", field("It collides as its body, in its present pos
 TRIGGER = FLAGS.add(
     "trigger", setting("It is reported in collisions and events. It pushes nothing, and stops no projectile or ray.")
 )
+PIERCEABLE = FLAGS.add("pierceable", setting("Projectiles pass through it, unless it is solid."))
 SOLID = FLAGS.add(
     "solid",
     setting("It is a solid of the world too: others stand on it, ride it and are stopped by it.", needs_world=True),
@@ -68,7 +69,12 @@ RAILS = FLAGS.add("rails", setting("It is a cart: it follows rails, and pushes o
 PADDLES = FLAGS.add("paddles", setting("It is a boat: it floats on water, and its keys steer it.", applies=DYNAMIC))
 STEERED = RAILS | PADDLES
 BY_RULE = LOOSE | STEERED  # it has one at most, and is then moved by a file in `rules/`
-GRIPS_ICE = FLAGS.add("grips_ice", setting("Its `friction` is the same on any ground.", applies=DYNAMIC))
+GRIPS_ICE = FLAGS.add(
+    "grips_ice",
+    setting(
+        "Its `friction` is the same on any ground. If it is `loose`, slime does not throw it back.", applies=DYNAMIC
+    ),
+)
 POINTLIKE = FLAGS.add(
     "pointlike",
     setting("It is swept as a point. Its collider is only for liquids, triggers and queries.", applies=PROJECTILE),

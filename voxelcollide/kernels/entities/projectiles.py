@@ -28,6 +28,7 @@ from voxelcollide.kernels.entities.fields import (
     LANDED,
     NONE,
     PARENT,
+    PIERCEABLE,
     PROJECTILE,
     PUT,
     SOLID,
@@ -186,7 +187,7 @@ def shoot_at_entities(scene: Scene, crowd: Crowd, past: Past, earlier: Table[Vec
     search, point, nodes = local(Search), local(Convex), bvh.nodes_over(items)
     set_box(point, Box(ZERO, ZERO))
     for row in range(crowd.count):
-        if has_collider(crowd, row) and not crowd.flags[row] & (PROJECTILE | TRIGGER):
+        if has_collider(crowd, row) and not crowd.flags[row] & (PROJECTILE | TRIGGER) and not _is_pierced(crowd, row):
             path = swept(bounds_of(crowd, row), _start_of(crowd, earlier, row) - crowd.positions[row])
             bvh.begin(search, nodes)
             while search.waiting > 0:
@@ -194,6 +195,11 @@ def shoot_at_entities(scene: Scene, crowd: Crowd, past: Past, earlier: Table[Vec
                 for item in items.part(leaf.first, leaf.size):
                     if touches(item.bounds, path) and not _was_swept(scene, crowd, past, shots[item.number].row, row):
                         _shoot_at(crowd, shots[item.number], point, row, _start_of(crowd, earlier, row))
+
+
+@inline
+def _is_pierced(crowd: Crowd, row: int) -> bool:
+    return crowd.flags[row] & (PIERCEABLE | SOLID) == PIERCEABLE
 
 
 @inline

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from voxelcollide.kernels.character.effects import PLAYER_SPEED
 from voxelcollide.kernels.character.fields import FLYING, NO_KEYS, Walker
 from voxelcollide.kernels.character.tick import begin_tick, run_tick
 from voxelcollide.kernels.core.vector import UP, ZERO, Vec3, horizontal, is_zero, length, normalized, within
@@ -52,7 +53,7 @@ AT_REST = 0.05
 # A follower takes off up to a tick's run later than the segment says. A jump must succeed with that much less, too.
 TAKEOFF_ERROR = 0.25
 START_ERROR = 0.18  # columns
-LADDER_ERROR = 0.16  # a tick's climb
+LADDER_ERROR = 0.16  # columns: a follower takes up a segment no farther from its start
 RESIDUAL_SPEED = 0.6  # for each block by which a start is wrong
 FALL_ROUNDING = 1e-3
 
@@ -70,7 +71,7 @@ def can_travel(agent: Agent, start: Place, end: Place, maneuver: int) -> bool:
     spacing = agent.rules.spacing
     if start.kind == CLIMBING:
         for side in (-1, 1):
-            position = start.position + UP * (side * LADDER_ERROR)
+            position = start.position + UP * (side * LADDER_ERROR * spacing)
             if fits_at(agent, position) and not _arrives(agent, start, end, maneuver, position):
                 return False
     if start.kind != STANDING or (is_regular(start) and is_regular(end) and takeoff == 0.0):
@@ -150,7 +151,8 @@ def _simulate(agent: Agent, walker: Walker, segment: Segment, position: Vec3, en
         * spacing
         * (segment.end.y < segment.start.y + HEIGHT_SLACK or walker.climbing or end.traits & PUSHED != 0)
     )
-    velocity += horizontal(position - segment.start) * (RESIDUAL_SPEED * tuning.tick_length)
+    pace = min(tuning.walk_speed / PLAYER_SPEED, 1.0)  # a slow body never has a player's speed to lose
+    velocity += horizontal(position - segment.start) * (RESIDUAL_SPEED * pace * tuning.tick_length)
     nearest, has_flown = math.inf, False
     time, deadline, stalled = 0.0, PATIENCE, 0.0
     while time < min(deadline, TIME_LIMIT):

@@ -15,9 +15,9 @@ LEAST_POWER = POWER_GAIN = LEAP = float32(0.4)
 @helper
 def charge_jump(player: Player) -> None:
     walker, held = player.walker, player.walker.jump_charge
-    walker.jump_charge = min(held + 1, LONGEST_CHARGE) if player.keys.jump else 0
-    if held > 0 and not player.keys.jump and walker.on_ground:
-        power = _power_after(max(int(held * player.tuning.tick_length + 0.5) - 1, 0))
+    walker.jump_charge = min(held + player.tuning.tick_length, LONGEST_CHARGE) if player.keys.jump else 0.0
+    if held > 0.0 and not player.keys.jump and walker.on_ground:
+        power = _power_after(max(int(held + 0.5) - 1, 0))
         jump(player, power)
         if player.keys.forward > 0.0:
             player.velocity += player.facing * float32(LEAP * power)

@@ -9,15 +9,8 @@ from voxelcollide.kernels.core.tolerances import LEG, MAX_MOTION, TOUCH
 from voxelcollide.kernels.core.vector import UP, ZERO, Box, Vec3, gaps, horizontal, shifted, swept, with_y
 from voxelcollide.kernels.entities.faller import Faller, friction_on
 from voxelcollide.kernels.entities.fields import ALOFT
-from voxelcollide.kernels.entities.rules.course import (
-    STANDSTILL,
-    Course,
-    begin_rule,
-    box_of,
-    end_rule,
-    move_on,
-    take_bubbles,
-)
+from voxelcollide.kernels.entities.rules.axis_move import move_on
+from voxelcollide.kernels.entities.rules.course import STANDSTILL, Course, begin_rule, box_of, end_rule, take_bubbles
 from voxelcollide.kernels.movement.stride import in_the_air, support_at
 from voxelcollide.kernels.runtime import float32, helper, inline
 from voxelcollide.kernels.scene.blocks import WATER, BlockKind

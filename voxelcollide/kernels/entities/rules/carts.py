@@ -13,7 +13,7 @@ from voxelcollide.kernels.character.fields import SOME_BLOCK
 from voxelcollide.kernels.character.footing import slipperiness_at
 from voxelcollide.kernels.core.limits import kept_in_world
 from voxelcollide.kernels.core.rotation import to_local, to_world, yaw_along
-from voxelcollide.kernels.core.tolerances import OVERLAP
+from voxelcollide.kernels.core.tolerances import OVERLAP, PROGRESS, TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
     ZERO,
@@ -21,27 +21,33 @@ from voxelcollide.kernels.core.vector import (
     Vec3,
     clamped,
     dot,
+    gaps,
+    greatest,
     grown,
     horizontal,
     is_zero,
     length,
     middle,
     shifted,
+    swept,
     with_y,
+    within,
 )
 from voxelcollide.kernels.entities.aboard import board
 from voxelcollide.kernels.entities.faller import SPECK, Faller, begin_at, friction_on
 from voxelcollide.kernels.entities.fields import ON_RAIL, PARENT, Crowd
-from voxelcollide.kernels.entities.rules.course import (
-    Course,
-    begin_rule,
+from voxelcollide.kernels.entities.rules.axis_move import (
     clear_of_blockers,
-    end_rule,
     entangled,
-    kept_in,
     meet_walls,
     move_on,
     note_cobwebs,
+)
+from voxelcollide.kernels.entities.rules.course import (
+    Course,
+    begin_rule,
+    end_rule,
+    kept_in,
     query_from,
     settles,
     stance_on,
@@ -49,20 +55,23 @@ from voxelcollide.kernels.entities.rules.course import (
 )
 from voxelcollide.kernels.entities.rules.tracks import RAIL_HEIGHT, Rail, along_line, height_on, onto_line, rail_under
 from voxelcollide.kernels.entities.status import clear_contacts
+from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.movement.box_path import AIRBORNE
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, move
-from voxelcollide.kernels.runtime import float32, helper, inline
+from voxelcollide.kernels.runtime import float32, helper, inline, local
 from voxelcollide.kernels.scene.blocks import BOOST, BRAKE, DRY, NO_RAIL, WATER
 from voxelcollide.kernels.scene.cast import FLUSH, LEAVING, cast
-from voxelcollide.kernels.scene.filters import with_excluded
-from voxelcollide.kernels.scene.nearby import begin_query, felt_kind
+from voxelcollide.kernels.scene.filters import NO_POSES, with_excluded, with_poses
+from voxelcollide.kernels.scene.nearby import Nearby, begin_query, felt_kind
 from voxelcollide.kernels.scene.nearby_ships import filter_aboard
+from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.records import NO_SOLID, Scene, Source, cell_of, center_of, corner_of
 from voxelcollide.kernels.scene.separating_axes import overlap_at
 from voxelcollide.kernels.scene.ships import NO_SHIP, own_point
 
 # Minecraft's figures.
-CART_DEFAULTS = {"drag": float32(0.95), "friction": 0.5, "liquid_drag": float32(0.95)}
+FRICTION = 0.5  # off the track. On it, another friction takes in proportion
+CART_DEFAULTS = {"drag": float32(0.95), "friction": FRICTION, "liquid_drag": float32(0.95)}
 TOP_SPEED, MOST_MOMENTUM = 0.4, 2.0  # the first limits each axis of a move, and the second the velocity behind it
 SLOPE_PULL, SPEED_PER_HEIGHT = 1 / 128, 0.05
 WET_SPEED, WET_PULL = 0.5, 0.2  # in times the dry
@@ -71,6 +80,9 @@ KEY_PUSH, KEY_SPEED = 0.001, 0.1
 BRAKING, BRAKED_SPEED = 0.5, 0.03
 BOOSTING, BOOSTED_SPEED, LAUNCH_SPEED = 0.06, 0.01, 0.02
 TURNING_SPEED_SQUARED = 0.001
+
+# Slopes and curves put the box partly into the blocks beside the line. This much of it clears those.
+CORE_HALF_WIDTH, CORE_BOTTOM, CORE_TOP_SHARE = 0.2, 0.25, 0.8
 
 
 @helper
@@ -113,6 +125,24 @@ def can_reach(faller: Faller, rail: Rail, slot: int, feet: Vec3) -> bool:
 
 
 @helper
+def is_shoved_off(faller: Faller, rail: Rail, slot: int, feet: Vec3) -> bool:
+    """Whether a solid that moves, such as a piston or a lift, is in a cart or between it and the line."""
+    scene, own_filter = faller.scene, faller.filter
+    own = feet if slot == NO_SHIP else own_point(scene.poses[slot], feet)
+    way = with_y(onto_line(rail, own), height_on(rail, own)) - own
+    way = way if slot == NO_SHIP else to_world(scene.poses[slot].basis, way)
+    near, is_met = local(Nearby), False
+    find_solids(near, scene, swept(shifted(faller.body, feet), way))
+    for other in near.solid_slots:
+        if other != slot and scene.poses[other].has_moved:
+            begin_query(faller, feet, faller.body, with_poses(own_filter, NO_POSES, scene.poses[other].id))
+            is_met |= overlap_at(faller, ZERO) > OVERLAP
+            is_met |= not within(way, PROGRESS) and cast(faller, ZERO, way, FLUSH).obstacle >= 0
+    begin_query(faller, feet, faller.body, own_filter)
+    return is_met
+
+
+@helper
 def _roll_aboard(faller: Faller, course: Course, rail: Rail, slot: int, is_wet: bool) -> Rail:
     """Whatever is no part of the ship can still stop it."""
     scene, own_filter, pose, start = faller.scene, faller.filter, faller.scene.poses[slot], course.feet
@@ -139,18 +169,19 @@ def _roll(faller: Faller, course: Course, rail: Rail, is_wet: bool) -> Rail:
     """In the coordinates of the rail. Returns the one that it ends on."""
     start, share = course.feet, course.share
     is_laden = faller.crowd.flags[faller.row] & PARENT != 0
-    wish = _drive(faller, course, rail, is_wet) * (LADEN_PACE if is_laden else 1.0)
-    _move_level(faller, course, onto_line(rail, start), entangled(faller, course, _limited(wish, is_wet)) * share)
+    wish = pace_of(_drive(faller, course, rail, is_wet), is_laden, is_wet)
+    _move_level(faller, course, onto_line(rail, start), entangled(faller, course, wish) * share)
     crossed = horizontal(corner_of(cell_of(course.feet)) - corner_of(rail.cell))
     if not is_zero(rail.uphill) and is_zero(crossed + rail.uphill):
         course.feet -= UP
-    kept = (LADEN_DRAG if is_laden else EMPTY_DRAG) * (course.liquid_drag if is_wet else 1.0)
+    kept = kept_in(course.friction / FRICTION, LADEN_DRAG if is_laden else EMPTY_DRAG)
+    kept *= course.liquid_drag if is_wet else 1.0
     velocity = horizontal(course.velocity) * kept_in(share, kept)
     reached = rail_under(faller.scene, course.feet, faller.filter.layers.world_mask)
     if reached.shape != NO_RAIL:
         course.feet = with_y(course.feet, height_on(reached, course.feet))
         velocity += _direction_of(velocity) * ((height_on(rail, start) - course.feet.y) * SPEED_PER_HEIGHT)
-    elif _is_buried(faller, course.feet):  # a slope or a curve has led it past the face of a wall
+    if _meets_core(faller, course, start):
         course.feet, course.velocity, faller.status.hit_wall = start, ZERO, True
         return rail
     course.velocity = velocity if is_zero(crossed) else crossed * length(velocity)
@@ -162,6 +193,12 @@ def _roll(faller: Faller, course: Course, rail: Rail, is_wet: bool) -> Rail:
 @inline
 def _direction_of(velocity: Vec3) -> Vec3:
     return ZERO if length(velocity) == 0.0 else velocity / length(velocity)
+
+
+@inline
+def pace_of(velocity: Vec3, is_laden: bool, is_wet: bool) -> Vec3:
+    """How fast it really moves on a rail."""
+    return _limited(velocity * (LADEN_PACE if is_laden else 1.0), is_wet)
 
 
 @inline
@@ -189,13 +226,12 @@ def _drive(faller: Faller, course: Course, rail: Rail, is_wet: bool) -> Vec3:
 
 @helper
 def _move_level(faller: Faller, course: Course, start: Vec3, wish: Vec3) -> None:
-    """As in the game, it passes through what the line itself has put it into."""
-    for index in range(len(course.blockers)):
-        course.blockers[index] = shifted(course.blockers[index], course.feet - start)
+    """As in the game, it passes through what the line itself has put it into. `_meets_core` limits that."""
     wish = horizontal(wish)
     query_from(faller, start)
     faller.stays_in_blocks = True
-    outcome = move(faller, clear_of_blockers(faller, course, wish), MoveRules(AIRBORNE, UNGUARDED))[0]
+    allowed = clear_of_blockers(faller, course, start - course.feet, wish)
+    outcome = move(faller, allowed, MoveRules(AIRBORNE, UNGUARDED))[0]
     faller.stays_in_blocks, faller.status.hit_unloaded = False, faller.hit_unloaded
     moved = horizontal(outcome.at - faller.start)
     course.feet = kept_in_world(start + moved)
@@ -203,12 +239,20 @@ def _move_level(faller: Faller, course: Course, start: Vec3, wish: Vec3) -> None
 
 
 @helper
-def _is_buried(faller: Faller, feet: Vec3) -> bool:
-    body = faller.body
-    begin_query(faller, feet + middle(body), grown(SPECK, RAIL_HEIGHT), faller.filter)
-    is_inside = overlap_at(faller, ZERO) > OVERLAP
-    begin_query(faller, feet, body, faller.filter)
-    return is_inside
+def _meets_core(faller: Faller, course: Course, start: Vec3) -> bool:
+    """Whether anything is in the way of its core, over the whole of a tick's motion."""
+    body, moved = faller.body, course.feet - start
+    bottom = min(CORE_BOTTOM, body.high.y / 2)
+    half = min(CORE_HALF_WIDTH, body.high.x, body.high.z, bottom)
+    core = Box(Vec3(-half, bottom, -half), Vec3(half, body.high.y * CORE_TOP_SHARE, half))
+    path, is_met = bvh.swept_box(middle(core), moved, (core.high - core.low) * 0.5), False
+    for other in course.blockers:
+        is_met |= greatest(gaps(core, other)) > -TOUCH and bvh.entry_time(path, grown(other, -TOUCH), 1.0) < math.inf
+    course.is_blocked |= is_met
+    begin_query(faller, start, core, faller.filter)
+    is_met = is_met or cast(faller, ZERO, moved, LEAVING).obstacle >= 0
+    begin_query(faller, course.feet, body, faller.filter)
+    return is_met
 
 
 @inline

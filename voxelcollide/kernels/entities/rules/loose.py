@@ -5,13 +5,13 @@ from __future__ import annotations
 from voxelcollide.kernels.character.footing import ORDINARY_GRIP, kind_under
 from voxelcollide.kernels.core.vector import UP, with_y
 from voxelcollide.kernels.entities.faller import Faller, friction_on
+from voxelcollide.kernels.entities.rules.axis_move import move_on
 from voxelcollide.kernels.entities.rules.course import (
     Course,
     begin_rule,
     box_of,
     end_rule,
     kept_in,
-    move_on,
     stance_on,
     take_bubbles,
 )
@@ -28,6 +28,7 @@ LOOSE_DEFAULTS = {
 }
 FLOATING_DEPTH, FASTEST_RISE = float32(0.1), float32(0.06)
 LAVA_THICKNESS = 5.0  # how many times as much of its speed lava takes as water
+GROUND_RETURN = -0.5  # of a speed downward, as bubbles give
 GROUND_DEPTH = float32(0.999999)
 
 
@@ -47,6 +48,8 @@ def tick_loose(faller: Faller, course: Course) -> None:
     if faller.status.on_ground:
         slipperiness = kind_under(faller.scene, stance_on(faller, course), GROUND_DEPTH).slipperiness
         across = float32(across * (1.0 - friction_on(faller, slipperiness, course.friction)))
+        if course.velocity.y < 0.0:
+            course.velocity = with_y(course.velocity, course.velocity.y * GROUND_RETURN)
     wetness = wetness_of(faller, box_of(faller, course))
     course.velocity = with_y(course.velocity * across, course.velocity.y * course.drag)
     course.velocity += wetness.current * min(physics.current, 1.0)

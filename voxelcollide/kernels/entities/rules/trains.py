@@ -23,6 +23,7 @@ from voxelcollide.kernels.core.vector import (
     onto_plane,
     shifted,
     touches,
+    within,
 )
 from voxelcollide.kernels.entities.aboard import follow_solids, list_motions
 from voxelcollide.kernels.entities.crowd import bounds_of, collider_of, interact, list_rows
@@ -37,7 +38,7 @@ from voxelcollide.kernels.entities.faller import (
 )
 from voxelcollide.kernels.entities.fields import ASLEEP, ATTACHED, DYNAMIC, FROZEN, ON_RAIL, RAILS, Crowd
 from voxelcollide.kernels.entities.past import Past
-from voxelcollide.kernels.entities.rules.carts import can_reach, face_along, tick_off_rail, tick_on_rail
+from voxelcollide.kernels.entities.rules.carts import can_reach, face_along, is_shoved_off, tick_off_rail, tick_on_rail
 from voxelcollide.kernels.entities.rules.course import Course, begin_course, ticks_in_step, turn_with_ground
 from voxelcollide.kernels.entities.rules.tracks import find_rail, rail_aboard
 from voxelcollide.kernels.entities.sleep import fall_asleep, sleeps_until_loaded, wake
@@ -57,7 +58,7 @@ from voxelcollide.kernels.scene.ships import NO_SHIP
 BUFFER_REACH, BUFFER_PUSH, OWN_SHARE = float32(0.2), float32(0.05), 0.2
 LEAST_ALIGNMENT, LEAST_DISTANCE_SQUARED = float32(0.8), float32(1e-4)
 
-STRAY = 1.0  # how far a tick may take it, beyond its fall
+STRAY = 1.0  # more than a tick takes it, beyond its fall
 MOST_NEIGHBOURS = 64  # so that a heap costs in proportion to its size
 
 
@@ -202,14 +203,22 @@ def _tick_cart(yard: _Yard, course: Course, index: int) -> None:
     yard.is_carried, was_on_rail = cart.is_carried, crowd.flags[row] & ON_RAIL
     _find_neighbours(yard, index)
     _move_cart(yard, course)
-    has_changed = _push_neighbours(yard, course) or course.has_changed or course.is_blocked
+    moved = crowd.positions[row] - position
+    if not within(moved, STRAY / 2):  # as when it drops onto a rail
+        _stir_neighbours(yard)
+        _find_neighbours(yard, index)
+    has_changed = _push_neighbours(yard, course) or course.has_changed or course.is_blocked or not is_zero(moved)
     has_changed |= crowd.flags[row] & ON_RAIL != was_on_rail or yard.status.landed_fall != 0.0
-    has_changed |= not (is_zero(velocity) and is_zero(crowd.velocities[row]) and is_zero(yard.status.deck_velocity))
-    if has_changed or not is_zero(crowd.positions[row] - position):
+    if has_changed or not (is_zero(velocity) and is_zero(crowd.velocities[row]) and is_zero(yard.status.deck_velocity)):
         cart.has_changed = True
-        for number in yard.neighbours:
-            yard.carts[number].has_changed = True
-            wake(yard.before, crowd, yard.carts[number].row)
+        _stir_neighbours(yard)
+
+
+@helper
+def _stir_neighbours(yard: _Yard) -> None:
+    for number in yard.neighbours:
+        yard.carts[number].has_changed = True
+        wake(yard.before, yard.crowd, yard.carts[number].row)
 
 
 @helper
@@ -220,6 +229,7 @@ def _move_cart(yard: _Yard, course: Course) -> None:
     feet = yard.origin
     rail, slot = find_rail(yard.scene, feet, yard.layers.world_mask)
     is_on_rail = rail.shape != NO_RAIL and (was_on_rail or can_reach(yard, rail, slot, feet))
+    is_on_rail = is_on_rail and not (yard.scene.has_moved_solids and is_shoved_off(yard, rail, slot, feet))
     has_room, start = (True, ZERO) if is_on_rail else begin_alone(yard)
     begin_course(yard, course, feet + start, crowd.velocities[row])
     course.basis = yard.scene.poses[slot].basis if is_on_rail and slot != NO_SHIP else IDENTITY
