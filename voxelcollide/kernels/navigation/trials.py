@@ -53,7 +53,7 @@ AT_REST = 0.05
 # A follower takes off up to a tick's run later than the segment says. A jump must succeed with that much less, too.
 TAKEOFF_ERROR = 0.25
 START_ERROR = 0.18  # columns
-LADDER_ERROR = 0.16  # columns: a follower takes up a segment no farther from its start
+LADDER_ERROR = 0.16  # a tick's climb; on a fine grid, less, so as to be on the segment
 RESIDUAL_SPEED = 0.6  # for each block by which a start is wrong
 FALL_ROUNDING = 1e-3
 
@@ -71,7 +71,7 @@ def can_travel(agent: Agent, start: Place, end: Place, maneuver: int) -> bool:
     spacing = agent.rules.spacing
     if start.kind == CLIMBING:
         for side in (-1, 1):
-            position = start.position + UP * (side * LADDER_ERROR * spacing)
+            position = start.position + UP * (side * min(LADDER_ERROR, 0.95 * ARRIVAL * spacing))
             if fits_at(agent, position) and not _arrives(agent, start, end, maneuver, position):
                 return False
     if start.kind != STANDING or (is_regular(start) and is_regular(end) and takeoff == 0.0):
