@@ -21,7 +21,7 @@ WADING_COST, CURRENT_FACTOR = 5.0, 8.0
 class Costs:
     """A plain name stands for all states of a block. A name with properties stands for that state, and comes first."""
 
-    def __init__(self, world: World, costs: Mapping[str, float], *, swims_weakly: bool) -> None:
+    def __init__(self, world: World, costs: Mapping[str, float], *, swims_weakly: bool = False) -> None:
         self._swims_weakly = swims_weakly
         self._of_blocks: dict[str, float] = {}
         self._of_states: dict[str, float] = {}
