@@ -11,7 +11,7 @@ from voxelcollide.viewer._game import Game
 from voxelcollide.viewer._playground.airship import Airship
 from voxelcollide.viewer._playground.grounds import DECK, STATION, TURNTABLE, build_world
 from voxelcollide.viewer._render.arrays import Array
-from voxelcollide.world import Effects, Entities, Navigator
+from voxelcollide.world import Effects, Entities, Navigator, profile_of
 
 FACING = 0.0, 8.0  # the yaw and the pitch at the start
 
@@ -52,7 +52,7 @@ class Playground:
         self.cart = self.entities.create(Vec3(0.5, 0.1, 0.5) + STATION, kind="minecart", yaw=90)
         self.boat = self.entities.create(_MOORING, kind="boat", yaw=120)
         self.horse = self.entities.create(_PADDOCK, kind="horse", yaw=70)
-        self._navigator = Navigator(self.world, self.entities.character(self.dog).profile)
+        self._navigator = Navigator(self.world, profile_of("wolf"))
         self._homes = self.entities.get_positions(self._mobs)
         self._rng = np.random.default_rng(3)
         self._choose_headings(np.ones(len(self._mobs), np.bool_))

@@ -15,6 +15,10 @@ from voxelcollide.world._entities.defaults import VARYING
 from voxelcollide.world._entities.kinds import BY_NUMBER, GOVERNED, NO_KIND, used_in
 from voxelcollide.world._entities.rate import adapted
 
+# `default_of` gives a kind's figures for the components that vary, so those are only marked as not given.
+_IMPLIED_BY_KINDS = sum(mask for name, (mask, _) in IMPLIED.fields.items() if name in GOVERNED)
+_SET_BY_KINDS = [name for name in GOVERNED if name not in VARYING]
+
 
 class Baseline(NamedTuple):
     flags: Integers
@@ -34,16 +38,15 @@ def baseline_of(columns: Columns, rows: Integers | slice, kinds: Integers | None
     if kinds is None:
         return Baseline(flags, implied, values)
     is_reset, values["kind"] = (kinds | values["kind"]) != NO_KIND, kinds
-    for name in GOVERNED:
+    implied, used = implied | is_reset * _IMPLIED_BY_KINDS, used_in(kinds)
+    for name in _SET_BY_KINDS:
         place, taken = PLACES[name], np.zeros(len(BY_NUMBER), np.int64 if name in values else np.float64)
-        if name in IMPLIED.fields:
-            implied = implied | is_reset * IMPLIED.fields[name][0]
-        for number in used_in(kinds):
+        for number in used:
             own = BY_NUMBER[number].get(name)
             taken[number] = place.field.default if own is None else stored(columns, own)
         if place.mask:
             flags = np.where(is_reset, with_bit(flags, place.mask, taken[kinds] != 0), flags)
-        elif name not in VARYING:
+        else:
             values[name] = np.where(is_reset, taken[kinds], values.get(name, place.read(columns.arrays, rows)))
     return Baseline(flags, implied, values)
 

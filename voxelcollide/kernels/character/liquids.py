@@ -24,6 +24,7 @@ from voxelcollide.kernels.scene.records import (
 
 # Minecraft's figures. Those wrapped in float32 are floats there.
 SHALLOW_DEPTH = 0.4
+LIQUID_INSET = 0.001
 SOURCE_HEIGHT = float32(8 / 9)
 WATER_PUSH, LAVA_PUSH = 0.014, 0.0023333333333333335
 WATERFALL_PULL = 6.0

@@ -14,7 +14,7 @@ from voxelcollide.kernels.character.footing import (
     support_probe,
     treading_factor,
 )
-from voxelcollide.kernels.character.liquids import immersion, push_of, surface_in, unit_flow
+from voxelcollide.kernels.character.liquids import LIQUID_INSET, immersion, push_of, surface_in, unit_flow
 from voxelcollide.kernels.character.state import Player, as_support, stance_of
 from voxelcollide.kernels.core.rotation import to_world
 from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH, WALL_REACH
@@ -53,7 +53,6 @@ from voxelcollide.kernels.scene.ships import (
 )
 
 NO_LADDER = -1
-LIQUID_INSET = 0.001
 # A current pushes a player that is at rest by at least so much, or it would be stopped again at once.
 STILL_SPEED, LEAST_PUSH = 0.003, 0.0045
 

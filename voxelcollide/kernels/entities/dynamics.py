@@ -116,8 +116,8 @@ def step_from(faller: Faller, has_room: bool, start: Vec3, is_disturbed: bool) -
         clear_contacts(status)
         stay_crushed(status)
     elif crowd.flags[row] & BY_RULE:
-        offset, velocity, is_turning = _move_by_rule(faller, start, before)
-        is_disturbed |= is_turning
+        offset, velocity, has_changed = _move_by_rule(faller, start, before)
+        is_disturbed |= has_changed
     else:
         clear_contacts(status)
         offset, velocity = _move(faller, start, before, was_on_ground, crowd.tick_length)
@@ -140,6 +140,7 @@ def _move_by_rule(faller: Faller, start: Vec3, velocity: Vec3) -> tuple[Vec3, Ve
     """Returns how far it moves, its new velocity, and whether anything else of it has changed."""
     course, origin = local(Course), faller.origin
     begin_course(faller, course, origin + start, velocity)
+    faller.status.landed_fall = 0.0
     if faller.crowd.flags[faller.row] & PADDLES:
         turn_with_ground(faller)
     for _ in range(ticks_in_step(faller.crowd)):

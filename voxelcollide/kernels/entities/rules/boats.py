@@ -108,7 +108,7 @@ def _is_flowing(kind: BlockKind) -> bool:
 
 @helper
 def _splash_down(faller: Faller, course: Course) -> None:
-    """However fast it fell, it ends at the surface, as far as there is room."""
+    """However fast it fell, it ends at the surface, if there is room."""
     way_up = UP * min(max(-course.velocity.y, 0.0), LEG)
     depth = immersion(faller, swept(box_of(faller, course), way_up), WATER, False).depth
     rise = UP * (depth + FREEBOARD - faller.body.high.y)

@@ -28,12 +28,12 @@ from voxelcollide.kernels.core.vector import (
     is_zero,
     length,
     middle,
+    normalized,
     shifted,
     swept,
     with_y,
     within,
 )
-from voxelcollide.kernels.entities.aboard import board
 from voxelcollide.kernels.entities.faller import SPECK, Faller, begin_at, friction_on
 from voxelcollide.kernels.entities.fields import ON_RAIL, PARENT, Crowd
 from voxelcollide.kernels.entities.rules.axis_move import (
@@ -52,6 +52,7 @@ from voxelcollide.kernels.entities.rules.course import (
     settles,
     stance_on,
     take_bubbles,
+    take_deck_velocity,
 )
 from voxelcollide.kernels.entities.rules.tracks import RAIL_HEIGHT, Rail, along_line, height_on, onto_line, rail_under
 from voxelcollide.kernels.entities.status import clear_contacts
@@ -80,6 +81,7 @@ KEY_PUSH, KEY_SPEED = 0.001, 0.1
 BRAKING, BRAKED_SPEED = 0.5, 0.03
 BOOSTING, BOOSTED_SPEED, LAUNCH_SPEED = 0.06, 0.01, 0.02
 TURNING_SPEED_SQUARED = 0.001
+GROUND_RISE = 0.5  # what ground off the track leaves of a vertical speed
 
 # Slopes and curves put the box partly into the blocks beside the line. This much of it clears those.
 CORE_HALF_WIDTH, CORE_BOTTOM, CORE_TOP_SHARE = 0.2, 0.25, 0.8
@@ -90,8 +92,7 @@ def tick_on_rail(faller: Faller, course: Course, rail: Rail, slot: int) -> None:
     """`slot` is that of the rail's ship, or NO_SHIP."""
     scene, status, start = faller.scene, faller.status, course.feet
     ship = NO_SOLID if slot == NO_SHIP else scene.poses[slot].id
-    if not faller.is_carried and not is_zero(status.deck_velocity):
-        course.velocity += board(faller, NO_SOLID, ZERO) / faller.crowd.tick_length
+    take_deck_velocity(faller, course)
     wetness = begin_rule(faller, course)
     course.velocity += wetness.current * (faller.physics.current * course.share)
     status.fall_distance += 0.0 if status.on_ground else max(start.y - _place_on(scene, rail, slot, start).y, 0.0)
@@ -180,7 +181,7 @@ def _roll(faller: Faller, course: Course, rail: Rail, is_wet: bool) -> Rail:
     reached = rail_under(faller.scene, course.feet, faller.filter.layers.world_mask)
     if reached.shape != NO_RAIL:
         course.feet = with_y(course.feet, height_on(reached, course.feet))
-        velocity += _direction_of(velocity) * ((height_on(rail, start) - course.feet.y) * SPEED_PER_HEIGHT)
+        velocity += normalized(velocity) * ((height_on(rail, start) - course.feet.y) * SPEED_PER_HEIGHT)
     if _meets_core(faller, course, start):
         course.feet, course.velocity, faller.status.hit_wall = start, ZERO, True
         return rail
@@ -188,11 +189,6 @@ def _roll(faller: Faller, course: Course, rail: Rail, is_wet: bool) -> Rail:
     if rail.power == BOOST:
         _boost(faller, course, rail)
     return reached
-
-
-@inline
-def _direction_of(velocity: Vec3) -> Vec3:
-    return ZERO if length(velocity) == 0.0 else velocity / length(velocity)
 
 
 @inline
@@ -259,7 +255,7 @@ def _meets_core(faller: Faller, course: Course, start: Vec3) -> bool:
 def _boost(faller: Faller, course: Course, rail: Rail) -> None:
     """A cart that stands on a level one sets out away from a block at its end."""
     if length(course.velocity) > BOOSTED_SPEED:
-        course.velocity += _direction_of(course.velocity) * (BOOSTING * course.share)
+        course.velocity += normalized(course.velocity) * (BOOSTING * course.share)
     elif is_zero(rail.uphill):
         for is_first in (False, True):
             end = rail.first if is_first else rail.second
@@ -277,9 +273,9 @@ def tick_off_rail(faller: Faller, course: Course, was_on_ground: bool) -> None:
     course.velocity = course.earlier - UP * weight
     if was_on_ground:
         kept = 1.0 - friction_on(faller, slipperiness_at(faller.scene, stance_on(faller, course)), course.friction)
-        rise = course.velocity.y * BRAKING
+        rise = course.velocity.y * GROUND_RISE
         course.velocity, weight = with_y(course.velocity * kept, rise), 0.0
-        course.earlier = with_y(course.earlier, course.earlier.y * BRAKING)  # it is on the ground for just this tick
+        course.earlier = with_y(course.earlier, course.earlier.y * GROUND_RISE)  # it is there for just this tick
     move_on(faller, course, weight)
     take_bubbles(faller, course)
     course.velocity *= 1.0 if faller.status.on_ground else course.drag

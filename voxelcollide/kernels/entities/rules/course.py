@@ -76,8 +76,6 @@ def begin_course(faller: Faller, course: Course, feet: Vec3, velocity: Vec3) -> 
     course.drag = kept_in(1.0 / ticks, physics.drag)
     course.liquid_drag = 1.0 if physics.liquid_drag == UNSET else kept_in(1.0 / ticks, physics.liquid_drag)
     course.has_changed = course.is_blocked = False
-    faller.status.landed_fall = 0.0
-    faller.stays_in_blocks = faller.records_contacts = False
 
 
 @inline
@@ -97,13 +95,20 @@ def query_from(faller: Faller, feet: Vec3) -> None:
         begin_query(faller, feet, faller.body, faller.filter)
 
 
+@inline
+def take_deck_velocity(faller: Faller, course: Course) -> None:
+    """A liquid or a rail holds it, so what it kept of its deck's velocity in the air becomes its own."""
+    if not faller.is_carried and not is_zero(faller.status.deck_velocity):
+        course.velocity += board(faller, NO_SOLID, ZERO) / faller.crowd.tick_length
+
+
 @helper
 def begin_rule(faller: Faller, course: Course) -> Wetness:
-    """The start of a tick. In a liquid, the velocity of its deck becomes its own."""
+    """The start of a tick."""
     query_from(faller, course.feet)
     wetness = wetness_of(faller, box_of(faller, course))
-    if wetness.liquid != DRY and not faller.is_carried and not is_zero(faller.status.deck_velocity):
-        course.velocity += board(faller, NO_SOLID, ZERO) / faller.crowd.tick_length
+    if wetness.liquid != DRY:
+        take_deck_velocity(faller, course)
     course.earlier = course.velocity
     return wetness
 

@@ -224,7 +224,7 @@ def _stir_neighbours(yard: _Yard) -> None:
 @helper
 def _move_cart(yard: _Yard, course: Course) -> None:
     crowd, row, status = yard.crowd, yard.row, yard.status
-    was_on_rail, landed = crowd.flags[row] & ON_RAIL != 0, status.landed_fall
+    was_on_rail = crowd.flags[row] & ON_RAIL != 0
     begin_at(yard, crowd.positions[row])
     feet = yard.origin
     rail, slot = find_rail(yard.scene, feet, yard.layers.world_mask)
@@ -234,7 +234,7 @@ def _move_cart(yard: _Yard, course: Course) -> None:
     begin_course(yard, course, feet + start, crowd.velocities[row])
     course.basis = yard.scene.poses[slot].basis if is_on_rail and slot != NO_SHIP else IDENTITY
     _list_blockers(yard, course)
-    crowd.flags[row], status.landed_fall = crowd.flags[row] & ~ON_RAIL, landed
+    crowd.flags[row] &= ~ON_RAIL
     if is_on_rail:
         tick_on_rail(yard, course, rail, slot)
     elif has_room:

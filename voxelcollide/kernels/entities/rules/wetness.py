@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide.kernels.character.liquids import immersion, push_of
+from voxelcollide.kernels.character.liquids import LIQUID_INSET, immersion, push_of
 from voxelcollide.kernels.core.tolerances import TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, dot, grown, least, normalized
 from voxelcollide.kernels.runtime import float32, helper
@@ -13,8 +13,7 @@ from voxelcollide.kernels.scene.blocks import DRY, LAVA, WATER
 from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.records import has_blocks_near
 
-# Minecraft's figures.
-INSET = 0.001
+# Minecraft's figure.
 WEAKEST_FLOW_SQUARED = float32(1e-5)
 
 
@@ -31,7 +30,7 @@ NOT_WET = Wetness(DRY, -math.inf, ZERO)
 def wetness_of(near: Nearby, box: Box) -> Wetness:
     """For a box in the world, which may be a point."""
     size = box.high - box.low
-    inset = min(INSET, least(size) / 4) if least(size) > 0.0 else -TOUCH
+    inset = min(LIQUID_INSET, least(size) / 4) if least(size) > 0.0 else -TOUCH
     inner, found = grown(box, -inset), NOT_WET
     if not has_blocks_near(near.scene, inner):
         return found
