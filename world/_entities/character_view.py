@@ -50,7 +50,8 @@ class RowMemory(Memory):
         table, entity = self._table, self.entity
         with table.lock:
             row, columns = _row_of(table, entity), table.columns
-            steps = [with_profile(table, row, data.profile)] if data.profile is not self._profile(row) else []
+            has_new_profile = data.profile is not self._profile(row)
+            steps = [with_profile(table, row, data.profile)] if has_new_profile else []
             is_put, is_driven = data.position != tuple(columns.positions[row].tolist()), data.clock != AT_REST
             if columns.flags[row] & ATTACHED and (is_put or data.velocity != tuple(columns.velocities[row].tolist())):
                 raise moved_child(entity, columns.links["parent"][row], "character")
@@ -71,7 +72,8 @@ class RowMemory(Memory):
                     table.memory.own[entity] = data.seen
                     columns.tracks["look"][row] = OWN_LOOK
 
-            table.change(*steps, apply, *carrying(columns, np.array([row])))
+            change = table.change_components if has_new_profile else table.change
+            change(*steps, apply, *carrying(columns, np.array([row])))
             tidy(table)
 
     def recipe(self) -> tuple[Callable[..., Memory], tuple[Any, ...]]:

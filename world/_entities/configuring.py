@@ -88,7 +88,8 @@ def create(table: EntityTable, positions: Floats, components: Components) -> Int
     columns.positions[rows] = tracks["earlier"] = tracks["latest"] = tracks["center"] = positions
     if (plan.flags & WATCHING).any():
         tracks["look"] = table.look()
-    table.change(
+    change = table.change if timed is table.columns else table.change_components  # another rate adapts the others
+    change(
         partial(setattr, columns, "count", rows.stop),
         *syncing(table, rows.start + np.flatnonzero(plan.flags & SOLID)),
         columns=columns,
@@ -123,7 +124,8 @@ def configure(table: EntityTable, ids: Ids, components: Components) -> None:
     if ((old ^ plan.flags) & FROZEN)[old & SOLID != 0].any():  # crates that are stuck in it may now push it, or not
         steps.append(partial(columns.wake, slice(0, columns.count)))
     steps += carrying(columns, rows)
-    table.change(*steps, *syncing(table, rows[(old | plan.flags) & SOLID != 0]), columns=columns, has_rate=has_rate)
+    steps += syncing(table, rows[(old | plan.flags) & SOLID != 0])
+    table.change_components(*steps, columns=columns, has_rate=has_rate)
     tidy(table)
 
 

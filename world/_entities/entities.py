@@ -20,7 +20,7 @@ from voxelcollide._support.checks import Floats, Integers, VectorLike
 from voxelcollide._support.threads import MAX_THREADS
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS, MAX_MOTION
 from voxelcollide.kernels.core.vector import ZERO, Cell, Vec3, normalized
-from voxelcollide.kernels.entities.crowd import bounds_of, row_of
+from voxelcollide.kernels.entities.crowd import bounds_of, row_of, yaw_of
 from voxelcollide.kernels.entities.fields import ALIVE, ATTACHED, NONE, SOLID, WALKER
 from voxelcollide.kernels.runtime import Table, check, made, native
 from voxelcollide.world._character.character import Character, PoseName
@@ -130,7 +130,7 @@ class Entities:
     @rate.setter
     @_locked
     def rate(self, rate: float) -> None:
-        self._table.change(columns=retimed(self._columns, seconds_at(rate, "rate")), has_rate=True)
+        self._table.change_components(columns=retimed(self._columns, seconds_at(rate, "rate")), has_rate=True)
 
     @property
     @native
@@ -140,6 +140,15 @@ class Entities:
         with table.lock:
             crowd_of(table)
             return table.revision
+
+    @property
+    @_locked
+    def component_revision(self) -> int:
+        """A number that grows when `configure`, `attach` or the like may have changed a living entity.
+
+        Steps, inputs and new positions leave it alone, so a renderer need read colliders again only when it has grown.
+        """
+        return self._table.component_revision
 
     @property
     @_locked
@@ -212,6 +221,12 @@ class Entities:
         with table.lock:
             table.recover()
             families.detach(table, self._columns.rows_of(child, "child"))
+
+    @_locked
+    def get_children(self, parent: Id) -> Integers:
+        """The ids, ascending, of the entities that are attached to this one."""
+        rows = self._columns.rows_of(one_id(parent, "parent"), "parent")
+        return self._columns.ids[np.sort(families.children_of(self._columns, rows))]
 
     @native
     def get(self, entity: Id) -> Entity:
@@ -291,6 +306,22 @@ class Entities:
                 placing.set_velocity(crowd, rows[index], speeds[index])
             placing.carry_along(table, crowd, rows, flags)
             table.revision += 1
+
+    @overload
+    def get_yaws(self, /, ids: Id) -> float: ...
+    @overload
+    def get_yaws(self, /, ids: Iterable[Id]) -> Floats: ...
+    @native
+    def get_yaws(self, ids: Ids) -> Any:
+        """A copy of the yaws, in degrees: (N,), or a number for one id."""
+        table, wanted = self._table, id_table(ids, "ids")
+        result = np.empty(len(wanted))
+        with table.lock:
+            crowd, found = crowd_of(table), Table(float, result)
+            rows = rows_of(crowd, wanted, "ids")
+            for index in range(len(rows)):
+                found[index] = yaw_of(crowd, rows[index])
+        return cast(Any, found[0]) if is_one(ids, len(wanted)) else result
 
     @native
     def get_bounds(self, ids: Ids) -> tuple[Floats, Floats]:
@@ -551,7 +582,7 @@ class Entities:
         if self._world is None and (columns.flags & (WALKER | SOLID)).any():
             raise ValueError("state has walkers or solid entities, which need a world: use Entities(world)")
         check_solids_allowed(table.storage, columns.flags)
-        table.change(
+        table.change_components(
             partial(sync_solids, table),
             columns=columns,
             alive=columns.count,

@@ -16,7 +16,7 @@ from voxelcollide.kernels.character.fields import FLYING
 from voxelcollide.kernels.core.fields import MAX_ID
 from voxelcollide.kernels.core.vector import ZERO, Vec3
 from voxelcollide.kernels.entities.crowd import row_of
-from voxelcollide.kernels.entities.dismounting import Dismount, find_orphans, plan_dismounts
+from voxelcollide.kernels.entities.dismounting import Dismount, find_children, plan_dismounts
 from voxelcollide.kernels.entities.families import carry_some, find_conflict, link, place_child, unlink
 from voxelcollide.kernels.entities.fields import (
     ALIVE,
@@ -56,7 +56,7 @@ def attach(table: EntityTable, rows: Integers, parents: Integers, offsets: Float
             f"attaching entity {child} to entity {parent} would make a cycle: it would be its own ancestor"
         )
     given = _NO_OFFSETS if offsets is None else Table(Vec3, offsets + 0.0)
-    table.change(*_breaking_off(table, rows), partial(_attach, table, children, above, given))
+    table.change_components(*_breaking_off(table, rows), partial(_attach, table, children, above, given))
 
 
 @quick_kernel
@@ -99,13 +99,18 @@ def detach(table: EntityTable, rows: Integers) -> None:
     columns = table.columns
     if len(free := rows[columns.flags[rows] & ATTACHED == 0]):
         raise ValueError(f"child: entity {columns.ids[free[0]]} has no parent, so there is nothing to detach")
-    table.change(*_releasing(table, rows, _NO_ROWS))
+    table.change_components(*_releasing(table, rows, _NO_ROWS))
+
+
+def children_of(columns: Columns, rows: Integers) -> Integers:
+    """The rows of the children of some ascending rows, unless they are among those."""
+    return np.frombuffer(find_children(columns.crowd(), Table(int, rows)), np.int64)
 
 
 def leaving(table: EntityTable, rows: Integers) -> list[Step]:
     """The steps that take entities out of their families, before they are destroyed."""
     columns, doomed = table.columns, np.unique(rows)
-    orphans = np.frombuffer(find_orphans(columns.crowd(), Table(int, doomed)), np.int64)
+    orphans = children_of(columns, doomed)
     gone = np.sort(columns.physics["solid"][solid_among(columns, doomed)])
     steps = _releasing(table, orphans, gone) if len(orphans) else []
     return [*steps, partial(_unlink_all, columns, Table(int, doomed))]

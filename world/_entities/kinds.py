@@ -65,7 +65,7 @@ KINDS: dict[str, dict[str, Any]] = {
     "sheep": _mob(0.9, 1.3, 0.23),
     "chicken": _mob(0.4, 0.7, 0.25),
     "wolf": _mob(0.6, 0.85, 0.3),
-    "villager": _mob(0.6, 1.95, 0.5),
+    "villager": _mob(0.6, 1.95, 0.25),  # its attribute is 0.5, and it walks at half of that
 }
 
 ENTITY_KINDS = tuple(KINDS)

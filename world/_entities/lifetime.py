@@ -114,7 +114,8 @@ def _destroy_by_journal(table: EntityTable, packed_rows: bytes) -> None:
     flags = np.bitwise_or.reduce(columns.flags[rows])
     if flags & TICKED:
         table.settle()
-    table.change(
+    change = table.change_components if flags & PARENT else table.change
+    change(
         *families.leaving(table, rows) if flags & (ATTACHED | PARENT) else (),
         *ending_trails(table, rows),
         partial(_clear, table, columns.crowd(), Table(int, rows)),

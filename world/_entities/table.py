@@ -90,6 +90,7 @@ class EntityTable(Roster, Native):
     until_push: float  # the time until walkers next push each other, in 1/20 s
     memory: SolidMemory
     polling: Polling
+    component_revision: int  # counts the changes to components and parents
     is_unsettled: bool  # some children have yet to be placed. It is then not ready
     # The rest are caches.
     seen_revision: int  # of the world, at the last step
@@ -107,7 +108,7 @@ class EntityTable(Roster, Native):
         self.has_rate = tick_seconds is not None  # until then, the first walker decides it
         self.until_push, self.alive, self.next_id, self.revision = 0.0, 0, 1, 0
         self.memory = SolidMemory(NO_SIGHTS)
-        self.polling = Polling()
+        self.polling, self.component_revision = Polling(), 0
         self.drives, self.is_unsettled = {}, False
         self.pairs = self.index = self.spare = None
         self.seen_revision, self.seen_edits, self.seen_epoch, self.spare_flags, self.scanned = -1, 0, 0, 0, 0
@@ -152,6 +153,10 @@ class EntityTable(Roster, Native):
                 setattr(self, name, value)
 
         self.commit(assign, *steps)
+
+    def change_components(self, *steps: Step, **attributes: Any) -> None:
+        """A `change` that may alter the components or the parent of a living entity."""
+        self.change(*steps, component_revision=self.component_revision + 1, **attributes)
 
     def change_keeping_caches(self, *steps: Step, **attributes: Any) -> None:
         """A `change` that moves no entity, and alters no collider or filter."""

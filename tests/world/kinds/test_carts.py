@@ -105,7 +105,7 @@ def test_it_laps_a_circuit_and_faces_its_way(way, rate):
         assert entities.get_status(1).on_rail
         angles.append(np.arctan2(cart.position.z - 3.5, cart.position.x - 6.5))
         if 2.5 < cart.position.z < 4.5:
-            assert cart.yaw % 180 == pytest.approx(90)
+            assert cart.yaw in (0, 180, -180)
     assert -way * (np.unwrap(angles)[-1] - angles[0]) / (2 * np.pi) == pytest.approx(4.6, abs=0.25)
 
 
@@ -238,7 +238,7 @@ def test_a_thin_gate_a_cart_or_a_ceiling_stops_it_where_the_line_bends(speed, ra
     gated.add_box(AABB((-1, 0, 1), (2, 2, 1.01)))
     assert run(cart_on(gated, -1.5, speed, rate), 1, 5)[:, 2].max() < 1
     entities = cart_on(bend(), -1.5, speed, rate)
-    entities.create((0.5, ON_RAIL, 1.5), kind="minecart", frozen=True, yaw=90)
+    entities.create((0.5, ON_RAIL, 1.5), kind="minecart", frozen=True)
     assert run(entities, 1, 5)[:, 2].max() < 1
     roofed.add_mesh(strip((-9, 2.2), (9, 2.2)))
     assert 1 < run(cart_on(roofed, -0.5, 2, rate), 1, 5)[:, 1].max() < 2.2
@@ -281,3 +281,21 @@ def test_own_blocks_are_rails_and_own_entities_are_carts_even_far_out():
     assert is_asleep(entities, cart)
     with pytest.raises(ValueError, match="rail_power needs a rail"):
         world.define_block("odd", rail_power="boost")
+
+
+@pytest.mark.parametrize("turn", [0, 30])
+@pytest.mark.parametrize(("shape", "way"), [("east_west", (1, 0, 0)), ("north_south", (0, 0, 1))])
+def test_one_that_was_given_no_yaw_lies_along_its_rail_and_pushes_its_neighbour(shape, way, turn):
+    deck, world, way = floor_world(), World(), np.array(way)
+    lay(deck, way * -8, way * 8, shape)
+    ship = world.add_blocks(deck, rotation=rotation_matrix((0, 1, 0), turn))
+    entities = Entities(world)
+    carts = entities.create_many(
+        [ship.to_world(way * along + (0.5, ON_RAIL, 0.5)) for along in (0, 1)], kind="minecart"
+    )
+    lamp = entities.create((0, 0, 0))
+    entities.attach(lamp, carts[0], (0, 1, 0.4))  # ahead, as on any parent
+    run(entities, 1, 5)
+    first, second, ahead = (np.array(ship.to_local(entities.get(each).position)) for each in (*carts, lamp))
+    assert (second - first) @ way > 1.5
+    assert np.abs(ahead - first) == pytest.approx(way * 0.4 + (0, 1, 0), abs=1e-5)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.kinds import RATES, launched, run
 from tests.support.scenes import floor_world
-from voxelcollide.world import MINECRAFT, Character, Input, Navigator, World, generate_terrain, profile_of
+from voxelcollide.world import MINECRAFT, Character, Effects, Input, Navigator, World, generate_terrain, profile_of
 
 MOBS = {
     "zombie": (0.6, 1.95, 0.23),
@@ -20,7 +20,7 @@ MOBS = {
     "sheep": (0.9, 1.3, 0.23),
     "chicken": (0.4, 0.7, 0.25),
     "wolf": (0.6, 0.85, 0.3),
-    "villager": (0.6, 1.95, 0.5),
+    "villager": (0.6, 1.95, 0.25),
 }
 
 
@@ -151,3 +151,15 @@ def test_it_carries_a_rider_up_a_block_and_does_not_jump_from_the_air():
     assert (np.diff(run(entities, 1, 2)[:, 1]) <= 0).all()
     entities.set_inputs(1, forward=1)
     assert run(entities, [1, 2], 1)[-1, :, 1] == pytest.approx([1, 1 + 1.44375 - 0.6])
+
+
+@pytest.mark.parametrize(("kind", "power"), [("zombie", 2), ("horse", 1), ("player", 1)])
+@pytest.mark.parametrize(("effects", "factor"), [(Effects(speed=1), 1.2), (Effects(slowness=2), 0.7)])
+def test_an_effect_counts_twice_for_a_mob_whose_speed_is_its_key_too(kind, power, effects, factor):
+    speeds = []
+    for each in None, effects:
+        entities = launched(floor_world(), kind, (0, 0, -15))
+        entities.configure(1, effects=each)
+        entities.set_inputs(1, forward=1)
+        speeds.append(np.diff(run(entities, 1, 2)[-2:, 2]).item())
+    assert speeds[1] / speeds[0] == pytest.approx(factor**power, rel=1e-5)

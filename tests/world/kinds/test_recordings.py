@@ -34,7 +34,7 @@ def replay(scenario, entities, blocks, ship=None, between=lambda: None):
             each["start"] if ship is None else ship.to_world(each["start"]),
             kind=each["type"],
             velocity=turn @ each["velocity"],
-            yaw=each.get("yaw", 0) + heading,
+            yaw=each.get("yaw", 0) + heading - 90,  # in the game, a cart runs along its own X
         )
         for each in scenario["entities"]
     ]

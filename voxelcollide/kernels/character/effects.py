@@ -55,6 +55,8 @@ def changed_speed(player: Player, is_on_soul_block: bool) -> float:
     speed = tuning.walk_speed + added * (tuning.walk_speed / PLAYER_SPEED)
     speed *= 1.0 + SPEED_GAIN * level(walker.potions, SPEED)
     speed *= 1.0 - SLOWNESS_LOSS * level(walker.potions, SLOWNESS)
+    if tuning.mob and not tuning.charges_jump and speed > 0.0:  # with no rider, its speed is its forward key too
+        speed *= speed / tuning.walk_speed
     return float32(max(speed * (tuning.sprint_factor if walker.sprinting else 1.0), 0.0))
 
 

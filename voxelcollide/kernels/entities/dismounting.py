@@ -47,16 +47,16 @@ class _Dismounts(Record):
 
 
 @quick_kernel
-def find_orphans(crowd: Crowd, doomed: Table[int]) -> bytes:
+def find_children(crowd: Crowd, rows: Table[int]) -> bytes:
     """The rows of the children of some ascending rows, unless they are among those."""
-    orphans = local(_Dismounts).rows
-    for row in doomed:
+    children = local(_Dismounts).rows
+    for row in rows:
         child = row_of(crowd, crowd.links[row].first_child)
         while child != NONE:
-            if index_in(doomed, child) == NONE:
-                orphans.append(child)
+            if index_in(rows, child) == NONE:
+                children.append(child)
             child = row_of(crowd, crowd.links[child].following)
-    return bytes(orphans)
+    return bytes(children)
 
 
 @quick_kernel

@@ -283,9 +283,13 @@ def tick_off_rail(faller: Faller, course: Course, was_on_ground: bool) -> None:
     end_rule(faller, course, start, wetness.liquid != DRY)
 
 
+@inline
+def is_too_slow_to_turn(velocity: Vec3) -> bool:
+    return dot(horizontal(velocity), velocity) <= TURNING_SPEED_SQUARED
+
+
 @helper
-def face_along(crowd: Crowd, row: int, velocity: Vec3) -> None:
-    """As in the game, it runs along its own X, either way round."""
-    if dot(horizontal(velocity), velocity) > TURNING_SPEED_SQUARED:
-        old = crowd.yaws[row] % 360.0
-        crowd.yaws[row] = (old + (yaw_along(velocity) - old) % 180.0 - 90.0 + 180.0) % 360.0 - 180.0
+def face_along(crowd: Crowd, row: int, way: Vec3) -> None:
+    """It turns the shorter way, so it may run backward."""
+    turn = (yaw_along(way) - crowd.yaws[row] % 360.0 + 180.0) % 360.0 - 180.0
+    crowd.yaws[row] = yaw_along(way if abs(turn) <= 90.0 else -way)

@@ -38,7 +38,14 @@ from voxelcollide.kernels.entities.faller import (
 )
 from voxelcollide.kernels.entities.fields import ASLEEP, ATTACHED, DYNAMIC, FROZEN, ON_RAIL, RAILS, Crowd
 from voxelcollide.kernels.entities.past import Past
-from voxelcollide.kernels.entities.rules.carts import can_reach, face_along, is_shoved_off, tick_off_rail, tick_on_rail
+from voxelcollide.kernels.entities.rules.carts import (
+    can_reach,
+    face_along,
+    is_shoved_off,
+    is_too_slow_to_turn,
+    tick_off_rail,
+    tick_on_rail,
+)
 from voxelcollide.kernels.entities.rules.course import Course, begin_course, ticks_in_step, turn_with_ground
 from voxelcollide.kernels.entities.rules.tracks import find_rail, rail_aboard
 from voxelcollide.kernels.entities.sleep import fall_asleep, sleeps_until_loaded, wake
@@ -121,7 +128,20 @@ def _take_in(yard: _Yard, index: int, row: int) -> None:
         cart.is_carried, cart.has_motions = yard.is_carried, len(yard.motions) > 0
         yard.status.landed_fall = 0.0
         turn_with_ground(yard)
+        _lie_along_rail(yard)
     yard.items[index] = Item(_reach_of(yard.crowd, row), index)
+
+
+@inline
+def _lie_along_rail(faller: Faller) -> None:
+    """One that was given no yaw, and has yet to roll. In the game it may stand across the track, and push nothing."""
+    crowd, row = faller.crowd, faller.row
+    is_rolling = crowd.flags[row] & ON_RAIL != 0 and not is_too_slow_to_turn(crowd.velocities[row] / crowd.tick_length)
+    if not (crowd.links[row].has_yaw or is_rolling):
+        rail, slot = find_rail(faller.scene, crowd.positions[row] + faller.feet, faller.layers.world_mask)
+        if rail.shape != NO_RAIL:
+            basis = IDENTITY if slot == NO_SHIP else faller.scene.poses[slot].basis
+            face_along(crowd, row, to_world(basis, rail.first - rail.second))
 
 
 @helper
@@ -244,7 +264,8 @@ def _move_cart(yard: _Yard, course: Course) -> None:
         stay_crushed(status)
         course.velocity = ZERO
     let_go_of_still_deck(yard)
-    face_along(crowd, row, (course.feet - feet) / course.share)
+    if not is_too_slow_to_turn((course.feet - feet) / course.share):
+        face_along(crowd, row, course.feet - feet)
     crowd.positions[row] = kept_in_world(crowd.positions[row] + (course.feet - feet))
     crowd.velocities[row] = kept_to_speed(course.velocity * crowd.tick_length) + ZERO
 
@@ -286,7 +307,7 @@ def _push_neighbours(yard: _Yard, course: Course) -> bool:
 @inline
 def _is_ahead_of(crowd: Crowd, row: int, apart: Vec3) -> bool:
     """Or behind it. A cart passes one on the next track."""
-    heading = facing_of(radians(crowd.yaws[row] - 90.0))
+    heading = facing_of(radians(crowd.yaws[row]))
     return dot(apart, apart) >= LEAST_DISTANCE_SQUARED and abs(dot(heading, apart)) >= LEAST_ALIGNMENT * length(apart)
 
 
