@@ -5,7 +5,7 @@ from __future__ import annotations
 import weakref
 
 from voxelcollide._support.journal import Journal
-from voxelcollide.kernels.core.vector import Vec3
+from voxelcollide.kernels.core.vector import Box, Vec3
 from voxelcollide.kernels.entities.crowd import row_of
 from voxelcollide.kernels.entities.fields import ATTACHED, NONE, WALKER, Crowd
 from voxelcollide.kernels.entities.shoves import shove_entity
@@ -51,6 +51,10 @@ class Roster(Journal, Native):
 
     def recall(self, row: int, size: float) -> bytes:
         """The solids that were near a walker of this size when it last saw them, if not through its view."""
+        raise NotImplementedError
+
+    def crates_ahead(self, region: Box) -> bytes:
+        """The poses that the next step will carry crates to; none unless a deck in the region has moved."""
         raise NotImplementedError
 
     def drive_of(self, entity: int) -> Drive:

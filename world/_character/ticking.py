@@ -12,6 +12,7 @@ from voxelcollide.kernels.core.vector import ZERO, Vec3
 from voxelcollide.kernels.runtime import Table, helper, inline, made, scratch
 from voxelcollide.kernels.scene.records import SolidPose
 from voxelcollide.world._character.clock import AT_REST, LAG_KEPT, after_frame, ticked, with_taps
+from voxelcollide.world._character.lag import find_stand_ins, scene_for
 from voxelcollide.world._character.memory import Memory, Ticks, check_movable, store_ticks, with_seen
 from voxelcollide.world._character.roster import LONGEST_TRAIL
 from voxelcollide.world._queries.results import Move
@@ -24,8 +25,11 @@ _TICKS_BETWEEN_SIGNALS = 1024
 def _begin(memory: Memory) -> None:
     storage = memory.storage
     with storage.lock:
-        has_solids = len(scene_of(storage).poses) > 0
-    memory.draft = with_seen(memory, has_solids).walker
+        scene = scene_of(storage)
+        has_solids, may_have_crates = len(scene.poses) > 0, scene.has_driven_solids
+    memory.draft, memory.stand_ins, memory.is_held_back = with_seen(memory, has_solids).walker, b"", False
+    if may_have_crates and not memory.is_attached:
+        find_stand_ins(memory)
 
 
 @inline
@@ -44,7 +48,7 @@ def _tick_draft(
     storage = memory.storage
     with storage.lock:
         return tick_one(
-            scene_of(storage),
+            scene_for(memory),
             Table(SolidPose, seen),
             memory.tuning,
             memory.layers,
@@ -52,7 +56,7 @@ def _tick_draft(
             memory.draft,
             position,
             velocity,
-            frame,
+            RideTime(0, 0) if memory.is_held_back else frame,
         )
 
 
@@ -99,7 +103,14 @@ def move(memory: Memory, motion: Vec3) -> Move:
     storage, poses = memory.storage, Table(SolidPose, memory.seen)
     with storage.lock:
         result, contacts, seen = move_character(
-            scene_of(storage), poses, memory.tuning, memory.layers, memory.draft, memory.position, motion
+            scene_for(memory),
+            poses,
+            memory.tuning,
+            memory.layers,
+            memory.draft,
+            memory.position,
+            motion,
+            0 if memory.is_held_back else 1,
         )
         lookup = storage.lookup
     outcome = made(Move, lookup, result, contacts)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from voxelcollide._queries.broad_phase import Scratch
 from voxelcollide._support.checks import Integers
 from voxelcollide._support.journal import Step
-from voxelcollide.kernels.core.vector import Vec3
+from voxelcollide.kernels.core.vector import Box, Vec3
 from voxelcollide.kernels.entities.crossings import Bend
 from voxelcollide.kernels.entities.crowd import flags_of
 from voxelcollide.kernels.entities.families import carry_all
@@ -29,16 +29,17 @@ from voxelcollide.kernels.entities.fields import (
     Copy,
     Crowd,
 )
+from voxelcollide.kernels.entities.lag import crates_ahead
 from voxelcollide.kernels.entities.past import recalled_poses
 from voxelcollide.kernels.navigation.guide import Guide
 from voxelcollide.kernels.runtime import Native, Table, dtype_of, inline, quick_kernel, size_of
 from voxelcollide.world._character.clock import AT_REST, Clock
 from voxelcollide.world._character.profile import TICK_SECONDS
-from voxelcollide.world._character.roster import Drive, Roster, extend_trail, note_move, trail_of
+from voxelcollide.world._character.roster import Drive, Roster, crowd_of, extend_trail, note_move, trail_of
 from voxelcollide.world._entities.columns import ROW_TYPES, Catalog, Columns, Rows, imported, pack, words
-from voxelcollide.world._entities.past import NO_SIGHTS, Sights, SolidMemory
+from voxelcollide.world._entities.past import NO_SIGHTS, Sights, SolidMemory, past_of
 from voxelcollide.world._navigation.guides import FlowField, Path, guide_of
-from voxelcollide.world._storage.storage import Storage, cells_of
+from voxelcollide.world._storage.storage import Storage, cells_of, scene_of
 
 NO_PAIRS = np.zeros((0, 2), np.int64)
 NO_BENDS = np.zeros(0, dtype_of(Bend))
@@ -169,6 +170,9 @@ class EntityTable(Roster, Native):
     def recall(self, row: int, size: float) -> bytes:
         return recalled_poses(self.memory.shared_past(), self.crowd, row, size)
 
+    def crates_ahead(self, region: Box) -> bytes:
+        return _crates_ahead(self, self.storage, region)
+
     def drives_with(self, flag: int) -> dict[int, Drive]:
         """Those of the entities that have this flag."""
         crowd = self.columns.crowd()
@@ -298,3 +302,11 @@ def _copies(source: Columns, target: Columns, widths: dict[str, int]) -> Table[C
         old, new = words(source.arrays[name]), words(target.arrays[name])
         copies[index] = Copy(Table(int, old), Table(int, new), old.shape[1], width)
     return copies
+
+
+@quick_kernel
+def _crates_ahead(table: EntityTable, storage: Storage, region: Box) -> bytes:
+    with table.lock:
+        crowd, past = crowd_of(table), past_of(table.memory)
+        with storage.lock:
+            return crates_ahead(scene_of(storage), crowd, past, region)

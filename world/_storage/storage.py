@@ -46,7 +46,7 @@ from voxelcollide.world._storage.solid import (
     set_own_bounds,
     ship_blocks_of,
 )
-from voxelcollide.world._storage.solids import SolidEdit, SolidIndex, Solids, features_aboard, put
+from voxelcollide.world._storage.solids import SolidEdit, SolidIndex, Solids, features_aboard, put, working_tree
 
 Result = TypeVar("Result")
 
@@ -122,6 +122,12 @@ class Storage(Journal, Native):
         if self._solids.is_stale:
             self.commit(self._solids.plan_refresh(), self._publish_solids)
         return self._scene
+
+    def working_scene(self) -> Scene:
+        """A copy whose solids may be moved. It is good while the lock is held."""
+        scene = self.scene().copy()
+        scene.take_over(working_tree(self._solids.index))
+        return scene
 
     def commit(self, *steps: Step) -> None:
         self.is_ready = False

@@ -12,14 +12,13 @@ from voxelcollide.kernels.character.state import Player, as_support, take_size
 from voxelcollide.kernels.core.limits import kept_in_world
 from voxelcollide.kernels.core.rotation import of_degrees
 from voxelcollide.kernels.core.tolerances import OVERLAP, PROGRESS, SKIN
-from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, horizontal, is_zero, length, normalized, shifted, swept
+from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, horizontal, is_zero, length, normalized, shifted
 from voxelcollide.kernels.movement.box_path import GROUNDED
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, move
 from voxelcollide.kernels.movement.riding import (
     Footing,
     Ride,
     find_motions,
-    has_passed_into,
     leave_unwatched_solids,
     ride,
 )
@@ -27,7 +26,6 @@ from voxelcollide.kernels.movement.solid_motion import displacement
 from voxelcollide.kernels.movement.stride import ground_within, support_at
 from voxelcollide.kernels.runtime import Table, helper, inline
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
-from voxelcollide.kernels.scene.filters import with_excluded
 from voxelcollide.kernels.scene.nearby import begin_query
 from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.records import AIR, NO_SOLID, SolidPose, find_pose, surface_velocity_of
@@ -177,8 +175,6 @@ def _ride_or_duck(player: Player) -> Ride:
     """Take the tallest pose that is not crushed, or else the one that lasts longest."""
     walker, footing = player.walker, footing_of(player)
     best = ride(player, player.position, footing)
-    if player.is_ahead and not best.is_whole and _ignore_lagging_crates(player):
-        best = ride(player, player.position, footing)
     for pose in range(walker.pose + 1, CRAWLING + 1):
         if best.crush.start < math.inf:
             take_size(player, pose)
@@ -188,25 +184,6 @@ def _ride_or_duck(player: Player) -> Ride:
                 walker.pose = pose
     take_size(player, walker.pose)
     return best
-
-
-@helper
-def _ignore_lagging_crates(player: Player) -> bool:
-    """Its moving deck must not press it into cargo that has yet to follow. Returns whether there is any."""
-    scene, walker = player.scene, player.walker
-    player.lagging.truncate(0)
-    for motion in player.motions:
-        if motion.old.id == walker.deck or motion.old.id == walker.support.solid:
-            carry = displacement(motion.old, motion.new, player.position)
-            find_solids(player, scene, grown(swept(shifted(player.body, player.position), carry), player.body.high.x))
-            for slot in player.solid_slots:
-                index = find_pose(player.poses.part(0, len(player.poses)), scene.poses[slot].id)
-                if scene.solids[slot].is_dynamic and (
-                    index < 0 or (has_passed_into(player, index) and not walker.crushed)
-                ):
-                    player.lagging.append(scene.poses[slot].id)
-    player.own_filter = with_excluded(player.own_filter, player.lagging.part(0, len(player.lagging)))
-    return len(player.lagging) > 0
 
 
 @inline

@@ -10,7 +10,7 @@ from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import ZERO, Vec3, shifted
 from voxelcollide.kernels.movement.mover import StepSettings
 from voxelcollide.kernels.movement.riding import Rider
-from voxelcollide.kernels.runtime import List, Record, Table, helper, inline
+from voxelcollide.kernels.runtime import Record, Table, helper, inline
 from voxelcollide.kernels.scene.cubes import is_known_clear
 from voxelcollide.kernels.scene.land import must_wait
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, upright_box
@@ -84,8 +84,6 @@ class Player(Rider):
     thrust: Vec3  # what keys and currents have added to the velocity in this tick
     gravity: float  # in this tick
     ride_ticks: float  # the time that its ride stands for
-    is_ahead: bool  # it is ticked by itself, perhaps after its deck has moved and before a step moves the crates
-    lagging: List[int]  # the solids of such crates, which it then ignores
     earlier_ticks: float  # as in `RideTime`
     is_submerged: bool  # Minecraft judges this by where the eyes were a tick ago
     first_axis: int  # along which its move went once it had risen or fallen: X or Z, or Y if it went straight

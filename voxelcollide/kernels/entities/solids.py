@@ -19,15 +19,12 @@ from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
     NOWHERE,
     ZERO,
-    Box,
     Vec3,
     grown,
     is_zero,
     least,
     length,
     shifted,
-    touches,
-    union,
 )
 from voxelcollide.kernels.entities.aboard import follow_solids, list_motions
 from voxelcollide.kernels.entities.cargo import (
@@ -61,18 +58,19 @@ from voxelcollide.kernels.entities.fields import (
     WALKER,
     Crowd,
 )
+from voxelcollide.kernels.entities.lag import has_crate_in
 from voxelcollide.kernels.entities.parting import CargoOrders, part_bodies
 from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.shoves import shove_by_walkers
 from voxelcollide.kernels.entities.sleep import sleeps_until_loaded
-from voxelcollide.kernels.geometry import bvh
-from voxelcollide.kernels.geometry.bvh import Item, Node, Search
+from voxelcollide.kernels.geometry.bvh import Item
 from voxelcollide.kernels.movement.riding import WATCH_DISTANCE, Footing, is_crate, ride
 from voxelcollide.kernels.movement.solid_motion import is_same_pose, region_passed
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local, scratch
 from voxelcollide.kernels.scene.filters import Layers
 from voxelcollide.kernels.scene.land import must_wait
-from voxelcollide.kernels.scene.records import AIR, NO_SOLID, Scene, SolidPose, SolidTree, find_pose
+from voxelcollide.kernels.scene.placing import refit_all, refit_nodes
+from voxelcollide.kernels.scene.records import AIR, NO_SOLID, Scene, SolidPose, find_pose
 
 DEEP_SHARE = 1 / 4  # of the least side of either
 
@@ -110,21 +108,9 @@ def list_cargo(scene: Scene, before: Crowd, crowd: Crowd) -> bytes:
     for row in range(crowd.count if len(listed) > 0 else 0):
         if before.flags[row] & (WALKER | ATTACHED) == WALKER:
             box = shifted(body_of_walker(before, row), before.positions[row])
-            if _has_crate_in(scene, grown(box, WATCH_DISTANCE + fastest)):
+            if has_crate_in(scene, grown(box, WATCH_DISTANCE + fastest)):
                 listed.append(Listed(row, box.low, True))
     return bytes(listed)
-
-
-@helper
-def _has_crate_in(scene: Scene, region: Box) -> bool:
-    search = local(Search)
-    bvh.begin(search, scene.solid_nodes)
-    while search.waiting > 0:
-        leaf = bvh.next_in_box(search, scene.solid_nodes, region)
-        for item in scene.solid_items.part(leaf.first, leaf.size):
-            if scene.solids[item.number].is_dynamic and touches(item.bounds, region):
-                return True
-    return False
 
 
 @kernel
@@ -161,8 +147,7 @@ def step_solids(
     for body in bodies:
         if not body.is_walker:
             _place_solid(scene, body.slot, body.position)
-    _follow_poses(scene)
-    _refit_all(scene)
+    refit_all(scene)
     return bytes(cargo.bends)
 
 
@@ -232,8 +217,8 @@ def _hide_crates(cargo: Cargo) -> None:
         )
         if slot >= 0 and is_hidden[slot]:
             past.solid_items[place] = Item(NOWHERE, number)
-    _refit_all(stage)
-    _refit_all(past)
+    refit_nodes(stage)
+    refit_nodes(past)
 
 
 @inline
@@ -243,25 +228,6 @@ def _place_solid(scene: Scene, slot: int, position: Vec3) -> None:
     if not is_zero(position - old.position):
         bounds = shifted(scene.solids[slot].bounds, position)
         scene.poses[slot] = SolidPose(old.id, position, old.basis, True, old.teleports, bounds)
-
-
-@inline
-def _follow_poses(tree: SolidTree) -> None:
-    for place in range(len(tree.solid_items)):
-        slot = tree.solid_items[place].number
-        tree.solid_items[place] = Item(tree.poses[slot].bounds, slot)
-
-
-@helper
-def _refit_all(tree: SolidTree) -> None:
-    """Children come after their parent."""
-    nodes = tree.solid_nodes
-    for index in range(len(nodes) - 1, -1, -1):
-        first, size = nodes[index].first, nodes[index].size
-        bounds = union(nodes[first].bounds, nodes[first + 1].bounds) if size == 0 else NOWHERE
-        for place in range(first, first + size):
-            bounds = union(bounds, tree.solid_items[place].bounds)
-        nodes[index] = Node(bounds, first, size)
 
 
 @helper

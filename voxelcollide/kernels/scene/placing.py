@@ -1,4 +1,4 @@
-"""Moving a solid in a tree of solids."""
+"""Moving solids in a tree of solids."""
 
 from __future__ import annotations
 
@@ -30,3 +30,24 @@ def _refit(tree: SolidTree, index: int, old: Box, moved: Item) -> bool:
     if is_found:
         nodes[index] = Node(bounds, first, size)
     return is_found
+
+
+@inline
+def refit_all(tree: SolidTree) -> None:
+    """After any number of its poses have changed."""
+    for place in range(len(tree.solid_items)):
+        slot = tree.solid_items[place].number
+        tree.solid_items[place] = Item(tree.poses[slot].bounds, slot)
+    refit_nodes(tree)
+
+
+@helper
+def refit_nodes(tree: SolidTree) -> None:
+    """Children come after their parent."""
+    nodes = tree.solid_nodes
+    for index in range(len(nodes) - 1, -1, -1):
+        first, size = nodes[index].first, nodes[index].size
+        bounds = union(nodes[first].bounds, nodes[first + 1].bounds) if size == 0 else NOWHERE
+        for place in range(first, first + size):
+            bounds = union(bounds, tree.solid_items[place].bounds)
+        nodes[index] = Node(bounds, first, size)
