@@ -1,59 +1,44 @@
-"""Run benchmarks and print their tables. With --write, also put them, and a chart, into docs/performance.md."""
+"""Run benchmarks, and print their rows against peers and their budgets."""
 
 import argparse
-import importlib
 import importlib.metadata
 import importlib.util
+import multiprocessing
 import os
 import platform
 import re
+import sys
+import time
+import traceback
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from benchmarks import page
+from benchmarks.measure import Budget, Row, results_of
+from benchmarks.tables import budget_table, race_table, read_races
+
+# In the page's order. The suites that have only budgets come last, so that the page is complete early.
 TITLES = {
+    "frames": "A game's frame",
     "movement": "Movement",
-    "terrain": "Real terrain",
+    "javascript": "Against JavaScript libraries",
     "rays": "Rays",
     "calls": "Single calls",
-    "frames": "A game's loop",
-    "arrays": "Arrays and streamed land",
-    "ships": "Ships",
-    "javascript": "Against JavaScript libraries",
-    "anvillib": "AnvilLib's queries",
     "entities": "Entities",
     "dynamics": "Dynamic entities",
-    "growth": "Creating entities one by one",
     "navigation": "Navigation",
+    "anvillib": "A box against triangles",
     "shapes": "Convex shapes",
     "files": "Files",
+    "forms": "Forms of a call",
+    "terrain": "Real terrain",
+    "arrays": "Arrays and streamed land",
+    "ships": "Ships",
+    "growth": "Creating entities one by one",
     "viewer": "Viewer",
     "start": "Start",
 }
-CHARTED_PEERS = {
-    "Rapier": "#2a6fb0",
-    "Jolt": "#d9822b",
-    "Embree": "#c23b4b",
-    "cKDTree": "#3d9970",
-    "python-fcl": "#8e6bbf",
-}
 OPTIONAL_PEERS = {"culverin": "Jolt", "embreex": "Embree"}
-DOCS = Path(__file__).parent.parent / "docs"
-
-
-def duration(seconds):
-    unit, scale = next(pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 0)) if seconds >= pair[1])
-    return f"{seconds / (scale or 1e-9):.3g} {unit}"
-
-
-def table(rows):
-    lines = [
-        "| what | ours | peer | times as fast | in a typical round | note |",
-        "| --- | ---: | --- | ---: | ---: | --- |",
-    ]
-    for row in rows:
-        peer, ratio = (f"{row.peer_name}: {duration(row.peer)}", f"{row.ratio:.3g}") if row.peer else ("", "")
-        typical = "" if row.typical_ratio is None else f"{row.typical_ratio:.3g}"
-        lines.append(f"| {row.name} | {duration(row.ours)} | {peer} | {ratio} | {typical} | {row.note} |")
-    return "\n".join(lines)
 
 
 def machine():
@@ -68,52 +53,56 @@ def machine():
     )
 
 
-def draw(rows, path):
-    import matplotlib
+def run(suite):
+    """In a process of its own, so that no suite inherits another's heap or threads, and a crash ends only one."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        results = process.submit(results_of, suite).result()
+    rows = [each for each in results if isinstance(each, Row)]
+    return rows, [row.budget for row in rows if row.target] + [each for each in results if isinstance(each, Budget)]
 
-    matplotlib.use("Agg")
-    from matplotlib import pyplot
 
-    rows = [row for row in rows if row.peer_name in CHARTED_PEERS][::-1]
-    figure, axes = pyplot.subplots(figsize=(8, 0.28 * len(rows) + 1), layout="constrained")
-    for peer, color in CHARTED_PEERS.items():
-        if all(row.peer_name != peer for row in rows):
-            continue
-        places, ratios = zip(*[(i, row.ratio) for i, row in enumerate(rows) if row.peer_name == peer], strict=True)
-        bars = axes.barh(places, [ratio - 1 for ratio in ratios], left=1, color=color, label=f"against {peer}")
-        axes.bar_label(bars, [f"{ratio:.3g}" for ratio in ratios], padding=3, fontsize=9)
-    axes.set(xscale="log", xlabel="times as fast as the peer (left of the line, we lose)", xlim=(0.1, 400))
-    axes.set_yticks(range(len(rows)), [row.name for row in rows])
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.axvline(1, color="black", linewidth=1)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.margins(y=0.01)
-    axes.legend(loc="lower right", frameon=False)
-    figure.savefig(path, dpi=100)
+def parse_options():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"some of {', '.join(TITLES)}; all by default")
+    parser.add_argument("--write", action="store_true", help="rewrite their sections of performance.md, and its chart")
+    options = parser.parse_args()
+    if not set(options.suites) <= TITLES.keys():
+        parser.error(f"name suites from {', '.join(TITLES)}")
+    if options.write and not importlib.util.find_spec("matplotlib"):
+        parser.error("the chart needs matplotlib: install the extra `bench`")
+    if options.write and options.suites and measured_tables() and page.read()[0] != machine():
+        parser.error("the page's figures come from another machine or other versions: use --write alone")
+    return options
+
+
+def measured_tables():
+    return {title: table for title, table in page.read()[1].items() if read_races(table)}
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"some of {', '.join(TITLES)}; all by default")
-    parser.add_argument("--write", action="store_true", help="rewrite the figures of the manual; needs all suites")
-    options = parser.parse_args()
-    if not set(options.suites) <= TITLES.keys() or (options.write and options.suites):
-        parser.error(f"name suites from {', '.join(TITLES)}, or use --write alone")
-    sections, everything = [machine()], []
-    print(sections[0], flush=True)
+    options, missed, failed = parse_options(), [], []
+    tables = measured_tables() if options.write and options.suites else {}
+    print(machine(), flush=True)
     for suite in options.suites or TITLES:
-        rows = importlib.import_module(f"benchmarks.{suite}").rows()
-        everything += rows
-        sections.append(f"### {TITLES[suite]}\n\n{table(rows)}")
-        print(f"\n{sections[-1]}", flush=True)
-        for row in rows:
-            if row.misses_target:
-                print(f"Below its target of {row.target:.3g}: {row.name}", flush=True)
-    if options.write:
-        draw(everything, DOCS / "images" / "speed.png")
-        page, start, end = DOCS / "performance.md", "<!-- figures -->", "<!-- end of figures -->"
-        before, _, after = re.split(f"{start}|{end}", page.read_text(encoding="utf-8"))
-        page.write_text("\n\n".join([before + start, *sections, end + after]), encoding="utf-8")
+        began = time.perf_counter()
+        try:
+            rows, budgets = run(suite)
+        except Exception:
+            traceback.print_exc()
+            failed.append(suite)
+            continue
+        missed += [budget for budget in budgets if budget.is_missed]
+        printed = [show(each) for show, each in ((race_table, rows), (budget_table, budgets)) if each]
+        print(f"\n### {TITLES[suite]} ({time.perf_counter() - began:.0f} s)", *printed, sep="\n\n", flush=True)
+        if options.write and rows:  # at once, so that a run which is cut short keeps what it has measured
+            tables[TITLES[suite]] = race_table(rows)
+            tables = {title: tables[title] for title in TITLES.values() if title in tables}
+            page.write(machine(), tables)
+            page.draw(tables)
+    if missed:
+        print(f"\n### Missed budgets\n\n{budget_table(missed)}")
+    if failed:
+        sys.exit(f"These suites failed: {' '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""Calls on one entity or one solid, against the same on Rapier's rigid bodies."""
+"""Calls on one entity or one solid, against the same on Rapier's rigid bodies.
+
+The calls that are still Python take 0.1 to 0.5 ms, and are not timed here: `configure`, creating a solid entity, and a
+step in which a solid entity moves.
+"""
 
 import itertools
 
@@ -7,7 +11,7 @@ import rapier3d
 
 import voxelcollide as vc
 from benchmarks import rapier
-from benchmarks.measure import Row, best_times
+from benchmarks.measure import Row, median_times
 from voxelcollide.world import MINECRAFT, TICK_SECONDS, Entities, World
 
 COUNT, FEW = 100, 10
@@ -42,7 +46,7 @@ def check(ours, theirs, what):
 
 
 def row(name, ours, theirs, target, note=""):
-    times = best_times(ours, theirs, calls=10, rounds=15)
+    times = median_times(ours, theirs, calls=10, rounds=15)
     return Row(name, *(time / COUNT for time in times), rapier.NAME, target, note)
 
 
@@ -151,7 +155,7 @@ def step_row():
         queries.intersect_shape(pose, shape, found.append)
         return found
 
-    times = best_times(ours, theirs, calls=100, rounds=15)
+    times = median_times(ours, theirs, calls=100, rounds=15)
     if not len(ours()) == len(theirs()) == 2:
         raise RuntimeError("the query disagrees with Rapier's")
     ends = [bodies[handle].translation.z for handle in handles]

@@ -1,4 +1,11 @@
-"""Dynamic boxes: falling on the hills, against Rapier's unturning bodies; at rest; and crates and carts that touch."""
+"""Dynamic boxes that fall on the hills, against Rapier's unturning bodies, and budgets for rest and for contact.
+
+Resting boxes are timed beside the same boxes bouncing. With distant edits, each step follows a `set_block` and a
+`move_solid` 500 blocks away, and the time includes them. Crates that touch are moved by a solid in each step. They,
+and the carts, are timed beside a tenth as many.
+
+A step in which any crate is awake looks at all of them: with 10,000 asleep, it takes about 15 ms.
+"""
 
 import itertools
 
@@ -8,7 +15,7 @@ import rapier3d
 import voxelcollide as vc
 from benchmarks import rapier
 from benchmarks.hills import SIZE, block_hills, mesh_hills
-from benchmarks.measure import Row, best_times, cost_row
+from benchmarks.measure import Budget, Row, median_times
 from voxelcollide.world import MINECRAFT, TICK_SECONDS, Entities, World
 
 COUNT, TICKS = 10_000, 30
@@ -68,7 +75,7 @@ def falling_row(name, world, collider, components=ITEM):
         for _ in range(TICKS):
             used[-1].step()
 
-    times = [time / TICKS for time in best_times(ours, theirs, rounds=rounds)]
+    times = [time / TICKS for time in median_times(ours, theirs, rounds=rounds)]
     heights = np.array([used[-1].rigid_bodies[body].translation.y for body in bodies])
     agree = (np.abs(heights - entities.get_positions(ids)[:, 1]) < 0.3).mean()
     if agree < 0.9:
@@ -88,7 +95,7 @@ def resting_row(world, has_walker):
     if resting.get_velocities(ids).any():
         raise RuntimeError("the boxes have not come to rest")
     name = f"step of {COUNT:,} resting boxes" + " and a walker" * has_walker
-    return Row(name, *best_times(resting.step, moving.step, calls=20), "bouncing boxes", 20)
+    return Budget(name, *median_times(resting.step, moving.step, calls=20), "bouncing boxes", 1 / 20)
 
 
 def undisturbed_row(is_solid):
@@ -108,7 +115,7 @@ def undisturbed_row(is_solid):
 
         steps.append(step)
     name = f"step of {COUNT:,} resting {'crates' if is_solid else 'boxes'}, after distant edits"
-    return Row(name, *best_times(*steps, calls=5), "bouncing ones", 5)
+    return Budget(name, *median_times(*steps, calls=5), "bouncing ones", 1 / 5)
 
 
 def touching_step(layout, count):
@@ -126,7 +133,7 @@ def touching_step(layout, count):
 
 def touching_row(name):
     many, few = (touching_step(TOUCHING[name], count) for count in (10 * FEW_CRATES, FEW_CRATES))
-    return cost_row(f"step of {10 * FEW_CRATES:,} crates: {name}", *best_times(many, few, calls=4), f"{FEW_CRATES}", 15)
+    return Budget(f"step of {10 * FEW_CRATES:,} crates: {name}", *median_times(many, few, calls=4), f"{FEW_CRATES}", 15)
 
 
 def carts_step(count, spacing):
@@ -141,8 +148,8 @@ def carts_step(count, spacing):
 
 
 def carts_row(name, spacing):
-    times = best_times(carts_step(COUNT, spacing), carts_step(COUNT // 10, spacing), calls=4)
-    return cost_row(f"step of {COUNT:,} minecarts: {name}", *times, f"{COUNT // 10:,}", 15)
+    times = median_times(carts_step(COUNT, spacing), carts_step(COUNT // 10, spacing), calls=4)
+    return Budget(f"step of {COUNT:,} minecarts: {name}", *times, f"{COUNT // 10:,}", 15)
 
 
 def rows():

@@ -1,4 +1,10 @@
-"""All pairs among many boxes against scipy's k-d tree, a step of a large crowd, queries and snapshots."""
+"""All pairs against scipy's k-d tree, a large crowd against character controllers, and budgets.
+
+The budgets are for two threads, for queries and for snapshots. Queries ask at the same places in crowds of one density,
+after the grid is built. Those against one tick depend on the machine.
+
+By `perf`, the crowd's step is fetching inputs and chunks 23%, the move 22%, pushing 16% and copying rows 9%.
+"""
 
 import itertools
 import tracemalloc
@@ -9,8 +15,8 @@ from scipy.spatial import cKDTree
 import voxelcollide as vc
 from benchmarks import rapier
 from benchmarks.hills import block_hills
-from benchmarks.measure import Row, best_times
-from benchmarks.movement import STEPS, WALKERS, their_walk
+from benchmarks.measure import Budget, Row, median_times
+from benchmarks.movement import STEPS, WALKERS, their_walks
 from voxelcollide.world import MINECRAFT, TICK_SECONDS, Entities, World
 
 SIZE = np.array([0.6, 1.8, 0.6])
@@ -39,7 +45,7 @@ def pair_row(count, target):
     found, expected = len(ours()), len(theirs())
     if abs(found - expected) > 2:  # the tree also counts boxes that overlap by under 2e-7
         raise RuntimeError(f"{found} pairs, but the k-d tree finds {expected}")
-    times = best_times(ours, theirs, calls=max(30_000 // count, 1), rounds=9 if count < 10**6 else 2)
+    times = median_times(ours, theirs, calls=max(30_000 // count, 1), rounds=9 if count < 10**6 else 3)
     return Row(f"all pairs, {count:,} boxes", *times, "cKDTree", target, f"{found:,} pairs, {peak / count:.0f} B a box")
 
 
@@ -50,14 +56,17 @@ def crowd_rows():
     entities.set_inputs(ids, forward=1, yaw=rng.uniform(0, 360, CROWD), jump=rng.random(CROWD) < 0.5)
     for _ in range(25):
         entities.step(threads=2)
-    hills = block_hills()
-    replay, _ = their_walk(hills, rapier.voxel_collider(hills.occupied_cells()))
-    one, two, theirs = best_times(entities.step, lambda: entities.step(threads=2), replay, rounds=15)
-    share, call = one / CROWD, theirs / (WALKERS * STEPS)
+    peers = their_walks(block_hills())
+    replays = [replay for replay, _ in peers.values()]
+    one, two, *theirs = median_times(entities.step, lambda: entities.step(threads=2), *replays, rounds=15)
+    name, note = f"a walker's share of a step of {CROWD:,}", "against a bare controller call"
     return [
-        Row(f"a walker's share of a step of {CROWD:,}", share, call, rapier.NAME, 55, "against a bare controller call"),
-        Row(f"step of {CROWD:,} walkers, 2 threads", two, TICK_SECONDS, "one tick", note="pushing included"),
-        Row(f"step of {CROWD:,} walkers, 2 threads, gain", two, one, "1 thread", 1.6),
+        *(
+            Row(name, one / CROWD, time / (WALKERS * STEPS), peer, {rapier.NAME: 55}.get(peer), note)
+            for peer, time in zip(peers, theirs, strict=True)
+        ),
+        Budget(f"step of {CROWD:,} walkers, 2 threads", two, TICK_SECONDS, "one tick", 1, "pushing included"),
+        Budget(f"step of {CROWD:,} walkers, 2 threads, gain", two, one, "1 thread", 1 / 1.6),
     ]
 
 
@@ -79,7 +88,7 @@ def queries_among(count):
 def query_rows():
     many, few = queries_among(CROWD), queries_among(1000)
     return [
-        Row(f"{name} among {CROWD:,}", *(t / PLACES for t in best_times(many[name], few[name])), "among 1,000", 1 / 3)
+        Budget(f"{name} among {CROWD:,}", *(t / PLACES for t in median_times(many[name], few[name])), "among 1,000", 3)
         for name in many
     ]
 
@@ -97,9 +106,11 @@ def snapshot_row():
         world.restore(saved)
 
     saved = tick()
-    edit, back = best_times(tick, rollback, calls=20)
+    edit, back = median_times(tick, rollback, calls=20)
     note = f"an edit and a restore take {back * 1000:.2g} ms"
-    return Row(f"an edit and World.snapshot, {len(world.chunks()):,} chunks", edit, TICK_SECONDS, "one tick", note=note)
+    return Budget(
+        f"an edit and World.snapshot, {len(world.chunks()):,} chunks", edit, TICK_SECONDS, "one tick", 1, note
+    )
 
 
 def rows():

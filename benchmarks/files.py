@@ -1,4 +1,7 @@
-"""Loading and saving files: time, with peak memory in the note. The peers only parse, and build no world."""
+"""Loading files, against libraries that only parse them and build no world. The note has the peak memory.
+
+Our own format, .vcw, has no peer, so its times are budgets.
+"""
 
 import gc
 import gzip
@@ -12,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import Row, best_times
+from benchmarks.measure import Budget, Row, median_times
 from tests.support import file_builders as build
 from tests.support.scenes import SAMPLES
 from voxelcollide.world import load
@@ -22,29 +25,35 @@ SAMPLE_COLUMNS = 16
 SECTIONS = 8
 PALETTE = ["air", "stone", "deepslate", "dirt", "gravel", "tuff", "granite", "coal_ore", "water", "oak_slab"]
 SHARES = [0.04, 0.5, 0.3, 0.04, 0.03, 0.03, 0.03, 0.01, 0.01, 0.01]
-NBT_PEER = "decompress + PyNBT parse"
+PYNBT = "PyNBT"
 
 
-def rows() -> list[Row]:
+def rows():
     found = []
     if SAMPLES.is_dir():
-        found.append(_row("load the sample region", SAMPLES / "mca/1.21.1/r.0.0.mca", _parse_region, NBT_PEER))
-        found.append(_row("load the sample island", SAMPLES / "litematic/island.litematic", _parse_nbt, NBT_PEER))
+        found.append(_row("load the sample region", SAMPLES / "mca/1.21.1/r.0.0.mca", _parse_region, PYNBT))
+        found.append(_row("load the sample island", SAMPLES / "litematic/island.litematic", _parse_nbt, PYNBT))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "file")
         for times in 1, 10:
             path.write_bytes(_region(times * SAMPLE_COLUMNS))
-            found.append(_row(f"load a generated region, {times}x the largest sample", path, _parse_region, NBT_PEER))
+            found.append(_row(f"load a generated region, {times}x the largest sample", path, _parse_region, PYNBT))
         world = load(path)
         path.unlink()
-        (seconds,) = best_times(lambda: world.save(path), rounds=2)
+        (seconds,) = median_times(lambda: world.save(path), rounds=2)
         peak, _ = _memory(lambda: world.save(path))
-        found.append(Row("save that as .vcw", seconds, note=f"peak {peak / 1e6:.1f} MB, file {_megabytes(path)}"))
+        found.append(
+            Budget(
+                "save the larger generated region as .vcw",
+                seconds,
+                note=f"peak {peak / 1e6:.1f} MB, file {_megabytes(path)}",
+            )
+        )
         found.append(_row("load that .vcw", path))
         for times in 1, 10:
             ids = _cells((64, 128, 64 * times))
             path.write_bytes(build.nbt(build.litematic(build.litematic_region(ids, PALETTE))))
-            found.append(_row(f"load a generated litematic, {times}x the largest sample", path, _parse_nbt, NBT_PEER))
+            found.append(_row(f"load a generated litematic, {times}x the largest sample", path, _parse_nbt, PYNBT))
         for name, make, peer in (
             ("region of 1.12", partial(_old_region, make_section=_numeric_section), _parse_region),
             ("region of 1.15", partial(_old_region, make_section=_straddling_section, version=2230), _parse_region),
@@ -53,15 +62,15 @@ def rows() -> list[Row]:
         ):
             for times in 1, 10:
                 path.write_bytes(make(times))
-                found.append(_row(f"load a generated {name}, {times}x", path, peer, NBT_PEER))
+                found.append(_row(f"load a generated {name}, {times}x", path, peer, PYNBT))
         path.write_bytes(_terrain_obj(162))
-        found.append(_row("load a generated OBJ, 10x the largest sample mesh", path, _parse_obj, "trimesh parse"))
+        found.append(_row("load a generated OBJ, 10x the largest sample mesh", path, _parse_obj, "trimesh"))
     return found
 
 
 def _row(name, path, peer=None, peer_name=""):
     functions = [lambda: load(path)] + ([lambda: peer(path)] if peer else [])
-    times = best_times(*functions, rounds=2)
+    times = median_times(*functions, rounds=3)
     world, (peak, kept) = load(path), _memory(functions[0])
     note = f"file {_megabytes(path)}, peak {peak / 1e6:.1f} MB, "
     if world.chunks():
@@ -69,7 +78,7 @@ def _row(name, path, peer=None, peer_name=""):
         note += f"{sum(world.block_counts().values()):,} blocks, {kept / cells:.2f} bytes kept a cell"
     else:
         note += f"{len(world.triangles()):,} triangles"
-    return Row(name, *times, peer_name=peer_name, note=note)
+    return Row(name, *times, peer_name, note=note) if peer else Budget(name, *times, note=note)
 
 
 def _memory(function):

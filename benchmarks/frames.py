@@ -1,131 +1,183 @@
-"""What a game does in each frame, written as a plain Python loop, against the cheapest way to the same work."""
+"""A game's frame as a plain Python loop, with us, with Rapier and with Jolt: mobs chase a player, and items lie about.
+
+The budget is our frame on blocks beside its `step` alone. Most of the rest is the loop's own Python: of a frame of 500
+and 500, `perf` gives CPython 58% (making and freeing objects 20%, the interpreter 12%, `math` 10%, attributes 7%).
+"""
 
 import math
 
 import numpy as np
+import rapier3d
 
-from benchmarks.hills import SIZE, block_hills
-from benchmarks.measure import best_times, cost_row
-from benchmarks.movement import BODY, starts_on_hills
+from benchmarks import jolt, rapier
+from benchmarks.hills import SIZE, block_hills, mesh_hills, surface
+from benchmarks.measure import Budget, Row, median_times
+from benchmarks.movement import GRAVITY, JUMP, starts_on_hills
 from tests.support.scenes import ITEM
-from voxelcollide.world import MINECRAFT, Character, Entities, Input, break_block, look_angles, place_block
+from voxelcollide.world import MINECRAFT, TICK_SECONDS, Entities, look_angles
 
-BATCH = 10
+STRIDE, DRAG = 0.216, 0.98  # of a Minecraft walker, in a tick
+HALF, ITEM_GRAVITY, ITEM_FRICTION = 0.125, (0, -0.04 / TICK_SECONDS**2, 0), 1.2
+REACH = 1.5
+SETTLING, CALLS, ROUNDS = 60, 5, 15
+LEAST_ADVANCE = 5  # blocks
+MOST_DIFFERENCE = 0.25  # between a peer's advance and ours
 
 
-def frame_row(world, count, most):
-    """The mobs start far enough from the player that they do not crowd, which would make the step dearer."""
-    entities, places = Entities(world), starts_on_hills(world, walkers=2 * count)
-    player = entities.character(entities.create((SIZE / 2, 9, SIZE / 2), profile=MINECRAFT))
-    mobs = entities.create_many(places[:count], profile=MINECRAFT).tolist()
-    items = entities.create_many(places[count:], collider=ITEM, dynamic=True).tolist()
-    for _ in range(30):
-        entities.step()
+class OurGame:
+    """The mobs start far enough from the player that few crowd, which would make the step dearer."""
 
-    def frame():
-        target, within_reach = player.position, []
-        for mob in mobs:
+    def __init__(self, world, count):
+        entities, places = Entities(world), starts_on_hills(world, walkers=2 * count)
+        self.entities = entities
+        self.player = entities.character(entities.create((SIZE / 2, 9, SIZE / 2), profile=MINECRAFT))
+        self.mobs = entities.create_many(places[:count], profile=MINECRAFT).tolist()
+        self.items = entities.create_many(places[count:], collider=ITEM, dynamic=True).tolist()
+        for _ in range(SETTLING):
+            entities.step()
+
+    def frame(self):
+        entities, target, within_reach = self.entities, self.player.position, []
+        for mob in self.mobs:
             yaw, _ = look_angles(target - entities.get(mob).position)
             entities.set_inputs(mob, forward=1, yaw=yaw, jump=entities.get_status(mob).hit_wall)
-        for item in items:
-            if math.dist(entities.get(item).position, target) < 1.5:
+        for item in self.items:
+            if math.dist(entities.get(item).position, target) < REACH:
                 within_reach.append(item)
         entities.step()
 
-    def distance():
-        return np.linalg.norm(entities.get_positions(mobs) - player.position, axis=1).mean()
+    def mob_feet(self):
+        return self.entities.get_positions(self.mobs)
 
-    before = distance()
-    times = best_times(frame, entities.step, calls=5, rounds=11)
-    if distance() > before - 5:
-        raise RuntimeError("the mobs do not come toward the player")
-    return cost_row(f"a frame of {count} mobs and {count} items", *times, "its step alone", most)
+    def item_centers(self):
+        return self.entities.get_positions(self.items) + (0, HALF, 0)
 
 
-def view_row(world):
-    start, entities = starts_on_hills(world, walkers=1)[0], Entities(world)
-    players = entities.character(entities.create(start, profile=MINECRAFT)), Character(world, start)
-    circle = [Input(forward=1, yaw=yaw, jump=yaw < 180) for yaw in range(0, 360, 2)]
+class RapiersGame:
+    """A mob is only a centre and a vertical speed, and no body, so that the step has nothing to do for it."""
 
-    def walk(player):
-        for keys in circle:
-            player.tick(keys)
-            player.position  # noqa: B018
+    def __init__(self, world, target, feet, item_centers):
+        self.physics = physics = rapier3d.PhysicsWorld(gravity=ITEM_GRAVITY)  # its default threads step fastest
+        physics.integration_parameters.dt = TICK_SECONDS
+        physics.add_collider(rapier.ground(world))
+        box = rapier3d.Collider.cuboid(HALF, HALF, HALF).friction(ITEM_FRICTION)
+        bodies = [rapier3d.RigidBody.dynamic(translation=tuple(center)) for center in item_centers.tolist()]
+        handles = [physics.add_body(body.enabled_rotations((False, False, False)), [box]) for body in bodies]
+        for _ in range(SETTLING):
+            physics.step()
+        self.items = [physics.rigid_bodies[handle] for handle in handles]  # live views, which save a look-up
+        self.target, self.mobs = target, [[*center, -GRAVITY] for center in jolt.centers(feet)]
+        self.controller, self.shape = rapier.controller(), rapier3d.SharedShape.cuboid(0.3, 0.9, 0.3)
+        self.only_ground = rapier3d.QueryFilter.only_fixed()
 
-    times = best_times(lambda: walk(players[0]), lambda: walk(players[1]), calls=5, rounds=15)
-    if players[0].position != players[1].position:
-        raise RuntimeError("the view and the character have gone different ways")
-    name = "tick and position of an entity's view"
-    return cost_row(name, *(time / len(circle) for time in times), "a Character", 1.3)
+    def frame(self):
+        queries, shape, only_ground = self.physics.query_pipeline, self.shape, self.only_ground
+        move, pose = self.controller.move_shape, rapier3d.Isometry3.from_translation
+        target, within_reach = self.target, []
+        for mob in self.mobs:
+            x, y, z, rise = mob
+            dx, dz = target[0] - x, target[2] - z
+            scale = STRIDE / (math.hypot(dx, dz) or 1)
+            wish = dx * scale, rise, dz * scale
+            moved = move(TICK_SECONDS, None, None, queries, shape, pose(x, y, z), wish, only_ground)
+            dx, dy, dz = moved.translation.to_tuple()
+            rise = (rise - GRAVITY) * DRAG
+            if moved.grounded:
+                rise = JUMP if math.hypot(dx, dz) < STRIDE / 2 else 0.0
+            mob[:] = x + dx, y + dy, z + dz, rise
+        for item in self.items:
+            if math.dist(item.translation.to_tuple(), target) < REACH:
+                within_reach.append(item)
+        self.physics.step()
 
+    def mob_feet(self):
+        return np.array(self.mobs)[:, :3] - jolt.CENTER
 
-def batch_rows(world):
-    feet, entities = starts_on_hills(world, walkers=BATCH), Entities(world)
-    ids, yaws = entities.create_many(feet, profile=MINECRAFT), np.linspace(0, 360, BATCH)
-    motions = np.random.default_rng(0).uniform((-0.2, -0.1, -0.2), (0.2, -0.05, 0.2), (BATCH, 3))
-    eyes = feet + (0, 1.6, 0)
-    mobs, angles = ids.tolist(), yaws.tolist()
-    starts, steps, origins = (list(map(tuple, array.tolist())) for array in (feet, motions, eyes))
-    moves, rays = list(zip(starts, steps, strict=True)), list(zip(origins, steps, strict=True))
-    pushes, turns = list(zip(mobs, steps, strict=True)), list(zip(mobs, angles, strict=True))
-    forms = {
-        "move_many": (
-            lambda: world.move_many(BODY, feet, motions).position,
-            lambda: [world.move(BODY, start, step).position for start, step in moves],
-        ),
-        "raycast_many": (
-            lambda: world.raycast_many(eyes, motions, 20.0),
-            lambda: [world.raycast(origin, direction, 20.0) for origin, direction in rays],
-        ),
-        "get_positions": (lambda: entities.get_positions(ids), lambda: [entities.get_positions(mob) for mob in mobs]),
-        "get_status": (
-            lambda: entities.get_status(ids).on_ground,
-            lambda: [entities.get_status(mob).on_ground for mob in mobs],
-        ),
-        "set_velocities": (
-            lambda: entities.set_velocities(ids, motions),
-            lambda: [entities.set_velocities(mob, velocity) for mob, velocity in pushes],
-        ),
-        "set_inputs": (
-            lambda: entities.set_inputs(ids, forward=1, yaw=yaws),
-            lambda: [entities.set_inputs(mob, forward=1, yaw=yaw) for mob, yaw in turns],
-        ),
-    }
-    return [
-        cost_row(f"{name} of {BATCH}", *best_times(*pair, calls=50, rounds=15), f"{BATCH} single calls", 1.5)
-        for name, pair in forms.items()
-    ]
+    def item_centers(self):
+        return np.array([item.translation.to_tuple() for item in self.items])
 
 
-def building_row(block, is_aimed):
-    """On the ground, between two of its kind. An aimed block gets all that a player's click tells."""
-    world = block_hills(32)
-    hit = world.raycast((16.3, 9, 16.3), (0, -1, 0), 20)
-    cell = x, y, z = hit.adjacent_cell
-    for beside in x - 1, x + 1:
-        place_block(world, (beside, y, z), block)
-    aim = {"yaw": 10.0, "hit": hit, "avoid": [Character(world, (x + 0.5, y, z - 1.5)).aabb]} if is_aimed else {}
+class JoltsGame:
+    """One character moves each mob in turn. With one for each, all test against all, and 500 are far slower."""
 
-    def build():
-        if not (place_block(world, cell, block, **aim) and break_block(world, cell)):
-            raise RuntimeError(f"there is no room for the {block}")
+    def __init__(self, world, target, feet, item_centers):
+        self.physics = physics = jolt.mesh_world(surface(world), gravity=ITEM_GRAVITY)
+        upright = jolt.culverin.DOF_TRANSLATION_X | jolt.culverin.DOF_TRANSLATION_Y | jolt.culverin.DOF_TRANSLATION_Z
+        box = {"size": (HALF,) * 3, "friction": ITEM_FRICTION, "allowed_dofs": upright, "category": 2, "mask": 1}
+        # Without `ccd`, one that slips off a ledge can fall through the ground, and keep the step awake.
+        self.items = [physics.create_body(tuple(center), ccd=True, **box) for center in item_centers.tolist()]
+        self.character = jolt.character(physics)
+        physics.set_collision_filter(self.character.handle, 4, 1)  # like the items, it meets only the ground
+        for _ in range(SETTLING):
+            physics.step(TICK_SECONDS)
+        self.target, self.mobs = target, [[center, -GRAVITY] for center in jolt.centers(feet)]
 
-    def edit():
-        world.set_block(cell, block)
-        world.set_block(cell, "air")
+    def frame(self):
+        physics, character, target, within_reach = self.physics, self.character, self.target, []
+        speed = STRIDE / TICK_SECONDS
+        for mob in self.mobs:
+            center, rise = mob
+            dx, dz = target[0] - center[0], target[2] - center[2]
+            scale = speed / (math.hypot(dx, dz) or 1)
+            character.set_position(center)
+            character.move((dx * scale, rise / TICK_SECONDS, dz * scale), TICK_SECONDS)
+            end = character.get_position()
+            rise = (rise - GRAVITY) * DRAG
+            if character.is_grounded():
+                rise = JUMP if math.hypot(end[0] - center[0], end[2] - center[2]) < STRIDE / 2 else 0.0
+            mob[:] = end, rise
+        positions = memoryview(physics.positions)  # quicker than `get_position`
+        for item in self.items:
+            first = 4 * physics.get_index(item)
+            if math.dist((positions[first], positions[first + 1], positions[first + 2]), target) < REACH:
+                within_reach.append(item)
+        positions.release()
+        physics.step(TICK_SECONDS)
 
-    times = (time / 2 for time in best_times(build, edit, calls=100, rounds=15))
-    name = f"place_block and break_block, {block}" + " with yaw, hit and avoid" * is_aimed
-    return cost_row(name, *times, "set_block", None if is_aimed else 30, "per call")
+    def mob_feet(self):
+        return np.array([center for center, _ in self.mobs]) - jolt.CENTER
+
+    def item_centers(self):
+        return np.array([self.physics.get_position(item) for item in self.items])
+
+
+def advance(game, starts, target):
+    """How much nearer the player the mobs have come, on average."""
+    before, after = (np.hypot(*(feet - target)[:, ::2].T).mean() for feet in (starts, game.mob_feet()))
+    if before - after < LEAST_ADVANCE:
+        raise RuntimeError(f"the mobs of {type(game).__name__} do not come toward the player")
+    return before - after
+
+
+def frame_rows(name, world, count):
+    ours = OurGame(world, count)
+    target, starts, items = tuple(ours.player.position), ours.mob_feet(), ours.item_centers()
+    makers = {rapier.NAME: RapiersGame} | ({jolt.NAME: JoltsGame} if jolt.culverin else {})
+    lift = 0, 0.02, 0  # the peers keep a gap to the ground
+    peers = {peer: make(world, target, starts + lift, items + lift) for peer, make in makers.items()}
+    time, *theirs = median_times(ours.frame, *(game.frame for game in peers.values()), calls=CALLS, rounds=ROUNDS)
+    way = advance(ours, starts, target)
+    note = f"mobs advance {way:.1f} blocks"
+    for peer, game in peers.items():
+        their_way = advance(game, starts, target)
+        if abs(their_way / way - 1) > MOST_DIFFERENCE:
+            raise RuntimeError(f"{note}, but {peer}'s {their_way:.1f}, so the work is not the same")
+        if (np.linalg.norm(game.item_centers() - items, axis=1) < HALF).mean() < 0.95:
+            raise RuntimeError(f"{peer}'s items do not lie where ours do")
+        note += f", {peer}'s {their_way:.1f}"
+    job = f"{count} mobs and {count} items, {name}"
+    return [Row(job, time, each, peer, note=note) for peer, each in zip(peers, theirs, strict=True)]
+
+
+def loop_budget(world, count, most):
+    game = OurGame(world, count)
+    starts = game.mob_feet()
+    times = median_times(game.frame, game.entities.step, calls=5, rounds=11)
+    advance(game, starts, tuple(game.player.position))
+    return Budget(f"a frame of {count} mobs and {count} items", *times, "its step alone", most)
 
 
 def rows():
-    world = block_hills()
-    return [
-        frame_row(world, 50, None),
-        frame_row(world, 500, 4),
-        view_row(world),
-        *batch_rows(world),
-        building_row("cobblestone", is_aimed=False),
-        *(building_row(block, is_aimed=True) for block in ("cobblestone", "oak_stairs", "oak_fence", "oak_door")),
-    ]
+    worlds = {"blocks": block_hills(), "mesh": mesh_hills()}
+    found = [row for name, world in worlds.items() for count in (50, 500) for row in frame_rows(name, world, count)]
+    return [*found, loop_budget(worlds["blocks"], 50, None), loop_budget(worlds["blocks"], 500, 4)]

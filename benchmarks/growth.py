@@ -1,9 +1,13 @@
-"""Entities created one by one while solids move. Ten times as many must cost at most 12 times as much."""
+"""Budgets for entities that are created one by one. Ten times as many must cost at most 12 times as much.
+
+They stand 2 blocks apart, among 100 solids of which one moves before each. One step follows. Memory is the peak that
+`tracemalloc` sees.
+"""
 
 import tracemalloc
 
 import voxelcollide as vc
-from benchmarks.measure import Row, best_times
+from benchmarks.measure import Budget, median_times
 from voxelcollide.world import MINECRAFT, Entities, World
 
 FEW, MANY, LIFTS = 1000, 10_000, 100
@@ -39,13 +43,13 @@ def peak_memory(count, components):
 
 
 def row(name, components):
-    many, few = best_times(lambda: load_level(MANY, components), lambda: load_level(FEW, components), rounds=3)
+    many, few = median_times(lambda: load_level(MANY, components), lambda: load_level(FEW, components), rounds=3)
     most, least = peak_memory(MANY, components), peak_memory(FEW, components)
     if most > 12 * least:
         raise RuntimeError(f"ten times the {name} take {most / least:.1f} times the memory")
-    note = f"{many.typical / few.typical:.1f} times the time, {most / least:.1f} times the memory"
+    note = f"{many / few:.1f} times the time, {most / least:.1f} times the memory"
     note += f"; {most / MANY:,.0f} B each"
-    return Row(f"each of {MANY:,} {name}", many / MANY, few / FEW, f"each of {FEW:,}", 10 / 12, note)
+    return Budget(f"each of {MANY:,} {name}", many / MANY, few / FEW, f"each of {FEW:,}", 12 / 10, note)
 
 
 def rows():

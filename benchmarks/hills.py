@@ -3,6 +3,7 @@
 import numpy as np
 
 from tests.support.scenes import height_field
+from voxelcollide._cli.collision_surface import collision_surface
 from voxelcollide.world import World
 
 SIZE = 256
@@ -42,3 +43,8 @@ def mesh_hills(size=SIZE):
     world = World()
     world.add_mesh(height_field(heights(size + 1)))
     return world
+
+
+def surface(world):
+    """The hills as triangles. A peer that has no voxel shape gets the faces of the blocks that can be touched."""
+    return np.concatenate(list(collision_surface(world))) if world.chunks() else world.triangles()

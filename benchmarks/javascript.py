@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.hills import BOTTOM, SIZE, block_hills, heights
-from benchmarks.measure import Row, best_times
+from benchmarks.measure import Budget, Row, median_times
 from benchmarks.movement import STEPS, WALKERS, our_walk
 from voxelcollide.world import MINECRAFT, Body, Character, Entities, Input
 
@@ -58,7 +58,7 @@ def race(ask, task, peer_name, tolerance, ours):
     shares = [(np.abs(np.reshape(run(), (-1, 3)) - expected).max(axis=1) <= tolerance).mean() for run in ours.values()]
     if min(shares) < LEAST_AGREEMENT:
         raise RuntimeError(f"only {min(shares):.0%} end where they do in {peer_name}, so the work is not the same")
-    peer, *times = (t / (WALKERS * STEPS) for t in best_times(partial(ask, task), *ours.values(), rounds=ROUNDS))
+    peer, *times = (t / (WALKERS * STEPS) for t in median_times(partial(ask, task), *ours.values(), rounds=ROUNDS))
     return [
         Row(name, time, peer, peer_name, target, f"{share:.1%} end within {tolerance:g} of the peer's")
         for name, time, share, target in zip(ours, times, shares, (None, 1), strict=True)
@@ -101,9 +101,9 @@ def rows():
     moves, ticks = our_moves(world, steps), our_ticks(world, starts, yaws, jumps)
     if not (shutil.which("node") and shutil.which("npm")):
         ours = moves | ticks
-        times = best_times(*ours.values(), rounds=ROUNDS)
+        times = median_times(*ours.values(), rounds=ROUNDS)
         note = "no peer: Node and npm are not installed"
-        return [Row(name, time / (WALKERS * STEPS), note=note) for name, time in zip(ours, times, strict=True)]
+        return [Budget(name, time / (WALKERS * STEPS), note=note) for name, time in zip(ours, times, strict=True)]
     scene = {
         "size": SIZE,
         "bottom": BOTTOM,

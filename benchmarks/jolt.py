@@ -13,8 +13,8 @@ HIT = np.dtype({"names": ["body", "fraction"], "formats": ["u8", "f4"], "itemsiz
 culverin = optional_peer("culverin")
 
 
-def mesh_world(triangles):
-    world, (vertices, faces) = culverin.PhysicsWorld(), indexed(triangles)
+def mesh_world(triangles, **settings):
+    world, (vertices, faces) = culverin.PhysicsWorld(settings), indexed(triangles)
     world.create_mesh_body((0, 0, 0), (0, 0, 0, 1), vertices.ravel(), faces.ravel())
     world.step(0)  # which adds the body
     return world

@@ -1,4 +1,4 @@
-"""Timing, and the row that every benchmark reports."""
+"""Timing, and the two things that a suite reports: rows against peers, and budgets."""
 
 import importlib
 import importlib.util
@@ -7,48 +7,48 @@ import time
 from dataclasses import dataclass
 
 
-class Timing(float):
-    """The seconds of the best round. `typical` is the median round."""
-
-    def __new__(cls, best, typical):
-        timing = super().__new__(cls, best)
-        timing.typical = typical
-        return timing
-
-    def __truediv__(self, count):
-        return Timing(float(self) / count, self.typical / count)
-
-
 @dataclass(frozen=True)
 class Row:
-    """One measurement in seconds. `target` is the least ratio of the peer's time to ours, in a typical round."""
+    """Our seconds and another library's, timed in turns. Only these go to docs/performance.md.
+
+    Rows of one name are one job with several peers, and share `ours`. `target` is the least ratio that we aim for.
+    """
 
     name: str
     ours: float
-    peer: float | None = None
-    peer_name: str = ""
+    peer: float
+    peer_name: str
     target: float | None = None
     note: str = ""
 
     @property
     def ratio(self):
-        return None if self.peer is None else float(self.peer) / self.ours
+        return self.peer / self.ours
 
     @property
-    def typical_ratio(self):
-        if self.peer is None or not isinstance(self.ours, Timing):
-            return None
-        return getattr(self.peer, "typical", self.peer) / self.ours.typical
+    def budget(self):
+        return self.target and Budget(self.name, self.ours, self.peer, self.peer_name, 1 / self.target)
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A cost that is only printed. It may be at `most` so many times its `base`: other work of ours, or a constant."""
+
+    name: str
+    ours: float
+    base: float | None = None
+    base_name: str = ""
+    most: float | None = None
+    note: str = ""
+    unit: str = "s"
 
     @property
-    def misses_target(self):
-        return self.target is not None and (self.typical_ratio or self.ratio) < self.target
+    def is_missed(self):
+        return self.most is not None and self.ours > self.most * self.base
 
 
-def cost_row(name, ours, base, base_name, most=None, note=""):
-    """A row against other work of our own, which it may cost at `most` so many times."""
-    cost = f"{ours.typical / base.typical:.3g} times as costly" + (f", of at most {most:g}" if most else "")
-    return Row(name, ours, base, base_name, most and 1 / most, f"{cost}; {note}" if note else cost)
+def results_of(suite):
+    return importlib.import_module(f"benchmarks.{suite}").rows()
 
 
 def optional_peer(name):
@@ -56,8 +56,8 @@ def optional_peer(name):
     return importlib.import_module(name) if importlib.util.find_spec(name) else None
 
 
-def best_times(*functions, calls=1, rounds=7):
-    """The `Timing` of one call of each function. They take turns, so that a busy moment hurts all alike."""
+def median_times(*functions, calls=1, rounds=7):
+    """The seconds of a call of each function in its median round. They take turns, so a busy moment hurts all alike."""
     times = [[] for _ in functions]
     for function in functions:
         function()
@@ -67,4 +67,4 @@ def best_times(*functions, calls=1, rounds=7):
             for _ in range(calls):
                 function()
             times[index].append((time.perf_counter() - start) / calls)
-    return [Timing(min(each), statistics.median(each)) for each in times]
+    return [statistics.median(each) for each in times]

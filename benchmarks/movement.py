@@ -1,7 +1,10 @@
-"""Walkers on hills, against the character controllers of Rapier and Jolt.
+"""Walkers on hills, against the character controllers of Rapier and Jolt, and budgets for scale and for edits.
 
 Each engine first walks on its own, and its calls are recorded. The timed run replays them and reads each new position,
-so neither side pays for the Python that steers the walkers.
+so neither side pays for the Python that steers the walkers. The budgets replay our walk in the same way: in a world of
+ten times the area, on two threads, and with distant solids.
+
+By `perf`, `move_many` on the mesh is casts 30%, searching the tree 17%, separating axes 14% and listing triangles 11%.
 """
 
 import numpy as np
@@ -9,8 +12,8 @@ import rapier3d
 
 import voxelcollide as vc
 from benchmarks import jolt, rapier
-from benchmarks.hills import SIZE, block_hills, mesh_hills
-from benchmarks.measure import Row, best_times
+from benchmarks.hills import SIZE, block_hills, mesh_hills, surface
+from benchmarks.measure import Budget, Row, median_times
 from voxelcollide.world import TICK_SECONDS, Body, Character, Input, World
 
 BODY = Body()
@@ -54,9 +57,9 @@ def our_walk(world, size=SIZE, walkers=WALKERS):
     return walk_from(world, starts_on_hills(world, size, walkers))
 
 
-def their_walk(world, collider):
+def rapiers_walk(world):
     """A function that replays Rapier's walk, and how far its walkers got."""
-    (queries, keep), controller = rapier.queries_of(collider), rapier.controller()
+    (queries, keep), controller = rapier.queries_of(rapier.ground(world)), rapier.controller()
     shape, move_shape = rapier3d.SharedShape.cuboid(0.3, 0.9, 0.3), controller.move_shape
 
     def arguments(feet, motions):
@@ -80,7 +83,7 @@ def their_walk(world, collider):
 
 def jolts_walk(world):
     """The same for Jolt. One character takes each walk in turn, since several would also test against each other."""
-    physics = jolt.mesh_world(world.triangles())
+    physics = jolt.mesh_world(surface(world))
     character = jolt.character(physics)
 
     def move(feet, motions):
@@ -106,6 +109,10 @@ def jolts_walk(world):
     return replay, progress
 
 
+def their_walks(world):
+    return {rapier.NAME: rapiers_walk(world)} | ({jolt.NAME: jolts_walk(world)} if jolt.culverin else {})
+
+
 def batches(world, steps, threads=1):
     return lambda: [world.move_many(BODY, *step, threads=threads).position for step in steps]
 
@@ -122,8 +129,9 @@ def single_moves(world, steps):
     return singly
 
 
-def walking_rows(name, world, collider, targets):
-    (steps, progress), (theirs, their_progress) = our_walk(world), their_walk(world, collider)
+def walking_rows(name, world, targets):
+    """The `targets` are against Rapier."""
+    (steps, progress), peers = our_walk(world), their_walks(world)
 
     def ticks():
         for feet, keys in starts:
@@ -139,34 +147,32 @@ def walking_rows(name, world, collider, targets):
 
     yaws = np.linspace(0, 360, WALKERS).tolist()
     starts = [(feet, Input(forward=1, yaw=yaw, jump=yaw < 180)) for feet, yaw in zip(steps[0][0], yaws, strict=True)]
-    times = best_times(theirs, single_moves(world, steps), batches(world, steps), ticks, fresh_ticks, rounds=12)
-    peer, single, batch, tick, fresh = (time / (WALKERS * STEPS) for time in times)
-    note = f"walkers cover {progress:.0%} of their way, Rapier's {their_progress:.0%}"
-    return [
-        Row(f"move, {name}", single, peer, rapier.NAME, targets[0], note),
-        Row(f"move_many, {name}", batch, peer, rapier.NAME, targets[1], f"per body, in batches of {WALKERS:,}"),
-        Row(f"Character.tick, {name}", tick, peer, rapier.NAME, targets[2], "against a bare controller call"),
-        Row(f"Character.tick with a fresh Input, {name}", fresh, peer, rapier.NAME, targets[3], "the same"),
+    covered = ", ".join(f"{peer}'s {share:.0%}" for peer, (_, share) in peers.items())
+    jobs = [
+        ("move", single_moves(world, steps), f"walkers cover {progress:.0%} of their way, {covered}"),
+        ("move_many", batches(world, steps), f"per body, in batches of {WALKERS:,}"),
+        ("Character.tick", ticks, "against a bare controller call"),
+        ("Character.tick with a fresh Input", fresh_ticks, "the same"),
     ]
-
-
-def jolt_rows(world):
-    (steps, progress), (theirs, their_progress) = our_walk(world), jolts_walk(world)
-    ours, peer = (time / (WALKERS * STEPS) for time in best_times(single_moves(world, steps), theirs))
-    note = f"walkers cover {progress:.0%} of their way, Jolt's capsules {their_progress:.0%}"
-    return [Row("move, mesh", ours, peer, jolt.NAME, note=note)]
+    functions = [function for _, function, _ in jobs] + [replay for replay, _ in peers.values()]
+    times = [time / (WALKERS * STEPS) for time in median_times(*functions, rounds=12)]
+    return [
+        Row(f"{job}, {name}", ours, theirs, peer, target if peer == rapier.NAME else None, note)
+        for (job, _, note), ours, target in zip(jobs, times[: len(jobs)], targets, strict=True)
+        for peer, theirs in zip(peers, times[len(jobs) :], strict=True)
+    ]
 
 
 def scaling_rows(name, make, gain):
     small, large_size = make(), round(SIZE * 10**0.5)
     large = make(large_size)
     near, far = our_walk(small)[0], our_walk(large, large_size)[0]
-    before, after = (t / (WALKERS * STEPS) for t in best_times(batches(small, near), batches(large, far)))
+    before, after = (t / (WALKERS * STEPS) for t in median_times(batches(small, near), batches(large, far)))
     crowd = our_walk(small, walkers=50_000)[0][::10]
-    one, two = (t / (50_000 * len(crowd)) for t in best_times(batches(small, crowd), batches(small, crowd, 2)))
+    one, two = (t / (50_000 * len(crowd)) for t in median_times(batches(small, crowd), batches(small, crowd, 2)))
     return [
-        Row(f"move_many, {name}, 10x the world", after, before, "the small world"),
-        Row(f"move_many, {name}, 2 threads", two, one, "1 thread", gain, "in batches of 50,000"),
+        Budget(f"move_many, {name}, 10x the world", after, before, "the small world"),
+        Budget(f"move_many, {name}, 2 threads", two, one, "1 thread", gain and 1 / gain, "in batches of 50,000"),
     ]
 
 
@@ -176,20 +182,22 @@ def editing_rows(blocks, triangles):
         blocks.set_block((100, -2, 100), "stone")
 
     vertices, faces = rapier.indexed(triangles)
-    build = best_times(lambda: vc.TriangleMesh(triangles), lambda: rapier3d.Collider.trimesh(vertices, faces), rounds=3)
+    build = median_times(
+        lambda: vc.TriangleMesh(triangles), lambda: rapier3d.Collider.trimesh(vertices, faces), rounds=3
+    )
     crowded, steps = block_hills(), our_walk(blocks)[0]
     solids = [crowded.add_box(vc.AABB((0, 0, 0), (1, 1, 1)), (300 + i % 32 * 3, 0, i // 32 * 3)) for i in range(1000)]
-    beside, alone = (t / (WALKERS * STEPS) for t in best_times(batches(crowded, steps), batches(blocks, steps)))
+    beside, alone = (t / (WALKERS * STEPS) for t in median_times(batches(crowded, steps), batches(blocks, steps)))
 
     def shift():
         crowded.move_solid(solids[0], (0, 1e-3, 0))
         crowded.move(BODY, (9, 9, 9), (0, 0, 0))
 
     return [
-        Row("set_block", best_times(edit, calls=1000)[0] / 2),
+        Budget("set_block", median_times(edit, calls=1000)[0] / 2),
         Row(f"BVH build, {len(triangles):,} triangles", *build, rapier.NAME, 1.2),
-        Row("move_many, blocks, 1,000 distant solids", beside, alone, "no solids"),
-        Row("move_solid and the next move, among 1,000", *best_times(shift, calls=200)),
+        Budget("move_many, blocks, 1,000 distant solids", beside, alone, "no solids"),
+        Budget("move_solid and the next move, among 1,000", *median_times(shift, calls=200)),
     ]
 
 
@@ -214,18 +222,16 @@ def scan_rows():
 
         return walk
 
-    times = best_times(walker((0.8, 0.01, -1.1), False), walker((0.8, 0.01, 1.19), True))
+    times = median_times(walker((0.8, 0.01, -1.1), False), walker((0.8, 0.01, 1.19), True))
     on_floor, at_wall = (time / ticks for time in times)
-    return [Row("Character.tick, along the wall of a 1 cm scan", at_wall, on_floor, "its open floor")]
+    return [Budget("Character.tick, along the wall of a 1 cm scan", at_wall, on_floor, "its open floor")]
 
 
 def rows():
     blocks, mesh = block_hills(), mesh_hills()
-    voxels, trimesh = rapier.voxel_collider(blocks.occupied_cells()), rapier.mesh_collider(mesh.triangles())
     return [
-        *walking_rows("blocks", blocks, voxels, (20, 100, 2, 13)),
-        *walking_rows("mesh", mesh, trimesh, (8, 20, None, None)),
-        *(jolt_rows(mesh) if jolt.culverin else []),
+        *walking_rows("blocks", blocks, (20, 100, 2, 13)),
+        *walking_rows("mesh", mesh, (8, 20, None, None)),
         *scan_rows(),
         *scaling_rows("blocks", block_hills, 1.6),
         *scaling_rows("mesh", mesh_hills, None),

@@ -1,4 +1,13 @@
-"""Searches against Recast and against scipy's Dijkstra, searches after an edit, and following."""
+"""Searches against Recast and against scipy's Dijkstra, and budgets for first fields, edits and following.
+
+The budgets run on the hills, 128 wide, on Recast's two demo levels, and on three sample regions. A first field starts
+with an empty graph, and reaches 64 blocks. The edit is beside a short path, among posts in 15% of the cells. Followers
+are timed beside the same crowd with the same keys held. One that is in water, or beside a drop, must find the nearest
+segment in each tick, which can cost as much as the tick.
+
+By `perf`, a first path on nav_test.obj is trials of links 38%, the ways back to the path 25%, walks along links 24% and
+finding places 15%.
+"""
 
 import itertools
 import math
@@ -12,7 +21,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from benchmarks.hills import block_hills, heights, mesh_hills, wild_hills
 from benchmarks.javascript import node
-from benchmarks.measure import Row, best_times, cost_row
+from benchmarks.measure import Budget, Row, median_times
 from tests.support.scenes import SAMPLES
 from voxelcollide.world import MINECRAFT, Entities, Navigator, World, find_spawn, load
 from voxelcollide.world._navigation.navigator import cache_of
@@ -58,12 +67,12 @@ def search_rows():
     source, target = (np.linalg.norm(positions - point, axis=1).argmin() for point in (start, middle))
     if not np.allclose(dijkstra(backward, indices=target), field.distances(positions), rtol=0.09):  # ours cuts corners
         raise RuntimeError("the flow field's distances differ from scipy's")
-    fields = best_times(
+    fields = median_times(
         lambda: navigator.flow_field(middle, max_distance=EVERYWHERE),
         lambda: dijkstra(backward, indices=target, return_predecessors=True),
         calls=10,
     )
-    paths = best_times(
+    paths = median_times(
         lambda: navigator.find_path(start, goal),
         lambda: dijkstra(forward, indices=source, return_predecessors=True),
         calls=10,
@@ -92,8 +101,8 @@ def recast_rows(name):
     with node("recast.js", level) as ask:
         for task in ["build"] * 3 + ["paths"] * 3:  # for Node's compiler
             theirs = np.array(ask(task))
-        first = best_times(lambda: Navigator(world).find_path(start, goal), partial(ask, "build"))
-        again, detour = best_times(partial(navigator.find_path, start, goal), partial(ask, "paths"))
+        first = median_times(lambda: Navigator(world).find_path(start, goal), partial(ask, "build"))
+        again, detour = median_times(partial(navigator.find_path, start, goal), partial(ask, "paths"))
     reach = f"is {np.linalg.norm(np.diff(theirs, axis=0), axis=1).sum():.0f}"
     lengths = (
         f"{length:.0f} blocks; Detour's {reach if math.dist(theirs[-1], goal) < 1 else 'stops short, with no drops'}"
@@ -106,8 +115,8 @@ def recast_rows(name):
 
 def first_field_row(name, world, goal):
     places = len(Navigator(world).flow_field(goal).points)
-    (time,) = best_times(lambda: Navigator(world).flow_field(goal), rounds=5)
-    return Row(f"first flow field, {name}", time, note=f"{places:,} places")
+    (time,) = median_times(lambda: Navigator(world).flow_field(goal), rounds=5)
+    return Budget(f"first flow field, {name}", time, note=f"{places:,} places")
 
 
 def search_after_edit(block):
@@ -127,9 +136,9 @@ def search_after_edit(block):
 
 
 def edit_rows():
-    cubes, *others = best_times(*map(search_after_edit, ["stone", "oak_fence", "bamboo"]), calls=10)
+    cubes, *others = median_times(*map(search_after_edit, ["stone", "oak_fence", "bamboo"]), calls=10)
     return [
-        cost_row(f"set_block and a path, among {name}", time, cubes, "among cubes", 10)
+        Budget(f"set_block and a path, among {name}", time, cubes, "among cubes", 10)
         for name, time in zip(["fences", "bamboo"], others, strict=True)
     ]
 
@@ -149,8 +158,8 @@ def following_row(name, world, goal):
     keyed.restore(saved)
     keyed.set_inputs(ids, inputs)
     steered.restore(saved)
-    times = best_times(steered.step, keyed.step, rounds=15)
-    return cost_row(f"step of {len(ids):,} followers, {name}", *times, "held keys", 1.4)
+    times = median_times(steered.step, keyed.step, rounds=15)
+    return Budget(f"step of {len(ids):,} followers, {name}", *times, "held keys", 1.4)
 
 
 def rows():

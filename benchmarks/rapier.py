@@ -28,6 +28,10 @@ def voxel_collider(cells):
     return rapier.Collider.voxels((1.0, 1.0, 1.0), np.ascontiguousarray(cells, np.int32))
 
 
+def ground(world):
+    return voxel_collider(world.occupied_cells()) if world.chunks() else mesh_collider(world.triangles())
+
+
 def controller():
     absolute = rapier.CharacterLength.absolute
     return rapier.KinematicCharacterController(

@@ -1,13 +1,24 @@
-"""Rays on the hills, against Rapier, Jolt and Embree."""
+"""Rays on the hills, against Rapier, Jolt and Embree.
+
+By `perf`, `raycast_many` on the mesh is nodes 35% and triangles 35%, half of that waiting for memory. Of a single ray,
+the kernel is 70%, and the rest is the interpreter, the call and its result.
+"""
 
 import numpy as np
 import rapier3d
 
 from benchmarks import jolt, rapier
-from benchmarks.hills import SIZE, block_hills, mesh_hills
-from benchmarks.measure import Row, best_times, optional_peer
+from benchmarks.hills import SIZE, block_hills, mesh_hills, surface
+from benchmarks.measure import Row, median_times, optional_peer
 
 REACH, ROUNDS = 60.0, 15
+EMBREE = "Embree"
+TARGETS = {
+    "raycast_many, blocks": {rapier.NAME: 5},
+    "raycast, blocks": {rapier.NAME: 1.5},
+    "raycast_many, mesh": {rapier.NAME: 5, EMBREE: 1},
+    "raycast, mesh": {rapier.NAME: 1.5, jolt.NAME: 1.3},
+}
 
 embreex = optional_peer("embreex")
 
@@ -25,7 +36,7 @@ class Rays:
             raise RuntimeError(f"the rays disagree with {peer_name}'s")
 
     def times(self, *functions):
-        return [time / len(self.pairs) for time in best_times(*functions, rounds=ROUNDS)]
+        return [time / len(self.pairs) for time in median_times(*functions, rounds=ROUNDS)]
 
     def batch_in(self, world):
         return lambda: world.raycast_many(*self.arrays, REACH)
@@ -54,63 +65,70 @@ def camera_rays():
     return Rays(np.tile((SIZE / 2 + 0.3, 10, SIZE / 2 + 0.1), (len(directions), 1)), directions)
 
 
-def rapier_rows(name, world, collider, rays):
-    queries, _keep = rapier.queries_of(collider)
+def rapiers_casts(world, rays):
+    """Functions that cast all the rays as a batch, and singly. Rapier has only the second way, which serves as both."""
+    queries, keep = rapier.queries_of(rapier.ground(world))
     their_rays = [rapier3d.Ray(*pair) for pair in rays.pairs]
 
-    def theirs():
+    def singly(_world=keep):
         for ray in their_rays:
             queries.cast_ray_and_get_normal(ray, REACH, True)
 
     hits = [queries.cast_ray_and_get_normal(ray, REACH, True) for ray in their_rays]
     rays.check(world, [hit[1].time_of_impact if hit else np.inf for hit in hits], rapier.NAME)
-    peer, batch, single = rays.times(theirs, rays.batch_in(world), rays.singly_in(world))
-    return [
-        Row(f"raycast_many, {name}", batch, peer, rapier.NAME, 5, "per ray"),
-        Row(f"raycast, {name}", single, peer, rapier.NAME, 1.5),
-    ]
+    return singly, singly
 
 
-def jolt_rows(world, rays):
-    physics = jolt.mesh_world(world.triangles())
+def jolts_casts(world, rays):
+    physics = jolt.mesh_world(surface(world))
     origins, directions = (array.ravel() for array in rays.narrow)
 
-    def theirs():
+    def batch():
         return physics.raycast_batch(origins, directions, REACH)
 
-    hits, singles = np.frombuffer(theirs(), jolt.HIT), [physics.raycast(*pair, REACH) for pair in rays.pairs]
+    hits, singles = np.frombuffer(batch(), jolt.HIT), [physics.raycast(*pair, REACH) for pair in rays.pairs]
     rays.check(world, np.where(hits["body"], hits["fraction"] * REACH, np.inf), jolt.NAME)
     rays.check(world, [hit[1] * REACH if hit else np.inf for hit in singles], jolt.NAME)
-    return [
-        Row("raycast_many, mesh", *rays.times(rays.batch_in(world), theirs), jolt.NAME, note="per ray"),
-        Row("raycast, mesh", *rays.times(rays.singly_in(world), rays.singly_in(physics)), jolt.NAME, 1.3),
-    ]
+    return batch, rays.singly_in(physics)
 
 
-def embree_row(name, world, rays, target):
+def embrees_casts(world, rays):
     from embreex import mesh_construction, rtcore_scene
 
-    scene, (vertices, faces) = rtcore_scene.EmbreeScene(), rapier.indexed(world.triangles())
+    scene, (vertices, faces) = rtcore_scene.EmbreeScene(), rapier.indexed(surface(world))
     mesh_construction.TriangleMesh(scene, vertices, faces.astype(np.int32))
     reaches = np.full(len(rays.pairs), REACH, np.float32)
 
-    def theirs():
+    def batch():
         return scene.run(*rays.narrow, dists=reaches.copy(), query="DISTANCE")  # it writes into `dists`
 
-    distances = theirs()
-    rays.check(world, np.where(distances < REACH, distances, np.inf), "Embree")
-    return Row(
-        name, *rays.times(rays.batch_in(world), theirs), "Embree", target, "per ray; Embree gives only distances"
-    )
+    distances = batch()
+    rays.check(world, np.where(distances < REACH, distances, np.inf), EMBREE)
+    return batch, None
+
+
+def race(name, rays, ours, peers, note=""):
+    time, *theirs = rays.times(ours, *peers.values())
+    targets = TARGETS.get(name, {})
+    return [Row(name, time, each, peer, targets.get(peer), note) for peer, each in zip(peers, theirs, strict=True)]
+
+
+def ray_rows(name, world, rays, also_singly=True):
+    casts = {rapier.NAME: rapiers_casts(world, rays)}
+    if jolt.culverin:
+        casts[jolt.NAME] = jolts_casts(world, rays)
+    if embreex:
+        casts[EMBREE] = embrees_casts(world, rays)
+    batches = {peer: batch for peer, (batch, _) in casts.items()}
+    singles = {peer: singly for peer, (_, singly) in casts.items() if singly}
+    found = race(f"raycast_many, {name}", rays, rays.batch_in(world), batches, "per ray")
+    return found + (race(f"raycast, {name}", rays, rays.singly_in(world), singles) if also_singly else [])
 
 
 def rows():
-    blocks, mesh, rays = block_hills(), mesh_hills(), scattered_rays()
-    found = rapier_rows("blocks", blocks, rapier.voxel_collider(blocks.occupied_cells()), rays)
-    found += rapier_rows("mesh", mesh, rapier.mesh_collider(mesh.triangles()), rays)
-    if jolt.culverin:
-        found += jolt_rows(mesh, rays)
-    if embreex:
-        found.append(embree_row("raycast_many, mesh", mesh, rays, 1))
-        found.append(embree_row("raycast_many, mesh, from a camera", mesh, camera_rays(), None))
-    return found
+    mesh, rays = mesh_hills(), scattered_rays()
+    return [
+        *ray_rows("blocks", block_hills(), rays),
+        *ray_rows("mesh", mesh, rays),
+        *ray_rows("mesh, from a camera", mesh, camera_rays(), also_singly=False),
+    ]

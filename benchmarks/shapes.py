@@ -6,7 +6,7 @@ import fcl
 import numpy as np
 
 import voxelcollide as vc
-from benchmarks.measure import Row, best_times
+from benchmarks.measure import Row, median_times
 from tests.support import shape_oracle as oracle
 
 PEER = "python-fcl"
@@ -65,8 +65,8 @@ def speed_rows(name, kinds):
             if fcl.collide(a, b, with_contact, result):
                 result.contacts[0].penetration_depth, result.contacts[0].normal
 
-    tests = [time / len(pairs) for time in best_times(our_tests, their_tests, calls=3, rounds=15)]
-    depths = [time / len(deep) for time in best_times(our_depths, their_depths, calls=3, rounds=15)]
+    tests = [time / len(pairs) for time in median_times(our_tests, their_tests, calls=3, rounds=15)]
+    depths = [time / len(deep) for time in median_times(our_depths, their_depths, calls=3, rounds=15)]
     mix = f"{len(pairs)} random pairs, {len(deep)} of them overlapping"
     return [
         Row(f"intersects, {name}", *tests, PEER, target=1, note=mix),
@@ -118,9 +118,9 @@ def agreement_row():
             raise AssertionError(f"{pairs[index]} are {ours[index]} apart, but {PEER} says {theirs[index]}")
     note = f"{(ours > 0).sum():,} distances and {(ours <= 0).sum():,} depths, {len(disputed)} beyond {AGREEMENT}"
     note += " (FCL proven wrong)" if len(disputed) else ""
-    times = [time / len(pairs) for time in best_times(our_answers, their_answers, rounds=3)]
+    times = [time / len(pairs) for time in median_times(our_answers, their_answers, rounds=3)]
     return Row("signed distance, random pairs", *times, PEER, note=note)
 
 
-def rows() -> list[Row]:
+def rows():
     return [row for name, kinds in TIMED.items() for row in speed_rows(name, kinds)] + [agreement_row()]

@@ -1,4 +1,9 @@
-"""Ships of blocks, against the same work on the grid, on a box and on a mesh."""
+"""Budgets for ships of blocks, beside the same work on the grid, on a box and on a mesh.
+
+The large ship is 100 x 20 x 50 planks. The deck of the others is the hills, 64 wide, and the mesh is its collision
+surface. A character walks and jumps in circles. Each tick follows a `move_solid`, on the grid that of a distant box,
+and the time includes it.
+"""
 
 import itertools
 
@@ -6,7 +11,7 @@ import numpy as np
 
 import voxelcollide as vc
 from benchmarks.hills import block_hills, wild_hills
-from benchmarks.measure import best_times, cost_row
+from benchmarks.measure import Budget, median_times
 from voxelcollide._cli.collision_surface import collision_surface
 from voxelcollide.world import MINECRAFT, Character, Entities, Input, World
 
@@ -30,8 +35,8 @@ def placing_row():
         return lambda: [world.place_solid(solid, position=place, rotation=turn) for place, turn in poses]
 
     box = vc.AABB((0, 0, 0), (1, 1, 1))
-    times = best_times(placer(lambda w: w.add_blocks(hull())), placer(lambda w: w.add_box(box)), calls=50, rounds=15)
-    return cost_row("`place_solid`, a ship of 100,000 blocks", *(time / len(poses) for time in times), "one box", 2)
+    times = median_times(placer(lambda w: w.add_blocks(hull())), placer(lambda w: w.add_box(box)), calls=50, rounds=15)
+    return Budget("`place_solid`, a ship of 100,000 blocks", *(time / len(poses) for time in times), "one box", 2)
 
 
 def editing_row():
@@ -40,8 +45,8 @@ def editing_row():
     def editor(blocks):
         return lambda: [blocks.set_block(cell, block) for block in ("stone", "glass") for cell in cells]
 
-    times = best_times(editor(World().add_blocks(hull()).blocks), editor(hull()), calls=20, rounds=15)
-    return cost_row("`set_block` on that ship", *(time / (2 * len(cells)) for time in times), "in a world", 2)
+    times = median_times(editor(World().add_blocks(hull()).blocks), editor(hull()), calls=20, rounds=15)
+    return Budget("`set_block` on that ship", *(time / (2 * len(cells)) for time in times), "in a world", 2)
 
 
 def shore_row():
@@ -50,8 +55,8 @@ def shore_row():
     if world.overlaps(ship):
         raise RuntimeError("the ship was meant to skim the hills")
     box = vc.OBB(ship.to_world((50, 10, 25)), (50, 10, 25), ship.rotation)
-    times = best_times(lambda: world.overlaps(ship), lambda: world.overlaps(box), rounds=15)
-    return cost_row("`overlaps`, that ship turned and skimming the hills", *times, "an `OBB` of its size")
+    times = median_times(lambda: world.overlaps(ship), lambda: world.overlaps(box), rounds=15)
+    return Budget("`overlaps`, that ship turned and skimming the hills", *times, "an `OBB` of its size")
 
 
 def stroll():
@@ -119,11 +124,11 @@ def tick_rows():
         (f"a walker's share of a step of {CROWD}", crowd_voyage, CROWD),
     ):
         for deck, make in ("cubes", block_hills), ("slabs, fences and plants", dry_hills):
-            times = best_times(runner(*on_a_ship(make(SIZE))), runner(*on_the_grid(make(SIZE))), calls=3, rounds=15)
-            yield cost_row(f"{who}, on a sailing ship of {deck}", *(time / count for time in times), "on the grid", 3)
+            times = median_times(runner(*on_a_ship(make(SIZE))), runner(*on_the_grid(make(SIZE))), calls=3, rounds=15)
+            yield Budget(f"{who}, on a sailing ship of {deck}", *(time / count for time in times), "on the grid", 3)
         land = block_hills(SIZE)
-        times = best_times(runner(*on_a_ship(land, turn)), runner(*on_a_mesh(land, turn)), calls=3, rounds=15)
-        yield cost_row(f"{who}, on a turned ship that sails", *(time / count for time in times), "on its mesh", 2)
+        times = median_times(runner(*on_a_ship(land, turn)), runner(*on_a_mesh(land, turn)), calls=3, rounds=15)
+        yield Budget(f"{who}, on a turned ship that sails", *(time / count for time in times), "on its mesh", 2)
 
 
 def dry_hills(size):

@@ -1,4 +1,9 @@
-"""An install with nothing cached, and from `python` to the first tick on the very first run after an install."""
+"""Budgets for an install with nothing cached, and from `python` to the first tick on the first run after an install.
+
+The base is `import numpy`, which that run includes.
+
+By `cProfile`, the rest of it is making classes 28%, reading bytecode 19% and finding modules 9%.
+"""
 
 import os
 import shutil
@@ -10,7 +15,7 @@ import time
 import venv
 from pathlib import Path
 
-from benchmarks.measure import Row
+from benchmarks.measure import Budget
 
 ROOT = Path(__file__).parent.parent
 ROUNDS = 9
@@ -47,11 +52,11 @@ def rows():
             first, peak = run("-W", "error::RuntimeWarning", "-c", FIRST_TICK + PRINT_PEAK * (sys.platform == "linux"))
             rounds.append((first, bare, int(peak or 0) * 1024 / 1e6))
     ours, bare, peaks = zip(*rounds, strict=True)
-    memory = f"peak memory {max(peaks):.0f} MB, of at most {MOST_MEGABYTES}" if max(peaks) else ""
-    memory += " **missed**" * (max(peaks) > MOST_MEGABYTES)
-    peer = "import numpy", 1 / MOST_TIMES_NUMPY
+    base = "import numpy", MOST_TIMES_NUMPY
+    memory = Budget("peak memory of that run", max(peaks), MOST_MEGABYTES, "allowed", 1, unit="MB")
     return [
-        Row(f"first tick after an install, best of {ROUNDS}", min(ours), min(bare), *peer, memory),
-        Row("first tick after an install, median", statistics.median(ours), statistics.median(bare), *peer),
-        Row("`pip install .` with nothing cached", install, note="with the dependencies and the compiler"),
+        Budget(f"first tick after an install, best of {ROUNDS}", min(ours), min(bare), *base),
+        Budget("first tick after an install, median", statistics.median(ours), statistics.median(bare), *base),
+        *([memory] if max(peaks) else []),
+        Budget("`pip install .` with nothing cached", install, note="with the dependencies and the compiler"),
     ]

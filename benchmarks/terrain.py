@@ -1,9 +1,13 @@
-"""Walkers on ground that is not all cubes, against the same on the bare block hills."""
+"""Budgets for walkers on ground that is not all cubes, beside our own walk on the bare block hills.
+
+The ground is the hills with lakes, plants, slabs and fences, and two sample builds. In those, walkers start anywhere
+that they can stand, indoors too.
+"""
 
 import numpy as np
 
 from benchmarks.hills import block_hills, wild_hills
-from benchmarks.measure import best_times, cost_row
+from benchmarks.measure import Budget, median_times
 from benchmarks.movement import BODY, STEPS, WALKERS, batches, our_walk, starts_on_hills, walk_from
 from tests.support.scenes import SAMPLES
 from voxelcollide.world import MINECRAFT, Entities, load
@@ -23,16 +27,16 @@ def standing_places(world):
 
 def move_row(name, world, walk, on_cubes):
     steps, progress = walk
-    times = (time / (WALKERS * STEPS) for time in best_times(batches(world, steps), on_cubes, rounds=15))
-    return cost_row(f"move_many, {name}", *times, "cubes", 2.2, f"walkers cover {progress:.0%} of their way")
+    times = (time / (WALKERS * STEPS) for time in median_times(batches(world, steps), on_cubes, rounds=15))
+    return Budget(f"move_many, {name}", *times, "cubes", 2.2, f"walkers cover {progress:.0%} of their way")
 
 
 def distant_mesh_row(name, make):
     plain, mixed = make(), make()
     mixed.add_mesh([[(1000, 0, 0), (1001, 0, 0), (1000, 0, 1)]])
     steps, _ = our_walk(plain)
-    times = (time / (WALKERS * STEPS) for time in best_times(batches(mixed, steps), batches(plain, steps), rounds=15))
-    return cost_row(f"move_many, {name}, one distant mesh", *times, "no mesh", 1.1)
+    times = (time / (WALKERS * STEPS) for time in median_times(batches(mixed, steps), batches(plain, steps), rounds=15))
+    return Budget(f"move_many, {name}, one distant mesh", *times, "no mesh", 1.1)
 
 
 def crowd_on(world):
@@ -51,5 +55,5 @@ def rows():
         walk = walk_from(world, standing_places(world), LEAST_PROGRESS_INDOORS)
         found.append(move_row(f"the sample {name}", world, walk, on_cubes))
     found += [distant_mesh_row("cubes", block_hills), distant_mesh_row("water, plants and so on", wild_hills)]
-    shares = (time / CROWD for time in best_times(crowd_on(wild).step, crowd_on(cubes).step, calls=5, rounds=15))
-    return [*found, cost_row(f"a walker's share of a step of {CROWD:,}, water, plants and so on", *shares, "cubes")]
+    shares = (time / CROWD for time in median_times(crowd_on(wild).step, crowd_on(cubes).step, calls=5, rounds=15))
+    return [*found, Budget(f"a walker's share of a step of {CROWD:,}, water, plants and so on", *shares, "cubes")]

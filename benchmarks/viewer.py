@@ -1,11 +1,11 @@
-"""The viewer: meshing a chunk, Python's share of a frame, the frame rate, and what changes to the world add to it."""
+"""Budgets for the viewer: meshing a chunk, Python's share of a frame, the frame rate, and what changes add to it."""
 
 import contextlib
 import math
 import statistics
 import time
 
-from benchmarks.measure import Row, best_times
+from benchmarks.measure import Budget, median_times
 from tests.support.scenes import SAMPLES
 from voxelcollide import AABB, rotation_matrix
 from voxelcollide.viewer import DisplayError, Game, mesh_chunk
@@ -21,10 +21,11 @@ from voxelcollide.world import Entities, World, generate_terrain, load
 REGION = SAMPLES / "mca" / "1.21.1" / "r.0.0.mca"
 SIZE = 1280, 720
 FRAME = 1 / 60
+MOST_FOR_A_CHUNK = 1e-3
 MOST_FOR_CHANGES = 1.3  # times the cost of a frame in which nothing changes
 
 
-def rows() -> list[Row]:
+def rows():
     found = [_meshing("generated terrain", generate_terrain(0)), _arrays(generate_terrain(0))]
     found += _frames("the playground", _playground())
     found += _changing_frames("generated terrain", lambda: generate_terrain(0))
@@ -52,14 +53,14 @@ def _meshing(name, world):
         meshes = terrain.update(camera, math.inf)
         best = min(best, time.perf_counter() - start)
     sizes = [len(mesh.quads) for mesh in meshes.values() if len(mesh.quads)]
-    note = f"mean of {len(sizes)} chunks with {statistics.mean(sizes):,.0f} quads each; the goal is under 1 ms"
-    return Row(f"Mesh a chunk of {name}", best / len(sizes), note=note)
+    note = f"mean of {len(sizes)} chunks with {statistics.mean(sizes):,.0f} quads each"
+    return Budget(f"Mesh a chunk of {name}", best / len(sizes), MOST_FOR_A_CHUNK, "allowed", 1, note)
 
 
 def _arrays(world):
     chunks = [chunk for chunk in world.chunks() if len(mesh_chunk(world, chunk).indices)]
-    (seconds,) = best_times(lambda: [mesh_chunk(world, chunk) for chunk in chunks], rounds=3)
-    return Row("mesh_chunk, generated terrain", seconds / len(chunks), note=f"mean of {len(chunks)} chunks")
+    (seconds,) = median_times(lambda: [mesh_chunk(world, chunk) for chunk in chunks], rounds=3)
+    return Budget("mesh_chunk, generated terrain", seconds / len(chunks), note=f"mean of {len(chunks)} chunks")
 
 
 def _frames(name, play):
@@ -73,7 +74,7 @@ def _frames(name, play):
         composer.compose(SIZE, FRAME)
         times.append(time.perf_counter() - start)
     note = f"drawing excluded; mean of 600 frames, 99% under {statistics.quantiles(times, n=100)[-1] * 1000:.1f} ms"
-    return [Row(f"Python time of a frame in {name}", statistics.mean(times), note=note), *_drawn_frames(name, play)]
+    return [Budget(f"Python time of a frame in {name}", statistics.mean(times), note=note), *_drawn_frames(name, play)]
 
 
 def _drawn_frames(name, play):
@@ -100,7 +101,7 @@ def _drawn_frames(name, play):
         window.close()
     seconds = statistics.mean(times[1:])  # the first meshes the world
     how = "software rendering" if is_software else "on the graphics card"
-    return [Row(f"Draw a frame of {name}", seconds, note=f"{1 / seconds:.0f} frames a second at 1280 x 720, {how}")]
+    return [Budget(f"Draw a frame of {name}", seconds, note=f"{1 / seconds:.0f} frames a second at 1280 x 720, {how}")]
 
 
 def _changing_frames(name, make_world):
@@ -117,16 +118,9 @@ def _changing_frames(name, make_world):
     }
     with contextlib.ExitStack() as windows:
         frames = [_frame_drawer(make_world(), each, windows) for each in ([], *changes.values())]
-        still, *changing = best_times(*frames, calls=4, rounds=5)
+        still, *changing = median_times(*frames, calls=4, rounds=5)
     return [
-        Row(
-            f"A frame of {name} with {what}",
-            seconds,
-            still,
-            "a still world",
-            1 / MOST_FOR_CHANGES,
-            f"{seconds / still:.2f} times as costly, tick included",
-        )
+        Budget(f"A frame of {name} with {what}", seconds, still, "a still world", MOST_FOR_CHANGES, "tick included")
         for what, seconds in zip(changes, changing, strict=True)
     ]
 
