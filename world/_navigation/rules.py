@@ -10,7 +10,7 @@ import numpy as np
 
 from voxelcollide.kernels.navigation.agent import AreaCost, Rules, SolidCosts
 from voxelcollide.kernels.navigation.area_costs import NO_COST
-from voxelcollide.kernels.navigation.survey import SWIM_SPACING
+from voxelcollide.kernels.navigation.liquids import SWIM_SPACING
 from voxelcollide.kernels.runtime import Table, dtype_of
 from voxelcollide.kernels.scene.blocks import BlockKind
 from voxelcollide.kernels.scene.nearby import upright_box

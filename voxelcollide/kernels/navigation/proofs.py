@@ -37,6 +37,7 @@ from voxelcollide.kernels.navigation.agent import (
 )
 from voxelcollide.kernels.navigation.area_costs import touches_forbidden
 from voxelcollide.kernels.navigation.doors import DoorList, list_doors_of_link
+from voxelcollide.kernels.navigation.liquids import SWIM_SPACING
 from voxelcollide.kernels.navigation.passages import NO_PASSAGE, Passage, straight_passage
 from voxelcollide.kernels.navigation.segments import (
     ARRIVAL,
@@ -48,7 +49,6 @@ from voxelcollide.kernels.navigation.segments import (
     WALK,
     maneuver_of,
 )
-from voxelcollide.kernels.navigation.survey import SWIM_SPACING
 from voxelcollide.kernels.navigation.trials import can_travel
 from voxelcollide.kernels.runtime import helper, inline, local
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
