@@ -26,7 +26,7 @@ from voxelcollide.kernels.runtime import Native, Table, helper, inline, native
 from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, edited_since, note_edit, note_ship_edit, write_cell
 from voxelcollide.kernels.scene.filters import NO_IDS
 from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
-from voxelcollide.kernels.scene.records import MOST_CHUNKS, Scene, SolidRow, corner_of
+from voxelcollide.kernels.scene.records import Scene, SolidRow, corner_of
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.minecraft import AIR
 from voxelcollide.world._storage.cells import CellLike, CellTuple, ChunkMap, check_scatter_size
@@ -49,6 +49,8 @@ from voxelcollide.world._storage.solid import (
 from voxelcollide.world._storage.solids import SolidEdit, SolidIndex, Solids, features_aboard, put, working_tree
 
 Result = TypeVar("Result")
+
+_MOST_LOCAL_CHUNKS = 64  # an edit of more counts as one of the whole world
 
 
 class Lookup(NamedTuple):
@@ -297,7 +299,7 @@ class Storage(Journal, Native):
             steps.append(partial(edit.chunks.in_place, revision, edit_count))
             edit_count += 1
         if edit.chunks.changed or changes_land:
-            is_local = len(edit.chunks.changed) <= MOST_CHUNKS and not changes_land
+            is_local = len(edit.chunks.changed) <= _MOST_LOCAL_CHUNKS and not changes_land
             edited = box_around(edit.chunks.changed) if is_local else WHOLE_WORLD
             steps.append(partial(note_edit, self._scene, edit_count, edited))
         if changes_solids:

@@ -37,7 +37,8 @@ from voxelcollide.kernels.movement.solid_motion import region_passed
 from voxelcollide.kernels.runtime import Table, helper, inline, local
 from voxelcollide.kernels.scene.filters import sees_solid
 from voxelcollide.kernels.scene.land import touches_unloaded
-from voxelcollide.kernels.scene.records import AIR, NO_SOLID, Scene, SolidPose, Source, find_pose, has_blocks_near
+from voxelcollide.kernels.scene.occupancy import has_blocks_near
+from voxelcollide.kernels.scene.records import AIR, NO_SOLID, Scene, SolidPose, Source, find_pose
 from voxelcollide.kernels.scene.ships import mask_aboard
 from voxelcollide.kernels.scene.window import stack_of
 

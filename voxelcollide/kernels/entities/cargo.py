@@ -6,6 +6,7 @@ They are numbered by where they are, from the lowest up, so no result depends on
 from __future__ import annotations
 
 from voxelcollide.kernels.core.limits import kept_in_world
+from voxelcollide.kernels.core.sorting import sort_in_place
 from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
     NOWHERE,
@@ -34,7 +35,6 @@ from voxelcollide.kernels.geometry.bvh import Item, Node, Search
 from voxelcollide.kernels.movement.slide import sweep_horizontally, sweep_vertically
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, local, scratch
 from voxelcollide.kernels.scene.filters import Layers
-from voxelcollide.kernels.scene.nearby_solids import sort_in_place
 
 UNKNOWN_BEARER = -2
 

@@ -6,6 +6,7 @@ A crate waits for the one that bears it and for those in its way. So a sliding r
 from __future__ import annotations
 
 from voxelcollide.kernels.core.rotation import IDENTITY
+from voxelcollide.kernels.core.sorting import sort_in_place
 from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, SUPPORT_PROBE, TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
@@ -53,7 +54,6 @@ from voxelcollide.kernels.movement.solid_motion import motion_between
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.cast import KEEP_SKIN, cast
 from voxelcollide.kernels.scene.gathering import ensure_gathered, has_triangle_in
-from voxelcollide.kernels.scene.nearby_solids import sort_in_place
 from voxelcollide.kernels.scene.records import NO_SOLID, NO_SOURCE, SolidPose
 from voxelcollide.kernels.scene.separating_axes import overlap_at, tightest_gap
 

@@ -10,6 +10,7 @@ import math
 from typing import Annotated, NamedTuple
 
 from voxelcollide.kernels.core.rotation import chord_between, inverse, same_basis, to_local, to_world, turned_bounds
+from voxelcollide.kernels.core.sorting import sort_in_place
 from voxelcollide.kernels.core.vector import (
     NOWHERE,
     Box,
@@ -26,17 +27,10 @@ from voxelcollide.kernels.entities.past import Past, pose_seen
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
 from voxelcollide.kernels.geometry.convex.shape import Convex
-from voxelcollide.kernels.movement.solid_motion import (
-    SolidMotion,
-    displacement,
-    has_travelled,
-    pose_at,
-    region_passed,
-)
+from voxelcollide.kernels.movement.solid_motion import SolidMotion, displacement, has_travelled, pose_at, region_passed
 from voxelcollide.kernels.runtime import List, Table, helper, inline, local, scratch
 from voxelcollide.kernels.scene.filters import QueryFilter, with_poses
 from voxelcollide.kernels.scene.nearby import Nearby
-from voxelcollide.kernels.scene.nearby_solids import sort_in_place
 from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_in
 from voxelcollide.kernels.scene.records import Scene, SolidPose, find_pose
 from voxelcollide.kernels.scene.shapes import sweep_shape

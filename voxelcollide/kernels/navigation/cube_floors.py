@@ -12,6 +12,7 @@ from voxelcollide.kernels.runtime.lanes import lowest_bit
 from voxelcollide.kernels.scene.blocks import ColumnBits
 from voxelcollide.kernels.scene.land import touches_unloaded
 from voxelcollide.kernels.scene.nearby_solids import touches_solid
+from voxelcollide.kernels.scene.occupancy import is_overhung_otherwise
 from voxelcollide.kernels.scene.records import (
     ALL_OF_COLUMN,
     CHUNK_BITS,
@@ -22,7 +23,6 @@ from voxelcollide.kernels.scene.records import (
     cell_of,
     column_in,
     find_chunk,
-    is_overhung_otherwise,
 )
 
 TALLEST = 8  # body

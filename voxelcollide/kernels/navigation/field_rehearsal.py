@@ -10,6 +10,7 @@ import math
 from typing import NamedTuple
 
 from voxelcollide.kernels.character.fields import FLYING, Walker
+from voxelcollide.kernels.core.sorting import sort_in_place
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, greatest, grown, horizontal, middle, union, within
 from voxelcollide.kernels.navigation.agent import NOWHERE_TO_STAY, Agent, set_doors
 from voxelcollide.kernels.navigation.doors import DoorList
@@ -36,7 +37,7 @@ from voxelcollide.kernels.navigation.segments import IN_CURRENT, IN_HAZARD, TIGH
 from voxelcollide.kernels.navigation.trials import is_unharmed
 from voxelcollide.kernels.runtime import Int32, List, Record, Table, helper, inline, local, scratch
 from voxelcollide.kernels.scene.nearby import felt_kind
-from voxelcollide.kernels.scene.nearby_solids import find_solids, sort_in_place
+from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.records import cell_of
 
 LONGEST = 200.0  # ticks of 1/20 s

@@ -18,16 +18,8 @@ from voxelcollide.kernels.scene.gathering import FIRST_MARGIN
 from voxelcollide.kernels.scene.land import has_unloaded
 from voxelcollide.kernels.scene.nearby import Cubes, Nearby
 from voxelcollide.kernels.scene.nearby_solids import touches_solid
-from voxelcollide.kernels.scene.records import (
-    CHUNK_SIZE,
-    CUBE_LAYER,
-    NO_SOLID,
-    Scene,
-    bits_below,
-    center_of,
-    corner_of,
-    is_overhung_otherwise,
-)
+from voxelcollide.kernels.scene.occupancy import is_overhung_otherwise
+from voxelcollide.kernels.scene.records import CHUNK_SIZE, CUBE_LAYER, NO_SOLID, Scene, bits_below, center_of, corner_of
 from voxelcollide.kernels.scene.window import (
     COLUMN,
     COLUMN_BITS,

@@ -14,12 +14,13 @@ from voxelcollide.kernels.core.rotation import (
     turned_bounds,
     turned_triangle,
 )
+from voxelcollide.kernels.core.sorting import sort_in_place
 from voxelcollide.kernels.core.tolerances import TOUCH
 from voxelcollide.kernels.core.vector import Box, Vec3, grown, shifted, touches, triangle_shifted
 from voxelcollide.kernels.geometry import bvh, mesh_tree
 from voxelcollide.kernels.geometry.bvh import Search
 from voxelcollide.kernels.geometry.mesh_tree import Child
-from voxelcollide.kernels.runtime import List, Table, helper, inline, local
+from voxelcollide.kernels.runtime import Table, helper, inline, local
 from voxelcollide.kernels.scene.filters import sees_solid
 from voxelcollide.kernels.scene.nearby import Nearby, add_box, add_general, add_triangle, is_underfoot
 from voxelcollide.kernels.scene.nearby_ships import gather_ship
@@ -74,21 +75,6 @@ def find_solids(near: Nearby, tree: SolidTree, world_region: Box) -> None:
                 slots.append(item.number)
     if len(slots) > 1:
         sort_in_place(slots)
-
-
-@helper
-def sort_in_place(values: List[int]) -> None:
-    """Shell's sort: quick for the usual few, and tolerable for thousands."""
-    gap = len(values)
-    while gap > 1:
-        gap = max(gap * 4 // 9, 1)
-        for index in range(gap, len(values)):
-            value = values[index]
-            place = index
-            while place >= gap and values[place - gap] > value:
-                values[place] = values[place - gap]
-                place -= gap
-            values[place] = value
 
 
 @helper

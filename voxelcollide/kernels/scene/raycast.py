@@ -43,6 +43,7 @@ from voxelcollide.kernels.scene.land import touches_unloaded
 from voxelcollide.kernels.scene.nearby import Nearby, begin_query, clear_obstacles
 from voxelcollide.kernels.scene.nearby_blocks import gather_blocks, gather_unloaded
 from voxelcollide.kernels.scene.nearby_ships import filter_aboard
+from voxelcollide.kernels.scene.occupancy import may_overhang
 from voxelcollide.kernels.scene.queries import NO_HIT, HitRow, hit_in, hit_of
 from voxelcollide.kernels.scene.records import (
     AIR,
@@ -56,7 +57,6 @@ from voxelcollide.kernels.scene.records import (
     SolidRow,
     Source,
     is_one_way,
-    may_overhang,
 )
 
 # A ray gathers blocks in legs of this length. Longer ones hold more cells that it never enters.

@@ -8,11 +8,11 @@ from typing import Annotated, NamedTuple
 from voxelcollide.kernels.core.fields import MAX_ID, UNIT, field
 from voxelcollide.kernels.core.rotation import Basis, to_world
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
-from voxelcollide.kernels.core.vector import ZERO, Box, Cell, Vec3, grown, touches
+from voxelcollide.kernels.core.vector import ZERO, Box, Cell, Vec3, touches
 from voxelcollide.kernels.geometry.bvh import Item, Node
 from voxelcollide.kernels.geometry.mesh_tree import MeshTree
 from voxelcollide.kernels.runtime import Int32, Record, Table, UInt16, float32, helper, inline
-from voxelcollide.kernels.scene.blocks import OTHERWISE, BlockKind, ColumnBits
+from voxelcollide.kernels.scene.blocks import BlockKind, ColumnBits
 
 CHUNK_BITS = 4
 CHUNK_SIZE = 1 << CHUNK_BITS
@@ -20,8 +20,6 @@ ALL_OF_COLUMN = (1 << CHUNK_SIZE) - 1
 AIR = 0
 CUBE_LAYER = 1  # the default layer of a block, and the only one whose cubes have bit masks
 NO_SOLID = 0
-# Looking for overhangs in more chunks than this would cost about as much as a ray's shortcut saves.
-MOST_CHUNKS = 64
 KEPT_EDITS = 16
 
 
@@ -35,7 +33,7 @@ class Source(NamedTuple):
 
 NO_CELL = Cell(0, 0, 0)
 NO_SOURCE = Source(NO_CELL, AIR, NO_SOLID)
-# The edge of the loaded land is neither, so whatever asks for a block or a solid passes it over.
+# The edge of the loaded land has no block and no solid, so whatever asks for a block or a solid passes it over.
 UNLOADED = Source(Cell(0, 1, 0), AIR, NO_SOLID)
 
 
@@ -106,7 +104,7 @@ class Scene(SolidTree):
     solids: Table[SolidRow]  # in the order of `poses`
     is_of_ship: bool
     is_streamed: bool
-    land: Table[Patch]  # if so: a power of two of them, at most half taken
+    land: Table[Patch]  # of a streamed world: a power of two of them, at most half taken
     # These spare a world the cost of what it has never used. Each may only skip work: set, it changes no result.
     has_overhangs: bool
     has_other_overhangs: bool  # than upward ones
@@ -233,7 +231,7 @@ def first_slot(chunks: Table[ChunkSlot], key: Cell) -> int:
 
 @inline
 def _holds_another(chunk: ChunkSlot, key: Cell) -> bool:
-    """By one branch, which is seldom taken. Whether a chunk exists at all is hard to predict."""
+    """Whether a slot is taken by another key. It is one branch, since whether a chunk exists is hard to predict."""
     return ((chunk.key.x ^ key.x) | (chunk.key.y ^ key.y) | (chunk.key.z ^ key.z)) * chunk.taken != 0
 
 
@@ -246,81 +244,15 @@ def find_chunk(chunks: Table[ChunkSlot], key: Cell) -> ChunkSlot:
     return chunks[slot]
 
 
-@helper
-def may_overhang(scene: Scene, region: Box) -> bool:
-    """Whether a cell of the region may hold a shape that overhangs it. A large region is not searched."""
-    first, last = chunk_key(cell_of(region.low)), chunk_key(cell_of(region.high))
-    if (last.x - first.x + 1) * (last.y - first.y + 1) * (last.z - first.z + 1) > MOST_CHUNKS:
-        return True
-    for x in range(first.x, last.x + 1):
-        for y in range(first.y, last.y + 1):
-            for z in range(first.z, last.z + 1):
-                if find_chunk(scene.chunks, Cell(x, y, z)).overhangs:
-                    return True
-    return False
-
-
-@helper
-def has_blocks_near(scene: Scene, region: Box) -> bool:
-    """Whether a body could meet or feel a block in a small region."""
-    reach = grown(region, 1.0) if scene.has_overhangs else region
-    if not touches(reach, scene.block_bounds):
-        return False
-    low, high = cell_of(reach.low), cell_of(reach.high)
-    first, last = chunk_key(low), chunk_key(high)
-    for x in range(first.x, last.x + 1):
-        for y in range(first.y, last.y + 1):
-            for z in range(first.z, last.z + 1):
-                chunk = find_chunk(scene.chunks, Cell(x, y, z))
-                if has_blocks_in(chunk, cell_of(region.low), cell_of(region.high)) or (
-                    chunk.overhangs != 0 and _has_overhang_in(chunk, low, high)
-                ):
-                    return True
-    return False
-
-
-@helper
-def has_blocks_in(chunk: ChunkSlot, low: Cell, high: Cell) -> bool:
-    """The same for those of a box of cells that lie in one chunk."""
-    key, found = chunk.key, 0
-    layers = layers_between(chunk, low.y, high.y) & bits_below(chunk.layers)
-    for x in range(max(low.x, key.x * CHUNK_SIZE), min(high.x + 1, (key.x + 1) * CHUNK_SIZE) if layers else low.x):
-        for z in range(max(low.z, key.z * CHUNK_SIZE), min(high.z + 1, (key.z + 1) * CHUNK_SIZE)):
-            found |= column_in(chunk, x, z).cubes | column_in(chunk, x, z).others
-    return found & layers != 0
-
-
-@helper
-def is_overhung_otherwise(scene: Scene, low: Cell, high: Cell) -> bool:
-    """Whether a shape that overhangs sideways or downward may lie next to a box of cells, or in it."""
-    low, high = Cell(low.x - 1, low.y - 1, low.z - 1), Cell(high.x + 1, high.y + 1, high.z + 1)
-    first, last = chunk_key(low), chunk_key(high)
-    for x in range(first.x, last.x + 1):
-        for y in range(first.y, last.y + 1):
-            for z in range(first.z, last.z + 1):
-                chunk = find_chunk(scene.chunks, Cell(x, y, z))
-                if chunk.overhangs & OTHERWISE and _has_overhang_in(chunk, low, high):
-                    return True
-    return False
-
-
-@inline
-def _has_overhang_in(chunk: ChunkSlot, low: Cell, high: Cell) -> bool:
-    key, found = chunk.key, 0
-    for x in range(max(low.x, key.x * CHUNK_SIZE), min(high.x + 1, (key.x + 1) * CHUNK_SIZE)):
-        for z in range(max(low.z, key.z * CHUNK_SIZE), min(high.z + 1, (key.z + 1) * CHUNK_SIZE)):
-            found |= overhanging(column_in(chunk, x, z))
-    return found & layers_between(chunk, low.y, high.y) != 0
-
-
 @inline
 def overhanging(column: ColumnBits) -> int:
+    """The bits of the cells whose shapes overhang them."""
     return column.cubes & column.others
 
 
 @inline
 def may_touch_solid(tree: SolidTree, region: Box) -> bool:
-    """By the one box around them all."""
+    """Whether a region touches the one box around all solids."""
     return len(tree.solid_nodes) > 0 and touches(tree.solid_nodes[0].bounds, region)
 
 
@@ -385,7 +317,7 @@ def kind_met(scene: Scene, source: Source) -> BlockKind:
 
 @helper
 def surface_velocity_of(scene: Scene, ground: Source) -> Vec3:
-    """That of an obstacle or a support, turned with its solid."""
+    """How fast a conveyor carries what stands on it, in the world's axes."""
     if ground.solid == NO_SOLID:
         return ZERO if ground.block == AIR or not scene.has_materials else kind_at(scene, ground.cell).surface_velocity
     slot = find_pose(scene.poses, ground.solid) if scene.has_materials else -1

@@ -25,15 +25,8 @@ from voxelcollide.kernels.scene.land import touches_unloaded
 from voxelcollide.kernels.scene.nearby import Nearby, Obstacle, begin_query, clear_obstacles
 from voxelcollide.kernels.scene.nearby_ships import gather_ship
 from voxelcollide.kernels.scene.nearby_solids import find_solids
-from voxelcollide.kernels.scene.records import (
-    CHUNK_SIZE,
-    ChunkSlot,
-    Scene,
-    corner_of,
-    find_pose,
-    has_blocks_in,
-    has_blocks_near,
-)
+from voxelcollide.kernels.scene.occupancy import has_blocks_in, has_blocks_near
+from voxelcollide.kernels.scene.records import CHUNK_SIZE, ChunkSlot, Scene, corner_of, find_pose
 from voxelcollide.kernels.scene.shapes import Corners, overlap_world, overlaps_any, shape_of
 
 # A ship is halved down to parts of this many cells a side.

@@ -13,7 +13,8 @@ from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.runtime import helper
 from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
-from voxelcollide.kernels.scene.records import cell_of, corner_of, has_blocks_near
+from voxelcollide.kernels.scene.occupancy import has_blocks_near
+from voxelcollide.kernels.scene.records import cell_of, corner_of
 from voxelcollide.kernels.scene.ships import NO_SHIP, GridFrame, felt_in, first_ship, next_ship, ship_frame, world_frame
 
 

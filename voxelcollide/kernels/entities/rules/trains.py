@@ -8,6 +8,7 @@ from __future__ import annotations
 from voxelcollide.kernels.character.controls import facing_of, radians
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.rotation import IDENTITY, rotation_between, same_basis, to_local, to_world
+from voxelcollide.kernels.core.sorting import sort_in_place
 from voxelcollide.kernels.core.tolerances import TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
@@ -57,7 +58,6 @@ from voxelcollide.kernels.movement.solid_motion import displacement
 from voxelcollide.kernels.runtime import List, Record, Table, float32, helper, inline, kernel, local, scratch
 from voxelcollide.kernels.scene.blocks import NO_RAIL
 from voxelcollide.kernels.scene.land import must_wait
-from voxelcollide.kernels.scene.nearby_solids import sort_in_place
 from voxelcollide.kernels.scene.records import Scene
 from voxelcollide.kernels.scene.ships import NO_SHIP
 

@@ -11,7 +11,7 @@ from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, dot, grown, least,
 from voxelcollide.kernels.runtime import float32, helper
 from voxelcollide.kernels.scene.blocks import DRY, LAVA, WATER
 from voxelcollide.kernels.scene.nearby import Nearby
-from voxelcollide.kernels.scene.records import has_blocks_near
+from voxelcollide.kernels.scene.occupancy import has_blocks_near
 
 # Minecraft's figure.
 WEAKEST_FLOW_SQUARED = float32(1e-5)
