@@ -133,7 +133,7 @@ class GraphCache(Journal):
             self._start_afresh()
         ship_edits = {id: blocks.scene.edit_count for id, blocks in view.ships.items()}
         if self._solids is not None and scene.revision != self._revision:
-            forget_changes(scene, self.rules, self.graph, self._solids.tables[0], self._solids.rows)
+            forget_changes(scene, self.rules, self.graph, self._solids.tables.poses, self._solids.rows)
             for id, count in ship_edits.items():
                 if self._ship_edits.get(id, count) != count:
                     forget_ship_edits(scene, self.rules, self.graph, id, self._ship_edits[id])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,7 +48,10 @@ _SHARED_FLAGS = (
 _tokens = itertools.count(1)
 
 
-_Tables: TypeAlias = tuple[Table[SolidPose], Table[bvh.Item], Table[bvh.Node]]
+class _TreeTables(NamedTuple):
+    poses: Table[SolidPose]
+    items: Table[bvh.Item]
+    nodes: Table[bvh.Node]
 
 
 class SolidIndex(NamedTuple):
@@ -61,7 +64,7 @@ class SolidIndex(NamedTuple):
     row_numbers: dict[int, int]  # by id; a mesh of no triangles has no row
     rows: Table[SolidRow]
     tree: SolidTree
-    tables: _Tables  # that `tree` owns
+    tables: _TreeTables  # that `tree` owns
 
 
 class Solids(Native):
@@ -109,7 +112,7 @@ class Solids(Native):
                 for each in self.by_id, self.ships, self._rows, self._recent, self._by_revision:
                     each.pop(solid.id, None)
                 if driver := driver_of(solid):
-                    self.driven.pop(driver[:2], None)
+                    self.driven.pop((driver.token, driver.entity), None)
             for solid in edit.added:
                 self.by_id[solid.id] = solid
                 set_home(solid, self.token if solid.entity is None else 0)
@@ -117,7 +120,7 @@ class Solids(Native):
                 if ship_blocks_of(solid):
                     self.ships[solid.id] = solid
                 if driver := driver_of(solid):
-                    self.driven[driver[:2]] = solid
+                    self.driven[driver.token, driver.entity] = solid
             self._rows.update(rows)
             self._scene.assign(**features)
             for solid, placement in placed.items():
@@ -126,7 +129,7 @@ class Solids(Native):
         return [self.plan_copy(), apply] if self.is_shared and not (self.is_stale or is_regrouped) else [apply]
 
     def resize(self, ship: Solid) -> None:
-        """Take over its own bounds, if they have changed."""
+        """Renew the row of a ship whose own bounds have changed."""
         if self._rows[ship.id] != (row := bytes(row_of(ship))):
             self.is_stale = True
             put(self, self._scene, ship, placement_of(ship), self._scene.revision)
@@ -137,7 +140,7 @@ class Solids(Native):
         set_recent(solid, True)
 
     def poses_since(self, revision: int) -> bytes:
-        """Those of the solids that have come or moved since then. It needs no index, and no look at the others."""
+        """The poses of the solids that have come or moved since a revision. It needs no index, and skips the rest."""
         for solid in sorted(self._recent.values(), key=revision_of):
             set_recent(solid, False)
             self._by_revision.pop(solid.id, None)
@@ -150,7 +153,7 @@ class Solids(Native):
         return self._plan_index(self._built(), 0)
 
     def plan_copy(self) -> Step:
-        """For a tree that may be changed, in place of one that is shared."""
+        """The step that replaces a shared tree by a copy, which may be changed."""
         tables = _copied(self.index.tables)
         return self._plan_index(self.index._replace(tree=_tree_of(tables), tables=tables), self.moves)
 
@@ -175,7 +178,7 @@ class Solids(Native):
         poses = self._poses_of(ids)
         numbers = {solid_id: number for number, solid_id in enumerate(ids)}
         bounds = poses.memory["bounds"]
-        tables = poses, *build_tree(bounds[:, 0], bounds[:, 1])
+        tables = _TreeTables(poses, *build_tree(bounds[:, 0], bounds[:, 1]))
         return SolidIndex(dict(sorted(self.by_id.items())), numbers, rows, _tree_of(tables), tables)
 
 
@@ -231,7 +234,7 @@ class SolidEdit:
 
 
 def new_tree() -> SolidTree:
-    """An empty one. Its stamp is random, so that it differs even from that of a tree from another process."""
+    """An empty tree. Its stamp is random, so that it differs even from that of a tree from another process."""
     return SolidTree().assign(stamp=int.from_bytes(os.urandom(7)))
 
 
@@ -240,8 +243,8 @@ def working_tree(index: SolidIndex) -> SolidTree:
     return _tree_of(_copied(index.tables))
 
 
-def _copied(tables: _Tables) -> _Tables:
-    return tables[0].copy(), tables[1].copy(), tables[2].copy()
+def _copied(tables: _TreeTables) -> _TreeTables:
+    return _TreeTables(tables.poses.copy(), tables.items.copy(), tables.nodes.copy())
 
 
 def features_aboard(blocks: Scene) -> list[str]:
@@ -262,6 +265,5 @@ def _features_of(solid: Solid) -> list[str]:
     return [name for name, is_set in flags.items() if is_set] + of_material
 
 
-def _tree_of(tables: _Tables) -> SolidTree:
-    poses, items, nodes = tables
-    return new_tree().assign(poses=poses, solid_items=items, solid_nodes=nodes)
+def _tree_of(tables: _TreeTables) -> SolidTree:
+    return new_tree().assign(poses=tables.poses, solid_items=tables.items, solid_nodes=tables.nodes)

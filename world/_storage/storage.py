@@ -4,7 +4,7 @@
 - `view` gives it as it is now, for reading at leisure without the lock. Later edits do not show in a view.
 - Compiled code may use `scene_of(storage)` for as long as it holds `lock`.
 
-The blocks of a ship have a storage of their own. It shares its `host`'s lock and journal, and tells that of edits.
+The blocks of a ship have a storage of their own. It shares its `host`'s lock and journal: see `ships.py`.
 """
 
 from __future__ import annotations
@@ -21,32 +21,29 @@ from voxelcollide._support import checks
 from voxelcollide._support.journal import Journal, Step
 from voxelcollide.kernels.core.limits import WHOLE_WORLD
 from voxelcollide.kernels.core.rotation import Basis, same_basis
-from voxelcollide.kernels.core.vector import Box, encloses, intersection, is_zero, shifted, union
+from voxelcollide.kernels.core.vector import is_zero, shifted
 from voxelcollide.kernels.runtime import Native, Table, helper, inline, native
-from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, edited_since, note_edit, note_ship_edit, write_cell
+from voxelcollide.kernels.scene.editing import UNKNOWN_BLOCK, note_edit, note_ship_edit, write_cell
 from voxelcollide.kernels.scene.filters import NO_IDS
 from voxelcollide.kernels.scene.nearby_blocks import UNIT_CUBE
-from voxelcollide.kernels.scene.records import Scene, SolidRow, corner_of
+from voxelcollide.kernels.scene.records import Scene, corner_of
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.minecraft import AIR
 from voxelcollide.world._storage.cells import CellLike, CellTuple, ChunkMap, check_scatter_size
 from voxelcollide.world._storage.chunks import ChunkEdit, Chunks, Pin, box_around
-from voxelcollide.world._storage.hulls import hull_after
 from voxelcollide.world._storage.land import Land
 from voxelcollide.world._storage.palette import Palette, PaletteEdit
+from voxelcollide.world._storage.ships import checked_hull, plan_report, with_ship_views
 from voxelcollide.world._storage.solid import (
     Placement,
     Solid,
-    check_bounds,
     check_placement,
     home_of,
-    own_bounds_of,
     placement_of,
     pose_of,
-    set_own_bounds,
     ship_blocks_of,
 )
-from voxelcollide.world._storage.solids import SolidEdit, SolidIndex, Solids, features_aboard, put, working_tree
+from voxelcollide.world._storage.solids import SolidEdit, SolidIndex, Solids, put, working_tree
 
 Result = TypeVar("Result")
 
@@ -116,7 +113,7 @@ class Storage(Journal, Native):
 
     @property
     def own_scene(self) -> Scene:
-        """As it is, even in the middle of a change."""
+        """The scene as it is, even in the middle of a change."""
         return self._scene
 
     def scene(self) -> Scene:
@@ -159,7 +156,7 @@ class Storage(Journal, Native):
             solids.is_shared = True
             ships = {id: blocks_of(ship).view(lasting=lasting) for id, ship in solids.ships.items()}
             return View(
-                _with_ships(scene, solids.index, ships) if ships else scene.copy(),
+                with_ship_views(scene, solids.index, ships) if ships else scene.copy(),
                 self._palette,
                 chunks.frozen() if lasting else chunks.arrays,
                 chunks.columns,
@@ -203,7 +200,7 @@ class Storage(Journal, Native):
         self.edit(lambda edit: edit.chunks.set(cell, edit.palette.number_of(block)))
 
     def set_cells(self, cells: ArrayLike, numbers_of: Callable[[PaletteEdit], ArrayLike]) -> None:
-        """`set_block` for many, as one change with one revision. The function gives the number for each."""
+        """`set_block` for many, as one change with one revision. `numbers_of` gives the block for each."""
         with self.lock:
             self.settle()
             edit = Edit(self)
@@ -241,12 +238,12 @@ class Storage(Journal, Native):
             return self._solids.by_id.get(id)
 
     def poses_since(self, revision: int) -> tuple[bytes, int]:
-        """`Solids.poses_since`, and the present revision. With a negative one, it gives every pose."""
+        """`Solids.poses_since`, and the present revision. A negative revision gives every pose."""
         with self.lock:
             self.settle()
             if revision < 0:
                 self.scene()
-                return self._solids.index.tables[0].memory.tobytes(), self._scene.revision
+                return self._solids.index.tables.poses.memory.tobytes(), self._scene.revision
             return self._solids.poses_since(revision), self._scene.revision
 
     def member(self, solid: Solid, name: str) -> Solid:
@@ -310,48 +307,24 @@ class Storage(Journal, Native):
         for blocks, change in edit.ships.items():
             blocks.is_ready = False
             steps += blocks._plan(change)
-        if self.ship is not None:
-            old = own_bounds_of(self.ship)
-            hull = hull_after(old, self._chunks.arrays, edit.chunks.changed)
-            if not (edit.is_rollback or encloses(old, hull)):
-                check_bounds(hull, placement_of(self.ship), "block")
-            steps.append(partial(self._tell_host, self.ship, hull, self._scene.edit_count))
+        if self.ship is not None and self.host is not None:
+            hull = checked_hull(self.ship, self._chunks.arrays, edit.chunks.changed, is_rollback=edit.is_rollback)
+            steps.append(plan_report(self.host._scene, self.host._solids, self.ship, self._scene, hull))
         return steps
 
     def _board(self, host: Storage, ship: Solid) -> None:
         self.lock, self.host, self.ship = host.lock, host, ship
         self._scene.is_of_ship = True
 
-    def _tell_host(self, ship: Solid, hull: Box, edit_count: int) -> None:
-        """After an edit that began at this count."""
-        host, old = self.host, own_bounds_of(ship)
-        assert host is not None
-        if hull != old:
-            set_own_bounds(ship, hull)
-        host._scene.assign(**dict.fromkeys(features_aboard(self._scene), True))
-        if home_of(ship) and edit_count != self._scene.edit_count:
-            edited = intersection(edited_since(self._scene, edit_count), union(old, hull))
-            note_ship_edit(host._scene, pose_of(ship), edited)
-            host._solids.resize(ship)
-
     def _publish_solids(self) -> None:
         self.lookup = Lookup(self._palette.types, self._solids.index.by_id)
 
 
 def blocks_of(ship: Solid) -> Storage:
+    """The storage of a ship's blocks."""
     grid = ship_blocks_of(ship)
     assert grid is not None
     return grid.storage
-
-
-def _with_ships(scene: Scene, index: SolidIndex, ships: dict[int, View]) -> Scene:
-    """A copy whose rows point at views of the ships, and not at their blocks as they will become."""
-    rows = Table(SolidRow, bytearray(index.rows.memory))
-    for id, blocks in ships.items():
-        rows[index.row_numbers[id]].blocks = Table(Scene, blocks.scene.memory)
-    twin = scene.copy().assign(solids=rows)
-    vars(twin)["ships"] = ships  # it owns what it points at
-    return twin
 
 
 @inline
@@ -364,14 +337,14 @@ def scene_of(storage: Storage) -> Scene:
 
 @inline
 def scene_object(storage: Storage) -> Any:
-    """The same as an object, which a native field can hold."""
+    """`scene_of` as a Python object, which a native field can hold."""
     scene_of(storage)
     return storage._scene
 
 
 @inline
 def cells_of(storage: Storage) -> Scene:
-    """The same for one who asks nothing about solids."""
+    """`scene_of` for a caller that asks nothing about solids, whose index may then be stale."""
     if not storage.is_ready:
         storage.settle()
     return storage._scene
@@ -390,7 +363,7 @@ def excluded_ids(storage: Storage, exclude: Solid | Iterable[Solid] | None) -> T
 
 @inline
 def own_placement(storage: Storage, solid: object) -> Placement:
-    """That of an argument that must be a solid that users may move. Hold the lock."""
+    """The placement of an argument that must be a solid that users may move. Hold the lock."""
     cells_of(storage)
     own = checks.instance(solid, Solid, "solid")
     if home_of(own) != storage._solids.token:
@@ -400,7 +373,7 @@ def own_placement(storage: Storage, solid: object) -> Placement:
 
 @helper
 def move_solid_to(storage: Storage, solid: Solid, position: Vec3, basis: Basis, teleports: bool, name: str) -> None:
-    """After `own_placement`. `name` is the argument to blame if the solid would lie out of range."""
+    """Call `own_placement` first. `name` is the argument to blame if the solid would lie out of range."""
     solids, old = storage._solids, placement_of(solid)
     new = Placement(position, basis, True, old.teleports + teleports)
     check_placement(solid, new, name)
