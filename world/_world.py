@@ -39,23 +39,14 @@ from voxelcollide.world._blocks.minecraft import AIR, in_present_words, minecraf
 from voxelcollide.world._queries import batches
 from voxelcollide.world._queries.body import Body, body_record, check_swept_size
 from voxelcollide.world._queries.results import Hit, Hits, Move, Moves, read_hit
-from voxelcollide.world._storage import cells, land, snapshots
-from voxelcollide.world._storage.cells import (
-    CellLike,
-    Cells,
-    CellTuple,
-    ChunkMap,
-    check_fill_size,
-    ordered,
-    size_between,
-)
+from voxelcollide.world._storage import cells, copies, land, snapshots
+from voxelcollide.world._storage.cells import CellLike, Cells, CellTuple, check_fill_size, ordered, size_between
 from voxelcollide.world._storage.indexed import checked_ids, checked_names
 from voxelcollide.world._storage.snapshots import WorldState
 from voxelcollide.world._storage.solid import Placement, ShipBlocks, Solid, Surface, world_triangles
 from voxelcollide.world._storage.storage import (
     Edit,
     Storage,
-    View,
     cells_of,
     excluded_ids,
     move_solid_to,
@@ -314,7 +305,7 @@ class World:
                 "blocks has solids, and a ship holds none of its own: remove them, or add them to this world"
             )
         own = World()
-        own._storage.edit(lambda edit: _fill(edit, _types_of(source), source.chunks, source.spawn))
+        copies.copy_blocks(source, own._storage)
         return self._add(ShipBlocks(own, storage_of), position, rotation, self._surface(None, None, layer))
 
     @native
@@ -579,9 +570,8 @@ class World:
         rotation: ArrayLike | None,
         surface: Surface,
     ) -> Solid:
-        placement = Placement(
-            checks.point(position, "position"), IDENTITY if rotation is None else basis_from(rotation)
-        )
+        place = checks.point(position, "position")
+        placement = Placement(place, IDENTITY if rotation is None else basis_from(rotation))
         return self._storage.edit(lambda edit: edit.solids.add(Solid(edit.solids.free_id(), shape, placement, surface)))
 
     def __repr__(self) -> str:
@@ -590,30 +580,11 @@ class World:
 
     def __getstate__(self) -> dict[str, Any]:
         """Kernels see the world through addresses, which mean nothing in another process: keep what they point at."""
-        view = self._storage.view(lasting=True)
-        solids = [solid for solid in view.solids.by_id.values() if solid.entity is None]  # `Entities` bring their own
-        contents = (
-            _types_of(view),
-            dict(view.chunks),
-            solids,
-            view.last_solid_id,
-            view.spawn,
-            view.land and view.land.columns(),
-        )
-        return vars(self) | {"_storage": contents}
+        return vars(self) | {"_storage": copies.pickled(self._storage)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        types, chunks, solids, last_solid_id, spawn, columns = state["_storage"]
-
-        def fill(edit: Edit) -> None:
-            _fill(edit, types, chunks, spawn)
-            for solid in solids:
-                edit.solids.add(solid)
-            edit.solids.last_id = last_solid_id
-            edit.land = None if columns is None else land.NOTHING_LOADED.changed(columns, loaded=True)
-
         vars(self).update(state, _storage=Storage())
-        self._storage.edit(fill)
+        copies.unpickle(self._storage, state["_storage"])
 
     def __copy__(self) -> World:
         return copy.deepcopy(self)
@@ -628,20 +599,6 @@ def storage_of(world: World, name: str = "world") -> Storage:
 @inline
 def _name_of(block: BlockType) -> str:
     return block.name
-
-
-def _types_of(view: View) -> list[tuple[BlockType, bool]]:
-    """Each with whether it is custom."""
-    return [(block, block.name in view.palette.custom) for block in view.palette.types]
-
-
-def _fill(edit: Edit, types: list[tuple[BlockType, bool]], chunks: ChunkMap, spawn: Vec3 | None) -> None:
-    """Give an empty world the blocks of another."""
-    for block, is_custom in types:
-        edit.palette.add(block, custom=is_custom)
-    for key, array in chunks.items():
-        edit.chunks.put(key, array)
-    edit.spawn = spawn
 
 
 def _is_empty(solid: Solid) -> bool:
