@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -144,6 +144,12 @@ class Navigator:
         return FlowField(searcher.guide(waypoints, 0), self._world, searcher)
 
 
+class _FoundPath(NamedTuple):
+    status: int  # NO_PATH, PARTIAL, COMPLETE or TOO_LARGE
+    guide: Guide | None
+    revision: int  # of the world that was searched
+
+
 class _Searcher:
     """What a navigator shares with its ways."""
 
@@ -169,35 +175,37 @@ class _Searcher:
 
     def rehearsed_path(
         self, scene: Scene, opened: Scene, tuning: Tuning, rules: Rules, graph: Graph, request: PathRequest
-    ) -> tuple[int, Guide | None, int]:
-        """What was found, its guide, and the world's revision.
+    ) -> _FoundPath:
+        """Search until a path passes its rehearsal.
 
-        Links that each hold may fail in a row, as the body arrives at speed. Where a rehearsal fails, the next search
-        comes to that segment carefully, and the one after avoids it.
+        Links that were each proved from rest may fail one after another, as the body arrives at speed. Where a
+        rehearsal fails, the next search comes to that segment carefully, and the one after avoids it.
         """
         bans: list[tuple[list[float], list[float]]] = []
-        lucky: tuple[int, Guide | None] = NO_PATH, None  # a path that its follower lost, and found again
+        fallback = _FoundPath(NO_PATH, None, scene.revision)  # the first path that its follower lost and found again
         for _ in range(_MOST_ATTEMPTS):
             found, rows, own = find_route(scene, opened, tuning, rules, graph, request, Table(Ban, np.array(bans)))
             if graph.is_paused or found == TOO_LARGE:
-                return found, None, scene.revision
-            if not rows or found < lucky[0]:
+                return _FoundPath(found, None, scene.revision)
+            if not rows or found < fallback.status:
                 break
             guide = self.guide(np.frombuffer(rows, dtype_of(Waypoint)), own)
             has_arrived, failed = rehearse(scene, opened, tuning, rules, guide)
             if failed == NO_SEGMENT:
-                return found, guide, scene.revision
-            lucky = (found, guide) if has_arrived and not lucky[1] else lucky
+                return _FoundPath(found, guide, scene.revision)
+            if has_arrived and fallback.guide is None:
+                fallback = _FoundPath(found, guide, scene.revision)
             points = waypoints_of(guide)["position"][:own].tolist()
             start, end = points[min(max(failed, 1), own - 1)], points[max(failed - 1, 0)]
             careful = [(point, point) for point in (start, end) if (point, point) not in bans]
             if not careful and (start, end) in bans:
                 break
             bans += careful or [(start, end)]
-        return *lucky, scene.revision
+        return fallback
 
     def is_passable(self, guide: Guide) -> bool:
-        return self.cache.run(lambda scene, opened, tuning, rules, _: rehearse(scene, opened, tuning, rules, guide))[0]
+        result = self.cache.run(lambda scene, opened, tuning, rules, _: rehearse(scene, opened, tuning, rules, guide))
+        return result.has_arrived
 
     def doors_ahead(self, guide: Guide, positions: Floats) -> list[Cell]:
         if not self.settings.opens_doors:

@@ -8,6 +8,7 @@ nearer, so the first free candidate is the nearest free place.
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 from voxelcollide.kernels.core.tolerances import FLOAT32_SPACING, OVERLAP, PROGRESS, SHALLOW, TOUCH
 from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, cross, dot, is_zero, shifted
@@ -38,10 +39,13 @@ ANYWHERE = HalfSpace(ZERO, 0.0)
 IMPOSSIBLE = Candidate(Vec3(1e100, 0.0, 0.0), ANYWHERE, ANYWHERE, ANYWHERE)
 
 
+class WayOut(NamedTuple):
+    status: int  # FOUND, NO_ROOM or GAVE_UP
+    offset: Vec3  # zero unless it was found
+
+
 @helper
-def nearest_free_offset(
-    mover: Mover, reach: float, ignored_depth: float, budget: int, leaves_solids: bool
-) -> tuple[int, Vec3]:
+def nearest_free_offset(mover: Mover, reach: float, ignored_depth: float, budget: int, leaves_solids: bool) -> WayOut:
     """Search from the origin out to `reach`, passing over obstacles that are deeper than `ignored_depth` there.
 
     With `leaves_solids`, no solid that has moved is passed over, and a place must be reachable in a straight line.
@@ -52,7 +56,7 @@ def nearest_free_offset(
     heap.append(Candidate(ZERO, ANYWHERE, ANYWHERE, ANYWHERE))
     while budget > 0:
         if len(heap) == 0:
-            return NO_ROOM, ZERO
+            return WayOut(NO_ROOM, ZERO)
         nearest = _pop(heap)
         if is_zero(nearest.offset - previous):  # reached again by another order of the same planes
             continue
@@ -62,20 +66,19 @@ def nearest_free_offset(
         if blocker < 0:
             if leaves_solids and cast(mover, ZERO, nearest.offset, LEAVING).obstacle >= 0:
                 continue
-            return FOUND, nearest.offset
+            return WayOut(FOUND, nearest.offset)
         first, end = all_slabs(mover, mover.obstacles[blocker])
         for side in range(2 * first, 2 * end):
             slab = mover.slabs[side // 2]
-            way_out = _beyond(
-                nearest, HalfSpace(slab.normal, slab.high) if side % 2 else HalfSpace(-slab.normal, -slab.low)
-            )
-            if dot(way_out.offset, way_out.offset) <= reach * reach:
-                _push(heap, way_out)
-    return GAVE_UP, ZERO
+            outside = HalfSpace(slab.normal, slab.high) if side % 2 else HalfSpace(-slab.normal, -slab.low)
+            branch = _beyond(nearest, outside)
+            if dot(branch.offset, branch.offset) <= reach * reach:
+                _push(heap, branch)
+    return WayOut(GAVE_UP, ZERO)
 
 
 @helper
-def leave_moved_solids(mover: Mover, reach: float) -> tuple[int, Vec3]:
+def leave_moved_solids(mover: Mover, reach: float) -> WayOut:
     """The shortest way out of the solids that have moved into the body. It is zero if there are none."""
     ensure_gathered(mover, mover.body)
     for index in range(len(mover.obstacles)):
@@ -84,7 +87,7 @@ def leave_moved_solids(mover: Mover, reach: float) -> tuple[int, Vec3]:
             and close_gap(mover, mover.obstacles[index], ZERO).size < -OVERLAP
         ):
             return nearest_free_offset(mover, reach, SHALLOW, ESCAPE_BUDGET, True)
-    return FOUND, ZERO
+    return WayOut(FOUND, ZERO)
 
 
 @inline

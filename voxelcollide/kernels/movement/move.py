@@ -198,15 +198,15 @@ def _free_start(mover: Mover, leaves_solids: bool) -> Vec3:
         return ZERO
     depth = shallow_depth(mover.body)
     if leaves_solids and mover.scene.has_moved_solids:
-        offset = leave_moved_solids(mover, LONGEST_PUSH + greatest(mover.body.high - mover.body.low))[1]
+        offset = leave_moved_solids(mover, LONGEST_PUSH + greatest(mover.body.high - mover.body.low)).offset
         if not is_zero(offset):
             return offset
-    return nearest_free_offset(mover, 2 * depth, depth, ESCAPE_BUDGET, False)[1]
+    return nearest_free_offset(mover, 2 * depth, depth, ESCAPE_BUDGET, False).offset
 
 
 @helper
 def _needs_sliding(mover: Mover, at: Vec3, wish: Vec3, guarding: bool) -> bool:
-    """Whether it is plain from the start that the path among boxes will not do."""
+    """Whether triangles lie along a guarded motion, where the edge guard among boxes would not see them."""
     legs = max(math.ceil(greatest(absolute(horizontal(wish))) / LEG), 1) if guarding else 0
     for leg in range(legs):
         step = horizontal(wish) / legs

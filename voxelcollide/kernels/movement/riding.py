@@ -35,7 +35,13 @@ from voxelcollide.kernels.core.vector import (
     touches,
     union,
 )
-from voxelcollide.kernels.movement.depenetration import ESCAPE_BUDGET, FOUND, leave_moved_solids, nearest_free_offset
+from voxelcollide.kernels.movement.depenetration import (
+    ESCAPE_BUDGET,
+    FOUND,
+    WayOut,
+    leave_moved_solids,
+    nearest_free_offset,
+)
 from voxelcollide.kernels.movement.mover import Mover
 from voxelcollide.kernels.movement.solid_motion import (
     SolidMotion,
@@ -67,7 +73,7 @@ NONE = -1
 
 
 class Rider(Mover):
-    """Its lists are by ascending id, and the last three run in parallel."""
+    """A mover that solids carry and push. Its lists are by ascending id; the last three have the same solids."""
 
     own_filter: QueryFilter  # what the body sees when the solids are where the scene has them
     seen: List[SolidPose]  # the solids near it, as it remembers them
@@ -101,7 +107,7 @@ class Ride(NamedTuple):
     crush: Crush
     is_whole: bool  # every solid held the body from start to end
     carrier: int  # the id of the solid that carried it, if any
-    drift: Vec3  # as far as nothing has stopped that
+    drift: Vec3  # that of its footing, or less if something has stopped the body
     ground_velocity: Vec3
     ground_turn: Vec3  # where the ground has turned +Z to, about Y, at any length; zero if it has not turned
 
@@ -150,7 +156,7 @@ def find_motions(rider: Rider, seen: Table[SolidPose]) -> bool:
 
 @helper
 def ride(rider: Rider, start: Vec3, footing: Footing) -> Ride:
-    """Play the listed motions. There may be none."""
+    """Carry and push the body through the motions that `find_motions` has listed. There may be none."""
     position, stride = start, least(rider.body.high - rider.body.low) * SUBSTEP_SHARE
     carrier = _set_out(rider, position, stride, footing)
     drift = footing.drift if carrier == NONE else ZERO
@@ -252,7 +258,8 @@ def _set_out(rider: Rider, position: Vec3, stride: float, footing: Footing) -> i
             carrier = index
         elif touches(old.bounds, grown(shifted(rider.body, position), SUPPORT_PROBE)):
             _look(rider, position, rider.poses, old.id)
-            # Or it would drag a crushed body along as it withdraws. A ship keeps one that a door has closed on.
+            # A solid that the body is deep in is ignored, or it would drag a crushed body along as it withdraws.
+            # But a ship still carries a passenger that one of its doors has closed on.
             if overlap_at(rider, ZERO) > stride / 2 and not (
                 old.id == footing.support and is_ship(rider.scene, old.id)
             ):
@@ -266,7 +273,7 @@ def _set_out(rider: Rider, position: Vec3, stride: float, footing: Footing) -> i
 
 @helper
 def _is_better_carrier(rider: Rider, index: int, carrier: int, footing: Footing) -> bool:
-    """What it last stood on. Between two crates their places decide, since that may have gone by their ids."""
+    """The solid that the body last stood on wins. Between two crates their places decide, so that ids never do."""
     pose, known = rider.motions[index].old, rider.motions[carrier].old
     if is_crate(rider.scene, pose.id) and is_crate(rider.scene, known.id):
         return comes_first(pose.bounds.low, known.bounds.low)
@@ -283,7 +290,7 @@ def comes_first(a: Vec3, b: Vec3) -> bool:
 def _play(
     rider: Rider, position: Vec3, stride: float, carrier: int, drift: Vec3, can_step: bool
 ) -> tuple[Vec3, Crush, bool]:
-    """Returns where the body ends, its first crush, and whether the play has come to its end."""
+    """Returns where the body ends, its first crush, and False if it was stuck in something that does not move."""
     time, step = 0.0, 1.0
     crush = NO_CRUSH
     for _ in range(MAX_SUBSTEPS):
@@ -377,7 +384,7 @@ def _resolve(rider: Rider, position: Vec3, closing: float, stride: float, can_st
 
 
 @inline
-def _nearest_free(mover: Mover, stride: float) -> tuple[int, Vec3]:
+def _nearest_free(mover: Mover, stride: float) -> WayOut:
     """What overlaps the body by more than one substep could have caused was there before, and is ignored."""
     return nearest_free_offset(mover, 2 * stride, 1.5 * stride + TOUCH, ESCAPE_BUDGET, False)
 

@@ -28,6 +28,12 @@ class Stride(NamedTuple):
     hit_wall: bool
 
 
+class _StepTried(NamedTuple):
+    end: Vec3
+    may_stay: bool  # the body may end its move there
+    hit_wall: bool
+
+
 @inline
 def in_the_air(at: Vec3) -> VerticalSweep:
     return VerticalSweep(at, False, ZERO, False, NO_SOURCE)
@@ -143,10 +149,9 @@ def _step(mover: Mover, start: Vec3, wish: Vec3, blocked_at: Vec3, first_contact
     kept = first_contact
     lift = full_lift
     for attempt in range(2):
-        stepped, worked, blocked = _step_by(mover, start, wish, lift)
-        if worked and dot(stepped - end, heading) > SKIN:
-            end = stepped
-            hit_wall = blocked
+        step = _step_by(mover, start, wish, lift)
+        if step.may_stay and dot(step.end - end, heading) > SKIN:
+            end, hit_wall = step.end, step.hit_wall
             kept = contacts
             contacts = len(mover.contacts)
         mover.contacts.truncate(contacts)
@@ -176,8 +181,8 @@ def _headroom(near: Nearby, at: Vec3, lift: float) -> float:
 
 
 @helper
-def _step_by(mover: Mover, start: Vec3, wish: Vec3, lift: float) -> tuple[Vec3, bool, bool]:
-    """Up, across and down. Returns the end, whether the body may stay there, and whether it hit a wall."""
+def _step_by(mover: Mover, start: Vec3, wish: Vec3, lift: float) -> _StepTried:
+    """Up, across and down."""
     top = start + UP * (lift * cast(mover, start, UP * lift, KEEP_SKIN).fraction)
     width = mover.body.high.x - mover.body.low.x
     contacts = len(mover.contacts)
@@ -191,5 +196,5 @@ def _step_by(mover: Mover, start: Vec3, wish: Vec3, lift: float) -> tuple[Vec3, 
         drop = sweep_vertically(mover, across, min(start.y - across.y, 0.0))
         on_steep_face = not drop.stopped and not is_zero(drop.normal)
         if not on_steep_face:
-            return drop.at, drop.stopped or quarters == 0, falls_short(across - top, reach)
-    return start, False, True
+            return _StepTried(drop.at, drop.stopped or quarters == 0, falls_short(across - top, reach))
+    return _StepTried(start, False, True)

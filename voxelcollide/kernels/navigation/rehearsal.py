@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 from voxelcollide.kernels.character.fields import FLYING, NO_KEYS, Walker
 from voxelcollide.kernels.character.state import Tuning, waits
@@ -33,9 +34,13 @@ AT_GOAL, AFLOAT_AT_GOAL = 0.3, 0.6
 AT_REST = 0.0125  # blocks in 1/20 s
 
 
+class RehearsalResult(NamedTuple):
+    has_arrived: bool
+    trouble: int  # the segment at which the character first lost the path, or else failed; NO_SEGMENT if neither
+
+
 @kernel
-def rehearse(scene: Scene, opened: Scene, tuning: Tuning, rules: Rules, guide: Guide) -> tuple[bool, int]:
-    """Whether the character arrives, and the segment at which it failed or first lost the path; else NO_SEGMENT."""
+def rehearse(scene: Scene, opened: Scene, tuning: Tuning, rules: Rules, guide: Guide) -> RehearsalResult:
     agent, walker, doors = local(Agent), local(Walker), local(DoorList)
     begin_agent(agent, local(Nearby), walker, scene, opened, tuning, rules)
     walker.mode = FLYING * (rules.travel == IN_AIR)
@@ -43,29 +48,26 @@ def rehearse(scene: Scene, opened: Scene, tuning: Tuning, rules: Rules, guide: G
     position, velocity = guide.waypoints[reached].position, ZERO
     is_escaping = guide.waypoints[reached].setting == IN_HAZARD
     if waits(scene, tuning, walker, position) or (not is_escaping and touches_forbidden(agent, position)):
-        return False, reached
+        return RehearsalResult(False, reached)
     stumble, least, idle = NO_SEGMENT, math.inf, 0.0
     for _ in range(MOST_TICKS):
         before = position
         index, position, velocity = follow_for_a_tick(agent, guide, walker, position, velocity, doors)
         is_escaping = is_escaping and (touches_forbidden(agent, position) or not (walker.on_ground or walker.in_water))
-        stumble = (
-            reached
-            if stumble == NO_SEGMENT and index > reached and walker.on_ground and idle > STUMBLE_TIME
-            else stumble
-        )
+        if stumble == NO_SEGMENT and index > reached and walker.on_ground and idle > STUMBLE_TIME:
+            stumble = reached
         reached = min(reached, index)
         if not is_unharmed(agent, position, is_escaping):
-            return False, reached if stumble == NO_SEGMENT else stumble
+            return RehearsalResult(False, reached if stumble == NO_SEGMENT else stumble)
         if _has_arrived(agent, guide.waypoints[0].position - position, position - before):
-            return True, stumble
+            return RehearsalResult(True, stumble)
         remaining = remaining_from(guide, index, position)
         idle += tuning.tick_length
         if remaining < least - LEAST_PROGRESS:
             least, idle = remaining, 0.0
         if idle > PATIENCE:
-            return False, reached if stumble == NO_SEGMENT else stumble
-    return True, stumble
+            return RehearsalResult(False, reached if stumble == NO_SEGMENT else stumble)
+    return RehearsalResult(True, stumble)
 
 
 @helper

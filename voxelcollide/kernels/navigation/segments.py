@@ -23,8 +23,8 @@ UNDER_LEDGE = 0.7
 LEDGE_WIDTH = 0.45
 LAUNCH_SHARE = 0.97  # bubbles may throw a body high above its segment, so this much of that height is forgiven
 BOBBING = 0.3  # how far a swimmer may be above or below its segment
-# Within this many columns a body is on a segment. A trial may slide this much farther aside.
-ARRIVAL, SIDE_SLACK = 0.2, 0.25
+ARRIVAL = 0.2  # within this many columns a body is on a segment
+SIDE_SLACK = 0.25  # a trial may slide this much farther aside
 
 
 class Segment(NamedTuple):
@@ -34,6 +34,11 @@ class Segment(NamedTuple):
     runout: float  # how far the way goes straight on beyond the end
     setting: int
     is_spatial: bool  # it is flown or swum, and its line may have any slope
+
+
+class SegmentOffset(NamedTuple):
+    distance: float  # from where a body on the segment can be
+    share: float  # of the segment that is behind the body
 
 
 @inline
@@ -73,15 +78,12 @@ def share_of(line: Vec3, offset: Vec3) -> float:
 
 
 @inline
-def distance_to(segment: Segment, player: Player, position: Vec3, slack: float) -> tuple[float, float]:
-    """How far a position lies from where a body on the segment can be, and the share of the segment that is behind it.
-
-    In the middle of any but a WALK, the body may slide aside by `slack`.
-    """
+def distance_to(segment: Segment, player: Player, position: Vec3, slack: float) -> SegmentOffset:
+    """In the middle of any segment but a WALK, the body may slide aside by `slack`."""
     start, end = segment.start, segment.end
     if segment.is_spatial:
         along = share_of(end - start, position - start)
-        return length(position - start - (end - start) * along), along
+        return SegmentOffset(length(position - start - (end - start) * along), along)
     on_ground = player.walker.on_ground
     across = horizontal(end - start)
     squared = dot(across, across)
@@ -105,17 +107,12 @@ def distance_to(segment: Segment, player: Player, position: Vec3, slack: float) 
         if on_ground:  # which need not be level
             high += HEIGHT_SLACK * (0.5 + min(2.5 * share, 0.5))
         else:
-            high = max(
-                high + HEIGHT_SLACK,
-                start.y + _jump_height(player.tuning) if action_of(segment.maneuver) >= JUMP else high,
-            )
-            high += (
-                max(position.y - high, 0.0)
-                * LAUNCH_SHARE
-                * (segment.setting == IN_CURRENT and not player.walker.in_water)
-            )
+            peak = start.y + _jump_height(player.tuning) if action_of(segment.maneuver) >= JUMP else high
+            high = max(high + HEIGHT_SLACK, peak)
+            is_launched = segment.setting == IN_CURRENT and not player.walker.in_water
+            high += max(position.y - high, 0.0) * LAUNCH_SHARE * is_launched
             low -= HEIGHT_SLACK * (1.0 if end.y < start.y or player.walker.in_water else share)
     aside = max(length(horizontal(position - start) - across * share) - side_slack, 0.0)
     above = max(low - position.y, position.y - high, 0.0)
     above = max(above - BOBBING, 0.0) if player.walker.in_water and not on_ground else above
-    return math.sqrt(aside * aside + above * above), share
+    return SegmentOffset(math.sqrt(aside * aside + above * above), share)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 from voxelcollide.kernels.character.controls import facing_of, radians, was_held
 from voxelcollide.kernels.character.effects import has_gear
@@ -67,17 +68,30 @@ AHEAD = Vec3(0.0, 0.0, 1.0)
 LANE = 0.7
 LOOK_AHEAD = 0.5
 BACKING_OFF = 0.02
-# At a tight place it lines up within this much, unless it is farther along than that.
+# At a tight place it first comes within LINED_UP of the start, unless it has already gone LINING_UP past it.
 LINED_UP, LINING_UP = 0.04, 0.15
 LEAST_BOUNCE = 0.15  # a slower landing does no harm
 TAKEOFF_ZONE, BOUNCE_LENGTH = 0.4, 0.15
 LEDGE = 0.3  # a smaller rise needs no jump
 JUMP_REACH = 1.5
-ROUGH_GROUND = 0.99  # the height of its normal
+ROUGH_GROUND = 0.99  # ground is rough if the Y of its normal is less
 # In a liquid, a body coasts for about this many ticks.
 COASTING = 4.0
 # On a ladder or in a liquid it keeps this far above a ledge that it is heading for.
 CLEARANCE = 0.15
+
+
+class _Approach(NamedTuple):
+    facing: Vec3  # zero if any way will do
+    velocity: Vec3  # that it wants
+
+
+class _VerticalKeys(NamedTuple):
+    jump: bool
+    sneak: bool
+
+
+_NEITHER_KEY = _VerticalKeys(False, False)
 
 
 @inline
@@ -166,7 +180,7 @@ def _keys_in_space(player: Player, segment: Segment, idle_facing: Vec3, sprints:
 
 @helper
 def _is_about_to_bounce(player: Player) -> bool:
-    """Sneaking as it lands keeps it on the ground."""
+    """Whether it is about to land on something that bounces, which sneaking prevents."""
     if player.velocity.y >= -LEAST_BOUNCE:
         return False
     near, motion = player.probe, player.velocity * player.tuning.tick_length
@@ -174,9 +188,7 @@ def _is_about_to_bounce(player: Player) -> bool:
     under = grown(swept(Box(player.body.low, with_y(player.body.high, 0.0)), motion), player.tuning.gravity)
     ensure_gathered(near, under)
     for obstacle in near.obstacles:
-        source = obstacle.source
-        kind = kind_met(player.scene, source)
-        if kind.bounce > 0.0 and touches(under, obstacle.bounds):
+        if kind_met(player.scene, obstacle.source).bounce > 0.0 and touches(under, obstacle.bounds):
             return True
     return False
 
@@ -184,40 +196,39 @@ def _is_about_to_bounce(player: Player) -> bool:
 @inline
 def _along_line(
     player: Player, segment: Segment, grip: Grip, direction: Vec3, span: float, progress: float
-) -> tuple[Vec3, Vec3]:
-    """The way to face, and the velocity that closes in on the segment's line while following it."""
+) -> _Approach:
+    """Close in on the segment's line while following it."""
     on_line = min(max(progress, 0.0), span + segment.runout)
     back = horizontal(segment.start + direction * on_line - player.position)
     stray = length(back)
-    onward = min(braking_speed(grip, span + segment.runout - on_line), 1.5 * top_speed(grip)) * max(
-        1.0 - stray / LANE, 0.0
-    )
+    onward = min(braking_speed(grip, span + segment.runout - on_line), 1.5 * top_speed(grip))
+    onward *= max(1.0 - stray / LANE, 0.0)
     # The line is clear, and pressing on could wedge it behind a corner.
     if player.walker.hit_wall and stray > BACKING_OFF:
         onward = -BACKING_OFF if progress > 0.0 else 0.0
     wanted = direction * onward + (back * (braking_speed(grip, stray) / stray) if stray > STILL else ZERO)
-    return back / stray if stray > LANE else direction, wanted
+    return _Approach(back / stray if stray > LANE else direction, wanted)
 
 
 @inline
-def _toward_end(player: Player, segment: Segment, grip: Grip, direction: Vec3, progress: float) -> tuple[Vec3, Vec3]:
-    """The way to face, and the velocity that brings it to rest, or to the ground, at the segment's end."""
+def _toward_end(player: Player, segment: Segment, grip: Grip, direction: Vec3, progress: float) -> _Approach:
+    """Come to rest, or to the ground, at the segment's end."""
     walker = player.walker
     takeoff = takeoff_of(segment.maneuver)
     if _must_return(player, segment, direction, progress):
         back = horizontal(segment.start - player.position)
-        return direction, normalized(back) * braking_speed(grip, length(back))
+        return _Approach(direction, normalized(back) * braking_speed(grip, length(back)))
     ahead = horizontal(segment.end + direction * min(segment.runout, LOOK_AHEAD) - player.position)
     distance = length(ahead)
     if distance <= STILL:
-        return direction, ZERO
+        return _Approach(direction, ZERO)
     is_falling_segment = segment.end.y < player.position.y - LEDGE and not walker.climbing
     speed = braking_speed(grip_of(player, False) if is_falling_segment else grip, distance)
     if walker.on_ground and action_of(segment.maneuver) >= JUMP and progress < takeoff + TAKEOFF_ZONE:
         speed = distance  # the run-up
     elif not (walker.on_ground or walker.in_water or walker.in_lava or walker.climbing):
         speed = max(speed, distance / max(_time_to_fall(player, segment.end.y), 2.0))
-    return ahead / distance if distance > LOOK_AHEAD else direction, ahead * (speed / distance)
+    return _Approach(ahead / distance if distance > LOOK_AHEAD else direction, ahead * (speed / distance))
 
 
 @inline
@@ -275,55 +286,67 @@ def _time_to_fall(player: Player, height: float) -> float:
 
 
 @inline
-def _vertical_keys(player: Player, segment: Segment, progress: float, height: float) -> tuple[bool, bool]:
-    """Jump and sneak, for a body that is to be at `height` soon."""
+def _vertical_keys(player: Player, segment: Segment, progress: float, height: float) -> _VerticalKeys:
+    """For a body that is to be at `height` soon."""
     walker = player.walker
     rise = height - player.position.y
     rest = horizontal(segment.end - player.position)
-    is_over_end = dot(rest, rest) < LEDGE * LEDGE
-    if walker.on_ground and is_over_end and rise < -LEDGE and segment.maneuver != WALK:
-        return False, kind_below(player, FRICTION_DEPTH).one_way or (_is_vertical(segment) and within(rest, LINED_UP))
+    if walker.on_ground and _is_over_end(rest) and rise < -LEDGE and segment.maneuver != WALK:
+        sinks = kind_below(player, FRICTION_DEPTH).one_way or (_is_vertical(segment) and within(rest, LINED_UP))
+        return _VerticalKeys(False, sinks)
     if walker.in_water or walker.in_lava or walker.climbing:
-        if walker.on_ground and rise < LEDGE and action_of(segment.maneuver) < JUMP and not walker.hit_wall:
-            return False, False
-        rise += 0.0 if is_over_end or (segment.maneuver == WALK and segment.end.y <= segment.start.y) else CLEARANCE
-        if walker.in_water or walker.in_lava:
-            if walker.hit_wall and segment.maneuver == WALK and rise < CLEARANCE:
-                return False, False  # only from the bottom can it step up, or get under a low roof
-            rise -= player.velocity.y * COASTING
-            return rise > 0.0, rise < -2.0 * LEDGE and not walker.on_ground
-        return rise > CLEARANCE / 2, abs(rise) <= CLEARANCE / 2 and within(rest, 2.0 * LINED_UP) and holds_by_sneaking(
-            player
-        )
+        return _swim_or_climb(player, segment, rise, rest)
+    return _VerticalKeys(_should_jump(player, segment, progress, rise), False)
+
+
+@inline
+def _is_over_end(rest: Vec3) -> bool:
+    return dot(rest, rest) < LEDGE * LEDGE
+
+
+@inline
+def _swim_or_climb(player: Player, segment: Segment, rise: float, rest: Vec3) -> _VerticalKeys:
+    """`rest` is the level way to the segment's end."""
+    walker = player.walker
+    if walker.on_ground and rise < LEDGE and action_of(segment.maneuver) < JUMP and not walker.hit_wall:
+        return _NEITHER_KEY
+    rise += 0.0 if _is_over_end(rest) or (segment.maneuver == WALK and segment.end.y <= segment.start.y) else CLEARANCE
+    if walker.in_water or walker.in_lava:
+        if walker.hit_wall and segment.maneuver == WALK and rise < CLEARANCE:
+            return _NEITHER_KEY  # only from the bottom can it step up, or get under a low roof
+        rise -= player.velocity.y * COASTING
+        return _VerticalKeys(rise > 0.0, rise < -2.0 * LEDGE and not walker.on_ground)
+    has_arrived = abs(rise) <= CLEARANCE / 2 and within(rest, 2.0 * LINED_UP)
+    return _VerticalKeys(rise > CLEARANCE / 2, has_arrived and holds_by_sneaking(player))
+
+
+@inline
+def _should_jump(player: Player, segment: Segment, progress: float, rise: float) -> bool:
+    walker = player.walker
     if not walker.on_ground or player.tuning.charges_jump:
-        return False, False
+        return False
     if action_of(segment.maneuver) < JUMP:
         # It has been pushed off its way, or has snagged on rough ground.
-        return walker.hit_wall and (LEDGE < rise < JUMP_REACH or walker.ground_normal.y < ROUGH_GROUND), False
+        return walker.hit_wall and (LEDGE < rise < JUMP_REACH or walker.ground_normal.y < ROUGH_GROUND)
     if rise < LEDGE and _is_vertical(segment):  # it has jumped through a one-way surface
-        return False, False
+        return False
     if rise < STILL and segment.end.y - segment.start.y > LEDGE and not walker.hit_wall:
-        return False, False  # a slow one lands on the very edge of a step
-    past_takeoff = progress - takeoff_of(segment.maneuver)
+        return False  # a slow one lands on the very edge of a step
+    if _must_return(player, segment, normalized(horizontal(segment.end - segment.start)), progress):
+        return False
+    takeoff = takeoff_of(segment.maneuver)
+    past_takeoff = progress - takeoff
+    if takeoff > 0.0 and -TAKEOFF_ZONE < past_takeoff < 2.0 * TAKEOFF_ZONE and _is_past_edge(player):
+        return True  # a fast one may cross the whole zone in a tick
     is_below = rise > max(LEDGE, (segment.end.y - segment.start.y) / 2)
     is_bouncing = player.velocity.y > -STILL  # as on slime, where it cannot jump in every other tick
-    is_due = past_takeoff >= -BOUNCE_LENGTH * is_bouncing or (
-        takeoff_of(segment.maneuver) == 0.0 and past_takeoff > -LEDGE
-    )
-    if _must_return(player, segment, normalized(horizontal(segment.end - segment.start)), progress):
-        return False, False
-    if (
-        takeoff_of(segment.maneuver) > 0.0
-        and -TAKEOFF_ZONE < past_takeoff < 2.0 * TAKEOFF_ZONE
-        and _is_past_edge(player)
-    ):
-        return True, False  # a fast one may cross the whole zone in a tick
-    return walker.hit_wall or (is_due and (past_takeoff < TAKEOFF_ZONE or is_below)), False
+    is_due = past_takeoff >= -BOUNCE_LENGTH * is_bouncing or (takeoff == 0.0 and past_takeoff > -LEDGE)
+    return walker.hit_wall or (is_due and (past_takeoff < TAKEOFF_ZONE or is_below))
 
 
 @inline
 def holds_by_sneaking(player: Player) -> bool:
-    """As on a ladder. In scaffolding it would sink."""
+    """Whether sneaking keeps it in place, as on a ladder. In scaffolding it would sink."""
     walker = player.walker
     is_hanging = walker.climbing and not (walker.on_ground or walker.in_water)
     return is_hanging and not is_in_scaffolding(player)
@@ -331,7 +354,7 @@ def holds_by_sneaking(player: Player) -> bool:
 
 @helper
 def _is_past_edge(player: Player) -> bool:
-    """It can still jump in the first tick with nothing under it."""
+    """Whether nothing is under it. In the first such tick it can still jump."""
     begin_query(player.probe, player.position, player.body, player.filter)
     return cast(player.probe, ZERO, UP * -LEDGE, KEEP_SKIN).obstacle < 0
 

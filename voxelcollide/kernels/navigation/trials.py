@@ -47,7 +47,7 @@ from voxelcollide.kernels.scene.filters import NO_ENTITY, NO_POSES
 
 # A trial fails when the body leaves its segment, where a follower might take another, or gets no nearer for a second.
 PATIENCE, TIME_LIMIT = 20.0, 600.0  # in ticks of 1/20 s
-STALL = 4.0  # or has stood against a wall for this long, or come down against it twice
+STALL = 4.0  # it also fails when the body has stood against a wall for this long, or come down against it twice
 LEAST_PROGRESS = 0.02
 AT_REST = 0.05
 # A follower takes off up to a tick's run later than the segment says. A jump must succeed with that much less, too.
@@ -77,13 +77,11 @@ def can_travel(agent: Agent, start: Place, end: Place, maneuver: int) -> bool:
     if start.kind != STANDING or (is_regular(start) and is_regular(end) and takeoff == 0.0):
         return True
     # At a tight place it lines up first, so little error is left.
-    is_tight, ahead = (
-        needs_lining_up(setting_of(start, maneuver), maneuver),
-        normalized(horizontal(end.position - start.position)),
-    )
+    is_tight = needs_lining_up(setting_of(start, maneuver), maneuver)
+    ahead = normalized(horizontal(end.position - start.position))
     left = Vec3(ahead.z, 0.0, -ahead.x)
     error = left * (START_ERROR * spacing)
-    # Two opposite corners will do, as long as a mirror turns them into the two that are tried there.
+    # Where only two opposite corners are tried, the mirror image of a link must get the mirror images of those.
     left *= -1.0 if ahead.x * ahead.z < 0.0 else 1.0
     for turn in range(2 if is_tight and takeoff == 0.0 and ahead.x * ahead.z != 0.0 else 4):
         sign = 1 - 2 * (turn & 1)
@@ -113,7 +111,7 @@ def is_unharmed(agent: Agent, position: Vec3, may_be_forbidden: bool) -> bool:
 
 @helper
 def _arrives(agent: Agent, start: Place, end: Place, maneuver: int, position: Vec3) -> bool:
-    """From beside the start of a leap or a drop it does not line up, so that those are proved with room to spare."""
+    """One trial, which sets out from `position`."""
     own_walker, own_filter = agent.walker, agent.own_filter
     walker = local(Walker)
     walker.on_ground, walker.climbing = start.kind == STANDING, start.kind == CLIMBING
@@ -121,19 +119,9 @@ def _arrives(agent: Agent, start: Place, end: Place, maneuver: int, position: Ve
     walker.mode = FLYING * (agent.rules.travel == IN_AIR)
     may_fall = takeoff_of(maneuver) > 0.0 or end.position.y < start.position.y - HEIGHT_SLACK / 2
     setting = setting_of(start, maneuver)
-    setting = (
-        EXPOSED
-        if needs_lining_up(setting, maneuver) and may_fall and not is_zero(position - start.position)
-        else setting
-    )
-    segment = Segment(
-        start.position,
-        end.position,
-        maneuver,
-        0.0,
-        setting,
-        agent.rules.travel != ON_LAND,
-    )
+    if needs_lining_up(setting, maneuver) and may_fall and not is_zero(position - start.position):
+        setting = EXPOSED  # it does not line up, so that a leap or a drop is proved with room to spare
+    segment = Segment(start.position, end.position, maneuver, 0.0, setting, agent.rules.travel != ON_LAND)
     has_arrived = _simulate(agent, walker, segment, position, end, start.traits & FORBIDDEN != 0)
     agent.walker, agent.own_filter, agent.stays_in_blocks = own_walker, own_filter, False
     return has_arrived
@@ -146,11 +134,8 @@ def _simulate(agent: Agent, walker: Walker, segment: Segment, position: Vec3, en
     must_stop = action_of(segment.maneuver) >= JUMP and takeoff_of(segment.maneuver) > 0.0
     velocity = UP * -tuning.gravity * tuning.tick_length if walker.on_ground else ZERO
     # A body that scrapes along a wall as it jumps gets there only by luck.
-    side_slack = (
-        SIDE_SLACK
-        * spacing
-        * (segment.end.y < segment.start.y + HEIGHT_SLACK or walker.climbing or end.traits & PUSHED != 0)
-    )
+    may_slide = segment.end.y < segment.start.y + HEIGHT_SLACK or walker.climbing or end.traits & PUSHED != 0
+    side_slack = SIDE_SLACK * spacing * may_slide
     pace = min(tuning.walk_speed / PLAYER_SPEED, 1.0)  # a slow body never has a player's speed to lose
     velocity += horizontal(position - segment.start) * (RESIDUAL_SPEED * pace * tuning.tick_length)
     nearest, has_flown = math.inf, False
@@ -169,7 +154,7 @@ def _simulate(agent: Agent, walker: Walker, segment: Segment, position: Vec3, en
         is_over_end = within(horizontal(segment.end - position), arrival * (2.0 if end.traits & PUSHED else 1.0))
         if is_afloat and is_over_end and distance <= arrival + abs(velocity.y) / min(tuning.tick_length, 0.8):
             return True
-        if distance_to(segment, agent, position, side_slack)[0] > arrival:
+        if distance_to(segment, agent, position, side_slack).distance > arrival:
             return False
         has_flown = has_flown or (not walker.on_ground and abs(position.y - segment.start.y) > HEIGHT_SLACK / 2)
         is_short = not within(horizontal(segment.end - position), spacing / 2 + 2.0 * agent.rules.body.high.x)
