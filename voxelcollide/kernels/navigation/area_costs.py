@@ -21,7 +21,7 @@ from voxelcollide.kernels.navigation.agent import (
     liquid_at,
 )
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.blocks import WATER
+from voxelcollide.kernels.scene.blocks import WATER, has_shape
 from voxelcollide.kernels.scene.filters import with_passable
 from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import begin_query
@@ -128,7 +128,7 @@ def _cost_of_solids(agent: Agent, position: Vec3, body: Box, depth: float) -> Ar
                 kind_met(near.scene, source),
             )
             own = costs.blocks[source.block] if len(costs.blocks) > 0 else costs.surface
-            is_shapeless = source.block != AIR and len(kind.boxes) + len(kind.triangles) == 0
+            is_shapeless = source.block != AIR and not has_shape(kind)
             if widest_gap(near, obstacle, ZERO).size < (-PROGRESS if is_shapeless else depth):
                 cost = _both(cost, own)
     return cost
@@ -144,7 +144,7 @@ def _cost_in_chunk(agent: Agent, key: Cell, low: Cell, high: Cell, feet: float) 
                 block = cells[index_in_chunk(Cell(x, y, z))]
                 if costs[block].factor > 0.0 or costs[block].pushes:
                     kind = agent.scene.kinds[block]
-                    is_touched = y + 1 > feet + PROGRESS or len(kind.boxes) + len(kind.triangles) > 0
+                    is_touched = y + 1 > feet + PROGRESS or has_shape(kind)
                     if is_touched and kind.layer & agent.rules.mask != 0:
                         cost = _both(cost, costs[block])
     return cost

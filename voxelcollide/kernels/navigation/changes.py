@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide.kernels.core.rotation import same_basis, turned_bounds
-from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, grown, intersection, is_zero, shifted, union
+from voxelcollide.kernels.core.rotation import turned_bounds
+from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, grown, intersection, shifted, union
+from voxelcollide.kernels.movement.solid_motion import is_same_pose
 from voxelcollide.kernels.navigation.agent import Rules, column_of
 from voxelcollide.kernels.navigation.dives import HIGHEST_DIVE
 from voxelcollide.kernels.navigation.graph import (
@@ -60,7 +61,7 @@ def forget_changes(
 
 @kernel
 def forget_ship_edits(scene: Scene, rules: Rules, graph: Graph, ship: int, edit_count: int) -> None:
-    """Those that were made since its blocks had this count."""
+    """Forget what is near the edits that a ship's blocks have had since this `edit_count`."""
     slot = find_pose(scene.poses, ship)
     solid, pose = scene.solids[slot], scene.poses[slot]
     edited = intersection(grown(edited_since(solid.blocks[0], edit_count), 1.0), solid.bounds)
@@ -70,7 +71,7 @@ def forget_ship_edits(scene: Scene, rules: Rules, graph: Graph, ship: int, edit_
 
 @helper
 def _changed_cells(scene: Scene, rules: Rules, graph: Graph, tile: Tile) -> Box:
-    """The bounds of what they held or hold, from the chunk's corner."""
+    """A box around the cells that differ from the tile's copy, from the chunk's corner."""
     if tile.first_cell == UNCOPIED:
         return ALL_OF_CHUNK
     cells = find_chunk(scene.chunks, tile.key).cells
@@ -100,10 +101,7 @@ def _forget_unmatched(
         pose = poses[slot]
         other = find_pose(other_poses, pose.id)
         if solids[slot].layer & rules.mask != 0 and not (
-            other >= 0
-            and other_solids[other].serial == solids[slot].serial
-            and is_zero(other_poses[other].position - pose.position)
-            and same_basis(other_poses[other].basis, pose.basis)
+            other >= 0 and other_solids[other].serial == solids[slot].serial and is_same_pose(other_poses[other], pose)
         ):
             _forget(scene, rules, graph, pose.bounds)
 

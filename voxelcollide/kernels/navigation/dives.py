@@ -6,7 +6,7 @@ import math
 
 from voxelcollide.kernels.core.vector import UP, Box, Cell, grown, swept
 from voxelcollide.kernels.navigation.agent import STANDING, WET, Agent, Link, middle_of
-from voxelcollide.kernels.navigation.graph import Graph, list_nodes, tile_of
+from voxelcollide.kernels.navigation.graph import Graph, direction_of, list_nodes, tile_of
 from voxelcollide.kernels.navigation.proofs import DOUBTFUL, estimate, may_lead
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.runtime.lanes import lowest_bit
@@ -35,7 +35,7 @@ def list_dives(agent: Agent, graph: Graph, index: int, level: int, is_forward: b
     if is_forward and node.place.kind == STANDING:
         for side in range(4):
             step = side_of(side)
-            if not level >> 4 + 3 * step.x + step.z & 1:
+            if not level >> direction_of(step.x, step.z) & 1:
                 _list_landings(agent, graph, index, Cell(node.x + step.x, node.layer, node.z + step.z))
     elif not is_forward and node.place.traits & WET:
         _list_ledges(agent, graph, index)

@@ -134,7 +134,7 @@ def _is_by_solid(agent: Agent, position: Vec3) -> bool:
 def _has_passed(agent: Agent, graph: Graph, guide: Guide, excerpt: _Excerpt, failures: Failures) -> bool:
     """By the verdict that its last link keeps, or else by a rehearsal."""
     company = _company_of(guide, excerpt, failures.nearby) + excerpt.first_link * PRIME
-    row = graph.link_verdicts[excerpt.last_link] + 0
+    row = graph.link_verdicts[excerpt.last_link]
     while row != NONE and graph.verdicts[row].company != company:
         row = graph.verdicts[row].earlier
     if row == NONE:

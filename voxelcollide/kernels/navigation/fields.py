@@ -224,7 +224,7 @@ def _straightened(waypoints: Table[Waypoint], graph: Graph, node: int, first: in
     at_one = _remaining_at(waypoints, graph, node, links + one, first)
     at_other = _remaining_at(waypoints, graph, node, links + other, first)
     corner, at_corner = one if at_one <= at_other else other, min(at_one, at_other)
-    step = graph.link_costs[links + side] + 0.0
+    step = graph.link_costs[links + side]
     sine = (at_side - at_corner) / step
     following, remaining, veer = by_link.following, by_link.remaining, 0.0
     if 0.0 < sine < DIAGONAL and at_side + step * math.sqrt(1.0 - sine * sine) < remaining:

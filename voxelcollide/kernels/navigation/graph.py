@@ -21,6 +21,7 @@ NONE = -1
 UNSURVEYED = UNCOPIED = -2
 CHUNK_CELLS = CHUNK_SIZE * CHUNK_SIZE * CHUNK_SIZE
 WORK_PER_CALL = 4_000_000  # Ctrl-C cannot stop a kernel
+ITSELF = 4  # the direction from a column to itself
 
 
 class Tile(Record):
@@ -184,6 +185,12 @@ def first_node(agent: Agent, graph: Graph, column: Cell) -> int:
 def next_node(graph: Graph, node: int) -> int:
     """In the same column, or NONE."""
     return NONE if graph.nodes[node].is_last else node + 1
+
+
+@inline
+def direction_of(x: int, z: int) -> int:
+    """A number from 0 to 8 for a step of at most one column along each axis."""
+    return ITSELF + 3 * x + z
 
 
 @inline

@@ -25,10 +25,12 @@ from voxelcollide.kernels.navigation.agent import (
 )
 from voxelcollide.kernels.navigation.dives import list_dives
 from voxelcollide.kernels.navigation.graph import (
+    ITSELF,
     NONE,
     Graph,
     GraphNode,
     column_of_node,
+    direction_of,
     list_nodes,
     should_pause,
     store_links,
@@ -55,21 +57,19 @@ from voxelcollide.kernels.scene.nearby import felt_kind
 from voxelcollide.kernels.scene.records import side_of
 
 LONGEST_SLIDE = 4  # columns
-# The eight neighbouring columns, and the column itself, are numbered `3 * x + z + 4`.
-ITSELF = 4
-ALL_AROUND = 0b111101111
+ALL_AROUND = 0b111101111  # a bit for the `direction_of` each neighbouring column
 # The highest step beside a sheltered node. It may be walked off at any angle.
 SHELTERED_STEP = 1.01
 
 
 class _Neighbourhood(Record):
-    """Bits and nodes by direction."""
+    """What lies around a node. Each integer has a bit for each direction."""
 
     level: int  # there is a place that might be walked to
     taken: int  # there is a place that a step would lead to
     safe: int  # and no harm would come of that step; or there is a wall
-    smooth: int
-    ring: Annotated[Table[int], 9]  # the nodes on the same smooth floor
+    smooth: int  # there is a place on the same smooth floor
+    ring: Annotated[Table[int], 9]  # the nodes of those places
 
 
 @inline
@@ -102,10 +102,10 @@ def _list_links(agent: Agent, graph: Graph, node: int, is_forward: bool) -> None
 
 
 @inline
-def _direction(x: int, z: int) -> int:
-    """Of the neighbouring column that lies most nearly that way."""
+def _direction_toward(x: int, z: int) -> int:
+    """That of the neighbouring column which lies most nearly toward a farther one."""
     longer = max(abs(x), abs(z))
-    return ITSELF + 3 * ((2 * x > longer) - (2 * x < -longer)) + (2 * z > longer) - (2 * z < -longer)
+    return direction_of((2 * x > longer) - (2 * x < -longer), (2 * z > longer) - (2 * z < -longer))
 
 
 @inline
@@ -123,7 +123,7 @@ def _list_on_land(agent: Agent, graph: Graph, index: int, is_forward: bool) -> N
             other = around.ring[direction]
             agent.links.append(Link(other, estimate(agent.rules, place, graph.nodes[other].place), WALK))
     for other in agent.neighbours:
-        direction = ITSELF + 3 * (graph.nodes[other].x - node.x) + graph.nodes[other].z - node.z
+        direction = direction_of(graph.nodes[other].x - node.x, graph.nodes[other].z - node.z)
         if other != index and not (around.smooth >> direction & 1 and around.ring[direction] == other):
             _add_near(agent, graph, index if is_forward else other, other if is_forward else index, other)
     for direction in range(9 if place.traits & ON_CUBES and around.safe != ALL_AROUND else 0):
@@ -145,7 +145,7 @@ def _is_wall(agent: Agent, node: GraphNode, direction: int) -> bool:
 @inline
 def _look_at(agent: Agent, around: _Neighbourhood, node: GraphNode, other: GraphNode, index: int) -> None:
     here, there, rules = node.place, other.place, agent.rules
-    direction = ITSELF + 3 * (other.x - node.x) + other.z - node.z
+    direction = direction_of(other.x - node.x, other.z - node.z)
     if direction == ITSELF or here.kind != STANDING or there.kind != STANDING:
         return
     bit, traits = 1 << direction, here.traits | there.traits
@@ -221,7 +221,7 @@ def _list_far(agent: Agent, graph: Graph, index: int, level: int, is_forward: bo
     rules, node = agent.rules, graph.nodes[index]
     low, high = node.place.position.y - rules.height_reach, node.place.position.y + rules.height_reach
     for side in range(4 if node.place.kind == STANDING and not (is_forward and is_regular(node.place)) else 0):
-        if not level >> _direction(side_of(side).x, side_of(side).z) & 1:
+        if not level >> direction_of(side_of(side).x, side_of(side).z) & 1:
             _list_slides(agent, graph, node, side_of(side), is_forward)
     if rules.max_gap > 0.0 and level != ALL_AROUND and node.place.kind != FLOATING:
         list_nodes(agent, graph, column_of_node(node), rules.leap_reach, low, high, agent.neighbours)
@@ -230,7 +230,7 @@ def _list_far(agent: Agent, graph: Graph, index: int, level: int, is_forward: bo
             start, end = in_order(node.place, there, is_forward)
             rise = end.position.y - start.position.y
             is_in_reach = -rules.max_drop - ROUNDING <= rise <= rules.jump_height
-            is_beyond_edge = max(abs(x), abs(z)) >= 2 and not level >> _direction(x, z) & 1
+            is_beyond_edge = max(abs(x), abs(z)) >= 2 and not level >> _direction_toward(x, z) & 1
             may_leap = start.kind == STANDING and not start.traits & PUSHED and end.kind != FLOATING
             if is_beyond_edge and is_in_reach and may_leap and may_lead(agent, start, end):
                 irregular_ends = (start.traits & PLAIN == 0) + (end.traits & PLAIN == 0)

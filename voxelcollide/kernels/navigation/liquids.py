@@ -8,7 +8,7 @@ from voxelcollide.kernels.core.vector import UP, Box, Cell, Vec3, grown
 from voxelcollide.kernels.navigation.agent import FLOATING, PLAIN, Agent, bare_place, fits_at, liquid_at, wettest_cell
 from voxelcollide.kernels.navigation.places import FLOAT_HEIGHT, add_place
 from voxelcollide.kernels.runtime import helper, inline
-from voxelcollide.kernels.scene.blocks import DRY, NO_BUBBLES
+from voxelcollide.kernels.scene.blocks import DRY, NO_BUBBLES, has_shape
 from voxelcollide.kernels.scene.nearby import felt_kind
 from voxelcollide.kernels.scene.records import cell_of, may_touch_solid, side_of
 
@@ -57,5 +57,5 @@ def _is_open_liquid(agent: Agent, head: Vec3, feet: Vec3) -> bool:
         return False
     kind = felt_kind(agent, cell_of(head))
     under = felt_kind(agent, cell_of(head - UP))
-    is_empty = len(kind.boxes) + len(kind.triangles) + len(under.boxes) + len(under.triangles) == 0
+    is_empty = not (has_shape(kind) or has_shape(under))
     return is_empty and not may_touch_solid(agent.scene, grown(Box(feet, head), 1.0))

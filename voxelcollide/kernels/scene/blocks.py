@@ -7,7 +7,7 @@ from typing import NamedTuple
 from voxelcollide.kernels.core.fields import setting
 from voxelcollide.kernels.core.tolerances import ALL_LAYERS
 from voxelcollide.kernels.core.vector import ZERO, Box, Interval, Triangle3, Vec3
-from voxelcollide.kernels.runtime import Record, Table
+from voxelcollide.kernels.runtime import Record, Table, inline
 
 DRY, WATER, LAVA = range(3)
 NO_BUBBLES, RISING_BUBBLES, SINKING_BUBBLES = range(3)
@@ -170,3 +170,8 @@ class BlockKind(Record):
         0,
         0.25,
     )
+
+
+@inline
+def has_shape(kind: BlockKind) -> bool:
+    return len(kind.boxes) + len(kind.triangles) > 0

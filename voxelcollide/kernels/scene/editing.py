@@ -42,7 +42,7 @@ def write_cell(scene: Scene, place: Cell, block: int) -> bool:
         return False
     scene.revision += 1
     chunk.revision = scene.revision
-    _note_edit(scene, scene.edit_count, Box(corner_of(place), corner_of(Cell(place.x + 1, place.y + 1, place.z + 1))))
+    note_edit(scene, scene.edit_count, Box(corner_of(place), corner_of(Cell(place.x + 1, place.y + 1, place.z + 1))))
     put_block(scene, chunk, place, block)
     return True
 
@@ -66,22 +66,18 @@ def put_block(scene: Scene, chunk: ChunkSlot, place: Cell, block: int) -> None:
     )
 
 
-@inline
-def _note_edit(scene: Scene, number: int, region: Box) -> None:
-    scene.edits[number % KEPT_EDITS] = region
-    scene.edit_count = number + 1
-
-
 @quick_kernel
 def note_edit(scene: Scene, number: int, region: Box) -> None:
-    _note_edit(scene, number, region)
+    """`number` is the scene's `edit_count` before the edit, so that a journal may repeat the call."""
+    scene.edits[number % KEPT_EDITS] = region
+    scene.edit_count = number + 1
 
 
 @quick_kernel
 def note_ship_edit(host: Scene, pose: SolidPose, own_region: Box) -> None:
     """Tell a world that blocks of one of its ships have changed."""
     host.revision += 1
-    _note_edit(host, host.edit_count, shifted(turned_bounds(pose.basis, grown(own_region, 1.0)), pose.position))
+    note_edit(host, host.edit_count, shifted(turned_bounds(pose.basis, grown(own_region, 1.0)), pose.position))
 
 
 @helper

@@ -9,14 +9,14 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from voxelcollide.kernels.core.tolerances import SUPPORT_PROBE
-from voxelcollide.kernels.core.vector import NOWHERE, Box, Vec3, encloses, grown, shifted, touches
+from voxelcollide.kernels.core.vector import NOWHERE, Box, encloses, grown, shifted, touches
 from voxelcollide.kernels.runtime import helper, inline
 from voxelcollide.kernels.scene.filters import sees_solid
 from voxelcollide.kernels.scene.nearby import NO_LIMIT, Nearby, clear_obstacles
 from voxelcollide.kernels.scene.nearby_blocks import gather_blocks, gather_chunk
 from voxelcollide.kernels.scene.nearby_ships import gather_ship
 from voxelcollide.kernels.scene.nearby_solids import gather_solids, touches_solid
-from voxelcollide.kernels.scene.records import CHUNK_SIZE, NO_SOLID, corner_of, may_touch_solid
+from voxelcollide.kernels.scene.records import NO_SOLID, chunk_bounds, may_touch_solid
 from voxelcollide.kernels.scene.ships import NO_SHIP, next_ship
 
 # How far a gather reaches beyond what is needed. The first must include the ground underfoot. Later ones are wider,
@@ -126,8 +126,7 @@ def gather_piece(near: Nearby, piece: Piece) -> Piece:
     if piece.ship == NO_SHIP:
         gather_chunk(near, chunk, region)
     elif len(chunk.cells) > 0 and sees_solid(near.filter, scene.poses[piece.ship].id, scene.solids[piece.ship]):
-        cells = Box(corner_of(chunk.key) * CHUNK_SIZE, (corner_of(chunk.key) + Vec3(1.0, 1.0, 1.0)) * CHUNK_SIZE)
-        gather_ship(near, grid, scene.poses[piece.ship], grown(cells, float(chunk.overhangs != 0)))
+        gather_ship(near, grid, scene.poses[piece.ship], grown(chunk_bounds(chunk.key), float(chunk.overhangs != 0)))
     if piece.chunk + 1 < len(grid.chunks):
         return Piece(piece.ship, piece.chunk + 1)
     ship = next_ship(scene, near.filter.layers.world_mask, region, piece.ship)

@@ -11,7 +11,7 @@ from voxelcollide.kernels.core.tolerances import SKIN
 from voxelcollide.kernels.core.vector import ZERO, Cell, Vec3, absolute, dot, least, maximum
 from voxelcollide.kernels.geometry.bvh import SLOWEST
 from voxelcollide.kernels.runtime import Table, UInt16, inline
-from voxelcollide.kernels.scene.blocks import BlockKind
+from voxelcollide.kernels.scene.blocks import BlockKind, has_shape
 from voxelcollide.kernels.scene.filters import QueryFilter
 from voxelcollide.kernels.scene.records import (
     AIR,
@@ -177,8 +177,8 @@ def _is_at_face(gap: float) -> bool:
 @inline
 def _lets_through(kind: BlockKind, query_filter: QueryFilter) -> bool:
     is_picked = query_filter.picks_liquids or query_filter.picks_passable
-    has_shape = kind.is_cube or len(kind.boxes) + len(kind.triangles) > 0 or kind.powder
-    return kind.layer & query_filter.layers.world_mask == 0 or not (has_shape or is_picked)
+    may_stop = kind.is_cube or has_shape(kind) or kind.powder
+    return kind.layer & query_filter.layers.world_mask == 0 or not (may_stop or is_picked)
 
 
 @inline

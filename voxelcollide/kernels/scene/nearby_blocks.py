@@ -6,7 +6,7 @@ from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE
 from voxelcollide.kernels.core.vector import ZERO, Box, Cell, Vec3, grown, shifted, touches, triangle_shifted, with_y
 from voxelcollide.kernels.runtime import float32, helper, inline
 from voxelcollide.kernels.runtime.lanes import lowest_bit
-from voxelcollide.kernels.scene.blocks import DRY, OTHERWISE, UPWARD, BlockKind
+from voxelcollide.kernels.scene.blocks import DRY, OTHERWISE, UPWARD, BlockKind, has_shape
 from voxelcollide.kernels.scene.filters import FIRM_POWDER, PACKED_POWDER
 from voxelcollide.kernels.scene.land import is_loaded, touches_unloaded
 from voxelcollide.kernels.scene.nearby import Nearby, add_box, add_triangle, is_underfoot
@@ -176,9 +176,7 @@ def _add_shape(near: Nearby, kind: BlockKind, source: Source) -> None:
     if kind.powder:
         _add_powder(near, source)
     is_liquid = kind.liquid != DRY and not kind.waterlogged
-    if len(kind.boxes) + len(kind.triangles) == 0 and (
-        near.filter.picks_liquids if is_liquid else near.filter.picks_passable
-    ):
+    if not has_shape(kind) and (near.filter.picks_liquids if is_liquid else near.filter.picks_passable):
         add_box(near, in_cell(near, UNIT_CUBE, source.cell), source)
 
 

@@ -169,6 +169,11 @@ def chunk_key(cell: Cell) -> Cell:
 
 
 @inline
+def chunk_bounds(key: Cell) -> Box:
+    return Box(corner_of(key) * CHUNK_SIZE, (corner_of(key) + Vec3(1.0, 1.0, 1.0)) * CHUNK_SIZE)
+
+
+@inline
 def index_in_chunk(cell: Cell) -> int:
     mask = CHUNK_SIZE - 1
     return ((cell.x & mask) * CHUNK_SIZE + (cell.y & mask)) * CHUNK_SIZE + (cell.z & mask)

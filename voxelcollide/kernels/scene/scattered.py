@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from voxelcollide.kernels.core.vector import NOWHERE, Box, Cell, Vec3, union
+from voxelcollide.kernels.core.vector import NOWHERE, Cell, union
 from voxelcollide.kernels.runtime import (
     Int32,
     List,
@@ -21,11 +21,10 @@ from voxelcollide.kernels.scene.editing import is_writable, note_edit, put_block
 from voxelcollide.kernels.scene.records import (
     AIR,
     CHUNK_BITS,
-    CHUNK_SIZE,
     Scene,
     block_at,
+    chunk_bounds,
     chunk_key,
-    corner_of,
     find_chunk,
     hash_of,
     index_in_chunk,
@@ -120,7 +119,7 @@ def write_in_place(scene: Scene, groups: Table[Group], writes: Table[Int32], rev
     for key, start, end in groups:
         chunk = find_chunk(scene.chunks, key)
         chunk.revision = revision
-        edited = union(edited, Box(corner_of(key) * CHUNK_SIZE, (corner_of(key) + Vec3(1.0, 1.0, 1.0)) * CHUNK_SIZE))
+        edited = union(edited, chunk_bounds(key))
         for write in writes.part(start, end - start):
             index = write & INDEX_MASK
             place = Cell(index >> 2 * CHUNK_BITS, index >> CHUNK_BITS, index)
