@@ -1,6 +1,6 @@
-"""The build backend: hatchling, less its short cut to the metadata of an editable install.
+"""The build backend: hatchling, without its shortcut to the metadata of an editable install.
 
-That short cut runs no build hook, so uv would never learn that such an install needs the compiler.
+That shortcut runs no build hook, so uv would never learn that such an install needs the compiler.
 """
 
 from hatchling.build import (

@@ -41,7 +41,7 @@ class BuildError(Exception):
 
 
 def check_compiler() -> None:
-    """Raise OSError unless it starts. pip also installs it on systems that are too old for it."""
+    """Raise OSError unless the compiler starts. pip also installs it on systems that are too old for it."""
     result = subprocess.run([*ZIG, "version"], capture_output=True, text=True, errors="replace")
     if result.returncode:
         reason = result.stderr.strip().splitlines() or [f"its exit status is {result.returncode}"]
@@ -49,7 +49,7 @@ def check_compiler() -> None:
 
 
 def digest_of(source: str, *, checked: bool) -> str:
-    """Of all that decides a module. Only a checked one knows its lines."""
+    """A hash of all that decides a module. Line numbers matter only to a checked one."""
     code = source if checked else re.sub(r"(?m)^#line .*", "", source)
     files = [file.read_bytes() for file in (*sorted(FOLDER.glob("*.?pp")), Path(__file__))]
     return hashlib.sha256(b"".join([code.encode(), *files])).hexdigest()[:16]

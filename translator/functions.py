@@ -363,7 +363,7 @@ def _arguments(node: ast.Call, names: list[str]) -> list[ast.expr]:
 
 
 def _refuse_objects(done: dict[Callable[..., Any], Function], kernels: list[Callable[..., Any]]) -> None:
-    """In these, and in all that they call."""
+    """Raise if one of these kernels, or anything that it calls, uses an object."""
     for function in kernels:
         if place := done[function].needs_gil:
             raise TranslationError(f"{place}: a kernel cannot use Python's objects or functions without the GIL")

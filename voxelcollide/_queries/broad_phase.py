@@ -25,7 +25,7 @@ _SAMPLES = 128
 # The usual boxes are within these multiples of the median size. Larger ones would coarsen the grid, and far smaller
 # ones could crowd a cell without touching.
 _SMALLEST, _LARGEST = 1 / 8, 2.0
-_FEW = 64  # boxes, whose every pair is tested sooner than a grid is made
+_FEW = 64  # for up to this many boxes, testing every pair is quicker than making a grid
 _LEAST_BATCH = 1 << 12  # candidates
 
 _Search = Callable[[int, int, Table[int]], tuple[int, int]]
@@ -38,7 +38,7 @@ class Scratch:
         self._arrays: dict[str, NDArray[Any]] = {}
 
     def array(self, name: str, count: int, dtype: DTypeLike = np.int64) -> NDArray[Any]:
-        """It holds anything, and is valid until its name is asked for again."""
+        """An uninitialized array, which is valid until its name is asked for again."""
         if name not in self._arrays or not count <= len(self._arrays[name]) <= 4 * count + _LEAST_BATCH:
             self._arrays[name] = np.empty(count + count // 4, dtype)
         return self._arrays[name][:count]

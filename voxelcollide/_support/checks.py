@@ -128,7 +128,7 @@ def column(values: ArrayLike, name: str, count: int, low: float, high: float, ki
 
 
 def flags(values: ArrayLike, name: str, count: int) -> Flags:
-    """`count` times what `flag` accepts. One stands for all."""
+    """`count` values that `flag` would accept. One stands for all."""
     array = column(values, name, count, 0, 1, kinds="biuf")
     if array.dtype.kind == "f" and (array % 1).any():
         raise TypeError(f"{name} must hold True or False, not {reprlib.repr(values)}")

@@ -157,7 +157,7 @@ class Shown:
 
 
 def kept(result: Shown, name: str, value: Value) -> Value:
-    """Spare the next reading the work."""
+    """Store a field that was just worked out, so that the next reading finds it."""
     object.__setattr__(result, name, value)
     return value
 

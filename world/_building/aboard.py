@@ -24,7 +24,10 @@ class Click(NamedTuple):
 
 
 def ship_to_build_on(world: World, hit: Hit | None) -> Solid | None:
-    """That which was hit, or else that whose blocks `world` is. A hit that was found among those blocks needs none."""
+    """The ship that was hit; with no hit, the ship whose `blocks` are `world`.
+
+    A hit that was found among a ship's own blocks is in its coordinates already, and gives None.
+    """
     storage = storage_of(world)
     solid = storage.ship if hit is None else hit.solid
     if solid is None or solid.blocks is None:

@@ -28,27 +28,27 @@ def oriented(site: Site, cell: CellTuple, block: Variant, yaw: float | None, hit
     """What neither `yaw` nor `hit` decides stays as the block's name has it."""
     if yaw is not None or hit is not None:
         ahead = None if yaw is None else (math.floor(yaw % 360 / 90 + 0.5) + _SOUTH) % len(SIDES)
-        block = _turned(block, ahead, None if hit is None else _click_of(cell, hit))
+        block = _turned(block, ahead, None if hit is None else _face_of(cell, hit))
     if block.as_neighbor.family is _DOOR and (hinge := _hinge(site, cell, block, hit)):
         block = block.replace(hinge=hinge)
     return block
 
 
-def _click_of(cell: CellTuple, hit: Hit | Click) -> _Face:
+def _face_of(cell: CellTuple, hit: Hit | Click) -> _Face:
     x, y, z = hit.normal
     along_steps = [-z, x, z, -x, y, -y]
     return along_steps.index(max(along_steps)), hit.point.y - cell[1] > 0.5
 
 
 @remembered
-def _turned(block: Variant, ahead: int | None, click: _Face | None) -> Variant:
+def _turned(block: Variant, ahead: int | None, face: _Face | None) -> Variant:
     properties = {}
     if ahead is not None:
         block = along(block, ahead) if block.type.rail else block
         faces_ahead = block.name.endswith(_FACING_AHEAD) or block.allows("part", "head")
         properties["facing"] = SIDES[ahead if faces_ahead else ahead ^ 2]
-    if click is not None:
-        properties |= _from_surface(block, *click)
+    if face is not None:
+        properties |= _from_surface(block, *face)
     for key, value in properties.items():  # one by one, since a user may have defined only some combinations
         block = block.replace(**{key: value})
     return block

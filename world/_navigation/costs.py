@@ -14,8 +14,9 @@ from voxelcollide.world._blocks.states import base_name
 from voxelcollide.world._world import World
 
 LEAST_COST, GREATEST_COST = 0.01, 1e6
-# For a mob that a current would sweep away. The first is a default, and the second a factor on any cost of water.
-WADING_COST, CURRENT_FACTOR = 5.0, 8.0
+# For a mob that a current would sweep away:
+WADING_COST = 5.0  # the default cost of water
+CURRENT_FACTOR = 8.0  # on the cost of water that pushes
 
 
 class Costs:

@@ -138,9 +138,5 @@ class GraphCache(Journal):
                 if self._ship_edits.get(id, count) != count:
                     forget_ship_edits(scene, self.rules, self.graph, id, self._ship_edits[id])
         self._ship_edits = ship_edits
-        self._solids, self._revision, self._definitions, self._heights = (
-            view.solids,
-            scene.revision,
-            definitions,
-            heights,
-        )
+        self._solids, self._revision = view.solids, scene.revision
+        self._definitions, self._heights = definitions, heights

@@ -36,7 +36,7 @@ class Settings(NamedTuple):
     max_gap: float
     costs: Costs
     opens_doors: bool
-    is_dry: bool  # liquids are, as on a ship
+    is_dry: bool  # liquids have no effect, as on a ship
 
 
 class Rulebook:
@@ -50,7 +50,7 @@ class Rulebook:
         self._class_numbers: dict[Hashable, int] = {}
         self._open_doors: dict[int, BlockKind] = {}
         self._solids: object = None
-        self._ship_types: list[int] = []  # how many each ship has
+        self._ship_types: list[int] = []  # how many block types each ship has
         self._solid_costs: list[SolidCosts] = []  # they own what the rows of the rules point at
         self._wet: object = None  # the world's kinds, when the dry ones were made
         self._dry, self._dry_count = Table(BlockKind), 0

@@ -29,7 +29,7 @@ from voxelcollide.world._storage.storage import Storage, scene_of
 
 Excluded: TypeAlias = Solid | Iterable[Solid] | None
 
-# A batch keeps the GIL if it has no more rows than this, and its moves or rays are together no longer than that.
+# A batch keeps the GIL if it has at most SMALL_BATCH rows, whose moves or rays add up to at most _SMALL_LENGTH.
 SMALL_BATCH, _SMALL_LENGTH = 64, 4096.0
 _DETAILS, _HIT_ROW = dtype_of(MoveDetails), dtype_of(HitRow)
 
@@ -74,7 +74,7 @@ def raycast_few(
     passable: bool,
     liquids: bool,
 ) -> Hits | None:
-    """Likewise."""
+    """None, to leave them to `raycast_many`, if they are long or a value is invalid."""
     total = 0.0
     for distance in reach:
         total += distance

@@ -266,7 +266,7 @@ show(Hits, **{name: f"_read_only(self, {name!r}, self._rows)" for name in Hits._
 
 
 def _read_only(hits: Hits, name: str, rows: NDArray[Any]) -> NDArray[Any]:
-    """`hits[i]` reads the same memory."""
+    """One column of `Hits`. It is read-only because `hits[i]` reads the same memory."""
     sources = rows["source"]
     column: NDArray[Any]
     if name == "cell":

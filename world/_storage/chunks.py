@@ -21,12 +21,7 @@ from voxelcollide.kernels.runtime import Int32, Table, UInt16, dtype_of, size_of
 from voxelcollide.kernels.scene.blocks import BlockKind
 from voxelcollide.kernels.scene.editing import clear_slots, place_chunk, rehash, summarize
 from voxelcollide.kernels.scene.records import AIR, CHUNK_BITS, CHUNK_SIZE, ChunkSlot, Scene
-from voxelcollide.kernels.scene.scattered import (
-    Group,
-    plan_writes,
-    write_in_place,
-    write_to_copy,
-)
+from voxelcollide.kernels.scene.scattered import Group, plan_writes, write_in_place, write_to_copy
 from voxelcollide.world._storage.cells import SHAPE, Cells, CellTuple, ChunkMap, windows
 
 _SHARED = 0  # the generation of an array that is never written
@@ -157,7 +152,7 @@ class ChunkEdit:
         self.put(key, cells)
 
     def scatter(self, places: ArrayLike, numbers: Cells, check_count: Callable[[int], None]) -> None:
-        """Write (N, 3) cells in order. The function may refuse the number of chunks that need a new array.
+        """Write (N, 3) cells in order. `check_count` is given the number of chunks that need a new array.
 
         It must be the only change of its edit.
         """
@@ -244,7 +239,7 @@ def _empty_masks(count: int) -> NDArray[np.int32]:
 
 
 def box_around(keys: Iterable[CellTuple]) -> Box:
-    """Of one chunk or more."""
+    """The box around one chunk or more."""
     axes = list(zip(*keys, strict=True))
     low, high = (Vec3(*map(pick, axes)) * CHUNK_SIZE for pick in (min, max))
     return Box(low, high + (CHUNK_SIZE,) * 3)

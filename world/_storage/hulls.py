@@ -17,13 +17,13 @@ from voxelcollide.world._storage.chunks import box_around
 def hull_of(chunks: Iterable[CellTuple]) -> Box:
     """The bounds by which a ship is found: around its chunks, and shapes that overhang them.
 
-    An edit seldom changes them, and they follow from the blocks alone, so a saved ship moves things as the original.
+    An edit seldom changes them, and they follow from the blocks alone, so a loaded ship acts as the saved one did.
     """
     return grown(box_around(keys), 1.0) if (keys := list(chunks)) else Box(ZERO, ZERO)
 
 
 def hull_after(hull: Box, chunks: ChunkMap, changed: Mapping[CellTuple, Cells | None]) -> Box:
-    """Only a change that empties a chunk takes a look at the others."""
+    """`hull_of` after a change. It looks at the unchanged chunks only if one has been emptied."""
     if emptied := {key for key, cells in changed.items() if cells is None}:
         return hull_of((chunks.keys() | changed.keys()) - emptied)
     return union(hull, hull_of(changed)) if chunks and changed else hull_of(changed) if changed else hull

@@ -18,20 +18,20 @@ MAX_LOADED_COLUMNS = 1 << 22
 
 
 class Land(NamedTuple):
-    """It never changes."""
+    """A set of loaded columns. It never changes."""
 
     patches: Table[Patch]
     size: int  # how many columns are loaded
 
     def changed(self, columns: Integers, *, loaded: bool) -> Land:
-        """It itself, if they are so already."""
+        """The land with these columns loaded or unloaded: the same object, if that changes nothing."""
         patches, count = changed_land(self.patches, Table(ColumnKey, columns), loaded)
         size = self.size + (count if loaded else -count)
         _check_count(size)
         return Land(Table(Patch, patches), size) if count else self
 
     def columns(self) -> Integers:
-        """Sorted."""
+        """The loaded columns, sorted."""
         found = np.empty((self.size, 2), np.int64)
         list_columns(self.patches, Table(ColumnKey, found))
         return found[np.lexsort(found.T[::-1])]

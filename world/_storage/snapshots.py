@@ -66,6 +66,6 @@ def _put_back(edit: Edit, state: WorldState) -> None:
 
 
 def _can_return(solid: Solid, storage: Storage) -> bool:
-    """Nothing could remove the solid of an `Entities` that is gone."""
+    """The solid of an `Entities` that is gone stays away, since nothing could remove it again."""
     driver = driver_of(solid)
     return driver is None or driver.token in storage.drivers

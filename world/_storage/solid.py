@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 
 class ShipBlocks(NamedTuple):
-    """The shape of a ship. A `World` lies a layer above, and so brings the way to its memory."""
+    """The shape of a ship. `World` lies a layer above this module, so `storage_of` is passed in and not imported."""
 
     world: World
     storage_of: Callable[[World], Storage]
@@ -78,8 +78,8 @@ class Solid(Native):
     _placement: Placement
     _own_bounds: Box
     _home: int  # the token of the `Solids` through which users may move it, or 0
-    _revision: int  # of its world, when it last came or moved
-    _is_recent: bool  # its `Solids` knows that it has, since that was last asked
+    _revision: int  # of its world, when it was last added or moved
+    _is_recent: bool  # it is listed among those that were added or moved since the last `poses_since`
 
     def __init__(
         self, id: int, shape: TriangleMesh | AABB | ShipBlocks, placement: Placement, surface: Surface
@@ -262,7 +262,7 @@ def set_home(solid: Solid, token: int) -> None:
 
 
 def world_triangles(solid: Solid) -> Floats:
-    """Of a mesh."""
+    """The triangles of a mesh, in the world's coordinates."""
     assert solid.mesh is not None
     position, basis, *_ = solid._placement
     triangles = solid.mesh.triangles

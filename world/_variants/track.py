@@ -41,7 +41,10 @@ def laid(cell: CellTuple, rail: Variant, block_at: BlockAt) -> dict[CellTuple, V
 
 
 def _offer(cell: CellTuple, side: int, block_at: BlockAt) -> tuple[_RailEnd, tuple[CellTuple, Variant]] | None:
-    """The end that a rail in `cell` needs to meet one on this side, which must turn without giving up another."""
+    """The end by which a rail in `cell` would meet a neighbour on this side, and that neighbour, turned to meet it.
+
+    None if there is no rail there, or if it would have to let go of another to turn.
+    """
     for rise in 0, 1, -1:
         there = _across(cell, side, rise)
         if shape := (other := block_at(there)).type.rail:
@@ -78,7 +81,7 @@ def _ends_of(shape: str) -> frozenset[_RailEnd]:
 
 @remembered
 def _states_of(rail: Variant) -> dict[str, Variant]:
-    """By their shapes. Its own comes first, so that it turns only for a reason."""
+    """The states of a rail, by their shapes. Its own comes first, so that it turns only for a reason."""
     states: dict[str, Variant] = {}
     for state in rail, *(rail.replace(shape=shape) for shape in _SHAPES):
         if state.type.rail:

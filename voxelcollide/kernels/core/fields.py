@@ -14,7 +14,7 @@ from voxelcollide.kernels.core.tolerances import MAX_COORDINATE
 # The roles of a field. Snapshots and saved games hold all but the last two.
 SETTING = "setting"  # a user gives it, and no tick changes it
 STATUS = "status"  # a tick reports it
-STATE = "state"  # a tick remembers it. A teleport clears these two, and a copy of a state takes them along
+STATE = "state"  # a tick remembers it. A teleport clears STATUS and STATE, and a copy of a state takes them along
 EFFECT = "effect"  # a setting that is part of a character's state
 KEPT = "kept"  # anything else that a result depends on
 DERIVED = "derived"  # it follows from other fields
@@ -38,7 +38,7 @@ class Declaration(NamedTuple):
     applies: int  # bits: the sorts of entity that it has an effect on, or how a block's behaviour acts
     needs_world: bool
     tick_power: int  # its default is for ticks of 1/20 s, and is multiplied by this power of another length
-    is_kept_share: bool  # if so, it is what the share lacks of 1 that is multiplied
+    is_kept_share: bool  # it is a share that is kept in each tick, so `tick_power` applies to 1 minus it
     defaults_by_sort: Mapping[int, float]
     is_optional: bool
     is_single: bool  # Minecraft holds it as a float32, and a tick is exact only if it is rounded alike

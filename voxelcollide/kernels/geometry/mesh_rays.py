@@ -84,7 +84,7 @@ class TriangleSearch(Record):
     child: int  # the one being visited, or FINISHED
     in_line: int  # the set of that leaf's triangles that the ray's line passes through
     depth: int
-    forks: Annotated[Table[_Fork], MAX_FORKS + 1]  # the first is always empty, and the others up to `depth` never
+    forks: Annotated[Table[_Fork], MAX_FORKS + 1]  # the first is always empty; the rest up to `depth` are not
 
 
 class _WorkLists(Record):
@@ -207,9 +207,8 @@ def result_of(search: TriangleSearch, tree: MeshTree) -> TriangleHit:
 def _set_axis(numbers: Table[Float32], start: float, speed: float) -> None:
     margin = abs(start) * ROUNDING + (SKIN + TOUCH)
     numbers[FOR_LOWS], numbers[FOR_HIGHS] = start + margin, start - margin
-    numbers[RATE] = -1.0 / (
-        speed if abs(speed) > 1e-20 else 1e-20
-    )  # finite, because 0 x infinity would be NaN on a face
+    # The rate stays finite, because 0 x infinity would be NaN on a face.
+    numbers[RATE] = -1.0 / (speed if abs(speed) > 1e-20 else 1e-20)
 
 
 @inline

@@ -21,7 +21,7 @@ from voxelcollide.kernels.scene.separating_axes import overlap_at
 from voxelcollide.kernels.scene.ships import own_point
 
 LOOK_AHEAD = 0.75
-SHIFTS = 16  # that are tried to either side
+SHIFTS = 16  # how many sideways shifts of the line are tried to either side
 
 
 class Ashore(NamedTuple):
@@ -71,7 +71,7 @@ def go_ashore(player: Player, scene: Scene, ashore: Ashore) -> None:
 
 @inline
 def _heading_of(pose: SolidPose) -> float:
-    """As a yaw. One that stands on end has none."""
+    """The yaw of a ship; 0 if it stands on end."""
     return 0.0 if is_zero(horizontal(pose.basis.z)) else yaw_along(pose.basis.z)
 
 
@@ -93,7 +93,7 @@ def keys_ashore(player: Player, scene: Scene, ashore: Ashore, keys: Keys) -> Key
 def allow_for_turn(player: Player, scene: Scene, ashore: Ashore, guide: Guide, index: int) -> bool:
     """On a turned ship the body is wider than its way was made for. Where it would catch, the line is moved aside.
 
-    Returns whether it is. The follower must then keep to that line.
+    Returns whether the line was moved. The follower must then keep to it.
     """
     if index == NO_SEGMENT or keeps_boxes_aligned(ashore.pose.basis):
         return False
@@ -116,7 +116,7 @@ def allow_for_turn(player: Player, scene: Scene, ashore: Ashore, guide: Guide, i
 
 @helper
 def _shift_to_pass(near: Nearby, right: Vec3, ahead: Vec3) -> float:
-    """The least to either side from which the body can go ahead, or at least some of the way; else 0."""
+    """The least shift to either side from which the body can go ahead, or at least some of the way; else 0."""
     for parts in (1, 3, 9):
         for attempt in range(2 * SHIFTS):
             shift = (attempt + 1) // 2 * (1 - attempt % 2 * 2) * near.body.high.x / 2 / SHIFTS

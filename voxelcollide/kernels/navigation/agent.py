@@ -60,7 +60,7 @@ class AreaCost(NamedTuple):
 
 class SolidCosts(Record):
     surface: AreaCost
-    blocks: Table[AreaCost]  # of a ship, by its own numbers; none if none has a cost
+    blocks: Table[AreaCost]  # of a ship, by its own numbers; empty if no block has a cost
 
 
 class Rules(Record):
@@ -83,8 +83,8 @@ class Rules(Record):
     has_water: bool
     has_doors: bool
     block_costs: Table[AreaCost]  # by the block's number
-    solid_costs: Table[SolidCosts]  # by the solid's slot; none if no solid has a cost
-    block_classes: Table[int]  # likewise. An edit between two blocks of one class changes no way
+    solid_costs: Table[SolidCosts]  # by the solid's slot; empty if no solid has a cost
+    block_classes: Table[int]  # by the block's number. An edit between two blocks of one class changes no way
     doors: Table[bool]  # by the block's number: whether it is shut, and may be opened
 
 
@@ -156,7 +156,7 @@ def fits_at(agent: Agent, position: Vec3) -> bool:
 
 @inline
 def wettest_cell(agent: Agent, position: Vec3) -> Cell:
-    """At the feet. A wide body's places lie where four cells meet, and any of those counts."""
+    """The cell of the feet. A wide body stands where four cells meet, so it is the one with the most liquid."""
     cell = cell_of(position)
     for side in range(4 if agent.rules.phase != 0.0 else 0):
         aside = Vec3(UNDERFOOT if side & 1 else -UNDERFOOT, 0.0, UNDERFOOT if side & 2 else -UNDERFOOT)
@@ -173,7 +173,7 @@ def liquid_at(agent: Agent, position: Vec3) -> int:
 
 @inline
 def is_shut_door(rules: Rules, source: Source) -> bool:
-    """One that it may open. Those of ships count as they are."""
+    """Whether an obstacle is a door that the agent may open. It opens none on a ship."""
     return source.solid == NO_SOLID and rules.doors[source.block]
 
 
@@ -189,7 +189,7 @@ def in_order(a: Place, b: Place, is_forward: bool) -> tuple[Place, Place]:
 
 @inline
 def setting_of(place: Place, maneuver: int) -> int:
-    """For the waypoint of a segment that starts there, as far as the place alone can tell."""
+    """The `Waypoint.setting` of a segment that starts at a place, as far as the place alone can tell."""
     if place.traits & FORBIDDEN:
         return IN_HAZARD
     if place.kind == CLIMBING:
@@ -203,7 +203,7 @@ def setting_of(place: Place, maneuver: int) -> int:
 
 @inline
 def is_regular(place: Place) -> bool:
-    """Among whole cubes, where nothing depends on just how a body arrives."""
+    """Whether it is among whole cubes, where nothing depends on just how a body arrives."""
     return place.traits & (PLAIN | ON_TRIANGLES) == PLAIN
 
 
@@ -227,7 +227,7 @@ def layer_of(height: float) -> int:
 
 @inline
 def middle_of(rules: Rules, column: Cell) -> Vec3:
-    """At the bottom of its chunk."""
+    """The middle of a column, at the bottom of its chunk."""
     x, z = (column.x + 0.5) * rules.spacing, (column.z + 0.5) * rules.spacing
     return Vec3(x - rules.phase, float(column.y * CHUNK_SIZE), z - rules.phase)
 
@@ -288,6 +288,5 @@ def stands_firmly(agent: Agent, position: Vec3) -> bool:
     """Whether it has footing, and would not drop off a step if it stood a little to one side."""
     half = agent.rules.body.high.x
     inset = min(FIRM_INSET, half * FOOT_SHARE)
-    return _has_ground(agent, position, half - inset, slope_rise(agent.settings, inset) + inset) and has_footing(
-        agent, position, FOOT_SHARE
-    )
+    depth = slope_rise(agent.settings, inset) + inset
+    return _has_ground(agent, position, half - inset, depth) and has_footing(agent, position, FOOT_SHARE)

@@ -40,9 +40,8 @@ from voxelcollide.kernels.scene.separating_axes import widest_gap
 
 NO_COST = AreaCost(0.0, False)
 HAZARD_MARGIN = 0.3
-HOVERING_MARGIN = (
-    0.19  # a body in space cannot keep its place more exactly, so it keeps this far from what is forbidden
-)
+# A body that flies or swims cannot hold its place more exactly, so it keeps this far from what is forbidden.
+HOVERING_MARGIN = 0.19
 
 
 @inline
@@ -64,14 +63,14 @@ def is_forbidden(agent: Agent, position: Vec3, margin: float) -> bool:
 
 @inline
 def touches_forbidden(agent: Agent, position: Vec3) -> bool:
-    """With the character's own body, which is a little narrower."""
+    """`is_forbidden` for the character's own body, which is a little narrower than the agent's."""
     body = widened(agent.rules.body, agent.tuning.half_width - agent.rules.body.high.x - PROGRESS)
     return agent.rules.has_costs and _cost_around(agent, position, body, SUPPORT_PROBE).factor == math.inf
 
 
 @inline
 def priced(agent: Agent, place: Place) -> Place:
-    """With the cost and the traits of the blocks that it is in. It is not SMOOTH where those differ nearby."""
+    """The place, with the cost and the traits of the blocks that it is in. It is not SMOOTH where those differ nearby."""
     rules, position = agent.rules, place.position
     traits = place.traits | WET * (rules.has_water and liquid_at(agent, position) == WATER)
     around = cost_at(agent, position, max(rules.spacing / 2, HAZARD_MARGIN))
@@ -123,10 +122,8 @@ def _cost_of_solids(agent: Agent, position: Vec3, body: Box, depth: float) -> Ar
     for obstacle in near.obstacles:
         source = obstacle.source
         if source.solid != NO_SOLID:
-            costs, kind = (
-                agent.rules.solid_costs[find_pose(agent.scene.poses, source.solid)],
-                kind_met(near.scene, source),
-            )
+            costs = agent.rules.solid_costs[find_pose(agent.scene.poses, source.solid)]
+            kind = kind_met(near.scene, source)
             own = costs.blocks[source.block] if len(costs.blocks) > 0 else costs.surface
             is_shapeless = source.block != AIR and not has_shape(kind)
             if widest_gap(near, obstacle, ZERO).size < (-PROGRESS if is_shapeless else depth):

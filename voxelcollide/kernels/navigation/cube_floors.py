@@ -25,13 +25,13 @@ from voxelcollide.kernels.scene.records import (
     find_chunk,
 )
 
-TALLEST = 8  # body
-DEPTH = 3  # under a floor: what lies no deeper could reach it, or be stepped down to
+TALLEST = 8  # a taller body does not take the shortcut
+DEPTH = 3  # a block this far under a floor could still reach it, or be stepped down to
 
 
 @inline
 def _tall_column(scene: Scene, x: int, layer: int, z: int, needed: int) -> ColumnBits:
-    """Of three chunks on top of each other, with `layer` in the middle. Those with no `needed` bit are left out."""
+    """One column through three stacked chunks, with `layer` in the middle. A chunk with no `needed` bit is skipped."""
     cubes = others = 0
     for part in range(3):
         if needed >> part * CHUNK_SIZE & ALL_OF_COLUMN:
@@ -48,7 +48,7 @@ def _suits(rules: Rules) -> bool:
 
 @helper
 def survey_cubes(agent: Agent, column: Cell, bottom: Vec3) -> bool:
-    """List the column's places, if it is such a column. Returns whether it is."""
+    """List the places of a column that is among whole cubes. Returns False for any other column."""
     scene, rules = agent.scene, agent.rules
     if not _suits(rules):
         return False

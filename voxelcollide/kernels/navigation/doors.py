@@ -68,7 +68,7 @@ def list_hatches_under(agent: Agent, position: Vec3, found: DoorList) -> None:
 
 @helper
 def list_doors_of_link(agent: Agent, start: Place, end: Place, found: DoorList) -> None:
-    """By the rule that tells a follower so."""
+    """The doors that `list_doors_ahead` would tell a follower of this link to open."""
     is_straight = start.kind == HOVERING or abs(end.position.y - start.position.y) < LEVEL
     list_doors_between(agent, start.position, end.position, is_straight, found)
 
@@ -85,7 +85,7 @@ def has_cell(doors: DoorList, cell: Cell) -> bool:
 def find_doors(
     scene: Scene, opened: Scene, tuning: Tuning, rules: Rules, guide: Guide, positions: Table[Vec3]
 ) -> bytes:
-    """The cells of those that followers at these positions are about to meet. A cell may be listed many times."""
+    """The cells of the doors that followers at these positions are about to meet. A cell may be listed many times."""
     agent, walker, found = local(Agent), local(Walker), local(DoorList)
     begin_agent(agent, local(Nearby), walker, scene, opened, tuning, rules)
     for position in positions:

@@ -69,7 +69,7 @@ def snap_point(
 
 @helper
 def snap(frontier: Frontier, agent: Agent, graph: Graph, point: Vec3, is_goal: bool) -> End:
-    """The nearest node that a straight line joins to where the body would stay at the point; failing that, the nearest.
+    """The node nearest to where the body would stay at a point. Those that a straight line leads to are preferred.
 
     It leaves the nodes around the point in `agent.candidates_of_end`, and keeps a hatch under a goal shut.
     """
@@ -126,7 +126,7 @@ def _own_place(agent: Agent, point: Vec3, is_goal: bool) -> Place:
 
 @helper
 def _has_bubbles(agent: Agent, position: Vec3) -> bool:
-    """Nothing that touches rising ones stays there, unless it flies."""
+    """Whether rising bubbles would carry the body away. They do not carry one that flies."""
     if agent.rules.travel == IN_AIR or not agent.scene.has_bubbles or position.y == math.inf:
         return False
     body = shifted(agent.rules.body, position)

@@ -1,7 +1,7 @@
 """Rehearsing the hard links of a flow field.
 
 A trial steers a body along one link. A follower steers by the nearest segment, so among others it may fare otherwise.
-Those are the link's company. It is rehearsed once in each company, and keeps the verdicts.
+Those other segments are the link's company. A link is rehearsed once in each company, and keeps the verdicts.
 """
 
 from __future__ import annotations
@@ -40,11 +40,11 @@ from voxelcollide.kernels.scene.nearby import felt_kind
 from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.records import cell_of
 
-LONGEST = 200.0  # ticks of 1/20 s
+LONGEST = 200.0  # a rehearsal has failed after this many ticks of 1/20 s
 STRAY = 1.5  # a body that gets this much farther than the ends from a link's middle has failed
-PASSING = 0.7
+PASSING = 0.7  # within this many columns, a body is by a segment's end
 PLUNGING = 0.3  # blocks in 1/20 s. A faster body may come out under the water
-DIGITS = 1024.0  # in a block
+HASH_STEPS = 1024.0  # in a block: positions are rounded to these before they are hashed
 PRIME = (1 << 31) - 1
 
 
@@ -64,7 +64,7 @@ class _Excerpt(NamedTuple):
 
 @helper
 def ban_failures(agent: Agent, graph: Graph, waypoints: Table[Waypoint], first: int, failures: Failures) -> None:
-    """`waypoints` are those of the search that the graph still holds, whose first node has the waypoint `first`."""
+    """Ban the links that fail. The graph must still hold the search, whose first node has the waypoint `first`."""
     guide, are_delicate = local(Guide), scratch(bool, len(waypoints))
     if agent.rules.has_doors:
         _ban_lost_floors(agent, graph, graph.settled.part(0, len(waypoints) - first), failures)
@@ -84,9 +84,8 @@ def ban_failures(agent: Agent, graph: Graph, waypoints: Table[Waypoint], first: 
             _ban(graph, node, failures)
         elif are_delicate[onward]:
             next_node = graph.settled[onward - first]
-            if not _has_passed(
-                agent, graph, guide, _Excerpt(index, onward, link, graph.visits[next_node].link), failures
-            ):
+            pair = _Excerpt(index, onward, link, graph.visits[next_node].link)
+            if not _has_passed(agent, graph, guide, pair, failures):
                 # A leap that fails from one side is not to be trusted from another.
                 _ban(graph, next_node if takeoff_of(waypoints[onward].maneuver) > 0.0 else node, failures)
         if graph.is_paused:
@@ -122,7 +121,7 @@ def _is_delicate(agent: Agent, graph: Graph, node: int, waypoint: Waypoint) -> b
 
 @helper
 def _is_by_solid(agent: Agent, position: Vec3) -> bool:
-    """Nearly every place on a rough mesh is tight, and rehearsing the ways into them all would take too long."""
+    """Such a place is not rehearsed: nearly every place on a rough mesh is tight, so it would take too long."""
     find_solids(agent.probe, agent.scene, grown(Box(position, position), 1.0))
     layers = 0
     for slot in agent.probe.solid_slots:
@@ -196,13 +195,13 @@ def _company_of(guide: Guide, excerpt: _Excerpt, nearby: List[int]) -> int:
 
 @inline
 def _mixed(mixed: int, part: Vec3) -> int:
-    x, y, z = math.floor(part.x * DIGITS), math.floor(part.y * DIGITS), math.floor(part.z * DIGITS)
+    x, y, z = math.floor(part.x * HASH_STEPS), math.floor(part.y * HASH_STEPS), math.floor(part.z * HASH_STEPS)
     return (mixed * 48271 + x * 73856093 + y * 19349663 + z * 83492791) % PRIME
 
 
 @helper
 def _passes(agent: Agent, guide: Guide, excerpt: _Excerpt) -> bool:
-    """Whether a follower that sets out on it gets safely onto a segment that is nearer to the goal."""
+    """Whether a follower that sets out on an excerpt gets safely onto a segment that is nearer to the goal."""
     own_walker, own_filter, walker, doors = agent.walker, agent.own_filter, local(Walker), local(DoorList)
     own, start = excerpt.last, guide.waypoints[excerpt.first]
     segment, following, tuning = segment_of(guide, own), guide.waypoints[own].following, agent.tuning

@@ -47,7 +47,7 @@ from voxelcollide.kernels.scene.records import Scene
 
 PAST_LIMIT = -1
 ATTEMPTS = 5  # searches for one field, each without the links that failed their rehearsal before it
-LOOK_AHEAD = 8  # nodes
+LOOK_AHEAD = 8  # how many nodes ahead memory is prefetched
 # The sines of 45 and 22.5 degrees.
 DIAGONAL, HALF_DIAGONAL = math.sqrt(0.5), 0.3827
 
@@ -90,7 +90,7 @@ def _search(
     max_length: float,
     waypoints: Table[Waypoint],
 ) -> tuple[int, int]:
-    """The number of the goals' waypoints, and that of all."""
+    """Write the waypoints. Returns how many of them are goals, and how many there are or PAST_LIMIT."""
     rules = agent.rules
     begin_search(frontier, rules, max_length)
     first = 0
@@ -117,14 +117,8 @@ def _search(
         elif visit.link == NONE:
             waypoints[index] = goal_waypoint(visit.position, index)
         else:
-            waypoints[index] = waypoint_before(
-                waypoints,
-                visit.position,
-                visit.link,
-                WALK,
-                graph.costs[node],
-                _setting_by_goal(graph, node, waypoints[visit.link].position),
-            )
+            setting = _setting_by_goal(graph, node, waypoints[visit.link].position)
+            waypoints[index] = waypoint_before(waypoints, visit.position, visit.link, WALK, graph.costs[node], setting)
     return first, count
 
 
@@ -173,7 +167,7 @@ def _setting_by_goal(graph: Graph, node: int, goal: Vec3) -> int:
 
 @inline
 def setting_at(graph: Graph, node: int, end: Vec3, maneuver: int) -> int:
-    """Of a segment from a node whose links have been listed."""
+    """The setting of a segment from a node whose links have been listed."""
     visit = graph.visits[node]
     is_sheltered = visit.setting != EXPOSED and is_walk_or_step(end - visit.position, maneuver)
     return visit.setting if is_sheltered else setting_of(graph.nodes[node].place, maneuver)
@@ -181,7 +175,7 @@ def setting_at(graph: Graph, node: int, end: Vec3, maneuver: int) -> int:
 
 @inline
 def settled_waypoint(waypoints: Table[Waypoint], rules: Rules, graph: Graph, node: int, first: int) -> Waypoint:
-    """Of a node in a backward search whose first node has the waypoint `first`."""
+    """The waypoint of a node in a backward search, whose first node has the waypoint `first`."""
     visit = graph.visits[node]
     following, cost = first + graph.visits[visit.previous].order, graph.costs[node] - graph.costs[visit.previous]
     maneuver = maneuver_at(graph, visit.link)
@@ -200,7 +194,7 @@ def without_runout(waypoint: Waypoint) -> Waypoint:
 
 @inline
 def _remaining_at(waypoints: Table[Waypoint], graph: Graph, node: int, link: int, first: int) -> float:
-    """Of a neighbour, if that has its waypoint yet."""
+    """The cost of the way from a neighbour; infinity if that has no waypoint yet."""
     order = graph.visits[graph.link_nodes[link]].order
     return waypoints[first + order].remaining if 0 <= order < graph.visits[node].order else math.inf
 

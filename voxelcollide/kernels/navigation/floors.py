@@ -57,7 +57,7 @@ def find_floors(agent: Agent, bottom: Vec3) -> None:
 
 @inline
 def _is_buried(near: Nearby, source: Source) -> bool:
-    """Under another cube. That of a turned ship need not be on top of it."""
+    """Whether it is a cube right under another. On a tilted ship, the cell above does not cover it."""
     if source.block == AIR or not kind_met(near.scene, source).is_cube:
         return False
     above = Cell(source.cell.x, source.cell.y + 1, source.cell.z)
@@ -109,7 +109,7 @@ def _is_nearer(a: Vec3, b: Vec3) -> bool:
 
 @inline
 def _are_opposed(a: Vec3, b: Vec3) -> bool:
-    """Equally near the middle, and apart, as the rims of a cauldron are. Neither may stand for the other."""
+    """Whether two points are apart but equally near the middle, as the rims of a cauldron are. Both are kept."""
     return not (_is_nearer(a, b) or _is_nearer(b, a) or within(horizontal(a - b), SAME_FLOOR))
 
 

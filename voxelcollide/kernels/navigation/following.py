@@ -51,7 +51,7 @@ from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.records import Scene, SolidPose, is_ship
 
 LADDER_SEGMENTS = 64
-# It prefers a path's own segments within this share of its width, which is too little for a wall to be between.
+# A follower prefers a path's own segments within this share of its width, which is too little for a wall to be between.
 PREFERENCE = 0.75
 # In blocks. In open space the segments lie a brick apart.
 SEARCH_RADIUS, SPATIAL_SEARCH_RADIUS = 3.0, 4.5
@@ -61,7 +61,7 @@ TIGHT_ARRIVAL = 0.04
 TIE = 1e-4
 MOST_MISALIGNMENT = 0.15
 RUN_UP_SPEED = 0.03
-CRUISING_SPEED = 0.17  # as a profile's
+CRUISING_SPEED = 0.17  # a profile with a higher `walk_speed` never cruises
 MOST_ADVANCES = 4
 
 
@@ -75,16 +75,11 @@ _NONE_NEAR = _Nearest(NO_SEGMENT, math.inf)
 
 @inline
 def _distance(player: Player, segment: Segment) -> float:
-    """How unlike a body on the segment the walker is, in blocks."""
+    """How far the walker is from the segment, with penalties for a state that no body on it would be in."""
     walker, height = player.walker, player.position.y
     distance, share = distance_to(segment, player, player.position, 0.0)
-    if (
-        walker.climbing
-        and not walker.on_ground
-        and segment.setting != ON_LADDER
-        and share < 0.5
-        and not segment.is_spatial
-    ):
+    is_hanging = walker.climbing and not walker.on_ground
+    if is_hanging and segment.setting != ON_LADDER and share < 0.5 and not segment.is_spatial:
         is_sinking = segment.end.y < segment.start.y and takeoff_of(segment.maneuver) == 0.0
         distance += max(segment.start.y - height, 0.0) * (not is_sinking)  # it has yet to get onto the ground there
     if segment.maneuver == WALK:
@@ -136,9 +131,8 @@ def _advanced(guide: Guide, player: Player, index: int) -> int:
         arrival = ARRIVAL * (1.5 if segment.is_spatial else guide.spacing)
         if following == guide.goals[index] or not within(segment.start - player.position, 2.0):
             break
-        is_tight = needs_lining_up(segment.setting, segment.maneuver) and not (
-            player.walker.hit_wall or player.walker.climbing
-        )
+        can_line_up = not (player.walker.hit_wall or player.walker.climbing)
+        is_tight = needs_lining_up(segment.setting, segment.maneuver) and can_line_up
         if _distance(player, segment) > (TIGHT_ARRIVAL if is_tight else arrival):
             break
         index = following
@@ -147,7 +141,7 @@ def _advanced(guide: Guide, player: Player, index: int) -> int:
 
 @helper
 def _best_within(guide: Guide, player: Player, radius: float, end: int) -> _Nearest:
-    """Of the segments before `end`."""
+    """The best of the segments that are numbered below `end`."""
     best = _NONE_NEAR
     first_x, end_x = column_range(guide, player.position.x, radius)
     first_z, end_z = column_range(guide, player.position.z, radius)

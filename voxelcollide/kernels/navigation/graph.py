@@ -1,7 +1,7 @@
 """The graph's memory: a tile for each chunk, the nodes of each column, and the links of each node.
 
 Everything is made when it is first asked for. Tables only grow, and what an edit outdates is left behind in them. When
-one is full, or a call has worked long enough, the graph is `paused`: the kernel returns, and Python reruns it.
+one is full, or a call has worked long enough, the graph pauses: the kernel returns, and Python reruns it.
 """
 
 from __future__ import annotations
@@ -29,9 +29,8 @@ class Tile(Record):
     following: int  # in its bucket
     revision: int  # of the chunk
     is_loaded: bool
-    first_cell: (
-        int  # of a copy of the chunk, which shows what an edit changed. NONE for air; UNCOPIED if it had no room
-    )
+    # A copy of the chunk shows what an edit changed. Air has none, and UNCOPIED means that there was no room for one.
+    first_cell: int
     has_neighbours: bool  # there is a tile for every chunk that its places and links depend on
 
 
@@ -40,7 +39,7 @@ class GraphNode(Record):
     x: Int32  # of its column
     z: Int32
     layer: Int32
-    is_last: Int32  # of its column, whose nodes are together
+    is_last: Int32  # of its column, whose nodes are consecutive
 
 
 class Visit(Record):
@@ -53,7 +52,7 @@ class Visit(Record):
     first_entry: Int32
     entry_count: Int32
     previous: Int32
-    link: Int32  # between the two
+    link: Int32  # between `previous` and this node
     order: Int32  # in which it was settled, or NONE
     setting: UInt16  # as a waypoint's. It is known once either list of links is
     weight: UInt16  # what it counts towards the limit of a search
@@ -176,7 +175,7 @@ def _first_node(agent: Agent, graph: Graph, tile: int, column: Cell) -> int:
 
 @inline
 def first_node(agent: Agent, graph: Graph, column: Cell) -> int:
-    """Of a column; NONE if it has none, or the graph has paused."""
+    """The first node of a column; NONE if it has none, or the graph has paused."""
     bits = agent.rules.side_bits
     return _first_node(agent, graph, tile_of(agent, graph, Cell(column.x >> bits, column.y, column.z >> bits)), column)
 
@@ -225,7 +224,7 @@ def _add_nodes(agent: Agent, graph: Graph, tile: int, column: Cell) -> int:
 
 @inline
 def _weight_of(place: Place) -> int:
-    """About how long it takes to make, with its links."""
+    """About how long it takes to make a node there, with its links."""
     if place.kind == HOVERING:
         return 4
     if is_regular(place):
@@ -260,7 +259,7 @@ def list_nodes(agent: Agent, graph: Graph, around: Cell, reach: int, low: float,
 
 @helper
 def store_links(graph: Graph, links: List[Link]) -> tuple[int, int]:
-    """The first of their rows, and how many they are; NONE if the graph has paused."""
+    """Returns their first row and their number. That number is NONE if the graph has paused."""
     first = graph.link_count
     graph.wanted_links = max(graph.wanted_links, first + len(links))
     graph.is_paused |= graph.wanted_links > len(graph.link_nodes)

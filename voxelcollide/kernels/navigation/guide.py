@@ -73,8 +73,8 @@ class Guide(Record):
     phase: float  # column i spans from `i * spacing - phase`
     width: float  # of the body
     goals: Table[Int32]  # for each waypoint, the one that it leads to in the end
-    # The grid wraps around. Each bucket is a linked list of entries. A waypoint's first has its number, and a long
-    # segment has more after all those.
+    # The grid wraps around. Each bucket is a linked list of entries. Entry n is the first of segment n, and the
+    # further entries of long segments are numbered after all of those.
     side_bits: int
     buckets: Table[Int32]
     next_entries: Table[Int32]
@@ -85,7 +85,7 @@ class Guide(Record):
 def waypoint_before(
     waypoints: Table[Waypoint], position: Vec3, following: int, maneuver: int, cost: float, setting: int
 ) -> Waypoint:
-    """A waypoint that leads to one of these."""
+    """A waypoint that leads to `waypoints[following]`."""
     onward = waypoints[following]
     here, after = onward.position - position, waypoints[onward.following].position - onward.position
     is_simple = is_walk_or_step(here, maneuver)
@@ -200,9 +200,9 @@ def _add_entry(guide: Guide, entry: int, place: Vec3) -> None:
 
 @inline
 def waypoint_under(guide: Guide, position: Vec3) -> tuple[int, bool]:
-    """The highest of the position's column that it is over, or NO_SEGMENT; and whether a long jump passes by.
+    """The highest waypoint that a position is over, or NO_SEGMENT; and whether a long jump passes through its column.
 
-    A path's own do not count.
+    A path's own waypoints do not count.
     """
     found, highest, is_passed = NO_SEGMENT, position.y - OVER, False
     entry = guide.buckets[bucket_of(guide, column_at(guide, position.x), column_at(guide, position.z))]
@@ -239,11 +239,8 @@ def measure_distances(guide: Guide, positions: Table[Vec3], distances: Table[flo
         nearest = waypoint_near(guide, position)
         distances[index] = math.inf
         if nearest != NO_SEGMENT:
-            start, end, is_spatial = (
-                guide.waypoints[nearest].position,
-                segment_of(guide, nearest).end,
-                guide.travel != ON_LAND,
-            )
+            segment = segment_of(guide, nearest)
+            start, end, is_spatial = segment.start, segment.end, segment.is_spatial
             line = end - start if is_spatial else horizontal(end - start)
             rest = end - position if is_spatial else horizontal(end - position)
             waypoint, saving = guide.waypoints[nearest], length(line) - length(rest)
@@ -254,7 +251,7 @@ def measure_distances(guide: Guide, positions: Table[Vec3], distances: Table[flo
 
 @helper
 def waypoint_near(guide: Guide, position: Vec3) -> int:
-    """The nearest, if that is so near that no wall can be between; otherwise NO_SEGMENT."""
+    """The nearest waypoint, if that is so near that no wall can be between; otherwise NO_SEGMENT."""
     reach = (guide.spacing + guide.width) / 2 + 1e-6
     brick_reach = reach if guide.travel == ON_LAND else max(reach, BRICK_REACH)
     nearest, found = math.inf, NO_SEGMENT

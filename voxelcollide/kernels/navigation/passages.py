@@ -134,16 +134,16 @@ def _is_level_and_clear(agent: Agent, start: Vec3, across: Vec3, strides: int) -
 
 @inline
 def _stride(agent: Agent, start: Vec3, wish: Vec3) -> tuple[Vec3, bool]:
-    """Where the body stands after it, or NOWHERE_TO_STAY if it met a wall or fell; and whether it was rough.
+    """Where the body stands after a stride, or NOWHERE_TO_STAY if it met a wall or fell; and whether that was rough.
 
-    A step up among triangles is, since it may succeed only because a stride is longer than a tick's motion. So
-    is one that slides off the line.
+    A step up among triangles is rough, since it may succeed only because a stride is longer than a tick's motion. So
+    is a step that slides off the line.
     """
     here = start
     is_rough = False
     for _ in range(3):  # one move takes one step, and a stride may hold several
         rest = wish - horizontal(here - start)
-        # Only a body that meets a wall tries to step, so the first move is the second but for that.
+        # Among triangles the move is first made without stepping, which shows whether it needs a step.
         outcome = move_from(agent, here, rest, may_step=not agent.scene.has_triangles)
         if outcome.hit_wall and agent.scene.has_triangles:
             outcome = move_from(agent, here, rest, may_step=True)

@@ -72,8 +72,8 @@ def find_route(
 ) -> tuple[int, bytes, int]:
     """What was found, its waypoints, and how many of them are the path's own.
 
-    Its own come first, from its end to its start. The rest lead back to it. It takes no segment that is banned, and
-    comes carefully to each point that is banned as a segment of no length.
+    Its own come first, from its end to its start. The rest lead back to it. The path takes no banned segment. A ban
+    from a point to itself means that the path must come to that point carefully: by no shortcut, and with no runout.
     """
     agent, frontier, route = local(Agent), local(Frontier), local(_Itinerary)
     begin_agent(agent, local(Nearby), local(Walker), scene, opened, tuning, rules)

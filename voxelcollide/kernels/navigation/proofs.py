@@ -59,8 +59,8 @@ UNTRIED, WALK_ONLY, DOUBTFUL, SLIDE, LEAP, BLOCKED = range(-1, -7, -1)
 PUT_OFF = 1 << 20  # added to a maneuver that the second stage has proved
 
 ROUNDING = 0.01
-# A jump over a gap or a door counts as this much longer, and a scramble among irregular walls more. None is worth a
-# step or two.
+# A leap or a door counts as this much longer, and a scramble among irregular walls more, so that a way goes a step
+# or two around them.
 PENALTY, SCRAMBLE_PENALTY = 1.0, 2.0
 # In columns. Two columns can each have a place at one point, but every link must be longer than a search's bucket.
 SHORTEST_LINK = 1 / 16
@@ -80,7 +80,7 @@ _REFUTED = _Proof(BLOCKED, math.inf)
 
 @inline
 def estimate(rules: Rules, start: Place, end: Place) -> float:
-    """No link costs less."""
+    """The least that a link between two places can cost."""
     return max(length(end.position - start.position), SHORTEST_LINK * rules.spacing) * (start.cost + end.cost) / 2
 
 
@@ -181,7 +181,7 @@ def is_blocked_if_open(agent: Agent, start: Vec3, end: Vec3) -> bool:
 
 @inline
 def _is_gap(agent: Agent, start: Vec3, end: Vec3) -> bool:
-    """Only a leap may cross one."""
+    """Whether the body would fall between two places. Only a leap may cross there."""
     return fits_at(agent, with_y((start + end) * 0.5, min(start.y, end.y) - LEVEL))
 
 
@@ -230,9 +230,8 @@ def _is_walled_off(agent: Agent, start: Place, end: Place) -> bool:
     go_to(agent, start.position, upright_box(ROUNDING, ROUNDING))
     for side in (0, -1, 1):
         for jumps in range(1 + (rules.jump_height + LEVEL > low)):
-            at = left * (side * (ARRIVAL + SIDE_SLACK) * rules.spacing) + UP * (
-                rules.jump_height + LEVEL if jumps else low
-            )
+            height = rules.jump_height + LEVEL if jumps else low
+            at = left * (side * (ARRIVAL + SIDE_SLACK) * rules.spacing) + UP * height
             if cast(agent, at, across, KEEP_SKIN).obstacle < 0:
                 return False
     return True

@@ -16,14 +16,7 @@ from voxelcollide.kernels.navigation.graph import NONE, Graph, Visit, should_pau
 from voxelcollide.kernels.navigation.guide import ON_LAND
 from voxelcollide.kernels.navigation.hatches import opens_any
 from voxelcollide.kernels.navigation.links import links_of
-from voxelcollide.kernels.navigation.proofs import (
-    BLOCKED,
-    PUT_OFF,
-    SHORTEST_LINK,
-    WALK_ONLY,
-    first_stage,
-    second_stage,
-)
+from voxelcollide.kernels.navigation.proofs import BLOCKED, PUT_OFF, SHORTEST_LINK, WALK_ONLY, first_stage, second_stage
 from voxelcollide.kernels.navigation.queue import END, BucketQueue, begin_queue, pop, push
 from voxelcollide.kernels.runtime import List, Table, helper, inline
 
@@ -72,7 +65,7 @@ class Frontier(BucketQueue):
 
 @helper
 def begin_search(frontier: Frontier, rules: Rules, max_length: float) -> None:
-    """With no aim."""
+    """The search has no aim until the caller sets one."""
     begin_queue(frontier, BUCKET_WIDTH * rules.spacing * rules.least_cost)
     frontier.put_off.truncate(0)
     frontier.most_weight = SEARCH_LIMIT
@@ -114,7 +107,7 @@ def is_banned(frontier: Frontier, start: Vec3, end: Vec3) -> bool:
 
 @helper
 def add_origin(frontier: Frontier, graph: Graph, node: int, cost: float, way: float, note: int) -> None:
-    """It has no previous node, and `note` takes the place of its link."""
+    """Start the search at a node. That has no previous node, so its `link` holds `note` instead."""
     visit = graph.visits[node]
     if cost < graph.costs[node] and _is_near_enough(frontier, visit, way):
         graph.costs[node] = cost

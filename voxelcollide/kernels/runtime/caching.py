@@ -11,7 +11,7 @@ Value = TypeVar("Value")
 
 
 class cached_property(functools.cached_property[Value]):  # noqa: TID251
-    """As from Python 3.12 on. That of 3.11 has one lock for all instances, which another thread may hold at a fork."""
+    """Without a lock, as in Python 3.12. In 3.11 all instances share one, which another thread may hold at a fork."""
 
     def __init__(self, function: Callable[[Any], Value]) -> None:
         super().__init__(function)

@@ -101,7 +101,7 @@ def _first_known(scene: Scene, window: CellWindow) -> Cell:
 def is_intruded(scene: Scene, window: CellWindow, snap_down: float) -> bool:
     """Whether something that the masks do not show could matter there.
 
-    A solid does from as far as a character could cling to it, or a slope could draw a body by `snap_down`.
+    A solid matters from as far as a character could cling to it, or a slope could draw a body by `snap_down`.
     """
     if has_unloaded(scene, window.first, window.last):
         return True
@@ -193,7 +193,7 @@ def is_clear(cubes: Cubes, box: Box) -> bool:
 
 @inline
 def room_along_y(cubes: Cubes, box: Box, forward: bool) -> float:
-    """With no cube in the way it is the room to the end of the columns, which is more than a move in them needs."""
+    """How far a box can rise or fall. With no cube in the way, that is to the end of the columns, which is enough."""
     layers = layers_in_line(cubes, box, TOUCH)
     if forward:
         above = layers & ~bits_below(_end_layer(cubes, box.high.y, TOUCH))

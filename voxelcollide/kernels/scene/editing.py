@@ -31,7 +31,7 @@ UNKNOWN_BLOCK = -1
 def write_cell(scene: Scene, place: Cell, block: int) -> bool:
     """Change one cell in place. Returns whether that was possible.
 
-    It is not if the chunk's array is shared, or if the chunk would appear or vanish.
+    It is impossible if the chunk's array is shared, or if the chunk would appear or vanish.
     """
     chunk = find_chunk(scene.chunks, chunk_key(place))
     if block == block_at(scene, place):

@@ -104,7 +104,7 @@ def gather_up_to(near: Nearby, region: Box, triangle_limit: int) -> bool:
 
 
 class Piece(NamedTuple):
-    """Of a body that is too large to gather all at once: a chunk of the world or of a ship, or the other solids."""
+    """A very large body is gathered piece by piece: each chunk of the world and of its ships, then the other solids."""
 
     ship: int  # its slot, or NO_SHIP for the world
     chunk: int  # a slot of that one's hash table

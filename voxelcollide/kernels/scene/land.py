@@ -41,7 +41,7 @@ def _bit_of(i: int, k: int) -> int:
 
 @inline
 def is_loaded(scene: Scene, chunk: Cell) -> bool:
-    """Whether the column that holds a chunk is."""
+    """Whether the column that holds a chunk is loaded."""
     if not scene.is_streamed:
         return True
     return (
@@ -120,7 +120,7 @@ def changed_land(old: Table[Patch], columns: Table[ColumnKey], loads: bool) -> t
 
 @kernel
 def list_columns(land: Table[Patch], columns: Table[ColumnKey]) -> None:
-    """All that are loaded, in no order."""
+    """Write every loaded column, in no order."""
     count = 0
     for x, z, loaded in land:
         left = loaded

@@ -67,7 +67,7 @@ class Nearby(Record):
     cubes_region: Box  # in which they are all that there is
     has_cubes: bool
     shuns_cubes: bool  # this query has found that they will not do
-    clear_place: Vec3  # if so, somewhere in the world where the body is among them and overlaps none
+    clear_place: Vec3  # with `has_cubes`: somewhere in the world where the body is among them and overlaps none
     is_postponed: bool  # the first gather is to be of `postponed`, should `cubes` not do
     postponed: Box
 
@@ -112,7 +112,7 @@ def clear_obstacles(near: Nearby, region: Box) -> None:
 
 @inline
 def add_box(near: Nearby, box: Box, source: Source) -> None:
-    """It is taken back if it is out of reach, since a branch on that would often be mispredicted."""
+    """A box that is out of reach is added and then dropped, since a branch on that would often be mispredicted."""
     count = len(near.obstacles)
     obstacle = near.obstacles.grow()
     obstacle.bounds = box

@@ -114,7 +114,7 @@ def _sort_by_chunk(cells: Table[Cell], blocks: Table[UInt16], groups: List[Group
 
 @quick_kernel
 def write_in_place(scene: Scene, groups: Table[Group], writes: Table[Int32], revision: int, edit_count: int) -> None:
-    """Doing it twice does no more than doing it once."""
+    """A step of a journal, so it is idempotent."""
     edited = NOWHERE
     for key, start, end in groups:
         chunk = find_chunk(scene.chunks, key)

@@ -38,7 +38,7 @@ class Corners(Record):
 
 @inline
 def _is_box(shape: Convex) -> bool:
-    """A point counts too. A ray would not know which side of a triangle it had landed on."""
+    """A point counts as a box: swept as a ray, it would not know which side of a triangle it had landed on."""
     return is_zero(shape.bounds.high - shape.bounds.low) or are_boxes(shape, shape)
 
 

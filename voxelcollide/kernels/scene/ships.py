@@ -42,7 +42,7 @@ class GridFrame(NamedTuple):
 
 @inline
 def mask_aboard(mask: int) -> int:
-    """For the blocks of a ship that a query meets. Those on the default layer go by the ship's layer alone."""
+    """The mask for the blocks of a ship. A query that meets the ship always meets those on the default layer."""
     return mask | CUBE_LAYER
 
 

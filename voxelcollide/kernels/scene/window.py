@@ -66,7 +66,7 @@ def is_small(window: CellWindow) -> bool:
 
 @inline
 def stack_of(scene: Scene, window: CellWindow) -> Stack:
-    """That of its north-west column."""
+    """The stack of the window's north-west column."""
     return _stack_at(scene, window, window.first.x, window.first.z)
 
 
@@ -148,7 +148,7 @@ def layers_among(bits: int) -> int:
 
 @inline
 def first_gathered(bits: int) -> int:
-    """The bit of that of some cells in one chunk which a gather lists first: by X, then by Y, then by Z."""
+    """Of some cells in one chunk, the bit of the one that a gather lists first: by X, then by Y, then by Z."""
     side = bits & WEST if bits & WEST else bits
     layers = layers_among(side)
     return lowest_bit(side & (layers & -layers) * EACH_COLUMN)
