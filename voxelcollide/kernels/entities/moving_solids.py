@@ -27,7 +27,13 @@ from voxelcollide.kernels.entities.past import Past, pose_seen
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Item, Node, Search
 from voxelcollide.kernels.geometry.convex.shape import Convex
-from voxelcollide.kernels.movement.solid_motion import SolidMotion, displacement, has_travelled, pose_at, region_passed
+from voxelcollide.kernels.movement.solid_motion import (
+    SolidMotion,
+    displacement,
+    has_travelled,
+    pose_at,
+    region_passed,
+)
 from voxelcollide.kernels.runtime import List, Table, helper, inline, local, scratch
 from voxelcollide.kernels.scene.filters import QueryFilter, with_poses
 from voxelcollide.kernels.scene.nearby import Nearby

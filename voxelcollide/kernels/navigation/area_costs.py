@@ -70,7 +70,7 @@ def touches_forbidden(agent: Agent, position: Vec3) -> bool:
 
 @inline
 def priced(agent: Agent, place: Place) -> Place:
-    """The place, with the cost and the traits of the blocks that it is in. It is not SMOOTH where those differ nearby."""
+    """The place, with the cost and traits of the blocks that it is in. It is not SMOOTH where those differ nearby."""
     rules, position = agent.rules, place.position
     traits = place.traits | WET * (rules.has_water and liquid_at(agent, position) == WATER)
     around = cost_at(agent, position, max(rules.spacing / 2, HAZARD_MARGIN))
