@@ -30,16 +30,17 @@ def shown(value):
 def components():
     yield "component", "default", "for", "meaning"
     for name, meaning in OTHER_COMPONENTS.items():
-        yield f"`{name}`", "0" if name == "velocity" else "None", "walker" if name == "effects" else "any", meaning
+        default = {"velocity": "0", "flying": "False"}.get(name, "None")
+        yield f"`{name}`", default, "walker" if name in ("effects", "flying") else "any", meaning
     for name, place in COMPONENTS.items():
         declared = place.field
         default = "None" if name == "owner" or declared.is_optional else shown(place.hint(declared.default))
-        default += "".join(f"; {SORTS[kind]}, {value}" for kind, value in declared.defaults_by_sort.items())
-        kinds = [text for kind, text in SORTS.items() if kind & declared.applies]
+        default += "".join(f"; {SORTS[sort]}, {value}" for sort, value in declared.defaults_by_sort.items())
+        sorts = [text for sort, text in SORTS.items() if sort & declared.applies]
         yield (
             f"`{name}`",
             default,
-            "any" if declared.applies in (0, ANY_SORT) else ", ".join(kinds),
+            "any" if declared.applies in (0, ANY_SORT) else ", ".join(sorts),
             description(declared),
         )
 
@@ -97,6 +98,8 @@ def saved_tables():
 
 
 def filled(page):
+    """A marker in the page names the function above that gives its table."""
+
     def table(match):
         head, *rows = globals()[match[2]]()
         lines = [f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows)]

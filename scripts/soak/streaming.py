@@ -1,4 +1,4 @@
-"""`python -m scripts.soak.streaming`, which `make soak` runs: every kind of entity, on land that comes and goes.
+"""`python -m scripts.soak.streaming`, which `make soak` runs: every sort of entity, on land that comes and goes.
 
 The referee keeps its own set of loaded columns, and a whole world in which each step is taken a second time.
 """

@@ -26,7 +26,7 @@ class Clock(NamedTuple):
     lag: float = field("How far the camera was below the eyes at the last tick.")
     earlier: Vec3 = field("Where it was the tick before, from the eyes now.")
     travel: Vec3 = field("How far the feet moved in the last tick.")
-    ticks: int = field("How many ticks the last frame had that had any.", 0, MAX_ID)
+    ticks: int = field("The ticks of the last frame that had any.", 0, MAX_ID)
 
 
 AT_REST = Clock(False, 0.0, NO_KEYS, NO_KEYS, 0.0, ZERO, ZERO, 0)

@@ -67,7 +67,7 @@ class Memory(Native):
     is_attached: bool  # its ticks then only let the time pass
     has_seen: bool  # `seen` is part of the copy. Finding it takes a search
     drive: Drive | None
-    drives: object  # that it was found in
+    drives: object  # the roster's dict in which `drive` was found
 
     def read(self) -> CharacterData:
         """Its `seen` may be None."""
@@ -79,7 +79,7 @@ class Memory(Native):
         return self.profile
 
     def copy(self) -> Memory:
-        """One that is no view."""
+        """The copy is independent, even that of a view."""
         return copy_with(self, self.profile)
 
     def write(self, data: CharacterData) -> None:
@@ -146,7 +146,7 @@ def _assign(
 
 @inline
 def current(memory: Memory) -> Memory:
-    """It itself, up to date apart from `seen` and a view's `profile`."""
+    """The same memory, brought up to date apart from `seen` and a view's `profile`."""
     roster = memory.roster
     if roster is not None and (memory.revision != roster.revision or not roster.is_ready):
         with roster.lock:
@@ -253,7 +253,7 @@ def store_velocity(memory: Memory, velocity: Vec3) -> None:
 
 @inline
 def check_movable(memory: Memory) -> None:
-    """It is up to date."""
+    """Refuse to move a child. The memory must be `current`."""
     roster = memory.roster
     if roster is not None and memory.is_attached:
         with roster.lock:

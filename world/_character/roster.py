@@ -14,7 +14,7 @@ from voxelcollide.world._character.clock import AT_REST, Clock
 from voxelcollide.world._storage.solid import driver_of
 from voxelcollide.world._storage.storage import Storage
 
-LONGEST_TRAIL = 256  # for a view that ticks more often than its entities step
+LONGEST_TRAIL = 256  # places, for a view that ticks more often than its entities step
 
 
 class Drive(Native):
@@ -46,7 +46,7 @@ class Roster(Journal, Native):
     scanned: int  # the rows that queries have gone through for want of an index
 
     def prepare(self) -> None:
-        """Make it ready."""
+        """Bring `crowd` up to date, and set `is_ready`."""
         raise NotImplementedError
 
     def recall(self, row: int, size: float) -> bytes:
@@ -90,7 +90,7 @@ def crowd_of(roster: Roster) -> Crowd:
 
 @inline
 def note_move(roster: Roster) -> None:
-    """Of a change that may alter which entities meet."""
+    """Count a change that may alter which entities meet, and drop the caches of where they are."""
     roster.revision += 1
     roster.pairs = roster.index = None
     roster.scanned = 0

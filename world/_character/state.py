@@ -117,7 +117,7 @@ def check_walkers(walkers: NDArray[Any], name: str) -> None:
 
 
 def check_poses(poses: NDArray[Any], name: str, sizes: Sequence[int] = ()) -> None:
-    """Likewise. They are one list, or lists of these sizes."""
+    """Refuse poses that no world could have given. They are one list, or lists of these sizes."""
     lists = np.repeat(np.arange(len(sizes)), sizes) if sizes else np.zeros(len(poses))
     if (np.diff(poses["id"]) <= 0)[np.diff(lists) == 0].any() or not np.allclose(np.linalg.det(poses["basis"]), 1):
         raise ValueError(f"{name}: the solids are out of order, or turned by no rotation")

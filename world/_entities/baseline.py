@@ -27,7 +27,7 @@ class Baseline(NamedTuple):
 
 
 def baseline_of(columns: Columns, rows: Integers | slice, kinds: Integers | None) -> Baseline:
-    """A kind replaces all that any kind governs."""
+    """Taking or dropping a kind resets every component that any kind sets."""
     old = columns.flags[rows]
     flags, implied = old, columns.physics["implied"][rows]
     values = {
@@ -52,7 +52,7 @@ def baseline_of(columns: Columns, rows: Integers | slice, kinds: Integers | None
 
 
 def stored(columns: Columns, value: Profile | ConvexShape | float) -> Any:
-    """For an object, its index."""
+    """What a column holds for a value: for a shape or a profile, its index in the catalog."""
     if isinstance(value, Profile):
         return columns.tunings.index_of(adapted(value, columns.tick_seconds))
     return columns.shapes.index_of(value) if isinstance(value, ConvexShape) else value

@@ -185,7 +185,7 @@ def copy_row(entity: Entity, columns: Columns, crowd: Crowd, row: int) -> None:
 
 
 def _expression(start: str, place: FieldPlace) -> str:
-    """That reads a field, given the one that reads the row of its column."""
+    """The source text that reads a field. `start` reads the row of its column."""
     path = start + "".join(f".{key}" if isinstance(key, str) else f"[{key}]" for key in place.path[1:])
     if place.field.is_optional:
         return f"_if_set({path})"
@@ -198,6 +198,7 @@ def _collider_of(entity: Entity) -> ConvexShape | None:
 
 
 def _of_walker(entity: Entity, name: str) -> object:
+    """None for any other, except that boats and carts have an input."""
     if not entity._flags & (WALKER | STEERED if name == "input" else WALKER):
         return None
     if name == "profile":

@@ -47,14 +47,14 @@ from voxelcollide.world._entities.choices import choices
 from voxelcollide.world._entities.columns import PLACES, Columns, words
 from voxelcollide.world._entities.components import COMPONENTS, Components
 from voxelcollide.world._entities.defaults import VARYING, VARYING_BY_SORT, default_of
-from voxelcollide.world._entities.events import ending_trails, settling
+from voxelcollide.world._entities.events import ending_trails, judging_paths
 from voxelcollide.world._entities.ids import Ids, id_array
 from voxelcollide.world._entities.kinds import BY_NUMBER, NO_KIND, kind_numbers, used_in
 from voxelcollide.world._entities.placing import carrying, forget_ground, look_around
 from voxelcollide.world._entities.rate import retimed, seconds_with
-from voxelcollide.world._entities.rules import check_effect, check_solids_allowed, check_together
 from voxelcollide.world._entities.solids import syncing
 from voxelcollide.world._entities.table import EntityTable, tidy
+from voxelcollide.world._entities.validation import check_effect, check_solids_allowed, check_together
 
 _OBJECTS: dict[str, type] = {"collider": ConvexShape, "profile": Profile, "effects": Effects}
 _ALL_IMPLIED = sum(mask for mask, _ in IMPLIED.fields.values())
@@ -111,10 +111,10 @@ def configure(table: EntityTable, ids: Ids, components: Components) -> None:
         raise moved_child(columns.ids[children[0]], columns.links["parent"][children[0]], "velocity")
     steps: list[Step] = []
     if len(changed := rows[plan.is_changed_in_sort]):
-        steps += [partial(_start_afresh, table, changed), partial(setattr, table, "spare", None)]
+        steps += [partial(_forget_old_sort, table, changed), partial(setattr, table, "spare", None)]
     steps.append(partial(plan.write, columns, rows))
     if given.keys() & _JUDGED:
-        steps += settling(table, wanted)
+        steps += judging_paths(table, wanted)
     if len(changed):
         steps += ending_trails(table, table.columns.rows_of(wanted[plan.is_changed_in_sort]))
     if given.keys() & {"profile", "kind"}:
@@ -255,7 +255,7 @@ def _check(
         raise ValueError("a trigger needs a collider, for things to enter")
 
 
-def _start_afresh(table: EntityTable, rows: Integers) -> None:
+def _forget_old_sort(table: EntityTable, rows: Integers) -> None:
     """What an entity remembered as one sort, or under one rule, means nothing to another."""
     columns = table.columns
     columns.followed[rows] = NONE

@@ -12,7 +12,7 @@ from voxelcollide.kernels.entities.cargo import CargoBody
 from voxelcollide.kernels.entities.fields import ASLEEP, FROZEN, SOLID, TRIGGER
 from voxelcollide.kernels.entities.parting import CargoOrders
 from voxelcollide.kernels.entities.past import Past
-from voxelcollide.kernels.entities.solids import Listed
+from voxelcollide.kernels.entities.solids import CargoEntry
 from voxelcollide.kernels.geometry.bvh import Item, Node
 from voxelcollide.kernels.runtime import Table, dtype_of, size_of
 from voxelcollide.kernels.scene.records import Scene, SolidPose, SolidRow, SolidTree
@@ -20,7 +20,7 @@ from voxelcollide.world._entities.columns import Columns
 from voxelcollide.world._entities.waking import wake
 from voxelcollide.world._storage.solids import SolidIndex, working_tree
 
-_LISTED, _BODY = dtype_of(Listed), dtype_of(CargoBody)
+_LISTED, _BODY = dtype_of(CargoEntry), dtype_of(CargoBody)
 
 
 class MovedSolids(NamedTuple):
@@ -44,7 +44,7 @@ def move_solids(
         before.crowd(),
         after.crowd(),
         _with_own_tree(past),
-        Table(Listed, listed),
+        Table(CargoEntry, listed),
         CargoOrders(along_x, along_z),
         Table(CargoBody, np.zeros(len(listed), _BODY)),
         bool(present & TRIGGER),

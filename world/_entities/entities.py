@@ -65,10 +65,10 @@ from voxelcollide.world._entities.ids import (
 )
 from voxelcollide.world._entities.past import SolidMemory
 from voxelcollide.world._entities.rate import retimed
-from voxelcollide.world._entities.rules import check_solids_allowed, check_together
 from voxelcollide.world._entities.solids import sync_solids
 from voxelcollide.world._entities.step import step
 from voxelcollide.world._entities.table import Contents, EntityTable, drives_from, unsettled_crowd
+from voxelcollide.world._entities.validation import check_solids_allowed, check_together
 from voxelcollide.world._navigation.guides import FlowField, Path
 from voxelcollide.world._queries.batches import checked_rays, explain_rays
 from voxelcollide.world._queries.results import Hit, Hits

@@ -51,10 +51,10 @@ def crossings(table: EntityTable) -> Integers:
     return _union(polling.crossed, _meetings(table, polling.bends, is_last_step=True))
 
 
-def settling(table: EntityTable, ids: Integers) -> list[Step]:
+def judging_paths(table: EntityTable, ids: Integers) -> list[Step]:
     """The steps that go with a change to the shapes or filters of some entities: paths are judged as they were.
 
-    A game that has never polled should not pay for that, so there these entities' paths are dropped.
+    A game that has never polled should not pay for that, so until then these entities' paths are dropped.
     """
     if not table.polling.has_paths:
         return []

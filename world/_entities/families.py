@@ -31,12 +31,12 @@ from voxelcollide.kernels.entities.fields import (
 )
 from voxelcollide.kernels.runtime import Table, dtype_of, inline, quick_kernel
 from voxelcollide.world._entities.columns import Columns
-from voxelcollide.world._entities.events import ending_trails, settling
+from voxelcollide.world._entities.events import ending_trails, judging_paths
 from voxelcollide.world._entities.placing import forget, look_around, sharing_looks
-from voxelcollide.world._entities.rules import SOLID_CHILD
 from voxelcollide.world._entities.solids import solid_among
 from voxelcollide.world._entities.steering import set_followed
 from voxelcollide.world._entities.table import EntityTable, empty_world
+from voxelcollide.world._entities.validation import SOLID_CHILD
 
 _MOST_AT_ONCE = 64  # descendants
 _NO_OFFSETS, _NO_ROWS = Table(Vec3), np.zeros(0, np.int64)
@@ -166,7 +166,7 @@ def _release(table: EntityTable, plans: Table[Dismount], most: int) -> None:
 
 def _breaking_off(table: EntityTable, rows: Integers) -> list[Step]:
     """What they have crossed so far is judged by the families that they were in. Views are drawn anew."""
-    steps = settling(table, table.columns.ids[rows]) if table.polling.has_paths else []
+    steps = judging_paths(table, table.columns.ids[rows]) if table.polling.has_paths else []
     if table.drives and (table.columns.flags[rows] & TICKED).any():
         table.prepare()
         steps += ending_trails(table, rows)

@@ -60,7 +60,7 @@ def create(table: EntityTable, position: VectorLike, components: Any) -> int:
 
 
 def _is_many(value: object) -> bool:
-    """The key has no types of what is inside."""
+    """Such a value gets no template: the key lacks the types of its items."""
     return isinstance(value, Iterable) and not isinstance(value, str)
 
 

@@ -37,9 +37,9 @@ from voxelcollide.world._character.roster import check_unattached, moved_child, 
 from voxelcollide.world._entities.columns import NO_BITS, Columns, bits_of, layout_in, read_rows, write_row
 from voxelcollide.world._entities.events import ending_trails
 from voxelcollide.world._entities.ids import flags_among
-from voxelcollide.world._entities.rules import SORTS
 from voxelcollide.world._entities.solids import solid_among, syncing
 from voxelcollide.world._entities.table import EntityTable, look_of
+from voxelcollide.world._entities.validation import SORTS
 
 Value = TypeVar("Value")
 
@@ -86,7 +86,7 @@ def check_free(crowd: Crowd, rows: Table[int], name: str) -> int:
 
 @inline
 def carry_along(table: EntityTable, crowd: Crowd, rows: Table[int], flags: int) -> None:
-    """After a change to some rows, whose flags these are together."""
+    """Place the children of some rows that have changed. `flags` are those of all the rows together."""
     if flags & PARENT:
         carry_from(crowd, rows)
         note_move(table)

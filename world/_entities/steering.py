@@ -1,4 +1,4 @@
-"""Who moves a walker: its keys, a way that it follows, or its view."""
+"""Who moves a walker: its keys, a way that it follows, or its view. Boats and carts take keys too."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _NO_KEYS, _NO_NUMBERS, _NO_FLAGS = Table(Keys), Table(float), Table(bool)
 
 
 class NewKeys(NamedTuple):
-    """Each has a row for each walker, or none. Single keys come after the whole input."""
+    """Each table has a row for each entity, or is empty. A single key overrides that of `whole`."""
 
     whole: Table[Keys]
     forward: Table[float]
@@ -107,7 +107,7 @@ def _sprint_without_way() -> ValueError:
 
 @helper
 def set_followed(crowd: Crowd, row: int, guide: int, sprints: bool) -> None:
-    """Have `step` tick a walker, by a guide or by NONE. One that stops following lets go of its keys, but its yaw."""
+    """Have `step` tick a walker, by a guide or by NONE. One that stops following lets go of all keys but its yaw."""
     if guide == NONE and crowd.flags[row] & FOLLOWING:
         crowd.keys[row] = Keys(0.0, 0.0, crowd.keys[row].yaw, False, False, False, 0.0, False)
     # One that gets a new way goes on waiting while its reason holds, so a crowd does not stir at each new field.

@@ -165,7 +165,7 @@ def _run(tick: Tick) -> list[Impact]:
 def _begin(tick: Tick, present: int) -> None:
     table, spare = tick.table, tick.table.spare
     may_halt = present & KINEMATIC != 0 and (tick.scene.is_streamed or present & HALTED != 0)
-    written = present | PROJECTILE if may_halt else present  # they halt alike
+    written = present | PROJECTILE if may_halt else present  # a halt is noted in the projectiles' columns
     after = table.draft(written) if spare is None or table.spare_flags != written & STEPPED_FLAGS else spare
     tick.present, tick.before, tick.after, tick.past = present, table.columns, after, past_of(table.memory)
     tick.pushes, tick.push_count, tick.until_push = b"", 0, table.until_push
@@ -252,10 +252,10 @@ def _move_carts(tick: Tick) -> None:
 
 
 @inline
-def _carry_children(tick: Tick, sort: int) -> bool:
+def _carry_children(tick: Tick, root_flags: int) -> bool:
     before, after = tick.before.record, tick.after.record
     with released(after.count > FEW):
-        has_any = families.carry_all(before, after, sort)
+        has_any = families.carry_all(before, after, root_flags)
     return has_any
 
 

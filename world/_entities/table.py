@@ -98,7 +98,7 @@ class EntityTable(Roster, Native):
     seen_edits: int  # its `edit_count` then
     seen_epoch: int  # the world's `solid_epoch` when all its solids last agreed with it
     spare: Columns | None  # what `columns` was a step ago: the memory for the next draft
-    spare_flags: int  # the flags that decided which columns it has for itself
+    spare_flags: int  # the flags that decided which columns `spare` does not share
     catalog_size: int  # that of the larger catalog, while `is_ready`
 
     def __init__(self, storage: Storage | None, tick_seconds: float | None = None) -> None:
@@ -106,7 +106,7 @@ class EntityTable(Roster, Native):
         self.storage = storage
         self.owner = Owner()
         self.columns = imported(Rows({}, {}, {}, {}, tick_seconds or TICK_SECONDS))
-        self.has_rate = tick_seconds is not None  # until then, the first walker decides it
+        self.has_rate = tick_seconds is not None  # if not, the first walker or kind decides it
         self.until_push, self.alive, self.next_id, self.revision = 0.0, 0, 1, 0
         self.memory = SolidMemory(NO_SIGHTS)
         self.polling, self.component_revision = Polling(), 0
@@ -115,7 +115,7 @@ class EntityTable(Roster, Native):
         self.seen_revision, self.seen_edits, self.seen_epoch, self.spare_flags, self.scanned = -1, 0, 0, 0, 0
         self.scratch = Scratch()  # for finding pairs
         self.index_scratch = Scratch()  # the memory of `index`
-        self._widths: dict[str, int] = {}  # of what `spare` has for itself
+        self._widths: dict[str, int] = {}  # by unshared column, the words of a row that a step writes
         self._guide_limit = _SPARE_GUIDES
 
     def prepare(self) -> None:

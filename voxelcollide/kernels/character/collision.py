@@ -26,9 +26,9 @@ CLOSE_CALL = 1e-9  # far more than rounding
 
 
 @inline
-def turned(keys: Vec3, facing: Vec3) -> Vec3:
-    """From (left, 0, forward) to world axes."""
-    return Vec3(keys.x * facing.z + keys.z * facing.x, 0.0, keys.z * facing.z - keys.x * facing.x)
+def turned(v: Vec3, facing: Vec3) -> Vec3:
+    """Its horizontal part, turned so that +Z goes to `facing`. That takes (left, 0, forward) to world axes."""
+    return Vec3(v.x * facing.z + v.z * facing.x, 0.0, v.z * facing.z - v.x * facing.x)
 
 
 @helper

@@ -75,6 +75,7 @@ from voxelcollide.kernels.scene.nearby import Cubes, upright_box
 from voxelcollide.kernels.scene.records import CUBE_LAYER, NO_SOLID, NO_SOURCE, Scene, Source
 from voxelcollide.kernels.scene.window import NOT_CUBES, CellWindow, Stack, is_small, read_window, stack_of
 
+# What came of the shortcut. After NOT_AMONG_CUBES, the general tick need not try the cube path either.
 TICKED, NOT_AMONG_CUBES, DECLINED = range(3)
 
 
@@ -97,6 +98,12 @@ class Intent(Record):
     jump_cooldown: int
     has_jumped: bool
     moved: Vec3  # by the second half
+
+
+class PlainResult(NamedTuple):
+    answer: int
+    position: Vec3  # these two are zero unless it has TICKED
+    velocity: Vec3
 
 
 ORDINARY_GROUND = Foothold(ORDINARY_GRIP, 1.0)
@@ -159,7 +166,7 @@ def intend(
     speed = tuning.sprint_speed if sprinting else tuning.walk_speed
     slipperiness = foothold.slipperiness if on_ground else 1.0
     acceleration = land_acceleration(tuning, sprinting, speed, slipperiness, on_ground)
-    is_feeble = False  # and so does not come to rest
+    is_feeble = False  # a force is weaker than `rest_speed`, which only the general tick allows for
     if is_creeping(tuning, velocity):
         velocity = without_creep(tuning, velocity)
         is_feeble = is_weak(tuning, acceleration * slipperiness * tuning.horizontal_drag * KEY_STRENGTH)
@@ -190,38 +197,36 @@ def _body_of(tuning: Tuning) -> Box:
 @inline
 def carry_out(
     intent: Intent, scene: Scene, tuning: Tuning, walker: Walker, keys: Keys, world_mask: int, start: Vec3
-) -> tuple[int, Vec3, Vec3]:
-    """The second half. If it has TICKED the walker, it returns the new position and velocity too."""
+) -> PlainResult:
+    """The second half. It changes the walker only if it answers TICKED."""
     body, wish, window, stack = _body_of(tuning), intent.wish, intent.window, intent.stack
     bits = NOT_CUBES if is_intruded(scene, window, tuning.settings.snap_down) else read_window(scene, window, stack)
     cubes = cubes_of(window, bits, start)
     if bits == NOT_CUBES or not is_clear(cubes, body):
-        return NOT_AMONG_CUBES, ZERO, ZERO
+        return PlainResult(NOT_AMONG_CUBES, ZERO, ZERO)
     history = GROUNDED if walker.on_ground else AIRBORNE
     is_known, offset = route_among_cubes(cubes, body, tuning.settings.step_height, wish, history)
     if not is_known:
-        return DECLINED, ZERO, ZERO
+        return PlainResult(DECLINED, ZERO, ZERO)
     outcome = box_outcome(ZERO, wish, offset, False)
     moved = outcome.at
     intent.moved = moved
     if is_dropped(wish, moved):
         if within(horizontal(wish), TINY_MOVE) and not is_zero(intent.heading):  # weak keys would keep it
-            return DECLINED, ZERO, ZERO
+            return PlainResult(DECLINED, ZERO, ZERO)
         intent.moved = ZERO
     position = start + intent.moved
     on_ground, support = outcome.stopped_vertically & (wish.y < 0.0), NO_SOURCE
     if on_ground:
         is_known, support = _support_of(cubes, body, position - start, moved)
         if not is_known or _is_elastic(scene, Stance(position, support, world_mask)):
-            return DECLINED, ZERO, ZERO
+            return PlainResult(DECLINED, ZERO, ZERO)
 
     velocity, was_on_ground = with_y(wish, 0.0 if outcome.stopped_vertically else wish.y), walker.on_ground
     walker.hit_wall = walker.ran_into_wall = walker.hit_unloaded = False
     if outcome.hit_wall and not is_zero(lost_to_walls(wish, moved)):
-        walker.hit_wall, walker.ran_into_wall = (
-            True,
-            not is_glancing(turned(intent.heading, intent.facing), horizontal(moved)),
-        )
+        walker.hit_wall = True
+        walker.ran_into_wall = not is_glancing(turned(intent.heading, intent.facing), horizontal(moved))
         velocity = stopped_by_walls(velocity, lost_to_walls(wish, moved))
     walker.on_ground, walker.support, walker.ground_normal = on_ground, support, UP if on_ground else ZERO
     walker.hit_ceiling = hits_ceiling(outcome, wish)
@@ -231,7 +236,8 @@ def carry_out(
     walker.eyes_in_water = walker.in_powder_snow = False
     walker.pressing = ZERO
     across = horizontal(velocity) * speed_factor_at(scene, Stance(position, support, world_mask)) * intent.drag
-    return TICKED, position, kept_to_speed(with_y(across, (velocity.y - tuning.gravity) * tuning.vertical_drag)) + ZERO
+    rise = (velocity.y - tuning.gravity) * tuning.vertical_drag
+    return PlainResult(TICKED, position, kept_to_speed(with_y(across, rise)) + ZERO)
 
 
 @inline

@@ -32,11 +32,11 @@ from voxelcollide.kernels.scene.gathering import ensure_gathered
 from voxelcollide.kernels.scene.nearby import begin_query
 from voxelcollide.kernels.scene.records import NO_SOLID
 
-# The speed of a shove, in times the acceleration of a walk: for a player, a block a second.
+# The speed of a shove is the acceleration of a walk times this: for a player, a block a second.
 SHOVE_SHARE = 0.5
 
 
-class _Purchase(NamedTuple):
+class _PushCandidate(NamedTuple):
     """How it could press on one crate."""
 
     speed: float
@@ -67,7 +67,7 @@ def _press(player: Player, effort: Vec3, last: int) -> None:
     reach = min(length(effort) / player.tuning.tick_length, 1.0) + SUPPORT_PROBE
     begin_query(near, player.position, player.body, player.filter)
     ensure_gathered(near, grown(player.body, reach))
-    best = _Purchase(SKIN, False, NOWHERE)
+    best = _PushCandidate(SKIN, False, NOWHERE)
     for obstacle in near.obstacles:
         solid = obstacle.source.solid
         if not obstacle.is_triangle and is_crate(scene, solid):
@@ -75,14 +75,14 @@ def _press(player: Player, effort: Vec3, last: int) -> None:
             for axis in (0, 2):
                 push = along(axis, component(effort, axis))
                 ahead = swept(player.body, normalized(push) * (reach if solid == last else SUPPORT_PROBE))
-                found = _Purchase(length(push), apart <= SUPPORT_PROBE, intersection(ahead, obstacle.bounds))
+                found = _PushCandidate(length(push), apart <= SUPPORT_PROBE, intersection(ahead, obstacle.bounds))
                 is_in_the_way = greatest(gaps(ahead, obstacle.bounds)) < -OVERLAP <= apart
                 if is_in_the_way and found.speed > SKIN and _is_better(found, best, 2 - axis):
                     best, walker.pressed_solid, walker.pressing = found, solid, push
 
 
 @helper
-def _is_better(a: _Purchase, b: _Purchase, across: int) -> bool:
+def _is_better(a: _PushCandidate, b: _PushCandidate, across: int) -> bool:
     """The harder push; then a crate that it touches, the lowest, and the one that it has more of."""
     if a.speed != b.speed or a.is_touching != b.is_touching:
         return a.speed > b.speed if a.speed != b.speed else a.is_touching

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from voxelcollide.kernels.character.collision import turned
 from voxelcollide.kernels.character.controls import was_held
 from voxelcollide.kernels.character.decks import has_deck_moved, has_landed_elsewhere, leave_deck, note_ride
 from voxelcollide.kernels.character.fields import CRAWLING, FLYING, GLIDING, SNEAK_KEY, Walker
@@ -32,7 +33,7 @@ from voxelcollide.kernels.scene.records import AIR, NO_SOLID, SolidPose, find_po
 
 # A crushed player ducks only if that puts the crush off by this share of a tick, as it does under a ceiling.
 DUCKING_GAIN = 1 / 64
-# No swimmer rises as fast, so it has jumped from a deck that is awash.
+# No swimmer rises this fast, so one that does has jumped from a deck that is awash.
 LEAP_SPEED = 0.25
 NUDGES = 8  # directions
 
@@ -66,7 +67,7 @@ def may_be_moved(player: Player) -> bool:
 
 @helper
 def follow_solids(player: Player, seen: Table[SolidPose], in_step: bool) -> Vec3:
-    """Ride from where the solids were seen. Returns how far its ground went. A turn or a crush awaits its report.
+    """Ride from where the solids were seen. Returns how far its ground went. It notes a turn or a crush for later.
 
     A driven walker rides both in its ticks and `in_step`, and drifts in whichever sees its deck move.
     """
@@ -109,7 +110,7 @@ def _time_of_deck(player: Player) -> float:
 
 @helper
 def _keep_footing(player: Player, turn: Vec3) -> None:
-    """A body does not turn with its ground, whose edge can so slip from under a sneaking one. Nudge it back on."""
+    """A body does not turn with its ground, so an edge can slip from under a sneaking one. Nudge it back on."""
     _arrive(player, player.position)
     depth = player.settings.step_height + SKIN
     if ground_within(player, ZERO, depth).stopped:
@@ -125,7 +126,7 @@ def _keep_footing(player: Player, turn: Vec3) -> None:
 
 @helper
 def _is_only_in_its_ship(player: Player, seen: Table[SolidPose]) -> bool:
-    """A door that has closed on it there, or a block that was put on it, leaves it be, as on land."""
+    """As on land, a door that has closed on it or a block that was put on it does not push it out."""
     scene, walker = player.scene, player.walker
     ship = walker.support.solid if walker.support.solid != NO_SOLID else walker.deck
     slot, index = find_pose(scene.poses, ship), find_pose(seen, ship)
@@ -200,7 +201,7 @@ def both_turns(first: Vec3, second: Vec3) -> Vec3:
     """Each is a `ground_turn`. They multiply as complex numbers do."""
     if is_zero(first) or is_zero(second):
         return second if is_zero(first) else first
-    return normalized(Vec3(first.x * second.z + first.z * second.x, 0.0, first.z * second.z - first.x * second.x))
+    return normalized(turned(first, second))
 
 
 @helper

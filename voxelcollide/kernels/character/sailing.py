@@ -42,7 +42,7 @@ from voxelcollide.kernels.scene.records import AIR, NO_SOLID, Scene, SolidPose, 
 from voxelcollide.kernels.scene.ships import mask_aboard
 from voxelcollide.kernels.scene.window import stack_of
 
-NO_RIDE = Ride(ZERO, NO_CRUSH, True, -1, ZERO, ZERO, ZERO)
+NO_RIDE = Ride(ZERO, NO_CRUSH, True, -1, ZERO, ZERO, ZERO)  # told by its carrier, which no real ride has
 
 
 @helper

@@ -27,7 +27,7 @@ class RideTime(NamedTuple):
     """A frame's first tick rides for them all. A game moves its solids before that frame, or after the last."""
 
     ticks: int  # of this frame
-    earlier_ticks: int  # of the last that had any, or 0
+    earlier_ticks: int  # of the last frame that had any, or 0
 
 
 ONE_TICK = RideTime(1, 0)

@@ -1,6 +1,6 @@
 """Dynamic entities on moving solids.
 
-Their velocity is relative to their deck, whose own they keep in the air (`character/decks.py`). When one in the air
+Their velocity is relative to their deck, and in the air they keep the deck's (`character/decks.py`). When one there
 meets something that moves otherwise, that becomes its deck, and the difference goes into its velocity. So it bounces
 and slides as it would on land, and gains no energy in the deck's frame.
 
@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import math
 
+from voxelcollide.kernels.character.collision import turned
 from voxelcollide.kernels.character.decks import has_deck_moved, has_landed_elsewhere, leave_deck, note_ride
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.rotation import same_basis
@@ -28,6 +29,7 @@ from voxelcollide.kernels.core.vector import (
     normalized,
     shifted,
     touches,
+    with_y,
     within,
 )
 from voxelcollide.kernels.entities.faller import Faller, begin_at
@@ -41,13 +43,13 @@ from voxelcollide.kernels.scene.cast import FLUSH, cast
 from voxelcollide.kernels.scene.nearby import begin_query
 from voxelcollide.kernels.scene.records import NO_SOLID
 
-# The side of the core, in times the least of the box. Its diagonal is shorter than that.
+# The core is a cube, of this share of the box's shortest side. So even its diagonal is shorter than that side.
 CORE_SHARE = 0.5
 
 
 @inline
 def list_motions(faller: Faller, crowd: Crowd) -> bool:
-    """Those of the solids that it has watched. Returns whether any has passed within its reach."""
+    """List how the solids have moved since it saw them. Returns whether any has passed within its reach."""
     box, position = faller.bounds, crowd.positions[faller.row]
     faller.motions.truncate(0)
     recall_moved(faller, faller.past, crowd, faller.row, max(greatest(box.high), greatest(-box.low)))
@@ -67,7 +69,7 @@ def _passes_through(faller: Faller, region: Box) -> bool:
 
 @inline
 def follow_solids(faller: Faller, stays_aboard: bool) -> bool:
-    """Let it drift, and solids carry and push it. Returns False if nothing has come near to doing so.
+    """Let it drift, and solids carry and push it. Returns False if it has no drift and none came near.
 
     With `stays_aboard`, it keeps its deck whatever it stands on.
     """
@@ -102,15 +104,14 @@ def _follow(faller: Faller) -> None:
     faller.is_carried, faller.pushed = ridden.carrier != NO_SOLID, moved - status.deck_velocity
     if not is_zero(ridden.ground_turn):  # its velocity is relative to the deck, and so turns with that
         own, turn = crowd.velocities[row], normalized(ridden.ground_turn)
-        turned = Vec3(own.x * turn.z + own.z * turn.x, own.y, own.z * turn.z - own.x * turn.x)
-        crowd.velocities[row] = kept_to_speed(turned)
+        crowd.velocities[row] = kept_to_speed(with_y(turned(own, turn), own.y))
     if faller.is_carried and not status.on_ground and status.fall_distance > 0.0:  # it has landed without a hit
         crowd.velocities[row] = kept_to_speed(crowd.velocities[row] + drift - status.deck_velocity)
 
 
 @helper
 def _ride_in_jam(faller: Faller, position: Vec3, ridden: Ride) -> tuple[Vec3, Ride]:
-    """Ride again, through crates and then as its core, as far as need be. Returns where that ride began, and it."""
+    """Ride again without crates and, if a wall wedges it, as its core. Returns the last ride's start, and that ride."""
     status, own_count, start = faller.status, len(faller.ignored), position + faller.feet
     deck = status.deck if ridden.carrier == NO_SOLID else ridden.carrier
     _ignore_crates(faller, position)
@@ -133,7 +134,7 @@ def _ride_in_jam(faller: Faller, position: Vec3, ridden: Ride) -> tuple[Vec3, Ri
 
 @helper
 def _ignore_crates(faller: Faller, position: Vec3) -> None:
-    """All that it has watched. It begins a query."""
+    """Ignore all the crates that it has seen, and begin a query."""
     for pose in faller.seen:
         if is_crate(faller.scene, pose.id):
             faller.ignored.append(pose.id)
@@ -152,7 +153,7 @@ def _meets_still_things(faller: Faller, position: Vec3, motion: Vec3, own_count:
 
 @helper
 def _wedging_wall(faller: Faller, deck: int) -> int:
-    """A solid that has gone on into it in the last ride, and is part of what it is aboard; or NO_SOLID."""
+    """A solid that the ride left in it, which moves with its deck or, unless it is ashore, turns; or NO_SOLID."""
     status, found = faller.status, NO_SOLID
     is_ashore = status.on_ground and deck == NO_SOLID and not is_crate(faller.scene, status.support.solid)
     for index in range(len(faller.motions)):

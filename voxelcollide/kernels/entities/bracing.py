@@ -20,8 +20,8 @@ from voxelcollide.kernels.navigation.segments import EXPOSED, ON_LADDER, OPEN, T
 from voxelcollide.kernels.runtime import helper, inline
 
 PUSH_LOOK_AHEAD = 0.6  # columns
-SAME_LEVEL = 0.65
-LEEWAY = 0.2
+SAME_LEVEL = 0.65  # blocks up or down
+LEEWAY = 0.2  # how far it may be pushed off its line
 PUSH_SHARE = 0.5  # of its acceleration
 
 

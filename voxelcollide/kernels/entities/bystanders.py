@@ -37,9 +37,9 @@ class Bystander(NamedTuple):
     row: int
     flags: int
     bounds: Box
-    goal: Vec3  # of one that follows no way: where it is
-    remaining: float
-    following: int  # in its bucket
+    goal: Vec3  # its own position, if it follows no way
+    remaining: float  # of its way
+    next_in_bucket: int
 
 
 class Bystanders(NamedTuple):
@@ -76,7 +76,7 @@ def seen_aboard(other: Bystander, pose: SolidPose) -> Bystander:
         return other
     center = middle(other.bounds)
     bounds = shifted(other.bounds, own_point(pose, center) - center)
-    return Bystander(other.row, other.flags, bounds, own_point(pose, other.goal), other.remaining, other.following)
+    return Bystander(other.row, other.flags, bounds, own_point(pose, other.goal), other.remaining, other.next_in_bucket)
 
 
 @inline
@@ -108,10 +108,8 @@ def find_bystanders(scene: Scene, crowd: Crowd, past: Past) -> tuple[bytes, byte
             go_ashore(player, scene, ashore)
             if index == NO_SEGMENT:
                 continue
-            goal, remaining = (
-                point_ashore(ashore.pose, guide.waypoints[guide.goals[index]].position),
-                remaining_from(guide, index, player.position),
-            )
+            goal = point_ashore(ashore.pose, guide.waypoints[guide.goals[index]].position)
+            remaining = remaining_from(guide, index, player.position)
         bounds = bounds_of(crowd, row)
         width = max(width, greatest(horizontal(bounds.high - bounds.low)))
         around = union(around, bounds)

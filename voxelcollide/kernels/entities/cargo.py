@@ -49,8 +49,8 @@ class CargoBody(Record):
     layers: Layers
     start: Vec3
     position: Vec3
-    ridden: Vec3  # how far it had come once it had ridden
-    parted: Vec3  # and once the pushes were passed on
+    ridden: Vec3  # from its start, after its ride
+    parted: Vec3  # likewise, after the pushes were passed on
     unraised: Vec3  # where it was before it was held up
     item: int  # these two are its place in the tree
     leaf: int
@@ -60,7 +60,7 @@ class CargoBody(Record):
     bearer: int  # the body that it stands on, NONE or UNKNOWN_BEARER
     pressed_sides: int  # a bit for each side on which it may be in another: -X, +X, -Y and so on
     shoves: Box  # the fastest in each direction
-    turn: int  # how far its own move has got
+    stage: int  # of its own move: see `move_in_turn`
     was_crushed: bool  # in the last step
     is_disturbed: bool  # these four are from its ride
     has_motions: bool
@@ -113,14 +113,14 @@ def is_movable(cargo: Cargo, body: CargoBody) -> bool:
 
 @inline
 def note_sleeper(cargo: Cargo, body: CargoBody) -> None:
-    """One that is stuck waits for room anywhere within its reach."""
+    """A crushed one must wake when room appears anywhere that it could be pushed out to."""
     cargo.sleepers += 1
     if cargo.crowd.walkers[body.row].crushed:
         cargo.wake_margin = max(cargo.wake_margin, push_out_reach(body.bounds) + SUPPORT_PROBE)
 
 
 @inline
-def rouse(cargo: Cargo, body: CargoBody) -> None:
+def wake_body(cargo: Cargo, body: CargoBody) -> None:
     if is_asleep(cargo, body):
         wake(cargo.before, cargo.crowd, body.row)
         cargo.sleepers -= 1
@@ -139,8 +139,8 @@ def bodies_meet(cargo: Cargo, a: CargoBody, b: CargoBody) -> bool:
 
 
 @helper
-def plant_tree(cargo: Cargo) -> None:
-    """None is shown yet."""
+def build_cargo_tree(cargo: Cargo) -> None:
+    """Its shape is for where the bodies start. Its boxes are empty until `show_body` fills them."""
     cargo.items = scratch(Item, len(cargo.bodies))
     for index in range(len(cargo.bodies)):
         cargo.items[index] = Item(box_at_start(cargo.bodies[index]), index)
@@ -185,14 +185,14 @@ def find_bodies(cargo: Cargo, body: CargoBody, region: Box) -> None:
 
 
 @helper
-def rouse_near(cargo: Cargo, passed: Box) -> None:
+def wake_bodies_near(cargo: Cargo, passed: Box) -> None:
     search, region = local(Search), grown(passed, cargo.wake_margin)
     bvh.begin(search, cargo.nodes)
     while search.waiting > 0 and cargo.sleepers > 0:
         leaf = bvh.next_in_box(search, cargo.nodes, region)
         for item in cargo.items.part(leaf.first, leaf.size):
             if touches(item.bounds, region):
-                rouse(cargo, cargo.bodies[item.number])
+                wake_body(cargo, cargo.bodies[item.number])
 
 
 @helper
@@ -206,7 +206,7 @@ def put_body(cargo: Cargo, body: CargoBody, position: Vec3) -> bool:
         cargo.crowd.positions[body.row] = place
     if body.is_shown:
         show_body(cargo, body)
-    rouse_near(cargo, union(old, box_now(body)))
+    wake_bodies_near(cargo, union(old, box_now(body)))
     return True
 
 
@@ -219,7 +219,7 @@ def take_up_body(cargo: Cargo, body: CargoBody) -> None:
 
 @helper
 def bearer_of(cargo: Cargo, body: CargoBody) -> int:
-    """The body that had most of its base on top when the step began, or NONE. It may overwrite `found`."""
+    """The body under most of its base when the step began, or NONE. It may overwrite `found`."""
     if body.bearer == UNKNOWN_BEARER:
         box, most = box_at_start(body), 0.0
         body.bearer = NONE

@@ -5,6 +5,8 @@ A crate waits for the one that bears it and for those in its way. So a sliding r
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from voxelcollide.kernels.core.rotation import IDENTITY
 from voxelcollide.kernels.core.sorting import sort_in_place
 from voxelcollide.kernels.core.tolerances import LEG, OVERLAP, SUPPORT_PROBE, TOUCH
@@ -41,10 +43,10 @@ from voxelcollide.kernels.entities.cargo import (
     is_movable,
     note_sleeper,
     put_body,
-    rouse_near,
     show_body,
     slid_by,
     take_up_body,
+    wake_bodies_near,
 )
 from voxelcollide.kernels.entities.dynamics import step_from
 from voxelcollide.kernels.entities.faller import begin_at, take_up_box, way_out
@@ -65,6 +67,13 @@ _JAM_REACH = 4.0
 _LARGEST_LOAD = 64  # the bodies that are searched for what they bear
 
 
+class _Trapped(NamedTuple):
+    """What a crate is still in, once it has looked for a way out."""
+
+    is_stuck: bool  # in the world, so that it cannot move
+    is_jammed: bool  # among other bodies, where it still can
+
+
 @helper
 def move_in_turn(cargo: Cargo) -> None:
     """A depth-first search. `pending` is its stack."""
@@ -72,31 +81,33 @@ def move_in_turn(cargo: Cargo) -> None:
     stack.truncate(0)
     for first in range(len(cargo.bodies)):
         if is_asleep(cargo, cargo.bodies[first]):  # all below it have moved, and none has woken it
-            cargo.bodies[first].turn = _MOVED
+            cargo.bodies[first].stage = _MOVED
         else:
             stack.append(first)
         while len(stack) > 0:
             index = stack[len(stack) - 1]
             body = cargo.bodies[index]
-            body.turn += 1
-            if body.turn == _AFTER_BEARER:
+            body.stage += 1
+            if body.stage == _AFTER_BEARER:
                 bearer = bearer_of(cargo, body)
-                if bearer != NONE and cargo.bodies[bearer].turn == _WAITING:
+                if bearer != NONE and cargo.bodies[bearer].stage == _WAITING:
                     stack.append(bearer)
-                elif bearer != NONE and cargo.bodies[bearer].turn < _MOVED:  # that is waiting for it, and must go first
-                    body.turn = _WAITING
+                elif (
+                    bearer != NONE and cargo.bodies[bearer].stage < _MOVED
+                ):  # that is waiting for it, and must go first
+                    body.stage = _WAITING
                     stack.truncate(len(stack) - 1)
-            elif body.turn == _AFTER_WAY:
+            elif body.stage == _AFTER_WAY:
                 _wait_for_way(cargo, body)
             else:
                 stack.truncate(len(stack) - 1)
-                if body.turn == _MOVED and not is_asleep(cargo, body):
+                if body.stage == _MOVED and not is_asleep(cargo, body):
                     _move_body(cargo, index)
 
 
 @helper
 def _carry_due(cargo: Cargo, body: CargoBody) -> Vec3:
-    """How far its bearer has gone since they rode, less what pushes have moved it that way too."""
+    """How far its bearer has yet to carry it: the bearer's motion since their ride, less its own by pushes."""
     if body.bearer == NONE or body.host != NONE:
         return ZERO
     bearer = cargo.bodies[body.bearer]
@@ -117,7 +128,7 @@ def _wait_for_way(cargo: Cargo, body: CargoBody) -> None:
     find_bodies(cargo, body, path)
     for place in range(len(cargo.found) - 1, -1, -1):
         other = cargo.bodies[cargo.found[place]]
-        if other.turn == _WAITING and depth_between(path, box_now(other)) > TOUCH:
+        if other.stage == _WAITING and depth_between(path, box_now(other)) > TOUCH:
             cargo.pending.append(cargo.found[place])
 
 
@@ -230,7 +241,7 @@ def _leave_host(cargo: Cargo, index: int) -> bool:
         put_body(cargo, body, body.position + offset)
     if has_room:
         show_body(cargo, body)
-        rouse_near(cargo, box_now(body))
+        wake_bodies_near(cargo, box_now(body))
     cargo.crowd.walkers[body.row].crushed |= not has_room
     return has_room
 
@@ -283,8 +294,8 @@ def _is_walker(cargo: Cargo, solid: int) -> bool:
 
 
 @helper
-def _get_out(cargo: Cargo, index: int, depth: float) -> tuple[bool, bool]:
-    """Returns whether it is left stuck in the world, and whether among other bodies, where it can still move."""
+def _get_out(cargo: Cargo, index: int, depth: float) -> _Trapped:
+    """Push a crate out of what it overlaps by `depth`."""
     body = cargo.bodies[index]
     take_up_body(cargo, body)
     is_in_world = overlap_at(cargo, ZERO) > TOUCH / 2
@@ -304,12 +315,12 @@ def _get_out(cargo: Cargo, index: int, depth: float) -> tuple[bool, bool]:
         is_free, offset = way_out(cargo, min(reach, _JAM_REACH * depth))
         is_in_world = not is_free
     put_body(cargo, body, body.position + offset)
-    return is_in_world and not has_room, has_others and not has_room and depth > OVERLAP
+    return _Trapped(is_stuck=is_in_world and not has_room, is_jammed=has_others and not has_room and depth > OVERLAP)
 
 
 @helper
 def _list_decks(cargo: Cargo, body: CargoBody) -> None:
-    """List the motions of what it may hit. That of another body is the velocity of its deck."""
+    """List the motions of what it may hit. Another body counts as moving with its own deck."""
     cargo.is_carried, cargo.pushed = body.is_carried, body.pushed
     cargo.motions.truncate(0)
     if body.has_motions and not body.is_carried:

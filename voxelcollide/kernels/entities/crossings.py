@@ -11,7 +11,7 @@ from typing import NamedTuple
 from voxelcollide.kernels.core.fields import MAX_ID, field
 from voxelcollide.kernels.core.tolerances import MAX_COORDINATE, OVERLAP
 from voxelcollide.kernels.core.vector import ZERO, Box, Interval, Vec3, dot, is_zero, shifted, touches, union
-from voxelcollide.kernels.entities.crowd import are_related, collider_of, has_collider, interact
+from voxelcollide.kernels.entities.crowd import are_related, collider_of, has_collider, interact, own_bounds_of
 from voxelcollide.kernels.entities.fields import ALIVE, NEW, TRIGGER, Crowd
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.broad_phase import MAX_PAIRS, IndexPair
@@ -21,7 +21,7 @@ from voxelcollide.kernels.geometry.convex.contact import overlap_exceeds
 from voxelcollide.kernels.geometry.convex.shape import Convex, set_box
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, kernel, local, scratch
 
-# Groups of stretches, with a bit for each of the four sorts: see `_is_in`.
+# Groups of stretches, as masks. A stretch is in those that have the bit `is_active + 2 * is_trigger`.
 _ACTIVE, _TRIGGERS = 0b1010, 0b1100
 
 
@@ -35,7 +35,7 @@ class Stretch(NamedTuple):
     bounds: Box
     row: int
     is_trigger: bool
-    is_active: bool  # a pair of which neither is, is left to the search for collisions
+    is_active: bool  # two that are not are left to the search for collisions
     times: Interval
     start: Vec3
     end: Vec3
@@ -47,7 +47,7 @@ class _Meetings(Record):
 
 @inline
 def _stretch(crowd: Crowd, row: int, times: Interval, start: Vec3, end: Vec3, is_active: bool) -> Stretch:
-    box = collider_of(crowd, row).bounds if has_collider(crowd, row) else Box(ZERO, ZERO)
+    box = own_bounds_of(crowd, row)
     bounds = union(shifted(box, start), shifted(box, end))
     return Stretch(bounds, row, crowd.flags[row] & TRIGGER != 0, is_active, times, start, end)
 
@@ -58,7 +58,7 @@ def list_paths(
 ) -> int:
     """List the stretches of the last step, or else those that lead to where the entities are now. Returns their number.
 
-    `bends` are by entity and time. What moves is active, and `with_points` so is what has no collider.
+    `bends` are by entity and time. What moves is active. Given `with_points`, so is what has no collider.
     """
     count = index = 0
     for row in range(crowd.count):
@@ -82,7 +82,7 @@ def list_paths(
 
 @kernel
 def find_meetings(crowd: Crowd, stretches: Table[Stretch]) -> bytes:
-    """The ids, the smaller first, of those that meet where one is a trigger and one active. It stops past MAX_PAIRS."""
+    """Pairs of ids that meet, the smaller first. Each has a trigger and an active stretch. It stops past MAX_PAIRS."""
     found = local(_Meetings)
     _add_meetings(found, crowd, stretches, _ACTIVE, _TRIGGERS)
     _add_meetings(found, crowd, stretches, _ACTIVE & _TRIGGERS, ~(_ACTIVE | _TRIGGERS))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from voxelcollide.kernels.character.fields import Walker
-from voxelcollide.kernels.core.vector import Box, Vec3, is_zero, shifted
+from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, is_zero, shifted
 from voxelcollide.kernels.entities.fields import (
     ALIVE,
     ASLEEP,
@@ -44,6 +44,12 @@ def collider_of(crowd: Crowd, row: int) -> Convex:
 
 
 @inline
+def own_bounds_of(crowd: Crowd, row: int) -> Box:
+    """From its position. With no collider, it is a point."""
+    return collider_of(crowd, row).bounds if has_collider(crowd, row) else Box(ZERO, ZERO)
+
+
+@inline
 def bounds_of(crowd: Crowd, row: int) -> Box:
     position = crowd.positions[row]
     return shifted(collider_of(crowd, row).bounds, position) if has_collider(crowd, row) else Box(position, position)
@@ -62,13 +68,13 @@ def family_of(crowd: Crowd, row: int) -> int:
 
 @inline
 def are_related(crowd: Crowd, a: int, b: int) -> bool:
-    """Of two rows that differ."""
+    """Whether two different rows are in one family."""
     return (crowd.flags[a] | crowd.flags[b]) & ATTACHED != 0 and family_of(crowd, a) == family_of(crowd, b)
 
 
 @inline
 def yaw_of(crowd: Crowd, row: int) -> float:
-    """A driven walker's is that of its view's input."""
+    """A walker's is in its keys, unless its view drives it: that leaves the yaw of its last tick in `yaws`."""
     return crowd.keys[row].yaw if crowd.flags[row] & (WALKER | DRIVEN) == WALKER else crowd.yaws[row]
 
 
@@ -91,7 +97,7 @@ def entity_layers(crowd: Crowd, row: int) -> Layers:
 
 @inline
 def solid_of_owner(crowd: Crowd, row: int) -> int:
-    """Of its owner's family, in which only the root can be solid."""
+    """If its owner is a child, that of the root: only a root can be solid."""
     owner = row_of(crowd, crowd.physics[row].owner) if crowd.physics[row].owner else NONE
     if owner != NONE and crowd.flags[owner] & ATTACHED:
         owner = row_of(crowd, crowd.links[owner].root)

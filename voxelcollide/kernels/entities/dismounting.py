@@ -11,10 +11,9 @@ from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, greatest, is_zero,
 from voxelcollide.kernels.entities.crowd import (
     body_of_walker,
     bounds_of,
-    collider_of,
     entity_layers,
-    has_collider,
     index_in,
+    own_bounds_of,
     row_of,
 )
 from voxelcollide.kernels.entities.families import parent_of, ride_of
@@ -48,7 +47,7 @@ class _Dismounts(Record):
 
 @quick_kernel
 def find_children(crowd: Crowd, rows: Table[int]) -> bytes:
-    """The rows of the children of some ascending rows, unless they are among those."""
+    """The children of the `doomed` rows, which ascend, except those that are doomed too."""
     children = local(_Dismounts).rows
     for row in rows:
         child = row_of(crowd, crowd.links[row].first_child)
@@ -91,13 +90,11 @@ def _deck_of(crowd: Crowd, row: int) -> tuple[int, Vec3]:
 
 @helper
 def _clear_place(mover: Rider, crowd: Crowd, past: Past, row: int, gone: Table[int]) -> Vec3:
-    """The nearest to it or, if that is beyond a wall, to its parent. A point stays, as does what waits for land."""
-    position, layers, box = crowd.positions[row], entity_layers(crowd, row), Box(ZERO, ZERO)
+    """The one nearest to it or, if that is beyond a wall, to its parent. Points and what waits for land stay put."""
+    position, layers, box = crowd.positions[row], entity_layers(crowd, row), own_bounds_of(crowd, row)
     if crowd.flags[row] & WALKER:
         box, tuning = body_of_walker(crowd, row), crowd.tunings[crowd.profiles[row]]
         layers = Layers(layers.layer, layers.mask, layers.world_mask & tuning.mask)
-    elif has_collider(crowd, row):
-        box = collider_of(crowd, row).bounds
     if not 0.0 < greatest(box.high - box.low) <= MAX_BODY_SIZE or must_wait(mover.scene, shifted(box, position)):
         return position
     parent = parent_of(crowd, row)
@@ -107,9 +104,9 @@ def _clear_place(mover: Rider, crowd: Crowd, past: Past, row: int, gone: Table[i
         begin_box_query(mover, shifted(box, start), THINNEST, query_filter)
         status, offset = nearest_free_offset(mover, REACH, math.inf, ESCAPE_BUDGET, False)
         if status == FOUND:
-            place, heart = kept_in_world(start + offset), middle(bounds_of(crowd, parent))
-            begin_box_query(mover, Box(heart, heart), THINNEST, query_filter)
-            if is_zero(offset) or cast(mover, ZERO, place + middle(box) - heart, LEAVING).obstacle < 0:
+            place, parent_center = kept_in_world(start + offset), middle(bounds_of(crowd, parent))
+            begin_box_query(mover, Box(parent_center, parent_center), THINNEST, query_filter)
+            if is_zero(offset) or cast(mover, ZERO, place + middle(box) - parent_center, LEAVING).obstacle < 0:
                 return place
             found, is_found = found if is_found else place, True
     return found
@@ -117,7 +114,7 @@ def _clear_place(mover: Rider, crowd: Crowd, past: Past, row: int, gone: Table[i
 
 @inline
 def _rides_with_root(crowd: Crowd, row: int) -> bool:
-    """Whether solids have yet to carry it from where its root last saw them. Only a walker can have a list of them."""
+    """Whether it takes over its root's look, so that solids carry it alike. Only a walker can take an OWN_LOOK."""
     root = row_of(crowd, crowd.links[row].root)
     can_share = crowd.flags[row] & WALKER != 0 or crowd.tracks[root].look != OWN_LOOK
     return can_share and crowd.flags[root] & (WALKER | DYNAMIC) != 0 and not crowd.flags[root] & FROZEN

@@ -51,10 +51,7 @@ from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.rules.boats import tick_boat
 from voxelcollide.kernels.entities.rules.course import Course, begin_course, ticks_in_step, turn_with_ground
 from voxelcollide.kernels.entities.rules.loose import tick_loose
-from voxelcollide.kernels.entities.sleep import (
-    fall_asleep,
-    sleeps_until_loaded,
-)
+from voxelcollide.kernels.entities.sleep import fall_asleep, sleeps_until_loaded
 from voxelcollide.kernels.entities.status import clear_contacts, note_contact, report_fall
 from voxelcollide.kernels.movement.riding import is_crate
 from voxelcollide.kernels.runtime import helper, inline, kernel, local
@@ -71,8 +68,8 @@ from voxelcollide.kernels.scene.records import (
 )
 
 MAX_HITS = 8  # in one tick; the rest of the motion is dropped
-REST_SPEED = 1e-3  # in 1/20 s
-# Friction holds it on a slope whose tangent is up to this many times as much: 50 degrees, for a friction of 0.6.
+REST_SPEED = 1e-3  # blocks in 1/20 s
+# It rests on a slope whose tangent is up to this many times its friction: 50 degrees, for a friction of 0.6.
 GRIP = 2.0
 LIQUID_DRAG = 0.2  # the share of its speed that it loses in 1/20 s, when wholly under
 
@@ -128,7 +125,7 @@ def step_from(faller: Faller, has_room: bool, start: Vec3, is_disturbed: bool) -
         and is_zero(offset)
         and not is_disturbed
         and is_zero(status.deck_velocity)
-        and faller.status.landed_fall == 0.0
+        and status.landed_fall == 0.0
     ):
         fall_asleep(faller.scene, crowd, row)
     crowd.positions[row] = kept_in_world(crowd.positions[row] + offset)
@@ -233,16 +230,15 @@ def _collide_and_slide(
     physics, status = faller.physics, faller.status
     pull = UP * -weight
     remaining, top_speed = 1.0, length(velocity) + abs(weight)
-    if faller.physics.solid != NO_SOLID and was_on_ground and velocity.y == 0.0 and weight > 0.0:
+    if physics.solid != NO_SOLID and was_on_ground and velocity.y == 0.0 and weight > 0.0:
         at, remaining = _into_hole(faller, at, velocity, weight)
     plane = crease = ground_normal = boarded = lag = ZERO
     ground = NO_SOURCE
     has_bounced = False
     for _ in range(MAX_HITS):
         motion = (velocity + pull - lag) * remaining
-        if (
-            not is_zero(boarded) and length(motion) > top_speed * remaining
-        ):  # the new velocity counts from the next tick
+        # What a change of decks has added to its speed counts only from the next tick.
+        if not is_zero(boarded) and length(motion) > top_speed * remaining:
             motion *= top_speed * remaining / length(motion)
         if faller.scene.has_driven_solids and len(faller.others) == 0 and length(motion) <= LEG:
             order_crates(faller, swept(shifted(faller.body, at), motion))
@@ -274,7 +270,7 @@ def _collide_and_slide(
             # The new deck has made this tick's motion already.
             velocity, boarded, lag = velocity + change, boarded + change, onto_plane(change, hit.normal)
         into = 0.0 if is_unloaded(source) else -dot(velocity + pull, hit.normal)  # nothing bounces off the edge
-        if into * physics.bounce > 2.0 * abs(weight) / ticks + REST_SPEED * ticks:  # a lower one would not last 1/20 s
+        if into * physics.bounce > 2.0 * abs(weight) / ticks + REST_SPEED * ticks:  # or the bounce lasts under 1/20 s
             velocity += pull + hit.normal * (into * (1.0 + physics.bounce))
             pull = plane = crease = ZERO
             has_bounced |= hit.normal.y * weight > 0.0
@@ -295,7 +291,7 @@ def _collide_and_slide(
 
 @helper
 def _into_hole(faller: Faller, at: Vec3, velocity: Vec3, weight: float) -> tuple[Vec3, float]:
-    """Just below the rim of a hole that it would skip, and the share of the tick that is left then."""
+    """If it would skip a hole, drop it just below the far rim. Returns its place, and the share of the tick left."""
     share = far_side_of_hole(faller, at, velocity) if 0.0 < length(velocity) <= LEG else math.inf
     if share == math.inf or cast(faller, at, velocity * share, KEEP_SKIN).obstacle >= 0:
         return at, 1.0

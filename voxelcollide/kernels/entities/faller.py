@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 from voxelcollide.kernels.character.decks import leave_deck
 from voxelcollide.kernels.character.fields import Status
@@ -33,7 +34,17 @@ PUSH_OUT_BUDGET = 200_000
 SPECK = Box(Vec3(-PROGRESS, -PROGRESS, -PROGRESS), Vec3(PROGRESS, PROGRESS, PROGRESS))
 
 
+class WayOut(NamedTuple):
+    has_room: bool
+    offset: Vec3  # to that room; zero if there is none
+
+
+ALREADY_CLEAR = WayOut(True, ZERO)
+
+
 class Faller(Rider):
+    """The context in which dynamic entities move. `take_up` turns it to the next one."""
+
     crowd: Crowd
     past: Past
     row: int
@@ -86,24 +97,24 @@ def begin_at(faller: Faller, position: Vec3) -> None:
 
 @inline
 def friction_on(faller: Faller, slipperiness: float, friction: float) -> float:
-    """The share of its speed that ground takes, given what ordinary ground does."""
+    """The share of its speed that this ground takes. `friction` is the share that ordinary ground takes."""
     slip = 1.0 if faller.crowd.flags[faller.row] & GRIPS_ICE else (1.0 - slipperiness) / (1.0 - ORDINARY_GRIP)
     return min(max(friction * slip, 0.0), 1.0)
 
 
 @inline
-def begin_alone(faller: Faller) -> tuple[bool, Vec3]:
-    """Begin the query of its tick, where it meets no crates of this step. Returns what `way_out` does."""
+def begin_alone(faller: Faller) -> WayOut:
+    """Begin the query of its tick, outside the crates' stage, and find the way out of anything that it overlaps."""
     velocity = faller.crowd.velocities[faller.row]
     begin_at(faller, faller.crowd.positions[faller.row])
     ensure_gathered(
         faller, swept(faller.body, velocity - UP * faller.physics.gravity if within(velocity, 2.0) else ZERO)
     )
-    has_room, start = True, ZERO
+    found = ALREADY_CLEAR
     if overlap_at(faller, ZERO) > TOUCH / 2:
-        has_room, start = way_out(faller, push_out_reach(faller.body))
-        ensure_gathered(faller, shifted(faller.body, start))
-    return has_room, start
+        found = way_out(faller, push_out_reach(faller.body))
+        ensure_gathered(faller, shifted(faller.body, found.offset))
+    return found
 
 
 @inline
@@ -119,13 +130,13 @@ def let_go_of_still_deck(faller: Faller) -> None:
 
 
 @helper
-def way_out(faller: Faller, reach: float) -> tuple[bool, Vec3]:
-    """Whether there is room for it within reach, and the offset to there. That way never leads through a wall."""
+def way_out(faller: Faller, reach: float) -> WayOut:
+    """To the nearest clear place within reach. It never leads through a wall."""
     if faller.scene.has_driven_solids and len(faller.others) == 0:
         order_crates(faller, grown(faller.body, min(reach, LEG)))
     status, offset = nearest_free_offset(faller, reach, math.inf, PUSH_OUT_BUDGET, True)
     has_room = status == FOUND and not _leads_through_wall(faller, offset)
-    return has_room, offset if has_room else ZERO
+    return WayOut(has_room, offset if has_room else ZERO)
 
 
 @helper

@@ -6,12 +6,13 @@ linked list of its children, so that costs as much as its own descendants, howev
 
 from __future__ import annotations
 
+from voxelcollide.kernels.character.collision import turned
 from voxelcollide.kernels.character.fields import STANDING, Status
 from voxelcollide.kernels.core.fields import MAX_ID, UNSET
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.rotation import of_degrees
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, is_zero, middle, with_y
-from voxelcollide.kernels.entities.crowd import collider_of, family_of, has_collider, row_of, yaw_of
+from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero, middle, with_y
+from voxelcollide.kernels.entities.crowd import family_of, own_bounds_of, row_of, yaw_of
 from voxelcollide.kernels.entities.fields import ASLEEP, ATTACHED, FROZEN, NONE, ON_RAIL, PARENT, PUT, WALKER, Crowd
 from voxelcollide.kernels.entities.rules.carts import pace_of
 from voxelcollide.kernels.runtime import Table, helper, inline, kernel, quick_kernel
@@ -38,7 +39,7 @@ def link(crowd: Crowd, row: int, parent: int) -> None:
 
 @helper
 def unlink(crowd: Crowd, row: int) -> None:
-    """It may have no parent."""
+    """Take a row from its parent, if it has one."""
     own = crowd.links[row]
     if not crowd.flags[row] & ATTACHED:
         return
@@ -67,7 +68,7 @@ def _next_under(crowd: Crowd, top: int, row: int) -> int:
 
 @helper
 def _is_under(crowd: Crowd, row: int, top: int) -> bool:
-    """It climbs no more levels than `top` has descendants, so a chain can be built from either end."""
+    """It climbs no more levels than `top` has descendants, so a chain is built in linear time from either end."""
     counted = top
     while row != top and row != NONE and counted != NONE:
         row, counted = parent_of(crowd, row), _next_under(crowd, top, counted)
@@ -105,7 +106,7 @@ def link_all(crowd: Crowd) -> None:
 @inline
 def seat_of(crowd: Crowd, row: int, child: int) -> Vec3:
     """From its position. A collider does not turn, so neither does this."""
-    box = collider_of(crowd, row).bounds if has_collider(crowd, row) else Box(ZERO, ZERO)
+    box = own_bounds_of(crowd, row)
     height = crowd.physics[row].seat_height
     if height == UNSET:
         return with_y(middle(box), box.high.y)
@@ -115,11 +116,11 @@ def seat_of(crowd: Crowd, row: int, child: int) -> Vec3:
 
 
 @inline
-def _turned(offset: Vec3, yaw: float) -> Vec3:
+def _turned_by_yaw(offset: Vec3, yaw: float) -> Vec3:
     if yaw == 0.0 or (offset.x == 0.0 and offset.z == 0.0):
         return offset
     sine, cosine = of_degrees(yaw)
-    return Vec3(offset.x * cosine - offset.z * sine, offset.y, offset.x * sine + offset.z * cosine)
+    return with_y(turned(offset, Vec3(-sine, 0.0, cosine)), offset.y)
 
 
 @inline
@@ -144,7 +145,7 @@ def place_child(before: Crowd, crowd: Crowd, row: int) -> None:
     """By its parent, which is in place. In a step `crowd` is the draft of `before`; otherwise they are the same."""
     own, parent = crowd.links[row], parent_of(crowd, row)
     yaw, velocity = yaw_of(crowd, parent), _velocity_for_children(crowd, parent)
-    offset = seat_of(crowd, parent, row) if own.is_seated else _turned(own.offset, yaw)
+    offset = seat_of(crowd, parent, row) if own.is_seated else _turned_by_yaw(own.offset, yaw)
     position = kept_in_world(crowd.positions[parent] + offset)
     own_yaw = crowd.yaws[row] if own.has_yaw or crowd.flags[row] & WALKER else yaw
     is_same = is_zero(position - crowd.positions[row]) and is_zero(velocity - crowd.velocities[row])
@@ -189,11 +190,11 @@ def carry_from(crowd: Crowd, rows: Table[int]) -> None:
 
 
 @quick_kernel
-def carry_all(before: Crowd, crowd: Crowd, kind: int) -> bool:
+def carry_all(before: Crowd, crowd: Crowd, root_flags: int) -> bool:
     """Place the families whose roots have these flags. Returns whether there are any."""
     has_any = False
     for row in range(crowd.count):
-        if crowd.flags[row] & (PARENT | ATTACHED | kind) == PARENT | kind:
+        if crowd.flags[row] & (PARENT | ATTACHED | root_flags) == PARENT | root_flags:
             has_any = carry_some(before, crowd, row, MAX_ID)
     return has_any
 

@@ -109,7 +109,7 @@ OF_FOLLOWER = FOLLOWING | SPRINTS | PROGRESS_FLAGS
 NEW = FLAGS.add("is_new", field("It has no path in the step that is yet to be searched for crossings.", role=KEPT))
 PUT = FLAGS.add("was_put", field("It was put somewhere since the last step, and did not travel there.", role=KEPT))
 TICKED = FLAGS.add("was_ticked", field("Its view has ticked it since the last step."))
-IDLE = FLAGS.add("was_idle", field("It had no tick for the last step, so its landing and its turn are old news."))
+IDLE = FLAGS.add("was_idle", field("It had no tick for the last step, so it reports no landing or turn."))
 ON_RAIL = FLAGS.add("on_rail", field("Whether it is a cart on a rail, which is then its `ground_cell`.", role=STATUS))
 ALOFT = FLAGS.add("is_aloft", field("As a boat, it began its last tick in the air."))
 SOAKED = FLAGS.add("is_soaked", field("As a projectile with a `liquid_drag`, it began its last tick in a liquid."))
@@ -228,7 +228,7 @@ class Anchor(NamedTuple):
     flown: float = field("If it has `halted`, the share of that tick's motion that it has made.", 0, 1)
 
 
-class Kinship(Record):
+class FamilyLinks(Record):
     """An entity's place in its family."""
 
     parent: int = field("The entity that it is attached to, or None.", 0, MAX_ID, role=KEPT)
@@ -302,7 +302,7 @@ class Crowd(Record):
         name="yaw",
     )
     spins: Table[float] = field("How fast a boat turns, in degrees in 1/20 s.", -MAX_MOTION, MAX_MOTION, name="spin")
-    links: Table[Kinship] = parts("link.")
+    links: Table[FamilyLinks] = parts("link.")
     walker_words: Table[int]  # the memory of `walkers` again, to prefetch
     copies: Table[Copy]  # that make this crowd the draft of a step
     guides: Table[Guide]
@@ -310,7 +310,7 @@ class Crowd(Record):
     tunings: Table[Tuning]
 
 
-# What a step writes, if any entity has one of these flags: a column, and the type of the part of its rows.
+# What a step writes: a column, the leading part of its rows, and the flags of which some entity must have one.
 STEPPED: list[tuple[str, type, int]] = [
     ("flags", int, ALIVE),
     ("positions", Vec3, ALIVE),

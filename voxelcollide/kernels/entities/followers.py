@@ -115,7 +115,7 @@ def _steer_with_care(
 
 @inline
 def note_arrival(scene: Scene, crowd: Crowd, row: int, index: int) -> None:
-    """After its tick. One that is at its goal waits there, in that others stop behind it."""
+    """After its tick. One at its goal is marked as waiting, so that others stop behind it."""
     guide, position = crowd.guides[crowd.followed[row]], crowd.positions[row]
     if is_aboard(scene, guide):
         position = own_point(scene.poses[find_pose(scene.poses, guide.ship)], position)

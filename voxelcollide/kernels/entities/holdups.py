@@ -71,7 +71,7 @@ STOPPING_GAP = 0.05  # between its body and that of the one that it stops behind
 STOPPING_TICKS = 1.0  # it goes on for about so long when it brakes
 SAME_GOAL = 1.5  # blocks, beyond the width of a body
 COMMITTED = 0.2  # a follower that cannot stop within this of the start of a leap, a drop or a scramble takes it
-# A follower goes round one that has stopped, by so much along its way for each block aside.
+# A follower that goes round another moves this far onward for each block aside.
 SIDESTEP = 0.3
 PATIENCE = 60.0  # ticks of 1/20 s, after which it stops where it is
 CREEPING_GAP, CREEPING_SPEED = 0.35, 0.04
@@ -114,14 +114,14 @@ def find_holdup(player: Player, crowd: Crowd, row: int, index: int, bystanders: 
                     sides, is_in_crowd = _sides_held(player, crowd, row, index, other, gap), True
                     is_touching |= sides != 0 and (gap < touch or other.flags & CROSSING != 0)
                     holdup = _with(holdup, other, sides, _creep(player, other, gap)) if sides != 0 else holdup
-                entry = other.following
+                entry = other.next_in_bucket
     may_stop = is_touching and _can_stop(player, waypoint) and not _is_committed(player, segment_of(guide, index))
     return holdup if may_stop else Holdup(0, False, holdup.is_near, is_in_crowd, ZERO)
 
 
 @inline
 def _has_given_up(crowd: Crowd, row: int) -> bool:
-    """On going round."""
+    """Whether it no longer tries to go round."""
     return crowd.flags[row] & WAITING != 0 or time_held_up(crowd, row) > PATIENCE
 
 

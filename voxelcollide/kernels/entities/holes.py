@@ -1,4 +1,4 @@
-"""A crate that slides over level ground drops into a hole that it only just fits, between two ticks too."""
+"""A crate that slides over level ground drops into a hole that it only just fits, even if no tick ends over it."""
 
 from __future__ import annotations
 

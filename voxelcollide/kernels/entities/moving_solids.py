@@ -59,7 +59,7 @@ class Sweeper(Nearby):
 
 
 class SolidHit(NamedTuple):
-    """Both are where the solid has taken them by the end of its motion."""
+    """The solid has carried both the hit and the projectile on, to the end of its motion."""
 
     hit: HitRow
     position: Vec3  # of the projectile
@@ -83,7 +83,7 @@ def find_moved_solids(scene: Scene, past: Past) -> MovedSolidTree:
 
 @helper
 def list_moved(sweeper: Sweeper, tree: MovedSolidTree, past: Past, look: int, region: Box) -> None:
-    """List where the solids were, by ascending id, that have passed through a region since a look."""
+    """List the old poses, by ascending id, of the solids that have passed through a region since a look."""
     search, scene = local(Search), sweeper.scene
     sweeper.moved.truncate(0)
     bvh.begin(search, tree.nodes)
@@ -138,7 +138,7 @@ def _chord_count(solid: SolidMotion, start: Vec3, motion: Vec3) -> int:
 
 @inline
 def _times_near(solid: SolidMotion, pose: SolidPose, box: Box, path: Vec3) -> Interval:
-    """The part of a path that may meet the solid. The rest is long, if the solid has come from far."""
+    """The part of a path that may meet the solid. Sweeping it all would be slow if the solid has come from far."""
     own = turned_bounds(inverse(pose.basis), shifted(box, -pose.position))
     moving = bvh.swept_box(middle(own), to_local(pose.basis, path), (own.high - own.low) * 0.5)
     return bvh.times_in(moving, grown(solid.own_bounds, MARGIN), 1.0)

@@ -62,8 +62,8 @@ from voxelcollide.kernels.scene.records import hash_of
 PUSH = 0.05
 SAME_SPOT = 0.01
 CONTACT = 0.15  # how deep a follower may rest in the walker at its goal
-SETTLING_TIME = 80.0  # ticks of 1/20 s
-LOOK_AHEAD = 16  # pairs
+SETTLING_TIME = 80.0  # ticks of 1/20 s, after which two that are held up stop pushing each other
+LOOK_AHEAD = 16  # pairs, for prefetching
 
 
 @kernel

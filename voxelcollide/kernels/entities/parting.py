@@ -35,9 +35,9 @@ from voxelcollide.kernels.entities.cargo import (
     is_asleep,
     is_movable,
     put_body,
-    rouse,
     slid_by,
     take_up_body,
+    wake_body,
 )
 from voxelcollide.kernels.entities.faller import begin_at
 from voxelcollide.kernels.entities.fields import NONE
@@ -124,7 +124,7 @@ def _examine(cargo: Cargo, body: CargoBody) -> None:
         other = cargo.bodies[index]
         side = _clash(body, other).side
         if side != NONE:
-            rouse(cargo, other)
+            wake_body(cargo, other)
             body.pressed_sides |= 1 << side
             other.pressed_sides |= 1 << (side ^ 1)
             cargo.pressed_sides |= 1 << side
@@ -160,7 +160,7 @@ def _push_from(cargo: Cargo, body: CargoBody, side: int, who: int) -> None:
 
 @helper
 def _retreat(cargo: Cargo, body: CargoBody, way: Vec3, depth: float) -> Vec3:
-    """Back from a walker that has no room, at most to where it began, and into the piston that has pushed it."""
+    """Back off from a pinned walker, at most to its own start. It may enter the piston that has pushed it."""
     offset = way * min(depth, max(dot(body.start - body.position, way), 0.0))
     list_motions(cargo, cargo.crowd)
     for motion in cargo.motions:

@@ -1,7 +1,7 @@
 """Questions from outside the crowd: what overlaps a shape, what a moving shape meets first, and what is nearest.
 
 They go through the broad phase's grid and tree, so their cost follows what is near and not the size of the crowd, or
-else through every row. Of equal answers the lowest id wins, so none depends on which, or on how the grid is laid out.
+else through every row. Of equal answers the lowest id wins, so the result is the same either way, and for any grid.
 """
 
 from __future__ import annotations

@@ -176,7 +176,7 @@ def carry_along_shots(before: Crowd, crowd: Crowd, shots: Table[Shot]) -> None:
 
 @helper
 def shoot_at_entities(scene: Scene, crowd: Crowd, past: Past, earlier: Table[Vec3], shots: Table[Shot]) -> None:
-    """Targets have already moved, from `earlier`."""
+    """The targets have already moved in this step. `earlier` has where they were before."""
     items, count = scratch(Item, len(shots)), 0
     for number in range(len(shots)):
         items[count] = Item(swept(swept_bounds(crowd, shots[number].row), shots[number].motion), number)
@@ -270,10 +270,8 @@ def land(scene: Scene, crowd: Crowd, earlier: Table[Vec3], shots: Table[Shot]) -
 def _back_off(near: _Shooter, crowd: Crowd, shot: Shot) -> None:
     """As far as there is room. It stays anchored where it struck."""
     row, distance = shot.row, crowd.physics[shot.row].back_off
-    start, back = (
-        crowd.positions[row],
-        way_back(distance, ZERO if shot.has_met_moving else shot.motion, shot.hit.normal),
-    )
+    start = crowd.positions[row]
+    back = way_back(distance, ZERO if shot.has_met_moving else shot.motion, shot.hit.normal)
     back *= min(_sweep_projectile(near, crowd, row, start, back, _filter_of(near, crowd, row)).fraction, 1.0)
     crowd.positions[row] = kept_in_world(start + back)
     anchor = crowd.anchors[row]
@@ -296,10 +294,8 @@ def _anchor_of(near: _Shooter, crowd: Crowd, earlier: Table[Vec3], shot: Shot) -
     anchor = Anchor(NO_SOLID, 0, ZERO, hit.normal, ZERO, 0.0)
     if hit.source.solid != NO_SOLID:
         pose = near.scene.poses[find_pose(near.scene.poses, hit.source.solid)]
-        offset, contact = (
-            to_local(pose.basis, position - pose.position),
-            to_local(pose.basis, hit.point - pose.position),
-        )
+        offset = to_local(pose.basis, position - pose.position)
+        contact = to_local(pose.basis, hit.point - pose.position)
         anchor = Anchor(pose.id, 0, offset, to_local(pose.basis, hit.normal), contact, 0.0)
     if hit.source.block != AIR and _is_stuck(near, crowd, shot.row, anchor):
         return anchor

@@ -25,7 +25,7 @@ from voxelcollide.kernels.entities.cargo import (
     box_at_start,
     depth_between,
     find_bodies,
-    rouse,
+    wake_body,
 )
 from voxelcollide.kernels.entities.crowd import is_ticking, row_of
 from voxelcollide.kernels.entities.families import carry
@@ -39,7 +39,7 @@ LONGEST_ROW = 4  # the crates that one walker shoves, apart from those that they
 
 @inline
 def shove_row(crowd: Crowd, row: int, velocity: Vec3) -> None:
-    """On each axis, it goes at least this fast. Uphill, the shove makes up for its weight, to be alike at any rate."""
+    """Speed it up to `velocity` on each axis. Uphill, add what gravity will take, so that all rates are alike."""
     own, normal = crowd.velocities[row], crowd.walkers[row].ground_normal
     for axis in (0, 2):
         wanted = component(velocity, axis)
@@ -62,7 +62,7 @@ def shove_by_walkers(cargo: Cargo) -> None:
                 _shove_from(cargo, body, before.walkers[body.row].pressed_solid, before.walkers[body.row].pressing)
     for body in cargo.bodies:
         if not is_zero(body.shoves.high - body.shoves.low):
-            rouse(cargo, body)
+            wake_body(cargo, body)
             shove_row(cargo.crowd, body.row, body.shoves.low + body.shoves.high)
 
 

@@ -50,7 +50,7 @@ def is_sleeper(flags: int) -> bool:
 
 @inline
 def wake(before: Crowd, after: Crowd, row: int) -> None:
-    """In the old rows too, or the next draft would take them for a copy of the new."""
+    """In the old rows too: they are the next draft, which does not copy a row that is asleep in both."""
     before.flags[row] &= ~ASLEEP
     after.flags[row] &= ~ASLEEP
 

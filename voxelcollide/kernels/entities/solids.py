@@ -33,15 +33,15 @@ from voxelcollide.kernels.entities.cargo import (
     CargoBody,
     bearer_of,
     box_at_start,
+    build_cargo_tree,
     depth_between,
     find_bodies,
     is_asleep,
     note_sleeper,
-    plant_tree,
     put_body,
-    rouse,
-    rouse_near,
     show_body,
+    wake_bodies_near,
+    wake_body,
 )
 from voxelcollide.kernels.entities.crate_moves import move_in_turn
 from voxelcollide.kernels.entities.crowd import body_of_walker, bounds_of, collider_of, entity_layers
@@ -72,10 +72,10 @@ from voxelcollide.kernels.scene.land import must_wait
 from voxelcollide.kernels.scene.placing import refit_all, refit_nodes
 from voxelcollide.kernels.scene.records import AIR, NO_SOLID, Scene, SolidPose, find_pose
 
-DEEP_SHARE = 1 / 4  # of the least side of either
+DEEP_SHARE = 1 / 4  # two crates are deep in each other beyond this share of their shortest side
 
 
-class Listed(NamedTuple):
+class CargoEntry(NamedTuple):
     """A crate, or a walker near one."""
 
     row: int
@@ -84,7 +84,7 @@ class Listed(NamedTuple):
 
 
 class _Listing(Record):
-    listed: List[Listed]
+    listed: List[CargoEntry]
 
 
 @helper
@@ -103,13 +103,13 @@ def list_cargo(scene: Scene, before: Crowd, crowd: Crowd) -> bytes:
     for row in range(crowd.count):
         is_crate_row = before.flags[row] & (SOLID | DYNAMIC | FROZEN) == SOLID | DYNAMIC
         if is_crate_row and not sleeps_until_loaded(scene, crowd, row):
-            listed.append(Listed(row, bounds_of(crowd, row).low, False))
+            listed.append(CargoEntry(row, bounds_of(crowd, row).low, False))
             fastest = max(fastest, length(crowd.velocities[row]) + abs(crowd.physics[row].gravity))
     for row in range(crowd.count if len(listed) > 0 else 0):
         if before.flags[row] & (WALKER | ATTACHED) == WALKER:
             box = shifted(body_of_walker(before, row), before.positions[row])
             if has_crate_in(scene, grown(box, WATCH_DISTANCE + fastest)):
-                listed.append(Listed(row, box.low, True))
+                listed.append(CargoEntry(row, box.low, True))
     return bytes(listed)
 
 
@@ -120,7 +120,7 @@ def step_solids(
     before: Crowd,
     crowd: Crowd,
     past: Past,
-    listed: Table[Listed],
+    listed: Table[CargoEntry],
     orders: CargoOrders,
     bodies: Table[CargoBody],
     records_bends: bool,
@@ -128,7 +128,7 @@ def step_solids(
     """Move the entities, and their solids in `scene`. Returns the bends of their paths.
 
     `listed` is from the lowest up, and `bodies` has a zeroed row for each. `stage` is a copy of the scene with a zeroed
-    solid more for each walker. Its tree and that of `past` are spoilt.
+    solid more for each walker. Its tree and that of `past` are overwritten.
     """
     cargo = local(Cargo)
     set_up_faller(cargo, stage, crowd, past, records_bends)
@@ -139,7 +139,7 @@ def step_solids(
             slot = find_pose(scene.poses, crowd.physics[row].solid)
             _place_solid(scene, slot, crowd.positions[row])
             if not is_same_pose(stage.poses[slot], scene.poses[slot]):
-                rouse_near(cargo, region_passed(stage.poses[slot], scene.poses[slot]))
+                wake_bodies_near(cargo, region_passed(stage.poses[slot], scene.poses[slot]))
                 stage.poses[slot] = scene.poses[slot]
     if len(bodies) > 0:
         _hide_crates(cargo)
@@ -170,7 +170,7 @@ def _step_cargo(cargo: Cargo, orders: CargoOrders) -> None:
 
 
 @helper
-def _take_in(cargo: Cargo, scene: Scene, listed: Table[Listed]) -> None:
+def _take_in(cargo: Cargo, scene: Scene, listed: Table[CargoEntry]) -> None:
     """Fill in the bodies and their tree, which at first shows the sleepers and the walkers."""
     before, stage, spare = cargo.before, cargo.scene, len(scene.poses)
     cargo.first_walker_id = scene.poses[spare - 1].id + 1 if spare > 0 else 1
@@ -189,7 +189,7 @@ def _take_in(cargo: Cargo, scene: Scene, listed: Table[Listed]) -> None:
             spare += 1
         else:
             body.bounds, body.slot = collider_of(before, row).bounds, find_pose(scene.poses, before.physics[row].solid)
-    plant_tree(cargo)
+    build_cargo_tree(cargo)
     for body in cargo.bodies:
         if is_asleep(cargo, body):
             note_sleeper(cargo, body)
@@ -223,7 +223,7 @@ def _hide_crates(cargo: Cargo) -> None:
 
 @inline
 def _place_solid(scene: Scene, slot: int, position: Vec3) -> None:
-    """The tree is yet to follow."""
+    """It leaves the tree to `_follow_poses` and `_refit_all`."""
     old = scene.poses[slot]
     if not is_zero(position - old.position):
         bounds = shifted(scene.solids[slot].bounds, position)
@@ -243,7 +243,7 @@ def _show_unless_deep(cargo: Cargo, index: int) -> None:
             if number < index:
                 body.host = body.bearer = number
             else:
-                rouse(cargo, other)
+                wake_body(cargo, other)
                 other.is_shown = False
     if body.host == NONE:
         show_body(cargo, body)
@@ -251,7 +251,7 @@ def _show_unless_deep(cargo: Cargo, index: int) -> None:
 
 @helper
 def _ride_alone(cargo: Cargo, body: CargoBody) -> None:
-    """What bears it has ridden already, and it drifts as far."""
+    """A crate on another goes as far as that has, which is lower and so has ridden already."""
     status = cargo.crowd.walkers[body.row]
     is_borne = bearer_of(cargo, body) != NONE
     carry = cargo.bodies[body.bearer].ridden if is_borne else ZERO

@@ -1,4 +1,4 @@
-"""The status of entities: what a report holds, and how those that are no walkers come by theirs."""
+"""The status of entities: what a report holds, and how the sorts other than walkers set theirs."""
 
 from __future__ import annotations
 

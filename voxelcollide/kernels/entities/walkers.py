@@ -42,7 +42,7 @@ CACHE_LINE = 8  # words
 BATCH = 32  # walkers
 # Our own limit on the sum of all pushes, so that a pile spreads rather than explodes.
 MAX_PUSH = 0.15
-LONGEST_FRAME = 20  # in 1/20 s
+LONGEST_FRAME = 20  # in 1/20 s: how long a view's ticks go on reporting a step's ride
 
 
 class _WalkerBatch(Record):
@@ -197,7 +197,7 @@ def _ground_differs(scene: Scene) -> bool:
 
 @inline
 def _tick_plainly(player: Player, crowd: Crowd, past: Past, row: int, intent: Intent) -> int:
-    """`run_tick` for a walker whose intent holds, and that no ground moves."""
+    """The plain tick by a ready intent. It declines if the ground is not ordinary, or solids may move the walker."""
     scene, tuning, walker, keys = player.scene, crowd.tunings[crowd.profiles[row]], crowd.walkers[row], crowd.keys[row]
     mask = crowd.physics[row].world_mask & tuning.mask
     is_on_its_own = crowd.flags[row] & (FROZEN | DRIVEN) | walker.carry_ticks | walker.was_crushed | walker.deck == 0

@@ -39,7 +39,7 @@ SURFACE_PROBE = 0.9
 
 @inline
 def update_swimming(player: Player) -> None:
-    """It goes by the sprint of the last tick."""
+    """Start or end a sprinting swim, by whether it sprinted in the last tick."""
     walker = player.walker
     if walker.mode == SWIMMING:
         walker.mode = SWIMMING if walker.sprinting and walker.in_water else ON_FOOT

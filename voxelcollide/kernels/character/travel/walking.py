@@ -34,7 +34,8 @@ from voxelcollide.kernels.runtime import float32, helper, inline
 LADDER_SPEED = float32(0.15)
 JUMP_COOLDOWN = 10
 LEVITATION_SPEED, LEVITATION_RESPONSE = 0.05, 0.2
-JUST_JUMPED = 1e-9
+
+JUST_JUMPED = 1e-9  # the first `jump_time`, since 0 means that it is in no jump
 
 
 @inline

@@ -1,1 +1,1 @@
-"""Minecraft's rules for entities that are no walkers. Each is a component, and a file with its figures."""
+"""Minecraft's rules for entities other than walkers. Each has a component, and a file with its figures."""

@@ -31,13 +31,13 @@ from voxelcollide.kernels.runtime import float32, helper, inline
 from voxelcollide.kernels.scene.records import same_source, surface_velocity_of
 
 SLIME_RETURN = float32(0.8)  # Minecraft's share of what a block gives back to a walker
-# It follows triangles downhill, as a character does. In the air it would have another drag.
+# It snaps down to triangles, as a character does, or it would hop downhill and miss their friction.
 HUGGING = SETTINGS._replace(snap_down=0.6)
 
 
 @helper
 def move_on(faller: Faller, course: Course, weight: float) -> None:
-    """Move by its velocity, of which gravity has just taken `weight`. Walls and blocks act on that."""
+    """Move by its velocity, and let walls and blocks change that. Gravity has just taken `weight` from it."""
     status, start, was_on_ground, support = faller.status, course.feet, faller.status.on_ground, faller.status.support
     whole = course.velocity + _conveyed(faller, course)
     # Short ticks would fall ahead of the game's by half a tick's gain.
@@ -107,7 +107,7 @@ def note_cobwebs(faller: Faller, course: Course, moved: Vec3) -> None:
 
 @helper
 def clear_of_blockers(faller: Faller, course: Course, at: Vec3, wish: Vec3) -> Vec3:
-    """Axis by axis, as among blocks."""
+    """The part of a motion that other carts leave it. It is clipped axis by axis, as among blocks."""
     if len(course.blockers) == 0:
         return wish
     made = ZERO
@@ -147,7 +147,7 @@ def _off_walls(velocity: Vec3, lost: Vec3, is_oblique: bool, bounce: float) -> V
 
 @inline
 def _rebound(faller: Faller, course: Course, made: float) -> None:
-    """From a floor or a ceiling, after the share `made` of its move. A bounce that would not lift it off is none."""
+    """From a floor or a ceiling, after the share `made` of its move. A bounce too weak to lift it is dropped."""
     bounce, speed = faller.physics.bounce, -course.velocity.y
     is_inert = faller.crowd.flags[faller.row] & (LOOSE | GRIPS_ICE) == LOOSE | GRIPS_ICE
     if faller.scene.has_bounces and faller.status.on_ground and not is_inert:

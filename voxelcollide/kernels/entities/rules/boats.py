@@ -28,9 +28,9 @@ BOAT_DEFAULTS = {
 }
 FORWARD_PUSH, BACKWARD_PUSH, TURNING_PUSH = float32(0.04), float32(0.005), float32(0.005)
 BOBBING_DRAG = 0.75
-SUNK_DRAG, SUNK_LIFT = 0.5, float32(0.01)  # under still water, in times what it has afloat
-SWAMPED_WEIGHT = 0.0007 / 0.04  # under flowing water, likewise
-FREEBOARD = 0.101  # as it falls in
+SUNK_DRAG, SUNK_LIFT = 0.5, float32(0.01)  # under still water: factors on the speed kept and on the lift
+SWAMPED_WEIGHT = 0.0007 / 0.04  # under flowing water: a factor on its gravity
+FREEBOARD = 0.101  # how far its top is above the water once it has fallen in
 CONTACT_DEPTH = 0.001
 
 
@@ -56,7 +56,7 @@ def tick_boat(faller: Faller, course: Course) -> None:
 
 @inline
 def _note_aloft(faller: Faller, course: Course, is_aloft: bool) -> bool:
-    """Returns whether it was."""
+    """Returns whether it was aloft in the tick before."""
     flags = faller.crowd.flags[faller.row]
     faller.crowd.flags[faller.row] = flags & ~ALOFT | ALOFT * is_aloft
     course.has_changed |= faller.crowd.flags[faller.row] != flags
@@ -65,7 +65,7 @@ def _note_aloft(faller: Faller, course: Course, is_aloft: bool) -> bool:
 
 @helper
 def _kept_on_land(faller: Faller, course: Course) -> float:
-    """By the mean slipperiness of all that it lies on. Negative if there is nothing."""
+    """The share of its speed that it keeps, by the mean slipperiness under it. Negative in the air."""
     probe = Box(faller.body.low - UP * CONTACT_DEPTH, with_y(faller.body.high, 0.0))
     ensure_gathered(faller, probe)
     total, count, last = 0.0, 0, NO_SOURCE

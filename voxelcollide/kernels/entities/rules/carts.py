@@ -71,11 +71,11 @@ from voxelcollide.kernels.scene.separating_axes import overlap_at
 from voxelcollide.kernels.scene.ships import NO_SHIP, own_point
 
 # Minecraft's figures.
-FRICTION = 0.5  # off the track. On it, another friction takes in proportion
+FRICTION = 0.5  # off the track. On it, the loss of speed scales by its own friction over this
 CART_DEFAULTS = {"drag": float32(0.95), "friction": FRICTION, "liquid_drag": float32(0.95)}
 TOP_SPEED, MOST_MOMENTUM = 0.4, 2.0  # the first limits each axis of a move, and the second the velocity behind it
 SLOPE_PULL, SPEED_PER_HEIGHT = 1 / 128, 0.05
-WET_SPEED, WET_PULL = 0.5, 0.2  # in times the dry
+WET_SPEED, WET_PULL = 0.5, 0.2  # factors on TOP_SPEED and SLOPE_PULL under water
 EMPTY_DRAG, LADEN_DRAG, LADEN_PACE = 0.96, 0.997, 0.75
 KEY_PUSH, KEY_SPEED = 0.001, 0.1
 BRAKING, BRAKED_SPEED = 0.5, 0.03
@@ -83,7 +83,7 @@ BOOSTING, BOOSTED_SPEED, LAUNCH_SPEED = 0.06, 0.01, 0.02
 TURNING_SPEED_SQUARED = 0.001
 GROUND_RISE = 0.5  # what ground off the track leaves of a vertical speed
 
-# Slopes and curves put the box partly into the blocks beside the line. This much of it clears those.
+# Slopes and curves put the box partly into the blocks beside the line. Its core is small enough to clear them.
 CORE_HALF_WIDTH, CORE_BOTTOM, CORE_TOP_SHARE = 0.2, 0.25, 0.8
 
 
@@ -253,7 +253,7 @@ def _meets_core(faller: Faller, course: Course, start: Vec3) -> bool:
 
 @inline
 def _boost(faller: Faller, course: Course, rail: Rail) -> None:
-    """A cart that stands on a level one sets out away from a block at its end."""
+    """A powered rail speeds a cart up. A level one also launches a standing cart away from a block at its end."""
     if length(course.velocity) > BOOSTED_SPEED:
         course.velocity += normalized(course.velocity) * (BOOSTING * course.share)
     elif is_zero(rail.uphill):

@@ -18,15 +18,15 @@ from voxelcollide.kernels.scene.records import cell_of, corner_of
 from voxelcollide.kernels.scene.ships import NO_SHIP, GridFrame, felt_in, first_ship, next_ship, ship_frame, world_frame
 
 
-class Snare(NamedTuple):
+class BlockDrag(NamedTuple):
     is_met: bool
     drag: Vec3
 
 
 @helper
-def drag_on_way(near: Nearby, feet: Vec3, moved: Vec3) -> Snare:
+def drag_on_way(near: Nearby, feet: Vec3, moved: Vec3) -> BlockDrag:
     """Whether the body met one in a straight move that has ended at `feet`, and the drag of the last."""
-    scene, mask, found = near.scene, near.filter.layers.world_mask, Snare(False, ZERO)
+    scene, mask, found = near.scene, near.filter.layers.world_mask, BlockDrag(False, ZERO)
     legs = max(math.ceil(length(moved) / LEG), 1)
     for leg in range(legs):
         start, motion = feet + moved * (leg / legs - 1.0), moved / legs
@@ -42,7 +42,7 @@ def drag_on_way(near: Nearby, feet: Vec3, moved: Vec3) -> Snare:
 
 
 @helper
-def _drag_in(near: Nearby, frame: GridFrame, motion: Vec3, found: Snare) -> Snare:
+def _drag_in(near: Nearby, frame: GridFrame, motion: Vec3, found: BlockDrag) -> BlockDrag:
     body = shifted(frame.body, frame.feet)
     path, region = bvh.swept_box(middle(body), motion, (body.high - body.low) * 0.5), swept(body, motion)
     low, high = cell_of(region.low), cell_of(region.high)
@@ -52,5 +52,5 @@ def _drag_in(near: Nearby, frame: GridFrame, motion: Vec3, found: Snare) -> Snar
                 kind = felt_in(near, frame, Cell(x, y, z))
                 space = grown(shifted(UNIT_CUBE, corner_of(Cell(x, y, z))), -TOUCH_INSET)
                 if kind.entangles and bvh.entry_time(path, space, 1.0) < math.inf:
-                    found = Snare(True, kind.drag)
+                    found = BlockDrag(True, kind.drag)
     return found

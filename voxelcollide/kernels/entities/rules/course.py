@@ -2,7 +2,7 @@
 
 A rule works out a whole tick of 1/20 s. A shorter tick makes a share of that move, and takes the same share of the
 change in velocity; only a collision acts in full. So top speeds and the lengths of slides are the same at any rate.
-A longer tick is two.
+A longer tick is split in two.
 """
 
 from __future__ import annotations
@@ -64,7 +64,7 @@ def ticks_in_step(crowd: Crowd) -> int:
 
 @inline
 def kept_in(share: float, kept: float) -> float:
-    """What is kept of a velocity in a share of the time that keeps `kept`."""
+    """What is kept of a velocity in a `share` of a tick, if a whole tick keeps `kept`. The loss scales linearly."""
     return max(1.0 - (1.0 - kept) * share, 0.0)
 
 
@@ -104,7 +104,7 @@ def take_deck_velocity(faller: Faller, course: Course) -> None:
 
 @helper
 def begin_rule(faller: Faller, course: Course) -> Wetness:
-    """The start of a tick."""
+    """Begin a tick: start its query, feel for liquids, and note the velocity that it begins with."""
     query_from(faller, course.feet)
     wetness = wetness_of(faller, box_of(faller, course))
     if wetness.liquid != DRY:
@@ -115,7 +115,7 @@ def begin_rule(faller: Faller, course: Course) -> Wetness:
 
 @helper
 def settles(faller: Faller, course: Course, start: Vec3, is_wet: bool) -> bool:
-    """Report the tick's fall, and stop it if it is all but still."""
+    """Report the tick's fall, and stop the entity if it is all but still. Returns whether it has stopped."""
     status, earlier, landed = faller.status, course.earlier, faller.status.landed_fall
     report_fall(status, is_wet)
     status.landed_fall = max(status.landed_fall, landed)

@@ -28,13 +28,13 @@ LOOSE_DEFAULTS = {
 }
 FLOATING_DEPTH, FASTEST_RISE = float32(0.1), float32(0.06)
 LAVA_THICKNESS = 5.0  # how many times as much of its speed lava takes as water
-GROUND_RETURN = -0.5  # of a speed downward, as bubbles give
+GROUND_RETURN = -0.5  # the factor on a downward speed that it still has on the ground, as from bubbles
 GROUND_DEPTH = float32(0.999999)
 
 
 @helper
 def tick_loose(faller: Faller, course: Course) -> None:
-    """An item takes a current twice, and TNT only after its move. So what exceeds 1 acts before."""
+    """Currents push an item before and after its move, and TNT only after. So `current` beyond 1 acts before."""
     start, physics, wetness = course.feet, faller.physics, begin_rule(faller, course)
     velocity, weight = course.velocity + wetness.current * max(physics.current - 1.0, 0.0), course.gravity
     if wetness.depth > FLOATING_DEPTH:

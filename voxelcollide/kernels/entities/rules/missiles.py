@@ -60,7 +60,7 @@ def velocity_of_move(near: Nearby, crowd: Crowd, row: int) -> Vec3:
 
 @helper
 def velocity_after_move(near: Nearby, crowd: Crowd, row: int, velocity: Vec3) -> Vec3:
-    """From the one that it had before the tick."""
+    """`velocity` is what it had before the tick."""
     pull, drag = UP * crowd.physics[row].gravity, _drag_of(crowd, row)
     velocity = (velocity - pull) * drag if crowd.flags[row] & THROWN else velocity * drag - pull
     return kept_to_speed(velocity + _wetness(near, crowd, row).current * (crowd.tick_length * crowd.tick_length))

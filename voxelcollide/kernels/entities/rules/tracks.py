@@ -54,6 +54,11 @@ class Rail(NamedTuple):
     uphill: Vec3  # one of those, or zero
 
 
+class RailFound(NamedTuple):
+    rail: Rail
+    slot: int  # of its ship, or NO_SHIP
+
+
 OFF_TRACK = Rail(NO_CELL, NO_RAIL, UNPOWERED, ZERO, ZERO, ZERO)
 
 
@@ -89,16 +94,16 @@ def rail_aboard(scene: Scene, pose: SolidPose, feet: Vec3, mask: int) -> Rail:
 
 
 @helper
-def find_rail(scene: Scene, feet: Vec3, mask: int) -> tuple[Rail, int]:
-    """With the slot of its ship, or NO_SHIP."""
+def find_rail(scene: Scene, feet: Vec3, mask: int) -> RailFound:
+    """A ship's comes before the world's."""
     region = grown(Box(feet, feet), 2.0)
     slot = first_ship(scene, mask, region)
     while slot != NO_SHIP:
         rail = rail_aboard(scene, scene.poses[slot], feet, mask)
         if rail.shape != NO_RAIL:
-            return rail, slot
+            return RailFound(rail, slot)
         slot = next_ship(scene, mask, region, slot)
-    return rail_under(scene, feet, mask), NO_SHIP
+    return RailFound(rail_under(scene, feet, mask), NO_SHIP)
 
 
 @inline
@@ -123,6 +128,6 @@ def onto_line(rail: Rail, point: Vec3) -> Vec3:
 
 @inline
 def along_line(rail: Rail, velocity: Vec3, fastest: float) -> Vec3:
-    """Turned the nearer way."""
+    """The horizontal velocity, turned along the line in the nearer direction, and limited to `fastest`."""
     line, speed = rail.second - rail.first, min(length(horizontal(velocity)), fastest)
     return line * ((speed if dot(velocity, line) >= 0.0 else -speed) / length(line))

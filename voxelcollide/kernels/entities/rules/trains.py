@@ -29,6 +29,7 @@ from voxelcollide.kernels.core.vector import (
 from voxelcollide.kernels.entities.aboard import follow_solids, list_motions
 from voxelcollide.kernels.entities.crowd import bounds_of, collider_of, interact, list_rows
 from voxelcollide.kernels.entities.faller import (
+    ALREADY_CLEAR,
     Faller,
     begin_alone,
     begin_at,
@@ -65,7 +66,7 @@ from voxelcollide.kernels.scene.ships import NO_SHIP
 BUFFER_REACH, BUFFER_PUSH, OWN_SHARE = float32(0.2), float32(0.05), 0.2
 LEAST_ALIGNMENT, LEAST_DISTANCE_SQUARED = float32(0.8), float32(1e-4)
 
-STRAY = 1.0  # more than a tick takes it, beyond its fall
+STRAY = 1.0  # more than a cart moves in a tick, apart from falling
 MOST_NEIGHBOURS = 64  # so that a heap costs in proportion to its size
 
 
@@ -77,6 +78,8 @@ class Cart(Record):
 
 
 class _Yard(Faller):
+    """All the carts of one step, in a tree that finds their neighbours."""
+
     before: Crowd
     carts: Table[Cart]
     items: Table[Item]  # around where each may come in this step
@@ -146,7 +149,7 @@ def _lie_along_rail(faller: Faller) -> None:
 
 @helper
 def _ride_on_rail(faller: Faller) -> bool:
-    """Returns whether the rail of a ship that has moved was under it. That holds it exactly."""
+    """If it was on the rail of a ship that has moved, carry it exactly along. Returns whether it was."""
     crowd, row, status = faller.crowd, faller.row, faller.status
     list_motions(faller, crowd)
     feet = crowd.positions[row] + faller.feet
@@ -180,7 +183,7 @@ def _follow_above_slope(faller: Faller) -> bool:
 @inline
 def _is_on_slope(faller: Faller) -> bool:
     feet = faller.crowd.positions[faller.row] + faller.feet
-    return len(faller.motions) > 0 and not is_zero(find_rail(faller.scene, feet, faller.layers.world_mask)[0].uphill)
+    return len(faller.motions) > 0 and not is_zero(find_rail(faller.scene, feet, faller.layers.world_mask).rail.uphill)
 
 
 @helper
@@ -250,7 +253,7 @@ def _move_cart(yard: _Yard, course: Course) -> None:
     rail, slot = find_rail(yard.scene, feet, yard.layers.world_mask)
     is_on_rail = rail.shape != NO_RAIL and (was_on_rail or can_reach(yard, rail, slot, feet))
     is_on_rail = is_on_rail and not (yard.scene.has_moved_solids and is_shoved_off(yard, rail, slot, feet))
-    has_room, start = (True, ZERO) if is_on_rail else begin_alone(yard)
+    has_room, start = ALREADY_CLEAR if is_on_rail else begin_alone(yard)
     begin_course(yard, course, feet + start, crowd.velocities[row])
     course.basis = yard.scene.poses[slot].basis if is_on_rail and slot != NO_SHIP else IDENTITY
     _list_blockers(yard, course)
@@ -306,7 +309,7 @@ def _push_neighbours(yard: _Yard, course: Course) -> bool:
 
 @inline
 def _is_ahead_of(crowd: Crowd, row: int, apart: Vec3) -> bool:
-    """Or behind it. A cart passes one on the next track."""
+    """Whether it is ahead of that cart or behind it, and not beside it on the next track."""
     heading = facing_of(radians(crowd.yaws[row]))
     return dot(apart, apart) >= LEAST_DISTANCE_SQUARED and abs(dot(heading, apart)) >= LEAST_ALIGNMENT * length(apart)
 

@@ -58,7 +58,7 @@ SORTS = {
     KINEMATIC: "a kinematic entity",
 }
 _CURES = {WALKER: "a profile", DYNAMIC: "dynamic=True", PROJECTILE: "projectile=True"}
-_RULED = ANY_SORT | SOLID | TRIGGER | PUSHABLE | BY_RULE | ATTACHED
+_CHECKED_FLAGS = ANY_SORT | SOLID | TRIGGER | PUSHABLE | BY_RULE | ATTACHED
 SOLID_CHILD = "a child cannot be solid: make it the parent, or leave it unattached and move it by set_positions"
 
 
@@ -69,10 +69,10 @@ def check_solids_allowed(storage: Storage | None, flags: Integers) -> None:
 
 def check_together(columns: Columns, flags: Integers, colliders: Integers) -> None:
     """Refuse entities with these flags and these indices of colliders, if any of them makes no sense."""
-    both = colliders << _RULED.bit_length() | flags & _RULED
+    both = colliders << _CHECKED_FLAGS.bit_length() | flags & _CHECKED_FLAGS
     for each in (np.unique(both) if (both != both[:1]).any() else both[:1]).tolist():
-        collider = columns.shapes.values.get(each >> _RULED.bit_length())
-        _check_one(each & _RULED, collider if isinstance(collider, ConvexShape) else None)
+        collider = columns.shapes.values.get(each >> _CHECKED_FLAGS.bit_length())
+        _check_one(each & _CHECKED_FLAGS, collider if isinstance(collider, ConvexShape) else None)
 
 
 def _check_one(flags: int, collider: ConvexShape | None) -> None:
