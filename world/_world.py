@@ -243,6 +243,10 @@ class World:
         """Every mesh, free box and ship, oldest first."""
         return self._storage.solids()
 
+    def get_solid(self, id: int) -> Solid | None:
+        """The solid that has this `id`, or None. Ids last in snapshots and saved games, and `get_status` gives them."""
+        return self._storage.solid(checks.integer(id, "id", 0, 2**63 - 1))
+
     def add_mesh(
         self,
         mesh: TriangleMesh | ArrayLike,

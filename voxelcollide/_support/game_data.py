@@ -7,11 +7,15 @@ import math
 import reprlib
 from typing import Any
 
+import numpy as np
+
 MAX_DATA_DEPTH = 100  # of lists and dicts inside each other
 
 
 def checked_data(value: Any, trail: tuple[str | int, ...] = ()) -> Any:
     """A copy, made of plain lists and dicts. `trail` holds the keys that lead to `value`."""
+    if isinstance(value, (np.ndarray, np.generic)) and value.dtype.kind in "biufU":  # such as ids and positions
+        value = value.tolist()
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, float):

@@ -45,14 +45,17 @@ def place_block(
     """
     target = checks.cell(cell, "cell")
     yaw = None if yaw is None else checks.number(yaw, "yaw")
-    hit = None if hit is None else checks.instance(hit, Hit, "hit")
-    ship = aboard.ship_to_build_on(world, hit)
-    if ship is None or ship.blocks is None:
-        return _place(Site(world, avoid), target, block, yaw, hit)
-    site = Site(ship.blocks, avoid, ship)
+    site = _site_of(world, hit, avoid)
+    if (ship := site.ship) is None or ship.blocks is None:
+        return _place(site, target, block, yaw, hit)
     aboard.bring_aboard(ship.blocks, block)
     own_yaw = None if yaw is None else aboard.yaw_on(ship, yaw)
     return _place(site, target, block, own_yaw, None if hit is None else aboard.click_on(ship, hit))
+
+
+def _site_of(world: World, hit: Hit | None, avoid: Iterable[AABB]) -> Site:
+    ship = aboard.ship_to_build_on(world, None if hit is None else checks.instance(hit, Hit, "hit"))
+    return Site(world, avoid) if ship is None or ship.blocks is None else Site(ship.blocks, avoid, ship)
 
 
 def _place(site: Site, target: Cell, block: str | BlockType, yaw: float | None, hit: Hit | Click | None) -> list[Cell]:
@@ -76,15 +79,16 @@ def _place(site: Site, target: Cell, block: str | BlockType, yaw: float | None, 
         return _build(site, parts)
 
 
-def break_block(world: World, cell: CellLike, *, avoid: Iterable[AABB] = ()) -> list[Cell]:
+def break_block(world: World, cell: CellLike, *, hit: Hit | None = None, avoid: Iterable[AABB] = ()) -> list[Cell]:
     """Remove a block as a player does: with its other half, and with the arms that its neighbours held out to it.
 
     A waterlogged block leaves its water. Returns the cells that changed, `cell` first, or none if it was empty.
 
     Args:
+        hit: What was clicked. If that is on a ship, `cell` is one of the ship's.
         avoid: Boxes that no neighbour may grow into, as stairs do when they cease to be an outer corner.
     """
-    site = Site(world, avoid, aboard.ship_to_build_on(world, None))
+    site = _site_of(world, hit, avoid)
     target = checks.cell(cell, "cell")
     with site.lock:
         site.begin()
@@ -96,12 +100,12 @@ def break_block(world: World, cell: CellLike, *, avoid: Iterable[AABB] = ()) -> 
         return site.commit()
 
 
-def toggle_block(world: World, cell: CellLike) -> bool:
+def toggle_block(world: World, cell: CellLike, *, hit: Hit | None = None) -> bool:
     """Open or close the door, trapdoor or gate in a cell, or switch a powered rail on or off.
 
-    Returns False, and changes nothing, for any other block.
+    Returns False, and changes nothing, for any other block. If `hit` is on a ship, `cell` is one of the ship's.
     """
-    site = Site(world)
+    site = _site_of(world, hit, ())
     target = checks.cell(cell, "cell")
     with site.lock:
         site.begin()

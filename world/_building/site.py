@@ -24,11 +24,11 @@ _STEPS_AND_WAYS_BACK = [(*step, (side ^ (2 if side < len(SIDES) else 1),)) for s
 class Site(dict[CellTuple, Variant]):
     """The world with the changes so far, each cell read when first asked for. Hold `lock` from `begin` to `commit`."""
 
-    __slots__ = ("_avoided", "_name_at", "_originals", "_palette", "_ship", "_storage", "_variant", "lock")
+    __slots__ = ("_avoided", "_name_at", "_originals", "_palette", "_storage", "_variant", "lock", "ship")
 
     def __init__(self, world: World, avoid: Iterable[AABB] = (), ship: Solid | None = None) -> None:
         """With a `ship`, the world is its blocks, and the boxes to avoid are in the world around it."""
-        self._ship = ship
+        self.ship = ship
         self._storage = storage_of(world)
         self.lock = self._storage.lock
         self._name_at = world.get_block
@@ -64,8 +64,8 @@ class Site(dict[CellTuple, Variant]):
             return False
         for box in self._avoided:
             x, y, z = block.type.offset_at(cell) + cell if block.type.max_offset else cell
-            if self._ship is not None:
-                if _meets_any(box_on(self._ship, box), block, Vec3(x, y, z)):
+            if self.ship is not None:
+                if _meets_any(box_on(self.ship, box), block, Vec3(x, y, z)):
                     return False
                 continue
             (left, bottom, back), (right, top, front) = box.min, box.max

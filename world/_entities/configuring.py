@@ -136,13 +136,17 @@ def with_profile(table: EntityTable, row: int, profile: Profile) -> Step:
     return partial(_planned(columns, rows, given, has_world=True).write, columns, rows)
 
 
+def _zero_if_none(value: object) -> object:
+    return 0 if value is None else value
+
+
 def _checked(components: Components, count: int) -> dict[str, Any]:
     """Each component as an array with a value for each entity, or as `Choices`."""
     given: dict[str, Any] = {}
     value: Any
     for name, value in components.items():
         if name == "owner":
-            value = [each or 0 for each in value] if isinstance(value, (list, tuple)) else 0 if value is None else value
+            value = list(map(_zero_if_none, value)) if isinstance(value, (list, tuple)) else _zero_if_none(value)
         if name in COMPONENTS:
             given[name] = COMPONENTS[name].checked(value, count)
         elif name in _OBJECTS:

@@ -61,7 +61,7 @@ def _stage(scene: Scene, index: SolidIndex, walkers: int) -> Scene:
     stage = scene.copy()
     stage.take_over(working_tree(index))
     if walkers:
-        stage.poses = Table(SolidPose, bytearray(index.tables[0].memory) + bytes(walkers * size_of(SolidPose)))
+        stage.poses = Table(SolidPose, bytearray(index.tables.poses.memory) + bytes(walkers * size_of(SolidPose)))
         stage.solids = Table(SolidRow, bytearray(index.rows.memory) + bytes(walkers * size_of(SolidRow)))
     return stage
 

@@ -51,6 +51,7 @@ from voxelcollide.world._entities.components import (
     Switches,
     WalkerStatus,
 )
+from voxelcollide.world._entities.doors import find_doors
 from voxelcollide.world._entities.ids import (
     Id,
     Ids,
@@ -391,6 +392,15 @@ class Entities:
                 steering.set_followed(crowd, row, guide, sprints)
             placing.carry_along(table, crowd, rows, flags)
             table.revision += 1
+
+    @_locked
+    def doors(self, ids: Ids) -> list[tuple[World, Cell]]:
+        """The shut doors, gates and trapdoors that these followers must open now, whatever way each follows.
+
+        Each is listed once, as the arguments of `toggle_block`: the world or a ship's `blocks`, and a cell of that.
+        """
+        rows = self._columns.rows_of(ids)
+        return [] if self._world is None else find_doors(self._table, self._world, rows)
 
     @native
     def knock_back(self, ids: Ids, directions: ArrayLike, strength: ArrayLike = HIT_STRENGTH) -> None:

@@ -21,6 +21,7 @@ from voxelcollide.kernels.entities.families import carry_some, find_conflict, li
 from voxelcollide.kernels.entities.fields import (
     ALIVE,
     ATTACHED,
+    DRIVEN,
     FOLLOWING,
     FROZEN,
     GIVEN_FROZEN,
@@ -29,7 +30,9 @@ from voxelcollide.kernels.entities.fields import (
     TICKED,
     WALKER,
 )
+from voxelcollide.kernels.entities.walkers import LONGEST_FRAME
 from voxelcollide.kernels.runtime import Table, dtype_of, inline, quick_kernel
+from voxelcollide.kernels.scene.records import NO_SOLID
 from voxelcollide.world._entities.columns import Columns
 from voxelcollide.world._entities.events import ending_trails, judging_paths
 from voxelcollide.world._entities.placing import forget, look_around, sharing_looks
@@ -158,6 +161,8 @@ def _release(table: EntityTable, plans: Table[Dismount], most: int) -> None:
         crowd.links[row].offset, crowd.links[row].is_seated = ZERO, False
         crowd.positions[row], crowd.velocities[row] = position, velocity
         crowd.walkers[row].deck, crowd.walkers[row].deck_velocity = deck, deck_velocity
+        if deck != NO_SOLID and crowd.flags[row] & DRIVEN:  # steps have carried it, so its tick must not drift it too
+            crowd.walkers[row].carry_ticks = int(LONGEST_FRAME / crowd.tick_length)
         if not crowd.flags[row] & GIVEN_FROZEN:
             crowd.flags[row] &= ~FROZEN
     for plan in plans:

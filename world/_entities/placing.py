@@ -17,8 +17,10 @@ from voxelcollide.kernels.entities.fields import (
     ANY_SORT,
     ASLEEP,
     ATTACHED,
+    BY_RULE,
     DRIVEN,
     DYNAMIC,
+    FLAGS,
     IN_PLACE,
     OWN_LOOK,
     PARENT,
@@ -159,13 +161,10 @@ def copy_states(table: EntityTable, sources: Integers, targets: Integers) -> Non
     columns = table.columns
     if len(children := targets[columns.flags[targets] & ATTACHED != 0]):
         raise moved_child(columns.ids[children[0]], columns.links["parent"][children[0]], "targets")
-    differs = (columns.flags[sources] ^ columns.flags[targets]) & ANY_SORT != 0
+    differs = (columns.flags[sources] ^ columns.flags[targets]) & (ANY_SORT | BY_RULE) != 0
     if differs.any():
-        source, target = (
-            f"entity {columns.ids[row]}, {SORTS[columns.flags[row] & ANY_SORT]}"
-            for row in (sources[differs][0], targets[differs][0])
-        )
-        raise ValueError(f"{target}, cannot take the state of {source}: copy within one sort, or use teleport")
+        source, target = (_described(columns, row) for row in (sources[differs][0], targets[differs][0]))
+        raise ValueError(f"{target}, cannot take the state of {source}: copy within one sort and rule, or use teleport")
     states = Table(int, read_rows(columns, Table(int, np.ascontiguousarray(sources))))
     clocks = {entity: drive.clock for entity, drive in table.drives_with(DRIVEN).items()}
     apply, is_driven = partial(_take_states, columns, Table(int, targets), states), columns.flags[targets] & DRIVEN != 0
@@ -173,6 +172,11 @@ def copy_states(table: EntityTable, sources: Integers, targets: Integers) -> Non
     is_steered = columns.flags[sources] & columns.flags[targets] & STEERED != 0  # so its yaw is state
     turn = partial(columns.yaws.__setitem__, targets[is_steered], columns.yaws[sources[is_steered]])
     _arrive(table, targets, [apply, turn], sharing_looks(table, sources, targets), own_clocks)
+
+
+def _described(columns: Columns, row: int) -> str:
+    rules = [f" with `{name}`" for name, (mask, _) in FLAGS.fields.items() if columns.flags[row] & mask & BY_RULE]
+    return f"entity {columns.ids[row]}, {SORTS[columns.flags[row] & ANY_SORT]}{''.join(rules)}"
 
 
 def _copied(columns: Columns, values: dict[int, Value], sources: Integers, targets: Integers) -> dict[int, Value]:

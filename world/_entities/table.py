@@ -39,6 +39,7 @@ from voxelcollide.world._character.roster import Drive, Roster, crowd_of, extend
 from voxelcollide.world._entities.columns import ROW_TYPES, Catalog, Columns, Rows, imported, pack, words
 from voxelcollide.world._entities.past import NO_SIGHTS, Sights, SolidMemory, past_of
 from voxelcollide.world._navigation.guides import FlowField, Path, guide_of
+from voxelcollide.world._navigation.navigator import Navigator
 from voxelcollide.world._storage.storage import Storage, cells_of, scene_of
 
 NO_PAIRS = np.zeros((0, 2), np.int64)
@@ -117,6 +118,7 @@ class EntityTable(Roster, Native):
         self.index_scratch = Scratch()  # the memory of `index`
         self._widths: dict[str, int] = {}  # by unshared column, the words of a row that a step writes
         self._guide_limit = _SPARE_GUIDES
+        self.door_navigators: dict[object, Navigator] = {}
 
     def prepare(self) -> None:
         self.settle()

@@ -110,9 +110,7 @@ class Way:
         Each is listed once, by a cell for `toggle_block`. There are none unless the navigator has `doors=True`.
         For a way among a ship's `blocks`, the positions are the world's and the cells the ship's.
         """
-        points, ship = point_rows(positions, "positions"), storage_of(self._world).ship
-        own = points if ship is None else np.ascontiguousarray((points - ship.position) @ ship.rotation)
-        return self._inspector.doors_ahead(self._guide, own)
+        return self._inspector.doors_ahead(self._guide, point_rows(positions, "positions"))
 
 
 class Path(Way):

@@ -13,6 +13,7 @@ from voxelcollide._support import checks
 from voxelcollide._support.checks import Floats, VectorLike
 from voxelcollide.kernels.character.liquids import WATER_PUSH
 from voxelcollide.kernels.character.state import Tuning
+from voxelcollide.kernels.core.rotation import keeps_boxes_aligned
 from voxelcollide.kernels.navigation.agent import Rules
 from voxelcollide.kernels.navigation.doors import find_doors
 from voxelcollide.kernels.navigation.ends import snap_point
@@ -23,6 +24,7 @@ from voxelcollide.kernels.navigation.paths import COMPLETE, NO_PATH, TOO_LARGE, 
 from voxelcollide.kernels.navigation.rehearsal import rehearse
 from voxelcollide.kernels.navigation.search import SEARCH_LIMIT, Ban
 from voxelcollide.kernels.runtime import Table, dtype_of, size_of
+from voxelcollide.kernels.scene.nearby import upright_box
 from voxelcollide.kernels.scene.records import NO_SOLID, Scene
 from voxelcollide.kernels.scene.ships import mask_aboard
 from voxelcollide.world._building.actions import one_cell_each
@@ -31,6 +33,7 @@ from voxelcollide.world._navigation.costs import Costs
 from voxelcollide.world._navigation.graph import GraphCache
 from voxelcollide.world._navigation.guides import FlowField, Path, new_guide, point_rows, waypoints_of
 from voxelcollide.world._navigation.rules import Settings
+from voxelcollide.world._storage.solid import placement_of
 from voxelcollide.world._world import World, storage_of
 
 MAX_DISTANCE = 4096
@@ -38,6 +41,7 @@ MAX_DROP = 256
 MAX_GAP = 16
 MAX_RADIUS = 64
 _DEFAULT_DROP = 3.0
+_TURNED_WIDTH = 1.75  # in times a body's own: up to √2, and some room to pass
 _MOST_ATTEMPTS = 24  # searches for one path, each of which avoids what the rehearsals before it failed at
 
 
@@ -210,10 +214,18 @@ class _Searcher:
     def doors_ahead(self, guide: Guide, positions: Floats) -> list[Cell]:
         if not self.settings.opens_doors:
             return []
-        table = Table(Vec3, positions)
-        cells = self.cache.run(
-            lambda scene, opened, tuning, rules, _: find_doors(scene, opened, tuning, rules, guide, table)
+        ship = self.cache.storage.ship
+        table = Table(
+            Vec3, positions if ship is None else np.ascontiguousarray((positions - ship.position) @ ship.rotation)
         )
+        is_turned = ship is not None and not keeps_boxes_aligned(placement_of(ship).basis)
+
+        def find(scene: Scene, opened: Scene, tuning: Tuning, rules: Rules, _: Graph) -> bytes:
+            if is_turned:  # the body is wider there, and needs both leaves of a double door
+                rules = rules.copy().assign(body=upright_box(rules.body.high.x * _TURNED_WIDTH, rules.body.high.y))
+            return find_doors(scene, opened, tuning, rules, guide, table)
+
+        cells = self.cache.run(find)
         return one_cell_each(self.world, set(Table(Cell, cells))) if cells else []
 
     def refusal(self) -> ValueError:
@@ -239,6 +251,10 @@ def _flow(
     if count == PAST_LIMIT or graph.is_paused:
         return None
     return np.frombuffer(memory[: count * size_of(Waypoint)].tobytes(), dtype_of(Waypoint))
+
+
+def doors_ahead(navigator: Navigator, guide: Guide, positions: Floats) -> list[Cell]:
+    return navigator._searcher.doors_ahead(guide, positions)
 
 
 def cache_of(navigator: Navigator) -> GraphCache:

@@ -256,3 +256,9 @@ def test_the_revision_grows_with_every_change_and_with_no_reading():
         assert entities.revision == before
         change()
         assert entities.revision > before
+
+
+@pytest.mark.parametrize("owner", [False, "", 0.0])
+def test_only_none_stands_for_no_owner_in_a_list(owner):
+    with pytest.raises(TypeError, match="owner"):
+        Entities().create_many([(0, 0, 0)], projectile=True, owner=[owner])

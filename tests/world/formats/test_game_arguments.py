@@ -63,7 +63,7 @@ BAD_ARGUMENTS = [
     (TypeError, r"data\[0\] has the key 1", lambda world: {"data": [{1: 2}]}),
     (TypeError, "data is of type set", lambda world: {"data": {1}}),
     (TypeError, "data is of type bytes", lambda world: {"data": b""}),
-    (TypeError, r"data\[0\] is of type int64", lambda world: {"data": [np.int64(1)]}),
+    (TypeError, r"data\[0\] is of type complex128", lambda world: {"data": [np.complex128(1)]}),
     (ValueError, "contains itself", lambda world: {"data": CYCLE}),
     (ValueError, "more than 100 deep", lambda world: {"data": nested(101)}),
     (ValueError, "surrogates", lambda world: {"data": {chr(0xD83D) + chr(0xDE00): 1}}),

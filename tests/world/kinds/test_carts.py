@@ -299,3 +299,18 @@ def test_one_that_was_given_no_yaw_lies_along_its_rail_and_pushes_its_neighbour(
     first, second, ahead = (np.array(ship.to_local(entities.get(each).position)) for each in (*carts, lamp))
     assert (second - first) @ way > 1.5
     assert np.abs(ahead - first) == pytest.approx(way * 0.4 + (0, 1, 0), abs=1e-5)
+
+
+@pytest.mark.parametrize(("waterlogged", "speed"), [("false", 0.4), ("true", 0.2)])
+def test_a_rider_has_the_speed_at_which_it_really_goes(waterlogged, speed):
+    entities = cart_on(line(waterlogged=waterlogged), speed=1.5)
+    entities.attach(entities.create((0, 0, 0), kind="player"), 1)
+    assert np.diff(run(entities, 2, 0.1)[:, 0]).item() == pytest.approx(speed) == entities.get(2).velocity.x
+
+
+def test_an_item_cannot_take_the_state_of_a_cart():
+    entities = cart_on(line())
+    with pytest.raises(
+        ValueError, match="entity 2, .* with `loose`, cannot take the state of entity 1, .* with `rails`"
+    ):
+        entities.copy_states(1, entities.create((0, 0, 5), kind="item"))

@@ -38,7 +38,7 @@ class Voyage:
                     act(self.player, tick)
                 else:
                     self.entities.step()
-            assert not (self.player.embedded or self.player.crushed)
+            assert (self.player.embedded, self.player.crushed) == (False, False)
             places.append(self.ship.to_local(self.player.position))
         return np.array(places)
 

@@ -13,7 +13,18 @@ from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.rotation import of_degrees
 from voxelcollide.kernels.core.vector import ZERO, Vec3, is_zero, middle, with_y
 from voxelcollide.kernels.entities.crowd import family_of, own_bounds_of, row_of, yaw_of
-from voxelcollide.kernels.entities.fields import ASLEEP, ATTACHED, FROZEN, NONE, ON_RAIL, PARENT, PUT, WALKER, Crowd
+from voxelcollide.kernels.entities.fields import (
+    ASLEEP,
+    ATTACHED,
+    FROZEN,
+    NONE,
+    ON_RAIL,
+    PARENT,
+    PUT,
+    SOAKED,
+    WALKER,
+    Crowd,
+)
 from voxelcollide.kernels.entities.rules.carts import pace_of
 from voxelcollide.kernels.runtime import Table, helper, inline, kernel, quick_kernel
 
@@ -136,7 +147,7 @@ def _velocity_for_children(crowd: Crowd, row: int) -> Vec3:
     if crowd.flags[row] & FROZEN:
         return velocity if crowd.flags[row] & ATTACHED else ZERO
     if crowd.flags[row] & ON_RAIL:
-        velocity = pace_of(velocity / crowd.tick_length, True, False) * crowd.tick_length
+        velocity = pace_of(velocity / crowd.tick_length, True, crowd.flags[row] & SOAKED != 0) * crowd.tick_length
     return kept_to_speed((with_y(velocity, max(velocity.y, 0.0)) if status.on_ground else velocity) + ride_of(status))
 
 

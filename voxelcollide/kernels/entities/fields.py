@@ -112,7 +112,7 @@ TICKED = FLAGS.add("was_ticked", field("Its view has ticked it since the last st
 IDLE = FLAGS.add("was_idle", field("It had no tick for the last step, so it reports no landing or turn."))
 ON_RAIL = FLAGS.add("on_rail", field("Whether it is a cart on a rail, which is then its `ground_cell`.", role=STATUS))
 ALOFT = FLAGS.add("is_aloft", field("As a boat, it began its last tick in the air."))
-SOAKED = FLAGS.add("is_soaked", field("As a projectile with a `liquid_drag`, it began its last tick in a liquid."))
+SOAKED = FLAGS.add("is_soaked", field("As a projectile or a cart on a rail, a liquid slowed it in its last tick."))
 OF_RULES = ON_RAIL | ALOFT | SOAKED
 ASLEEP = FLAGS.add("is_asleep", field("The last step changed nothing of it.", role=CACHE))
 

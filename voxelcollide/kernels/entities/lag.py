@@ -1,4 +1,4 @@
-"""Crates lag behind a deck that has moved until the next step. A character that ticks meanwhile must not meet them there.
+"""Until the next step, crates lag behind a deck that has moved. A character that ticks must not meet them there.
 
 So it ticks among stand-ins for some poses. For a walker that the step will carry, the solids stay where it last saw
 them. For any other character, the crates go ahead to where their decks will take them.

@@ -43,7 +43,7 @@ def refit_all(tree: SolidTree) -> None:
 
 @helper
 def refit_nodes(tree: SolidTree) -> None:
-    """Children come after their parent."""
+    """In the table, a node comes before its children."""
     nodes = tree.solid_nodes
     for index in range(len(nodes) - 1, -1, -1):
         first, size = nodes[index].first, nodes[index].size

@@ -35,7 +35,7 @@ from voxelcollide.kernels.core.vector import (
     within,
 )
 from voxelcollide.kernels.entities.faller import SPECK, Faller, begin_at, friction_on
-from voxelcollide.kernels.entities.fields import ON_RAIL, PARENT, Crowd
+from voxelcollide.kernels.entities.fields import ON_RAIL, PARENT, SOAKED, Crowd
 from voxelcollide.kernels.entities.rules.axis_move import (
     clear_of_blockers,
     entangled,
@@ -103,7 +103,7 @@ def tick_on_rail(faller: Faller, course: Course, rail: Rail, slot: int) -> None:
         rail = _roll_aboard(faller, course, rail, slot, wetness.liquid == WATER)
     if rail.shape != NO_RAIL:
         status.on_ground, status.support, status.ground_normal = True, Source(rail.cell, SOME_BLOCK, ship), UP
-    faller.crowd.flags[faller.row] |= ON_RAIL * (rail.shape != NO_RAIL)
+    faller.crowd.flags[faller.row] |= (ON_RAIL | SOAKED * (wetness.liquid == WATER)) * (rail.shape != NO_RAIL)
     note_cobwebs(faller, course, course.feet - start)
     settles(faller, course, start, wetness.liquid != DRY)
 

@@ -38,7 +38,7 @@ from voxelcollide.kernels.entities.faller import (
     stay_crushed,
     take_up,
 )
-from voxelcollide.kernels.entities.fields import ASLEEP, ATTACHED, DYNAMIC, FROZEN, ON_RAIL, RAILS, Crowd
+from voxelcollide.kernels.entities.fields import ASLEEP, ATTACHED, DYNAMIC, FROZEN, ON_RAIL, RAILS, SOAKED, Crowd
 from voxelcollide.kernels.entities.past import Past
 from voxelcollide.kernels.entities.rules.carts import (
     can_reach,
@@ -257,7 +257,7 @@ def _move_cart(yard: _Yard, course: Course) -> None:
     begin_course(yard, course, feet + start, crowd.velocities[row])
     course.basis = yard.scene.poses[slot].basis if is_on_rail and slot != NO_SHIP else IDENTITY
     _list_blockers(yard, course)
-    crowd.flags[row] &= ~ON_RAIL
+    crowd.flags[row] &= ~(ON_RAIL | SOAKED)
     if is_on_rail:
         tick_on_rail(yard, course, rail, slot)
     elif has_room:
