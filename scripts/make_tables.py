@@ -1,8 +1,11 @@
 """Fill in the manual's tables of fields from their declarations. `make reference` runs it."""
 
+import inspect
 import re
 from pathlib import Path
 
+from scripts.make_reference import PUBLIC, markdown, own_doc
+from scripts.public_api import is_settable
 from voxelcollide._support.fields import description
 from voxelcollide.kernels.character.controls import KEY_STRENGTH
 from voxelcollide.kernels.entities.fields import ANY_SORT, DYNAMIC, KINEMATIC, PROJECTILE, WALKER
@@ -17,7 +20,7 @@ from voxelcollide.world._formats.vcw.fields import saved_places, type_of
 from voxelcollide.world._formats.vcw.game_layout import ENTITY_FIELDS, TABLES
 
 DOCS = Path(__file__).parent.parent / "docs"
-PAGES = [DOCS / name for name in ("character.md", "entities.md", "kinds.md", "vcw.md")]
+PAGES = [page for page in sorted(DOCS.glob("*.md")) if "`make reference` fills in" in page.read_text("utf-8")]
 SORTS = {WALKER: "walker", DYNAMIC: "dynamic", PROJECTILE: "projectile", KINEMATIC: "kinematic"}
 
 
@@ -73,6 +76,23 @@ def effects():
         yield f"`{name}`", place.field.meaning
 
 
+def fields(owner, *names):
+    """Some members of a public class, each with the first paragraph of its docstring."""
+    yield f"`{owner}`", "meaning"
+    for name in names:
+        member = getattr(PUBLIC[owner], name)
+        meaning = " ".join(inspect.getdoc(member).split("\n\n")[0].split())
+        yield f"`{name}`" + " (settable)" * is_settable(member), meaning
+
+
+def arguments(owner):
+    """The options of a public class, from its signature and its docstring."""
+    parameters = inspect.signature(PUBLIC[owner]).parameters
+    yield "option", "default", "meaning"
+    for name, meaning in re.findall(r"\| `(\w+)` \| (.*) \|", "\n".join(markdown(own_doc(owner)))):
+        yield f"`{name}`", shown(parameters[name].default), meaning
+
+
 def saved_row(name, place):
     width, default = size_of(place.hint) // 8, place.field.default
     meaning = place.field.meaning + "".join(f" {number} is {each}." for number, each in enumerate(place.field.choices))
@@ -98,15 +118,18 @@ def saved_tables():
 
 
 def filled(page):
-    """A marker in the page names the function above that gives its table."""
+    """A marker in the page names the function above that gives its table, and its arguments."""
 
     def table(match):
-        head, *rows = globals()[match[2]]()
+        head, *rows = globals()[match[2]](*match[3].split())
         lines = [f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows)]
-        return "\n\n".join([match[1], "\n".join(lines), match[3]])
+        return "\n\n".join([match[1], "\n".join(lines), match[4]])
 
     return re.sub(
-        r"(<!-- `make reference` fills in: (\w+) -->).*?(<!-- end -->)", table, page.read_text("utf-8"), flags=re.S
+        r"(<!-- `make reference` fills in: (\w+)([\w ]*) -->).*?(<!-- end -->)",
+        table,
+        page.read_text("utf-8"),
+        flags=re.S,
     )
 
 

@@ -164,7 +164,7 @@ class Character(Native):
 
     @property
     def profile(self) -> Profile:
-        """Its size and feel. Settable."""
+        """Its size and feel."""
         return self._memory.read_profile()
 
     @profile.setter
@@ -174,7 +174,7 @@ class Character(Native):
     @property
     @native
     def effects(self) -> Effects:
-        """Its potion effects, enchantments and abilities. Settable; no tick changes them."""
+        """Its potion effects, enchantments and abilities. No tick changes them."""
         walker = current(self._memory).walker
         return effects_from(walker.potions, walker.gear)
 
@@ -185,7 +185,7 @@ class Character(Native):
     @property
     @native
     def flying(self) -> bool:
-        """Creative flight: jump rises and sneak sinks. Settable. Landing ends it only with `Effects.may_fly`."""
+        """Creative flight: jump rises and sneak sinks. Landing ends it only with `Effects.may_fly`."""
         return current(self._memory).walker.mode == FLYING
 
     @flying.setter
@@ -195,7 +195,7 @@ class Character(Native):
     @property
     @native
     def gliding(self) -> bool:
-        """Whether its elytra are open. Settable."""
+        """Whether its elytra are open."""
         return current(self._memory).walker.mode == GLIDING
 
     @gliding.setter
@@ -225,7 +225,7 @@ class Character(Native):
     @property
     @native
     def velocity(self) -> Vec3:
-        """In blocks per tick. Settable, for knockback and launch pads."""
+        """In blocks per tick. Set it for launch pads and the like."""
         return current(self._memory).velocity
 
     @velocity.setter

@@ -55,7 +55,8 @@ class Navigator:
         doors: Whether a way may lead through what `toggle_block` opens. Its `doors` then says what to open, and when.
         max_drop: The highest fall that a way may take, in blocks, up to 256. A jump's rise counts. A fall into water
             does not.
-        max_gap: The widest gap that it may jump, along X or Z, up to 16. The profile must be able to, as well.
+        max_gap: The widest gap that it may jump, along X or Z, up to 16. It sprints where it must, and takes no jump
+            that the profile cannot make.
         costs: For some blocks, a factor on the length that is walked in or on them. `math.inf` forbids a block, and
             is the default for lava and the other blocks that hurt.
     """

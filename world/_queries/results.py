@@ -59,7 +59,7 @@ class Move(Native):
     @property
     @native
     def motion(self) -> Vec3:
-        """How far they went."""
+        """How far the body went."""
         return self._result.motion
 
     @property

@@ -311,6 +311,6 @@ def test_a_rider_has_the_speed_at_which_it_really_goes(waterlogged, speed):
 def test_an_item_cannot_take_the_state_of_a_cart():
     entities = cart_on(line())
     with pytest.raises(
-        ValueError, match="entity 2, .* with `loose`, cannot take the state of entity 1, .* with `rails`"
+        ValueError, match=r"entity 2, .* with `loose`, cannot take the state of entity 1, .* with `rails`"
     ):
         entities.copy_states(1, entities.create((0, 0, 5), kind="item"))
