@@ -177,7 +177,10 @@ class Game:
         self._play.draw_list.lines.append(Lines(edges, tint, _LINE_WIDTH))
 
     def set_color(self, entity: int, color: str | Iterable[int]) -> None:
-        """Draw an entity in a color: "#rrggbb", or three integers from 0 to 255. It tints a model's own colors."""
+        """Draw an entity in a color: "#rrggbb", "#rrggbbaa", or three or four integers from 0 to 255.
+
+        It tints a model's own colors. With an alpha below 255, the entity is see-through and casts no shadow.
+        """
         self._play.interpolator.restyle(self.entities.get(entity).id, color=_color(color))
 
     def set_model(

@@ -16,7 +16,7 @@ from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.viewer._render.blocks.textures import SIZE, atlas
 from voxelcollide.viewer._render.hud import HUD_VERTEX
 from voxelcollide.viewer._render.lines import LINE_VERTEX
-from voxelcollide.viewer._render.models import Batch
+from voxelcollide.viewer._render.models import see_through
 
 _WATER_DENSITY = 0.05
 _OPAQUE_DENSITY = 0.9
@@ -72,8 +72,8 @@ class Renderer:
 
     def _draw_opaque(self, frame: Frame, uniforms: dict[str, Any]) -> None:
         """Near things first and the sky last, so that few pixels are shaded twice."""
-        self._figure.use(**uniforms)
-        self._models.draw(self._figure, frame.figures + [solid for solid in frame.solids if not _is_translucent(solid)])
+        self._figure.use(**uniforms, blends=False)
+        self._models.draw(self._figure, frame.figures + frame.solids)
         gl.glEnable(gl.GL_CULL_FACE)
         self._chunk.use(**uniforms)
         for terrain, pose, _, chunks in frame.grids:
@@ -93,9 +93,9 @@ class Renderer:
             store = self._chunks[terrain]
             store.draw(self._translucent_chunk, reversed(chunks), frame.camera.anchor, pose, translucent=True)
         gl.glDisable(gl.GL_CULL_FACE)
-        if solids := [solid for solid in frame.solids if _is_translucent(solid)]:
-            self._figure.use(**uniforms)
-            self._models.draw(self._figure, solids)
+        if batches := see_through(frame.figures + frame.solids, uniforms["eye"]):
+            self._figure.use(**uniforms, blends=True)
+            self._models.draw(self._figure, batches)
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
 
     def _draw_overlays(self, frame: Frame, uniforms: dict[str, Any]) -> None:
@@ -105,10 +105,6 @@ class Renderer:
         self._line_vertices.stream(frame.marks)
         self._hud.use(**uniforms)
         self._hud_vertices.stream(frame.hud)
-
-
-def _is_translucent(solid: Batch) -> bool:
-    return bool(solid.instances["tint"][0, 3] < 255)
 
 
 def _uniforms(frame: Frame) -> dict[str, Any]:

@@ -158,9 +158,11 @@ layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;
 layout(location = 2) in vec4 paint;
 layout(location = 3) in float swing;
-layout(location = 4) in vec3 offset;
-layout(location = 5) in vec3 pose;
-layout(location = 6) in vec4 own_color;
+layout(location = 4) in float opacity;
+layout(location = 5) in vec3 offset;
+layout(location = 6) in vec3 pose;
+layout(location = 7) in vec4 own_color;
+uniform float blends;  // 1 draws only the see-through triangles, and 0 only the opaque ones
 uniform mat3 basis;
 uniform vec3 flow;
 uniform float by_slope;
@@ -180,9 +182,9 @@ void main() {
     place = offset + turn * (position + vec3(0.0, 0.0, swing * pose.y)) * pose.z;
     own_facing = normal;
     facing = turn * normal;
-    tint = vec4(paint.rgb * mix(vec3(1.0), own_color.rgb, paint.a), own_color.a);
+    tint = vec4(paint.rgb * mix(vec3(1.0), own_color.rgb, paint.a), opacity * own_color.a);
     if (by_slope > 0.0) tint.rgb = slope_color(facing);
-    gl_Position = view * vec4(place, 1.0);
+    gl_Position = (tint.a < 0.999) == (blends > 0.0) ? view * vec4(place, 1.0) : vec4(2.0, 2.0, 2.0, 1.0);
 }
 """
 

@@ -81,7 +81,9 @@ class FrameComposer:
             self._inspection, self._inspected_tick = inspect(play, self._frame_seconds, summary), play.ticks
         paths = self._paths.lines() if play.shows_debug and play.shows_paths else []
         own_lines = play.tick_draws.lines + play.frame_draws.lines
-        figures = play.interpolator.entity_batches(camera, play.tick_fraction, hidden=play.riding.rider)
+        figures = play.interpolator.entity_batches(
+            camera, play.tick_fraction, hidden=play.riding.rider, bare_triggers=play.shows_debug
+        )
         figures += play.debris.batches(camera.anchor, play.tick_fraction)
         return Frame(
             size=size,

@@ -26,6 +26,7 @@ _KIND_COLORS |= {"zombie": "2f7f78", "skeleton": "c8c8c0", "creeper": "58b04a"}
 _KIND_COLORS |= {"pig": "f2a3a8", "sheep": "f0ece2", "cow": "5a4030", "wolf": "b9793c", "chicken": "f6f2e8"}
 _KIND_COLORS |= {"snowball": "f4f8ff", "ender_pearl": "1f6b5c", "falling_block": "dbcf9c", "spider": "3a302c"}
 _KIND_COLORS |= {"enderman": "1c1822", "husk": "a08c62", "drowned": "3f9488", "villager": "7a5540"}
+_TRIGGER_COLOR = rgba("ffe14d40")
 _MARKER = Sphere((0, 0, 0), 0.08)  # for an entity with no shape
 _RECHECKED_PER_TICK = 8  # no event reports a changed collider, so entities are polled in turn
 _TURN_SHARE = 0.35  # in 1/20 s
@@ -48,6 +49,7 @@ _ENTITY_ROW = np.dtype(
         ("is_eased", np.bool_),  # it takes some ticks over a turn
         ("is_aloft", np.bool_),  # it keeps the velocity of its last ground
         ("is_attached", np.bool_),  # its legs rest
+        ("is_bare_trigger", np.bool_),  # it has neither a color nor a model, so only the collision overlay shows it
         ("is_new", np.bool_),  # it has not been drawn
         ("radius", np.float64),
         ("model", np.intp),
@@ -150,7 +152,9 @@ class Interpolator:
         """Where the blocks of a ship are drawn, or else those of the land."""
         return LAND if solid is None else self.tracked(solid).pose(tick_fraction)
 
-    def entity_batches(self, camera: Camera, tick_fraction: float, hidden: int | None = None) -> list[Batch]:
+    def entity_batches(
+        self, camera: Camera, tick_fraction: float, hidden: int | None = None, *, bare_triggers: bool = False
+    ) -> list[Batch]:
         """The entities in range, but for the `hidden` one. Those behind the camera are kept for their shadows."""
         self._apply_styles()
         table = self._rows
@@ -170,7 +174,7 @@ class Interpolator:
         distances = np.linalg.norm(places - camera.eye, axis=1)
         # A ball that has only just left the eye would fill the picture.
         is_shown = (distances < camera.reach + table["radius"]) & (distances > np.minimum(table["radius"] * 4, 0.6))
-        rows = np.flatnonzero(is_shown & (table["id"] != hidden))
+        rows = np.flatnonzero(is_shown & (table["id"] != hidden) & (bare_triggers | ~table["is_bare_trigger"]))
         rows = rows[np.argsort(table["model"][rows], kind="stable")]
         numbers, starts = np.unique(table["model"][rows], return_index=True)
         models = list(self._models)
@@ -266,7 +270,8 @@ class Interpolator:
         model = figure or shape_model(entity.collider or _MARKER)
         entry["model"] = self._models.setdefault(model, len(self._models))
         entry["radius"] = model.radius
-        entry["tint"] = style.tint(_color_for(entity))
+        entry["is_bare_trigger"] = entity.trigger and not (figure or style.color or entity.kind in _KIND_COLORS)
+        entry["tint"] = _TRIGGER_COLOR if entry["is_bare_trigger"] else style.tint(_color_for(entity))
         entry["is_attached"] = entity.parent is not None
         is_free_walker = entity.profile is not None and entity.parent is None and entity.seat_height is None
         entry["turns"] = figure is not None and style.yaw is None

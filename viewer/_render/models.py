@@ -19,6 +19,7 @@ FIGURE_VERTEX = np.dtype(
         ("normal", "<f4", 3),
         ("paint", "u1", 4),  # a color, and how far the instance's own color multiplies it
         ("swing", "<f4"),  # how far it moves forward in a full stride
+        ("opacity", "<f4"),
     ]
 )
 INSTANCE = np.dtype(
@@ -127,6 +128,10 @@ class Model:
     def radius(self) -> float:
         return float(np.linalg.norm(self.vertices["position"], axis=1).max(initial=0))
 
+    @cached_property
+    def is_opaque(self) -> bool:
+        return bool((self.vertices["opacity"] == 1).all())
+
 
 class Batch(NamedTuple):
     """A model, an array of INSTANCE for the places where it is drawn, and a matrix that turns it in all of them."""
@@ -134,6 +139,17 @@ class Batch(NamedTuple):
     model: Model
     instances: Array
     rotation: Array = _UNTURNED
+
+
+def see_through(batches: Iterable[Batch], eye: Vec3) -> list[Batch]:
+    """The instances that have anything to blend, farthest first. `eye` is relative to the camera's anchor."""
+    found = []
+    for batch in batches:
+        instances = batch.instances[batch.instances["tint"][:, 3] < 255] if batch.model.is_opaque else batch.instances
+        if len(instances):
+            distances = np.linalg.norm(instances["offset"] - eye, axis=1)
+            found.append((distances.mean(), batch._replace(instances=instances[np.argsort(-distances)])))
+    return [batch for _, batch in sorted(found, key=lambda pair: -pair[0])]
 
 
 def solid_model(triangles: Array, *, by_slope: bool, flow: Vec3) -> Model:
@@ -150,6 +166,7 @@ def own_model(triangles: Array, colors: Array | None) -> Model:
     vertices = _vertices(triangles)
     if colors is not None:
         vertices["paint"][:, :3] = np.repeat(colors[:, :3], 3, axis=0)
+        vertices["opacity"] = np.repeat(colors[:, 3], 3) / 255
     return _shared(vertices.tobytes(), colors is not None)
 
 
@@ -188,5 +205,6 @@ def _vertices(triangles: Array) -> Array:
     vertices = np.zeros((len(triangles), 3), FIGURE_VERTEX)
     vertices["position"] = triangles
     vertices["paint"] = _OWN
+    vertices["opacity"] = 1
     vertices["normal"] = (normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300))[:, None]
     return vertices.ravel()
