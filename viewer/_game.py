@@ -86,6 +86,18 @@ class Game:
         return self._play.ticks
 
     @property
+    def paused(self) -> bool:
+        """While it is true, nothing ticks and the picture holds still. Settable.
+
+        Only `on_draw` is called then, so that is where a game reads `pressed` and resumes.
+        """
+        return self._play.controls.is_paused
+
+    @paused.setter
+    def paused(self, value: bool) -> None:
+        self._play.controls.is_paused = checks.flag(value, "paused")
+
+    @property
     def yaw(self) -> float:
         """Where the player faces, from -180 to 180 degrees. Settable."""
         return self._play.controls.yaw
@@ -153,8 +165,9 @@ class Game:
 
     @property
     def pressed(self) -> frozenset[str]:
-        """Those that went down since the last tick, even if they are up again."""
-        return frozenset(self._play.controls.pressed)
+        """Those that went down since the last tick, even if they are up again. In `on_draw`: since the last frame."""
+        controls = self._play.controls
+        return frozenset(controls.pressed_in_frame if self._play.is_drawing else controls.pressed)
 
     def notify(self, text: str) -> None:
         """Show a line of ASCII text above the hotbar for a few seconds."""

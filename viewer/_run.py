@@ -48,7 +48,8 @@ def run(
     """Open a window in which a player walks through `world`, and return when it is closed.
 
     In each tick the player moves, `entities` are stepped, and then `on_tick` is called with the `Game`. Ticks come at
-    the rate of the entities: twenty a second by default. A `profile` from `Profile.at_rate` sets theirs.
+    the rate of the entities: twenty a second by default. A `profile` from `Profile.at_rate` sets theirs. After the
+    first tick, the game waits for a click or a key.
 
     Args:
         position: Where the player's feet start. The default is `world.spawn`, or else any place to stand.
@@ -68,7 +69,8 @@ def run(
         bindings: A key, several keys or None for each action that is to change, such as {"throw": "g", "fly": None}.
         controller: Called in each tick with the `Game` and the keys, in place of `game.player.tick(keys)`. It is not
             called while the player rides a vehicle.
-        on_draw: Called with the `Game` in each frame, once the rest is drawn. It may draw with pyglet.
+        on_draw: Called with the `Game` in each frame, once the rest is drawn, also while `Game.paused` is true. It
+            may draw with pyglet.
         shadows: Whether the sun casts them.
         data: Your own data, as for `save_game`. Callbacks may change it in place, and it is saved as it is then.
 

@@ -89,6 +89,9 @@ def draw(game):
 
     if "v" in game.held:
         raise RuntimeError("a mistake in on_draw")
+    if "p" in game.pressed:
+        game.paused = not game.paused
+        Path("paused").write_text(f"{game.paused} {game.ticks}")
     if "b" in game.held:
         pyglet.shapes.Rectangle(game.size[0] - 20, 0, 20, 10, color=GREEN).draw()
 

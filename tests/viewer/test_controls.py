@@ -8,6 +8,7 @@ import pytest
 from tests.support.playing import start, tap, wait
 from voxelcollide import Vec3
 from voxelcollide.viewer._play.bindings import bind, help_lines
+from voxelcollide.viewer._play.composer import FrameComposer
 from voxelcollide.viewer._play.controls import Controls
 from voxelcollide.viewer._play.inspector import inspect
 from voxelcollide.viewer._render import font
@@ -222,6 +223,36 @@ def test_all_overlays_fit_side_by_side_with_nothing_cut_off(size, x):
         *(row.label + row.text for row in overlay.left_panel + overlay.right_panel),
     ]
     assert letters(overlay) == sorted("".join(texts).replace(" ", ""))
+
+
+@pytest.mark.parametrize("size", [(480, 300), (1280, 720)])
+def test_the_help_and_the_prompt_make_way_for_a_games_text_and_bars(size):
+    widgets = Caption("Score\n12", 1, 0.04, WHITE), Bar(0.5, 1, 0, WHITE), Caption("a\n" * 6, 0.4, 0.55, WHITE)
+    help_panel = tuple(PanelRow(*line) for line in help_lines(DEFAULTS, ABLE))
+    overlay = Overlay(*size, dot_size(*size), (), 0, prompt="Click to play", right_panel=help_panel, widgets=widgets)
+    boxes = rectangles(overlay)[1:]
+    assert all((box * overlay.dot <= size).all() for box in boxes)
+    assert not any((a[0] < b[1]).all() and (b[0] < a[1]).all() for a, b in itertools.combinations(boxes, 2))
+
+
+def test_with_no_room_the_help_lies_behind_a_games_text():
+    overlay = Overlay(480, 300, 1, (), 0, right_panel=(PanelRow("key", "does"),) * 20)
+    widgets = (Caption("Score", 1, 0.5, WHITE),)
+    *_, panel, text = rectangles(overlay._replace(widgets=widgets))
+    assert np.array_equal(panel, rectangles(overlay)[-1])
+    assert text.mean(axis=0)[1] == pytest.approx(150, abs=1)
+
+
+@pytest.mark.parametrize("bindings", [{"place": None}, {"throw": "mouse_right"}])
+def test_with_no_key_to_place_there_is_no_hotbar(bindings):
+    def reaches_the_bottom(play):
+        return FrameComposer(play).compose((640, 360), 0.01, budget=0).hud["position"][:, 1].max() > 350
+
+    play = start(bindings=bindings | {"slot_3": "3"})
+    assert (reaches_the_bottom(start()), reaches_the_bottom(play)) == (True, False)
+    tap(play, "3", "2")
+    assert play.slot == 2
+    assert "pick block" not in dict(play.help_lines()).values()
 
 
 @pytest.mark.parametrize(("x", "y"), [(0, 0), (0.5, 0.5), (1, 1), (1, 0)])

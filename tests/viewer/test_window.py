@@ -85,6 +85,29 @@ def test_breaks_places_and_saves_on_closing(viewer):
     assert load(viewer.folder / "world-edited.vcw").get_block((0, 1, 3)) == "green"
 
 
+def test_the_game_waits_for_the_first_click_and_pauses(viewer):
+    def draw_some_frames():
+        for _ in range(2):
+            viewer.send("keydown b")
+            viewer.wait(lambda: (viewer.desktop.pixels()[-10:, -20:] == GREEN).all(), "the rectangle")
+            viewer.send("keyup b")
+            viewer.wait(lambda: (viewer.desktop.pixels()[-10:, -20:] != GREEN).any(), "the rectangle to go")
+
+    note = viewer.folder / "paused"
+    viewer.until_center_is(RED)
+    viewer.send("sleep 0.5")
+    assert viewer.state["ticks"] == 1
+    viewer.send("click 1")
+    viewer.until(lambda s: s["ticks"] > 1, "the start")
+    viewer.send("key p")
+    ticks = viewer.wait(lambda: note.exists() and note.read_text(), "the pause").removeprefix("True ")
+    viewer.send("click 1 mousemove_relative 20 0 mousemove_relative 20 0")
+    draw_some_frames()
+    viewer.send("key p")
+    state = viewer.settle()
+    assert (note.read_text(), state["block"], state["yaw"]) == (f"False {ticks}", "red", 0)
+
+
 def test_the_mouse_looks_only_while_it_is_captured(viewer):
     def nudge(x, y):
         viewer.send(f"mousemove_relative -- {x} {y}")

@@ -27,7 +27,7 @@ def take_screenshot(play: Play, path: Path) -> None:
     scale = 2 if max(width, height) <= MAX_SIZE // 2 else 1
     size = width * scale, height * scale
     play.update(play.tick_seconds)
-    play.interpolator.add_new_entities()
+    play.interpolator.match_entities()
     window = open_window((64, 64))
     try:
         composer = FrameComposer(play)

@@ -41,6 +41,7 @@ class FrameLoop:
 
     def run(self, *, multisample: bool) -> None:
         play = self._play
+        play.awaits_start = True
         caption = f"{play.options.title} - voxelcollide"
         self._window = open_window(play.options.size, caption, multisample=multisample, kind=window_class())
         try:

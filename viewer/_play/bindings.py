@@ -15,7 +15,7 @@ MOUSE = "mouse"  # its motion
 WHEEL = ("wheel_up", "wheel_down")
 SLOTS = tuple(f"slot_{number}" for number in range(1, 10))
 
-_KEYS = frozenset(
+KEYS = frozenset(
     [
         *string.ascii_lowercase,
         *string.digits,
@@ -24,6 +24,7 @@ _KEYS = frozenset(
         *("mouse_left", "mouse_middle", "mouse_right"),
     ]
 )
+_OF_THE_HOTBAR = ("pick", *SLOTS, "previous_slot", "next_slot")
 _DEFAULTS = {
     "forward": "w",
     "left": "a",
@@ -84,12 +85,17 @@ _SHORT_FORMS |= {" ".join("123456789"[:last]): f"1-{last}" for last in range(3, 
 
 
 def bind(changes: Mapping[str, str | Iterable[str] | None]) -> Bindings:
-    """The defaults with some actions changed. A key that is given to an action is taken from its default one."""
+    """The defaults with some actions changed. A key that is given to an action is taken from its default one.
+
+    With no key to place a block, the keys that choose one are off by default.
+    """
     if not isinstance(changes, Mapping):
         raise TypeError(f"bindings must be a dict from actions to keys, not {changes!r}")
     chosen = {action: _checked(action, keys) for action, keys in changes.items()}
     taken = {key for keys in chosen.values() for key in keys}
-    return {action: chosen.get(action, () if key in taken else (key,)) for action, key in _DEFAULTS.items()}
+    defaults: Bindings = {action: () if key in taken else (key,) for action, key in _DEFAULTS.items()}
+    unused = () if chosen.get("place", defaults["place"]) else _OF_THE_HOTBAR
+    return {**defaults, **dict.fromkeys(unused, ()), **chosen}
 
 
 def help_lines(bindings: Bindings, effects: Effects) -> list[tuple[str, str]]:
@@ -125,7 +131,7 @@ def _checked(action: str, keys: str | Iterable[str] | None) -> tuple[str, ...]:
         if action == "look":
             if key != MOUSE:
                 raise ValueError(f'{name} must be "mouse" or None, not {key!r}; keys go to "look_left" and the like')
-        elif key not in WHEEL and key not in _KEYS:
-            named = ", ".join([*sorted(k for k in _KEYS if len(k) > 1 and not k[-1].isdigit()), *WHEEL])
+        elif key not in WHEEL and key not in KEYS:
+            named = ", ".join([*sorted(k for k in KEYS if len(k) > 1 and not k[-1].isdigit()), *WHEEL])
             raise ValueError(f"{name} has the unknown key {key!r}; the keys are a to z, 0 to 9, f1 to f12, {named}")
     return tuple(dict.fromkeys(listed))

@@ -138,14 +138,14 @@ class FrameComposer:
 
     def _overlay(self, size: tuple[int, int], pixel_ratio: int) -> Overlay:
         play = self.play
-        is_waiting = not play.controls.captured and play.options.screenshot is None
+        prompt = "Click to play" if play.awaits_start else "Click to use the mouse"
         return Overlay(
             *size,
             dot=dot_size(size[0] // pixel_ratio, size[1] // pixel_ratio) * pixel_ratio,
-            hotbar=tuple(map(play.world.block_type, play.hotbar)),
+            hotbar=tuple(map(play.world.block_type, play.hotbar)) if play.options.bindings["place"] else (),
             slot=play.slot,
             notice=play.notice,
-            prompt="Click to play" if is_waiting else "",
+            prompt="" if play.controls.captured or play.options.screenshot else prompt,
             left_panel=self._inspection.rows,
             right_panel=tuple(PanelRow(*line) for line in play.help_lines()) if play.shows_help else (),
             widgets=(*play.tick_draws.widgets, *play.frame_draws.widgets),

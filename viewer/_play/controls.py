@@ -21,6 +21,8 @@ class Controls:
 
     Attributes:
         held, pressed: The keys that are down, and those that went down since the last tick.
+        pressed_in_frame: Those that went down since the last frame.
+        is_paused: Nothing turns the view, and no press is kept for a later tick.
     """
 
     def __init__(self, bindings: Bindings, yaw: float = 0.0, pitch: float = 0.0) -> None:
@@ -28,9 +30,11 @@ class Controls:
         self.turn(yaw, pitch)
         self.held: set[str] = set()
         self.pressed: set[str] = set()
-        self.captured = False
+        self.pressed_in_frame: set[str] = set()
+        self.captured = self.is_paused = False
         self._bindings = bindings
         self._since_frame: list[str] = []  # actions
+        self._keys_since_frame: set[str] = set()
         self._unreported: Counter[str] = Counter()  # the presses of each action that no tick has had yet
         self._reported: set[str] = set()  # the actions of the last tick
         self._until_repeat: dict[str, float] = {}
@@ -45,6 +49,7 @@ class Controls:
             self.captured = self._skip_motion = True
             return
         self.pressed.add(key)
+        self._keys_since_frame.add(key)
         self._start(key)
         if self.captured or not key.startswith("mouse_"):  # a button may be bound to releasing the mouse
             self.held.add(key)
@@ -58,7 +63,7 @@ class Controls:
         self.captured = False
 
     def move_mouse(self, right: float, up: float) -> None:
-        if self.captured and not self._skip_motion and self._bindings["look"]:
+        if self.captured and self._bindings["look"] and not (self._skip_motion or self.is_paused):
             self.turn(right * DEGREES_PER_PIXEL, -up * DEGREES_PER_PIXEL)
         self._skip_motion = False
 
@@ -75,6 +80,11 @@ class Controls:
     def frame(self, seconds: float) -> list[str]:
         """Turn by the keys for a frame, and return the actions that were started or repeated since the last."""
         actions, self._since_frame = self._since_frame, []
+        self.pressed_in_frame, self._keys_since_frame = self._keys_since_frame, set()
+        if self.is_paused:
+            self.pressed.clear()
+            self._unreported.clear()
+            return actions
         held = self._held_actions()
         for action in _REPEATING:
             if action in held and action not in actions:
@@ -105,6 +115,8 @@ class Controls:
 
     def end_tick(self) -> None:
         self.pressed.clear()
+        if self.is_paused:  # or `on_draw` would take the key that paused the game for one that resumes it
+            self.pressed_in_frame.clear()
 
     def _start(self, key: str) -> None:
         actions = self._actions_of({key})

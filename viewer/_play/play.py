@@ -11,7 +11,7 @@ from voxelcollide import AABB, Vec3
 from voxelcollide._support.terminal import say
 from voxelcollide.viewer._play.aiming import Query, aiming_ray, first_seen, plain_ray
 from voxelcollide.viewer._play.balls import Balls
-from voxelcollide.viewer._play.bindings import SLOTS, help_lines, label
+from voxelcollide.viewer._play.bindings import KEYS, SLOTS, help_lines, label
 from voxelcollide.viewer._play.building import blocks_of, bodies_near, place_block
 from voxelcollide.viewer._play.controls import Controls
 from voxelcollide.viewer._play.draw_list import DrawList
@@ -42,6 +42,8 @@ _LONGEST_FRAME = 0.25  # seconds; longer frames are clamped, or catching up woul
 _VOID_DEPTH = 32  # a player this far below the world respawns
 _NOTICE_SECONDS = 3.0
 _SPRINT_ZOOM = 1.1
+_STARTING_KEYS = KEYS - {"alt", "ctrl", "shift", "tab", "escape"}  # those may be meant for the desktop
+_WHILE_PAUSED = ("save", "help", "hud", "debug", "paths", "third_person")  # the actions that still work
 
 
 class Play:
@@ -63,6 +65,8 @@ class Play:
         self.shows_paths = False  # as part of the collision overlay
         self.shows_help = options.screenshot is None
         self.is_third_person = self.is_over = self._was_captured = False
+        self.awaits_start = False  # a window's first tick sets the scene, and the next waits for a click or a key
+        self.is_drawing = False  # in `on_draw`
         self.notice = ""
         self._notice_seconds = 0.0
         self.ticks = 0
@@ -108,6 +112,11 @@ class Play:
         self._aim()
 
     @property
+    def is_halted(self) -> bool:
+        """Whether the clock stands still."""
+        return self.is_over or self.controls.is_paused or (self.awaits_start and self.ticks > 0)
+
+    @property
     def tick_length(self) -> float:
         """`tick_seconds`, in twentieths of a second."""
         return self.tick_seconds / TICK_SECONDS
@@ -149,21 +158,26 @@ class Play:
         """Let the time of one frame pass."""
         seconds = min(seconds, _LONGEST_FRAME)
         actions = self.controls.frame(seconds)
+        if self.controls.captured or self.controls.pressed_in_frame & _STARTING_KEYS:
+            self.awaits_start = False
         if self._was_captured != self.controls.captured:
             self._was_captured = self.controls.captured
             self.shows_help = not self.controls.captured
             keys = label(self.options.bindings, "help")
             self.notify(f"{keys} shows the controls" if keys and self._was_captured else "")
         for action in actions:
-            if action in self._actions:
+            if action in self._actions and (action in _WHILE_PAUSED or not self.controls.is_paused):
                 self._aim()
                 self._actions[action]()
         self._run_clock(seconds)
         if self.is_over:
             return
         self._aim()
-        self.seconds += seconds
-        self._zoom += ((_SPRINT_ZOOM if self.player.sprinting else 1) - self._zoom) * (1 - math.exp(-10 * seconds))
+        if self.is_halted:
+            self.interpolator.match_entities()
+        else:
+            self.seconds += seconds
+            self._zoom += ((_SPRINT_ZOOM if self.player.sprinting else 1) - self._zoom) * (1 - math.exp(-10 * seconds))
         self._notice_seconds -= seconds
         if self._notice_seconds <= 0:
             self.notice = ""
@@ -172,7 +186,9 @@ class Play:
         """Call `on_draw`. The lines and widgets that it adds are shown in the next frame only."""
         if self.on_draw is not None:
             self.draw_list = self.frame_draws = DrawList()
+            self.is_drawing = True
             self.on_draw()
+            self.is_drawing = False
             self._check_player()
 
     def camera(self, aspect: float) -> Camera:
@@ -207,13 +223,13 @@ class Play:
                 say(f"your edits are saved in {self.saver.save_with_fallback()}")
 
     def _run_clock(self, seconds: float) -> None:
-        while not self.is_over and seconds >= (until_tick := self.tick_seconds - self._since_tick):
+        while not self.is_halted and seconds >= (until_tick := self.tick_seconds - self._since_tick):
             start = time.perf_counter()
             seconds -= until_tick
             self._since_tick = 0.0
             self._tick()
             self.tick_cost += (time.perf_counter() - start - self.tick_cost) * (0.1 if self.ticks > 1 else 1)
-        if not self.is_over:
+        if not self.is_halted:
             self._since_tick += seconds
 
     def _tick(self) -> None:
@@ -223,7 +239,7 @@ class Play:
         self._move_player()
         if not self._check_player():
             return
-        self.interpolator.add_new_entities()
+        self.interpolator.match_entities()
         self.impacts = self.entities.step()
         self.riding.follow()
         self._ground_turn += (turn := self.riding.turn())

@@ -26,6 +26,7 @@ _ADVANCE = font.WIDTH + 1
 _LINE_HEIGHT = font.HEIGHT + 2
 _MARGIN = 4
 _PADDING = 4
+_GAP = 2
 _SLOT = 24
 _BAR_WIDTH, _BAR_HEIGHT = 100, 7
 _LEAST_WIDTH, _LEAST_HEIGHT = 480, 300  # in which everything fits
@@ -87,25 +88,55 @@ def hud_vertices(overlay: Overlay) -> Array:
 
 
 def parts_of(overlay: Overlay) -> list[Array]:
-    """The vertices of each thing, in dots. The panels keep to their halves, and the prompt goes below them."""
+    """The vertices of each thing, in dots, from back to front.
+
+    The panels keep to their halves. They and the prompt make way for a game's widgets, or else lie behind them.
+    """
     width, height = overlay.width // overlay.dot, overlay.height // overlay.dot
     hotbar_top = height - _MARGIN - _SLOT
     notice_top = hotbar_top - 21
     lowest_prompt = notice_top - 16
-    parts = [_crosshair(width // 2, height // 2), _hotbar(overlay.hotbar, overlay.slot, width // 2, hotbar_top)]
-    parts += [_widget(widget, width, height) for widget in overlay.widgets]
+    widgets = [_widget(widget, width, height) for widget in overlay.widgets]
     columns = (max(width, _LEAST_WIDTH) // 2 - _CROSSHAIR - _MARGIN - 2 * _PADDING) // _ADVANCE
     most_lines = max((lowest_prompt - _MARGIN - 2 * _PADDING) // _LINE_HEIGHT, 1)
-    prompt_top = height // 2 + 21
-    for rows, side in (overlay.left_panel, 0), (overlay.right_panel, 1):
-        if rows:
-            parts.append(_panel(rows, columns, most_lines, side, width))
-            prompt_top = max(prompt_top, int(parts[-1]["position"][:, 1].max()) + _MARGIN)
-    for text, top in (overlay.notice, notice_top), (overlay.prompt, min(prompt_top, lowest_prompt)):
-        if text:
-            shown = text[: width // _ADVANCE - 2]
-            parts.append(_plate([shown], (width - _plate_size([shown])[0]) // 2, top, WHITE))
-    return parts
+    panels = [
+        _clear_of(_panel(rows, columns, most_lines, side, width), widgets, hotbar_top)
+        for side, rows in enumerate((overlay.left_panel, overlay.right_panel))
+        if rows
+    ]
+    parts = [_crosshair(width // 2, height // 2), *panels]
+    if overlay.hotbar:
+        parts.append(_hotbar(overlay.hotbar, overlay.slot, width // 2, hotbar_top))
+    if overlay.notice:
+        parts.append(_centered(overlay.notice, width, notice_top))
+    if overlay.prompt:
+        prompt = _centered(overlay.prompt, width, min(height // 2 + 21, lowest_prompt))
+        parts.append(_clear_of(prompt, panels + widgets, notice_top))
+    return parts + widgets
+
+
+def _clear_of(part: Array, others: list[Array], floor: int) -> Array:
+    """It moves up or down to the nearest gap between the others. With none above `floor`, it stays."""
+    (left, top), (right, bottom) = _corners(part)
+    # The shifts between `low` and `high` would leave it on one of them.
+    blocked = [(y0 - bottom, y1 - top) for (x0, y0), (x1, y1) in map(_corners, others) if x0 < right and left < x1]
+    for shift in sorted([0, *(end for low, high in blocked for end in (low - _GAP, high + _GAP))], key=abs):
+        if _MARGIN - top <= shift <= floor - bottom and not any(low < shift < high for low, high in blocked):
+            part = part.copy()
+            part["position"][:, 1] += shift
+            break
+    return part
+
+
+def _corners(part: Array) -> list[list[float]]:
+    """The top left and the bottom right of a panel, a plate or a bar. Each starts with the box that is its ground."""
+    corners: list[list[float]] = part["position"][0:3:2].tolist()
+    return corners
+
+
+def _centered(text: str, width: int, top: int) -> Array:
+    shown = [text[: width // _ADVANCE - 2]]
+    return _plate(shown, (width - _plate_size(shown)[0]) // 2, top, WHITE)
 
 
 @lru_cache(maxsize=256)

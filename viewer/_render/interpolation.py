@@ -100,8 +100,8 @@ class Interpolator:
             self._follow_solids()
         self._follow_entities()
 
-    def add_new_entities(self) -> None:
-        """Take in the entities that were made since the last tick, so that their first step is drawn too."""
+    def match_entities(self) -> None:
+        """Take in the entities that were made, and drop the destroyed. Called before a step, it lets that be drawn."""
         ids = self._entities.ids
         if not np.array_equal(ids, self._rows["id"]):
             self._match_rows(ids)
@@ -194,7 +194,7 @@ class Interpolator:
         self.static_revision += static != [solid for solid, tracked in self._solids.items() if not tracked.has_moved]
 
     def _follow_entities(self) -> None:
-        self.add_new_entities()
+        self.match_entities()
         table = self._rows
         if not len(table):
             return
