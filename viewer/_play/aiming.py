@@ -13,6 +13,7 @@ from typing import TypeAlias
 from voxelcollide import AABB, Cell, Vec3, raycast
 from voxelcollide.viewer._render.blocks.rails import rail_outline
 from voxelcollide.viewer._render.interpolation import Interpolator
+from voxelcollide.viewer._render.limits import clipped
 from voxelcollide.world import Hit, Solid, World
 
 Query: TypeAlias = Callable[[World, Vec3, Vec3, list[Solid]], Hit | None]  # from a start, along a motion, past these
@@ -44,7 +45,7 @@ def first_seen(
 
 
 def plain_ray(world: World, eye: Vec3, motion: Vec3, exclude: list[Solid]) -> Hit | None:
-    return world.raycast(eye, motion, motion.length(), exclude=exclude)
+    return world.raycast(clipped(eye), motion, motion.length(), exclude=exclude)
 
 
 def aiming_ray(world: World, eye: Vec3, motion: Vec3, exclude: list[Solid]) -> Hit | None:
@@ -52,7 +53,7 @@ def aiming_ray(world: World, eye: Vec3, motion: Vec3, exclude: list[Solid]) -> H
 
     A rail counts only as high as its outline, or the ground beyond it could not be clicked.
     """
-    look, reach = motion.normalized(), motion.length()
+    eye, look, reach = clipped(eye), motion.normalized(), motion.length()
     hit = world.raycast(eye, look, reach, passable=True, exclude=exclude)
     if hit is None or hit.block is None or hit.solid:
         return hit
@@ -70,9 +71,10 @@ def aiming_ray(world: World, eye: Vec3, motion: Vec3, exclude: list[Solid]) -> H
             break
         exits = [(low + (step > 0) - at) / step for low, at, step in zip(cell, eye, look, strict=True) if step]
         start = max(start, min(exits)) + _PAST_FACE
-        if start >= reach:
+        onward = eye + look * start
+        if start >= reach or onward != clipped(onward):
             return plain
-        hit = world.raycast(eye + look * start, look, reach - start, passable=True, exclude=exclude)
+        hit = world.raycast(onward, look, reach - start, passable=True, exclude=exclude)
     if hit is None or (plain and plain.distance <= start + hit.distance + _PAST_FACE):
         return plain
     return replace(hit, distance=start + hit.distance, fraction=(start + hit.distance) / reach)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from voxelcollide import Sphere, Vec3
 from voxelcollide.viewer._render.debris import Debris
 from voxelcollide.viewer._render.interpolation import Interpolator
+from voxelcollide.viewer._render.limits import clipped
 from voxelcollide.world import Entities, Impact
 
 _SHAPE = Sphere((0, 0, 0), 0.125)
@@ -28,7 +29,7 @@ class Balls:
     def throw(self, origin: Vec3, direction: Vec3, tick_length: float, thrower: int | None) -> None:
         """`tick_length` is that of the game's ticks, in twentieths of a second."""
         ball = self._entities.create(
-            origin, kind="snowball", collider=_SHAPE, owner=thrower, velocity=direction * _SPEED * tick_length
+            clipped(origin), kind="snowball", collider=_SHAPE, owner=thrower, velocity=direction * _SPEED * tick_length
         )
         self._interpolator.restyle(ball, color=_COLOR)
         self._ticks_left[ball] = round(_LIFETIME_TICKS / tick_length)

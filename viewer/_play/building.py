@@ -5,9 +5,10 @@ from __future__ import annotations
 import voxelcollide.world
 from voxelcollide import AABB, Vec3
 from voxelcollide.viewer._render.interpolation import Interpolator
+from voxelcollide.viewer._render.limits import clipped_box, moved_box
 from voxelcollide.world import Character, Entities, Hit, World
 
-_REACH = Vec3(4, 4, 4)  # from the surface that was clicked, past every shape that the click can change
+_REACH = 4.0  # from the surface that was clicked, past every shape that the click can change
 
 
 def blocks_of(world: World, hit: Hit) -> World:
@@ -32,11 +33,11 @@ def bodies_near(player: Character, entities: Entities, interpolator: Interpolato
     """On a ship, each is where that is about to carry it."""
     ship = interpolator.tracked(hit.solid) if hit.solid and hit.cell else None
     point = hit.point - ship.next_ride(hit.point) if ship else hit.point
-    near = map(entities.get, entities.overlapping(AABB(point - _REACH, point + _REACH)).tolist())
+    near = map(entities.get, entities.overlapping(clipped_box(point, point, _REACH)).tolist())
     bodies = [(player.aabb, player.position)]
     for entity in near:
         if entity.profile:
             bodies.append((entities.character(entity.id).aabb, entity.position))
         elif entity.collider and entity.seat_height is not None:
-            bodies.append((entity.collider.bounds.translated(entity.position), entity.position))
-    return [box.translated(ship.next_ride(feet)) if ship else box for box, feet in bodies]
+            bodies.append((moved_box(entity.collider.bounds, entity.position), entity.position))
+    return [moved_box(box, ship.next_ride(feet) if ship else Vec3(0, 0, 0)) for box, feet in bodies]

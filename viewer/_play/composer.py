@@ -19,6 +19,7 @@ from voxelcollide.viewer._render.blocks.looks import outline_of
 from voxelcollide.viewer._render.blocks.terrain import DrawnGrid, Terrain
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.viewer._render.hud import HUD_VERTEX, Overlay, PanelRow, dot_size, hud_vertices
+from voxelcollide.viewer._render.limits import clipped, has_cell, moved_box
 from voxelcollide.viewer._render.lines import Lines, box_edges, ribbons
 from voxelcollide.viewer._render.models import INSTANCE, Batch, creature
 from voxelcollide.viewer._render.pose import LAND
@@ -121,7 +122,7 @@ class FrameComposer:
         if not play.is_third_person:
             return []
         feet = play.viewpoint.feet(play.tick_fraction)
-        hides_crosshair = raycast(camera.eye, play.look, player.aabb.translated(feet - player.position)) is not None
+        hides_crosshair = raycast(clipped(camera.eye), play.look, moved_box(player.aabb, feet - player.position))
         is_too_close = (camera.eye - play.eye).length() < 2 * player.profile.width
         if hides_crosshair or is_too_close:  # a wall has pushed the camera in
             return []
@@ -155,10 +156,9 @@ class FrameComposer:
 def liquid_at(world: World, point: Vec3) -> Color | None:
     """The color of the liquid that a point is in."""
     x, y, z = map(math.floor, point)
-    block = world.block_type(world.get_block((x, y, z)))
-    if block.liquid is None:
-        return None
-    if point.y - y > block.liquid_height and world.block_type(world.get_block((x, y + 1, z))).liquid != block.liquid:
+    cells = (x, y, z), (x, y + 1, z)
+    block, above = (world.block_type(world.get_block(cell) if has_cell(cell) else "air") for cell in cells)
+    if block.liquid is None or (point.y - y > block.liquid_height and above.liquid != block.liquid):
         return None
     return (world.block_type(block.liquid) if block.waterlogged else block).color
 

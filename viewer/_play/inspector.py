@@ -12,6 +12,7 @@ from voxelcollide._support.checks import MAX_CELL
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import Array, rgba
 from voxelcollide.viewer._render.hud import GRAY, PanelRow
+from voxelcollide.viewer._render.limits import clipped, clipped_box
 from voxelcollide.viewer._render.lines import Lines, arrow, box_edges
 from voxelcollide.viewer._render.pose import DrawnPose
 from voxelcollide.world import Body, Move, Solid, World, look_direction
@@ -47,7 +48,7 @@ class Inspection(NamedTuple):
 def inspect(play: Play, frame_seconds: float, chunks: str) -> Inspection:
     player = play.player
     motion = play.look * PROBE_LENGTH
-    probe = _grown(AABB(play.eye, play.eye), PROBE_SIZE / 2)
+    probe = clipped_box(play.eye, play.eye, PROBE_SIZE / 2)
     move = _next_move(play)
     sweeps = sweep_both_ways(play, probe, motion)
     flags = [name for name in _FLAGS if getattr(player, name)]
@@ -82,7 +83,7 @@ def inspect(play: Play, frame_seconds: float, chunks: str) -> Inspection:
 
 def sweep_both_ways(play: Play, box: AABB, motion: Vec3) -> Sweeps:
     """AnvilLib's two sweeps, against the triangles of every block and solid on the way."""
-    region = _within_limits(box.min + np.minimum(motion, 0), box.max + np.maximum(motion, 0))
+    region = clipped_box(box.min + np.minimum(motion, 0), box.max + np.maximum(motion, 0))
     obstacles: list[tuple[Array | TriangleMesh, Vec3]] = [(_block_triangles(play.world, region), Vec3(0, 0, 0))]
     for solid in play.interpolator.solids_near(region):
         if solid.mesh is not None and np.array_equal(solid.rotation, np.eye(3)):
@@ -90,7 +91,7 @@ def sweep_both_ways(play: Play, box: AABB, motion: Vec3) -> Sweeps:
         else:
             obstacles.append((_triangles_near(solid, region), Vec3(0, 0, 0)))
     per_axis, swept = (
-        [query(box.min - origin, box.max - origin, motion, surface) for surface, origin in obstacles]
+        [query(clipped(box.min - origin), clipped(box.max - origin), motion, surface) for surface, origin in obstacles]
         for query in (per_axis_collision_aabb_triangle, swept_collision_aabb_triangle)
     )
     return Sweeps(Vec3(*(min(axis, key=abs) for axis in zip(*per_axis, strict=True))), min(swept, key=Vec3.length))
@@ -142,7 +143,7 @@ def _next_move(play: Play) -> Move:
     )
     ground = player.ground_solid
     ride = play.interpolator.tracked(ground).next_ride(player.position) if ground and not ground.entity else (0, 0, 0)
-    return play.world.move(body, player.position + ride, player.velocity + wish * 0.05 * play.tick_length)
+    return play.world.move(body, clipped(player.position + ride), player.velocity + wish * 0.05 * play.tick_length)
 
 
 def _collision_shapes(play: Play) -> list[Lines]:
@@ -185,7 +186,7 @@ def _triangles_near(solid: Solid, region: AABB) -> Array:
 def _own_region(solid: Solid, region: AABB) -> AABB:
     center = solid.to_local(region.center)
     reach = np.array(region.half_extents) @ np.abs(solid.rotation) + _MARGIN
-    return _within_limits(center - reach, center + reach)
+    return clipped_box(center - reach, center + reach)
 
 
 def _placed(solid: Solid, points: Array) -> Array:
@@ -193,11 +194,7 @@ def _placed(solid: Solid, points: Array) -> Array:
 
 
 def _grown(box: AABB, margin: float) -> AABB:
-    return _within_limits(box.min - (margin,) * 3, box.max + (margin,) * 3)
-
-
-def _within_limits(low: Vec3, high: Vec3) -> AABB:
-    return AABB(*np.clip([low, high], -MAX_CELL, MAX_CELL))
+    return clipped_box(box.min, box.max, margin)
 
 
 def _numbers(vector: Vec3) -> str:

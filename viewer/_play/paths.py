@@ -10,6 +10,7 @@ import numpy as np
 from voxelcollide import Vec3
 from voxelcollide.viewer._play.play import Play
 from voxelcollide.viewer._render.arrays import rgba
+from voxelcollide.viewer._render.limits import clipped
 from voxelcollide.viewer._render.lines import Lines, path_edges
 from voxelcollide.world import Navigator
 
@@ -51,11 +52,12 @@ class PathOverlay:
             self._navigator = Navigator(play.world, player.profile)
         is_supported = player.on_ground or player.in_water or player.climbing
         feet = player.position if is_supported else self._ground_below(player.position + (0, 0.1, 0))
-        hit = play.world.raycast(player.eye, play.aim_from(player.eye), _SIGHT)
+        hit = play.world.raycast(clipped(player.eye), play.aim_from(player.eye), _SIGHT)
         goal = self._ground_below(hit.point + hit.normal * player.profile.width / 2) if hit else None
         return self._searcher.submit(_search, self._navigator, feet, goal)
 
     def _ground_below(self, point: Vec3) -> Vec3:
+        point = clipped(point)
         hit = self._play.world.raycast(point, (0, -1, 0), _SIGHT, mask=self._profile.mask)
         return hit.point if hit else point
 

@@ -22,6 +22,7 @@ from voxelcollide.viewer._play.viewpoint import Viewpoint
 from voxelcollide.viewer._render.camera import Camera
 from voxelcollide.viewer._render.debris import Debris
 from voxelcollide.viewer._render.interpolation import Interpolator
+from voxelcollide.viewer._render.limits import clipped, clipped_box
 from voxelcollide.world import (
     TICK_SECONDS,
     Character,
@@ -149,7 +150,7 @@ class Play:
         reach = self.options.view_distance
         hits = (
             self._first_seen(tick_fraction, plain_ray, origin, look * reach),
-            self.entities.raycast(origin, look, reach, exclude=self.riding.own),
+            self.entities.raycast(clipped(origin), look, reach, exclude=self.riding.own),
         )
         distance = min((hit.distance for hit in hits if hit and hit.distance > 0), default=reach)
         return (origin + look * distance - start).normalized()
@@ -348,10 +349,10 @@ class Play:
     def _break(self) -> None:
         if (hit := self.target) and hit.cell and hit.block:
             blocks, center = blocks_of(self.world, hit), Vec3(0.5, 0.5, 0.5) + hit.cell
-            break_block(blocks, hit.cell, avoid=self._bodies_near(hit))
+            if not self._edit(partial(break_block, blocks, hit.cell, avoid=self._bodies_near(hit))):
+                return
             before, now = (self.interpolator.pose_of(hit.solid, fraction).to_world(center) for fraction in (0, 1))
             self.debris.burst(Vec3(*now), blocks.block_type(hit.block).color, drift=(now - before) / self.tick_length)
-            self.saver.has_edits = True
         elif self.target:
             self.notify("Only blocks can be broken")
 
@@ -365,8 +366,18 @@ class Play:
             keys = label(self.options.bindings, "sneak")
             self.notify(f"{keys} gets off" if keys else "")
         elif hit := self.target:
-            placed = place_block(self.player, self.hotbar[self.slot], hit, self.controls.yaw, self._bodies_near(hit))
-            self.saver.has_edits |= placed
+            block, bodies = self.hotbar[self.slot], self._bodies_near(hit)
+            self._edit(partial(place_block, self.player, block, hit, self.controls.yaw, bodies))
+
+    def _edit(self, change: Callable[[], object]) -> bool:
+        """Make a change to the blocks, and return whether it changed any."""
+        try:
+            has_changed = bool(change())
+        except ValueError as error:  # the block, or its ship, would reach beyond the coordinate limit
+            self.notify(f"Not changed: {error}")
+            return False
+        self.saver.has_edits |= has_changed
+        return has_changed
 
     def _pick(self) -> None:
         if self.target and (block := self.target.block):
@@ -405,14 +416,15 @@ class Play:
         except ValueError:  # the geometry there exceeds the search's limit
             self.notify("There is no free place near the spawn")
         self.riding.leave()
-        self.player.teleport(start)
+        self.player.teleport(clipped(start))
         if self.options.bindings["fly"]:
-            self.player.flying = self.world.sweep(self.player.aabb, (0, -1024, 0), mask=body.mask) is None
+            box = clipped_box(self.player.aabb.min, self.player.aabb.max)
+            self.player.flying = self.world.sweep(box, (0, -1024, 0), mask=body.mask) is None
         self._ground_turn = 0.0
         self.viewpoint.reset()
 
     def _awaits_land(self, box: AABB) -> bool:
-        return self.world.overlaps(box, mask=0)  # which only unloaded land does
+        return self.world.overlaps(clipped_box(box.min, box.max), mask=0)  # which only unloaded land does
 
     def _save(self) -> None:
         self._balls.clear()

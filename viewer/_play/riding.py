@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from voxelcollide import Vec3
+from voxelcollide.viewer._render.limits import clipped
 from voxelcollide.world import Character, Entities, Entity, Input
 
 
@@ -39,7 +40,7 @@ class Riding:
         if self._entities.world is None:
             return None
         own = [*self.own, *(child.id for child in self._children_of(self.own))]
-        hit = self._entities.raycast(start, look, reach, exclude=own, with_world=True)
+        hit = self._entities.raycast(clipped(start), look, reach, exclude=own, with_world=True)
         if hit is None or hit.entity is None:
             return None
         return self._seat_of(hit.entity) or self._seat_of(self._entities.get(hit.entity).parent)

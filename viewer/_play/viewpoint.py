@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 
-from voxelcollide import AABB, Vec3
+from voxelcollide import Vec3
 from voxelcollide.viewer._play.aiming import Sight
 from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.viewer._render.interpolation import TELEPORT_DISTANCE
+from voxelcollide.viewer._render.limits import clipped_box
 from voxelcollide.world import MINECRAFT, Character, Hit, Solid, World, look_direction
 
 _LAG_KEPT = 0.55  # the share of a step's jolt that the eyes still lag behind after 1/20 s
@@ -93,5 +94,4 @@ class Viewpoint:
 
 
 def _sweep_camera(world: World, start: Vec3, motion: Vec3, exclude: list[Solid]) -> Hit | None:
-    radius = (_CAMERA_RADIUS,) * 3
-    return world.sweep(AABB(start - radius, start + radius), motion, exclude=exclude)
+    return world.sweep(clipped_box(start, start, _CAMERA_RADIUS), motion, exclude=exclude)

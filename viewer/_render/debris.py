@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voxelcollide import AABB, Vec3
+from voxelcollide._support.checks import MAX_CELL
 from voxelcollide.viewer._render.arrays import Array, Color
 from voxelcollide.viewer._render.models import INSTANCE, Batch, shape_model
 from voxelcollide.world import Body, World
@@ -54,7 +55,7 @@ class Debris:
             particles = self._particles = self._particles[self._particles["ticks_left"] > 0]
             velocities = particles["velocity"] * _DRAG**tick_length - (0, _GRAVITY * tick_length, 0)
             starts = particles["position"] + particles["drift"] * tick_length
-            moves = self._world.move_many(_BODY, starts, velocities * tick_length)
+            moves = self._world.move_many(_BODY, starts.clip(-MAX_CELL, MAX_CELL), velocities * tick_length)
             particles["position"] = moves.position
             particles["velocity"] = moves.motion / tick_length
             particles["ticks_left"] -= tick_length

@@ -10,6 +10,7 @@ import numpy as np
 from voxelcollide import AABB, Vec3, rotation_matrix
 from voxelcollide.viewer._render.arrays import Array
 from voxelcollide.viewer._render.blocks.mesher import chunk_boxes
+from voxelcollide.viewer._render.limits import clipped_box
 from voxelcollide.viewer._render.models import INSTANCE, UNTINTED, Batch, Model, solid_model
 from voxelcollide.viewer._render.pose import DrawnPose
 from voxelcollide.world import TICK_SECONDS, Solid, World
@@ -99,7 +100,7 @@ class TrackedSolid:
     def _fit_to(self, blocks: World) -> None:
         self._blocks_revision = blocks.revision
         corners = chunk_boxes(list(blocks.chunks())).reshape(-1, 3)
-        self._own_bounds = AABB(corners.min(axis=0), corners.max(axis=0)) if len(corners) else _POINT
+        self._own_bounds = clipped_box(corners.min(axis=0), corners.max(axis=0)) if len(corners) else _POINT
         self._center = self._position + _turned(self._rotation, self._own_bounds.center)
         self.box = self._swept_box()
 
