@@ -1,5 +1,7 @@
 """The game without its window: what its ticks and frames do."""
 
+from unittest import mock
+
 import pytest
 
 from tests.support.playing import start, tap, wait
@@ -120,6 +122,22 @@ def test_entities_glide_take_colors_and_change_shape():
         play.entities.configure(ball, collider=Sphere((0, 0, 0), radius))
         wait(play, 1)
         assert play.interpolator.entity_batches(camera, 0)[0].model.radius == pytest.approx(radius)
+
+
+def test_among_many_a_new_collider_or_parent_shows_in_the_next_tick_and_only_that_one_is_rebuilt():
+    play = start()
+    entities, interpolator = play.entities, play.interpolator
+    crowd = entities.create_many([(0, 1, 5)] * 500, collider=Sphere((0, 0, 0), 0.5))
+    walker = entities.create((0, 1, 7), kind="pig", frozen=True)
+    wait(play, 1)
+    with mock.patch.object(interpolator, "_update_looks", wraps=interpolator._update_looks) as rebuilt:
+        entities.configure(crowd, layer=2)
+        entities.configure(crowd[250], collider=Sphere((0, 0, 0), 3))
+        entities.attach(walker, crowd[0])
+        entities.set_velocities(crowd[0], (0.2, 0, 0))
+        wait(play, 1)
+    *_, pig, ball = interpolator.entity_batches(play.camera(1), 0.5)
+    assert (ball.model.radius, pig.instances["pose"][0, 1], rebuilt.call_count) == (pytest.approx(3), 0, 2)
 
 
 def test_the_camera_is_under_water_only_below_the_surface():

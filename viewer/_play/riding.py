@@ -39,7 +39,7 @@ class Riding:
         """Whoever sits in one counts as part of it."""
         if self._entities.world is None:
             return None
-        own = [*self.own, *(child.id for child in self._children_of(self.own))]
+        own = [*self.own, *self._children_of(self.own)]
         hit = self._entities.raycast(clipped(start), look, reach, exclude=own, with_world=True)
         if hit is None or hit.entity is None:
             return None
@@ -49,7 +49,7 @@ class Riding:
         """A walker that has the seat gets off."""
         self.leave()
         entities = self._entities
-        entities.detach([child.id for child in self._children_of([vehicle]) if child.profile])
+        entities.detach([child for child in self._children_of([vehicle]) if entities.get(child).profile])
         if self.rider is None:
             self.rider = entities.create(self._player.position, profile=self._player.profile, layer=0, mask=0)
         self._player.flying = False
@@ -111,8 +111,8 @@ class Riding:
     def _find(self, entity: int | None) -> Entity | None:
         return self._entities.get(entity) if entity is not None and entity in self._entities else None
 
-    def _children_of(self, parents: list[int]) -> list[Entity]:
-        return [each for each in map(self._entities.get, self._entities) if each.parent in parents] if parents else []
+    def _children_of(self, parents: list[int]) -> list[int]:
+        return [child for parent in parents for child in self._entities.get_children(parent).tolist()]
 
     def _seat_of(self, entity: int | None) -> Entity | None:
         found = self._find(entity)

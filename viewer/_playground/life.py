@@ -49,7 +49,7 @@ class Playground:
         self.airship = Airship(self.world)
         self._mobs = np.concatenate([self.entities.create_many(homes, kind=kind) for kind, homes in _MOBS.items()])
         self.dog = self.entities.create(_KENNEL, kind="wolf")
-        self.cart = self.entities.create(Vec3(0.5, 0.1, 0.5) + STATION, kind="minecart", yaw=90)
+        self.cart = self.entities.create(Vec3(0.5, 0.1, 0.5) + STATION, kind="minecart")
         self.boat = self.entities.create(_MOORING, kind="boat", yaw=120)
         self.horse = self.entities.create(_PADDOCK, kind="horse", yaw=70)
         self._navigator = Navigator(self.world, profile_of("wolf"))

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import math
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +29,8 @@ _KIND_COLORS |= {"snowball": "f4f8ff", "ender_pearl": "1f6b5c", "falling_block":
 _KIND_COLORS |= {"enderman": "1c1822", "husk": "a08c62", "drowned": "3f9488", "villager": "7a5540"}
 _TRIGGER_COLOR = rgba("ffe14d40")
 _MARKER = Sphere((0, 0, 0), 0.08)  # for an entity with no shape
-_RECHECKED_PER_TICK = 8  # no event reports a changed collider, so entities are polled in turn
+# The components that decide how an entity is drawn.
+_DRAWN_FROM = attrgetter("collider", "profile", "kind", "parent", "trigger", "seat_height", "rails")
 _TURN_SHARE = 0.35  # in 1/20 s
 _STRIDE_RADIANS = 4.5  # for each block walked
 
@@ -87,7 +89,8 @@ class Interpolator:
         self._has_ships = False
         self._rows = np.zeros(0, _ENTITY_ROW)
         self._models: dict[Model, int] = {}
-        self._next_recheck = 0
+        self._drawn_from: dict[int, tuple[object, ...]] = {}
+        self._component_revision = entities.component_revision
         self._tick_length = 1.0
         self._is_static = False
         self._world_revision = -1
@@ -101,10 +104,15 @@ class Interpolator:
         self._follow_entities()
 
     def match_entities(self) -> None:
-        """Take in the entities that were made, and drop the destroyed. Called before a step, it lets that be drawn."""
+        """Take in which entities exist, and how they look. Call it before a step, so that a new one's is drawn too."""
         ids = self._entities.ids
         if not np.array_equal(ids, self._rows["id"]):
             self._match_rows(ids)
+        if self._component_revision != self._entities.component_revision:
+            self._component_revision = self._entities.component_revision
+            for row, entity in enumerate(ids.tolist()):
+                if _DRAWN_FROM(self._entities.get(entity)) != self._drawn_from[entity]:
+                    self._update_looks(row)
 
     def style_of(self, entity: int | None) -> Style:
         return self._styles.get(entity or 0, Style())
@@ -210,9 +218,6 @@ class Interpolator:
         self._follow_yaws(np.arctan2(-x, z), ground_turn)
         table["position"] = positions
         table["motion"] = motion
-        for _ in range(min(_RECHECKED_PER_TICK, len(table))):
-            self._next_recheck = (self._next_recheck + 1) % len(table)
-            self._update_looks(self._next_recheck)
         if len(self._models) > 2 * len(table):  # drop the models that changed colliders no longer use
             used, table["model"] = np.unique(table["model"], return_inverse=True)
             models = list(self._models)
@@ -221,8 +226,7 @@ class Interpolator:
     def _follow_yaws(self, course: Array, ground_turn: Array | float) -> None:
         """One that stands still, and whose own yaw stays, turns with its ground."""
         table = self._rows
-        yaws = table["own_yaw"].copy()
-        yaws[table["turns"]] = np.radians([self._entities.get(id).yaw for id in table["id"][table["turns"]].tolist()])
+        yaws = np.where(table["turns"], np.radians(self._entities.get_yaws(table["id"])), table["own_yaw"])
         is_moving = table["pace"] > 0.01 * self._tick_length
         heading = np.where(is_moving | (yaws != table["own_yaw"]), yaws, table["heading"] + ground_turn)
         takes_course = is_moving & table["faces_ahead"]
@@ -253,7 +257,10 @@ class Interpolator:
         self._rows["id"] = ids
         self._rows["position"] = self._entities.get_positions(ids)
         self._rows["is_new"] = True
-        self._rows[was_known] = known[np.isin(known["id"], ids)]
+        is_kept = np.isin(known["id"], ids)
+        self._rows[was_known] = known[is_kept]
+        for entity in known["id"][~is_kept].tolist():
+            del self._drawn_from[entity]
         styled = np.fromiter(self._styles, np.int64)
         for entity in styled[~np.isin(styled, ids)].tolist():
             del self._styles[entity]
@@ -265,6 +272,7 @@ class Interpolator:
     def _update_looks(self, row: int) -> None:
         entry = self._rows[row]
         entity = self._entities.get(int(entry["id"]))
+        self._drawn_from[entity.id] = _DRAWN_FROM(entity)
         style = self.style_of(entity.id)
         figure = style.model or _figure_for(entity)
         model = figure or shape_model(entity.collider or _MARKER)

@@ -88,11 +88,17 @@ _HORSE: _Figure = (
         ((1.6, 17.6, 9, 1.7, 18.4, 10), _DARK, 0),
     ],
 )
-# These are in sixteenths of a block. A cart lies along its own X, and a boat's floor is above the water.
+# These are in sixteenths of a block. A boat's floor is above the water.
 _KINDS: dict[str | None, _Figure] = {
     "minecart": (
-        [((-8, 2, -5, 8, 4, 5), _SHADED, 0), ((-8, 2, 5, 8, 11, 6.5), _OWN, 0), ((-8, 2, -6.5, 8, 11, -5), _OWN, 0)],
-        [((8, 2, -6.5, 9.5, 11, 6.5), _OWN, 0), ((3, 0, -5.6, 7, 3, 5.6), _DARK, 0)],
+        [
+            ((-5, 2, -8, 5, 4, 8), _SHADED, 0),
+            ((-6.5, 2, 8, 6.5, 11, 9.5), _OWN, 0),
+            ((-6.5, 2, -9.5, 6.5, 11, -8), _OWN, 0),
+            ((-5.6, 0, 3, 5.6, 3, 7), _DARK, 0),
+            ((-5.6, 0, -7, 5.6, 3, -3), _DARK, 0),
+        ],
+        [((5, 2, -8, 6.5, 11, 8), _OWN, 0)],
     ),
     "boat": (
         [
