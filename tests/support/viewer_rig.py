@@ -136,11 +136,11 @@ class Desktop:
         words = ["xdotool", *command.split()]
         return subprocess.run(words, env=self.environment, capture_output=True, text=True, timeout=PATIENCE).stdout
 
-    def set_layout(self, layout):
+    def set_layout(self, layout, *options):
         if shutil.which("setxkbmap") is None:
             unavailable("setxkbmap is not installed")
         self.send("key shift")  # the server resets the layout at the first key that xdotool ever sends
-        subprocess.run(["setxkbmap", layout], env=self.environment, check=True, timeout=PATIENCE)
+        subprocess.run(["setxkbmap", layout, *options], env=self.environment, check=True, timeout=PATIENCE)
 
     def pixels(self):
         """The screen as [row, column, RGB], from the XWD file in which the server keeps it."""

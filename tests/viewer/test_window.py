@@ -205,6 +205,19 @@ def test_keys_go_by_position_in_any_layout(desktop, launch, tmp_path, layout):
         desktop.set_layout("us")
 
 
+def test_on_a_server_with_other_key_codes_keys_go_by_what_they_type(desktop, launch, tmp_path):
+    """These are the codes of XQuartz, in which W is 21."""
+    desktop.set_layout("us", "-keycodes", "macintosh(old)")
+    try:
+        viewer = launch("tests.support.viewer_rig")
+        viewer.wait((tmp_path / "state.json").exists, "the first tick")
+        viewer.send("click 1 keydown 21")
+        assert viewer.until(lambda s: s["held"], "the key")["held"] == ["w"]
+    finally:
+        desktop.send("keyup 21")
+        desktop.set_layout("us")
+
+
 @pytest.mark.parametrize(
     ("ending", "outcome", "pyglet_use"),
     [

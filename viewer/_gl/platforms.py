@@ -29,6 +29,7 @@ else:
 _RUNS = {2: "1234567890-=", 16: "qwertyuiop[]", 30: "asdfghjkl;'`", 43: "\\zxcvbnm,./", 57: " "}
 _BY_SCAN_CODE = {code: ord(character) for first, run in _RUNS.items() for code, character in enumerate(run, first)}
 _BY_SCAN_CODE[15] = key.TAB  # which X11 gives another symbol under Shift
+_RETURN_SCAN_CODE = 28
 _X11_OFFSET = 8  # from a scan code to an X11 key code
 _WINDOWS_KEY_EVENTS = {0x100: "on_key_press", 0x101: "on_key_release", 0x104: "on_key_press", 0x105: "on_key_release"}
 # The same keys by macOS's virtual key codes, from 0. A gap is a key of another kind.
@@ -61,9 +62,16 @@ class _GameWindow(Window):
 
 class _X11Window(_GameWindow):
     def _event_text_symbol(self, event: Any) -> tuple[str | None, int]:
-        scan_code = event.xkey.keycode - _X11_OFFSET
+        scan_code = event.xkey.keycode - _X11_OFFSET if self._has_pc_key_codes() else 0
         text, symbol = super()._event_text_symbol(event)  # type: ignore[misc]
         return text, _BY_SCAN_CODE.get(scan_code, symbol)
+
+    def _has_pc_key_codes(self) -> bool:
+        """Some servers, such as XQuartz, number the keys otherwise. There a key goes by what it types."""
+        with forks.importing:
+            from pyglet.libs.x11 import xlib
+
+        return bool(xlib.XKeysymToKeycode(self._x_display, key.RETURN) == _RETURN_SCAN_CODE + _X11_OFFSET)
 
 
 class _WindowsWindow(_GameWindow):
