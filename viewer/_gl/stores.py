@@ -82,7 +82,7 @@ class ChunkStore:
 class ModelStore:
     def __init__(self) -> None:
         self._models: weakref.WeakKeyDictionary[Model, Vertices] = weakref.WeakKeyDictionary()
-        # a model may be collected at any time, but GL may be called only while drawing
+        # A model may be collected at any time, but GL may be called only while drawing.
         self._to_delete: list[Vertices] = []
 
     def draw(self, program: Program, batches: Iterable[Batch]) -> None:

@@ -16,8 +16,8 @@ from voxelcollide.viewer._render.interpolation import Interpolator
 from voxelcollide.viewer._render.limits import clipped
 from voxelcollide.world import Hit, Solid, World
 
-Query: TypeAlias = Callable[[World, Vec3, Vec3, list[Solid]], Hit | None]  # from a start, along a motion, past these
-Sight: TypeAlias = Callable[[float, Query, Vec3, Vec3], Hit | None]  # `first_seen`, in one world
+Query: TypeAlias = Callable[[World, Vec3, Vec3, list[Solid]], Hit | None]  # world, start, motion, excluded solids
+Sight: TypeAlias = Callable[[float, Query, Vec3, Vec3], Hit | None]  # tick fraction, query, start, motion
 
 _PAST_FACE = 1e-6
 _MARGIN = 1.0  # for the size of what is swept
@@ -32,7 +32,7 @@ def first_seen(
     motion: Vec3,
     exclude: list[Solid],
 ) -> Hit | None:
-    """A hit on a ship has the point where that part of it is now, which is what `place_block` takes."""
+    """The nearest hit in the picture. On a ship, its point is where that part is now, as `place_block` needs."""
     ships = interpolator.ships_near(start, motion.length() + _MARGIN)
     hits = [query(world, start, motion, [*exclude, *(ship.solid for ship in ships)])]
     for ship in ships:

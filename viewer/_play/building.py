@@ -30,7 +30,7 @@ def place_block(player: Character, block: str, against: Hit, yaw: float, bodies:
 
 
 def bodies_near(player: Character, entities: Entities, interpolator: Interpolator, hit: Hit) -> list[AABB]:
-    """On a ship, each is where that is about to carry it."""
+    """The boxes that a click must not build into. On a ship, they are where the ship is about to carry them."""
     ship = interpolator.tracked(hit.solid) if hit.solid and hit.cell else None
     point = hit.point - ship.next_ride(hit.point) if ship else hit.point
     near = map(entities.get, entities.overlapping(clipped_box(point, point, _REACH)).tolist())

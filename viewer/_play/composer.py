@@ -129,7 +129,7 @@ class FrameComposer:
         x, _, z = feet - self._feet - player.ground_velocity * (play.seconds - self._seen_at) / play.tick_seconds
         self._walked += math.hypot(x, z)
         self._feet, self._seen_at = feet, play.seconds
-        speed = math.hypot(player.velocity.x, player.velocity.z) / self.play.tick_length
+        speed = math.hypot(player.velocity.x, player.velocity.z) / play.tick_length
         stride = 0.0 if play.riding.vehicle else math.sin(self._walked * 2.8) * min(speed * 10, 1)
         style = play.interpolator.style_of(play.options.player)
         model = style.model or creature(player.profile.width, round(player.aabb.max.y - player.position.y, 3))

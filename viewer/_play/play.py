@@ -266,7 +266,7 @@ class Play:
                 self.notify("You fell out of the world")
 
     def _agree_on_rate(self) -> None:
-        """The game ticks at one rate: the entities', unless a player that is none of them has been given another."""
+        """The game ticks at one rate: the entities', unless the viewer's own player has been given another."""
         profile = self.player.profile
         if self.options.player is None and profile.tick_seconds not in (TICK_SECONDS, self.tick_seconds):
             self.entities.rate = 1 / profile.tick_seconds
@@ -406,7 +406,7 @@ class Play:
     def _respawn(self) -> None:
         """Go back to the start, or to the world's spawn if that has been set since.
 
-        With no ground there the player flies, unless it would have no key to stop.
+        With no ground there the player flies, if it has a key to stop flying.
         """
         start = (self._start if self.world.spawn == self._first_spawn else self.world.spawn) or Vec3(0, 0, 0)
         body = self.player.profile.body
@@ -424,7 +424,8 @@ class Play:
         self.viewpoint.reset()
 
     def _awaits_land(self, box: AABB) -> bool:
-        return self.world.overlaps(clipped_box(box.min, box.max), mask=0)  # which only unloaded land does
+        """Whether a box reaches into unloaded land, which is all that a mask of 0 meets."""
+        return self.world.overlaps(clipped_box(box.min, box.max), mask=0)
 
     def _save(self) -> None:
         self._balls.clear()

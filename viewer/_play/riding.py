@@ -14,7 +14,7 @@ class Riding:
     """The entities know who sits where, so a game may seat the player too, or take its vehicle away.
 
     Attributes:
-        rider: The player's entity. A player that is none has a stand-in while it rides, and goes where that goes.
+        rider: The player's entity. A player that is no entity follows a stand-in while it rides.
     """
 
     def __init__(self, player: Character, entities: Entities, entity: int | None) -> None:
@@ -36,7 +36,7 @@ class Riding:
         return [each.id for each in (self._find(self.rider), self.vehicle) if each]
 
     def vehicle_on_ray(self, start: Vec3, look: Vec3, reach: float) -> Entity | None:
-        """Whoever sits in one counts as part of it."""
+        """The vehicle that a ray meets first. A hit on a passenger counts for its vehicle."""
         if self._entities.world is None:
             return None
         own = [*self.own, *self._children_of(self.own)]

@@ -115,7 +115,7 @@ class Saver:
             say(f"{path.name} held other work, which is kept in {backup}")
 
     def _would_lose(self, path: Path, old: SavedGame, entities: Entities | None, data: Any) -> bool:
-        """A file that has been written since the start is this game's own."""
+        """Whether the file holds work that the viewer did not start from. One written since is the viewer's own."""
         start = self._start
         if not (start and start.stamp and start.stamp == _stamp_of(path)):
             return False

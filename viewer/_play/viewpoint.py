@@ -32,7 +32,7 @@ class Viewpoint:
         """Jump to where the player is."""
         self._motion = Vec3(0, 0, 0)
         self._lag = self._earlier_lag = 0.0
-        self._deck: tuple[Solid, Array] | None = None  # what it last stood on, and its rotation at the last move
+        self._deck: tuple[Solid, Array] | None = None  # the solid it last stood on, and that solid's last rotation
         self._record_player()
 
     def catch_up(self) -> None:

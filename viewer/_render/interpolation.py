@@ -39,17 +39,17 @@ _ENTITY_ROW = np.dtype(
         ("id", np.int64),
         ("position", np.float64, 3),
         ("motion", np.float64, 3),  # in the last tick
-        ("ridden", np.float64, 3),  # the part of that which it owes to moving ground
-        ("pace", np.float64),  # the length of the rest, along the ground
+        ("ridden", np.float64, 3),  # the part of the motion that came from moving ground
+        ("pace", np.float64),  # the horizontal length of the rest of the motion
         ("yaw", np.float64),
         ("turn", np.float64),  # in the last tick
         ("heading", np.float64),  # the yaw that it turns to
-        ("own_yaw", np.float64),  # the entity's, when it was last read
+        ("own_yaw", np.float64),  # the entity's `yaw`, as last read
         ("walked", np.float64),
         ("turns", np.bool_),  # it has a model, and the game has not set the yaw of that
         ("faces_ahead", np.bool_),  # it turns to where it walks or flies
         ("is_eased", np.bool_),  # it takes some ticks over a turn
-        ("is_aloft", np.bool_),  # it keeps the velocity of its last ground
+        ("is_aloft", np.bool_),  # in the air, where it drifts as its last ground moved
         ("is_attached", np.bool_),  # its legs rest
         ("is_bare_trigger", np.bool_),  # it has neither a color nor a model, so only the collision overlay shows it
         ("is_new", np.bool_),  # it has not been drawn
@@ -104,7 +104,7 @@ class Interpolator:
         self._follow_entities()
 
     def match_entities(self) -> None:
-        """Take in which entities exist, and how they look. Call it before a step, so that a new one's is drawn too."""
+        """Catch up with new, changed and destroyed entities. Call it before a step, or a new one skips its first."""
         ids = self._entities.ids
         if not np.array_equal(ids, self._rows["id"]):
             self._match_rows(ids)
@@ -153,7 +153,7 @@ class Interpolator:
         return [each for each in near if each.model is None and each.solid in present]
 
     def tracked(self, solid: Solid) -> TrackedSolid:
-        """One that has come since the last tick is taken to be still."""
+        """A solid that was added since the last tick counts as still."""
         return self._solids.get(solid) or TrackedSolid(solid)
 
     def pose_of(self, solid: Solid | None, tick_fraction: float) -> DrawnPose:
@@ -224,7 +224,7 @@ class Interpolator:
             self._models = {models[old]: new for new, old in enumerate(used.tolist())}
 
     def _follow_yaws(self, course: Array, ground_turn: Array | float) -> None:
-        """One that stands still, and whose own yaw stays, turns with its ground."""
+        """Turn each model to its course or its entity's yaw. At rest, it turns with the ground."""
         table = self._rows
         yaws = np.where(table["turns"], np.radians(self._entities.get_yaws(table["id"])), table["own_yaw"])
         is_moving = table["pace"] > 0.01 * self._tick_length
@@ -237,7 +237,7 @@ class Interpolator:
         table["heading"], table["own_yaw"] = np.where(takes_course, table["yaw"], heading), yaws
 
     def _follow_ground(self) -> Array | float:
-        """Note how far each has ridden, which is no walking, and return the radians that its ground has turned."""
+        """Note how far the ground has carried each entity, and return the radians that it has turned each."""
         table = self._rows
         if self._is_static:
             table["ridden"] = 0

@@ -31,7 +31,8 @@ _PLACES = np.indices((PADDED,) * 3).reshape(3, -1).T - 1
 _IS_OWN = ((_PLACES >= 0) & (_PLACES < CHUNK)).all(axis=1)
 _SHIFTS = (_PLACES * STEPS << np.array([0, 16, 32])).sum(axis=1).astype("<u8")  # to add to a vertex's first word
 _AROUND = [(-1, -1), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0)]  # corners and edges in turn
-# For each column around a chunk: a cell in it, its part of the padding, and the cells next to that.
+# `_BESIDE` has a row for each of the eight columns around a chunk: the offset of a cell in it, its slice of the
+# padding, and the chunk's own slice next to that.
 _PARTS: dict[int, tuple[int | slice, ...]] = {-1: (0, 1), 0: (slice(1, -1),) * 2, CHUNK: (-1, -2)}
 _BESIDE = [
     ((x, z), (_PARTS[x][0], slice(None), _PARTS[z][0]), (_PARTS[x][1], slice(None), _PARTS[z][1]))
