@@ -1,6 +1,7 @@
 """The games among the examples: played by their bots, through the viewer's controls, and in a real window."""
 
 import ast
+import re
 import runpy
 import signal
 
@@ -13,7 +14,7 @@ from voxelcollide import Vec3, viewer
 from voxelcollide.viewer._play.bindings import bind
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play
-from voxelcollide.world import Character, Input, load_game, look_direction, toggle_block
+from voxelcollide.world import Character, Input, load_game, look_angles, look_direction, toggle_block
 
 pytestmark = pytest.mark.slow
 
@@ -276,3 +277,22 @@ def test_survival_in_a_window_under_real_events(launch, tmp_path):
     path.unlink()
     window.process.terminate()
     assert (window.finish(), path.exists()) == (128 + signal.SIGTERM, True)
+
+
+def test_the_first_game_goes_on_in_the_viewer(tmp_path, monkeypatch):
+    def run(world, entities, on_tick, **options):
+        play = Play(world, entities, Options(player=options["player"]))
+        game, start = viewer.Game(play), page["player"].position
+        play.on_tick = lambda: on_tick(game)
+        assert game.player.position == start != world.spawn
+        wait(play, 60)
+        zombie = entities.get(entities.nearest(game.player.position, 9, exclude=options["player"]))
+        game.yaw, game.pitch = look_angles(zombie.position + (0, 1.5, 0) - game.player.eye)
+        tap(play, "e")
+        wait(play, 3)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(viewer, "run", run)
+    text, page = (ROOT / "docs" / "first-game.md").read_text(encoding="utf-8"), {}
+    exec("\n".join(re.findall(r"```py(?:thon)?\n(.*?)```", text, re.DOTALL)), page)
+    assert len(page["zombies"]) == 3

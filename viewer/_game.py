@@ -77,7 +77,7 @@ class Game:
 
     @property
     def player(self) -> Character:
-        """The character that the keys move. It is a view of one of `entities` if `run` was given `player`."""
+        """The character that the keys move. Unless `run` was given `player`, mobs and arrows pass through it."""
         return self._play.player
 
     @property
@@ -87,7 +87,7 @@ class Game:
 
     @property
     def paused(self) -> bool:
-        """While it is true, nothing ticks and the picture holds still. Settable.
+        """While it is true, nothing ticks and the picture holds still.
 
         Only `on_draw` is called then, so that is where a game reads `pressed` and resumes.
         """
@@ -99,7 +99,7 @@ class Game:
 
     @property
     def yaw(self) -> float:
-        """Where the player faces, from -180 to 180 degrees. Settable."""
+        """Where the player faces, from -180 to 180 degrees. It turns with the ground, also in a jump."""
         return self._play.controls.yaw
 
     @yaw.setter
@@ -108,7 +108,7 @@ class Game:
 
     @property
     def pitch(self) -> float:
-        """How far the player looks down, from -90 to 90 degrees. Settable."""
+        """How far the player looks down, from -90 to 90 degrees."""
         return self._play.controls.pitch
 
     @pitch.setter
@@ -122,7 +122,7 @@ class Game:
 
     @property
     def third_person(self) -> bool:
-        """Whether the camera is behind the player. Settable."""
+        """Whether the camera is behind the player."""
         return self._play.is_third_person
 
     @third_person.setter
@@ -150,7 +150,7 @@ class Game:
 
     @property
     def target(self) -> Hit | None:
-        """The block or solid within reach that was under the crosshair in the last frame."""
+        """The `Hit` on the block or solid within 6 blocks that was under the crosshair in the last frame, or None."""
         return self._play.target
 
     @property

@@ -24,7 +24,7 @@ def run(
     on_tick: Callable[[Game], object] | None = None,
     *,
     position: Iterable[float] | None = None,
-    yaw: float = 0.0,
+    yaw: float | None = None,
     pitch: float = 0.0,
     flying: bool = False,
     profile: Profile = MINECRAFT,
@@ -53,7 +53,7 @@ def run(
 
     Args:
         position: Where the player's feet start. The default is `world.spawn`, or else any place to stand.
-        yaw, pitch, flying, profile: How the player starts.
+        yaw, pitch, flying, profile: How the player starts. The default yaw is that of `player`, or else 0.
         hotbar: The names of 1 to 9 blocks to build with.
         title: Names the window, and the file that edits go to.
         size: Of the window or the screenshot, in pixels.

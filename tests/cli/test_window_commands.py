@@ -200,3 +200,10 @@ def test_the_player_must_be_a_living_walker_with_one_profile():
             run(entities.world, entities, player=player, profile=MINECRAFT.at_rate(60))
     with pytest.raises(DisplayError):
         run(entities.world, entities, player=walker)
+
+
+@pytest.mark.parametrize("corner", list(itertools.product((-(2**25), 2**25 - 1), repeat=3)))
+def test_the_overview_of_a_world_at_the_limit_of_coordinates_stays_within_it(corner):
+    world = World()
+    world.set_block(corner, "stone")
+    assert np.abs(options_for(world, "--overview")["position"]).max() <= 2**25

@@ -8,7 +8,7 @@ from tests.support.playing import start, tap, wait
 from voxelcollide import AABB, Sphere
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play
-from voxelcollide.world import MINECRAFT, Entities, load, load_game, save_game
+from voxelcollide.world import MINECRAFT, Entities, Input, load, load_game, save_game
 
 CRATE = AABB((0, 0, 0), (1, 1, 1))
 
@@ -214,14 +214,35 @@ def test_what_no_file_can_hold_is_named_and_the_rest_is_saved(slot, capsys):
     class Bubble(Sphere):
         pass
 
-    game = load_game(slot)
+    game, whole = load_game(slot), slot.read_bytes()
     play = Play(game.world, game.entities, Options(save_path=slot, data=game.data))
     game.entities.create((0, 9, 0), collider=Bubble((0, 0, 0), 1))
     game.data["seen"] = {1, 2}
     game.world.set_block((0, 5, 0), "bricks")
     play.save_on_closing()
     assert summary(slot) == ("bricks", [[2, 0, 2], [5, 0, 5]], {"gold": 99})
-    data_line, entities_line, _ = capsys.readouterr().err.splitlines()
+    data_line, _, entities_line, _ = capsys.readouterr().err.splitlines()
     assert "data['seen']" in data_line
     assert "entities are not saved" in entities_line
-    assert files_in(slot.parent) == ["slot.vcw"]
+    play.saver.save()
+    assert files_in(slot.parent) == ["slot-replaced.vcw", "slot.vcw"]
+    assert (slot.parent / "slot-replaced.vcw").read_bytes() == whole
+
+
+def test_data_that_no_file_can_hold_does_not_spoil_the_last_whole_save(slot):
+    game, whole = load_game(slot), slot.read_bytes()
+    play = Play(game.world, game.entities, Options(save_path=slot, data=game.data))
+    game.data["mobs"] = {game.entities.create((0, 9, 0))}
+    play.save_on_closing()
+    assert (slot.parent / "slot-replaced.vcw").read_bytes() == whole
+
+
+@pytest.mark.parametrize(("options", "yaw"), [({}, 120), ({"yaw": 0}, 0)])
+def test_a_loaded_player_faces_as_it_did(tmp_path, options, yaw):
+    entities = Entities(start().world)
+    hero = entities.create((0, 0, 0), kind="player")
+    entities.character(hero).tick(Input(yaw=120))
+    save_game(tmp_path / "a.vcw", entities.world, entities=entities)
+    game = load_game(tmp_path / "a.vcw")
+    wait(Play(game.world, game.entities, Options(player=hero, **options)), 2)
+    assert game.entities.get_yaws(hero) == yaw

@@ -33,7 +33,7 @@ class Options:
     """`run` documents the fields."""
 
     position: Vec3 | None = None
-    yaw: float = 0.0
+    yaw: float | None = None
     pitch: float = 0.0
     flying: bool = False
     profile: Profile = MINECRAFT
@@ -53,7 +53,7 @@ class Options:
     data: Any = None
 
     def __post_init__(self) -> None:
-        checks.number(self.yaw, "yaw")
+        checks.number(0 if self.yaw is None else self.yaw, "yaw")
         checks.number(self.pitch, "pitch", -90, 90)
         checks.number(self.fov, "fov", 10, 140)
         checks.number(self.view_distance, "view_distance", 16, MAX_VIEW_DISTANCE)

@@ -57,7 +57,8 @@ class Play:
         self.on_tick: Callable[[], object] = lambda: None
         self.on_draw: Callable[[], object] | None = None
         self.controller: Callable[[Input], object] | None = None
-        self.controls = Controls(options.bindings, options.yaw, options.pitch)
+        own_yaw = 0.0 if options.player is None else entities.get_yaws(options.player)
+        self.controls = Controls(options.bindings, own_yaw if options.yaw is None else options.yaw, options.pitch)
         self.saver = Saver(world, entities, options.data, options.save_path, options.title, has_entities=has_entities)
         self.hotbar = [world.block_type(name).name for name in options.hotbar]
         self.slot = 0

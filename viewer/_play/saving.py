@@ -45,6 +45,7 @@ class Saver:
         self._path = path
         self._name = "".join(c if c.isalnum() or c in "-_." else "-" for c in name).strip("-.")[:100] or "world"
         self._sound_data = checked_data(data)  # as it was at the start or at the last save
+        self._was_whole = True  # the last save
         self._start = path and _Start(_stamp_of(path), _outline_of(world), _places_of(entities), self._sound_data)
         self._saved_state = None if path is None else self._state()
 
@@ -81,25 +82,31 @@ class Saver:
         return self._world.revision, self._world.spawn, rest
 
     def _write(self, path: Path) -> None:
-        """Entities or data that no file can hold do not keep the rest from being saved."""
+        """Entities or data that no file can hold do not keep the rest from being saved.
+
+        The rest may then disagree with them, so the last whole save is kept beside it.
+        """
         check_replaceable(path)
-        old = _game_at(path)
+        old, is_whole, keeps_old = _game_at(path), True, self._was_whole and _stamp_of(path) is not None
         try:
             data = checked_data(self._data)
         except (TypeError, ValueError) as error:
             say(f"the changes to the game's data are not saved: {error}")
-            data = self._sound_data
+            data, is_whole = self._sound_data, False
         self._has_entities |= len(self._entities) > 0
         try:
-            self._replace(path, old, self._entities if self._has_entities else None, data)
+            self._replace(path, old, self._entities if self._has_entities else None, data, keeps_old and not is_whole)
         except (TypeError, ValueError) as error:
-            self._replace(path, old, None, data)
+            self._replace(path, old, None, data, keeps_old)
             say(f"the entities are not saved: {error}")
-        self._sound_data = data
+            is_whole = False
+        self._sound_data, self._was_whole = data, is_whole
 
-    def _replace(self, path: Path, old: SavedGame | None, entities: Entities | None, data: Any) -> None:
+    def _replace(
+        self, path: Path, old: SavedGame | None, entities: Entities | None, data: Any, keeps_old: bool
+    ) -> None:
         """Where `entities` or `data` is None, those of the old game stay."""
-        is_lossy = old is None or self._would_lose(path, old, entities, data)
+        is_lossy = keeps_old or old is None or self._would_lose(path, old, entities, data)
         if old is not None:
             entities = old.entities if entities is None and len(old.entities) else entities
             data = old.data if data is None else data

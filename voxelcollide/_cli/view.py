@@ -25,6 +25,7 @@ from voxelcollide.viewer._play.options import MAX_SIZE, MAX_VIEW_DISTANCE, Optio
 from voxelcollide.world import MINECRAFT, World, look_direction
 
 _EYES = Vec3(0, MINECRAFT.height * MINECRAFT.eye_scale, 0)
+_FARTHEST_EYE = 2**25 - MINECRAFT.height  # so that the body is within the limit of coordinates
 _OVERVIEW_YAW, _OVERVIEW_PITCH = 55.0, 28.0
 _SMALLEST_LEVEL = 2.5  # blocks across; `load` warns of a mesh that is smaller
 _GOOD_DISTANCE = 24.0  # blocks; when choosing the first yaw, anything this far away scores best
@@ -99,6 +100,7 @@ def window_options(
         # From where a sphere around the world just fits, with room for the player's body.
         away = radius / math.sin(math.atan(narrower_slope)) + MINECRAFT.width
         eye = bounds.center - look_direction(yaw, pitch) * min(away, MAX_VIEW_DISTANCE / 2)
+        eye = Vec3(*np.clip(eye, -_FARTHEST_EYE, _FARTHEST_EYE).tolist())
         distance = min(max(distance, (away + radius) * 1.5), MAX_VIEW_DISTANCE)
     return {
         "position": eye - _EYES if eye else standing_place(world) if world.streamed else None,
