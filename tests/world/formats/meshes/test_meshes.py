@@ -31,6 +31,11 @@ OBJ_FORMS = {
         name: ("# 三次元模型\n" * 9).encode(name) + CLEAN.encode("ascii", "ignore")
         for name in ("gbk", "big5", "euc-jp")
     },
+    **{
+        f"{name} that is mostly {script}": (f"# {words * 40}\n" * 30 + CLEAN).encode(name)
+        for name in ("utf-16-le", "utf-16-be")
+        for script, words in (("chinese", "三次元模型"), ("russian", "Привет"))
+    },
     "latin-1 joined to utf-8 with no-break spaces": b"# Caf\xe9\n" + CLEAN.replace(" ", "\xa0").encode(),
     "bom before latin-1": codecs.BOM_UTF8 + CLEAN.encode("latin-1"),
     "latin-1 joined to a bom": b"# Caf\xe9\n" + codecs.BOM_UTF8 + CLEAN[CLEAN.index("v 0") :].encode(),
