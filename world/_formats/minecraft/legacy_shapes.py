@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,11 +34,22 @@ from voxelcollide.world._storage.palette import MAX_BLOCK_TYPES
 _STEPS = np.array(STEPS)[:, [1, 2, 0]]  # as (y, z, x)
 _BOOLEANS = ("false", "true")
 _RENAMED_NON_CUBES = ("grass", "grass_path", "sign", "wall_sign")  # the table knows these by newer names
+_CHESTS = ("chest", "trapped_chest")
+_TALL_PLANTS = ("sunflower", "lilac", "tall_grass", "large_fern", "rose_bush", "peony")
 _PIECE = 1 << 20
 
 
 def depends_on_neighbors(state: BlockState) -> bool:
-    return family_of(state.name) not in (Family.NONE, Family.GATE)
+    return _rule_of(state.name) is not None
+
+
+def _rule_of(name: str) -> tuple[_Rule, Family] | None:
+    family = family_of(name)
+    if name in _CHESTS or name in _TALL_PLANTS:
+        return _pair_chests if name in _CHESTS else _complete_plants, family
+    if family in (Family.NONE, Family.GATE):
+        return None
+    return {Family.STAIRS: _turn_stairs, Family.DOOR: _complete_doors}.get(family, _join_sides), family
 
 
 def resolve_shapes_in(draft: Draft, states: States, origins: Iterable[CellTuple]) -> None:
@@ -56,22 +67,22 @@ def resolve_shapes_in(draft: Draft, states: States, origins: Iterable[CellTuple]
 
 
 def resolve_shapes(ids: Cells, palette: list[BlockState]) -> None:
-    """Join fences, panes and walls, turn stair corners and complete doors, in an array indexed [y, z, x].
+    """Join fences, panes and walls, turn stair corners, pair chests, and complete doors and tall plants.
 
-    Both arguments are changed. The palette starts with air.
+    Both arguments are changed. The array is indexed [y, z, x], and the palette starts with air.
     """
-    dependent = np.array([depends_on_neighbors(state) for state in palette])
+    rules = [_rule_of(state.name) for state in palette]
+    dependent = np.array([rule is not None for rule in rules])
     if not dependent.any():
         return
     grid = _LegacyCells(ids, palette)
-    families = [family for family in Family if family in grid.family[dependent]]
+    entries = {rule: np.array([each == rule for each in rules]) for rule in dict.fromkeys(rules) if rule}
     for start in range(0, ids.size, _PIECE):
         cells = start + np.flatnonzero(dependent[grid.before.reshape(-1)[start : start + _PIECE]])
         own = grid.before.reshape(-1)[cells]
-        for family in families:
-            chosen = cells[(grid.family == family)[own]]
+        for (rule, family), is_under_rule in entries.items():
+            chosen = cells[is_under_rule[own]]
             if len(chosen):
-                rule = {Family.STAIRS: _turn_stairs, Family.DOOR: _complete_doors}.get(family, _join_sides)
                 rule(grid, chosen, family)
 
 
@@ -102,10 +113,13 @@ class _LegacyCells:
         found: Cells = self.before[tuple((places * inside[:, None]).T)] * inside
         return found
 
-    def assign(self, cells: Integers, properties: dict[str, tuple[NDArray[Any], tuple[str, ...]]]) -> None:
-        """Give the cells properties, each as an index into a tuple of values."""
+    def assign(
+        self, cells: Integers, properties: dict[str, tuple[NDArray[Any], tuple[str, ...]]], like: Cells | None = None
+    ) -> None:
+        """Give the cells properties, each as an index into a tuple of values. The rest is their own, or `like`'s."""
+        bases = self.own(cells) if like is None else like
         sizes = [len(self._states), *(len(values) for _, values in properties.values())]
-        codes = np.ravel_multi_index([self.own(cells), *(chosen for chosen, _ in properties.values())], sizes)
+        codes = np.ravel_multi_index([bases, *(chosen for chosen, _ in properties.values())], sizes)
         distinct, inverse = np.unique(codes, return_inverse=True)
         indices = []
         for key in map(tuple, np.transpose(np.unravel_index(distinct, sizes)).tolist()):
@@ -117,6 +131,9 @@ class _LegacyCells:
                 self._palette.append(BlockState(name, old | new))
             indices.append(self._variants[key])
         self._after[cells] = np.array(indices)[inverse]
+
+
+_Rule: TypeAlias = Callable[[_LegacyCells, Integers, Family], None]
 
 
 def _is_full_cube(state: BlockState) -> bool:
@@ -169,3 +186,21 @@ def _complete_doors(grid: _LegacyCells, cells: Integers, family: Family) -> None
         "hinge": (on_right, ("left", "right")),
     }
     grid.assign(cells, sides)
+
+
+def _pair_chests(grid: _LegacyCells, cells: Integers, family: Family) -> None:
+    """The left half has the other clockwise from the way that both face."""
+    own, kinds = grid.own(cells), grid.column(lambda name, _: _CHESTS.index(name) if name in _CHESTS else -1)
+    facing = grid.facing[own]
+    others = [grid.beside(cells, (facing + turn) % 4) for turn in (1, 3)]
+    is_left, is_right = ((kinds[other] == kinds[own]) & (grid.facing[other] == facing) for other in others)
+    grid.assign(cells, {"type": ((is_left + 2 * is_right) % 3, ("single", "left", "right"))})
+
+
+def _complete_plants(grid: _LegacyCells, cells: Integers, family: Family) -> None:
+    """Only the lower half holds the kind."""
+    is_lower = grid.column(lambda name, _: name in _TALL_PLANTS) & ~grid.is_upper
+    below = grid.beside(cells, DOWN)
+    is_top = grid.is_upper[grid.own(cells)] & is_lower[below]
+    if is_top.any():
+        grid.assign(cells[is_top], {"half": (np.zeros(is_top.sum(), np.int64), ("upper",))}, like=below[is_top])

@@ -287,6 +287,25 @@ def test_legacy_door_halves_agree(load):
     assert world.get_block((0, 1, 0)) == "oak_door[facing=south,half=upper,open=true]"
 
 
+@pytest.mark.parametrize(("data", "other"), [(2, (1, 0, 0)), (3, (1, 0, 0)), (4, (0, 0, 1)), (5, (0, 0, 1))])
+@pytest.mark.parametrize(("first", "second", "is_double"), [(54, 54, True), (146, 146, True), (54, 146, False)])
+def test_legacy_double_chests_have_no_gap(load, data, other, first, second, is_double):
+    world = load(nbt(build.legacy({(0, 0, 0): (first, data), other: (second, data)})), into=World())
+    for along in 0.47, 0.53:
+        place = np.multiply(other, along) + (0.5, 2, 0.5)
+        assert (world.raycast(place, (0, -1, 0), 2) is not None) == is_double
+
+
+def test_legacy_chests_one_behind_the_other_stay_single(load):
+    assert load(nbt(build.legacy({(0, 0, 0): (54, 2), (0, 0, 1): (54, 2)}))).block_counts() == {"chest": 2}
+
+
+@pytest.mark.parametrize(("data", "name"), [(0, "sunflower"), (2, "tall_grass"), (3, "large_fern"), (5, "peony")])
+def test_the_top_of_a_legacy_tall_plant_is_of_its_kind(load, data, name):
+    world = load(nbt(build.legacy({(0, 0, 0): (175, data), (0, 1, 0): (175, 10)})), into=World())
+    assert [world.get_block((0, y, 0)) for y in (0, 1)] == [name, f"{name}[half=upper]"]
+
+
 def test_area_crops_in_the_coordinates_of_the_file(load):
     data = nbt(build.sponge(np.zeros((20, 20, 20), int), ["stone"]))
     bounds = load(data, area=((17, 30, 3), (2, 18, -9)), offset=(100, 0, 0)).bounds
