@@ -12,12 +12,13 @@ from voxelcollide.kernels.core.tolerances import MAX_BODY_SIZE
 from voxelcollide.kernels.navigation.guide import TRAVELS, Guide, Waypoint
 from voxelcollide.world._formats.vcw.fields import packed_rows, unpacked_rows
 from voxelcollide.world._formats.vcw.game_checks import check_count
-from voxelcollide.world._formats.vcw.game_layout import MAX_WAY_LENGTH, MAX_WAYPOINTS
+from voxelcollide.world._formats.vcw.game_layout import MAX_GUIDES, MAX_WAY_LENGTH, MAX_WAYPOINTS
 from voxelcollide.world._formats.vcw.tables import SavedTable
 from voxelcollide.world._navigation.guides import new_guide, waypoints_of
 
 
 def saved_guides(guides: list[Guide]) -> tuple[list[dict[str, Any]], SavedTable]:
+    check_count(len(guides), MAX_GUIDES, "guides")
     entries = [
         {
             "waypoints": len(guide.waypoints),
@@ -37,6 +38,7 @@ def saved_guides(guides: list[Guide]) -> tuple[list[dict[str, Any]], SavedTable]
 
 
 def guides_from(entries: Any, table: SavedTable) -> list[Guide]:
+    check_count(len(entries), MAX_GUIDES, "guides")
     sizes = [checks.integer(entry["waypoints"], "the waypoints of a guide", 0, table.rows) for entry in entries]
     if sum(sizes) != table.rows:
         raise ValueError(f"the guides have {sum(sizes):,} waypoints, but their table has {table.rows:,}")

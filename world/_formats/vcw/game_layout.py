@@ -30,6 +30,7 @@ MAX_PASTS = 1 << 22
 MAX_POSES = 1 << 23
 MAX_PAIRS = 1 << 24
 MAX_BENDS = 1 << 25
+MAX_GUIDES = 1 << 18  # each takes some kB in memory, however short it is
 MAX_WAYPOINTS = 1 << 24
 MAX_WAY_LENGTH = 1 << 25  # of all legs together, in columns
 

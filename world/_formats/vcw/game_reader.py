@@ -55,7 +55,10 @@ def read_vcw_game(data: bytes, draft: Draft) -> tuple[Entities, Any]:
         own_data = checked_data(index.get("data"))
         if "entities" not in index:
             return Entities(draft.world), own_data
-        return entities_from(draft.world, _contents(index["entities"], tables, version)), own_data
+        entities = entities_from(draft.world, _contents(index["entities"], tables, version))
+        # A solid entity whose id is missing or taken has got a new one.
+        checks.integer(draft.storage.view().last_solid_id, "the id of an entity's solid", 0, MAX_ID)
+        return entities, own_data
 
 
 def _contents(entry: Any, tables: dict[str, SavedTable], version: int) -> Contents:

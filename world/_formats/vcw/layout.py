@@ -23,6 +23,7 @@ LOADED = "loaded_columns"  # the table that a streamed world has
 
 MAX_INDEX_BYTES = 1 << 28
 MAX_LISTED_CHUNKS = 1 << 23
+MAX_SHIPS = 1 << 16  # an empty one takes next to nothing in a file, and some tens of kB in memory
 MAX_DATA_BYTES = 1 << 33
 MAX_TABLE_BYTES = 1 << 32
 
@@ -37,10 +38,11 @@ def check_known(names: Iterable[str], known: Container[str], what: str, version:
         raise BadFile(f"{what} uses {quoted(unknown[0])}, which is from a later release; upgrade voxelcollide")
 
 
-def excess(index_bytes: int, chunks: int, arrays: int, triangles: int, table_bytes: int) -> str:
+def excess(index_bytes: int, ships: int, chunks: int, arrays: int, triangles: int, table_bytes: int) -> str:
     """What is too large about a world, if anything. The writer refuses whatever the reader would."""
     sizes = (
         (index_bytes, MAX_INDEX_BYTES, "bytes of block types, solids, colliders and data"),
+        (ships, MAX_SHIPS, "ships"),
         (chunks, MAX_LISTED_CHUNKS, "chunks"),
         (arrays * ARRAY_BYTES + triangles * TRIANGLE_BYTES, MAX_DATA_BYTES, "bytes of cells and triangles"),
         (table_bytes, MAX_TABLE_BYTES, "bytes of entities"),

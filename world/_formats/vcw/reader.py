@@ -99,7 +99,7 @@ def as_damage(draft: Draft) -> Iterator[None]:
 
 def _read_content(stream: _Stream, version: int, draft: Draft) -> tuple[dict[str, Any], dict[str, SavedTable]]:
     (index_size,) = layout.INDEX_SIZE.unpack(stream.read(layout.INDEX_SIZE.size))
-    _check_size(index_size, 0, 0, 0, 0)
+    _check_size(index_size, 0, 0, 0, 0, 0)
     index = json.loads(stream.read(index_size))
     if version == 1:
         index["solids"] = [entry | layout.SOLID_DEFAULTS for entry in index["solids"]]
@@ -108,7 +108,9 @@ def _read_content(stream: _Stream, version: int, draft: Draft) -> tuple[dict[str
     array_counts = [checks.integer(grid["arrays"], "arrays", 0, grid["chunks"]) for grid in grids]
     mesh_sizes = [checks.integer(size, "the size of a mesh", 0) for size in index["meshes"]]
     listing = index.get("tables", [])
-    _check_size(index_size, sum(chunk_counts), sum(array_counts), sum(mesh_sizes), listed_bytes(listing))
+    _check_size(
+        index_size, len(grids) - 1, sum(chunk_counts), sum(array_counts), sum(mesh_sizes), listed_bytes(listing)
+    )
     if len(grids) > 1 and [entry["ship"] for entry in index["solids"] if "ship" in entry] != list(
         range(len(grids) - 1)
     ):
@@ -142,8 +144,8 @@ def _read_cells(stream: _Stream, grid: Any, types: BlockReader, draft: Draft) ->
     ]
 
 
-def _check_size(index_bytes: int, chunks: int, arrays: int, triangles: int, table_bytes: int) -> None:
-    if problem := layout.excess(index_bytes, chunks, arrays, triangles, table_bytes):
+def _check_size(index_bytes: int, ships: int, chunks: int, arrays: int, triangles: int, table_bytes: int) -> None:
+    if problem := layout.excess(index_bytes, ships, chunks, arrays, triangles, table_bytes):
         raise BadFile(f"it is too large: it has {problem}")
 
 

@@ -87,7 +87,8 @@ def _content(captured: CapturedWorld, additions: dict[str, Any], tables: dict[st
     index |= {"ships": [grid.entry for grid in grids[1:]]} if view.ships else {}
     text = json.dumps(index | additions, separators=(",", ":")).encode()
     chunks, arrays = (sum(grid.entry[key] for grid in grids) for key in ("chunks", "arrays"))
-    if problem := layout.excess(len(text), chunks, arrays, sum(map(len, meshes)), listed_bytes(index["tables"])):
+    triangles, table_bytes = sum(map(len, meshes)), listed_bytes(index["tables"])
+    if problem := layout.excess(len(text), len(view.ships), chunks, arrays, triangles, table_bytes):
         raise ValueError(f"the world is too large to save: it has {problem}")
     yield layout.INDEX_SIZE.pack(len(text)) + text
     for grid in grids:

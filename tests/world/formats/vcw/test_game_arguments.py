@@ -11,6 +11,7 @@ import pytest
 
 from tests.support import file_builders as build
 from tests.support.game_files import VERSION_2
+from tests.support.scenes import DATA
 from voxelcollide import Sphere
 from voxelcollide.world import Entities, FormatError, Profile, World, load_game, save_game
 from voxelcollide.world._formats.vcw import game_checks
@@ -107,6 +108,16 @@ def test_a_game_too_large_to_load_is_not_saved(path, monkeypatch):
     with pytest.raises(FormatError, match="too many entities"):
         load_game(VERSION_2)
     assert not path.exists()
+
+
+@pytest.mark.parametrize(("limit", "what"), [("layout.MAX_SHIPS", "2 ships"), ("game_guides.MAX_GUIDES", "guides: 5")])
+def test_what_is_small_in_a_file_and_large_in_memory_is_counted(path, monkeypatch, limit, what):
+    game = load_game(DATA / "version-5-all.vcw")
+    monkeypatch.setattr(f"voxelcollide.world._formats.vcw.{limit}", 1)
+    with pytest.raises(ValueError, match=what):
+        save_game(path, game.world, entities=game.entities)
+    with pytest.raises(FormatError, match=what):
+        load_game(DATA / "version-5-all.vcw")
 
 
 def test_a_full_disk_leaves_the_old_file(path, monkeypatch):
