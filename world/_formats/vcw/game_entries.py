@@ -12,7 +12,7 @@ from voxelcollide._support.fields import checked_value, settings_of
 from voxelcollide.kernels.character.fields import Keys
 from voxelcollide.kernels.core.fields import Parts, declared_in
 from voxelcollide.world._character.clock import AT_REST, Clock
-from voxelcollide.world._character.profile import Profile
+from voxelcollide.world._character.profile import MINECRAFT, Profile
 from voxelcollide.world._formats.vcw.game_layout import SHAPES
 from voxelcollide.world._formats.vcw.game_versions import in_minecraft_units
 from voxelcollide.world._formats.vcw.layout import check_known
@@ -40,7 +40,9 @@ def shape_from(entry: Any) -> ConvexShape:
 def profile_entry(profile: Profile) -> dict[str, Any]:
     if type(profile) is not Profile:
         raise TypeError(f"a profile of type {type(profile).__name__} cannot be saved: use Profile itself")
-    return {name: getattr(profile, name) for name in settings_of(Profile)}
+    # A reader refuses a field that it does not know, so one that is not in use must be left out.
+    values = {name: getattr(profile, name) for name in settings_of(Profile)}
+    return {name: value for name, value in values.items() if value != getattr(MINECRAFT, name)}
 
 
 def profile_from(entry: Any, version: int) -> Profile:

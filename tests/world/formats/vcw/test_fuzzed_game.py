@@ -91,7 +91,7 @@ def reordered_index(file, chance):
     entry = file.index["entities"]
     items = chance.choice([*(entry[key] for key in ("guides", "pasts", "profiles", "colliders")), file.index["solids"]])
     one, other = chance.choice(items), chance.choice(items)
-    for key in chance.sample(sorted(one), chance.randint(1, 2)):
+    for key in chance.sample(sorted(one), min(chance.randint(1, 2), len(one))):
         other[key] = one[key]
     if chance.random() < 0.2:
         items.remove(one)

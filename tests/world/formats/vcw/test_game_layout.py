@@ -11,7 +11,7 @@ from tests.support.game_files import VERSION_2, VERSION_5, GameFile
 from tests.support.scenes import DATA
 from voxelcollide import ConvexShape
 from voxelcollide.kernels.runtime import dtype_of
-from voxelcollide.world import MINECRAFT, Entities, World, load_game
+from voxelcollide.world import MINECRAFT, Entities, World, load_game, save_game
 from voxelcollide.world._entities.columns import PLACES, ROW_TYPES
 from voxelcollide.world._formats.vcw import game_layout
 from voxelcollide.world._formats.vcw.fields import saved_places, type_of
@@ -76,6 +76,15 @@ def test_what_a_later_release_has_added_is_not_dropped(path, part):
     path.write_bytes(file.to_bytes())
     with pytest.raises(voxelcollide.FormatError, match=r"mood.*upgrade voxelcollide"):
         load_game(path)
+
+
+def test_a_profile_holds_only_the_fields_in_use(path):
+    """Or else this release would refuse every game of a later one that adds a field."""
+    world = World()
+    entities = Entities(world)
+    entities.create((0, 0, 0), profile=MINECRAFT.replace(width=1))
+    save_game(path, world, entities=entities)
+    assert GameFile(path.read_bytes()).index["entities"]["profiles"] == [{"width": 1}]
 
 
 def test_a_missing_name_has_its_default_and_an_unknown_one_in_an_older_file_is_ignored(path):

@@ -92,6 +92,11 @@ def watched_poses(file):
     return [pasts[number].tolist() for number in numbers[:, 0]]
 
 
+def profiles_of(file):
+    """With the fields that were left out."""
+    return [dataclasses.asdict(MINECRAFT) | profile for profile in file.index["entities"]["profiles"]]
+
+
 def is_within(old, new):
     """Whether they are equal, but for keys that were added since."""
     if isinstance(old, dict):
@@ -154,7 +159,7 @@ def test_the_version_3_file_opens_whole(path):
     old, new = GameFile(VERSION_3.read_bytes()), GameFile(path.read_bytes())
     assert len(old.tables["entities"].keys() - GameFile(VERSION_2.read_bytes()).tables["entities"].keys()) == 26
     assert_keeps_entities(old, new)
-    assert is_within(old.index["entities"]["profiles"], new.index["entities"]["profiles"])
+    assert is_within(old.index["entities"]["profiles"], profiles_of(new))
 
 
 def test_swimmers_and_gliders_go_on_bit_for_bit(path):
@@ -179,6 +184,7 @@ def test_the_version_5_file_opens_whole(path):
     old, new = GameFile(VERSION_5.read_bytes()), GameFile(path.read_bytes())
     assert_keeps_entities(old, new)
     assert {*old.index.pop("behaviours")} <= {*new.index["behaviours"]}
+    new.index["entities"]["profiles"] = profiles_of(new)
     assert is_within(old.index, new.index)
     assert entities.poll_events().began.tolist()[:3] == [[1, 7], [1, 9], [1, 11]]
     entities.rate = 20
