@@ -285,7 +285,7 @@ def test_the_first_game_goes_on_in_the_viewer(tmp_path, monkeypatch):
         game, start = viewer.Game(play), page["player"].position
         play.on_tick = lambda: on_tick(game)
         assert game.player.position == start != world.spawn
-        wait(play, 60)
+        wait(play, 200)
         zombie = entities.get(entities.nearest(game.player.position, 9, exclude=options["player"]))
         game.yaw, game.pitch = look_angles(zombie.position + (0, 1.5, 0) - game.player.eye)
         tap(play, "e")

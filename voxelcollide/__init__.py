@@ -39,7 +39,7 @@ from voxelcollide._shapes.rotations import rotation_matrix
 from voxelcollide._support.errors import FormatError
 from voxelcollide.kernels.core.vector import Cell, Vec3
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 __all__ = [
     "AABB",

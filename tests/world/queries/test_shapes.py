@@ -103,6 +103,7 @@ def test_every_cell_is_a_cell():
 
 def test_cells_add_as_vectors_and_stay_tuples():
     cell = Cell(1, 2, 300)
+    assert str(cell) == f"{cell}" == "(1, 2, 300)"
     whole = [
         cell + (0, 1, 0),
         (0, 1, 0) + cell,

@@ -142,7 +142,7 @@ def half_axes_of(basis: Basis, box: Box) -> Triangle3:
 def yaw_along(facing: Vec3) -> float:
     """In degrees. The arctangent is formula 4.4.47 of Abramowitz and Stegun, which gives the same bits everywhere."""
     x, z = abs(facing.x), abs(facing.z)
-    ratio = min(x, z) / max(x, z)
+    ratio = min(x, z) / max(x, z) if x > 0.0 or z > 0.0 else 0.0
     squared = ratio * ratio
     angle = ratio * (
         0.999866 + squared * (-0.3302995 + squared * (0.180141 + squared * (-0.085133 + squared * 0.0208351)))

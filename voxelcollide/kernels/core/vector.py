@@ -149,6 +149,10 @@ class Cell(NamedTuple):
         factor = _plain(factor)
         return _cell_if_whole(self.x * factor, self.y * factor, self.z * factor)
 
+    def __str__(self) -> str:
+        """As a plain tuple, so that a cell makes the same key or message however it was got."""
+        return str(tuple(self))
+
     def __radd__(self, other: Iterable[int]) -> Cell:
         return self + other
 

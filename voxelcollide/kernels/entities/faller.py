@@ -34,12 +34,12 @@ PUSH_OUT_BUDGET = 200_000
 SPECK = Box(Vec3(-PROGRESS, -PROGRESS, -PROGRESS), Vec3(PROGRESS, PROGRESS, PROGRESS))
 
 
-class WayOut(NamedTuple):
+class ClearStart(NamedTuple):
     has_room: bool
     offset: Vec3  # to that room; zero if there is none
 
 
-ALREADY_CLEAR = WayOut(True, ZERO)
+ALREADY_CLEAR = ClearStart(True, ZERO)
 
 
 class Faller(Rider):
@@ -103,7 +103,7 @@ def friction_on(faller: Faller, slipperiness: float, friction: float) -> float:
 
 
 @inline
-def begin_alone(faller: Faller) -> WayOut:
+def begin_alone(faller: Faller) -> ClearStart:
     """Begin the query of its tick, outside the crates' stage, and find the way out of anything that it overlaps."""
     velocity = faller.crowd.velocities[faller.row]
     begin_at(faller, faller.crowd.positions[faller.row])
@@ -130,13 +130,13 @@ def let_go_of_still_deck(faller: Faller) -> None:
 
 
 @helper
-def way_out(faller: Faller, reach: float) -> WayOut:
+def way_out(faller: Faller, reach: float) -> ClearStart:
     """To the nearest clear place within reach. It never leads through a wall."""
     if faller.scene.has_driven_solids and len(faller.others) == 0:
         order_crates(faller, grown(faller.body, min(reach, LEG)))
     status, offset = nearest_free_offset(faller, reach, math.inf, PUSH_OUT_BUDGET, True)
     has_room = status == FOUND and not _leads_through_wall(faller, offset)
-    return WayOut(has_room, offset if has_room else ZERO)
+    return ClearStart(has_room, offset if has_room else ZERO)
 
 
 @helper

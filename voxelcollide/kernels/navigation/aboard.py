@@ -56,7 +56,7 @@ def go_aboard(player: Player, pose: SolidPose) -> Ashore:
     player.scene = player.probe.scene = blocks_in(player.scene, pose.id)
     player.position = own_point(pose, player.position)
     player.velocity = to_local(pose.basis, player.velocity)
-    player.keys = _turned(player.keys, -_heading_of(pose))
+    player.keys = _turned(player.keys, -yaw_along(pose.basis.z))
     player.own_filter = filter_aboard(player.own_filter, player.own_filter.one_way_depth)
     begin_query(player, player.position, player.body, player.own_filter)
     return Ashore(pose, support, own_filter)
@@ -70,12 +70,6 @@ def go_ashore(player: Player, scene: Scene, ashore: Ashore) -> None:
 
 
 @inline
-def _heading_of(pose: SolidPose) -> float:
-    """The yaw of a ship; 0 if it stands on end."""
-    return 0.0 if is_zero(horizontal(pose.basis.z)) else yaw_along(pose.basis.z)
-
-
-@inline
 def _turned(keys: Keys, degrees: float) -> Keys:
     return Keys(
         keys.forward, keys.left, keys.yaw + degrees, keys.jump, keys.sprint, keys.sneak, keys.pitch, keys.use_item
@@ -86,7 +80,7 @@ def _turned(keys: Keys, degrees: float) -> Keys:
 def keys_ashore(player: Player, scene: Scene, ashore: Ashore, keys: Keys) -> Keys:
     """`go_ashore`, with the keys that were found aboard."""
     go_ashore(player, scene, ashore)
-    return keys if ashore.pose.id == NO_SOLID else _turned(keys, _heading_of(ashore.pose))
+    return keys if ashore.pose.id == NO_SOLID else _turned(keys, yaw_along(ashore.pose.basis.z))
 
 
 @helper

@@ -150,3 +150,10 @@ def test_a_game_that_has_no_id_left_for_its_solids_is_refused(tmp_path):
     del file.tables["entities"]["solid_id"]
     (tmp_path / "a").write_bytes(file.to_bytes())
     assert "the id of an entity's solid" in refusal(tmp_path / "a")
+
+
+def test_a_field_whose_places_all_claim_to_be_in_the_open_leads_nobody_out_of_the_world(tmp_path):
+    file = copy.deepcopy(GOOD)
+    file.tables["waypoints"]["setting"][:] = 2
+    (tmp_path / "a.vcw").write_bytes(file.to_bytes())
+    play(load_game(tmp_path / "a.vcw"))
