@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import Budget, Row, median_times
-from tests.support import file_builders as build
+from tests.support.files import file_builders as build
 from tests.support.scenes import SAMPLES
 from voxelcollide.world import load
 

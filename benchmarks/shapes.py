@@ -7,7 +7,7 @@ import numpy as np
 
 import voxelcollide as vc
 from benchmarks.measure import Row, median_times
-from tests.support import shape_oracle as oracle
+from tests.support.references import shape_oracle as oracle
 
 PEER = "python-fcl"
 AGREEMENT = 1e-3

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import voxelcollide  # noqa: F401 - in a checkout this builds the kernels, once for all workers
-from tests.support.kernel_mode import INTERPRETED
+from tests.support.compiled.kernel_mode import INTERPRETED
 
 settings.register_profile(
     "seeded",

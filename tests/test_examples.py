@@ -8,8 +8,8 @@ import signal
 import numpy as np
 import pytest
 
-from tests.support.playing import tap, wait
-from tests.support.viewer_rig import ROOT, Desktop, Viewer
+from tests.support.viewer.playing import tap, wait
+from tests.support.viewer.rig import ROOT, Desktop, Viewer
 from voxelcollide import Vec3, viewer
 from voxelcollide.viewer._play.bindings import bind
 from voxelcollide.viewer._play.options import Options
@@ -208,7 +208,7 @@ def launch(tmp_path):
     desktop, started = Desktop(tmp_path), []
 
     def launch(example=SURVIVAL):
-        started.append(Viewer(desktop, tmp_path, "-m", "tests.support.viewer_rig", example, "--play"))
+        started.append(Viewer(desktop, tmp_path, "-m", "tests.support.viewer.rig", example, "--play"))
         started[-1].focus()
         return started[-1]
 

@@ -17,9 +17,9 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from tests.support.calls import BOX, Caller
+from tests.support.compiled.calls import BOX, Caller
+from tests.support.compiled.kernel_mode import CHECKED, INTERPRETED
 from tests.support.interrupts import in_another_thread, interrupt_after
-from tests.support.kernel_mode import CHECKED, INTERPRETED
 from tests.support.scenes import BODY, floor_world
 from voxelcollide import Vec3
 from voxelcollide.world import MINECRAFT, Character, Entities, Input, Navigator, World, look_angles
@@ -31,7 +31,7 @@ pytestmark = pytest.mark.skipif(INTERPRETED, reason="nothing is compiled")
 
 @pytest.mark.parametrize("seed", range(3))
 def test_results_and_errors_are_those_of_plain_python(seed):
-    program = f"from tests.support.calls import Caller; print(*Caller({seed}, 0.03).play(400), sep='\\n')"
+    program = f"from tests.support.compiled.calls import Caller; print(*Caller({seed}, 0.03).play(400), sep='\\n')"
     variables = os.environ | {"VOXELCOLLIDE_KERNELS": "python"}
     plain = subprocess.check_output([sys.executable, "-c", program], env=variables, cwd=Path(__file__).parent.parent)
     compiled = list(Caller(seed, 0.03).play(400))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import voxelcollide as vc
-from tests.support.kernel_mode import CHECKED, INTERPRETED
+from tests.support.compiled.kernel_mode import CHECKED, INTERPRETED
 from voxelcollide.kernels.runtime import loader
 from voxelcollide.world import MINECRAFT, Body, Entities, Input, World, look_angles
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import voxelcollide
-from tests.support import file_builders as build
+from tests.support.files import file_builders as build
 from tests.support.scenes import DATA
 from tests.support.streamed import streamed_floor
 from voxelcollide import AABB, rotation_matrix

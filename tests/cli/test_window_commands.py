@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.support.viewer_rig import environment
+from tests.support.viewer.rig import environment
 from voxelcollide import AABB
 from voxelcollide._cli import view
 from voxelcollide._cli.main import main

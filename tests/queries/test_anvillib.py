@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxelcollide as vc
-from tests.support import oracles
+from tests.support.references import oracles
 from tests.support.scenes import DATA, read_json
 
 CHECKS = read_json("anvillib-cases.json")

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxelcollide as vc
-from tests.support import shape_oracle as oracle
-from tests.support.shape_oracle import KINDS, Custom, check_cast, lattice_shape, random_shape
+from tests.support.references import shape_oracle as oracle
+from tests.support.references.shape_oracle import KINDS, Custom, check_cast, lattice_shape, random_shape
 from voxelcollide._shapes.convex import record_of
 from voxelcollide.kernels.core.tolerances import OVERLAP
 from voxelcollide.kernels.core.vector import Vec3

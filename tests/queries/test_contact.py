@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxelcollide as vc
-from tests.support import shape_oracle as oracle
-from tests.support.shape_oracle import KINDS, Custom, check_pair, lattice_shape, random_shape
-from tests.support.transcript import transcript
+from tests.support.compiled.transcript import transcript
+from tests.support.references import shape_oracle as oracle
+from tests.support.references.shape_oracle import KINDS, Custom, check_pair, lattice_shape, random_shape
 
 ORIGIN = (0, 0, 0)
 CUBE = vc.AABB((-1, -1, -1), (1, 1, 1))
@@ -203,7 +203,7 @@ def test_a_support_map_that_talks_nonsense_still_gets_an_answer():
 
 @pytest.mark.slow
 def test_the_same_bits_in_plain_python():
-    code = "from tests.support.transcript import transcript; print(transcript())"
+    code = "from tests.support.compiled.transcript import transcript; print(transcript())"
     root, environment = Path(__file__).parents[2], os.environ | {"VOXELCOLLIDE_KERNELS": "python"}
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=root, env=environment, text=True)
     assert printed.splitlines() == transcript().splitlines()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import voxelcollide as vc
-from tests.support.kernel_mode import INTERPRETED
+from tests.support.compiled.kernel_mode import INTERPRETED
 from tests.support.scenes import height_field
 from voxelcollide._shapes.mesh import tree_of
 from voxelcollide.kernels.core.vector import Triangle3, Vec3, normalized, triangle_shifted

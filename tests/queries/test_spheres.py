@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxelcollide as vc
-from tests.support import shape_oracle as oracle
+from tests.support.references import shape_oracle as oracle
 
 ORIGIN = (0, 0, 0)
 CUBE = vc.OBB(ORIGIN, (1, 1, 1), np.eye(3))

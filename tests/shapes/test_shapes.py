@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxelcollide as vc
-from tests.support import shape_oracle as oracle
-from tests.support.shape_oracle import DIRECTIONS, KINDS, lattice_shape, outside, random_shape, reach
+from tests.support.references import shape_oracle as oracle
+from tests.support.references.shape_oracle import DIRECTIONS, KINDS, lattice_shape, outside, random_shape, reach
 from voxelcollide._shapes.convex import record_of
 from voxelcollide.kernels.geometry.convex.shape import HULL
 

@@ -12,7 +12,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.support import constructs
+from tests.support.compiled import constructs
 from voxelcollide import Vec3
 from voxelcollide.kernels.runtime import Float32, Int32, Table, UInt16, decorators, loader
 
@@ -175,7 +175,7 @@ def test_wrong_arguments_raise(builds, arguments):
 def test_running_out_of_memory_raises_and_frees_what_was_taken(builds):
     program = f"""
 import resource
-from tests.support import constructs
+from tests.support.compiled import constructs
 from voxelcollide.kernels.runtime import decorators, loader
 hoard = decorators.compiled(loader.load({str(builds[0].path)!r}), constructs.hoard, "kernel")
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
@@ -189,8 +189,8 @@ for _ in range(3):
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == [str(1 << 22)] * 3
 
 
-HEADER = """from tests.support.constructs import *
-from tests.support.constructs import _note
+HEADER = """from tests.support.compiled.constructs import *
+from tests.support.compiled.constructs import _note
 NUMBERS = [1, 2]
 def plain(a: int) -> int:
     return a

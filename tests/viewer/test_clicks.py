@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.playing import start, tap, wait
 from tests.support.streamed import streamed_floor
+from tests.support.viewer.playing import start, tap, wait
 from voxelcollide import Vec3
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play

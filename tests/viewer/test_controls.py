@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from tests.support.playing import start, tap, wait
+from tests.support.viewer.playing import start, tap, wait
 from voxelcollide import Vec3
 from voxelcollide.viewer._play.bindings import bind, help_lines
 from voxelcollide.viewer._play.composer import FrameComposer

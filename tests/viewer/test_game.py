@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tests.support.playing import start, tap, wait
+from tests.support.viewer.playing import start, tap, wait
 from voxelcollide import AABB, Sphere, Vec3, rotation_matrix
 from voxelcollide.viewer import Game
 from voxelcollide.viewer._play.composer import FrameComposer

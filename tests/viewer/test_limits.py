@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from tests.support.playing import tap, wait
+from tests.support.viewer.playing import tap, wait
 from voxelcollide import AABB, Vec3, rotation_matrix
 from voxelcollide.viewer import Game
 from voxelcollide.viewer._play.composer import FrameComposer

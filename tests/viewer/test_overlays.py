@@ -6,8 +6,8 @@ import time
 import numpy as np
 import pytest
 
-from tests.support.playing import start, tap, wait
-from tests.support.viewer_rig import PATIENCE
+from tests.support.viewer.playing import start, tap, wait
+from tests.support.viewer.rig import PATIENCE
 from voxelcollide import AABB, Vec3
 from voxelcollide.viewer._play.composer import FrameComposer
 from voxelcollide.viewer._play.inspector import block_shapes, inspect, sweep_both_ways

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.support.playing import start, tap, wait
+from tests.support.viewer.playing import start, tap, wait
 from voxelcollide import AABB
 from voxelcollide.viewer import Game
 from voxelcollide.viewer._play.composer import FrameComposer

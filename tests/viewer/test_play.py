@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from tests.support.playing import start, tap, wait
+from tests.support.viewer.playing import start, tap, wait
 from voxelcollide import AABB, Sphere, Vec3
 from voxelcollide.viewer import Game
 from voxelcollide.viewer._play.composer import FrameComposer, liquid_at

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from tests.support.playing import tap, wait
+from tests.support.viewer.playing import tap, wait
 from voxelcollide import Vec3
 from voxelcollide.viewer import Game
 from voxelcollide.viewer._play.options import Options

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from tests.support.playing import start, tap, wait
+from tests.support.viewer.playing import start, tap, wait
 from voxelcollide import AABB, Sphere
 from voxelcollide.viewer._play.options import Options
 from voxelcollide.viewer._play.play import Play

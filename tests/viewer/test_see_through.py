@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.support.playing import start, tap, wait
-from tests.support.screen import Screen
-from tests.support.viewer_rig import Desktop
+from tests.support.viewer.playing import start, tap, wait
+from tests.support.viewer.rig import Desktop
+from tests.support.viewer.screen import Screen
 from voxelcollide import AABB, Vec3
 from voxelcollide.viewer import Game
 from voxelcollide.viewer._gl.display import prepare_display

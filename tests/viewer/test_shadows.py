@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from tests.support.screen import Screen
-from tests.support.viewer_rig import ROOT, Desktop
+from tests.support.viewer.rig import ROOT, Desktop
+from tests.support.viewer.screen import Screen
 from voxelcollide import AABB, rotation_matrix
 from voxelcollide.viewer._gl.display import prepare_display
 from voxelcollide.viewer._play.options import Options

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tests.support.screen import SIZE, Screen
-from tests.support.viewer_rig import ROOT, Desktop
+from tests.support.viewer.rig import ROOT, Desktop
+from tests.support.viewer.screen import SIZE, Screen
 from voxelcollide import Vec3, rotation_matrix
 from voxelcollide.viewer._gl.display import prepare_display
 from voxelcollide.viewer._play.options import Options

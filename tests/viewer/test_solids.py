@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from tests.support.playing import start, tap, wait
+from tests.support.viewer.playing import start, tap, wait
 from voxelcollide import AABB, Vec3, rotation_matrix
 from voxelcollide.viewer._play.inspector import inspect, sweep_both_ways
 from voxelcollide.viewer._render.camera import Camera

@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 import pytest
 
-from tests.support.viewer_rig import BLUE, GREEN, HEIGHT, RAMP_TOP, RED, WIDTH, Desktop, Viewer, scene
+from tests.support.viewer.rig import BLUE, GREEN, HEIGHT, RAMP_TOP, RED, WIDTH, Desktop, Viewer, scene
 from voxelcollide.viewer._play.controls import DEGREES_PER_PIXEL
 from voxelcollide.world import Entities, load, load_game, save_game
 
@@ -38,7 +38,7 @@ def launch(desktop, tmp_path):
 
 @pytest.fixture
 def viewer(launch, tmp_path):
-    viewer = launch("tests.support.viewer_rig")
+    viewer = launch("tests.support.viewer.rig")
     viewer.wait((tmp_path / "state.json").exists, "the first tick")
     return viewer
 
@@ -193,7 +193,7 @@ def test_keys_go_by_position_in_any_layout(desktop, launch, tmp_path, layout):
     """xdotool takes numbers for key codes: 25 and 38 are where a US keyboard has W and A, 15 is its 6, 50 is Shift."""
     desktop.set_layout(layout)
     try:
-        viewer = launch("tests.support.viewer_rig")
+        viewer = launch("tests.support.viewer.rig")
         viewer.wait((tmp_path / "state.json").exists, "the first tick")
         viewer.send("keydown 25 keydown 38")
         state = viewer.until(lambda s: min(s["position"][0], s["position"][2]) > 0.6, "a walk ahead and to the left")
@@ -209,7 +209,7 @@ def test_on_a_server_with_other_key_codes_keys_go_by_what_they_type(desktop, lau
     """These are the codes of XQuartz, in which W is 21."""
     desktop.set_layout("us", "-keycodes", "macintosh(old)")
     try:
-        viewer = launch("tests.support.viewer_rig")
+        viewer = launch("tests.support.viewer.rig")
         viewer.wait((tmp_path / "state.json").exists, "the first tick")
         viewer.send("click 1 keydown 21")
         assert viewer.until(lambda s: s["held"], "the key")["held"] == ["w"]
@@ -228,7 +228,7 @@ def test_on_a_server_with_other_key_codes_keys_go_by_what_they_type(desktop, lau
     ],
 )
 def test_on_a_mock_of_macos_every_ending_saves_and_leaves_run(desktop, tmp_path, ending, outcome, pyglet_use):
-    result = desktop.python("-m", "tests.support.other_platforms", "macos", ending, pyglet_use, cwd=tmp_path)
+    result = desktop.python("-m", "tests.support.viewer.other_platforms", "macos", ending, pyglet_use, cwd=tmp_path)
     assert result.stderr.splitlines() == [f"voxelcollide: your edits are saved in {tmp_path / 'world-edited.vcw'}"]
     assert json.loads(result.stdout) == {
         "outcome": outcome,
@@ -241,7 +241,7 @@ def test_on_a_mock_of_macos_every_ending_saves_and_leaves_run(desktop, tmp_path,
 
 
 def test_on_a_mock_of_windows_keys_the_context_and_a_closing_console(desktop, tmp_path):
-    result = desktop.python("-m", "tests.support.other_platforms", "windows", cwd=tmp_path)
+    result = desktop.python("-m", "tests.support.viewer.other_platforms", "windows", cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     assert json.loads(result.stdout) == {
         "pixel_formats": "ARB",

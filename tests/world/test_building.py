@@ -8,9 +8,9 @@ import weakref
 import numpy as np
 import pytest
 
+from tests.support.compiled.kernel_mode import INTERPRETED
 from tests.support.interrupts import fail_at
-from tests.support.joined_blocks import blocks_of, joined_at_once
-from tests.support.kernel_mode import INTERPRETED
+from tests.support.references.joined_blocks import blocks_of, joined_at_once
 from voxelcollide import AABB, Vec3
 from voxelcollide.world import Character, Input, World, break_block, load, place_block, toggle_block
 from voxelcollide.world._blocks.minecraft import _table

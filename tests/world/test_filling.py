@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.support.joined_blocks import blocks_of, joined_at_once
+from tests.support.references.joined_blocks import blocks_of, joined_at_once
 from tests.support.scenes import floor_world
 from voxelcollide.world import MINECRAFT, Character, Input, World, load, place_block
 from voxelcollide.world._world import storage_of

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from tests.support.joined_blocks import blocks_of
+from tests.support.references.joined_blocks import blocks_of
 from voxelcollide import rotation_matrix
 from voxelcollide.world import Navigator, World, break_block, place_block, toggle_block
 

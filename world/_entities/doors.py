@@ -21,13 +21,14 @@ _MOST_NAVIGATORS = 64
 
 def find_doors(table: EntityTable, world: World, rows: Integers) -> list[tuple[World, Cell]]:
     """Those of the land come first, and then each ship's."""
-    columns, found = table.columns, {}
+    columns, found = table.columns, dict[tuple[int, Cell], World]()
     rows = rows[columns.flags[rows] & FOLLOWING != 0]
     guides, profiles = columns.followed[rows], columns.profiles[rows]
     for number, profile in set(zip(guides.tolist(), profiles.tolist(), strict=True)):
         guide = columns.guides.values[number]
-        ship = None if guide.ship == NO_SOLID else world.get_solid(guide.ship)
-        if (blocks := world if guide.ship == NO_SOLID else ship and ship.blocks) is not None:
+        ship = world.get_solid(guide.ship)
+        blocks = world if guide.ship == NO_SOLID else None if ship is None else ship.blocks
+        if blocks is not None:
             navigator = _navigator(table, blocks, columns.tunings.values[profile], TRAVELS[guide.travel])
             positions = np.ascontiguousarray(columns.positions[rows[(guides == number) & (profiles == profile)]])
             found |= {(guide.ship, cell): blocks for cell in doors_ahead(navigator, guide, positions)}

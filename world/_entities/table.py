@@ -173,7 +173,7 @@ class EntityTable(Roster, Native):
         return recalled_poses(self.memory.shared_past(), self.crowd, row, size)
 
     def crates_ahead(self, region: Box) -> bytes:
-        return _crates_ahead(self, self.storage, region)
+        return _crates_ahead(self, self.storage or empty_world(), region)
 
     def drives_with(self, flag: int) -> dict[int, Drive]:
         """Those of the entities that have this flag."""

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import voxelcollide as vc
-from tests.support.game_files import everything
+from tests.support.files.game_files import everything
 from tests.support.scenes import CRATE, CUBE, FAR, ITEM, floor_world, quad, run_steps, strip
 from voxelcollide.world import MINECRAFT, Character, Entities, Input, World, load_game, save_game
 

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxelcollide as vc
+from tests.support.references.shape_oracle import EVERY_SHAPE
 from tests.support.scenes import floor_world
-from tests.support.shape_oracle import EVERY_SHAPE
 from voxelcollide.world import MINECRAFT, Entities
 
 ORIGIN = (0, 0, 0)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import voxelcollide as vc
-from tests.support.game_files import GameFile, everything
+from tests.support.files.game_files import GameFile, everything
 from tests.support.interrupts import fail_at
 from tests.support.scenes import CUBE, floor_world
 from tests.support.streamed import load_all, streamed_floor

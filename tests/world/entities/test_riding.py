@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import voxelcollide as vc
-from tests.support.game_files import everything
+from tests.support.files.game_files import everything
 from tests.support.scenes import CRATE, CUBE, ITEM, floor_world, run_steps
 from voxelcollide.world import (
     MINECRAFT,

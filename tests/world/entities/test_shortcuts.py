@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import voxelcollide as vc
-from tests.support.calls import BOX, KINDS, Caller, shown
+from tests.support.compiled.calls import BOX, KINDS, Caller, shown
 from tests.support.scenes import floor_world
 from voxelcollide.world import MINECRAFT, Entities, Input
 from voxelcollide.world._entities.collisions import FEW

@@ -10,9 +10,9 @@ from functools import partial
 import numpy as np
 import pytest
 
-from tests.support import file_builders as build
-from tests.support.damage import ODD_JSON, damaged, with_odd_value
-from tests.support.kernel_mode import INTERPRETED
+from tests.support.compiled.kernel_mode import INTERPRETED
+from tests.support.files import file_builders as build
+from tests.support.files.damage import ODD_JSON, damaged, with_odd_value
 from tests.support.scenes import DATA
 from voxelcollide.world import FormatError, LoadWarning, file_format
 

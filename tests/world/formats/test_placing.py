@@ -5,9 +5,9 @@ import warnings
 import numpy as np
 import pytest
 
-from tests.support import file_builders as build
-from tests.support.file_builders import FLOOR, blocks_of, row_of, snapshot
-from tests.support.saved_world import version_1_world
+from tests.support.files import file_builders as build
+from tests.support.files.file_builders import FLOOR, blocks_of, row_of, snapshot
+from tests.support.files.saved_world import version_1_world
 from tests.support.scenes import DATA, floor_world
 from voxelcollide import AABB
 from voxelcollide.world import FormatError, UnknownBlockWarning, World

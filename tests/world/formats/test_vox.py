@@ -6,8 +6,8 @@ import math
 import numpy as np
 import pytest
 
-from tests.support import file_builders as build
-from tests.support.file_builders import blocks_of, vox, vox_chunk, vox_group, vox_model, vox_shape, vox_transform
+from tests.support.files import file_builders as build
+from tests.support.files.file_builders import blocks_of, vox, vox_chunk, vox_group, vox_model, vox_shape, vox_transform
 from voxelcollide.world import FormatError
 
 SIZE, VOXELS = (3, 4, 5), [(0, 0, 0, 1), (2, 1, 0, 2), (1, 3, 4, 216)]

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from tests.support.game_files import GameFile, everything
+from tests.support.files.game_files import GameFile, everything
 from tests.support.kinds import ON_RAIL, circuit, fairground, lake, launched, run
 from tests.support.scenes import CUBE, DATA, floor_world
 from voxelcollide import AABB, FormatError, rotation_matrix

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxelcollide as vc
-from tests.support import oracles
+from tests.support.references import oracles
 from tests.support.scenes import BODY, FAR, floor_world, height_field, mesh_world, strip
 from voxelcollide.world import Body, World
 

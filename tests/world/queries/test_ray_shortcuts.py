@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from tests.support.kernel_mode import INTERPRETED
+from tests.support.compiled.kernel_mode import INTERPRETED
 from tests.support.scenes import height_field
 from voxelcollide.world import World
 from voxelcollide.world._world import storage_of

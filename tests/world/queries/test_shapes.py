@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import voxelcollide as vc
+from tests.support.references.shape_oracle import EVERY_SHAPE
 from tests.support.scenes import CUBE, floor_world, mesh_world, run_steps, strip
-from tests.support.shape_oracle import EVERY_SHAPE
 from voxelcollide.world import (
     Cell,
     Character,

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import voxelcollide as vc
-from tests.support.game_files import GameFile
+from tests.support.files.game_files import GameFile
 from tests.support.interrupts import fail_at
 from tests.support.scenes import DATA, ITEM, floor_world
 from tests.support.ships import TURNS, cluttered, deck, yaw_aboard

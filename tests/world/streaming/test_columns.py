@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pytest
 
-from tests.support.game_files import GameFile
+from tests.support.files.game_files import GameFile
 from tests.support.scenes import DATA
 from tests.support.streamed import load_all, streamed_floor
 from voxelcollide import AABB, FormatError

@@ -13,10 +13,10 @@ import meshopt
 import numpy as np
 import pytest
 
-from tests.support import file_builders as build
-from tests.support.damage import ODD_JSON, damaged, peak_memory, with_odd_value
-from tests.support.file_builders import FLOOR
-from tests.support.kernel_mode import INTERPRETED
+from tests.support.compiled.kernel_mode import INTERPRETED
+from tests.support.files import file_builders as build
+from tests.support.files.damage import ODD_JSON, damaged, peak_memory, with_odd_value
+from tests.support.files.file_builders import FLOOR
 from tests.support.scenes import SAMPLES
 from voxelcollide import rotation_matrix
 from voxelcollide.world import FormatError, World

@@ -9,8 +9,8 @@ import sys
 import numpy as np
 import pytest
 
-from tests.support import file_builders as build
-from tests.support.file_builders import FLOOR
+from tests.support.files import file_builders as build
+from tests.support.files.file_builders import FLOOR
 from voxelcollide.world import FormatError, NoFloorWarning
 from voxelcollide.world._formats.meshes.polygons import triangulate
 

@@ -3,8 +3,17 @@
 import numpy as np
 import pytest
 
-from tests.support import file_builders as build
-from tests.support.file_builders import blocks_of, column, legacy_section, nbt, old_column, old_section, region, section
+from tests.support.files import file_builders as build
+from tests.support.files.file_builders import (
+    blocks_of,
+    column,
+    legacy_section,
+    nbt,
+    old_column,
+    old_section,
+    region,
+    section,
+)
 from voxelcollide.world import UnknownBlockWarning, World
 from voxelcollide.world._blocks.minecraft import _table
 

@@ -8,9 +8,9 @@ import warnings
 import numpy as np
 import pytest
 
-from tests.support import file_builders as build
-from tests.support.damage import peak_memory
-from tests.support.file_builders import blocks_of, nbt
+from tests.support.files import file_builders as build
+from tests.support.files.damage import peak_memory
+from tests.support.files.file_builders import blocks_of, nbt
 from voxelcollide.world import FormatError, NoFloorWarning, UnknownBlockWarning, World
 
 NORTH, SOUTH, WEST, EAST = 3, 2, 1, 0  # the data values of legacy stairs

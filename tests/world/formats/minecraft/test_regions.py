@@ -9,9 +9,9 @@ import zlib
 import numpy as np
 import pytest
 
-from tests.support import file_builders as build
-from tests.support.damage import peak_memory
-from tests.support.file_builders import column, nbt, region, section, write_files
+from tests.support.files import file_builders as build
+from tests.support.files.damage import peak_memory
+from tests.support.files.file_builders import column, nbt, region, section, write_files
 from voxelcollide.world import FormatError, LoadWarning, NoFloorWarning, World, load
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from tests.support import file_builders as build
-from tests.support.file_builders import column, nbt, region, section, snapshot, zipped
+from tests.support.files import file_builders as build
+from tests.support.files.file_builders import column, nbt, region, section, snapshot, zipped
 from voxelcollide.world import FormatError, LoadWarning, file_format
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -8,9 +8,9 @@ import random
 import numpy as np
 import pytest
 
-from tests.support.damage import ODD_JSON, damaged, with_odd_value
-from tests.support.game_files import VERSION_2, GameFile, everything
-from tests.support.kernel_mode import INTERPRETED
+from tests.support.compiled.kernel_mode import INTERPRETED
+from tests.support.files.damage import ODD_JSON, damaged, with_odd_value
+from tests.support.files.game_files import VERSION_2, GameFile, everything
 from voxelcollide.world import FormatError, Input, load_game, save_game
 
 ROUNDS = 2 if INTERPRETED else int(os.environ.get("VOXELCOLLIDE_FUZZ_ROUNDS", "60"))

@@ -8,9 +8,9 @@ import random
 import numpy as np
 import pytest
 
-from tests.support.damage import ODD_JSON, with_odd_value
-from tests.support.game_files import GameFile, everything
-from tests.support.kernel_mode import INTERPRETED
+from tests.support.compiled.kernel_mode import INTERPRETED
+from tests.support.files.damage import ODD_JSON, with_odd_value
+from tests.support.files.game_files import GameFile, everything
 from tests.support.scenes import DATA
 from voxelcollide import AABB, FormatError
 from voxelcollide.world import Input, load_game, save_game

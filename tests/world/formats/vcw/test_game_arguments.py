@@ -9,8 +9,8 @@ import sys
 import numpy as np
 import pytest
 
-from tests.support import file_builders as build
-from tests.support.game_files import VERSION_2
+from tests.support.files import file_builders as build
+from tests.support.files.game_files import VERSION_2
 from tests.support.scenes import DATA
 from voxelcollide import Sphere
 from voxelcollide.world import Entities, FormatError, Profile, World, load_game, save_game

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import voxelcollide
-from tests.support.game_files import VERSION_2, VERSION_5, GameFile
+from tests.support.files.game_files import VERSION_2, VERSION_5, GameFile
 from tests.support.scenes import DATA
 from voxelcollide import ConvexShape
 from voxelcollide.kernels.runtime import dtype_of

@@ -9,10 +9,10 @@ import threading
 import numpy as np
 import pytest
 
-from tests.support import file_builders as build
-from tests.support import saved_world
-from tests.support.game_files import VERSION_2, VERSION_3, VERSION_5, GameFile, everything
-from tests.support.kernel_mode import INTERPRETED
+from tests.support.compiled.kernel_mode import INTERPRETED
+from tests.support.files import file_builders as build
+from tests.support.files import saved_world
+from tests.support.files.game_files import VERSION_2, VERSION_3, VERSION_5, GameFile, everything
 from tests.support.scenes import DATA
 from voxelcollide import AABB, Sphere, rotation_matrix
 from voxelcollide.world import MINECRAFT, Effects, Entities, Input, World, load, load_game, save_game

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.support.game_files import VERSION_2, VERSION_3, GameFile
+from tests.support.files.game_files import VERSION_2, VERSION_3, GameFile
 from voxelcollide.world import Entities, World, load, load_game, save_game
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs owners, and folders that can be opened")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from tests.support.game_files import GameFile
+from tests.support.files.game_files import GameFile
 from tests.support.scenes import DATA
 from voxelcollide.world import FormatError, load_game
 

@@ -10,10 +10,10 @@ import sys
 
 import pytest
 
-from tests.support import file_builders as build
-from tests.support.file_builders import snapshot
-from tests.support.game_files import GameFile
-from tests.support.saved_world import named_blocks_world, version_1_world, version_4_world
+from tests.support.files import file_builders as build
+from tests.support.files.file_builders import snapshot
+from tests.support.files.game_files import GameFile
+from tests.support.files.saved_world import named_blocks_world, version_1_world, version_4_world
 from tests.support.scenes import DATA
 from voxelcollide import AABB
 from voxelcollide.world import BlockType, FormatError, World, load, save_game

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 import pytest
 
-from tests.support.game_files import GameFile
+from tests.support.files.game_files import GameFile
 from tests.support.scenes import DATA
 from voxelcollide import AABB, Sphere, rotation_matrix
 from voxelcollide.world import MINECRAFT, BlockType, Input, Profile, load, load_game

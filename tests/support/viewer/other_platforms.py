@@ -17,8 +17,8 @@ from unittest.mock import MagicMock, patch
 
 import pyglet
 
-from tests.support.playing import start
-from tests.support.viewer_rig import scene
+from tests.support.viewer.playing import start
+from tests.support.viewer.rig import scene
 from voxelcollide.viewer import _signals, run
 from voxelcollide.viewer._gl import display
 

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 import voxelcollide as vc
-from tests.support.shape_oracle import KINDS, random_shape
+from tests.support.references.shape_oracle import KINDS, random_shape
 
 
 def transcript():

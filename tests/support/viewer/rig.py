@@ -32,7 +32,7 @@ PATIENCE = 120  # seconds; reached only when a test fails
 RED, BLUE, GREEN = (220, 20, 20), (20, 20, 220), (20, 200, 20)
 RAMP_TOP = 3
 CLIENT_MESSAGE = 33
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 def scene():

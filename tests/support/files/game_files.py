@@ -6,7 +6,7 @@ import struct
 
 import numpy as np
 
-from tests.support.file_builders import vcw_parts
+from tests.support.files.file_builders import vcw_parts
 from tests.support.scenes import DATA
 
 VERSION_2 = DATA / "version-2.vcw"

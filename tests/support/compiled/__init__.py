@@ -1,0 +1,1 @@
+"""Programs whose results are compared between compiled code and plain Python."""

@@ -1,0 +1,1 @@
+"""Building, damaging and comparing files."""

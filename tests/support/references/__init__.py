@@ -1,0 +1,1 @@
+"""Independent ways to the answers that the library gives."""

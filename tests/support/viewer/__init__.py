@@ -1,0 +1,1 @@
+"""Playing the viewer, with and without its window."""
