@@ -11,6 +11,7 @@ KINDS = ITEM, CRATE, WALKER, ARROW, CHILD = "item", "crate", "walker", "arrow", 
 # All meet crates, and nothing else. So walkers do not push each other, and any number fit in one place.
 LAYERS = {kind: {"layer": 1} if kind == CRATE else {"layer": 2, "mask": 1} for kind in KINDS}
 NOTHING = -1
+ITEMS = (0.25, 0.25, {}), (0.25, 0.25, {"loose": True}), (0.5, 0.2, {}), (0.98, 0.98, {})  # width, height and rule
 
 
 class Sort(NamedTuple):
@@ -35,9 +36,10 @@ def _dynamic(kind, width, height, rng, ticks, **components):
 
 def item(rng, ticks, is_slippery=True):
     """`ticks` is the length of a tick, in 1/20 s."""
-    width, height = [(0.25, 0.25), (0.25, 0.25), (0.5, 0.2), (0.98, 0.98)][rng.integers(4)]
+    width, height, rule = ITEMS[rng.integers(len(ITEMS))]
     friction = rng.choice([0.6, 0.6, 0.1, 0]) if is_slippery else 0.6
-    return _dynamic(ITEM, width, height, rng, ticks, bounce=rng.choice([0, 0.5, 0.8, 1]), friction=friction * ticks)
+    bounce = rng.choice([0, 0.5, 0.8, 1])
+    return _dynamic(ITEM, width, height, rng, ticks, bounce=bounce, friction=friction * ticks, **rule)
 
 
 def crate(rng, ticks):
@@ -92,8 +94,9 @@ class Load:
         self.are = {kind: self.kinds == kind for kind in KINDS}
         self.are_dynamic = self.are[ITEM] | self.are[CRATE]
         self.widths = np.repeat([sort.width for sort in self.sorts], counts).astype(float)
-        self.gravities, self.pushable = (
-            np.repeat([sort.components.get(name, 0) for sort in self.sorts], counts) for name in ("gravity", "pushable")
+        self.gravities, self.pushable, self.loose = (
+            np.repeat([sort.components.get(name, 0) for sort in self.sorts], counts)
+            for name in ("gravity", "pushable", "loose")
         )
         self.ids = np.zeros(count, np.int64)
         for number in order.permutation(len(groups)):

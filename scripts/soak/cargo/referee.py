@@ -196,7 +196,8 @@ class Referee:
     def gains(self, before, after):
         """Only a moving solid, a conveyor or a shove gives energy, and a one-way top lifts what is just under it.
 
-        Each of them excuses a body until it next rests.
+        Each of them excuses a body until it next rests. A loose item's bounce, as in Minecraft, leaves it on the
+        ground with the speed of a tick later, so this sum does not hold for it.
         """
         load, screws, reaches = self.load, self.all.screws, self.reaches(before, after)
         is_active = (screws.speeds > 0) | self.is_belt
@@ -206,7 +207,7 @@ class Referee:
         selves = _rows_among(load.are[WALKER] | load.are[CRATE])
         is_near[load.are[CRATE]] |= _overlap_any(reaches[load.are[CRATE]], shovers, selves[load.are[CRATE]], 0.0)
         self.is_stirred |= is_near | before.crushed | after.crushed
-        self.judged[GAINED] = judged = load.are_dynamic & ~self.is_stirred
+        self.judged[GAINED] = judged = load.are_dynamic & ~self.is_stirred & (load.loose == 0)
         self.is_stirred &= is_near | (before.feet != after.feet).any(axis=1) | after.velocities.any(axis=1)
         speeds = (after.velocities**2 - before.velocities**2).sum(axis=1)
         return judged & (speeds / 2 + load.gravities * (after.feet - before.feet)[:, 1] > load.gravities * 4 * SAME)

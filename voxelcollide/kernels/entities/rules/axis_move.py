@@ -6,6 +6,7 @@ from voxelcollide.kernels.character.collision import is_dropped, lost_to_walls, 
 from voxelcollide.kernels.character.footing import BOUNCE_DEPTH, kind_under, speed_factor_at, treading_factor
 from voxelcollide.kernels.character.state import as_support
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
+from voxelcollide.kernels.core.tolerances import TOUCH
 from voxelcollide.kernels.core.vector import (
     UP,
     ZERO,
@@ -29,6 +30,7 @@ from voxelcollide.kernels.movement.box_path import AIRBORNE, GROUNDED, Y, Z, fir
 from voxelcollide.kernels.movement.move import UNGUARDED, MoveRules, hits_ceiling, move
 from voxelcollide.kernels.runtime import float32, helper, inline
 from voxelcollide.kernels.scene.records import same_source, surface_velocity_of
+from voxelcollide.kernels.scene.separating_axes import overlap_at
 
 SLIME_RETURN = float32(0.8)  # Minecraft's share of what a block gives back to a walker
 # It snaps down to triangles, as a character does, or it would hop downhill and miss their friction.
@@ -53,7 +55,9 @@ def move_on(faller: Faller, course: Course, weight: float) -> None:
     moved = outcome.at - faller.start
     is_stopped = outcome.stopped_vertically or allowed.y != wish.y
     stays = is_stopped and is_dropped(wish / course.share, moved / course.share)
-    course.feet = kept_in_world(start + (with_y(faller.start, outcome.at.y) if stays else outcome.at))
+    in_place = with_y(faller.start, outcome.at.y)
+    stays = stays and not (outcome.on_triangles and overlap_at(faller, in_place) > TOUCH)  # as it would on a slope
+    course.feet = kept_in_world(start + (in_place if stays else outcome.at))
     status.fall_distance += max(-moved.y, 0.0) if not (status.on_ground and is_stopped) else 0.0
     clear_contacts(status)
     status.hit_ceiling, status.hit_unloaded = hits_ceiling(outcome, allowed), faller.hit_unloaded
