@@ -5,12 +5,11 @@ import sys
 import numpy as np
 
 from voxelcollide import AABB, rotation_matrix, viewer
-from voxelcollide.world import MINECRAFT, Entities, Input, World, look_direction, place_block
+from voxelcollide.world import Entities, Input, World, look_direction, place_block
 
 HELP = "E starts and stops the engine\nThe arrow keys turn, climb and sink\nR takes you back aboard"
 TOP_SPEED, CLIMB, TURN = 0.3, 0.1, 1.0  # blocks and degrees in a tick
 HELM = (0.5, 0, -1.5)  # in the ship's coordinates
-PIG = MINECRAFT.replace(width=0.9, height=0.9, speed=0.04)
 CRATE = {"collider": AABB((-0.45, 0, -0.45), (0.45, 0.9, 0.45)), "dynamic": True, "solid": True, "pushable": True}
 
 
@@ -49,8 +48,8 @@ class Airship:
         self.world = make_land()
         self.ship = ship = self.world.add_blocks(make_ship(), (0, 14, 0))
         self.entities = entities = Entities(self.world)
-        self.hero = entities.create(ship.to_world(HELM), profile=MINECRAFT)
-        self.pig = entities.create(ship.to_world((-0.5, 0, 3.5)), profile=PIG)
+        self.hero = entities.create(ship.to_world(HELM), kind="player")
+        self.pig = entities.create(ship.to_world((-0.5, 0, 3.5)), kind="pig")
         self.cargo = [entities.create(ship.to_world(at), **CRATE) for at in [(2, 0, 4), (2, 0.9, 4), (2, 0, 2.5)]]
         self.heading, self.speed, self.is_running = 0.0, 0.0, False
 
@@ -74,8 +73,8 @@ class Airship:
 
     def on_tick(self, game):
         if game.ticks == 1:
-            for entity in self.pig, *self.cargo:
-                game.set_color(entity, "#f2a3a8" if entity == self.pig else "#b9793c")
+            for crate in self.cargo:
+                game.set_color(crate, "#b9793c")
         self.is_running ^= "e" in game.pressed
         self.stroll(game.ticks)
         held = game.held

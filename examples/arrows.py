@@ -3,9 +3,8 @@
 import math
 
 from voxelcollide import Vec3
-from voxelcollide.world import MINECRAFT, Entities, World
+from voxelcollide.world import Entities, World
 
-PIG = MINECRAFT.replace(width=0.9, height=0.9, speed=0.04)
 ARROW_SPEED, ARROW_GRAVITY = 3.0, 0.05
 
 world = World()
@@ -13,10 +12,10 @@ world.fill((-60, -1, -60), (60, -1, 60), "grass_block")
 world.fill((4, 0, -3), (4, 3, 3), "glass")  # some of the pigs start behind cover
 
 entities = Entities(world)
-archer = entities.create((0, 0, 0), profile=MINECRAFT)
+archer = entities.create((0, 0, 0), kind="player")
 health = {}  # our own component: ids are never reused, so a dict is all it takes
 for index in range(12):
-    pig = entities.create((15 * math.cos(index), 0, 15 * math.sin(index)), profile=PIG)
+    pig = entities.create((15 * math.cos(index), 0, 15 * math.sin(index)), kind="pig")
     entities.set_inputs(pig, forward=0.3, yaw=30 * index)
     health[pig] = 2
 

@@ -32,7 +32,7 @@ from voxelcollide.world._character.state import CharacterData, CharacterState, d
 from voxelcollide.world._storage.storage import Storage
 from voxelcollide.world._world import World, storage_of
 
-MOST_AHEAD = 20  # ticks, for a view that ticks more often than its entities step
+_MOST_AHEAD = 20  # ticks, for a view that ticks more often than its entities step
 
 
 class Ticks(NamedTuple):
@@ -59,7 +59,6 @@ class Memory(Native):
     draft: Own[Walker]
     seen: bytes  # where the solids near it were when it last moved
     stand_ins: bytes  # the poses that its present ticks meet in place of the true ones
-    is_held_back: bool  # those are where it last saw the solids, so it is the step that will carry it
     roster: Roster | None
     # The rest is for a view.
     entity: int
@@ -233,7 +232,7 @@ def _note_ticks(crowd: Crowd, row: int, drive: Drive, ring: Table[Vec3], ticks: 
         for place in ticks.ends:
             extend_trail(drive, ring, place)
         crowd.flags[row] = crowd.flags[row] & ~IDLE | TICKED
-        track.ticks_ahead = min(min(track.ticks_ahead, MOST_AHEAD) + ticks.number, MAX_RATE)
+        track.ticks_ahead = min(min(track.ticks_ahead, _MOST_AHEAD) + ticks.number, MAX_RATE)
 
 
 @helper

@@ -27,7 +27,7 @@ def _begin(memory: Memory) -> None:
     with storage.lock:
         scene = scene_of(storage)
         has_solids, may_have_crates = len(scene.poses) > 0, scene.has_driven_solids
-    memory.draft, memory.stand_ins, memory.is_held_back = with_seen(memory, has_solids).walker, b"", False
+    memory.draft, memory.stand_ins = with_seen(memory, has_solids).walker, b""
     if may_have_crates and not memory.is_attached:
         find_stand_ins(memory)
 
@@ -56,7 +56,7 @@ def _tick_draft(
             memory.draft,
             position,
             velocity,
-            RideTime(0, 0) if memory.is_held_back else frame,
+            frame,
         )
 
 
@@ -103,14 +103,7 @@ def move(memory: Memory, motion: Vec3) -> Move:
     storage, poses = memory.storage, Table(SolidPose, memory.seen)
     with storage.lock:
         result, contacts, seen = move_character(
-            scene_for(memory),
-            poses,
-            memory.tuning,
-            memory.layers,
-            memory.draft,
-            memory.position,
-            motion,
-            0 if memory.is_held_back else 1,
+            scene_for(memory), poses, memory.tuning, memory.layers, memory.draft, memory.position, motion
         )
         lookup = storage.lookup
     outcome = made(Move, lookup, result, contacts)

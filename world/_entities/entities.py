@@ -145,7 +145,7 @@ class Entities:
     @property
     @_locked
     def component_revision(self) -> int:
-        """A number that grows when `configure`, `attach` or the like may have changed a living entity.
+        """A number that grows when `configure`, `attach` or the like may have changed a collider, profile or parent.
 
         Steps, inputs and new positions leave it alone, so a renderer need read colliders again only when it has grown.
         """

@@ -34,12 +34,14 @@ def _dynamic(kind, width, height, rng, ticks, **components):
     return Sort(kind, width, (height,), components)
 
 
-def item(rng, ticks, is_slippery=True):
+def item(rng, ticks, is_slippery=True, may_be_loose=True):
     """`ticks` is the length of a tick, in 1/20 s."""
     width, height, rule = ITEMS[rng.integers(len(ITEMS))]
     friction = rng.choice([0.6, 0.6, 0.1, 0]) if is_slippery else 0.6
     bounce = rng.choice([0, 0.5, 0.8, 1])
-    return _dynamic(ITEM, width, height, rng, ticks, bounce=bounce, friction=friction * ticks, **rule)
+    return _dynamic(
+        ITEM, width, height, rng, ticks, bounce=bounce, friction=friction * ticks, **rule if may_be_loose else {}
+    )
 
 
 def crate(rng, ticks):

@@ -9,7 +9,7 @@ from tests.support.kinds import ON_RAIL, RATES, circuit, is_asleep, launched, la
 from tests.support.scenes import CUBE, FAR, floor_world, strip
 from tests.support.ships import TURNS
 from voxelcollide import AABB, rotation_matrix
-from voxelcollide.world import Entities, World
+from voxelcollide.world import Entities, World, look_direction
 
 
 def line(length=40, **options):
@@ -106,6 +106,8 @@ def test_it_laps_a_circuit_and_faces_its_way(way, rate):
         angles.append(np.arctan2(cart.position.z - 3.5, cart.position.x - 6.5))
         if 2.5 < cart.position.z < 4.5:
             assert cart.yaw in (0, 180, -180)
+        assert min(cart.yaw % 45, -cart.yaw % 45) < 0.01
+        assert look_direction(cart.yaw, 0).dot(cart.velocity) > 0
     assert -way * (np.unwrap(angles)[-1] - angles[0]) / (2 * np.pi) == pytest.approx(4.6, abs=0.25)
 
 

@@ -10,7 +10,7 @@ from voxelcollide.kernels.character.decks import has_deck_moved, has_landed_else
 from voxelcollide.kernels.character.fields import CRAWLING, FLYING, GLIDING, SNEAK_KEY, Walker
 from voxelcollide.kernels.character.sailing import NO_RIDE, sail
 from voxelcollide.kernels.character.state import Player, as_support, take_size
-from voxelcollide.kernels.core.limits import kept_in_world
+from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
 from voxelcollide.kernels.core.rotation import of_degrees
 from voxelcollide.kernels.core.tolerances import OVERLAP, PROGRESS, SKIN
 from voxelcollide.kernels.core.vector import ZERO, Vec3, grown, horizontal, is_zero, length, normalized, shifted
@@ -147,6 +147,8 @@ def consider_deck(player: Player) -> None:
     walker = player.walker
     if walker.deck == NO_SOLID or player.ride_ticks == 0.0:
         return
+    if walker.on_ground and walker.support.solid != walker.deck and player.tuning.keeps_ground_velocity:
+        _board_support(player)
     has_moved = has_deck_moved(player, walker)
     is_swimming = (walker.in_water or walker.in_lava) and player.velocity.y < LEAP_SPEED
     if walker.mode & (FLYING | GLIDING) and not walker.on_ground:
@@ -156,6 +158,16 @@ def consider_deck(player: Player) -> None:
         walker.deck_velocity = ZERO
     elif _is_held(walker) or is_swimming or has_landed_elsewhere(player.scene, walker, has_moved):
         leave_deck(walker)
+
+
+@inline
+def _board_support(player: Player) -> None:
+    """It may have gone on past the edge of the moving solid that it landed on, so that none is under it to carry it."""
+    walker = player.walker
+    for motion in player.motions:
+        if motion.old.id == walker.support.solid:
+            moved = displacement(motion.old, motion.new, player.position)
+            walker.deck, walker.deck_velocity = motion.old.id, kept_to_speed(moved / max(player.ride_ticks, 1.0)) + ZERO
 
 
 @inline

@@ -97,12 +97,10 @@ def move_character(
     walker: Walker,
     position: Vec3,
     motion: Vec3,
-    ride_ticks: int,
 ) -> tuple[MoveResult, bytes, bytes]:
     """A tick that moves by `motion`, with no keys, gravity or drag. Returns it, its contacts and what it saw."""
     player = set_up(local(Player), local(Nearby), scene)
     begin_tick(player, tuning, layers, NO_KEYS, walker, position, ZERO)
-    player.ride_ticks = float(ride_ticks)
     moved = ZERO if waits(scene, tuning, walker, position) else _move_without_keys(player, seen, motion)
     result = MoveResult(
         position=player.position,

@@ -1,17 +1,32 @@
 """Until the next step, crates lag behind a deck that has moved. A character that ticks must not meet them there.
 
-So it ticks among stand-ins for some poses. For a walker that the step will carry, the solids stay where it last saw
-them. For any other character, the crates go ahead to where their decks will take them.
+So it ticks among stand-ins, which have gone ahead to where their decks will carry them. If it is a walker, the step
+then moves it only by what the crates do beyond that.
 """
 
 from __future__ import annotations
 
 from voxelcollide.kernels.core.limits import kept_in_world
-from voxelcollide.kernels.core.vector import ZERO, Box, Vec3, is_zero, middle, shifted, touches, with_y
-from voxelcollide.kernels.entities.fields import DYNAMIC, FROZEN, NONE, SOLID, Crowd
+from voxelcollide.kernels.core.tolerances import PROGRESS
+from voxelcollide.kernels.core.vector import (
+    ZERO,
+    Box,
+    Vec3,
+    dot,
+    horizontal,
+    is_zero,
+    middle,
+    normalized,
+    shifted,
+    touches,
+    with_y,
+    within,
+)
+from voxelcollide.kernels.entities.fields import ASLEEP, DYNAMIC, FROZEN, NONE, PUT, SOLID, Crowd
 from voxelcollide.kernels.entities.past import Past, pose_seen
 from voxelcollide.kernels.geometry import bvh
 from voxelcollide.kernels.geometry.bvh import Search
+from voxelcollide.kernels.movement.riding import is_crate
 from voxelcollide.kernels.movement.solid_motion import displacement, has_travelled
 from voxelcollide.kernels.runtime import List, Record, Table, helper, inline, local, quick_kernel, scratch
 from voxelcollide.kernels.scene.land import must_wait
@@ -19,6 +34,8 @@ from voxelcollide.kernels.scene.nearby import Nearby
 from voxelcollide.kernels.scene.nearby_solids import find_solids
 from voxelcollide.kernels.scene.placing import refit_all
 from voxelcollide.kernels.scene.records import NO_SOLID, Scene, SolidPose, SolidTree, find_pose
+
+OWN_PACE = 0.1  # in 1/20 s: more than a shove gives a crate
 
 
 class _StandIns(Record):
@@ -38,14 +55,13 @@ def has_crate_in(scene: Scene, region: Box) -> bool:
 
 
 @helper
-def held_back(scene: Scene, seen: Table[SolidPose]) -> bytes:
-    """The poses in which it saw the solids that have travelled since."""
-    found = local(_StandIns).poses
-    for old in seen:
-        slot = find_pose(scene.poses, old.id)
-        if slot >= 0 and has_travelled(old, scene.poses[slot]):
-            found.append(SolidPose(old.id, old.position, old.basis, True, old.teleports, old.bounds))
-    return bytes(found)
+def has_seen_ahead(scene: Scene, past: Past, seen: Table[SolidPose]) -> bool:
+    """Whether a walker has met a stand-in since the last step, and so has ridden already."""
+    for pose in seen:
+        first = find_pose(past.poses, pose.id) if is_crate(scene, pose.id) else NONE
+        if first >= 0 and has_travelled(pose, past.poses[first]):
+            return True
+    return False
 
 
 @helper
@@ -118,7 +134,22 @@ def _lag_of(scene: Scene, crowd: Crowd, past: Past, row: int, slot: int) -> Vec3
     seen = NONE if first < 0 else pose_seen(past, first, crowd.tracks[row].look)
     if seen == NONE or not has_travelled(past.poses[seen], scene.poses[deck]):
         return ZERO
-    return displacement(past.poses[seen], scene.poses[deck], with_y(middle(box), box.low.y))
+    lag = displacement(past.poses[seen], scene.poses[deck], with_y(middle(box), box.low.y))
+    return lag - _held_back_by(crowd, row, lag)
+
+
+@inline
+def _held_back_by(crowd: Crowd, row: int, lag: Vec3) -> Vec3:
+    """A wall that kept it from going with its deck in the last step will do so again."""
+    track, status = crowd.tracks[row], crowd.walkers[row]
+    moved = track.latest - track.earlier
+    slip = horizontal(status.ground_velocity - moved)
+    if not status.on_ground or crowd.flags[row] & (ASLEEP | PUT) or within(slip, PROGRESS):
+        return ZERO
+    into_wall = normalized(slip)
+    has_stood = abs(dot(moved, into_wall)) < PROGRESS
+    has_stopped = not within(slip, OWN_PACE * crowd.tick_length) and dot(crowd.velocities[row], slip) >= 0.0
+    return into_wall * max(dot(lag, into_wall), 0.0) if has_stood or has_stopped else ZERO
 
 
 @quick_kernel

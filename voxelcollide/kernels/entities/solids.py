@@ -54,13 +54,14 @@ from voxelcollide.kernels.entities.fields import (
     FROZEN,
     KINEMATIC,
     NONE,
+    OWN_LOOK,
     SOLID,
     WALKER,
     Crowd,
 )
-from voxelcollide.kernels.entities.lag import has_crate_in
+from voxelcollide.kernels.entities.lag import has_crate_in, has_seen_ahead
 from voxelcollide.kernels.entities.parting import CargoOrders, part_bodies
-from voxelcollide.kernels.entities.past import Past
+from voxelcollide.kernels.entities.past import Past, recall, seen_by
 from voxelcollide.kernels.entities.shoves import shove_by_walkers
 from voxelcollide.kernels.entities.sleep import sleeps_until_loaded
 from voxelcollide.kernels.geometry.bvh import Item
@@ -180,6 +181,8 @@ def _take_in(cargo: Cargo, scene: Scene, listed: Table[CargoEntry]) -> None:
         body.start = body.position = before.positions[row]
         body.host, body.bearer, body.was_crushed = NONE, UNKNOWN_BEARER, before.walkers[row].crushed
         if body.is_walker:
+            if _has_ridden(cargo, row):  # it takes part from where it would be had it not
+                body.start = body.position = body.start - before.walkers[row].deck_velocity
             layer, mask, world_mask = body.layers
             body.layers = Layers(layer, mask, world_mask & before.tunings[before.profiles[row]].mask)
             body.bounds, body.slot, solid = body_of_walker(before, row), spare, stage.solids[spare]
@@ -195,6 +198,14 @@ def _take_in(cargo: Cargo, scene: Scene, listed: Table[CargoEntry]) -> None:
             note_sleeper(cargo, body)
         if is_asleep(cargo, body) or body.is_walker:
             show_body(cargo, body)
+
+
+@inline
+def _has_ridden(cargo: Cargo, row: int) -> bool:
+    if cargo.before.tracks[row].look != OWN_LOOK:
+        return False
+    recall(cargo, cargo.past, cargo.before, row, 0.0)
+    return has_seen_ahead(cargo.scene, cargo.past, seen_by(cargo))
 
 
 @helper
@@ -284,6 +295,9 @@ def _foresee_ride(cargo: Cargo, body: CargoBody) -> None:
     if before.flags[body.row] & FROZEN or must_wait(cargo.scene, box_at_start(body)):
         return
     is_borne = bearer_of(cargo, body) != NONE
+    if _has_ridden(cargo, body.row):
+        put_body(cargo, body, before.positions[body.row])
+        return
     take_up_box(cargo, body.row, body.bounds, body.layers)
     is_near = list_motions(cargo, before)
     has_moved = has_deck_moved(cargo, walker)

@@ -24,12 +24,14 @@ from voxelcollide.kernels.character.plain_tick import (
 from voxelcollide.kernels.character.riding import follow_solids, may_be_moved, report_ride
 from voxelcollide.kernels.character.state import Player, set_up, waits
 from voxelcollide.kernels.character.tick import begin_tick, run_tick
+from voxelcollide.kernels.core.limits import kept_to_speed
 from voxelcollide.kernels.core.vector import ZERO, Vec3, absolute, greatest, is_zero, length
 from voxelcollide.kernels.entities.bystanders import Bystanders
 from voxelcollide.kernels.entities.crowd import WALKER_WORDS, entity_layers, is_ticking
 from voxelcollide.kernels.entities.draft import copy_rows
-from voxelcollide.kernels.entities.fields import DRIVEN, FOLLOWING, FROZEN, Crowd
+from voxelcollide.kernels.entities.fields import DRIVEN, FOLLOWING, FROZEN, OWN_LOOK, Crowd
 from voxelcollide.kernels.entities.followers import note_arrival, prefetch_guides, steer_follower
+from voxelcollide.kernels.entities.lag import has_seen_ahead
 from voxelcollide.kernels.entities.past import Past, recall_moved, seen_by
 from voxelcollide.kernels.navigation.guide import NO_SEGMENT
 from voxelcollide.kernels.runtime import Record, Table, helper, inline, kernel, local
@@ -234,7 +236,7 @@ def _step(player: Player, crowd: Crowd, past: Past, row: int, shuns_cubes: bool)
     begin_tick(player, tuning, layers, crowd.keys[row], crowd.walkers[row], crowd.positions[row], crowd.velocities[row])
     player.shuns_cubes = shuns_cubes
     if crowd.flags[row] & DRIVEN:
-        _carry(player, crowd, row)
+        _carry(player, crowd, past, row)
     else:
         crowd.positions[row], crowd.velocities[row] = run_tick(player, seen_by(player))
 
@@ -260,10 +262,15 @@ def _prefetch_row(before: Crowd, after: Crowd, pushes: Table[Vec3], row: int) ->
 
 
 @helper
-def _carry(player: Player, crowd: Crowd, row: int) -> None:
+def _carry(player: Player, crowd: Crowd, past: Past, row: int) -> None:
     """Its view ticks it, but solids move it now, as they do the others."""
     walker = player.walker
+    has_ridden = crowd.tracks[row].look == OWN_LOOK and has_seen_ahead(player.scene, past, seen_by(player))
+    deck, deck_velocity = walker.deck, walker.deck_velocity
+    player.ride_ticks = 0.0 if has_ridden else player.ride_ticks
     walker.carried = follow_solids(player, seen_by(player), in_step=True) if may_be_moved(player) else ZERO
-    walker.carry_ticks = 0 if is_zero(walker.carried) else int(LONGEST_FRAME / crowd.tick_length)
+    walker.carry_ticks = 0 if is_zero(walker.carried) or has_ridden else int(LONGEST_FRAME / crowd.tick_length)
+    if has_ridden and walker.deck == deck:  # the step has added only what a crate did by itself
+        walker.deck_velocity = kept_to_speed(deck_velocity + walker.carried)
     walker.crushed |= walker.was_crushed
     crowd.positions[row] = player.position

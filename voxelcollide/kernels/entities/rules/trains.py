@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from voxelcollide.kernels.character.controls import facing_of, radians
 from voxelcollide.kernels.core.limits import kept_in_world, kept_to_speed
-from voxelcollide.kernels.core.rotation import IDENTITY, rotation_between, same_basis, to_local, to_world
+from voxelcollide.kernels.core.rotation import IDENTITY, rotation_between, same_basis, to_local, to_world, yaw_along
 from voxelcollide.kernels.core.sorting import sort_in_place
 from voxelcollide.kernels.core.tolerances import TOUCH
 from voxelcollide.kernels.core.vector import (
@@ -144,7 +144,12 @@ def _lie_along_rail(faller: Faller) -> None:
         rail, slot = find_rail(faller.scene, crowd.positions[row] + faller.feet, faller.layers.world_mask)
         if rail.shape != NO_RAIL:
             basis = IDENTITY if slot == NO_SHIP else faller.scene.poses[slot].basis
-            face_along(crowd, row, to_world(basis, rail.first - rail.second))
+            track = to_world(basis, rail.first - rail.second)
+            ahead = dot(track, crowd.velocities[row])
+            if crowd.flags[row] & ON_RAIL or ahead == 0.0:
+                face_along(crowd, row, track)
+            else:
+                crowd.yaws[row] = yaw_along(track * ahead)
 
 
 @helper
@@ -268,7 +273,8 @@ def _move_cart(yard: _Yard, course: Course) -> None:
         course.velocity = ZERO
     let_go_of_still_deck(yard)
     if not is_too_slow_to_turn((course.feet - feet) / course.share):
-        face_along(crowd, row, course.feet - feet)
+        is_rolling = crowd.flags[row] & ON_RAIL != 0 and not is_zero(course.velocity)  # its move may cut a corner
+        face_along(crowd, row, course.velocity if is_rolling else course.feet - feet)
     crowd.positions[row] = kept_in_world(crowd.positions[row] + (course.feet - feet))
     crowd.velocities[row] = kept_to_speed(course.velocity * crowd.tick_length) + ZERO
 
