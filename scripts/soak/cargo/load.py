@@ -34,14 +34,13 @@ def _dynamic(kind, width, height, rng, ticks, **components):
     return Sort(kind, width, (height,), components)
 
 
-def item(rng, ticks, is_slippery=True, may_be_loose=True):
+def item(rng, ticks, must_settle=False):
     """`ticks` is the length of a tick, in 1/20 s."""
     width, height, rule = ITEMS[rng.integers(len(ITEMS))]
-    friction = rng.choice([0.6, 0.6, 0.1, 0]) if is_slippery else 0.6
+    friction = 0.6 if must_settle else rng.choice([0.6, 0.6, 0.1, 0])
     bounce = rng.choice([0, 0.5, 0.8, 1])
-    return _dynamic(
-        ITEM, width, height, rng, ticks, bounce=bounce, friction=friction * ticks, **rule if may_be_loose else {}
-    )
+    bounce = 0.8 if must_settle and rule and bounce == 1 else bounce  # or a loose one may hop for ever
+    return _dynamic(ITEM, width, height, rng, ticks, bounce=bounce, friction=friction * ticks, **rule)
 
 
 def crate(rng, ticks):

@@ -206,7 +206,6 @@ class Deck(Scene):
         deck = self.add(lambda _: plan, materials)
         self.belt = self.belt * (deck.material == "belt")
         self.is_plain = axis is None and deck.material != "belt"
-        self.is_springy = deck.material == "slime_block"  # a loose item would still be bouncing when the deck sets out
 
     def groups(self, size):
         """Crates are on one side of the middle, and the rest on the other, or on the crates."""
@@ -220,8 +219,7 @@ class Deck(Scene):
         yield sort, np.reshape(stacks, (-1, 3))
         is_ridden = (rng.random(len(bases)) < 0.3) & self.is_plain
         self.is_lone = np.repeat((levels == 1) & ~is_ridden, levels)
-        riders = [load.item(rng, self.ticks, is_slippery=False, may_be_loose=not self.is_springy) for _ in range(2)]
-        riders.append(load.walker(rng, self.ticks))
+        riders = [load.item(rng, self.ticks, must_settle=True) for _ in range(2)] + [load.walker(rng, self.ticks)]
         for rider in riders:
             feet = middle + rng.uniform((-8, 0, -6), (-2, 0, 6), (size // 4, 3))
             yield rider, np.vstack([feet, (bases + levels[:, None] * rise)[is_ridden & (rider.width < sort.width)]])
