@@ -3,7 +3,7 @@
 The budgets are for two threads, for queries and for snapshots. Queries ask at the same places in crowds of one density,
 after the grid is built. Those against one tick depend on the machine.
 
-By `perf`, the crowd's step is fetching inputs and chunks 23%, the move 22%, pushing 16% and copying rows 9%.
+By `perf`, the crowd's step is the walkers' ticks 77%. Most of the rest finds pairs, pushes and copies rows.
 """
 
 import itertools

@@ -1,7 +1,7 @@
 """A game's frame as a plain Python loop, with us, with Rapier and with Jolt: mobs chase a player, and items lie about.
 
 The budget is our frame on blocks beside its `step` alone. Most of the rest is the loop's own Python: of a frame of 500
-and 500, `perf` gives CPython 58% (making and freeing objects 20%, the interpreter 12%, `math` 10%, attributes 7%).
+and 500, `perf` gives CPython 48%, the C library 13% (`atan2` alone 5%) and our compiled code 33%.
 """
 
 import math

@@ -4,7 +4,7 @@ Each engine first walks on its own, and its calls are recorded. The timed run re
 so neither side pays for the Python that steers the walkers. The budgets replay our walk in the same way: in a world of
 ten times the area, on two threads, and with distant solids.
 
-By `perf`, `move_many` on the mesh is casts 30%, searching the tree 17%, separating axes 14% and listing triangles 11%.
+By `perf`, `move_many` on the mesh is casts 36%, listing triangles 16%, searching the tree 12% and separating axes 12%.
 """
 
 import numpy as np

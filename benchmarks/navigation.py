@@ -5,8 +5,7 @@ with an empty graph, and reaches 64 blocks. The edit is beside a short path, amo
 are timed beside the same crowd with the same keys held. One that is in water, or beside a drop, must find the nearest
 segment in each tick, which can cost as much as the tick.
 
-By `perf`, a first path on nav_test.obj is trials of links 38%, the ways back to the path 25%, walks along links 24% and
-finding places 15%.
+By `perf`, about four fifths of a first path on nav_test.obj is the mover, which tries links and rehearses the path.
 """
 
 import itertools

@@ -1,7 +1,7 @@
 """Rays on the hills, against Rapier, Jolt and Embree.
 
-By `perf`, `raycast_many` on the mesh is nodes 35% and triangles 35%, half of that waiting for memory. Of a single ray,
-the kernel is 70%, and the rest is the interpreter, the call and its result.
+By `perf`, searching the mesh's tree and triangles is 71% of `raycast_many`, and 69% of a single ray. The interpreter is
+14% of a single ray.
 """
 
 import numpy as np

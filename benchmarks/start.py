@@ -2,7 +2,7 @@
 
 The base is `import numpy`, which that run includes.
 
-By `cProfile`, the rest of it is making classes 28%, reading bytecode 19% and finding modules 9%.
+By `cProfile`, the rest of it is making classes 41%, reading bytecode 18% and finding modules 8%.
 """
 
 import os
