@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from voxelcollide import AABB, OBB, Cell, Vec3
-from voxelcollide.kernels.core.rotation import to_local
+from voxelcollide import AABB, OBB, Cell, Vec3, penetration
+from voxelcollide.kernels.core.rotation import to_local, to_world
+from voxelcollide.kernels.core.tolerances import OVERLAP
+from voxelcollide.kernels.core.vector import ZERO, Box, grown, intersection, length, middle, touches
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.states import base_name
 from voxelcollide.world._queries.results import Hit
@@ -48,8 +50,18 @@ def yaw_on(ship: Solid, yaw: float) -> float:
     return round(math.degrees(math.atan2(-ahead.x, ahead.z)), 9)  # or rounding would decide a diagonal
 
 
-def box_on(ship: Solid, box: AABB) -> OBB:
-    return OBB(ship.to_local(box.center), (box.max - box.min) / 2, ship.rotation.T)
+def meets_part(box: AABB, ship: Solid, part: Box) -> bool:
+    """Whether a box of the world overlaps one in the ship's coordinates.
+
+    Either may lie beyond the limits in the other's coordinates, so they are compared around the middle of the part.
+    """
+    placement, half = placement_of(ship), (part.high - part.low) / 2
+    center = placement.position + to_world(placement.basis, middle(part))
+    near, other = grown(Box(ZERO, ZERO), length(half) + 1.0), Box(box.min - center, box.max - center)
+    if not touches(near, other):
+        return False
+    found = penetration(AABB(*intersection(near, other)), OBB(ZERO, half, ship.rotation))
+    return found is not None and found.depth > OVERLAP
 
 
 def bring_aboard(blocks: World, block: str | BlockType) -> None:

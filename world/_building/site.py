@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from voxelcollide import AABB, OBB, Triangle, Vec3, penetration
+from voxelcollide import AABB, Triangle, Vec3
 from voxelcollide._support import checks
 from voxelcollide.kernels.core.tolerances import MAX_CELL, OVERLAP
-from voxelcollide.kernels.core.vector import Cell
+from voxelcollide.kernels.core.vector import Box, Cell
 from voxelcollide.world._blocks.block_type import BlockType, BoxTuple
 from voxelcollide.world._blocks.joining import SIDES, STEPS
-from voxelcollide.world._building.aboard import box_on
+from voxelcollide.world._building.aboard import meets_part
 from voxelcollide.world._storage.cells import CellTuple
 from voxelcollide.world._storage.solid import Solid
 from voxelcollide.world._variants.fitting import Sides, fitted
@@ -65,7 +65,7 @@ class Site(dict[CellTuple, Variant]):
         for box in self._avoided:
             x, y, z = block.type.offset_at(cell) + cell if block.type.max_offset else cell
             if self.ship is not None:
-                if _meets_any(box_on(self.ship, box), block, Vec3(x, y, z)):
+                if _meets_any(box, self.ship, block, Vec3(x, y, z)):
                     return False
                 continue
             (left, bottom, back), (right, top, front) = box.min, box.max
@@ -111,9 +111,8 @@ def beside(cell: CellTuple, side: int) -> CellTuple:
     return cell[0] + x, cell[1] + y, cell[2] + z
 
 
-def _meets_any(box: OBB, block: Variant, corner: Vec3) -> bool:
-    found = (penetration(box, AABB(corner + each[:3], corner + each[3:])) for each in _boxes_around(block))
-    return any(each is not None and each.depth > OVERLAP for each in found)
+def _meets_any(box: AABB, ship: Solid, block: Variant, corner: Vec3) -> bool:
+    return any(meets_part(box, ship, Box(corner + each[:3], corner + each[3:])) for each in _boxes_around(block))
 
 
 @remembered

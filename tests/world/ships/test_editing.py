@@ -237,6 +237,40 @@ def test_a_block_is_not_placed_in_a_player_but_right_beside_one():
     assert placed == [[], [], [(1, 0, 1)]]
 
 
+@pytest.mark.parametrize("cell", [(2**25 - 1, 0, 0), (0, 2**25 - 1, 0), (-(2**25), 0, 0), (0, -(2**25), 0)])
+def test_building_avoids_boxes_at_the_limit_of_a_ships_coordinates(cell):
+    cell, blocks = vc.Cell(*cell), World()
+    blocks.set_block(cell, "stone")
+    ship = World().add_blocks(blocks, [-0.5 * each for each in cell])
+    post = ship.to_world(cell) + (0.5, 0, 1.5)
+    beside = [vc.AABB(post + (dx, 0, 0), post + (dx + 1, 2, 1)) for dx in (-1.5, 0.5, 40, -40)]
+    far = [vc.AABB(corner, corner) for corner in [(2**25,) * 3, (-(2**25),) * 3]]
+    on_top = vc.AABB(post + (0, 1.4, 0), post + (1, 3, 1))
+    fence = cell + (0, 0, 1)
+    assert place_block(ship.blocks, fence, "oak_fence", avoid=[*far, on_top]) == []
+    assert place_block(ship.blocks, fence, "oak_fence", avoid=beside + far) == [fence]
+    assert break_block(ship.blocks, cell, avoid=beside + far) == [cell, fence]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_block_is_refused_on_a_turned_ship_just_where_it_would_overlap_a_box(seed):
+    random, world = np.random.default_rng(seed), World()
+    ship = world.add_blocks(World(), PLACE, rotation=vc.rotation_matrix(random.normal(size=3), 50))
+    refusals = 0
+    for _ in range(60):
+        center, half = ship.to_world(random.uniform(-1, 2, 3)), random.uniform(0.05, 0.9, 3)
+        box = vc.AABB(center - half, center + half)
+        place_block(ship.blocks, (0, 0, 0), "oak_stairs", yaw=0)
+        overlaps = world.overlaps(box)
+        break_block(ship.blocks, (0, 0, 0))
+        assert place_block(ship.blocks, (0, 0, 0), "oak_stairs", yaw=0, avoid=[box]) == (
+            [] if overlaps else [(0, 0, 0)]
+        )
+        break_block(ship.blocks, (0, 0, 0))
+        refusals += overlaps
+    assert 10 < refusals < 50
+
+
 def test_doors_and_the_worlds_own_blocks_work_on_a_ship():
     world = World()
     world.define_block("crystal", slipperiness=0.9)
