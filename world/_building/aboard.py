@@ -8,7 +8,7 @@ from typing import NamedTuple
 from voxelcollide import AABB, OBB, Cell, Vec3, penetration
 from voxelcollide.kernels.core.rotation import to_local, to_world
 from voxelcollide.kernels.core.tolerances import OVERLAP
-from voxelcollide.kernels.core.vector import ZERO, Box, grown, intersection, length, middle, touches
+from voxelcollide.kernels.core.vector import ZERO, Box, grown, intersection, length, middle, shifted, touches
 from voxelcollide.world._blocks.block_type import BlockType
 from voxelcollide.world._blocks.states import base_name
 from voxelcollide.world._queries.results import Hit
@@ -57,7 +57,7 @@ def meets_part(box: AABB, ship: Solid, part: Box) -> bool:
     """
     placement, half = placement_of(ship), (part.high - part.low) / 2
     center = placement.position + to_world(placement.basis, middle(part))
-    near, other = grown(Box(ZERO, ZERO), length(half) + 1.0), Box(box.min - center, box.max - center)
+    near, other = grown(Box(ZERO, ZERO), length(half) + 1.0), shifted(Box(box.min, box.max), -center)
     if not touches(near, other):
         return False
     found = penetration(AABB(*intersection(near, other)), OBB(ZERO, half, ship.rotation))

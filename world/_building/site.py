@@ -65,7 +65,9 @@ class Site(dict[CellTuple, Variant]):
         for box in self._avoided:
             x, y, z = block.type.offset_at(cell) + cell if block.type.max_offset else cell
             if self.ship is not None:
-                if _meets_any(box, self.ship, block, Vec3(x, y, z)):
+                corner = Vec3(x, y, z)
+                parts = (Box(corner + each[:3], corner + each[3:]) for each in _boxes_around(block))
+                if any(meets_part(box, self.ship, part) for part in parts):
                     return False
                 continue
             (left, bottom, back), (right, top, front) = box.min, box.max
@@ -109,10 +111,6 @@ class Site(dict[CellTuple, Variant]):
 def beside(cell: CellTuple, side: int) -> CellTuple:
     x, y, z = STEPS[side]
     return cell[0] + x, cell[1] + y, cell[2] + z
-
-
-def _meets_any(box: AABB, ship: Solid, block: Variant, corner: Vec3) -> bool:
-    return any(meets_part(box, ship, Box(corner + each[:3], corner + each[3:])) for each in _boxes_around(block))
 
 
 @remembered
