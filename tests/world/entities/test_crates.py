@@ -1,32 +1,17 @@
-"""Crates among moving solids, each other and walkers; and dynamic entities aboard."""
+"""Crates among moving solids, each other and walkers."""
 
-import copy
-import gc
 import math
-import threading
 
 import numpy as np
 import pytest
 
 import voxelcollide as vc
+from tests.support.cargo import EAST, FALLING, ORIGIN, cabin, created, each_order, voyage
 from tests.support.files.game_files import everything
-from tests.support.scenes import CRATE, CUBE, FAR, ITEM, floor_world, quad, run_steps, strip
-from voxelcollide.world import MINECRAFT, Character, Entities, Input, World, load_game, save_game
+from tests.support.scenes import CRATE, CUBE, FAR, floor_world, quad, run_steps, strip
+from voxelcollide.world import MINECRAFT, Entities, World, load_game, save_game
 
-ORIGIN = (0, 0, 0)
-FALLING = {"collider": ITEM, "dynamic": True}
-EAST = {"forward": 1, "yaw": -90}
 HEAD = float(np.float32(1.8))
-each_order = pytest.mark.parametrize("order", [1, -1])
-
-
-def created(entities, places, order, **components):
-    """Ids in the order of the places. `order` is 1, -1, or the seed of a shuffle."""
-    count = len(places)
-    turns = np.arange(count)[::order] if order in (1, -1) else np.random.default_rng(order).permutation(count)
-    ids = np.zeros(count, np.int64)
-    ids[turns] = entities.create_many(np.array(places, float)[turns], **components)
-    return ids
 
 
 def overlaps(entities, ids):
@@ -35,31 +20,6 @@ def overlaps(entities, ids):
     depths = np.minimum(high[:, None] - low, high - low[:, None]).min(axis=2)
     np.fill_diagonal(depths, 0)
     return depths
-
-
-def cabin(world, room, kind):
-    """Closed, around the origin. `room` is half of its inside."""
-    room = np.array(room)
-    if kind == "ship":
-        blocks = World()
-        blocks.fill(-room - 1, room, "stone")
-        blocks.fill(-room, room - 1, "air")
-        return [world.add_blocks(blocks, ORIGIN)]
-    if kind == "mesh":
-        return [world.add_mesh(vc.AABB(-room, room).to_triangles())]
-    outside = room + 0.1
-    lows = [np.where(axis, room, -outside) for axis in np.eye(3, dtype=bool)]
-    return [world.add_box(vc.AABB(*box)) for low in lows for box in ((low, outside), (-outside, -low))]
-
-
-def voyage(entities, parts, velocity, axis, degrees, ticks):
-    """Yields after each step a function from the world's coordinates to the cabin's."""
-    for tick in range(1, ticks + 1):
-        position, rotation = np.multiply(velocity, tick), vc.rotation_matrix(axis, degrees * tick)
-        for part in parts:
-            entities.world.place_solid(part, position=position, rotation=rotation)
-        entities.step()
-        yield lambda places, position=position, rotation=rotation: (places - position) @ rotation
 
 
 def centres(entities, ids):
@@ -402,199 +362,6 @@ def test_a_crate_that_slides_drops_only_where_it_fits(width, z, drops):
     run_steps(entities, 2)
     assert entities.get(crate).position.y == pytest.approx(-1 if drops else 0, abs=1e-9)
     assert (entities.get(crate).position.x > 6) != drops
-
-
-def shoved(places, order=1, rate=20, **components):
-    """How far each has gone after two seconds."""
-    entities = Entities(floor_world(), rate=rate)
-    ids = created(entities, places, order, **CRATE | components)
-    entities.set_inputs(entities.create((-0.8, 0, 0), profile=MINECRAFT), **EAST)
-    run_steps(entities, 2)
-    return entities.get_positions(ids)[:, 0] - np.array(places)[:, 0]
-
-
-@each_order
-@pytest.mark.parametrize("rate", [20, 60])
-@pytest.mark.parametrize("count", range(2, 7))
-def test_a_walker_shoves_a_row_of_up_to_four_with_their_loads(order, rate, count):
-    alone = shoved([ORIGIN], rate=rate)[0]
-    assert alone == pytest.approx(2, abs=0.15)
-    gone = shoved([(x, y, 0) for x in range(count) for y in (0, 1)], order, rate)
-    assert gone == pytest.approx([alone * (count <= 4)] * 2 * count, abs=1e-6)
-
-
-def test_a_crate_that_is_not_pushable_stops_a_row():
-    assert shoved([(x, 0, 0) for x in range(3)], pushable=[True, False, True]) == pytest.approx([0, 0, 0], abs=1e-6)
-
-
-def test_a_walker_shoves_both_crates_that_it_leans_on_in_any_order():
-    gone = [shoved([(0, 0, -0.45), (0, 0, 0.55)], order).tolist() for order in (1, -1)]
-    assert gone[0] == gone[1]
-    assert min(gone[0]) > 0.8
-
-
-def test_opposite_shoves_cancel():
-    entities = Entities(floor_world())
-    crate = entities.create(ORIGIN, **CRATE)
-    entities.set_inputs(entities.create_many([(-1, 0, 0), (1, 0, 0)], profile=MINECRAFT), forward=1, yaw=[-90, 90])
-    run_steps(entities, 1)
-    assert entities.get(crate).position == ORIGIN
-
-
-def shove_plainly(entities, player, ticks=40, call=lambda player: player.tick(Input(**EAST))):
-    for _ in range(ticks):
-        call(player)
-        entities.step()
-
-
-@pytest.mark.parametrize("rate", [20, 60])
-@pytest.mark.parametrize("is_advanced", [False, True])
-def test_a_plain_character_shoves_a_sleeping_crate_as_a_walker_does(rate, is_advanced):
-    entities = Entities(floor_world(), rate=rate)
-    crate, player = (
-        entities.create(ORIGIN, **CRATE),
-        Character(entities.world, (-0.8, 0, 0), profile=MINECRAFT.at_rate(rate)),
-    )
-    run_steps(entities, 1)
-    keys = Input(**EAST)
-    shove_plainly(entities, player, 2 * rate, lambda p: p.advance(1 / rate, keys) if is_advanced else p.tick(keys))
-    assert entities.get(crate).position.x == pytest.approx(shoved([ORIGIN], rate=rate)[0], abs=0.06)
-
-
-@pytest.mark.parametrize("components", [{"pushable": False}, {"frozen": True}])
-def test_a_plain_character_leaves_other_crates_alone(components):
-    entities = Entities(floor_world())
-    crate, player = entities.create(ORIGIN, **CRATE | components), Character(entities.world, (-0.8, 0, 0))
-    shove_plainly(entities, player)
-    assert (entities.get(crate).position, entities.get(crate).velocity) == (ORIGIN, ORIGIN)
-
-
-def test_a_plain_shove_is_rolled_back_and_reaches_only_the_entities_of_its_world():
-    entities = Entities(world := floor_world())
-    crate, player = entities.create(ORIGIN, **CRATE), Character(world, (-0.8, 0, 0))
-    apart, revision = copy.deepcopy(entities), entities.revision
-    for _ in range(3):
-        player.tick(Input(**EAST))
-    assert entities.revision > revision
-    assert (entities.get(crate).velocity.x > 0, apart.get(crate).velocity.x) == (True, 0)
-    saved, ends = (world.snapshot(), entities.snapshot(), player.state), []
-    for _ in range(2):
-        shove_plainly(entities, player)
-        ends.append((everything(entities), player.state))
-        world.restore(saved[0])
-        entities.restore(saved[1])
-        player.state = saved[2]
-    assert ends[0] == ends[1]
-    del entities
-    gc.collect()
-    player.tick(Input(**EAST))
-    assert world.solids == ()
-
-
-@pytest.mark.slow
-def test_a_plain_character_shoves_while_another_thread_steps():
-    entities = Entities(floor_world(reach=200))
-    crate, player = entities.create(ORIGIN, **CRATE), Character(entities.world, (-0.8, 0, 0))
-    is_done = threading.Event()
-
-    def press():
-        while not is_done.is_set():
-            player.teleport(entities.get(crate).position - (0.85, 0, 0))
-            for _ in range(3):
-                player.tick(Input(**EAST))
-
-    def step():
-        while entities.get(crate).position.x < 0.5:
-            entities.step()
-        is_done.set()
-
-    threads = [threading.Thread(target=each, daemon=True) for each in (press, step)]
-    for thread in threads:
-        thread.start()
-    assert is_done.wait(120)
-    for thread in threads:
-        thread.join()
-
-
-def paths_on_deck(velocity, rate, kind, throw, components):
-    """Of a thing that is thrown from a shelf between walls, in the deck's coordinates."""
-    entities, scale = Entities(world := World(), rate=rate), 20 / rate
-    parts = [*cabin(world, (4, 3, 4), kind), world.add_box(vc.AABB((-1, 0, -1), (1, 0.1, 1)))]
-    thing, path = entities.create((0, 0.1, 0), **components), []
-    for tick, own in enumerate(voyage(entities, parts, np.multiply(velocity, scale), (0, 1, 0), 0, 4 * rate)):
-        if tick == 2:
-            entities.set_velocities(thing, np.multiply(throw, scale))
-        path.append(own(entities.get_positions(thing)))
-    return np.array(path)
-
-
-@pytest.mark.parametrize("velocity", [(0.3, 0, 0.1), (-2, 0.4, 1), (0, -0.7, 0)])
-@pytest.mark.parametrize(("rate", "kind"), [(20, "boxes"), (20, "ship"), (60, "mesh")])
-@pytest.mark.parametrize("throw", [(0, 0.413, 0), (0.51, 0.13, 0.23)])
-@pytest.mark.parametrize("components", [FALLING | {"bounce": 0.7}, CRATE | {"bounce": 0.4, "drag": 0.98}, FALLING])
-def test_aboard_it_falls_and_bounces_as_on_land(velocity, rate, kind, throw, components):
-    on_land = paths_on_deck(ORIGIN, rate, kind, throw, components)
-    assert np.ptp(on_land[:, 1]) > 1
-    assert paths_on_deck(velocity, rate, kind, throw, components) == pytest.approx(on_land, abs=1e-5)
-
-
-@pytest.mark.parametrize("velocity", [(0.3, 0, 0), (0, 0.3, 0), (0.2, -0.3, 0)])
-@pytest.mark.parametrize("share", [0, 1])
-@pytest.mark.parametrize("components", [FALLING | {"bounce": 1, "friction": 0}, FALLING, CRATE | {"bounce": 0.8}])
-def test_what_comes_aboard_gains_no_energy_in_the_decks_frame(velocity, share, components):
-    """It starts at rest in the world, or with the velocity of the deck. Its speed is judged by how far it goes."""
-    entities = Entities(world := World())
-    deck = world.add_box(vc.AABB((-40, -1, -40), (40, 0, 40)))
-    thing = entities.create((0, 3, 0), velocity=np.multiply(velocity, share), **components)
-    path = np.array(
-        [own(entities.get_positions(thing)) for own in voyage(entities, [deck], velocity, (0, 1, 0), 0, 90)]
-    )
-    relative = np.multiply(velocity, share - 1)
-    assert (np.abs(np.diff(path[:, 0])) <= abs(relative[0]) + 1e-9).all()
-    assert 0 <= path[:, 1].min() + 1e-6 < 0.3
-    assert path[:, 1].max() <= 3 + relative[1] ** 2 / 0.08 + 1e-6
-
-
-@pytest.mark.parametrize("components", [FALLING, CRATE])
-def test_on_a_turning_deck_it_slides_as_on_land(components):
-    ends = []
-    for degrees in 0, 5:
-        entities = Entities(world := World())
-        deck = world.add_box(vc.AABB((-9, -1, -9), (9, 0, 9)))
-        thing = entities.create((1, 0, 0), velocity=(0.2, 0, 0.1), friction=0.05, **components)
-        *_, own = voyage(entities, [deck], ORIGIN, (0, 1, 0), degrees, 30)
-        ends.append(own(entities.get_positions(thing)))
-    assert ends[0][0] > 4
-    assert ends[1] == pytest.approx(ends[0], abs=1e-5)
-
-
-def test_what_falls_overboard_keeps_the_decks_velocity_and_then_sleeps():
-    entities = Entities(world := floor_world())
-    deck = world.add_box(vc.AABB((-1, 4, -1), (1, 5, 1)))
-    item = entities.create((0, 5, 0), **FALLING)
-    for tick in range(12):
-        world.move_solid(deck, (0.5, 0, 0))
-        entities.step()
-        tick == 1 and entities.set_velocities(item, (0, 0.1, 0.6))
-    world.remove_solid(deck)
-    entities.step()
-    assert entities.get(item).position.x == pytest.approx(6.5)
-    run_steps(entities, 3)
-    revision, rest = entities.revision, entities.get(item)
-    run_steps(entities, 1)
-    assert (rest.position.y, rest.velocity) == (pytest.approx(0, abs=1e-9), ORIGIN)
-    assert (entities.revision, entities.get(item)) == (revision, rest)
-
-
-def test_a_weightless_item_adrift_does_not_fall_asleep():
-    entities = Entities(world := World())
-    deck = world.add_box(vc.AABB((-1, -1, -1), (1, 0, 1)))
-    item = entities.create(ORIGIN, gravity=0, **FALLING)
-    world.move_solid(deck, (0.5, 0, 0))
-    entities.step()
-    world.remove_solid(deck)
-    run_steps(entities, 1)
-    assert entities.get(item).position == (10.5, 0, 0)
 
 
 @pytest.mark.slow
